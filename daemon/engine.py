@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from loregraph.daemon.indexer import Indexer
 from loregraph.daemon.knowledge.sharing import Sharing
@@ -14,6 +14,8 @@ from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.git.worktrees import Worktrees
+from loregraph.daemon.sources.lessons.source import LessonSource
+from loregraph.daemon.sources.links.source import LinkSource
 from loregraph.daemon.sources.transcripts.source import TranscriptSource
 from loregraph.daemon.watch.folders import Folders
 from loregraph.daemon.worker import Worker
@@ -31,6 +33,13 @@ _POLL_COST_RATIO = 20
 _SNAPSHOT_EVENTS = 1000
 _SNAPSHOT_DELAY_S = 2.0
 _STOP_PATIENCE_S = 10.0
+# Each stage needs what those before it found.
+_STAGES = (
+    ("folders",),
+    ("git", "transcripts", "knowledge", "edits"),
+    ("code", "links", "lessons"),
+    ("index",),
+)
 
 
 class Engine:
@@ -54,6 +63,11 @@ class Engine:
         library, blob_of = Library(self.ledger, self.indexer), self.sharing.source.places.blob_of
         self.code = CodeSource(self.worktrees, self.ledger, library, self.edits, self.team, blob_of)
         self.foreign = ForeignSource(self.worktrees, self.ledger)
+        self.links, self.lessons = (
+            LinkSource(self.worktrees, self.ledger),
+            LessonSource(self.ledger),
+        )
+        self._sources_seen: object = None
         self.indexer.on_discard = self._read_code_again
         self._heads: object = None
         timer = self._rescan_interval_s
@@ -65,6 +79,10 @@ class Engine:
             Worker("knowledge", self._scan_knowledge, timer, settle_s=0.03, rest_s=0.2),
             Worker("edits", self._scan_edits, timer, settle_s=0.05, rest_s=0.5),
             Worker("code", self._scan_code, timer, settle_s=0),
+            Worker("links", self._after_sources(self.links.scan), timer, settle_s=0.1, rest_s=0.5),
+            Worker(
+                "lessons", self._after_sources(self.lessons.scan), timer, settle_s=0.1, rest_s=1
+            ),
             Worker("index", self.indexer.follow, timer, settle_s=0),
             Worker("export", self.sharing.exporter.keep_current, timer, settle_s=0.3, rest_s=1.0),
         )
@@ -77,7 +95,8 @@ class Engine:
             self.workers[name].request()
 
     def start(self) -> None:
-        self._snapshots.run_within(_SNAPSHOT_DELAY_S)
+        for late in (self._snapshots, self.workers["links"], self.workers["lessons"]):
+            late.run_within(_SNAPSHOT_DELAY_S)
         for worker in (*self.workers.values(), self._snapshots):
             worker.start()
 
@@ -137,12 +156,10 @@ class Engine:
 
     def catch_up(self) -> None:
         """Compare all of the world with the log, however long that takes."""
-        folders, *sources, code, index, _ = self.workers.values()
-        folders.run_to_end()
-        for worker, ticket in [(worker, worker.demand()) for worker in sources]:
-            worker.wait_to_end(ticket)
-        code.run_to_end()
-        index.run_to_end()
+        for stage in _STAGES:
+            tickets = {name: self.workers[name].demand() for name in stage}
+            for name, ticket in tickets.items():
+                self.workers[name].wait_to_end(ticket)
 
     def freshness(self, project: Project) -> Freshness:
         edits = self.edits.paths.get(project.checkout)
@@ -205,6 +222,18 @@ class Engine:
             self.foreign.scan()
             self.code.scan(worker)
 
+    def _after_sources(self, scan: Callable[[Worker], None]) -> Callable[[Worker], None]:
+        """What is derived waits for a first index, whose answers would be held up by it."""
+
+        def patiently(worker: Worker) -> None:
+            is_busy = any(self.workers[name].progress for name in ("git", "transcripts", "code"))
+            if is_busy and not worker.thorough:
+                worker.run_within(1.0)
+            else:
+                scan(worker)
+
+        return patiently
+
     def _read_code_again(self) -> None:
         self.code.forget()
         self.foreign.forget()
@@ -224,6 +253,12 @@ class Engine:
 
     def _after_append(self) -> None:
         self.workers["index"].request()
+        state = self.ledger.state
+        seen = (state.history.content.total, state.sessions.content.total)
+        if seen != self._sources_seen:
+            self._sources_seen = seen
+            for name in ("links", "lessons"):
+                self.workers[name].request()
         if (changed := self.ledger.state.knowledge.changed) != self._knowledge_changed:
             self._knowledge_changed = changed
             self.workers["export"].request()

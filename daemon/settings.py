@@ -13,6 +13,9 @@ from loregraph.events.replies import Problem
 class Settings(msgspec.Struct, frozen=True):
     watch: str = "auto"
     rescan_seconds: float = 60.0
+    embeddings: bool = True
+    model_folder: str | None = None
+    agent_transcripts: tuple[str, ...] = ()
 
 
 class Team(msgspec.Struct, frozen=True):

@@ -19,10 +19,15 @@ class SettingsFile(pydantic.BaseModel, extra="forbid"):
 class PersonalFile(SettingsFile):
     watch: Literal["auto", "poll"] | None = None
     rescan_seconds: float | None = pydantic.Field(None, ge=0.1, le=86_400)
+    embeddings: bool | None = None
+    model_folder: str | None = pydantic.Field(None, pattern="^[/~]")
+    agent_transcripts: list[Literal["claude", "codex"]] | None = None
 
-    @pydantic.field_validator("watch", mode="before")
+    @pydantic.field_validator("watch", "agent_transcripts", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
+        if isinstance(value, list):
+            return list(map(cls._any_case, value))
         return value.strip().lower() if isinstance(value, str) else value
 
 

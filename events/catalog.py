@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events import authored, derived, observed
+from loregraph.events import authored, derived, lessons, links, observed
 from loregraph.events.base import Event, type_of
 
 EVENT_TYPES: dict[str, type[Event]] = {
@@ -25,6 +25,8 @@ EVENT_TYPES: dict[str, type[Event]] = {
         observed.TranscriptRead,
         observed.TranscriptVanished,
         observed.TurnSeen,
+        *lessons.EVENTS,
+        *links.EVENTS,
     )
 }
 

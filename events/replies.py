@@ -6,6 +6,7 @@ import msgspec
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
 Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson"]
+Outcome = Literal["fixed", "failed", "unknown"]
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,6 +36,21 @@ class Hit(msgspec.Struct, omit_defaults=True):
     """One hop of relations, each in a few words."""
     worktree: str | None = None
     """Set when `path` is in another checkout than the one that asked."""
+    stale: bool = False
+    """The code that it is about has changed since, or is gone."""
+    link_confidence: float | None = None
+    """Of a turn that is tied to a commit, from 0 to 1."""
+    problem: str | None = None
+    """This and the rest are a lesson's."""
+    fix: str | None = None
+    outcome: Outcome | None = None
+    basis: str | None = None
+    """What shows the outcome."""
+    failed_attempts: list[str] | None = None
+    success_rate: float | msgspec.UnsetType | None = msgspec.UNSET
+    """Of the times that this fix was tried and checked; None if it never was."""
+    count: int | None = None
+    """How many times it was tried."""
 
 
 class Answer(msgspec.Struct, kw_only=True):
@@ -195,6 +211,16 @@ class Progress(msgspec.Struct, frozen=True):
     total: int | None
 
 
+class Model(msgspec.Struct, frozen=True):
+    """The embedding model. Until it is `ready`, keywords alone are searched."""
+
+    name: str = ""
+    state: Literal["off", "absent", "downloading", "failed", "ready"] = "absent"
+    embedded: int = 0
+    """Passages so far."""
+    message: str = ""
+
+
 class Status(msgspec.Struct):
     freshness: Freshness
     head: str | None
@@ -209,6 +235,7 @@ class Status(msgspec.Struct):
     problems: list[Problem]
     store: str
     daemon: DaemonInfo
+    model: Model = msgspec.field(default_factory=Model)
 
 
 class Stats(msgspec.Struct, rename="camel"):

@@ -9,7 +9,7 @@ from loregraph.events.replies import Kind
 
 Limit = Annotated[int, msgspec.Meta(ge=1, le=limits.RESULTS)]
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-ExportFormat = Literal["ukb", "ua", "graphml"]
+ExportFormat = Literal["ukb", "ua", "cckms", "graphml"]
 Moment = Position | str
 """A position, or a date."""
 Texts = str | tuple[str, ...]
@@ -29,6 +29,26 @@ class Search(Query, frozen=True, kw_only=True):
     op = "search"
     query: str
     kind: Kind | tuple[Kind, ...] = ()
+    branch: str | None = None
+    file: Texts = ()
+    since: str | None = None
+
+
+class Recall(Query, frozen=True, kw_only=True):
+    op = "recall"
+    text: str
+    """A question, an error or a whole log."""
+    branch: str | None = None
+    file: Texts = ()
+    since: str | None = None
+
+
+class Brief(Query, frozen=True, kw_only=True):
+    op = "brief"
+
+
+class GetPatterns(Query, frozen=True, kw_only=True):
+    op = "patterns"
 
 
 class Show(Query, frozen=True, kw_only=True):
@@ -111,6 +131,21 @@ class Forget(Writing, frozen=True, kw_only=True):
 class Share(Writing, frozen=True, kw_only=True):
     op = "share"
     name: str
+
+
+class Capture(Writing, frozen=True, kw_only=True):
+    op = "capture"
+    path: str | None = None
+    text: str | None = None
+    """The record itself, in place of `path`."""
+    task: str | None = None
+    """Which task of a TaskMaster file."""
+    private: bool = False
+
+
+class Prune(Request, frozen=True):
+    op = "prune"
+    dry_run: bool = False
 
 
 class Import(Request, frozen=True):

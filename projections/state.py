@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events import authored, derived, observed
+from loregraph.events import authored, derived, lessons, links, observed
 from loregraph.events.base import Event
 from loregraph.events.chain import GENESIS, Record
 from loregraph.events.replies import Counts, Digests
@@ -10,10 +10,12 @@ from loregraph.projections.checkouts import Checkout
 from loregraph.projections.code.indexed import Code
 from loregraph.projections.history import History
 from loregraph.projections.knowledge.fold import Knowledge
+from loregraph.projections.lessons.fold import Lessons
+from loregraph.projections.links import Links
 from loregraph.projections.sessions import Sessions
 
 # Raise this when a fold or its structs change: snapshots with another number are replayed.
-PROJECTION_VERSION = 3
+PROJECTION_VERSION = 4
 
 
 class State(msgspec.Struct):
@@ -24,6 +26,8 @@ class State(msgspec.Struct):
     sessions: Sessions = msgspec.field(default_factory=Sessions)
     knowledge: Knowledge = msgspec.field(default_factory=Knowledge)
     code: Code = msgspec.field(default_factory=Code)
+    lessons: Lessons = msgspec.field(default_factory=Lessons)
+    links: Links = msgspec.field(default_factory=Links)
     erasure_rules: list[authored.ErasureRule] = []
     last_erasure: int = 0
     """Its position. Whatever was built from the log before it may hold the erased text."""
@@ -102,5 +106,9 @@ class State(msgspec.Struct):
                 self.last_update = event
                 if event.commits:
                     self.last_published_update = event
+            case Event() if isinstance(event, lessons.EVENTS):
+                self.lessons.fold(event, record)
+            case Event() if isinstance(event, links.EVENTS):
+                self.links.fold(event, record)
             case _:
                 self.unread[record.type] = self.unread.get(record.type, 0) + 1

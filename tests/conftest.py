@@ -39,6 +39,8 @@ def own_home(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / ".gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        patch.setenv("HF_HUB_OFFLINE", "1")
         # Hundreds of daemons start, and each would compile the package again.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield

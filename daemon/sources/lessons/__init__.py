@@ -1,0 +1,1 @@
+"""Draws lessons from chats and commits."""

@@ -1,0 +1,1 @@
+"""Ties chat turns to the commits that they led to."""

@@ -1,0 +1,1 @@
+"""Problems that were met, what was tried, and what came of it."""
