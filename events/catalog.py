@@ -5,30 +5,28 @@ import msgspec
 from loregraph.events import authored, derived, lessons, links, observed
 from loregraph.events.base import Event, type_of
 
-EVENT_TYPES: dict[str, type[Event]] = {
-    type_of(kind): kind
-    for kind in (
-        authored.ChangesKept,
-        authored.EntityEdited,
-        authored.TextErased,
-        derived.BlobParsed,
-        derived.CodeIndexed,
-        derived.UpdateCompleted,
-        observed.ChangesMoved,
-        observed.ChangesRead,
-        observed.CheckoutChanged,
-        observed.CheckoutVanished,
-        observed.CommitSeen,
-        observed.ForeignGraphRead,
-        observed.IdentitiesMapped,
-        observed.RefMoved,
-        observed.TranscriptRead,
-        observed.TranscriptVanished,
-        observed.TurnSeen,
-        *lessons.EVENTS,
-        *links.EVENTS,
-    )
-}
+_KINDS: tuple[type[Event], ...] = (
+    authored.ChangesKept,
+    authored.EntityEdited,
+    authored.TextErased,
+    derived.BlobParsed,
+    derived.CodeIndexed,
+    derived.UpdateCompleted,
+    observed.ChangesMoved,
+    observed.ChangesRead,
+    observed.CheckoutChanged,
+    observed.CheckoutVanished,
+    observed.CommitSeen,
+    observed.ForeignGraphRead,
+    observed.IdentitiesMapped,
+    observed.RefMoved,
+    observed.TranscriptRead,
+    observed.TranscriptVanished,
+    observed.TurnSeen,
+    *lessons.EVENTS,
+    *links.EVENTS,
+)
+EVENT_TYPES = {type_of(kind): kind for kind in _KINDS}
 
 _DECODERS = {name: msgspec.json.Decoder(kind) for name, kind in EVENT_TYPES.items()}
 
