@@ -45,7 +45,7 @@ def search(call: Call, request: requests.Search) -> replies.Results:
 
 def show(call: Call, request: requests.Show) -> replies.Shown:
     name = call.engine.ledger.as_stored(request.name[: 2 * limits.NAME_CHARS])
-    return call.answer(request, lambda view: entities.show(view, name))
+    return call.answer(request, lambda view: entities.show(view, name), code="wanted")
 
 
 def history(call: Call, request: requests.GetHistory) -> replies.History:

@@ -86,7 +86,8 @@ def explain(view: View, text: str, limit: int) -> Explained:
         sum(map(len, lists.values())) - sum(map(len, scoped.values()))
     )
     scoped["knowledge"] = [
-        entity_hit(view.knowledge.entity(key)) for key in code_hits.entities_about(view, places)
+        entity_hit(view, view.knowledge.entity(key))
+        for key in code_hits.entities_about(view, places)
     ]
     totals = {**{name: len(hits) for name, hits in scoped.items()}, "history": len(touches)}
     cut: dict[str, Any] = {name: hits[:limit] for name, hits in scoped.items()}

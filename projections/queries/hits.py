@@ -10,6 +10,7 @@ from loregraph.events.observed import CommitSeen, TurnSeen
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.times import iso, iso_or_none
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.staleness import is_stale
 from loregraph.projections.queries import code_matches
 from loregraph.projections.queries.candidate import Candidate
 from loregraph.projections.queries.entities import evidence_of
@@ -59,7 +60,7 @@ def candidate(
     if match.kind == "file":
         return code_matches.file_candidate(view, match.key)
     if match.kind == "entity" and (entity := _entity_showing(view, match)):
-        return _entity(entity)
+        return _entity(view, entity)
     if isinstance(event, CommitSeen):
         return _commit(view, event)
     if isinstance(event, TurnSeen):
@@ -96,7 +97,7 @@ def _commit(view: View, event: CommitSeen) -> Candidate:
     return Candidate(event.message, hit, weight=0.6 if len(event.parents) > 1 else 1.0)
 
 
-def entity_hit(entity: Entity, snippet: str | None = None) -> Hit:
+def entity_hit(view: View, entity: Entity, snippet: str | None = None) -> Hit:
     kind = entity.value(registers.TYPE, registers.DEFAULT_TYPE)
     said = " ".join(text_of(found.write) for found in entity.each(registers.OBSERVATION)[:3])
     return Hit(
@@ -108,17 +109,18 @@ def entity_hit(entity: Entity, snippet: str | None = None) -> Hit:
         evidence_of(entity),
         author=entity.winners[registers.ALIVE, ""].edit.author,
         time=iso(entity.newest_ms) if entity.newest_ms else None,
+        stale=is_stale(view, entity),
     )
 
 
-def _entity(entity: Entity) -> Candidate:
+def _entity(view: View, entity: Entity) -> Candidate:
     writes = [found.write for found in entity.shown.values() if is_searched(found.write)]
     prose = [text_of(write) for write in writes if write.key]
     labels = [text_of(write) for write in writes if not write.key]
     prose_lines = sum(text.count("\n") + 1 for text in prose)
 
     def hit(excerpt: Excerpt) -> Hit:
-        return entity_hit(entity, excerpt.snippet if excerpt.first < prose_lines else None)
+        return entity_hit(view, entity, excerpt.snippet if excerpt.first < prose_lines else None)
 
     # Somebody chose to write this down.
     return Candidate("\n".join([*prose, "·", *labels]), hit, weight=1.5, names=(entity.name,))
@@ -157,7 +159,8 @@ def _turn(view: View, event: TurnSeen, match: Match) -> Candidate:
     transcript = view.state.sessions.transcripts[place.transcript]
     blocks = passages(event)[match.part]
     numbers = [
-        place.first_line + block.offset + line
+        # A record of a JSONL chat is one line, however many its text has.
+        min(place.first_line + block.offset + line, place.last_line)
         for block in blocks
         for line in range(block.text.count("\n") + 1)
     ]

@@ -57,7 +57,7 @@ def impact(
         "tests": tests,
         "docs": [hit for hit in results if code.role(hit.path or "") == "docs"],
         "knowledge": [
-            entity_hit(view.knowledge.entity(k)) for k in entities_about(view, set(changes))
+            entity_hit(view, view.knowledge.entity(k)) for k in entities_about(view, set(changes))
         ],
     }
     risk, reasons = _risk(

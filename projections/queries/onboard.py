@@ -233,4 +233,4 @@ def _key_knowledge(view: View, limit: int) -> list[Hit]:
     keys = list(view.state.knowledge.entities)[:_MOST_ENTITIES_RANKED]
     entities = [entity for key in keys if (entity := view.knowledge.entity(key)).alive]
     entities.sort(key=lambda e: (-(significance_of(e.value(registers.SIGNIFICANCE)) or 5), e.key))
-    return [entity_hit(entity) for entity in entities[: min(limit, 5)]]
+    return [entity_hit(view, entity) for entity in entities[: min(limit, 5)]]

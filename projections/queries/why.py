@@ -46,7 +46,7 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
         if line.text.strip() or len(blamed) == 1:
             by_commit[line.commit].append(line)
     place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
-    hits = [entity_hit(view.knowledge.entity(key)) for key in entities_about(view, {place})]
+    hits = [entity_hit(view, view.knowledge.entity(key)) for key in entities_about(view, {place})]
     notes = other_meanings(target)
     commits = view.state.history.commits
     edits = _edits(view, log, target.path)
