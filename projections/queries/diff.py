@@ -37,14 +37,16 @@ def _entities(before: View, after: View) -> Iterator[Difference]:
         was, now = old.entity(key), new.entity(key)
         if bool(was.alive) != bool(now.alive):
             yield (
-                ("added", entity_hit(new, now)) if now.alive else ("removed", entity_hit(old, was))
+                ("added", entity_hit(after, now))
+                if now.alive
+                else ("removed", entity_hit(before, was))
             )
         elif now.alive:
             had, has = _said(old.content(key)), _said(new.content(key))
             changes = [f"+ {text}" for text in has if text not in had]
             changes += [f"- {text}" for text in had if text not in has]
             if changes:
-                yield "changed", entity_hit(new, now, shorten("; ".join(changes), 600))
+                yield "changed", entity_hit(after, now, shorten("; ".join(changes), 600))
 
 
 def _said(content: list[Stamped]) -> dict[str, None]:
