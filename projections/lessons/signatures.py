@@ -1,11 +1,152 @@
 """What stays the same when an error recurs."""
 
+import functools
+import re
+from collections.abc import Iterator
+
+_MOST_LINES = 8
+_LINE_CHARS = 400
+_LINES_PER_CUE = 40
+_QUESTION_CHARS = 4000
+
+# A log is searched for these with `str.find`, so that patterns see only a few of its lines.
+_CUES = (
+    *("error", "err!", "fail", "fatal", "panic", "exception", "warn", "cannot ", "can't "),
+    *("could not ", "couldn't ", "unable to ", "not found", "no such ", "denied", "refused"),
+    *("undefined", "unknown ", "invalid ", "timed out", "deadline exceeded", "segmentation"),
+    *("assert", "unexpected ", "not used", "missing ", "out of memory", "sig", ".go:", "\ne   "),
+)
+
+
+class _Patterns:
+    def __init__(self) -> None:
+        self.ansi = re.compile(r"(?:\x1b|\^\[|\ufffd)\[[0-9;?]{0,20}[A-Za-z]")
+        clock = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
+        moment = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{clock}"
+        self.prefix = re.compile(
+            rf"^(?:[^\t]{{1,80}}\t[^\t]{{1,80}}\t\ufeff?(?=\d{{4}}-))?[\s\ufeff>│|⎿]*"
+            rf"(?:(?:time=)?\[?{moment}\]?\s*)?(?:#\d+ [\d.]+ )?"
+        )
+        self.quoted = re.compile(r"`+([^`\n]{8,2000})`+")
+        self.label = re.compile(
+            r"^\W{0,4}(?:(?:npm |level=)?(?:error|err!|fatal|panic|warning|warn|failed|fail)"
+            r"(?:\[\w+\]| [A-Z]+\d+)?(?:[:\]]|\s+[-|]\s)|(?-i:ERROR|FATAL|FAILED|WARN(?:ING)?|E  )\s"
+            r"|npm err|caused by:|exception in thread|uncaught |[⨯✗✘×✖] )",
+            re.I,
+        )
+        self.exception = re.compile(
+            r"(?:^|[\s:])[\w.$]{0,80}[a-z](?:Error|Exception)(?: \[\w+\])?: \S"
+        )
+        self.placed = re.compile(r"^\S{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? +\S+ \S")
+        self.inner = re.compile(
+            r"level=(?:error|fatal)|\[error\]|\berror\"?[:=] ?\"?\w|\bfatal:|\bsig(?:segv|ill|abrt)\b",
+            re.I,
+        )
+        self.phrase = re.compile(
+            r"\b(?:failed|cannot|can't|could not|couldn't|unable to|not found|no such|denied|refused"
+            r"|undefined|unknown (?:field|flag|command|option)|invalid|timed out|deadline exceeded"
+            r"|segmentation fault|unexpected|not used|out of memory)\b",
+            re.I,
+        )
+        self.generic = re.compile(
+            r"exit(?:ed with)? (?:code|status):? \d+\W*$|^\W*fail\b\s*(?:\S+\s+\S+)?$|\*\*\* \[.*error \d"
+            r"|\b\d+ (?:failed|errors?|warnings?)\b|\[(?:build|setup) failed\]|aborting due to"
+            r"|could not compile|^\W*build fail|complete log of this run|elifecycle",
+            re.I,
+        )
+        self.no_error = re.compile(
+            r"^(?:[+-]\s|\d+[:→\t-]|//|#(?!#\[)|\* |(?:if|return|raise|throw|except|catch|def|func|class"
+            r"|echo|import|from|const|let|var|at|ok|assert)\b|=== |--- (?:PASS|SKIP)|PASS|[✓✔]|File \")"
+            r"|[{;(]$| := |\bPASSED\b|\b0 (?:failed|errors)|level=(?:INFO|DEBUG)|^\[?(?:INFO|DEBUG)\b"
+            r"|\w\.(?:Errorf?|Fatalf?|Warn|Print\w*|error|warn\w*|log)\(|^\S+:\d+: in \S+$"
+        )
+        self.labels = re.compile(
+            r"^(?:\W*(?:(?:npm |level=)?(?:error|err!|fatal|warning|warn)\b(?!\[)|e  |msg=|caused by:))+"
+        )
+        self.variable = re.compile(
+            rf"(?:time=)?(?:{moment.lower()}|\d{{4}}-\d\d-\d\d)"
+            r"|\b[a-z]+://[^\s\"'`]+|(?<![^\s\"'`(=\[])(?:[a-z]:)?[\w.~@+-]*[/\\][^\s\"'`)]+"
+            r"|(?<![\w.-])[\w.-]+\.[a-z]{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\))"
+            r"|\bline \d+|\b0x[0-9a-f]+|\b(?=[0-9a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,}\b"
+            r"|\b(?:\d+(?:\.\d+)?(?:ms|µs|ns|s|m|h))+\b"
+            # A status or an error number tells errors apart; any other number is circumstance.
+            r"|(?<!status )(?<!code )(?<!http )(?<!errno )\bv?\d+(?:\.\d+)*\b"
+        )
+        self.word = re.compile(r"\w+")
+
+
+_patterns = functools.cache(_Patterns)
+
 
 def error_lines(text: str) -> list[str]:
     """The lines of a log or a question that state an error, the most telling first."""
-    return []
+    ranked = sorted(rated_errors(text), key=lambda rated: -rated[0])
+    return [line for _, line in ranked[:_MOST_LINES]]
+
+
+def rated_errors(text: str) -> list[tuple[int, str]]:
+    """Each error once, in the text's order: 3 or more if it is marked as one, 2 if it only reads
+    like one, 1 if it says no more than that something failed."""
+    found: dict[str, tuple[int, str]] = {}
+    for line in _candidates(text):
+        if (rating := _rating(line)) and (key := signature(line)):
+            found.setdefault(key, (rating, line))
+    return list(found.values())
 
 
 def signature(line: str) -> str:
     """The line in lower case, without its paths, line numbers, ids and times."""
-    return line.lower()
+    patterns = _patterns()
+    bare = patterns.variable.sub(" ", patterns.labels.sub("", _clean(line).lower()))
+    return " ".join(patterns.word.findall(patterns.labels.sub("", bare)))
+
+
+def _clean(line: str) -> str:
+    patterns = _patterns()
+    plain = patterns.ansi.sub("", line[: 2 * _LINE_CHARS])
+    return patterns.prefix.sub("", plain, count=1)[:_LINE_CHARS].strip()
+
+
+def _candidates(text: str) -> Iterator[str]:
+    # Lowering bytes keeps every offset, which lowering text does not.
+    data = b"\n" + text.encode(errors="replace").replace(b"\r", b"\n") + b"\n"
+    lowered = data.lower()
+    starts = {start for cue in _CUES for start in _lines_with(lowered, cue.encode())}
+    for start in sorted(starts):
+        end = min(data.find(b"\n", start), start + _QUESTION_CHARS)
+        line = data[start:end].decode(errors="replace")
+        quoted = _patterns().quoted.findall(line) if "`" in line else []
+        errors = [part for part in map(_clean, quoted) if " " in part and _rating(part)]
+        is_marked = errors and _patterns().label.match(_clean(line))
+        yield from [_clean(line)] if is_marked or not errors else errors
+
+
+def _lines_with(data: bytes, cue: bytes) -> Iterator[int]:
+    """Where the first and the last few such lines start. A long log's error is near its end."""
+    low, high = 0, len(data)
+    for _ in range(_LINES_PER_CUE // 4):
+        if (found := data.find(cue, low)) < 0:
+            return
+        yield data.rfind(b"\n", 0, found + 1) + 1
+        low = data.find(b"\n", found + 1)
+    for _ in range(_LINES_PER_CUE):
+        if (found := data.rfind(cue, low, high)) < 0:
+            return
+        high = data.rfind(b"\n", 0, found + 1)
+        yield high + 1
+
+
+def _rating(line: str) -> int:
+    patterns = _patterns()
+    if " " not in line or patterns.no_error.search(line):
+        return 0
+    if patterns.generic.search(line):
+        return 1
+    if patterns.exception.search(line):
+        return 5
+    is_worded = bool(patterns.phrase.search(line))
+    if marked := patterns.label.match(line):
+        return 3 if "warn" in marked[0].lower() or "FAIL" in marked[0] else 4
+    if patterns.inner.search(line) or patterns.placed.match(line):
+        return 4 if is_worded else 3
+    return 2 if is_worded else 0
