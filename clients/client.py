@@ -10,6 +10,7 @@ import zmq
 
 from loregraph.clients.agents.known import AGENTS, agents_named
 from loregraph.clients.connection import Connection, OnProgress
+from loregraph.clients.pending import awaited
 from loregraph.events import code_replies, limits, replies, requests
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.paths import find_project
@@ -108,13 +109,57 @@ class Client:
         query: str,
         *,
         kind: Kind | Sequence[Kind] = (),
+        branch: str | None = None,
+        file: Texts = (),
+        since: str | None = None,
         limit: int = 10,
         as_of: str | None = None,
         at: Moment | None = None,
     ) -> replies.Results:
-        kinds = kind if isinstance(kind, str) else tuple(kind)
-        request = requests.Search(query=query, kind=kinds, limit=limit, as_of=as_of, at=at)
+        request = requests.Search(
+            query=query,
+            kind=kind if isinstance(kind, str) else tuple(kind),
+            branch=branch,
+            file=_texts(file),
+            since=since,
+            limit=limit,
+            as_of=as_of,
+            at=at,
+        )
         return self._ask(request, replies.Results)
+
+    def recall(
+        self,
+        text: str,
+        *,
+        branch: str | None = None,
+        file: Texts = (),
+        since: str | None = None,
+        limit: int = 10,
+        as_of: str | None = None,
+        at: Moment | None = None,
+    ) -> replies.Results:
+        """`text` is a question, an error or a whole log."""
+        request = requests.Recall(
+            text=text,
+            branch=branch,
+            file=_texts(file),
+            since=since,
+            limit=limit,
+            as_of=as_of,
+            at=at,
+        )
+        return self._ask(request, replies.Results)
+
+    def brief(
+        self, *, limit: int = 10, as_of: str | None = None, at: Moment | None = None
+    ) -> replies.Results:
+        return self._ask(requests.Brief(limit=limit, as_of=as_of, at=at), replies.Results)
+
+    def patterns(
+        self, *, limit: int = 10, as_of: str | None = None, at: Moment | None = None
+    ) -> replies.Results:
+        return self._ask(requests.GetPatterns(limit=limit, as_of=as_of, at=at), replies.Results)
 
     def show(
         self, name: str, *, as_of: str | None = None, at: Moment | None = None
@@ -222,6 +267,24 @@ class Client:
 
     def share(self, name: str, *, author: str | None = None) -> replies.Edited:
         return self._call(requests.Share(name=name, author=author), replies.Edited)
+
+    def capture(
+        self,
+        path: PathLike | None = None,
+        *,
+        text: str | None = None,
+        task: str | None = None,
+        private: bool = False,
+        author: str | None = None,
+    ) -> replies.Edited:
+        """A session record, a JUnit report or a TaskMaster file: by its `path`, or as `text`."""
+        request = requests.Capture(
+            path=_text(path), text=text, task=task, private=private, author=author
+        )
+        return self._call(request, replies.Edited)
+
+    def prune(self, *, dry_run: bool = False) -> replies.Results:
+        return self._call(requests.Prune(dry_run=dry_run), replies.Results)
 
     def import_(self, path: PathLike) -> replies.Imported:
         return self._call(requests.Import(path=os.fspath(path)), replies.Imported)
@@ -371,8 +434,9 @@ class Client:
                         raise
                 else:
                     waits = self._patience_s is not None or self._connection.started_daemon
+                    waits = waits and bool(awaited(answer.pending))
                     # A busy repository always has something pending, which is no first index.
-                    if is_last or quiet_tries == _QUIET_TRIES or not (waits and answer.pending):
+                    if is_last or quiet_tries == _QUIET_TRIES or not waits:
                         return answer
                 quiet_tries = (
                     0 if self._await_long_work(deadline) else min(quiet_tries + 1, _QUIET_TRIES)
@@ -385,7 +449,7 @@ class Client:
         has_waited = False
         while time.monotonic() < deadline:
             time.sleep(_LOOK_EVERY_S)
-            if not (progress := self.status().progress):
+            if not (progress := awaited(self.status().progress)):
                 break
             has_waited = True
             if self._on_progress:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from loregraph.clients.agents.checking import check_agents
+from loregraph.clients.wording import model_state
 from loregraph.events.errors import LoregraphError
 from loregraph.events.paths import Project
 from loregraph.events.replies import Check, Diagnosis, Status, Verified
@@ -33,6 +34,7 @@ def diagnose(
             _private("socket", Path(daemon.endpoint.removeprefix("ipc://")).parent),
             _watches(status),
             _sources(status),
+            Check("model", True, model_state(status.model)),
         ]
     checks.append(check_agents(project))
     return Diagnosis(all(check.ok for check in checks), checks)

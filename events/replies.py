@@ -7,6 +7,7 @@ import msgspec
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
 Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson"]
 Outcome = Literal["fixed", "failed", "unknown"]
+Group = Literal["failure", "solution", "context", "temporal", "work", "open", "lesson", "knowledge"]
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -51,6 +52,10 @@ class Hit(msgspec.Struct, omit_defaults=True):
     """Of the times that this fix was tried and checked; None if it never was."""
     count: int | None = None
     """How many times it was tried."""
+    template: str | None = None
+    """What to do the next time."""
+    group: Group | None = None
+    """Which kind of pattern it is, or which part of a brief."""
 
 
 class Answer(msgspec.Struct, kw_only=True):

@@ -1,10 +1,12 @@
 """Verbs that ask a question."""
 
 import argparse
-from typing import get_args
+from typing import Any, get_args
 
 from loregraph.clients.cli import render, render_code
-from loregraph.clients.cli.verb import Invocation, Verb, add_query_arguments
+from loregraph.clients.cli.stdin import piped_text
+from loregraph.clients.cli.verb import Invocation, Verb, add_query_arguments, add_repeatable
+from loregraph.events import limits
 from loregraph.events.replies import Kind
 
 
@@ -19,15 +21,53 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KIND",
         help=f"only this kind; repeatable ({', '.join(get_args(Kind))})",
     )
+    _add_filters(parser)
+
+
+def _add_filters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--branch", metavar="B", help="only what belongs to this branch")
+    add_repeatable(parser, "--file", "PATH", "only what concerns this file or folder")
+    parser.add_argument("--since", metavar="DATE", help="only what occurred then or later")
     add_query_arguments(parser)
+
+
+def _filters(run: Invocation) -> dict[str, Any]:
+    given = run.arguments
+    where = {"branch": given.branch, "file": given.file or (), "since": given.since}
+    return {**where, "limit": given.limit, **run.moment}
+
+
+def _joined(words: list[str]) -> str:
+    return " ".join(words).encode(errors="replace").decode()
 
 
 def _search(run: Invocation) -> int:
     given = run.arguments
-    query = " ".join(given.query).encode(errors="replace").decode()
-    return run.show(
-        run.client().search(query, kind=given.kind, limit=given.limit, **run.moment), render.results
+    reply = run.client().search(_joined(given.query), kind=given.kind, **_filters(run))
+    return run.show(reply, render.results)
+
+
+def _recall_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "text", nargs="+", metavar="TEXT", help="a question or an error; - reads a log from stdin"
     )
+    _add_filters(parser)
+
+
+def _recall(run: Invocation) -> int:
+    client = run.client()
+    if (text := _joined(run.arguments.text)) == "-":
+        remedy = "Send the log's end: pipe it through `tail -n 2000`."
+        text = piped_text(limits.QUERY_BYTES, remedy)
+    return run.show(client.recall(text, **_filters(run)), render.recalled)
+
+
+def _brief(run: Invocation) -> int:
+    return run.show(run.client().brief(limit=run.arguments.limit, **run.moment), render.brief)
+
+
+def _patterns(run: Invocation) -> int:
+    return run.show(run.client().patterns(limit=run.arguments.limit, **run.moment), render.patterns)
 
 
 def _explain_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,6 +127,9 @@ def _onboard(run: Invocation) -> int:
 
 VERBS = {
     "search": Verb("search knowledge, code, docs, commits and chats", _search, _search_arguments),
+    "recall": Verb("have we met this before, and what came of it", _recall, _recall_arguments),
+    "brief": Verb("what to know on starting work on this branch", _brief, add_query_arguments),
+    "patterns": Verb("the failures and fixes that recur", _patterns, add_query_arguments),
     "explain": Verb(
         "what a file or symbol is, and what it is tied to", _explain, _explain_arguments
     ),

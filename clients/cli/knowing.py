@@ -3,6 +3,7 @@
 import argparse
 
 from loregraph.clients.cli import render_knowledge as render
+from loregraph.clients.cli.stdin import piped_text
 from loregraph.clients.cli.verb import (
     Invocation,
     Verb,
@@ -104,6 +105,38 @@ def _import(run: Invocation) -> int:
     return run.show(run.client().import_(run.arguments.path), render.imported)
 
 
+def _capture_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="a session record, a JUnit XML report or TaskMaster's tasks; - reads stdin",
+    )
+    parser.add_argument("--task", metavar="ID", help="which of TaskMaster's tasks")
+    parser.add_argument("--private", action="store_true", help="keep it in this clone")
+    parser.add_argument("--author", help="who says so (default: git's user)")
+
+
+def _capture(run: Invocation) -> int:
+    given, client = run.arguments, run.client()
+    path, text = given.file, None
+    if path == "-":
+        path, text = None, piped_text(limits.REQUEST_BYTES, "Save it, and name the file.")
+    reply = client.capture(
+        path, text=text, task=given.task, private=given.private, author=given.author
+    )
+    return run.show(reply, render.edited)
+
+
+def _prune_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="only say what would go, and why")
+
+
+def _prune(run: Invocation) -> int:
+    dry_run = run.arguments.dry_run
+    reply = run.client().prune(dry_run=dry_run)
+    return run.show(reply, lambda _: render.pruned(reply, dry_run=dry_run))
+
+
 VERBS = {
     "add": Verb("create or amend an entity", _add, _add_arguments),
     "relate": Verb("relate one entity to another", _relate, _relate_arguments),
@@ -111,5 +144,7 @@ VERBS = {
     "share": Verb("share a private entity with the team", _share, _writing_arguments),
     "show": Verb("show one entity", _show, _reading_arguments),
     "history": Verb("every write to an entity, and whether it won", _history, _reading_arguments),
-    "import": Verb("take in an export of ours or of UKB's", _import, _import_arguments),
+    "capture": Verb("record a troubleshooting session as a lesson", _capture, _capture_arguments),
+    "prune": Verb("retire outdated knowledge that no person wrote", _prune, _prune_arguments),
+    "import": Verb("take in an export of ours or of another tool's", _import, _import_arguments),
 }

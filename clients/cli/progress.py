@@ -15,7 +15,10 @@ _LABELS = {
     "knowledge": "Reading knowledge",
     "import": "Importing",
     "code": "Reading code",
+    "links": "Linking chats to commits",
+    "lessons": "Drawing lessons",
     "index": "Indexing",
+    "embeddings": "Embedding",
     "events": "Replaying the log",
 }
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from loregraph.clients import wording
 from loregraph.clients.cli.terminal import counted, plain, styled
+from loregraph.clients.pending import awaited
 from loregraph.events import replies
 
 Lines = Iterator[str]
 
 _MOST_PROBLEMS = 10
+_MOST_CITED = 4
 _ELSEWHERE = "in no checkout; if it is lost, `loregraph export` writes it again"
 _FRESHNESS = {
     "fresh": "fresh",
@@ -17,19 +20,43 @@ _FRESHNESS = {
 }
 
 
-def results(answer: replies.Results) -> Lines:
+def results(answer: replies.Results, if_none: str = "Nothing matches") -> Lines:
     for hit in answer.results:
         yield from _hit(hit)
+    yield from _ending(answer, if_none)
+
+
+def recalled(answer: replies.Results) -> Lines:
+    return results(answer, "Nothing is known about this")
+
+
+def brief(answer: replies.Results) -> Lines:
+    return _in_groups(answer, "There is nothing to report on this branch")
+
+
+def patterns(answer: replies.Results) -> Lines:
+    return _in_groups(answer, "No failure or fix is known to recur")
+
+
+def _in_groups(answer: replies.Results, if_none: str) -> Lines:
+    for heading, hits in wording.grouped(answer.results).items():
+        yield styled(heading, "green")
+        for hit in hits:
+            yield from _hit(hit)
+    yield from _ending(answer, if_none)
+
+
+def _ending(answer: replies.Results, if_none: str) -> Lines:
     if not answer.results:
-        yield "Nothing matches yet." if answer.pending else "Nothing matches."
+        yield f"{if_none} yet." if awaited(answer.pending) else f"{if_none}."
     if answer.truncated:
         yield styled("There are more; raise --limit to see them.", "dim")
     yield from caveats(answer)
 
 
 def caveats(answer: replies.Answer) -> Lines:
-    if answer.pending:
-        yield styled(f"Still indexing ({_pending(answer.pending)}), so more may come.", "yellow")
+    if pending := awaited(answer.pending):
+        yield styled(f"Still indexing ({_pending(pending)}), so more may come.", "yellow")
     yield from notes(answer.notes)
 
 
@@ -38,16 +65,41 @@ def _hit(hit: replies.Hit) -> Lines:
     if hit.lines:
         first, last = hit.lines
         where += f":{first}" if first == last else f":{first}-{last}"
+    is_lesson = hit.kind == "lesson" and hit.outcome is not None
+    # A lesson lists its places as evidence.
+    where = "" if is_lesson else where
     author = hit.author and hit.author.partition(" <")[0]
     details = [where, hit.worktree and f"in worktree {hit.worktree}", author, (hit.time or "")[:10]]
-    yield f"{styled(f'{hit.kind:<7}', 'cyan')} {styled(hit.title, 'bold')}"
+    details.append(wording.link(hit))
+    stale = f"  {styled(f'({wording.STALE})', 'yellow')}" if hit.stale else ""
+    yield f"{styled(f'{hit.kind:<7}', 'cyan')} {styled(hit.title, 'bold')}{stale}"
     if about := "  ".join(detail for detail in details if detail and detail != hit.title):
         yield f"        {styled(about, 'dim')}"
-    if snippet := hit.snippet.removeprefix(hit.title).removeprefix(" — "):
+    if is_lesson:
+        yield from _lesson(hit)
+    elif snippet := hit.snippet.removeprefix(hit.title).removeprefix(" — "):
         yield f"        {plain(snippet if ' — ' in hit.snippet else hit.snippet)}"
     if hit.related:
         yield f"        {styled('; '.join(hit.related), 'dim')}"
     yield ""
+
+
+def _lesson(hit: replies.Hit) -> Lines:
+    cited = [place for place in dict.fromkeys(map(wording.cited, hit.evidence)) if place]
+    if cited[_MOST_CITED:]:
+        cited[_MOST_CITED:] = [f"and {len(cited) - _MOST_CITED:,} more"]
+    rows = {
+        "Problem": [hit.problem if hit.problem != hit.title else None],
+        wording.fix_label(hit): [hit.fix],
+        "Outcome": [". ".join(filter(None, (wording.verdict(hit), hit.basis)))],
+        "Failed": hit.failed_attempts or [],
+        "Next time": [hit.template],
+        "Evidence": cited,
+    }
+    for label, texts in rows.items():
+        for number, text in enumerate(filter(None, texts)):
+            name = "" if number else label
+            yield f"        {styled(f'{name:<10}', 'dim')}{plain(' '.join(str(text).split()))}"
 
 
 def status(reply: replies.Status) -> Lines:
@@ -60,6 +112,7 @@ def status(reply: replies.Status) -> Lines:
         "Holds": _holdings(reply.counts),
         "Log": counted(reply.position, "event"),
         "Pending": _pending(reply.pending),
+        "Model": wording.model_state(reply.model),
         "Daemon": f"pid {daemon.pid}, version {daemon.version}, {watching}",
         "Store": reply.store,
     }

@@ -101,6 +101,7 @@ def _line(hit: Hit) -> str:
     where = f"{hit.path}:{hit.lines[0]}" if hit.kind == "symbol" and hit.lines else ""
     is_unmarked_guess = hit.confidence == "guessed" and "guessed" not in hit.snippet
     parts = [plain(hit.title), where and styled(where, "dim"), plain(hit.snippet)]
+    parts.append(styled("(stale)", "yellow") * hit.stale)
     return "  " + "  ".join(
         filter(None, [*parts, styled("(guessed)", "yellow") * is_unmarked_guess])
     )

@@ -7,6 +7,7 @@ import msgspec
 
 from loregraph.clients.cli.render import Lines, caveats, notes
 from loregraph.clients.cli.terminal import counted, plain, styled
+from loregraph.clients.wording import cited
 from loregraph.events import replies
 
 _MOST_LISTED = 10
@@ -78,6 +79,18 @@ def diff(reply: replies.Diff) -> Lines:
     yield from caveats(reply)
 
 
+def pruned(reply: replies.Results, *, dry_run: bool) -> Lines:
+    for hit in reply.results:
+        yield f"{styled(f'{hit.kind:<7}', 'cyan')} {styled(hit.title, 'bold')}"
+        yield f"        {plain(hit.snippet)}"
+    if not reply.results:
+        yield "Nothing is outdated."
+    else:
+        done = "Would retire" if dry_run else "Retired"
+        yield f"{done} {counted(len(reply.results), 'item')}."
+    yield from notes(reply.notes)
+
+
 def imported(reply: replies.Imported) -> Lines:
     yield (
         f"{counted(reply.applied, 'record')} applied, {reply.superseded:,} superseded by newer "
@@ -116,7 +129,7 @@ def _entity(entity: replies.Entity) -> Lines:
     rows |= {
         "tags": ", ".join(entity.tags),
         "about": ", ".join(entity.about),
-        "evidence": ", ".join(_cited(item) for item in entity.evidence if not item.author),
+        "evidence": ", ".join(cited(item) for item in entity.evidence if not item.author),
         "by": ", ".join(item.author for item in entity.evidence if item.author),
         "updated": (entity.updated or "")[:10],
     }
@@ -126,11 +139,6 @@ def _entity(entity: replies.Entity) -> Lines:
     yield from (
         f"  {styled(f'{name}:', 'dim')} {plain(text)}" for name, text in rows.items() if text
     )
-
-
-def _cited(item: replies.Evidence) -> str:
-    lines = f":{item.lines[0]}-{item.lines[1]}" if item.lines else ""
-    return item.commit[:10] if item.commit else f"{item.path}{lines}"
 
 
 def _outcome(write: replies.Written) -> str:

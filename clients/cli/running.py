@@ -98,6 +98,6 @@ VERBS = {
     "update": Verb("catch up now, and return when that is done", _update, _update_arguments),
     "status": Verb("what the daemon holds now", _status),
     "daemon": Verb("start, stop or install the daemon", _daemon, _daemon_arguments),
-    "doctor": Verb("check git, the log, the socket, the watches and agents' configs", _doctor),
+    "doctor": Verb("check git, the log, the socket, the watches, the model and agents", _doctor),
     "mcp": Verb("serve coding agents over MCP, on standard input and output", _mcp),
 }

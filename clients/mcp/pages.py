@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
+import msgspec
+
+from loregraph.clients import wording
 from loregraph.clients.cli.terminal import counted
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
+from loregraph.clients.pending import awaited
 from loregraph.events import replies
 
 _MOST_NOTES = 4
 _MOST_RELATED = 3
+_MOST_FAILED = 3
+_MOST_CITED = 3
 _FRESHNESS = {
     "fresh": "fresh",
     "dirty": "dirty (there are uncommitted changes)",
@@ -33,7 +39,10 @@ def status(reply: replies.Status, root: Path) -> Page:
         if reply.head
         else "HEAD: no commit seen yet.",
         f"Holds{' so far' if indexing(reply) else ''}: {', '.join(held)}.",
+        f"Model: {text(wording.model_state(reply.model), 400)}",
     ]
+    if left := reply.pending.get("embeddings"):
+        lead.append(f"Embedding goes on in the background ({left:,} to go).")
     unshared = [
         f"{code(change.path)}: {quoted(', '.join(change.entities))}"
         + (" (in no checkout)" if change.state == "elsewhere" else "")
@@ -51,19 +60,56 @@ def status(reply: replies.Status, root: Path) -> Page:
 
 
 def results(answer: replies.Results, query: str, heading: str = "Search for") -> Page:
-    items = [_result(hit) for hit in answer.results]
-    lead = [] if items else [nothing(answer, "Nothing matches", "Try fewer or other words.")]
-    section = Section("Results", items, has_more=answer.truncated)
-    return Page(f"{heading} {quoted(query, 100)}", lead, [section], footer(answer))
+    title = f"{heading} {quoted(query, 100)}"
+    return _listing(answer, title, "Nothing matches", "Try fewer or other words.")
 
 
-def _result(hit: replies.Hit) -> str:
-    item = f"{hit.kind} {described(hit, 240)}"
+def recalled(answer: replies.Results, asked: str) -> Page:
+    advice = "If you solve it, record the fix with capture_session."
+    return _listing(
+        answer, f"Recall of {quoted(asked, 100)}", "Nothing is known about this", advice
+    )
+
+
+def _listing(answer: replies.Results, title: str, finding: str, advice: str) -> Page:
+    items = [result(hit) for hit in answer.results]
+    lead = [] if items else [nothing(answer, finding, advice)]
+    return Page(title, lead, [Section("Results", items, has_more=answer.truncated)], footer(answer))
+
+
+def brief(answer: replies.Results) -> Page:
+    sections = [
+        Section(heading, [result(hit) for hit in hits], is_selection=True)
+        for heading, hits in wording.grouped(answer.results).items()
+    ]
+    lead = [] if sections else [nothing(answer, "There is nothing to report", "").strip()]
+    return Page("Brief", lead, sections, footer(answer), is_cut=answer.truncated)
+
+
+def result(hit: replies.Hit) -> str:
+    is_lesson = hit.kind == "lesson" and hit.outcome is not None
+    item = f"{hit.kind} {_lesson(hit) if is_lesson else described(hit, 240)}"
     if hit.related:
         item += (
             f"\n  - {'; '.join(text(relation, 160) for relation in hit.related[:_MOST_RELATED])}"
         )
     return item
+
+
+def _lesson(hit: replies.Hit) -> str:
+    failed = hit.failed_attempts or []
+    more = f" and {len(failed) - _MOST_FAILED:,} more" if failed[_MOST_FAILED:] else ""
+    cited = [place for place in dict.fromkeys(map(wording.cited, hit.evidence)) if place]
+    rows = {
+        "Problem": hit.problem and hit.problem != hit.title and quoted(hit.problem, 300),
+        wording.fix_label(hit): hit.fix and quoted(hit.fix, 500),
+        "Outcome": wording.verdict(hit) + (f": {quoted(hit.basis)}" if hit.basis else ""),
+        "Did not work": "; ".join(map(quoted, failed[:_MOST_FAILED])) + more,
+        "Next time": hit.template and quoted(hit.template, 400),
+        "Evidence": ", ".join(map(code, cited[:_MOST_CITED])),
+    }
+    heading = named(msgspec.structs.replace(hit, path=None))
+    return heading + "".join(f"\n  - {label}: {said}" for label, said in rows.items() if said)
 
 
 def described(hit: replies.Hit, most_chars: int = 140) -> str:
@@ -93,6 +139,8 @@ def named(hit: replies.Hit) -> str:
         hit.time and text(hit.time[:10]),
         hit.worktree and f"in worktree {code(hit.worktree)}",
         hit.confidence == "guessed" and "guessed",
+        wording.link(hit),
+        hit.stale and wording.STALE,
     ]
     if said := ", ".join(detail for detail in details if detail):
         parts.append(f"({said})")
@@ -120,8 +168,7 @@ def nothing(answer: replies.Answer, finding: str, advice: str) -> str:
 
 
 def indexing(reply: replies.Answer | replies.Status) -> dict[str, int]:
-    """Writing the export holds back no answer."""
-    return {source: left for source, left in reply.pending.items() if source != "export"}
+    return awaited(reply.pending)
 
 
 def footer(reply: replies.Answer | replies.Status) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta
 
 from loregraph.clients.client import Client
@@ -9,6 +10,7 @@ from loregraph.clients.mcp import code_pages, knowledge_pages, pages
 from loregraph.clients.mcp.page import Page
 from loregraph.clients.mcp.tool import Arguments, Query, Tool
 from loregraph.events import limits
+from loregraph.events.errors import bad_request
 from loregraph.events.replies import Kind
 
 INSTRUCTIONS = """\
@@ -18,13 +20,15 @@ decisions. It follows every saved edit, so it never needs a rebuild.
 - New to the repository: understand_onboard.
 - Looking for where something is done, or what was decided about it: understand_search, before \
 grep. It takes words or a name, and forgives typos.
-- Starting a task: locate, for the files to open.
+- Starting work: brief, for this branch's recent work and open failures; then locate, for the \
+files to open.
+- A command or CI fails, or you wonder what was decided: recall, for what worked and what did not.
 - Before you remove or rewrite code that looks odd: why, for the commit and chat behind it.
 - Before you change a file or symbol: understand_explain, for its callers, tests, history and \
 recorded decisions.
 - Before a risky change (pass paths) and before you commit (pass nothing): understand_diff, for \
 what else may break and which tests to run.
-- After a decision, or a lesson that the code does not show: remember. It is shared with the team \
+- After solving a hard failure: capture_session. After a decision, or a lesson that the code does not show: remember. It is shared with the team \
 unless private, so commit the file that it names. Correct it with forget; history tells who wrote \
 what.
 
@@ -38,7 +42,43 @@ Texts = list[str] | str
 Name = Annotated[str, Meta(description="The entity's name; letter case does not matter.")]
 
 
-class Search(Query, kw_only=True):
+class Filtered(Query, kw_only=True):
+    branch: Annotated[str | None, Meta(description="Only what belongs to this branch.")] = None
+    files: Annotated[Texts, Meta(description="Only what concerns these files or folders.")] = []
+    since: Annotated[str | None, Meta(description="Only from this date on.")] = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        where = {
+            "branch": self.branch or None,
+            "file": self.files or (),
+            "since": self.since or None,
+        }
+        return {**where, "limit": self.limit, "as_of": self.as_of}
+
+
+class Recall(Filtered, kw_only=True):
+    text: Annotated[str, Meta(min_length=1, description="A question, an error or a whole log.")]
+
+
+class Capture(Arguments, kw_only=True):
+    session: Annotated[
+        dict[str, Any] | str | None,
+        Meta(
+            description="The record: {context: {branch, initial_failures: [error lines]}, "
+            "attempts: [{approach, files_modified: [], outcome: success|partial_success|failure}], "
+            "final_status: success|failure, key_insights: []}."
+        ),
+    ] = None
+    path: Annotated[
+        str | None,
+        Meta(description="Instead: a file with a record, JUnit XML or TaskMaster tasks."),
+    ] = None
+    task: Annotated[str | int | None, Meta(description="Which TaskMaster task.")] = None
+    private: Annotated[bool, Meta(description="Keep it in this clone, unshared.")] = False
+
+
+class Search(Filtered, kw_only=True):
     query: Annotated[str, Meta(min_length=1, description="Words, a symbol's name or an error.")]
     kind: Annotated[list[Kind] | Kind, Meta(description="Only results of these kinds.")] = []
 
@@ -108,8 +148,28 @@ def _status(lore: Client, _: Arguments) -> Page:
 
 
 def _search(lore: Client, given: Search) -> Page:
-    answer = lore.search(given.query, kind=given.kind, limit=given.limit, as_of=given.as_of)
-    return pages.results(answer, given.query)
+    return pages.results(lore.search(given.query, kind=given.kind, **given.options), given.query)
+
+
+def _recall(lore: Client, given: Recall) -> Page:
+    return pages.recalled(lore.recall(given.text, **given.options), given.text[:1000])
+
+
+def _brief(lore: Client, given: Query) -> Page:
+    return pages.brief(lore.brief(limit=given.limit, as_of=given.as_of))
+
+
+def _capture(lore: Client, given: Capture) -> Page:
+    if bool(given.session) == bool(given.path):
+        raise bad_request("Give `session` or `path`, and not both.")
+    record = given.session or None
+    edited = lore.capture(
+        given.path or None,
+        text=msgspec.json.encode(record).decode() if isinstance(record, dict) else record,
+        task=None if given.task in (None, "") else str(given.task),
+        private=given.private,
+    )
+    return knowledge_pages.edited("Captured", edited, lore.status())
 
 
 def _explain(lore: Client, given: Explain) -> Page:
@@ -211,6 +271,22 @@ _TOOLS: list[Tool[Any]] = [
         _onboard,
     ),
     Tool(
+        "recall",
+        "Recall a problem or question",
+        "Have we met this error or question before? Gives past fixes with their checked outcome "
+        "and success rate, the attempts that failed, and the chats and commits that discuss it.",
+        Recall,
+        _recall,
+    ),
+    Tool(
+        "brief",
+        "Brief for this branch",
+        "What to know on starting work: this branch's recent commits and chats, failures still "
+        "open, and the lessons and decisions about the files that it changes.",
+        Query,
+        _brief,
+    ),
+    Tool(
         "why",
         "Why the code is so",
         "The commits that wrote a line, symbol or file, past moves and reformatting; the AI chat "
@@ -233,6 +309,15 @@ _TOOLS: list[Tool[Any]] = [
         "private, it writes a small file that shares it with the team once committed.",
         Remember,
         _remember,
+        "adds",
+    ),
+    Tool(
+        "capture_session",
+        "Record a troubleshooting session",
+        "Record a failure, each attempt at it and the outcome, so that recall finds it. Unless "
+        "private, it writes a small file that shares it with the team once committed.",
+        Capture,
+        _capture,
         "adds",
     ),
     Tool(

@@ -1,0 +1,69 @@
+"""What every front says of a hit in the same words. None of it is the repository's text."""
+
+from loregraph.events.replies import Evidence, Group, Hit, Model
+
+GROUPS: dict[Group | None, str] = {
+    "failure": "Failures that recur",
+    "solution": "Fixes that recur",
+    "context": "Where problems gather",
+    "temporal": "When problems come",
+    "work": "Recent work",
+    "open": "Open failures",
+    "lesson": "Lessons",
+    "knowledge": "Recorded knowledge",
+}
+STALE = "stale: its code has changed since"
+
+_OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
+_WITHOUT_MODEL = {
+    "off": "Switched off",
+    "absent": "Not downloaded",
+    "downloading": "Being downloaded",
+    "failed": "Not usable",
+}
+
+
+def verdict(hit: Hit) -> str:
+    """A lesson's outcome and, if it was tried more than once, its record."""
+    outcome = _OUTCOMES[hit.outcome or "unknown"]
+    if (hit.count or 1) == 1:
+        return outcome
+    if not isinstance(hit.success_rate, float):
+        return f"{outcome} (tried {hit.count:,} times, never checked)"
+    return (
+        f"{outcome} (tried {hit.count:,} times; worked in {hit.success_rate:.0%} of those checked)"
+    )
+
+
+def fix_label(hit: Hit) -> str:
+    return "Fix" if hit.outcome == "fixed" else "Tried"
+
+
+def link(hit: Hit) -> str:
+    return "" if hit.link_confidence is None else f"link {hit.link_confidence:.0%} sure"
+
+
+def cited(item: Evidence) -> str:
+    """Empty for an author, who is no place to look."""
+    if item.commit or not item.path:
+        return (item.commit or "")[:10]
+    if not item.lines:
+        return item.path
+    first, last = item.lines
+    return f"{item.path}:{first}" if first == last else f"{item.path}:{first}-{last}"
+
+
+def grouped(hits: list[Hit]) -> dict[str, list[Hit]]:
+    """By heading, in the order of each group's best hit."""
+    groups: dict[str, list[Hit]] = {}
+    for hit in hits:
+        groups.setdefault(GROUPS.get(hit.group, "Results"), []).append(hit)
+    return groups
+
+
+def model_state(model: Model) -> str:
+    if model.state == "ready":
+        state = f"{model.name}; passages embedded: {model.embedded:,}."
+    else:
+        state = f"{_WITHOUT_MODEL[model.state]}, so search is by keywords alone."
+    return f"{state} {model.message}".strip()
