@@ -69,6 +69,7 @@ class State(msgspec.Struct):
                 self.history.fold_commit(event, record.position)
             case observed.TurnSeen():
                 self.sessions.fold_turn(event, record.id, record.position)
+                self.links.fold_turn(event, record.id)
             case observed.RefMoved():
                 self.history.fold_ref(event, record.id, record.position)
             case observed.IdentitiesMapped():

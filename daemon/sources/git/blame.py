@@ -86,15 +86,15 @@ def _parse(output: bytes) -> list[_Line]:
         elif row.startswith(b"\t"):
             lines[-1].text = row[1:]
         elif row.startswith(b"filename "):
-            lines[-1].path = _unquoted(row.partition(b" ")[2])
+            lines[-1].path = unquoted(row.partition(b" ")[2])
         elif row.startswith(b"previous "):
             _, sha, path = row.split(b" ", 2)
-            lines[-1].previous = sha + b":" + _unquoted(path)
+            lines[-1].previous = sha + b":" + unquoted(path)
         is_header = row.startswith(b"\t")
     return lines
 
 
-def _unquoted(path: bytes) -> bytes:
+def unquoted(path: bytes) -> bytes:
     """git puts an unusual path in quotes, with C's escapes."""
     if not path.startswith(b'"'):
         return path

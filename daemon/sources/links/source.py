@@ -1,13 +1,132 @@
-"""Ties chat turns to the commits that they led to."""
+"""Compares each chat's links with what they were worked out from, and appends the difference."""
+
+import hashlib
+import time
+
+import msgspec
 
 from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.worktrees import Worktrees
+from loregraph.daemon.sources.links.candidates import Candidate, Candidates
+from loregraph.daemon.sources.links.chats import Act, Chat, chat_of
+from loregraph.daemon.sources.links.diffs import Diffs
+from loregraph.daemon.sources.links.matching import ANALYSER, Matcher
 from loregraph.daemon.worker import Worker
+from loregraph.events.links import ChatLinks, ChatsLinked, Link
+from loregraph.events.observed import TurnSeen
+
+_LONG_WORK_S = 0.25
+_BATCH_LINKS = 500
+
+
+class _Known(msgspec.Struct):
+    version: object
+    chat: Chat
+    checked: object = None
+    """The version of the history that its links were last compared with."""
 
 
 class LinkSource:
     def __init__(self, worktrees: Worktrees, ledger: Ledger) -> None:
-        self._ledger = ledger
+        self._worktrees, self._ledger = worktrees, ledger
+        self._known: dict[str, _Known] = {}
+        self._candidates = Candidates(ledger)
+        self._erasure = ledger.state.last_erasure
+        self._began = 0.0
 
     def scan(self, worker: Worker) -> None:
-        pass
+        self._began = time.monotonic()
+        if self._erasure != self._ledger.state.last_erasure:
+            self._erasure = self._ledger.state.last_erasure
+            self._known, self._candidates = {}, Candidates(self._ledger)
+        self._read_chats(worker)
+        active = {session: known for session, known in self._known.items() if known.chat.acts}
+        gone = [session for session in self._ledger.state.links.chats if session not in active]
+        self._append([self._difference(session, "", set()) for session in gone])
+        if active:
+            starts = {s: min(act.time_ms or 0 for act in k.chat.acts) for s, k in active.items()}
+            self._candidates.follow(min(starts.values()), worker)
+            due = [s for s, known in active.items() if known.checked != self._candidates.version]
+            self._link(sorted(due, key=lambda session: (-starts[session], session)), worker)
+
+    def _read_chats(self, worker: Worker) -> None:
+        state, known = self._ledger.state, {}
+        with self._ledger.lock:
+            families = list(state.sessions.families.values())
+        for done, family in enumerate(families):
+            with self._ledger.lock:
+                for session in family.sessions:
+                    version = [state.sessions.transcripts[k].position for k in session.transcripts]
+                    former = self._known.get(session.id)
+                    if former is None or former.version != version:
+                        former = _Known(version, chat_of(state, session))
+                    known[session.id] = former
+            self._give_way(worker, done, len(families))
+        self._known = known
+
+    def _link(self, sessions: list[str], worker: Worker) -> None:
+        diffs = Diffs()
+        batch: list[ChatLinks] = []
+        for done, session in enumerate(sessions):
+            chat = self._known[session].chat
+            commits = self._candidates.of(chat)
+            inputs = _hash(chat, commits) if commits else ""
+            logged = self._ledger.state.links.chats.get(session)
+            if inputs != (logged.hash if logged else ""):
+                world = _World(self._git(), diffs, self._candidates, commits)
+                links = Matcher(chat, commits, world).links(self._turn)
+                batch.append(self._difference(session, inputs, links))
+            if sum(len(change.added) + 1 for change in batch) >= _BATCH_LINKS:
+                self._append(batch)
+                batch = []
+            self._give_way(worker, done, len(sessions))
+        self._append(batch)
+        for session in sessions:
+            self._known[session].checked = self._candidates.version
+
+    def _give_way(self, worker: Worker, done: int, total: int) -> None:
+        """Queries wait for a short run, and not for a long one."""
+        if time.monotonic() - self._began > _LONG_WORK_S:
+            worker.report(done, total)
+
+    def _git(self) -> Git:
+        return Git(self._worktrees.asking(None).root)
+
+    def _turn(self, act: Act) -> TurnSeen:
+        event = self._ledger.log.at([act.position])[act.position].event()
+        assert isinstance(event, TurnSeen)
+        return event
+
+    def _difference(self, session: str, inputs: str, links: set[Link]) -> ChatLinks:
+        former = set(self._ledger.state.links.of_session(session))
+        added, dropped = (
+            tuple(sorted(some, key=lambda link: (link.turn, link.sha)))
+            for some in (links - former, former - links)
+        )
+        return ChatLinks(session, inputs, added, dropped)
+
+    def _append(self, chats: list[ChatLinks]) -> None:
+        if chats:
+            previous = self._ledger.state.links.event_id
+            self._ledger.append([ChatsLinked(ANALYSER, tuple(chats), previous)])
+
+
+class _World(msgspec.Struct):
+    git: Git
+    diffs: Diffs
+    candidates: Candidates
+    commits: list[Candidate]
+
+    def added(self, commit: Candidate, path: str) -> str | None:
+        upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)
+        return self.diffs.added(self.git, commit.sha, path, upcoming)
+
+    def descends(self, later: Candidate, earlier: Candidate) -> bool:
+        return self.candidates.descends(later, earlier)
+
+
+def _hash(chat: Chat, commits: list[Candidate]) -> str:
+    acts = [(act.turn, act.time_ms) for act in chat.acts]
+    inputs = (ANALYSER, chat.transcripts, acts, [(c.sha, c.detail) for c in commits])
+    return hashlib.sha256(msgspec.msgpack.encode(inputs)).hexdigest()[:16]

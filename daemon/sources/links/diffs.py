@@ -1,0 +1,97 @@
+"""The lines that commits add. What a partial clone lacks stays unknown."""
+
+import contextlib
+import os
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+
+from loregraph.daemon.sources.git.blame import unquoted
+from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
+from loregraph.projections.chat_edits import bare
+
+Diff = dict[str, str]
+"""Each file's new lines, without their layout."""
+
+_DIFF = (
+    *("-c", "core.bigFileThreshold=1m", "diff-tree", "--stdin", "--always", "--root", "-r", "-p"),
+    *("-U0", "-M", "-l1000", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color"),
+    *("--diff-algorithm=myers", "--ignore-submodules", f"-O{os.devnull}"),
+    *("--", ":(top,glob,exclude)**/.specstory/**"),
+)
+_BATCH = 20
+_MOST_CHARS_KEPT = 32_000_000
+_MOST_CHARS_A_COMMIT = 4_000_000
+
+
+class Diffs:
+    """Keeps the last few, as chats of the same days ask for the same commits."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[str, Diff] = OrderedDict()
+        self._chars = 0
+
+    def added(self, git: Git, sha: str, path: str, upcoming: Iterable[str]) -> str | None:
+        """None if git cannot show it. Some of the `upcoming` commits are read in the same run."""
+        if sha not in self._kept:
+            others = [other for other in upcoming if other not in self._kept and other != sha]
+            self._read(git, [*others[: _BATCH - 1], sha])
+        self._kept.move_to_end(sha)
+        while self._chars > _MOST_CHARS_KEPT and len(self._kept) > 1:
+            self._chars -= _size(self._kept.popitem(last=False)[1])
+        return self._kept[sha].get(path)
+
+    def _read(self, git: Git, shas: list[str]) -> None:
+        found: dict[str, Diff] = {}
+        with contextlib.suppress(GitFailed):
+            found = dict(_parse(git.stream(*_DIFF, stdin="\n".join([*shas, ""]).encode()), shas))
+        for sha in shas:
+            if found or len(shas) == 1:
+                self._kept[sha] = found.get(sha, {})
+                self._chars += _size(self._kept[sha])
+            else:
+                self._read(git, [sha])
+
+
+def _size(diff: Diff) -> int:
+    return 100 + sum(len(path) + len(text) for path, text in diff.items())
+
+
+def _parse(chunks: Iterable[bytes], shas: list[str]) -> Iterator[tuple[str, Diff]]:
+    headers = {sha.encode() for sha in shas}
+    sha, room, in_hunks = "", 0, False
+    files: dict[str, tuple[list[bytes], list[bytes]]] = {}
+    new: list[bytes] = []
+    old: list[bytes] = []
+    for line in _lines(chunks):
+        if in_hunks and line.startswith((b"+", b"-")):
+            (new if line.startswith(b"+") else old).append(line[1:])
+            room -= len(line)
+        elif line.startswith(b"@@"):
+            in_hunks = True
+        elif line.startswith(b"diff "):
+            in_hunks, new, old = False, [], []
+        elif line.startswith(b"+++ ") and room > 0:
+            files[decode_name(unquoted(line[4:].removesuffix(b"\t")))] = (new, old)
+        elif line in headers:
+            if sha:
+                yield sha, _net(files)
+            sha, room, in_hunks, files = line.decode(), _MOST_CHARS_A_COMMIT, False, {}
+    if sha:
+        yield sha, _net(files)
+
+
+def _net(files: dict[str, tuple[list[bytes], list[bytes]]]) -> Diff:
+    """A line that was only moved or indented is not new."""
+    diff = {}
+    for path, sides in files.items():
+        new, old = ([bare(line.decode(errors="replace")) for line in side] for side in sides)
+        removed = set(old)
+        diff[path] = "\n".join(line for line in new if line and line not in removed)
+    return diff
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = (rest + chunk).split(b"\n")
+        yield from whole
