@@ -180,11 +180,15 @@ def _turn(view: View, event: TurnSeen, match: Match) -> Candidate:
     )
 
 
+def session_hit(view: View, transcript: Transcript) -> Hit:
+    about = f"{transcript.agent or 'Chat'}, {len(transcript.turns)} turns"
+    hit_id, name = f"session:{transcript.session_id}", chat_name(transcript)
+    return _chat_hit(view, transcript, hit_id, name, about, None, transcript.started_ms)
+
+
 def _session(view: View, transcript: Transcript) -> Candidate:
     def hit(_: Excerpt) -> Hit:
-        about = f"{transcript.agent or 'Chat'}, {len(transcript.turns)} turns"
-        hit_id, name = f"session:{transcript.session_id}", chat_name(transcript)
-        return _chat_hit(view, transcript, hit_id, name, about, None, transcript.started_ms)
+        return session_hit(view, transcript)
 
     # A title is mostly the first words of the first turn, which says more.
     return Candidate(chat_name(transcript), hit, weight=0.3, group=transcript.session_id)
