@@ -28,6 +28,8 @@ def verdict(hit: Hit) -> str:
     outcome = _OUTCOMES[hit.outcome or "unknown"]
     if (hit.count or 1) == 1:
         return outcome
+    if hit.group == "failure" and isinstance(hit.success_rate, float):
+        return f"{outcome} (a fix worked in {hit.success_rate:.0%} of the times checked)"
     if not isinstance(hit.success_rate, float):
         return f"{outcome} (tried {hit.count:,} times, never checked)"
     return (
@@ -37,6 +39,11 @@ def verdict(hit: Hit) -> str:
 
 def fix_label(hit: Hit) -> str:
     return "Fix" if hit.outcome == "fixed" else "Tried"
+
+
+def advice(hit: Hit) -> str:
+    """A lesson's template, unless that only repeats the fix."""
+    return "" if hit.fix and hit.fix in (hit.template or "") else hit.template or ""
 
 
 def link(hit: Hit) -> str:

@@ -14,14 +14,22 @@ from loregraph.events.paths import Project
 
 def add_server(project: Project, agents: Sequence[Agent]) -> list[str]:
     """Returns what was done, in words."""
-    program, *arguments = command.server_command()
-    untyped: Entry = {"command": program, "args": arguments}
-    entries = {
-        agent: {"type": "stdio", **untyped} if agent.is_typed else untyped for agent in agents
-    }
-    for agent, entry in entries.items():
-        _plan(project, agent, entry)
-    receipts, notes, has_written = read_receipts(project), [], False
+    program, *arguments = command.own_command()
+    entries: dict[Agent, Entry] = {}
+    notes = []
+    for agent in agents:
+        entry: Entry = {"type": "stdio"} if agent.is_typed else {}
+        entry |= {"command": program, "args": [*arguments, "hook" if agent.is_hooks else "mcp"]}
+        try:
+            _plan(project, agent, entry)
+        except LoregraphError as error:
+            # The server is of use without the hooks.
+            if not agent.is_hooks:
+                raise
+            notes.append(error.message)
+        else:
+            entries[agent] = entry
+    receipts, has_written = read_receipts(project), False
     for agent, entry in entries.items():
         # Planned anew, as one agent's config may be a link to another's.
         config, text = _plan(project, agent, entry)
@@ -49,9 +57,10 @@ def _plan(project: Project, agent: Agent, entry: Entry) -> tuple[Config, str]:
             return config, config.with_command(entry["command"])
         return config, config.text
     except LoregraphError as error:
+        left = "No hook was added" if agent.is_hooks else "No config was changed"
         raise LoregraphError(
             error.code,
-            f"{error.message} No config was changed. Mend that and run this again, or add "
+            f"{error.message} {left}. Mend that and run this again, or add "
             f"{syntax_of(agent).by_hand(entry)} yourself.",
         ) from error
 
@@ -72,10 +81,10 @@ def _receipt(config: Config, text: str, earlier: Receipt | None) -> Receipt:
 
 def _note(project: Project, agent: Agent, config: Config, *, is_changed: bool) -> str:
     if config.entry is None:
-        return f"Added the MCP server to {agent.config}. {agent.next_step}"
+        return f"Added {agent.part} to {agent.config}. {agent.next_step}"
     named = config.entry.get("command")
     if is_changed:
-        return f"Replaced the server's command in {agent.config}, as {named} was not found."
+        return f"Replaced the command of {agent.part} in {agent.config}, as {named} was not found."
     if command.is_missing(named, project.root):
-        return f"{agent.config} starts the server with {named}, which was not found. Correct it."
-    return f"{agent.config} already has the MCP server."
+        return f"{agent.config} starts {agent.part} with {named}, which was not found. Correct it."
+    return f"{agent.config} already has {agent.part}."

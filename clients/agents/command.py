@@ -9,16 +9,16 @@ from pathlib import Path
 _PROGRAM = "loregraph"
 
 
-def server_command() -> list[str]:
+def own_command() -> list[str]:
     """The bare name if PATH leads to this very install, as that works for teammates too."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     scripts = [Path(sysconfig.get_path("scripts", scheme), _PROGRAM) for scheme in schemes]
     script = next((script for script in scripts if os.access(script, os.X_OK)), None)
     if script is None:
-        return [sys.executable, "-P", "-m", _PROGRAM, "mcp"]
+        return [sys.executable, "-P", "-m", _PROGRAM]
     found = shutil.which(_PROGRAM)
     is_ours = found is not None and os.path.isabs(found) and script.samefile(found)
-    return [_PROGRAM if is_ours else str(script), "mcp"]
+    return [_PROGRAM if is_ours else str(script)]
 
 
 def caveat(program: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from loregraph.clients.agents import json_config, toml_config
+from loregraph.clients.agents import hooks_config, json_config, toml_config
 from loregraph.clients.agents.known import SERVER_NAME, Agent
 from loregraph.events import limits
 from loregraph.events.errors import LoregraphError, explain
@@ -19,7 +19,7 @@ _BOM = "\ufeff"
 
 
 class Syntax(Protocol):
-    SERVERS: str
+    TABLE: str
 
     def parse(self, text: str) -> Any: ...
     def add(self, text: str, entry: Entry) -> str: ...
@@ -29,6 +29,8 @@ class Syntax(Protocol):
 
 
 def syntax_of(agent: Agent) -> Syntax:
+    if agent.is_hooks:
+        return hooks_config
     return toml_config if agent.config.endswith(".toml") else json_config
 
 
@@ -36,7 +38,7 @@ class Config:
     """The file as it was when read. `text` is without its byte order mark."""
 
     def __init__(self, root: Path, agent: Agent) -> None:
-        self.name, self._syntax = agent.config, syntax_of(agent)
+        self.agent, self.name, self._syntax = agent, agent.config, syntax_of(agent)
         if not stays_inside(root, root / self.name):
             raise LoregraphError("unsafe_path", f"A link leads {self.name} out of the checkout.")
         # A link inside the checkout stays one: its target is what gets written.
@@ -46,7 +48,7 @@ class Config:
             whole = read_limited(self.path, limits.SETTINGS_BYTES).decode() if self.exists else ""
             self.text = whole.removeprefix(_BOM)
             self._rest, self.entry = self._split(self.text)
-            self.has_table = self._syntax.SERVERS in self._syntax.parse(self.text)
+            self.has_table = self._syntax.TABLE in self._syntax.parse(self.text)
         except (LoregraphError, OSError, ValueError, RecursionError) as cause:
             raise self._fault("read", cause) from cause
         self._bom = _BOM if whole.startswith(_BOM) else ""
@@ -81,11 +83,13 @@ class Config:
 
     def _split(self, text: str) -> tuple[Entry, Entry | None]:
         """All that is not ours, and our entry."""
-        document, key = self._syntax.parse(text), self._syntax.SERVERS
+        document, key = self._syntax.parse(text), self._syntax.TABLE
         if not isinstance(document, dict):
             raise ValueError("it is not an object")
         if not isinstance(servers := document.setdefault(key, {}), dict):
-            raise ValueError(f"its {key} is not a table of servers")
+            raise ValueError(f"its {key} is not a table")
+        if self.agent.is_hooks:
+            return document, hooks_config.split(document)
         if not isinstance(servers.get(SERVER_NAME, {}), dict):
             raise ValueError(f"its {SERVER_NAME} entry is not a server's settings")
         return document, servers.pop(SERVER_NAME, None)

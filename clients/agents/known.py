@@ -7,6 +7,8 @@ import msgspec
 from loregraph.events.errors import bad_request
 
 SERVER_NAME = "loregraph"
+HOOK_EVENTS = {"brief": "SessionStart", "recall": "PostToolUseFailure"}
+"""Claude Code's event for each of our hooks."""
 
 
 class Agent(msgspec.Struct, frozen=True):
@@ -16,6 +18,12 @@ class Agent(msgspec.Struct, frozen=True):
     next_step: str
     is_typed: bool = False
     """Whether an entry names its transport."""
+    is_hooks: bool = False
+    """This file holds the agent's hooks, and not its servers."""
+
+    @property
+    def part(self) -> str:
+        return "the hooks" if self.is_hooks else "the MCP server"
 
 
 AGENTS = {
@@ -30,10 +38,19 @@ AGENTS = {
         "Codex", ".codex/config.toml", "Codex reads that file once you trust the project."
     ),
 }
+_HOOKS = {
+    "claude": Agent(
+        "Claude Code",
+        ".claude/settings.json",
+        "They give the brief when a session starts, and recall fixes when a command fails.",
+        is_hooks=True,
+    )
+}
 
 
 def agents_named(names: Iterable[str]) -> list[Agent]:
+    """One for each file that they need."""
     names = list(dict.fromkeys(names))
     if unknown := [name for name in names if name not in AGENTS]:
         raise bad_request(f"There is no agent {unknown[0]!r}. The agents: {', '.join(AGENTS)}.")
-    return [AGENTS[name] for name in names]
+    return [table[name] for name in names for table in (AGENTS, _HOOKS) if name in table]

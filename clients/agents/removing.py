@@ -56,8 +56,8 @@ def _restore(config: Config, text: str, receipt: Receipt) -> str:
             # It stays if anything else was put in it.
             with contextlib.suppress(OSError):
                 config.path.parent.rmdir()
-        return f"Removed {config.name}, which held only the MCP server."
+        return f"Removed {config.name}, which held only {config.agent.part}."
     config.write(text)
     if receipt.made_entry:
-        return f"Removed the MCP server from {config.name}."
-    return f"Put the server's former command back in {config.name}."
+        return f"Removed {config.agent.part} from {config.name}."
+    return f"Put the former command of {config.agent.part} back in {config.name}."

@@ -9,10 +9,10 @@ import tomlkit
 
 from loregraph.clients.agents.known import SERVER_NAME
 
-SERVERS = "mcp_servers"
+TABLE = "mcp_servers"
 
 _OUR_TABLE = re.compile(
-    rf"(?:^\r?\n)?^[ \t]*\[{SERVERS}\.{SERVER_NAME}(?:\.[^\]\n]+)?\].*\n?((?:(?![ \t]*\[).*\n?)*)",
+    rf"(?:^\r?\n)?^[ \t]*\[{TABLE}\.{SERVER_NAME}(?:\.[^\]\n]+)?\].*\n?((?:(?![ \t]*\[).*\n?)*)",
     re.MULTILINE,
 )
 _COMMENT_OR_BLANK = re.compile(r"[ \t]*(#|\r?$)")
@@ -23,7 +23,7 @@ def parse(text: str) -> Any:
 
 
 def add(text: str, entry: dict[str, Any]) -> str:
-    table = f"[{SERVERS}.{SERVER_NAME}]\n{tomlkit.dumps(entry)}"
+    table = f"[{TABLE}.{SERVER_NAME}]\n{tomlkit.dumps(entry)}"
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     appended = text + (gap + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
     with contextlib.suppress(tomllib.TOMLDecodeError):
@@ -31,13 +31,13 @@ def add(text: str, entry: dict[str, Any]) -> str:
         return appended
     # The servers are an inline table, which no header may extend.
     document: Any = tomlkit.parse(text)
-    document[SERVERS][SERVER_NAME] = _inline(entry)
+    document[TABLE][SERVER_NAME] = _inline(entry)
     return tomlkit.dumps(document)
 
 
 def set_command(text: str, program: str) -> str:
     document: Any = tomlkit.parse(text)
-    document[SERVERS][SERVER_NAME]["command"] = program
+    document[TABLE][SERVER_NAME]["command"] = program
     return tomlkit.dumps(document)
 
 
@@ -47,12 +47,12 @@ def remove(text: str, *, with_table: bool) -> str:
     if (cut := _OUR_TABLE.sub(_comments_in, text)) != text:
         return cut
     document: Any = tomlkit.parse(text)
-    del document[SERVERS][SERVER_NAME]
+    del document[TABLE][SERVER_NAME]
     return tomlkit.dumps(document)
 
 
 def by_hand(entry: dict[str, Any]) -> str:
-    return f"{SERVER_NAME} = {_inline(entry).as_string()} under [{SERVERS}]"
+    return f"{SERVER_NAME} = {_inline(entry).as_string()} under [{TABLE}]"
 
 
 def _inline(entry: dict[str, Any]) -> tomlkit.items.InlineTable:

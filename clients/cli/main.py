@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from loregraph import __version__
-from loregraph.clients.cli import asking, auditing, knowing, running
+from loregraph.clients.cli import asking, auditing, hooking, knowing, running
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.cli.verb import Invocation, Verb, print_json
 from loregraph.clients.client import DEFAULT_TIMEOUT_S
@@ -39,6 +39,7 @@ VERBS = {
     **asking.VERBS,
     **knowing.VERBS,
     **auditing.VERBS,
+    **hooking.VERBS,
     "completion": Verb("print a shell's completion script", _completion, _completion_arguments),
 }
 

@@ -1,6 +1,6 @@
 """Each reply as lines for people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from loregraph.clients import wording
 from loregraph.clients.cli.terminal import counted, plain, styled
@@ -88,18 +88,18 @@ def _lesson(hit: replies.Hit) -> Lines:
     cited = [place for place in dict.fromkeys(map(wording.cited, hit.evidence)) if place]
     if cited[_MOST_CITED:]:
         cited[_MOST_CITED:] = [f"and {len(cited) - _MOST_CITED:,} more"]
-    rows = {
+    rows: dict[str, Sequence[str | None]] = {
         "Problem": [hit.problem if hit.problem != hit.title else None],
         wording.fix_label(hit): [hit.fix],
         "Outcome": [". ".join(filter(None, (wording.verdict(hit), hit.basis)))],
         "Failed": hit.failed_attempts or [],
-        "Next time": [hit.template],
+        "Next time": [wording.advice(hit)],
         "Evidence": cited,
     }
     for label, texts in rows.items():
         for number, text in enumerate(filter(None, texts)):
             name = "" if number else label
-            yield f"        {styled(f'{name:<10}', 'dim')}{plain(' '.join(str(text).split()))}"
+            yield f"        {styled(f'{name:<10}', 'dim')}{plain(' '.join(text.split()))}"
 
 
 def status(reply: replies.Status) -> Lines:

@@ -18,7 +18,7 @@ def _init_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=str.lower,
         choices=tuple(AGENTS),
-        help="add the MCP server to this agent's project config; repeatable",
+        help="add the MCP server, and Claude's hooks, to this agent's project config; repeatable",
     )
     either = parser.add_mutually_exclusive_group()
     either.add_argument(

@@ -105,7 +105,7 @@ def _lesson(hit: replies.Hit) -> str:
         wording.fix_label(hit): hit.fix and quoted(hit.fix, 500),
         "Outcome": wording.verdict(hit) + (f": {quoted(hit.basis)}" if hit.basis else ""),
         "Did not work": "; ".join(map(quoted, failed[:_MOST_FAILED])) + more,
-        "Next time": hit.template and quoted(hit.template, 400),
+        "Next time": (advice := wording.advice(hit)) and quoted(advice, 400),
         "Evidence": ", ".join(map(code, cited[:_MOST_CITED])),
     }
     heading = named(msgspec.structs.replace(hit, path=None))

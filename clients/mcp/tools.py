@@ -28,7 +28,8 @@ files to open.
 recorded decisions.
 - Before a risky change (pass paths) and before you commit (pass nothing): understand_diff, for \
 what else may break and which tests to run.
-- After solving a hard failure: capture_session. After a decision, or a lesson that the code does not show: remember. It is shared with the team \
+- After solving a hard failure: capture_session, so that recall finds it.
+- After a decision, or a lesson that the code does not show: remember. It is shared with the team \
 unless private, so commit the file that it names. Correct it with forget; history tells who wrote \
 what.
 

@@ -1,0 +1,25 @@
+"""`brief` and `patterns`."""
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.sources.git.default_branch import default_tips
+from loregraph.daemon.sources.git.runner import Git
+from loregraph.events import replies, requests
+from loregraph.projections.queries.brief import Standing
+from loregraph.projections.queries.brief import brief as brief_query
+from loregraph.projections.queries.patterns import patterns as patterns_query
+from loregraph.projections.view import View
+
+
+def brief(call: Call, request: requests.Brief) -> replies.Results:
+    engine = call.engine
+    tips = default_tips(Git(call.project.root), engine.team.current().default_branch)
+
+    def query(view: View) -> replies.Results:
+        edited = engine.edits.paths.get(call.project.checkout) if view.is_now else None
+        return brief_query(view, Standing(tips, edited or frozenset()), request.limit)
+
+    return call.answer(request, query, code="wanted")
+
+
+def patterns(call: Call, request: requests.GetPatterns) -> replies.Results:
+    return call.answer(request, lambda view: patterns_query(view, request.limit), code="needed")

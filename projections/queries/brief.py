@@ -1,0 +1,223 @@
+"""What to know on starting work on a branch."""
+
+import math
+from collections.abc import Iterable
+
+import msgspec
+
+from loregraph.events import registers
+from loregraph.events.replies import Evidence, Group, Hit, Results
+from loregraph.projections.lessons.lesson import Lesson
+from loregraph.projections.queries.code_hits import commit_hit, entities_about
+from loregraph.projections.queries.entities import significance_of
+from loregraph.projections.queries.hits import entity_hit, session_hit
+from loregraph.projections.queries.patterns import all_lessons, by_group, in_turns
+from loregraph.projections.search.documents import is_ours
+from loregraph.projections.sessions import Transcript
+from loregraph.projections.view import View
+from loregraph.projections.wording import first_few
+
+_DAY_MS = 86_400_000
+_RECENT_MS = 14 * _DAY_MS
+_HALF_LIFE_MS = 90 * _DAY_MS
+_RECENT_COMMITS = 10
+_MOST_COMMITS = 200
+_SWEEP_FILES = 40
+_MOST_ENTITIES_RANKED = 2000
+_ALWAYS_TOLD = 9
+"""The significance from which an entity matters on every branch."""
+
+
+class Standing(msgspec.Struct, frozen=True):
+    """What the world must say of the asker's checkout."""
+
+    default_tips: list[str]
+    edited: frozenset[str]
+
+
+class _Work(msgspec.Struct, frozen=True):
+    branch: str | None
+    is_apart: bool
+    """The branch has commits that the default one lacks."""
+    commits: list[str]
+    """Newest first."""
+    files: dict[str, float]
+    """How much each one is being worked on, from 0 to 1."""
+    chats: list[Transcript]
+    now_ms: int
+    """The latest activity. Ages count from it, so that a resting project keeps its brief."""
+
+
+def brief(view: View, standing: Standing, limit: int) -> Results:
+    lessons = all_lessons(view)
+    work = _work(view, standing, lessons)
+    chats = [session_hit(view, chat) for chat in work.chats]
+    commits = [_commit(view, sha) for sha in work.commits]
+    recent = _uncommitted(standing.edited) + in_turns(
+        [commits[::2], commits[1::2], chats], limit + 1
+    )
+    opened, taught = _open(work, lessons), _taught(work, lessons)
+    told = {lesson.id for lesson in lessons}
+    parts: dict[Group, list[Hit]] = {
+        "open": opened,
+        "work": recent,
+        "lesson": taught,
+        "knowledge": [hit for hit in _knowledge(view, work) if hit.id not in told],
+    }
+    for group, hits in parts.items():
+        for hit in hits:
+            hit.group = group
+    # Recent work has two turns to the others' one.
+    lists = [opened, recent[::2], recent[1::2], taught, parts["knowledge"]]
+    chosen = in_turns(lists, limit + 1)
+    for rank, hit in enumerate(results := by_group(chosen[:limit]), start=1):
+        hit.score = round(1 / rank, 3)
+    return Results(results=results, truncated=len(chosen) > limit)
+
+
+def _work(view: View, standing: Standing, lessons: list[Lesson]) -> _Work:
+    history, checkout = view.state.history, view.state.checkout(view.checkout)
+    reached = history.ancestors(checkout.head if view.is_now else view.code.head)
+    own = reached.difference(*map(history.ancestors, standing.default_tips))
+    is_apart = bool(own and standing.default_tips)
+    commits = _newest(
+        view, own if is_apart else reached, _MOST_COMMITS if is_apart else _RECENT_COMMITS
+    )
+    times = [history.commits[sha].time_ms for sha in commits]
+    if not is_apart:
+        commits = [
+            sha for sha, ms in zip(commits, times, strict=True) if times[0] - ms <= _RECENT_MS
+        ]
+    files: dict[str, float] = {}
+    for rank, sha in reversed(list(enumerate(commits))):
+        if len(paths := _paths(view, sha)) <= _SWEEP_FILES:
+            files.update(dict.fromkeys(paths, 0.8 if is_apart else 0.8 / (1 + rank / 3)))
+    files.update(dict.fromkeys(standing.edited, 1.0))
+    chats = _chats(view)
+    dates = [*times, *(ms for ms, _ in chats), *(lesson.time_ms or 0 for lesson in lessons)]
+    now_ms = max(dates, default=0)
+    linked = {
+        view.state.sessions.transcripts[place.transcript].session_id
+        for sha in commits
+        for turn_id, _ in view.state.links.turns_of(sha, view.at)
+        for place in view.places(turn_id)
+    }
+    # On a branch of its own, a chat that led to no commit of it belongs only if it came since.
+    since_ms = max(now_ms - _RECENT_MS, min(times) if is_apart and times else 0)
+    ours = [
+        chat
+        for ms, chat in chats
+        if chat.session_id in linked or (ms >= since_ms and chat.checkout == view.checkout)
+    ]
+    branch = checkout.branch if view.is_now else None
+    return _Work(branch, is_apart, commits, files, ours, now_ms)
+
+
+def _newest(view: View, shas: Iterable[str], most: int) -> list[str]:
+    commits = view.state.history.commits
+    plain = [sha for sha in shas if len(commits[sha].parents) < 2]
+    # Within one second, only the graph tells the order.
+    newest = sorted(plain, key=lambda sha: (-commits[sha].time_ms, sha))[: most + _MOST_COMMITS]
+    child = {commits[sha].parents[0]: sha for sha in newest if commits[sha].parents}
+
+    def depth(sha: str) -> int:
+        steps = 0
+        while sha in child:
+            sha, steps = child[sha], steps + 1
+        return steps
+
+    return sorted(newest, key=lambda sha: (-commits[sha].time_ms, depth(sha)))[:most]
+
+
+def _paths(view: View, sha: str) -> list[str]:
+    changes = view.state.history.commits[sha].changes
+    return [change.path for change in changes if not is_ours(change.path)]
+
+
+def _chats(view: View) -> list[tuple[int, Transcript]]:
+    """Each session once, with the time of its last turn, the latest first."""
+    sessions = view.state.sessions
+    found: dict[str, tuple[tuple[bool, int], int, Transcript]] = {}
+    for key in sessions.transcripts:
+        if (chat := view.transcript(key)) is None:
+            continue
+        last = sessions.place_of(chat, len(chat.turns) - 1) if view.is_now and chat.turns else None
+        time_ms = (last and last.time_ms) or chat.started_ms
+        rank = (chat.checkout == view.checkout, len(chat.turns))
+        if time_ms and (chat.session_id not in found or rank > found[chat.session_id][0]):
+            found[chat.session_id] = (rank, time_ms, chat)
+    return sorted(((ms, chat) for _, ms, chat in found.values()), key=lambda pair: -pair[0])
+
+
+def _uncommitted(edited: frozenset[str]) -> list[Hit]:
+    if not (paths := sorted(edited)):
+        return []
+    evidence = [Evidence(path=path) for path in paths[:_RECENT_COMMITS]]
+    return [Hit("uncommitted", "file", "Uncommitted changes", first_few(paths, 5), 0, evidence)]
+
+
+def _commit(view: View, sha: str) -> Hit:
+    hit = commit_hit(view, sha)
+    hit.snippet = first_few(_paths(view, sha), 3)
+    return hit
+
+
+def _overlap(work: _Work, lesson: Lesson) -> float:
+    """A lesson about many files says little of each."""
+    return sum(work.files.get(path, 0) for path in lesson.files) / math.sqrt(len(lesson.files) or 1)
+
+
+def _is_of_branch(work: _Work, lesson: Lesson) -> bool:
+    return work.branch is not None and lesson.branch == work.branch
+
+
+def _open(work: _Work, lessons: list[Lesson]) -> list[Hit]:
+    """Failures that were left unfixed, and that no later lesson fixed."""
+    chats = {chat.session_id for chat in work.chats}
+    settled: set[str] = set()
+    hits = []
+    for lesson in reversed(lessons):
+        marks = {*lesson.signatures[:1]} or {lesson.problem}
+        is_unfixed = lesson.outcome == "failed" or (lesson.outcome == "unknown" and not lesson.fix)
+        is_recent = work.now_ms - (lesson.time_ms or work.now_ms) <= _RECENT_MS
+        is_near = lesson.session in chats or _overlap(work, lesson) > 0
+        is_anywhere = not work.is_apart and lesson.branch is None
+        is_ours = (_is_of_branch(work, lesson) and (work.is_apart or is_recent)) or (
+            is_recent and (is_near or is_anywhere)
+        )
+        if is_unfixed and is_ours and not marks & settled:
+            hits.append(lesson.hit())
+            settled |= marks
+        elif lesson.outcome == "fixed":
+            settled |= {*marks, *lesson.signatures}
+    return sorted(hits, key=lambda hit: hit.stale)
+
+
+def _taught(work: _Work, lessons: list[Lesson]) -> list[Hit]:
+    """Fixes that worked in the files at hand. The branch's own commits are told as work."""
+    shown, scored = set(work.commits), []
+    for lesson in lessons:
+        relevance = _overlap(work, lesson) + (work.is_apart and _is_of_branch(work, lesson))
+        is_told = bool(lesson.evidence) and lesson.evidence[0].commit in shown
+        if relevance and lesson.fix and lesson.outcome == "fixed" and not is_told:
+            age = math.pow(0.5, (work.now_ms - (lesson.time_ms or 0)) / _HALF_LIFE_MS)
+            weight = (1 + bool(lesson.failed_attempts)) / (1 + lesson.stale)
+            scored.append((relevance * weight * (0.2 + age), lesson))
+    return [lesson.hit() for _, lesson in sorted(scored, key=lambda pair: -pair[0])[:_MOST_COMMITS]]
+
+
+def _knowledge(view: View, work: _Work) -> list[Hit]:
+    """About the files at hand; or about no code, and either recent or of the first importance."""
+    near, ranked = entities_about(view, set(work.files)), []
+    latest = list(view.state.knowledge.entities)[-_MOST_ENTITIES_RANKED:]
+    for key in dict.fromkeys([*near, *latest]):
+        if not (entity := view.knowledge.entity(key)).alive:
+            continue
+        significance = significance_of(entity.value(registers.SIGNIFICANCE)) or 5
+        is_notable = significance >= _ALWAYS_TOLD or work.now_ms - entity.newest_ms <= _RECENT_MS
+        if key in near or (is_notable and not entity.value(registers.ABOUT)):
+            ranked.append((key not in near, -significance, -entity.newest_ms, key))
+    hits = [
+        entity_hit(view, view.knowledge.entity(row[-1])) for row in sorted(ranked)[:_MOST_COMMITS]
+    ]
+    return sorted(hits, key=lambda hit: hit.stale)
