@@ -17,6 +17,9 @@ CHANGES_FOLDER = f"{EXPORT_FOLDER}/changes"
 CHECKPOINT = ".data/ukb-last-run.json"
 TEAM_SETTINGS = ".data/loregraph.toml"
 UA_FOLDERS = (".ua", ".understand-anything")
+CCKMS_FOLDER = ".claude/knowledge"
+CCKMS_PARTS = ("sessions", "patterns", "templates")
+"""The rest of that store is derived."""
 DEFAULT_TEAM = "coding"
 
 
@@ -94,12 +97,29 @@ def follow_pointer(file: Path, prefix: str = "") -> Path:
 
 
 def config_home() -> Path:
-    configured = os.environ.get("XDG_CONFIG_HOME", "")
-    return Path(configured) if os.path.isabs(configured) else Path.home() / ".config"
+    return _home("XDG_CONFIG_HOME", ".config")
+
+
+def cache_home() -> Path:
+    return _home("XDG_CACHE_HOME", ".cache")
+
+
+def _home(variable: str, default: str) -> Path:
+    configured = os.environ.get(variable, "")
+    return Path(configured) if os.path.isabs(configured) else Path.home() / default
 
 
 def personal_settings_path() -> Path:
     return config_home() / "loregraph" / "config.toml"
+
+
+def is_cckms_file(path: str) -> bool:
+    """Whether a path, relative to a CCKMS store, stays in it and is one that we keep."""
+    top, *rest = path.split("/")
+    if not path.isprintable() or "\\" in path or path.endswith(("~", ".tmp")):
+        return False
+    names_fit = all(name[:1] not in ("", ".") and len(name.encode()) < 230 for name in rest)
+    return top in CCKMS_PARTS and bool(rest) and names_fit
 
 
 def stays_inside(root: Path, path: Path) -> bool:

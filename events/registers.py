@@ -15,6 +15,8 @@ TYPE = "type"
 SIGNIFICANCE = "significance"
 TAGS = "tags"
 ABOUT = "about"
+ANCHOR = "anchor"
+"""For each place in `about`, what its code held when this was last stated."""
 OBSERVATION = "observation"
 RELATION = "relation"
 EVIDENCE = "evidence"
@@ -30,6 +32,9 @@ BOOKKEEPING = (ALIVE, RESET, FOREIGN_VERSION)
 DOCUMENT_KEY = ""
 """No entity can have this key. Its registers hold the top-level fields of foreign exports."""
 DEFAULT_TYPE = "Note"
+LESSON = "Lesson"
+SESSION_RECORD = "cckms"
+"""The extra that holds a troubleshooting session's whole record."""
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
@@ -39,6 +44,10 @@ def key_of(text: str) -> str:
         text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
         return " ".join(text.split())
     return " ".join(text.lower().split())
+
+
+def is_lesson_type(value: Any) -> bool:
+    return isinstance(value, str) and key_of(value) == key_of(LESSON)
 
 
 def hash_value(value: Any) -> str:

@@ -93,6 +93,7 @@ class Entity(msgspec.Struct, kw_only=True):
     fields: dict[str, Any]
     """What another tool kept with it."""
     stale: bool = False
+    stale_because: list[str] = []
     forgotten: bool = False
 
 

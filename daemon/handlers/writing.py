@@ -6,17 +6,21 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.knowledge.ignoring import is_ignored, set_rules
 from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import limits, replies, requests
+from loregraph.events import limits, registers, replies, requests
 from loregraph.events.authored import EntityEdited
 from loregraph.events.erasure import ERASED
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.registers import key_of
 from loregraph.events.requests import several
+from loregraph.projections.knowledge.anchors import anchor_of
 from loregraph.projections.knowledge.authoring import Addition, Author
+from loregraph.projections.knowledge.staleness import present_places
 from loregraph.projections.queries.entities import describe
 from loregraph.projections.view import View
 
@@ -37,13 +41,40 @@ def add(call: Call, request: requests.Add) -> replies.Edited:
         evidence=[_evidence(call, text) for text in several(request.evidence)],
         private=request.private,
     )
-    return _edit(call, request, given.name, lambda author: author.add(given))
+    known = call.engine.ledger.state.knowledge
+    is_tied = given.about or (known.about and key_of(given.name) in known.entities)
+    view = view_with_code(call) if is_tied else None
+    return edit_entity(
+        call, request, given.name, lambda a: a.add(anchored(view, given) if view else given)
+    )
+
+
+def view_with_code(call: Call) -> View:
+    """The present, with the code as it is on disk; with none if a first index is far from done."""
+    call.engine.settle(call.project)
+    try:
+        return call.whole_view()
+    except LoregraphError:
+        return View(call.engine.ledger.state, call.checkout)
+
+
+def anchored(view: View, given: Addition) -> Addition:
+    """With what its code holds now. Only relabelling an entity does not vouch for it anew."""
+    is_relabelling = given.type or given.significance or given.tags is not None
+    if is_relabelling and given.about is None and not given.observations:
+        return given
+    if (places := given.about) is None:
+        entity = view.state.knowledge.as_amended(key_of(given.name), private=given.private)
+        if (places := present_places(view, entity)) != entity.value(registers.ABOUT, []):
+            given = msgspec.structs.replace(given, about=places)
+    anchors = {place: anchor_of(view, place) for place in places}
+    return msgspec.structs.replace(given, anchors=anchors or None)
 
 
 def relate(call: Call, request: requests.Relate) -> replies.Edited:
     source, target = (_label(call, name, "A name") for name in (request.source, request.target))
     kind = _label(call, request.type, "A relation's type")
-    return _edit(call, request, source, lambda author: author.relate(source, kind, target))
+    return edit_entity(call, request, source, lambda author: author.relate(source, kind, target))
 
 
 def forget(call: Call, request: requests.Forget) -> replies.Edited:
@@ -56,15 +87,15 @@ def forget(call: Call, request: requests.Forget) -> replies.Edited:
         )
     observations = [_observation(call, text) for text in several(request.observation)]
     if observations or request.relation:
-        return _edit(
+        return edit_entity(
             call, request, name, lambda a: a.forget_parts(name, observations, request.relation)
         )
-    return _edit(call, request, name, lambda author: author.forget(name))
+    return edit_entity(call, request, name, lambda author: author.forget(name))
 
 
 def share(call: Call, request: requests.Share) -> replies.Edited:
     name = _label(call, request.name, "A name")
-    edited = _edit(call, request, name, lambda author: author.share(name))
+    edited = edit_entity(call, request, name, lambda author: author.share(name))
     if edited.file is None:
         edited.notes.append("All of it that can be shared already is.")
     return edited
@@ -79,7 +110,7 @@ def author_of(call: Call, request: requests.Writing) -> str:
     return call.engine.ledger.as_stored(f"{name} <{email}>" if email else name)
 
 
-def _edit(
+def edit_entity(
     call: Call, request: requests.Writing, name: str, make: Callable[[Author], list[EntityEdited]]
 ) -> replies.Edited:
     engine, ledger, sharing = call.engine, call.engine.ledger, call.engine.sharing
@@ -101,6 +132,8 @@ def _edit(
         files = sharing.recorder.record(call.project, edits, call.request_id)
         with ledger.lock:
             after = View(ledger.state, call.checkout)
+            if space := engine.code.workspaces.get(call.checkout):
+                after.code, after.known_past = space.view, space.past
             is_there = bool(after.knowledge.entity(key).alive)
             entity = describe(after, key) if is_there or former is None else former
             entity.forgotten, position = not is_there, ledger.state.position
@@ -117,7 +150,8 @@ def _edit(
 def _is_public(evidence: dict[str, Any], tracked: dict[str, str]) -> bool:
     """A chat that is not committed is private, and so is its name."""
     path = evidence.get("path") or ""
-    return "/.specstory/" not in f"/{path}" or path in tracked
+    is_agents_own = re.search(r"^/|(?:projects|sessions)/.*\.jsonl$", path)
+    return not (is_agents_own or "/.specstory/" in f"/{path}") or path in tracked
 
 
 def _label(call: Call, text: str, what: str) -> str:

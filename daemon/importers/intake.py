@@ -43,12 +43,20 @@ class Intake(msgspec.Struct):
         return found
 
 
+def encoding_fault(raw: bytes, text: str) -> str | None:
+    """`text` is `raw` decoded."""
+    if "\ufffd" in text and "\ufffd".encode() not in raw and b"\0" not in raw[:64]:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        return f"line {line}: it is not UTF-8 or UTF-16; save it as one of those"
+    return None
+
+
 def _name_of(record: Any) -> str:
     if not isinstance(record, dict):
         return ""
     if "from" in record or "to" in record:
         return f"{record.get('from')} → {record.get('to')}"
-    return str(record.get("name") or record.get("key") or "").strip()
+    return str(record.get("name") or record.get("key") or record.get("session_id") or "").strip()
 
 
 def _printable(text: str) -> str:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from loregraph.daemon.importers.intake import Intake
+from loregraph.daemon.importers import cckms
+from loregraph.daemon.importers.intake import Intake, encoding_fault
 from loregraph.daemon.importers.salvage import salvage
 from loregraph.daemon.importers.stamped import change_edits, read_export
 from loregraph.events.files import decode_text
@@ -27,11 +28,15 @@ def read_knowledge(raw: bytes) -> Intake:
         stamps = [document[STAMPS_KEY] for document in exports if STAMPS_KEY in document]
         if all(_is_readable(section, EXPORT_VERSION, intake) for section in stamps):
             read_export(exports, intake)
+    elif sessions := list(filter(cckms.is_session, documents)):
+        intake.whole = True
+        intake.each([] if intake.faults else sessions, "session", cckms.session_edits)
     elif not intake.faults:
-        intake.faults.append("it is neither a change file nor an export with `entities`")
-    if "\ufffd" in text and "\ufffd".encode() not in raw and b"\0" not in raw[:64]:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        return Intake(faults=[f"line {line}: it is not UTF-8 or UTF-16; save it as one of those"])
+        intake.faults.append(
+            "it is neither a change file nor an export with `entities`, nor a CCKMS session"
+        )
+    if fault := encoding_fault(raw, text):
+        return Intake(faults=[fault])
     intake.rejected = list(dict.fromkeys(intake.rejected))
     return intake
 

@@ -14,7 +14,7 @@ from loregraph.projections.knowledge.export import STAMPS_KEY, UKB_NAMES
 ORIGIN = "ukb"
 _AUTHOR = "UKB"
 _FIELDS = {name: field for field, name in UKB_NAMES.items()}
-_UPDATED = ("last_updated", "lastUpdated", "updated", "updated_at", "updatedAt", "lastModified")
+UPDATED = ("last_updated", "lastUpdated", "updated", "updated_at", "updatedAt", "lastModified")
 _YEAR_5000_S = 10**11
 
 
@@ -55,12 +55,12 @@ def relation_write(record: Any) -> tuple[str, Write]:
 def entity_edit(record: Any) -> EntityEdited:
     key, writes = entity_writes(record)
     writes += [write(registers.ALIVE, True), write(registers.FOREIGN_VERSION, True)]
-    return _edit(key, _time_ms(record, _UPDATED), writes)
+    return _edit(key, latest_ms(record, UPDATED), writes)
 
 
 def relation_edit(record: Any) -> EntityEdited:
     key, value = relation_write(record)
-    return _edit(key, _time_ms(record, (*_UPDATED, "created", "created_at")), [value])
+    return _edit(key, latest_ms(record, (*UPDATED, "created", "created_at")), [value])
 
 
 def document_edits(document: dict[str, Any]) -> list[EntityEdited]:
@@ -73,7 +73,7 @@ def document_edits(document: dict[str, Any]) -> list[EntityEdited]:
         if value is not None
     ]
     try:
-        time_ms = _time_ms(document, (*_UPDATED, "exported_at"))
+        time_ms = latest_ms(document, (*UPDATED, "exported_at"))
     except ValueError:
         time_ms = 0
     return [_edit(registers.DOCUMENT_KEY, time_ms, writes)] if writes else []
@@ -106,7 +106,7 @@ def _validated(model: Any, record: Any) -> Any:
         raise ValueError(f"`{fault['loc'][0]}`: {cause}") from None
 
 
-def _time_ms(record: dict[str, Any], names: tuple[str, ...]) -> int:
+def latest_ms(record: dict[str, Any], names: tuple[str, ...]) -> int:
     """The latest of the named times, in the record or its metadata; 0 if it has none."""
     holders = (
         [record, metadata] if isinstance(metadata := record.get("metadata"), dict) else [record]

@@ -24,6 +24,7 @@ class Folders:
         """`scratch` is a file of ours that may be touched."""
         self.histories: list[tuple[Project, str]] | None = None
         self.polling_because = "the personal settings say so" if poll else None
+        self.agent_folders: Callable[[], list[str]] = list
         self._worktrees = worktrees
         self._hint = hint
         self._scratch = scratch
@@ -54,6 +55,8 @@ class Folders:
             for project in self._worktrees.all()
             for history in self._walk_checkout(project)
         ]
+        for folder in self.agent_folders():
+            self._enter(folder, "chats")
         self._zones = {folder: self._zones[folder] for folder in self._walked}
         if self._backend:
             self._backend.keep_only(self._walked)

@@ -29,6 +29,8 @@ class Past:
         self.head: str | None = None
         self.touches: list[Touch] = []
         """Oldest first."""
+        self.anchors: dict[tuple[str, str], dict[str, str]] = {}
+        """By commit and place, the code that knowledge with no anchor of its own was about."""
         self._by_commit: dict[str, Touch] = {}
         self._seen: set[str] = set()
         self._ids: dict[str, int] = {}
@@ -75,6 +77,9 @@ class Past:
         """Every path that the file has had."""
         file = self._ids.get(path)
         return {name for name, other in self._ids.items() if other == file}
+
+    def latest_name(self, path: str) -> str:
+        return self._paths[self._ids[path]] if path in self._ids else path
 
     def path(self, file: int) -> str:
         return self._paths[file]

@@ -27,7 +27,11 @@ class Addition(msgspec.Struct, frozen=True, kw_only=True):
     significance: int | None = None
     tags: Sequence[str] | None = None
     about: Sequence[str] | None = None
+    anchors: dict[str, Any] | None = None
     observations: Sequence[str] = ()
+    retracted: Sequence[str] = ()
+    """Observations to take back, unless they are given again."""
+    extras: dict[str, Any] = {}
     evidence: Sequence[dict[str, Any]] = ()
     private: bool = False
 
@@ -53,10 +57,15 @@ class Author:
             registers.SIGNIFICANCE: given.significance,
             registers.TAGS: None if given.tags is None else list(dict.fromkeys(given.tags)),
             registers.ABOUT: None if given.about is None else list(dict.fromkeys(given.about)),
+            registers.ANCHOR: given.anchors,
         }
         writes = [write(field, value) for field, value in fields.items() if value is not None]
         writes += _in_order(registers.OBSERVATION, given.observations)
         writes += _in_order(registers.EVIDENCE, given.evidence)
+        writes += [write(registers.EXTRA, {"is": v}, key=name) for name, v in given.extras.items()]
+        gone = {item.slot for item in _in_order(registers.OBSERVATION, given.retracted)}
+        gone -= {item.slot for item in writes}
+        writes += [write(field, None, key=slot_key) for field, slot_key in gone]
         return self._revive(key, given.name, writes, private=given.private or self._is_private(key))
 
     def relate(self, source: str, kind: str, target: str) -> list[EntityEdited]:

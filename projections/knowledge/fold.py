@@ -1,20 +1,20 @@
 """Which edits count, and what they add up to.
 
-A private edit always counts. A shared one counts while a batch holds it: a change file within
-reach, a change of our own that has not landed yet, or a whole export within reach. An export
+An author's private edit always counts. Any other counts while a batch holds it: a file within
+reach, or a change of our own that has not landed yet. A whole export
 cannot hold what a reverted change file brought, or a revert would never undo anything.
 """
 
 import msgspec
 
 from loregraph.events import registers
-from loregraph.events.authored import ChangesKept, EntityEdited
+from loregraph.events.authored import FOREIGN_ORIGINS, ChangesKept, EntityEdited
 from loregraph.events.chain import Record
 from loregraph.events.observed import ChangesMoved, ChangesRead
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import flipped_to
 from loregraph.projections.knowledge.lens import Chooser, Lens, all_now, shared_now
-from loregraph.projections.knowledge.merge import stamped
+from loregraph.projections.knowledge.merge import Entity, stamped
 from loregraph.projections.knowledge.rows import Batch, EditRow, EntityRow, Summary
 
 _REMEMBERED_REQUESTS = 4096
@@ -38,6 +38,8 @@ class Knowledge(msgspec.Struct):
     """By blob, or by file name for a change of our own."""
     about: dict[str, set[str]] = {}
     """The entities that were ever about each path or symbol."""
+    lessons: set[str] = set()
+    """The entities that were ever lessons."""
     requests: list[str] = []
     moved_event_id: str | None = None
     changed: int = 0
@@ -48,18 +50,26 @@ class Knowledge(msgspec.Struct):
     def lens(self, chosen: Chooser = all_now) -> Lens:
         return Lens(self.entities, self.edits, chosen)
 
+    def as_amended(self, key: str, *, private: bool) -> Entity:
+        """What a write may build on: a shared one must repeat nothing private."""
+        shared = None if private else self.lens(shared_now).entity(key)
+        return shared if shared and shared.alive else self.lens().entity(key)
+
     def fold_edit(self, event: EntityEdited, record: Record) -> None:
         row = self.edits.setdefault(record.id, EditRow())
         row.key, row.position, row.body = event.key, record.position, record.body
         row.ms, row.private = event.ms, event.private
+        row.unconditional = event.private and event.origin not in FOREIGN_ORIGINS
         self._entity(event.key).edits.append(record.id)
         for write in event.writes:
             if write.field == registers.RELATION:
                 self._entity(registers.relation_target(write.key)).sources.add(event.key)
+            if write.field == registers.TYPE and registers.is_lesson_type(write.value):
+                self.lessons.add(event.key)
             for place in write.value if write.field == registers.ABOUT and write.value else ():
                 for name in (place, place.partition(":")[0]):
                     self.about.setdefault(name, set()).add(event.key)
-        if row.private or row.firm_holders or row.export_holders or row.reverts:
+        if row.unconditional or row.firm_holders or row.export_holders or row.reverts:
             self._remerge({event.key}, record.position)
 
     def fold_kept(self, event: ChangesKept, position: int) -> None:
@@ -140,7 +150,7 @@ class Knowledge(msgspec.Struct):
         reverted = {found.identity for row in rows if row.reverts for found in stamped(row.edit)}
         changed = False
         for row in rows:
-            counts = row.private or row.firm_holders > 0
+            counts = row.unconditional or row.firm_holders > 0
             if not counts and row.export_holders:
                 counts = not reverted or any(f.identity not in reverted for f in stamped(row.edit))
             changed |= counts != row.counts

@@ -44,6 +44,10 @@ class Entity(msgspec.Struct, frozen=True):
         found = self.shown.get((field, ""))
         return default if found is None else found.write.value
 
+    def extra(self, name: str) -> Any:
+        found = self.shown.get((registers.EXTRA, name))
+        return None if found is None else found.write.value["is"]
+
     def each(self, field: str) -> list[Stamped]:
         return [found for (name, _), found in self.shown.items() if name == field]
 

@@ -3,6 +3,7 @@
 import msgspec
 
 from loregraph.events.authored import EntityEdited
+from loregraph.events.registers import hash_value
 from loregraph.projections.flips import Flips, counted_at
 
 Standing = tuple[bool | None, int, str]
@@ -25,6 +26,8 @@ class EditRow(msgspec.Struct, array_like=True, gc=False):
     reverts: int = 0
     was_filed: bool = False
     flips: Flips = ()
+    unconditional: bool = False
+    """It counts with no holder: it is private, and mirrors no other tool's file."""
 
     @property
     def counts(self) -> bool:
@@ -65,3 +68,8 @@ class Batch(msgspec.Struct):
     held: bool = False
     trusted: bool = False
     reverted: bool = False
+
+
+def version_name(blob: str, path: str) -> str:
+    """The batch of a CCKMS file, whose meaning depends on its path too."""
+    return f"{blob}-{hash_value(path)}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from loregraph.events import registers
@@ -10,6 +11,8 @@ from loregraph.events.code_facts import Symbol
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.times import iso
 from loregraph.projections.code.content import Section
+from loregraph.projections.knowledge.anchors import split, uncommitted_files
+from loregraph.projections.knowledge.staleness import present_places
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.view import View
 from loregraph.projections.wording import first_few
@@ -178,12 +181,26 @@ def entities_about(view: View, places: set[str]) -> list[str]:
         wanted.update("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
     about = view.state.knowledge.about
     keys = {key for place in wanted for key in about.get(place, ())}
+    keys.update(key for place in _former_names(view, places) for key in about[place])
 
     def is_about(key: str) -> bool:
-        listed = view.knowledge.entity(key).value(registers.ABOUT, ())
+        entity = view.knowledge.entity(key)
+        listed = [*entity.value(registers.ABOUT, ()), *present_places(view, entity)]
         return any(place in wanted or place.partition(":")[0] in places for place in listed)
 
     return sorted(filter(is_about, keys))
+
+
+def _former_names(view: View, places: set[str]) -> Iterator[str]:
+    """The places in knowledge that may have moved to one of these."""
+    code, paths = view.code, {place.partition(":")[0] for place in places}
+    has_new = not paths.isdisjoint(uncommitted_files(view))
+    for place in view.state.knowledge.about:
+        path, name = split(view, place)
+        spots = code.names.get(name.rpartition(".")[2].lower(), ())
+        was_renamed = path not in code.files and (has_new or view.past.latest_name(path) in paths)
+        if was_renamed or any(other in paths for other, _ in spots):
+            yield place
 
 
 def passage_hit(path: str, section: Section, snippet: str) -> Hit:

@@ -13,6 +13,7 @@ from loregraph.events.times import iso
 from loregraph.projections.flips import counted_at
 from loregraph.projections.knowledge.authoring import no_entity
 from loregraph.projections.knowledge.merge import Entity, Stamped, merge, stamped
+from loregraph.projections.knowledge.staleness import present_places, stale_reasons
 from loregraph.projections.view import View
 
 
@@ -30,14 +31,14 @@ def describe(view: View, key: str) -> replies.Entity:
     entity = lens.entity(key)
     relations = {(r.edit.key, r.write.key): r for r in (*lens.outgoing(key), *lens.incoming(key))}
     extras = {found.write.key: found.write.value["is"] for found in entity.each(registers.EXTRA)}
-    observations = entity.each(registers.OBSERVATION)
+    observations, reasons = entity.each(registers.OBSERVATION), stale_reasons(view, entity)
     return replies.Entity(
         name=entity.name,
         type=entity.value(registers.TYPE, registers.DEFAULT_TYPE),
         observations=[registers.observation_text(found.write.value) for found in observations],
         significance=significance_of(entity.value(registers.SIGNIFICANCE)),
         tags=entity.value(registers.TAGS) or _foreign_tags(extras),
-        about=entity.value(registers.ABOUT, []),
+        about=present_places(view, entity),
         relations=[
             replies.Relation(*lens.ends(found), registers.relation_type(found.write.value))
             for found in relations.values()
@@ -46,6 +47,8 @@ def describe(view: View, key: str) -> replies.Entity:
         private=not merge(key, (row.edit for row in lens.rows(key) if not row.private)).alive,
         updated=iso(entity.newest_ms) if entity.newest_ms else None,
         fields=extras,
+        stale=bool(reasons),
+        stale_because=reasons,
     )
 
 

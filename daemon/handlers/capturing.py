@@ -1,0 +1,165 @@
+"""`capture`: a session record, a test report or a finished task becomes a lesson."""
+
+import msgspec
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.writing import anchored, edit_entity, view_with_code
+from loregraph.daemon.importers import cckms, junit, taskmaster
+from loregraph.daemon.importers.intake import encoding_fault
+from loregraph.daemon.importers.salvage import salvage
+from loregraph.daemon.knowledge import runs
+from loregraph.daemon.ledger import now_ms
+from loregraph.events import limits, registers, replies, requests
+from loregraph.events.authored import EntityEdited
+from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.files import decode_text, read_limited
+from loregraph.events.redaction import mask_fields, without_secrets
+from loregraph.events.registers import hash_value, key_of
+from loregraph.projections.knowledge.authoring import Addition, Author
+from loregraph.projections.lessons.recorded import record_of
+from loregraph.projections.lessons.session import Record, session_name, story_of
+from loregraph.projections.wording import first_few
+
+_MOST_FAILURES = 1000
+
+
+def capture(call: Call, request: requests.Capture) -> replies.Edited:
+    if (request.path is None) == (request.text is None):
+        raise bad_request("Give `path` or `text`, and not both.")
+    source = "The text" if request.path is None else call.shown(call.locate(request.path))
+    try:
+        text = _text(call, request)
+        given = junit.read_report(text) if text.lstrip()[:1] == "<" else _record(text, request.task)
+    except (ValueError, LoregraphError) as error:
+        cause = "it is not valid Unicode" if isinstance(error, UnicodeError) else str(error)
+        message = f"{source} was not captured: {without_secrets(cause).rstrip('.')}."
+        raise LoregraphError(getattr(error, "code", "unreadable"), message) from error
+    if isinstance(given, junit.Report):
+        return _capture_report(call, request, given, hash_value(text.strip()))
+    return _keep(call, request, [given])
+
+
+def _text(call: Call, request: requests.Capture) -> str:
+    if request.path is None:
+        return decode_text((request.text or "").encode())
+    raw = read_limited(call.locate(request.path), limits.IMPORT_BYTES)
+    text = decode_text(raw)
+    if text.lstrip()[:1] != "<" and (fault := encoding_fault(raw, text)):
+        raise ValueError(fault)
+    return text
+
+
+def _record(text: str, task: str | None) -> Record:
+    if len(text) > limits.REQUEST_BYTES:
+        raise LoregraphError(
+            "too_large", f"a record may be {limits.REQUEST_BYTES >> 20} MB at most"
+        )
+    found = salvage(text)
+    if found.faults or found.conflict_line:
+        raise ValueError(next(iter(found.faults), f"line {found.conflict_line}: conflict markers"))
+    document = without_secrets(found.documents[0])
+    if not cckms.is_session(document):
+        if taskmaster.is_tasks(document):
+            return taskmaster.task_record(document, task)
+        raise ValueError(
+            "it is no session record (it has no `session_id`), JUnit XML report or TaskMaster task"
+        )
+    if task is not None:
+        raise ValueError("`task`: it is a session record, which has no tasks")
+    cckms.session_time_ms(document)
+    if not story_of(document).observations():
+        raise ValueError("`attempts`, `context.initial_failures` and `key_insights` are all empty")
+    record: Record = document
+    return record
+
+
+def _capture_report(
+    call: Call, request: requests.Capture, report: junit.Report, report_id: str
+) -> replies.Edited:
+    engine = call.engine
+    view = view_with_code(call)
+    engine.settle_knowledge(call.project)
+    edited = engine.edits.paths.get(call.project.checkout, frozenset())
+    run = runs.Run(report, report_id, now_ms(), edited)
+    with engine.sharing.source.lock, engine.ledger.lock:
+        knowledge = engine.ledger.state.knowledge
+        seen = (knowledge.as_amended(k, private=request.private) for k in sorted(knowledge.lessons))
+        known = {e.key: record for e in seen if e.alive and (record := record_of(e))}
+        new, going_on = runs.opened(view, run, list(known.values()))
+        passing = [after for record in known.values() if (after := runs.closed(view, run, record))]
+    if len(new) > _MOST_FAILURES:
+        raise LoregraphError(
+            "too_large",
+            f"It has {len(new):,} different failures, and the limit is {_MOST_FAILURES:,}.",
+        )
+    going_on += [known[key] for r in new if (key := key_of(session_name(r))) in known]
+    new = [record for record in new if key_of(session_name(record)) not in known]
+    if not (records := [*new, *passing] or going_on[:1]):
+        return _nothing_to_learn(call, len(report.passed))
+    reply = _keep(call, request, records)
+    outcomes = {
+        "Opened": new,
+        "Fixed": [record for record in passing if not runs.open_tests(record)],
+        "Fixed in part": [record for record in passing if runs.open_tests(record)],
+        "Known": going_on,
+    }
+    for label, found in outcomes.items():
+        if names := list(dict.fromkeys(map(session_name, found))):
+            reply.notes.append(f"{label}: {first_few(names, 5)}.")
+    return reply
+
+
+def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
+    """No failure, as a pipeline captures every run. The entity only describes the report."""
+    said = f"No test failed ({passed:,} passed), and no open lesson is fixed by it."
+    entity = replies.Entity(
+        name="Test report",
+        type="Report",
+        observations=[said],
+        significance=None,
+        tags=[],
+        about=[],
+        relations=[],
+        evidence=[],
+        private=False,
+        updated=None,
+        fields={},
+    )
+    position = call.engine.ledger.state.position
+    return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])
+
+
+def _keep(call: Call, request: requests.Capture, records: list[Record]) -> replies.Edited:
+    ledger, view = call.engine.ledger, view_with_code(call)
+    if ledger.state.last_erasure:
+        records = mask_fields(records, ledger.as_stored)
+    notes = []
+
+    def make(author: Author) -> list[EntityEdited]:
+        edits = []
+        for record in records:
+            name, story = session_name(record), story_of(record)
+            entity = ledger.state.knowledge.as_amended(key_of(name), private=request.private)
+            if (former := record_of(entity)) == record:
+                continue
+            given = Addition(
+                name=name,
+                type=registers.LESSON,
+                about=[_in_checkout(call, path) for path in story.files],
+                observations=story.observations(),
+                retracted=story_of(former).observations() if former else (),
+                extras={registers.SESSION_RECORD: record},
+                private=request.private,
+            )
+            edits += author.add(anchored(view, given))
+        notes.extend([] if edits else ["It was already recorded."])
+        return edits
+
+    reply = edit_entity(call, request, session_name(records[0]), make)
+    if reply.entity.private and not request.private:
+        notes.append("It is private, as it was before. `loregraph share` publishes it.")
+    return msgspec.structs.replace(reply, notes=[*reply.notes, *notes])
+
+
+def _in_checkout(call: Call, path: str) -> str:
+    return path.removeprefix(f"{call.project.root}/")

@@ -1,0 +1,84 @@
+"""JUnit XML reports, as pytest, Maven, Go's converters and Jest write them."""
+
+import contextlib
+import re
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+import msgspec
+
+from loregraph.events.secrets import mask_secrets
+from loregraph.projections.lessons.signatures import error_lines
+
+_DETAIL_LINES = 30
+_DETAIL_CHARS = 3000
+# Runners copy colour codes into reports, though XML forbids them.
+_CONTROL = re.compile(
+    r"(?:\x1b|#x1B|&#27;|&#x1[bB];)\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]"
+)
+_EMPTY_MESSAGES = {"", "failed", "failure", "error", "collection failure"}
+
+
+class Report(msgspec.Struct):
+    passed: set[str] = set()
+    failed: dict[str, str] = {}
+    """Each test's error: its message on the first line, then the detail."""
+    timestamp: str | None = None
+
+
+def read_report(text: str) -> Report:
+    """Raises ValueError with the cause."""
+    root, report = _parse(text), Report()
+    if root.tag not in ("testsuites", "testsuite"):
+        raise ValueError(f"its root is <{root.tag[:40]}>, and not <testsuites> or <testsuite>")
+    for suite in root.iter():
+        report.timestamp = report.timestamp or suite.get("timestamp")
+        for case in suite.findall("testcase"):
+            test = _test_name(case, suite)
+            if faults := [*case.findall("failure"), *case.findall("error")]:
+                report.failed.setdefault(test, _error(faults[0], case))
+            elif case.find("skipped") is None:
+                report.passed.add(test)
+    if next(root.iter("testcase"), None) is None:
+        raise ValueError("it has no <testcase>")
+    report.passed -= report.failed.keys()
+    return report
+
+
+def _parse(text: str) -> Element:
+    def refuse(*_: object) -> None:
+        raise ValueError("it declares entities, which a report never needs")
+
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
+    try:
+        parser.Parse(_CONTROL.sub("", text).lstrip(), True)
+    except expat.ExpatError as error:
+        raise ValueError(f"it is not valid XML: {error}") from None
+    return builder.close()
+
+
+def _test_name(case: Element, suite: Element) -> str:
+    name = " ".join(case.get("name", "").split())
+    owner = " ".join((case.get("classname") or suite.get("name") or "").split())
+    if not name:
+        raise ValueError("a <testcase> has no `name`")
+    # Jest gives the whole name twice.
+    return mask_secrets(name if owner in ("", name) else f"{owner}::{name}")
+
+
+def _error(fault: Element, case: Element) -> str:
+    # Masked before anything is cut short, as half a secret is not recognised.
+    detail = mask_secrets("".join(fault.itertext()).strip() or case.findtext("system-out") or "")
+    lines = [line.rstrip() for line in detail.split("\n") if line.strip()]
+    message = " ".join(mask_secrets(fault.get("message", "")).split())
+    if message.lower() in _EMPTY_MESSAGES:
+        message = next(iter([*error_lines(detail), *lines, "It failed."])).strip()
+    elif "." in (kind := fault.get("type", "")) and kind not in message:
+        message = f"{kind}: {message}"
+    with contextlib.suppress(ValueError):
+        lines.remove(message)
+    if len(lines) > _DETAIL_LINES:
+        lines[_DETAIL_LINES // 2 : -_DETAIL_LINES // 2] = ["…"]
+    return "\n".join([message[:500], *(line[:200] for line in lines)])[:_DETAIL_CHARS]
