@@ -112,7 +112,7 @@ class Bookmark(msgspec.Struct, frozen=True, gc=False):
     chars: int
     hash: str
     turns: int
-    parser: dict[str, str | int | None]
+    parser: dict[str, str | int | bool | None]
     """What the parser needs to resume there."""
 
 
@@ -130,6 +130,8 @@ class TranscriptRead(Event, frozen=True, tag="transcript.read"):
     started_ms: int | None = None
     bookmark: Bookmark | None = None
     previous: str | None = None
+    branch: str | None = None
+    """The last that the chat says it was on."""
 
 
 class TranscriptVanished(Event, frozen=True, tag="transcript.vanished"):

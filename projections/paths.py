@@ -13,7 +13,7 @@ class PathResolver:
 
     def resolve(self, mention: str, transcript_path: str) -> str | None:
         # In a monorepo, the agent worked in the folder that holds `.specstory`.
-        base = transcript_path.partition(".specstory/")[0]
+        base = transcript_path[: max(transcript_path.find(".specstory/"), 0)]
         spelled = mention.replace("\\", "/").removeprefix("file://")
         if not _ABSOLUTE.match(spelled):
             candidates = [posixpath.normpath(base + spelled), posixpath.normpath(spelled)]

@@ -2,18 +2,31 @@
 
 Transcripts with one session id are one session. Without an id, a transcript is a copy of another
 if its turns begin the other's.
+
+An agent's own file shows only the turns that no other transcript has: SpecStory's copy goes first,
+as teammates can see it, and a chat goes before its forks. What it holds beyond that is kept, and
+shows again when the other transcript goes.
 """
 
+import functools
+import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
-from loregraph.events.observed import Bookmark, TranscriptRead, TranscriptVanished, TurnSeen
+from loregraph.events.observed import (
+    Bookmark,
+    Placement,
+    TranscriptRead,
+    TranscriptVanished,
+    TurnSeen,
+)
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import Flips, flipped_to
 
 _OPENING_CHARS = 32
+_MARKED_TURNS = 8
 
 
 def transcript_key(checkout: str, path: str) -> str:
@@ -43,6 +56,8 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
     opening: str
     chars: int
     places: tuple[Place, ...] = ()
+    holders: tuple[str, ...] = ()
+    """The agents' own files that hold it, shown or not."""
 
     def may_grow_into(self, other: "Turn") -> bool:
         """Whether this could be `other` as it was saved before it was finished."""
@@ -66,6 +81,16 @@ class Transcript(msgspec.Struct):
     turns: list[str] = []
     flips: Flips = ()
     """When it had turns."""
+    branch: str | None = None
+    held: list[Placement] = []
+    """All the turns of an agent's own file, of which `turns` are those that it shows."""
+    marks: tuple[str, ...] = ()
+    """Its first answers, in a spelling that SpecStory's copy and a fork would share."""
+
+    @property
+    def is_agents_own(self) -> bool:
+        """Only these lie outside the checkout."""
+        return self.path.startswith("/")
 
     @property
     def key(self) -> str:
@@ -92,10 +117,20 @@ class Family(msgspec.Struct):
     sessions: list[Session] = []
 
 
+class _Copy(msgspec.Struct, frozen=True):
+    """How much of a chat SpecStory saved. Its times are whole seconds."""
+
+    session: str | None
+    until_s: float
+    prompts_s: set[int]
+
+
 class Sessions(msgspec.Struct):
     turns: dict[str, Turn] = {}
     transcripts: dict[str, Transcript] = {}
     families: dict[str, Family] = {}
+    marked: dict[str, set[str]] = {}
+    """The transcripts with each mark. They tie a fork to a copy of a parent that is gone."""
     total: int = 0
     user_turns: int = 0
     content: SetDigest = msgspec.field(default_factory=SetDigest)
@@ -110,6 +145,12 @@ class Sessions(msgspec.Struct):
             place
             for place in reversed(self.turns[transcript.turns[index]].places)
             if place.until is None and place.index == index and place.transcript == key
+        )
+
+    def placements(self, transcript: Transcript, start: int) -> Iterable[Placement]:
+        """What the log says that the file holds, from its turn `start` on."""
+        return (
+            transcript.held[start:] if transcript.is_agents_own else self._shown(transcript, start)
         )
 
     def turns_of(self, session: Session) -> list[tuple[Transcript, int]]:
@@ -135,9 +176,8 @@ class Sessions(msgspec.Struct):
         family = self.families.get(transcript.family or "", Family())
         session = next((s for s in family.sessions if s.id == transcript.session_id), None)
         there = self.transcripts[session.transcripts[0]].turns[place.index :][:1] if session else []
-        if there and (
-            there == [turn_id] or self.turns[turn_id].may_grow_into(self.turns[there[0]])
-        ):
+        may_grow = there and self.turns[turn_id].may_grow_into(self.turns[there[0]])
+        if there == [turn_id] or (may_grow and not transcript.is_agents_own):
             return name
         return f"{name}:{turn_id[:8]}"
 
@@ -145,6 +185,8 @@ class Sessions(msgspec.Struct):
         """An older copy may end in the middle of a turn that the fuller one has whole."""
         if not copy.turns:
             return True
+        if copy.is_agents_own:
+            return False
         *whole, last = copy.turns
         other = fuller.turns[len(whole)]
         return whole == fuller.turns[: len(whole)] and (
@@ -162,26 +204,23 @@ class Sessions(msgspec.Struct):
     def fold_read(self, event: TranscriptRead, event_id: str, position: int) -> None:
         transcript = self._open(event.checkout, event.path, event_id, position)
         former_family = transcript.family
-        self._drop_turns(transcript, event.kept, position)
-        key = transcript.key
-        for placed in event.placed:
-            # A turn is absent only if a newer release wrote it.
-            if (turn := self.turns.get(placed.turn)) is not None:
-                index, lines = len(transcript.turns), (placed.first_line, placed.last_line)
-                turn.places += (Place(key, index, *lines, placed.time_ms, position),)
-                transcript.turns.append(placed.turn)
+        former_kin = self._kin(transcript)
+        # A turn is absent only if a newer release wrote it.
+        placed = [placement for placement in event.placed if placement.turn in self.turns]
+        self._hold(transcript, event.kept, placed, position)
         transcript.present, transcript.hash = True, event.hash
         transcript.bookmark, transcript.declared_id = event.bookmark, event.session
         transcript.title, transcript.agent = event.title, event.agent
-        transcript.started_ms = event.started_ms
-        self._regroup(transcript, former_family)
+        transcript.started_ms, transcript.branch = event.started_ms, event.branch
+        self._settle(transcript, former_family, former_kin)
 
     def fold_vanishing(self, event: TranscriptVanished, event_id: str, position: int) -> None:
         transcript = self._open(event.checkout, event.path, event_id, position)
         former_family = transcript.family
-        self._drop_turns(transcript, 0, position)
+        former_kin = self._kin(transcript)
+        self._hold(transcript, 0, [], position)
         transcript.present, transcript.hash, transcript.bookmark = False, "", None
-        self._regroup(transcript, former_family)
+        self._settle(transcript, former_family, former_kin)
 
     def _open(self, checkout: str, path: str, event_id: str, position: int) -> Transcript:
         transcript = self.transcripts.setdefault(
@@ -190,18 +229,122 @@ class Sessions(msgspec.Struct):
         transcript.event_id, transcript.position = event_id, position
         return transcript
 
-    def _drop_turns(self, transcript: Transcript, kept: int, position: int) -> None:
+    def _shown(self, transcript: Transcript, start: int) -> Iterator[Placement]:
+        for index in range(start, len(transcript.turns)):
+            place = self.place_of(transcript, index)
+            yield Placement(
+                transcript.turns[index], place.first_line, place.last_line, place.time_ms
+            )
+
+    def _hold(
+        self, transcript: Transcript, kept: int, placed: list[Placement], position: int
+    ) -> None:
+        if not transcript.is_agents_own:
+            self._show(transcript, kept, placed, position)
+            return
+        key = transcript.key
+        for dropped in transcript.held[kept:]:
+            turn = self.turns[dropped.turn]
+            at = turn.holders.index(key)
+            turn.holders = turn.holders[:at] + turn.holders[at + 1 :]
+        transcript.held[kept:] = placed
+        for placement in placed:
+            self.turns[placement.turn].holders += (key,)
+
+    def _show(
+        self, transcript: Transcript, kept: int, placed: list[Placement], position: int
+    ) -> None:
         for index in range(kept, len(transcript.turns)):
             self.place_of(transcript, index).until = position
         del transcript.turns[kept:]
+        key = transcript.key
+        for placement in placed:
+            index, lines = len(transcript.turns), (placement.first_line, placement.last_line)
+            place = Place(key, index, *lines, placement.time_ms, position)
+            self.turns[placement.turn].places += (place,)
+            transcript.turns.append(placement.turn)
+        transcript.position = position
+        transcript.flips = flipped_to(transcript.flips, bool(transcript.turns), position)
 
-    def _regroup(self, transcript: Transcript, former_family: str | None) -> None:
-        transcript.flips = flipped_to(transcript.flips, bool(transcript.turns), transcript.position)
+    def _members(self, family: str | None) -> list[Transcript]:
+        found = self.families.get(family or "")
+        return [self.transcripts[key] for key in found.transcripts] if found else []
+
+    def _alike(self, transcript: Transcript) -> list[Transcript]:
+        keys = {key for mark in transcript.marks for key in self.marked[mark]}
+        return [self.transcripts[key] for key in keys]
+
+    def _mark(self, transcript: Transcript) -> None:
+        for mark in transcript.marks:
+            self.marked[mark].discard(transcript.key)
+            if not self.marked[mark]:
+                del self.marked[mark]
+        first = itertools.islice(self.placements(transcript, 0), _MARKED_TURNS)
+        marks = {
+            f"{placement.time_ms // 1000} {turn.chars} {turn.opening}"
+            for placement in first
+            if placement.time_ms and (turn := self.turns[placement.turn]).role == "agent"
+        }
+        transcript.marks = tuple(sorted(marks))
+        for mark in transcript.marks:
+            self.marked.setdefault(mark, set()).add(transcript.key)
+
+    def _kin(self, transcript: Transcript) -> set[str]:
+        """The agents' own files in which this transcript may hide turns."""
+        files = [transcript]
+        if not transcript.is_agents_own:
+            files = [*self._members(transcript.declared_id), *self._alike(transcript)]
+        return {key for file in files for p in file.held for key in self.turns[p.turn].holders}
+
+    def _unrepeated(self, file: Transcript, copy_of: Callable[[str], _Copy]) -> list[Placement]:
+        """The turns that are this file's to show."""
+        kin = {key: self.transcripts[key] for key in self._kin(file)}
+        seniority = {key: (other.started_ms or 0, key) for key, other in kin.items()}
+        near = [member for other in kin.values() for member in self._members(other.declared_id)]
+        saved = {t.key for t in (*near, *self._alike(file)) if t.turns and not t.is_agents_own}
+        copies = [copy_of(key) for key in saved]
+        own: dict[str | int, Placement] = {}
+        key, prompt_s = file.key, None
+        for placement in file.held:
+            turn, time_s = self.turns[placement.turn], (placement.time_ms or 0) // 1000
+            prompt_s = time_s if turn.by_person else prompt_s
+            # With no time, the same words in another file need not be a copy.
+            holders = turn.holders if turn.is_timed else (key,)
+            # SpecStory may file a fork's turns under its parent's id.
+            is_saved = any(
+                prompt_s in copy.prompts_s
+                or any(kin[k].declared_id == copy.session for k in holders)
+                for copy in copies
+                if time_s <= copy.until_s
+            )
+            if not is_saved and min(holders, key=seniority.__getitem__) == key:
+                own.setdefault(placement.turn if turn.is_timed else len(own), placement)
+        return list(own.values())
+
+    def _copy(self, key: str) -> _Copy:
+        saved = self.transcripts[key]
+        seconds = [(self.turns[p.turn], (p.time_ms or 0) // 1000) for p in self._shown(saved, 0)]
+        # One that does not say when it ends is taken to be whole.
+        until_s = max(second for _, second in seconds) if seconds[-1][0].is_timed else float("inf")
+        return _Copy(saved.declared_id, until_s, {s for turn, s in seconds if turn.by_person})
+
+    def _settle(
+        self, transcript: Transcript, former_family: str | None, former_kin: set[str]
+    ) -> None:
         if former_family is not None:
             self.families[former_family].transcripts.discard(transcript.key)
         if transcript.family is not None:
             self.families.setdefault(transcript.family, Family()).transcripts.add(transcript.key)
-        for name in {former_family, transcript.family}:
+        self._mark(transcript)
+        families, copy_of = {former_family, transcript.family}, functools.cache(self._copy)
+        for file in (self.transcripts[key] for key in former_kin | self._kin(transcript)):
+            shown, due = list(self._shown(file, 0)), self._unrepeated(file, copy_of)
+            if shown != due:
+                pairs = enumerate(zip(shown, due, strict=False))
+                kept = next((i for i, (a, b) in pairs if a != b), min(len(shown), len(due)))
+                self._show(file, kept, due[kept:], transcript.position)
+                families.add(file.family)
+        for name in families:
             if name is not None:
                 self._recount(name)
 
@@ -240,10 +383,12 @@ class Sessions(msgspec.Struct):
             member.session_id = session.id
         return sessions
 
-    def _fullest_first(self, transcript: Transcript) -> tuple[int, int, str, list[str], str]:
+    def _fullest_first(self, transcript: Transcript) -> tuple[object, ...]:
         count = len(transcript.turns)
         chars = self.turns[transcript.turns[-1]].chars if count else 0
-        return (-count, -chars, transcript.path, transcript.turns, transcript.checkout)
+        # An agent's own file continues SpecStory's copy, and a subagent's begins after its chat.
+        order = (1, transcript.started_ms or 0) if transcript.is_agents_own else (0, 0)
+        return (order, -count, -chars, transcript.path, transcript.turns, transcript.checkout)
 
     def _tally(self, family: Family, sign: int) -> None:
         for session in family.sessions:

@@ -167,7 +167,7 @@ def _turn(view: View, event: TurnSeen, match: Match) -> Candidate:
 
     def hit(excerpt: Excerpt) -> Hit:
         lines = (place.first_line, place.last_line)
-        if place.last_line - place.first_line >= _SHORT_TURN_LINES:
+        if place.last_line - place.first_line >= _SHORT_TURN_LINES and not transcript.is_agents_own:
             lines = (numbers[excerpt.first], numbers[excerpt.last])
         return turn_hit(view, match.key, place, excerpt.snippet, lines)
 
@@ -214,6 +214,7 @@ def _chat_hit(
         lines=lines,
         time=iso_or_none(time_ms),
         session=transcript.session_id,
+        branch=transcript.branch,
         worktree=None if transcript.checkout == view.checkout else transcript.checkout or "(main)",
     )
 

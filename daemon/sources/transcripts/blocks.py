@@ -52,7 +52,7 @@ class TurnBlocks:
         if end - start <= room:
             self._append(kind, start, end)
             return
-        for piece in _head_and_tail(self._text, start, end, room):
+        for piece in head_and_tail(self._text, start, end, room):
             self._append(kind, *piece)
 
     def add_answer(self, start: int, end: int, regions: list[Region]) -> None:
@@ -113,7 +113,7 @@ def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
     return found.end() if found else start
 
 
-def _head_and_tail(text: str, start: int, end: int, room: int) -> list[tuple[int, int]]:
+def head_and_tail(text: str, start: int, end: int, room: int) -> list[tuple[int, int]]:
     """Choose about `room` characters. Both pieces begin at the start of a line."""
     tail_room = room // 4
     head_end = _cut(text, start, start + room - tail_room)

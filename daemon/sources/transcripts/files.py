@@ -14,10 +14,12 @@ from loregraph.events.paths import Project, stays_inside
 class TranscriptFile(msgspec.Struct, frozen=True):
     checkout: str
     path: str
-    """Relative to the checkout's root."""
+    """Relative to the checkout's root; absolute for an agent's own file."""
     location: str
     signature: tuple[int, ...] | None
     """None for a link that may not be followed."""
+    agent: str | None = None
+    """Whose JSONL it is."""
 
     @property
     def size(self) -> int:

@@ -20,6 +20,7 @@ class Order(msgspec.Struct, frozen=True):
     path: Path
     hash: str
     bookmark: Bookmark | None
+    agent: str | None = None
 
 
 class Reading(msgspec.Struct, frozen=True):
@@ -33,11 +34,16 @@ class Reading(msgspec.Struct, frozen=True):
     agent: str | None
     started_ms: int | None
     bookmark: Bookmark | None
+    branch: str | None = None
+    fault: str | None = None
+    """What was wrong with a part of the file."""
 
 
 def read_transcript(order: Order) -> Reading | str | None:
     """What the file holds; None if that is what the log has; or why it cannot be read."""
     try:
+        if order.agent:
+            return _read_jsonl(order, order.agent)
         text = decode_text(read_limited(order.path, limits.TRANSCRIPT_BYTES))
         if text.count("\0", 0, 1024) > _STRAY_NULS:
             return "It is not text."
@@ -48,6 +54,22 @@ def read_transcript(order: Order) -> Reading | str | None:
         return f"{error.strerror}."
     except Exception as error:  # One file must not stop the others, whatever it trips.
         return f"loregraph could not parse it ({type(error).__name__}), which is a bug."
+
+
+def _read_jsonl(order: Order, agent: str) -> Reading:
+    from loregraph.daemon.sources.transcripts.jsonl import parser
+
+    parsed = parser.parse(read_limited(order.path, limits.TRANSCRIPT_BYTES), agent, order.bookmark)
+    turns = [draft(turn.event) for turn in parsed.turns]
+    placements = [
+        Placement(drafted.id, turn.first_line, turn.last_line, turn.time_ms)
+        for drafted, turn in zip(turns, parsed.turns, strict=True)
+    ]
+    chat = parsed.context
+    session = (chat.session or order.path.stem) if parsed.skipped or turns else None
+    header = (session, chat.title, parser.AGENT_NAMES[agent], chat.started_ms or chat.time_ms)
+    rest = (parsed.bookmark, chat.branch, parsed.fault)
+    return Reading(parsed.hash, parsed.skipped, turns, placements, *header, *rest)
 
 
 def _read(text: str, order: Order) -> Reading | None:

@@ -1,7 +1,7 @@
 """Compares the transcripts on disk with the log, and appends the difference."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -13,7 +13,7 @@ from loregraph.daemon.sources.transcripts.reader import Order, Reading, read_tra
 from loregraph.daemon.worker import Worker
 from loregraph.events.base import Event
 from loregraph.events.limits import MB
-from loregraph.events.observed import Placement, TranscriptRead, TranscriptVanished
+from loregraph.events.observed import TranscriptRead, TranscriptVanished
 from loregraph.events.paths import Project
 from loregraph.events.redaction import Draft
 from loregraph.events.replies import Problem
@@ -27,9 +27,19 @@ _BATCH_EVENTS = 1000
 
 class TranscriptSource:
     def __init__(
-        self, histories: Callable[[], list[tuple[Project, str]] | None], ledger: Ledger
+        self,
+        histories: Callable[[], list[tuple[Project, str]] | None],
+        ledger: Ledger,
+        agents: Sequence[str],
+        checkouts: Callable[[], list[Project]],
     ) -> None:
-        """`histories` gives the `.specstory/history` folders, or None until they are known."""
+        """`histories` gives the `.specstory/history` folders, or None until they are known.
+        `agents` are those whose own files the user has asked for."""
+        self._homes = None
+        if agents:
+            from loregraph.daemon.sources.transcripts.jsonl.homes import AgentHomes
+
+            self._homes = AgentHomes(agents, checkouts)
         self._histories = histories
         self._ledger = ledger
         self._read: dict[str, TranscriptFile] = {}
@@ -39,6 +49,10 @@ class TranscriptSource:
     @property
     def problems(self) -> list[Problem]:
         return list(self._problems.values())
+
+    def agent_folders(self) -> list[str]:
+        """The folders outside the checkouts that need watching."""
+        return list(self._homes.folders()) if self._homes else []
 
     def distrust_file_times(self) -> None:
         """Have the next scan read every file."""
@@ -54,21 +68,23 @@ class TranscriptSource:
         shrunk = [key for key in changed if files[key].size < self._read.get(key, files[key]).size]
         # A file that goes as another comes was renamed, which needs no grace.
         renamed = any(key not in logged or not logged[key].present for key in changed)
-        waiting = self._in_grace([*shrunk, *([] if renamed else gone)], worker)
+        # Agents only append to their own files, so those are never gone for a moment.
+        missed = [] if renamed else [key for key in gone if not logged[key].is_agents_own]
+        waiting = self._in_grace([*shrunk, *missed], worker)
         self._problems = {key: problem for key, problem in self._problems.items() if key in files}
         self._read = {key: file for key, file in self._read.copy().items() if key in files}
         self._take_in({key: files[key] for key in changed if key not in waiting}, worker)
         self._ledger.append([_vanished(logged[key]) for key in gone if key not in waiting])
 
     def _list(self, histories: list[tuple[Project, str]]) -> dict[str, TranscriptFile]:
-        files = {}
-        for project, history in histories:
-            for file in list_transcripts(project, history):
-                stored = self._ledger.as_stored
-                file = msgspec.structs.replace(
-                    file, checkout=stored(file.checkout), path=stored(file.path)
-                )
-                files[transcript_key(file.checkout, file.path)] = file
+        found = [file for history in histories for file in list_transcripts(*history)]
+        found += self._homes.files() if self._homes else ()
+        files, stored = {}, self._ledger.as_stored
+        for file in found:
+            file = msgspec.structs.replace(
+                file, checkout=stored(file.checkout), path=stored(file.path)
+            )
+            files[transcript_key(file.checkout, file.path)] = file
         return dict(sorted(files.items(), reverse=True))
 
     def _in_grace(self, lost: list[str], worker: Worker) -> set[str]:
@@ -104,7 +120,7 @@ class TranscriptSource:
                 yield key, "It is a link that leads out of the checkout."
             else:
                 known = self._logged(key, file)
-                orders[key] = Order(Path(file.location), known.hash, known.bookmark)
+                orders[key] = Order(Path(file.location), known.hash, known.bookmark, file.agent)
         if not in_processes:
             yield from zip(orders, map(read_transcript, orders.values()), strict=True)
             return
@@ -125,7 +141,9 @@ class TranscriptSource:
             return [_vanished(known)] if known.present else []
         if key in self._problems:
             self._problems = {k: problem for k, problem in self._problems.items() if k != key}
-        if outcome is None:
+        if outcome and outcome.fault:
+            self._problems = {**self._problems, key: Problem(file.path, outcome.fault)}
+        if outcome is None or outcome.hash == known.hash:
             return []
         same = self._unchanged(known, outcome)
         read = TranscriptRead(
@@ -140,16 +158,15 @@ class TranscriptSource:
             started_ms=outcome.started_ms,
             bookmark=outcome.bookmark,
             previous=known.event_id or None,
+            branch=outcome.branch,
         )
         return [*outcome.turns[same:], read]
 
     def _unchanged(self, known: Transcript, reading: Reading) -> int:
         """How many of the turns just read stand where the log already has them."""
         same = 0
-        indexes = range(reading.skipped, len(known.turns))
-        for index, placement in zip(indexes, reading.placements, strict=False):
-            place = self._ledger.state.sessions.place_of(known, index)
-            logged = Placement(known.turns[index], place.first_line, place.last_line, place.time_ms)
+        placements = self._ledger.state.sessions.placements(known, reading.skipped)
+        for logged, placement in zip(placements, reading.placements, strict=False):
             if logged != placement:
                 break
             same += 1

@@ -115,7 +115,7 @@ def note_call(touched: Touched, action: Action, call: str, output_head: str) -> 
         )
     elif action == "shell":
         commands = (command.strip() for command in _commands(call))
-        touched.commands += (_cut(command) for command in commands if command)
+        touched.commands += (cut_command(command) for command in commands if command)
         if "*** Begin Patch" in call:
             touched.written += _paths(_PATH_IN_PATCH.findall(call))
 
@@ -129,13 +129,13 @@ def note_mentions(touched: Touched, prose: str) -> None:
 def _named_path(call: str) -> list[tuple[str, ...]]:
     head, _, fenced = call.partition("\n```")
     if found := _PATH_ARGUMENT.search(head):
-        return [(_unescape(found[1]) if found[1] else found[2] or "",)]
+        return [(unescape(found[1]) if found[1] else found[2] or "",)]
     if found := _PATH_IN_HEAD.search(head.partition("Input:")[0]):
         return [(html.unescape(found[1]) if found[1] else found[2],)]
     # A JSON fence holds the arguments, unless it is the content of a written file.
     is_input = head.rstrip("*\n ").endswith("Input:") or 'type="write"' not in head
     if fenced.startswith("json") and is_input and (found := _PATH_ARGUMENT.search(fenced)):
-        return [(_unescape(found[1] or ""),)]
+        return [(unescape(found[1] or ""),)]
     return []
 
 
@@ -154,18 +154,18 @@ def _commands(call: str) -> list[str]:
             return [call[line.end() :].partition("`\n")[0].removesuffix("`")]
         return [call[line.end() : close]]
     if arguments := _COMMAND_ARGUMENT.findall(call):
-        return [_unescape(argument) for argument in arguments]
+        return [unescape(argument) for argument in arguments]
     return [html.unescape(command) for command in _COMMAND_SUMMARY.findall(call)]
 
 
-def _cut(command: str) -> str:
+def cut_command(command: str) -> str:
     if len(command) <= _MAX_COMMAND_CHARS:
         return command
     # Cutting between words leaves no half of a credential, which masking would miss.
     return command[:_MAX_COMMAND_CHARS].rsplit(None, 1)[0]
 
 
-def _unescape(literal: str) -> str:
+def unescape(literal: str) -> str:
     try:
         decoded: str = json.loads(f'"{literal}"', strict=False)
     except ValueError:

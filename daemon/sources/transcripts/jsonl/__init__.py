@@ -1,0 +1,1 @@
+"""The chats that Claude Code and Codex keep for themselves, a JSON record on each line."""
