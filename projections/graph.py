@@ -14,7 +14,7 @@ from loregraph.events.times import iso_or_none
 from loregraph.projections.history import History
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.paths import PathResolver
-from loregraph.projections.sessions import Session, Sessions
+from loregraph.projections.sessions import Session
 from loregraph.projections.state import State
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
 class GraphBuilder:
     def __init__(self) -> None:
         self.nodes: dict[str, tuple[str, ...]] = {}
-        self.edges: set[tuple[str, str, str]] = set()
+        self.edges: dict[tuple[str, str, str], float] = {}
 
     def node(
         self,
@@ -47,8 +47,8 @@ class GraphBuilder:
     def file(self, path: str) -> str:
         return self.node("file", path, path, path=path)
 
-    def edge(self, source: str, kind: str, target: str) -> None:
-        self.edges.add((source, kind, target))
+    def edge(self, source: str, kind: str, target: str, confidence: float = 1.0) -> None:
+        self.edges[source, kind, target] = confidence
 
     def build(self) -> "igraph.Graph":
         import igraph
@@ -64,7 +64,10 @@ class GraphBuilder:
                 field: [self.nodes[name][column] for name in names]
                 for column, field in enumerate(_NODE_FIELDS)
             },
-            edge_attrs={"type": [kind for _, kind, _ in edges]},
+            edge_attrs={
+                "type": [kind for _, kind, _ in edges],
+                "confidence": [self.edges[edge] for edge in edges],
+            },
         )
 
 
@@ -76,7 +79,7 @@ def build_graph(state: State) -> "igraph.Graph":
     _add_history(builder, state.history)
     resolver = PathResolver({node[4] for node in builder.nodes.values() if node[1] == "file"})
     for session in sorted(state.sessions.all(), key=lambda session: session.id):
-        _add_session(builder, state.sessions, session, resolver)
+        _add_session(builder, state, session, resolver)
     _add_knowledge(builder, state.knowledge)
     return builder.build()
 
@@ -128,8 +131,9 @@ def _add_knowledge(builder: GraphBuilder, knowledge: Knowledge) -> None:
 
 
 def _add_session(
-    builder: GraphBuilder, sessions: Sessions, session: Session, resolver: PathResolver
+    builder: GraphBuilder, state: State, session: Session, resolver: PathResolver
 ) -> None:
+    sessions = state.sessions
     fullest = sessions.transcripts[session.transcripts[0]]
     label = fullest.title or posixpath.basename(fullest.path)
     node = builder.node("session", session.id, label, fullest.started_ms, fullest.path)
@@ -139,6 +143,8 @@ def _add_session(
         key = f"{session.id}:{number}"
         turn_node = builder.node("turn", key, turn.role, place.time_ms, transcript.path, lines)
         builder.edge(node, "contains", turn_node)
+        for sha, confidence in state.links.commits_of(transcript.turns[index]):
+            builder.edge(turn_node, "led_to", f"commit:{sha}", confidence)
         for kind, mentions in (("read", turn.read), ("wrote", turn.written)):
             for mention in mentions:
                 if path := resolver.resolve(mention, transcript.path):

@@ -1,70 +1,89 @@
 """The commits, chat turns and decisions behind some lines of code."""
 
-import posixpath
+import re
 from collections import defaultdict
 
 import msgspec
 
+from loregraph.events import registers
 from loregraph.events.log import LogReader
-from loregraph.events.observed import CommitSeen, TurnSeen
+from loregraph.events.observed import CommitSeen
 from loregraph.events.replies import Evidence, Hit, Results
+from loregraph.projections.chat_edits import FEWEST_CHARS, bare, file_name, written_by
+from loregraph.projections.lessons.learnt import spanning
 from loregraph.projections.paths import PathResolver
 from loregraph.projections.queries.code_hits import commit_hit, entities_about
+from loregraph.projections.queries.conversation import Conversations, Passage, words_of
+from loregraph.projections.queries.entities import evidence_of
 from loregraph.projections.queries.hits import entity_hit, turn_hit
 from loregraph.projections.queries.targets import Target, other_meanings
+from loregraph.projections.search.documents import text_of
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.sessions import Place
 from loregraph.projections.view import View
 
-_MOST_EDITS_READ = 400
-_FEWEST_CHARS = 20
-# Clocks and zones differ a little between a chat and a commit.
-_SLACK_MS = 15 * 60_000
+_MOST_EDITS_READ = 60
 _TRAILERS = ("co-authored-by:", "signed-off-by:")
-_FEWEST_PROMPT_CHARS = 25
-_MOST_TURNS_BACK = 60
+_SHORT_HASH_CHARS = 7
 
 
 class Blamed(msgspec.Struct, frozen=True):
     commit: str | None
     line: int
     text: str
+    path: str = ""
+    """The file in which that commit wrote it."""
+    is_asked: bool = True
+    """If not, it stands near the lines that were asked about."""
 
 
 class Edit(msgspec.Struct, frozen=True):
-    """A turn that wrote to the file."""
-
     turn_id: str
     place: Place
-    added: frozenset[str]
+    confidence: float | None
+    shared: int
+    """How many of the lines it is seen to add."""
 
 
 def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit: int) -> Results:
     """Decisions first; then each commit, the one with most of the lines first, and its chat."""
+    asked = [line for line in blamed if line.is_asked]
     by_commit: dict[str | None, list[Blamed]] = defaultdict(list)
-    for line in blamed:
-        if line.text.strip() or len(blamed) == 1:
+    for line in asked:
+        if line.text.strip() or len(asked) == 1:
             by_commit[line.commit].append(line)
-    place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
-    hits = [entity_hit(view, view.knowledge.entity(key)) for key in entities_about(view, {place})]
-    notes = other_meanings(target)
-    commits = view.state.history.commits
-    edits = _edits(view, log, target.path)
     total = sum(map(len, by_commit.values()))
-    for sha, lines in sorted(by_commit.items(), key=lambda pair: -len(pair[1]))[:limit]:
+    notes = other_meanings(target)
+    if uncommitted := len(by_commit.get(None, ())):
+        notes.append(f"{'Some of it' if uncommitted < total else 'It'} is not committed yet.")
+    chats = Conversations(view, log)
+    hits: dict[str, Hit] = {}
+    for sha, lines in sorted(by_commit.items(), key=lambda pair: -len(pair[1])):
+        if len(hits) > limit:
+            break
         if sha is None:
-            notes.append(
-                "Some of it is not committed yet."
-                if len(lines) < total
-                else "It is not committed yet."
-            )
-        elif sha in commits:
-            hits.append(_commit(view, log, sha, target.path, lines, total))
-        until_ms = commits[sha].time_ms + _SLACK_MS if sha in commits else None
-        hits += _turns(view, log, edits, lines, until_ms, sha)
-    unique = list({hit.id: hit for hit in reversed(hits)}.values())[::-1]
-    is_cut = len(unique) > limit or len(by_commit) > limit
-    return Results(results=unique[:limit], truncated=is_cut, notes=notes)
+            edits = _uncommitted_edits(view, chats, target.path, lines)
+        elif sha in view.state.history.commits:
+            hit = _commit(view, log, sha, target.path, lines, total)
+            hits[hit.id], edits = hit, _linked_edits(view, chats, sha, lines)
+        else:
+            continue
+        around = " ".join(line.text for line in blamed if line.commit == sha)
+        for hit in _chat(view, chats, edits, lines, around):
+            hit.score = round(len(lines) / total, 3)
+            hit.evidence += [Evidence(commit=sha)] if sha and hit.kind == "turn" else []
+            hits.setdefault(hit.id, hit)
+    results = [*_decisions(view, target, list(hits.values())), *hits.values()]
+    return Results(results=results[:limit], truncated=len(results) > limit, notes=notes)
+
+
+def why_without_blame(view: View, target: Target, limit: int) -> Results:
+    """The commits that changed the file, the newest first."""
+    touches = view.past.of(target.path)[::-1][: limit + 1]
+    hits = [commit_hit(view, touch.sha) for touch in touches]
+    results = [*_decisions(view, target, hits), *hits]
+    note = "This clone lacks the file's older versions, so these are the commits of the whole file."
+    return Results(results=results[:limit], truncated=len(results) > limit, notes=[note])
 
 
 def _commit(
@@ -84,88 +103,126 @@ def _commit(
     return hit
 
 
-def _edits(view: View, log: LogReader, path: str) -> list[Edit]:
-    """The turns that wrote to a file of this name, under any of its former paths too."""
-    sessions = view.state.sessions
-    paths = view.past.names_of(path) | {path}
-    resolver, names = PathResolver(paths), tuple(map(posixpath.basename, paths))
+def _linked_edits(view: View, chats: Conversations, sha: str, lines: list[Blamed]) -> list[Edit]:
+    """The linked turns that add most of the lines, or else those that may have."""
+    paths, telling = {line.path for line in lines}, _telling(lines)
+    rows = view.state.links.to_commit(sha, view.at)
+    edits = []
+    for row in [row for row in rows if not paths.isdisjoint(row.link.paths)][:_MOST_EDITS_READ]:
+        if place := _place(view, row.link.turn, row.session):
+            turn = chats.event(row.link.turn)
+            added = "".join(
+                line
+                for path in paths.intersection(row.link.paths)
+                for line in sorted(written_by(turn, file_name(path)).added)
+            )
+            shared = sum(text in added for text in telling)
+            if shared or not added or not telling:
+                edits.append(Edit(row.link.turn, place, row.link.confidence, shared))
+    most = max((edit.shared for edit in edits), default=0)
+    return [edit for edit in edits if edit.shared == most] or [
+        Edit(row.link.turn, place, row.link.confidence, 0)
+        for row in rows
+        if not row.link.paths and (place := _place(view, row.link.turn, row.session))
+    ]
+
+
+def _uncommitted_edits(
+    view: View, chats: Conversations, path: str, lines: list[Blamed]
+) -> list[Edit]:
+    """With no commit there is no link, so only an edit that shows the lines will do."""
+    sessions, resolver, name = view.state.sessions, PathResolver({path}), file_name(path)
+    if not (telling := _telling(lines)):
+        return []
     found = [
-        (turn.position, turn_id, place)
+        (turn_id, place)
         for turn_id, turn in sessions.turns.items()
-        if any(mention.endswith(names) for mention in turn.written)
+        if turn.written and any(mention.endswith(name) for mention in turn.written)
         for place in view.places(turn_id)[:1]
         if any(
             resolver.resolve(m, sessions.transcripts[place.transcript].path) for m in turn.written
         )
     ]
-    found = sorted(found, key=lambda item: item[2].time_ms or 0)[-_MOST_EDITS_READ:]
-    records = log.at(position for position, _, _ in found)
-    return [
-        Edit(turn_id, place, _added(event))
-        for position, turn_id, place in found
-        if isinstance(event := records[position].event(), TurnSeen)
+    found.sort(key=lambda pair: -(pair[1].time_ms or 0))
+    edits = [
+        Edit(turn_id, place, None, len(telling & written_by(chats.event(turn_id), name).added))
+        for turn_id, place in found[:_MOST_EDITS_READ]
     ]
+    return sorted((edit for edit in edits if edit.shared), key=lambda edit: -edit.shared)[:1]
 
 
-def _added(turn: TurnSeen) -> frozenset[str]:
-    """The lines that a turn's diffs add, or all that it wrote if it shows no diff."""
-    added: set[str] = set()
-    for block in turn.blocks:
-        if block.kind == "call":
-            lines = block.text.split("\n")
-            if "```diff" in block.text:
-                removed = {_squeezed(line[1:]) for line in lines if line.startswith("-")}
-                added |= {_squeezed(line[1:]) for line in lines if line.startswith("+")} - removed
-            else:
-                added.update(map(_squeezed, lines))
-    return frozenset(added)
+def _telling(lines: list[Blamed]) -> set[str]:
+    return {text for line in lines if len(text := bare(line.text)) >= FEWEST_CHARS}
 
 
-def _squeezed(line: str) -> str:
-    return "".join(line.split())
+def _place(view: View, turn_id: str, session: str) -> Place | None:
+    transcripts, places = view.state.sessions.transcripts, view.places(turn_id)
+    return min(places, key=lambda p: transcripts[p.transcript].session_id != session, default=None)
 
 
-def _turns(
-    view: View,
-    log: LogReader,
-    edits: list[Edit],
-    lines: list[Blamed],
-    until_ms: int | None,
-    sha: str | None,
+def _chat(
+    view: View, chats: Conversations, edits: list[Edit], lines: list[Blamed], around: str
 ) -> list[Hit]:
-    """The edit that added most of these lines before the commit, and the request behind it."""
-    telling = {text for line in lines if len(text := _squeezed(line.text)) >= _FEWEST_CHARS}
-    earlier = [e for e in edits if until_ms is None or (e.place.time_ms or 0) <= until_ms]
-    best = max(reversed(earlier), key=lambda edit: len(edit.added & telling), default=None)
-    if best is None or not (shared := len(best.added & telling)):
+    """The request, the edit with its reason, and what was learnt. Talk tells edits apart."""
+    if not edits:
         return []
-    said = (
-        "Its edit added this line."
-        if len(lines) == 1
-        else f"Its edit added {shared} of these lines."
-    )
-    hits = [turn_hit(view, best.turn_id, best.place, said)]
-    if request := _request_before(view, log, best.place):
-        hits.insert(0, request)
+    own = words_of(" ".join(line.text for line in lines))
+    reasons = chats.reasons([edit.place for edit in edits], own, words_of(around))
+    edit, (_, reason) = max(zip(edits, reasons, strict=True), key=lambda pair: pair[1][0])
+    hits = [_edit_hit(view, chats, edit, reason, len(lines))]
+    if request := chats.request(edit.place):
+        turn_id, place, text = request
+        hits.insert(0, turn_hit(view, turn_id, place, shorten(text, 400)))
     for hit in hits:
-        hit.score = round(shared / len(telling), 3)
-        hit.evidence += [Evidence(commit=sha)] if sha else []
-    return hits
+        hit.link_confidence = edit.confidence
+    return hits + [lesson.hit() for lesson in spanning(view, edit.turn_id)[:1]]
 
 
-def _request_before(view: View, log: LogReader, place: Place) -> Hit | None:
-    """The last thing that the person asked, or the one before it if that was only a "yes"."""
-    sessions = view.state.sessions
-    transcript = sessions.transcripts[place.transcript]
-    earlier = transcript.turns[max(place.index - _MOST_TURNS_BACK, 0) : place.index]
-    asked = [turn_id for turn_id in reversed(earlier) if sessions.turns[turn_id].by_person][:2]
-    turn_id = next((t for t in asked if sessions.turns[t].chars >= _FEWEST_PROMPT_CHARS), None)
-    if (turn_id := turn_id or next(iter(asked), None)) is None or not (
-        places := view.places(turn_id)
-    ):
-        return None
-    position = sessions.turns[turn_id].position
-    event = log.at([position])[position].event()
-    text = " ".join(block.text for block in event.blocks) if isinstance(event, TurnSeen) else ""
-    here = next((p for p in places if p.transcript == place.transcript), places[0])
-    return turn_hit(view, turn_id, here, shorten(text, 400))
+def _edit_hit(
+    view: View, chats: Conversations, edit: Edit, reason: Passage | None, lines: int
+) -> Hit:
+    if edit.shared:
+        did = f"Its edit added {'this line' if lines == 1 else f'{edit.shared} of these lines'}."
+    elif view.state.sessions.turns[edit.turn_id].written:
+        did = "It edited this file for that commit."
+    else:
+        did = "It made that commit."
+    if reason is None:
+        return turn_hit(view, edit.turn_id, edit.place, did)
+    hit = turn_hit(view, edit.turn_id, edit.place, f"“{shorten(reason.text, 400)}” {did}")
+    said = chats.place(reason.turn_id, edit.place.transcript, reason.index)
+    line = min(said.first_line + reason.offset, said.last_line)
+    hit.evidence.append(Evidence(path=hit.path, lines=(line, line)))
+    return hit
+
+
+def _decisions(view: View, target: Target, hits: list[Hit]) -> list[Hit]:
+    """The entities about the place, then those that cite one of these commits or turns."""
+    place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
+    keys = dict.fromkeys([*entities_about(view, {place}), *_citing(view, hits)])
+    return [entity_hit(view, view.knowledge.entity(key)) for key in keys]
+
+
+def _citing(view: View, hits: list[Hit]) -> list[str]:
+    shas = [hit.commit for hit in hits if hit.kind == "commit" and hit.commit]
+    spans = [(h.path, h.lines) for h in hits if h.kind == "turn" and h.path and h.lines]
+    if not (cues := [*(sha[:_SHORT_HASH_CHARS] for sha in shas), *(path for path, _ in spans)]):
+        return []
+    # Edits are kept encoded, and few are worth decoding.
+    cue = re.compile(b"|".join(re.escape(msgspec.json.encode(text)[1:-1]) for text in cues))
+    edits = view.state.knowledge.edits.values()
+    keys = sorted({row.key for row in edits if row.key and cue.search(row.body)})
+
+    def cites(key: str) -> bool:
+        if not (entity := view.knowledge.entity(key)).alive:
+            return False
+        evidence = evidence_of(entity)
+        said = " ".join(text_of(found.write) for found in entity.each(registers.OBSERVATION))
+        quoted = [*re.findall(r"\b[0-9a-f]{7,64}\b", said), *(e.commit or "" for e in evidence)]
+        return any(sha.startswith(tuple(filter(None, quoted))) for sha in shas) or any(
+            item.path == path and item.lines and item.lines[0] <= last and first <= item.lines[1]
+            for item in evidence
+            for path, (first, last) in spans
+        )
+
+    return list(filter(cites, keys))

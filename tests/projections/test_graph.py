@@ -31,6 +31,16 @@ def test_the_export_links_commits_people_files_sessions_and_turns(repo, lore):
     assert graph.vs.find(f"commit:{first}")["label"] == "add <it> & \ufffd more"
 
 
+def test_a_turn_leads_to_its_commit_with_a_confidence(repo, lore):
+    sha = repo.commit("tidy", {"app.py": "pass\n"}, date="2026-03-01T10:05:00Z")
+    repo.write(f"{HISTORY}/a.md", chats.chat("tidy up", chats.edit("app.py")))
+    lore.update()
+    graph = igraph.Graph.Read_GraphML(str(repo.root / lore.export(format="graphml").paths[0]))
+    [edge] = graph.es.select(type="led_to")
+    ends = (edge.source_vertex["name"], edge.target_vertex["name"])
+    assert (ends, edge["confidence"]) == ((f"turn:{chats.SESSION}:2", f"commit:{sha}"), 0.75)
+
+
 def test_an_empty_repository_exports_an_empty_graph(repo, lore):
     [path] = lore.export(format="graphml").paths
     assert igraph.Graph.Read_GraphML(str(repo.root / path)).vcount() == 0

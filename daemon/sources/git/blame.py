@@ -1,25 +1,33 @@
 """Which commits wrote some lines, past moves and reformatting."""
 
 import os
+import sys
 
 import msgspec
 
-from loregraph.daemon.sources.git.runner import Git, GitFailed
+from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
+from loregraph.projections.chat_edits import bare
 from loregraph.projections.queries.why import Blamed
 
 _BLAME = (
     *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--root"),
-    # An empty name clears the user's list; every reformatting is found by its content instead.
+    # An empty name clears the user's list. The repository's is read here, as git refuses all of
+    # it for one bad line.
     "--ignore-revs-file=",
 )
 _ROUNDS = 5
 _MOST_COMMITS_CHECKED = 40
+_MOST_MOVES_SOUGHT = 5
 _FEWEST_CHARS = 8
+# git follows a move only if enough text moved, so it is also asked about the lines around.
+_LINES_AROUND = 8
 
 
 class _Line(msgspec.Struct):
     sha: str
     number: int
+    origin: int
+    """Its number in that commit."""
     text: bytes = b""
     path: bytes = b""
     previous: bytes | None = None
@@ -28,29 +36,74 @@ class _Line(msgspec.Struct):
 
 def blame(git: Git, path: str, lines: tuple[int, int] | None, revision: str | None) -> list[Blamed]:
     """Of the file on disk, or of `revision`. A line that is not committed has no commit."""
-    span = [f"-L{lines[0]},{lines[1]}"] if lines else []
-    skipped: list[str] = []
-    checked: set[str] = set()
-    for _ in range(_ROUNDS):
-        ignoring = [f"--ignore-rev={sha}" for sha in skipped]
-        found = _parse(git.run(*_BLAME, *span, *ignoring, *filter(None, [revision]), "--", path))
-        by_commit: dict[str, list[_Line]] = {}
-        for line in found:
-            by_commit.setdefault(line.sha, []).append(line)
-        new = [sha for sha in by_commit if sha not in checked and sha.strip("0")]
-        checked.update(new)
-        cosmetic = [s for s in new[:_MOST_COMMITS_CHECKED] if _only_reformats(git, by_commit[s])]
-        if not cosmetic:
-            break
-        skipped += cosmetic
+    first, last = lines or (1, sys.maxsize)
+    listed = _listed_as_cosmetic(git, revision)
+    found, reformatted = _past_reformatting(git, path, lines, revision, listed)
+    # git looks for a move by a line's present text, which a later reformatting has changed.
+    for (sha, former_path), group in list(_by_origin(reformatted).items())[:_MOST_MOVES_SOUGHT]:
+        span = (min(line.origin for line in group), max(line.origin for line in group))
+        earlier, _ = _past_reformatting(git, os.fsdecode(former_path), span, sha, listed)
+        by_number = {line.number: line for line in earlier}
+        for line in group:
+            line.sha, line.path = by_number[line.origin].sha, by_number[line.origin].path
     return [
         Blamed(
             line.sha if line.sha.strip("0") else None,
             line.number,
             line.text.decode(errors="replace"),
+            decode_name(line.path),
+            first <= line.number <= last,
         )
         for line in found
     ]
+
+
+def _past_reformatting(
+    git: Git, path: str, lines: tuple[int, int] | None, revision: str | None, listed: set[str]
+) -> tuple[list[_Line], list[_Line]]:
+    """The lines with their neighbours, and those of them that a reformatting had hidden."""
+    first, last = lines or (1, sys.maxsize)
+    span = [f"-L{max(first - _LINES_AROUND, 1)},{last + _LINES_AROUND}"] if lines else []
+    skipped: list[str] = []
+    checked: set[str] = set()
+    hidden: set[int] = set()
+    for _ in range(_ROUNDS):
+        ignoring = [f"--ignore-rev={sha}" for sha in skipped]
+        found = _parse(git.run(*_BLAME, *span, *ignoring, *filter(None, [revision]), "--", path))
+        asked = [line for line in found if first <= line.number <= last]
+        new = _by_origin(
+            [line for line in asked if line.sha not in checked and line.sha.strip("0")]
+        )
+        checked.update(sha for sha, _ in new)
+        cosmetic = [
+            sha
+            for rank, ((sha, _), group) in enumerate(new.items())
+            if sha in listed or (rank < _MOST_COMMITS_CHECKED and _only_reformats(git, group))
+        ]
+        if not cosmetic:
+            break
+        skipped += cosmetic
+        hidden.update(line.number for line in asked if line.sha in cosmetic)
+    return found, [line for line in found if line.number in hidden and line.sha not in skipped]
+
+
+def _by_origin(lines: list[_Line]) -> dict[tuple[str, bytes], list[_Line]]:
+    groups: dict[tuple[str, bytes], list[_Line]] = {}
+    for line in lines:
+        groups.setdefault((line.sha, line.path), []).append(line)
+    return groups
+
+
+def lacks_objects(git: Git, revision: str | None) -> bool:
+    listing = ("rev-list", "--objects", "--missing=print", "--quiet", revision or "HEAD")
+    return b"?" in git.run(*listing)
+
+
+def _listed_as_cosmetic(git: Git, revision: str | None) -> set[str]:
+    raw = git.run("cat-file", "blob", f"{revision or 'HEAD'}:.git-blame-ignore-revs", fine=(0, 128))
+    # Without its zero bytes, UTF-16 reads as ASCII.
+    text = raw.replace(b"\0", b"").decode("ascii", errors="ignore").lower()
+    return {line.partition("#")[0].strip() for line in text.splitlines()}
 
 
 def _only_reformats(git: Git, lines: list[_Line]) -> bool:
@@ -60,20 +113,18 @@ def _only_reformats(git: Git, lines: list[_Line]) -> bool:
         return False
     try:
         before, after = (
-            git.run("cat-file", "blob", os.fsdecode(name))
+            _words(git.run("cat-file", "blob", os.fsdecode(name)))
             for name in (first.previous, first.sha.encode() + b":" + first.path)
         )
     except GitFailed:
         return False
-    before, after = _words(before), _words(after)
     return all(
         0 < after.count(said) <= before.count(said) for line in lines if (said := _words(line.text))
     )
 
 
-def _words(text: bytes) -> bytes:
-    """What a formatter leaves alone. Operators stay, as changing one is no formatting."""
-    return text.translate(None, b" \t\r\n\"'(),;\\")
+def _words(text: bytes) -> str:
+    return bare(text.decode(errors="replace"))
 
 
 def _parse(output: bytes) -> list[_Line]:
@@ -81,8 +132,8 @@ def _parse(output: bytes) -> list[_Line]:
     is_header = True
     for row in output.split(b"\n")[:-1]:
         if is_header:
-            sha, _, number = row.split()[:3]
-            lines.append(_Line(sha.decode(), int(number)))
+            sha, origin, number = row.split()[:3]
+            lines.append(_Line(sha.decode(), int(number), int(origin)))
         elif row.startswith(b"\t"):
             lines[-1].text = row[1:]
         elif row.startswith(b"filename "):

@@ -32,6 +32,10 @@ class Candidate(msgspec.Struct, frozen=True, gc=False):
     paths: tuple[str, ...]
     detail: str
 
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
+
     def is_in_reach(self, first_ms: int | None, last_ms: int | None) -> bool:
         """A rebase keeps the time of writing, and an amend moves only the other."""
         if first_ms is None or last_ms is None:
@@ -47,6 +51,7 @@ class Candidates:
         self._commits: dict[str, Candidate] = {}
         self._positions: dict[str, int] = {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
+        self._by_day: dict[int, set[str]] = defaultdict(set)
         self.version: object = None
 
     def follow(self, since_ms: int, worker: Worker) -> None:
@@ -57,12 +62,12 @@ class Candidates:
             wanted = {
                 sha: commit.position
                 for sha, commit in history.commits.items()
-                if commit.holders and commit.time_ms >= since_ms - ZONE_MS
+                if commit.holders and commit.time_ms >= since_ms - 2 * DAY_MS
             }
         for sha in [sha for sha, at in self._positions.items() if wanted.get(sha) != at]:
             del self._positions[sha]
-            for path in self._commits.pop(sha).paths:
-                self._by_name[file_name(path)].discard(sha)
+            for index in self._indexes(self._commits.pop(sha)):
+                index.discard(sha)
         new = [position for sha, position in wanted.items() if sha not in self._positions]
         for start in range(0, len(new), _BATCH):
             if start:
@@ -76,15 +81,18 @@ class Candidates:
         """In the order of writing."""
         times = [act.time_ms for act in chat.acts if act.time_ms is not None]
         span = (min(times), max(times)) if len(times) == len(chat.acts) else (None, None)
-        shas = self._named(chat.names())
-        found = {c for sha in shas if (c := self._commits[sha]).is_in_reach(*span)}
-        for act in chat.acts:
-            if act.commits:
-                found.update(self._made_near(act.time_ms, act.is_timed))
+        found = {sha for sha in self._named(chat.names()) if self._commits[sha].is_in_reach(*span)}
+        for time_ms in {act.time_ms for act in chat.acts if act.commits}:
+            found |= self._made_near(time_ms)
+        # The log holds no paths of a merge, in which an edit may have settled a conflict.
+        for day in {act.time_ms // DAY_MS for act in chat.acts if act.written and act.time_ms}:
+            near = self._made_near(day * DAY_MS)
+            found.update(sha for sha in near if self._commits[sha].is_merge)
         if found:
-            copies = self._named(set(map(file_name, chat.transcripts)))
-            found.update(c for sha in copies if (c := self._commits[sha]).is_in_reach(*span))
-        return sorted(found, key=lambda c: (c.authored_ms, c.committed_ms, c.sha))
+            saving = self._named(set(map(file_name, chat.transcripts)))
+            found.update(sha for sha in saving if self._commits[sha].is_in_reach(*span))
+        commits = (self._commits[sha] for sha in found)
+        return sorted(commits, key=lambda c: (c.authored_ms, c.committed_ms, c.sha))
 
     def descends(self, later: Candidate, earlier: Candidate) -> bool:
         seen, stack = set(), list(later.parents)
@@ -100,14 +108,16 @@ class Candidates:
     def _named(self, names: set[str]) -> set[str]:
         return set(itertools.chain.from_iterable(self._by_name.get(name, ()) for name in names))
 
-    def _made_near(self, time_ms: int | None, is_timed: bool) -> list[Candidate]:
-        commits = self._commits.values()
-        if time_ms is None or not is_timed:
-            return [c for c in commits if c.is_in_reach(time_ms, time_ms)]
-        first, last = time_ms - ZONE_MS, time_ms + ZONE_MS
-        return [
-            c for c in commits if first <= c.authored_ms <= last or first <= c.committed_ms <= last
-        ]
+    def _made_near(self, time_ms: int | None) -> set[str]:
+        """On that day, or one beside it."""
+        if time_ms is None:
+            return set(self._commits)
+        day = time_ms // DAY_MS
+        return set().union(*(self._by_day.get(near, ()) for near in (day - 1, day, day + 1)))
+
+    def _indexes(self, commit: Candidate) -> list[set[str]]:
+        days = (self._by_day[ms // DAY_MS] for ms in (commit.authored_ms, commit.committed_ms))
+        return [*days, *(self._by_name[file_name(path)] for path in commit.paths)]
 
     def _add(self, event: CommitSeen, position: int) -> None:
         paths = tuple(change.path for change in event.changes)
@@ -116,5 +126,5 @@ class Candidates:
         self._commits[event.sha] = Candidate(
             event.sha, event.parents, event.author, *times, subject, paths, event.detail
         )
-        for path in paths:
-            self._by_name[file_name(path)].add(event.sha)
+        for index in self._indexes(self._commits[event.sha]):
+            index.add(event.sha)

@@ -10,11 +10,11 @@ from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
 from loregraph.projections.chat_edits import bare
 
 Diff = dict[str, str]
-"""Each file's new lines, without their layout."""
+"""Each file's new lines, without their layout. Of a merge, those that no parent had."""
 
 _DIFF = (
     *("-c", "core.bigFileThreshold=1m", "diff-tree", "--stdin", "--always", "--root", "-r", "-p"),
-    *("-U0", "-M", "-l1000", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color"),
+    *("--cc", "-U0", "-M", "-l1000", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color"),
     *("--diff-algorithm=myers", "--ignore-submodules", f"-O{os.devnull}"),
     *("--", ":(top,glob,exclude)**/.specstory/**"),
 )
@@ -30,15 +30,15 @@ class Diffs:
         self._kept: OrderedDict[str, Diff] = OrderedDict()
         self._chars = 0
 
-    def added(self, git: Git, sha: str, path: str, upcoming: Iterable[str]) -> str | None:
-        """None if git cannot show it. Some of the `upcoming` commits are read in the same run."""
+    def of(self, git: Git, sha: str, upcoming: Iterable[str]) -> Diff:
+        """Empty if git cannot show it. Some of the `upcoming` commits are read in the same run."""
         if sha not in self._kept:
             others = [other for other in upcoming if other not in self._kept and other != sha]
             self._read(git, [*others[: _BATCH - 1], sha])
         self._kept.move_to_end(sha)
         while self._chars > _MOST_CHARS_KEPT and len(self._kept) > 1:
             self._chars -= _size(self._kept.popitem(last=False)[1])
-        return self._kept[sha].get(path)
+        return self._kept[sha]
 
     def _read(self, git: Git, shas: list[str]) -> None:
         found: dict[str, Diff] = {}
@@ -58,24 +58,28 @@ def _size(diff: Diff) -> int:
 
 def _parse(chunks: Iterable[bytes], shas: list[str]) -> Iterator[tuple[str, Diff]]:
     headers = {sha.encode() for sha in shas}
-    sha, room, in_hunks = "", 0, False
+    sha, room, signs = "", 0, 0
     files: dict[str, tuple[list[bytes], list[bytes]]] = {}
     new: list[bytes] = []
     old: list[bytes] = []
     for line in _lines(chunks):
-        if in_hunks and line.startswith((b"+", b"-")):
-            (new if line.startswith(b"+") else old).append(line[1:])
+        if signs and line.startswith((b"+", b"-", b" ")):
+            if b"-" in line[:signs]:
+                old.append(line[signs:])
+            elif b" " not in line[:signs]:
+                new.append(line[signs:])
             room -= len(line)
         elif line.startswith(b"@@"):
-            in_hunks = True
+            # A line has one sign for each parent.
+            signs = line.index(b" ") - 1
         elif line.startswith(b"diff "):
-            in_hunks, new, old = False, [], []
-        elif line.startswith(b"+++ ") and room > 0:
+            signs, new, old = 0, [], []
+        elif line.startswith(b"+++ ") and room > 0 and line != b"+++ /dev/null":
             files[decode_name(unquoted(line[4:].removesuffix(b"\t")))] = (new, old)
         elif line in headers:
             if sha:
                 yield sha, _net(files)
-            sha, room, in_hunks, files = line.decode(), _MOST_CHARS_A_COMMIT, False, {}
+            sha, room, signs, files = line.decode(), _MOST_CHARS_A_COMMIT, 0, {}
     if sha:
         yield sha, _net(files)
 

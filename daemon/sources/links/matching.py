@@ -1,5 +1,6 @@
 """Decides which commits came from a chat's turns, and how sure that is."""
 
+import bisect
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from loregraph.events.observed import TurnSeen
 from loregraph.projections.chat_edits import FEWEST_CHARS, file_name, written_by
 
 # Raise this when the same chats and commits would get other links.
-ANALYSER = 1
+ANALYSER = 2
 
 _LEAST_CONFIDENCE = 0.6
 _MOST_UNSEEN_CONFIDENCE = 0.85
@@ -52,10 +53,10 @@ class Matcher:
         saving = [commit for path in chat.transcripts for commit in self._touching.get(path, ())]
         self._saving = {commit.sha for commit in saving}
         self._owners = {part for commit in saving for part in _name_and_address(commit)}
-        self._first_written: dict[str, int] = {}
+        self._written_ms: dict[str, list[int]] = defaultdict(list)
         for act in chat.acts:
             for file in filter(None, map(self._files.get, act.written)):
-                self._first_written.setdefault(file.path, act.time_ms or 0)
+                bisect.insort(self._written_ms[file.path], act.time_ms or 0)
         self._copies: dict[tuple[str, str], list[Candidate]] = {}
 
     def links(self, read: Callable[[Act], TurnSeen]) -> set[Link]:
@@ -149,7 +150,7 @@ class Matcher:
         # git rounds down to seconds.
         after = [commit for commit in later if _made_ms(commit, time_ms) > time_ms - 1000]
         for commit in sorted(after, key=lambda commit: _made_ms(commit, time_ms)):
-            if not self._owners or self._owners & _name_and_address(commit):
+            if self._may_be_own(commit):
                 firsts.setdefault("" if self._owners else commit.author, commit)
         matches = [self._rated(act, time_ms, path, commit) for commit in firsts.values()]
         best = max(matches, key=lambda match: match.confidence, default=None)
@@ -161,8 +162,10 @@ class Matcher:
         signals = ["file", "time"]
         if not act.is_timed or made_ms != commit.authored_ms:
             confidence -= 0.1
+        if self._was_passed_over(time_ms, made_ms, commit.author):
+            confidence -= 0.15
         changed = [other for other in commit.paths if ".specstory/" not in other]
-        shared = sum(self._first_written.get(other, made_ms + 1) <= made_ms for other in changed)
+        shared = sum(self._wrote(other, 0, made_ms) for other in changed)
         confidence += 0.2 * shared / max(len(changed), 1)
         for signal, weight, holds in (
             ("other-files", 0.05, shared > 1),
@@ -173,6 +176,27 @@ class Matcher:
                 confidence += weight
                 signals.append(signal)
         return Match(commit, min(confidence, _MOST_UNSEEN_CONFIDENCE), tuple(signals), path)
+
+    def _was_passed_over(self, edit_ms: int, made_ms: int, author: str) -> bool:
+        """A commit in between took the chat's later edits without this one, which may be undone."""
+        first, last = (
+            bisect.bisect(self._commits, ms, key=lambda commit: commit.authored_ms)
+            for ms in (edit_ms, made_ms - _CLOCK_SLACK_MS)
+        )
+        return any(
+            self._wrote(path, edit_ms, commit.authored_ms)
+            for commit in self._commits[first:last]
+            if commit.author == author
+            for path in commit.paths
+        )
+
+    def _wrote(self, path: str, first_ms: int, last_ms: int) -> bool:
+        times = self._written_ms.get(path, [])
+        return bisect.bisect_left(times, first_ms) < bisect.bisect(times, last_ms)
+
+    def _may_be_own(self, commit: Candidate) -> bool:
+        """Whoever committed the transcript had the chat."""
+        return not self._owners or bool(self._owners & _name_and_address(commit))
 
     def _copies_of(self, first: Candidate, path: str, later: list[Candidate]) -> list[Candidate]:
         """The squashes, cherry-picks and rebases that make the same change to the file."""

@@ -4,13 +4,14 @@ import hashlib
 import time
 
 import msgspec
+from msgspec.structs import replace
 
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.daemon.sources.links.candidates import Candidate, Candidates
 from loregraph.daemon.sources.links.chats import Act, Chat, chat_of
-from loregraph.daemon.sources.links.diffs import Diffs
+from loregraph.daemon.sources.links.diffs import Diff, Diffs
 from loregraph.daemon.sources.links.matching import ANALYSER, Matcher
 from loregraph.daemon.worker import Worker
 from loregraph.events.links import ChatLinks, ChatsLinked, Link
@@ -75,7 +76,7 @@ class LinkSource:
             logged = self._ledger.state.links.chats.get(session)
             if inputs != (logged.hash if logged else ""):
                 world = _World(self._git(), diffs, self._candidates, commits)
-                links = Matcher(chat, commits, world).links(self._turn)
+                links = Matcher(chat, list(map(world.with_paths, commits)), world).links(self._turn)
                 batch.append(self._difference(session, inputs, links))
             if sum(len(change.added) + 1 for change in batch) >= _BATCH_LINKS:
                 self._append(batch)
@@ -119,8 +120,14 @@ class _World(msgspec.Struct):
     commits: list[Candidate]
 
     def added(self, commit: Candidate, path: str) -> str | None:
+        return self._diff(commit).get(path)
+
+    def with_paths(self, commit: Candidate) -> Candidate:
+        return replace(commit, paths=tuple(self._diff(commit))) if commit.is_merge else commit
+
+    def _diff(self, commit: Candidate) -> Diff:
         upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)
-        return self.diffs.added(self.git, commit.sha, path, upcoming)
+        return self.diffs.of(self.git, commit.sha, upcoming)
 
     def descends(self, later: Candidate, earlier: Candidate) -> bool:
         return self.candidates.descends(later, earlier)

@@ -64,6 +64,44 @@ def test_a_line_leads_to_the_chat_that_wrote_it_and_to_decisions(uploader, lore)
     assert (results[2].snippet, results[3].evidence[1].commit) == (asked, results[1].commit)
 
 
+def test_of_edits_that_show_no_text_the_talk_picks_one_and_gives_its_reason(uploader, lore):
+    reason = "The store drops idle connections, so retry with a backoff."
+    turns = [
+        *(chats.user("make the uploads sturdier at night"), chats.agent("First tidy the helpers.")),
+        *(chats.agent(chats.edit("/dev/shop/net.py")), chats.agent(reason)),
+        chats.agent(chats.edit("/dev/shop/net.py"), "2026-03-01 10:50:00Z"),
+    ]
+    lines = uploader.write(f"{HISTORY}/a.md", chats.header() + "".join(turns)).read_text()
+    lore.add("Cites it", observation=f"Settled in {uploader.git('rev-parse', '--short', 'HEAD')}.")
+    lore.add("Cites another", observation=f"Began in {uploader.git('rev-parse', 'HEAD~')}.")
+    lore.update()
+    decision, _, request, edit = lore.why("net.py:3").results
+    assert (decision.title, request.snippet) == ("Cites it", "make the uploads sturdier at night")
+    assert edit.snippet == f"“{reason}” It edited this file for that commit."
+    assert (edit.id, edit.link_confidence) == (f"turn:{chats.SESSION}:5", 0.75)
+    assert lines.split("\n")[edit.evidence[1].lines[0] - 1] == reason
+    assert names(lore.why("net.py:3", as_of="HEAD~").results) == ["start"]
+
+
+def test_a_short_line_is_followed_into_another_file_and_past_listed_commits(uploader, lore):
+    uploader.commit("split", {"net.py": PADDING, "upload.py": SOURCE.format(RETRY)})
+    assert names(lore.why("upload.py:4").results) == ["start"]
+    renamed = SOURCE.format(RETRY.replace("backoff", "back_off"))
+    sha = uploader.commit("apply the linter", {"upload.py": renamed})
+    assert names(lore.why("upload.py:3").results) == ["apply the linter"]
+    listed = f"\ufeff{sha.upper()} # lint\r\nnot a commit\r\n"
+    uploader.commit("list it", {".git-blame-ignore-revs": listed})
+    assert names(lore.why("upload.py:3").results) == ["retry uploads"]
+
+
+def test_a_line_that_is_not_committed_leads_to_the_edit_that_shows_it(uploader, lore):
+    line = "UPLOAD_PATIENCE_SECONDS = 30"
+    uploader.write(f"{HISTORY}/a.md", chats.chat("wait longer", editing("net.py", line)))
+    uploader.write("net.py", f"{line}\n{SOURCE.format(RETRY)}")
+    said = [(hit.snippet, hit.link_confidence) for hit in lore.why("net.py:1").results]
+    assert said == [("wait longer", None), ("Its edit added this line.", None)]
+
+
 def test_what_is_not_committed_says_so(uploader, lore):
     uploader.write("net.py", "UNSAVED = 1\n" + SOURCE.format(RETRY))
     uploader.write("new.py", "x = 1\n")
