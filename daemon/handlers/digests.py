@@ -16,7 +16,8 @@ def brief(call: Call, request: requests.Brief) -> replies.Results:
 
     def query(view: View) -> replies.Results:
         edited = engine.edits.paths.get(call.project.checkout) if view.is_now else None
-        return brief_query(view, Standing(tips, edited or frozenset()), request.limit)
+        standing = Standing(tips, edited or frozenset())
+        return brief_query(view, engine.ledger.log, standing, request.limit)
 
     return call.answer(request, query, code="wanted")
 

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events import registers
+from loregraph.events.log import LogReader
+from loregraph.events.observed import TurnSeen
 from loregraph.events.replies import Evidence, Group, Hit, Results
+from loregraph.projections.lessons.collected import all_lessons
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.queries.code_hits import commit_hit, entities_about
 from loregraph.projections.queries.entities import significance_of
 from loregraph.projections.queries.hits import entity_hit, session_hit
-from loregraph.projections.queries.patterns import all_lessons, by_group, in_turns
+from loregraph.projections.queries.patterns import by_group, in_turns
 from loregraph.projections.search.documents import is_ours
+from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.sessions import Transcript
 from loregraph.projections.view import View
 from loregraph.projections.wording import first_few
@@ -20,9 +24,12 @@ from loregraph.projections.wording import first_few
 _DAY_MS = 86_400_000
 _RECENT_MS = 14 * _DAY_MS
 _HALF_LIFE_MS = 90 * _DAY_MS
+# Unless someone wrote it down, an older fix in the same file is seldom to the point.
+_OLDEST_DRAWN_MS = 365 * _DAY_MS
 _RECENT_COMMITS = 10
 _MOST_COMMITS = 200
 _SWEEP_FILES = 40
+_FEWEST_REQUEST_CHARS = 25
 _MOST_ENTITIES_RANKED = 2000
 _ALWAYS_TOLD = 9
 """The significance from which an entity matters on every branch."""
@@ -48,10 +55,10 @@ class _Work(msgspec.Struct, frozen=True):
     """The latest activity. Ages count from it, so that a resting project keeps its brief."""
 
 
-def brief(view: View, standing: Standing, limit: int) -> Results:
+def brief(view: View, log: LogReader, standing: Standing, limit: int) -> Results:
     lessons = all_lessons(view)
     work = _work(view, standing, lessons)
-    chats = [session_hit(view, chat) for chat in work.chats]
+    chats = [_chat(view, log, chat) for chat in work.chats[:limit]]
     commits = [_commit(view, sha) for sha in work.commits]
     recent = _uncommitted(standing.edited) + in_turns(
         [commits[::2], commits[1::2], chats], limit + 1
@@ -156,6 +163,20 @@ def _uncommitted(edited: frozenset[str]) -> list[Hit]:
     return [Hit("uncommitted", "file", "Uncommitted changes", first_few(paths, 5), 0, evidence)]
 
 
+def _chat(view: View, log: LogReader, chat: Transcript) -> Hit:
+    """With its first request, as its title is only that request's first few words."""
+    hit, turns = session_hit(view, chat), view.state.sessions.turns
+    asked = (
+        turns[turn_id].position
+        for turn_id in chat.turns
+        if turns[turn_id].by_person and turns[turn_id].chars >= _FEWEST_REQUEST_CHARS
+        if not turns[turn_id].opening.startswith("<") and view.places(turn_id)
+    )
+    if (at := next(asked, None)) and isinstance(event := log.at([at])[at].event(), TurnSeen):
+        hit.snippet = shorten(" ".join(block.text for block in event.blocks), 200)
+    return hit
+
+
 def _commit(view: View, sha: str) -> Hit:
     hit = commit_hit(view, sha)
     hit.snippet = first_few(_paths(view, sha), 3)
@@ -199,11 +220,17 @@ def _taught(work: _Work, lessons: list[Lesson]) -> list[Hit]:
     for lesson in lessons:
         relevance = _overlap(work, lesson) + (work.is_apart and _is_of_branch(work, lesson))
         is_told = bool(lesson.evidence) and lesson.evidence[0].commit in shown
-        if relevance and lesson.fix and lesson.outcome == "fixed" and not is_told:
-            age = math.pow(0.5, (work.now_ms - (lesson.time_ms or 0)) / _HALF_LIFE_MS)
+        age_ms = work.now_ms - (lesson.time_ms or 0)
+        is_old = age_ms > _OLDEST_DRAWN_MS and not lesson.id.startswith("entity:")
+        if relevance and lesson.fix and lesson.outcome == "fixed" and not (is_told or is_old):
+            age = math.pow(0.5, age_ms / _HALF_LIFE_MS)
             weight = (1 + bool(lesson.failed_attempts)) / (1 + lesson.stale)
             scored.append((relevance * weight * (0.2 + age), lesson))
-    return [lesson.hit() for _, lesson in sorted(scored, key=lambda pair: -pair[0])[:_MOST_COMMITS]]
+    # One long chat is not to fill the list.
+    best: dict[str, Lesson] = {}
+    for _, lesson in sorted(scored, key=lambda pair: -pair[0]):
+        best.setdefault(lesson.session or lesson.id, lesson)
+    return [lesson.hit() for lesson in best.values()]
 
 
 def _knowledge(view: View, work: _Work) -> list[Hit]:

@@ -5,14 +5,13 @@ import math
 import re
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from loregraph.events.replies import Evidence, Group, Hit, Results
 from loregraph.events.times import iso
 from loregraph.projections.digest import hash_of
-from loregraph.projections.lessons.learnt import learnt_lessons
+from loregraph.projections.lessons.collected import all_lessons
 from loregraph.projections.lessons.lesson import Lesson
-from loregraph.projections.lessons.recorded import recorded_lessons
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.view import View
 from loregraph.projections.wording import first_few
@@ -30,12 +29,6 @@ _FEWEST_IN_RHYTHM = 4
 _RHYTHM_SLACK = 0.2
 _MOST_EVIDENCE = 10
 _MOST_FAILED = 5
-
-
-def all_lessons(view: View) -> list[Lesson]:
-    """Oldest first."""
-    lessons = [*learnt_lessons(view), *recorded_lessons(view)]
-    return sorted(lessons, key=lambda lesson: (lesson.time_ms or 0, lesson.id))
 
 
 def patterns(view: View, limit: int) -> Results:
@@ -71,14 +64,16 @@ def by_group(hits: list[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: groups.index(hit.group))
 
 
-def _occasion(lesson: Lesson) -> str:
-    return lesson.session or lesson.id
-
-
-def _once_each(lessons: Iterable[Lesson]) -> Cluster:
-    """Of each occasion, its last word."""
-    last = {_occasion(lesson): lesson for lesson in lessons}
-    return sorted(last.values(), key=lambda lesson: (lesson.time_ms or 0, lesson.id))
+def _once_each(lessons: list[Lesson]) -> Cluster:
+    """Of each occasion, its last word. A chat and its commit, or a revert and its own, are one."""
+    seen: set[str] = set()
+    kept = []
+    for lesson in reversed(lessons):
+        marks = {lesson.session or lesson.id, *filter(None, (e.commit for e in lesson.evidence))}
+        if not marks & seen:
+            kept.append(lesson)
+        seen |= marks
+    return kept[::-1]
 
 
 def _failures(lessons: list[Lesson]) -> list[Cluster]:
@@ -232,7 +227,7 @@ def _sequences(failures: list[Cluster]) -> Iterator[Hit]:
         if found[1:] and 2 * len(found) > len(failures[first]):
             title = f"“{_name(failures[second])}” follows “{_name(failures[first])}”"
             said = f"In {len(found)} of the {len(failures[first])} chats that met the first."
-            yield _pattern("temporal", title, title, said, _once_each(found))
+            yield _pattern("temporal", title, title, said, found)
 
 
 def _rhythms(failures: list[Cluster]) -> Iterator[Hit]:

@@ -6,7 +6,7 @@ from collections.abc import Set
 import msgspec
 
 from loregraph.events import registers
-from loregraph.events.authored import AUTHORED_RANK
+from loregraph.events.authored import AUTHORED_RANK, FOREIGN_ORIGINS
 from loregraph.events.replies import Hit
 from loregraph.projections.lessons.learnt import learnt_lessons
 from loregraph.projections.queries.hits import entity_hit
@@ -58,7 +58,7 @@ def _has_author(view: View, key: str) -> bool:
     """Forgetting an entity would also hide the relations that a person drew to it."""
     edits = [row.edit for row in view.knowledge.rows(key)]
     edits += [relation.edit for relation in view.knowledge.incoming(key)]
-    return any(edit.rank >= AUTHORED_RANK for edit in edits)
+    return any(edit.rank >= AUTHORED_RANK or edit.origin in FOREIGN_ORIGINS for edit in edits)
 
 
 def _saying(hit: Hit, reason: str, places: tuple[str, ...]) -> Hit:
