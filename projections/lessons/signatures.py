@@ -35,7 +35,7 @@ class _Patterns:
             re.I,
         )
         self.exception = re.compile(
-            r"(?:^|[\s:])[\w.$]{0,80}[a-z](?:Error|Exception)(?: \[\w+\])?: \S"
+            r"(?:^|[\s:])[\w.$]{0,80}[A-Za-z](?:Error|Exception)(?: \[\w+\])?: \S"
         )
         self.placed = re.compile(r"^\S{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? +\S+ \S")
         self.inner = re.compile(
