@@ -6,6 +6,7 @@ import msgspec
 
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.jobs import Job
+from loregraph.daemon.knowledge.cckms_store import files_in
 from loregraph.daemon.knowledge.ignoring import set_rules
 from loregraph.daemon.knowledge.own import EDITS_A_FILE
 from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED
@@ -13,6 +14,7 @@ from loregraph.events import limits, replies, requests
 from loregraph.events.authored import EntityEdited
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import read_limited
+from loregraph.events.paths import CCKMS_FOLDER, CCKMS_PARTS, is_cckms_file, stays_inside
 from loregraph.events.registers import DOCUMENT_KEY
 from loregraph.projections.knowledge.arrival import Identities, hidden_observations, winning
 from loregraph.projections.knowledge.lens import shared_now
@@ -20,18 +22,20 @@ from loregraph.projections.knowledge.lens import shared_now
 
 def import_files(call: Call, request: requests.Import, job: Job) -> replies.Imported:
     # Imported here because pydantic takes longer to load than a restart does.
+    from loregraph.daemon.importers.cckms import read_stored
     from loregraph.daemon.importers.read import read_knowledge
     from loregraph.daemon.importers.ua import is_graph
 
     imported = replies.Imported(0, 0, 0, [], [], [], 0)
     edits, damage = [], []
-    for path in _files(call.locate(request.path)):
+    for path, inner in _files(call.locate(request.path)):
         shown = call.shown(path)
         try:
-            if is_graph(raw := read_limited(path, limits.IMPORT_BYTES)):
+            raw = read_limited(path, limits.IMPORT_BYTES)
+            if inner is None and is_graph(raw):
                 _import_graph(call, raw, imported)
                 continue
-            intake = read_knowledge(raw)
+            intake = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:
             raise LoregraphError(error.code, f"{shown} was not imported. {error}") from error
         edits += intake.edits
@@ -50,14 +54,36 @@ def import_files(call: Call, request: requests.Import, job: Job) -> replies.Impo
     return imported
 
 
-def _files(path: Path) -> list[Path]:
+def _files(path: Path) -> list[tuple[Path, str | None]]:
+    """Each with its path in a CCKMS store, where only that tells what it is."""
     if not path.is_dir():
-        return [path]
+        name, folder = path.name, path.resolve().parent
+        if name.endswith("_analysis.json"):
+            return [(path, f"sessions/{name}")]
+        if name in ("failure_patterns.json", "solution_patterns.json"):
+            return [(path, f"patterns/{name}")]
+        is_stored = folder.parent.name == "knowledge" and is_cckms_file(f"{folder.name}/{name}")
+        return [(path, f"{folder.name}/{name}" if is_stored else None)]
     if (path / GRAPH_NAME).exists():
-        return [path / GRAPH_NAME]
+        return [(path / GRAPH_NAME, None)]
+    if stored := _stored_files(path.resolve()):
+        return stored
     if not (found := sorted([*path.glob("[!.]*.json"), *path.glob("changes/[!.]*.json")])):
         raise LoregraphError("not_found", f"There is no .json file in {path}.")
-    return found
+    return [pair for file in found for pair in _files(file)]
+
+
+def _stored_files(folder: Path) -> list[tuple[Path, str | None]]:
+    """Those of a CCKMS store, given the store, one of its parts, or a folder above it."""
+    prefix = f"{folder.name}/" if folder.name in CCKMS_PARTS else ""
+    stores = [folder.parent] if prefix else [folder / CCKMS_FOLDER, folder / "knowledge", folder]
+    for store in stores:
+        paths = [inner for inner in files_in(store) if inner.startswith(prefix)]
+        # Any project may have a `templates` folder.
+        if any(inner.endswith(".json") and not inner.startswith("templates/") for inner in paths):
+            # A cloned store's link must not bring one of the user's own files into a change file.
+            return [(store / p, p) for p in paths if stays_inside(store.resolve(), store / p)]
+    return []
 
 
 def _import_graph(call: Call, raw: bytes, imported: replies.Imported) -> None:

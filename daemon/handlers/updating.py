@@ -56,6 +56,11 @@ def export(call: Call, request: requests.Export, _: Job) -> replies.Exported:
         with engine.ledger.lock:
             graph = build_graph(engine.ledger.state)
         return _write_copy(call, request.out, "graph.graphml", graphml(graph))
+    if request.format == "cckms":
+        # Imported here because pydantic takes longer to load than a restart does.
+        from loregraph.daemon.handlers.exporting import export_cckms
+
+        return export_cckms(call, request.out)
     if request.format == "ua":
         return _export_ua(call, request.out)
     name = sharing.exporter.path.rpartition("/")[2]
@@ -135,6 +140,7 @@ def _update(call: Call, request: requests.Update, spared: list[str]) -> replies.
         *(now_ms(), duration_ms, full),
     )
     notes = [] if request.dry_run else _conclude(call, done, found, spared)
+    notes += [] if request.dry_run else engine.embedder.fetch_model(again=True)
     with ledger.lock:
         counts = ledger.state.counts(call.checkout)
     stats = replies.Stats(

@@ -98,6 +98,7 @@ class Exporter:
         """Without what only another worktree's branch holds, which a commit would make lasting."""
         reach = self._source.reach
         here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
+        here |= reach.cckms.at_default | reach.cckms.in_head.get(project.checkout, set())
         with self._ledger.lock:
             knowledge = self._ledger.state.knowledge
             held = {name: batch for name, batch in knowledge.batches.items() if batch.held}

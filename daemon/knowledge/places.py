@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -20,6 +21,8 @@ _KNOWLEDGE_FILE = re.compile(
     re.IGNORECASE,
 )
 _REMEMBERED_COMMITS = 16
+
+Lister = Callable[[Project, list[Problem]], Iterable[str]]
 
 
 class OnDisk(msgspec.Struct, frozen=True):
@@ -60,10 +63,12 @@ class Places:
     def distrust_file_times(self) -> None:
         self._blobs = {}
 
-    def on_disk(self, projects: list[Project], problems: list[Problem]) -> list[OnDisk]:
+    def on_disk(
+        self, projects: list[Project], problems: list[Problem], lister: Lister | None = None
+    ) -> list[OnDisk]:
         found, blobs = [], {}
         for project in projects:
-            for path in _list(project, problems):
+            for path in (lister or _list)(project, problems):
                 location = f"{project.root}/{path}"
                 if (mark := mark_of(location)) is None:
                     continue
@@ -104,7 +109,7 @@ def _list(project: Project, problems: list[Problem]) -> list[str]:
     paths = []
     for folder in ("", f"{EXPORT_FOLDER}/", f"{CHANGES_FOLDER}/"):
         if not stays_inside(project.root, project.root / folder):
-            problems.append(Problem(folder.rstrip("/"), _LEADS_OUT))
+            problems.append(Problem(folder.rstrip("/"), LEADS_OUT))
             break
         with contextlib.suppress(OSError), os.scandir(project.root / folder) as entries:
             for entry in entries:
@@ -112,10 +117,10 @@ def _list(project: Project, problems: list[Problem]) -> list[str]:
                 if not _KNOWLEDGE_FILE.fullmatch(path):
                     continue
                 if entry.is_symlink() and not stays_inside(project.root, Path(entry.path)):
-                    problems.append(Problem(path, _LEADS_OUT))
+                    problems.append(Problem(path, LEADS_OUT))
                 else:
                     paths.append(path)
     return sorted(paths)
 
 
-_LEADS_OUT = "Skipped. It is a link that leads out of the checkout; `loregraph import` can read it."
+LEADS_OUT = "Skipped. It is a link that leads out of the checkout; `loregraph import` can read it."

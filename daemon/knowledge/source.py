@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from loregraph.daemon.importers.intake import Intake
+from loregraph.daemon.knowledge.cckms_store import CckmsStore, Found, is_private
 from loregraph.daemon.knowledge.ignoring import is_tracked
 from loregraph.daemon.knowledge.landing import Landing
 from loregraph.daemon.knowledge.own import keep_orphans
@@ -48,6 +50,7 @@ class Reach(msgspec.Struct):
     at_default: set[str] = set()
     """Blobs."""
     problems: list[Problem] = []
+    cckms: Found = msgspec.field(default_factory=Found)
 
 
 class KnowledgeSource:
@@ -61,7 +64,7 @@ class KnowledgeSource:
         self.has_scanned = False
         self.flaws: dict[str, Flaw] = {}
         self._worktrees, self._ledger, self._team, self._written = worktrees, ledger, team, written
-        self._landing = Landing()
+        self._landing, self._cckms = Landing(), CckmsStore()
         self._heads: dict[str, tuple[object, str | None]] = {}
 
     def scan(self, worker: Worker) -> None:
@@ -98,19 +101,29 @@ class KnowledgeSource:
         theirs = [file for file in reach.on_disk if not self._is_our_view(file)]
         paths = {**at_default, **{file.blob: file.path for file in theirs}}
 
-        self._take_in(self._contents(git, paths, theirs, reach), worker)
+        self._take_in(_intakes(self._contents(git, paths, theirs, reach)), worker)
+        heads = {
+            p.checkout: c for p in projects if (c := self._heads.get(p.checkout, (0, None))[1])
+        }
+        reach.cckms = self._cckms.find(projects, heads, default, reach.problems)
+        versions = reach.cckms.versions
+        unread = {name: versions[name] for name in self._unread(versions)}
+        self._take_in(self._cckms.read(git, unread) if unread else (), worker)
+        paths |= {name: version.path for name, version in versions.items()}
         present = {blob for blob in paths if blob in batches}
         reverted: dict[str, str] = {}
         if any(batch.whole and (batch.held or name in present) for name, batch in batches.items()):
             reverted = self._landing.reverted(git, default)
-            self._take_in(self._contents(git, reverted, [], reach), worker)
-        self._arrive(present, {*at_default, *self._untracked_exports(theirs)}, reverted.keys())
+            self._take_in(_intakes(self._contents(git, reverted, [], reach)), worker)
+        trusted = {*at_default, *reach.cckms.at_default, *self._untracked_exports(theirs)}
+        self._arrive(present, trusted, reverted.keys())
         own = {name for name, batch in batches.items() if batch.own and not batch.whole}
-        heads = sorted({commit for _, commit in self._heads.values() if commit})
+        tops = sorted(set(heads.values()))
         landed = (
-            self._landing.landed(git, default) | self._landing.deleted(git, heads) if own else set()
+            self._landing.landed(git, default) | self._landing.deleted(git, tops) if own else set()
         )
-        self._depart(present, [name for name in own if f"{CHANGES_FOLDER}/{name}" in landed])
+        left = [name for name in own if f"{CHANGES_FOLDER}/{name}" in landed]
+        self._depart(present, left, {version.path for version in versions.values()})
 
         self.flaws = {
             blob: flaw for blob, flaw in self.flaws.items() if blob in paths or blob in reverted
@@ -136,16 +149,15 @@ class KnowledgeSource:
         """The ignored export only mirrors the log; reading it back would undo every revert."""
         return file.blob in self._written.blobs(file.project.checkout, file.path)
 
+    def _unread(self, names: Iterable[str]) -> list[str]:
+        """The versions that are not in the log, and flawed ones, which are read once a run."""
+        batches = self._ledger.state.knowledge.batches
+        return [n for n in names if n not in batches or (batches[n].flawed and n not in self.flaws)]
+
     def _contents(
         self, git: Git, paths: dict[str, str], on_disk: list[OnDisk], reach: Reach
     ) -> Iterator[tuple[str, str, bytes]]:
-        """The versions that are not in the log, and flawed ones, which are read once a run."""
-        batches = self._ledger.state.knowledge.batches
-        unread = {
-            blob
-            for blob in paths
-            if blob not in batches or (batches[blob].flawed and blob not in self.flaws)
-        }
+        unread = set(self._unread(paths))
         for file in on_disk:
             if file.blob in unread:
                 unread.remove(file.blob)
@@ -164,14 +176,10 @@ class KnowledgeSource:
                     Problem(paths[blob], "Skipped. git lacks it, or it is too large.")
                 )
 
-    def _take_in(self, contents: Iterable[tuple[str, str, bytes]], worker: Worker) -> None:
+    def _take_in(self, intakes: Iterable[tuple[str, str, Intake]], worker: Worker) -> None:
         events: list[Event | Draft] = []
         done = 0
-        for blob, path, content in contents:
-            # Imported here because pydantic takes longer to load than a restart does.
-            from loregraph.daemon.importers.read import read_knowledge
-
-            intake = read_knowledge(content)
+        for blob, path, intake in intakes:
             if messages := intake.complaints():
                 self.flaws[blob] = Flaw(messages, bool(intake.faults or intake.rejected))
             drafts = [draft(edit) for edit in intake.edits]
@@ -204,11 +212,16 @@ class KnowledgeSource:
             restored=was_reverted - is_reverted,
         )
 
-    def _depart(self, present: set[str], landed: list[str]) -> None:
+    def _depart(self, present: set[str], landed: list[str], cckms_paths: set[str]) -> None:
         knowledge = self._ledger.state.knowledge
         batches = knowledge.batches
         gone = [name for name, b in batches.items() if b.held and not b.own and name not in present]
-        if lost := orphans(knowledge, gone, [blob for blob in gone if batches[blob].trusted]):
+        # A CCKMS file gives way to its next version, but a deleted one takes nothing with it.
+        is_read = {batches[name].path for name in present if batches[name].edits} & cckms_paths
+        replaced = {name for name in gone if batches[name].path in is_read}
+        gone = [name for name in gone if name in replaced or not is_private(name)]
+        lasting = [name for name in gone if batches[name].trusted and name not in replaced]
+        if lost := orphans(knowledge, gone, lasting):
             self._ledger.append(keep_orphans(lost))
         self._move(left=[*gone, *landed])
 
@@ -216,3 +229,11 @@ class KnowledgeSource:
         if lists := {field: tuple(sorted(found)) for field, found in names.items() if found}:
             previous = self._ledger.state.knowledge.moved_event_id
             self._ledger.append([ChangesMoved(**lists, previous=previous)])
+
+
+def _intakes(contents: Iterable[tuple[str, str, bytes]]) -> Iterator[tuple[str, str, Intake]]:
+    for blob, path, content in contents:
+        # Imported here because pydantic takes longer to load than a restart does.
+        from loregraph.daemon.importers.read import read_knowledge
+
+        yield blob, path, read_knowledge(content)

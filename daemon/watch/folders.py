@@ -12,7 +12,15 @@ from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.daemon.watch.backends import Backend, open_backend
 from loregraph.daemon.watch.hints import TOPICS, Topic, Zone, topics_of
 from loregraph.daemon.worker import Worker
-from loregraph.events.paths import CHANGES_FOLDER, EXPORT_FOLDER, UA_FOLDERS, Project, stays_inside
+from loregraph.events.paths import (
+    CCKMS_FOLDER,
+    CCKMS_PARTS,
+    CHANGES_FOLDER,
+    EXPORT_FOLDER,
+    UA_FOLDERS,
+    Project,
+    stays_inside,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -100,6 +108,12 @@ class Folders:
             self._watch_real(project, history, "chats", deep=True)
         for path in (".data", EXPORT_FOLDER, CHANGES_FOLDER, *UA_FOLDERS):
             self._watch_real(project, f"{project.root}/{path}", "data", deep=False)
+        self._watch_real(
+            project, f"{project.root}/{os.path.dirname(CCKMS_FOLDER)}", "tree", deep=False
+        )
+        self._watch_real(project, store := f"{project.root}/{CCKMS_FOLDER}", "data", deep=False)
+        for part in CCKMS_PARTS:
+            self._watch_real(project, f"{store}/{part}", "data", deep=True)
         return histories
 
     def _watch_real(self, project: Project, folder: str, zone: Zone, *, deep: bool) -> None:

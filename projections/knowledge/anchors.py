@@ -14,7 +14,7 @@ Anchor = dict[str, Any]
 The hash outlasts a change of line ends, and the blob a change of analyser.
 """
 
-_BLOB_CHARS = 12
+BLOB_CHARS = 12
 
 
 def split(view: View, place: str) -> tuple[str, str]:
@@ -76,9 +76,9 @@ def follow(view: View, place: str, then: Anchor | None) -> str:
 
 def blob_at(view: View, path: str) -> str | None:
     if key := view.code.keys.get(path):
-        return key[:_BLOB_CHARS]
+        return key[:BLOB_CHARS]
     blob = _committed(view).get(path) if path in view.code.skipped else None
-    return blob and blob[:_BLOB_CHARS]
+    return blob and blob[:BLOB_CHARS]
 
 
 def uncommitted_files(view: View) -> set[str]:

@@ -1,0 +1,67 @@
+"""`export --format cckms`: the shared lessons, as the files of a CCKMS store."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.importers.cckms import read_stored
+from loregraph.daemon.knowledge.own import writable
+from loregraph.events import limits, registers, replies
+from loregraph.events.errors import LoregraphError
+from loregraph.events.files import decode_text, read_limited, write_atomically
+from loregraph.events.paths import CCKMS_FOLDER
+from loregraph.projections.knowledge.lens import shared_now
+from loregraph.projections.lessons.cckms_files import store_files
+
+
+def export_cckms(call: Call, out: str | None) -> replies.Exported:
+    exported, ledger = replies.Exported([]), call.engine.ledger
+    with call.engine.sharing.source.lock:
+        # The source's lock keeps knowledge still, so reading it needs no other.
+        knowledge = ledger.state.knowledge
+        files = store_files(knowledge.lens(shared_now), list(knowledge.entities))
+        for path, content in sorted(files.items()):
+            location = _location(call, out, path)
+            shown = call.shown(location)
+            former = read_limited(location, limits.IMPORT_BYTES) if location.exists() else None
+            if former is not None and _value_of(former) == _value_of(content):
+                exported.paths.append(shown)
+            elif former is None or _loses_nothing(call, former, path):
+                write_atomically(location, content)
+                exported.paths.append(shown)
+            else:
+                exported.notes.append(f"{shown} was left as it is: it holds what is not shared.")
+    if not files:
+        exported.notes.append("There is no shared lesson, so nothing was written.")
+    return exported
+
+
+def _location(call: Call, out: str | None, path: str) -> Path:
+    if out is None:
+        return writable(call.project, f"{CCKMS_FOLDER}/{path}")
+    store = Path(os.path.realpath(call.locate(out)))
+    if not (location := Path(os.path.realpath(store / path))).is_relative_to(store):
+        raise LoregraphError("unsafe_path", f"{path} is a link that leads out of {out}.")
+    location.parent.mkdir(parents=True, exist_ok=True)
+    return location
+
+
+def _value_of(raw: bytes) -> object:
+    try:
+        return msgspec.json.decode(decode_text(raw))
+    except (msgspec.DecodeError, RecursionError):
+        return decode_text(raw)
+
+
+def _loses_nothing(call: Call, former: bytes, path: str) -> bool:
+    """Whether the file is a version that the shared history has."""
+    intake = read_stored(former, path)
+    ever_shared = call.engine.ledger.state.knowledge.lens(lambda _, row: not row.private)
+    for edit in intake.edits:
+        known = {item.hash for row in ever_shared.rows(edit.key) for item in row.edit.writes}
+        told = (w for w in edit.writes if w.field in (registers.EXTRA, registers.OBSERVATION))
+        if any(item.hash not in known for item in told):
+            return False
+    return not intake.complaints()

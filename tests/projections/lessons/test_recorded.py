@@ -1,0 +1,45 @@
+import pytest
+
+from loregraph.daemon.importers.cckms import session_edits
+from loregraph.daemon.ledger import Ledger
+from loregraph.events.authored import ChangesKept
+from loregraph.events.paths import Store
+from loregraph.events.redaction import draft
+from loregraph.projections.knowledge.authoring import Addition, Author
+from loregraph.projections.lessons.recorded import recorded_lessons
+from loregraph.projections.lessons.session import story_of
+from loregraph.projections.lessons.signatures import signature
+from loregraph.projections.view import View
+from support.sessions import session
+
+
+def test_sessions_and_added_lessons_are_lessons_and_nothing_else_is(tmp_path):
+    ledger = Ledger(Store(tmp_path))
+    author = Author(ledger.state.knowledge, "Ann", "0", 5)
+    said = ["Problem: drift", "Tried: hoping", "Fix: a lock file", "Outcome: fixed"]
+    edits = session_edits(session()) + author.add(Addition(name="A note"))
+    edits += author.add(Addition(name="Pin it", type="lesson", observations=said))
+    ledger.append([*edits, ChangesKept("own.json", tuple(draft(edit).id for edit in edits))])
+    added, lesson = recorded_lessons(View(ledger.state))
+    assert not list(recorded_lessons(View(ledger.state, at=0)))
+    ledger.close()
+    assert (added.problem, added.fix, added.outcome) == ("drift", "a lock file", "fixed")
+    assert (added.failed_attempts, lesson.failed_attempts) == (("hoping",), ("Sleep first",))
+    assert (lesson.fix, lesson.outcome, lesson.files) == ("Bind port zero", "fixed", ("serve.py",))
+    assert (lesson.branch, lesson.minutes, lesson.template) == ("ci", 12, "Let the kernel pick")
+    assert lesson.signatures == (signature("OSError: port 9090 is taken"),)
+
+
+@pytest.mark.parametrize(
+    ("changes", "outcome"),
+    [
+        ({"final_status": "SUCCESS"}, "fixed"),
+        ({"final_status": None}, "fixed"),
+        ({"final_status": "failure"}, "failed"),
+        ({"final_status": "partial_success"}, "unknown"),
+        ({"quality_gates": {"tests_passing": False}}, "unknown"),
+        ({"final_status": [], "attempts": 3, "context": "x"}, "unknown"),
+    ],
+)
+def test_the_outcome_is_what_the_record_bears_out(changes, outcome):
+    assert story_of(session(**changes)).outcome == outcome
