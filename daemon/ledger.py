@@ -14,6 +14,7 @@ from loregraph.events.base import Event
 from loregraph.events.chain import GENESIS, Record
 from loregraph.events.erasure import Eraser
 from loregraph.events.files import signature, write_atomically
+from loregraph.events.lessons import blanked
 from loregraph.events.log import LogReader, LogWriter
 from loregraph.events.paths import Store
 from loregraph.events.redaction import Draft, draft
@@ -98,10 +99,13 @@ class Ledger:
         self, rules: tuple[ErasureRule, ...], author: str, on_progress: Callable[[int, int], None]
     ) -> list[int]:
         """Mask a text in every event, and in all later ones. Returns the positions that held it."""
-        eraser, bodies = Eraser(rules), {}
+        eraser, bodies, masked_ids = Eraser(rules), {}, set[str]()
         with self._writing:
             for record in self.log.read():
-                if (masked := eraser.mask_body(record.body, record.event())) != record.body:
+                event = record.event()
+                masked = blanked(event, masked_ids) or eraser.mask_body(record.body, event)
+                if masked != record.body:
+                    masked_ids.add(record.id)
                     # Masking a tampered body would make it verify.
                     if not record.is_intact():
                         raise BrokenChain(

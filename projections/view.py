@@ -123,7 +123,7 @@ class View:
         if (turn := self.state.sessions.turns.get(turn_id)) is None:
             return []
         best: dict[str, Place] = {}
-        for place in sorted(filter(self._stands, turn.places), key=self._preference):
+        for place in sorted(filter(self.stands, turn.places), key=self._preference):
             chat = self.state.sessions.transcripts[place.transcript].session_id
             best.setdefault("" if turn.is_timed else chat, place)
         return list(best.values())
@@ -131,7 +131,7 @@ class View:
     def _counts(self, edit_id: str, row: EditRow) -> bool:
         return counted_at(row.flips, self.at) and self.knew(edit_id, row)
 
-    def _stands(self, place: Place) -> bool:
+    def stands(self, place: Place) -> bool:
         if self.at is not None:
             return place.since <= self.at and (place.until is None or self.at < place.until)
         started_ms = self.state.sessions.transcripts[place.transcript].started_ms

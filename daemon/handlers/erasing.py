@@ -31,6 +31,7 @@ def erase(call: Call, request: requests.Erase, job: Job) -> replies.Erased:
         unfiled = [file for file in holding if not is_tracked(*file)]
         notes = _advice(call, eraser, [file[1] for file in holding if file not in unfiled])
         engine.indexer.discard()
+        engine.embedder.discard()
         positions = engine.ledger.erase(rules, author, job.report)
         engine.sharing.exporter.forget_rendering()
         _scrub_store(call, eraser)
@@ -40,7 +41,7 @@ def erase(call: Call, request: requests.Erase, job: Job) -> replies.Erased:
     if unfiled:
         with engine.sharing.source.lock:
             engine.sharing.recorder.restore_lost(call.project)
-    for name in ("code", "export", "index"):
+    for name in ("code", "lessons", "export", "index"):
         engine.workers[name].run_to_end()
     files = _files_holding(call.project, text)
     return replies.Erased(len(positions), positions[: limits.RESULTS], files, notes)

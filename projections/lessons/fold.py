@@ -4,8 +4,123 @@ import msgspec
 
 from loregraph.events.base import Event
 from loregraph.events.chain import Record
+from loregraph.events.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
+from loregraph.projections.flips import Flips, counted_at, flipped_to
+from loregraph.projections.lessons.signatures import signature
+from loregraph.projections.sessions import transcript_key
+
+REVERT_PREFIX_CHARS = 7
+
+_pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder(LessonDrawn).decode
+
+
+class Revision(msgspec.Struct, array_like=True, gc=False):
+    name: str
+    packed: bytes
+    """Left encoded, as a restart loads them all and a query reads a few."""
+    signatures: tuple[str, ...]
+
+    @property
+    def event(self) -> LessonDrawn:
+        return _unpack(self.packed)
+
+
+class Holding(msgspec.Struct, array_like=True, gc=False):
+    """When a revision stood in a transcript, between two turns, or else in a commit."""
+
+    revision: str
+    flips: Flips
+    transcript: str = ""
+    first: int = 0
+    last: int = 0
+    sha: str = ""
+
+
+class Study(msgspec.Struct):
+    """How far a transcript, or history, has been studied."""
+
+    event_id: str | None = None
+    analyser: int = 0
+    covered: int = 0
+    resume: int = 0
+    settled: int = 0
+    names: dict[str, None] = {}
+    """The lessons that it ever held."""
+    is_spoilt: bool = False
+    """An erasure blanked one of its lessons."""
 
 
 class Lessons(msgspec.Struct):
+    revisions: dict[str, Revision] = {}
+    """By event id."""
+    holdings: dict[str, list[Holding]] = {}
+    """By the lesson's name."""
+    chats: dict[str, Study] = {}
+    commits: Study = msgspec.field(default_factory=Study)
+    by_signature: dict[str, dict[str, None]] = {}
+    reverts: dict[str, dict[str, None]] = {}
+    """The commits that revert one, by the start of its hash."""
+    retired: dict[str, int] = {}
+    blank: dict[str, None] = {}
+
     def fold(self, event: Event, record: Record) -> None:
-        pass
+        match event:
+            case LessonDrawn():
+                self._fold_drawn(event, record.id)
+            case ChatStudied():
+                self._fold_chat(event, record)
+            case CommitsStudied():
+                self._fold_commits(event, record)
+            case LessonsRetired():
+                for name in event.left:
+                    self.retired.setdefault(name, record.position)
+
+    def _fold_drawn(self, event: LessonDrawn, event_id: str) -> None:
+        if not event.title:
+            self.blank[event_id] = None
+            return
+        signatures = tuple(dict.fromkeys(filter(None, map(signature, event.errors))))
+        self.revisions[event_id] = Revision(event.hash, _pack(event), signatures)
+        for known in signatures:
+            self.by_signature.setdefault(known, {})[event.hash] = None
+        for sha in event.reverted:
+            self.reverts.setdefault(sha[:REVERT_PREFIX_CHARS], {})[event.sha or ""] = None
+
+    def _fold_chat(self, event: ChatStudied, record: Record) -> None:
+        key = transcript_key(event.checkout, event.path)
+        study = self.chats.setdefault(key, Study())
+        study.resume, study.settled = event.resume, event.settled
+        held = [Holding(s.target, (), key, s.first, s.last) for s in event.lessons]
+        self._replace(study, key, event.start, held, record)
+        study.analyser, study.covered = event.analyser, event.covered
+
+    def _fold_commits(self, event: CommitsStudied, record: Record) -> None:
+        held = [
+            Holding(event_id, (), sha=(revision and revision.event.sha) or "")
+            for event_id in event.reached
+            for revision in [self.revisions.get(event_id)]
+        ]
+        self._replace(self.commits, "", event.after, held, record)
+        self.commits.analyser, self.commits.covered = event.analyser, event.covered
+
+    def _replace(
+        self, study: Study, transcript: str, start: int, held: list[Holding], record: Record
+    ) -> None:
+        """What the study held from `start` on gives way to `held`."""
+        study.event_id = record.id
+        study.is_spoilt = bool(start and study.is_spoilt) or any(
+            holding.revision in self.blank for holding in held
+        )
+        coming = {(new.revision, new.first, new.last): new for new in held}
+        for name in study.names if transcript or not start else ():
+            for old in self.holdings[name]:
+                if old.transcript == transcript and old.first >= start:
+                    stays = coming.pop((old.revision, old.first, old.last), None) is not None
+                    if stays or counted_at(old.flips, None):
+                        old.flips = flipped_to(old.flips, stays, record.position)
+        for new in coming.values():
+            if revision := self.revisions.get(new.revision):
+                new.flips = (record.position,)
+                self.holdings.setdefault(revision.name, []).append(new)
+                study.names[revision.name] = None

@@ -30,7 +30,8 @@ class _Patterns:
         self.quoted = re.compile(r"`+([^`\n]{8,2000})`+")
         self.label = re.compile(
             r"^\W{0,4}(?:(?:npm |level=)?(?:error|err!|fatal|panic|warning|warn|failed|fail)"
-            r"(?:\[\w+\]| [A-Z]+\d+)?(?:[:\]]|\s+[-|]\s)|(?-i:ERROR|FATAL|FAILED|WARN(?:ING)?|E  )\s"
+            r"(?:\[\w+\]| [A-Z]+\d+)?(?:[:\]]|\s+[-|]\s)|(?-i:ERROR|FATAL|FAILED"
+            r"|WARN(?:ING)?|E  )\s"
             r"|npm err|caused by:|exception in thread|uncaught |[⨯✗✘×✖] )",
             re.I,
         )
@@ -39,29 +40,36 @@ class _Patterns:
         )
         self.placed = re.compile(r"^\S{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? +\S+ \S")
         self.inner = re.compile(
-            r"level=(?:error|fatal)|\[error\]|\berror\"?[:=] ?\"?\w|\bfatal:|\bsig(?:segv|ill|abrt)\b",
+            r"level=(?:error|fatal)|\[error\]|\berror\"?[:=] ?\"?\w|\bfatal:|\bsig(?:segv"
+            r"|ill|abrt)\b",
             re.I,
         )
         self.phrase = re.compile(
-            r"\b(?:failed|cannot|can't|could not|couldn't|unable to|not found|no such|denied|refused"
+            r"\b(?:failed|cannot|can't|could not|couldn't|unable to|not found|no such"
+            r"|denied|refused"
             r"|undefined|unknown (?:field|flag|command|option)|invalid|timed out|deadline exceeded"
             r"|segmentation fault|unexpected|not used|out of memory)\b",
             re.I,
         )
         self.generic = re.compile(
-            r"exit(?:ed with)? (?:code|status):? \d+\W*$|^\W*fail\b\s*(?:\S+\s+\S+)?$|\*\*\* \[.*error \d"
+            r"exit(?:ed with)? (?:code|status):? \d+\W*$|^\W*fail\b\s*(?:\S+\s+\S+)?$"
+            r"|\*\*\* \[.*error \d"
             r"|\b\d+ (?:failed|errors?|warnings?)\b|\[(?:build|setup) failed\]|aborting due to"
             r"|could not compile|^\W*build fail|complete log of this run|elifecycle",
             re.I,
         )
         self.no_error = re.compile(
-            r"^(?:[+-]\s|\d+[:→\t-]|//|#(?!#\[)|\* |(?:if|return|raise|throw|except|catch|def|func|class"
-            r"|echo|import|from|const|let|var|at|ok|assert)\b|=== |--- (?:PASS|SKIP)|PASS|[✓✔]|File \")"
-            r"|[{;(]$| := |\bPASSED\b|\b0 (?:failed|errors)|level=(?:INFO|DEBUG)|^\[?(?:INFO|DEBUG)\b"
+            r"^(?:[+-]\s|\d+[:→\t-]|//|#(?!#\[)|\* |(?:if|return|raise|throw|except|catch"
+            r"|def|func|class"
+            r"|echo|import|from|const|let|var|at|ok|assert)\b|=== |--- (?:PASS|SKIP)|PASS"
+            r"|[✓✔]|File \")"
+            r"|[{;(]$| := |\bPASSED\b|\b0 (?:failed|errors)|level=(?:INFO|DEBUG)"
+            r"|^\[?(?:INFO|DEBUG)\b"
             r"|\w\.(?:Errorf?|Fatalf?|Warn|Print\w*|error|warn\w*|log)\(|^\S+:\d+: in \S+$"
         )
         self.labels = re.compile(
-            r"^(?:\W*(?:(?:npm |level=)?(?:error|err!|fatal|warning|warn)\b(?!\[)|e  |msg=|caused by:))+"
+            r"^(?:\W*(?:(?:npm |level=)?(?:error|err!|fatal|warning|warn)\b(?!\[)|e  "
+            r"|msg=|caused by:))+"
         )
         self.variable = re.compile(
             rf"(?:time=)?(?:{moment.lower()}|\d{{4}}-\d\d-\d\d)"

@@ -1,0 +1,121 @@
+"""Draws a lesson from a commit whose message tells a problem and its fix, or that is a revert."""
+
+import hashlib
+import re
+
+from loregraph.daemon.sources.lessons import outcomes, prose
+from loregraph.daemon.sources.lessons.study import ANALYSER
+from loregraph.events.lessons import LessonDrawn
+from loregraph.events.observed import CommitSeen
+from loregraph.projections.lessons.signatures import rated_errors
+
+_MESSAGE_CHARS = 4000
+_LEAST_BODY_CHARS = 60
+_TEXT_CHARS = 400
+_MOST_FILES = 20
+
+_REVERTS = re.compile(
+    r"This reverts commit ([0-9a-f]{7,64})\b(?:, reversing\s+changes made to \w+)?\.?"
+)
+_REVERT_SUBJECT = re.compile(r'Revert:? "?(.+?)"?(?: \(#\d+\))?$', re.I)
+_TRAILER = re.compile(
+    r"[\w-]+-by:|Change-Id:|🤖|\(cherry picked|(?:refs?|closes|fixes):? \S+$", re.I
+)
+_PREFIX = re.compile(r"^(?:\w+(?:\([^)]*\))?!?: |(?:fix(?:e[sd])?|closes?) #\d+\W+)+", re.I)
+_FIXING = re.compile(
+    r"\b(?:fix\w*|bug|hotfix|avoid|prevent|resolve[sd]?|correct|repair|work ?around|stop"
+    r"|handle|guard"
+    r"|don't|do not|no longer)\b",
+    re.I,
+)
+_PROBLEM = re.compile(
+    r"\b(?:crash(?:e[sd]|ing)|fail(?:s|ed|ing)|br(?:oke|oken|eaks)|hangs|hung|deadlock\w*"
+    r"|leak(?:s|ed)"
+    r"|panic(?:s|ked)|raise[sd]|thr(?:ew|ows)|caus(?:e[sd]|ing)|result(?:s|ed|ing) in"
+    r"|le(?:d|ads) to"
+    r"|incorrectly|wrongly|silently|mistakenly|regression|(?:was|were)(?:n't| not| never| being)"
+    r"|(?:did|could|would)(?:n't| not| never)|does(?:n't| not) work)\b",
+    re.I,
+)
+_REMEDY = re.compile(
+    r"^(?:so |instead,? |this (?:commit|patch|change|fix\w*)|we now|now |to (?:fix|avoid"
+    r"|prevent|solve)|fix"
+    r"|(?:use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|change|treat"
+    r"|keep|only)\b)"
+    r"|\bnow\b|\binstead\b",
+    re.I,
+)
+
+
+def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
+    subject, _, body = commit.message[:_MESSAGE_CHARS].partition("\n")
+    reverted = tuple(_REVERTS.findall(body)) if "This reverts" in body else ()
+    if len(commit.parents) > 1 or (not reverted and len(body) < _LEAST_BODY_CHARS):
+        return None
+    told = _revert(subject, body) if reverted else _fix(subject, body)
+    if told is None:
+        return None
+    title, problem, fix = (prose.cut(text, _TEXT_CHARS) for text in told)
+    written = tuple(change.path for change in commit.changes[:_MOST_FILES])
+    is_ci = outcomes.is_ci_only(written)
+    short = commit.sha[:8]
+    if reverted:
+        judgement = outcomes.Judgement("failed", f"It was reverted by {short}.")
+    elif is_ci:
+        judgement = outcomes.Judgement("unknown", f"Committed as {short}; no run of CI is known.")
+    else:
+        judgement = outcomes.Judgement("fixed", f"Committed as {short}, and not reverted.")
+    return LessonDrawn(
+        ANALYSER,
+        # A rebase or a cherry-pick keeps these, and so the lesson.
+        hashlib.sha256(f"{commit.authored_ms} {commit.message}".encode()).hexdigest()[:16],
+        prose.cut(title, 120),
+        problem,
+        fix,
+        judgement.outcome,
+        judgement.basis,
+        errors=tuple(line for rating, line in rated_errors(body) if rating >= 4)[:3],
+        written=written,
+        only_ci_can_tell=is_ci,
+        sha=commit.sha,
+        origin=event_id,
+        reverted=reverted,
+        time_ms=commit.committed_ms,
+        branch=commit.branch,
+    )
+
+
+def _revert(subject: str, body: str) -> tuple[str, str, str]:
+    change = found[1] if (found := _REVERT_SUBJECT.match(subject)) else subject
+    reason = " ".join(_sentences(_REVERTS.sub("", body))[:2])
+    problem = f"The change “{change}” had to be taken back. {reason}".strip()
+    return f"Reverted: {change}", problem, prose.finished(change)
+
+
+def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
+    # A list of several changes, as in a squashed branch, is no one lesson.
+    is_list = len(re.findall(r"^[-*] ", body, re.M)) > 2
+    if is_list or not _FIXING.search(subject) or not _PROBLEM.search(body):
+        return None
+    sentences = _sentences(body)
+    faults = [n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s)]
+    if not faults:
+        return None
+    title = prose.finished(_PREFIX.sub("", subject) or subject)
+    remedies = [s for s in sentences[faults[0] + 1 :] if _REMEDY.search(s)][:2]
+    if not remedies and re.match(r"(?:\w+: )?fix", title, re.I):
+        return None
+    problem = " ".join(sentences[max(faults[0] - 1, 0) : faults[0] + 1])
+    return title.removesuffix("."), problem, " ".join(remedies) or title
+
+
+def _sentences(body: str) -> list[str]:
+    lines = (line for line in body.split("\n") if not _TRAILER.match(line.strip()))
+    paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*] )", "\n".join(lines))
+    return [
+        prose.finished(sentence)
+        for paragraph in paragraphs
+        if not paragraph.startswith(("    ", "\t", "```"))
+        for sentence in prose.sentences(prose.plain(" ".join(paragraph.split())))
+        if len(sentence.split()) >= 4
+    ]

@@ -1,0 +1,182 @@
+"""Reads what a person sent: a problem, a verdict on the last fix, or neither."""
+
+import re
+from typing import Literal
+
+import msgspec
+
+from loregraph.daemon.sources.lessons import prose
+from loregraph.projections.lessons.signatures import rated_errors, signature
+
+Verdict = Literal["works", "fails", "abandoned"]
+
+_OWN_LINES = 12
+_READ_CHARS = 20_000
+_BRIEF_WORDS = 250
+
+_PROMPT = re.compile(r"^(?:\[?[^\]\n]{0,120}[~/][^\]\n]{0,120}\]|\S{0,80} ?[$%❯➜]|PS \S+>) +(\S.*)")
+_EVERYDAY = re.compile(
+    r"\b(?:i|we|you|it|the|this|that|is|are|was|a|my|our|but|why|still|please|fix|not|no|ok|when"
+    r"|works?|worked|thanks|great|perfect|yes|yup|nope|nice|good|same|do|now|and|can)\b",
+    re.I,
+)
+_MACHINE = re.compile(r"\s{4}|\t|[│├└┌|{}+@<]|\W*\d[\d:/.-]{4}|\S+[=:]\d|\w+=|\S*[^\x00-\u2026]")
+_DOCUMENT = re.compile(r"^#{1,3} \w", re.M)
+_NOT = r"(?:n['’]?t| not| never| no longer)"
+_BROKEN = re.compile(
+    rf"{_NOT} (?:\w+ ){{0,2}}?(?:work|show|appear|load|render|display|start|open|updat|sav"
+    rf"|find|found"
+    r"|respond|fir|trigger|compil|build|pick|detect|recogni|connect|run\b|running"
+    r"|being \w+ed|getting)"
+    r"|\b(?:fail(?:s|ed|ing|ures?)|crash\w*|broken?|breaks|hangs?|hanging|hung|freez\w+"
+    r"|frozen|stuck"
+    r"|panics?|segfault\w*|regress\w+|(?:a|this|the|another) bug|flicker\w*|leak(?:s|ing)|flaky"
+    r"|time[sd] out|nothing happens|(?:very|too|so|really|super) slow|race condition|deadlock\w*"
+    r"|(?:get|got|getting|see|seeing|gives?|throws?|have|fix) (?:\w+ ){0,3}(?:errors?|warnings?"
+    r"|exceptions?|[45]\d\d\b))",
+    re.I,
+)
+_AMISS = re.compile(
+    rf"{_NOT} (?:see|get|seem|right|correct|match|look)|\bwhy (?:\w+ ){{0,2}}(?:is|are|do"
+    rf"|does|did|am)"
+    r"|\b(?:wrong|incorrect\w*|missing|ignor(?:ed|es)|duplicate[ds]?|twice|blank|empty|disappear\w*"
+    r"|cut off|truncated|garbled|overlap\w*|weird|unexpected\w*|instead of|even though|slow|issue"
+    r"|problem|bug|errors?|can['’]?t|cannot|unable|confusing|but (?:it|i|the|there|no)"
+    r"|no \w+ (?:is|are)"
+    r"|i (?:\w+ )?(?:get|got|see|noticed?)|looks like this|why\?)",
+    re.I,
+)
+_HYPOTHETICAL = re.compile(
+    r"\b(?:if|should|make sure|ensure|in case|what happens|would|so that|without)\b[^,.]*$", re.I
+)
+_FAILS = re.compile(
+    r"\bstill (?:\w+ )?(?:get|see|fail|not|no\b|brok|happen|show|the same|there|ha(?:ve|s"
+    r"|ng)|crash|wrong"
+    r"|slow|err|does ?n|is ?n|can['’]?t|won['’]?t|miss|say)|\bstill\?|\bsame (?:error"
+    r"|issue|problem|thing|result)"
+    rf"|(?:that|it|this|fix|^)\W*(?:did|does|is)?{_NOT} (?:\w+ )?(?:work|help|fix|change anything)"
+    r"|\bdid nothing|\bno (?:change|luck|difference|dice|better|joy)\b|\b(?:it|is"
+    r"|even) worse|^nope\b"
+    r"|\bnot fixed|\bpartially work|\bfail\w* again",
+    re.I,
+)
+_ABANDONED = re.compile(
+    r"\bnot worth|\bnever ?mind|\bgive up|\bforget (?:it|that|about)|\b(?:revert|undo)(?:ing|ed)? "
+    r"(?:all |of )*(?:that|it|this|those|these|your|the (?:last )?change)|\broll (?:it "
+    r"|that )?back",
+    re.I,
+)
+_WORKS = re.compile(
+    r"\b(?:that|it|this|fix|all|everything)(?:['’]s| is)? (?:\w+ )?(?:work(?:s|ed|ing)"
+    r"|fixed|did (?:it|the trick)"
+    r"|solved|behav\w+ (?:properly|correctly))|\bwork(?:s|ed|ing) (?:now|great|fine|well"
+    r"|perfectly|as expected)"
+    r"|\bnow (?:\w+ )?(?:works|working|passes)|\b(?:is|are) (?:gone|fixed|resolved"
+    r"|green)\b|\bmuch better"
+    r"|^\W*(?:\w+\W+)?(?:works|worked|fixed|confirmed|success|perfect|looks (?:good"
+    r"|great)|better)\b",
+    re.I,
+)
+_UNSURE = re.compile(rf"{_NOT}\b|\b(?:if|whether|how|sure|hope|until|once|only|should)\b", re.I)
+_GO_AHEAD = re.compile(
+    r"^\W*(?:\w+\W+){0,2}(?:yes|yup|yep|yeah|sure|proceed|continue|go ahead|do (?:it|that"
+    r"|both|option)"
+    r"|(?:fix|implement|apply|make|try) (?:it|that|this|them|both|the)|option \w|please do|i did)\b"
+    r"|^\W*\w\W*$",
+    re.I,
+)
+_CI = re.compile(
+    r"/home/runner|##\[error|Process completed with exit|^Run \S+/\S+@|\bCI\b"
+    r"|\bworkflow (?:run|fail)"
+    r"|(?i:github actions?|gh actions?|\bpipeline fail)",
+    re.M,
+)
+
+
+class Message(msgspec.Struct, frozen=True):
+    words: tuple[str, ...]
+    """The person's own sentences, without what they pasted."""
+    errors: tuple[str, ...]
+    signatures: frozenset[str]
+    complaint: int | None
+    """Which sentence says what is wrong."""
+    strength: int
+    """3 if it shows an error, 2 if it says that something is broken, 1 if something may be."""
+    verdict: Verdict | None
+    verdict_words: str
+    goes_ahead: bool
+    commands: tuple[str, ...]
+    is_about_ci: bool
+
+
+def read_message(text: str) -> Message:
+    head = text[:_READ_CHARS]
+    # A plan, a skill or a command's template speaks of errors without having met one.
+    is_document = len(_DOCUMENT.findall("\n".join(line for _, line in prose.unfenced(head)))) >= 2
+    words = [] if is_document else _own_sentences(head)
+    errors = [] if is_document else _errors(text, words)
+    words = [s for s in words if not any(s in error for error in errors)]
+    is_brief = sum(len(sentence.split()) for sentence in words) <= _BRIEF_WORDS
+    strengths = [_strength(sentence) for sentence in words] if is_brief or errors else []
+    strongest = max(strengths, default=0)
+    verdicts = [(found, s) for s in words[:3] if (found := _verdict(s))]
+    return Message(
+        tuple(words),
+        tuple(errors),
+        frozenset(map(signature, errors)),
+        strengths.index(strongest) if strongest else None,
+        3 if errors else strongest,
+        *(verdicts[0] if verdicts else (None, "")),
+        goes_ahead=bool(_GO_AHEAD.search(head[:80])),
+        commands=tuple(m[1] for line in head.split("\n") if (m := _PROMPT.match(line[:400]))),
+        is_about_ci=bool(_CI.search(head)),
+    )
+
+
+def _own_sentences(text: str) -> list[str]:
+    lines = [line for _, line in prose.unfenced(text)]
+    own = [
+        line
+        for number, line in enumerate(lines)
+        if (number < _OWN_LINES or number >= len(lines) - 2)
+        and _EVERYDAY.search(line)
+        and not (_MACHINE.match(line) or _PROMPT.match(line))
+    ]
+    return [sentence for line in own for sentence in prose.sentences(prose.plain(line))]
+
+
+def _errors(text: str, words: list[str]) -> list[str]:
+    rated = sorted(rated_errors(text), key=lambda pair: -pair[0])
+    own = " ".join(words)
+    is_log = any(rating != 2 for rating, _ in rated) or "```" in text
+    is_log = is_log or any(_PROMPT.match(line[:400]) for line in text[:_READ_CHARS].split("\n"))
+    return [
+        line
+        for rating, line in rated
+        if rating >= 3
+        or (rating == 2 and f"`{line}`" in text)
+        or (rating == 2 and is_log and (prose.plain(line) not in own or not _is_chatty(line)))
+    ][:4]
+
+
+def _is_chatty(line: str) -> bool:
+    return bool(re.search(r"\b(?:I|[Ww]e|my|our|[Ll]et's|why)\b|\?$", line))
+
+
+def _strength(sentence: str) -> int:
+    bare = prose.without_code(sentence)
+    for strength, pattern in ((2, _BROKEN), (1, _AMISS)):
+        if (found := pattern.search(bare)) and not _HYPOTHETICAL.search(bare[: found.start()]):
+            return strength
+    return 0
+
+
+def _verdict(sentence: str) -> Verdict | None:
+    bare = prose.without_code(sentence)
+    if _ABANDONED.search(bare):
+        return "abandoned"
+    if _FAILS.search(bare):
+        return "fails"
+    found = _WORKS.search(bare)
+    is_sure = found and not _UNSURE.search(bare[: found.end()]) and not bare.endswith("?")
+    return "works" if is_sure else None

@@ -1,0 +1,134 @@
+"""What shows whether a fix worked. The agent's own word never does."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from loregraph.daemon.sources.lessons import prose
+from loregraph.daemon.sources.lessons.episodes import Episode, recurs
+from loregraph.daemon.sources.lessons.messages import Message
+from loregraph.daemon.sources.lessons.runs import Run
+from loregraph.daemon.sources.lessons.steps import Edited, Ran, Said, Step, Where
+from loregraph.events.replies import Outcome
+from loregraph.projections.lessons.signatures import signature
+
+_QUOTE_CHARS = 120
+
+_TEST_FILE = re.compile(r"(?:^|[/\\_.])(?:tests?|specs?)[/\\_.]|Tests?\.\w+$")
+_DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)
+_CI_FILE = re.compile(r"\.github[/\\]|\.gitlab-ci|\.circleci|Jenkinsfile|azure-pipelines|\.travis")
+_TEST_FAILURE = re.compile(
+    r"\bFAIL|\bAssertionError|(?i:\btests?\b[^.\n]{0,40}fail|failing tests?)"
+)
+_BUILD_FAILURE = re.compile(
+    r"\.\w{1,5}(?::\d+:\d+|\(\d+,\d+\))|\b(?:TS|CS|E)\d{4}\b|\b(?:lint|compil|undefined:"
+    r"|unknown field)"
+    r"|\bbuild (?:fail|error)|\btype error|For the code present",
+    re.I,
+)
+_CHECKING = re.compile(
+    r"\b(?:verif|prov(?:e|ing)|confirm|end.to.end|e2e|repro|smoke|empiric|re-?(?:run|test"
+    r"|try)|test)",
+    re.I,
+)
+
+
+class Judgement(msgspec.Struct, frozen=True):
+    outcome: Outcome
+    basis: str
+    where: Where | None = None
+
+
+def is_ci_only(written: Sequence[str]) -> bool:
+    code = [path for path in written if not _DOCUMENT.search(path)]
+    return bool(code) and all(map(_CI_FILE.search, code))
+
+
+def judge(episode: Episode, attempt: int, is_ci: bool) -> Judgement:
+    """`attempt` is the exchange in which the last fix was made or advised."""
+    earlier, later = episode.exchanges[: attempt + 1], episode.exchanges[attempt + 1 :]
+    next_ones = [*later, *([episode.following] if episode.following else [])]
+    for exchange in reversed(earlier[-1:] + later):
+        if exchange is not episode.exchanges[0] and exchange.message.verdict == "abandoned":
+            basis = f"It was given up: {_quote(exchange.message)}"
+            return Judgement("failed", basis, exchange.said.where)
+    for exchange in reversed(next_ones):
+        message, where = exchange.message, exchange.said.where
+        if message.verdict == "works":
+            return Judgement("fixed", f"The user said: {_quote(message)}", where)
+        if recurs(earlier, message):
+            said = f"The user said: {_quote(message)}"
+            return Judgement("failed", said if message.verdict else "The error came back.", where)
+    if by_run := _by_run(episode, is_ci):
+        return by_run
+    if episode.following and _got_further(earlier[-1].message, episode.following.message):
+        basis = "The user's next run no longer showed this error."
+        return Judgement("fixed", basis, episode.following.said.where)
+    return Judgement("unknown", "Nothing in the chat shows whether it worked.")
+
+
+def passed(ran: Ran, what: str) -> Judgement:
+    command = prose.cut(prose.plain(ran.run.command), 80).replace("`", "")
+    return Judgement("fixed", f"{what}: `{command}`.", ran.where)
+
+
+def is_code_edit(step: Step) -> bool:
+    if not isinstance(step, Edited):
+        return False
+    return not step.paths or not all(map(_DOCUMENT.search, step.paths))
+
+
+def _quote(message: Message) -> str:
+    return f"“{prose.cut(message.verdict_words.rstrip(':'), _QUOTE_CHARS)}”"
+
+
+def _got_further(before: Message, after: Message) -> bool:
+    """The same thing was run again, and its output was sent."""
+    is_rerun = bool({*before.commands} & {*after.commands}) or (
+        before.is_about_ci and after.is_about_ci and bool(after.errors)
+    )
+    return is_rerun and bool(before.errors) and not before.signatures & after.signatures
+
+
+def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
+    steps = [step for exchange in episode.exchanges for step in exchange.steps]
+    edits = [number for number, step in enumerate(steps) if is_code_edit(step)]
+    if not edits:
+        return None
+    opening = episode.exchanges[0]
+    text = opening.said.text[:20_000]
+    paths = [path for step in steps if isinstance(step, Edited) for path in step.paths]
+    named = [n for n in edits if isinstance(step := steps[n], Edited) and step.paths]
+    failing = {s.run.command for s in steps[: edits[0]] if isinstance(s, Ran) and s.run.errors}
+    found = None
+    for number in range((named or edits)[-1], len(steps)):
+        if not isinstance(ran := steps[number], Ran) or ran.run.passed is None:
+            continue
+        run = ran.run
+        if not run.passed:
+            is_same = opening.message.signatures & set(map(signature, run.errors))
+            if is_same:
+                found = Judgement("failed", "The error came back in the next run.", ran.where)
+        elif run.command in failing or _is_what_failed(run, opening.message, text):
+            found = passed(ran, "What had failed then passed")
+        elif is_ci or (found and found.outcome == "fixed"):
+            continue
+        elif run.purpose == "test" and any(map(_TEST_FILE.search, paths)):
+            found = passed(ran, "The tests, changed along with the fix, passed")
+        elif run.purpose == "other" and _is_a_check(run, steps[number - 1]):
+            found = passed(ran, "The fix was tried out, with no error")
+    return found
+
+
+def _is_what_failed(run: Run, message: Message, text: str) -> bool:
+    if run.purpose == "other":
+        return any(run.command.split()[-3:] == sent.split()[-3:] for sent in message.commands)
+    if _TEST_FAILURE.search(text):
+        return run.purpose == "test"
+    return bool(message.errors and _BUILD_FAILURE.search(text))
+
+
+def _is_a_check(run: Run, before: Step) -> bool:
+    announced = before.text[-300:] if isinstance(before, Said) else ""
+    return bool(_CHECKING.search(f"{run.note.partition('`')[0]} {announced}"))

@@ -1,0 +1,72 @@
+"""One piece of the analyser's work. It reads the log for itself, so any process can do it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from loregraph.events.base import Event
+from loregraph.events.lessons import LessonDrawn
+from loregraph.events.log import LogReader
+from loregraph.events.observed import CommitSeen, TurnSeen
+
+# Raise this when the analyser would draw other lessons: everything is then studied again.
+ANALYSER = 1
+_PAGE_EVENTS = 50
+
+
+class ChatOrder(msgspec.Struct, frozen=True):
+    log: Path
+    positions: list[int]
+    """Of its turns, from the one at index `start`."""
+    checkout: str
+    path: str
+    family: str
+    covered: int
+    start: int
+    settled: int
+    chars: int
+
+
+class CommitsOrder(msgspec.Struct, frozen=True):
+    log: Path
+    positions: list[int]
+    after: int
+
+
+Order = ChatOrder | CommitsOrder
+
+
+class Found(msgspec.Struct, frozen=True):
+    lesson: LessonDrawn
+    first: int = 0
+    last: int = 0
+
+
+class Findings(msgspec.Struct, frozen=True):
+    order: Order
+    lessons: list[Found]
+    resume: int = 0
+    settled: int = 0
+
+
+def study(order: Order) -> Findings:
+    # These compile many patterns, which a restart with nothing new has no need of.
+    from loregraph.daemon.sources.lessons.chats import chat_lessons
+    from loregraph.daemon.sources.lessons.commits import commit_lesson
+
+    events = _events(order)
+    if isinstance(order, CommitsOrder):
+        drawn = (commit_lesson(e, event_id) for event_id, e in events if isinstance(e, CommitSeen))
+        return Findings(order, [Found(lesson) for lesson in drawn if lesson])
+    turns = ((event_id, e) for event_id, e in events if isinstance(e, TurnSeen))
+    found, resumption = chat_lessons(turns, order.family, order.start)
+    return Findings(order, found, *(resumption or (order.start, order.settled)))
+
+
+def _events(order: Order) -> Iterator[tuple[str, Event | None]]:
+    with LogReader(order.log) as log:
+        for start in range(0, len(order.positions), _PAGE_EVENTS):
+            page = order.positions[start : start + _PAGE_EVENTS]
+            records = log.at(page)
+            yield from ((records[position].id, records[position].event()) for position in page)
