@@ -62,13 +62,39 @@ def repository_at(source: Path, cutoff: str) -> Iterator[Path]:
         yield repository
 
 
+@contextlib.contextmanager
+def transcripts_of(source: Path, labels: dict) -> Iterator[Path]:
+    """Holds the transcripts that a set of questions names, and nothing else."""
+    corpus, commit = labels["corpus"], labels["commit"]
+    with scratch_repository() as repository:
+        archive = ["git", "-C", str(source), "archive", commit, *corpus["dirs"]]
+        packed = subprocess.run(archive, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x"], input=packed, cwd=repository, check=True)
+        for name in corpus["exclude"]:
+            for path in repository.glob(f"**/{name}"):
+                path.unlink()
+        yield repository
+
+
+def embedded(lore: Client) -> None:
+    """Index all, and wait for the embeddings."""
+    lore.update()
+    while (status := lore.status()).pending:
+        time.sleep(0.5)
+    if status.model.state != "ready":
+        sys.exit(status.model.message)
+
+
+def machine() -> str:
+    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+
+
 def prepare(title: str) -> None:
     # An installed package has its bytecode; let a checkout keep its own too.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with scratch_repository() as repository:
         run(LOREGRAPH, "init", cwd=repository)
-    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-    print(f"{title} ({machine})\n")
+    print(f"{title} ({machine()})\n")
     print("| Measure | loregraph | Compared with | Ratio | Target |\n|---|---|---|---|---|")
 
 

@@ -4,7 +4,9 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
+from loregraph.daemon.embedding.embedder import Embedder
 from loregraph.daemon.indexer import Indexer
+from loregraph.daemon.knowledge.baselines import Baselines
 from loregraph.daemon.knowledge.sharing import Sharing
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.settings import TeamSettings, load_settings
@@ -55,7 +57,13 @@ class Engine:
             poll=self.settings.watch == "poll",
         )
         self.git = GitSource(self.worktrees, self.ledger)
-        self.transcripts = TranscriptSource(lambda: self.folders.histories, self.ledger)
+        self.transcripts = TranscriptSource(
+            lambda: self.folders.histories,
+            self.ledger,
+            self.settings.agent_transcripts,
+            self.worktrees.all,
+        )
+        self.folders.agent_folders = self.transcripts.agent_folders
         self.edits = Edits(self.worktrees)
         self.team = TeamSettings(self.worktrees)
         self.sharing = Sharing(self.store, self.worktrees, self.ledger, self.team)
@@ -63,9 +71,13 @@ class Engine:
         library, blob_of = Library(self.ledger, self.indexer), self.sharing.source.places.blob_of
         self.code = CodeSource(self.worktrees, self.ledger, library, self.edits, self.team, blob_of)
         self.foreign = ForeignSource(self.worktrees, self.ledger)
+        self._baselines = Baselines(self.ledger, self.code)
         self.links, self.lessons = (
             LinkSource(self.worktrees, self.ledger),
             LessonSource(self.ledger),
+        )
+        self.embedder = Embedder(
+            self.store, self.ledger, self.indexer, self.settings, lambda: bool(self.progress())
         )
         self._sources_seen: object = None
         self.indexer.on_discard = self._read_code_again
@@ -83,7 +95,7 @@ class Engine:
             Worker(
                 "lessons", self._after_sources(self.lessons.scan), timer, settle_s=0.1, rest_s=1
             ),
-            Worker("index", self.indexer.follow, timer, settle_s=0),
+            Worker("index", self._index, timer, settle_s=0),
             Worker("export", self.sharing.exporter.keep_current, timer, settle_s=0.3, rest_s=1.0),
         )
         self.workers: dict[str, Worker] = {worker.name: worker for worker in ordered}
@@ -97,17 +109,18 @@ class Engine:
     def start(self) -> None:
         for late in (self._snapshots, self.workers["links"], self.workers["lessons"]):
             late.run_within(_SNAPSHOT_DELAY_S)
-        for worker in (*self.workers.values(), self._snapshots):
+        for worker in (*self.workers.values(), self._snapshots, self.embedder.worker):
             worker.start()
 
     def interrupt(self) -> None:
         """Have all work end at its next batch."""
         for worker in (*self.workers.values(), self._snapshots):
             worker.stop()
+        self.embedder.interrupt()
 
     def close(self) -> None:
         self.interrupt()
-        for worker in (*self.workers.values(), self._snapshots):
+        for worker in (*self.workers.values(), self._snapshots, self.embedder.worker):
             worker.join(_STOP_PATIENCE_S)
         self.folders.close()
         self.code.library.close()
@@ -150,7 +163,7 @@ class Engine:
 
     def failures(self) -> list[str]:
         """The sources that cannot keep up, and why."""
-        workers = (*self.workers.values(), self._snapshots)
+        workers = (*self.workers.values(), self._snapshots, self.embedder.worker)
         found = [f"{w.name}: {error.message}" for w in workers if (error := w.error)]
         return [self.ledger.as_stored(text) for text in (*found, self.ledger.damage) if text]
 
@@ -174,7 +187,9 @@ class Engine:
         return "dirty" if edits else "fresh"
 
     def pending(self) -> dict[str, int]:
-        return {name: left for name, worker in self.workers.items() if (left := worker.pending)}
+        work = {name: worker.pending for name, worker in self.workers.items()}
+        work["embeddings"] = self.embedder.pending
+        return {name: left for name, left in work.items() if left}
 
     def progress(self) -> dict[str, Progress]:
         return {name: made for name, worker in self.workers.items() if (made := worker.progress)}
@@ -221,6 +236,12 @@ class Engine:
         if self._heads is not None:
             self.foreign.scan()
             self.code.scan(worker)
+            self.embedder.notice()
+            self._baselines.scan(self.worktrees.all())
+
+    def _index(self, worker: Worker) -> None:
+        self.indexer.follow(worker)
+        self.embedder.notice()
 
     def _after_sources(self, scan: Callable[[Worker], None]) -> Callable[[Worker], None]:
         """What is derived waits for a first index, whose answers would be held up by it."""
@@ -241,7 +262,10 @@ class Engine:
             self.workers[name].request()
 
     def _scan_knowledge(self, worker: Worker) -> None:
+        changed = self.ledger.state.knowledge.changed
         self.sharing.source.scan(worker)
+        if self.ledger.state.knowledge.about and self.ledger.state.knowledge.changed != changed:
+            self.workers["code"].request()
         # Its file may have been deleted, or replaced by one that is now read.
         self.workers["export"].run_within(0.3)
 

@@ -38,6 +38,13 @@ class Pool:
         if executor is not None:
             executor.shutdown(cancel_futures=True)
 
+    def kill(self) -> None:
+        """End the work under way, for which `close` would wait."""
+        with self._lock:
+            processes = self._executor._processes if self._executor else None
+            for process in list((processes or {}).values()):
+                process.kill()
+
     def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         import multiprocessing
         from concurrent.futures import ProcessPoolExecutor

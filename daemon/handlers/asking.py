@@ -1,7 +1,6 @@
 """Handlers that only read."""
 
-from loregraph.daemon.handlers.call import Call, CodeUse
-from loregraph.daemon.indexer import IndexUnfit
+from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.ledger import now_ms
 from loregraph.events import limits, replies, requests
 from loregraph.events.catalog import EVENT_TYPES
@@ -13,8 +12,6 @@ from loregraph.events.requests import several
 from loregraph.projections.queries import entities
 from loregraph.projections.queries.diff import diff as diff_query
 from loregraph.projections.queries.events import read_events
-from loregraph.projections.queries.search import search as search_query
-from loregraph.projections.view import View
 
 
 def check_query_size(text: str) -> None:
@@ -22,25 +19,6 @@ def check_query_size(text: str) -> None:
         raise LoregraphError(
             "too_large", f"A query may be {limits.QUERY_BYTES // limits.MB} MB at most."
         )
-
-
-def search(call: Call, request: requests.Search) -> replies.Results:
-    check_query_size(request.query)
-    engine, kinds = call.engine, several(request.kind)
-
-    code: CodeUse = "wanted" if not kinds or {"file", "symbol", "doc"} & set(kinds) else "unused"
-
-    def query(view: View) -> replies.Results:
-        log = engine.ledger.log
-        return engine.indexer.read(
-            lambda index: search_query(view, index, log, request.query, kinds, request.limit)
-        )
-
-    try:
-        return call.answer(request, query, code=code)
-    except IndexUnfit:
-        engine.workers["index"].request()
-        return call.answer(request, query, code=code)
 
 
 def show(call: Call, request: requests.Show) -> replies.Shown:
@@ -87,6 +65,7 @@ def status(call: Call, _: requests.GetStatus) -> replies.Status:
                 presence.version,
                 engine.folders.mode,
             ),
+            model=engine.embedder.describe(),
         )
 
 

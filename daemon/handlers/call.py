@@ -11,6 +11,7 @@ import msgspec
 from loregraph.daemon.engine import Engine
 from loregraph.daemon.handlers.moments import resolve_as_of
 from loregraph.daemon.handlers.views import old_code
+from loregraph.daemon.indexer import IndexUnfit
 from loregraph.daemon.jobs import Jobs
 from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.code.source import Workspace
@@ -57,7 +58,12 @@ class Call(msgspec.Struct, frozen=True):
         """Run a query on a settled state, and have its answer say how fresh it is."""
         if request.at is not None and request.as_of is not None:
             raise bad_request("Give --at or --as-of, and not both.")
-        return self.answer_between([(request.at, request.as_of)], query, code)
+        moments = [(request.at, request.as_of)]
+        try:
+            return self.answer_between(moments, query, code)
+        except IndexUnfit:
+            self.engine.workers["index"].request()
+            return self.answer_between(moments, query, code)
 
     def answer_between(
         self,

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.daemon.handlers import asking
+from loregraph.daemon.handlers import asking, searching
 from loregraph.daemon.handlers.call import Call, Services
 from loregraph.daemon.jobs import Job
 from loregraph.daemon.logs import log_and_explain
@@ -63,10 +63,10 @@ HANDLERS: dict[type[requests.Request], Handler] = {
     requests.Onboard: _in("code", "onboard"),
     requests.Prune: _as_job(_in("pruning", "prune")),
     requests.ReadLog: asking.read_log,
-    requests.Recall: _in("searching", "recall"),
+    requests.Recall: _in("recalling", "recall"),
     requests.Relate: _in("writing", "relate"),
     requests.Replay: _as_job(_in("auditing", "replay")),
-    requests.Search: asking.search,
+    requests.Search: searching.search,
     requests.Share: _in("writing", "share"),
     requests.Show: asking.show,
     requests.Shutdown: _shutdown,

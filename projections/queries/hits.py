@@ -1,16 +1,22 @@
 """Turns a match of the index into a candidate for an answer, if it still counts."""
 
 import posixpath
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from loregraph.events import registers
 from loregraph.events.base import Event
+from loregraph.events.log import LogReader
 from loregraph.events.observed import CommitSeen, TurnSeen
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.times import iso, iso_or_none
+from loregraph.projections.audit import BrokenChain
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.knowledge.staleness import is_stale
+from loregraph.projections.lessons.learnt import learnt_lesson
+from loregraph.projections.lessons.lesson import Lesson
+from loregraph.projections.lessons.recorded import recorded_lesson
 from loregraph.projections.queries import code_matches
 from loregraph.projections.queries.candidate import Candidate
 from loregraph.projections.queries.entities import evidence_of
@@ -23,6 +29,8 @@ from loregraph.projections.view import View
 
 # A turn this short is cited whole; of a longer one, only the lines that matched.
 _SHORT_TURN_LINES = 30
+_STALE_WEIGHT = 0.5
+_LINKED_WEIGHT = 1.05
 _SPEAKERS = {"user": "User", "agent": "Agent", "tool": "Tool result", "note": "Note"}
 
 
@@ -46,32 +54,68 @@ def identity(view: View, match: Match) -> str | None:
         places = view.places(match.key)
         return _turn_id(view, places[match.place], match.key) if places else None
     if match.kind == "entity":
-        entity = _entity_showing(view, match)
+        entity = entity_showing(view, match)
         return None if entity is None else f"entity:{entity.key}"
-    transcript = _titled_transcript(view, match)
+    if match.kind == "lesson":
+        lesson = learnt_lesson(view, match.key)
+        return None if lesson is None else lesson.id
+    transcript = titled_transcript(view, match)
     return None if transcript is None else f"session:{transcript.session_id}"
 
 
-def candidate(
+def candidates(
+    view: View, index: SearchIndex, log: LogReader, matches: Sequence[Match]
+) -> list[tuple[Match, Candidate]]:
+    events = read_events(log, (m.position for m in matches if m.kind in ("commit", "turn")))
+    found = ((m, _candidate(view, index, m, events.get(m.position))) for m in matches)
+    return [(match, candidate) for match, candidate in found if candidate]
+
+
+def read_events(log: LogReader, positions: Iterable[int]) -> dict[int, Event | None]:
+    records = log.at(positions)
+    for record in records.values():
+        if not record.is_intact():
+            raise BrokenChain(log, record.position, "its body does not match its hash")
+    return {position: record.event() for position, record in records.items()}
+
+
+def _candidate(
     view: View, index: SearchIndex, match: Match, event: Event | None
 ) -> Candidate | None:
     if code_matches.is_code_match(match):
         return code_matches.candidate(view, index, code_matches.spots(view, match)[match.place])
     if match.kind == "file":
         return code_matches.file_candidate(view, match.key)
-    if match.kind == "entity" and (entity := _entity_showing(view, match)):
+    if match.kind == "entity" and (entity := entity_showing(view, match)):
         return _entity(view, entity)
+    if match.kind == "lesson" and (lesson := learnt_lesson(view, match.key)):
+        return lesson_candidate(lesson)
     if isinstance(event, CommitSeen):
         return _commit(view, event)
     if isinstance(event, TurnSeen):
         return _turn(view, event, match)
-    if match.kind == "session" and (transcript := _titled_transcript(view, match)):
+    if match.kind == "session" and (transcript := titled_transcript(view, match)):
         return _session(view, transcript)
     return None
 
 
-def needs_event(match: Match) -> bool:
-    return match.kind in ("commit", "turn")
+def lesson_of(view: View, match: Match) -> Lesson | None:
+    """Whether an analyser drew it or somebody recorded it."""
+    if match.kind == "entity" and (entity := entity_showing(view, match)):
+        return recorded_lesson(view, entity)
+    return learnt_lesson(view, match.key) if match.kind == "lesson" else None
+
+
+def lesson_candidate(lesson: Lesson) -> Candidate:
+    return Candidate(
+        "\n".join(
+            (lesson.title, lesson.problem, lesson.error, lesson.fix, *lesson.failed_attempts)
+        ),
+        lambda _: lesson.hit(),
+        weight=_STALE_WEIGHT if lesson.stale else 1.0,
+        group=lesson.session,
+        time_ms=lesson.time_ms,
+    )
 
 
 def _commit(view: View, event: CommitSeen) -> Candidate:
@@ -94,7 +138,8 @@ def _commit(view: View, event: CommitSeen) -> Candidate:
         )
 
     # A merge mostly repeats the words of the commits that it brings.
-    return Candidate(event.message, hit, weight=0.6 if len(event.parents) > 1 else 1.0)
+    weight = 0.6 if len(event.parents) > 1 else 1.0
+    return Candidate(event.message, hit, weight, time_ms=event.committed_ms)
 
 
 def entity_hit(view: View, entity: Entity, snippet: str | None = None) -> Hit:
@@ -123,10 +168,12 @@ def _entity(view: View, entity: Entity) -> Candidate:
         return entity_hit(view, entity, excerpt.snippet if excerpt.first < prose_lines else None)
 
     # Somebody chose to write this down.
-    return Candidate("\n".join([*prose, "·", *labels]), hit, weight=1.5, names=(entity.name,))
+    weight = 1.5 * (_STALE_WEIGHT if is_stale(view, entity) else 1.0)
+    text = "\n".join([*prose, "·", *labels])
+    return Candidate(text, hit, weight, names=(entity.name,), time_ms=entity.newest_ms)
 
 
-def _entity_showing(view: View, match: Match) -> Entity | None:
+def entity_showing(view: View, match: Match) -> Entity | None:
     """The entity, if it shows the write that matched."""
     row = view.state.knowledge.edits.get(match.key)
     if row is None or row.key is None or not (entity := view.knowledge.entity(row.key)).alive:
@@ -175,8 +222,9 @@ def _turn(view: View, event: TurnSeen, match: Match) -> Candidate:
     return Candidate(
         "\n".join(block.text for block in blocks),
         hit,
-        weight=1.0 if said and not event.sidechain else 0.7,
+        weight=(1.0 if said and not event.sidechain else 0.7) * link_weight(view, [match.key]),
         group=transcript.session_id,
+        time_ms=place.time_ms,
     )
 
 
@@ -184,6 +232,13 @@ def session_hit(view: View, transcript: Transcript) -> Hit:
     about = f"{transcript.agent or 'Chat'}, {len(transcript.turns)} turns"
     hit_id, name = f"session:{transcript.session_id}", chat_name(transcript)
     return _chat_hit(view, transcript, hit_id, name, about, None, transcript.started_ms)
+
+
+def link_weight(view: View, turn_ids: Iterable[str]) -> float:
+    """Talk that led to a commit counts for more than talk that came to nothing."""
+    links = view.state.links
+    linked = (turn_id for turn_id in turn_ids if turn_id in links.by_turn)
+    return _LINKED_WEIGHT if any(links.commits_of(turn, view.at) for turn in linked) else 1.0
 
 
 def _session(view: View, transcript: Transcript) -> Candidate:
@@ -228,7 +283,7 @@ def chat_name(transcript: Transcript) -> str:
     return shorten(title or posixpath.basename(transcript.path), 80)
 
 
-def _titled_transcript(view: View, match: Match) -> Transcript | None:
+def titled_transcript(view: View, match: Match) -> Transcript | None:
     key, _, title = match.key.rpartition("\n")
     transcript = view.transcript(key)
     if transcript is None or view.at is not None:

@@ -1,20 +1,21 @@
-"""Keyword search over everything."""
+"""Search over everything: by keywords, joined by what is near in meaning."""
 
 import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from loregraph.events.log import LogReader
 from loregraph.events.replies import Hit, Results
-from loregraph.projections.audit import BrokenChain
 from loregraph.projections.queries import code_matches, hits
+from loregraph.projections.queries.candidate import recency_weight
+from loregraph.projections.queries.matching import Matcher
 from loregraph.projections.search.documents import documents
 from loregraph.projections.search.excerpts import Finder
-from loregraph.projections.search.index import Match, SearchIndex
+from loregraph.projections.search.index import Match
 from loregraph.projections.search.terms import Term, parse_query
 from loregraph.projections.view import View
 
@@ -24,66 +25,80 @@ _MOST_WRITES_A_TERM = 2000
 _SHARE_OF_WEIGHT = 0.6
 _ASKING_WORD_WEIGHT = 0.2
 _SAME_GROUP_DECAY = 0.85
+# Cosines. Unrelated texts reach the first, and a match by meaning alone needs the second.
+_UNRELATED, _NEAR = 0.3, 0.5
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 
 def search(
-    view: View, index: SearchIndex, log: LogReader, query: str, kinds: Sequence[str], limit: int
+    matcher: Matcher,
+    log: LogReader,
+    query: str,
+    vector: bytes | None,
+    kinds: Sequence[str],
+    limit: int,
 ) -> Results:
+    """`vector` is the query's embedding."""
+    view, index = matcher.view, matcher.index
     terms = parse_query(query)
     wanted = limit + _SPARE_MATCHES
     notes = []
     if terms:
         every = " AND ".join(term.expression for term in terms)
-        matches = _best(view, index, every, kinds, wanted)
+        matches = matcher.by_words(every, kinds, wanted)
         if named := _named_commits(view, query, kinds) + code_matches.named(
             view, query, kinds, matches
         ):
-            matches = _counting(view, [*named, *matches])
+            matches = matcher.counting([*named, *matches])
         if len(terms) > 1 and len(matches) < wanted and (not kinds or "entity" in kinds):
-            matches = _counting(view, [*matches, *_across_writes(view, index, terms, wanted)])
+            matches = matcher.counting([*matches, *_across_writes(matcher, terms, wanted)])
     else:
-        matches = _counting(view, _literal_matches(log, query.strip(), kinds, wanted))
+        matches = matcher.counting(_literal_matches(log, query.strip(), kinds, wanted))
+    if "lesson" in kinds and "entity" not in kinds and terms:
+        matches += _recorded_lessons(matcher, terms, wanted)
     wants_code = not kinds or "symbol" in kinds or "file" in kinds
     if not matches and wants_code and (respelled := code_matches.respelled(view, index, terms)):
         code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
         every = " AND ".join(term.expression for term in parse_query(respelled))
-        if matches := _best(view, index, every, code_kinds, wanted):
+        if matches := matcher.by_words(every, code_kinds, wanted):
             query, terms = respelled, parse_query(respelled)
             notes = [f"Nothing has that spelling; these are for “{respelled}”."]
     if not matches and len(terms) > 1:
-        matches = _with_most_terms(view, index, terms, kinds, wanted)
+        matches = _with_most_terms(matcher, terms, kinds, wanted)
         notes = ["Nothing has all of these words; these have the telling ones."] if matches else []
-    ranked = _rank(
-        view, index, log, matches[:wanted], Finder(query, terms), limit, all_terms=not notes
-    )
-    return Results(results=ranked, truncated=len(matches) > limit, notes=notes)
+    fused = _fused(matcher, matches[:wanted], matcher.by_meaning(vector, kinds, wanted), limit)
+    if fused and not matches:
+        notes = ["Nothing has these words; these are near in meaning."]
+    ranked = _rank(matcher, log, fused, Finder(query, terms), limit, all_terms=not notes)
+    return Results(results=ranked, truncated=max(len(matches), len(fused)) > limit, notes=notes)
 
 
-def _best(
-    view: View, index: SearchIndex, expression: str, kinds: Sequence[str], wanted: int
-) -> list[Match]:
-    asked = 4 * wanted
-    while True:
-        found = index.match(expression, kinds, asked)
-        matches = _counting(view, found)
-        if len(matches) >= wanted or len(found) < asked:
-            return matches[:wanted]
-        asked *= 8
+def has_meaning(query: str) -> bool:
+    """One word is a name, and is looked for as it is spelled."""
+    return len(parse_query(query)) > 1
 
 
-def _counting(view: View, found: Iterable[Match]) -> list[Match]:
-    """The first match of each thing that counts."""
-    best: dict[str, Match] = {}
-    for match in (placed for one in found for placed in hits.in_each_place(view, one)):
-        if (identity := hits.identity(view, match)) is not None:
-            best.setdefault(identity, match)
-    return list(best.values())
+def _fused(matcher: Matcher, worded: list[Match], near: list[Match], limit: int) -> list[Match]:
+    """Nearness lifts a match by words. Alone, it comes after the best of those."""
+    if not near:
+        return worded
+    nearness = {match.id: match.nearness for match in near}
+    lifted = [
+        replace(m, score=m.score * (1 + max(nearness.get(m.id, 0) - _UNRELATED, 0))) for m in worded
+    ]
+    best = max((match.score for match in worded), default=10.0)
+    others = [replace(m, score=best * m.nearness * 0.8) for m in near if m.nearness >= _NEAR]
+    return matcher.counting([*lifted, *others], len(worded) + limit + 1)
 
 
-def _across_writes(view: View, index: SearchIndex, terms: list[Term], wanted: int) -> list[Match]:
+def _recorded_lessons(matcher: Matcher, terms: list[Term], wanted: int) -> list[Match]:
+    found = matcher.counting(_across_writes(matcher, terms, wanted))
+    return [match for match in found if hits.lesson_of(matcher.view, match)]
+
+
+def _across_writes(matcher: Matcher, terms: list[Term], wanted: int) -> list[Match]:
     """Entities that have every term, though in no single observation."""
-    edits = view.state.knowledge.edits
+    edits, index = matcher.view.state.knowledge.edits, matcher.index
     common: dict[str | None, list[list[Match]]] = {}
     for number, term in enumerate(terms if edits else ()):
         found: dict[str | None, list[Match]] = {}
@@ -95,15 +110,16 @@ def _across_writes(view: View, index: SearchIndex, terms: list[Term], wanted: in
             break
     entities = []
     for by_term in itertools.islice(common.values(), 4 * wanted):
-        if all(shown := [_counting(view, matches) for matches in by_term]):
+        if all(shown := [matcher.counting(matches) for matches in by_term]):
             entities.append(replace(shown[0][0], score=sum(best[0].score for best in shown) / 2))
     return entities
 
 
 def _with_most_terms(
-    view: View, index: SearchIndex, terms: list[Term], kinds: Sequence[str], wanted: int
+    matcher: Matcher, terms: list[Term], kinds: Sequence[str], wanted: int
 ) -> list[Match]:
     """Matches that hold most of the query, where a rare word weighs more than a common one."""
+    index = matcher.index
     size = index.size()
     weights = [
         math.log(1 + size / (index.count(term.expression) + 1))
@@ -111,7 +127,7 @@ def _with_most_terms(
         for term in terms
     ]
     telling = [term for term in terms if not term.is_asking_word] or terms
-    matches = _best(view, index, " OR ".join(t.expression for t in telling), kinds, 4 * wanted)
+    matches = matcher.by_words(" OR ".join(t.expression for t in telling), kinds, 4 * wanted)
     ids, shares = [match.id for match in matches], dict.fromkeys((m.id for m in matches), 0.0)
     for term, weight in zip(terms, weights, strict=True):
         for number in index.matching(term.expression, ids):
@@ -147,8 +163,7 @@ def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: in
 
 
 def _rank(
-    view: View,
-    index: SearchIndex,
+    matcher: Matcher,
     log: LogReader,
     matches: list[Match],
     finder: Finder,
@@ -156,20 +171,14 @@ def _rank(
     *,
     all_terms: bool,
 ) -> list[Hit]:
-    records = log.at(match.position for match in matches if hits.needs_event(match))
+    found_for = hits.candidates(matcher.view, matcher.index, log, matches)
+    newest_ms = max((found.time_ms or 0 for _, found in found_for), default=0)
     scored = []
-    for match in matches:
-        record = records.get(match.position)
-        if record and not record.is_intact():
-            raise BrokenChain(log, record.position, "its body does not match its hash")
-        if found := hits.candidate(view, index, match, record.event() if record else None):
-            # A word that most documents hold scores next to zero, which no boost could lift.
-            scored.append(
-                (
-                    (1 + match.score) * found.weight * finder.exactness(found.text, found.names),
-                    found,
-                )
-            )
+    for match, found in found_for:
+        weight = found.weight * recency_weight(found.time_ms, newest_ms)
+        # A word that most documents hold scores next to zero, which no boost could lift.
+        score = (1 + match.score) * weight * finder.exactness(found.text, found.names)
+        scored.append((score, found))
     scored.sort(key=lambda pair: -pair[0])
     seen: Counter[str | None] = Counter()
     for number, (score, found) in enumerate(scored):

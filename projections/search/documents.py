@@ -9,8 +9,9 @@ import msgspec
 from loregraph.events import authored, observed, registers
 from loregraph.events.base import Event
 from loregraph.events.chain import Record
-from loregraph.events.paths import CHECKPOINT, EXPORT_FOLDER
+from loregraph.events.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER
 from loregraph.projections.code.foreign import MADE_BY, spot_of
+from loregraph.projections.lessons.documents import lesson_words
 from loregraph.projections.search.passages import passages
 from loregraph.projections.sessions import transcript_key
 
@@ -23,6 +24,7 @@ _SEARCHED_FIELDS = (
     registers.OBSERVATION,
 )
 _PROSE_EXTRAS = ("description", "problem", "quick_reference", "solution")
+_KNOWLEDGE_PLACES = (EXPORT_FOLDER, CHECKPOINT, f"{CCKMS_FOLDER}/")
 _DATED_NAME = re.compile(r"^[\d_:TZ -]+")
 
 
@@ -84,6 +86,8 @@ def documents(record: Record, event: Event | None) -> list[Document]:
             ]
         case observed.CheckoutChanged():
             return file_documents((path for path, blob in event.files.items() if blob), position)
+        case _ if words := lesson_words(event):
+            return [Document("lesson", record.id, position, title=words[0], body=words[1])]
     return []
 
 
@@ -118,7 +122,7 @@ def _words_in(value: object) -> str:
 
 def is_ours(path: str) -> bool:
     """Files that answers cite for what they hold, never as files of the project."""
-    return "/.specstory/" in f"/{path}" or path.startswith((EXPORT_FOLDER, CHECKPOINT))
+    return "/.specstory/" in f"/{path}" or path.startswith(_KNOWLEDGE_PLACES)
 
 
 def session_title(title: str | None, path: str) -> str:

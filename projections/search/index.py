@@ -6,8 +6,9 @@ and its text is in the log.
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -18,9 +19,12 @@ from loregraph.projections.search.contents import CONTENT_SCHEMA, Reading
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.terms import index_text
 
+if TYPE_CHECKING:
+    from loregraph.projections.search.vectors import Vectors
+
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
-INDEX_VERSION = 3
+INDEX_VERSION = 4
 
 _SCHEMA = (
     "CREATE TABLE documents (id INTEGER PRIMARY KEY, kind TEXT, key TEXT, position INTEGER,"
@@ -29,8 +33,9 @@ _SCHEMA = (
     "CREATE VIRTUAL TABLE words USING fts5 (title, body, aside, content = '',"
     " tokenize = 'porter unicode61 remove_diacritics 2')",
     *CONTENT_SCHEMA,
-    "CREATE TABLE cursor (position INTEGER, chain BLOB)",
-    "INSERT INTO cursor VALUES (0, zeroblob(32))",
+    "CREATE TABLE pieces (document INTEGER, line INTEGER, vector INTEGER)",
+    "CREATE TABLE cursor (position INTEGER, chain BLOB, embedded INTEGER)",
+    "INSERT INTO cursor VALUES (0, zeroblob(32), 0)",
     f"PRAGMA user_version = {INDEX_VERSION}",
 )
 # One JSON value comes back, so the query takes the GIL once and not once a row.
@@ -41,6 +46,15 @@ SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM (
     WHERE words MATCH ?1 AND (?2 = '[]' OR kind IN (SELECT value FROM json_each(?2)))
     ORDER BY score DESC, id LIMIT ?3
 )"""
+_DESCRIBE = """
+SELECT json_group_array(json_array(id, kind, key, position, part, 0)) FROM documents
+WHERE id IN (SELECT value FROM json_each(?))"""
+_SAMPLE = """
+SELECT json_array(count(*), min(rowid)) FROM (
+    SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?
+)"""
+_SAMPLED = 2000
+_PIECES_A_PAGE = 32_768
 
 
 class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -52,6 +66,10 @@ class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
     score: float
     place: int = 0
     """Which of the places where a turn or a section stands."""
+    nearness: float = 0.0
+    """The cosine between the query and its nearest piece, where that is known."""
+    line: int | None = None
+    """Where that piece starts."""
 
 
 _decode_matches = msgspec.json.Decoder(list[Match]).decode
@@ -69,6 +87,10 @@ class SearchIndex:
         self._reader = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._reading = threading.Lock()
         self.position, self.chain = 0, GENESIS
+        self.embedded = 0
+        """The documents up to this id have had their pieces embedded."""
+        self.vectors: Vectors | None = None
+        """Set once they are loaded."""
         try:
             self._prepare()
         except BaseException:
@@ -125,6 +147,43 @@ class SearchIndex:
             )
         )
 
+    def add_pieces(self, rows: Sequence[tuple[int, int, int]], embedded: int) -> None:
+        """Each is a document's id, a line in it, and the key of that piece's vector."""
+        with transaction(self._writer):
+            insert_rows(self._writer, "pieces", "(?, ?, ?)", rows)
+            self._writer.execute("UPDATE cursor SET embedded = ?", (embedded,))
+        self.embedded = embedded
+
+    def forget_pieces(self) -> None:
+        with transaction(self._writer):
+            self._writer.execute("DELETE FROM pieces")
+            self._writer.execute("UPDATE cursor SET embedded = 0")
+        self.embedded = 0
+
+    def pieces(self) -> Iterator[list[tuple[int, int, int]]]:
+        """All that were added, in pages."""
+        total = int(self._value("SELECT coalesce(max(rowid), 0) FROM pieces"))
+        for start in range(0, total, _PIECES_A_PAGE):
+            page = self._value(
+                "SELECT json_group_array(json_array(document, line, vector)) FROM pieces"
+                " WHERE rowid > ?1 AND rowid <= ?1 + ?2",
+                *(start, _PIECES_A_PAGE),
+            )
+            yield msgspec.json.decode(page, type=list[tuple[int, int, int]])
+
+    def describe(self, ids: Iterable[int]) -> list[Match]:
+        return _decode_matches(self._value(_DESCRIBE, json_list(ids)))
+
+    def nearest(self, vector: bytes, limit: int) -> list[Match]:
+        """The documents of the `limit` pieces that are nearest in meaning, the nearest first."""
+        near = self.vectors.nearest(vector, limit) if self.vectors else []
+        best = {document: (line, cosine) for document, line, cosine in reversed(near)}
+        found = [
+            msgspec.structs.replace(match, line=best[match.id][0], nearness=best[match.id][1])
+            for match in self.describe(best)
+        ]
+        return sorted(found, key=lambda match: (-match.nearness, match.id))
+
     def passage(self, key: str) -> str:
         return self._value("SELECT coalesce(max(text), '') FROM passages WHERE key = ?", key)
 
@@ -132,6 +191,12 @@ class SearchIndex:
         """The best matches first."""
         found = self._value(_MATCH, expression, json_list(kinds), limit)
         return sorted(_decode_matches(found), key=lambda match: (-match.score, match.id))
+
+    def match_recent(
+        self, expression: str, kinds: Sequence[str], limit: int
+    ) -> tuple[list[Match], bool]:
+        found = self.match(expression, kinds, limit)
+        return found, len(found) < limit
 
     def matching(self, expression: str, among: Sequence[int]) -> set[int]:
         """Which of the given documents match."""
@@ -145,6 +210,14 @@ class SearchIndex:
 
     def count(self, expression: str) -> int:
         return int(self._value("SELECT count(*) FROM words WHERE words MATCH ?", expression))
+
+    def rough_count(self, expression: str) -> int:
+        """Exact for a rare word. For a common one, it is judged by the newest documents."""
+        found, oldest = msgspec.json.decode(self._value(_SAMPLE, expression, _SAMPLED))
+        if found < _SAMPLED:
+            return int(found)
+        size = self.size()
+        return int(found * size / (size - oldest + 1))
 
     def size(self) -> int:
         return int(self._value("SELECT coalesce(max(id), 0) FROM documents"))
@@ -176,10 +249,10 @@ class SearchIndex:
                     database.execute(statement)
         elif version != INDEX_VERSION:
             raise sqlite3.DatabaseError(f"the index has version {version}")
-        cursor = self._writer.execute("SELECT position, chain FROM cursor").fetchone()
+        cursor = self._writer.execute("SELECT position, chain, embedded FROM cursor").fetchone()
         if cursor is None:
             raise sqlite3.DatabaseError("the index has no cursor")
-        self.position, self.chain = cursor
+        self.position, self.chain, self.embedded = cursor
 
     def _insert(self, rows: Sequence[tuple[Document, *tuple[str, ...]]]) -> None:
         """Each document, with its prepared title, body and aside."""

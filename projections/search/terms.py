@@ -84,7 +84,7 @@ class Term(msgspec.Struct, frozen=True):
 
     def pattern(self, *, stemmed: bool) -> re.Pattern[str]:
         """Finds the term in plain text, however its parts are joined."""
-        words = [_ENDING.sub("", word) if stemmed else word for word in self.words]
+        words = [stem(word) if stemmed else word for word in self.words]
         body = (r"[a-z]{0,7}?[\W_]{0,3}" if stemmed else r"[\W_]{0,3}").join(map(re.escape, words))
         if not words[0].isascii():
             return re.compile(body, re.IGNORECASE)
@@ -103,6 +103,11 @@ def parse_query(query: str) -> list[Term]:
             break
     telling = [term for term in terms.values() if not _is_stop_word(term.text)]
     return (telling or list(terms.values()))[:MAX_TERMS]
+
+
+def stem(word: str) -> str:
+    """Roughly: how its other forms begin."""
+    return _ENDING.sub("", word)
 
 
 def exact_name(name: str) -> str:

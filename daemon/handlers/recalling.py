@@ -1,0 +1,33 @@
+"""`recall`."""
+
+from loregraph.daemon.handlers.asking import check_query_size
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.searching import context_of
+from loregraph.events import replies, requests
+from loregraph.projections.queries.matching import Matcher
+from loregraph.projections.recall.answer import recall as recall_query
+from loregraph.projections.recall.question import read_question
+from loregraph.projections.view import View
+
+
+def recall(call: Call, request: requests.Recall) -> replies.Results:
+    check_query_size(request.text)
+    engine, context = call.engine, context_of(call, request)
+    question = read_question(request.text)
+    notices = engine.embedder.fetch_model(again=False)
+    engine.settle(call.project)
+    engine.embedder.wait_briefly()
+    vector = engine.embedder.embed(question.gist)
+
+    def query(view: View) -> replies.Results:
+        return engine.indexer.read(
+            lambda index: recall_query(
+                Matcher(view, index, context), engine.ledger.log, question, vector, request.limit
+            )
+        )
+
+    answer = call.answer(request, query, code="wanted")
+    answer.notes += notices
+    if vector is None and not (notices or answer.results):
+        answer.notes.append("Only keywords were searched; `loregraph status` says why.")
+    return answer

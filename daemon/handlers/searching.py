@@ -1,0 +1,42 @@
+"""`search`, and the filters that it shares with `recall`."""
+
+from loregraph.daemon.handlers.asking import check_query_size
+from loregraph.daemon.handlers.call import Call, CodeUse
+from loregraph.daemon.ledger import now_ms
+from loregraph.events import replies, requests
+from loregraph.events.dates import date_argument
+from loregraph.events.requests import several
+from loregraph.projections.queries.context import Context
+from loregraph.projections.queries.matching import Matcher
+from loregraph.projections.queries.search import has_meaning
+from loregraph.projections.queries.search import search as search_query
+from loregraph.projections.search.pieces import EMBEDDED_KINDS
+from loregraph.projections.view import View
+
+
+def search(call: Call, request: requests.Search) -> replies.Results:
+    check_query_size(request.query)
+    engine, kinds, context = call.engine, several(request.kind), context_of(call, request)
+    is_embedded = not kinds or not set(kinds).isdisjoint(EMBEDDED_KINDS)
+    wants_vector = is_embedded and has_meaning(request.query)
+    vector = engine.embedder.embed(request.query) if wants_vector else None
+
+    def query(view: View) -> replies.Results:
+        return engine.indexer.read(
+            lambda index: search_query(
+                Matcher(view, index, context),
+                *(engine.ledger.log, request.query, vector, kinds, request.limit),
+            )
+        )
+
+    code: CodeUse = "unused" if kinds and set(kinds) <= {"commit", "session", "turn"} else "wanted"
+    return call.answer(request, query, code=code)
+
+
+def context_of(call: Call, request: requests.Search | requests.Recall) -> Context:
+    since = request.since
+    return Context(
+        request.branch.removeprefix("refs/heads/") if request.branch else None,
+        tuple(map(call.in_checkout, several(request.file))),
+        None if since is None else date_argument(since, now_ms(), day_end=False),
+    )

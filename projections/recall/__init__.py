@@ -1,0 +1,1 @@
+"""Have we met this problem or question, and what came of it?"""

@@ -1,0 +1,177 @@
+"""Weighs lessons, chats, commits, knowledge and documents, and answers with the best, or none."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from loregraph.events.log import LogReader
+from loregraph.events.replies import Hit, Results
+from loregraph.projections.lessons.learnt import with_signature
+from loregraph.projections.lessons.lesson import Lesson
+from loregraph.projections.lessons.recorded import recorded_lessons
+from loregraph.projections.queries import hits
+from loregraph.projections.queries.candidate import Candidate, recency_weight
+from loregraph.projections.queries.matching import Matcher
+from loregraph.projections.recall.clues import Clues, Topic
+from loregraph.projections.recall.fixes import fixes_of
+from loregraph.projections.recall.question import Question
+from loregraph.projections.recall.stretches import ExchangeReader
+from loregraph.projections.recall.support import ENOUGH, ENOUGH_BESIDE, Support
+from loregraph.projections.search.excerpts import Finder
+
+_SPARE_TOPICS = 15
+_MOST_TOPICS = 200
+_MOST_LESSONS = 200
+# About what the closing account of an exchange scores, for the same strength.
+_WHOLE = 2.2
+_SAME_ERROR_SCORE = 3.0
+_KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95}
+_SAME_SOURCE_DECAY = 0.8
+_FEWEST_SIGNATURE_WORDS = 2
+
+
+class _Find(msgspec.Struct):
+    score: float
+    support: float
+    hit: Callable[[], Hit]
+    time_ms: int | None
+    source: object = None
+    """Finds of one source give way to others after the first."""
+    cites: tuple[str, int, int] | None = None
+    """Its lines of a chat, or its commit."""
+    spot: tuple[str, int] | None = None
+    """It is left out if a better find cites this."""
+
+
+def recall(
+    matcher: Matcher, log: LogReader, question: Question, vector: bytes | None, limit: int
+) -> Results:
+    finds = _Recall(matcher, log, question, vector, limit).finds()
+    if not any(find.support >= ENOUGH for find in finds):
+        return Results(results=[])
+    chosen = _choose([find for find in finds if find.support >= ENOUGH_BESIDE], limit + 1)
+    return Results(results=chosen[:limit], truncated=len(chosen) > limit)
+
+
+class _Recall:
+    def __init__(
+        self, matcher: Matcher, log: LogReader, question: Question, vector: bytes | None, limit: int
+    ) -> None:
+        self._matcher, self._view, self._log = matcher, matcher.view, log
+        self._question, self._has_vector = question, vector is not None
+        self._clues = Clues(matcher, question.terms, vector)
+        self._topics = self._clues.topics[: min(limit + _SPARE_TOPICS, _MOST_TOPICS)]
+        self._support = Support(question, self._clues.weights, matcher.index)
+        self._finder = Finder(question.gist, question.terms)
+        self._lessons: dict[str, tuple[float, float, Lesson]] = {}
+        """Each with its score and support."""
+
+    def finds(self) -> list[_Find]:
+        self._note_same_errors()
+        return [*self._in_chats(), *self._elsewhere(), *self._in_lessons()]
+
+    def _note_same_errors(self) -> None:
+        signatures = [
+            s for s in self._question.signatures if s.count(" ") + 1 >= _FEWEST_SIGNATURE_WORDS
+        ]
+        recorded = list(recorded_lessons(self._view)) if signatures else []
+        for rank, signature in enumerate(signatures):
+            same = with_signature(self._view, signature)
+            for lesson in (*same, *(one for one in recorded if signature in one.signatures)):
+                # An error that was met on the way to another says less of the lesson.
+                later = rank + lesson.signatures.index(signature)
+                self._note(lesson, _SAME_ERROR_SCORE * 0.9**later, 1.0)
+
+    def _note(self, lesson: Lesson, score: float, support: float) -> None:
+        if self._matcher.filter.admits_lesson(lesson):
+            former = self._lessons.get(lesson.id, (0.0, 0.0, lesson))
+            self._lessons[lesson.id] = (max(score, former[0]), max(support, former[1]), lesson)
+
+    def _in_chats(self) -> Iterator[_Find]:
+        view, exchanges = self._view, self._matcher.exchanges
+        readers = [
+            (topic, exchange, ExchangeReader(view, exchanges, topic))
+            for topic in self._topics
+            if (exchange := topic.exchange)
+        ]
+        events = hits.read_events(
+            self._log, {p for *_, reader in readers for p in reader.positions()}
+        )
+        for topic, exchange, reader in readers:
+            support = self._support.of(reader.texts(events), self._nearness(topic))
+            weight = hits.link_weight(view, exchanges.turn_ids(exchange))
+            path = view.state.sessions.transcripts[exchange.transcript].path
+            best = topic.clues[0]
+            time_ms = best.place.time_ms if best.place else None
+            stretches = list(reader.stretches(events, self._clues.strength, self._finder))
+            for stretch in stretches:
+                cites, spot = (path, *stretch.lines), (path, stretch.line)
+                yield _Find(
+                    stretch.score * weight, support, stretch.hit, time_ms, exchange, cites, spot
+                )
+
+    def _elsewhere(self) -> Iterator[_Find]:
+        view = self._view
+        topics = {t.clues[0].match: t for t in self._topics if t.exchange is None}
+        for match, found in hits.candidates(view, self._matcher.index, self._log, list(topics)):
+            topic = topics[match]
+            text = "\n".join([*found.names, found.text])
+            support = self._support.of([text], self._nearness(topic))
+            if lesson := hits.lesson_of(view, match):
+                self._note(lesson, _WHOLE * topic.strength, support)
+                continue
+            score = _WHOLE * topic.strength * found.weight * _KIND_WEIGHTS[match.kind]
+            hit = functools.partial(self._hit, found)
+            yield _Find(score, support, hit, found.time_ms, spot=(match.key, 0))
+
+    def _in_lessons(self) -> Iterator[_Find]:
+        ranked = sorted(self._lessons.values(), key=lambda noted: (-noted[0], noted[2].id))
+        fixes = fixes_of([lesson for *_, lesson in ranked[:_MOST_LESSONS]])
+        for fix in fixes:
+            score, told = self._lessons[fix.tries[0].id][0], fix.told
+            support = max(self._lessons[one.id][1] for one in fix.tries)
+            weight = (0.8 + 0.4 * fix.promise) * hits.lesson_candidate(told).weight
+            first = told.evidence[0] if told.evidence else None
+            cites = None
+            if first and first.path and first.lines:
+                cites = (first.path, *first.lines)
+            elif first and first.commit:
+                cites = (first.commit, 0, 0)
+            hit = functools.partial(fix.hit, fixes)
+            yield _Find(score * weight, support, hit, told.time_ms, cites=cites)
+
+    def _hit(self, found: Candidate) -> Hit:
+        return found.hit(self._finder.excerpt(found.text, all_terms=False))
+
+    def _nearness(self, topic: Topic) -> float | None:
+        embedded = self._matcher.index.embedded
+        if nearness := max(clue.nearness for clue in topic.clues):
+            return nearness
+        is_embedded = self._has_vector and topic.clues[0].match.id <= embedded
+        return self._clues.faintest if is_embedded else None
+
+
+def _choose(finds: list[_Find], most: int) -> list[Hit]:
+    newest_ms = max((find.time_ms or 0 for find in finds), default=0)
+    for find in finds:
+        find.score *= recency_weight(find.time_ms, newest_ms)
+    chosen: list[Hit] = []
+    cited: list[tuple[str, int, int]] = []
+    used: Counter[object] = Counter()
+
+    def worth(find: _Find) -> float:
+        return find.score * _SAME_SOURCE_DECAY ** (used[find.source] if find.source else 0)
+
+    while finds and len(chosen) < most:
+        best = finds.pop(max(range(len(finds)), key=lambda number: worth(finds[number])))
+        if best.spot and any(
+            name == best.spot[0] and first <= best.spot[1] <= last for name, first, last in cited
+        ):
+            continue
+        chosen.append(hit := best.hit())
+        hit.score = round(worth(best), 3)
+        used[best.source] += 1
+        cited += [best.cites] if best.cites else []
+    return chosen

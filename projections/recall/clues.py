@@ -1,0 +1,113 @@
+"""Matches by words and by meaning, on one scale, and gathered by what they tell of."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from loregraph.projections.queries import hits
+from loregraph.projections.queries.exchanges import Exchange
+from loregraph.projections.queries.matching import Matcher
+from loregraph.projections.search.index import Match
+from loregraph.projections.search.pieces import EMBEDDED_KINDS
+from loregraph.projections.search.terms import Term
+from loregraph.projections.sessions import Place
+
+_CLUES = 200
+_UNRELATED = 0.1
+# Ranking costs a few microseconds a match, so the commonest words are left out past this many.
+_MOST_RANKED = 12_000
+_CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
+
+
+class Clue(msgspec.Struct):
+    match: Match
+    place: Place | None
+    """Of a turn."""
+    by_words: float = 0.0
+    by_meaning: float = 0.0
+    """Each from 0 for the last that was found to 1 for the best."""
+    nearness: float = 0.0
+    line: int | None = None
+
+
+class Topic(msgspec.Struct):
+    """An exchange, or else one commit, entity, lesson or document."""
+
+    exchange: Exchange | None
+    clues: list[Clue] = []
+    """The strongest first."""
+    strength: float = 0.0
+    chat_strength: float = 0.0
+    """A chat that comes back to the subject is more likely the one that settled it."""
+
+
+class Clues:
+    def __init__(self, matcher: Matcher, terms: list[Term], vector: bytes | None) -> None:
+        self._matcher = matcher
+        counts = [matcher.index.rough_count(term.expression) for term in terms]
+        size = matcher.index.size()
+        self.weights = [math.log(1 + size / (count + 1)) for count in counts]
+        """Of the terms: the rarer, the heavier."""
+        expression = " OR ".join(term.expression for term in _affordable(terms, counts))
+        worded = matcher.by_words(expression, EMBEDDED_KINDS, _CLUES) if expression else []
+        near = matcher.by_meaning(vector, (), _CLUES)
+        self.faintest = near[-1].nearness if len(near) == _CLUES else _UNRELATED
+        """No embedded document that was not found is nearer than this."""
+        self._meaning_share = 0.5 if near else 0.0
+        self.topics = self._gather(self._clues(worded, near))
+        """The strongest first."""
+
+    def strength(self, *clues: Clue) -> float:
+        """Words may find the complaint and meaning the answer, so each counts at its best."""
+        by_meaning = max(clue.by_meaning for clue in clues)
+        by_words = max(clue.by_words for clue in clues)
+        return self._meaning_share * by_meaning + (1 - self._meaning_share) * by_words
+
+    def _clues(self, worded: list[Match], near: list[Match]) -> list[Clue]:
+        view = self._matcher.view
+        clues: dict[str | None, Clue] = {}
+
+        def clue_of(match: Match) -> Clue:
+            place = view.places(match.key)[match.place] if match.kind == "turn" else None
+            return clues.setdefault(hits.identity(view, match), Clue(match, place))
+
+        lowest = worded[-1].score if len(worded) == _CLUES else 0.0
+        for match in worded:
+            clue_of(match).by_words = _scaled(match.score, lowest, worded[0].score)
+        for match in near:
+            clue = clue_of(match)
+            clue.by_meaning = _scaled(match.nearness, self.faintest, near[0].nearness)
+            clue.nearness, clue.line = match.nearness, match.line
+        return sorted(clues.values(), key=lambda clue: -self.strength(clue))
+
+    def _gather(self, clues: list[Clue]) -> list[Topic]:
+        topics: dict[Exchange | int, Topic] = {}
+        by_chat: dict[str, list[float]] = defaultdict(list)
+        for number, clue in enumerate(clues):
+            exchange = self._matcher.exchanges.around(clue.place) if clue.place else None
+            topics.setdefault(exchange or number, Topic(exchange)).clues.append(clue)
+            if exchange:
+                by_chat[exchange.transcript].append(self.strength(clue))
+        for topic in topics.values():
+            topic.strength = self.strength(*topic.clues)
+            around = by_chat[topic.exchange.transcript] if topic.exchange else [topic.strength] * 2
+            topic.chat_strength = sum(map(float.__mul__, _CHAT_SHARES, around))
+        return sorted(topics.values(), key=lambda topic: -2 * topic.strength - topic.chat_strength)
+
+
+def _affordable(terms: list[Term], counts: list[int]) -> Iterable[Term]:
+    spent = 0
+    for count, term in sorted(zip(counts, terms, strict=True), key=lambda pair: pair[0]):
+        if spent and spent + count > _MOST_RANKED:
+            break
+        if count:
+            spent += count
+            yield term
+
+
+def _scaled(value: float, lowest: float, highest: float) -> float:
+    return (
+        max(value - lowest, 0) / (highest - lowest) if highest > lowest else float(value > lowest)
+    )

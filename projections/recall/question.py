@@ -1,0 +1,56 @@
+"""What is being asked: the gist of a question, an error or a whole log."""
+
+import re
+
+import msgspec
+
+from loregraph.projections.lessons.signatures import error_lines, rated_errors, signature
+from loregraph.projections.search.terms import Term, parse_query
+
+_MOST_QUESTION_CHARS = 1200
+_MOST_ERRORS = 4
+_LAST_LINES = 10
+# Of `rated_errors`: the line is marked as an error, and does not merely read like one.
+_MARKED = 3
+_QUOTED = re.compile(r"`+([^`\n]+)`+")
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}(?=[\s,?]|\.(?!\w)|$)")
+
+
+class Question(msgspec.Struct, frozen=True):
+    gist: str
+    """What is searched for and embedded."""
+    terms: list[Term]
+    signatures: list[str]
+    """Of all that may be an error in it, the most telling first."""
+    errors: list[str]
+    """The signatures of those that surely are."""
+    names: list[Term]
+    """Proper names in its prose, which no paraphrase could stand in for."""
+
+
+def read_question(text: str) -> Question:
+    lines = error_lines(text)
+    gist = text.strip()
+    if is_log := len(gist) > _MOST_QUESTION_CHARS:
+        last = gist[-_MOST_QUESTION_CHARS:].splitlines()[-_LAST_LINES:]
+        gist = "\n".join(lines[:_MOST_ERRORS] or last)
+    gist = _POSSESSIVE.sub("", gist)
+    quotes = [] if is_log else [quote for quote in _QUOTED.findall(text) if " " in quote]
+    sure = [
+        line
+        for rating, line in rated_errors("\n".join(lines))
+        if (rating >= _MARKED and not quotes) or any(line in quote for quote in quotes)
+    ]
+    terms = parse_query(gist)
+    return Question(
+        gist,
+        [term for term in terms if not term.is_asking_word] or terms,
+        _signatures([*lines, *([] if is_log else [text, *quotes])]),
+        _signatures(sure[:_MOST_ERRORS]),
+        [] if lines else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
+    )
+
+
+def _signatures(lines: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(signature, lines))))

@@ -1,0 +1,78 @@
+"""Whether a text bears on the question at all, as something always ranks first."""
+
+import itertools
+import string
+
+from loregraph.projections.recall.question import Question
+from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.terms import stem
+
+ENOUGH = 0.58
+"""For there to be an answer."""
+ENOUGH_BESIDE = 0.46
+"""For a further result, once there is one."""
+
+_WORDS_WEIGHT = 0.4
+_ERROR_WEIGHT = 0.5
+# Errors share stock phrases, so it takes more than this share of one to count in its favour.
+_CHANCE_SHARE = 0.4
+_UNKNOWN_NAME_COST = 0.3
+_UNKNOWN_NEARNESS = 0.15
+_SPACED = str.maketrans(string.punctuation + string.whitespace, " " * 38)
+
+
+class Support:
+    """A text's cosine to the question, raised for holding its rare words and its very error."""
+
+    def __init__(self, question: Question, weights: list[float], index: SearchIndex) -> None:
+        total = sum(weights) or 1.0
+        self._terms = [
+            (_spellings(term.words, term.text), weight / total)
+            for term, weight in zip(question.terms, weights, strict=True)
+        ]
+        self._errors = [_pairs(error) for error in question.errors]
+        is_foreign = any(not index.rough_count(name.expression) for name in question.names)
+        self._handicap = _UNKNOWN_NAME_COST * is_foreign
+
+    def of(self, texts: list[str], nearness: float | None) -> float:
+        """`nearness` is None for what has no embedding, and words then stand in for it."""
+        flat = [_flat(text) for text in texts]
+        held = max(map(self._share_of_words, flat), default=0.0)
+        if nearness is None:
+            nearness = _UNKNOWN_NEARNESS + _WORDS_WEIGHT * held
+        support = nearness + _WORDS_WEIGHT * held - self._handicap
+        if self._errors:
+            support += _ERROR_WEIGHT * (self._share_of_error(flat) - _CHANCE_SHARE)
+        return support
+
+    def _share_of_words(self, text: str) -> float:
+        return sum(weight for forms, weight in self._terms if any(form in text for form in forms))
+
+    def _share_of_error(self, texts: list[str]) -> float:
+        return max(
+            (
+                sum(pair in text for pair in pairs) / len(pairs)
+                for pairs in self._errors
+                for text in texts
+            ),
+            default=0.0,
+        )
+
+
+def _flat(text: str) -> str:
+    return f" {' '.join(text.lower().translate(_SPACED).split())} "
+
+
+def _spellings(words: tuple[str, ...], typed: str) -> set[str]:
+    if not typed.isascii():
+        return {"".join(words), " ".join(words)}
+    if len(words) == 1:
+        return {f" {stem(words[0])}" if len(words[0]) > 3 else f" {words[0]} "}
+    return {_flat(typed), f" {' '.join(words)}", "".join(words)}
+
+
+def _pairs(signature: str) -> list[str]:
+    words = _flat(signature).split()
+    return [f" {first} {second} " for first, second in itertools.pairwise(words)] or [
+        _flat(signature)
+    ]
