@@ -67,7 +67,8 @@ def _read_jsonl(order: Order, agent: str) -> Reading:
     ]
     chat = parsed.context
     session = (chat.session or order.path.stem) if parsed.skipped or turns else None
-    header = (session, chat.title, parser.AGENT_NAMES[agent], chat.started_ms or chat.time_ms)
+    title = chat.title or chat.first_words
+    header = (session, title, parser.AGENT_NAMES[agent], chat.started_ms or chat.time_ms)
     rest = (parsed.bookmark, chat.branch, parsed.fault)
     return Reading(parsed.hash, parsed.skipped, turns, placements, *header, *rest)
 

@@ -97,7 +97,7 @@ class TranscriptSource:
         return waiting
 
     def _take_in(self, files: dict[str, TranscriptFile], worker: Worker) -> None:
-        is_long = sum(file.size for file in files.values()) > _LONG_WORK_BYTES
+        is_long = sum(self._unread_bytes(*entry) for entry in files.items()) > _LONG_WORK_BYTES
         batch: list[Event | Draft] = []
         if is_long:
             worker.report(0, len(files))
@@ -110,6 +110,15 @@ class TranscriptSource:
                 worker.report(done, len(files))
         self._ledger.append(batch)
         self._read.update(files)
+
+    def _unread_bytes(self, key: str, file: TranscriptFile) -> int:
+        """An agent's own file is often large, and a turn more is no long work."""
+        former = self._read.get(key)
+        return (
+            file.size - former.size
+            if file.agent and former and former.size < file.size
+            else file.size
+        )
 
     def _outcomes(
         self, files: dict[str, TranscriptFile], *, in_processes: bool

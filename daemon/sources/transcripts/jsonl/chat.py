@@ -13,6 +13,8 @@ from loregraph.daemon.sources.transcripts.blocks import (
 from loregraph.daemon.sources.transcripts.jsonl.calls import Call
 from loregraph.events.observed import Block, BlockKind, Role, TurnSeen
 
+_TITLE_CHARS = 70
+
 
 class Context(msgspec.Struct, omit_defaults=True):
     """What the lines above a record contribute to it. A bookmark holds one."""
@@ -21,6 +23,8 @@ class Context(msgspec.Struct, omit_defaults=True):
     time_ms: int | None = None
     session: str | None = None
     title: str | None = None
+    first_words: str | None = None
+    """They name a chat that has no title."""
     started_ms: int | None = None
     branch: str | None = None
     model: str | None = None
@@ -64,6 +68,8 @@ class Chat:
             # A call that was interrupted is never answered, and must not hold the bookmark back.
             self.unanswered.clear()
         self.say("user", "prose", text)
+        if not (self.context.first_words or self.context.muted or text.startswith("/")):
+            self.context.first_words = _first_words(text)
 
     def call(self, call_id: str, call: Call, role: Role = "agent") -> None:
         touched = {"read": call.read, "written": call.written, "commands": call.commands}
@@ -106,6 +112,12 @@ def without_tags(text: str, tags: tuple[str, ...]) -> str:
         text = "".join(before if opened else f"{before}</{tag}>" for before, opened, _ in kept)
         text += rest
     return text
+
+
+def _first_words(text: str) -> str | None:
+    # Cutting between words leaves no half of a credential, which masking would miss.
+    words = text[:_TITLE_CHARS].split()
+    return " ".join(words[:-1] if len(text) > _TITLE_CHARS else words) or None
 
 
 def _blocks(kind: BlockKind, offset: int, text: str) -> tuple[Block, ...]:

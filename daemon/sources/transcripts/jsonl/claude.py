@@ -24,7 +24,7 @@ _NOTICES = (
     "Stop hook feedback:",
 )
 _UNSPOKEN = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
-_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 
 
 def read_record(chat: Chat, record: Record) -> None:

@@ -25,7 +25,7 @@ _FOR_THE_MODEL = re.compile(
 _REQUEST_AFTER_IDE_CONTEXT = "## My request for Codex:"
 _UUID7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
 _FRAME = re.compile(
-    r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines):.*\n"
+    r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines|Script completed).*\n"
     r"|(?:Exit code:|Process exited with code) (-?\d{1,10})\n|Process running with.*\n)++Output:\n?"
 )
 _REFUSALS = ("apply_patch verification failed", "patch rejected", "aborted by user")

@@ -50,8 +50,9 @@ class AgentHomes:
     def folders(self) -> Iterator[str]:
         """Where a chat of this repository may appear or grow."""
         for agent, home in self._homes.items():
-            yield home
-            yield from (os.path.realpath(f"{home}/{name}") for name in _CHAT_FOLDERS[agent])
+            # The home itself is busy with logs and locks, so it is watched only until a first chat.
+            chats = os.path.realpath(f"{home}/{_CHAT_FOLDERS[agent][0]}")
+            yield chats if os.path.isdir(chats) else home
             stack = self._tops(agent, self._checkouts())
             while stack:
                 yield (folder := stack.pop())
