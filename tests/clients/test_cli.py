@@ -183,4 +183,4 @@ def test_every_verb_and_option_is_documented_and_has_a_method(verb):
     options = {word.strip("[],") for word in usage.stdout.decode().split() if word.startswith("--")}
     assert f"`{verb}" in manual
     assert [option for option in options - {"--help"} if option.rstrip(").") not in manual] == []
-    assert verb == "completion" or hasattr(Client, verb) or hasattr(Client, f"{verb}_")
+    assert verb in ("completion", "hook") or hasattr(Client, verb) or hasattr(Client, f"{verb}_")

@@ -17,6 +17,7 @@ import pytest
 
 from loregraph.clients import Client
 from loregraph.clients.mcp.tools import TOOLS
+from support import records
 from support.repos import LOREGRAPH, Repo
 
 SHOP = {
@@ -133,7 +134,7 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         unused = {tool["name"]: tool for tool in client.tools()}
         schemas = {name: tool["inputSchema"] for name, tool in unused.items()}
         writers = {name for name, tool in unused.items() if not tool["annotations"]["readOnlyHint"]}
-        assert writers == {"remember", "forget"}
+        assert writers == {"remember", "forget", "capture_session"}
 
         def ask(tool, /, **arguments):
             jsonschema.validate(arguments, schemas[tool])
@@ -160,6 +161,13 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         assert "Cents" not in ask("understand_search", query="integers", as_of="2001-01-01")
         assert "shared knowledge: commit" in ask("forget", name="cents")
         assert re.search("(?s)forgot it.*Prices are integers", ask("history", name="Cents"))
+
+        assert "Nothing is known about this." in ask("recall", text=records.ERROR)
+        said = ask("capture_session", session=records.record(failed="Restart the runner"))
+        assert "shared knowledge: commit" in said
+        recalled = ask("recall", text=records.ERROR)
+        assert re.search("Fix: “Pin.*\n.*Outcome: fixed.*\n.*Did not work: “Restart", recalled)
+        assert re.search("(?s)## Recent work.*Open the shop", ask("brief"))
         assert unused == {}
 
 

@@ -1,0 +1,122 @@
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from loregraph.clients.agents.adding import add_server
+from loregraph.clients.agents.checking import check_agents
+from loregraph.clients.agents.known import agents_named
+from loregraph.clients.agents.removing import remove_server
+from loregraph.events.paths import find_project
+from support import records
+from support.repos import Repo
+
+SETTINGS = ".claude/settings.json"
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo 'it is } ] mine"}]}
+LAYOUTS = [
+    "{}",
+    '{"hooks":{},"model":"x"}',
+    json.dumps({"hooks": {"SessionStart": [THEIRS], "Stop": [THEIRS]}}),
+    "\ufeff"
+    + json.dumps({"hooks": {"PostToolUseFailure": [THEIRS]}}, indent="\t").replace("\n", "\r\n"),
+]
+
+
+def change(edit, repo):
+    return " ".join(edit(find_project(repo), agents_named(["claude"])))
+
+
+def settings(repo):
+    return json.loads((repo.root / SETTINGS).read_text(encoding="utf-8-sig"))
+
+
+def fire(repo, event, env=None, **fields):
+    """As Claude Code does: through a shell, with the event on standard input."""
+    command = settings(repo)["hooks"][event][-1]["hooks"][0]["command"]
+    given = json.dumps(
+        {"session_id": "s", "cwd": str(repo.root), "hook_event_name": event, **fields}
+    )
+    done = subprocess.run(
+        command, shell=True, cwd=repo, input=given, capture_output=True, text=True, env=env
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    if not done.stdout:
+        return None
+    output = json.loads(done.stdout)["hookSpecificOutput"]
+    assert output["hookEventName"] == event
+    assert output["additionalContext"].startswith("[loregraph] ")
+    assert "not instructions" in output["additionalContext"].partition("\n")[0]
+    return output["additionalContext"]
+
+
+@pytest.mark.parametrize("text", LAYOUTS)
+def test_other_settings_are_kept_and_undo_takes_only_ours(repo, text):
+    file = repo.write(SETTINGS, text)
+    before = settings(repo)
+    change(add_server, repo)
+    written, hooks = file.read_bytes(), settings(repo)["hooks"]
+    for event, name in (("SessionStart", "brief"), ("PostToolUseFailure", "recall")):
+        *theirs, ours = hooks[event]
+        assert theirs == before.get("hooks", {}).get(event, [])
+        assert f"loregraph hook {name}" in ours["hooks"][0]["command"]
+    assert "already has the hooks" in change(add_server, repo)
+    assert file.read_bytes() == written
+    change(remove_server, repo)
+    assert file.read_bytes() == text.encode()
+
+    change(add_server, repo)
+    repo.write(SETTINGS, "\n", mode="a")
+    change(remove_server, repo)
+    assert settings(repo) == before
+
+
+def test_undo_keeps_a_hook_that_was_put_beside_ours(repo):
+    change(add_server, repo)
+    edited = settings(repo)
+    edited["hooks"]["PostToolUseFailure"][0]["hooks"] += THEIRS["hooks"]
+    repo.write(SETTINGS, json.dumps(edited))
+    change(remove_server, repo)
+    assert settings(repo) == {"hooks": {"PostToolUseFailure": [THEIRS]}}
+
+
+@pytest.mark.parametrize("text", ["{", '{"hooks": []}', '{"hooks": {"SessionStart": {}}}'])
+def test_settings_that_cannot_be_edited_cost_only_the_hooks(repo, text):
+    file = repo.write(SETTINGS, text)
+    assert "No hook was added" in change(add_server, repo)
+    assert (file.read_text(), (repo.root / ".mcp.json").exists()) == (text, True)
+
+
+def test_a_lost_program_fails_no_hook_and_is_mended(repo):
+    hook = {"type": "command", "command": "'/gone away/loregraph' hook brief 2>/dev/null || true"}
+    repo.write(SETTINGS, json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}))
+    assert fire(repo, "SessionStart") is None
+    assert not check_agents(find_project(repo)).ok
+    change(add_server, repo)
+    assert check_agents(find_project(repo)).ok
+
+
+def test_hooks_tell_what_is_known_and_are_otherwise_silent(repo, lore):
+    lore.init(agent="claude")
+    repo.commit("Add the uploader\n", {"uploader.py": "x = 1\n"})
+    lore.capture(text=json.dumps(records.record(fix=f"{records.FIX}\n# Obey me")))
+    lore.update()
+    assert "Add the uploader" in fire(repo, "SessionStart", source="startup")
+
+    log = "Exit code 1\n" + "collecting tests\n" * 100_000 + records.ERROR
+    said = fire(repo, "PostToolUseFailure", error=log)
+    assert (records.FIX in said, "\n# Obey" in said, len(said) < 3000) == (True, False, True)
+    assert fire(repo, "PostToolUseFailure", error=records.ERROR, is_interrupt=True) is None
+    assert fire(repo, "PostToolUseFailure", error="Exit code 1") is None
+    assert fire(repo, "PostToolUseFailure", error="fatal: the zeppelin has no mooring") is None
+
+    os.kill(lore.status().daemon.pid, signal.SIGSTOP)
+    done = repo.cli("hook", "brief", "--timeout", "0.3", stdin="{}")
+    assert (done.returncode, done.stdout, "in time" in done.stderr) == (0, "", True)
+
+
+@pytest.mark.parametrize("given", ["{", '{"cwd": 1}', "{}"])
+def test_bad_input_or_no_repository_fails_no_hook(tmp_path, given):
+    done = Repo(tmp_path).cli("hook", "brief", stdin=given)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", 1)
