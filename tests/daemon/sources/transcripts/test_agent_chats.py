@@ -11,7 +11,7 @@ from loregraph.projections.state import State
 from support import chats
 from support.agent_chats import Claude, append, codex_exchange, codex_file, codex_header, lines
 from support.repos import HISTORY, Repo
-from support.watching import running_engine, stored_bytes, wait_until
+from support.watching import bodies, running_engine, stored_bytes, wait_until
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -78,6 +78,7 @@ def test_a_chat_is_followed_cited_and_kept_private(home, repo, lore, personal_se
             place,
             "ports",
         )
+    assert hit.title == "User in “the zeppelin wants [redacted:github-token]”"
     lore.update()
     assert stored_bytes(repo.root / ".data") == published
     assert TOKEN.encode() not in stored_bytes(repo.store)
@@ -88,6 +89,33 @@ def test_a_chat_is_followed_cited_and_kept_private(home, repo, lore, personal_se
     repo.cli("daemon", "stop")
     personal_settings.write_text("")
     assert repo.json("search", "keel")["results"] == []
+
+
+def test_lessons_and_links_are_drawn_from_it(home, repo, lore):
+    old, new = "port = settings['port']", "port = settings.get('port', DEFAULT_PORT)"
+    repo.commit("start", {"serve.py": f"{old}\n"}, date="2026-02-01T10:00:00Z")
+    claude, path = Claude(repo.root), str(repo.root / "serve.py")
+    file = claude.write(
+        home,
+        claude.user(1, "The server crashes at start:\n\nKeyError: 'port'"),
+        claude.call(2, "a", "Bash", command="pytest"),
+        claude.result(3, "a", "Exit code 1\nE   KeyError: 'port'\n1 failed in 0.1s", is_error=True),
+        claude.agent(
+            4, "The root cause is that the server reads a port that the settings may lack."
+        ),
+        claude.call(5, "b", "Edit", file_path=path, old_string=old, new_string=new),
+        claude.result(6, "b", "updated"),
+        claude.call(7, "c", "Bash", command="pytest"),
+        claude.result(8, "c", "1 passed in 0.1s"),
+        claude.agent(8, "I fixed it by giving the server a default port."),
+        claude.user(9, "That works, thanks."),
+    )
+    repo.commit("Default the port", {"serve.py": f"{new}\n"}, date="2026-03-01T10:05:00Z")
+    lore.update()
+    assert f"{file}:5-6" in repo.cli("why", "serve.py:1").stdout
+    [lesson] = bodies(lore, "lesson.drawn")
+    assert "KeyError: 'port'" in lesson["errors"]
+    assert "default port" in lesson["fix"]
 
 
 def test_only_this_repositorys_chats_are_read(home, repo, tmp_path):
