@@ -8,6 +8,7 @@ import msgspec
 
 from loregraph.events.log import LogReader
 from loregraph.events.observed import TurnSeen
+from loregraph.projections.chat_edits import bare, file_name
 from loregraph.projections.search.terms import index_text
 from loregraph.projections.sessions import Place, Turn
 from loregraph.projections.view import View
@@ -15,6 +16,7 @@ from loregraph.projections.view import View
 _FEWEST_REQUEST_CHARS = 25
 _MOST_REQUESTS_BACK = 3
 _MOST_TURNS_AROUND = 40
+_MOST_READINGS = 30
 _MOST_TURN_CHARS = 50_000
 _FEWEST_REASON_WORDS = 4
 _NOT_TYPED = (
@@ -102,12 +104,30 @@ class Conversations:
             for near in nearby
         ]
 
+    def first_reading(self, last: Place, name: str, lines: set[str]) -> int:
+        """The turn, up to `last`, by which the chat had read all these lines in that file."""
+        turns = ((index, *self._turn(last, index)) for index in range(last.index))
+        readings = [
+            (index, turn_id)
+            for index, turn_id, turn in turns
+            if turn and not turn.written and name in map(file_name, turn.read)
+        ]
+        unseen = lines
+        for index, turn_id in readings[:_MOST_READINGS] if lines else ():
+            shown = bare("".join(b.text for b in self.event(turn_id).blocks if b.kind == "output"))
+            if not (unseen := {line for line in unseen if line not in shown}):
+                return index
+        return last.index
+
     def _is_typed(self, edit: Place, index: int) -> bool:
         """An agent's program also speaks as the person, as when it spells out a slash command."""
-        (_, before), (_, turn) = self._turn(edit, index - 1), self._turn(edit, index)
+        turn = self._turn(edit, index)[1]
         if turn is None or not turn.by_person or turn.opening.startswith(_NOT_TYPED):
             return False
-        return before is None or not before.opening.startswith("<command-message>")
+        before, after = self._turn(edit, index - 1)[1], self._turn(edit, index + 1)[1]
+        is_spelled_out = before is not None and before.opening.startswith("<command-message>")
+        is_setting = after is not None and after.opening.startswith("<local-command-std")
+        return not (is_spelled_out or is_setting)
 
     def _near(self, edit: Place) -> list[tuple[Passage, float]]:
         """From the proposal that the person answered to the report. Other edits set them apart."""

@@ -119,12 +119,22 @@ def _linked_edits(view: View, chats: Conversations, sha: str, lines: list[Blamed
             shared = sum(text in added for text in telling)
             if shared or not added or not telling:
                 edits.append(Edit(row.link.turn, place, row.link.confidence, shared))
-    most = max((edit.shared for edit in edits), default=0)
-    return [edit for edit in edits if edit.shared == most] or [
+    if most := max((edit.shared for edit in edits), default=0):
+        return [edit for edit in edits if edit.shared == most]
+    return _before_reading(chats, edits, file_name(lines[0].path), telling) or [
         Edit(row.link.turn, place, row.link.confidence, 0)
         for row in rows
         if not row.link.paths and (place := _place(view, row.link.turn, row.session))
     ]
+
+
+def _before_reading(
+    chats: Conversations, edits: list[Edit], name: str, telling: set[str]
+) -> list[Edit]:
+    """An edit did not write the lines that its chat had already read in the file."""
+    lasts = {e.place.transcript: e.place for e in sorted(edits, key=lambda e: e.place.index)}
+    read_at = {key: chats.first_reading(last, name, telling) for key, last in lasts.items()}
+    return [edit for edit in edits if edit.place.index <= read_at[edit.place.transcript]]
 
 
 def _uncommitted_edits(

@@ -1,5 +1,6 @@
 """Compares each chat's links with what they were worked out from, and appends the difference."""
 
+import functools
 import hashlib
 import time
 
@@ -76,7 +77,8 @@ class LinkSource:
             logged = self._ledger.state.links.chats.get(session)
             if inputs != (logged.hash if logged else ""):
                 world = _World(self._git(), diffs, self._candidates, commits)
-                links = Matcher(chat, list(map(world.with_paths, commits)), world).links(self._turn)
+                matcher = Matcher(chat, list(map(world.with_paths, commits)), world)
+                links = matcher.links(functools.partial(self._turn, worker, done, len(sessions)))
                 batch.append(self._difference(session, inputs, links))
             if sum(len(change.added) + 1 for change in batch) >= _BATCH_LINKS:
                 self._append(batch)
@@ -94,7 +96,8 @@ class LinkSource:
     def _git(self) -> Git:
         return Git(self._worktrees.asking(None).root)
 
-    def _turn(self, act: Act) -> TurnSeen:
+    def _turn(self, worker: Worker, done: int, total: int, act: Act) -> TurnSeen:
+        self._give_way(worker, done, total)
         event = self._ledger.log.at([act.position])[act.position].event()
         assert isinstance(event, TurnSeen)
         return event

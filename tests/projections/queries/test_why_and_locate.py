@@ -83,6 +83,19 @@ def test_of_edits_that_show_no_text_the_talk_picks_one_and_gives_its_reason(uplo
     assert names(lore.why("net.py:3", as_of="HEAD~").results) == ["start"]
 
 
+def test_an_edit_is_not_behind_a_line_that_its_chat_had_read_before(uploader, lore):
+    reading = (
+        '<tool-use data-tool-type="read" data-tool-name="Read"><details>\n'
+        f"<summary>Tool use: **Read** `net.py`</summary>\n\n```\n3→{RETRY}\n```\n"
+        "</details></tool-use>"
+    )
+    turns = [chats.agent(text, "2026-03-01 10:50:00Z") for text in (reading, chats.edit("net.py"))]
+    for kept, kinds in ((turns[1:], ["commit", "turn"]), (turns, ["commit"])):
+        uploader.write(f"{HISTORY}/a.md", chats.header() + "".join(kept))
+        lore.update()
+        assert [hit.kind for hit in lore.why("net.py:3").results] == kinds
+
+
 def test_a_short_line_is_followed_into_another_file_and_past_listed_commits(uploader, lore):
     uploader.commit("split", {"net.py": PADDING, "upload.py": SOURCE.format(RETRY)})
     assert names(lore.why("upload.py:4").results) == ["start"]
