@@ -70,9 +70,5 @@ def grouped(hits: list[Hit]) -> dict[str, list[Hit]]:
 
 def model_state(model: Model) -> str:
     if model.state == "ready":
-        state = f"{model.name}; passages embedded: {model.embedded:,}."
-    elif "keywords alone" in model.message:
-        state = f"{_WITHOUT_MODEL[model.state]}."
-    else:
-        state = f"{_WITHOUT_MODEL[model.state]}, so search is by keywords alone."
-    return f"{state} {model.message}".strip()
+        return f"{model.name}; passages embedded: {model.embedded:,}. {model.message}".strip()
+    return f"{_WITHOUT_MODEL[model.state]}. {model.message or 'Search is by keywords alone.'}"
