@@ -129,6 +129,7 @@ def _entity(entity: replies.Entity) -> Lines:
     rows |= {
         "tags": ", ".join(entity.tags),
         "about": ", ".join(entity.about),
+        "stale": " ".join(entity.stale_because),
         "evidence": ", ".join(cited(item) for item in entity.evidence if not item.author),
         "by": ", ".join(item.author for item in entity.evidence if item.author),
         "updated": (entity.updated or "")[:10],

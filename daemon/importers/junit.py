@@ -12,6 +12,7 @@ from loregraph.projections.lessons.signatures import error_lines
 
 _DETAIL_LINES = 30
 _DETAIL_CHARS = 3000
+_MOST_STEPS = 20
 # Runners copy colour codes into reports, though XML forbids them.
 _CONTROL = re.compile(
     r"(?:\x1b|#x1B|&#27;|&#x1[bB];)\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]"
@@ -24,6 +25,12 @@ class Report(msgspec.Struct):
     failed: dict[str, str] = {}
     """Each test's error: its message on the first line, then the detail."""
     timestamp: str | None = None
+    loaded: set[str] = set()
+    """The modules and packages whose tests ran."""
+
+    def clears(self, test: str) -> bool:
+        """A module that could not be loaded is reported as a test, and vanishes once it loads."""
+        return test not in self.failed and (test in self.passed or test in self.loaded)
 
 
 def read_report(text: str) -> Report:
@@ -35,6 +42,8 @@ def read_report(text: str) -> Report:
         report.timestamp = report.timestamp or suite.get("timestamp")
         for case in suite.findall("testcase"):
             test = _test_name(case, suite)
+            steps = case.get("classname", "").split(".")[:_MOST_STEPS]
+            report.loaded.update(".".join(steps[: n + 1]) for n in range(len(steps)))
             if faults := [*case.findall("failure"), *case.findall("error")]:
                 report.failed.setdefault(test, _error(faults[0], case))
             elif case.find("skipped") is None:
@@ -61,9 +70,11 @@ def _parse(text: str) -> Element:
 
 def _test_name(case: Element, suite: Element) -> str:
     name = " ".join(case.get("name", "").split())
-    owner = " ".join((case.get("classname") or suite.get("name") or "").split())
+    owner = " ".join(case.get("classname", suite.get("name", "")).split())
     if not name:
         raise ValueError("a <testcase> has no `name`")
+    if owner and name in ("[build failed]", "[setup failed]"):
+        return mask_secrets(owner)
     # Jest gives the whole name twice.
     return mask_secrets(name if owner in ("", name) else f"{owner}::{name}")
 
@@ -74,7 +85,8 @@ def _error(fault: Element, case: Element) -> str:
     lines = [line.rstrip() for line in detail.split("\n") if line.strip()]
     message = " ".join(mask_secrets(fault.get("message", "")).split())
     if message.lower() in _EMPTY_MESSAGES:
-        message = next(iter([*error_lines(detail), *lines, "It failed."])).strip()
+        message = next(iter([*error_lines(detail), *lines, "It failed."]))
+        message = message.removeprefix("E  ").strip()
     elif "." in (kind := fault.get("type", "")) and kind not in message:
         message = f"{kind}: {message}"
     with contextlib.suppress(ValueError):

@@ -20,6 +20,7 @@ from loregraph.projections.view import View
 _FEW_TESTS = 3
 _MOST_COMMITS = 5
 _MOST_FILES = 20
+_COMMITS_SEARCHED = 200
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -28,6 +29,8 @@ class Run(msgspec.Struct, frozen=True):
     now_ms: int
     edited: frozenset[str]
     """The files that differ from HEAD."""
+    changes: dict[str, tuple[list[str], list[str]]] = {}
+    """Since each commit, as a report may close many lessons that began at one."""
 
 
 def open_tests(record: Record) -> list[str]:
@@ -52,12 +55,14 @@ def opened(view: View, run: Run, known: list[Record]) -> tuple[list[Record], lis
 def closed(view: View, run: Run, record: Record) -> Record | None:
     """The record after this run, if some of its open tests pass in it."""
     mark, tests = part(record, "loregraph"), open_tests(record)
-    left = [test for test in tests if test not in run.report.passed]
+    left = [test for test in tests if not run.report.clears(test)]
     if left == tests or _is_before(run.report.timestamp, mark.get("reported")):
         return None
     if left:
         return {**record, "loregraph": {**mark, "open_tests": left}}
-    subjects, files = _changes_since(view, run, part(record, "context").get("commit"))
+    if (commit := str(part(record, "context").get("commit"))) not in run.changes:
+        run.changes[commit] = _changes_since(view, run, commit)
+    subjects, files = run.changes[commit]
     approach = "; ".join(subjects) or (files and f"Changed {', '.join(files)}") or ""
     attempt = {"approach": approach, "files_modified": files, "outcome": "success"}
     basis = "Its tests passed in a later report" + ", with no change seen" * (not approach)
@@ -96,19 +101,14 @@ def _failure(view: View, run: Run, tests: list[str]) -> Record:
     }
 
 
-def _changes_since(view: View, run: Run, commit: object) -> tuple[list[str], list[str]]:
+def _changes_since(view: View, run: Run, commit: str) -> tuple[list[str], list[str]]:
     """The subjects and files of what was done since the failure, the newest first."""
     history, checkout = view.state.history, view.state.checkout(view.checkout)
-    touches = []
-    if isinstance(commit, str) and commit in history.commits:
-        for touch in reversed(view.past.touches):
-            if touch.sha == commit or touch.time_ms < history.commits[commit].time_ms:
-                break
-            touches.append(touch)
-    files = sorted(run.edited & checkout.files.keys())
-    subjects = []
-    for touch in touches:
-        if paths := [path for path in map(view.past.path, touch.files) if not is_ours(path)]:
+    files, subjects = sorted(run.edited & checkout.files.keys()), []
+    before = history.ancestors(commit) if commit in history.commits else set()
+    for touch in reversed(view.past.touches[-_COMMITS_SEARCHED:]) if before else ():
+        paths = [path for path in map(view.past.path, touch.files) if not is_ours(path)]
+        if paths and touch.sha not in before:
             subjects.append(history.commits[touch.sha].subject)
             files += paths
     return subjects[:_MOST_COMMITS], texts(files)[:_MOST_FILES]

@@ -52,3 +52,19 @@ def test_each_runners_failure_is_read(case, test, message):
 def test_what_is_no_report_is_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
         read_report(text)
+
+
+def test_a_module_that_could_not_be_loaded_is_cleared_once_its_tests_run():
+    broken = (
+        '<testcase classname="" name="tests.cart"><error message="collection failure"/></testcase>'
+    )
+    red = read_report(f'<testsuite name="pytest">{broken}</testsuite>')
+    green = read_report(
+        '<testsuite><testcase classname="tests.cart.TestSum" name="a"/></testsuite>'
+    )
+    [module] = red.failed
+    assert (red.clears(module), green.clears(module), green.clears("tests.car")) == (
+        False,
+        True,
+        False,
+    )
