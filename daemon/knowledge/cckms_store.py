@@ -51,8 +51,8 @@ def files_in(store: Path) -> list[str]:
 
 
 class CckmsStore:
-    def __init__(self) -> None:
-        self.places = Places()
+    def __init__(self, places: Places) -> None:
+        self._places = places
         self._trees: dict[str, dict[str, Version]] = {}
 
     def find(
@@ -72,7 +72,7 @@ class CckmsStore:
             found.at_default.update(tree := self._in_commit(git, tip))
             found.versions |= {n: v for n, v in tree.items() if v.path not in checked_out}
             checked_out.update(version.path for version in tree.values())
-        for file in self.places.on_disk(projects, problems, _list):
+        for file in self._places.on_disk(projects, problems, _list):
             if (name := version_name(file.blob, file.path)) not in found.versions:
                 found.versions[f"{name}-private"] = Version(file.path, file.blob, file)
         return found
@@ -93,7 +93,7 @@ class CckmsStore:
             except (OSError, LoregraphError):
                 continue
             # If it has changed again, another scan is on its way.
-            if self.places.blob_of(version.file.project, content) == version.blob:
+            if self._places.blob_of(version.file.project, content) == version.blob:
                 yield name, version.path, _intake(content, version)
 
     def _in_commit(self, git: Git, commit: str) -> dict[str, Version]:

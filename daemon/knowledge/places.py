@@ -44,7 +44,7 @@ def mark_of(path: Path | str) -> tuple[int, ...] | None:
 class Places:
     def __init__(self) -> None:
         self._algorithm: str | None = None
-        self._blobs: dict[tuple[str, tuple[int, ...]], str] = {}
+        self._blobs: dict[Lister | None, dict[tuple[str, tuple[int, ...]], str]] = {}
         self._announced: dict[tuple[str, tuple[int, ...]], str] = {}
         self._trees: dict[str, dict[str, str]] = {}
 
@@ -66,16 +66,14 @@ class Places:
     def on_disk(
         self, projects: list[Project], problems: list[Problem], lister: Lister | None = None
     ) -> list[OnDisk]:
-        found, blobs = [], {}
+        found, blobs, known = [], {}, self._blobs.get(lister, {})
         for project in projects:
             for path in (lister or _list)(project, problems):
                 location = f"{project.root}/{path}"
                 if (mark := mark_of(location)) is None:
                     continue
                 try:
-                    blob = self._blobs.get((location, mark)) or self._announced.get(
-                        (location, mark)
-                    )
+                    blob = known.get((location, mark)) or self._announced.get((location, mark))
                     blob = blob or self.blob_of(
                         project, read_limited(Path(location), limits.IMPORT_BYTES)
                     )
@@ -87,7 +85,7 @@ class Places:
                     continue
                 blobs[location, mark] = blob
                 found.append(OnDisk(project, path, blob, mark))
-        self._blobs = blobs
+        self._blobs[lister] = blobs
         return found
 
     def in_commit(self, git: Git, commit: str) -> dict[str, str]:

@@ -64,7 +64,7 @@ class KnowledgeSource:
         self.has_scanned = False
         self.flaws: dict[str, Flaw] = {}
         self._worktrees, self._ledger, self._team, self._written = worktrees, ledger, team, written
-        self._landing, self._cckms = Landing(), CckmsStore()
+        self._landing, self._cckms = Landing(), CckmsStore(self.places)
         self._heads: dict[str, tuple[object, str | None]] = {}
 
     def scan(self, worker: Worker) -> None:

@@ -177,7 +177,10 @@ def entities_about(view: View, places: set[str]) -> list[str]:
     """The keys of the entities that are about these paths or symbols, or a folder above them."""
     wanted = set(places)
     for place in places:
-        parts = place.partition(":")[0].split("/")
+        path, _, qualname = place.partition(":")
+        # An author may name a method without its class.
+        wanted.update([f"{path}:{qualname.rpartition('.')[2]}"] if qualname else ())
+        parts = path.split("/")
         wanted.update("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
     about = view.state.knowledge.about
     keys = {key for place in wanted for key in about.get(place, ())}

@@ -68,3 +68,11 @@ def test_knowledge_with_no_anchor_is_judged_by_the_commits_since(repo, lore):
     assert stale(lore, *names) == list(names)
     repo.commit("back", {"serve.py": PAY + REFUND})
     assert stale(lore, *names) == []
+
+
+def test_why_finds_what_is_said_of_a_method_by_its_bare_name_after_a_rename(repo, lore):
+    repo.commit("code", {"shop.py": "class Till:\n    def open(self):\n        return 1\n"})
+    lore.add("Opening", about="shop.py:open")
+    repo.git("mv", "shop.py", "till.py")
+    repo.commit("rename")
+    assert "Opening" in [hit.title for hit in lore.why("till.py:Till.open").results]
