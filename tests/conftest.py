@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import hypothesis
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 from loregraph.clients import Client
+from loregraph.daemon.embedding.model import ModelFolder
 from support.repos import Repo
 from support.teams import Team
 
@@ -91,6 +93,24 @@ def lacking(what):
 @pytest.fixture
 def shared():
     return SHARED if SHARED.is_dir() else lacking("the sample data in ../shared")
+
+
+@pytest.fixture(scope="session")
+def downloaded_model():
+    """The real one, kept between runs in the project's own cache."""
+    folder = Path(__file__).resolve().parents[1] / ".pytest_cache" / "model"
+    script = "import sys; from loregraph.daemon.embedding.model import download as d; "
+    script += "sys.exit(d(sys.argv[1]))"
+    if ModelFolder(folder, is_ours=False).graph is None:
+        online = {**os.environ, "HF_HUB_OFFLINE": "0"}
+        if subprocess.run([sys.executable, "-c", script, folder], env=online).returncode:
+            lacking("the embedding model from huggingface.co")
+    return folder
+
+
+@pytest.fixture
+def with_model(downloaded_model, personal_settings):
+    personal_settings.write_text(f'model_folder = "{downloaded_model}"\n')
 
 
 @pytest.fixture

@@ -14,6 +14,10 @@ _MOST_COMPARED = 5
 
 
 def all_lessons(view: View) -> list[Lesson]:
+    return without_copies(view, [*learnt_lessons(view), *recorded_lessons(view)])
+
+
+def without_copies(view: View, lessons: list[Lesson]) -> list[Lesson]:
     """Oldest first. A chat that was resumed under a new id repeats its lessons, with new times."""
     sessions = view.state.sessions
     fullest = {session.id: session.transcripts[0] for session in sessions.all()}
@@ -26,7 +30,6 @@ def all_lessons(view: View) -> list[Lesson]:
 
     told_in: dict[tuple[str, str], list[str]] = {}
     kept = []
-    lessons = [*learnt_lessons(view), *recorded_lessons(view)]
     for lesson in sorted(lessons, key=lambda lesson: (lesson.time_ms or 0, lesson.id)):
         if chat := lesson.session:
             earlier = told_in.setdefault((lesson.problem, lesson.fix), [])

@@ -8,6 +8,7 @@ import msgspec
 
 from loregraph.events.log import LogReader
 from loregraph.events.replies import Hit, Results
+from loregraph.projections.lessons.collected import without_copies
 from loregraph.projections.lessons.learnt import with_signature
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.lessons.recorded import recorded_lessons
@@ -28,6 +29,7 @@ _MOST_LESSONS = 200
 _WHOLE = 2.2
 _SAME_ERROR_SCORE = 3.0
 _KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95}
+_SUPPORT_POWER = 0.5
 _SAME_SOURCE_DECAY = 0.8
 _FEWEST_SIGNATURE_WORDS = 2
 
@@ -63,7 +65,7 @@ class _Recall:
         self._question, self._has_vector = question, vector is not None
         self._clues = Clues(matcher, question.terms, vector)
         self._topics = self._clues.topics[: min(limit + _SPARE_TOPICS, _MOST_TOPICS)]
-        self._support = Support(question, self._clues.weights, matcher.index)
+        self._support = Support(question, self._clues, matcher.index)
         self._finder = Finder(question.gist, question.terms)
         self._lessons: dict[str, tuple[float, float, Lesson]] = {}
         """Each with its score and support."""
@@ -127,8 +129,11 @@ class _Recall:
             yield _Find(score, support, hit, found.time_ms, spot=(match.key, 0))
 
     def _in_lessons(self) -> Iterator[_Find]:
-        ranked = sorted(self._lessons.values(), key=lambda noted: (-noted[0], noted[2].id))
-        fixes = fixes_of([lesson for *_, lesson in ranked[:_MOST_LESSONS]])
+        def rank(lesson: Lesson) -> tuple[float, int]:
+            return -self._lessons[lesson.id][0], -(lesson.time_ms or 0)
+
+        best = sorted((lesson for *_, lesson in self._lessons.values()), key=rank)[:_MOST_LESSONS]
+        fixes = fixes_of(sorted(without_copies(self._view, best), key=rank))
         for fix in fixes:
             score, told = self._lessons[fix.tries[0].id][0], fix.told
             support = max(self._lessons[one.id][1] for one in fix.tries)
@@ -156,7 +161,9 @@ class _Recall:
 def _choose(finds: list[_Find], most: int) -> list[Hit]:
     newest_ms = max((find.time_ms or 0 for find in finds), default=0)
     for find in finds:
-        find.score *= recency_weight(find.time_ms, newest_ms)
+        find.score *= (
+            recency_weight(find.time_ms, newest_ms) * min(find.support, 1) ** _SUPPORT_POWER
+        )
     chosen: list[Hit] = []
     cited: list[tuple[str, int, int]] = []
     used: Counter[object] = Counter()
@@ -170,7 +177,12 @@ def _choose(finds: list[_Find], most: int) -> list[Hit]:
             name == best.spot[0] and first <= best.spot[1] <= last for name, first, last in cited
         ):
             continue
-        chosen.append(hit := best.hit())
+        hit = best.hit()
+        # A resumed chat repeats its turns under new times.
+        if hit.kind == "turn" and (same := [one for one in chosen if one.snippet == hit.snippet]):
+            same[0].evidence += hit.evidence
+            continue
+        chosen.append(hit)
         hit.score = round(worth(best), 3)
         used[best.source] += 1
         cited += [best.cites] if best.cites else []

@@ -18,6 +18,7 @@ _CLUES = 200
 _UNRELATED = 0.1
 # Ranking costs a few microseconds a match, so the commonest words are left out past this many.
 _MOST_RANKED = 12_000
+_WELL_READ = 20_000
 _CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
 
 
@@ -50,6 +51,9 @@ class Clues:
         size = matcher.index.size()
         self.weights = [math.log(1 + size / (count + 1)) for count in counts]
         """Of the terms: the rarer, the heavier."""
+        unknown = sum(w for w, count in zip(self.weights, counts, strict=True) if not count)
+        self.novelty = unknown / (sum(self.weights) or 1) * min(size / _WELL_READ, 1)
+        """The weight of the words that nothing holds, which says little in a small index."""
         expression = " OR ".join(term.expression for term in _affordable(terms, counts))
         worded = matcher.by_words(expression, EMBEDDED_KINDS, _CLUES) if expression else []
         near = matcher.by_meaning(vector, (), _CLUES)

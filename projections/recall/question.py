@@ -12,6 +12,7 @@ _MOST_ERRORS = 4
 _LAST_LINES = 10
 # Of `rated_errors`: the line is marked as an error, and does not merely read like one.
 _MARKED = 3
+_FEWEST_QUOTED_WORDS = 3
 _QUOTED = re.compile(r"`+([^`\n]+)`+")
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}(?=[\s,?]|\.(?!\w)|$)")
@@ -24,7 +25,7 @@ class Question(msgspec.Struct, frozen=True):
     signatures: list[str]
     """Of all that may be an error in it, the most telling first."""
     errors: list[str]
-    """The signatures of those that surely are."""
+    """The signatures of those that surely are, or else of what it quotes."""
     names: list[Term]
     """Proper names in its prose, which no paraphrase could stand in for."""
 
@@ -42,13 +43,16 @@ def read_question(text: str) -> Question:
         for rating, line in rated_errors("\n".join(lines))
         if (rating >= _MARKED and not quotes) or any(line in quote for quote in quotes)
     ]
+    errors = _signatures(sure[:_MOST_ERRORS]) or [
+        quote for quote in _signatures(quotes) if quote.count(" ") + 1 >= _FEWEST_QUOTED_WORDS
+    ]
     terms = parse_query(gist)
     return Question(
         gist,
         [term for term in terms if not term.is_asking_word] or terms,
         _signatures([*lines, *([] if is_log else [text, *quotes])]),
-        _signatures(sure[:_MOST_ERRORS]),
-        [] if lines else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
+        errors,
+        [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
     )
 
 

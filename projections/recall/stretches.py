@@ -16,9 +16,7 @@ from loregraph.projections.search.passages import passages
 from loregraph.projections.sessions import Place
 from loregraph.projections.view import View
 
-CLUES_READ = 3
-"""Of each topic."""
-
+_CLUES_READ = 5
 _MOST_LINES = 200
 _MOST_LINES_BEFORE = 150
 _LAST_TURNS_READ = 3
@@ -70,7 +68,7 @@ class ExchangeReader:
         self._clues = {clue.match.key: clue for clue in topic.clues}
         ending = [(turn_id, place) for turn_id, turn, place in self._turns if turn.role == "agent"]
         self._ending = ending[-_LAST_TURNS_READ:]
-        self._best = [(c.match.key, c.place) for c in topic.clues[:CLUES_READ] if c.place]
+        self._best = [(c.match.key, c.place) for c in topic.clues[:_CLUES_READ] if c.place]
 
     def positions(self) -> list[int]:
         """Of the events that `stretches` needs."""

@@ -3,13 +3,14 @@
 import itertools
 import string
 
+from loregraph.projections.recall.clues import Clues
 from loregraph.projections.recall.question import Question
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import stem
 
-ENOUGH = 0.58
+ENOUGH = 0.55
 """For there to be an answer."""
-ENOUGH_BESIDE = 0.46
+ENOUGH_BESIDE = 0.42
 """For a further result, once there is one."""
 
 _WORDS_WEIGHT = 0.4
@@ -17,6 +18,7 @@ _ERROR_WEIGHT = 0.5
 # Errors share stock phrases, so it takes more than this share of one to count in its favour.
 _CHANCE_SHARE = 0.4
 _UNKNOWN_NAME_COST = 0.3
+_NOVELTY_COST = 0.4
 _UNKNOWN_NEARNESS = 0.15
 _SPACED = str.maketrans(string.punctuation + string.whitespace, " " * 38)
 
@@ -24,15 +26,17 @@ _SPACED = str.maketrans(string.punctuation + string.whitespace, " " * 38)
 class Support:
     """A text's cosine to the question, raised for holding its rare words and its very error."""
 
-    def __init__(self, question: Question, weights: list[float], index: SearchIndex) -> None:
-        total = sum(weights) or 1.0
+    def __init__(self, question: Question, clues: Clues, index: SearchIndex) -> None:
+        total = sum(clues.weights) or 1.0
         self._terms = [
             (_spellings(term.words, term.text), weight / total)
-            for term, weight in zip(question.terms, weights, strict=True)
+            for term, weight in zip(question.terms, clues.weights, strict=True)
         ]
         self._errors = [_pairs(error) for error in question.errors]
         is_foreign = any(not index.rough_count(name.expression) for name in question.names)
-        self._handicap = _UNKNOWN_NAME_COST * is_foreign
+        # An error's unknown words are its paths and ids.
+        novelty = 0.0 if question.errors else clues.novelty
+        self._handicap = max(_UNKNOWN_NAME_COST * is_foreign, _NOVELTY_COST * novelty)
 
     def of(self, texts: list[str], nearness: float | None) -> float:
         """`nearness` is None for what has no embedding, and words then stand in for it."""

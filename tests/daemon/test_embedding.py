@@ -1,0 +1,129 @@
+import shutil
+
+import numpy as np
+import psutil
+import pytest
+
+from loregraph.clients import Client
+from loregraph.daemon.embedding.cache import CACHE_NAME, VectorCache
+from loregraph.projections.search.vectors import Vectors
+from support.chats import chat
+from support.watching import has_ended, titles, wait_until
+
+SUBJECT = "Throttle sign-in attempts so that passwords cannot be guessed"
+PARAPHRASE = "limit brute force login tries"
+
+
+def embedded(lore):
+    lore.update()
+    return wait_until(lambda: not (status := lore.status()).pending and status.model, 90)
+
+
+def test_without_the_model_keywords_serve_and_status_says_so(repo, lore):
+    repo.commit(SUBJECT)
+    assert lore.update().notes == []
+    model = lore.status().model
+    assert model.state == "absent" and "keywords alone" in model.message
+    assert titles(lore, "throttle passwords") == [SUBJECT]
+    assert titles(lore, PARAPHRASE) == []
+    assert lore.status().pending == {}
+
+
+def test_the_model_is_downloaded_once_with_notice(repo, tmp_path, monkeypatch, downloaded_model):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    repo.commit(SUBJECT)
+    with Client(repo, timeout=60) as lore:
+        assert titles(lore, "throttle") == [SUBJECT]
+        assert lore.status().model.state == "absent"
+        assert ["huggingface.co" in note for note in lore.init().notes] == [True]
+        assert embedded(lore).state == "ready"
+        lore.daemon("stop")
+        assert lore.update().notes == []
+        assert [hit.title for hit in lore.recall(PARAPHRASE).results] == [SUBJECT]
+
+
+def test_switched_off_nothing_is_downloaded(repo, tmp_path, monkeypatch, personal_settings):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    personal_settings.write_text("embeddings = false")
+    with Client(repo, timeout=60) as lore:
+        assert lore.init().notes == []
+        assert lore.status().model.state == "off"
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_broken_model_is_reported_and_left_alone(repo, tmp_path, personal_settings, lore):
+    (folder := tmp_path / "model").mkdir()
+    for name in ("tokenizer.json", "model.onnx"):
+        (folder / name).write_text("{}")
+    personal_settings.write_text(f'model_folder = "{folder}"')
+    repo.commit(SUBJECT)
+    model = embedded(lore)
+    assert model.state == "failed" and str(folder) in model.message
+    assert titles(lore, "throttle passwords") == [SUBJECT]
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_meaning_finds_what_words_cannot_and_outlives_damage(with_model, repo, lore):
+    repo.commit(SUBJECT)
+    repo.commit("Draw the chart's legend in grey", {"docs/pets.md": "# Pets\n\nDogs need walks."})
+    count = embedded(lore).embedded
+    answer = lore.search(PARAPHRASE)
+    assert [hit.title for hit in answer.results] == [SUBJECT]
+    assert answer.notes == ["Nothing has these words; these are near in meaning."]
+    assert titles(lore, "a pet dog must get exercise", kind="doc") == ["docs/pets.md: Pets"]
+    assert titles(lore, "quarterly tax forms") == titles(lore, PARAPHRASE, at=0) == []
+    cache = repo.store / "cache"
+    for damage in (
+        lambda: (cache / CACHE_NAME).write_text("x" * 5000),
+        lambda: shutil.rmtree(cache),
+    ):
+        lore.daemon("stop")
+        damage()
+        assert embedded(lore).embedded == count
+        assert titles(lore, PARAPHRASE) == [SUBJECT]
+
+
+def test_an_erased_text_loses_its_vector(with_model, repo, lore):
+    repo.commit(SUBJECT)
+    embedded(lore)
+    assert titles(lore, PARAPHRASE)
+    lore.erase(SUBJECT, yes=True)
+    embedded(lore)
+    assert titles(lore, PARAPHRASE) == []
+
+
+def test_answers_come_and_the_daemon_stops_while_it_embeds(with_model, repo, lore):
+    talk = [f"Step {n} of the migration " + "moves a table across. " * 30 for n in range(3000)]
+    repo.write(".specstory/history/long.md", chat(*talk))
+    lore.update()
+    daemon = psutil.Process(lore.status().daemon.pid)
+    workers = wait_until(lambda: [child for child in daemon.children() if child.nice() == 19])
+    answer = lore.search("step 2999 migration")
+    assert answer.results and answer.pending["embeddings"] > 0
+    lore.daemon("stop")
+    wait_until(lambda: all(has_ended(process.pid) for process in (daemon, *workers)))
+
+
+@pytest.mark.parametrize("count", [50, 40_000])
+def test_the_nearest_vectors_are_those_of_an_exact_comparison(count):
+    random = np.random.default_rng(0)
+    values = random.integers(-127, 128, (count, 384), np.int8)
+    planted = [3, count // 2, count - 1]
+    values[planted] = values[7] // 2 + random.integers(-40, 40, (3, 384), np.int8)
+    vectors = Vectors()
+    for rows in np.array_split(np.arange(count), 7):
+        vectors.add([(row, 1) for row in rows], [bytes(values[row]) for row in rows])
+    unit = values / np.linalg.norm(values.astype(float), axis=1, keepdims=True)
+    exact = np.argsort(-unit @ unit[7])[:4]
+    found = vectors.nearest(bytes(values[7]), 4)
+    assert [row for row, _, _ in found] == list(exact)
+    assert [cosine for *_, cosine in found] == pytest.approx(unit[exact] @ unit[7], abs=1e-5)
+
+
+def test_the_cache_keeps_every_byte(tmp_path):
+    vectors = {-5: bytes(range(256)), 2**62: bytes(256), 0: b"\xff\0" * 128}
+    cache = VectorCache(tmp_path / CACHE_NAME)
+    cache.put(vectors)
+    assert cache.get([*vectors, 9]) == vectors
