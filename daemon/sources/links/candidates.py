@@ -16,8 +16,8 @@ HOUR_MS = 60 * MINUTE_MS
 DAY_MS = 24 * HOUR_MS
 REACH_MS = 30 * DAY_MS
 """How long after an edit its commit may come: a squash waits for a review."""
-ZONE_MS = 14 * HOUR_MS
-"""A chat's time may be local, and not say so."""
+MARGIN_MS = 2 * DAY_MS
+"""A chat's time may be local without saying so, and commits are looked up by whole days."""
 
 _BATCH = 500
 
@@ -40,7 +40,7 @@ class Candidate(msgspec.Struct, frozen=True, gc=False):
         """A rebase keeps the time of writing, and an amend moves only the other."""
         if first_ms is None or last_ms is None:
             return True
-        return self.committed_ms >= first_ms - ZONE_MS and self.authored_ms <= last_ms + REACH_MS
+        return self.committed_ms >= first_ms - MARGIN_MS and self.authored_ms <= last_ms + REACH_MS
 
 
 class Candidates:
@@ -52,21 +52,25 @@ class Candidates:
         self._positions: dict[str, int] = {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._by_day: dict[int, set[str]] = defaultdict(set)
-        self.version: object = None
+        self._by_parent: dict[str, set[str]] = defaultdict(set)
+        self._version: object = None
+        self.changed: list[Candidate] = []
+        """Those that came or went since the caller last cleared this."""
 
     def follow(self, since_ms: int, worker: Worker) -> None:
         with self._ledger.lock:
             history = self._ledger.state.history
-            if (version := (history.content.total, since_ms)) == self.version:
+            if (version := (history.content.total, since_ms)) == self._version:
                 return
             wanted = {
                 sha: commit.position
                 for sha, commit in history.commits.items()
-                if commit.holders and commit.time_ms >= since_ms - 2 * DAY_MS
+                if commit.holders and commit.time_ms >= since_ms - MARGIN_MS
             }
         for sha in [sha for sha, at in self._positions.items() if wanted.get(sha) != at]:
             del self._positions[sha]
-            for index in self._indexes(self._commits.pop(sha)):
+            self.changed.append(commit := self._commits.pop(sha))
+            for index in self._indexes(commit):
                 index.discard(sha)
         new = [position for sha, position in wanted.items() if sha not in self._positions]
         for start in range(0, len(new), _BATCH):
@@ -75,12 +79,11 @@ class Candidates:
             for position, record in self._ledger.log.at(new[start : start + _BATCH]).items():
                 if isinstance(event := record.event(), CommitSeen):
                     self._add(event, position)
-        self.version = version
+        self._version = version
 
     def of(self, chat: Chat) -> list[Candidate]:
         """In the order of writing."""
-        times = [act.time_ms for act in chat.acts if act.time_ms is not None]
-        span = (min(times), max(times)) if len(times) == len(chat.acts) else (None, None)
+        span = chat.span
         found = {sha for sha in self._named(chat.names()) if self._commits[sha].is_in_reach(*span)}
         for time_ms in {act.time_ms for act in chat.acts if act.commits}:
             found |= self._made_near(time_ms)
@@ -94,16 +97,15 @@ class Candidates:
         commits = (self._commits[sha] for sha in found)
         return sorted(commits, key=lambda c: (c.authored_ms, c.committed_ms, c.sha))
 
-    def descends(self, later: Candidate, earlier: Candidate) -> bool:
-        seen, stack = set(), list(later.parents)
+    def descendants(self, first: str) -> set[str]:
+        """The commit and those built on it, as far as an edit before it could reach."""
+        found, stack = set(), [first]
+        last_ms = self._commits[first].committed_ms + REACH_MS + DAY_MS
         while stack:
-            if (sha := stack.pop()) == earlier.sha:
-                return True
-            commit = self._commits.get(sha)
-            if sha not in seen and commit and commit.committed_ms >= earlier.committed_ms:
-                seen.add(sha)
-                stack += commit.parents
-        return False
+            if (sha := stack.pop()) not in found and self._commits[sha].authored_ms <= last_ms:
+                found.add(sha)
+                stack += self._by_parent.get(sha, ())
+        return found
 
     def _named(self, names: set[str]) -> set[str]:
         return set(itertools.chain.from_iterable(self._by_name.get(name, ()) for name in names))
@@ -117,7 +119,8 @@ class Candidates:
 
     def _indexes(self, commit: Candidate) -> list[set[str]]:
         days = (self._by_day[ms // DAY_MS] for ms in (commit.authored_ms, commit.committed_ms))
-        return [*days, *(self._by_name[file_name(path)] for path in commit.paths)]
+        parents = (self._by_parent[parent] for parent in commit.parents)
+        return [*days, *parents, *(self._by_name[file_name(path)] for path in commit.paths)]
 
     def _add(self, event: CommitSeen, position: int) -> None:
         paths = tuple(change.path for change in event.changes)
@@ -126,5 +129,6 @@ class Candidates:
         self._commits[event.sha] = Candidate(
             event.sha, event.parents, event.author, *times, subject, paths, event.detail
         )
-        for index in self._indexes(self._commits[event.sha]):
+        self.changed.append(commit := self._commits[event.sha])
+        for index in self._indexes(commit):
             index.add(event.sha)

@@ -30,6 +30,8 @@ class Chat(msgspec.Struct, frozen=True):
     transcripts: tuple[str, ...]
     """The paths of its copies."""
     acts: tuple[Act, ...]
+    span: tuple[int, int] | tuple[None, None] = (None, None)
+    """The times of its first and last act, if all have one."""
 
     def names(self) -> set[str]:
         return {file_name(mention) for act in self.acts for mention in act.written}
@@ -50,7 +52,9 @@ def chat_of(state: State, session: Session) -> Chat:
             time_ms = sessions.place_of(transcript, index).time_ms or transcript.started_ms
             acts.append(Act(turn_id, turn.position, time_ms, turn.is_timed, turn.written, commits))
     paths = {sessions.transcripts[key].path for key in session.transcripts}
-    return Chat(tuple(sorted(paths)), tuple(acts))
+    times = [act.time_ms for act in acts if act.time_ms is not None]
+    span = (min(times), max(times)) if times and len(times) == len(acts) else (None, None)
+    return Chat(tuple(sorted(paths)), tuple(acts), span)
 
 
 def find_files(chat: Chat, known: Container[str]) -> dict[str, File]:

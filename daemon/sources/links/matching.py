@@ -1,6 +1,7 @@
 """Decides which commits came from a chat's turns, and how sure that is."""
 
 import bisect
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from loregraph.events.observed import TurnSeen
 from loregraph.projections.chat_edits import FEWEST_CHARS, file_name, written_by
 
 # Raise this when the same chats and commits would get other links.
-ANALYSER = 2
+ANALYSER = 3
 
 _LEAST_CONFIDENCE = 0.6
 _MOST_UNSEEN_CONFIDENCE = 0.85
@@ -32,7 +33,7 @@ _COMMIT_OUTPUT = r"(?m)(?:^|>|\"|\\n)\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ([^\n]*
 
 class World(Protocol):
     def added(self, commit: Candidate, path: str) -> str | None: ...
-    def descends(self, later: Candidate, earlier: Candidate) -> bool: ...
+    def descendants(self, sha: str) -> set[str]: ...
 
 
 class Match(msgspec.Struct, frozen=True):
@@ -57,6 +58,7 @@ class Matcher:
         for act in chat.acts:
             for file in filter(None, map(self._files.get, act.written)):
                 bisect.insort(self._written_ms[file.path], act.time_ms or 0)
+        self._descendants = functools.cache(world.descendants)
         self._copies: dict[tuple[str, str], list[Candidate]] = {}
 
     def links(self, read: Callable[[Act], TurnSeen]) -> set[Link]:
@@ -133,11 +135,9 @@ class Matcher:
         """The first commit to add the lines, on each line of history: a squash is one too."""
         matches: list[Match] = []
         for commit in later if lines else ():
-            added = self._world.added(commit, path) or ""
-            share = _share(lines, added)
-            if share >= _LEAST_SHARE and not any(
-                self._world.descends(commit, match.commit) for match in matches
-            ):
+            if any(commit.sha in self._descendants(match.commit.sha) for match in matches):
+                continue
+            if (share := _share(lines, self._world.added(commit, path) or "")) >= _LEAST_SHARE:
                 signals = ("content", "file", *(("time",) if act.time_ms else ()))
                 matches.append(Match(commit, 0.8 + 0.18 * share, signals, path))
         return matches
@@ -206,11 +206,10 @@ class Matcher:
             self._copies[first.sha, path] = [
                 commit
                 for commit in later
-                if commit is not first
+                if commit.sha not in self._descendants(first.sha)
                 and commit.authored_ms >= first.authored_ms
                 and _share(lines, self._world.added(commit, path) or "", of_lines=True)
                 >= _LEAST_COPIED_SHARE
-                and not self._world.descends(commit, first)
             ]
         return self._copies[first.sha, path]
 

@@ -25,8 +25,7 @@ _BATCH_LINKS = 500
 class _Known(msgspec.Struct):
     version: object
     chat: Chat
-    checked: object = None
-    """The version of the history that its links were last compared with."""
+    is_linked: bool = False
 
 
 class LinkSource:
@@ -47,9 +46,14 @@ class LinkSource:
         gone = [session for session in self._ledger.state.links.chats if session not in active]
         self._append([self._difference(session, "", set()) for session in gone])
         if active:
-            starts = {s: min(act.time_ms or 0 for act in k.chat.acts) for s, k in active.items()}
+            starts = {session: known.chat.span[0] or 0 for session, known in active.items()}
             self._candidates.follow(min(starts.values()), worker)
-            due = [s for s, known in active.items() if known.checked != self._candidates.version]
+            changed = self._candidates.changed
+            for known in active.values():
+                if known.is_linked and any(c.is_in_reach(*known.chat.span) for c in changed):
+                    known.is_linked = False
+            changed.clear()
+            due = [session for session, known in active.items() if not known.is_linked]
             self._link(sorted(due, key=lambda session: (-starts[session], session)), worker)
 
     def _read_chats(self, worker: Worker) -> None:
@@ -86,7 +90,7 @@ class LinkSource:
             self._give_way(worker, done, len(sessions))
         self._append(batch)
         for session in sessions:
-            self._known[session].checked = self._candidates.version
+            self._known[session].is_linked = True
 
     def _give_way(self, worker: Worker, done: int, total: int) -> None:
         """Queries wait for a short run, and not for a long one."""
@@ -132,8 +136,8 @@ class _World(msgspec.Struct):
         upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)
         return self.diffs.of(self.git, commit.sha, upcoming)
 
-    def descends(self, later: Candidate, earlier: Candidate) -> bool:
-        return self.candidates.descends(later, earlier)
+    def descendants(self, sha: str) -> set[str]:
+        return self.candidates.descendants(sha)
 
 
 def _hash(chat: Chat, commits: list[Candidate]) -> str:
