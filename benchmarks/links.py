@@ -19,6 +19,7 @@ from loregraph.events.observed import TurnSeen
 from loregraph.events.paths import find_project
 from loregraph.events.times import iso_or_none
 from loregraph.projections.audit import advance
+from loregraph.projections.queries.conversation import words_of
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.state import State
 from loregraph.projections.view import View
@@ -36,7 +37,7 @@ def describe(repository: Path, view: View, log: LogReader, link: Link, diff_line
         position = sessions.turns[turn_id].position
         if isinstance(turn := log.at([position])[position].event(), TurnSeen):
             shown = [b for b in turn.blocks if b.kind == "prose" or turn_id == link.turn]
-            said += [f"  {turn.role}: {shorten(block.text, 260)}" for block in shown]
+            said += [f"  {turn.role}: {shorten(block.text, 400)}" for block in shown]
     print(*said[-4:], sep="\n")
     commit = view.state.history.commits[link.sha]
     print(f"commit {iso_or_none(commit.time_ms)} {link.sha[:10]} {commit.author} {commit.subject}")
@@ -44,7 +45,10 @@ def describe(repository: Path, view: View, log: LogReader, link: Link, diff_line
         diff = git(repository, "show", "--format=", "-U0", link.sha, "--", *link.paths).split("\n")
         changed = [line for line in diff if line[:1] in "+-" and line[:3] not in ("+++", "---")]
         telling = [" ".join(line.split())[:130] for line in changed if len(line.strip()) > 12]
-        print(*(f"  {line}" for line in telling[:diff_lines]), sep="\n")
+        # Of a long diff, the lines that share most words with the talk.
+        talk = words_of(" ".join(said[-4:-2]))
+        ranks = sorted(range(len(telling)), key=lambda n: -len(words_of(telling[n]) & talk))
+        print(*(f"  {telling[n]}" for n in sorted(ranks[:diff_lines])), sep="\n")
         print(f"  ({len(changed)} changed lines)")
 
 

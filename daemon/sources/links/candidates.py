@@ -31,10 +31,8 @@ class Candidate(msgspec.Struct, frozen=True, gc=False):
     subject: str
     paths: tuple[str, ...]
     detail: str
-
-    @property
-    def is_merge(self) -> bool:
-        return len(self.parents) > 1
+    is_local_merge: bool
+    """Its author made it, and not a forge, so it may hold their edits."""
 
     def is_in_reach(self, first_ms: int | None, last_ms: int | None) -> bool:
         """A rebase keeps the time of writing, and an amend moves only the other."""
@@ -90,7 +88,7 @@ class Candidates:
         # The log holds no paths of a merge, in which an edit may have settled a conflict.
         for day in {act.time_ms // DAY_MS for act in chat.acts if act.written and act.time_ms}:
             near = self._made_near(day * DAY_MS)
-            found.update(sha for sha in near if self._commits[sha].is_merge)
+            found.update(sha for sha in near if self._commits[sha].is_local_merge)
         if found:
             saving = self._named(set(map(file_name, chat.transcripts)))
             found.update(sha for sha in saving if self._commits[sha].is_in_reach(*span))
@@ -125,9 +123,17 @@ class Candidates:
     def _add(self, event: CommitSeen, position: int) -> None:
         paths = tuple(change.path for change in event.changes)
         times, subject = (event.authored_ms, event.committed_ms), event.message.partition("\n")[0]
+        is_local_merge = len(event.parents) > 1 and event.author == event.committer
         self._positions[event.sha] = position
         self._commits[event.sha] = Candidate(
-            event.sha, event.parents, event.author, *times, subject, paths, event.detail
+            event.sha,
+            event.parents,
+            event.author,
+            *times,
+            subject,
+            paths,
+            event.detail,
+            is_local_merge,
         )
         self.changed.append(commit := self._commits[event.sha])
         for index in self._indexes(commit):

@@ -14,7 +14,7 @@ Diff = dict[str, str]
 
 _DIFF = (
     *("-c", "core.bigFileThreshold=1m", "diff-tree", "--stdin", "--always", "--root", "-r", "-p"),
-    *("--cc", "-U0", "-M", "-l1000", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color"),
+    *("-c", "-U0", "-M", "-l1000", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color"),
     *("--diff-algorithm=myers", "--ignore-submodules", f"-O{os.devnull}"),
     *("--", ":(top,glob,exclude)**/.specstory/**"),
 )

@@ -130,7 +130,8 @@ class _World(msgspec.Struct):
         return self._diff(commit).get(path)
 
     def with_paths(self, commit: Candidate) -> Candidate:
-        return replace(commit, paths=tuple(self._diff(commit))) if commit.is_merge else commit
+        """Of a merge, the files that differ from each parent."""
+        return replace(commit, paths=tuple(self._diff(commit))) if commit.is_local_merge else commit
 
     def _diff(self, commit: Candidate) -> Diff:
         upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)

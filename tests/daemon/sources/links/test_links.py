@@ -129,14 +129,17 @@ def test_links_follow_a_squash_and_a_restart_appends_nothing(shop, tmp_path):
         assert links(engine) == {}
 
 
-def test_an_edit_that_settles_a_conflict_leads_to_the_merge(shop):
+@pytest.mark.parametrize("settled", [RETRY, "ours"])
+def test_an_edit_that_settles_a_conflict_leads_to_the_merge(shop, settled):
+    middle = "".join(f"line {n}\n" for n in range(10))
+    shop.commit("base", {"net.py": f"top\n{middle}"}, date="2026-02-01T11:00:00Z")
     shop.git("switch", "-c", "work")
-    shop.commit("ours", {"net.py": "ours\n"}, date="2026-02-02T10:00:00Z")
+    shop.commit("ours", {"net.py": f"ours\n{middle}"}, date="2026-02-02T10:00:00Z")
     shop.git("switch", "main")
-    shop.commit("theirs", {"net.py": "theirs\n"}, date="2026-02-03T10:00:00Z")
+    shop.commit("theirs", {"net.py": f"theirs\n{middle}end\n"}, date="2026-02-03T10:00:00Z")
     shop.git("merge", "work", check=False)
     save(shop, "a", (chats.edit(NET), at("10:00")))
-    shop.commit("merge", {"net.py": f"{RETRY}\n"}, date=at("10:05"))
+    shop.commit("merge", {"net.py": f"{settled}\n{middle}end\n"}, date=at("10:05"))
     shop.commit("next", {"net.py": f"{RETRY}\n{TIMEOUT}\n"}, date=at("10:10"))
     with running_engine(shop) as engine:
         assert links(engine).keys() == {(0, "merge")}
