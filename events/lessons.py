@@ -84,6 +84,8 @@ class CommitsStudied(Event, frozen=True, tag="commits.studied"):
     after: int
     covered: int
     reached: tuple[str, ...]
+    reverted: tuple[tuple[str, str], ...] = ()
+    """Each commit that one of them reverts, and that one."""
     previous: str | None = None
 
 

@@ -84,8 +84,6 @@ class Lessons(msgspec.Struct):
         self.revisions[event_id] = Revision(event.hash, _pack(event), signatures)
         for known in signatures:
             self.by_signature.setdefault(known, {})[event.hash] = None
-        for sha in event.reverted:
-            self.reverts.setdefault(sha[:REVERT_PREFIX_CHARS], {})[event.sha or ""] = None
 
     def _fold_chat(self, event: ChatStudied, record: Record) -> None:
         key = transcript_key(event.checkout, event.path)
@@ -101,6 +99,8 @@ class Lessons(msgspec.Struct):
             for event_id in event.reached
             for revision in [self.revisions.get(event_id)]
         ]
+        for sha, revert in event.reverted:
+            self.reverts.setdefault(sha[:REVERT_PREFIX_CHARS], {})[revert] = None
         self._replace(self.commits, "", event.after, held, record)
         self.commits.analyser, self.commits.covered = event.analyser, event.covered
 

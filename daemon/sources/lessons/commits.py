@@ -11,7 +11,8 @@ from loregraph.projections.lessons.signatures import rated_errors
 
 _MESSAGE_CHARS = 4000
 _LEAST_BODY_CHARS = 60
-_TEXT_CHARS = 400
+_TEXT_CHARS = 520
+_LATEST_FAULT = 2
 _MOST_FILES = 20
 
 _REVERTS = re.compile(
@@ -28,6 +29,17 @@ _FIXING = re.compile(
     r"|don't|do not|no longer)\b",
     re.I,
 )
+_NAMES_A_FIX = re.compile(r"(?:fix|hotfix|work ?around|avoid|prevent)\S*(?: \S+){3}", re.I)
+_NO_REMEDY = re.compile(
+    r"verified|test(?:ed| plan)|(?:fix(?:e[sd])?|closes?|resolves?):? \S*\d", re.I
+)
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
+_TELLS_HOW = re.compile(
+    r"^(?:don't|do not|use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|treat|keep"
+    r"|apply|match|guard|stop|close|escape|allow|raise|retry|pin|wait|ignore|catch|always|only)\b"
+    r"|\bby \w+ing\b",
+    re.I,
+)
 _PROBLEM = re.compile(
     r"\b(?:crash(?:e[sd]|ing)|fail(?:s|ed|ing)|br(?:oke|oken|eaks)|hangs|hung|deadlock\w*"
     r"|leak(?:s|ed)"
@@ -38,18 +50,22 @@ _PROBLEM = re.compile(
     re.I,
 )
 _REMEDY = re.compile(
-    r"^(?:so |instead,? |this (?:commit|patch|change|fix\w*)|we now|now |to (?:fix|avoid"
+    r"^(?:so (?!far)|instead,? |this (?:commit|patch|change|fix\w*)|we now|now |to (?:fix|avoid"
     r"|prevent|solve)|fix"
     r"|(?:use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|change|treat"
     r"|keep|only)\b)"
-    r"|\bnow\b|\binstead\b",
+    r"|\bnow\b(?! pas)|\binstead[.,]",
     re.I,
 )
 
 
+def reverted_by(commit: CommitSeen) -> tuple[str, ...]:
+    return tuple(_REVERTS.findall(commit.message)) if "This reverts" in commit.message else ()
+
+
 def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     subject, _, body = commit.message[:_MESSAGE_CHARS].partition("\n")
-    reverted = tuple(_REVERTS.findall(body)) if "This reverts" in body else ()
+    reverted = reverted_by(commit)
     if len(commit.parents) > 1 or (not reverted and len(body) < _LEAST_BODY_CHARS):
         return None
     told = _revert(subject, body) if reverted else _fix(subject, body)
@@ -85,10 +101,13 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     )
 
 
-def _revert(subject: str, body: str) -> tuple[str, str, str]:
+def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
+    """With no reason given, only the failure of a fix is worth knowing."""
     change = found[1] if (found := _REVERT_SUBJECT.match(subject)) else subject
     reason = " ".join(_sentences(_REVERTS.sub("", body))[:2])
-    problem = f"The change “{change}” had to be taken back. {reason}".strip()
+    if change.startswith(("Revert", "Reapply")) or not (reason or _NAMES_A_FIX.match(change)):
+        return None
+    problem = f"The change “{change}” was taken back. {reason}".strip()
     return f"Reverted: {change}", problem, prose.finished(change)
 
 
@@ -98,19 +117,24 @@ def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
     if is_list or not _FIXING.search(subject) or not _PROBLEM.search(body):
         return None
     sentences = _sentences(body)
-    faults = [n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s)]
-    if not faults:
+    faults = (n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s))
+    if (fault := next(faults, _LATEST_FAULT + 1)) > _LATEST_FAULT:
         return None
     title = prose.finished(_PREFIX.sub("", subject) or subject)
-    remedies = [s for s in sentences[faults[0] + 1 :] if _REMEDY.search(s)][:2]
-    if not remedies and re.match(r"(?:\w+: )?fix", title, re.I):
+    later = sentences[fault + 1 :]
+    remedies = [s for s in later if _REMEDY.search(s) and not _NO_REMEDY.match(s)][:2]
+    if not remedies and not _TELLS_HOW.search(title):
         return None
-    problem = " ".join(sentences[max(faults[0] - 1, 0) : faults[0] + 1])
+    problem = sentences[fault]
+    if fault and len(sentences[fault - 1]) + len(problem) < _TEXT_CHARS:
+        problem = f"{sentences[fault - 1]} {problem}"
     return title.removesuffix("."), problem, " ".join(remedies) or title
 
 
 def _sentences(body: str) -> list[str]:
-    lines = (line for line in body.split("\n") if not _TRAILER.match(line.strip()))
+    lines = (
+        line for line in _FENCED.sub("\n\n", body).split("\n") if not _TRAILER.match(line.strip())
+    )
     paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*] )", "\n".join(lines))
     return [
         prose.finished(sentence)

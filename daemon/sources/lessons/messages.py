@@ -13,6 +13,7 @@ Verdict = Literal["works", "fails", "abandoned"]
 _OWN_LINES = 12
 _READ_CHARS = 20_000
 _BRIEF_WORDS = 250
+_FEW_SENTENCES = 5
 
 _PROMPT = re.compile(r"^(?:\[?[^\]\n]{0,120}[~/][^\]\n]{0,120}\]|\S{0,80} ?[$%❯➜]|PS \S+>) +(\S.*)")
 _EVERYDAY = re.compile(
@@ -20,39 +21,54 @@ _EVERYDAY = re.compile(
     r"|works?|worked|thanks|great|perfect|yes|yup|nope|nice|good|same|do|now|and|can)\b",
     re.I,
 )
-_MACHINE = re.compile(r"\s{4}|\t|[│├└┌|{}+@<]|\W*\d[\d:/.-]{4}|\S+[=:]\d|\w+=|\S*[^\x00-\u2026]")
+_MACHINE = re.compile(
+    r"\s{4}|\t|/\w+/\S+ -|(?i:error|warning|fatal):|[│├└┌|{}+@<]|\W*\d[\d:/.-]{4}"
+    r"|\S+[=:]\d|\w+=|\S*[^\x00-\u2026]"
+)
 _DOCUMENT = re.compile(r"^#{1,3} \w", re.M)
 _NOT = r"(?:n['’]?t| not| never| no longer)"
 _BROKEN = re.compile(
-    rf"{_NOT} (?:\w+ ){{0,2}}?(?:work|show|appear|load|render|display|start|open|updat|sav"
-    rf"|find|found"
-    r"|respond|fir|trigger|compil|build|pick|detect|recogni|connect|run\b|running"
-    r"|being \w+ed|getting)"
-    r"|\b(?:fail(?:s|ed|ing|ures?)|crash\w*|broken?|breaks|hangs?|hanging|hung|freez\w+"
-    r"|frozen|stuck"
-    r"|panics?|segfault\w*|regress\w+|(?:a|this|the|another) bug|flicker\w*|leak(?:s|ing)|flaky"
-    r"|time[sd] out|nothing happens|(?:very|too|so|really|super) slow|race condition|deadlock\w*"
+    rf"{_NOT} (?:\w+ ){{0,2}}?(?:work|show|appear|load|render|display|start|open|updat|sav|found"
+    r"|respond|fir|trigger|compil|pick|detect|recogni|connect|run\b|running|being \w+ed|getting)"
+    r"|\b(?:fail(?:s|ed|ing|ures?)|crash\w*|broken?|breaks|hangs?|hanging|hung|freez\w+|frozen"
+    r"|panics?|segfault\w*|regressed|(?:a|this|the|another) bug|flicker\w*|leak(?:s|ing)|flaky"
+    r"|time[sd] out|nothing happens|(?:very|too|so|really|super|as) slow|race condition"
+    r"|deadlock\w*|(?:is|gets?|got) stuck (?:at|in|on (?!this|that))|but not (?:for|when|in|on)"
     r"|(?:get|got|getting|see|seeing|gives?|throws?|have|fix) (?:\w+ ){0,3}(?:errors?|warnings?"
     r"|exceptions?|[45]\d\d\b))",
     re.I,
 )
 _AMISS = re.compile(
-    rf"{_NOT} (?:see|get|seem|right|correct|match|look)|\bwhy (?:\w+ ){{0,2}}(?:is|are|do"
-    rf"|does|did|am)"
+    rf"{_NOT} (?:see|get|seem|right|correct|match|look|find|good)\b|\bwhy\b|\bhow come"
     r"|\b(?:wrong|incorrect\w*|missing|ignor(?:ed|es)|duplicate[ds]?|twice|blank|empty|disappear\w*"
-    r"|cut off|truncated|garbled|overlap\w*|weird|unexpected\w*|instead of|even though|slow|issue"
-    r"|problem|bug|errors?|can['’]?t|cannot|unable|confusing|but (?:it|i|the|there|no)"
-    r"|no \w+ (?:is|are)"
-    r"|i (?:\w+ )?(?:get|got|see|noticed?)|looks like this|why\?)",
+    r"|cut off|truncated|garbled|overlap\w*|weird|odd(?:ity)?|unexpected\w*|even though|slow|issue"
+    r"|problem|bug|errors?|cannot|unable|confusing|backwards|hard to \w+|unreadable|misaligned"
+    r"|silently|as if|i (?:\w+ )?(?:get|got|see|noticed?|can['’]?t)|looks like this)\b",
     re.I,
 )
 _HYPOTHETICAL = re.compile(
-    r"\b(?:if|should|make sure|ensure|in case|what happens|would|so that|without)\b[^,.]*$", re.I
+    r"\b(?:if|should|make sure|ensure|in case|what happens|so that|without|let['’]?s)\b[^,.]*$",
+    re.I,
+)
+_REQUEST = re.compile(
+    r"(?:let['’]?s|can (?:we|you|i)|could (?:we|you)|please (?!fix)|we (?:want|need to|can)|i want"
+    r"|add|update|address|implement|review|audit|write|create|explain|check|read|remove|make|rename"
+    r"|consider|evaluate|tell me|what|how (?!come)|why (?:not|do we|did you|don['’]?t)"
+    r"|shouldn['’]?t"
+    r"|can['’]?t we|any|(?:take a )?look at|here['’]?s|see|compare|if you|we should(?:n['’]?t)?)\b",
+    re.I,
+)
+_MUSING = re.compile(r"\?\W*$|\b(?:seems|why|we|missing|confusing)\b", re.I)
+_CHATTER = re.compile(
+    r"^(?:(?:ok(?:ay)?|k|m+k|hm+|u+h+|u+m+|so|well|but|and|also|oh|nope|yes|yup|yeah|actually|btw"
+    r"|fwiw|hey|great|good|thanks|wait|no(?=[,.!]))\b[\s,.!…-]*)+",
+    re.I,
 )
 _FAILS = re.compile(
     r"\bstill (?:\w+ )?(?:get|see|fail|not|no\b|brok|happen|show|the same|there|ha(?:ve|s"
     r"|ng)|crash|wrong"
-    r"|slow|err|does ?n|is ?n|can['’]?t|won['’]?t|miss|say)|\bstill\?|\bsame (?:error"
+    r"|slow|err|does ?n|is ?n|can['’]?t|won['’]?t|miss|say)|\bstill\?"
+    r"|^\W*(?:\w+\W+){0,4}same (?:error"
     r"|issue|problem|thing|result)"
     rf"|(?:that|it|this|fix|^)\W*(?:did|does|is)?{_NOT} (?:\w+ )?(?:work|help|fix|change anything)"
     r"|\bdid nothing|\bno (?:change|luck|difference|dice|better|joy)\b|\b(?:it|is"
@@ -85,6 +101,7 @@ _GO_AHEAD = re.compile(
     r"|^\W*\w\W*$",
     re.I,
 )
+_CHORES = re.compile(r"\b(?:address|fix|do) #?\d|^\W*\d+\W+\w[^\n]*\n+\d+\W", re.I | re.M)
 _CI = re.compile(
     r"/home/runner|##\[error|Process completed with exit|^Run \S+/\S+@|\bCI\b"
     r"|\bworkflow (?:run|fail)"
@@ -114,19 +131,25 @@ def read_message(text: str) -> Message:
     # A plan, a skill or a command's template speaks of errors without having met one.
     is_document = len(_DOCUMENT.findall("\n".join(line for _, line in prose.unfenced(head)))) >= 2
     words = [] if is_document else _own_sentences(head)
-    errors = [] if is_document else _errors(text, words)
-    words = [s for s in words if not any(s in error for error in errors)]
+    errors = [] if is_document else _errors(text)
+    quoted = [prose.plain(error) for error in errors]
+    words = [s for s in words if not any(s.rstrip(".") in error for error in quoted)]
+    # A list of chores names faults, but no one problem.
+    words = [] if not errors and _CHORES.search(head[:200]) else words
     is_brief = sum(len(sentence.split()) for sentence in words) <= _BRIEF_WORDS
     strengths = [_strength(sentence) for sentence in words] if is_brief or errors else []
     strongest = max(strengths, default=0)
+    # In a long request, one word of trouble is mostly an aside.
+    is_aside = len(words) > _FEW_SENTENCES and sum(map(bool, strengths)) < 2
     verdicts = [(found, s) for s in words[:3] if (found := _verdict(s))]
     return Message(
         tuple(words),
         tuple(errors),
         frozenset(map(signature, errors)),
         strengths.index(strongest) if strongest else None,
-        3 if errors else strongest,
-        *(verdicts[0] if verdicts else (None, "")),
+        3 if errors else max(strongest - is_aside, 0),
+        verdict=verdicts[0][0] if verdicts else None,
+        verdict_words=verdicts[0][1] if verdicts else "",
         goes_ahead=bool(_GO_AHEAD.search(head[:80])),
         commands=tuple(m[1] for line in head.split("\n") if (m := _PROMPT.match(line[:400]))),
         is_about_ci=bool(_CI.search(head)),
@@ -145,18 +168,38 @@ def _own_sentences(text: str) -> list[str]:
     return [sentence for line in own for sentence in prose.sentences(prose.plain(line))]
 
 
-def _errors(text: str, words: list[str]) -> list[str]:
+def without_chatter(sentence: str) -> str:
+    return _CHATTER.sub("", sentence)
+
+
+def is_musing(sentence: str) -> bool:
+    """A question or an opinion on the design, which need not mean that anything is broken."""
+    return bool(_MUSING.search(sentence))
+
+
+def is_request(sentence: str) -> bool:
+    return bool(_REQUEST.match(without_chatter(sentence)))
+
+
+def _errors(text: str) -> list[str]:
     rated = sorted(rated_errors(text), key=lambda pair: -pair[0])
-    own = " ".join(words)
+    rated = [(rating, line) for rating, line in rated if not line.endswith("│")]
     is_log = any(rating != 2 for rating, _ in rated) or "```" in text
     is_log = is_log or any(_PROMPT.match(line[:400]) for line in text[:_READ_CHARS].split("\n"))
     return [
-        line
+        _without_preamble(line)
         for rating, line in rated
         if rating >= 3
         or (rating == 2 and f"`{line}`" in text)
-        or (rating == 2 and is_log and (prose.plain(line) not in own or not _is_chatty(line)))
+        or (rating == 2 and is_log and not _is_chatty(line))
     ][:4]
+
+
+def _without_preamble(line: str) -> str:
+    """Of "I get this: <error>", the error."""
+    said, _, error = line.partition(": ")
+    is_preamble = len(_EVERYDAY.findall(said)) >= 2 and not rated_errors(said)
+    return error if is_preamble and rated_errors(error) else line
 
 
 def _is_chatty(line: str) -> bool:
@@ -164,6 +207,8 @@ def _is_chatty(line: str) -> bool:
 
 
 def _strength(sentence: str) -> int:
+    if is_request(sentence):
+        return 0
     bare = prose.without_code(sentence)
     for strength, pattern in ((2, _BROKEN), (1, _AMISS)):
         if (found := pattern.search(bare)) and not _HYPOTHETICAL.search(bare[: found.start()]):

@@ -14,6 +14,10 @@ from loregraph.events.replies import Outcome
 from loregraph.projections.lessons.signatures import signature
 
 _QUOTE_CHARS = 120
+_PRAISE = prose.topic(
+    "works worked working fixed great fine well perfect perfectly thanks thank expected everything"
+    " behaving properly correctly much better good nice awesome trick confirmed solved gone"
+)
 
 _TEST_FILE = re.compile(r"(?:^|[/\\_.])(?:tests?|specs?)[/\\_.]|Tests?\.\w+$")
 _DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)
@@ -45,7 +49,7 @@ def is_ci_only(written: Sequence[str]) -> bool:
     return bool(code) and all(map(_CI_FILE.search, code))
 
 
-def judge(episode: Episode, attempt: int, is_ci: bool) -> Judgement:
+def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judgement:
     """`attempt` is the exchange in which the last fix was made or advised."""
     earlier, later = episode.exchanges[: attempt + 1], episode.exchanges[attempt + 1 :]
     next_ones = [*later, *([episode.following] if episode.following else [])]
@@ -55,7 +59,8 @@ def judge(episode: Episode, attempt: int, is_ci: bool) -> Judgement:
             return Judgement("failed", basis, exchange.said.where)
     for exchange in reversed(next_ones):
         message, where = exchange.message, exchange.said.where
-        if message.verdict == "works":
+        praised = prose.topic(message.verdict_words) - _PRAISE
+        if message.verdict == "works" and (len(praised) < 2 or praised & about):
             return Judgement("fixed", f"The user said: {_quote(message)}", where)
         if recurs(earlier, message):
             said = f"The user said: {_quote(message)}"
@@ -130,5 +135,7 @@ def _is_what_failed(run: Run, message: Message, text: str) -> bool:
 
 
 def _is_a_check(run: Run, before: Step) -> bool:
+    if run.command.endswith(("--version", "--help")):
+        return False
     announced = before.text[-300:] if isinstance(before, Said) else ""
     return bool(_CHECKING.search(f"{run.note.partition('`')[0]} {announced}"))

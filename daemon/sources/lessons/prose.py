@@ -12,11 +12,16 @@ _IMAGE = re.compile(r"\[Image[^\]\n]{0,300}\]")
 _LONG_PATH = re.compile(r"(?<![\w:/.])@?(?:~|[A-Z]:)?(?:/[\w.@-]+){3,}/([\w.@-]+)")
 _END = re.compile(r"(?<!\.\.)(?<!e\.g)(?<!i\.e)(?<! vs)(?<!etc)[.!?]+[)\"]?(?= +[^a-z ]| {2})")
 _CODE = re.compile(r"`[^`\n]*`")
-_WORD = re.compile(r"[a-z][a-z0-9_]{3,}")
+_LEANS_BACK = re.compile(r"(?:it|this|that|these|they|so|but|which|both|same|instead|once)\b", re.I)
+_CLAUSE_END = re.compile(r",? (?:so|which|because|even though|since|causing) |; | — | \(")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[a-z]{3,}")
 _COMMON = frozenset(
     "about after again also because been before being both could does doesn done each even from"  # noqa: SIM905
     " have here into just like look looks make more need only other same seems should some still"
     " sure take than that their them then there these they thing think this those user users want"
+    " all and any are but can did don for get got had has how isn its let may new not now off one"
+    " our out own run see set the too try two use via was way who why yes yet you didn"
     " were what when where which while will with would your".split()
 )
 
@@ -38,7 +43,7 @@ def plain(line: str) -> str:
 
 
 def sentences(line: str) -> list[str]:
-    hidden = _CODE.sub(lambda code: "X" * len(code[0]), line)
+    hidden = _hide_code(line)
     ends = [0, *(found.end() for found in _END.finditer(hidden)), len(line)]
     return [part for a, b in itertools.pairwise(ends) if (part := line[a:b].strip())]
 
@@ -64,6 +69,25 @@ def cut(text: str, most_chars: int) -> str:
     return f"{head}{'`' * (head.count('`') % 2)}…"
 
 
+def gist(text: str, most_chars: int) -> str:
+    """The first sentence, or as many of its clauses as fit."""
+    sentence = next(iter(sentences(text)), "")
+    if len(sentence) <= most_chars:
+        return sentence
+    ends = [found.start() for found in _CLAUSE_END.finditer(_hide_code(sentence), 40, most_chars)]
+    return sentence[: ends[-1]] if ends else cut(sentence, most_chars)
+
+
+def leans_back(sentence: str) -> bool:
+    """Whether it needs the sentence before it."""
+    return bool(_LEANS_BACK.match(sentence))
+
+
+def _hide_code(text: str) -> str:
+    return _CODE.sub(lambda code: "X" * len(code[0]), text)
+
+
 def topic(text: str) -> set[str]:
     """The stems of the words that say what a text is about."""
-    return {word[:6] for word in _WORD.findall(text.lower()) if word not in _COMMON}
+    words = _WORD.findall(_HUMP.sub(" ", text).lower())
+    return {word.removesuffix("s")[:5] for word in words if word not in _COMMON}

@@ -10,8 +10,6 @@ from loregraph.projections.lessons.signatures import rated_errors
 
 Purpose = Literal["test", "build", "other", "look"]
 
-_COMMAND_CHARS = 2000
-
 _TEST = re.compile(
     r"\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum|nextest"
     r"|playwright test|(?:go|cargo|npm|pnpm|yarn|bun|deno|dotnet|mvn|gradlew?|swift"
@@ -22,14 +20,14 @@ _BUILD = re.compile(
     r"\b(?:tsc|mypy|pyright|ruff|flake8|pylint|eslint|biome|prettier|golangci-lint|gofmt|clippy|gcc"
     r"|clang|javac|cmake|xcodebuild|rubocop|shellcheck|py_compile|staticcheck|actionlint|make"
     r"|(?:go|cargo|npm|pnpm|yarn|bun|dotnet|mvn|gradlew?|swift|flutter|docker|next|vite)(?: run)?"
-    r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format))\b"
+    r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format|mod))\b"
 )
 _LOOKING = frozenset(
     "[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head if"  # noqa: SIM905
     " jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true"
-    " uniq wc which xargs".split()
+    " uniq wc which xargs rm cp mv touch { } ( ) trap pkill kill".split()
 )
-_QUOTED = re.compile(r"""<<-? ?['"]?\w+.*|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
+_QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
 _CHANGE = re.compile(
     r"\b(?:sed|perl) -\w*i|\bcat >>? ?(?![\"']?(?:/tmp|/private|\$))\w+[/.]"
@@ -62,7 +60,7 @@ def changes_things(command: str) -> bool:
 
 
 def read_run(command: str, note: str, output: str) -> Run:
-    purpose, part = _purpose(command[:_COMMAND_CHARS])
+    purpose, part = _purpose(command)
     if purpose == "look" or not output or _REFUSED.search(output[:300]):
         return Run(part, purpose, None)
     is_failure = bool(_BAD_EXIT.search(output[:400]) or _FAILURE.search(output))

@@ -111,17 +111,21 @@ class LessonSource:
 
     def _events(self, findings: Findings) -> list[Event | Draft]:
         order, lessons = findings.order, self._ledger.state.lessons
-        drafts = [self._draft(found.lesson) for found in findings.lessons]
+        # With no title it would pass for a blanked lesson, and be drawn again at each scan.
+        titled = [found for found in findings.lessons if found.lesson.title]
+        drafts = [self._draft(found.lesson) for found in titled]
         if isinstance(order, CommitsOrder):
             ids, previous = tuple(drafted.id for drafted in drafts), lessons.commits.event_id
             return [
                 *drafts,
-                CommitsStudied(ANALYSER, order.after, order.positions[-1], ids, previous),
+                CommitsStudied(
+                    ANALYSER, order.after, order.positions[-1], ids, findings.reverts, previous
+                ),
             ]
         known = lessons.chats.get(transcript_key(order.checkout, order.path), Study())
         stretches = tuple(
             Stretch(drafted.id, found.first, found.last)
-            for drafted, found in zip(drafts, findings.lessons, strict=True)
+            for drafted, found in zip(drafts, titled, strict=True)
         )
         studied = ChatStudied(
             ANALYSER,

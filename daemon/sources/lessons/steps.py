@@ -12,6 +12,7 @@ from loregraph.events.observed import Block, TurnSeen
 
 _PROSE_CHARS = 12_000
 _MOST_CITED_LINES = 200
+_INTERRUPTIONS = ("[Request interrupted", "<turn_aborted")
 
 _NOT_SAID = re.compile(
     r"\s*(?:\[Request interrupted|<(?:command-|local-command|task-notification|environment_context"
@@ -25,7 +26,9 @@ _INJECTED = re.compile(
 _OUR_TEXT = re.compile(
     r"^(?:[^\n]{0,80}hook[^\n]{0,40}: |[\s>]*)(?:loregraph:|\[loregraph\])", re.M
 )
-_OUR_COMMAND = re.compile(r"(?:^|[|;&$%\]] *|\b(?:run|uvx|-m) )(?:\S*/)?loregraph +[a-z-]", re.M)
+_OUR_COMMAND = re.compile(
+    r"(?:^|[|;&$%\]] *|\b(?:run|uvx|-m) )(?:\S{0,200}/)?loregraph +[a-z-]", re.M
+)
 _OUR_TOOL = re.compile(r"(?:mcp[\w.-]{0,12}|Tool use: \*\*|Tool:\W{1,4})loregraph", re.I)
 
 
@@ -58,7 +61,11 @@ class Consulted(msgspec.Struct, frozen=True):
     where: Where
 
 
-Step = Said | Edited | Ran | Consulted
+class Interrupted(msgspec.Struct, frozen=True):
+    where: Where
+
+
+Step = Said | Edited | Ran | Consulted | Interrupted
 
 
 def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step]:
@@ -88,6 +95,8 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
                     if runs.changes_things(command):
                         yield Edited(where, ())
                     waiting = (where, command, block.text[:300])
+            elif turn.role == "user" and block.text.startswith(_INTERRUPTIONS):
+                yield Interrupted(where)
             elif block.kind == "prose" and turn.role == "agent" and not turn.sidechain:
                 yield Said(where, _without_ours(block.text[:_PROSE_CHARS]))
         if unplaced and turn.blocks:

@@ -10,11 +10,14 @@ from loregraph.daemon.sources.lessons.steps import Said
 
 _SENTENCE_CHARS = 320
 _ENOUGH_CHARS = 110
+_TOLD_CHARS = 520
+_LEAST_FIX = 1.0
 
 _FILLER = re.compile(
     r"^(?:(?:ah|aha|oh|ok|okay|right|yes|yep|no|so|good|great|perfect|excellent|done"
     r"|fixed|clean|now"
-    r"|exactly|confirmed|understood|found it|got it|i see|that's it|(?:good|nice|great) \w+"
+    r"|that makes sense|exactly|confirmed|understood|found it|got it|i see|that's it"
+    r"|(?:good|nice|great) \w+"
     r"|you're (?:absolutely )?right|all \w+)\s*[,.!:—–-]+\s*)+",
     re.I,
 )
@@ -23,11 +26,12 @@ _NARRATION = re.compile(
     r"|understand)|want me to"
     r"|would you like|should i|shall i|let me know|if you(?:'d)? (?:want|like|prefer)"
     r"|my (?:bad|mistake)"
-    r"|i apologi|sorry)|\?$|^\||^<|^(?:check|look|read|verify|runn)ing\b",
+    r"|i apologi|sorry|diagnostics)|^now (?:run|verify|check|build|test)|\?$|^\||^<"
+    r"|^(?:check|look|read|verify|runn)ing\b",
     re.I,
 )
 _STATUS = re.compile(
-    r"\b(?:tests?|lint\w*|builds?|checks?|suite|everything)\b[^.]{0,30}\b(?:pass\w*"
+    r"\b(?:tests?|cases|lint\w*|builds?|checks?|suite|everything)\b[^.]{0,30}\b(?:pass\w*"
     r"|clean\w*|green|succe\w+)"
     r"|\b0 issues|\bcompiles\b",
     re.I,
@@ -37,17 +41,19 @@ _CAUSE_LABEL = re.compile(
     r"|actual |likely |main |core )?"
     r"(?:root cause|cause|problem|issue|bug|culprit|diagnosis|reason|what(?:'s| was"
     r"| is) (?:happening|wrong|going on))"
-    r"(?: here| now| found)?(?:\s*[:—–!.-]+\s*|$| (?:is|was)(?: clear[:.]| that|:)\s*)",
+    r"(?: here| now| found)?(?:\s*[:—–!.-]+\s*|$| (?:is|was)(?: clear ?[:.—]| that|:)\s*)",
     re.I,
 )
 _FIX_LABEL = re.compile(
     r"^(?:here's )?(?:the |a )?(?:simplest |proper |real |right |suggested "
     r"|recommended )?(?:fix(?:es)?|solution|changes?"
-    r"|what (?:i )?(?:changed|did|fixed)|summary)(?: made| applied| of changes)?(?:\s*[:—–]+\s*|$)",
+    r"|what (?:i )?(?:changed|did|fixed)|summary|how it works)(?: made| applied"
+    r"| of changes)?(?:\s*[:—–]+\s*|$)",
     re.I,
 )
 _NAMES_CAUSE = re.compile(
-    r"\b(?:root cause|the (?:real |actual )?(?:problem|issue|bug|cause|culprit|reason"
+    r"\b(?:root cause|(?:is|are) the real (?:problem|issue)|the \w+ bug was|the (?:real "
+    r"|actual )?(?:problem|issue|bug|cause|culprit|reason"
     r"|error) (?:here )?(?:is|was)"
     r"|caused by|(?:fail|happen|occur|break|crash)\w* because|(?:that|this|which)(?:'s| is) why)\b",
     re.I,
@@ -71,7 +77,11 @@ _DID = re.compile(
     rf"(?:^|\bI(?:'ve| have)? (?:also )?|[:—–-] )(?:(?:{_VERBS})ed|made|rewrote|set|split|fixed)\b",
     re.I,
 )
-_NOW = re.compile(r"\w`? now \w+|\bnow \w+s\b|\bno longer\b|\b(?:the fix|fixed by|fix is)\b", re.I)
+_NOW = re.compile(r"\w now \w+|\bnow \w+s\b|\bno longer\b", re.I)
+_THE_FIX = re.compile(
+    r"\b(?:the|\w+est) (?:fix|solution) (?:is|was|\w+s)\b(?! \*?not)|\bfixed by", re.I
+)
+_WAS = re.compile(r"\b(?:was|were|wasn't|weren't|didn't|previously|used to|the old)\b", re.I)
 _ADVICE = re.compile(
     rf"(?:^|\b(?:need to|needs to|should|must|have to|is to|just|try|can) )(?:{_VERBS}"
     rf"|run)(?:e|ing)?\b",
@@ -79,7 +89,33 @@ _ADVICE = re.compile(
 )
 _CONTRAST = re.compile(r"\b(?:instead of|rather than|so that|so|from \S+ to)\b|→", re.I)
 _SIDE_WORK = re.compile(
-    r"\b(?:changelog|readme|comments?|docs?|tests?|test cases?|imports?)\b", re.I
+    r"\b(?:changelog|readme|comments?|docs?|documentation|alias|tests?|test cases?|imports?)\b",
+    re.I,
+)
+_PLAN = re.compile(
+    r"(?:(?:now|next|so|then|also),? )?(?:let me|let's|i'll|i will|(?:i|we) (?:just )?need to|now)"
+    rf" (?:also |just )?(?=(?:{_VERBS}|fix|clean|drop|wrap|skip)e?\b)",
+    re.I,
+)
+_DANGLING = re.compile(r"\b(?:is|to|like|are|was|be|this|with|as|so|now|of|from):$")
+_VAGUE = re.compile(r"^(?:use|do|run|fixed?) (?:that|this|it|in)\b", re.I)
+_RETRY = re.compile(
+    r"(?:re-?run|retry|push|rebuild and|try (?:it|running|again)|run (?:it|that))\b", re.I
+)
+_ASIDE = re.compile(
+    r"^(?:note\b|one (?:\w+ )?(?:thing|note|caveat)|pros?:|cons?:|for context"
+    r"|the (?:good news|comment)"
+    r"|the diagnosis is|net:|the result:|on your |quick orientation|you've hit"
+    r"|i have (?:a|the) |that was it"
+    r"|option \w|alternatively|if you\b|that should|this should|try (?:it|again))"
+    r"|\b(?:should (?:now )?(?:work|be (?:resolved|fixed))|unaffected|unchanged|you asked)\b",
+    re.I,
+)
+_ADMISSION = re.compile(
+    r"\b(?:bug|root cause|culprit|regression|fixed|valid|correctly|the fix|(?:the"
+    r"|real) (?:problem|issue|cause)"
+    r"|that's why|found it|because|you're right|good catch|i see (?:it|the))\b",
+    re.I,
 )
 
 
@@ -94,83 +130,167 @@ class _Sentence(msgspec.Struct, frozen=True):
     said: Said
     label: str
     """`cause` or `fix`, if it comes right under such a heading."""
+    line: int
+    number: int
+    """Among the sentences of its message."""
+    is_plan: bool
+    """It began with "Let me" or the like."""
 
 
-def cause_in(steps: Iterable[Said], about: set[str]) -> Told | None:
-    """Why it went wrong. `about` is the topic of the problem."""
+def admits_fault(words: Iterable[Said]) -> bool:
+    """Whether the agent treats the matter as a fault, and not as a wish or a question."""
+    return any(_ADMISSION.search(said.text) for said in words)
+
+
+def names_cause(words: Iterable[Said]) -> bool:
+    return any(s.label == "cause" or _NAMES_CAUSE.search(s.text) for s in _sentences(words))
+
+
+def is_side_work(fix: Told) -> bool:
+    """Whether all that it tells of is comments, documents and tests."""
+    return all(_SIDE_WORK.search(prose.without_code(s)) for s in prose.sentences(fix.text))
+
+
+def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> Told | None:
+    """Why it went wrong. `after` was said once editing began; `about` is the problem's topic."""
+    late = {id(said) for said in after}
 
     def score(sentence: _Sentence) -> float:
         bare = prose.without_code(sentence.text)
-        if sentence.label == "fix" or _DID.match(bare) or _NOW.search(bare):
+        if _is_remedy(sentence) or _ADVICE.match(bare):
             return 0
         is_named = sentence.label == "cause" or bool(_NAMES_CAUSE.search(bare))
         is_fault, is_reasoned = bool(_FAULT.search(bare)), bool(_EXPLAINS.search(bare))
-        if not is_named and not (is_fault and is_reasoned):
+        is_in_time = id(sentence.said) not in late or bool(_WAS.search(bare))
+        is_apt = bool(prose.topic(sentence.text) & about)
+        if not is_named and not (is_fault and is_reasoned and is_in_time and is_apt):
             return 0
-        return 2.5 * is_named + is_fault + is_reasoned + _substance(sentence.text, about)
+        place = 0.5 * (sentence.number < 2)
+        return 2.5 * is_named + is_fault + is_reasoned + place + _substance(sentence.text, about)
 
-    found = _sentences(steps)
-    # Among equals, a later diagnosis corrects an earlier one, but a message's first is its gist.
-    order = {id(sentence.said): number for number, sentence in enumerate(found)}
-    scores = [s and s + 0.3 * order[id(x.said)] / len(found) for x in found for s in [score(x)]]
-    return _best(found, scores)
+    # Between its edits, an agent explains its own slips.
+    found = _sentences([*before, *after[-1:]])
+    scores = list(map(score, found))
+    if (top := max(scores, default=0)) <= 0:
+        return None
+    best = scores.index(top)
+    chosen = _with_context(found, best)
+    if _follows(found, best + 1) and not _is_remedy(following := found[best + 1]):
+        is_close = following.line == found[best].line or len(found[best].text) < _ENOUGH_CHARS
+        if is_close and not _ADVICE.search(following.text) and not following.text.endswith(":"):
+            chosen.append(best + 1)
+    return _told(found, chosen, best, top)
 
 
-def fix_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> Told | None:
-    """What was changed, or else advised. `after` is what was said after the last edit."""
+def fix_in(
+    before: Sequence[Said], after: Sequence[Said], about: set[str], cause: Told | None
+) -> Told | None:
+    """What was changed, or else advised: the few sentences of one message that say it best."""
     late = {id(said) for said in after}
 
     def score(sentence: _Sentence) -> float:
         bare, is_late = prose.without_code(sentence.text), id(sentence.said) in late
-        if sentence.label == "cause":
+        if sentence.label == "cause" or _NAMES_CAUSE.search(bare) or _RETRY.match(bare):
             return 0
+        if _is_past(bare) and not (
+            _tells_change(bare) or _THE_FIX.search(bare) or _ADVICE.match(bare)
+        ):
+            return 0
+        if cause and sentence.text.rstrip(":")[1:80] in cause.text:
+            return 0
+        shared = len(prose.topic(sentence.text) & about)
+        is_closing = is_late and sentence.said is after[-1]
         kind = max(
-            3.0 * (sentence.label == "fix"),
-            2.0 * bool(is_late and (_DID.search(bare) or _NOW.search(bare))),
-            2.0 * bool(re.search(r"\b(?:the|simplest) (?:fix|solution) (?:is|was)\b", bare, re.I)),
+            0.6 * (is_closing and sentence.number < 2 and shared >= 2),
+            2.5 * bool(sentence.label == "fix" or _THE_FIX.search(bare)),
+            2.0 * bool(is_late and not sentence.is_plan and _tells_change(bare)),
             1.0 * bool(_ADVICE.search(bare)),
         )
-        extras = is_late + 0.5 * bool(_CONTRAST.search(bare)) - bool(_SIDE_WORK.search(bare))
-        return kind and kind + extras + _substance(sentence.text, about)
+        # Options that were weighed before the edit are not what was done.
+        place = 1.0 * is_late + is_closing * (1.0 - 0.12 * min(sentence.number, 10))
+        extras = 0.5 * bool(_CONTRAST.search(bare)) - 1.5 * bool(_SIDE_WORK.search(bare))
+        doubts = sentence.is_plan + 1.5 * (not shared) + bool(_VAGUE.search(bare))
+        return kind and kind + place + extras - doubts + _substance(sentence.text, about)
 
     found = _sentences([*before, *after])
-    return _best(found, list(map(score, found)))
+    scores = list(map(score, found))
+    if (top := max(scores, default=0)) < _LEAST_FIX:
+        return None
+    best = scores.index(top)
+    chosen = _with_context(found, best)
+    is_lead_in = found[best].text.endswith(":") or len(found[best].text) < _ENOUGH_CHARS
+    if is_lead_in and _follows(found, best + 1) and found[best + 1].label != "cause":
+        chosen.append(best + 1)
+    others = (n for n, s in enumerate(found) if s.said is found[best].said and n not in chosen)
+    apt = (
+        n
+        for n in others
+        if scores[n] >= 0.6 * top
+        and len(prose.topic(found[n].text) & about) >= 2
+        and not (found[n].text.endswith(":") or prose.leans_back(found[n].text))
+    )
+    chosen += sorted(apt, key=lambda n: -scores[n])[:2]
+    return _told(found, chosen, best, top)
+
+
+def _is_remedy(sentence: _Sentence) -> bool:
+    bare = prose.without_code(sentence.text)
+    is_announced = sentence.label == "fix" or sentence.is_plan or _THE_FIX.search(bare)
+    return bool(is_announced) or _tells_change(bare)
+
+
+def _is_past(bare: str) -> bool:
+    return bool(_WAS.search(bare) or (_FAULT.search(bare) and _EXPLAINS.search(bare)))
+
+
+def _tells_change(bare: str) -> bool:
+    return bool(_DID.search(bare) or _NOW.search(bare))
 
 
 def _substance(text: str, about: set[str]) -> float:
-    shared = min(len(prose.topic(text) & about), 4)
+    shared = min(len(prose.topic(text) & about), 5)
     return 0.4 * shared + 0.5 * ("`" in text) - (len(text) < 50) - (len(text) > _SENTENCE_CHARS)
 
 
-def _best(found: list[_Sentence], scores: list[float]) -> Told | None:
-    if (top := max(scores, default=0)) <= 0:
-        return None
-    index = scores.index(top)
-    best = found[index]
-    text = prose.finished(best.text)
-    before = [s for s in found[max(index - 1, 0) : index] if s.said is best.said]
-    after = [s for s in found[index + 1 : index + 2] if s.said is best.said]
-    if before and re.match(
-        r"(?:it|this|that|these|they|so|but|which|both|since then)\b", text, re.I
-    ):
-        text = f"{prose.finished(before[0].text)} {text}"
-    elif after and len(text) < _ENOUGH_CHARS and after[0].label in ("", best.label):
-        text = f"{text} {prose.finished(after[0].text)}"
-    return Told(prose.cut(text, _SENTENCE_CHARS + _ENOUGH_CHARS), best.said, top)
+def _follows(found: list[_Sentence], index: int) -> bool:
+    return index < len(found) and found[index].number > 0
+
+
+def _with_context(found: list[_Sentence], index: int) -> list[int]:
+    leans_back = _follows(found, index) and prose.leans_back(found[index].text)
+    is_telling = leans_back and len(found[index - 1].text) > 50
+    return [index, index - 1] if is_telling else [index]
+
+
+def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) -> Told:
+    """As many of the chosen sentences as fit, in the order in which they were said."""
+    kept, room = [], _TOLD_CHARS
+    for index in chosen:
+        if index == best or len(found[index].text) < room:
+            kept.append(index)
+            room -= len(found[index].text)
+    text = " ".join(prose.finished(found[index].text) for index in sorted(kept))
+    return Told(prose.cut(text, _TOLD_CHARS + len(kept) * 2), found[best].said, score)
 
 
 def _sentences(steps: Iterable[Said]) -> list[_Sentence]:
-    found = []
+    found: list[_Sentence] = []
     for said in steps:
-        label = ""
-        for _, line in prose.unfenced(said.text):
+        label, start = "", len(found)
+        for number, line in prose.unfenced(said.text):
             for sentence in prose.sentences(prose.plain(line)):
                 text = _FILLER.sub("", sentence)
                 for name, pattern in (("cause", _CAUSE_LABEL), ("fix", _FIX_LABEL)):
                     if heading := pattern.match(text):
                         label, text = name, text[heading.end() :]
-                is_empty = len(text.split()) < 5 or line.startswith("#")
-                if not (is_empty or _NARRATION.search(text) or _STATUS.search(text)):
-                    found.append(_Sentence(text, said, label))
-                    label = ""
+                if plan := _PLAN.match(text):
+                    text = text[plan.end() :]
+                if len(text.split()) < 5 or line.startswith("#") or _DANGLING.search(text):
+                    continue
+                is_cause = label == "cause" or _NAMES_CAUSE.search(text)
+                is_status = not is_cause and _STATUS.search(text)
+                if not (_NARRATION.search(text) or is_status or _ASIDE.search(text)):
+                    index = len(found) - start
+                    found.append(_Sentence(text, said, label, number, index, bool(plan)))
+                label = ""
     return found

@@ -1,0 +1,22 @@
+"""A chat in which a problem is met and worked on."""
+
+from support import chats
+
+ERROR = "KeyError: 'currency_code'"
+REPORT = f"The invoice export dies:\n\n```\n{ERROR}\n```"
+CAUSE = "The problem is that `export_rows` reads `currency_code`, but old invoices do not have it."
+FIX = "I changed `export_rows` to fall back on the account's currency for old invoices."
+FILE = "billing/export.py"
+
+
+def attempt(fix=FIX, *between):
+    """One answer: a diagnosis, an edit, whatever else is given, and a summary."""
+    return "\n\n".join((CAUSE, chats.edit(f"/home/ann/shop/{FILE}"), *between, fix))
+
+
+def timed(*texts, day=1):
+    """The user and the agent take turns, a minute apart."""
+    return chats.header() + "".join(
+        (chats.agent if number % 2 else chats.user)(text, f"2026-03-{day:02} 10:{number:02}:00Z")
+        for number, text in enumerate(texts)
+    )
