@@ -18,6 +18,7 @@ _DIFF = (
     *("--diff-algorithm=myers", "--ignore-submodules", f"-O{os.devnull}"),
     *("--", ":(top,glob,exclude)**/.specstory/**"),
 )
+_MERGED = ("diff-tree", "-c", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames")
 _BATCH = 20
 _MOST_CHARS_KEPT = 32_000_000
 _MOST_CHARS_A_COMMIT = 4_000_000
@@ -29,6 +30,14 @@ class Diffs:
     def __init__(self) -> None:
         self._kept: OrderedDict[str, Diff] = OrderedDict()
         self._chars = 0
+        self._merged: dict[str, tuple[str, ...]] = {}
+
+    def merged_paths(self, git: Git, sha: str) -> tuple[str, ...]:
+        """The files of a merge that differ from each parent. This needs no blob."""
+        if sha not in self._merged:
+            names = git.run(*_MERGED, sha, fine=(0, 128)).split(b"\0")[:-1]
+            self._merged[sha] = tuple(map(decode_name, names))
+        return self._merged[sha]
 
     def of(self, git: Git, sha: str, upcoming: Iterable[str]) -> Diff:
         """Empty if git cannot show it. Some of the `upcoming` commits are read in the same run."""

@@ -16,7 +16,7 @@ from loregraph.events.observed import TurnSeen
 from loregraph.projections.chat_edits import FEWEST_CHARS, file_name, written_by
 
 # Raise this when the same chats and commits would get other links.
-ANALYSER = 4
+ANALYSER = 5
 
 _LEAST_CONFIDENCE = 0.6
 _MOST_UNSEEN_CONFIDENCE = 0.85

@@ -12,7 +12,7 @@ from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.daemon.sources.links.candidates import Candidate, Candidates
 from loregraph.daemon.sources.links.chats import Act, Chat, chat_of
-from loregraph.daemon.sources.links.diffs import Diff, Diffs
+from loregraph.daemon.sources.links.diffs import Diffs
 from loregraph.daemon.sources.links.matching import ANALYSER, Matcher
 from loregraph.daemon.worker import Worker
 from loregraph.events.links import ChatLinks, ChatsLinked, Link
@@ -127,15 +127,13 @@ class _World(msgspec.Struct):
     commits: list[Candidate]
 
     def added(self, commit: Candidate, path: str) -> str | None:
-        return self._diff(commit).get(path)
+        upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)
+        return self.diffs.of(self.git, commit.sha, upcoming).get(path)
 
     def with_paths(self, commit: Candidate) -> Candidate:
-        """Of a merge, the files that differ from each parent."""
-        return replace(commit, paths=tuple(self._diff(commit))) if commit.is_local_merge else commit
-
-    def _diff(self, commit: Candidate) -> Diff:
-        upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)
-        return self.diffs.of(self.git, commit.sha, upcoming)
+        if not commit.is_local_merge:
+            return commit
+        return replace(commit, paths=self.diffs.merged_paths(self.git, commit.sha))
 
     def descendants(self, sha: str) -> set[str]:
         return self.candidates.descendants(sha)
