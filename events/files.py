@@ -58,7 +58,7 @@ def _encoding_of(raw: bytes) -> str:
 
 def write_atomically(
     path: Path,
-    content: bytes,
+    content: bytes | bytearray,
     *,
     durable: bool = False,
     before_replacing: Callable[[Path], None] | None = None,

@@ -10,8 +10,10 @@ shows again when the other transcript goes.
 
 import functools
 import itertools
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar, cast
 
 import msgspec
 
@@ -26,6 +28,16 @@ from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import Flips, flipped_to
 
 _OPENING_CHARS = 32
+T = TypeVar("T", bound=Hashable)
+
+
+@functools.lru_cache(65_536, typed=True)
+def _remembered(value: Hashable) -> Hashable:
+    return value
+
+
+_shared = cast(Callable[[T], T], _remembered)
+"""One object for equal values. With a million turns, their copies would be half of the memory."""
 _MARKED_TURNS = 8
 
 
@@ -45,6 +57,11 @@ class Place(msgspec.Struct, array_like=True, gc=False):
     since: int
     until: int | None = None
 
+    def __post_init__(self) -> None:
+        self.transcript = sys.intern(self.transcript)
+        self.index, self.since = _shared(self.index), _shared(self.since)
+        self.first_line, self.last_line = _shared(self.first_line), _shared(self.last_line)
+
 
 class Turn(msgspec.Struct, array_like=True, gc=False):
     position: int
@@ -58,6 +75,12 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
     places: tuple[Place, ...] = ()
     holders: tuple[str, ...] = ()
     """The agents' own files that hold it, shown or not."""
+
+    def __post_init__(self) -> None:
+        self.role, self.opening = sys.intern(self.role), sys.intern(self.opening)
+        self.chars = _shared(self.chars)
+        if self.read or self.written:
+            self.read, self.written = _shared(self.read), _shared(self.written)
 
     def may_grow_into(self, other: "Turn") -> bool:
         """Whether this could be `other` as it was saved before it was finished."""
@@ -135,6 +158,11 @@ class Sessions(msgspec.Struct):
     user_turns: int = 0
     content: SetDigest = msgspec.field(default_factory=SetDigest)
 
+    def __post_init__(self) -> None:
+        self.turns = dict(zip(map(sys.intern, self.turns), self.turns.values(), strict=True))
+        for transcript in self.transcripts.values():
+            transcript.turns = list(map(sys.intern, transcript.turns))
+
     def all(self) -> Iterator[Session]:
         for family in self.families.values():
             yield from family.sessions
@@ -197,7 +225,7 @@ class Sessions(msgspec.Struct):
         by_person = event.role == "user" and not event.sidechain
         opening = event.blocks[0].text[:_OPENING_CHARS] if event.blocks else ""
         text = (event.time_ms is not None, opening, sum(len(block.text) for block in event.blocks))
-        self.turns[event_id] = Turn(
+        self.turns[sys.intern(event_id)] = Turn(
             position, event.role, by_person, event.read, event.written, *text
         )
 
@@ -262,7 +290,7 @@ class Sessions(msgspec.Struct):
             index, lines = len(transcript.turns), (placement.first_line, placement.last_line)
             place = Place(key, index, *lines, placement.time_ms, position)
             self.turns[placement.turn].places += (place,)
-            transcript.turns.append(placement.turn)
+            transcript.turns.append(sys.intern(placement.turn))
         transcript.position = position
         transcript.flips = flipped_to(transcript.flips, bool(transcript.turns), position)
 

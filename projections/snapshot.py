@@ -22,10 +22,13 @@ _HEADER = b"loregraph snapshot %d %08x\n" % (
 _CHECKSUM_BYTES = 4
 
 
-def encode_snapshot(state: State) -> bytes:
-    """Equal states give equal bytes."""
-    payload = msgspec.msgpack.encode(state, order="deterministic")
-    return _HEADER + zlib.crc32(payload).to_bytes(_CHECKSUM_BYTES) + payload
+def encode_snapshot(state: State) -> bytearray:
+    """Equal states give equal bytes. Built in place, to spare a large one its copy."""
+    snapshot, start = bytearray(_HEADER), len(_HEADER) + _CHECKSUM_BYTES
+    msgspec.msgpack.Encoder(order="deterministic").encode_into(state, snapshot, start)
+    checksum = zlib.crc32(memoryview(snapshot)[start:])
+    snapshot[len(_HEADER) : start] = checksum.to_bytes(_CHECKSUM_BYTES)
+    return snapshot
 
 
 def load_snapshot(path: Path, log: LogReader) -> State | None:

@@ -109,7 +109,9 @@ def named(view: View, query: str, kinds: Sequence[str], found: list[Match]) -> l
 def respelled(view: View, index: SearchIndex, terms: list[Term]) -> str | None:
     """The query with each word that nothing holds replaced by the nearest name in the code."""
     unknown = [
-        t for t in terms if len(t.text) > 3 and t.text.isascii() and not index.count(t.expression)
+        t
+        for t in terms
+        if len(t.text) > 3 and t.text.isascii() and not index.count(t.expression).total
     ]
     if not unknown or len(unknown) > 3 or not view.code.names:
         return None

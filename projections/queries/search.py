@@ -1,7 +1,6 @@
 """Search over everything: by keywords, joined by what is near in meaning."""
 
 import itertools
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +21,7 @@ from loregraph.projections.view import View
 # How many more matches than asked for are read, to rank exact spellings first.
 _SPARE_MATCHES = 50
 _MOST_WRITES_A_TERM = 2000
+_MOST_TURNS_RANKED = 6000
 _SHARE_OF_WEIGHT = 0.6
 _ASKING_WORD_WEIGHT = 0.2
 _SAME_GROUP_DECAY = 0.85
@@ -44,8 +44,7 @@ def search(
     wanted = limit + _SPARE_MATCHES
     notes = []
     if terms:
-        every = " AND ".join(term.expression for term in terms)
-        matches = matcher.by_words(every, kinds, wanted)
+        matches = matcher.with_all(terms, kinds, wanted)
         if named := _named_commits(view, query, kinds) + code_matches.named(
             view, query, kinds, matches
         ):
@@ -59,8 +58,7 @@ def search(
     wants_code = not kinds or "symbol" in kinds or "file" in kinds
     if not matches and wants_code and (respelled := code_matches.respelled(view, index, terms)):
         code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
-        every = " AND ".join(term.expression for term in parse_query(respelled))
-        if matches := matcher.by_words(every, code_kinds, wanted):
+        if matches := matcher.with_all(parse_query(respelled), code_kinds, wanted):
             query, terms = respelled, parse_query(respelled)
             notes = [f"Nothing has that spelling; these are for “{respelled}”."]
     if not matches and len(terms) > 1:
@@ -119,18 +117,13 @@ def _with_most_terms(
     matcher: Matcher, terms: list[Term], kinds: Sequence[str], wanted: int
 ) -> list[Match]:
     """Matches that hold most of the query, where a rare word weighs more than a common one."""
-    index = matcher.index
-    size = index.size()
-    weights = [
-        math.log(1 + size / (index.count(term.expression) + 1))
-        * (_ASKING_WORD_WEIGHT if term.is_asking_word else 1)
-        for term in terms
-    ]
+    terms = [term for term in terms if not matcher.is_common(term)]
+    weights = [matcher.rarity(t) * (_ASKING_WORD_WEIGHT if t.is_asking_word else 1) for t in terms]
     telling = [term for term in terms if not term.is_asking_word] or terms
-    matches = matcher.by_words(" OR ".join(t.expression for t in telling), kinds, 4 * wanted)
+    matches = matcher.with_any(telling, kinds, 4 * wanted, _MOST_TURNS_RANKED)
     ids, shares = [match.id for match in matches], dict.fromkeys((m.id for m in matches), 0.0)
     for term, weight in zip(terms, weights, strict=True):
-        for number in index.matching(term.expression, ids):
+        for number in matcher.index.matching(term.expression, ids):
             shares[number] += weight / sum(weights)
     enough = [
         replace(m, score=m.score * shares[m.id])

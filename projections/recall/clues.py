@@ -1,8 +1,6 @@
 """Matches by words and by meaning, on one scale, and gathered by what they tell of."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable
 
 import msgspec
 
@@ -16,8 +14,7 @@ from loregraph.projections.sessions import Place
 
 _CLUES = 200
 _UNRELATED = 0.1
-# Ranking costs a few microseconds a match, so the commonest words are left out past this many.
-_MOST_RANKED = 12_000
+_MOST_TURNS_RANKED = 12_000
 _WELL_READ = 20_000
 _CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
 
@@ -47,15 +44,12 @@ class Topic(msgspec.Struct):
 class Clues:
     def __init__(self, matcher: Matcher, terms: list[Term], vector: bytes | None) -> None:
         self._matcher = matcher
-        counts = [matcher.index.rough_count(term.expression) for term in terms]
-        size = matcher.index.size()
-        self.weights = [math.log(1 + size / (count + 1)) for count in counts]
+        self.weights = [matcher.rarity(term) for term in terms]
         """Of the terms: the rarer, the heavier."""
-        unknown = sum(w for w, count in zip(self.weights, counts, strict=True) if not count)
-        self.novelty = unknown / (sum(self.weights) or 1) * min(size / _WELL_READ, 1)
+        unknown = sum(matcher.rarity(term) for term in terms if not matcher.count(term).total)
+        self.novelty = unknown / (sum(self.weights) or 1) * min(matcher.sizes.total / _WELL_READ, 1)
         """The weight of the words that nothing holds, which says little in a small index."""
-        expression = " OR ".join(term.expression for term in _affordable(terms, counts))
-        worded = matcher.by_words(expression, EMBEDDED_KINDS, _CLUES) if expression else []
+        worded = matcher.with_any(terms, EMBEDDED_KINDS, _CLUES, _MOST_TURNS_RANKED)
         near = matcher.by_meaning(vector, (), _CLUES)
         self.faintest = near[-1].nearness if len(near) == _CLUES else _UNRELATED
         """No embedded document that was not found is nearer than this."""
@@ -99,16 +93,6 @@ class Clues:
             around = by_chat[topic.exchange.transcript] if topic.exchange else [topic.strength] * 2
             topic.chat_strength = sum(map(float.__mul__, _CHAT_SHARES, around))
         return sorted(topics.values(), key=lambda topic: -2 * topic.strength - topic.chat_strength)
-
-
-def _affordable(terms: list[Term], counts: list[int]) -> Iterable[Term]:
-    spent = 0
-    for count, term in sorted(zip(counts, terms, strict=True), key=lambda pair: pair[0]):
-        if spent and spent + count > _MOST_RANKED:
-            break
-        if count:
-            spent += count
-            yield term
 
 
 def _scaled(value: float, lowest: float, highest: float) -> float:

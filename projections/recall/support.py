@@ -33,7 +33,7 @@ class Support:
             for term, weight in zip(question.terms, clues.weights, strict=True)
         ]
         self._errors = [_pairs(error) for error in question.errors]
-        is_foreign = any(not index.rough_count(name.expression) for name in question.names)
+        is_foreign = any(not index.count(name.expression).total for name in question.names)
         # An error's unknown words are its paths and ids.
         novelty = 0.0 if question.errors else clues.novelty
         self._handicap = max(_UNKNOWN_NAME_COST * is_foreign, _NOVELTY_COST * novelty)

@@ -24,18 +24,23 @@ if TYPE_CHECKING:
 
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
-INDEX_VERSION = 4
+INDEX_VERSION = 5
 
+# Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
+_TABLES = ("words", "turn_words")
 _SCHEMA = (
     "CREATE TABLE documents (id INTEGER PRIMARY KEY, kind TEXT, key TEXT, position INTEGER,"
     " part INTEGER, recurs INTEGER)",
     "CREATE INDEX recurring ON documents (key) WHERE recurs",
-    "CREATE VIRTUAL TABLE words USING fts5 (title, body, aside, content = '',"
-    " tokenize = 'porter unicode61 remove_diacritics 2')",
+    *(
+        f"CREATE VIRTUAL TABLE {table} USING fts5 (title, body, aside, content = '',"
+        " tokenize = 'porter unicode61 remove_diacritics 2')"
+        for table in _TABLES
+    ),
     *CONTENT_SCHEMA,
     "CREATE TABLE pieces (document INTEGER, line INTEGER, vector INTEGER)",
-    "CREATE TABLE cursor (position INTEGER, chain BLOB, embedded INTEGER)",
-    "INSERT INTO cursor VALUES (0, zeroblob(32), 0)",
+    "CREATE TABLE cursor (position INTEGER, chain BLOB, embedded INTEGER, turns INTEGER)",
+    "INSERT INTO cursor VALUES (0, zeroblob(32), 0, 0)",
     f"PRAGMA user_version = {INDEX_VERSION}",
 )
 # One JSON value comes back, so the query takes the GIL once and not once a row.
@@ -46,12 +51,24 @@ SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM (
     WHERE words MATCH ?1 AND (?2 = '[]' OR kind IN (SELECT value FROM json_each(?2)))
     ORDER BY score DESC, id LIMIT ?3
 )"""
+_MATCH_TURNS = """
+SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM documents JOIN (
+    SELECT rowid AS found, -bm25(turn_words, 2.5, 1.0, 0.25) AS score FROM turn_words
+    WHERE turn_words MATCH ?2 AND +rowid IN (
+        SELECT rowid FROM turn_words WHERE turn_words MATCH ?1 ORDER BY rowid DESC LIMIT ?4
+    ) ORDER BY score DESC, found LIMIT ?3
+) ON id = found"""
+_NEWEST_TURNS = """
+SELECT json_group_array(json_array(id, kind, key, position, part, 0)) FROM documents WHERE id IN (
+    SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?
+)"""
+_RANKED_FOR_EACH_RESULT = 30
 _DESCRIBE = """
 SELECT json_group_array(json_array(id, kind, key, position, part, 0)) FROM documents
 WHERE id IN (SELECT value FROM json_each(?))"""
 _SAMPLE = """
 SELECT json_array(count(*), min(rowid)) FROM (
-    SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?
+    SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?
 )"""
 _SAMPLED = 2000
 _PIECES_A_PAGE = 32_768
@@ -72,7 +89,22 @@ class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Where that piece starts."""
 
 
+class Tally(msgspec.Struct, frozen=True):
+    """A number of documents."""
+
+    others: int
+    turns: int
+
+    @property
+    def total(self) -> int:
+        return self.others + self.turns
+
+
 _decode_matches = msgspec.json.Decoder(list[Match]).decode
+
+
+def _best_first(found: str) -> list[Match]:
+    return sorted(_decode_matches(found), key=lambda match: (-match.score, match.id))
 
 
 def _prepared(text: str) -> str:
@@ -188,45 +220,50 @@ class SearchIndex:
         return self._value("SELECT coalesce(max(text), '') FROM passages WHERE key = ?", key)
 
     def match(self, expression: str, kinds: Sequence[str], limit: int) -> list[Match]:
-        """The best matches first."""
-        found = self._value(_MATCH, expression, json_list(kinds), limit)
-        return sorted(_decode_matches(found), key=lambda match: (-match.score, match.id))
+        """The best matches first, of any kind but turns."""
+        return _best_first(self._value(_MATCH, expression, json_list(kinds), limit))
 
-    def match_recent(
-        self, expression: str, kinds: Sequence[str], limit: int
-    ) -> tuple[list[Match], bool]:
-        found = self.match(expression, kinds, limit)
-        return found, len(found) < limit
+    def match_turns(self, expression: str, ranked_by: str, limit: int) -> list[Match]:
+        """The best of the newest matches. With nothing to rank by, they are the newest."""
+        if not ranked_by:
+            return _best_first(self._value(_NEWEST_TURNS, expression, limit))[::-1]
+        most = _RANKED_FOR_EACH_RESULT * limit
+        return _best_first(self._value(_MATCH_TURNS, expression, ranked_by, limit, most))
 
     def matching(self, expression: str, among: Sequence[int]) -> set[int]:
         """Which of the given documents match."""
-        found = self._value(
-            "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
-            " AND +rowid IN (SELECT value FROM json_each(?))",
-            expression,
-            json_list(among),
-        )
-        return msgspec.json.decode(found, type=set[int])
+        ids, found = json_list(among), set()
+        for table in _TABLES:
+            rows = self._value(
+                f"SELECT json_group_array(rowid) FROM {table} WHERE {table} MATCH ?"
+                " AND +rowid IN (SELECT value FROM json_each(?))",
+                *(expression, ids),
+            )
+            found |= msgspec.json.decode(rows, type=set[int])
+        return found
 
-    def count(self, expression: str) -> int:
-        return int(self._value("SELECT count(*) FROM words WHERE words MATCH ?", expression))
-
-    def rough_count(self, expression: str) -> int:
-        """Exact for a rare word. For a common one, it is judged by the newest documents."""
-        found, oldest = msgspec.json.decode(self._value(_SAMPLE, expression, _SAMPLED))
-        if found < _SAMPLED:
-            return int(found)
-        size = self.size()
-        return int(found * size / (size - oldest + 1))
+    def count(self, expression: str) -> Tally:
+        """Of a word that many turns hold, their number is judged by the newest of them."""
+        others = int(self._value("SELECT count(*) FROM words WHERE words MATCH ?", expression))
+        turns, oldest = msgspec.json.decode(self._value(_SAMPLE, expression, _SAMPLED))
+        if turns == _SAMPLED:
+            sizes = self.sizes()
+            turns = max(turns, turns * sizes.turns // (sizes.total - oldest + 1))
+        return Tally(others, turns)
 
     def size(self) -> int:
         return int(self._value("SELECT coalesce(max(id), 0) FROM documents"))
+
+    def sizes(self) -> Tally:
+        turns = int(self._value("SELECT turns FROM cursor"))
+        return Tally(self.size() - turns, turns)
 
     def check(self) -> None:
         verdict = self._writer.execute("PRAGMA quick_check(1)").fetchone()[0]
         if verdict != "ok":
             raise sqlite3.DatabaseError(verdict)
-        self._writer.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        for table in _TABLES:
+            self._writer.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
 
     def _value(self, sql: str, *values: object) -> str:
         with self._reading:
@@ -260,8 +297,11 @@ class SearchIndex:
         numbered = list(enumerate(rows, start=last + 1))
         described = [(n, d.kind, d.key, d.position, d.part, d.recurs) for n, (d, *_) in numbered]
         insert_rows(self._writer, "documents", "(?, ?, ?, ?, ?, ?)", described)
-        words = [(n, *row[1:]) for n, row in numbered]
-        insert_rows(self._writer, "words (rowid, title, body, aside)", "(?, ?, ?, ?)", words)
+        others = [(n, *texts) for n, (doc, *texts) in numbered if doc.kind != "turn"]
+        turns = [(n, *texts) for n, (doc, *texts) in numbered if doc.kind == "turn"]
+        for table, words in zip(_TABLES, (others, turns), strict=True):
+            insert_rows(self._writer, f"{table} (rowid, title, body, aside)", "(?, ?, ?, ?)", words)
+        self._writer.execute("UPDATE cursor SET turns = turns + ?", (len(turns),))
 
     def _unseen(self, found: list[Document]) -> list[Document]:
         recurring = {(doc.kind, doc.key): doc for doc in reversed(found) if doc.recurs}

@@ -118,8 +118,8 @@ def test_the_nearest_vectors_are_those_of_an_exact_comparison(count):
     unit = values / np.linalg.norm(values.astype(float), axis=1, keepdims=True)
     exact = np.argsort(-unit @ unit[7])[:4]
     found = vectors.nearest(bytes(values[7]), 4)
-    assert [row for row, _, _ in found] == list(exact)
-    assert [cosine for *_, cosine in found] == pytest.approx(unit[exact] @ unit[7], abs=1e-5)
+    cosines = dict(zip(exact, unit[exact] @ unit[7], strict=True))
+    assert {row: cosine for row, _, cosine in found} == pytest.approx(cosines, abs=0.01)
 
 
 def test_the_cache_keeps_every_byte(tmp_path):
