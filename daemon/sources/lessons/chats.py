@@ -1,6 +1,7 @@
 """Draws the lessons of one chat."""
 
 import hashlib
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from loregraph.daemon.sources.lessons import outcomes, prose
@@ -27,6 +28,7 @@ from loregraph.daemon.sources.lessons.telling import (
     cause_in,
     fix_in,
     is_side_work,
+    was_intended,
 )
 from loregraph.events.lessons import LessonDrawn
 from loregraph.events.observed import TurnSeen
@@ -52,10 +54,13 @@ def chat_lessons(
     beginnings = []
     for episode in episodes_of(steps_of(turns, start)):
         beginnings.append(episode.exchanges[0].said.where.index)
+        steps = _steps(episode.exchanges)
         if reported := _reported(episode, family):
             found.append(reported)
-        else:
-            found += (met for e in episode.exchanges for met in _met_on_the_way(e, family))
+            # Until the first edit, what fails is the reported problem.
+            steps = list(itertools.dropwhile(lambda step: not isinstance(step, Edited), steps))
+        known = episode.exchanges[0].message.signatures if reported else frozenset()
+        found += _met_on_the_way(steps, known, family)
     # The last episode's first message may yet change, and with it the end of the one before.
     return found, (beginnings[-2], beginnings[-2] + 1) if len(beginnings) > 1 else None
 
@@ -141,18 +146,20 @@ def _hangs_together(opening: Exchange, cause: Told | None, fix: Told, steps: lis
     return is_admitted and (tied >= 2 if cause else answered >= 4 and fix.score >= _CLEAR_FIX)
 
 
-def _met_on_the_way(exchange: Exchange, family: str) -> Iterator[Found]:
+def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> Iterator[Found]:
     """The lessons of runs that failed while the agent worked, and passed after it explained why."""
-    steps, done = exchange.steps, 0
+    done = 0
     for number, failure in enumerate(steps):
         if number < done or not isinstance(failure, Ran) or not failure.run.errors:
             continue
+        if known.intersection(map(signature, failure.run.errors)):
+            continue
         ahead = steps[number + 1 : number + _MOST_STEPS_TO_PASS]
-        passes = (s for s in ahead if isinstance(s, Ran) and _passes(failure, s))
+        passes = (s for s in ahead if isinstance(s, Ran) and s.run.makes_good(failure.run))
         if (success := next(passes, None)) is None:
             continue
         between = ahead[: ahead.index(success)]
-        if not _is_one_failure(failure, between):
+        if not _is_one_failure(failure, between) or was_intended(_words(between)[:1]):
             continue
         done = number + len(between) + 1
         errors = failure.run.errors
@@ -162,7 +169,7 @@ def _met_on_the_way(exchange: Exchange, family: str) -> Iterator[Found]:
         if not edits or not cause or cause.score < _CLEAR_CAUSE or _only_repeats_us(between):
             continue
         fix = fix_in(*_around_edit(between), about | prose.topic(cause.text), cause)
-        if not fix or fix.score < _CLEAR_ADVICE:
+        if not fix or not prose.topic(fix.text) & (about | prose.topic(cause.text)):
             continue
         judgement = outcomes.passed(success, "What had failed then passed")
         quoted = (fix.said.where, failure.where, cause.said.where, success.where)
@@ -187,10 +194,6 @@ def _is_one_failure(failure: Ran, between: Sequence[Step]) -> bool:
     first = signature(failure.run.errors[0])
     others = (step.run.errors for step in between if isinstance(step, Ran) and step.run.errors)
     return all(first in map(signature, errors) for errors in others)
-
-
-def _passes(failure: Ran, later: Ran) -> bool:
-    return bool(later.run.passed) and later.run.command == failure.run.command
 
 
 def _only_repeats_us(steps: Sequence[Step]) -> bool:

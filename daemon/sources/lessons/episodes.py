@@ -88,6 +88,8 @@ def _goes_on(current: list[Exchange], new: Exchange) -> bool:
     untried = next((n for n, e in enumerate(reversed(current)) if e.has_edits), len(current))
     if (not untried and not was_cut_short) or untried >= _MOST_WITHOUT_EDIT:
         return False
+    if message.errors and first.message.errors:
+        return False
     # Who interrupts is mostly steering the work under way.
     is_steering = was_cut_short and len(new.said.text) < _SHORT_REPLY_CHARS and message.strength < 2
     if message.goes_ahead or is_steering or (was_cut_short and untried == len(current)):

@@ -36,6 +36,7 @@ _CHANGE = re.compile(
     r"|uninstall|remove) \w"
     r"|\bgit (?:mv|rm|revert) |\bchmod "
 )
+_CHOSEN_TESTS = re.compile(r"(?: -run| -k| -t|--filter|--grep)[ =][\"']?(\w+)")
 _REFUSED = re.compile(r"doesn't want to proceed|tool_use_error|running in background|rejected by")
 _BAD_EXIT = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status))\W{1,3}[1-9]", re.I)
 _SUCCESS = re.compile(r"^(?:ok|OK|PASS)\b|\bpass(?:ed|ing)\b", re.M)
@@ -53,6 +54,17 @@ class Run(msgspec.Struct, frozen=True):
     errors: tuple[str, ...] = ()
     note: str = ""
     """The start of the call, where an agent says what it is for."""
+
+    def makes_good(self, failed: "Run") -> bool:
+        """Whether this passed, and ran at least what had failed."""
+        if not self.passed or self.command == failed.command:
+            return bool(self.passed)
+        if self.purpose == "other" or self.command.split()[:2] != failed.command.split()[:2]:
+            return False
+        chosen = _CHOSEN_TESTS.findall(self.command)
+        targets = {word for word in self.command.split() if "/" in word and word != "./..."}
+        is_as_wide = targets <= set(failed.command.split())
+        return is_as_wide and all(name in f"{failed.command} {failed.errors}" for name in chosen)
 
 
 def changes_things(command: str) -> bool:

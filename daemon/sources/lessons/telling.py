@@ -92,9 +92,13 @@ _SIDE_WORK = re.compile(
     r"\b(?:changelog|readme|comments?|docs?|documentation|alias|tests?|test cases?|imports?)\b",
     re.I,
 )
+_LOOKING = (
+    "check|look|read|see|run|verify|search|find|understand|examine|confirm|investigate|test|trace"
+    "|try|take|know|think|start|review|inspect|grep|get|do|go|be|re-?run|build|rebuild|show|dig"
+)
 _PLAN = re.compile(
-    r"(?:(?:now|next|so|then|also),? )?(?:let me|let's|i'll|i will|(?:i|we) (?:just )?need to|now)"
-    rf" (?:also |just )?(?=(?:{_VERBS}|fix|clean|drop|wrap|skip)e?\b)",
+    r"(?:(?:now|next|so|then|also),? )?(?:let me|let's|i'll|i will|(?:(?:i|we) )?(?:just )?need to)"
+    rf" (?:also |just |now |first )*+(?!(?:{_LOOKING})\b)|now (?=(?:{_VERBS}|fix|clean)e?\b)",
     re.I,
 )
 _DANGLING = re.compile(r"\b(?:is|to|like|are|was|be|this|with|as|so|now|of|from):$")
@@ -111,6 +115,7 @@ _ASIDE = re.compile(
     r"|\b(?:should (?:now )?(?:work|be (?:resolved|fixed))|unaffected|unchanged|you asked)\b",
     re.I,
 )
+_INTENDED = re.compile(r"\bas expected|\binvert|\b(?:deliberately|on purpose)|\(good\)", re.I)
 _ADMISSION = re.compile(
     r"\b(?:bug|root cause|culprit|regression|fixed|valid|correctly|the fix|(?:the"
     r"|real) (?:problem|issue|cause)"
@@ -140,6 +145,11 @@ class _Sentence(msgspec.Struct, frozen=True):
 def admits_fault(words: Iterable[Said]) -> bool:
     """Whether the agent treats the matter as a fault, and not as a wish or a question."""
     return any(_ADMISSION.search(said.text) for said in words)
+
+
+def was_intended(words: Iterable[Said]) -> bool:
+    """Whether a failure was brought about on purpose, as when a test is written first."""
+    return any(_INTENDED.search(said.text) for said in words)
 
 
 def names_cause(words: Iterable[Said]) -> bool:
@@ -193,7 +203,7 @@ def fix_in(
         if sentence.label == "cause" or _NAMES_CAUSE.search(bare) or _RETRY.match(bare):
             return 0
         if _is_past(bare) and not (
-            _tells_change(bare) or _THE_FIX.search(bare) or _ADVICE.match(bare)
+            sentence.is_plan or _tells_change(bare) or _THE_FIX.search(bare) or _ADVICE.match(bare)
         ):
             return 0
         if cause and sentence.text.rstrip(":")[1:80] in cause.text:
@@ -204,12 +214,14 @@ def fix_in(
             0.6 * (is_closing and sentence.number < 2 and shared >= 2),
             2.5 * bool(sentence.label == "fix" or _THE_FIX.search(bare)),
             2.0 * bool(is_late and not sentence.is_plan and _tells_change(bare)),
-            1.0 * bool(_ADVICE.search(bare)),
+            1.0 * bool(sentence.is_plan or _ADVICE.search(bare)),
         )
         # Options that were weighed before the edit are not what was done.
         place = 1.0 * is_late + is_closing * (1.0 - 0.12 * min(sentence.number, 10))
         extras = 0.5 * bool(_CONTRAST.search(bare)) - 1.5 * bool(_SIDE_WORK.search(bare))
-        doubts = sentence.is_plan + 1.5 * (not shared) + bool(_VAGUE.search(bare))
+        # What is announced just before the first edit is that edit.
+        is_mere_plan = sentence.is_plan and not (before and sentence.said is before[-1])
+        doubts = is_mere_plan + 1.5 * (not shared) + bool(_VAGUE.search(bare))
         return kind and kind + place + extras - doubts + _substance(sentence.text, about)
 
     found = _sentences([*before, *after])
@@ -219,7 +231,8 @@ def fix_in(
     best = scores.index(top)
     chosen = _with_context(found, best)
     is_lead_in = found[best].text.endswith(":") or len(found[best].text) < _ENOUGH_CHARS
-    if is_lead_in and _follows(found, best + 1) and found[best + 1].label != "cause":
+    following = found[best + 1] if is_lead_in and _follows(found, best + 1) else None
+    if following and following.label != "cause" and not following.is_plan:
         chosen.append(best + 1)
     others = (n for n, s in enumerate(found) if s.said is found[best].said and n not in chosen)
     apt = (

@@ -4,9 +4,11 @@ import pytest
 
 from loregraph.daemon.sources.lessons.chats import chat_lessons
 from loregraph.daemon.sources.lessons.commits import commit_lesson
+from loregraph.daemon.sources.transcripts.jsonl import parser as jsonl
 from loregraph.daemon.sources.transcripts.parser import parse
 from loregraph.events.redaction import draft
 from support import chats, logs
+from support.agent_chats import Claude, lines
 from support.troubles import CAUSE, ERROR, FILE, FIX, REPORT, attempt, timed
 
 FAILING = f"FAILED tests/test_export.py::test_old - {ERROR}\n1 failed in 0.2s"
@@ -70,6 +72,26 @@ def test_a_failed_attempt_is_kept_beside_the_fix():
 def test_a_problem_may_be_told_in_plain_words():
     (lesson,) = lessons_of("hmm, old invoices don't show up in the monthly export", attempt())
     assert (lesson.title, lesson.errors) == ("Old invoices don't show up in the monthly export", ())
+
+
+def test_a_chat_of_claude_codes_own():
+    claude = Claude("/w/shop")
+    text = lines(
+        claude.user(1, "Add a PDF format."),
+        claude.call(2, "a", "Bash", command="pytest tests/test_export.py"),
+        claude.result(3, "a", f"Exit code 1\n{FAILING}", is_error=True),
+        claude.agent(4, CAUSE),
+        claude.call(5, "b", "Edit", file_path=f"/w/shop/{FILE}", old_string="a", new_string="b"),
+        claude.result(6, "b", "updated"),
+        claude.agent(7, FIX),
+        claude.call(8, "c", "Bash", command="pytest tests/test_export.py -q"),
+        claude.result(9, "c", "3 passed"),
+    )
+    turns = [
+        (draft(turn.event).id, turn.event) for turn in jsonl.parse(text.encode(), "claude").turns
+    ]
+    ((found,), _) = chat_lessons(turns, "chat")
+    assert (found.lesson.fix, found.lesson.outcome) == (FIX, "fixed")
 
 
 def test_a_failure_that_the_agent_meets_by_itself():
@@ -139,7 +161,7 @@ def test_a_commit_that_tells_a_problem_and_its_fix():
     "message",
     [
         "Fix the export",
-        "Fix #12: export is empty\n\nThe export failed for every invoice from before the year 2020.",
+        "Fix #12: no export\n\nThe export failed for every invoice made before the end of 2020.",
         "Add a PDF export\n\nCustomers asked for it, and it now shares the layout with the mail.",
         f'Revert "Add a theme"\n\nThis reverts commit {"b" * 40}.',
     ],
