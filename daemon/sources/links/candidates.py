@@ -121,7 +121,8 @@ class Candidates:
         return [*days, *parents, *(self._by_name[file_name(path)] for path in commit.paths)]
 
     def _add(self, event: CommitSeen, position: int) -> None:
-        paths = tuple(change.path for change in event.changes)
+        # A commit that deletes a file holds none of the edits to it.
+        paths = tuple(change.path for change in event.changes if change.status != "D")
         times, subject = (event.authored_ms, event.committed_ms), event.message.partition("\n")[0]
         is_local_merge = len(event.parents) > 1 and event.author == event.committer
         self._positions[event.sha] = position

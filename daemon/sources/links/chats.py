@@ -8,9 +8,10 @@ from collections.abc import Container, Iterator
 import msgspec
 
 from loregraph.projections.chat_edits import file_name
-from loregraph.projections.sessions import Session
+from loregraph.projections.sessions import Session, Sessions, Transcript
 from loregraph.projections.state import State
 
+_MOST_TURNS_BACK = 4
 _ABSOLUTE = r"/|~/|[A-Za-z]:/"
 
 
@@ -24,6 +25,8 @@ class Act(msgspec.Struct, frozen=True, gc=False):
     """If not, `time_ms` is the last time that the chat gave before it."""
     written: tuple[str, ...]
     commits: bool
+    lead: int | None = None
+    """The position of the agent's remark that announced it."""
 
 
 class Chat(msgspec.Struct, frozen=True):
@@ -50,11 +53,22 @@ def chat_of(state: State, session: Session) -> Chat:
         commits = turn_id in state.links.committing
         if turn.written or commits:
             time_ms = sessions.place_of(transcript, index).time_ms or transcript.started_ms
-            acts.append(Act(turn_id, turn.position, time_ms, turn.is_timed, turn.written, commits))
+            when, lead = (time_ms, turn.is_timed), _lead(sessions, transcript, index)
+            acts.append(Act(turn_id, turn.position, *when, turn.written, commits, lead))
     paths = {sessions.transcripts[key].path for key in session.transcripts}
     times = [act.time_ms for act in acts if act.time_ms is not None]
     span = (min(times), max(times)) if times and len(times) == len(acts) else (None, None)
     return Chat(tuple(sorted(paths)), tuple(acts), span)
+
+
+def _lead(sessions: Sessions, transcript: Transcript, index: int) -> int | None:
+    for turn_id in reversed(transcript.turns[max(index - _MOST_TURNS_BACK, 0) : index]):
+        if (turn := sessions.turns[turn_id]).by_person:
+            break
+        is_call = turn.read or turn.written or turn.opening.startswith("<")
+        if turn.role == "agent" and turn.chars and not is_call:
+            return turn.position
+    return None
 
 
 def find_files(chat: Chat, known: Container[str]) -> dict[str, File]:

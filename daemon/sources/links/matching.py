@@ -16,18 +16,23 @@ from loregraph.events.observed import TurnSeen
 from loregraph.projections.chat_edits import FEWEST_CHARS, file_name, written_by
 
 # Raise this when the same chats and commits would get other links.
-ANALYSER = 5
+ANALYSER = 6
 
 _LEAST_CONFIDENCE = 0.6
 _MOST_UNSEEN_CONFIDENCE = 0.85
 _BY_DELAY = ((30 * MINUTE_MS, 0.55), (4 * HOUR_MS, 0.45), (DAY_MS, 0.35), (7 * DAY_MS, 0.2))
 _CLOCK_SLACK_MS = 15 * MINUTE_MS
-_LEAST_SHARE = 0.4
+_LEAST_SHARE = 0.6
 _LEAST_COPIED_SHARE = 0.7
 _LEAST_CHARS = 30
 _MOST_LINES = 300
 _MOST_COMMITS_COMPARED = 100
 _FEWEST_SUBJECT_CHARS = 10
+_ANNOUNCEMENT_CHARS = 300
+_FLEETING = (
+    r"\b(?:revert(?:ing)?|undo|temporarily|invert(?:ing)?|(?:change|put|switch) \w+ back"
+    r"|restor(?:e|ing) (?:it|them|the (?:original|correct)))\b"
+)
 _COMMIT_OUTPUT = r"(?m)(?:^|>|\"|\\n)\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ([^\n]*)"
 
 
@@ -61,16 +66,19 @@ class Matcher:
         self._descendants = functools.cache(world.descendants)
         self._copies: dict[tuple[str, str], list[Candidate]] = {}
 
-    def links(self, read: Callable[[Act], TurnSeen]) -> set[Link]:
+    def links(self, read: Callable[[int], TurnSeen]) -> set[Link]:
+        """`read` gives the turn at a position."""
         found: dict[tuple[str, str], list[Match]] = defaultdict(list)
         for act in self._chat.acts:
             files = {file for mention in act.written if (file := self._files.get(mention))}
             if not files and not act.commits:
                 continue
-            turn = read(act)
+            turn = read(act.position)
             matches = list(self._made(act, turn)) if act.commits else []
+            is_fleeting = act.lead is not None and _announces_fleeting_edit(read(act.lead))
             for file in files:
-                matches += self._edited(act, turn, file)
+                edited = self._edited(act, turn, file)
+                matches += [m for m in edited if "content" in m.signals or not is_fleeting]
             for match in matches:
                 found[act.turn, match.commit.sha].append(match)
         return {
@@ -212,6 +220,12 @@ class Matcher:
                 >= _LEAST_COPIED_SHARE
             ]
         return self._copies[first.sha, path]
+
+
+def _announces_fleeting_edit(turn: TurnSeen) -> bool:
+    """A trial, or the undoing of one, leaves nothing to commit."""
+    said = " ".join(block.text for block in turn.blocks if block.kind == "prose")
+    return bool(re.search(_FLEETING, said[-_ANNOUNCEMENT_CHARS:].lower()))
 
 
 def _share(lines: frozenset[str], added: str, *, of_lines: bool = False) -> float:

@@ -11,7 +11,7 @@ from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.daemon.sources.links.candidates import Candidate, Candidates
-from loregraph.daemon.sources.links.chats import Act, Chat, chat_of
+from loregraph.daemon.sources.links.chats import Chat, chat_of
 from loregraph.daemon.sources.links.diffs import Diffs
 from loregraph.daemon.sources.links.matching import ANALYSER, Matcher
 from loregraph.daemon.worker import Worker
@@ -100,9 +100,9 @@ class LinkSource:
     def _git(self) -> Git:
         return Git(self._worktrees.asking(None).root)
 
-    def _turn(self, worker: Worker, done: int, total: int, act: Act) -> TurnSeen:
+    def _turn(self, worker: Worker, done: int, total: int, position: int) -> TurnSeen:
         self._give_way(worker, done, total)
-        event = self._ledger.log.at([act.position])[act.position].event()
+        event = self._ledger.log.at([position])[position].event()
         assert isinstance(event, TurnSeen)
         return event
 
@@ -140,6 +140,6 @@ class _World(msgspec.Struct):
 
 
 def _hash(chat: Chat, commits: list[Candidate]) -> str:
-    acts = [(act.turn, act.time_ms) for act in chat.acts]
+    acts = [(act.turn, act.time_ms, act.lead) for act in chat.acts]
     inputs = (ANALYSER, chat.transcripts, acts, [(c.sha, c.detail) for c in commits])
     return hashlib.sha256(msgspec.msgpack.encode(inputs)).hexdigest()[:16]

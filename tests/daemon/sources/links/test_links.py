@@ -83,6 +83,21 @@ def test_an_edit_that_shows_no_text_leads_to_its_authors_next_commit(shop):
         assert links(engine) == {(0, "mine"): signals, (1, "mine"): signals}
 
 
+def test_a_trial_and_an_edit_to_a_deleted_file_are_in_no_commit(shop):
+    trial = "Let me temporarily break it, to see the test fail."
+    turns = (
+        "Add the app.",
+        chats.edit("app.py"),
+        chats.edit("net.py"),
+        trial,
+        chats.edit("app.py"),
+    )
+    save(shop, "a", *((text, at(f"10:0{n}")) for n, text in enumerate(turns)))
+    shop.commit("replace", {"net.py": None, "app.py": "pass\n"}, date=at("10:10"))
+    with running_engine(shop) as engine:
+        assert links(engine).keys() == {(1, "replace")}
+
+
 def test_making_a_commit_is_a_link_and_listing_one_is_not(shop):
     loud = shop.commit("add the retry", date=at("10:00"))
     shop.commit("a quiet commit", date=at("10:02"))
