@@ -49,7 +49,7 @@ def replay(
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
         contents = {
-            SNAPSHOT_NAME: encode_snapshot(state),
+            SNAPSHOT_NAME: bytes(encode_snapshot(state)),
             "graph.graphml": graphml(build_graph(state)),
         }
         contents["export.json"] = render_export(state.knowledge, DEFAULT_TEAM)
@@ -63,7 +63,7 @@ def replay(
 def verify(
     path: Path,
     expect: str | None = None,
-    projection: tuple[int, bytes] | None = None,
+    projection: tuple[int, bytearray] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Verified:
     """Check the chain; that it holds the hash `expect`; and that a replay gives `projection`.
