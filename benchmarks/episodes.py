@@ -12,6 +12,7 @@ import random
 from pathlib import Path
 
 from harness import transcripts_of
+from msgspec.structs import replace
 
 from loregraph.clients import Client
 from loregraph.events.log import LogReader
@@ -19,42 +20,56 @@ from loregraph.events.paths import find_project
 from loregraph.projections.audit import advance
 from loregraph.projections.lessons.learnt import learnt_lessons
 from loregraph.projections.lessons.lesson import Lesson
+from loregraph.projections.sessions import transcript_key
 from loregraph.projections.state import State
 from loregraph.projections.view import View
 
 DEFAULT_SET = Path(__file__).resolve().parents[2] / "shared" / "evals" / "recall.json"
 
 
-def lessons_of(source: Path, labels: dict) -> list[Lesson]:
-    """What a daemon draws from the set's transcripts."""
+def view_of(source: Path, labels: dict) -> View:
+    """What a daemon makes of the set's transcripts."""
     with transcripts_of(source, labels) as repository:
         Client(repository, timeout=600).init()
         with LogReader(find_project(repository).store.log) as log:
-            return list(learnt_lessons(View(advance(State(), log))))
+            return View(advance(State(), log))
+
+
+def lessons_in(view: View, path: str) -> list[Lesson]:
+    """A chat that was saved twice is cited once, so look at it with the other copies left out."""
+    key, whole = transcript_key("", path), view.state.lessons
+    holdings = {
+        name: [holding for holding in held if holding.transcript == key]
+        for name, held in whole.holdings.items()
+    }
+    return list(
+        learnt_lessons(View(replace(view.state, lessons=replace(whole, holdings=holdings))))
+    )
 
 
 def likeness(lesson: Lesson, episode: dict) -> float:
     """Of the lines in either stretch, the share that is in both; 0 if the fix is told elsewhere."""
     first, last = episode["lines"]
     told = lesson.evidence[0]
-    if told.path != episode["transcript"] or told.lines[0] > last or told.lines[1] < first:
+    if told.lines[0] > last or told.lines[1] < first:
         return 0
     lines = [line for cited in lesson.evidence for line in cited.lines or ()]
     both = min(last, max(lines)) - max(first, min(lines)) + 1
     return both / (max(last, *lines) - min(first, *lines) + 1)
 
 
-def measure(lessons: list[Lesson], episodes: list[dict]) -> None:
+def measure(view: View, episodes: list[dict]) -> None:
     print("| Episode | Label | Lesson | Basis |\n|---|---|---|---|")
     found = right = 0
     for episode in episodes:
+        lessons = lessons_in(view, episode["transcript"])
         best = max(lessons, key=lambda lesson: likeness(lesson, episode), default=None)
         if best is None or not likeness(best, episode):
             print(f"| {episode['id']} | {episode['outcome']} | not found | |")
             continue
         found, right = found + 1, right + (best.outcome == episode["outcome"])
         print(f"| {episode['id']} | {episode['outcome']} | {best.outcome} | {best.basis} |")
-    print(f"\n{len(lessons)} lessons in all")
+    print(f"\n{len(list(learnt_lessons(view)))} lessons in all")
     print(f"Found: {found} of {len(episodes)} ({found / len(episodes):.0%}; target 70%)")
     print(f"Right outcome: {right} of {found} ({right / max(found, 1):.0%}; target 80%)")
 
@@ -75,7 +90,7 @@ if __name__ == "__main__":
     parser.add_argument("--draw", type=int, default=0)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    labelled = json.loads(given.set.read_text())
-    drawn = lessons_of(given.repository.resolve(), labelled)
-    measure(drawn, labelled["episodes"])
-    draw(drawn, given.draw, given.seed)
+    labels = json.loads(given.set.read_text())
+    seen = view_of(given.repository.resolve(), labels)
+    measure(seen, labels["episodes"])
+    draw(list(learnt_lessons(seen)), given.draw, given.seed)

@@ -56,11 +56,12 @@ def retirement(lesson_ids: Iterable[str]) -> Event:
 
 
 def _named(view: View, names: Iterable[str]) -> list[Lesson]:
-    return [_lesson(view, holding) for name in names if (holding := _standing(view, name))]
+    # A snapshot does not keep a dictionary's order.
+    return [_lesson(view, held) for name in sorted(names) if (held := _standing(view, name))]
 
 
 def _standing(view: View, name: str) -> Holding | None:
-    """Of a lesson's copies, the fullest, or the earliest commit."""
+    """Of a lesson's copies, that in the chat which a turn's hit would cite, or the first commit."""
     lessons = view.state.lessons
     if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
         return None
@@ -70,14 +71,12 @@ def _standing(view: View, name: str) -> Holding | None:
     return next((holding for holding in held if _stands(view, holding)), None)
 
 
-def _preference(view: View, holding: Holding) -> tuple[int, bool, int, str]:
+def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
     if holding.sha:
         commit = view.commit(holding.sha)
-        return (commit.time_ms if commit else 0, False, 0, holding.sha)
-    transcript = view.state.sessions.transcripts.get(holding.transcript)
-    elsewhere = transcript is None or transcript.checkout != view.checkout
-    turns = len(transcript.turns) if transcript else 0
-    return (holding.first - holding.last, elsewhere, -turns, holding.transcript)
+        return (False, commit.time_ms if commit else 0, holding.sha)
+    transcript = view.state.sessions.transcripts[holding.transcript]
+    return (transcript.checkout != view.checkout, -len(transcript.turns), holding.transcript)
 
 
 def _stands(view: View, holding: Holding) -> bool:
@@ -173,7 +172,7 @@ def _with_commits(view: View, lesson: Lesson, drawn: LessonDrawn) -> Lesson:
 
 def _revert_of(view: View, sha: str) -> str | None:
     """The revert that is in force: one that was not reverted in its turn."""
-    for revert in view.state.lessons.reverts.get(sha[:REVERT_PREFIX_CHARS], ()):
+    for revert in sorted(view.state.lessons.reverts.get(sha[:REVERT_PREFIX_CHARS], ())):
         commit = view.commit(revert) if revert != sha else None
         if commit and sha.startswith(commit.reverts) and not _revert_of(view, revert):
             return revert

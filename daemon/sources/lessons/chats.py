@@ -38,6 +38,7 @@ _TITLE_CHARS = 140
 _PROBLEM_CHARS = 400
 _MOST_FILES = 20
 _BRIEF_REPORT = 4
+_TELLING_WORDS = 4
 _MOST_STEPS_TO_PASS = 25
 # Scores, as `telling` gives them.
 _CLEAR_CAUSE = 2.7
@@ -234,11 +235,15 @@ def _problem(message: Message, cause: Told | None) -> tuple[str, str]:
         nearness = [len(prose.topic(sentence) & about) for sentence in message.words]
         index = nearness.index(max(nearness))
     complaint = "" if index is None else prose.finished(without_chatter(message.words[index]))
+    if index and prose.leans_back(complaint):
+        before = without_chatter(message.words[index - 1])
+        if len(prose.topic(before)) >= _TELLING_WORDS and not is_request(before):
+            complaint = prose.finished(before)
     said = _stated(message, index) if index is not None else ""
     if message.errors:
         title = prose.plain(message.errors[0])
     else:
-        is_telling = message.strength and len(prose.topic(complaint)) >= 4
+        is_telling = message.strength and len(prose.topic(complaint)) >= _TELLING_WORDS
         is_telling = is_telling and not prose.leans_back(complaint) and "maybe" not in complaint
         # Where the agent's first sentence is short enough and the person's is not, it serves.
         if cause and len(complaint) > _TITLE_CHARS >= len(prose.sentences(cause.text)[0]):

@@ -25,10 +25,13 @@ _MACHINE = re.compile(
     r"\s{4}|\t|/\w+/\S+ -|(?i:error|warning|fatal):|[│├└┌|{}+@<]|\W*\d[\d:/.-]{4}"
     r"|\S+[=:]\d|\w+=|\S*[^\x00-\u2026]"
 )
+_WRAPPED = re.compile(r"(?<=[^\n]{60}[\w,]) *\n {0,3}(?=[a-z]+[ ,][a-z ])")
+_AFTERTHOUGHT = re.compile(r" (?:What|Why|How|Can|Any)\b[^.\n]{0,200}\?$")
 _DOCUMENT = re.compile(r"^#{1,3} \w", re.M)
 _NOT = r"(?:n['’]?t| not| never| no longer)"
 _BROKEN = re.compile(
-    rf"{_NOT} (?:\w+ ){{0,2}}?(?:work|show|appear|load|render|display|start|open|updat|sav|found"
+    rf"{_NOT} (?:(?:\w+ly|even|ever|seems? to|be|gets?|yet|always|gonna|it|\w+`?(?= show)) ){{0,2}}"
+    r"(?:work|show|appear|load|render|display|start|open|updat|sav|found"
     r"|respond|fir|trigger|compil|pick|detect|recogni|connect|run\b|running|being \w+ed|getting)"
     r"|\b(?:fail(?:s|ed|ing|ures?)|crash\w*|broken?|breaks|hangs?|hanging|hung|freez\w+|frozen"
     r"|panics?|segfault\w*|regressed|(?:a|this|the|another) bug|flicker\w*|leak(?:s|ing)|flaky"
@@ -43,7 +46,8 @@ _AMISS = re.compile(
     r"|\b(?:wrong|incorrect\w*|missing|ignor(?:ed|es)|duplicate[ds]?|twice|blank|empty|disappear\w*"
     r"|cut off|truncated|garbled|overlap\w*|weird|odd(?:ity)?|unexpected\w*|even though|slow|issue"
     r"|problem|bug|errors?|cannot|unable|confusing|backwards|hard to \w+|unreadable|misaligned"
-    r"|silently|as if|i (?:\w+ )?(?:get|got|see|noticed?|can['’]?t)|looks like this)\b",
+    r"|silently (?:fail|drop|ignor|miss|skip|los)\w*|as if|i (?:\w+ )?(?:get|got|see"
+    r"|noticed?|can['’]?t)|looks like this)\b",
     re.I,
 )
 _HYPOTHETICAL = re.compile(
@@ -157,7 +161,7 @@ def read_message(text: str) -> Message:
 
 
 def _own_sentences(text: str) -> list[str]:
-    lines = [line for _, line in prose.unfenced(text)]
+    lines = [line for _, line in prose.unfenced(_WRAPPED.sub(" ", text))]
     own = [
         line
         for number, line in enumerate(lines)
@@ -187,7 +191,7 @@ def _errors(text: str) -> list[str]:
     is_log = any(rating != 2 for rating, _ in rated) or "```" in text
     is_log = is_log or any(_PROMPT.match(line[:400]) for line in text[:_READ_CHARS].split("\n"))
     return [
-        _without_preamble(line)
+        _AFTERTHOUGHT.sub("", _without_preamble(line))
         for rating, line in rated
         if rating >= 3
         or (rating == 2 and f"`{line}`" in text)

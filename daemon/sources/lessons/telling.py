@@ -109,12 +109,14 @@ _RETRY = re.compile(
 _ASIDE = re.compile(
     r"^(?:note\b|one (?:\w+ )?(?:thing|note|caveat)|pros?:|cons?:|for context"
     r"|the (?:good news|comment)"
-    r"|the diagnosis is|net:|the result:|on your |quick orientation|you've hit"
+    r"|the diagnosis is|worth a|net:|the result:|on your |quick orientation|you've hit"
     r"|i have (?:a|the) |that was it"
     r"|option \w|alternatively|if you\b|that should|this should|try (?:it|again))"
     r"|\b(?:should (?:now )?(?:work|be (?:resolved|fixed))|unaffected|unchanged|you asked)\b",
     re.I,
 )
+_REASSURING = re.compile(r"\b(?:is|are) (?:safe|fine|harmless|correct)\b|there's no|exactly what")
+_CONJUNCTION = re.compile(r"^(?:But|And|So|However),? ")
 _INTENDED = re.compile(r"\bas expected|\binvert|\b(?:deliberately|on purpose)|\(good\)", re.I)
 _ADMISSION = re.compile(
     r"\b(?:bug|root cause|culprit|regression|fixed|valid|correctly|the fix|(?:the"
@@ -172,7 +174,7 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
         is_named = sentence.label == "cause" or bool(_NAMES_CAUSE.search(bare))
         is_fault, is_reasoned = bool(_FAULT.search(bare)), bool(_EXPLAINS.search(bare))
         is_in_time = id(sentence.said) not in late or bool(_WAS.search(bare))
-        is_apt = bool(prose.topic(sentence.text) & about)
+        is_apt = bool(prose.topic(sentence.text) & about) and not _REASSURING.search(bare)
         if not is_named and not (is_fault and is_reasoned and is_in_time and is_apt):
             return 0
         place = 0.5 * (sentence.number < 2)
@@ -189,7 +191,8 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
         is_close = following.line == found[best].line or len(found[best].text) < _ENOUGH_CHARS
         if is_close and not _ADVICE.search(following.text) and not following.text.endswith(":"):
             chosen.append(best + 1)
-    return _told(found, chosen, best, top)
+    told = _told(found, chosen, best, top)
+    return msgspec.structs.replace(told, text=prose.finished(_CONJUNCTION.sub("", told.text)))
 
 
 def fix_in(
@@ -232,7 +235,8 @@ def fix_in(
     chosen = _with_context(found, best)
     is_lead_in = found[best].text.endswith(":") or len(found[best].text) < _ENOUGH_CHARS
     following = found[best + 1] if is_lead_in and _follows(found, best + 1) else None
-    if following and following.label != "cause" and not following.is_plan:
+    is_news = following and not (cause and following.text[1:80] in cause.text)
+    if following and is_news and following.label != "cause" and not following.is_plan:
         chosen.append(best + 1)
     others = (n for n, s in enumerate(found) if s.said is found[best].said and n not in chosen)
     apt = (
