@@ -29,7 +29,8 @@ def search(call: Call, request: requests.Search) -> replies.Results:
             )
         )
 
-    code: CodeUse = "unused" if kinds and set(kinds) <= {"commit", "session", "turn"} else "wanted"
+    is_codeless = kinds and set(kinds) <= {"commit", "session", "turn"} and not context.files
+    code: CodeUse = "unused" if is_codeless else "wanted"
     return call.answer(request, query, code=code)
 
 

@@ -83,8 +83,20 @@ class ContextFilter:
         since_ms, files = self._context.since_ms, self._context.files
         if since_ms is not None and (time_ms or 0) < since_ms:
             return False
-        folders = tuple("" if file == "." else f"{file}/" for file in files)
-        return not files or any(f"{path}/".startswith(folders) for path in paths)
+        return not files or any(f"{path}/".startswith(self._folders) for path in paths)
+
+    @functools.cached_property
+    def _folders(self) -> tuple[str, ...]:
+        """Each ends in a slash. A file is also known by the names that it had."""
+        past, files = self._view.past, self._context.files
+        names = {name for file in files for name in (file, *past.names_of(file))}
+        return tuple("" if name == "." else f"{name}/" for name in names)
+
+    def notes(self) -> list[str]:
+        """A branch that is gone may still have lessons, so one that git lacks is no error."""
+        if self._context.branch is None or self._branch_commits:
+            return []
+        return [f"git has no branch {self._context.branch!r}, so no commit counts as on it."]
 
     def _is_on_branch(self, named: str | None, commits: list[str]) -> bool:
         if self._context.branch in (None, named) or not (named or commits):

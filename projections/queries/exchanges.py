@@ -1,8 +1,5 @@
 """An exchange is what a person said, and all that the agent did until they spoke again."""
 
-import bisect
-import itertools
-
 import msgspec
 
 from loregraph.projections.sessions import Place, Turn
@@ -17,23 +14,30 @@ class Exchange(msgspec.Struct, frozen=True):
 
 
 class Exchanges:
-    """Cuts each transcript once for one answer."""
-
     def __init__(self, view: View) -> None:
         self._view, self._sessions = view, view.state.sessions
-        self._starts: dict[str, list[int]] = {}
 
     def around(self, place: Place) -> Exchange:
         if place.until is not None:
             # The transcript has been rewritten since, and no longer says what stood near it.
             return Exchange(place.transcript, -1 - place.index, -1 - place.index)
-        if (starts := self._starts.get(place.transcript)) is None:
-            starts = self._starts[place.transcript] = self._cut(place.transcript)
-        after = bisect.bisect_right(starts, place.index)
-        return Exchange(place.transcript, starts[after - 1], starts[after])
+        turn_ids, turns = self._sessions.transcripts[place.transcript].turns, self._sessions.turns
+
+        def opens(index: int) -> bool:
+            return turns[turn_ids[index]].by_person and not turns[turn_ids[index - 1]].by_person
+
+        start = next(filter(opens, range(place.index, 0, -1)), 0)
+        end = next(filter(opens, range(place.index + 1, len(turn_ids))), len(turn_ids))
+        return Exchange(place.transcript, start, end)
 
     def turn_ids(self, exchange: Exchange) -> list[str]:
         return self._sessions.transcripts[exchange.transcript].turns[exchange.start : exchange.end]
+
+    def reply(self, exchange: Exchange) -> list[tuple[str, Place]]:
+        """The turn that opens the next exchange, if there is one."""
+        after = Exchange(exchange.transcript, exchange.end, exchange.end + 1)
+        found = self.turns(after) if exchange.end > 0 else []
+        return [(turn_id, place) for turn_id, _, place in found]
 
     def turns(self, exchange: Exchange) -> list[tuple[str, Turn, Place]]:
         """Those that the view has."""
@@ -43,9 +47,3 @@ class Exchanges:
             for index, turn_id in enumerate(self.turn_ids(exchange), exchange.start)
             if self._view.stands(place := self._sessions.place_of(transcript, index))
         ]
-
-    def _cut(self, key: str) -> list[int]:
-        turns = self._sessions.turns
-        spoke = [turns[turn_id].by_person for turn_id in self._sessions.transcripts[key].turns]
-        pairs = enumerate(itertools.pairwise(spoke), 1)
-        return [0, *(index for index, (before, now) in pairs if now and not before), len(spoke)]

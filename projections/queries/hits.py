@@ -23,7 +23,7 @@ from loregraph.projections.queries.entities import evidence_of
 from loregraph.projections.search.documents import is_searched, session_title, text_of
 from loregraph.projections.search.excerpts import Excerpt, shorten
 from loregraph.projections.search.index import Match, SearchIndex
-from loregraph.projections.search.passages import passages
+from loregraph.projections.search.passages import passage
 from loregraph.projections.sessions import Place, Transcript
 from loregraph.projections.view import View
 
@@ -204,7 +204,7 @@ def turn_hit(
 def _turn(view: View, event: TurnSeen, match: Match) -> Candidate:
     place = view.places(match.key)[match.place]
     transcript = view.state.sessions.transcripts[place.transcript]
-    blocks = passages(event)[match.part]
+    blocks = passage(event, match.part)
     numbers = [
         # A record of a JSONL chat is one line, however many its text has.
         min(place.first_line + block.offset + line, place.last_line)

@@ -13,9 +13,9 @@ from loregraph.projections.search.terms import Term
 from loregraph.projections.view import View
 
 # BM25 counts every holder of a word, which takes too long past this many and tells little.
-_COMMON = 20_000
+_COMMON = 12_000
 _WIDENING = 8
-_MOST_PIECES = 5000
+_MOST_PIECES = 2000
 
 
 class Matcher:
@@ -25,6 +25,7 @@ class Matcher:
         self.filter = ContextFilter(view, context, self.exchanges)
         self.sizes = index.sizes()
         self._counts: dict[str, Tally] = {}
+        self._identities: dict[tuple[object, ...], str | None] = {}
 
     def count(self, term: Term) -> Tally:
         if term.expression not in self._counts:
@@ -63,7 +64,8 @@ class Matcher:
             turns = []
             if self.sizes.turns and (not kinds or "turn" in kinds):
                 telling = joint.join(t.expression for t in terms if not self.is_common(t))
-                turns = self.index.match_turns(expression, telling, asked)
+                holders = (sum if joint == " OR " else min)(self.count(t).turns for t in terms)
+                turns = self.index.match_turns(expression, telling, asked, holders)
             found = self._on_one_scale(terms, others, turns) if turns else others
             matches = self.counting(found, wanted)
             if len(matches) == wanted or max(len(others), len(turns)) < asked:
@@ -92,11 +94,17 @@ class Matcher:
         near = self.index.nearest(vector, _MOST_PIECES if is_narrowed else 2 * wanted)
         return self.counting((m for m in near if not kinds or m.kind in kinds), wanted)
 
+    def identity(self, match: Match) -> str | None:
+        key = (match.kind, match.key, match.position, match.part, match.place)
+        if key not in self._identities:
+            self._identities[key] = hits.identity(self.view, match)
+        return self._identities[key]
+
     def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
         """The first match of each thing that counts."""
         best: dict[str, Match] = {}
         for match in (placed for one in found for placed in hits.in_each_place(self.view, one)):
-            identity = hits.identity(self.view, match)
+            identity = self.identity(match)
             if identity is not None and identity not in best and self.filter.admits(match):
                 best[identity] = match
                 if len(best) == most:

@@ -21,7 +21,7 @@ from loregraph.projections.view import View
 # How many more matches than asked for are read, to rank exact spellings first.
 _SPARE_MATCHES = 50
 _MOST_WRITES_A_TERM = 2000
-_MOST_TURNS_RANKED = 6000
+_MOST_TURNS_RANKED = 4000
 _SHARE_OF_WEIGHT = 0.6
 _ASKING_WORD_WEIGHT = 0.2
 _SAME_GROUP_DECAY = 0.85
@@ -68,7 +68,8 @@ def search(
     if fused and not matches:
         notes = ["Nothing has these words; these are near in meaning."]
     ranked = _rank(matcher, log, fused, Finder(query, terms), limit, all_terms=not notes)
-    return Results(results=ranked, truncated=max(len(matches), len(fused)) > limit, notes=notes)
+    is_cut = max(len(matches), len(fused)) > limit
+    return Results(results=ranked, truncated=is_cut, notes=notes + matcher.filter.notes())
 
 
 def has_meaning(query: str) -> bool:
@@ -120,7 +121,7 @@ def _with_most_terms(
     terms = [term for term in terms if not matcher.is_common(term)]
     weights = [matcher.rarity(t) * (_ASKING_WORD_WEIGHT if t.is_asking_word else 1) for t in terms]
     telling = [term for term in terms if not term.is_asking_word] or terms
-    matches = matcher.with_any(telling, kinds, 4 * wanted, _MOST_TURNS_RANKED)
+    matches = matcher.with_any(telling, kinds, 2 * wanted, _MOST_TURNS_RANKED)
     ids, shares = [match.id for match in matches], dict.fromkeys((m.id for m in matches), 0.0)
     for term, weight in zip(terms, weights, strict=True):
         for number in matcher.index.matching(term.expression, ids):

@@ -9,7 +9,7 @@ import msgspec
 from loregraph.events.log import LogReader
 from loregraph.events.replies import Hit, Results
 from loregraph.projections.lessons.collected import without_copies
-from loregraph.projections.lessons.learnt import with_signature
+from loregraph.projections.lessons.learnt import spanning, with_signature
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.lessons.recorded import recorded_lessons
 from loregraph.projections.queries import hits
@@ -18,9 +18,9 @@ from loregraph.projections.queries.matching import Matcher
 from loregraph.projections.recall.clues import Clues, Topic
 from loregraph.projections.recall.fixes import fixes_of
 from loregraph.projections.recall.question import Question
-from loregraph.projections.recall.stretches import ExchangeReader
+from loregraph.projections.recall.stretches import ExchangeReader, Stretch
 from loregraph.projections.recall.support import ENOUGH, ENOUGH_BESIDE, Support
-from loregraph.projections.search.excerpts import Finder
+from loregraph.projections.search.excerpts import Finder, shorten
 
 _SPARE_TOPICS = 15
 _MOST_TOPICS = 200
@@ -29,6 +29,8 @@ _MOST_LESSONS = 200
 _WHOLE = 2.2
 _SAME_ERROR_SCORE = 3.0
 _KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95}
+_SHARE_OF_BEST = 0.62
+_FAILED_WEIGHT = 0.75
 _SUPPORT_POWER = 0.5
 _SAME_SOURCE_DECAY = 0.8
 _FEWEST_SIGNATURE_WORDS = 2
@@ -51,10 +53,15 @@ def recall(
     matcher: Matcher, log: LogReader, question: Question, vector: bytes | None, limit: int
 ) -> Results:
     finds = _Recall(matcher, log, question, vector, limit).finds()
-    if not any(find.support >= ENOUGH for find in finds):
-        return Results(results=[])
-    chosen = _choose([find for find in finds if find.support >= ENOUGH_BESIDE], limit + 1)
-    return Results(results=chosen[:limit], truncated=len(chosen) > limit)
+    best, notes = max((find.support for find in finds), default=0.0), matcher.filter.notes()
+    if best < ENOUGH:
+        return Results(results=[], notes=notes)
+    # Beside the very error that was asked about, one that is only like it would mislead.
+    enough = (
+        max(ENOUGH_BESIDE, min(best, 1.0) * _SHARE_OF_BEST) if question.errors else ENOUGH_BESIDE
+    )
+    chosen = _choose([find for find in finds if find.support >= enough], limit + 1)
+    return Results(results=chosen[:limit], truncated=len(chosen) > limit, notes=notes)
 
 
 class _Recall:
@@ -107,12 +114,16 @@ class _Recall:
             path = view.state.sessions.transcripts[exchange.transcript].path
             best = topic.clues[0]
             time_ms = best.place.time_ms if best.place else None
-            stretches = list(reader.stretches(events, self._clues.strength, self._finder))
-            for stretch in stretches:
+            lessons = spanning(view, best.match.key)
+            for stretch in reader.stretches(events, self._clues.strength, self._finder):
                 cites, spot = (path, *stretch.lines), (path, stretch.line)
-                yield _Find(
+                find = _Find(
                     stretch.score * weight, support, stretch.hit, time_ms, exchange, cites, spot
                 )
+                if failure := next((one for one in lessons if _failed_in(one, stretch)), None):
+                    find.score *= _FAILED_WEIGHT
+                    find.hit = functools.partial(_marked_failed, stretch, failure)
+                yield find
 
     def _elsewhere(self) -> Iterator[_Find]:
         view = self._view
@@ -156,6 +167,24 @@ class _Recall:
             return nearness
         is_embedded = self._has_vector and topic.clues[0].match.id <= embedded
         return self._clues.faintest if is_embedded else None
+
+
+def _failed_in(lesson: Lesson, stretch: Stretch) -> bool:
+    """Whether the stretch tells of a fix that, by this lesson, did not work."""
+    told = lesson.evidence[0].lines or (0, 0)
+    if stretch.lines[1] < told[0]:
+        return bool(lesson.failed_attempts) and stretch.is_closing
+    return lesson.outcome == "failed" and stretch.lines[0] <= told[1]
+
+
+def _marked_failed(stretch: Stretch, lesson: Lesson) -> Hit:
+    hit = stretch.hit()
+    later = f"Later: {shorten(lesson.fix, 200)}"
+    hit.related = [
+        *hit.related,
+        f"It failed. {lesson.basis}" if lesson.outcome == "failed" else later,
+    ]
+    return hit
 
 
 def _choose(finds: list[_Find], most: int) -> list[Hit]:

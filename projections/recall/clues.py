@@ -4,7 +4,6 @@ from collections import defaultdict
 
 import msgspec
 
-from loregraph.projections.queries import hits
 from loregraph.projections.queries.exchanges import Exchange
 from loregraph.projections.queries.matching import Matcher
 from loregraph.projections.search.index import Match
@@ -69,7 +68,7 @@ class Clues:
 
         def clue_of(match: Match) -> Clue:
             place = view.places(match.key)[match.place] if match.kind == "turn" else None
-            return clues.setdefault(hits.identity(view, match), Clue(match, place))
+            return clues.setdefault(self._matcher.identity(match), Clue(match, place))
 
         lowest = worded[-1].score if len(worded) == _CLUES else 0.0
         for match in worded:

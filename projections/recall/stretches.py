@@ -12,7 +12,7 @@ from loregraph.projections.queries.exchanges import Exchanges
 from loregraph.projections.queries.hits import turn_hit
 from loregraph.projections.recall.clues import Clue, Topic
 from loregraph.projections.search.excerpts import Finder, shorten
-from loregraph.projections.search.passages import passages
+from loregraph.projections.search.passages import passage
 from loregraph.projections.sessions import Place
 from loregraph.projections.view import View
 
@@ -33,6 +33,8 @@ class Stretch(msgspec.Struct, frozen=True):
     """What it was chosen for."""
     lines: tuple[int, int]
     hit: Callable[[], Hit]
+    is_closing: bool
+    """It holds the agent's last word before the person spoke again."""
 
 
 class _Said(msgspec.Struct, frozen=True):
@@ -56,7 +58,7 @@ class _Said(msgspec.Struct, frozen=True):
         elif self.clue.line is not None:
             offset = self.clue.line
         else:
-            offset = passages(self.event)[self.clue.match.part][0].offset
+            offset = passage(self.event, self.clue.match.part)[0].offset
         return min(self.place.first_line + offset, self.place.last_line)
 
 
@@ -68,18 +70,22 @@ class ExchangeReader:
         self._clues = {clue.match.key: clue for clue in topic.clues}
         ending = [(turn_id, place) for turn_id, turn, place in self._turns if turn.role == "agent"]
         self._ending = ending[-_LAST_TURNS_READ:]
+        self._reply = exchanges.reply(topic.exchange)
         self._best = [(c.match.key, c.place) for c in topic.clues[:_CLUES_READ] if c.place]
 
     def positions(self) -> list[int]:
         """Of the events that `stretches` needs."""
         turns = self._view.state.sessions.turns
         opening = [turn.position for _, turn, _ in self._turns[:1]]
-        return [*opening, *(turns[key].position for key, _ in (*self._best, *self._ending))]
+        return [
+            *opening,
+            *(turns[key].position for key, _ in (*self._best, *self._ending, *self._reply)),
+        ]
 
     def texts(self, events: Events) -> list[str]:
         """Of the passages that matched best."""
         return [
-            "\n".join(block.text for block in passages(said.event)[said.clue.match.part])
+            "\n".join(block.text for block in passage(said.event, said.clue.match.part))
             for said in self._read(self._best, events)
             if said.clue
         ]
@@ -98,9 +104,8 @@ class ExchangeReader:
             scored.append((score * weight, said))
         for score, said in scored:
             lines = self._window(said)
-            yield Stretch(
-                score, said.line, lines, functools.partial(self._hit, said, lines, events, finder)
-            )
+            hit = functools.partial(self._hit, said, lines, events, finder)
+            yield Stretch(score, said.line, lines, hit, any(c.line <= lines[1] for c in closing))
 
     def _read(self, placed: list[tuple[str, Place]], events: Events) -> list[_Said]:
         turns = self._view.state.sessions.turns
@@ -127,12 +132,16 @@ class ExchangeReader:
         if opening and opening[0].turn_id != said.turn_id:
             asked = " ".join(block.text for block in opening[0].event.blocks)
             hit.related = [f"Asked: {shorten(asked, 160)}"]
+        # An agent says "fixed" either way. What the person said next tells more.
+        for reply in self._read(self._reply, events) if said.is_account else ():
+            replied = " ".join(block.text for block in reply.event.blocks)
+            hit.related = [*hit.related, f"Then the user said: {shorten(replied, 160)}"]
         return hit
 
 
 def _quote(said: _Said, finder: Finder) -> str:
     if said.clue and said.clue.line is None:
-        text = "\n".join(block.text for block in passages(said.event)[said.clue.match.part])
+        text = "\n".join(block.text for block in passage(said.event, said.clue.match.part))
         first = finder.excerpt(text, all_terms=False).first
     else:
         offset = said.clue.line or 0 if said.clue else said.prose[-1].offset

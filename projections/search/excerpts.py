@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 import msgspec
 
-from loregraph.projections.search.terms import Term
+from loregraph.projections.search.terms import Term, stem
 
 _SNIPPET_CHARS = 240
 
@@ -21,9 +22,7 @@ class Finder:
     def __init__(self, query: str, terms: list[Term]) -> None:
         self._literal = " ".join(query.split())[:2000]
         self._terms = terms
-        self._patterns = [term.pattern(stemmed=False) for term in terms] or [
-            re.compile(re.escape(self._literal))
-        ]
+        self._patterns: dict[tuple[int, bool], re.Pattern[str]] = {}
         edge = r"(?!\w)" if self._literal[-1:].isalnum() and self._literal.isascii() else ""
         self._whole = re.compile(r"\s+".join(map(re.escape, self._literal.split())) + edge, re.I)
 
@@ -31,31 +30,55 @@ class Finder:
         """What a score is multiplied by for holding the query as typed, or nearly."""
         if self._literal.lower() in map(str.lower, names):
             return 5.0 if self._literal in names else 4.0
-        if not (found := self._whole.search(text)):
+        if not (found := self._find_whole(text, text.lower())):
             return 1.0
         return 2.2 if found[0] == self._literal or self._literal in text else 2.0
 
     def excerpt(self, text: str, *, all_terms: bool) -> Excerpt:
         """`all_terms`: the index found them all here, so one that we miss widens the excerpt."""
-        if whole := self._whole.search(text):
+        lowered = text.lower()
+        if whole := self._find_whole(text, lowered):
             first = text.count("\n", 0, whole.start())
             return Excerpt(first, first + whole[0].count("\n"), _snippet(text, whole.start()))
         marks = sorted(
             (offset, number)
-            for number in range(len(self._patterns))
-            for offset in self._offsets(number, text)
+            for number in range(len(self._terms))
+            for offset in self._offsets(number, text, lowered)
         )
         present = len({number for _, number in marks})
         start, end = _tightest(marks, present)
-        if not marks or (all_terms and present < len(self._patterns)):
+        if not marks or (all_terms and present < len(self._terms)):
             return Excerpt(0, text.count("\n"), _snippet(text, start))
         return Excerpt(text.count("\n", 0, start), text.count("\n", 0, end), _snippet(text, start))
 
-    def _offsets(self, number: int, text: str) -> list[int]:
-        offsets = [found.start() for found in self._patterns[number].finditer(text)]
-        if offsets or not self._terms:
-            return offsets
-        return [found.start() for found in self._terms[number].pattern(stemmed=True).finditer(text)]
+    def _find_whole(self, text: str, lowered: str) -> re.Match[str] | None:
+        start = self._literal.partition(" ")[0].lower()
+        return next(_matches(self._whole, start, text, lowered), None)
+
+    def _offsets(self, number: int, text: str, lowered: str) -> list[int]:
+        term = self._terms[number]
+        for stemmed, start in ((False, term.words[0]), (True, stem(term.words[0]))):
+            if start in lowered:
+                if (number, stemmed) not in self._patterns:
+                    self._patterns[number, stemmed] = term.pattern(stemmed=stemmed)
+                found = _matches(self._patterns[number, stemmed], start, text, lowered)
+                if offsets := [match.start() for match in found]:
+                    return offsets
+        return []
+
+
+def _matches(
+    pattern: re.Pattern[str], start: str, text: str, lowered: str
+) -> Iterator[re.Match[str]]:
+    """Tries the pattern only where its first word stands, which is many times quicker."""
+    if len(lowered) != len(text):
+        yield from pattern.finditer(text)
+        return
+    offset = lowered.find(start)
+    while offset >= 0:
+        if found := pattern.match(text, offset):
+            yield found
+        offset = lowered.find(start, offset + 1)
 
 
 def _tightest(marks: list[tuple[int, int]], wanted: int) -> tuple[int, int]:

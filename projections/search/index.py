@@ -54,10 +54,11 @@ SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM (
 _MATCH_TURNS = """
 SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM documents JOIN (
     SELECT rowid AS found, -bm25(turn_words, 2.5, 1.0, 0.25) AS score FROM turn_words
-    WHERE turn_words MATCH ?2 AND +rowid IN (
-        SELECT rowid FROM turn_words WHERE turn_words MATCH ?1 ORDER BY rowid DESC LIMIT ?4
-    ) ORDER BY score DESC, found LIMIT ?3
+    WHERE turn_words MATCH ?1 {} ORDER BY score DESC, found LIMIT ?2
 ) ON id = found"""
+_AMONG_NEWEST = """AND +rowid IN (
+    SELECT rowid FROM turn_words WHERE turn_words MATCH ?3 ORDER BY rowid DESC LIMIT ?4
+)"""
 _NEWEST_TURNS = """
 SELECT json_group_array(json_array(id, kind, key, position, part, 0)) FROM documents WHERE id IN (
     SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?
@@ -70,7 +71,7 @@ _SAMPLE = """
 SELECT json_array(count(*), min(rowid)) FROM (
     SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?
 )"""
-_SAMPLED = 2000
+_SAMPLED = 1000
 _PIECES_A_PAGE = 32_768
 
 
@@ -223,12 +224,18 @@ class SearchIndex:
         """The best matches first, of any kind but turns."""
         return _best_first(self._value(_MATCH, expression, json_list(kinds), limit))
 
-    def match_turns(self, expression: str, ranked_by: str, limit: int) -> list[Match]:
-        """The best of the newest matches. With nothing to rank by, they are the newest."""
+    def match_turns(self, expression: str, ranked_by: str, limit: int, holders: int) -> list[Match]:
+        """The best of the newest matches, of which there are `holders` at most.
+
+        With nothing to rank by, they are the newest.
+        """
         if not ranked_by:
             return _best_first(self._value(_NEWEST_TURNS, expression, limit))[::-1]
         most = _RANKED_FOR_EACH_RESULT * limit
-        return _best_first(self._value(_MATCH_TURNS, expression, ranked_by, limit, most))
+        if holders <= most and ranked_by == expression:
+            return _best_first(self._value(_MATCH_TURNS.format(""), expression, limit))
+        newest = _MATCH_TURNS.format(_AMONG_NEWEST)
+        return _best_first(self._value(newest, ranked_by, limit, expression, most))
 
     def matching(self, expression: str, among: Sequence[int]) -> set[int]:
         """Which of the given documents match."""
@@ -274,6 +281,7 @@ class SearchIndex:
             "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
             " PRAGMA journal_size_limit = 4194304;"
         )
+        self._reader.execute("PRAGMA cache_size = -24000")
         version = self._writer.execute("PRAGMA user_version").fetchone()[0]
         if version == 0:
             # Imported here because it takes longer to load than a restart does.

@@ -1,5 +1,6 @@
 """Cuts a turn into passages, the unit that search ranks and cites."""
 
+import itertools
 from collections.abc import Iterator
 
 from loregraph.events.observed import Block, TurnSeen
@@ -8,18 +9,23 @@ _MOST_LINES = 120
 _MOST_CHARS = 8000
 
 
-def passages(turn: TurnSeen) -> list[list[Block]]:
-    cut: list[list[Block]] = []
+def passages(turn: TurnSeen) -> Iterator[list[Block]]:
+    cut: list[Block] = []
     chars = 0
     for block in turn.blocks:
         for piece in _pieces(block):
             last_line = piece.offset + piece.text.count("\n")
             chars += len(piece.text)
-            if not cut or chars > _MOST_CHARS or last_line - cut[-1][0].offset >= _MOST_LINES:
-                cut.append([])
-                chars = len(piece.text)
-            cut[-1].append(piece)
-    return cut
+            if cut and (chars > _MOST_CHARS or last_line - cut[0].offset >= _MOST_LINES):
+                yield cut
+                cut, chars = [], len(piece.text)
+            cut.append(piece)
+    if cut:
+        yield cut
+
+
+def passage(turn: TurnSeen, part: int) -> list[Block]:
+    return next(itertools.islice(passages(turn), part, None))
 
 
 def _pieces(block: Block) -> Iterator[Block]:

@@ -12,8 +12,10 @@ import numpy as np
 Label = tuple[int, int]
 """A document's id, and the line at which the embedded piece starts."""
 
-# Past this many, the vectors' signs pick the few that are compared in full.
-_MOST_COMPARED = 4000
+# The vectors' signs pick the few that are compared in full.
+_FEWEST_COMPARED = 1500
+_COMPARED_FOR_EACH_RESULT = 10
+_SAMPLED = 32_768
 _BLOCK_ROWS = 32_768
 
 
@@ -58,7 +60,8 @@ class Vectors:
         if not (blocks := self._blocks):
             return []
         query = _matrix([vector])
-        rows = _likely_rows(blocks, _signs(query), max(_MOST_COMPARED, 2 * limit))
+        most = max(_FEWEST_COMPARED, _COMPARED_FOR_EACH_RESULT * limit)
+        rows = _likely_rows(blocks, _signs(query), most)
         labels = np.vstack([block.labels[kept] for block, kept in zip(blocks, rows, strict=True)])
         halves = np.vstack([block.halves[kept] for block, kept in zip(blocks, rows, strict=True)])
         cosines = _cosines(halves, query[0])
@@ -73,8 +76,9 @@ class Vectors:
 
 def _likely_rows(blocks: list[_Block], signs: np.ndarray, most: int) -> list[np.ndarray]:
     distances = [block.distances(signs) for block in blocks]
-    within = np.cumsum(np.bincount(np.concatenate(distances)))
-    farthest = np.searchsorted(within, most)
+    step = sum(map(len, distances)) // _SAMPLED + 1
+    within = np.cumsum(np.bincount(np.concatenate([block[::step] for block in distances])))
+    farthest = int(np.searchsorted(within, most // step))
     return [np.flatnonzero(block <= farthest) for block in distances]
 
 
