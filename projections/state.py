@@ -15,7 +15,7 @@ from loregraph.projections.links import Links
 from loregraph.projections.sessions import Sessions
 
 # Raise this when a fold or its structs change: snapshots with another number are replayed.
-PROJECTION_VERSION = 5
+PROJECTION_VERSION = 6
 
 
 class State(msgspec.Struct):

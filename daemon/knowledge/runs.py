@@ -11,7 +11,7 @@ from loregraph.events.registers import hash_value
 from loregraph.events.times import iso
 from loregraph.projections.lessons.cckms_files import MARK_VERSION
 from loregraph.projections.lessons.session import Record, part, texts
-from loregraph.projections.lessons.signatures import signature
+from loregraph.projections.lessons.signatures import wording
 from loregraph.projections.search.documents import is_ours
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.view import View
@@ -119,7 +119,8 @@ def _error_of(record: Record) -> str:
 
 
 def _cause(error: str) -> str:
-    return signature(error.partition("\n")[0])
+    # One test that fails with other values on each run is still one failure.
+    return wording(error.partition("\n")[0])
 
 
 def _is_before(first: object, second: object) -> bool:

@@ -2,12 +2,33 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 _MOST_LINES = 8
 _LINE_CHARS = 400
 _LINES_PER_CUE = 40
 _QUESTION_CHARS = 4000
+_FRAME_LINES = 8
+
+# The system's words, as shells, Go and C programs pass them on after a colon.
+_SYSTEM_ERRORS = (
+    *("name too long", "list too long", "bad cpu type", "already in use", "not permitted"),
+    *("no space left", "too many open files", "too many levels", "broken pipe", "file exists"),
+    *("connection reset", "is a directory", "not a directory", "directory not empty"),
+    *("read-only file system", "is unreachable", "no route to host", "i/o timeout", "file busy"),
+    *("resource busy", "temporarily unavailable", "bad file descriptor", "bad interpreter"),
+    *("exec format error", "cross-device link", "quota exceeded", "unbound variable"),
+    *("bad substitution", "no matches found", "file too large", "input/output error"),
+)
+_SHELLS = ("zsh", "bash", "dash", "fish", "sh")
+# Words that unrelated errors share. With no others, only the values and the file tell them apart.
+_BOILERPLATE = frozenset(
+    """a access actual an and are assert assertion bash be but can cannot could couldn denied dir
+    directory does eacces enoent equal equals err errno error exist exists expect expected failed
+    false file find found got in is left load lstat missing module no none not open or path
+    permission read received right sh specified stat such system t the to true unable values want
+    wanted was winerror zsh cat ls cp mv rm cd python python3""".split()  # noqa: SIM905
+)
 
 # A log is searched for these with `str.find`, so that patterns see only a few of its lines.
 _CUES = (
@@ -15,6 +36,7 @@ _CUES = (
     *("could not ", "couldn't ", "unable to ", "not found", "no such ", "denied", "refused"),
     *("undefined", "unknown ", "invalid ", "timed out", "deadline exceeded", "segmentation"),
     *("assert", "unexpected ", "not used", "missing ", "out of memory", "sig", ".go:", "\ne   "),
+    *("notfound", "notexist", "timeout", "sh:", *_SYSTEM_ERRORS),
 )
 
 
@@ -37,6 +59,24 @@ class _Patterns:
         )
         self.exception = re.compile(
             r"(?:^|[\s:])[\w.$]{0,80}[A-Za-z](?:Error|Exception)(?: \[\w+\])?: \S"
+            r"|^(?:E +|Caused by: |Exception in thread \S+ )?(?:[a-z_]\w*\.)+"
+            r"(?:[A-Z][\w.$]*: \S|[A-Z][\w$]*(?:Error|Exception)$"
+            r"|(?:exceptions?|errors?)\.[A-Z]\w+$)"
+        )
+        self.raised = re.compile(r"[A-Za-z_][\w.<>]*(?:: .*)?")
+        self.class_name = re.compile(
+            r"^(?:E +)?(?:[a-z_]\w*\.)*[A-Z][\w.$]*:|[\w.$]{1,80}(?:Error|Exception)\b"
+            r"|\+ +where .*"
+        )
+        self.system = re.compile(
+            rf"^(?:-|/\S*/)?(?:{'|'.join(_SHELLS)})(?::\d+)?: \S+ \S"
+            rf"|\S: (?:\w+ ){{0,2}}(?:{'|'.join(_SYSTEM_ERRORS)})",
+            re.I,
+        )
+        self.tally = re.compile(
+            r"(?:^|[(\[]|[^\w\s]\s+|\b(?:found|with|and|ha[ds]|generated|emitted|reported|tests?"
+            r"|files|suites|passed)\s+)\d+ (?:failed|errors?|warnings?)\b",
+            re.I,
         )
         self.placed = re.compile(r"^\S{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? +\S+ \S")
         self.inner = re.compile(
@@ -54,7 +94,7 @@ class _Patterns:
         self.generic = re.compile(
             r"exit(?:ed with)? (?:code|status):? \d+\W*$|^\W*fail\b\s*(?:\S+\s+\S+)?$"
             r"|\*\*\* \[.*error \d"
-            r"|\b\d+ (?:failed|errors?|warnings?)\b|\[(?:build|setup) failed\]|aborting due to"
+            r"|\[(?:build|setup) failed\]|aborting due to"
             r"|could not compile|^\W*build fail|complete log of this run|elifecycle",
             re.I,
         )
@@ -80,6 +120,9 @@ class _Patterns:
             # A status or an error number tells errors apart; any other number is circumstance.
             r"|(?<!status )(?<!code )(?<!http )(?<!errno )\bv?\d+(?:\.\d+)*\b"
         )
+        self.comparison = re.compile(r"assert|\b(?:expected|want|got)\b")
+        self.number = re.compile(r"\d{1,9}(?:\.\d+)?")
+        self.file = re.compile(r"(?!\w+://).*[/\\]([^/\\:(]*[^\W_])[/\\:,.;\]]*")
         self.word = re.compile(r"\w+")
 
 
@@ -96,16 +139,37 @@ def rated_errors(text: str) -> list[tuple[int, str]]:
     """Each error once, in the text's order: 3 or more if it is marked as one, 2 if it only reads
     like one, 1 if it says no more than that something failed."""
     found: dict[str, tuple[int, str]] = {}
-    for line in _candidates(text):
-        if (rating := _rating(line)) and (key := signature(line)):
+    for line, is_raised in _candidates(text):
+        if (rating := _rating(line, is_raised)) and (key := signature(line)):
             found.setdefault(key, (rating, line))
     return list(found.values())
 
 
 def signature(line: str) -> str:
-    """The line in lower case, without its paths, line numbers, ids and times."""
+    """Its `wording`; but where that is only boilerplate, with the values that were compared, or
+    the base name of the file."""
+    patterns, clean = _patterns(), _clean(line)
+    message = _words(patterns.class_name.sub(" ", clean)).split()
+    if not all(word in _BOILERPLATE or word.isdigit() for word in message):
+        return _words(clean)
+    compares = patterns.comparison.search(clean.lower())
+
+    def detail(found: re.Match[str]) -> str:
+        if file := patterns.file.fullmatch(found[0]):
+            return f" {patterns.variable.sub(' ', file[1])} "
+        return found[0] if compares and patterns.number.fullmatch(found[0]) else " "
+
+    return _words(clean, detail)
+
+
+def wording(line: str) -> str:
+    """The line in lower case, without its paths, numbers, ids and times."""
+    return _words(_clean(line))
+
+
+def _words(clean: str, in_place: str | Callable[[re.Match[str]], str] = " ") -> str:
     patterns = _patterns()
-    bare = patterns.variable.sub(" ", patterns.labels.sub("", _clean(line).lower()))
+    bare = patterns.variable.sub(in_place, patterns.labels.sub("", clean.lower()))
     return " ".join(patterns.word.findall(patterns.labels.sub("", bare)))
 
 
@@ -115,18 +179,44 @@ def _clean(line: str) -> str:
     return patterns.prefix.sub("", plain, count=1)[:_LINE_CHARS].strip()
 
 
-def _candidates(text: str) -> Iterator[str]:
+def _candidates(text: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether a traceback ends in it."""
     # Lowering bytes keeps every offset, which lowering text does not.
-    data = b"\n" + text.encode(errors="replace").replace(b"\r", b"\n") + b"\n"
+    data = (
+        b"\n" + text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+    )
     lowered = data.lower()
     starts = {start for cue in _CUES for start in _lines_with(lowered, cue.encode())}
-    for start in sorted(starts):
+    raised = {end for at in _lines_with(data, b'File "') if (end := _traceback_end(data, at))}
+    for start in sorted(starts | raised):
         end = min(data.find(b"\n", start), start + _QUESTION_CHARS)
         line = data[start:end].decode(errors="replace")
+        if start in raised:
+            yield _clean(line), True
+            continue
         quoted = _patterns().quoted.findall(line) if "`" in line else []
         errors = [part for part in map(_clean, quoted) if " " in part and _rating(part)]
         is_marked = errors and _patterns().label.match(_clean(line))
-        yield from [_clean(line)] if is_marked or not errors else errors
+        for part in [_clean(line)] if is_marked or not errors else errors:
+            yield part, False
+
+
+def _traceback_end(data: bytes, start: int) -> int | None:
+    """Where the exception is named, if this is the last frame: on the next line further left."""
+    frame, *lines = data[start : start + _QUESTION_CHARS].split(b"\n", _FRAME_LINES)[:-1] or [b""]
+    if b'", line ' not in frame:
+        return None
+    column, start = frame.find(b'File "'), start + len(frame) + 1
+    for line in lines:
+        if b'File "' in line:
+            return None
+        clean = _clean(line.decode(errors="replace"))
+        if not line:
+            return None
+        if clean and line.rfind(clean.encode()) < column:
+            return start if _patterns().raised.fullmatch(clean) else None
+        start += len(line) + 1
+    return None
 
 
 def _lines_with(data: bytes, cue: bytes) -> Iterator[int]:
@@ -144,17 +234,23 @@ def _lines_with(data: bytes, cue: bytes) -> Iterator[int]:
         yield high + 1
 
 
-def _rating(line: str) -> int:
+def _rating(line: str, is_raised: bool = False) -> int:
     patterns = _patterns()
-    if " " not in line or patterns.no_error.search(line):
+    if not is_raised and patterns.no_error.search(line):
         return 0
-    if patterns.generic.search(line):
+    if " " in line and patterns.generic.search(line):
         return 1
-    if patterns.exception.search(line):
+    if is_raised or patterns.exception.search(line):
         return 5
+    if " " not in line:
+        return 0
+    if patterns.tally.search(line):
+        return 1
     is_worded = bool(patterns.phrase.search(line))
     if marked := patterns.label.match(line):
         return 3 if "warn" in marked[0].lower() or "FAIL" in marked[0] else 4
+    if patterns.system.search(line):
+        return 4
     if patterns.inner.search(line) or patterns.placed.match(line):
         return 4 if is_worded else 3
     return 2 if is_worded else 0
