@@ -23,6 +23,11 @@ _WITHOUT_MODEL = {
 }
 
 
+def short_id(hit: Hit) -> str:
+    """What `show` and `forget` take for a drawn lesson. Others go by their names."""
+    return hit.id[: len("lesson:") + 8] if hit.id.startswith("lesson:") else ""
+
+
 def verdict(hit: Hit) -> str:
     """A lesson's outcome and, if it was tried more than once, its record."""
     outcome = _OUTCOMES[hit.outcome or "unknown"]

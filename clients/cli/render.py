@@ -70,7 +70,7 @@ def _hit(hit: replies.Hit) -> Lines:
     where = "" if is_lesson else where
     author = hit.author and hit.author.partition(" <")[0]
     details = [where, hit.worktree and f"in worktree {hit.worktree}", author, (hit.time or "")[:10]]
-    details.append(wording.link(hit))
+    details += [wording.link(hit), wording.short_id(hit)]
     stale = f"  {styled(f'({wording.STALE})', 'yellow')}" if hit.stale else ""
     yield f"{styled(f'{hit.kind:<7}', 'cyan')} {styled(hit.title, 'bold')}{stale}"
     if about := "  ".join(detail for detail in details if detail and detail != hit.title):

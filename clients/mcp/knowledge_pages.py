@@ -29,6 +29,8 @@ def edited(done: str, reply: replies.Edited, status: replies.Status) -> Page:
         ]
         if said := "; ".join(fact for fact in facts if fact):
             lead.append(f"It now has {said}.")
+        if entity.stale_because:
+            lead.append(f"It is stale: {text(' '.join(entity.stale_because), 400)}")
         sections = [Section("Observations", [quoted(item, 300) for item in entity.observations])]
     return Page(
         f"{done} {quoted(entity.name)}",

@@ -141,6 +141,7 @@ def named(hit: replies.Hit) -> str:
         hit.confidence == "guessed" and "guessed",
         wording.link(hit),
         hit.stale and wording.STALE,
+        (short_id := wording.short_id(hit)) and code(short_id),
     ]
     if said := ", ".join(detail for detail in details if detail):
         parts.append(f"({said})")

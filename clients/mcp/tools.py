@@ -325,7 +325,8 @@ _TOOLS: list[Tool[Any]] = [
         "forget",
         "Forget knowledge",
         "Forget a recorded entity, or only some of its observations. If it was shared, this writes "
-        "a file that makes the team forget it too. Its history stays.",
+        "a file that makes the team forget it too. Its history stays. A wrong lesson's id "
+        "(`lesson:…`) dismisses it.",
         Forget,
         _forget,
         "removes",

@@ -9,9 +9,11 @@ from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.log import Filter
 from loregraph.events.registers import key_of
 from loregraph.events.requests import several
+from loregraph.projections.lessons.naming import as_entity, lesson_named
 from loregraph.projections.queries import entities
 from loregraph.projections.queries.diff import diff as diff_query
 from loregraph.projections.queries.events import read_events
+from loregraph.projections.view import View
 
 
 def check_query_size(text: str) -> None:
@@ -23,7 +25,12 @@ def check_query_size(text: str) -> None:
 
 def show(call: Call, request: requests.Show) -> replies.Shown:
     name = call.engine.ledger.as_stored(request.name[: 2 * limits.NAME_CHARS])
-    return call.answer(request, lambda view: entities.show(view, name), code="wanted")
+
+    def query(view: View) -> replies.Shown:
+        lesson = lesson_named(view, name)
+        return replies.Shown(entity=as_entity(lesson)) if lesson else entities.show(view, name)
+
+    return call.answer(request, query, code="wanted")
 
 
 def history(call: Call, request: requests.GetHistory) -> replies.History:

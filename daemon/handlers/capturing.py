@@ -29,7 +29,12 @@ def capture(call: Call, request: requests.Capture) -> replies.Edited:
     source = "The text" if request.path is None else call.shown(call.locate(request.path))
     try:
         text = _text(call, request)
-        given = junit.read_report(text) if text.lstrip()[:1] == "<" else _record(text, request.task)
+        files = call.engine.ledger.state.checkout(call.checkout).files
+        given = (
+            junit.read_report(text, str(call.project.root), files)
+            if text.lstrip()[:1] == "<"
+            else _record(text, request.task)
+        )
     except (ValueError, LoregraphError) as error:
         cause = "it is not valid Unicode" if isinstance(error, UnicodeError) else str(error)
         message = f"{source} was not captured: {without_secrets(cause).rstrip('.')}."

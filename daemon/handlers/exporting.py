@@ -1,6 +1,7 @@
 """`export --format cckms`: the shared lessons, as the files of a CCKMS store."""
 
 import os
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 import msgspec
@@ -11,9 +12,9 @@ from loregraph.daemon.knowledge.own import writable
 from loregraph.events import limits, registers, replies
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import decode_text, read_limited, write_atomically
-from loregraph.events.paths import CCKMS_FOLDER
+from loregraph.events.paths import CCKMS_FOLDER, is_cckms_file
 from loregraph.projections.knowledge.lens import shared_now
-from loregraph.projections.lessons.cckms_files import store_files
+from loregraph.projections.lessons.cckms_files import is_as_written, store_files
 
 
 def export_cckms(call: Call, out: str | None) -> replies.Exported:
@@ -33,9 +34,34 @@ def export_cckms(call: Call, out: str | None) -> replies.Exported:
                 exported.paths.append(shown)
             else:
                 exported.notes.append(f"{shown} was left as it is: it holds what is not shared.")
+        exported.notes += _clear_forgotten(call, out, files)
     if not files:
         exported.notes.append("There is no shared lesson, so nothing was written.")
     return exported
+
+
+def _clear_forgotten(call: Call, out: str | None, written: Container[str]) -> Iterator[str]:
+    """Removes the files that we wrote for what is now forgotten. Yields what to say of each."""
+    store = call.project.root / CCKMS_FOLDER if out is None else call.locate(out)
+    store, lens = Path(os.path.realpath(store)), call.engine.ledger.state.knowledge.lens()
+    for file in sorted(store.glob("*/**/*")):
+        path = file.relative_to(store).as_posix()
+        if path in written or not is_cckms_file(path) or Path(os.path.realpath(file)) != file:
+            continue
+        try:
+            raw = read_limited(file, limits.IMPORT_BYTES)
+        except (OSError, LoregraphError):
+            continue
+        if not any(lens.entity(edit.key).alive is False for edit in read_stored(raw, path).edits):
+            continue
+        if is_as_written(raw) and _loses_nothing(call, raw, path):
+            _location(call, out, path).unlink()
+            yield f"{call.shown(file)} was removed: what it held is forgotten."
+        else:
+            yield (
+                f"{call.shown(file)} holds what is forgotten, but was left, "
+                "as it is not as loregraph wrote it."
+            )
 
 
 def _location(call: Call, out: str | None, path: str) -> Path:

@@ -21,6 +21,8 @@ from loregraph.events.requests import several
 from loregraph.projections.knowledge.anchors import anchor_of
 from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.knowledge.staleness import present_places
+from loregraph.projections.lessons.learnt import retirement
+from loregraph.projections.lessons.naming import as_entity, lesson_named, with_copies
 from loregraph.projections.queries.entities import describe
 from loregraph.projections.view import View
 
@@ -86,11 +88,30 @@ def forget(call: Call, request: requests.Forget) -> replies.Edited:
             f"another clone; here it is {name!r}.",
         )
     observations = [_observation(call, text) for text in several(request.observation)]
+    if dismissed := _dismiss(call, name, is_partial=bool(observations or request.relation)):
+        return dismissed
     if observations or request.relation:
         return edit_entity(
             call, request, name, lambda a: a.forget_parts(name, observations, request.relation)
         )
     return edit_entity(call, request, name, lambda author: author.forget(name))
+
+
+def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | None:
+    """None unless the name is a drawn lesson's."""
+    ledger = call.engine.ledger
+    call.engine.settle(call.project)
+    with ledger.lock:
+        view = View(ledger.state, call.checkout)
+        if (lesson := lesson_named(view, name)) is None:
+            return None
+        retired = retirement(with_copies(view, lesson))
+    if is_partial:
+        raise bad_request(f"{lesson.id} was drawn from history, so it is forgotten only whole.")
+    ledger.append([retired])
+    entity = msgspec.structs.replace(as_entity(lesson), forgotten=True)
+    note = "It is dismissed in this clone only, as each clone draws its own lessons."
+    return replies.Edited(entity, ledger.state.position, None, [note])
 
 
 def share(call: Call, request: requests.Share) -> replies.Edited:

@@ -13,7 +13,13 @@ from loregraph.events.authored import AUTHORED_RANK, EntityEdited, Write
 from loregraph.events.files import decode_text
 from loregraph.events.registers import key_of, write
 from loregraph.projections.lessons import cckms_files
-from loregraph.projections.lessons.session import Record, session_name, story_of, texts
+from loregraph.projections.lessons.session import (
+    Record,
+    session_name,
+    story_of,
+    texts,
+    time_in_name,
+)
 
 ORIGIN = "cckms"
 _AUTHOR = "CCKMS"
@@ -83,7 +89,7 @@ def session_time_ms(record: Any) -> int:
 
 
 def session_edits(record: Any, path: str | None = None) -> list[EntityEdited]:
-    time_ms = session_time_ms(record)
+    time_ms = session_time_ms(record) or time_in_name(record["session_id"], path) or 0
     if added := cckms_files.added_lesson_in(record):
         # It only mirrors what its author wrote, so it must not outrank that, even when uncommitted.
         writes = [write(registers.ABOUT, added.about)] if added.about else []

@@ -2,11 +2,13 @@
 
 import contextlib
 import re
+from collections.abc import Container
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 import msgspec
 
+from loregraph.daemon.importers.tracebacks import first_sentence, telling_lines, without_root
 from loregraph.events.secrets import mask_secrets
 from loregraph.projections.lessons.signatures import error_lines
 
@@ -23,7 +25,7 @@ _EMPTY_MESSAGES = {"", "failed", "failure", "error", "collection failure"}
 class Report(msgspec.Struct):
     passed: set[str] = set()
     failed: dict[str, str] = {}
-    """Each test's error: its message on the first line, then the detail."""
+    """Each test's error: its message on the first line, then its errors and places."""
     timestamp: str | None = None
     loaded: set[str] = set()
     """The modules and packages whose tests ran."""
@@ -33,19 +35,19 @@ class Report(msgspec.Struct):
         return test not in self.failed and (test in self.passed or test in self.loaded)
 
 
-def read_report(text: str) -> Report:
-    """Raises ValueError with the cause."""
+def read_report(text: str, checkout: str = "", files: Container[str] = ()) -> Report:
+    """Raises ValueError with the cause. Paths are made relative to the checkout of `files`."""
     root, report = _parse(text), Report()
     if root.tag not in ("testsuites", "testsuite"):
         raise ValueError(f"its root is <{root.tag[:40]}>, and not <testsuites> or <testsuite>")
     for suite in root.iter():
         report.timestamp = report.timestamp or suite.get("timestamp")
         for case in suite.findall("testcase"):
-            test = _test_name(case, suite)
+            test = without_root(_test_name(case, suite), checkout)
             steps = case.get("classname", "").split(".")[:_MOST_STEPS]
             report.loaded.update(".".join(steps[: n + 1]) for n in range(len(steps)))
             if faults := [*case.findall("failure"), *case.findall("error")]:
-                report.failed.setdefault(test, _error(faults[0], case))
+                report.failed.setdefault(test, _error(faults[0], case, checkout, files))
             elif case.find("skipped") is None:
                 report.passed.add(test)
     if next(root.iter("testcase"), None) is None:
@@ -79,16 +81,18 @@ def _test_name(case: Element, suite: Element) -> str:
     return mask_secrets(name if owner in ("", name) else f"{owner}::{name}")
 
 
-def _error(fault: Element, case: Element) -> str:
+def _error(fault: Element, case: Element, checkout: str, files: Container[str]) -> str:
     # Masked before anything is cut short, as half a secret is not recognised.
     detail = mask_secrets("".join(fault.itertext()).strip() or case.findtext("system-out") or "")
+    detail = without_root(detail, checkout)
     lines = [line.rstrip() for line in detail.split("\n") if line.strip()]
-    message = " ".join(mask_secrets(fault.get("message", "")).split())
+    message = first_sentence(without_root(mask_secrets(fault.get("message", "")), checkout))
     if message.lower() in _EMPTY_MESSAGES:
         message = next(iter([*error_lines(detail), *lines, "It failed."]))
         message = message.removeprefix("E  ").strip()
     elif "." in (kind := fault.get("type", "")) and kind not in message:
         message = f"{kind}: {message}"
+    lines = telling_lines([line[:_DETAIL_CHARS] for line in lines], files)
     with contextlib.suppress(ValueError):
         lines.remove(message)
     if len(lines) > _DETAIL_LINES:

@@ -71,6 +71,17 @@ def added_lesson_in(record: Record) -> Added | None:
     return added if key_of(added.name) and added.hash == hash_value(rest) else None
 
 
+def is_as_written(raw: bytes) -> bool:
+    """Whether a file is, to the byte, as we write one."""
+    try:
+        value = msgspec.json.decode(raw)
+    except (ValueError, RecursionError):
+        return False
+    if isinstance(value, dict) and added_lesson_in(value):
+        return raw == _formatted(value)
+    return raw == _formatted(msgspec.to_builtins(value, order="sorted"))
+
+
 def _record_for(entity: Entity) -> Record:
     story = added_story(entity)
     attempts: list[Record] = [{"approach": t, "outcome": "failure"} for t in story.failed_attempts]

@@ -1,6 +1,8 @@
 """Drawn lessons, as a view shows them."""
 
+import functools
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -8,13 +10,14 @@ from loregraph.events.base import Event
 from loregraph.events.lessons import Cited, LessonDrawn, LessonsRetired
 from loregraph.events.replies import Evidence
 from loregraph.projections.flips import counted_at
+from loregraph.projections.lessons.ageing import Ageing
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.paths import PathResolver
-from loregraph.projections.sessions import Place
+from loregraph.projections.sessions import Place, Transcript
 from loregraph.projections.view import View
 
-_ID_PREFIX = "lesson:"
+ID_PREFIX = "lesson:"
 _SURE_LINK = 0.7
 
 
@@ -25,8 +28,9 @@ def learnt_lessons(view: View) -> Iterator[Lesson]:
 def learnt_lesson(view: View, event_id: str) -> Lesson | None:
     """None unless it stands in this view."""
     revision = view.state.lessons.revisions.get(event_id)
-    holding = revision and _standing(view, revision.name)
-    return _lesson(view, holding) if holding and holding.revision == event_id else None
+    reader = _Reader(view)
+    found = revision and reader.standing(revision.name)
+    return reader.lesson(found) if found and found.holding.revision == event_id else None
 
 
 def with_signature(view: View, signature: str) -> list[Lesson]:
@@ -52,23 +56,81 @@ def spanning(view: View, turn_id: str) -> list[Lesson]:
 
 def retirement(lesson_ids: Iterable[str]) -> Event:
     """The event that keeps these lessons out of answers, even if they are drawn again."""
-    return LessonsRetired(tuple(sorted({name.removeprefix(_ID_PREFIX) for name in lesson_ids})))
+    return LessonsRetired(tuple(sorted({name.removeprefix(ID_PREFIX) for name in lesson_ids})))
 
 
 def _named(view: View, names: Iterable[str]) -> list[Lesson]:
     # A snapshot does not keep a dictionary's order.
-    return [_lesson(view, held) for name in sorted(names) if (held := _standing(view, name))]
+    reader = _Reader(view)
+    return [reader.lesson(found) for name in sorted(names) if (found := reader.standing(name))]
 
 
-def _standing(view: View, name: str) -> Holding | None:
-    """Of a lesson's copies, that in the chat which a turn's hit would cite, or the first commit."""
-    lessons = view.state.lessons
-    if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
+class _Standing(NamedTuple):
+    holding: Holding
+    drawn: LessonDrawn
+    placed: list[tuple[Cited, Place]]
+
+
+class _Reader:
+    """Keeps what the lessons of one query share."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._ageing = view, Ageing(view)
+        self._resolve = functools.cache(
+            PathResolver(view.state.checkout(view.checkout).flips).resolve
+        )
+        self._places: dict[str, dict[str, list[Place]]] = {}
+
+    def standing(self, name: str) -> _Standing | None:
+        """Of its copies, that in the chat which a turn's hit would cite, or the first commit."""
+        view, lessons = self._view, self._view.state.lessons
+        if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
+            return None
+        held = [h for h in lessons.holdings.get(name, ()) if counted_at(h.flips, view.at)]
+        if len(held) > 1:
+            held.sort(key=lambda holding: _preference(view, holding))
+        for holding in held:
+            drawn = lessons.revisions[holding.revision].event
+            placed = [(one, p) for one in drawn.cited if (p := self._place(holding, one.turn))]
+            if view.commit(holding.sha) if holding.sha else len(placed) == len(drawn.cited):
+                return _Standing(holding, drawn, placed)
         return None
-    held = [h for h in lessons.holdings.get(name, ()) if counted_at(h.flips, view.at)]
-    if len(held) > 1:
-        held.sort(key=lambda holding: _preference(view, holding))
-    return next((holding for holding in held if _stands(view, holding)), None)
+
+    def lesson(self, found: _Standing) -> Lesson:
+        view, (holding, drawn, _) = self._view, found
+        lesson = _as_drawn(drawn, view.state.lessons.revisions[holding.revision].signatures)
+        if holding.sha:
+            lesson = _in_commit(view, lesson, drawn, holding.sha)
+        else:
+            lesson = _with_commits(view, self._in_chat(lesson, found), drawn)
+        return replace(lesson, stale=True) if self._ageing.is_stale(lesson) else lesson
+
+    def _place(self, holding: Holding, turn_id: str) -> Place | None:
+        # By transcript, as thousands of chats may share a turn such as "Thanks".
+        if (places := self._places.get(turn_id)) is None:
+            places = self._places[turn_id] = {}
+            turn = self._view.state.sessions.turns.get(turn_id)
+            for place in turn.places if turn else ():
+                places.setdefault(place.transcript, []).append(place)
+        for place in places.get(holding.transcript, ()):
+            if holding.first <= place.index <= holding.last and self._view.stands(place):
+                return place
+        return None
+
+    def _in_chat(self, lesson: Lesson, found: _Standing) -> Lesson:
+        holding, drawn, placed = found
+        transcript = self._view.state.sessions.transcripts[holding.transcript]
+        times = {place.time_ms for _, place in placed if place.time_ms is not None}
+        files = [self._resolve(path, transcript.path) for path in drawn.written]
+        cited = dict.fromkeys([_lines(transcript, *pair) for pair in placed])
+        return replace(
+            lesson,
+            files=tuple(dict.fromkeys(filter(None, files))),
+            time_ms=placed[0][1].time_ms or transcript.started_ms,
+            minutes=round((max(times) - min(times)) / 60_000, 1) if len(times) > 1 else None,
+            evidence=tuple([Evidence(path=transcript.path, lines=lines) for lines in cited]),
+            session=transcript.session_id,
+        )
 
 
 def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
@@ -79,27 +141,9 @@ def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
     return (transcript.checkout != view.checkout, -len(transcript.turns), holding.transcript)
 
 
-def _stands(view: View, holding: Holding) -> bool:
-    if holding.sha:
-        return view.commit(holding.sha) is not None
-    cited = view.state.lessons.revisions[holding.revision].event.cited
-    return all(_place(view, holding, one.turn) for one in cited)
-
-
-def _place(view: View, holding: Holding, turn_id: str) -> Place | None:
-    turn = view.state.sessions.turns.get(turn_id)
-    for place in turn.places if turn else ():
-        is_within = holding.first <= place.index <= holding.last
-        if is_within and place.transcript == holding.transcript and view.stands(place):
-            return place
-    return None
-
-
-def _lesson(view: View, holding: Holding) -> Lesson:
-    revision = view.state.lessons.revisions[holding.revision]
-    drawn = revision.event
-    lesson = Lesson(
-        id=_ID_PREFIX + drawn.hash,
+def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
+    return Lesson(
+        id=ID_PREFIX + drawn.hash,
         title=drawn.title,
         problem=drawn.problem,
         fix=drawn.fix,
@@ -107,46 +151,33 @@ def _lesson(view: View, holding: Holding) -> Lesson:
         basis=drawn.basis,
         failed_attempts=drawn.failed_attempts,
         error="\n".join(drawn.errors),
-        signatures=revision.signatures,
+        signatures=signatures,
         files=drawn.written,
         time_ms=drawn.time_ms,
         branch=drawn.branch,
+        is_reverted=bool(drawn.reverted),
     )
-    if not holding.sha:
-        return _with_commits(view, _in_chat(view, lesson, drawn, holding), drawn)
-    author = view.state.history.person(view.state.history.commits[holding.sha].author)
-    lesson = replace(lesson, author=author, evidence=(Evidence(commit=holding.sha),))
-    if revert := _revert_of(view, holding.sha):
+
+
+def _in_commit(view: View, lesson: Lesson, drawn: LessonDrawn, sha: str) -> Lesson:
+    author = view.state.history.person(view.state.history.commits[sha].author)
+    lesson = replace(lesson, author=author, evidence=(Evidence(commit=sha),))
+    if revert := _revert_of(view, sha):
         evidence = (*lesson.evidence, Evidence(commit=revert))
         if drawn.reverted:
             basis = f"The revert was itself reverted by {revert[:8]}."
             return replace(lesson, outcome="unknown", basis=basis, evidence=evidence)
         basis = f"It was reverted by {revert[:8]}."
-        return replace(lesson, outcome="failed", basis=basis, evidence=evidence)
+        return replace(lesson, outcome="failed", basis=basis, evidence=evidence, is_reverted=True)
     return lesson
 
 
-def _in_chat(view: View, lesson: Lesson, drawn: LessonDrawn, holding: Holding) -> Lesson:
-    transcript = view.state.sessions.transcripts[holding.transcript]
-    placed = [(one, place) for one in drawn.cited if (place := _place(view, holding, one.turn))]
-    times = [place.time_ms for _, place in placed if place.time_ms is not None]
-    resolver = PathResolver(view.state.checkout(view.checkout).flips)
-    files = (resolver.resolve(path, transcript.path) for path in drawn.written)
-    evidence = (Evidence(path=transcript.path, lines=_lines(*pair)) for pair in placed)
-    return replace(
-        lesson,
-        files=tuple(dict.fromkeys(filter(None, files))),
-        time_ms=placed[0][1].time_ms or transcript.started_ms,
-        minutes=round((max(times) - min(times)) / 60_000, 1) if len(set(times)) > 1 else None,
-        evidence=tuple(dict.fromkeys(evidence)),
-        session=transcript.session_id,
-    )
-
-
-def _lines(cited: Cited, place: Place) -> tuple[int, int]:
+def _lines(transcript: Transcript, cited: Cited, place: Place) -> tuple[int, int]:
     # A record of a JSONL chat is one line, however many its text has.
-    first, last = (min(place.first_line + n, place.last_line) for n in (cited.first, cited.last))
-    return first, last
+    if transcript.is_agents_own:
+        return place.first_line, place.last_line
+    start, end = place.first_line, place.last_line
+    return min(start + cited.first, end), min(start + cited.last, end)
 
 
 def _with_commits(view: View, lesson: Lesson, drawn: LessonDrawn) -> Lesson:
@@ -164,7 +195,7 @@ def _with_commits(view: View, lesson: Lesson, drawn: LessonDrawn) -> Lesson:
     if revert := _revert_of(view, sha):
         basis = f"Committed as {sha[:8]}, and reverted by {revert[:8]}."
         evidence = (*lesson.evidence, Evidence(commit=revert))
-        return replace(lesson, outcome="failed", basis=basis, evidence=evidence)
+        return replace(lesson, outcome="failed", basis=basis, evidence=evidence, is_reverted=True)
     if lesson.outcome == "fixed" or drawn.only_ci_can_tell:
         return lesson
     return replace(lesson, outcome="fixed", basis=f"Committed as {sha[:8]}, and not reverted.")

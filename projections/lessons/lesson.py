@@ -7,7 +7,7 @@ from loregraph.events.times import iso_or_none
 from loregraph.projections.search.excerpts import shorten
 
 
-class Lesson(msgspec.Struct, frozen=True, kw_only=True):
+class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     id: str
     """Its hit's id."""
     title: str
@@ -33,6 +33,9 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True):
     session: str | None = None
     author: str | None = None
     stale: bool = False
+    is_reverted: bool = False
+    """Its fix failed in that somebody took it back."""
+    open_tests: tuple[str, ...] = ()
 
     def hit(self) -> Hit:
         first = self.evidence[0] if self.evidence else Evidence()

@@ -14,9 +14,9 @@ from loregraph.events.replies import Outcome
 from loregraph.projections.knowledge.merge import Entity, merge
 from loregraph.projections.knowledge.staleness import Tie, any_is_stale, ties_of
 from loregraph.projections.lessons.lesson import Lesson
-from loregraph.projections.lessons.session import Record, Story, part, story_of, texts
+from loregraph.projections.lessons.session import Record, Story, part, story_of, texts, time_in_name
 from loregraph.projections.lessons.signatures import error_lines, signature
-from loregraph.projections.queries.entities import evidence_of
+from loregraph.projections.queries.entities import evidence_of, updated_ms
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.view import View
 
@@ -29,12 +29,28 @@ _LABELS = {
 }
 
 
+class _SignatureIndex(msgspec.Struct, frozen=True):
+    lessons: set[str]
+    """The very set of the state that it was made from, as an erasure makes another state."""
+    changed: int
+    keys: dict[str, list[str]]
+
+
+_latest_index: list[_SignatureIndex] = []
+
+
 def recorded_lesson(view: View, entity: Entity) -> Lesson | None:
     return _lesson_at(view, entity.key)
 
 
 def recorded_lessons(view: View) -> Iterator[Lesson]:
     return filter(None, (_lesson_at(view, key) for key in sorted(view.state.knowledge.lessons)))
+
+
+def recorded_with_signature(view: View, signature: str) -> list[Lesson]:
+    keys = _by_signature(view).get(signature, []) if view.is_now else view.state.knowledge.lessons
+    found = (key for key in sorted(keys) if signature in _signatures(view, key))
+    return list(filter(None, (_lesson_at(view, key) for key in found)))
 
 
 def is_lesson(entity: Entity) -> bool:
@@ -73,10 +89,33 @@ def added_story(entity: Entity) -> Story:
     )
 
 
+def _by_signature(view: View) -> dict[str, list[str]]:
+    """Of the present. It is kept until knowledge changes."""
+    knowledge = view.state.knowledge
+    for index in _latest_index:
+        if index.lessons is knowledge.lessons and index.changed == knowledge.changed:
+            return index.keys
+    keys: dict[str, list[str]] = {}
+    for key in knowledge.lessons:
+        for known in _signatures(view, key):
+            keys.setdefault(known, []).append(key)
+    _latest_index[:] = [_SignatureIndex(knowledge.lessons, knowledge.changed, keys)]
+    return keys
+
+
+def _signatures(view: View, key: str) -> tuple[str, ...]:
+    lesson, _ = _read(key, _bodies(view, key))
+    return lesson.signatures if lesson else ()
+
+
+def _bodies(view: View, key: str) -> tuple[bytes, ...]:
+    return tuple(row.body for row in view.knowledge.rows(key))
+
+
 def _lesson_at(view: View, key: str) -> Lesson | None:
     if key not in view.state.knowledge.lessons:
         return None
-    lesson, ties = _read(key, tuple(row.body for row in view.knowledge.rows(key)))
+    lesson, ties = _read(key, _bodies(view, key))
     if lesson and any_is_stale(view, ties):
         return msgspec.structs.replace(lesson, stale=True)
     return lesson
@@ -106,12 +145,13 @@ def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]
         error="\n".join(story.errors or errors),
         signatures=tuple(texts([signature(line) for line in errors or stated])),
         files=tuple(story.files),
-        time_ms=_time_ms(record) or entity.newest_ms or None,
+        time_ms=_time_ms(record) or time_in_name(record.get("session_id")) or updated_ms(entity),
         minutes=story.minutes,
         branch=story.branch,
         template="; ".join(story.templates or story.insights),
         evidence=tuple(evidence_of(entity)),
         author=entity.winners[registers.ALIVE, ""].edit.author,
+        open_tests=tuple(texts(part(record, "loregraph").get("open_tests"))),
     )
     return lesson, ties_of(entity)
 

@@ -3,12 +3,15 @@
 A record may come from anybody's change file, so no field is trusted to have its type.
 """
 
+import contextlib
 import posixpath
+import re
 from typing import Any
 
 import msgspec
 
 from loregraph.events import limits
+from loregraph.events.dates import parse_date
 from loregraph.events.registers import key_of
 from loregraph.events.replies import Outcome
 
@@ -78,6 +81,16 @@ def session_name(record: Record) -> str:
     given = part(record, "loregraph").get("name")
     name = given if isinstance(given, str) and key_of(given) else f"Session {record['session_id']}"
     return " ".join(name.split())[: limits.NAME_CHARS]
+
+
+def time_in_name(*names: object) -> int | None:
+    """From the first id or file name with a date, as `2025-06-01_101500_session.json` has."""
+    dated = r"(20\d\d)-?(\d\d)-?(\d\d)(?:[_T -](\d\d)[:-]?(\d\d)[:-]?(\d\d)?)?(?![^\W_T])"
+    for name in names:
+        if found := re.search(rf"(?<![^\W_]){dated}", str(name).removesuffix("Z"), re.ASCII):
+            with contextlib.suppress(ValueError):
+                return parse_date("{}-{}-{}T{}:{}:{}Z".format(*found.groups("00")))
+    return None
 
 
 def part(record: Record, name: str) -> Record:

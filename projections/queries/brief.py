@@ -10,6 +10,7 @@ from loregraph.events.log import LogReader
 from loregraph.events.observed import TurnSeen
 from loregraph.events.replies import Evidence, Group, Hit, Results
 from loregraph.projections.lessons.collected import all_lessons
+from loregraph.projections.lessons.deleted_tests import DeletedTests
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.queries.code_hits import commit_hit, entities_about
 from loregraph.projections.queries.entities import significance_of
@@ -63,7 +64,8 @@ def brief(view: View, log: LogReader, standing: Standing, limit: int) -> Results
     recent = _uncommitted(standing.edited) + in_turns(
         [commits[::2], commits[1::2], chats], limit + 1
     )
-    opened, taught = _open(work, lessons), _taught(work, lessons)
+    deleted = DeletedTests(view, standing.edited)
+    opened, taught = _open(work, lessons, deleted), _taught(work, lessons)
     told = {lesson.id for lesson in lessons}
     parts: dict[Group, list[Hit]] = {
         "open": opened,
@@ -192,8 +194,8 @@ def _is_of_branch(work: _Work, lesson: Lesson) -> bool:
     return work.branch is not None and lesson.branch == work.branch
 
 
-def _open(work: _Work, lessons: list[Lesson]) -> list[Hit]:
-    """Failures that were left unfixed, and that no later lesson fixed."""
+def _open(work: _Work, lessons: list[Lesson], deleted: DeletedTests) -> list[Hit]:
+    """Failures that were left unfixed, and that no later lesson fixed. A revert is a decision."""
     chats = {chat.session_id for chat in work.chats}
     settled: set[str] = set()
     hits = []
@@ -206,7 +208,8 @@ def _open(work: _Work, lessons: list[Lesson]) -> list[Hit]:
         is_ours = (_is_of_branch(work, lesson) and (work.is_apart or is_recent)) or (
             is_recent and (is_near or is_anywhere)
         )
-        if is_unfixed and is_ours and not marks & settled:
+        is_open = is_unfixed and is_ours and not lesson.is_reverted and not marks & settled
+        if is_open and not deleted.hold(lesson):
             hits.append(lesson.hit())
             settled |= marks
         elif lesson.outcome == "fixed":

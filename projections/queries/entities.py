@@ -9,12 +9,15 @@ import msgspec
 from loregraph.events import registers, replies
 from loregraph.events.authored import AUTHORED_RANK
 from loregraph.events.registers import key_of
-from loregraph.events.times import iso
+from loregraph.events.times import iso, iso_or_none
 from loregraph.projections.flips import counted_at
 from loregraph.projections.knowledge.authoring import no_entity
 from loregraph.projections.knowledge.merge import Entity, Stamped, merge, stamped
 from loregraph.projections.knowledge.staleness import present_places, stale_reasons
 from loregraph.projections.view import View
+
+# An edit with no time is at 0, and each one that supersedes it a moment later.
+_UNDATED_MS = 86_400_000
 
 
 def show(view: View, name: str) -> replies.Shown:
@@ -45,11 +48,15 @@ def describe(view: View, key: str) -> replies.Entity:
         ],
         evidence=evidence_of(entity),
         private=not merge(key, (row.edit for row in lens.rows(key) if not row.private)).alive,
-        updated=iso(entity.newest_ms) if entity.newest_ms else None,
+        updated=iso_or_none(updated_ms(entity)),
         fields=extras,
         stale=bool(reasons),
         stale_because=reasons,
     )
+
+
+def updated_ms(entity: Entity) -> int | None:
+    return entity.newest_ms if entity.newest_ms >= _UNDATED_MS else None
 
 
 def evidence_of(entity: Entity) -> list[replies.Evidence]:

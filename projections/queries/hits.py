@@ -19,7 +19,7 @@ from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.lessons.recorded import recorded_lesson
 from loregraph.projections.queries import code_matches
 from loregraph.projections.queries.candidate import Candidate
-from loregraph.projections.queries.entities import evidence_of
+from loregraph.projections.queries.entities import evidence_of, updated_ms
 from loregraph.projections.search.documents import is_searched, session_title, text_of
 from loregraph.projections.search.excerpts import Excerpt, shorten
 from loregraph.projections.search.index import Match, SearchIndex
@@ -153,7 +153,7 @@ def entity_hit(view: View, entity: Entity, snippet: str | None = None) -> Hit:
         0,
         evidence_of(entity),
         author=entity.winners[registers.ALIVE, ""].edit.author,
-        time=iso(entity.newest_ms) if entity.newest_ms else None,
+        time=iso_or_none(updated_ms(entity)),
         stale=is_stale(view, entity),
     )
 

@@ -202,7 +202,11 @@ def _edit_hit(
     hit = turn_hit(view, edit.turn_id, edit.place, f"“{shorten(reason.text, 400)}” {did}")
     said = chats.place(reason.turn_id, edit.place.transcript, reason.index)
     line = min(said.first_line + reason.offset, said.last_line)
-    hit.evidence.append(Evidence(path=hit.path, lines=(line, line)))
+    # A record of a JSONL chat is one line, however many its text has.
+    is_whole = view.state.sessions.transcripts[said.transcript].is_agents_own
+    cited = (said.first_line, said.last_line) if is_whole else (line, line)
+    if (item := Evidence(path=hit.path, lines=cited)) not in hit.evidence:
+        hit.evidence.append(item)
     return hit
 
 

@@ -11,7 +11,7 @@ from loregraph.events.replies import Hit, Results
 from loregraph.projections.lessons.collected import without_copies
 from loregraph.projections.lessons.learnt import spanning, with_signature
 from loregraph.projections.lessons.lesson import Lesson
-from loregraph.projections.lessons.recorded import recorded_lessons
+from loregraph.projections.lessons.recorded import recorded_with_signature
 from loregraph.projections.queries import hits
 from loregraph.projections.queries.candidate import Candidate, recency_weight
 from loregraph.projections.queries.matching import Matcher
@@ -85,10 +85,9 @@ class _Recall:
         signatures = [
             s for s in self._question.signatures if s.count(" ") + 1 >= _FEWEST_SIGNATURE_WORDS
         ]
-        recorded = list(recorded_lessons(self._view)) if signatures else []
         for rank, signature in enumerate(signatures):
             same = with_signature(self._view, signature)
-            for lesson in (*same, *(one for one in recorded if signature in one.signatures)):
+            for lesson in (*same, *recorded_with_signature(self._view, signature)):
                 # An error that was met on the way to another says less of the lesson.
                 later = rank + lesson.signatures.index(signature)
                 self._note(lesson, _SAME_ERROR_SCORE * 0.9**later, 1.0)

@@ -68,3 +68,24 @@ def test_a_module_that_could_not_be_loaded_is_cleared_once_its_tests_run():
         True,
         False,
     )
+
+
+def test_only_errors_and_relative_places_are_kept():
+    detail = """customer = {'name': 'Ann Private', 'error': 'none'}
+    def test_total(customer):
+>       assert total(customer) == 3
+/home/ann/shop/tests/test_cart.py:9: in test_total
+  File "/ci/work/shop/cart.py", line 4, in total
+/home/ann/.venv/lib/site-packages/money/sums.py:7: in add
+E       OSError: cannot read /home/ann/shop/rates.csv
+E         + where rows = ['Ann Private']"""
+    message = "OSError: cannot read /home/ann/shop/rates.csv&#10; + where rows = ['Ann Private']"
+    case = f'<testcase name="a"><failure message="{message}">{detail}</failure></testcase>'
+    report = read_report(f"<testsuite>{case}</testsuite>", "/home/ann/shop", {"cart.py"})
+    assert report.failed["a"].split("\n") == [
+        "OSError: cannot read rates.csv",
+        "tests/test_cart.py:9: in test_total",
+        '  File "cart.py", line 4, in total',
+        "site-packages/money/sums.py:7: in add",
+        "E       OSError: cannot read rates.csv",
+    ]

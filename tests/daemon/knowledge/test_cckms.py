@@ -88,3 +88,26 @@ def test_the_sample_session_is_told_by_its_content(lore, shared, tmp_path):
     assert lore.import_(shared / "data/cckms").known == 1
     lore.export(format="cckms", out=tmp_path / "out")
     assert files_of(tmp_path / "out") == files_of(shared / "data/cckms")
+
+
+def test_a_forgotten_lessons_file_is_removed_unless_it_was_changed(repo, lore, tmp_path):
+    out = tmp_path / "out"
+    lore.add("Pin it", type="lesson", observation="Fix: a lock file")
+    for name in ("plain", "changed", "kept"):
+        lore.capture(text=session_text(session_id=name))
+    lore.export(format="cckms", out=out)
+    changed = out / "sessions/changed_session.json"
+    changed.write_text(changed.read_text().replace("Sleep first", "Sleep longer"))
+    for name in ("Pin it", "Session plain", "Session changed"):
+        lore.forget(name)
+    notes = lore.export(format="cckms", out=out).notes
+    assert sorted(files_of(out)) == ["sessions/changed_session.json", "sessions/kept_session.json"]
+    assert ["was removed" in note for note in notes] == [False, True, True]
+    assert changed.name in notes[0]
+
+
+def test_an_imported_session_with_no_date_shows_none(lore, tmp_path):
+    (tmp_path / "a.json").write_text(session_text(session_id="a", timestamp=None))
+    lore.import_(tmp_path / "a.json")
+    assert lore.show("Session a").entity.updated is None
+    assert [hit.time for hit in lore.search("Bind port zero").results] == [None]

@@ -5,8 +5,9 @@ from loregraph.daemon.ledger import Ledger
 from loregraph.events.authored import ChangesKept
 from loregraph.events.paths import Store
 from loregraph.events.redaction import draft
+from loregraph.events.times import iso_or_none
 from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.lessons.recorded import recorded_lessons
+from loregraph.projections.lessons.recorded import recorded_lessons, recorded_with_signature
 from loregraph.projections.lessons.session import story_of
 from loregraph.projections.lessons.signatures import signature
 from loregraph.projections.view import View
@@ -43,3 +44,40 @@ def test_sessions_and_added_lessons_are_lessons_and_nothing_else_is(tmp_path):
 )
 def test_the_outcome_is_what_the_record_bears_out(changes, outcome):
     assert story_of(session(**changes)).outcome == outcome
+
+
+def keep(ledger, edits):
+    name = f"{ledger.state.position}.json"
+    ledger.append([*edits, ChangesKept(name, tuple(draft(edit).id for edit in edits))])
+
+
+def test_lessons_are_found_by_signature_as_knowledge_changes(tmp_path):
+    def found(**moment):
+        wanted = signature("OSError: port 1 is taken")
+        return len(recorded_with_signature(View(ledger.state, **moment), wanted))
+
+    ledger = Ledger(Store(tmp_path))
+    keep(ledger, session_edits(session()))
+    position = ledger.state.position
+    assert found() == 1
+    keep(ledger, session_edits(session(session_id="b")))
+    keep(ledger, session_edits(session(session_id="c", context={"initial_failures": ["Other"]})))
+    assert (found(), found(at=position), found(at=0)) == (2, 1, 0)
+    ledger.close()
+
+
+@pytest.mark.parametrize(
+    ("session_id", "path", "time"),
+    [
+        ("2025-06-01_10:15:00", None, "2025-06-01T10:15:00"),
+        ("a", "sessions/2025-06-02_111500_session.json", "2025-06-02T11:15:00"),
+        ("fix-20250603", None, "2025-06-03T00:00:00"),
+        ("2025-13-45", "sessions/a_session.json", ""),
+    ],
+)
+def test_a_session_with_no_timestamp_is_dated_by_its_names(tmp_path, session_id, path, time):
+    ledger = Ledger(Store(tmp_path))
+    keep(ledger, session_edits(session(session_id=session_id, timestamp=None), path))
+    [lesson] = recorded_lessons(View(ledger.state))
+    ledger.close()
+    assert (iso_or_none(lesson.time_ms) or "")[:19] == time
