@@ -58,13 +58,14 @@ class Matcher:
         self, joint: str, terms: Sequence[Term], kinds: Sequence[str], wanted: int
     ) -> list[Match]:
         expression = joint.join(term.expression for term in terms)
-        asked = 2 * wanted
+        asked, holders = 2 * wanted, 0
+        if self.sizes.turns and (not kinds or "turn" in kinds):
+            holders = (sum if joint == " OR " else min)(self.count(term).turns for term in terms)
         while True:
             others = self.index.match(expression, kinds, asked)
             turns = []
-            if self.sizes.turns and (not kinds or "turn" in kinds):
+            if holders:
                 telling = joint.join(t.expression for t in terms if not self.is_common(t))
-                holders = (sum if joint == " OR " else min)(self.count(t).turns for t in terms)
                 turns = self.index.match_turns(expression, telling, asked, holders)
             found = self._on_one_scale(terms, others, turns) if turns else others
             matches = self.counting(found, wanted)

@@ -72,6 +72,8 @@ SELECT json_array(count(*), min(rowid)) FROM (
     SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?
 )"""
 _SAMPLED = 1000
+_STILL_TRUE = 1.02
+_MOST_COUNTED = 20_000
 _PIECES_A_PAGE = 32_768
 
 
@@ -119,6 +121,7 @@ class SearchIndex:
         self._writer = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._reader = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._reading = threading.Lock()
+        self._counted: dict[str, tuple[Tally, int]] = {}
         self.position, self.chain = 0, GENESIS
         self.embedded = 0
         """The documents up to this id have had their pieces embedded."""
@@ -251,6 +254,17 @@ class SearchIndex:
 
     def count(self, expression: str) -> Tally:
         """Of a word that many turns hold, their number is judged by the newest of them."""
+        size = self.size()
+        known, then = self._counted.get(expression, (None, 0))
+        # A rare word's count must be exact, as none at all means something.
+        if known and size <= then * (_STILL_TRUE if min(known.others, known.turns) > 20 else 1):
+            return known
+        if len(self._counted) > _MOST_COUNTED:
+            self._counted.clear()
+        self._counted[expression] = (tally := self._count(expression), size)
+        return tally
+
+    def _count(self, expression: str) -> Tally:
         others = int(self._value("SELECT count(*) FROM words WHERE words MATCH ?", expression))
         turns, oldest = msgspec.json.decode(self._value(_SAMPLE, expression, _SAMPLED))
         if turns == _SAMPLED:
