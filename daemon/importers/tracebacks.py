@@ -41,7 +41,7 @@ def telling_lines(lines: list[str], files: Container[str]) -> list[str]:
     errors = [error for rating, error in rated_errors("\n".join(said)) if rating >= _MARKED]
     kept = []
     for before, line in zip(["", *said], said, strict=False):
-        is_listing = before.startswith("E ") and line.startswith("E ")
+        is_listing = before[:2] in ("E", "E ") and line.startswith("E ")
         if _LOCATION.match(line):
             kept.append(_ABSOLUTE.sub(relative, line))
         elif not is_listing and line.strip().startswith(tuple(errors)):

@@ -78,6 +78,7 @@ def test_only_errors_and_relative_places_are_kept():
   File "/ci/work/shop/cart.py", line 4, in total
 /home/ann/.venv/lib/site-packages/money/sums.py:7: in add
 E       OSError: cannot read /home/ann/shop/rates.csv
+E
 E         + where rows = ['Ann Private']"""
     message = "OSError: cannot read /home/ann/shop/rates.csv&#10; + where rows = ['Ann Private']"
     case = f'<testcase name="a"><failure message="{message}">{detail}</failure></testcase>'

@@ -92,11 +92,12 @@ def test_a_jsonl_turn_is_cited_whole(personal_settings, monkeypatch, tmp_path, r
         chat.call(3, "1", "Edit", **edit),
         chat.result(4, "1", "ok"),
         chat.agent(5, FIX),
-        chat.user(6, "That worked."),
+        chat.call(6, "2", "Bash", command="pytest"),
+        chat.result(7, "2", "3 passed in 0.1s"),
     )
     repo.commit("Fall back", {FILE: f"{line}\n"}, date="2026-03-01T10:05:00Z")
     hits = request.getfixturevalue("lore").why(f"{FILE}:1").results
     [lesson] = [hit for hit in hits if hit.kind == "lesson"]
-    assert (3, 4) in [item.lines for item in lesson.evidence]
+    assert (6, 7) in [item.lines for item in lesson.evidence]
     cited = {item.lines for hit in hits for item in hit.evidence if item.path == str(file)}
-    assert cited == {(1, 1), (2, 2), (3, 4), (5, 5), (6, 6)}
+    assert cited == {(1, 1), (2, 2), (3, 4), (5, 5), (6, 7)}
