@@ -1,19 +1,20 @@
 """Groups a chat's exchanges into episodes: a problem, and the attempts at it."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
 from loregraph.daemon.sources.lessons import prose
-from loregraph.daemon.sources.lessons.messages import Message, read_message
-from loregraph.daemon.sources.lessons.steps import Edited, Said, Step
-from loregraph.daemon.sources.lessons.telling import admits_fault, names_cause
+from loregraph.daemon.sources.lessons.messages import Message, is_request, persists, read_message
+from loregraph.daemon.sources.lessons.steps import Edited, Ran, Said, Step
+from loregraph.daemon.sources.lessons.telling import claims_change, diagnoses, is_brief
 from loregraph.projections.lessons.signatures import signature
 
 _SHORT_REPLY_CHARS = 300
 _MOST_EXCHANGES = 10
 _MOST_WITHOUT_EDIT = 4
+LOOK_AHEAD = 2
+"""How many of the messages after an episode bear on it."""
 
 
 class Exchange(msgspec.Struct):
@@ -28,12 +29,29 @@ class Exchange(msgspec.Struct):
         return any(isinstance(step, Edited) for step in self.steps)
 
     @property
+    def words(self) -> list[Said]:
+        return [step for step in self.steps if isinstance(step, Said)]
+
+    @property
+    def has_change(self) -> bool:
+        """Some transcripts leave the tool calls out, so that only the agent's word tells of it."""
+        has_runs = any(isinstance(step, Ran) for step in self.steps)
+        return self.has_edits or (not has_runs and claims_change(self.words[-1:]))
+
+    @property
+    def is_diagnosed(self) -> bool:
+        """Between its edits, an agent explains its own slips, so those words are left out."""
+        edits = (n for n, step in enumerate(self.steps) if isinstance(step, Edited))
+        before = self.steps[: next(edits, len(self.steps))]
+        has_failure = any(isinstance(step, Ran) and step.run.errors for step in self.steps)
+        if has_failure and any(map(is_request, self.message.words[:1])):
+            return False
+        return diagnoses([*(step for step in before if isinstance(step, Said)), *self.words[-1:]])
+
+    @property
     def is_problem(self) -> bool:
         """People word problems in endless ways, but an agent that names a cause has met one."""
-        if self.message.strength or not self.message.words:
-            return bool(self.message.strength)
-        before_edit = itertools.takewhile(lambda step: not isinstance(step, Edited), self.steps)
-        return names_cause(step for step in before_edit if isinstance(step, Said))
+        return bool(self.message.strength) or (not self.message.is_agenda and self.is_diagnosed)
 
     @property
     def topic(self) -> set[str]:
@@ -42,24 +60,27 @@ class Exchange(msgspec.Struct):
 
 class Episode(msgspec.Struct):
     exchanges: list[Exchange]
-    following: Exchange | None = None
-    """Only its message has a bearing on this episode."""
+    following: list[Exchange]
+    """Of the last of a full `LOOK_AHEAD`, only the message has a bearing on this episode."""
 
 
-def episodes_of(steps: Iterable[Step]) -> Iterator[Episode]:
-    """Every exchange is in one episode. Where one begins, nothing before it matters."""
-    current: list[Exchange] = []
+def exchanges_of(steps: Iterable[Step]) -> list[Exchange]:
+    exchanges: list[Exchange] = []
     for step in steps:
         if isinstance(step, Said) and step.by_person:
-            exchange = Exchange(step, read_message(step.text))
-            if current and not _goes_on(current, exchange):
-                yield Episode(current, exchange)
-                current = []
-            current.append(exchange)
-        elif current:
-            current[-1].steps.append(step)
-    if current:
-        yield Episode(current)
+            exchanges.append(Exchange(step, read_message(step.text)))
+        elif exchanges:
+            exchanges[-1].steps.append(step)
+    return exchanges
+
+
+def episodes_of(exchanges: list[Exchange]) -> Iterator[Episode]:
+    """Every exchange is in one episode. Where one begins, nothing before it matters."""
+    start = 0
+    for end in range(1, len(exchanges) + 1):
+        if end == len(exchanges) or not _goes_on(exchanges[start:end], exchanges[end]):
+            yield Episode(exchanges[start:end], exchanges[end : end + LOOK_AHEAD])
+            start = end
 
 
 def recurs(earlier: Sequence[Exchange], message: Message) -> bool:
@@ -73,30 +94,42 @@ def recurs(earlier: Sequence[Exchange], message: Message) -> bool:
 
 def _goes_on(current: list[Exchange], new: Exchange) -> bool:
     first, last, message = current[0], current[-1], new.message
-    if len(current) >= _MOST_EXCHANGES or message.verdict == "works" or not first.is_problem:
+    if len(current) >= _MOST_EXCHANGES or message.verdict == "works":
         return False
+    if not first.is_problem:
+        # "Still failing" shows that what came before was a problem, however it was put.
+        is_wish = first.message.is_agenda or any(map(is_request, first.message.words[:1]))
+        is_sure = persists(message) or is_brief(first.words) or len(current) > 1
+        return is_sure and not is_wish and recurs(current, message)
     if any(exchange.message.verdict == "abandoned" for exchange in current[1:]):
         return False
-    answer = [step for step in last.steps if isinstance(step, Said)]
-    was_cut_short = not last.steps or not isinstance(last.steps[-1], Said)
-    # A passing doubt must not swallow the real report that follows it.
-    is_doubt = first.message.strength < 2 and len(current) == 1 and not first.has_edits
-    if is_doubt and (message.strength or not (was_cut_short or admits_fault(answer))):
-        return False
     if recurs(current, message) or message.verdict == "abandoned":
-        return True
-    untried = next((n for n, e in enumerate(reversed(current)) if e.has_edits), len(current))
+        # A mere question cannot "still" be there.
+        if first.message.strength < 2 and not any(e.has_change or e.is_diagnosed for e in current):
+            return is_brief(last.words) and bool(last.words)
+        return not is_another_problem(current, new)
+    was_cut_short = not last.steps or not isinstance(last.steps[-1], Said)
+    untried = next((n for n, e in enumerate(reversed(current)) if e.has_change), len(current))
     if (not untried and not was_cut_short) or untried >= _MOST_WITHOUT_EDIT:
+        return False
+    # A passing doubt must not swallow the real report that follows it.
+    if message.strength >= 2 and first.message.strength < 2:
         return False
     if message.errors and first.message.errors:
         return False
     # Who interrupts is mostly steering the work under way.
-    is_steering = was_cut_short and len(new.said.text) < _SHORT_REPLY_CHARS and message.strength < 2
+    is_short = len(new.said.text) < _SHORT_REPLY_CHARS
+    is_steering = was_cut_short and is_short and message.strength < 2
     if message.goes_ahead or is_steering or (was_cut_short and untried == len(current)):
         return True
-    if message.errors or not first.message.strength:
+    if message.errors:
         return False
     topic = new.topic
-    shared = topic & (first.topic | prose.topic(" ".join(said.text for said in answer[-2:])))
-    is_short = len(new.said.text) < _SHORT_REPLY_CHARS
-    return is_short if len(topic) < 3 else len(shared) >= len(topic) * (0.4 if is_short else 0.6)
+    shared = topic & (first.topic | prose.topic(" ".join(said.text for said in last.words[-2:])))
+    return is_short if len(topic) < 3 else len(shared) >= len(topic) * (0.4 if is_short else 0.55)
+
+
+def is_another_problem(current: list[Exchange], new: Exchange) -> bool:
+    """It is said to fail still, but with an error that has nothing in common with the first."""
+    old, now = (prose.topic(" ".join(e.message.errors)) for e in (current[0], new))
+    return bool(old and now) and len(old & now) <= 1 < min(len(old), len(now))

@@ -18,6 +18,8 @@ _FEW_SENTENCES = 5
 _PROMPT = re.compile(r"^(?:\[?[^\]\n]{0,120}[~/][^\]\n]{0,120}\]|\S{0,80} ?[$%❯➜]|PS \S+>) +(\S.*)")
 _EVERYDAY = re.compile(
     r"\b(?:i|we|you|it|the|this|that|is|are|was|a|my|our|but|why|still|please|fix|not|no|ok|when"
+    r"|fixed|solved|again|looks|seems|nothing|yep|all|\w+n['’]?t|broken|crashes|fails|hangs"
+    r"|persists"
     r"|works?|worked|thanks|great|perfect|yes|yup|nope|nice|good|same|do|now|and|can)\b",
     re.I,
 )
@@ -35,7 +37,8 @@ _BROKEN = re.compile(
     r"|respond|fir|trigger|compil|pick|detect|recogni|connect|run\b|running|being \w+ed|getting)"
     r"|\b(?:fail(?:s|ed|ing|ures?)|crash\w*|broken?|breaks|hangs?|hanging|hung|freez\w+|frozen"
     r"|panics?|segfault\w*|regressed|(?:a|this|the|another) bug|flicker\w*|leak(?:s|ing)|flaky"
-    r"|time[sd] out|nothing happens|(?:very|too|so|really|super|as) slow|race condition"
+    r"|time[sd] out|nothing happens|does nothing|has no effect|(?:very|too|so|really|super"
+    r"|as) slow|race condition"
     r"|deadlock\w*|(?:is|gets?|got) stuck (?:at|in|on (?!this|that))|but not (?:for|when|in|on)"
     r"|(?:get|got|getting|see|seeing|gives?|throws?|have|fix) (?:\w+ ){0,3}(?:errors?|warnings?"
     r"|exceptions?|[45]\d\d\b))",
@@ -44,8 +47,11 @@ _BROKEN = re.compile(
 _AMISS = re.compile(
     rf"{_NOT} (?:see|get|seem|right|correct|match|look|find|good)\b|\bwhy\b|\bhow come"
     r"|\b(?:wrong|incorrect\w*|missing|ignor(?:ed|es)|duplicate[ds]?|twice|blank|empty|disappear\w*"
-    r"|cut off|truncated|garbled|overlap\w*|weird|odd(?:ity)?|unexpected\w*|even though|slow|issue"
-    r"|problem|bug|errors?|cannot|unable|confusing|backwards|hard to \w+|unreadable|misaligned"
+    r"|cut off|truncated|garbled|overlap\w*|weird|odd(?:ity)?|unexpected\w*|even though"
+    r"|slow(?! down)|issue"
+    r"|needs? a fix|out of (?:date|order|sync)|instead of|should(?:n['’]?t)? (?:be|have|say|show)"
+    r"|(?:does|did|is|are|was|wo)(?:n['’]?t| not)|there(?: is|['’]s| are) no|stuck|dies|stopped"
+    r"|problem\w*|bug|errors?|cannot|unable|confusing|backwards|hard to \w+|unreadable|misaligned"
     r"|silently (?:fail|drop|ignor|miss|skip|los)\w*|as if|i (?:\w+ )?(?:get|got|see"
     r"|noticed?|can['’]?t)|looks like this)\b",
     re.I,
@@ -62,7 +68,13 @@ _REQUEST = re.compile(
     r"|can['’]?t we|any|(?:take a )?look at|here['’]?s|see|compare|if you|we should(?:n['’]?t)?)\b",
     re.I,
 )
-_MUSING = re.compile(r"\?\W*$|\b(?:seems|why|we|missing|confusing)\b", re.I)
+_MUSING = re.compile(r"\?\W*$|\b(?:seems|we|ideally|want|think)\b", re.I)
+_PERSONAL = re.compile(
+    r"\b(?:i|we|you|your|me|maybe|seems?|notice|here|this|that|these|just|please|still|why"
+    r"|presumably|right now)\b"
+    r"|[?!]|\.\.\.|^\d",
+    re.I,
+)
 _CHATTER = re.compile(
     r"^(?:(?:ok(?:ay)?|k|m+k|hm+|u+h+|u+m+|so|well|but|and|also|oh|nope|yes|yup|yeah|actually|btw"
     r"|fwiw|hey|great|good|thanks|wait|no(?=[,.!]))\b[\s,.!…-]*)+",
@@ -77,9 +89,14 @@ _FAILS = re.compile(
     rf"|(?:that|it|this|fix|^)\W*(?:did|does|is)?{_NOT} (?:\w+ )?(?:work|help|fix|change anything)"
     r"|\bdid nothing|\bno (?:change|luck|difference|dice|better|joy)\b|\b(?:it|is"
     r"|even) worse|^nope\b"
-    r"|\bnot fixed|\bpartially work|\bfail\w* again",
+    r"|\bnot (?:fixed|promising|quite|any better)|\bpartially work|\b(?:fail|crash|brok)\w* again"
+    r"|\bpersists\b|\b(?:is|it['’]s|came) back\b|\bnothing(?:['’]s| has)? changed|\bno effect"
+    r"|^no\W+(?:you|it|that) (?:\w+ )?(?:did|does|has|have|is)n['’]?t"
+    r"|^(?:it['’]?s? )?still\b(?! need)"
+    r"|\bstill (?:\w+ )?(?:throw|tim(?:es|ing) out|red\b|return|giv|empty|blank|di[ec]s|[45]\d\d)",
     re.I,
 )
+_PERSISTS = re.compile(r"\b(?:still|same|again|persists|help|fix\w*|luck)\b", re.I)
 _ABANDONED = re.compile(
     r"\bnot worth|\bnever ?mind|\bgive up|\bforget (?:it|that|about)|\b(?:revert|undo)(?:ing|ed)? "
     r"(?:all |of )*(?:that|it|this|those|these|your|the (?:last )?change)|\broll (?:it "
@@ -93,8 +110,11 @@ _WORKS = re.compile(
     r"|perfectly|as expected)"
     r"|\bnow (?:\w+ )?(?:works|working|passes)|\b(?:is|are) (?:gone|fixed|resolved"
     r"|green)\b|\bmuch better"
-    r"|^\W*(?:\w+\W+)?(?:works|worked|fixed|confirmed|success|perfect|looks (?:good"
-    r"|great)|better)\b",
+    r"|^\W*(?:\w+\W+){0,2}(?:looks?|seems?) (?:good|great|fine|ok|right|correct)\b"
+    r"|\b(?:pass(?:es|ing)?|green|good|fine|loads|builds|runs|starts) now\b|\ball (?:good|green)\b"
+    r"|\b(?:tests?|build|ci) pass(?:es|ed)?\b|\bno more (?:errors?|crash|warning)|\bwent away"
+    r"|\b(?:problem|issue) solved|\bthat was it\b"
+    r"|^\W*(?:\w+\W+)?(?:works|worked|fixed|confirmed|success|perfect|solved|better)\b",
     re.I,
 )
 _UNSURE = re.compile(rf"{_NOT}\b|\b(?:if|whether|how|sure|hope|until|once|only|should)\b", re.I)
@@ -128,24 +148,30 @@ class Message(msgspec.Struct, frozen=True):
     goes_ahead: bool
     commands: tuple[str, ...]
     is_about_ci: bool
+    is_agenda: bool
+    """A plan, a template or a list of chores."""
 
 
 def read_message(text: str) -> Message:
     head = text[:_READ_CHARS]
     # A plan, a skill or a command's template speaks of errors without having met one.
     is_document = len(_DOCUMENT.findall("\n".join(line for _, line in prose.unfenced(head)))) >= 2
+    is_document = is_document and not _opens_with_complaint(head)
     words = [] if is_document else _own_sentences(head)
     errors = [] if is_document else _errors(text)
     quoted = [prose.plain(error) for error in errors]
     words = [s for s in words if not any(s.rstrip(".") in error for error in quoted)]
     # A list of chores names faults, but no one problem.
-    words = [] if not errors and _CHORES.search(head[:200]) else words
+    is_agenda = is_document or (not errors and bool(_CHORES.search(head[:200])))
+    words = [] if is_agenda else words
     is_brief = sum(len(sentence.split()) for sentence in words) <= _BRIEF_WORDS
     strengths = [_strength(sentence) for sentence in words] if is_brief or errors else []
     strongest = max(strengths, default=0)
     # In a long request, one word of trouble is mostly an aside.
     is_aside = len(words) > _FEW_SENTENCES and sum(map(bool, strengths)) < 2
     verdicts = [(found, s) for s in words[:3] if (found := _verdict(s))]
+    # Of "Nope. It still crashes.", the second says more.
+    verdicts = [v for v in verdicts if v[0] == verdicts[0][0] and " " in v[1]] or verdicts
     return Message(
         tuple(words),
         tuple(errors),
@@ -157,7 +183,13 @@ def read_message(text: str) -> Message:
         goes_ahead=bool(_GO_AHEAD.search(head[:80])),
         commands=tuple(m[1] for line in head.split("\n") if (m := _PROMPT.match(line[:400]))),
         is_about_ci=bool(_CI.search(head)),
+        is_agenda=is_agenda,
     )
+
+
+def _opens_with_complaint(text: str) -> bool:
+    line = text.lstrip().partition("\n")[0][:300]
+    return not line.startswith("#") and bool(_strength(line))
 
 
 def _own_sentences(text: str) -> list[str]:
@@ -179,6 +211,16 @@ def without_chatter(sentence: str) -> str:
 def is_musing(sentence: str) -> bool:
     """A question or an opinion on the design, which need not mean that anything is broken."""
     return bool(_MUSING.search(sentence))
+
+
+def persists(message: Message) -> bool:
+    """Whether it says that a problem is still there, and so that there was one before."""
+    return message.verdict == "fails" and bool(_PERSISTS.search(message.verdict_words))
+
+
+def is_chatty(sentence: str) -> bool:
+    """Whether it speaks of the talk or the speaker, and so makes a poor title."""
+    return bool(_PERSONAL.search(prose.without_code(sentence)))
 
 
 def is_request(sentence: str) -> bool:
@@ -228,4 +270,4 @@ def _verdict(sentence: str) -> Verdict | None:
         return "fails"
     found = _WORKS.search(bare)
     is_sure = found and not _UNSURE.search(bare[: found.end()]) and not bare.endswith("?")
-    return "works" if is_sure else None
+    return "works" if is_sure and " but not " not in bare else None

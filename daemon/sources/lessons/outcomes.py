@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from loregraph.daemon.sources.lessons import prose
-from loregraph.daemon.sources.lessons.episodes import Episode, recurs
+from loregraph.daemon.sources.lessons.episodes import Episode, Exchange, is_another_problem, recurs
 from loregraph.daemon.sources.lessons.messages import Message
 from loregraph.daemon.sources.lessons.runs import Run
 from loregraph.daemon.sources.lessons.steps import Edited, Ran, Said, Step, Where
@@ -17,6 +17,8 @@ _QUOTE_CHARS = 120
 _PRAISE = prose.topic(
     "works worked working fixed great fine well perfect perfectly thanks thank expected everything"
     " behaving properly correctly much better good nice awesome trick confirmed solved gone"
+    " okay right correct passes passing green tests build problem issue error errors went away yep"
+    " cheers brilliant finally lot"
 )
 
 _TEST_FILE = re.compile(r"(?:^|[/\\_.])(?:tests?|specs?)[/\\_.]|Tests?\.\w+$")
@@ -31,8 +33,11 @@ _BUILD_FAILURE = re.compile(
     r"|\bbuild (?:fail|error)|\btype error|For the code present",
     re.I,
 )
+_OF_THE_LAST = re.compile(
+    r"\W*(?:\w+[,.!]+ +)?(?:(?:that|it|this) (?:\w+ )?)?(?:work(?:s|ed)|fixed|did|solved)\b", re.I
+)
 _CHECKING = re.compile(
-    r"\b(?:verif|prov(?:e|ing)|confirm|end.to.end|e2e|repro|smoke|empiric|re-?(?:run|test"
+    r"\b(?:verif|prov(?:e|ing)|confirm|end.to.end|e2e|repro|smoke|compare|empiric|re-?(?:run|test"
     r"|try)|test)",
     re.I,
 )
@@ -52,7 +57,7 @@ def is_ci_only(written: Sequence[str]) -> bool:
 def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judgement:
     """`attempt` is the exchange in which the last fix was made or advised."""
     earlier, later = episode.exchanges[: attempt + 1], episode.exchanges[attempt + 1 :]
-    next_ones = [*later, *([episode.following] if episode.following else [])]
+    next_ones = [*later, *_replies(episode.following)]
     for exchange in reversed(earlier[-1:] + later):
         if exchange is not episode.exchanges[0] and exchange.message.verdict == "abandoned":
             basis = f"It was given up: {_quote(exchange.message)}"
@@ -60,17 +65,26 @@ def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judge
     for exchange in reversed(next_ones):
         message, where = exchange.message, exchange.said.where
         praised = prose.topic(message.verdict_words) - _PRAISE
-        if message.verdict == "works" and (len(praised) < 2 or praised & about):
+        is_ours = len(praised) < 2 or praised & about or _OF_THE_LAST.match(message.verdict_words)
+        if message.verdict == "works" and is_ours:
             return Judgement("fixed", f"The user said: {_quote(message)}", where)
-        if recurs(earlier, message):
+        if recurs(earlier, message) and not is_another_problem(earlier, exchange):
             said = f"The user said: {_quote(message)}"
             return Judgement("failed", said if message.verdict else "The error came back.", where)
     if by_run := _by_run(episode, is_ci):
         return by_run
-    if episode.following and _got_further(earlier[-1].message, episode.following.message):
+    if episode.following and _got_further(earlier[-1].message, episode.following[0].message):
         basis = "The user's next run no longer showed this error."
-        return Judgement("fixed", basis, episode.following.said.where)
+        return Judgement("fixed", basis, episode.following[0].said.where)
     return Judgement("unknown", "Nothing in the chat shows whether it worked.")
+
+
+def _replies(following: list[Exchange]) -> list[Exchange]:
+    """A verdict may come after a question or two, but not after other work or another problem."""
+    for number, exchange in enumerate(following[:-1]):
+        if exchange.message.verdict or exchange.has_change or exchange.is_problem:
+            return following[: number + 1]
+    return following
 
 
 def passed(ran: Ran, what: str) -> Judgement:

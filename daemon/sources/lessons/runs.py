@@ -23,10 +23,9 @@ _BUILD = re.compile(
     r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format|mod))\b"
 )
 _LOOKING = frozenset(
-    "[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head if"  # noqa: SIM905
-    " jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true"
-    " uniq wc which xargs rm cp mv touch { } ( ) trap pkill kill".split()
+    ["[", "awk", "cat", "cd", "cut", "date", "diff", "do", "done", "du", "echo", "else", "export", "fd", "fi", "file", "find", "for", "gh", "git", "grep", "head", "if", "jq", "less", "ls", "mkdir", "nl", "printf", "ps", "pwd", "rg", "sed", "set", "sleep", "sort", "stat", "tail", "tee", "test", "then", "tr", "tree", "true", "uniq", "wc", "which", "xargs", "rm", "cp", "mv", "touch", "{", "}", "(", ")", "trap", "pkill", "kill", "rmdir", "ln", "chmod", "open", "while", "wait", "exit"]
 )
+_WRAPPERS = frozenset(("sudo", "command", "env", "time", "nohup", "!"))
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
 _CHANGE = re.compile(
@@ -90,7 +89,8 @@ def _purpose(command: str) -> tuple[Purpose, str]:
     working = []
     for (_, start), (end, _) in itertools.pairwise(ends):
         words = [word for word in bare[start:end].split() if "=" not in word]
-        if words and words[0] not in _LOOKING and not words[0].startswith("#"):
+        program = next((w for w in words if w not in _WRAPPERS), "#").strip("\\(){}").split("/")[-1]
+        if program and program not in _LOOKING and not program.startswith(("#", "-", ">")):
             shown = command[start:end].strip().partition("\n")[0].partition(" 2>")[0]
             working.append((bare[start:end], shown))
     tests = [shown for part, shown in working if _TEST.search(part)]

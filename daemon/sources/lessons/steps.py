@@ -29,6 +29,10 @@ _OUR_TEXT = re.compile(
 _OUR_COMMAND = re.compile(
     r"(?:^|[|;&$%\]] *|\b(?:run|uvx|-m) )(?:\S{0,200}/)?loregraph +[a-z-]", re.M
 )
+_BARE_EDIT = re.compile(r"\s*```text\nThe file ([^\n]{1,500}?) has been updated")
+_BARE_RUN = re.compile(
+    r"\s*([^\n]{0,200}[^\n.:])\n\n```bash\n((?:(?!```)[^\n]*\n)++)```\n\n```text\n(.*)", re.S
+)
 _OUR_TOOL = re.compile(r"(?:mcp[\w.-]{0,12}|Tool use: \*\*|Tool:\W{1,4})loregraph", re.I)
 
 
@@ -98,9 +102,23 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
             elif turn.role == "user" and block.text.startswith(_INTERRUPTIONS):
                 yield Interrupted(where)
             elif block.kind == "prose" and turn.role == "agent" and not turn.sidechain:
-                yield Said(where, _without_ours(block.text[:_PROSE_CHARS]))
+                yield from _read_prose(where, _without_ours(block.text[:_PROSE_CHARS]))
         if unplaced and turn.blocks:
             yield Edited(_where(index, turn_id, turn, turn.blocks[0]), tuple(unplaced))
+
+
+def _read_prose(where: Where, text: str) -> Iterator[Step]:
+    """SpecStory at times saves a call and its result with nothing to mark them as such."""
+    if edit := _BARE_EDIT.match(text):
+        yield Edited(where, (edit[1],))
+    elif not (call := _BARE_RUN.match(text)):
+        yield Said(where, text)
+    elif _OUR_COMMAND.search(call[2]):
+        yield Consulted(where)
+    else:
+        if runs.changes_things(call[2]):
+            yield Edited(where, ())
+        yield Ran(where, runs.read_run(call[2], call[1], call[3]))
 
 
 def _where(index: int, turn_id: str, turn: TurnSeen, block: Block) -> Where:

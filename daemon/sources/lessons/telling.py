@@ -10,15 +10,20 @@ from loregraph.daemon.sources.lessons.steps import Said
 
 _SENTENCE_CHARS = 320
 _ENOUGH_CHARS = 110
+_PASSAGE_CHARS = 200
+_STUB_CHARS = 60
+_BRIEF_CHARS = 600
 _TOLD_CHARS = 520
 _LEAST_FIX = 1.0
+# Among so few sentences, none is chosen over a better one.
+_FEW = 4
 
 _FILLER = re.compile(
     r"^(?:(?:ah|aha|oh|ok|okay|right|yes|yep|no|so|good|great|perfect|excellent|done"
     r"|fixed|clean|now"
     r"|that makes sense|exactly|confirmed|understood|found it|got it|i see|that's it"
-    r"|(?:good|nice|great) \w+"
-    r"|you're (?:absolutely )?right|all \w+)\s*[,.!:—–-]+\s*)+",
+    r"|(?:good|nice|great) \w+|your \w+ (?:was|is) (?:right|correct)"
+    r"|you're (?:absolutely )?right|all (?:\w+ (?=fixed|done))?\w+)(?:[,.!:]+|\s*[—–]| -)\s*)+",
     re.I,
 )
 _NARRATION = re.compile(
@@ -33,7 +38,7 @@ _NARRATION = re.compile(
 _STATUS = re.compile(
     r"\b(?:tests?|cases|lint\w*|builds?|checks?|suite|everything)\b[^.]{0,30}\b(?:pass\w*"
     r"|clean\w*|green|succe\w+)"
-    r"|\b0 issues|\bcompiles\b",
+    r"|\b0 issues|\bcompiles\b|\b(?:both|all) pass",
     re.I,
 )
 _CAUSE_LABEL = re.compile(
@@ -41,14 +46,15 @@ _CAUSE_LABEL = re.compile(
     r"|actual |likely |main |core )?"
     r"(?:root cause|cause|problem|issue|bug|culprit|diagnosis|reason|what(?:'s| was"
     r"| is) (?:happening|wrong|going on))"
-    r"(?: here| now| found)?(?:\s*[:—–!.-]+\s*|$| (?:is|was)(?: clear ?[:.—]| that|:)\s*)",
+    r"(?: here| now| found)?(?:\s*[:—–!.-]+\s*|$| (?:is|was)(?: (?:clear|simple) ?[:.—-]| that"
+    r"|:)\s*)",
     re.I,
 )
 _FIX_LABEL = re.compile(
     r"^(?:here's )?(?:the |a )?(?:simplest |proper |real |right |suggested "
     r"|recommended )?(?:fix(?:es)?|solution|changes?"
     r"|what (?:i )?(?:changed|did|fixed)|summary|how it works)(?: made| applied"
-    r"| of changes)?(?:\s*[:—–]+\s*|$)",
+    r"| of changes| is (?:simple|easy|straightforward))?(?:\s*[:—–]+\s*| - |$)",
     re.I,
 )
 _NAMES_CAUSE = re.compile(
@@ -69,13 +75,45 @@ _FAULT = re.compile(
     re.I,
 )
 _VERBS = (
-    "add|chang|updat|remov|replac|mov|switch|delet|renam|wrapp?|bump|pinn?|dropp?|revert|us|pass|set"
-    "|mak|extract|guard|defer|convert|restor|rewrit|disabl|enabl|increas|reduc|skipp?|stripp?|correct"
+    "add|chang|updat|remov|replac|mov|switch|delet|renam|wrapp?|bump|pinn?|dropp?|revert|us"
+    "|pass|set"
+    "|mak|extract|guard|defer|convert|restor|rewrit|disabl|enabl|increas|reduc|skipp?|stripp?"
+    "|correct"
     "|install|upgrad|downgrad|adjust|implement|introduc|normali[sz]|swapp?|reorder|gat|creat|treat"
+    "|rais|lower|default|fix|patch|handl|appli|appl|cast|wir|widen|clear|reset|refactor|declar"
+    "|import"
+    "|regist|register|escap|encod|await|allow|point|regenerat|configur|modifi|resolv|lock|sort"
 )
 _DID = re.compile(
-    rf"(?:^|\bI(?:'ve| have)? (?:also )?|[:—–-] )(?:(?:{_VERBS})ed|made|rewrote|set|split|fixed)\b",
+    rf"(?:^|\bI(?:'ve| have)? (?:also )?|[:—–-] )(?:(?:{_VERBS})ed|made|rewrote|set|split|put)\b"
+    r"|\bI(?:'ve| have)? (?:also |just |now )?(?!check|look|search|notic|review|verifi|confirm|test"
+    r"|miss|assum|inspect|trac|identifi|need|want|introduc|expect|mention|suggest|flagg)\w{3,}ed\b",
     re.I,
+)
+_CLAIM = re.compile(rf"(?:^|[.!] )(?:I(?:'ve| have)? (?:{_VERBS})ed\b|Fixed\b|Done\b)", re.I | re.M)
+_SPECULATION = re.compile(
+    r"^(?:if|when you|once|unless|less likely|either)\b|\b(?:would|might|could|worth|I'd)\b", re.I
+)
+_ABOUT_THE_TALK = re.compile(
+    r"\b(?:you|your|my|me|reviewer|feedback|earlier|above|below|option \w)\b"
+    r"|^(?:all|both) (?:\w+ )?(?:\w+ )?(?:fixed|done|changes)",
+    re.I,
+)
+_HEADING = re.compile(r"#{1,4} |\*\*[^*]{2,60}\*\*|[^-*\d\s][^.]{2,100}:$")
+_FIX_SECTION = re.compile(r"(?:the |what (?:i )?)?(?:fix|solution|change)", re.I)
+_OTHER_SECTION = re.compile(
+    r"\b(?:verif|tested|testing|results?\b|proof|confirm|next steps?|notes?\b|caveats?|to test"
+    r"|remaining|follow.up)",
+    re.I,
+)
+_MECHANISM = re.compile(r"`|\b(?:by|instead of|rather than|so that)\b")
+_EXTRA = re.compile(r"\b(?:also|bonus|separately|unrelated|by the way)\b", re.I)
+_DIAGNOSIS = re.compile(
+    r"\b(?:root cause|culprit|(?:found|see|understand|spotted) (?:it\b|the (?:\w+ )?(?:bug|issue"
+    r"|problem|cause))|(?:the|a real|two|three) (?:\w+ )?(?:bugs?|problems?)(?: here| is| was|:)"
+    r"|the (?:real |actual )?(?:issue|cause) (?:is|was)|caused by|that's (?:why|the bug)"
+    r"|(?:fail|happen|occur|break|crash)\w* because)|^\W*(?:the )?(?:diagnosis|cause)\b",
+    re.I | re.M,
 )
 _NOW = re.compile(r"\w now \w+|\bnow \w+s\b|\bno longer\b", re.I)
 _THE_FIX = re.compile(
@@ -111,15 +149,21 @@ _ASIDE = re.compile(
     r"|the (?:good news|comment)"
     r"|the diagnosis is|worth a|net:|the result:|on your |quick orientation|you've hit"
     r"|i have (?:a|the) |that was it"
-    r"|option \w|alternatively|if you\b|that should|this should|try (?:it|again))"
-    r"|\b(?:should (?:now )?(?:work|be (?:resolved|fixed))|unaffected|unchanged|you asked)\b",
+    r"|option \w|alternatively|if you\b|that should|this should|try (?:it|again)"
+    r"|you can (?:now )?(?:re-?run|test|try))"
+    r"|\b(?:should (?:now )?(?:work|be (?:resolved|fixed))|unaffected|unchanged|you asked"
+    r"|you'll (?:now )?see)\b|^now when you",
     re.I,
 )
-_REASSURING = re.compile(r"\b(?:is|are) (?:safe|fine|harmless|correct)\b|there's no|exactly what")
-_CONJUNCTION = re.compile(r"^(?:But|And|So|However),? ")
+_REASSURING = re.compile(
+    r"(?:\bis|\bare|'s) (?:safe|fine|harmless|correct)\b|there's no|exactly what"
+)
+_CONJUNCTION = re.compile(
+    r"^(?:But|And|So|However|The (?:root cause|problem|issue|bug) (?:is|was)(?= `)),? "
+)
 _INTENDED = re.compile(r"\bas expected|\binvert|\b(?:deliberately|on purpose)|\(good\)", re.I)
 _ADMISSION = re.compile(
-    r"\b(?:bug|root cause|culprit|regression|fixed|valid|correctly|the fix|(?:the"
+    r"\b(?:bugs?|root cause|culprit|regression|fixed|valid|correctly|(?:the|to|me) fix|(?:the"
     r"|real) (?:problem|issue|cause)"
     r"|that's why|found it|because|you're right|good catch|i see (?:it|the))\b",
     re.I,
@@ -130,6 +174,8 @@ class Told(msgspec.Struct, frozen=True):
     text: str
     said: Said
     score: float
+    is_named: bool = False
+    """The agent itself called it the cause."""
 
 
 class _Sentence(msgspec.Struct, frozen=True):
@@ -142,6 +188,8 @@ class _Sentence(msgspec.Struct, frozen=True):
     """Among the sentences of its message."""
     is_plan: bool
     """It began with "Let me" or the like."""
+    section: str
+    """The heading that it stands under."""
 
 
 def admits_fault(words: Iterable[Said]) -> bool:
@@ -154,8 +202,28 @@ def was_intended(words: Iterable[Said]) -> bool:
     return any(_INTENDED.search(said.text) for said in words)
 
 
-def names_cause(words: Iterable[Said]) -> bool:
-    return any(s.label == "cause" or _NAMES_CAUSE.search(s.text) for s in _sentences(words))
+def diagnoses(words: Iterable[Said]) -> bool:
+    """Whether the agent says that it has found why something goes wrong."""
+    return any(_DIAGNOSIS.search(said.text) for said in words)
+
+
+def is_brief(words: Iterable[Said]) -> bool:
+    """In so short an answer, there is room for one matter only."""
+    return sum(len(said.text) for said in words) <= _BRIEF_CHARS
+
+
+def claims_change(words: Iterable[Said]) -> bool:
+    return any(_CLAIM.search(said.text[:_TOLD_CHARS]) for said in words)
+
+
+def account_in(said: Said, cause: Told | None) -> Told | None:
+    """What a message says besides the cause, for when no sentence in it is worded like a fix."""
+    found = _sentences([said], least_words=2)
+    news = (
+        n for n, s in enumerate(found) if not (cause and s.text[1:80].rstrip(":") in cause.text)
+    )
+    best = next(news, 0)
+    return _told(found, _passage(found, best, cause, set()), best, 0) if found else None
 
 
 def is_side_work(fix: Told) -> bool:
@@ -169,16 +237,22 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
 
     def score(sentence: _Sentence) -> float:
         bare = prose.without_code(sentence.text)
-        if _is_remedy(sentence) or _ADVICE.match(bare):
+        is_named = _names_cause(sentence)
+        if (_is_remedy(sentence) and not is_named) or _ADVICE.match(bare) or sentence.is_plan:
             return 0
-        is_named = sentence.label == "cause" or bool(_NAMES_CAUSE.search(bare))
         is_fault, is_reasoned = bool(_FAULT.search(bare)), bool(_EXPLAINS.search(bare))
         is_in_time = id(sentence.said) not in late or bool(_WAS.search(bare))
         is_apt = bool(prose.topic(sentence.text) & about) and not _REASSURING.search(bare)
         if not is_named and not (is_fault and is_reasoned and is_in_time and is_apt):
             return 0
         place = 0.5 * (sentence.number < 2)
-        return 2.5 * is_named + is_fault + is_reasoned + place + _substance(sentence.text, about)
+        doubts = 2.0 * bool(_SPECULATION.search(bare)) + 0.5 * bool(_ABOUT_THE_TALK.search(bare))
+        doubts += (not is_apt) + 0.5 * prose.leans_back(bare) + 2.0 * bool(_EXTRA.search(bare))
+        doubts += 1.5 * (sentence.text.endswith(":") and not is_fault) + bool(_DID.search(bare))
+        merit = 2.5 * is_named + is_fault + is_reasoned + place
+        # "I see the issue" is often followed by the setting, and only then by the fault.
+        merit -= is_named and not (is_fault or is_reasoned) and len(found) > _FEW
+        return merit - doubts * (len(found) > _FEW) + _substance(sentence.text, about)
 
     # Between its edits, an agent explains its own slips.
     found = _sentences([*before, *after[-1:]])
@@ -192,7 +266,8 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
         if is_close and not _ADVICE.search(following.text) and not following.text.endswith(":"):
             chosen.append(best + 1)
     told = _told(found, chosen, best, top)
-    return msgspec.structs.replace(told, text=prose.finished(_CONJUNCTION.sub("", told.text)))
+    text = prose.finished(_CONJUNCTION.sub("", told.text))
+    return Told(text, told.said, top, _names_cause(found[best]))
 
 
 def fix_in(
@@ -200,10 +275,13 @@ def fix_in(
 ) -> Told | None:
     """What was changed, or else advised: the few sentences of one message that say it best."""
     late = {id(said) for said in after}
+    # An answer may list several changes. Ours has the words that both report and cause use.
+    explained = prose.topic(cause.text if cause else "")
+    core, about = about & explained, about | explained
 
     def score(sentence: _Sentence) -> float:
         bare, is_late = prose.without_code(sentence.text), id(sentence.said) in late
-        if sentence.label == "cause" or _NAMES_CAUSE.search(bare) or _RETRY.match(bare):
+        if _names_cause(sentence) or _RETRY.match(bare) or _REASSURING.search(bare):
             return 0
         if _is_past(bare) and not (
             sentence.is_plan or _tells_change(bare) or _THE_FIX.search(bare) or _ADVICE.match(bare)
@@ -216,7 +294,10 @@ def fix_in(
         kind = max(
             0.6 * (is_closing and sentence.number < 2 and shared >= 2),
             2.5 * bool(sentence.label == "fix" or _THE_FIX.search(bare)),
-            2.0 * bool(is_late and not sentence.is_plan and _tells_change(bare)),
+            2.0 * bool(is_late and not sentence.is_plan and _DID.search(bare)),
+            1.7 * bool(is_late and not sentence.is_plan and _NOW.search(bare)),
+            1.5 * bool(is_closing and _FIX_SECTION.match(sentence.section)),
+            2.0 * bool(not is_late and sentence.said is before[-1] and _DID.search(bare)),
             1.0 * bool(sentence.is_plan or _ADVICE.search(bare)),
         )
         # Options that were weighed before the edit are not what was done.
@@ -225,29 +306,58 @@ def fix_in(
         # What is announced just before the first edit is that edit.
         is_mere_plan = sentence.is_plan and not (before and sentence.said is before[-1])
         doubts = is_mere_plan + 1.5 * (not shared) + bool(_VAGUE.search(bare))
-        return kind and kind + place + extras - doubts + _substance(sentence.text, about)
+        doubts += bool(_ABOUT_THE_TALK.search(bare)) + 1.5 * bool(_SPECULATION.search(bare))
+        doubts += 2.0 * bool(_OTHER_SECTION.search(sentence.section)) + bool(_EXTRA.search(bare))
+        doubts += not _MECHANISM.search(sentence.text)
+        doubts *= len(found) > _FEW
+        is_announced = bool(after) and not is_late and sentence.said is before[-1]
+        place += 1.5 * (is_announced and kind >= 2.5)
+        extras += 0.7 * min(len(prose.topic(sentence.text) & core), 3)
+        return kind and kind + place + extras - doubts + _substance(sentence.text, about, 8)
 
     found = _sentences([*before, *after])
     scores = list(map(score, found))
     if (top := max(scores, default=0)) < _LEAST_FIX:
         return None
     best = scores.index(top)
-    chosen = _with_context(found, best)
-    is_lead_in = found[best].text.endswith(":") or len(found[best].text) < _ENOUGH_CHARS
-    following = found[best + 1] if is_lead_in and _follows(found, best + 1) else None
-    is_news = following and not (cause and following.text[1:80] in cause.text)
-    if following and is_news and following.label != "cause" and not following.is_plan:
-        chosen.append(best + 1)
+    chosen = _passage(found, best, cause, about)
+    nearness = len(prose.topic(found[best].text) & about)
     others = (n for n, s in enumerate(found) if s.said is found[best].said and n not in chosen)
     apt = (
         n
         for n in others
-        if scores[n] >= 0.6 * top
-        and len(prose.topic(found[n].text) & about) >= 2
+        if scores[n] >= 0.7 * top
+        and len(prose.topic(found[n].text) & about) >= max(2, 0.7 * nearness)
         and not (found[n].text.endswith(":") or prose.leans_back(found[n].text))
     )
     chosen += sorted(apt, key=lambda n: -scores[n])[:2]
     return _told(found, chosen, best, top)
+
+
+def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[str]) -> list[int]:
+    """A sentence, and enough of those right after it to stand alone."""
+    chosen, index = _with_context(found, best), best + 1
+    while _follows(found, index) and found[index].line - found[index - 1].line <= 2:
+        following, is_lead_in = found[index], found[index - 1].text.endswith(":")
+        if not is_lead_in and sum(len(found[n].text) for n in chosen) >= _PASSAGE_CHARS:
+            break
+        is_known = following.label == "cause" or (cause and following.text[1:80] in cause.text)
+        is_loose_end = following.text.endswith(":") or _RETRY.match(following.text)
+        # The next item of a list may be other work that was done at the same time.
+        is_apart = following.line != found[index - 1].line and not is_lead_in
+        is_apart = is_apart and (
+            following.section != found[best].section or len(prose.topic(following.text) & about) < 2
+        )
+        is_apart = is_apart and len(found[best].text) >= _STUB_CHARS
+        if is_known or is_loose_end or is_apart or following.is_plan:
+            break
+        chosen.append(index)
+        index += 1
+    return chosen
+
+
+def _names_cause(sentence: _Sentence) -> bool:
+    return sentence.label == "cause" or bool(_NAMES_CAUSE.search(prose.without_code(sentence.text)))
 
 
 def _is_remedy(sentence: _Sentence) -> bool:
@@ -264,8 +374,8 @@ def _tells_change(bare: str) -> bool:
     return bool(_DID.search(bare) or _NOW.search(bare))
 
 
-def _substance(text: str, about: set[str]) -> float:
-    shared = min(len(prose.topic(text) & about), 5)
+def _substance(text: str, about: set[str], most_words: int = 5) -> float:
+    shared = min(len(prose.topic(text) & about), most_words)
     return 0.4 * shared + 0.5 * ("`" in text) - (len(text) < 50) - (len(text) > _SENTENCE_CHARS)
 
 
@@ -290,11 +400,13 @@ def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) ->
     return Told(prose.cut(text, _TOLD_CHARS + len(kept) * 2), found[best].said, score)
 
 
-def _sentences(steps: Iterable[Said]) -> list[_Sentence]:
+def _sentences(steps: Iterable[Said], least_words: int = 5) -> list[_Sentence]:
     found: list[_Sentence] = []
     for said in steps:
-        label, start = "", len(found)
+        label, section, start = "", "", len(found)
         for number, line in prose.unfenced(said.text):
+            if _HEADING.match(line):
+                section = prose.plain(line)[:60]
             for sentence in prose.sentences(prose.plain(line)):
                 text = _FILLER.sub("", sentence)
                 for name, pattern in (("cause", _CAUSE_LABEL), ("fix", _FIX_LABEL)):
@@ -302,12 +414,13 @@ def _sentences(steps: Iterable[Said]) -> list[_Sentence]:
                         label, text = name, text[heading.end() :]
                 if plan := _PLAN.match(text):
                     text = text[plan.end() :]
-                if len(text.split()) < 5 or line.startswith("#") or _DANGLING.search(text):
+                is_fragment = len(text.split()) < (3 if label or _DID.match(text) else least_words)
+                if is_fragment or line.startswith("#") or _DANGLING.search(text):
                     continue
                 is_cause = label == "cause" or _NAMES_CAUSE.search(text)
-                is_status = not is_cause and _STATUS.search(text)
+                is_status = not (is_cause or _DID.match(text)) and _STATUS.search(text)
                 if not (_NARRATION.search(text) or is_status or _ASIDE.search(text)):
                     index = len(found) - start
-                    found.append(_Sentence(text, said, label, number, index, bool(plan)))
+                    found.append(_Sentence(text, said, label, number, index, bool(plan), section))
                 label = ""
     return found
