@@ -2,12 +2,11 @@
 
 import hashlib
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from loregraph.daemon.sources.lessons import outcomes, prose
+from loregraph.daemon.sources.lessons import outcomes, prose, wording
 from loregraph.daemon.sources.lessons.episodes import (
     LOOK_AHEAD,
     Episode,
@@ -17,10 +16,7 @@ from loregraph.daemon.sources.lessons.episodes import (
     recurs,
 )
 from loregraph.daemon.sources.lessons.messages import (
-    is_chatty,
     is_musing,
-    is_request,
-    without_chatter,
 )
 from loregraph.daemon.sources.lessons.steps import (
     Consulted,
@@ -33,10 +29,12 @@ from loregraph.daemon.sources.lessons.steps import (
 )
 from loregraph.daemon.sources.lessons.study import ANALYSER, Found
 from loregraph.daemon.sources.lessons.telling import (
+    SURE_CAUSE,
     Told,
     account_in,
     admits_fault,
     cause_in,
+    credit_in,
     fix_in,
     is_brief,
     is_side_work,
@@ -46,22 +44,15 @@ from loregraph.events.lessons import LessonDrawn
 from loregraph.events.observed import TurnSeen
 from loregraph.projections.lessons.signatures import signature
 
-_TITLE_CHARS = 140
-_PROBLEM_CHARS = 400
 _MOST_FILES = 20
 _SHORT_REPORT_WORDS = 10
-_THIN_FIX_CHARS = 160
-_NAMED_FILES = 3
-_TELLING_WORDS = 4
 _MOST_STEPS_TO_PASS = 25
 # Scores, as `telling` gives them.
 _NAMED_CAUSE = 1.5
 _CLEAR_CAUSE = 2.7
-_SURE_CAUSE = 4.0
 _CLEAR_ADVICE = 2.0
+_FAIR_FIX = 4.0
 _CLEAR_FIX = 5.0
-
-_PLACE = re.compile(r"^\S+\.\w{1,5}:\d+(?::\d+)?: +")
 
 
 def chat_lessons(
@@ -125,7 +116,7 @@ class _Try(msgspec.Struct, frozen=True):
 
 def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
     opening, tries, cause = episode.exchanges[0], list[_Try](), None
-    reported = opening.topic or prose.topic(opening.said.text[:_PROBLEM_CHARS])
+    reported = opening.topic or prose.topic(opening.said.text[: wording.PROBLEM_CHARS])
     ends = (episode.exchanges[-1].message.verdict == "abandoned") or any(
         exchange.message.verdict for exchange in episode.following[:1]
     )
@@ -160,20 +151,16 @@ def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found | None:
     attempt = _place(episode.exchanges, made_in)
     judgement = outcomes.judge(episode, attempt, last.about | prose.topic(fix.text), is_ci)
     failed = [one.fix for one in tries[:-1]]
-    title, problem = _problem(opening, cause, fix)
-    is_sure = (
-        cause or message.errors or _was_retried(episode) or is_brief(_words(_steps(last.exchanges)))
-    )
-    if not is_sure and (is_musing(title) or is_request(title)):
-        return None
+    title, problem = wording.problem_of(opening, cause, fix)
     quoted = [fix.said.where, opening.said.where, *(t.said.where for t in [cause, *failed] if t)]
+    quoted += [told.also.where for told in (fix, *failed) if told.also]
     quoted += [judgement.where] if judgement.where else []
     lesson = LessonDrawn(
         ANALYSER,
         name,
         title,
         problem,
-        _with_files(fix, written),
+        wording.with_files(fix, written),
         judgement.outcome,
         judgement.basis,
         tuple(dict.fromkeys(told.text for told in failed if told.text != fix.text)),
@@ -188,9 +175,8 @@ def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found | None:
 
 
 def _was_retried(episode: Episode) -> bool:
-    return any(
-        exchange.message.verdict in ("fails", "abandoned") for exchange in episode.exchanges[1:]
-    )
+    replies = (*episode.exchanges[1:], *episode.following[:1])
+    return any(exchange.message.verdict in ("fails", "abandoned") for exchange in replies)
 
 
 def _place(exchanges: list[Exchange], exchange: Exchange) -> int:
@@ -229,51 +215,44 @@ def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
         return tied >= 1
     if message.complaint is None or not message.strength or not fix.score:
         return False
-    if was_retried or any(exchange.is_diagnosed for exchange in one.exchanges):
-        return tied >= 1 and (bool(cause) or was_retried or fix.score >= _CLEAR_ADVICE)
-    if message.strength == 2:
-        return tied >= 2 and (bool(cause) or fix.score >= _SURE_CAUSE)
-    if is_musing(message.words[message.complaint]) and not (cause and cause.score >= _SURE_CAUSE):
+    # A question or a remark, with no sure cause, is mostly talk about the design.
+    is_talk = is_musing(message.words[message.complaint]) and not was_retried
+    if is_talk and not (cause and cause.score >= SURE_CAUSE):
         return False
+    if was_retried or any(exchange.is_diagnosed for exchange in one.exchanges):
+        return was_retried or (tied >= 1 and (bool(cause) or fix.score >= _FAIR_FIX))
+    if message.strength == 2:
+        return tied >= 2 and (bool(cause) or fix.score >= _FAIR_FIX)
     is_admitted = one.is_judged or admits_fault(opening.words + _words(steps))
     return is_admitted and (tied >= 2 if cause else answered >= 3 and fix.score >= _CLEAR_FIX)
 
 
 def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> Iterator[Found]:
-    """The lessons of runs that failed while the agent worked, and passed after it explained why."""
+    """The lessons of runs that failed while the agent worked, and got on after it explained why."""
     done = 0
     for number, failure in enumerate(steps):
         if number < done or not isinstance(failure, Ran) or not failure.run.errors:
             continue
-        if known.intersection(map(signature, failure.run.errors)):
+        errors, ahead = failure.run.errors, steps[number + 1 : number + _MOST_STEPS_TO_PASS]
+        ended = outcomes.end_of(failure, ahead)
+        if not ended or known.intersection(map(signature, errors)):
             continue
-        ahead = steps[number + 1 : number + _MOST_STEPS_TO_PASS]
-        passes = (s for s in ahead if isinstance(s, Ran) and s.run.makes_good(failure.run))
-        if (success := next(passes, None)) is None:
-            continue
-        between = ahead[: ahead.index(success)]
-        if not _is_one_failure(failure, between) or was_intended(_words(between)[:1]):
-            continue
+        between, judgement = ahead[: ended[0]], ended[1]
         done = number + len(between) + 1
-        errors = failure.run.errors
-        about = prose.topic(" ".join(errors))
         edits = [step for step in between if isinstance(step, Edited)]
-        cause = cause_in(_around_edit(between)[0], (), about)
-        cause = cause if cause and cause.score >= _CLEAR_CAUSE else None
-        if not edits or _only_repeats_us(between):
+        if not edits or was_intended(_words(between)[:1]) or _only_repeats_us(between):
             continue
-        fix = fix_in(*_around_edit(between), about, cause)
-        about |= prose.topic(cause.text) if cause else set()
-        if not fix or len(prose.topic(fix.text) & about) < (1 if cause else 2):
+        remark = next(iter(_words(ahead[ended[0] + 1 : ended[0] + 2])), None)
+        if not (told := _diagnosis(between, remark, errors)):
             continue
-        judgement = outcomes.passed(success, "What had failed then passed")
-        quoted = (fix.said.where, failure.where, (cause or fix).said.where, success.where)
+        cause, fix = told
+        quoted = [fix.said.where, failure.where, cause.said.where, ahead[ended[0]].where]
+        quoted += [fix.also.where] if fix.also else []
         lesson = LessonDrawn(
             ANALYSER,
             _name(failure.where, family),
-            _error_title(errors[0]),
-            _shown(errors[0]) + (f" Cause: {cause.text}" if cause else ""),
-            _with_files(fix, _paths(edits)),
+            *wording.failure(errors[0], cause),
+            wording.with_files(fix, _paths(edits)),
             judgement.outcome,
             judgement.basis,
             errors=errors,
@@ -281,14 +260,22 @@ def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> It
             cited=tuple(dict.fromkeys(where.cited for where in quoted)),
             edits=_turns(edits),
         )
-        yield Found(lesson, failure.where.index, success.where.index)
+        yield Found(lesson, failure.where.index, max(where.index for where in quoted))
 
 
-def _is_one_failure(failure: Ran, between: Sequence[Step]) -> bool:
-    """If the error changed on the way, the cause that is told may be another's."""
-    first = signature(failure.run.errors[0])
-    others = (step.run.errors for step in between if isinstance(step, Ran) and step.run.errors)
-    return all(first in map(signature, errors) for errors in others)
+def _diagnosis(
+    between: Sequence[Step], remark: Said | None, errors: Sequence[str]
+) -> tuple[Told, Told] | None:
+    """What is said between a failure and the next edit is about it, in whatever words."""
+    before, after = _around_edit(between)
+    about = prose.topic(" ".join(errors))
+    cause = cause_in(before, (), about | prose.topic(" ".join(said.text for said in before)))
+    if not cause or cause.score < _CLEAR_CAUSE:
+        return None
+    fix = fix_in(before[-1:], after, about, cause) or (credit_in(remark) if remark else None)
+    if not fix or fix.text[-60:] in cause.text:
+        return None
+    return (cause, fix) if prose.topic(fix.text) & (about | prose.topic(cause.text)) else None
 
 
 def _only_repeats_us(steps: Sequence[Step]) -> bool:
@@ -306,10 +293,10 @@ def _attempts(exchanges: list[Exchange]) -> list[list[Exchange]]:
         if recurs(exchanges[:number], exchange.message):
             attempts.append([])
         attempts[-1].append(exchange)
-    return [_up_to_advice(attempt) for attempt in attempts]
+    return [_up_to_fix(attempt) for attempt in attempts]
 
 
-def _up_to_advice(attempt: list[Exchange]) -> list[Exchange]:
+def _up_to_fix(attempt: list[Exchange]) -> list[Exchange]:
     """It ends with its last change, or else its first whole answer; later talk drifts."""
     if changes := [n for n, exchange in enumerate(attempt) if exchange.has_change]:
         rest = itertools.takewhile(lambda e: e.message.goes_ahead, attempt[changes[-1] + 1 :])
@@ -322,67 +309,6 @@ def _around_edit(steps: Sequence[Step]) -> tuple[list[Said], list[Said]]:
     """What was said before the first edit, and after it."""
     first = next((n for n, step in enumerate(steps) if isinstance(step, Edited)), len(steps))
     return _words(steps[:first]), _words(steps[first:])
-
-
-def _problem(opening: Exchange, cause: Told | None, fix: Told) -> tuple[str, str]:
-    """A title, and the problem in full."""
-    message = opening.message
-    about = prose.topic(f"{cause.text if cause else ''} {fix.text}")
-    words = [prose.finished(without_chatter(sentence)) for sentence in message.words]
-    index = message.complaint
-    if cause and cause.is_named and not message.errors and not opening.topic & about:
-        index = None
-    if index is None and not message.errors:
-        nearness = [len(prose.topic(sentence) & about) for sentence in words]
-        index = nearness.index(max(nearness)) if words and max(nearness) >= 2 else None
-    said = _stated(words, index, about) if index is not None else ""
-    if not (message.errors or cause) and len(prose.topic(said)) < 2:
-        # What was pasted may be an error of a kind that we do not know.
-        lines = opening.said.text[:_PROBLEM_CHARS].split("\n")
-        said = " ".join(prose.plain(line) for line in lines if line.strip() and "```" not in line)
-    why = f"Cause: {cause.text}" if cause and (said or message.errors) else cause and cause.text
-    problem = " ".join(filter(None, (said, *map(_shown, message.errors[:1]), why)))
-    if message.errors:
-        return _error_title(message.errors[0]), problem
-    titles = [words[index]] if index is not None and message.strength else []
-    if cause and (cause.is_named or cause.score >= _SURE_CAUSE or not titles):
-        titles.insert(0 if titles and is_chatty(titles[0]) else 1, cause.text)
-    gists = [prose.gist(text, _TITLE_CHARS) for text in (*titles, problem) if text]
-    return prose.cut(min(gists, key=_flaws, default=""), _TITLE_CHARS).rstrip(".:"), problem
-
-
-def _flaws(title: str) -> int:
-    is_vague = len(prose.topic(title)) < _TELLING_WORDS
-    return is_chatty(title) + is_vague + prose.leans_back(title) + title.endswith("…")
-
-
-def _error_title(error: str) -> str:
-    return prose.cut(_PLACE.sub("", prose.plain(error)), _TITLE_CHARS).rstrip(".:")
-
-
-def _stated(words: list[str], complaint: int, about: set[str]) -> str:
-    """The complaint, with as much of what the person said on the matter around it as fits."""
-    kept, room = [complaint], _PROBLEM_CHARS - len(words[complaint])
-    for index in (complaint - 1, complaint + 1, complaint - 2, complaint + 2, complaint + 3):
-        sentence = words[index] if 0 <= index < len(words) else ""
-        is_apt = prose.topic(sentence) & about or (sentence and abs(index - complaint) == 1)
-        if is_apt and len(sentence) < room and not is_request(sentence):
-            kept.append(index)
-            room -= len(sentence)
-    return prose.cut(" ".join(words[index] for index in sorted(kept)), _PROBLEM_CHARS + 10)
-
-
-def _with_files(fix: Told, written: Sequence[str]) -> str:
-    """Prose that is thin, or not worded as a change, is told where the change was made."""
-    names = list(dict.fromkeys(re.split(r"[/\\]", path)[-1] for path in written))[:_NAMED_FILES]
-    is_full = fix.score and (len(fix.text) >= _THIN_FIX_CHARS or "`" in fix.text)
-    if not names or is_full or any(name in fix.text for name in names):
-        return fix.text
-    return f"{fix.text} Edited: {', '.join(names)}."
-
-
-def _shown(error: str) -> str:
-    return f"The error was “{prose.cut(prose.plain(error), _PROBLEM_CHARS).rstrip('.:')}”."
 
 
 def _name(opening: Where, family: str) -> str:

@@ -1,5 +1,6 @@
 """Groups a chat's exchanges into episodes: a problem, and the attempts at it."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
@@ -17,28 +18,28 @@ LOOK_AHEAD = 2
 """How many of the messages after an episode bear on it."""
 
 
-class Exchange(msgspec.Struct):
+class Exchange(msgspec.Struct, dict=True):
     """What a person sent, and all that the agent did about it."""
 
     said: Said
     message: Message
     steps: list[Step] = []
 
-    @property
+    @functools.cached_property
     def has_edits(self) -> bool:
         return any(isinstance(step, Edited) for step in self.steps)
 
-    @property
+    @functools.cached_property
     def words(self) -> list[Said]:
         return [step for step in self.steps if isinstance(step, Said)]
 
-    @property
+    @functools.cached_property
     def has_change(self) -> bool:
         """Some transcripts leave the tool calls out, so that only the agent's word tells of it."""
         has_runs = any(isinstance(step, Ran) for step in self.steps)
         return self.has_edits or (not has_runs and claims_change(self.words[-1:]))
 
-    @property
+    @functools.cached_property
     def is_diagnosed(self) -> bool:
         """Between its edits, an agent explains its own slips, so those words are left out."""
         edits = (n for n, step in enumerate(self.steps) if isinstance(step, Edited))
@@ -48,12 +49,12 @@ class Exchange(msgspec.Struct):
             return False
         return diagnoses([*(step for step in before if isinstance(step, Said)), *self.words[-1:]])
 
-    @property
+    @functools.cached_property
     def is_problem(self) -> bool:
         """People word problems in endless ways, but an agent that names a cause has met one."""
         return bool(self.message.strength) or (not self.message.is_agenda and self.is_diagnosed)
 
-    @property
+    @functools.cached_property
     def topic(self) -> set[str]:
         return prose.topic(" ".join((*self.message.words, *self.message.errors)))
 

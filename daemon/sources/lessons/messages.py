@@ -125,7 +125,9 @@ _GO_AHEAD = re.compile(
     r"|^\W*\w\W*$",
     re.I,
 )
-_CHORES = re.compile(r"\b(?:address|fix|do) #?\d|^\W*\d+\W+\w[^\n]*\n+\d+\W", re.I | re.M)
+_CHORES = re.compile(
+    r"\b(?:address|fix|do) #?\d|^\W*\d{1,3}[.): -]+\w[^\n]*\n+\d{1,3}[.): -]", re.I | re.M
+)
 _CI = re.compile(
     r"/home/runner|##\[error|Process completed with exit|^Run \S+/\S+@|\bCI\b"
     r"|\bworkflow (?:run|fail)"

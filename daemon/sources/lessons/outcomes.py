@@ -87,7 +87,25 @@ def _replies(following: list[Exchange]) -> list[Exchange]:
     return following
 
 
-def passed(ran: Ran, what: str) -> Judgement:
+def end_of(failure: Ran, ahead: Sequence[Step]) -> tuple[int, Judgement] | None:
+    """Which later run first shows that an error is gone."""
+    signatures = set(map(signature, failure.run.errors))
+    for number, step in enumerate(ahead):
+        if not isinstance(step, Ran):
+            continue
+        if step.run.makes_good(failure.run):
+            return number, _passed(step, "What had failed then passed")
+        if step.run.errors and not signatures.intersection(map(signature, step.run.errors)):
+            # After another command's error, the cause that is told may be that one's.
+            if step.run.command != failure.run.command:
+                return None
+            return number, Judgement(
+                "fixed", "The next run no longer showed this error.", step.where
+            )
+    return None
+
+
+def _passed(ran: Ran, what: str) -> Judgement:
     command = prose.cut(prose.plain(ran.run.command), 80).replace("`", "")
     return Judgement("fixed", f"{what}: `{command}`.", ran.where)
 
@@ -130,13 +148,13 @@ def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
             if is_same:
                 found = Judgement("failed", "The error came back in the next run.", ran.where)
         elif run.command in failing or _is_what_failed(run, opening.message, text):
-            found = passed(ran, "What had failed then passed")
+            found = _passed(ran, "What had failed then passed")
         elif is_ci or (found and found.outcome == "fixed"):
             continue
         elif run.purpose == "test" and any(map(_TEST_FILE.search, paths)):
-            found = passed(ran, "The tests, changed along with the fix, passed")
+            found = _passed(ran, "The tests, changed along with the fix, passed")
         elif run.purpose == "other" and _is_a_check(run, steps[number - 1]):
-            found = passed(ran, "The fix was tried out, with no error")
+            found = _passed(ran, "The fix was tried out, with no error")
     return found
 
 

@@ -14,6 +14,7 @@ _END = re.compile(r"(?<!\.\.)(?<!e\.g)(?<!i\.e)(?<! vs)(?<!etc)[.!?]+[)\"]?(?= +
 _CODE = re.compile(r"`[^`\n]*`")
 _LEANS_BACK = re.compile(r"(?:it|this|that|these|they|so|but|which|both|same|instead|once)\b", re.I)
 _CLAUSE_END = re.compile(r",? (?:so|which|because|even though|since|causing) |; | — | \(")
+_BRACKETED = re.compile(r" \([^()]*\)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[a-z]{3,}")
 _COMMON = frozenset(
@@ -72,6 +73,9 @@ def cut(text: str, most_chars: int) -> str:
 def gist(text: str, most_chars: int) -> str:
     """The first sentence, or as many of its clauses as fit."""
     sentence = next(iter(sentences(text)), "")
+    if len(sentence) > most_chars:
+        for aside in reversed(list(_BRACKETED.finditer(_hide_code(sentence)))):
+            sentence = sentence[: aside.start()] + sentence[aside.end() :]
     if len(sentence) <= most_chars:
         return sentence
     ends = [found.start() for found in _CLAUSE_END.finditer(_hide_code(sentence), 40, most_chars)]

@@ -23,7 +23,10 @@ _BUILD = re.compile(
     r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format|mod))\b"
 )
 _LOOKING = frozenset(
-    ["[", "awk", "cat", "cd", "cut", "date", "diff", "do", "done", "du", "echo", "else", "export", "fd", "fi", "file", "find", "for", "gh", "git", "grep", "head", "if", "jq", "less", "ls", "mkdir", "nl", "printf", "ps", "pwd", "rg", "sed", "set", "sleep", "sort", "stat", "tail", "tee", "test", "then", "tr", "tree", "true", "uniq", "wc", "which", "xargs", "rm", "cp", "mv", "touch", "{", "}", "(", ")", "trap", "pkill", "kill", "rmdir", "ln", "chmod", "open", "while", "wait", "exit"]
+    "[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head if"  # noqa: SIM905
+    " jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true"
+    " uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait"
+    " exit".split()
 )
 _WRAPPERS = frozenset(("sudo", "command", "env", "time", "nohup", "!"))
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
@@ -58,6 +61,9 @@ class Run(msgspec.Struct, frozen=True):
         """Whether this passed, and ran at least what had failed."""
         if not self.passed or self.command == failed.command:
             return bool(self.passed)
+        # A build is often one of several commands in a call.
+        if failed.purpose == "build" and f"{failed.command} " in f"{self.note} ":
+            return True
         if self.purpose == "other" or self.command.split()[:2] != failed.command.split()[:2]:
             return False
         chosen = _CHOSEN_TESTS.findall(self.command)

@@ -14,7 +14,9 @@ _PASSAGE_CHARS = 200
 _STUB_CHARS = 60
 _BRIEF_CHARS = 600
 _TOLD_CHARS = 520
+SURE_CAUSE = 4.0
 _LEAST_FIX = 1.0
+_LEAST_DEED = 2.0
 # Among so few sentences, none is chosen over a better one.
 _FEW = 4
 
@@ -86,13 +88,16 @@ _VERBS = (
 )
 _DID = re.compile(
     rf"(?:^|\bI(?:'ve| have)? (?:also )?|[:—–-] )(?:(?:{_VERBS})ed|made|rewrote|set|split|put)\b"
+    r"(?<!: used)"
     r"|\bI(?:'ve| have)? (?:also |just |now )?(?!check|look|search|notic|review|verifi|confirm|test"
     r"|miss|assum|inspect|trac|identifi|need|want|introduc|expect|mention|suggest|flagg)\w{3,}ed\b",
     re.I,
 )
 _CLAIM = re.compile(rf"(?:^|[.!] )(?:I(?:'ve| have)? (?:{_VERBS})ed\b|Fixed\b|Done\b)", re.I | re.M)
 _SPECULATION = re.compile(
-    r"^(?:if|when you|once|unless|less likely|either)\b|\b(?:would|might|could|worth|I'd)\b", re.I
+    r"^(?:if|consider|when you|once|unless|less likely|either)\b|\b(?:would|might|could"
+    r"|worth|I'd)\b",
+    re.I,
 )
 _ABOUT_THE_TALK = re.compile(
     r"\b(?:you|your|my|me|reviewer|feedback|earlier|above|below|option \w)\b"
@@ -106,6 +111,7 @@ _OTHER_SECTION = re.compile(
     r"|remaining|follow.up)",
     re.I,
 )
+_NAMED_TEST = re.compile(r"`(?:Test[A-Z]|test_)")
 _MECHANISM = re.compile(r"`|\b(?:by|instead of|rather than|so that)\b")
 _EXTRA = re.compile(r"\b(?:also|bonus|separately|unrelated|by the way)\b", re.I)
 _DIAGNOSIS = re.compile(
@@ -116,6 +122,9 @@ _DIAGNOSIS = re.compile(
     re.I | re.M,
 )
 _NOW = re.compile(r"\w now \w+|\bnow \w+s\b|\bno longer\b", re.I)
+_CREDIT = re.compile(r"^\w+ing\b.*\b(?:fixe|resolve|solve|clear|cure)(?:s|e?d)\b")
+_CODE_NOW = re.compile(r"\bX\)? (?:\w+ )?(?:now|no longer)\b|\b(?:[Nn]ew|[Nn]ow \w+s) X\b")
+_FIGURES = re.compile(r"(?<![\w.:])(?<!line )\d{2,}\b")
 _THE_FIX = re.compile(
     r"\b(?:the|\w+est) (?:fix|solution) (?:is|was|\w+s)\b(?! \*?not)|\bfixed by", re.I
 )
@@ -176,6 +185,8 @@ class Told(msgspec.Struct, frozen=True):
     score: float
     is_named: bool = False
     """The agent itself called it the cause."""
+    also: Said | None = None
+    """Another message that it quotes."""
 
 
 class _Sentence(msgspec.Struct, frozen=True):
@@ -220,10 +231,24 @@ def account_in(said: Said, cause: Told | None) -> Told | None:
     """What a message says besides the cause, for when no sentence in it is worded like a fix."""
     found = _sentences([said], least_words=2)
     news = (
-        n for n, s in enumerate(found) if not (cause and s.text[1:80].rstrip(":") in cause.text)
+        n for n, s in enumerate(found) if not (cause and s.text[-60:].rstrip(":") in cause.text)
     )
     best = next(news, 0)
     return _told(found, _passage(found, best, cause, set()), best, 0) if found else None
+
+
+def credit_in(said: Said) -> Told | None:
+    """An opening such as "Pinning it to 2.1 resolves that", said once a run has passed."""
+    found = _sentences([said])
+    return _told(found, [0], 0, _LEAST_FIX) if found and _CREDIT.search(found[0].text) else None
+
+
+def crux(cause: Told) -> str:
+    """The sentence that tells the fault, where the first only sets the scene."""
+    sentences = prose.sentences(cause.text)
+    faults = (s for s in sentences if _FAULT.search(s) or _EXPLAINS.search(s))
+    found = prose.finished(_CONJUNCTION.sub("", next(faults, sentences[0])))
+    return sentences[0] if prose.leans_back(found) else found
 
 
 def is_side_work(fix: Told) -> bool:
@@ -238,6 +263,8 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
     def score(sentence: _Sentence) -> float:
         bare = prose.without_code(sentence.text)
         is_named = _names_cause(sentence)
+        if id(sentence.said) in late and _NOW.search(bare) and not _WAS.search(bare):
+            return 0
         if (_is_remedy(sentence) and not is_named) or _ADVICE.match(bare) or sentence.is_plan:
             return 0
         is_fault, is_reasoned = bool(_FAULT.search(bare)), bool(_EXPLAINS.search(bare))
@@ -261,10 +288,19 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
         return None
     best = scores.index(top)
     chosen = _with_context(found, best)
-    if _follows(found, best + 1) and not _is_remedy(following := found[best + 1]):
+    for index in (best + 1, best + 2):
+        if not _follows(found, index) or _is_remedy(following := found[index]):
+            break
         is_close = following.line == found[best].line or len(found[best].text) < _ENOUGH_CHARS
-        if is_close and not _ADVICE.search(following.text) and not following.text.endswith(":"):
-            chosen.append(best + 1)
+        is_told = index > best + 1 and any(_FAULT.search(found[n].text) for n in chosen)
+        if (
+            is_told
+            or not is_close
+            or _ADVICE.search(following.text)
+            or following.text.endswith(":")
+        ):
+            break
+        chosen.append(index)
     told = _told(found, chosen, best, top)
     text = prose.finished(_CONJUNCTION.sub("", told.text))
     return Told(text, told.said, top, _names_cause(found[best]))
@@ -308,7 +344,8 @@ def fix_in(
         doubts = is_mere_plan + 1.5 * (not shared) + bool(_VAGUE.search(bare))
         doubts += bool(_ABOUT_THE_TALK.search(bare)) + 1.5 * bool(_SPECULATION.search(bare))
         doubts += 2.0 * bool(_OTHER_SECTION.search(sentence.section)) + bool(_EXTRA.search(bare))
-        doubts += not _MECHANISM.search(sentence.text)
+        doubts += (not _MECHANISM.search(sentence.text)) + (len(_FIGURES.findall(bare)) >= 2)
+        doubts += 1.5 * bool(_NAMED_TEST.search(sentence.text) and "test" not in about)
         doubts *= len(found) > _FEW
         is_announced = bool(after) and not is_late and sentence.said is before[-1]
         place += 1.5 * (is_announced and kind >= 2.5)
@@ -331,7 +368,23 @@ def fix_in(
         and not (found[n].text.endswith(":") or prose.leans_back(found[n].text))
     )
     chosen += sorted(apt, key=lambda n: -scores[n])[:2]
-    return _told(found, chosen, best, top)
+    if not after or any(_is_deed(found[n]) for n in chosen):
+        return _told(found, chosen, best, top)
+    # So far it tells an effect only, and a reader needs to know what was done.
+    deeds = (n for n, s in enumerate(found) if scores[n] >= _LEAST_DEED and _is_deed(s))
+    deed = max(deeds, key=scores.__getitem__, default=None)
+    if deed is None:
+        return _told(found, chosen, best, top)
+    return msgspec.structs.replace(
+        _told(found, [best, deed, *chosen], best, top), also=found[deed].said
+    )
+
+
+def _is_deed(sentence: _Sentence) -> bool:
+    """Whether it says what was done, or how a named piece of code now behaves."""
+    bare = prose.without_code(sentence.text)
+    is_announced = sentence.is_plan or sentence.label == "fix" or _THE_FIX.search(bare)
+    return bool(is_announced or _DID.search(bare) or _CODE_NOW.search(bare))
 
 
 def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[str]) -> list[int]:
@@ -386,13 +439,14 @@ def _follows(found: list[_Sentence], index: int) -> bool:
 def _with_context(found: list[_Sentence], index: int) -> list[int]:
     leans_back = _follows(found, index) and prose.leans_back(found[index].text)
     is_telling = leans_back and len(found[index - 1].text) > 50
+    is_telling = is_telling and found[index - 1].section == found[index].section
     return [index, index - 1] if is_telling else [index]
 
 
 def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) -> Told:
     """As many of the chosen sentences as fit, in the order in which they were said."""
     kept, room = [], _TOLD_CHARS
-    for index in chosen:
+    for index in dict.fromkeys(chosen):
         if index == best or len(found[index].text) < room:
             kept.append(index)
             room -= len(found[index].text)

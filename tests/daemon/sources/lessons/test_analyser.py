@@ -132,6 +132,37 @@ def test_our_own_answer_teaches_nothing_twice(texts):
     assert lessons_of(*texts) == []
 
 
+LONG = "The rows come from the ledger, month by month. " * 15
+
+
+def test_in_a_long_hunt_a_failed_try_stands_until_another_works():
+    hunt = (REPORT, attempt(FIX, LONG), "Same error.", attempt(SECOND_FIX, LONG))
+    failed, open_ = lessons_of(*hunt)
+    assert (failed.fix, failed.outcome) == (FIX, "failed")
+    assert (open_.fix, open_.outcome) == (SECOND_FIX, "unknown")
+    (fixed,) = lessons_of(*hunt, "That worked.")
+    assert (fixed.hash, fixed.failed_attempts) == (open_.hash, (FIX,))
+
+
+def test_the_agents_diagnosis_shows_a_problem_and_gives_the_title():
+    (lesson,) = lessons_of("the log is in /tmp/out", attempt())
+    assert lesson.title == "`export_rows` reads `currency_code`, but old invoices do not have it"
+
+
+def test_a_verdict_may_follow_a_question():
+    (lesson,) = lessons_of(REPORT, attempt(), "How do I run it?", "With `make`.", "That worked.")
+    assert lesson.outcome == "fixed"
+
+
+def test_calls_that_were_saved_as_plain_text():
+    run = "Run the tests\n\n```bash\npytest\n```\n\n```text\n{}\n```".format
+    edit = f"```text\nThe file /w/{FILE} has been updated successfully.\n```"
+    answers = "".join(map(chats.agent, (run(FAILING), CAUSE, edit, FIX, run("3 passed"))))
+    turns = parse(chats.header() + chats.user("Add a PDF format.") + answers).turns
+    ((found,), _) = chat_lessons([(draft(t.event).id, t.event) for t in turns], "chat")
+    assert (found.lesson.written, found.lesson.outcome) == ((f"/w/{FILE}",), "fixed")
+
+
 def test_resuming_finds_what_a_whole_reading_does():
     texts = (REPORT, attempt(), "Same error.", attempt(SECOND_FIX), "It works now.", "Good.")
     turns = turns_of(*texts, "Add a theme.", "Done.", *texts)
