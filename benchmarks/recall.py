@@ -1,8 +1,8 @@
 """How often `recall` has the right passage in its top five, and keeps silent when there is none.
 
-    python benchmarks/recall.py QUESTIONS.json CLONE
+    python benchmarks/recall.py CLONE QUESTIONS.json...
 
-The questions name a commit of the clone, and the folders of it that hold the transcripts.
+All sets name one commit of the clone, and the folders of it that hold the transcripts.
 """
 
 import json
@@ -72,13 +72,15 @@ def asker(lore: Client):
     return ask
 
 
-def main(questions: Path, clone: Path) -> None:
-    labels = json.loads(questions.read_text())
+def main(clone: Path, *files: Path) -> None:
+    sets = {file.stem: json.loads(file.read_text()) for file in files}
     print(f"recall ({machine()})\n\n| Method | Right in the top {TOP} | Silent |\n|---|---|---|")
-    with transcripts_of(clone, labels) as repository, Client(repository, timeout=600) as lore:
-        measure("FTS5 over turns", keyword_baseline(repository), labels)
+    with transcripts_of(clone, sets[files[0].stem]) as repository:
+        lore, baseline = Client(repository, timeout=600), keyword_baseline(repository)
         embedded(lore)
-        measure("loregraph", asker(lore), labels)
+        for name, labels in sets.items():
+            measure(f"{name}: FTS5 over turns", baseline, labels)
+            measure(f"{name}: loregraph", asker(lore), labels)
 
 
 if __name__ == "__main__":

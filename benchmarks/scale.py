@@ -1,6 +1,6 @@
 """`search` and `recall` over 1,000 transcripts of 1 MB and 100 recurring failures.
 
-    python benchmarks/scale.py QUESTIONS.json CLONE [--keep FOLDER]
+    python benchmarks/scale.py CLONE QUESTIONS.json [--keep FOLDER]
 
 The transcripts are real exchanges, shuffled and given new times, so each turn is indexed as a new
 one and has its own vectors. Their texts recur, which spares only the time of embedding them.
@@ -87,13 +87,15 @@ def measure(lore: Client, questions: list[str], words: list[str]) -> None:
     timed("recall, known errors", lore.recall, errors, 200)
     daemon = psutil.Process(status.daemon.pid)
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[1]
-    print(f"\nDaemon: {daemon.memory_info().rss / 1e6:.0f} MB, at most {int(peak) / 1e3:.0f} MB")
+    print(
+        f"\nDaemon: {daemon.memory_info().rss / 1e6:.0f} MB, at most {int(peak) * 1024 / 1e6:.0f} MB"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("questions", type=Path)
     parser.add_argument("clone", type=Path)
+    parser.add_argument("questions", type=Path)
     parser.add_argument("--keep", type=Path, help="a folder to build in, and to use again")
     options = parser.parse_args()
     labels = json.loads(options.questions.read_text())

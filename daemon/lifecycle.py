@@ -1,5 +1,6 @@
 """From taking the writer lock to letting it go."""
 
+import ctypes
 import functools
 import gc
 import logging
@@ -23,6 +24,7 @@ from loregraph.events.presence import Presence, WriterLock
 logger = logging.getLogger(__name__)
 
 _JOB_PATIENCE_S = 5.0
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 def run(project: Project, lock: WriterLock, *, detached: bool) -> None:
@@ -75,3 +77,7 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.001)
     # Folds make many objects and no cycles; the default would scan them all again and again.
     gc.set_threshold(50_000, 20, 100)
+    # Left alone, glibc keeps a heap for each thread, and the large buffers that each once needed.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 2)
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)

@@ -20,6 +20,8 @@ from loregraph.projections.view import View
 
 # How many more matches than asked for are read, to rank exact spellings first.
 _SPARE_MATCHES = 50
+# So few words are not a sentence. If they match plenty, meaning would add only time.
+_KEYWORDS = 3
 _MOST_WRITES_A_TERM = 2000
 _MOST_TURNS_RANKED = 4000
 _SHARE_OF_WEIGHT = 0.6
@@ -64,7 +66,9 @@ def search(
     if not matches and len(terms) > 1:
         matches = _with_most_terms(matcher, terms, kinds, wanted)
         notes = ["Nothing has all of these words; these have the telling ones."] if matches else []
-    fused = _fused(matcher, matches[:wanted], matcher.by_meaning(vector, kinds, wanted), limit)
+    is_enough = len(matches) >= wanted and len(terms) <= _KEYWORDS
+    near = [] if is_enough else matcher.by_meaning(vector, kinds, wanted)
+    fused = _fused(matcher, matches[:wanted], near, limit)
     if fused and not matches:
         notes = ["Nothing has these words; these are near in meaning."]
     ranked = _rank(matcher, log, fused, Finder(query, terms), limit, all_terms=not notes)

@@ -63,7 +63,7 @@ _NEWEST_TURNS = """
 SELECT json_group_array(json_array(id, kind, key, position, part, 0)) FROM documents WHERE id IN (
     SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?
 )"""
-_RANKED_FOR_EACH_RESULT = 30
+_RANKED_FOR_EACH_RESULT = 20
 _DESCRIBE = """
 SELECT json_group_array(json_array(id, kind, key, position, part, 0)) FROM documents
 WHERE id IN (SELECT value FROM json_each(?))"""
