@@ -40,10 +40,16 @@ class Matcher:
 
     def with_all(self, terms: Sequence[Term], kinds: Sequence[str], wanted: int) -> list[Match]:
         """The best first."""
-        return self._by_words(" AND ", terms, kinds, wanted)
+        return self._by_words(" AND ", terms, kinds, wanted, in_output=False)
 
     def with_any(
-        self, terms: Sequence[Term], kinds: Sequence[str], wanted: int, most_turns: int
+        self,
+        terms: Sequence[Term],
+        kinds: Sequence[str],
+        wanted: int,
+        most_turns: int,
+        *,
+        in_output: bool = False,
     ) -> list[Match]:
         """The commonest terms are left out, past `most_turns` holders between them."""
         kept, spent = [], 0
@@ -52,10 +58,10 @@ class Matcher:
             if count.total and (not spent or spent + count.turns <= most_turns):
                 kept.append(term)
                 spent += count.turns
-        return self._by_words(" OR ", kept, kinds, wanted) if kept else []
+        return self._by_words(" OR ", kept, kinds, wanted, in_output) if kept else []
 
     def _by_words(
-        self, joint: str, terms: Sequence[Term], kinds: Sequence[str], wanted: int
+        self, joint: str, terms: Sequence[Term], kinds: Sequence[str], wanted: int, in_output: bool
     ) -> list[Match]:
         expression = joint.join(term.expression for term in terms)
         asked, holders = 2 * wanted, 0
@@ -66,7 +72,9 @@ class Matcher:
             turns = []
             if holders:
                 telling = joint.join(t.expression for t in terms if not self.is_common(t))
-                turns = self.index.match_turns(expression, telling, asked, holders)
+                turns = self.index.match_turns(
+                    expression, telling, asked, holders, in_output=in_output
+                )
             found = self._on_one_scale(terms, others, turns) if turns else others
             matches = self.counting(found, wanted)
             if len(matches) == wanted or max(len(others), len(turns)) < asked:

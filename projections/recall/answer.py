@@ -29,7 +29,7 @@ _MOST_LESSONS = 200
 _WHOLE = 2.2
 _SAME_ERROR_SCORE = 3.0
 _KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95}
-_SHARE_OF_BEST = 0.62
+_SHARE_OF_BEST = 0.55
 _FAILED_WEIGHT = 0.75
 _SUPPORT_POWER = 0.5
 _SAME_SOURCE_DECAY = 0.8
@@ -70,7 +70,7 @@ class _Recall:
     ) -> None:
         self._matcher, self._view, self._log = matcher, matcher.view, log
         self._question, self._has_vector = question, vector is not None
-        self._clues = Clues(matcher, question.terms, vector)
+        self._clues = Clues(matcher, question, vector)
         self._topics = self._clues.topics[: min(limit + _SPARE_TOPICS, _MOST_TOPICS)]
         self._support = Support(question, self._clues, matcher.index)
         self._finder = Finder(question.gist, question.terms)

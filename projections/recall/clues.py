@@ -6,14 +6,16 @@ import msgspec
 
 from loregraph.projections.queries.exchanges import Exchange
 from loregraph.projections.queries.matching import Matcher
+from loregraph.projections.recall.question import Question
 from loregraph.projections.search.index import Match
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
-from loregraph.projections.search.terms import Term
 from loregraph.projections.sessions import Place
 
 _CLUES = 200
 _UNRELATED = 0.1
 _MOST_TURNS_RANKED = 12_000
+# An error recurs in its own words, and mostly in tool output, which is not embedded.
+_MEANING_SHARE, _MEANING_SHARE_OF_ERRORS = 0.5, 0.3
 _WELL_READ = 20_000
 _CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
 
@@ -41,18 +43,21 @@ class Topic(msgspec.Struct):
 
 
 class Clues:
-    def __init__(self, matcher: Matcher, terms: list[Term], vector: bytes | None) -> None:
-        self._matcher = matcher
+    def __init__(self, matcher: Matcher, question: Question, vector: bytes | None) -> None:
+        self._matcher, terms = matcher, question.terms
         self.weights = [matcher.rarity(term) for term in terms]
         """Of the terms: the rarer, the heavier."""
         unknown = sum(matcher.rarity(term) for term in terms if not matcher.count(term).total)
         self.novelty = unknown / (sum(self.weights) or 1) * min(matcher.sizes.total / _WELL_READ, 1)
         """The weight of the words that nothing holds, which says little in a small index."""
-        worded = matcher.with_any(terms, EMBEDDED_KINDS, _CLUES, _MOST_TURNS_RANKED)
+        worded = matcher.with_any(
+            terms, EMBEDDED_KINDS, _CLUES, _MOST_TURNS_RANKED, in_output=bool(question.errors)
+        )
         near = matcher.by_meaning(vector, (), _CLUES)
         self.faintest = near[-1].nearness if len(near) == _CLUES else _UNRELATED
         """No embedded document that was not found is nearer than this."""
-        self._meaning_share = 0.5 if near else 0.0
+        share = _MEANING_SHARE_OF_ERRORS if question.errors else _MEANING_SHARE
+        self._meaning_share = share if near else 0.0
         self.topics = self._gather(self._clues(worded, near))
         """The strongest first."""
 

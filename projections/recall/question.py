@@ -14,6 +14,8 @@ _LAST_LINES = 10
 _MARKED = 3
 _FEWEST_QUOTED_WORDS = 3
 _QUOTED = re.compile(r"`+([^`\n]+)`+")
+_GLUE = re.compile(r"[=\"`]+")
+_CIRCUMSTANCE = re.compile(r"\W*(?:\d+[.:][\d.:]*[a-zµ]{0,2}|\d{4}[-/]\d\d\S*)\W*")
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}(?=[\s,?]|\.(?!\w)|$)")
 
@@ -43,10 +45,10 @@ def read_question(text: str) -> Question:
         for rating, line in rated_errors("\n".join(lines))
         if (rating >= _MARKED and not quotes) or any(line in quote for quote in quotes)
     ]
-    errors = _signatures(sure[:_MOST_ERRORS]) or [
+    errors = [error for error in _signatures(sure[:_MOST_ERRORS]) if " " in error] or [
         quote for quote in _signatures(quotes) if quote.count(" ") + 1 >= _FEWEST_QUOTED_WORDS
     ]
-    terms = parse_query(gist)
+    terms = parse_query(_without_circumstance(gist) if lines or errors else gist)
     return Question(
         gist,
         [term for term in terms if not term.is_asking_word] or terms,
@@ -54,6 +56,12 @@ def read_question(text: str) -> Question:
         errors,
         [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
     )
+
+
+def _without_circumstance(gist: str) -> str:
+    """A log's times are rare, and so would weigh much, but they tell nothing."""
+    words = _GLUE.sub(" ", gist).split()
+    return " ".join(word for word in words if not _CIRCUMSTANCE.fullmatch(word))
 
 
 def _signatures(lines: list[str]) -> list[str]:

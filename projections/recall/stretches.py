@@ -20,6 +20,7 @@ _CLUES_READ = 5
 _MOST_LINES = 200
 _MOST_LINES_BEFORE = 150
 _LAST_TURNS_READ = 3
+_NEXT_TURNS_READ = 3
 _QUOTE_CHARS = 500
 _OWN_SHARE, _CHAT_SHARE, _CLOSING_SHARE = 0.5, 0.5, 0.4
 _TOOL_WEIGHT, _PERSON_WEIGHT = 0.6, 0.8
@@ -72,6 +73,11 @@ class ExchangeReader:
         self._ending = ending[-_LAST_TURNS_READ:]
         self._reply = exchanges.reply(topic.exchange)
         self._best = [(c.match.key, c.place) for c in topic.clues[:_CLUES_READ] if c.place]
+        turn_ids = [turn_id for turn_id, _, _ in self._turns]
+        after = turn_ids.index(best) + 1 if (best := topic.clues[0].match.key) in turn_ids else 0
+        self._next = [
+            (key, place) for key, _, place in self._turns[after : after + _NEXT_TURNS_READ]
+        ]
 
     def positions(self) -> list[int]:
         """Of the events that `stretches` needs."""
@@ -79,7 +85,10 @@ class ExchangeReader:
         opening = [turn.position for _, turn, _ in self._turns[:1]]
         return [
             *opening,
-            *(turns[key].position for key, _ in (*self._best, *self._ending, *self._reply)),
+            *(
+                turns[key].position
+                for key, _ in (*self._best, *self._next, *self._ending, *self._reply)
+            ),
         ]
 
     def texts(self, events: Events) -> list[str]:
@@ -95,11 +104,15 @@ class ExchangeReader:
     ) -> Iterator[Stretch]:
         topic, found = self._topic, self._read(self._best, events)
         closing = [said for said in self._read(self._ending, events) if said.is_account][-1:]
+        # What follows an error is its diagnosis, though it may repeat none of its words.
+        heirs = [said for said in self._read(self._next, events) if said.is_account][:1]
+        heirs *= bool(found) and not found[0].is_account
         scored = []
-        for said in {said.turn_id: said for said in (*found, *closing)}.values():
+        for said in {said.turn_id: said for said in (*found, *heirs, *closing)}.values():
             score = topic.strength * (1 + _CLOSING_SHARE * (said in closing))
             score += _CHAT_SHARE * topic.chat_strength
-            score += _OWN_SHARE * strength(said.clue) if said.clue else 0
+            clue = topic.clues[0] if said in heirs else said.clue
+            score += _OWN_SHARE * strength(clue) if clue else 0
             weight = 1.0 if said.is_account else _PERSON_WEIGHT if said.prose else _TOOL_WEIGHT
             scored.append((score * weight, said))
         for score, said in scored:

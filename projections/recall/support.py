@@ -8,9 +8,9 @@ from loregraph.projections.recall.question import Question
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import stem
 
-ENOUGH = 0.55
+ENOUGH = 0.54
 """For there to be an answer."""
-ENOUGH_BESIDE = 0.42
+ENOUGH_BESIDE = 0.35
 """For a further result, once there is one."""
 
 _WORDS_WEIGHT = 0.4

@@ -53,8 +53,8 @@ SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM (
 )"""
 _MATCH_TURNS = """
 SELECT json_group_array(json_array(id, kind, key, position, part, score)) FROM documents JOIN (
-    SELECT rowid AS found, -bm25(turn_words, 2.5, 1.0, 0.25) AS score FROM turn_words
-    WHERE turn_words MATCH ?1 {} ORDER BY score DESC, found LIMIT ?2
+    SELECT rowid AS found, -bm25(turn_words, 2.5, 1.0, {aside}) AS score FROM turn_words
+    WHERE turn_words MATCH ?1 {among} ORDER BY score DESC, found LIMIT ?2
 ) ON id = found"""
 _AMONG_NEWEST = """AND +rowid IN (
     SELECT rowid FROM turn_words WHERE turn_words MATCH ?3 ORDER BY rowid DESC LIMIT ?4
@@ -227,17 +227,21 @@ class SearchIndex:
         """The best matches first, of any kind but turns."""
         return _best_first(self._value(_MATCH, expression, json_list(kinds), limit))
 
-    def match_turns(self, expression: str, ranked_by: str, limit: int, holders: int) -> list[Match]:
+    def match_turns(
+        self, expression: str, ranked_by: str, limit: int, holders: int, *, in_output: bool
+    ) -> list[Match]:
         """The best of the newest matches, of which there are `holders` at most.
 
-        With nothing to rank by, they are the newest.
+        With nothing to rank by, they are the newest. `in_output`: tool output counts in full.
         """
         if not ranked_by:
             return _best_first(self._value(_NEWEST_TURNS, expression, limit))[::-1]
-        most = _RANKED_FOR_EACH_RESULT * limit
+        most, aside = _RANKED_FOR_EACH_RESULT * limit, 1.0 if in_output else 0.25
         if holders <= most and ranked_by == expression:
-            return _best_first(self._value(_MATCH_TURNS.format(""), expression, limit))
-        newest = _MATCH_TURNS.format(_AMONG_NEWEST)
+            return _best_first(
+                self._value(_MATCH_TURNS.format(aside=aside, among=""), expression, limit)
+            )
+        newest = _MATCH_TURNS.format(aside=aside, among=_AMONG_NEWEST)
         return _best_first(self._value(newest, ranked_by, limit, expression, most))
 
     def matching(self, expression: str, among: Sequence[int]) -> set[int]:
