@@ -87,9 +87,8 @@ def measure(lore: Client, questions: list[str], words: list[str]) -> None:
     timed("recall, known errors", lore.recall, errors, 200)
     daemon = psutil.Process(status.daemon.pid)
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[1]
-    print(
-        f"\nDaemon: {daemon.memory_info().rss / 1e6:.0f} MB, at most {int(peak) * 1024 / 1e6:.0f} MB"
-    )
+    now_mb, peak_mb = daemon.memory_info().rss / 1e6, int(peak) * 1024 / 1e6
+    print(f"\nDaemon: {now_mb:.0f} MB, at most {peak_mb:.0f} MB")
 
 
 def main() -> None:
