@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from loregraph.daemon.embedding.embedder import Embedder
 from loregraph.daemon.indexer import Indexer
+from loregraph.daemon.jobs import LiveRun
 from loregraph.daemon.knowledge.baselines import Baselines
 from loregraph.daemon.knowledge.sharing import Sharing
 from loregraph.daemon.ledger import Ledger
@@ -79,6 +80,7 @@ class Engine:
         self.embedder = Embedder(
             self.store, self.ledger, self.indexer, self.settings, lambda: bool(self.progress())
         )
+        self.live_run = LiveRun()
         self._sources_seen: object = None
         self.indexer.on_discard = self._read_code_again
         self._heads: object = None

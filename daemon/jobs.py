@@ -29,6 +29,16 @@ class Job:
         self.progress = {what: Progress(done, total)}
 
 
+class LiveRun:
+    """The one workflow that is running."""
+
+    def __init__(self) -> None:
+        self.turn = threading.Lock()
+        """Held by an `update` from its look at the checkpoint until it has written it."""
+        self.id: str | None = None
+        self.cancelled, self.ended = threading.Event(), threading.Event()
+
+
 class Jobs:
     def __init__(self, background_progress: Callable[[], dict[str, Progress]]) -> None:
         self._background_progress = background_progress

@@ -13,6 +13,7 @@ from loregraph.events.replies import Problem
 class Settings(msgspec.Struct, frozen=True):
     watch: str = "auto"
     rescan_seconds: float = 60.0
+    web_search: bool = False
     embeddings: bool = True
     model_folder: str | None = None
     agent_transcripts: tuple[str, ...] = ()

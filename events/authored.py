@@ -8,6 +8,9 @@ from loregraph.events.base import Event, Visibility
 
 DERIVED_RANK = 1
 AUTHORED_RANK = 2
+ANALYSIS_ORIGIN = "analysis"
+"""Of what each clone works out for itself, offline."""
+LLM_ORIGIN = "llm"
 FOREIGN_ORIGINS = frozenset({"ukb", "cckms", "ua"})
 
 

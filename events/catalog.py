@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events import authored, derived, lessons, links, observed
+from loregraph.events import authored, derived, lessons, links, observed, runs
 from loregraph.events.base import Event, type_of
 
 _KINDS: tuple[type[Event], ...] = (
@@ -25,6 +25,8 @@ _KINDS: tuple[type[Event], ...] = (
     observed.TurnSeen,
     *lessons.EVENTS,
     *links.EVENTS,
+    *runs.RUN_EVENTS,
+    runs.FindingsKept,
 )
 EVENT_TYPES = {type_of(kind): kind for kind in _KINDS}
 

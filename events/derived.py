@@ -16,6 +16,12 @@ class UpdateCompleted(Event, frozen=True, tag="update.completed"):
     ended_ms: int
     duration_ms: int
     full: bool = False
+    with_analysis: bool = False
+    """False if it is from a release that only observed."""
+    entities: int = 0
+    relations: int = 0
+    insights: int = 0
+    """The shared ones that it created."""
 
 
 class BlobParsed(Event, frozen=True, tag="blob.parsed"):

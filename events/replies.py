@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from loregraph.events.run_replies import Run
+
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
 Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson"]
 Outcome = Literal["fixed", "failed", "unknown"]
@@ -264,6 +266,10 @@ class Updated(msgspec.Struct):
     questions: list[str] = []
     """From `init`: commands worth trying on this repository."""
     notes: list[str] = []
+    run: Run | None = None
+    """None if there was nothing to analyse."""
+    export: str | None = None
+    checkpoint: str | None = None
 
 
 class LoggedEvent(msgspec.Struct, frozen=True):

@@ -1,6 +1,6 @@
 """What can be asked of the daemon. A request's fields are the wire's `args`."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
@@ -172,6 +172,33 @@ class Update(Request, frozen=True):
     op = "update"
     full: bool = False
     dry_run: bool = False
+    workflow: str | None = None
+    parameters: dict[str, dict[str, Any]] = {}
+    """By the name of a step."""
+    resume: str | None = None
+    """A run that was cancelled or cut off."""
+
+
+class GetRuns(Request, frozen=True):
+    op = "runs"
+    run: str | None = None
+    limit: Limit = 10
+
+
+class CancelRun(Request, frozen=True):
+    op = "cancel"
+    run: str | None = None
+    """By default, the one under way."""
+
+
+class GetWorkflows(Request, frozen=True):
+    op = "workflows"
+
+
+class Ask(Query, frozen=True, kw_only=True):
+    op = "ask"
+    question: str
+    """About the code's structure, in plain words."""
 
 
 class ReadLog(Request, frozen=True):

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from loregraph.clients import wording
-from loregraph.clients.cli.terminal import counted, plain, styled
+from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.pending import awaited
 from loregraph.events import replies
+from loregraph.events.wording import counted
 
 Lines = Iterator[str]
 

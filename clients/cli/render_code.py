@@ -1,9 +1,10 @@
 """Answers about code, as lines for people."""
 
 from loregraph.clients.cli.render import Lines, caveats
-from loregraph.clients.cli.terminal import counted, plain, styled
+from loregraph.clients.cli.terminal import plain, styled
 from loregraph.events import code_replies
 from loregraph.events.replies import Hit
+from loregraph.events.wording import counted
 
 _EXPLAINED = {
     "children": "Contains",

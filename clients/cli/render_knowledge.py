@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 
 from loregraph.clients.cli.render import Lines, caveats, notes
-from loregraph.clients.cli.terminal import counted, plain, styled
+from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.wording import cited
 from loregraph.events import replies
+from loregraph.events.wording import counted
 
 _MOST_LISTED = 10
 _PROSE_FIELDS = ("description", "problem", "solution", "quick_reference")

@@ -23,7 +23,3 @@ def styled(text: object, style: str, stream: TextIO | None = None) -> str:
     if is_fancy(stream or sys.stdout) and not os.environ.get("NO_COLOR"):
         return f"\x1b[{_STYLES[style]}m{plain(text)}\x1b[0m"
     return plain(text)
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from loregraph.clients.cli.terminal import counted
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.pages import described, footer, named, nothing, person, place, reasoned
 from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
+from loregraph.events.wording import counted
 
 _MOST_NAMES = 5
 

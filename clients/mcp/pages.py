@@ -5,11 +5,11 @@ from pathlib import Path
 import msgspec
 
 from loregraph.clients import wording
-from loregraph.clients.cli.terminal import counted
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.pending import awaited
 from loregraph.events import replies
+from loregraph.events.wording import counted
 
 _MOST_NOTES = 4
 _MOST_RELATED = 3

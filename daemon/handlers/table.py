@@ -45,6 +45,10 @@ def _shutdown(call: Call, request: requests.Shutdown) -> replies.DaemonState:
 
 HANDLERS: dict[type[requests.Request], Handler] = {
     requests.Add: _in("writing", "add"),
+    requests.Ask: _in("code", "ask"),
+    requests.CancelRun: _in("analysing", "cancel"),
+    requests.GetRuns: _in("analysing", "list_runs"),
+    requests.GetWorkflows: _in("analysing", "list_workflows"),
     requests.Brief: _in("digests", "brief"),
     requests.Capture: _in("capturing", "capture"),
     requests.Erase: _as_job(_in("erasing", "erase")),

@@ -2,6 +2,8 @@
 
 import time
 
+from loregraph.daemon.analysis.documents import write_insights
+from loregraph.daemon.handlers import analysing
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.views import old_code
 from loregraph.daemon.jobs import Job
@@ -15,6 +17,7 @@ from loregraph.events.derived import UpdateCompleted
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import write_atomically
 from loregraph.events.paths import CHANGES_FOLDER, CHECKPOINT
+from loregraph.events.run_replies import Run
 from loregraph.projections.code.ua_export import render_ua
 from loregraph.projections.graph import build_graph, graphml
 from loregraph.projections.queries.gap import gap
@@ -25,11 +28,11 @@ from loregraph.projections.view import View
 _UA_TOUR_FILES = 12
 
 
-def init(call: Call, request: requests.Init, _: Job) -> replies.Updated:
+def init(call: Call, request: requests.Init, job: Job) -> replies.Updated:
     project, export_path = call.project, call.engine.sharing.exporter.path
     set_rules(project, export_path, track=request.track_export or None)
     tracked = [path for path in (export_path, CHECKPOINT) if is_tracked(project, path)]
-    updated = _update(call, requests.Update(), spared=tracked)
+    updated = _update(call, requests.Update(), job, spared=tracked)
     if listed := " ".join(tracked or [export_path, CHECKPOINT] * request.track_export):
         updated.notes.append(
             f"Tracked in git: {listed}. Only `export` and `update` write them, and they can "
@@ -45,8 +48,8 @@ def init(call: Call, request: requests.Init, _: Job) -> replies.Updated:
     return updated
 
 
-def update(call: Call, request: requests.Update, _: Job) -> replies.Updated:
-    return _update(call, request, spared=[])
+def update(call: Call, request: requests.Update, job: Job) -> replies.Updated:
+    return _update(call, request, job, spared=[])
 
 
 def export(call: Call, request: requests.Export, _: Job) -> replies.Exported:
@@ -119,56 +122,92 @@ def _publish(call: Call, *, repair: bool) -> replies.Exported:
     return replies.Exported([sharing.exporter.path, *restored])
 
 
-def _update(call: Call, request: requests.Update, spared: list[str]) -> replies.Updated:
+def _update(call: Call, request: requests.Update, job: Job, spared: list[str]) -> replies.Updated:
     engine, ledger, sharing = call.engine, call.engine.ledger, call.engine.sharing
     began = time.monotonic()
-    found = checkpoint.read_checkpoint(call.project)
-    faults = [f"Not read, and not overwritten: {found.fault}."] if found.fault else []
-    sharing.checkpoint_problems = [replies.Problem(CHECKPOINT, fault) for fault in faults]
-    full = request.full or checkpoint.was_deleted(call.project, found, sharing.written)
-    if full:
-        engine.transcripts.distrust_file_times()
-        sharing.source.places.distrust_file_times()
-    engine.catch_up()
-    with ledger.lock:
-        view = View(ledger.state, call.checkout)
-        covered, head = ledger.state.position, ledger.state.checkout(call.checkout).head
-        new = gap(view, found.commits, found.session, full=full)
-    duration_ms = round(1000 * (time.monotonic() - began))
-    done = UpdateCompleted(
-        *(covered, head, new.last_session, new.commits, new.sessions, new.tracked_sessions),
-        *(now_ms(), duration_ms, full),
-    )
-    notes = [] if request.dry_run else _conclude(call, done, found, spared)
-    notes += [] if request.dry_run else engine.embedder.fetch_model(again=True)
+    with engine.live_run.turn:
+        workflow = analysing.chosen_workflow(call, request)
+        found = checkpoint.read_checkpoint(call.project)
+        faults = [f"Not read, and not overwritten: {found.fault}."] if found.fault else []
+        sharing.checkpoint_problems = [replies.Problem(CHECKPOINT, fault) for fault in faults]
+        full = request.full or workflow.scope == "complete"
+        if full := full or checkpoint.was_deleted(call.project, found, sharing.written):
+            engine.transcripts.distrust_file_times()
+            sharing.source.places.distrust_file_times()
+        engine.catch_up()
+        with ledger.lock:
+            view = View(ledger.state, call.checkout)
+            covered, head = ledger.state.position, ledger.state.checkout(call.checkout).head
+            new = gap(view, found.commits, found.session, full=full)
+        run = analysing.analyse(call, request, workflow, new, job, full=full)
+        made = _persisted(run)
+        done = UpdateCompleted(
+            *(covered, head, new.last_session, new.commits, new.sessions, new.tracked_sessions),
+            ended_ms=now_ms(),
+            duration_ms=round(1000 * (time.monotonic() - began)),
+            full=full,
+            with_analysis=True,
+            entities=made.get("shared entities", 0),
+            relations=made.get("shared relations", 0),
+            insights=made.get("shared insights", 0),
+        )
+        notes = []
+        if not request.dry_run:
+            finished = done if run is None or _has_covered_all(run) else None
+            notes = _conclude(call, finished, found, spared, run.paths if run else [])
+            notes += engine.embedder.fetch_model(again=True)
     with ledger.lock:
         counts = ledger.state.counts(call.checkout)
     stats = replies.Stats(
-        commits_analyzed=new.commits,
-        sessions_analyzed=new.sessions,
-        entities_created=0,
-        relations_created=0,
-        insights_generated=0,
+        commits_analyzed=max(new.commits, run.commits if run else 0),
+        sessions_analyzed=max(new.sessions, run.sessions if run else 0),
+        entities_created=made.get("entities", 0),
+        relations_created=made.get("relations", 0),
+        insights_generated=made.get("insights", 0),
         total_entities=counts.entities,
         total_relations=counts.relations,
-        duration_seconds=duration_ms / 1000,
+        duration_seconds=round(time.monotonic() - began, 3),
     )
-    problems = engine.problems(call.checkout)
-    return replies.Updated(stats, counts, counts.events, problems, request.dry_run, notes=notes)
+    return replies.Updated(
+        *(stats, counts, counts.events, engine.problems(call.checkout), request.dry_run),
+        notes=notes,
+        run=run,
+        export=sharing.exporter.path,
+        checkpoint=CHECKPOINT,
+    )
+
+
+def _persisted(run: Run | None) -> dict[str, int]:
+    steps = (step for step in (run.steps if run else ()) if step.agent == "persistence")
+    return next((step.counts for step in steps if step.state == "done"), {})
+
+
+def _has_covered_all(run: Run) -> bool:
+    """Otherwise the next run, ours or a teammate's, would pass over what this one left out."""
+    ended = {step.agent for step in run.steps if step.state in ("done", "skipped")}
+    return ended >= {"git_history", "vibe_history", "persistence"}
 
 
 def _conclude(
-    call: Call, done: UpdateCompleted, found: checkpoint.Checkpoint, spared: list[str]
+    call: Call,
+    done: UpdateCompleted | None,
+    found: checkpoint.Checkpoint,
+    spared: list[str],
+    paths: list[str],
 ) -> list[str]:
+    """Returns notes, and adds to `paths`. With no `done`, the checkpoint stays where it is."""
     engine, sharing = call.engine, call.engine.sharing
-    if done.commits or done.sessions:
+    if done and (done.commits or done.sessions):
         engine.ledger.append([done])
-    notes = []
+    notes: list[str] = []
     try:
         set_rules(call.project, sharing.exporter.path)
+        documents, notes = write_insights(engine, call.project)
+        paths += documents
         if sharing.exporter.path not in spared:
             notes += _publish(call, repair=False).notes
-        if (done.commits or not found.exists) and not found.conflicted and CHECKPOINT not in spared:
+        is_due = done and (done.commits or not found.exists)
+        if is_due and not found.conflicted and CHECKPOINT not in spared:
             last = engine.ledger.state.last_published_update
             checkpoint.write_checkpoint(call.project, found, last, sharing.written)
     except LoregraphError as error:

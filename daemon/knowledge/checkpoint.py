@@ -79,6 +79,8 @@ def write_checkpoint(
     fields = {name: value for name, value in found.fields.items() if name != "integrity"}
     if update is not None:
         stats = {"commitsAnalyzed": update.commits, "sessionsAnalyzed": update.tracked_sessions}
+        stats |= {"entitiesCreated": update.entities, "relationsCreated": update.relations}
+        stats["insightsGenerated"] = update.insights
         fields |= dict.fromkeys(("lastCommit", "lastAnalyzedCommit"), update.head)
         fields |= dict.fromkeys(("lastSession", "lastAnalyzedSession"), update.last_session)
         fields |= {

@@ -67,7 +67,8 @@ class Exporter:
             location, changed = project.root / self.path, self._ledger.state.knowledge.changed
             if self._current.get(project.checkout) == (changed, self.path, mark_of(location)):
                 continue
-            if not (self._ledger.state.knowledge.shared.content or location.exists()):
+            shared = self._ledger.state.knowledge.shared
+            if not (shared.content or shared.entities or location.exists()):
                 continue
             try:
                 set_rules(project, self.path)

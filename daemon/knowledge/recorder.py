@@ -30,16 +30,20 @@ class Recorder:
         self._ledger, self._source = ledger, source
 
     def record(
-        self, project: Project, edits: Sequence[EntityEdited], request: str | None = None
+        self,
+        project: Project,
+        edits: Sequence[EntityEdited],
+        request: str | None = None,
+        also: Sequence[Event | Draft] = (),
     ) -> list[str]:
-        """Returns the paths of the change files."""
+        """Returns the paths of the change files. `also` joins the edits' transaction."""
         private = [draft(edit) for edit in edits if edit.private]
         shared = [edit for edit in edits if not edit.private]
-        if private and not shared:
-            ids = tuple(drafted.id for drafted in private)
-            self._ledger.append([*private, ChangesKept(None, ids, request)])
+        if not shared:
+            kept = ChangesKept(None, tuple(drafted.id for drafted in private), request)
+            self._ledger.append([*also, *private, *[kept] * bool(private)])
         return [
-            self._file(project, shared[start : start + EDITS_A_FILE], private, request)
+            self._file(project, shared[start : start + EDITS_A_FILE], [*also, *private], request)
             for start in range(0, len(shared), EDITS_A_FILE)
         ]
 
@@ -82,7 +86,7 @@ class Recorder:
         self,
         project: Project,
         edits: Sequence[EntityEdited],
-        private: list[Draft],
+        unfiled: list[Event | Draft],
         request: str | None,
     ) -> str:
         name = new_file_name()
@@ -100,7 +104,7 @@ class Recorder:
         ]
         # Held first, an edit counts from its own position; held last, many are merged at once.
         ordered = [*holders, *drafts] if len(drafts) <= _FEW_EDITS else [*drafts, *holders]
-        self._ledger.append([*ordered, *private])
+        self._ledger.append([*ordered, *unfiled])
         try:
             write_atomically(location, content, durable=True)
         except OSError as error:

@@ -57,7 +57,8 @@ def orphans(
     """The edits of the `trusted` exports that matter and that nothing else will hold.
 
     An edit matters if it wins `now`, or else if it would once the change files were reverted.
-    What was ever in a change file is left out: it comes and goes with that file.
+    What was ever in a change file is left out: it comes and goes with that file. So is what
+    analysis found, which each clone works out again.
     """
     losses: dict[str, int] = {}
     for blob in leaving:
@@ -65,7 +66,7 @@ def orphans(
             losses[edit_id] = losses.get(edit_id, 0) + 1
 
     def stays(edit_id: str, row: EditRow) -> bool:
-        return row.was_filed or row.export_holders > losses.get(edit_id, 0)
+        return row.was_filed or row.is_analysis or row.export_holders > losses.get(edit_id, 0)
 
     def is_from_export(edit_id: str, row: EditRow) -> bool:
         return shared_now(edit_id, row) and not row.was_filed

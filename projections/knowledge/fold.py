@@ -1,16 +1,17 @@
 """Which edits count, and what they add up to.
 
 An author's private edit always counts. Any other counts while a batch holds it: a file within
-reach, or a change of our own that has not landed yet. A whole export
+reach, a change of our own that has not landed yet, or a finding of our analysis. A whole export
 cannot hold what a reverted change file brought, or a revert would never undo anything.
 """
 
 import msgspec
 
 from loregraph.events import registers
-from loregraph.events.authored import FOREIGN_ORIGINS, ChangesKept, EntityEdited
+from loregraph.events.authored import ANALYSIS_ORIGIN, FOREIGN_ORIGINS, ChangesKept, EntityEdited
 from loregraph.events.chain import Record
 from loregraph.events.observed import ChangesMoved, ChangesRead
+from loregraph.events.runs import FindingsKept
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import flipped_to
 from loregraph.projections.knowledge.lens import Chooser, Lens, all_now, shared_now
@@ -40,6 +41,8 @@ class Knowledge(msgspec.Struct):
     """The entities that were ever about each path or symbol."""
     lessons: set[str] = set()
     """The entities that were ever lessons."""
+    found: dict[str, tuple[str, ...]] = {}
+    """The edits of each finding that this clone's analysis holds."""
     requests: list[str] = []
     moved_event_id: str | None = None
     changed: int = 0
@@ -59,7 +62,10 @@ class Knowledge(msgspec.Struct):
         row = self.edits.setdefault(record.id, EditRow())
         row.key, row.position, row.body = event.key, record.position, record.body
         row.ms, row.private = event.ms, event.private
-        row.unconditional = event.private and event.origin not in FOREIGN_ORIGINS
+        row.is_analysis = event.origin == ANALYSIS_ORIGIN
+        row.unconditional = event.private and not (
+            row.is_analysis or event.origin in FOREIGN_ORIGINS
+        )
         self._entity(event.key).edits.append(record.id)
         for write in event.writes:
             if write.field == registers.RELATION:
@@ -69,7 +75,13 @@ class Knowledge(msgspec.Struct):
             for place in write.value if write.field == registers.ABOUT and write.value else ():
                 for name in (place, place.partition(":")[0]):
                     self.about.setdefault(name, set()).add(event.key)
-        if row.unconditional or row.firm_holders or row.export_holders or row.reverts:
+        if (
+            row.unconditional
+            or row.firm_holders
+            or row.export_holders
+            or row.findings
+            or row.reverts
+        ):
             self._remerge({event.key}, record.position)
 
     def fold_kept(self, event: ChangesKept, position: int) -> None:
@@ -79,6 +91,18 @@ class Knowledge(msgspec.Struct):
         if event.file is not None:
             batch = Batch(event.file, event.edits, whole=event.from_export, own=True, held=True)
             self._remerge(self._put(event.file, batch), position)
+
+    def fold_found(self, event: FindingsKept, position: int) -> None:
+        touched: set[str] = set()
+        for finding, edit_ids in event.held.items():
+            for sign, held in ((-1, self.found.pop(finding, ())), (+1, edit_ids)):
+                for edit_id in held:
+                    row = self.edits.setdefault(edit_id, EditRow())
+                    row.findings += sign
+                    touched.update([row.key] if row.key is not None else ())
+            if edit_ids:
+                self.found[finding] = edit_ids
+        self._remerge(touched, position)
 
     def fold_read(self, event: ChangesRead, position: int) -> None:
         batch = self.batches.get(event.blob) or Batch(event.path, ())
@@ -150,7 +174,7 @@ class Knowledge(msgspec.Struct):
         reverted = {found.identity for row in rows if row.reverts for found in stamped(row.edit)}
         changed = False
         for row in rows:
-            counts = row.unconditional or row.firm_holders > 0
+            counts = row.unconditional or row.firm_holders > 0 or row.findings > 0
             if not counts and row.export_holders:
                 counts = not reverted or any(f.identity not in reverted for f in stamped(row.edit))
             changed |= counts != row.counts
@@ -164,15 +188,19 @@ class Knowledge(msgspec.Struct):
             registers.relation_target(r.write.key)
             for r in whole.entity(key).each(registers.RELATION)
         )
-        if any(self._has_private(other) for other in {key, *targets}):
+        ends = [self.edits[edit] for end in {key, *targets} for edit in self.entities[end].edits]
+        if any(edit.private for edit in ends):
             shared_summary = _summary(key, shared)
+        if any(edit.is_analysis for edit in ends):
+            # Teammates compare this, and one of them may not have run the analysis yet.
+            said = _summary(
+                key, self.lens(lambda i, row: shared_now(i, row) and not row.is_analysis)
+            )
+            shared_summary = msgspec.structs.replace(shared_summary, hash=said.hash)
         self.whole.replace(row.whole, summary)
         self.shared.replace(row.shared, shared_summary)
         row.whole, row.shared = summary, shared_summary
         row.changed = self.changed = position
-
-    def _has_private(self, key: str) -> bool:
-        return any(self.edits[edit_id].private for edit_id in self.entities[key].edits)
 
 
 def _summary(key: str, lens: Lens) -> Summary:

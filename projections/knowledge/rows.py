@@ -27,7 +27,10 @@ class EditRow(msgspec.Struct, array_like=True, gc=False):
     was_filed: bool = False
     flips: Flips = ()
     unconditional: bool = False
-    """It counts with no holder: it is private, and mirrors no other tool's file."""
+    """It counts with no holder: it is private, and is neither another tool's nor a finding."""
+    is_analysis: bool = False
+    findings: int = 0
+    """How many of this clone's findings hold it."""
 
     @property
     def counts(self) -> bool:

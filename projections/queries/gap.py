@@ -16,22 +16,24 @@ class Gap(msgspec.Struct, frozen=True):
     tracked_sessions: int
     last_session: str | None
     """The file name of the newest tracked transcript. An untracked one's name is private."""
+    done_heads: tuple[str, ...]
+    """The checkpoint says that these commits, and all before them, are analysed."""
+    done_transcripts: frozenset[str]
 
 
 def gap(view: View, done_commits: Sequence[str], done_session: str | None, *, full: bool) -> Gap:
     """`done_commits` and `done_session` are from the checkpoint."""
     state, history = view.state, view.state.history
     covered = 0 if full or state.last_update is None else state.last_update.covered
-    done: set[str] = set()
-    for prefix in () if full else done_commits:
-        for sha in history.starting_with(prefix)[:1]:
-            done |= history.ancestors(sha)
+    prefixes = () if full else done_commits
+    heads = tuple(sha for prefix in prefixes for sha in history.starting_with(prefix)[:1])
+    done = set[str]().union(*map(history.ancestors, heads))
     is_first = full or not (covered or done)
     commits = sum(
         commit.counts
         and commit.flips[-1] > covered
         and sha not in done
-        and (is_first or not _only_publishes(commit))
+        and (is_first or not only_publishes(commit))
         for sha, commit in history.commits.items()
     )
     transcripts = [t for t in state.sessions.transcripts.values() if t.family is not None]
@@ -48,10 +50,12 @@ def gap(view: View, done_commits: Sequence[str], done_session: str | None, *, fu
         sessions=len({t.session_id for t in new}),
         tracked_sessions=len({t.session_id for t in new if t.key in tracked}),
         last_session=max(tracked.values(), default=None),
+        done_heads=heads,
+        done_transcripts=frozenset(key for key, name in tracked.items() if name <= done_name),
     )
 
 
-def _only_publishes(commit: Commit) -> bool:
+def only_publishes(commit: Commit) -> bool:
     """Committing what an `update` wrote must not give the next one something to write."""
     changes = commit.changes
     return bool(changes) and all(c.path.startswith((EXPORT_FOLDER, CHECKPOINT)) for c in changes)

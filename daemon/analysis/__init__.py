@@ -1,0 +1,1 @@
+"""Workflows of agents that turn commits, chats and code into knowledge."""

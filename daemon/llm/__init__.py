@@ -1,0 +1,1 @@
+"""LLMs, which are off until the user's own settings name one."""

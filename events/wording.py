@@ -1,0 +1,5 @@
+"""Phrases that both the daemon and its clients use."""
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
