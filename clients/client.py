@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
@@ -11,7 +11,7 @@ import zmq
 from loregraph.clients.agents.known import AGENTS, agents_named
 from loregraph.clients.connection import Connection, OnProgress
 from loregraph.clients.pending import awaited
-from loregraph.events import code_replies, limits, replies, requests
+from loregraph.events import code_replies, limits, replies, requests, run_replies
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.paths import find_project
 from loregraph.events.replies import Kind
@@ -37,6 +37,16 @@ class LogFilter(TypedDict, total=False):
     entity: str | None
     after: str | None
     before: str | None
+
+
+class UpdateOptions(TypedDict, total=False):
+    full: bool
+    dry_run: bool
+    workflow: str | None
+    parameters: Mapping[str, Mapping[str, Any]] | None
+    """By the name of a step."""
+    resume: str | None
+    """A run that was cancelled or cut off."""
 
 
 class Client:
@@ -98,8 +108,38 @@ class Client:
         updated.notes += notes
         return updated
 
-    def update(self, *, full: bool = False, dry_run: bool = False) -> replies.Updated:
-        return self._call(requests.Update(full=full, dry_run=dry_run), replies.Updated)
+    def update(self, **options: Unpack[UpdateOptions]) -> replies.Updated:
+        """A run that fails or is cancelled raises nothing: see the reply's `run.state`."""
+        return self._call(_update_request(**options), replies.Updated)
+
+    def start_update(self, **options: Unpack[UpdateOptions]) -> replies.Updated | replies.Running:
+        """As `update`, but returns at once. `follow` and `cancel` take the reply's `job`."""
+        return self._connection.begin(_update_request(**options), replies.Updated)
+
+    def follow(self, job: str) -> replies.Updated | replies.Running:
+        """An update's reply if it ends within a moment, and else its progress."""
+        reply = self._connection.begin(requests.FollowJob(job=job), replies.Updated)
+        if self._on_progress and isinstance(reply, replies.Running):
+            self._on_progress(reply.progress)
+        return reply
+
+    def runs(self, run: str | None = None, *, limit: int = 10) -> run_replies.Runs:
+        """The latest runs, or the one whose id begins with `run`."""
+        return self._call(requests.GetRuns(run=run, limit=limit), run_replies.Runs)
+
+    def cancel(self, run: str | None = None) -> run_replies.Runs:
+        """By default, the run that is under way."""
+        return self._call(requests.CancelRun(run=run), run_replies.Runs)
+
+    def workflows(self) -> run_replies.Workflows:
+        return self._call(requests.GetWorkflows(), run_replies.Workflows)
+
+    def ask(
+        self, question: str, *, limit: int = 10, as_of: str | None = None, at: Moment | None = None
+    ) -> replies.Results:
+        """About the code's structure, in plain words: "who calls X?"."""
+        request = requests.Ask(question=question, limit=limit, as_of=as_of, at=at)
+        return self._ask(request, replies.Results)
 
     def status(self) -> replies.Status:
         return self._call(requests.GetStatus(), replies.Status)
@@ -229,6 +269,7 @@ class Client:
         tag: Texts | None = None,
         about: Texts | None = None,
         evidence: Texts = (),
+        insight: str | None = None,
         private: bool = False,
         author: str | None = None,
     ) -> replies.Edited:
@@ -240,6 +281,7 @@ class Client:
             tag=None if tag is None else _texts(tag),
             about=None if about is None else _texts(about),
             evidence=_texts(evidence),
+            insight=insight,
             private=private,
             author=author,
         )
@@ -455,6 +497,13 @@ class Client:
             if self._on_progress:
                 self._on_progress(progress)
         return has_waited
+
+
+def _update_request(
+    *, parameters: Mapping[str, Mapping[str, Any]] | None = None, **options: Any
+) -> requests.Update:
+    by_step = {step: dict(values) for step, values in (parameters or {}).items()}
+    return requests.Update(parameters=by_step, **options)
 
 
 def _texts(given: Texts) -> tuple[str, ...]:

@@ -117,6 +117,12 @@ class Connection:
             result = self._exchange(presence, self._frame(requests.FollowJob(job=running.job)))
         return _decode(result, reply_type)
 
+    def begin(self, request: requests.Request, reply_type: type[ReplyT]) -> ReplyT | Running:
+        """As `call`, but long work is left to go on."""
+        result = self._deliver(self._frame(request))[1]
+        is_long = _decode(result, _MaybeRunning).job is not None
+        return _decode(result, Running) if is_long else _decode(result, reply_type)
+
     def _deliver(self, frame: bytes) -> tuple[Presence, msgspec.Raw]:
         # The frame keeps its request id, so a write that is sent again counts once.
         for _ in range(_ATTEMPTS):

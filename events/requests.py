@@ -111,6 +111,8 @@ class Add(Writing, frozen=True, kw_only=True):
     tag: Texts | None = None
     about: Texts | None = None
     evidence: Texts = ()
+    insight: str | None = None
+    """Its insight document, as markdown."""
     private: bool = False
 
 
