@@ -1,4 +1,4 @@
-"""`explain`, `impact` and `onboard`."""
+"""`explain`, `ask`, `impact` and `onboard`."""
 
 import os
 
@@ -7,10 +7,11 @@ from loregraph.daemon.sources.code.reader import key_for
 from loregraph.daemon.sources.git import tips
 from loregraph.daemon.sources.git.commits import RAW_DIFF
 from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import code_replies, limits, requests
+from loregraph.events import code_replies, limits, replies, requests
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.requests import several
 from loregraph.projections.code.content import Content, changed_symbols
+from loregraph.projections.queries.ask import ask as ask_query
 from loregraph.projections.queries.explain import explain as explain_query
 from loregraph.projections.queries.impact import impact as impact_query
 from loregraph.projections.queries.onboard import onboard as onboard_query
@@ -26,6 +27,12 @@ def explain(call: Call, request: requests.Explain) -> code_replies.Explained:
     text = relative(call, request.path)
     return call.answer(
         request, lambda view: explain_query(view, text, request.limit), code="needed"
+    )
+
+
+def ask(call: Call, request: requests.Ask) -> replies.Results:
+    return call.answer(
+        request, lambda view: ask_query(view, request.question, request.limit), code="needed"
     )
 
 

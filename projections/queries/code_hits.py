@@ -11,6 +11,7 @@ from loregraph.events.code_facts import Symbol
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.times import iso
 from loregraph.projections.code.content import Section
+from loregraph.projections.code.view import CodeView
 from loregraph.projections.knowledge.anchors import split, uncommitted_files
 from loregraph.projections.knowledge.staleness import present_places
 from loregraph.projections.search.excerpts import shorten
@@ -215,6 +216,11 @@ def passage_hit(path: str, section: Section, snippet: str) -> Hit:
 
 def folder_summary(view: View, folder: str) -> str:
     """The words of its README, or of the file that stands for it."""
+    front = folder_front(view.code, folder)
+    return view.code.files[front].summary if front else ""
+
+
+def folder_front(code: CodeView, folder: str) -> str | None:
     prefix = "" if folder in ("", ".") else f"{folder}/"
-    contents = (view.code.files.get(prefix + name) for name in _FOLDER_FRONTS)
-    return next((content.summary for content in contents if content and content.summary), "")
+    paths = (prefix + name for name in _FOLDER_FRONTS)
+    return next((path for path in paths if path in code.files and code.files[path].summary), None)

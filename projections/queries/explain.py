@@ -26,7 +26,7 @@ _MOST_OWNERS = 3
 def explain(view: View, text: str, limit: int) -> Explained:
     target = find_target(view, text)
     code, path, symbol = view.code, target.path, target.symbol
-    paths = _files_in(view, path) if target.is_folder else [path]
+    paths = files_in(view, path) if target.is_folder else [path]
     names = [symbol.qualname] if symbol else None
     inside = set(paths)
 
@@ -106,7 +106,7 @@ def _of(edges: list[Edge], kind: str) -> list[Edge]:
     return [edge for edge in edges if edge.kind == kind]
 
 
-def _files_in(view: View, folder: str) -> list[str]:
+def files_in(view: View, folder: str) -> list[str]:
     return sorted(
         path for path in view.code.files if folder == "." or path.startswith(f"{folder}/")
     )

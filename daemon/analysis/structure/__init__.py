@@ -1,0 +1,1 @@
+"""What the code graph says of packages and types."""

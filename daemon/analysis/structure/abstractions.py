@@ -1,0 +1,97 @@
+"""Types that others extend, and types that much of the project uses."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from loregraph.daemon.analysis.structure.components import part_of
+from loregraph.daemon.analysis.structure.outline import Named, Outline
+from loregraph.daemon.analysis.structure.phrases import cited, foremost, listed, purpose
+from loregraph.events.findings import Finding, Link
+
+_FEWEST_USERS = 4
+_FEWEST_METHODS = 3
+_MOST_NAMED = 10
+_MOST_CITED = 4
+
+
+def main_types(outline: Outline, most: int) -> list[Named]:
+    """The weightiest first."""
+    weights = {}
+    for named in outline.types:
+        subtypes, methods = len(outline.subtypes.get(named, ())), len(outline.methods(named))
+        users = len(outline.used_by.get(named, ()))
+        is_documented = bool(purpose(outline.symbols[named].doc))
+        is_base = subtypes >= 3 or (
+            subtypes > 0 and methods >= _FEWEST_METHODS and (is_documented or subtypes > 1)
+        )
+        is_hub = is_documented and users >= _FEWEST_USERS
+        is_hub &= methods >= _FEWEST_METHODS or users >= 3 * _FEWEST_USERS
+        if (is_base or is_hub) and not named[1].startswith("_"):
+            weights[named] = (3 * subtypes + users) * math.log(2 + methods)
+    return sorted(weights, key=lambda named: (-weights[named], named))[:most]
+
+
+def type_name(outline: Outline, named: Named) -> str:
+    return f"{outline.label(named)} {outline.symbols[named].kind}"
+
+
+def abstraction(outline: Outline, named: Named, names: Mapping[str, str]) -> Finding:
+    """`names` are those of the components and abstractions, by place."""
+    path, symbol = named[0], outline.symbols[named]
+    subtypes, bases = outline.subtypes.get(named, []), outline.bases.get(named, [])
+    users = outline.used_by.get(named, Counter())
+    subject = f"`{symbol.qualname}` ({path})"
+    role = "is a base of other types." if subtypes else "is widely used."
+    said = purpose(symbol.doc)
+    observations = [f"{subject}: {said}" if said else f"{subject} {role}"]
+    if bases:
+        observations.append(f"It extends {listed([outline.label(base) for base in bases])}.")
+    observations += _family(outline, named, subtypes)
+    if clients := Counter({p: n for p, n in users.items() if p not in dict(subtypes)}):
+        observations.append(f"It is used in {foremost(clients, 3)}.")
+    if called := _called_methods(outline, named):
+        observations.append(f"Other files call its {foremost(called, 5)}.")
+    links = [Link("extends", names[p]) for base in bases if (p := ":".join(base)) in names]
+    reach = (2 * len(subtypes) + len(users)) / max(len(outline.into), 20)
+    return Finding(
+        id=f"code_graph:abstraction:{':'.join(named)}",
+        name=type_name(outline, named),
+        type="Abstraction",
+        observations=tuple(observations),
+        evidence=tuple(cited(n[0], outline.symbols[n]) for n in [named, *subtypes[:_MOST_CITED]]),
+        confidence=outline.sureness({path, *dict(subtypes)}),
+        time_ms=0,
+        about=(":".join(named),),
+        tags=("structure",),
+        significance=5 + (reach >= 0.15) + (reach >= 0.3),
+        relations=(*links, *part_of(path, names)),
+    )
+
+
+def overridden(outline: Outline, named: Named) -> Counter[str]:
+    """How many of its subtypes define each of its methods anew."""
+    own = {method.name for method in outline.methods(named) if not method.name.startswith("__")}
+    subtypes = outline.subtypes.get(named, ())
+    return Counter(m.name for each in subtypes for m in outline.methods(each) if m.name in own)
+
+
+def _family(outline: Outline, named: Named, subtypes: list[Named]) -> Iterator[str]:
+    if not subtypes:
+        return
+    is_contract = outline.symbols[named].kind in ("interface", "trait")
+    verb = "implemented" if is_contract else "embedded" if named[0].endswith(".go") else "extended"
+    yield f"It is {verb} by {foremost(Counter(map(outline.label, subtypes)), _MOST_NAMED)}."
+    if methods := overridden(outline, named):
+        lead = "An implementation provides" if is_contract else "Its subtypes override"
+        yield f"{lead} {foremost(methods, _MOST_NAMED if is_contract else 5)}."
+
+
+def _called_methods(outline: Outline, named: Named) -> Counter[str]:
+    path, prefix = named[0], f"{named[1]}."
+    return Counter(
+        edge.target.removeprefix(prefix)
+        for edge in outline.into[path]
+        if edge.kind == "calls" and edge.source_path != path and edge.target.startswith(prefix)
+        if "#" not in edge.target and not edge.target.endswith("__")
+    )

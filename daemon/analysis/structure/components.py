@@ -1,0 +1,188 @@
+"""Packages, and the main modules of a project that is mostly one package."""
+
+import math
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from loregraph.daemon.analysis.structure.outline import Named, Outline, folder_of, leaders
+from loregraph.daemon.analysis.structure.phrases import cited, foremost, listed, purpose
+from loregraph.events.code_facts import FUNCTION_KINDS, TYPE_KINDS
+from loregraph.events.findings import Finding, Link
+from loregraph.events.replies import Evidence
+from loregraph.projections.code.roles import module_name
+from loregraph.projections.queries.code_hits import folder_front
+
+_FEWEST_LINES = 150
+_FEWEST_SYMBOLS = 3
+_FEWEST_FILES_TO_SPLIT = 8
+_MOST_NAMED = 4
+_FEWEST_HOT_COMMITS = 20
+_HOT_SHARE = 0.4
+
+
+class Part(msgspec.Struct, frozen=True):
+    place: str
+    paths: list[str]
+
+    @property
+    def is_module(self) -> bool:
+        return self.paths == [self.place]
+
+    @property
+    def name(self) -> str:
+        return f"{self.place or 'Top-level'} {'module' if self.is_module else 'package'}"
+
+    def of(self, path: str) -> str:
+        """Another file, as seen from here: a module's neighbours are files, the rest packages."""
+        is_beside = self.is_module and folder_of(path) == folder_of(self.place)
+        return path if is_beside else folder_of(path) or path
+
+
+def main_parts(outline: Outline, most: int, taken: set[Named]) -> list[Part]:
+    """The weightiest first. A module that is little but one of the `taken` types is left out."""
+    parts = [Part(folder, paths) for folder, paths in outline.packages.items()]
+    for package in list(parts):
+        is_most = 2 * outline.lines(package.paths) > outline.lines(outline.into)
+        if is_most and len(package.paths) >= _FEWEST_FILES_TO_SPLIT:
+            told = {
+                path
+                for path, name in taken
+                for symbol in [outline.symbols[path, name]]
+                if 4 * (symbol.last_line - symbol.first_line) > outline.lines([path])
+            }
+            parts += [Part(path, [path]) for path in package.paths if path not in told]
+
+    def weight(part: Part) -> float:
+        users = len(outline.users(part.paths, str))
+        return math.log(outline.lines(part.paths)) * math.log(8 + users) / (1 + part.is_module)
+
+    telling = (part for part in parts if _is_telling(outline, part))
+    return sorted(telling, key=lambda part: (-weight(part), part.place))[:most]
+
+
+def component(
+    outline: Outline, part: Part, names: Mapping[str, str], commits: Mapping[str, int]
+) -> Finding:
+    """`names` are those of the components, by place; `commits` are counted by file."""
+    needs, users = outline.needs(part.paths, part.of), outline.users(part.paths, part.of)
+    key = _key_symbols(outline, part)
+    source, said = _purpose(outline, part)
+    subject = f"`{part.place}`" if part.place else "The top-level package"
+    are_used = all(_outside_users(outline, part, named) for named in key)
+    main = listed(sorted(name for _, name in key))
+    offers = f"is used mainly through {main}" if are_used else f"is built around {main}"
+    observations = [f"{subject}: {said}", f"It {offers}."] if said else [f"{subject} {offers}."]
+    observations += [
+        f"`{name}` ({posixpath.basename(path)}): {doc}"
+        for path, name in sorted(key)
+        if (doc := purpose(outline.symbols[path, name].doc))
+    ][:_MOST_NAMED]
+    observations += _connections(outline, part, needs, users)
+    observations += _hotspot(part, commits)
+    links = [Link("depends_on", names[n]) for n in leaders(needs, _MOST_NAMED) if n in names]
+    share = len(users) / max(len(outline.packages), len(names), 4)
+    return Finding(
+        id=f"code_graph:component:{part.place or '.'}",
+        name=part.name,
+        type="Component",
+        observations=tuple(observations),
+        evidence=(
+            *([Evidence(path=source)] if said else []),
+            *(cited(path, outline.symbols[path, name]) for path, name in sorted(key)),
+        ),
+        confidence=outline.sureness(part.paths),
+        time_ms=0,
+        about=(part.place,) if part.place else tuple(sorted({path for path, _ in key})),
+        tags=("structure",),
+        significance=4 + (not part.is_module) + (share >= 0.25) + (share >= 0.5),
+        relations=(*links, *part_of(part.place, names)),
+    )
+
+
+def part_of(place: str, names: Mapping[str, str]) -> list[Link]:
+    """The nearest component above it."""
+    while place := folder_of(place):
+        if place in names:
+            return [Link("part_of", names[place])]
+    return []
+
+
+def _is_telling(outline: Outline, part: Part) -> bool:
+    if outline.lines(part.paths) < _FEWEST_LINES or not (key := _key_symbols(outline, part)):
+        return False
+    symbols = sum(len(outline.code.files[path].symbols) for path in part.paths)
+    is_connected = bool(outline.users(part.paths, str) or outline.needs(part.paths, str))
+    is_documented = any(purpose(outline.symbols[named].doc) for named in key)
+    has_purpose = bool(_purpose(outline, part)[1])
+    return symbols >= _FEWEST_SYMBOLS and is_connected + is_documented + has_purpose >= (
+        2 if part.is_module or not is_connected else 1
+    )
+
+
+def _outside_users(outline: Outline, part: Part, named: Named) -> int:
+    return len(outline.used_by.get(named, Counter()).keys() - part.paths)
+
+
+def _key_symbols(outline: Outline, part: Part) -> list[Named]:
+    """What others use of it, or else what it uses most itself."""
+    weights: dict[Named, float] = {}
+    for path in part.paths:
+        for symbol in outline.code.files[path].symbols:
+            is_plain = symbol.qualname == symbol.name and not symbol.name.startswith("_")
+            if is_plain and symbol.kind in TYPE_KINDS | FUNCTION_KINDS:
+                named = (path, symbol.name)
+                size = symbol.last_line - symbol.first_line + 2 + 10 * len(outline.methods(named))
+                users = len(outline.used_by.get(named, ()))
+                outside = _outside_users(outline, part, named)
+                weights[named] = (1 + users + 4 * outside) * math.sqrt(size)
+    ranked = sorted(weights, key=lambda named: (-weights[named], named))
+    used = [named for named in ranked if _outside_users(outline, part, named)]
+    by_name = {named[1]: named for named in (used if len(used) > 1 else ranked)[::-1]}
+    return sorted(by_name.values(), key=ranked.index)[:_MOST_NAMED]
+
+
+def _purpose(outline: Outline, part: Part) -> tuple[str, str]:
+    """The file that says what it is for, and its words."""
+    files = outline.code.files
+    if part.is_module:
+        fronts = part.paths
+    else:
+        name = posixpath.basename(part.place)
+        fronts = [path for path in part.paths if files[path].summary.startswith("Package ")]
+        fronts += filter(None, [folder_front(outline.code, part.place)])
+        fronts += [path for path in part.paths if module_name(path) == name]
+    return next(((p, said) for p in fronts if (said := purpose(files[p].summary))), ("", ""))
+
+
+def _connections(
+    outline: Outline, part: Part, needs: Counter[str], users: Counter[str]
+) -> Iterator[str]:
+    if needs:
+        yield f"It depends on {foremost(needs, _MOST_NAMED)}."
+    if users:
+        alone = "" if needs else ", and depends on nothing else in the project"
+        yield f"It is used by {foremost(users, _MOST_NAMED)}{alone}."
+    # An import may be for type checking alone, so only calls show a real cycle.
+    called = {
+        part.of(e.target_path) for p in part.paths for e in outline.out_of[p] if e.kind == "calls"
+    }
+    mutual = Counter(
+        other
+        for path in part.paths
+        for edge in outline.into[path]
+        if edge.kind == "calls" and edge.source_path not in part.paths
+        if (other := part.of(edge.source_path)) in called
+    )
+    if mutual:
+        yield f"It is in a dependency cycle: calls go both ways with {foremost(mutual, 3)}."
+
+
+def _hotspot(part: Part, commits: Mapping[str, int]) -> Iterator[str]:
+    counts = Counter({path: commits[path] for path in part.paths})
+    [busiest] = leaders(counts, 1)
+    is_hot = counts[busiest] >= max(_FEWEST_HOT_COMMITS, _HOT_SHARE * counts.total())
+    if is_hot and len(part.paths) > 3:
+        yield f"`{busiest}` is its hotspot: no other of its files has changed as often."
