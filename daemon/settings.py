@@ -10,6 +10,27 @@ from loregraph.events.paths import DEFAULT_TEAM, TEAM_SETTINGS, personal_setting
 from loregraph.events.replies import Problem
 
 
+class ProviderSettings(msgspec.Struct, frozen=True):
+    base_url: str | None = None
+    model: str | None = None
+    embedding_model: str | None = None
+    api_key: str | None = None
+
+
+class LlmSettings(msgspec.Struct, frozen=True):
+    providers: tuple[str, ...] | None = None
+    allow_private: bool = False
+    timeout_seconds: float = 60.0
+    max_calls: int = 50
+    max_tokens: int = 300_000
+    max_reply_tokens: int = 4000
+    groq: ProviderSettings | None = None
+    gemini: ProviderSettings | None = None
+    custom: ProviderSettings | None = None
+    anthropic: ProviderSettings | None = None
+    openai: ProviderSettings | None = None
+
+
 class Settings(msgspec.Struct, frozen=True):
     watch: str = "auto"
     rescan_seconds: float = 60.0
@@ -17,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True):
     embeddings: bool = True
     model_folder: str | None = None
     agent_transcripts: tuple[str, ...] = ()
+    llm: LlmSettings = LlmSettings()
 
 
 class Team(msgspec.Struct, frozen=True):

@@ -16,6 +16,61 @@ class SettingsFile(pydantic.BaseModel, extra="forbid"):
     version: Literal[1] = 1
 
 
+def _any_case(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_any_case, value))
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+class _Table(pydantic.BaseModel, extra="forbid"):
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _any_spelling(cls, table: object) -> object:
+        return _plain_keys(table) if isinstance(table, dict) else table
+
+
+class ProviderTable(_Table):
+    base_url: str | None = None
+    model: str | None = pydantic.Field(None, min_length=1)
+    embedding_model: str | None = pydantic.Field(None, min_length=1)
+    api_key: str | None = None
+
+    @pydantic.field_validator("base_url")
+    @classmethod
+    def _is_plain_url(cls, text: str) -> str:
+        url = pydantic.AnyHttpUrl(text)
+        if url.username or url.password or url.query:
+            raise ValueError("a URL may have no login or query: a key goes in `api_key`")
+        return str(url)
+
+
+class LlmTable(_Table):
+    providers: list[Literal["groq", "gemini", "custom", "anthropic", "openai"]] | None = None
+    allow_private: bool | None = None
+    timeout_seconds: float | None = pydantic.Field(None, ge=0.1, le=3600)
+    max_calls: int | None = pydantic.Field(None, ge=0)
+    max_tokens: int | None = pydantic.Field(None, ge=0)
+    max_reply_tokens: int | None = pydantic.Field(None, ge=1)
+    groq: ProviderTable | None = None
+    gemini: ProviderTable | None = None
+    custom: ProviderTable | None = None
+    anthropic: ProviderTable | None = None
+    openai: ProviderTable | None = None
+
+    _in_any_case = pydantic.field_validator("providers", mode="before")(_any_case)
+
+    @pydantic.model_validator(mode="after")
+    def _custom_has_url(self) -> "LlmTable":
+        is_named = self.custom or "custom" in (self.providers or ())
+        if is_named and not (self.custom and self.custom.base_url):
+            raise ValueError("`llm.custom` needs a `base_url`")
+        return self
+
+
 class PersonalFile(SettingsFile):
     watch: Literal["auto", "poll"] | None = None
     rescan_seconds: float | None = pydantic.Field(None, ge=0.1, le=86_400)
@@ -23,13 +78,9 @@ class PersonalFile(SettingsFile):
     embeddings: bool | None = None
     model_folder: str | None = pydantic.Field(None, pattern="^[/~]")
     agent_transcripts: list[Literal["claude", "codex"]] | None = None
+    llm: LlmTable | None = None
 
-    @pydantic.field_validator("watch", "agent_transcripts", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        if isinstance(value, list):
-            return list(map(cls._any_case, value))
-        return value.strip().lower() if isinstance(value, str) else value
+    _in_any_case = pydantic.field_validator("watch", "agent_transcripts", mode="before")(_any_case)
 
 
 class TeamFile(SettingsFile):
@@ -59,17 +110,17 @@ def read_settings(
         table = tomllib.loads(decode_text(read_limited(path, limits.SETTINGS_BYTES)))
     except (OSError, LoregraphError, tomllib.TOMLDecodeError, RecursionError) as error:
         return {}, [Problem(shown_as, f"Not read, so the defaults apply: {error}")]
-    table = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    table = _plain_keys(table)
     faults: dict[str, str] = {}
     try:
         model.model_validate(table)
     except pydantic.ValidationError as error:
-        faults = {
-            str(fault["loc"][0]): "there is no such setting here"
-            if fault["type"] == "extra_forbidden"
-            else fault["msg"]
-            for fault in error.errors()
-        }
+        for fault in error.errors():
+            key, *within = fault["loc"]
+            is_unknown = fault["type"] == "extra_forbidden"
+            why = "there is no such setting here" if is_unknown else fault["msg"]
+            inner = ".".join(part for part in within if isinstance(part, str))
+            faults[str(key)] = f"`{inner}`: {why}" if inner else why
     if "version" in faults:
         message = f"Not read: it has version {table['version']!r}, and this loregraph reads 1."
         return {}, [Problem(shown_as, message)]

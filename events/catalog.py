@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events import authored, derived, lessons, links, observed, runs
+from loregraph.events import authored, derived, lessons, links, llm, observed, runs
 from loregraph.events.base import Event, type_of
 
 _KINDS: tuple[type[Event], ...] = (
@@ -25,6 +25,7 @@ _KINDS: tuple[type[Event], ...] = (
     observed.TurnSeen,
     *lessons.EVENTS,
     *links.EVENTS,
+    llm.LlmReplied,
     *runs.RUN_EVENTS,
     runs.FindingsKept,
 )

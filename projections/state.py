@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events import authored, derived, lessons, links, observed, runs
+from loregraph.events import authored, derived, lessons, links, llm, observed, runs
 from loregraph.events.base import Event
 from loregraph.events.chain import GENESIS, Record
 from loregraph.events.replies import Counts, Digests
@@ -12,11 +12,12 @@ from loregraph.projections.history import History
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.lessons.fold import Lessons
 from loregraph.projections.links import Links
+from loregraph.projections.llm import Replies
 from loregraph.projections.runs import Runs
 from loregraph.projections.sessions import Sessions
 
 # Raise this when a fold or its structs change: snapshots with another number are replayed.
-PROJECTION_VERSION = 7
+PROJECTION_VERSION = 8
 
 
 class State(msgspec.Struct):
@@ -30,6 +31,7 @@ class State(msgspec.Struct):
     lessons: Lessons = msgspec.field(default_factory=Lessons)
     links: Links = msgspec.field(default_factory=Links)
     runs: Runs = msgspec.field(default_factory=Runs)
+    llm: Replies = msgspec.field(default_factory=Replies)
     erasure_rules: list[authored.ErasureRule] = []
     last_erasure: int = 0
     """Its position. Whatever was built from the log before it may hold the erased text."""
@@ -109,6 +111,8 @@ class State(msgspec.Struct):
                 self.last_update = event
                 if event.commits:
                     self.last_published_update = event
+            case llm.LlmReplied():
+                self.llm.fold(event, record.position)
             case runs.FindingsKept():
                 self.knowledge.fold_found(event, record.position)
                 self.runs.fold_kept(event)
