@@ -179,8 +179,8 @@ class Llm:
             name = "max_calls" if self.calls >= settings.max_calls else "max_tokens"
             self._is_over_budget = True
             self._failures["budget"] = (
-                f"The run's LLM budget is used up (`llm.{name}` is {getattr(settings, name):,}), so "
-                "the rest is analysed without one. `loregraph update --full` goes on from there."
+                f"The run's LLM budget is used up (`llm.{name}` is {getattr(settings, name):,}), "
+                "so the rest is analysed without one. `loregraph update --full` goes on from there."
             )
             return False
 

@@ -13,7 +13,15 @@ from loregraph.events.limits import MB
 
 _POLL_S = 0.05
 _MOST_REPLY_BYTES = 16 * MB
-_HEADERS = ("host", "accept", "accept-encoding", "content-length", "content-type", "user-agent")
+_HEADERS = (
+    "host",
+    "accept",
+    "accept-encoding",
+    "content-length",
+    "content-type",
+    "user-agent",
+    "x-stainless-raw-response",
+)
 
 # At OPENAI_LOG=debug they would write prompts into the daemon's log.
 for _name in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
