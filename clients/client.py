@@ -1,5 +1,6 @@
 """The typed Python client: one method for each verb."""
 
+import contextlib
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ import zmq
 from loregraph.clients.agents.known import AGENTS, agents_named
 from loregraph.clients.connection import Connection, OnProgress
 from loregraph.clients.pending import awaited
+from loregraph.clients.run_wording import steps_ended
 from loregraph.events import code_replies, limits, replies, requests, run_replies
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.paths import find_project
@@ -109,19 +111,25 @@ class Client:
         return updated
 
     def update(self, **options: Unpack[UpdateOptions]) -> replies.Updated:
-        """A run that fails or is cancelled raises nothing: see the reply's `run.state`."""
-        return self._call(_update_request(**options), replies.Updated)
+        """A run that fails raises nothing: see the reply's `run.state`. Ctrl-C cancels it."""
+        request, jobs = _update_request(**options), set[str]()
+        try:
+            return self._connection.call(request, replies.Updated, self._on_progress, jobs.add)
+        except KeyboardInterrupt:
+            if jobs:
+                with contextlib.suppress(LoregraphError):
+                    self.cancel(jobs.pop())
+            raise
 
     def start_update(self, **options: Unpack[UpdateOptions]) -> replies.Updated | replies.Running:
         """As `update`, but returns at once. `follow` and `cancel` take the reply's `job`."""
-        return self._connection.begin(_update_request(**options), replies.Updated)
+        if self._on_progress:
+            self._on_progress({})
+        return self._look_at_update(_update_request(**options))
 
     def follow(self, job: str) -> replies.Updated | replies.Running:
         """An update's reply if it ends within a moment, and else its progress."""
-        reply = self._connection.begin(requests.FollowJob(job=job), replies.Updated)
-        if self._on_progress and isinstance(reply, replies.Running):
-            self._on_progress(reply.progress)
-        return reply
+        return self._look_at_update(requests.FollowJob(job=job))
 
     def runs(self, run: str | None = None, *, limit: int = 10) -> run_replies.Runs:
         """The latest runs, or the one whose id begins with `run`."""
@@ -459,6 +467,15 @@ class Client:
 
     def _call(self, request: requests.Request, reply_type: type[ReplyT]) -> ReplyT:
         return self._connection.call(request, reply_type, self._on_progress)
+
+    def _look_at_update(self, request: requests.Request) -> replies.Updated | replies.Running:
+        reply = self._connection.begin(request, replies.Updated)
+        if self._on_progress:
+            if isinstance(reply, replies.Running):
+                self._on_progress(reply.progress)
+            elif reply.run:
+                self._on_progress({"steps": steps_ended(reply.run)})
+        return reply
 
     def _ask(self, request: requests.Request, reply_type: type[AnswerT]) -> AnswerT:
         """A query, asked again while the indexing that holds it back may end in time."""

@@ -107,11 +107,13 @@ class Connection:
         request: requests.Request,
         reply_type: type[ReplyT],
         on_progress: OnProgress | None = None,
+        on_job: Callable[[str], None] = lambda _: None,
     ) -> ReplyT:
         """Send a request and, if it is long work, follow it to its end."""
         presence, result = self._deliver(self._frame(request))
         while _decode(result, _MaybeRunning).job is not None:
             running = _decode(result, Running)
+            on_job(running.job)
             if on_progress:
                 on_progress(running.progress)
             result = self._exchange(presence, self._frame(requests.FollowJob(job=running.job)))

@@ -12,6 +12,19 @@ GROUPS: dict[Group | None, str] = {
     "lesson": "Lessons",
     "knowledge": "Recorded knowledge",
 }
+WORK = {
+    "git": "Reading commits",
+    "transcripts": "Reading chats",
+    "knowledge": "Reading knowledge",
+    "import": "Importing",
+    "code": "Reading code",
+    "links": "Linking chats to commits",
+    "lessons": "Drawing lessons",
+    "index": "Indexing",
+    "embeddings": "Embedding",
+    "events": "Replaying the log",
+    "steps": "Analysing",
+}
 STALE = "stale: its code has changed since"
 
 _OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
@@ -77,3 +90,9 @@ def model_state(model: Model) -> str:
     if model.state == "ready":
         return f"{model.name}; passages embedded: {model.embedded:,}. {model.message}".strip()
     return f"{_WITHOUT_MODEL[model.state]}. {model.message or 'Search is by keywords alone.'}"
+
+
+def some(items: list[str], most: int, total: int = 0) -> str:
+    """The first few, and how many more there are."""
+    more = max(total, len(items)) - len(items[:most])
+    return ", ".join(items[:most]) + (f" and {more:,} more" if more else "")

@@ -21,6 +21,8 @@ class Job:
         self.progress: dict[str, Progress] = {}
         self.finished = threading.Event()
         self.cancelled = False
+        self.unwanted = threading.Event()
+        """The user has cancelled its run, which may not have begun yet."""
         self.outcome: object = None
 
     def report(self, done: int, total: int, what: str = "events") -> None:
@@ -68,6 +70,10 @@ class Jobs:
         if isinstance(job.outcome, LoregraphError):
             raise LoregraphError(job.outcome.code, job.outcome.message)
         return job.outcome
+
+    def unfinished(self, job_id: str) -> Job | None:
+        job = self._jobs.get(job_id)
+        return job if job and not job.finished.is_set() else None
 
     def cancel_all(self, patience_s: float) -> None:
         with self._lock:

@@ -109,6 +109,8 @@ class Edited(msgspec.Struct):
     file: str | None
     """The change file to commit; None if nothing shared was written."""
     notes: list[str] = []
+    documents: list[str] = []
+    """The insight documents and diagrams that were written."""
 
 
 class Written(msgspec.Struct, frozen=True, kw_only=True):

@@ -120,6 +120,17 @@ def _locate(run: Invocation) -> int:
     return run.show(reply, render.results)
 
 
+def _ask_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", nargs="+", metavar="QUESTION", help='such as "who calls X?"')
+    add_query_arguments(parser)
+
+
+def _ask(run: Invocation) -> int:
+    given = run.arguments
+    reply = run.client().ask(_joined(given.question), limit=given.limit, **run.moment)
+    return run.show(reply, render.results)
+
+
 def _onboard(run: Invocation) -> int:
     reply = run.client().onboard(limit=run.arguments.limit, **run.moment)
     return run.show(reply, render_code.onboarding)
@@ -136,5 +147,6 @@ VERBS = {
     "impact": Verb("what a change may break, and which tests to run", _impact, _impact_arguments),
     "why": Verb("the commits, chats and decisions behind some code", _why, _why_arguments),
     "locate": Verb("the files to open for a task", _locate, _locate_arguments),
+    "ask": Verb("a question in plain words about the code's structure", _ask, _ask_arguments),
     "onboard": Verb("a guide for someone new to the project", _onboard, add_query_arguments),
 }

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from loregraph import __version__
-from loregraph.clients.cli import asking, auditing, hooking, knowing, running
+from loregraph.clients.cli import analysing, asking, auditing, hooking, knowing, running
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.cli.verb import Invocation, Verb, print_json
 from loregraph.clients.client import DEFAULT_TIMEOUT_S
@@ -36,6 +36,7 @@ def _completion(run: Invocation) -> int:
 
 VERBS = {
     **running.VERBS,
+    **analysing.VERBS,
     **asking.VERBS,
     **knowing.VERBS,
     **auditing.VERBS,

@@ -4,23 +4,11 @@ import sys
 from typing import TYPE_CHECKING
 
 from loregraph.clients.cli.terminal import is_fancy
+from loregraph.clients.wording import WORK
 from loregraph.events.replies import Progress
 
 if TYPE_CHECKING:
     import rich.progress
-
-_LABELS = {
-    "git": "Reading commits",
-    "transcripts": "Reading chats",
-    "knowledge": "Reading knowledge",
-    "import": "Importing",
-    "code": "Reading code",
-    "links": "Linking chats to commits",
-    "lessons": "Drawing lessons",
-    "index": "Indexing",
-    "embeddings": "Embedding",
-    "events": "Replaying the log",
-}
 
 
 class Bars:
@@ -35,7 +23,7 @@ class Bars:
         display = self._display = self._display or _start_display()
         for name, made in progress.items():
             if name not in self._tasks:
-                self._tasks[name] = display.add_task(_LABELS.get(name, name))
+                self._tasks[name] = display.add_task(WORK.get(name, name))
             display.update(self._tasks[name], completed=made.done, total=made.total, visible=True)
         for name in self._tasks.keys() - progress.keys():
             display.update(self._tasks[name], visible=False)

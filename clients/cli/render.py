@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from loregraph.clients import wording
+from loregraph.clients import run_wording, wording
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.pending import awaited
 from loregraph.events import replies
@@ -10,7 +10,6 @@ from loregraph.events.wording import counted
 
 Lines = Iterator[str]
 
-_MOST_PROBLEMS = 10
 _MOST_CITED = 4
 _ELSEWHERE = "in no checkout; if it is lost, `loregraph export` writes it again"
 _FRESHNESS = {
@@ -110,7 +109,7 @@ def status(reply: replies.Status) -> Lines:
     rows = {
         "State": _FRESHNESS[reply.freshness],
         "HEAD": head,
-        "Holds": _holdings(reply.counts),
+        "Holds": holdings(reply.counts),
         "Log": counted(reply.position, "event"),
         "Pending": _pending(reply.pending),
         "Model": wording.model_state(reply.model),
@@ -124,24 +123,7 @@ def status(reply: replies.Status) -> Lines:
         state = "to commit" if change.state == "uncommitted" else _ELSEWHERE
         about = f"{change.path} ({', '.join(change.entities)}): {state}"
         yield f"{styled('Unshared', 'yellow')} {plain(about)}"
-    yield from _problems(reply.problems, most=len(reply.problems))
-
-
-def updated(reply: replies.Updated) -> Lines:
-    stats = reply.stats
-    work = _work(stats.commits_analyzed, stats.sessions_analyzed)
-    if not (stats.commits_analyzed or stats.sessions_analyzed):
-        yield "Nothing is new since the last update."
-    elif reply.dry_run:
-        yield f"An update would take in {work}."
-    else:
-        yield f"Took in {work} in {stats.duration_seconds:.1f} s."
-    yield f"It holds {_holdings(reply.counts)}."
-    yield from _problems(reply.problems, _MOST_PROBLEMS)
-    yield from notes(reply.notes)
-    if reply.questions:
-        yield "\nThe daemon now follows every commit and chat. Try:"
-        yield from (f"  {plain(question)}" for question in reply.questions)
+    yield from problems(reply.problems, most=len(reply.problems))
 
 
 def event(logged: replies.LoggedEvent) -> str:
@@ -176,7 +158,17 @@ def event(logged: replies.LoggedEvent) -> str:
         case "identities.mapped":
             about = counted(len(body.get("canonical", ())), "identity", "identities")
         case "update.completed":
-            about = _work(body.get("commits", 0), body.get("sessions", 0))
+            about = run_wording.work(body.get("commits", 0), body.get("sessions", 0))
+        case "run.started":
+            about = f"{body.get('run')} {body.get('workflow', {}).get('name')}"
+        case "run.resumed" | "run.ended":
+            about = f"{body.get('run')} {body.get('state', '')}"
+        case "step.started" | "step.ended":
+            about = f"{body.get('step')} {body.get('output', {}).get('summary', '')}"
+        case "route.decided" | "workflow.modified":
+            about = f"{body.get('step')}: {body.get('decision', 'changed')}. {body.get('reason')}"
+        case "findings.kept":
+            about = counted(len(body.get("held", ())), "finding")
         case _:
             about = str(body.get("path") or body.get("checkout") or "")
     when = logged.occurred[:19].replace("T", " ")
@@ -199,7 +191,7 @@ def verified(reply: replies.Verified) -> Lines:
 
 
 def replayed(reply: replies.Replayed) -> Lines:
-    yield f"At position {reply.position} the log holds {_holdings(reply.counts)}."
+    yield f"At position {reply.position} the log holds {holdings(reply.counts)}."
     for name in reply.digests.__struct_fields__:
         yield f"  {name:<10}{getattr(reply.digests, name)}"
     yield from (f"Wrote {plain(path)}" for path in reply.paths)
@@ -223,11 +215,7 @@ def diagnosis(reply: replies.Diagnosis) -> Lines:
         yield f"{mark} {check.name:<8} {plain(check.message)}"
 
 
-def _work(commits: int, chats: int) -> str:
-    return f"{counted(commits, 'commit')} and {counted(chats, 'chat')}"
-
-
-def _holdings(counts: replies.Counts) -> str:
+def holdings(counts: replies.Counts) -> str:
     chats = counted(counts.sessions, "chat")
     if counts.sessions:
         chats += f" ({counted(counts.user_turns, 'user turn')})"
@@ -249,9 +237,9 @@ def notes(texts: list[str]) -> Lines:
     return (styled(note, "yellow") for note in texts)
 
 
-def _problems(problems: list[replies.Problem], most: int) -> Lines:
-    for problem in problems[:most]:
+def problems(found: list[replies.Problem], most: int) -> Lines:
+    for problem in found[:most]:
         label = styled("Left out", "dim") if problem.notice else styled("Problem ", "yellow")
         yield f"{label} {plain(problem.path)}: {plain(problem.message)}"
-    if len(problems) > most:
-        yield f"`loregraph status` lists {len(problems) - most} more."
+    if len(found) > most:
+        yield f"`loregraph status` lists {len(found) - most} more."

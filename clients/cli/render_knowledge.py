@@ -7,8 +7,8 @@ import msgspec
 
 from loregraph.clients.cli.render import Lines, caveats, notes
 from loregraph.clients.cli.terminal import plain, styled
-from loregraph.clients.wording import cited
-from loregraph.events import replies
+from loregraph.clients.wording import cited, some
+from loregraph.events import registers, replies
 from loregraph.events.wording import counted
 
 _MOST_LISTED = 10
@@ -131,7 +131,10 @@ def _entity(entity: replies.Entity) -> Lines:
         "tags": ", ".join(entity.tags),
         "about": ", ".join(entity.about),
         "stale": " ".join(entity.stale_because),
-        "evidence": ", ".join(cited(item) for item in entity.evidence if not item.author),
+        "evidence": some(
+            [cited(item) for item in entity.evidence if not item.author], _MOST_LISTED
+        ),
+        "insight": _insight(entity.fields.get(registers.INSIGHT)),
         "by": ", ".join(item.author for item in entity.evidence if item.author),
         "updated": (entity.updated or "")[:10],
     }
@@ -141,6 +144,13 @@ def _entity(entity: replies.Entity) -> Lines:
     yield from (
         f"  {styled(f'{name}:', 'dim')} {plain(text)}" for name, text in rows.items() if text
     )
+
+
+def _insight(document: object) -> str:
+    if not isinstance(document, str) or not document:
+        return ""
+    size = counted(len(document.splitlines()), "line")
+    return f"a document of {size}, which --json has as fields.insight"
 
 
 def _outcome(write: replies.Written) -> str:

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from loregraph.clients.agents.known import AGENTS
 from loregraph.clients.cli import render
+from loregraph.clients.cli.analysing import show_update
 from loregraph.clients.cli.verb import Invocation, Verb
 from loregraph.clients.client import Client
 from loregraph.events.errors import LoregraphError
@@ -33,17 +34,7 @@ def _init(run: Invocation) -> int:
     given, client = run.arguments, run.client()
     if given.undo:
         return run.show(client.init(agent=given.agent, undo=True), render.daemon)
-    return run.show(client.init(track_export=given.track_export, agent=given.agent), render.updated)
-
-
-def _update_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--full", action="store_true", help="go over everything again")
-    parser.add_argument("--dry-run", action="store_true", help="only say what is new")
-
-
-def _update(run: Invocation) -> int:
-    reply = run.client().update(full=run.arguments.full, dry_run=run.arguments.dry_run)
-    return run.show(reply, render.updated)
+    return show_update(run, client.init(track_export=given.track_export, agent=given.agent))
 
 
 def _status(run: Invocation) -> int:
@@ -95,7 +86,6 @@ def _become_daemon(client: Client, *, replace: bool) -> NoReturn:
 
 VERBS = {
     "init": Verb("index this repository and leave the daemon watching it", _init, _init_arguments),
-    "update": Verb("catch up now, and return when that is done", _update, _update_arguments),
     "status": Verb("what the daemon holds now", _status),
     "daemon": Verb("start, stop or install the daemon", _daemon, _daemon_arguments),
     "doctor": Verb("check git, the log, the socket, the watches, the model and agents", _doctor),

@@ -5,6 +5,7 @@ import msgspec
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.pages import footer, freshness, notes, person
+from loregraph.clients.wording import some
 from loregraph.events import replies
 
 _EVENTS = {
@@ -20,6 +21,8 @@ def edited(done: str, reply: replies.Edited, status: replies.Status) -> Page:
         lead = [f"This changes shared knowledge: commit {code(reply.file)} for the team to get it."]
     else:
         lead = ["This is private: it stays in this clone, and there is nothing to commit."]
+    if reply.documents:
+        lead.append(f"Insight documents written: {some(list(map(code, reply.documents)), 3)}.")
     if not entity.forgotten:
         facts = [
             entity.type and f"type {code(entity.type, 60)}",

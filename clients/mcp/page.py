@@ -1,5 +1,7 @@
 """A tool's answer, and how it is cut to a budget of tokens."""
 
+from typing import Any
+
 import msgspec
 
 USUAL_TOKENS = 2000
@@ -47,6 +49,9 @@ class Page(msgspec.Struct):
     for_more: str = "Raise `limit` for more."
     is_cut: bool = False
     """The daemon left something out, in a list that it does not name."""
+    structured: dict[str, Any] | None = None
+    """The same facts for programs."""
+    is_failure: bool = False
 
     def render(self, tokens: int) -> str:
         """Sections take turns to add their next item, so a long one crowds out no other."""

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from loregraph.clients.client import Client
+from loregraph.clients.connection import OnProgress
 from loregraph.events.errors import LoregraphError
 
 # Long enough for a small repository's first index, and short enough for a call to feel prompt.
@@ -15,13 +16,15 @@ class Projects:
         self._default = working_folder / os.environ.get("DEVIN_PROJECT_DIR", "")
         self._timeout_s = timeout_s
 
-    def client(self, project_path: str | None) -> Client:
+    def client(self, project_path: str | None, on_progress: OnProgress | None = None) -> Client:
         """A client for one call, so that parallel calls share no socket."""
         folder = self._default / os.path.expanduser(project_path or "")
         if not os.path.isdir(folder):
             raise _no_project(f"{folder} is not a folder.")
         try:
-            return Client(folder, timeout=self._timeout_s, patience=_PATIENCE_S)
+            return Client(
+                folder, timeout=self._timeout_s, on_progress=on_progress, patience=_PATIENCE_S
+            )
         except LoregraphError as error:
             raise _no_project(f"{os.path.realpath(folder)} is not in a git checkout.") from error
 

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from loregraph import __version__
 from loregraph.clients.mcp import markdown
+from loregraph.clients.mcp.progress import Notifier
 from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.mcp.tool import Tool
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
@@ -39,10 +40,11 @@ async def _serve(projects: Projects, requests: int, replies: int) -> None:
         return types.ListToolsResult(tools=[_described(tool) for tool in TOOLS.values()])
 
     async def call_tool(
-        _: ServerRequestContext[Any], call: types.CallToolRequestParams
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        notifier = Notifier(context.session.report_progress)
         return await anyio.to_thread.run_sync(
-            _result, projects, call, abandon_on_cancel=True, limiter=threads
+            _result, projects, call, notifier, abandon_on_cancel=True, limiter=threads
         )
 
     server = Server(
@@ -75,17 +77,23 @@ def _described(tool: Tool[Any]) -> types.Tool:
     )
 
 
-def _result(projects: Projects, call: types.CallToolRequestParams) -> types.CallToolResult:
+def _result(
+    projects: Projects, call: types.CallToolRequestParams, notifier: Notifier
+) -> types.CallToolResult:
+    structured = None
     try:
         if call.name not in TOOLS:
             raise bad_request(f"There is no tool {call.name[:100]!r}. Use {', '.join(TOOLS)}.")
-        text, is_error = TOOLS[call.name].call(projects, call.arguments or {}), False
+        page, text = TOOLS[call.name].call(projects, call.arguments or {}, notifier.tell)
+        structured, is_error = page.structured, page.is_failure
     except Exception as cause:
         if not isinstance(cause, LoregraphError):
             logging.getLogger(__name__).exception("%s failed", call.name)
         text, is_error = _failure(explain(cause)), True
     return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text)], is_error=is_error
+        content=[types.TextContent(type="text", text=text)],
+        structured_content=structured,
+        is_error=is_error,
     )
 
 

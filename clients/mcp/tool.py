@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from loregraph.clients.client import Client
+from loregraph.clients.connection import OnProgress
 from loregraph.clients.mcp.markdown import code
 from loregraph.clients.mcp.page import USUAL_TOKENS, Page
 from loregraph.clients.mcp.projects import Projects
@@ -65,9 +66,12 @@ class Tool(msgspec.Struct, Generic[ArgumentsT], frozen=True):
             "additionalProperties": False,
         }
 
-    def call(self, projects: Projects, given: dict[str, Any]) -> str:
+    def call(
+        self, projects: Projects, given: dict[str, Any], on_progress: OnProgress
+    ) -> tuple[Page, str]:
+        """The page, and its text."""
         arguments = self._checked(given)
-        with projects.client(arguments.project_path) as lore:
+        with projects.client(arguments.project_path, on_progress) as lore:
             page = self.answer(lore, arguments)
         if isinstance(arguments, Query) and arguments.as_of:
             page.title += f", as of {code(arguments.as_of)}"
@@ -76,7 +80,7 @@ class Tool(msgspec.Struct, Generic[ArgumentsT], frozen=True):
                 f"Asked from {code(str(lore.cwd.relative_to(lore.project.root)))}; paths are "
                 f"relative to {code(str(lore.project.root))}."
             )
-        return page.render(arguments.tokens)
+        return page, page.render(arguments.tokens)
 
     def _checked(self, given: dict[str, Any]) -> ArgumentsT:
         # Models write null for an argument that they mean to leave out, and "5" for 5.

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from loregraph.clients.client import Client
-from loregraph.clients.mcp import code_pages, knowledge_pages, pages
+from loregraph.clients.mcp import code_pages, knowledge_pages, pages, workflows
 from loregraph.clients.mcp.page import Page
 from loregraph.clients.mcp.tool import Arguments, Query, Tool
 from loregraph.events import limits
@@ -32,6 +32,14 @@ what else may break and which tests to run.
 - After a decision, or a lesson that the code does not show: remember. It is shared with the team \
 unless private, so commit the file that it names. Correct it with forget; history tells who wrote \
 what.
+- A question about structure, such as "who calls X?": ask.
+
+"ukb" in chat is no shell command. It asks you to call execute_workflow and show its summary:
+- "ukb", "run ukb" or "update knowledge base": workflow_name "incremental-analysis".
+- "ukb full": workflow_name "complete-analysis".
+- "what would ukb analyze?": workflow_name "incremental-analysis", parameters {"dry_run": true}.
+If the run is still going, follow its id with workflow_status. Pass any escalation on to the user. \
+To add one insight with a document of its own: create_ukb_entity_with_insight.
 
 Each answer ends with its freshness. While it says that indexing is under way, a missing item \
 proves nothing: ask again shortly. understand_status tells how far that is, and what could not be \
@@ -133,6 +141,22 @@ class Remember(Arguments, kw_only=True):
     private: Annotated[bool, Meta(description="Keep it in this clone, unshared.")] = False
 
 
+class Ask(Query, kw_only=True):
+    question: Annotated[str, Meta(min_length=1, description='Such as "who calls X?".')]
+
+
+class CreateInsight(Arguments, kw_only=True):
+    entity_name: Annotated[str, Meta(description="A specific title. A known name is amended.")]
+    entity_type: Annotated[str, Meta(description="Such as Decision, Lesson or Pattern.")]
+    insights: Annotated[
+        str, Meta(description="Markdown: the problem, what was done about it, and why.")
+    ]
+    significance: Annotated[
+        Annotated[int, Meta(ge=1, le=10)] | None, Meta(description="10 matters most.")
+    ] = None
+    tags: Annotated[Texts | None, Meta(description="Replaces its tags.")] = None
+
+
 class Forget(Arguments, kw_only=True):
     name: Name
     observations: Annotated[
@@ -216,6 +240,23 @@ def _remember(lore: Client, given: Remember) -> Page:
         private=given.private,
     )
     return knowledge_pages.edited("Remembered", edited, lore.status())
+
+
+def _ask(lore: Client, given: Ask) -> Page:
+    answer = lore.ask(given.question, limit=given.limit, as_of=given.as_of)
+    return pages.results(answer, given.question, "Answer to")
+
+
+def _create_insight(lore: Client, given: CreateInsight) -> Page:
+    edited = lore.add(
+        given.entity_name,
+        type=given.entity_type or None,
+        observation=given.insights,
+        insight=given.insights,
+        significance=given.significance,
+        tag=given.tags,
+    )
+    return knowledge_pages.edited("Recorded", edited, lore.status())
 
 
 def _forget(lore: Client, given: Forget) -> Page:
@@ -338,6 +379,41 @@ _TOOLS: list[Tool[Any]] = [
         "holds. For the history of code, use understand_explain.",
         History,
         _history,
+    ),
+    Tool(
+        "ask",
+        "Ask about the code's structure",
+        'A question in plain words, such as "who calls X?" or "what imports Y?", answered from '
+        "the code graph.",
+        Ask,
+        _ask,
+    ),
+    Tool(
+        "execute_workflow",
+        "Update the knowledge base",
+        'What "ukb" asks for: turn new commits and chats into entities, relations and insight '
+        "documents, then write the shared export and the checkpoint. A run that outlasts the wait "
+        "goes on, and returns an id for workflow_status.",
+        workflows.Execute,
+        workflows.execute,
+        "adds",
+    ),
+    Tool(
+        "workflow_status",
+        "Follow or cancel a run",
+        "Wait for a run of execute_workflow and give its summary, or cancel it.",
+        workflows.Follow,
+        workflows.follow,
+        "adds",
+    ),
+    Tool(
+        "create_ukb_entity_with_insight",
+        "Record an insight with its document",
+        "Record an entity whose text is also its insight document. It writes shared knowledge: a "
+        "small file that the team gets once it is committed.",
+        CreateInsight,
+        _create_insight,
+        "adds",
     ),
 ]
 TOOLS = {tool.name: tool for tool in _TOOLS}

@@ -52,7 +52,8 @@ def analyse(
         return None
     start, earlier = _to_resume(call, request, workflow, scope)
     run_id = start.run if start else job.id
-    world = World(call.engine, call.project, _committed_view(call), run_id, request.dry_run)
+    base = _committed_view(call)
+    world = World(call.engine, call.project, base, run_id, request.dry_run, cancelled=job.unwanted)
     live.id, live.cancelled, live.ended = run_id, world.cancelled, threading.Event()
     try:
         return runner.execute(
@@ -79,7 +80,12 @@ def list_runs(call: Call, request: requests.GetRuns) -> Runs:
 def cancel(call: Call, request: requests.CancelRun) -> Runs:
     live = call.engine.live_run
     run_id, cancelled, ended = live.id, live.cancelled, live.ended
-    if run_id is None or not run_id.startswith(request.run or ""):
+    if job := call.services.jobs.unfinished(request.run or ""):
+        job.unwanted.set()
+        if job.unwanted is not cancelled:
+            return Runs([])
+        run_id = run_id or job.id
+    elif run_id is None or not run_id.startswith(request.run or ""):
         what = "No run is" if request.run is None else f"The run {request.run[:40]!r} is not"
         raise LoregraphError("not_found", f"{what} under way. `loregraph runs` lists them.")
     cancelled.set()

@@ -15,7 +15,7 @@ from loregraph.daemon.sources.git.runner import Git
 from loregraph.events import limits, registers, replies, requests
 from loregraph.events.authored import EntityEdited
 from loregraph.events.erasure import ERASED
-from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.errors import LoregraphError, bad_request, explain
 from loregraph.events.registers import key_of
 from loregraph.events.requests import several
 from loregraph.projections.knowledge.anchors import anchor_of
@@ -33,6 +33,7 @@ def add(call: Call, request: requests.Add) -> replies.Edited:
     def labels(given: requests.Texts | None, clean: Callable[[str], str]) -> list[str] | None:
         return None if given is None else [clean(text) for text in several(given) if text.strip()]
 
+    insight = None if request.insight is None else _prose(call, request.insight, "An insight")
     given = Addition(
         name=_label(call, request.name, "A name"),
         type=request.type and _label(call, request.type, "A type"),
@@ -41,14 +42,30 @@ def add(call: Call, request: requests.Add) -> replies.Edited:
         about=labels(request.about, lambda place: _about(call, place)),
         observations=[_observation(call, text) for text in several(request.observation)],
         evidence=[_evidence(call, text) for text in several(request.evidence)],
+        extras={} if insight is None else {registers.INSIGHT: insight},
         private=request.private,
     )
     known = call.engine.ledger.state.knowledge
     is_tied = given.about or (known.about and key_of(given.name) in known.entities)
     view = view_with_code(call) if is_tied else None
-    return edit_entity(
+    edited = edit_entity(
         call, request, given.name, lambda a: a.add(anchored(view, given) if view else given)
     )
+    if insight is not None:
+        _write_documents(call, edited)
+    return edited
+
+
+def _write_documents(call: Call, edited: replies.Edited) -> None:
+    """The entity is recorded by now, so a file that cannot be written is only a note."""
+    # Imported here, as nothing else that is written needs the analysis.
+    from loregraph.daemon.analysis.documents import write_insights
+
+    try:
+        edited.documents, notes = write_insights(call.engine, call.project)
+    except (LoregraphError, OSError) as cause:
+        notes = [f"Its insight document was not written: {explain(cause).message}"]
+    edited.notes += notes
 
 
 def view_with_code(call: Call) -> View:
@@ -184,10 +201,14 @@ def _label(call: Call, text: str, what: str) -> str:
 
 
 def _observation(call: Call, text: str) -> str:
+    return _prose(call, text, "An observation")
+
+
+def _prose(call: Call, text: str, what: str) -> str:
     if len(text.encode()) > limits.QUERY_BYTES:
-        raise LoregraphError("too_large", "An observation may be 1 MB at most.")
+        raise LoregraphError("too_large", f"{what} may be 1 MB at most.")
     if not text.strip():
-        raise bad_request("An observation cannot be blank.")
+        raise bad_request(f"{what} cannot be blank.")
     return call.engine.ledger.as_stored(text.replace("\r\n", "\n").strip())
 
 
