@@ -35,6 +35,7 @@ class Settings(msgspec.Struct, frozen=True):
     watch: str = "auto"
     rescan_seconds: float = 60.0
     web_search: bool = False
+    web_search_url: str = "https://html.duckduckgo.com/html/"
     embeddings: bool = True
     model_folder: str | None = None
     agent_transcripts: tuple[str, ...] = ()

@@ -75,6 +75,7 @@ class PersonalFile(SettingsFile):
     watch: Literal["auto", "poll"] | None = None
     rescan_seconds: float | None = pydantic.Field(None, ge=0.1, le=86_400)
     web_search: bool | None = None
+    web_search_url: str | None = pydantic.Field(None, pattern=r"^https?://\S+$")
     embeddings: bool | None = None
     model_folder: str | None = pydantic.Field(None, pattern="^[/~]")
     agent_transcripts: list[Literal["claude", "codex"]] | None = None

@@ -77,6 +77,8 @@ class Amendment(_Value, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     relations: tuple[Link, ...] = ()
     fields: dict[str, Any] = {}
+    retargets: dict[str, str] = {}
+    """The new names of those that its relations lead to, by their old ones."""
 
 
 class Fault(_Value, frozen=True, kw_only=True):

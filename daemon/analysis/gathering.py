@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.daemon.analysis.task import Before
-from loregraph.events.findings import Amendment, Finding, Output
+from loregraph.events.findings import Amendment, Finding, Link, Output
 
 _ADDED = ("observations", "evidence", "about", "tags", "relations")
 _REPLACED = ("name", "type", "significance", "confidence", "is_repeat", "reading")
@@ -39,4 +39,8 @@ def amended(finding: Finding, amendment: Amendment) -> Finding:
     changes = {name: value for name in _REPLACED if (value := getattr(amendment, name)) is not None}
     for name in _ADDED:
         changes[name] = tuple(dict.fromkeys([*getattr(finding, name), *getattr(amendment, name)]))
+    changes["relations"] = tuple(
+        Link(link.type, amendment.retargets.get(link.target, link.target))
+        for link in changes["relations"]
+    )
     return msgspec.structs.replace(finding, fields=finding.fields | amendment.fields, **changes)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -47,6 +48,7 @@ class Embedder:
         self._ledger, self._indexer, self._is_busy = ledger, indexer, is_busy
         self._cache = VectorCache(store.cache / CACHE_NAME)
         self._pool = Pool(_PROCESSES)
+        self._loading = threading.Lock()
         self._index: SearchIndex | None = None
         self._noticed, self._served = 1, 0
 
@@ -81,6 +83,17 @@ class Embedder:
         encoder = self.model.encoder
         return encoder.encode(pieces.plain(text)) if encoder else None
 
+    def vectors(self, texts: Sequence[str], *, keep: bool) -> list[bytes] | None:
+        """Waits for a model that is on disk to load. None if there is none."""
+        if self.model.is_downloading or (encoder := self._loaded()) is None:
+            return None
+        keys = [vector_key(self.model.folder.identity, text) for text in texts]
+        known = self._cache.get(keys)
+        made = {k: encoder.encode(t) for k, t in zip(keys, texts, strict=True) if k not in known}
+        if keep and made:
+            self._cache.put(made)
+        return [known.get(key) or made[key] for key in keys]
+
     def discard(self) -> None:
         """Call it after the index is discarded, so that no batch under way is stored."""
         self._cache.delete()
@@ -101,7 +114,7 @@ class Embedder:
 
     def _catch_up(self, worker: Worker) -> bool:
         """False if it must be tried again."""
-        if (encoder := self.model.load(self._pool)) is None:
+        if (encoder := self._loaded()) is None:
             return True
         self._index = index = self._indexer.read(lambda index: index)
         if index.vectors is None:
@@ -113,6 +126,10 @@ class Embedder:
                 worker.report(index.embedded, size)
             self._embed_next(index, min(index.embedded + _DOCUMENTS_A_BATCH, size), encoder)
         return True
+
+    def _loaded(self) -> "Encoder | None":
+        with self._loading:
+            return self.model.load(self._pool)
 
     def _load_vectors(self, index: SearchIndex) -> None:
         from loregraph.projections.search.vectors import Vectors
