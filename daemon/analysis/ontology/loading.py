@@ -1,0 +1,102 @@
+"""Reads a project's ontologies, in UKB's format. A fault costs only the file or class it is in."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from loregraph.daemon.analysis.ontology.model import Ontologies, OntologyClass, Property
+from loregraph.daemon.analysis.ontology.upper import UPPER
+from loregraph.events import limits
+from loregraph.events.errors import LoregraphError
+from loregraph.events.files import decode_text, read_limited
+from loregraph.events.paths import Project, stays_inside
+
+FOLDER = ".data/ontologies"
+_MOST_FILES = 50
+_MOST_CLASSES = 1000
+_MOST_ANCESTORS = 30
+
+
+class _Class(pydantic.BaseModel):
+    description: str = ""
+    extends: str | None = None
+    relationships: Any = {}
+    properties: dict[str, Property] = {}
+
+
+class _Meta(pydantic.BaseModel):
+    name: str | None = None
+
+
+class _File(pydantic.BaseModel):
+    meta: _Meta = _Meta()
+    classes: dict[str, Any] = pydantic.Field(max_length=_MOST_CLASSES)
+
+
+def load_ontologies(project: Project) -> Ontologies:
+    paths = sorted((project.root / FOLDER).glob("*.[jJ][sS][oO][nN]"))
+    problems = []
+    if len(paths) > _MOST_FILES:
+        problems.append(f"{FOLDER} has {len(paths)} files. Only the first {_MOST_FILES} are read.")
+    declared: dict[str, tuple[str, str, _Class]] = {}
+    for path in paths[:_MOST_FILES]:
+        shown = f"{FOLDER}/{path.name}"
+        try:
+            file = _read(project.root, path)
+        except (OSError, LoregraphError, ValueError, RecursionError) as error:
+            problems.append(f"{shown} is not used: {_cause(error)}. Mend or remove it.")
+            continue
+        for name, body in file.classes.items():
+            try:
+                if name in declared:
+                    raise ValueError(f"{declared[name][0]} defines it already")
+                declared[name] = (shown, file.meta.name or path.stem, _Class.model_validate(body))
+            except ValueError as error:
+                problems.append(f"{shown}: the class {name} is not used: {_cause(error)}.")
+    classes = dict(UPPER)
+    for name, (shown, ontology, own) in declared.items():
+        try:
+            properties = _inherited(name, declared)
+        except ValueError as error:
+            problems.append(f"{shown}: the class {name} is not used: {error}.")
+        else:
+            classes[name] = OntologyClass(
+                name, ontology, own.description, own.extends, properties, own.relationships
+            )
+    return Ontologies(classes, tuple(problems))
+
+
+def _read(root: Path, path: Path) -> _File:
+    if not stays_inside(root, path):
+        raise ValueError("it leads out of the checkout")
+    return _File.model_validate(json.loads(decode_text(read_limited(path, limits.SETTINGS_BYTES))))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, pydantic.ValidationError):
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        if first["type"] == "model_type":
+            return f"{where or 'it'} must be a JSON object"
+        return f"{where}: {first['msg'].removeprefix('Value error, ')}"
+    kind = "it is not JSON: " if isinstance(error, json.JSONDecodeError) else ""
+    return kind + str(error).rstrip(".")
+
+
+def _inherited(name: str, declared: dict[str, tuple[str, str, _Class]]) -> dict[str, Property]:
+    properties: dict[str, Property] = {}
+    line: list[str] = []
+    parent: str | None = name
+    while parent in declared:
+        if parent in line:
+            raise ValueError(f"its parents form a cycle, {' → '.join([*line, parent])}")
+        if len(line) > _MOST_ANCESTORS:
+            raise ValueError(f"it has more than {_MOST_ANCESTORS} ancestors")
+        line.append(parent)
+        own = declared[parent][2]
+        properties, parent = own.properties | properties, own.extends
+    if parent and parent not in UPPER:
+        raise ValueError(f"{line[-1]} extends {parent}, which no ontology defines")
+    return {**(UPPER[parent].properties if parent else {}), **properties}

@@ -1,0 +1,89 @@
+"""Classes and their properties, and whether values fit them."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pydantic
+import pydantic_core
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "reference": (str,),
+    "date": (str,),
+    "number": (int, float),
+    "integer": (int,),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+
+
+@functools.lru_cache(512)
+def _matcher(pattern: str) -> pydantic_core.SchemaValidator:
+    """Rust's engine takes linear time, whatever pattern a clone brings."""
+    schema = pydantic_core.core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
+    return pydantic_core.SchemaValidator(schema)
+
+
+class Property(pydantic.BaseModel, frozen=True):
+    type: str = "string"
+    description: str = ""
+    required: bool = False
+    enum: list[Any] | None = None
+    pattern: str | None = pydantic.Field(None, max_length=500)
+
+    @pydantic.field_validator("type")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name.lower() not in _TYPES:
+            raise ValueError(f"it must be one of {', '.join(_TYPES)}")
+        return name.lower()
+
+    @pydantic.field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            _matcher(pattern or "")
+        except pydantic_core.SchemaError as error:
+            cause = str(error).splitlines()[-1].strip().removeprefix("error: ")
+            raise ValueError(f"it cannot be used: {cause}") from error
+        return pattern
+
+    def fault(self, value: object) -> str | None:
+        if type(value) not in _TYPES[self.type]:
+            return f"is not of the type {self.type}"
+        if self.enum is not None and value not in self.enum:
+            return f"is none of {', '.join(map(str, self.enum))}"
+        if self.pattern and isinstance(value, str):
+            matches = _matcher(self.pattern).isinstance_python(value)
+            return None if matches else f"does not match {self.pattern}"
+        return None
+
+
+@dataclass(frozen=True)
+class OntologyClass:
+    name: str
+    ontology: str
+    description: str
+    extends: str | None = None
+    properties: Mapping[str, Property] = field(default_factory=dict)
+    """With those that it inherits."""
+    relationships: Any = field(default_factory=dict)
+
+    def violations(self, values: Mapping[str, object]) -> Iterator[str]:
+        for name, wanted in self.properties.items():
+            if name not in values:
+                if wanted.required:
+                    yield f"`{name}` is required"
+            elif fault := wanted.fault(values[name]):
+                yield f"`{name}` {fault}"
+
+
+@dataclass(frozen=True)
+class Ontologies:
+    classes: dict[str, OntologyClass]
+    """By name. A project's class takes the place of a built-in one of its name."""
+    problems: tuple[str, ...] = ()
+    """Each names a file and what is wrong in it."""

@@ -1,0 +1,1 @@
+"""What may be sent to a search engine, and how it is asked."""
