@@ -110,7 +110,7 @@ class Edited(msgspec.Struct):
     """The change file to commit; None if nothing shared was written."""
     notes: list[str] = []
     documents: list[str] = []
-    """The insight documents and diagrams that were written."""
+    """The insight documents that were written."""
 
 
 class Written(msgspec.Struct, frozen=True, kw_only=True):

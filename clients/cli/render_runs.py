@@ -56,7 +56,7 @@ def audit(reply: Runs) -> Lines:
     (run,) = reply.runs
     yield _heading(run)
     width = max(len(step.name) for step in run.steps)
-    yield styled(f"\n{'Step':<{width + 2}}  State    Sure  Tries  Seconds", "bold")
+    yield styled(f"{'Step':<{width + 2}}  State    Sure  Tries  Seconds", "bold")
     for step in run.steps:
         sure = "" if step.confidence is None else f"{step.confidence:.2f}"
         figures = f"{sure:>4}  {step.attempts:>5}  {step.duration_seconds:>7.2f}"
