@@ -15,6 +15,7 @@ from loregraph.events.errors import LoregraphError
 EXPORT_FOLDER = ".data/knowledge-export"
 CHANGES_FOLDER = f"{EXPORT_FOLDER}/changes"
 CHECKPOINT = ".data/ukb-last-run.json"
+INSIGHTS_FOLDER = ".data/insights"
 TEAM_SETTINGS = ".data/loregraph.toml"
 UA_FOLDERS = (".ua", ".understand-anything")
 CCKMS_FOLDER = ".claude/knowledge"

@@ -119,6 +119,11 @@ def systemd_analyze():
 
 
 @pytest.fixture
+def plantuml():
+    return shutil.which("plantuml") or lacking("plantuml")
+
+
+@pytest.fixture
 def recent_git(monkeypatch):
     if folder := os.environ.get("LOREGRAPH_TEST_GIT_BIN"):
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")

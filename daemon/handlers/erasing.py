@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+from loregraph.daemon.analysis.documents import has_insights, write_insights
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.writing import author_of
 from loregraph.daemon.jobs import Job
@@ -43,6 +44,8 @@ def erase(call: Call, request: requests.Erase, job: Job) -> replies.Erased:
             engine.sharing.recorder.restore_lost(call.project)
     for name in ("code", "lessons", "export", "index"):
         engine.workers[name].run_to_end()
+    for project in filter(has_insights, engine.worktrees.all()):
+        notes += write_insights(engine, project)[1]
     files = _files_holding(call.project, text)
     return replies.Erased(len(positions), positions[: limits.RESULTS], files, notes)
 

@@ -1,10 +1,10 @@
-"""Our rules in `info/exclude`, which keep the export and the checkpoint out of `git status`."""
+"""Our rules in `info/exclude`, which keep the files that we derive out of `git status`."""
 
 import re
 
-from loregraph.daemon.sources.git.runner import Git
+from loregraph.daemon.sources.git.runner import Git, decode_name
 from loregraph.events.files import write_atomically
-from loregraph.events.paths import CHECKPOINT, Project
+from loregraph.events.paths import CHECKPOINT, INSIGHTS_FOLDER, Project
 
 _BEGIN, _END = b"# begin loregraph\n", b"# end loregraph\n"
 _BLOCK = re.compile(re.escape(_BEGIN) + b".*?" + re.escape(_END), re.DOTALL)
@@ -22,7 +22,8 @@ def set_rules(project: Project, export_path: str, *, track: bool | None = None) 
         export_path,
         CHECKPOINT,
     }
-    rules = "".join(f"{sign}/{path}\n" for path in sorted(paths)) + "/.data/**/.*.tmp\n"
+    rules = "".join(f"{sign}/{path}\n" for path in sorted(paths))
+    rules += f"/{INSIGHTS_FOLDER}/\n/.data/**/.*.tmp\n"
     wanted = _BEGIN + rules.encode() + _END
     if wanted != block:
         rest = text.replace(block, b"") if block else text
@@ -38,6 +39,12 @@ def is_ignored(project: Project, path: str) -> bool:
 
 def is_tracked(project: Project, path: str) -> bool:
     return bool(Git(project.root).run("ls-files", "--", f":(literal){path}"))
+
+
+def tracked_in(project: Project, folder: str) -> set[str]:
+    """Relative to that folder."""
+    listed = Git(project.root).run("ls-files", "-z", "--", f":(literal){folder}/")
+    return {decode_name(path).removeprefix(f"{folder}/") for path in listed.split(b"\0") if path}
 
 
 def is_merging(project: Project) -> bool:

@@ -40,7 +40,8 @@ def _doing(verbs: str) -> str:
 
 
 def _nouns(nouns: str) -> str:
-    return rf"(?:{nouns}) (?:of|for|to|in) X|X(?:'s)? (?:{nouns})"
+    """Two forms, one a line."""
+    return f"(?:{nouns}) (?:of|for|to|in) X\nX(?:'s)? (?:{nouns})"
 
 
 # For each list of `explain`: what to call it, and the ways to ask for it. The first match counts.
@@ -126,7 +127,7 @@ def read_question(question: str) -> tuple[str, str]:
         raise LoregraphError("too_large", f"A question may have {MOST_CHARS:,} characters at most.")
     text = " ".join(question.replace("\u2019", "'").split()).rstrip("?!. ")
     for topic, (_, *forms) in _READINGS.items():
-        for form in (each for form in forms for each in re.split(r"(?<=X)\|(?=X)", form)):
+        for form in (form for each in forms for form in each.split("\n")):
             if found := re.fullmatch(_LEAD + form.replace("X", _X) + _TAIL, text, re.IGNORECASE):
                 return topic, found["x"].strip("`\"'“”")
     raise bad_request(_HELP)

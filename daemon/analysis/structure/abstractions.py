@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from loregraph.daemon.analysis.structure.components import part_of
-from loregraph.daemon.analysis.structure.outline import Named, Outline
-from loregraph.daemon.analysis.structure.phrases import cited, foremost, listed, purpose
+from loregraph.daemon.analysis.structure.outline import Named, Outline, folder_of
+from loregraph.daemon.analysis.structure.phrases import cited, described, foremost, purpose
 from loregraph.events.findings import Finding, Link
 
 _FEWEST_USERS = 4
@@ -20,12 +20,14 @@ def main_types(outline: Outline, most: int) -> list[Named]:
     weights = {}
     for named in outline.types:
         subtypes, methods = len(outline.subtypes.get(named, ())), len(outline.methods(named))
-        users = len(outline.used_by.get(named, ()))
+        # A Go type's own methods are spread over its package.
+        home = folder_of(named[0]) if named[0].endswith(".go") else None
+        users = sum(folder_of(path) != home for path in outline.used_by.get(named, ()))
         is_documented = bool(purpose(outline.symbols[named].doc))
-        is_base = subtypes >= 3 or (
+        is_base = (subtypes >= 3 and (is_documented or methods > 1)) or (
             subtypes > 0 and methods >= _FEWEST_METHODS and (is_documented or subtypes > 1)
         )
-        is_hub = is_documented and users >= _FEWEST_USERS
+        is_hub = is_documented and users >= _FEWEST_USERS and outline.symbols[named].kind != "type"
         is_hub &= methods >= _FEWEST_METHODS or users >= 3 * _FEWEST_USERS
         if (is_base or is_hub) and not named[1].startswith("_"):
             weights[named] = (3 * subtypes + users) * math.log(2 + methods)
@@ -41,18 +43,17 @@ def abstraction(outline: Outline, named: Named, names: Mapping[str, str]) -> Fin
     path, symbol = named[0], outline.symbols[named]
     subtypes, bases = outline.subtypes.get(named, []), outline.bases.get(named, [])
     users = outline.used_by.get(named, Counter())
-    subject = f"`{symbol.qualname}` ({path})"
-    role = "is a base of other types." if subtypes else "is widely used."
-    said = purpose(symbol.doc)
-    observations = [f"{subject}: {said}" if said else f"{subject} {role}"]
-    if bases:
-        observations.append(f"It extends {listed([outline.label(base) for base in bases])}.")
+    observations = [
+        described(symbol, path) or f"`{symbol.name}` ({path}) is a base of other types."
+    ]
+    verbs = {base: "implements" if outline.is_contract(base) else "extends" for base in bases}
+    observations += [f"It {verb} `{outline.label(base)}`." for base, verb in verbs.items()]
     observations += _family(outline, named, subtypes)
     if clients := Counter({p: n for p, n in users.items() if p not in dict(subtypes)}):
         observations.append(f"It is used in {foremost(clients, 3)}.")
     if called := _called_methods(outline, named):
         observations.append(f"Other files call its {foremost(called, 5)}.")
-    links = [Link("extends", names[p]) for base in bases if (p := ":".join(base)) in names]
+    links = [Link(verbs[base], names[p]) for base in bases if (p := ":".join(base)) in names]
     reach = (2 * len(subtypes) + len(users)) / max(len(outline.into), 20)
     return Finding(
         id=f"code_graph:abstraction:{':'.join(named)}",
@@ -79,7 +80,7 @@ def overridden(outline: Outline, named: Named) -> Counter[str]:
 def _family(outline: Outline, named: Named, subtypes: list[Named]) -> Iterator[str]:
     if not subtypes:
         return
-    is_contract = outline.symbols[named].kind in ("interface", "trait")
+    is_contract = outline.is_contract(named)
     verb = "implemented" if is_contract else "embedded" if named[0].endswith(".go") else "extended"
     yield f"It is {verb} by {foremost(Counter(map(outline.label, subtypes)), _MOST_NAMED)}."
     if methods := overridden(outline, named):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from loregraph.daemon.analysis.structure.outline import Named, Outline, folder_of, leaders
-from loregraph.daemon.analysis.structure.phrases import cited, foremost, listed, purpose
+from loregraph.daemon.analysis.structure.phrases import cited, described, foremost, listed, purpose
 from loregraph.events.code_facts import FUNCTION_KINDS, TYPE_KINDS
 from loregraph.events.findings import Finding, Link
 from loregraph.events.replies import Evidence
@@ -45,8 +45,7 @@ def main_parts(outline: Outline, most: int, taken: set[Named]) -> list[Part]:
     """The weightiest first. A module that is little but one of the `taken` types is left out."""
     parts = [Part(folder, paths) for folder, paths in outline.packages.items()]
     for package in list(parts):
-        is_most = 2 * outline.lines(package.paths) > outline.lines(outline.into)
-        if is_most and len(package.paths) >= _FEWEST_FILES_TO_SPLIT:
+        if _is_most(outline, package) and len(package.paths) >= _FEWEST_FILES_TO_SPLIT:
             told = {
                 path
                 for path, name in taken
@@ -71,19 +70,15 @@ def component(
     key = _key_symbols(outline, part)
     source, said = _purpose(outline, part)
     subject = f"`{part.place}`" if part.place else "The top-level package"
-    are_used = all(_outside_users(outline, part, named) for named in key)
-    main = listed(sorted(name for _, name in key))
-    offers = f"is used mainly through {main}" if are_used else f"is built around {main}"
-    observations = [f"{subject}: {said}", f"It {offers}."] if said else [f"{subject} {offers}."]
-    observations += [
-        f"`{name}` ({posixpath.basename(path)}): {doc}"
-        for path, name in sorted(key)
-        if (doc := purpose(outline.symbols[path, name].doc))
-    ][:_MOST_NAMED]
+    main = f"is built around {listed(sorted(name for _, name in key))}"
+    observations = [f"{subject}: {said}", f"It {main}."] if said else [f"{subject} {main}."]
+    for path, name in key:
+        where = "" if part.is_module else posixpath.basename(path)
+        observations += filter(None, [described(outline.symbols[path, name], where)])
     observations += _connections(outline, part, needs, users)
     observations += _hotspot(part, commits)
     links = [Link("depends_on", names[n]) for n in leaders(needs, _MOST_NAMED) if n in names]
-    share = len(users) / max(len(outline.packages), len(names), 4)
+    share = max(len(users) / max(len(outline.packages), len(names), 4), _is_most(outline, part))
     return Finding(
         id=f"code_graph:component:{part.place or '.'}",
         name=part.name,
@@ -91,7 +86,7 @@ def component(
         observations=tuple(observations),
         evidence=(
             *([Evidence(path=source)] if said else []),
-            *(cited(path, outline.symbols[path, name]) for path, name in sorted(key)),
+            *(cited(path, outline.symbols[path, name]) for path, name in key),
         ),
         confidence=outline.sureness(part.paths),
         time_ms=0,
@@ -110,6 +105,10 @@ def part_of(place: str, names: Mapping[str, str]) -> list[Link]:
     return []
 
 
+def _is_most(outline: Outline, part: Part) -> bool:
+    return 2 * outline.lines(part.paths) > outline.lines(outline.into)
+
+
 def _is_telling(outline: Outline, part: Part) -> bool:
     if outline.lines(part.paths) < _FEWEST_LINES or not (key := _key_symbols(outline, part)):
         return False
@@ -122,12 +121,9 @@ def _is_telling(outline: Outline, part: Part) -> bool:
     )
 
 
-def _outside_users(outline: Outline, part: Part, named: Named) -> int:
-    return len(outline.used_by.get(named, Counter()).keys() - part.paths)
-
-
 def _key_symbols(outline: Outline, part: Part) -> list[Named]:
-    """What others use of it, or else what it uses most itself."""
+    """The large and much used ones, with most weight on use from outside."""
+    inside, outside_weight = set(part.paths), 0 if _is_most(outline, part) else 4
     weights: dict[Named, float] = {}
     for path in part.paths:
         for symbol in outline.code.files[path].symbols:
@@ -135,13 +131,13 @@ def _key_symbols(outline: Outline, part: Part) -> list[Named]:
             if is_plain and symbol.kind in TYPE_KINDS | FUNCTION_KINDS:
                 named = (path, symbol.name)
                 size = symbol.last_line - symbol.first_line + 2 + 10 * len(outline.methods(named))
-                users = len(outline.used_by.get(named, ()))
-                outside = _outside_users(outline, part, named)
-                weights[named] = (1 + users + 4 * outside) * math.sqrt(size)
+                users = set(outline.used_by.get(named, ()))
+                weights[named] = math.sqrt(size) * (
+                    1 + len(users) + outside_weight * len(users - inside)
+                )
     ranked = sorted(weights, key=lambda named: (-weights[named], named))
-    used = [named for named in ranked if _outside_users(outline, part, named)]
-    by_name = {named[1]: named for named in (used if len(used) > 1 else ranked)[::-1]}
-    return sorted(by_name.values(), key=ranked.index)[:_MOST_NAMED]
+    by_name = {named[1]: named for named in reversed(ranked)}
+    return sorted(sorted(by_name.values(), key=ranked.index)[:_MOST_NAMED])
 
 
 def _purpose(outline: Outline, part: Part) -> tuple[str, str]:

@@ -20,7 +20,7 @@ _NOT_OURS = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules)
 
 class Outline:
     def __init__(self, code: CodeView) -> None:
-        self.code = code
+        self.code, self.keys = code, dict(code.keys)
         self.packages: dict[str, list[str]] = {}
         """The files directly in each folder."""
         self.symbols: dict[Named, Symbol] = {}
@@ -91,6 +91,9 @@ class Outline:
     def types(self) -> list[Named]:
         return [n for n, s in self.symbols.items() if s.kind in TYPE_KINDS and not s.local]
 
+    def is_contract(self, named: Named) -> bool:
+        return self.symbols[named].kind in ("interface", "trait")
+
     def methods(self, owner: Named) -> list[Symbol]:
         return self._methods.get(self._home(owner), [])
 
@@ -140,8 +143,8 @@ class Outline:
 
 
 def outline_of(code: CodeView) -> Outline:
-    """`code` must be a copy that is no longer edited."""
-    if (known := code.memo.get("outline")) is None or known.code is not code:
+    known = code.memo.get("outline")
+    if known is None or known.code is not code or known.keys != code.keys:
         known = code.memo["outline"] = Outline(code)
     found: Outline = known
     return found

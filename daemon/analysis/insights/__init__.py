@@ -1,0 +1,1 @@
+"""Insight documents: their text, their diagrams and their files."""
