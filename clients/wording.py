@@ -92,7 +92,7 @@ def model_state(model: Model) -> str:
     return f"{_WITHOUT_MODEL[model.state]}. {model.message or 'Search is by keywords alone.'}"
 
 
-def some(items: list[str], most: int, total: int = 0) -> str:
+def some(items: list[str], most: int) -> str:
     """The first few, and how many more there are."""
-    more = max(total, len(items)) - len(items[:most])
+    more = len(items[most:])
     return ", ".join(items[:most]) + (f" and {more:,} more" if more else "")

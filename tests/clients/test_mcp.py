@@ -1,6 +1,3 @@
-import contextlib
-import itertools
-import json
 import os
 import re
 import signal
@@ -9,15 +6,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import anyio.from_thread
 import jsonschema
-import mcp
 import psutil
 import pytest
 
 from loregraph.clients import Client
 from loregraph.clients.mcp.tools import TOOLS
 from support import records
+from support.mcp_clients import RawClient, SdkClient, text_of
 from support.repos import LOREGRAPH, Repo
 
 SHOP = {
@@ -26,86 +22,6 @@ SHOP = {
     "site/index.js": "export function render() {}\n",
 }
 MOST_BYTES = 6500
-
-
-class RawClient:
-    """JSON-RPC by hand. Any line of output that is not a message fails the test."""
-
-    def __init__(self, folder, env=None, command=(LOREGRAPH, "mcp"), stderr=None):
-        self.process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env={**os.environ, "PWD": os.fspath(folder), **(env or {})},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-        )
-        self._ids, self.replies = itertools.count(1), {}
-        me = {"name": "test", "version": "0"}
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}
-        self.greeting = self.result(self.send("initialize", hello))
-        self._write({"method": "notifications/initialized"})
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        with self.process:
-            self.process.kill()
-
-    def send(self, method, params=None):
-        number = next(self._ids)
-        self._write({"id": number, "method": method, "params": params or {}})
-        return number
-
-    def start(self, tool, /, **arguments):
-        return self.send("tools/call", {"name": tool, "arguments": arguments})
-
-    def result(self, number):
-        while number not in self.replies:
-            message = json.loads(self.process.stdout.readline())
-            assert message["jsonrpc"] == "2.0"
-            self.replies[message["id"]] = message
-        return self.replies[number]["result"]
-
-    def tools(self):
-        return self.result(self.send("tools/list"))["tools"]
-
-    def call(self, tool, /, **arguments):
-        return self.result(self.start(tool, **arguments))
-
-    def _write(self, message):
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.process.stdin.flush()
-
-
-class SdkClient(contextlib.ExitStack):
-    """The SDK's own client, in the shape of the raw one."""
-
-    def __init__(self, folder):
-        super().__init__()
-        server = mcp.StdioServerParameters(
-            command=LOREGRAPH, args=["mcp"], cwd=os.fspath(folder), env=dict(os.environ)
-        )
-        self._portal = self.enter_context(anyio.from_thread.start_blocking_portal())
-        connection = self._portal.wrap_async_context_manager(mcp.Client(server))
-        self._client = self.enter_context(connection)
-
-    def tools(self):
-        return self._dumped(self._client.list_tools)["tools"]
-
-    def call(self, tool, /, **arguments):
-        return self._dumped(self._client.call_tool, tool, arguments)
-
-    def _dumped(self, method, *arguments):
-        return self._portal.call(method, *arguments).model_dump(by_alias=True)
-
-
-def text_of(result, *, is_error=False):
-    (item,) = result["content"]
-    assert (item["type"], result["isError"]) == ("text", is_error), item["text"]
-    assert ("Freshness: " in item["text"]) != is_error
-    return item["text"]
 
 
 def wait_until(condition):
@@ -134,7 +50,10 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         unused = {tool["name"]: tool for tool in client.tools()}
         schemas = {name: tool["inputSchema"] for name, tool in unused.items()}
         writers = {name for name, tool in unused.items() if not tool["annotations"]["readOnlyHint"]}
-        assert writers == {"remember", "forget", "capture_session"}
+        assert writers == {
+            *("remember", "forget", "capture_session"),
+            *("execute_workflow", "workflow_status", "create_ukb_entity_with_insight"),
+        }
 
         def ask(tool, /, **arguments):
             jsonschema.validate(arguments, schemas[tool])
@@ -168,6 +87,16 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         recalled = ask("recall", text=records.ERROR)
         assert re.search("Fix: “Pin.*\n.*Outcome: fixed.*\n.*Did not work: “Restart", recalled)
         assert re.search("(?s)## Recent work.*Open the shop", ask("brief"))
+
+        assert "shop/cart.py" in ask("ask", question="who calls total?")
+        said = ask("execute_workflow", workflow_name="complete-analysis", parameters={})
+        run_id = re.search(r"Run `(\w+)`", said)[1]
+        assert "Analysed 1 commit" in ask("workflow_status", run_id=run_id)
+        given = {"entity_name": "Tax", "entity_type": "Decision", "insights": "Round it last."}
+        said = ask("create_ukb_entity_with_insight", **given, significance=7, tags=["money"])
+        assert "shared knowledge: commit" in said
+        document = shop.root / re.search(r"`([^`]+\.md)`", said)[1]
+        assert "Round it last." in document.read_text()
         assert unused == {}
 
 

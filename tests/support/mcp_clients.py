@@ -1,0 +1,101 @@
+import contextlib
+import functools
+import itertools
+import json
+import os
+import subprocess
+
+import anyio.from_thread
+import mcp
+
+from support.repos import LOREGRAPH
+
+
+class RawClient:
+    """JSON-RPC by hand. Any line of output that is not a message fails the test."""
+
+    def __init__(self, folder, env=None, command=(LOREGRAPH, "mcp"), stderr=None):
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**os.environ, "PWD": os.fspath(folder), **(env or {})},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+        )
+        self._ids, self.replies = itertools.count(1), {}
+        me = {"name": "test", "version": "0"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}
+        self.greeting = self.result(self.send("initialize", hello))
+        self._write({"method": "notifications/initialized"})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self.process:
+            self.process.kill()
+
+    def send(self, method, params=None):
+        number = next(self._ids)
+        self._write({"id": number, "method": method, "params": params or {}})
+        return number
+
+    def start(self, tool, /, **arguments):
+        return self.send("tools/call", {"name": tool, "arguments": arguments})
+
+    def result(self, number):
+        while number not in self.replies:
+            message = json.loads(self.process.stdout.readline())
+            assert message["jsonrpc"] == "2.0"
+            self.replies[message["id"]] = message
+        return self.replies[number]["result"]
+
+    def tools(self):
+        return self.result(self.send("tools/list"))["tools"]
+
+    def call(self, tool, /, **arguments):
+        return self.result(self.start(tool, **arguments))
+
+    def _write(self, message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+
+class SdkClient(contextlib.ExitStack):
+    """The SDK's own client, in the shape of the raw one."""
+
+    def __init__(self, folder):
+        super().__init__()
+        server = mcp.StdioServerParameters(
+            command=LOREGRAPH, args=["mcp"], cwd=os.fspath(folder), env=dict(os.environ)
+        )
+        self._portal = self.enter_context(anyio.from_thread.start_blocking_portal())
+        connection = self._portal.wrap_async_context_manager(mcp.Client(server))
+        self._client = self.enter_context(connection)
+
+    def tools(self):
+        return self._dumped(self._client.list_tools)["tools"]
+
+    def call(self, tool, /, **arguments):
+        return self._dumped(self._client.call_tool, tool, arguments)
+
+    def call_with_progress(self, tool, /, **arguments):
+        """The result, and each notification's progress, total and message."""
+        told = []
+
+        async def note(*progress):
+            told.append(progress)
+
+        call = functools.partial(self._client.call_tool, progress_callback=note)
+        return self._dumped(call, tool, arguments), told
+
+    def _dumped(self, method, *arguments):
+        return self._portal.call(method, *arguments).model_dump(by_alias=True)
+
+
+def text_of(result, *, is_error=False):
+    (item,) = result["content"]
+    assert (item["type"], result["isError"]) == ("text", is_error), item["text"]
+    assert ("Freshness: " in item["text"]) != is_error
+    return item["text"]
