@@ -1,0 +1,1 @@
+"""How the history agents read commits and chats."""
