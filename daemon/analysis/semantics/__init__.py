@@ -1,0 +1,1 @@
+"""Patterns, significance, and what an LLM makes of findings."""
