@@ -18,7 +18,7 @@ from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.lens import all_now, shared_now
 from loregraph.projections.knowledge.merge import merge
 
-EVENT_TYPES = frozenset({"Decision", "ArchitecturalChange", "Solution"})
+EVENT_TYPES = frozenset({"Decision", "ArchitecturalChange", "Evolution", "Solution"})
 """These tell of something that happened. The other findings describe code."""
 _ENTITIES_A_LOCK = 50
 

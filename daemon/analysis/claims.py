@@ -9,6 +9,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
 _NUMBER = re.compile(r"(?<![#\d])\d+(?:\.\d+)*")
 _IDENTIFIER = re.compile(r"`([^`]+)`|(\b[A-Za-z_]\w*(?:_|[a-z][A-Z]|[./][A-Za-z])\w*)")
 _REFERENCE = re.compile(r"\(?#\d+\)?")
+_DIRECTION = re.compile(r"\b(?:after|before|by|from|instead|into|over|than|to|with)\b|->|→", re.I)
 _GLUE = frozenset(
     """a an and are as at be by for from in instead into is it its of on or our over s so than that
     the this to was we when with""".split()  # noqa: SIM905
@@ -40,6 +41,8 @@ class Claim:
     """Empty if it is simply in favour."""
     numbers: frozenset[str]
     identifiers: frozenset[str]
+    is_directed: bool
+    """The order of its words matters, as in "from this to that"."""
 
     def overlap(self, other: "Claim") -> float:
         return len(self.subject & other.subject) / max(len(self.subject | other.subject), 1)
@@ -52,11 +55,7 @@ class Claim:
             return True
         ours = [word for word in self.words if word in other.subject]
         theirs = [word for word in other.words if word in self.subject]
-        return any(
-            ours[n] == theirs[m] and ours[m] == theirs[n]
-            for n in range(len(ours))
-            for m in range(n)
-        )
+        return self.is_directed and other.is_directed and ours != theirs
 
 
 def stems(text: str) -> list[str]:
@@ -70,4 +69,5 @@ def claim_of(title: str) -> Claim:
     named = frozenset(stems(" ".join(map("".join, _IDENTIFIER.findall(title)))))
     words = tuple(dict.fromkeys(w for w in found if w not in _STANCES or w in named))
     stances = frozenset(_STANCES[w] for w in found if w in _STANCES and w not in named) - {"for"}
-    return Claim(words, frozenset(words), stances, frozenset(_NUMBER.findall(title)), named)
+    numbers, is_directed = frozenset(_NUMBER.findall(title)), bool(_DIRECTION.search(title))
+    return Claim(words, frozenset(words), stances, numbers, named, is_directed)

@@ -73,9 +73,11 @@ class Kinship:
             while path and not (owners := _visible(card, self._components.get(path, ()))):
                 path = posixpath.dirname(path.rstrip("/"))
             held.update(owners[:1] if path else ())
-        for component, count in held.most_common():
-            if (share := count / len(card.paths)) >= _SHARE_OF_FILES:
-                yield "affects", component, 0.7 + 0.3 * share
+        main = {c: n for c, n in held.most_common() if n >= _SHARE_OF_FILES * len(card.paths)}
+        for component, count in main.items():
+            folders = tuple(f"{path}/" for path in component.paths)
+            if not any(path.startswith(folders) for other in main for path in other.paths):
+                yield "affects", component, 0.7 + 0.3 * count / len(card.paths)
 
     def _related(self, card: Card) -> Iterator[_Tie]:
         symbols = sorted(place for place in card.about if ":" in place)

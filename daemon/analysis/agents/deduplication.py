@@ -18,6 +18,7 @@ _LEAST_OVERLAP = 0.4
 _SAME_BY_WORDS = 0.8
 _SAME_OPENING = 0.3
 _MOST_COMPARED = 5
+_CHANGE_TYPES = EVENT_TYPES - {"Solution"}
 
 Pair = tuple[Card, Card]
 """A finding, and what it may repeat."""
@@ -119,7 +120,7 @@ def _may_repeat(card: Card, other: Card) -> bool:
     if card.key != other.key and card.claim.overlap(other.claim) < _LEAST_OVERLAP:
         return False
     if not other.is_written:
-        if card.type != other.type and {card.type, other.type} != EVENT_TYPES - {"Solution"}:
+        if card.type != other.type and not {card.type, other.type} <= _CHANGE_TYPES:
             return False
         if card.type not in EVENT_TYPES and set(card.about) != set(other.about):
             return False

@@ -19,8 +19,10 @@ from loregraph.projections.search.terms import exact_name, parse_query
 _MOST_MATCHES = 60
 _MOST_SYMBOLS = 3
 _FEWEST_SUBJECT_WORDS = 3
-_LONGEST_PARAGRAPH_WORDS = 80
+# Of a paragraph's words. With less, it is about something else and only mentions this.
+_LEAST_SHARE = 0.25
 _FEWEST_EXPLAINING_WORDS = 8
+_READMES = ("README.md", "readme.md", "README.rst", "README")
 _NAME = re.compile(r"[A-Za-z_]\w{3,}")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z]|[A-Z]{2}[a-z]{2}")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+\.)\s")
@@ -30,6 +32,7 @@ _PROSE = re.compile(
 # Chats and the documents that an analysis wrote would only quote the finding back.
 _NOT_DOCUMENTATION = re.compile(r"(?:^|/)(?:\.[^/]+|insights)/")
 _CHANGELOG = re.compile(r"(?:^|/)(?:change|news|history|release)", re.I)
+_RECORD = re.compile(rf"{_CHANGELOG.pattern}|(?:^|/)(?:adrs?|decisions|rfcs?)/", re.I)
 
 
 class Parameters(AgentParameters):
@@ -56,7 +59,11 @@ def run(task: Task[Parameters]) -> Output:
     for finding in findings:
         task.world.check_cancelled()
         best: dict[str, Explanation] = {}
-        found = [*_of_symbols(docs, finding), *_of_subject(docs, finding)]
+        found = [
+            *_of_folder(docs, finding),
+            *_of_symbols(docs, finding),
+            *_of_subject(docs, finding),
+        ]
         for one in sorted(found, key=lambda one: (-one.confidence, one.path, one.lines)):
             best.setdefault(one.path, one)
         if kept := list(best.values())[: task.parameters.max_docs]:
@@ -94,6 +101,14 @@ class _Docs:
         return self._texts[key]
 
 
+def _of_folder(docs: _Docs, finding: Finding) -> Iterator[Explanation]:
+    for folder in finding.about[:1] if finding.type == "Component" else ():
+        for path in (f"{folder}/{name}" for name in _READMES):
+            if (content := docs.code.files.get(path)) and content.sections:
+                first = content.sections[0]
+                yield Explanation(0.95, path, (first.first_line, first.last_line), first.title)
+
+
 def _of_symbols(docs: _Docs, finding: Finding) -> Iterator[Explanation]:
     """A heading that names it, or prose that keeps returning to it. A mention explains nothing."""
     defined = {re.split("[:.]", place)[-1] for place in finding.about if ":" in place}
@@ -105,13 +120,15 @@ def _of_symbols(docs: _Docs, finding: Finding) -> Iterator[Explanation]:
     for name in names[:_MOST_SYMBOLS]:
         # A plain word stands for the symbol only where it is marked as code.
         before = r"\b" if _COMPOUND.search(name) else r"(?:`|\w\.)"
-        mention = re.compile(rf"{before}{name}\b")
+        mention = re.compile(rf"{before}{name}\b(?!\.\w)")
+        declaration = re.compile(rf"^\.\. [\w:]+:: (?:[\w.]+\.)?{name}(?:\(|$)", re.M)
         for path, section, text in docs.matching(exact_name(name)):
             if _CHANGELOG.search(path) or len(text.split()) < _FEWEST_EXPLAINING_WORDS:
                 continue
             prose = (line for line in text.split("\n") if not line.startswith(("    ", "\t")))
             count = sum(bool(mention.search(line)) for line in prose)
             is_titled = bool(mention.search(section.title)) or (count and section.title == name)
+            is_titled = is_titled or declaration.search(text)
             if is_titled or count >= 3 or (count == 2 and finding.type not in EVENT_TYPES):
                 confidence = 0.9 if is_titled else min(0.5 + 0.05 * count, 0.8)
                 lines = (section.first_line, section.last_line)
@@ -130,10 +147,14 @@ def _of_subject(docs: _Docs, finding: Finding) -> Iterator[Explanation]:
         if claim.subject <= claim_of(section.title).subject:
             yield Explanation(0.95, path, (section.first_line, section.last_line), section.title)
         for first, last, paragraph in _paragraphs(text, section.first_line):
-            words = stems(paragraph)
-            says_it = len(words) <= _LONGEST_PARAGRAPH_WORDS and claim.subject.issubset(words)
-            if says_it and claim.stances <= claim_of(paragraph).stances:
-                share = len(claim.subject) / len(set(words))
+            words = set(stems(paragraph))
+            share = len(claim.subject) / len(words) if claim.subject <= words else 0
+            is_telling = _RECORD.search(path) or len(claim.subject) > _FEWEST_SUBJECT_WORDS
+            if (
+                share >= _LEAST_SHARE
+                and is_telling
+                and claim.stances == claim_of(paragraph).stances
+            ):
                 yield Explanation(0.7 + 0.25 * share, path, (first, last), section.title)
 
 

@@ -31,14 +31,11 @@ class Classifier:
         ranked = sorted(self._candidates(finding), key=lambda c: (-c[1], c[0].name))
         refused = []
         for chosen, confidence in [*ranked, (self._classes[general], sure)]:
-            values = _properties(chosen, finding)
-            if not (violations := list(chosen.violations(values))):
-                break
+            field = _field(chosen, confidence, finding)
+            if not (violations := list(chosen.violations(field["properties"]))):
+                return field, refused
             refused.append(f"{chosen.name}: {'; '.join(violations)}")
-        else:
-            chosen, values = UPPER[general], _properties(UPPER[general], finding)
-        result = {"class": chosen.name, "ontology": chosen.ontology}
-        return {**result, "confidence": round(confidence, 2), "properties": values}, refused
+        return _field(UPPER[general], sure, finding), refused
 
     def _candidates(self, finding: Finding) -> Iterator[tuple[OntologyClass, float]]:
         if not self._lower:
@@ -56,6 +53,15 @@ class Classifier:
                 yield each, 0.8 + bonus
             elif len(named) > 1 and is_described and phrase in body:
                 yield each, 0.6 + bonus
+
+
+def _field(chosen: OntologyClass, confidence: float, finding: Finding) -> dict[str, Any]:
+    return {
+        "class": chosen.name,
+        "ontology": chosen.ontology,
+        "confidence": round(confidence, 2),
+        "properties": _properties(chosen, finding),
+    }
 
 
 def _phrase(words: list[str]) -> str:

@@ -1,0 +1,83 @@
+import http.server
+import threading
+import urllib.parse
+
+import pytest
+
+from loregraph.daemon.analysis.web import duckduckgo
+from loregraph.daemon.analysis.web.topics import topic_of
+from support.benches import bench_of, finding
+
+PAGE = b"""<div class="results">
+<div class="result result--ad"><a class="result__a" href="https://ads.example/">Buy</a></div>
+<div class="result"><a class="result__a" href="javascript:alert(1)">Script</a></div>
+<div class="result"><a class="result__a"
+ href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fexample.org%2Fa&amp;rut=1">On <b>Redis</b></a></div>
+</div>"""
+
+
+@pytest.fixture
+def engine_site():
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            form = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            server.asked += urllib.parse.parse_qs(form)["q"]
+            if server.reply is None:
+                done.wait()
+                return
+            self.send_response(server.reply[0])
+            self.end_headers()
+            self.wfile.write(server.reply[1])
+
+    server, done = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler), threading.Event()
+    server.asked, server.reply = [], (200, PAGE)
+    server.url = f"http://127.0.0.1:{server.server_port}/html/"
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    yield server
+    done.set()
+    server.shutdown()
+    server.server_close()
+
+
+def test_only_topic_words_are_sent():
+    name = (
+        "Ruby moved Nightjar sessions to Redis in src/cache.py, `token` and retry_queue (a1b2c3d)"
+    )
+    assert topic_of(finding(1, name), {"ruby"}) == "session redis"
+    assert topic_of(finding(1, "Launch Nightjar on Redis"), ()) is None
+
+
+def test_a_topic_is_asked_for_once_and_never_a_private_one(repo, personal_settings, engine_site):
+    personal_settings.write_text(f'web_search = true\nweb_search_url = "{engine_site.url}"\n')
+    repo.commit("Start")
+    found = [finding(1, "Keep sessions in Redis"), finding(2, "Kafka retries", private=True)]
+    with bench_of(repo) as bench:
+        assert bench.run(found, "web_search", is_dry=True) == found and not engine_site.asked
+        for _ in range(2):
+            shared, private = bench.run(found, "web_search", "persistence")
+            assert shared.fields["references"] == [
+                {"title": "On Redis", "url": "https://example.org/a"}
+            ]
+        assert engine_site.asked == ["session redis"] and private == found[1]
+
+        engine_site.reply = (202, b"")
+        (refused,) = bench.run([finding(3, "Docker logging")], "web_search")
+        assert not refused.fields and "202" in bench.outputs["web_search"].escalations[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (None, "timed out"),
+        ((302, b""), "status 302"),
+        ((200, b"<p>Are you a robot?"), "no page of results"),
+        ((200, b" " * 1_100_000), "larger than 1 MB"),
+    ],
+    ids=["hang", "redirect", "challenge", "huge"],
+)
+def test_a_bad_reply_fails_with_its_cause(engine_site, monkeypatch, reply, cause):
+    if reply is None:
+        monkeypatch.setattr(duckduckgo, "_TIMEOUT_S", 0.1)
+    engine_site.reply = reply
+    with pytest.raises(duckduckgo.SearchFailed, match=cause):
+        duckduckgo.search(engine_site.url, "redis")

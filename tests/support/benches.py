@@ -1,0 +1,60 @@
+"""Runs single agents on findings of a test's own, against a real engine."""
+
+import contextlib
+
+from loregraph.daemon.analysis.agents import agent_named
+from loregraph.daemon.analysis.gathering import gather
+from loregraph.daemon.analysis.scope import Scope
+from loregraph.daemon.analysis.task import Task, World
+from loregraph.daemon.handlers.views import old_code
+from loregraph.events.findings import Finding, Output
+from loregraph.events.paths import find_project
+from loregraph.events.replies import Evidence
+from loregraph.projections.view import View
+from support.watching import running_engine
+
+
+def finding(number, name, *commits, type="Decision", said=None, **more):
+    return Finding(
+        id=f"git_history:{number}",
+        name=name,
+        type=type,
+        observations=(said or f"{name}.",),
+        evidence=tuple(Evidence(commit=sha) for sha in commits or [f"{number:040x}"]),
+        confidence=0.8,
+        time_ms=86_400_000 * number,
+        **more,
+    )
+
+
+class Bench:
+    def __init__(self, engine, repo):
+        for worker in [*engine.workers.values()] * 2:
+            worker.run_to_end()
+        self.engine, self.outputs = engine, {}
+        self._project, state = find_project(repo), engine.ledger.state
+        self._base = View(state)
+        self._base.code = old_code(engine, self._project, "", state.position, None)
+        head = state.checkout("").head
+        self._scope = Scope(head, 0, True, (), (), frozenset(state.history.ancestors(head)), False)
+
+    def run(self, findings, *agents, is_dry=False, llm=None):
+        """The findings as the agents leave them, in their order."""
+        world = World(self.engine, self._project, self._base, "run", is_dry, llm)
+        outputs = [Output(confidence=1, summary="", findings=tuple(findings))]
+        for name in agents:
+            agent, (so_far, before) = agent_named(name), gather(outputs, ())
+            task = Task(agent.Parameters(), world, self._scope, so_far, before)
+            self.outputs[name] = agent.run(task)
+            outputs.append(self.outputs[name])
+        return gather(outputs, ())[0]
+
+    @property
+    def digests(self):
+        return self.engine.ledger.state.digests()
+
+
+@contextlib.contextmanager
+def bench_of(repo):
+    with running_engine(repo) as engine:
+        yield Bench(engine, repo)
