@@ -72,7 +72,7 @@ def _spelled_out(start: str, shas: frozenset[str] | Mapping[str, Commit]) -> lis
 def _reverted(commits: Mapping[str, Commit]) -> dict[str, str]:
     """Each commit with the revert that is in force: one that was not reverted in its turn."""
     reverted: dict[str, str] = {}
-    for sha, commit in reversed(sorted(commits.items(), key=lambda item: item[1].time_ms)):
+    for sha, commit in sorted(commits.items(), key=lambda item: item[1].time_ms)[::-1]:
         if commit.reverts and sha not in reverted:
             reverted |= {old: sha for s in commit.reverts for old in _spelled_out(s, commits)}
     return reverted

@@ -16,7 +16,7 @@ _FEW_FILES = 3
 _VAGUE = re.compile(
     r"\b(?:some|stuff|things?|more|various|misc|minor|a (?:bit|few|little)|around|it|that|this|them"
     r"|i|my|again|better|old|initial|first|start\w*|part \d|step \d|tests?|docs?|documentation"
-    r"|examples?|imports?|clean\w*|deprecated (?:\w+ )?(?:code|features?|APIs?|modules?))\b",
+    r"|file|similar|newer|examples?|imports?|clean\w*|deprecated (?:\w+ )?(?:code|features?|APIs?|modules?))\b",
     re.I,
 )
 _WHOLESALE = re.compile(r"(?:switch|migrat|port|mov)\w* (?:away )?(?:from|to) ", re.I)
@@ -66,9 +66,11 @@ def _name(told: Told) -> str:
 
 
 def _is_telling(name: str, told: Told) -> bool:
-    if told.move != "support" and (_VAGUE.search(name) or is_chore(name)):
+    if is_chore(name) or (told.move != "support" and _VAGUE.search(name)):
         return False
-    return name.count(" ") >= (1 if told.has_reason else 2) and not name.endswith("“”")
+    return name.count(" ") >= (
+        1 if told.has_reason and told.move != "adopt" else 2
+    ) and not name.endswith("“”")
 
 
 def _kind(told: Told, footprint: Footprint) -> str | None:
@@ -77,11 +79,14 @@ def _kind(told: Told, footprint: Footprint) -> str | None:
     in_product = bool(files or footprint.manifests)
     is_explained = told.has_reason and in_product
     is_described = bool(told.sentences)
+    # A reason that fits in the subject is mostly that of a small tidying.
+    is_argued = is_explained and (is_described or files > 1 or bool(footprint.manifests))
     match told.move:
         case "support" if in_product:
             return "Evolution"
         case "swap" if (
-            told.has_reason
+            (told.has_reason and (in_product or footprint.others))
+            or files >= _WIDE
             or (in_product and (is_described or _WHOLESALE.match(told.subject)))
             or (files and (footprint.manifests or reshaped))
         ):
@@ -91,11 +96,13 @@ def _kind(told: Told, footprint: Footprint) -> str | None:
             or (is_described and _DESIGN.match(told.subject))
         ):
             return "ArchitecturalChange"
-        case "reshape" if (reshaped and (files > 1 or is_described)) or is_explained:
+        case "reshape" if files >= _WIDE and _DESIGN.match(told.subject):
+            return "ArchitecturalChange"
+        case "reshape" if (reshaped and (files > 1 or is_described)) or is_argued:
             return "Evolution"
         case "retire" if footprint.with_status("D") and (is_described or files >= _WIDE):
             return "Evolution"
-        case "retire" | "adopt" | "revert" if is_explained:
+        case "retire" | "adopt" | "revert" if is_argued:
             return "Decision"
         case "introduce" if footprint.new_package() or (
             footprint.with_status("A") and is_explained

@@ -21,8 +21,8 @@ _KINDS_OF_COMMIT = re.compile(
 )
 _CHORE = re.compile(
     r"^\W*(?:docs?|tests?|style|lint|wip|fixup|squash|release|bump)\b|\(deps|\b(?:typos?|changelog"
-    r"|readme|docstrings?|comments?|whitespace|unused|flake8|mypy|lint(?:ing)?|pep ?8|wording|links?"
-    r" (?:to|in)|type (?:hints?|annotations?)|review|nits?|testcases?|deprecated code|wip"
+    r"|readme|docstrings?|comments?|whitespace|unused|flake8|mypy|lint(?:ing)?|pep ?8|wording"
+    r"|leftovers?|from docs|cherry.?pick|links? (?:to|in)|type (?:hints?|annotations?)|review|nits?|testcases?|deprecated code|wip"
     r"|by (?:accident|mistake)|redundant|unnecessary|useless|unneeded|dead code)\b",
     re.I,
 )
@@ -50,7 +50,7 @@ _MOVES: tuple[tuple[Move, str], ...] = (
     (
         "adopt",
         r"(?:use[ds]?|adopt(?:ed)?|require|prefer|vendor|store|cache|keep|always|never|don't|do not"
-        r"|default to|make|pin|choose) \S",
+        r"|default to|pin|choose) \S",
     ),
     ("introduce", r"(?:add(?:ed|s|ing)?|introduc(?:e[ds]?|ing)|implement(?:ed)?|create[ds]?) \S"),
 )

@@ -47,7 +47,7 @@ def read_transcript(order: Order) -> Reading | str | None:
         text = decode_text(read_limited(order.path, limits.TRANSCRIPT_BYTES))
         if text.count("\0", 0, 1024) > _STRAY_NULS:
             return "It is not text."
-        return _read(text, order)
+        return read_markdown(text, order)
     except LoregraphError as error:
         return error.message
     except OSError as error:
@@ -73,7 +73,7 @@ def _read_jsonl(order: Order, agent: str) -> Reading:
     return Reading(parsed.hash, parsed.skipped, turns, placements, *header, *rest)
 
 
-def _read(text: str, order: Order) -> Reading | None:
+def read_markdown(text: str, order: Order) -> Reading | None:
     # Imported here because compiling its patterns would be a tenth of a restart.
     from loregraph.daemon.sources.transcripts import parser
 
