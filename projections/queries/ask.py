@@ -24,7 +24,7 @@ _HELP = (
     "For anything else, try `search`."
 )
 _KIND = r"(?:function|method|class|file|module|package|folder|directory|type|interface|struct)"
-_X = rf"(?:the )?(?:{_KIND} )?(?P<x>`[^`]+`|\"[^\"]+\"|'[^']+'|\S+?)(?: {_KIND})?"
+_X = rf"(?:the )?(?:{_KIND} )?(?P<x>`[^`]+`|\"[^\"]+\"|'[^']+'|(?!wh(?:o|at) )\S+?)(?: {_KIND})?"
 _WHO = r"(?:who|(?:what|which)(?: (?:other )?\w+)?|(?:does|do) any\w+|\w+ (?:that|which))"
 _ASKED = r"(?:(?:where|how|when) )?(?:is|are|does|do) X (?:ever |being |get )?"
 _DOES = rf"{_WHO} (?:does|do|is|did) X"
@@ -161,7 +161,7 @@ def _target(view: View, subject: str) -> Target:
 
 def _hits(view: View, topic: str, target: Target, explained: Explained) -> list[Hit]:
     if topic == "node":
-        return [msgspec.convert(explained.node, Hit, from_attributes=True)]
+        return [Hit(**{name: getattr(explained.node, name) for name in Hit.__struct_fields__})]
     if topic == "owners":
         return _owners(explained)
     if topic in ("users", "dependencies"):

@@ -128,7 +128,7 @@ def _boxes(
     if not (pairs := sorted({(a, b) for a, b in arrows if a != b})):
         return None
     names = sorted({name for pair in pairs for name in pair})
-    common = posixpath.commonpath([folder_of(name) for name in names])
+    common = folder_of(posixpath.commonprefix(names))
     lines = [f"caption {label(f'in {common}')[1:-1]}"] if common else []
     for number, name in enumerate(names):
         short = name.removeprefix(f"{common}/")

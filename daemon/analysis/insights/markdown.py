@@ -7,15 +7,18 @@ import re
 
 _SPAN = re.compile(r"(?<!`)`[^`]+`(?!`)")
 _MARKUP = re.compile(
-    r"[`*\\]|<\S|\][(\[:]|&#?\w+;|~.*~|\$.*\$|(?<![^\W_])_|^(?:[-+>#=~\[]|\d+[.)](?: |$))| #+$"
+    r"[`*\\]|<\S|\][(\[:]|&#?\w+;|~.*~|\$.*\$|(?<![^\W_])_.*_(?![^\W_])"
+    r"|^(?:[-+>#=~\[]|\d+[.)](?: |$))| #+$"
 )
+_DUNDER = re.compile(rf"{_SPAN.pattern}|(?<!\S)([\w/.-]*__\w+__(?:\.\w+)?)(?=[,;:.]?(?: |$))")
 FENCE = re.compile(r"^```plantuml[ \t]*\n(.*?\n)```[ \t]*$", re.MULTILINE | re.DOTALL)
 
 
 def plain(text: str) -> str:
     """On one line. Its own code spans stay; with any other markup, all of it becomes one."""
     flat = _flat(text)
-    return code(flat) if _MARKUP.search(_SPAN.sub(".", flat)) else flat
+    marked = _DUNDER.sub(lambda found: code(found[1]) if found[1] else found[0], flat)
+    return code(flat) if _MARKUP.search(_SPAN.sub(".", marked)) else marked
 
 
 def code(text: str) -> str:

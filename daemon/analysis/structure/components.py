@@ -70,7 +70,7 @@ def component(
     key = _key_symbols(outline, part)
     source, said = _purpose(outline, part)
     subject = f"`{part.place}`" if part.place else "The top-level package"
-    main = f"is built around {listed(sorted(name for _, name in key))}"
+    main = f"chiefly defines {listed(sorted(name for _, name in key))}"
     observations = [f"{subject}: {said}", f"It {main}."] if said else [f"{subject} {main}."]
     for path, name in key:
         where = "" if part.is_module else posixpath.basename(path)
