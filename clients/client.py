@@ -519,6 +519,8 @@ class Client:
 def _update_request(
     *, parameters: Mapping[str, Mapping[str, Any]] | None = None, **options: Any
 ) -> requests.Update:
+    if parameters and options.get("resume"):
+        raise bad_request("A resumed run keeps its steps' parameters, so give none.")
     by_step = {step: dict(values) for step, values in (parameters or {}).items()}
     return requests.Update(parameters=by_step, **options)
 

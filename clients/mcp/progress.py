@@ -1,6 +1,7 @@
 """Passes the daemon's progress on to the client, from the thread of a tool call."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 import anyio.from_thread
 
@@ -11,7 +12,9 @@ _NUDGE = 0.0001
 
 
 class Notifier:
-    def __init__(self, send: Callable[[float, float | None, str], Awaitable[None]]) -> None:
+    def __init__(
+        self, send: Callable[[float, float | None, str], Coroutine[Any, Any, None]]
+    ) -> None:
         self._send = send
         self._value, self._message = -_NUDGE, ""
 

@@ -36,7 +36,8 @@ def updated(reply: Updated, status: Status) -> Page:
     if run and not reply.dry_run:
         lead += [f"Run {code(run.id)} of {code(run.workflow)}.", _way_on(run)]
     documents = run_wording.documents(run)
-    problems = [f"{code(item.path)}: {text(item.message, 300)}" for item in reply.problems]
+    faults = [item for item in reply.problems if not item.notice]
+    problems = [f"{code(item.path)}: {text(item.message, 300)}" for item in faults]
     sections = [
         *_findings(run, "Would create" if reply.dry_run else "Created"),
         Section("Insight documents", list(map(code, documents[:_MOST_PATHS])), len(documents)),
@@ -92,7 +93,7 @@ def _page(run: Run | None, lead: list[str], sections: list[Section], footer: lis
     title = {
         "running": "The run is still going",
         "interrupted": "The run was cut off",
-        "completed": "The knowledge base is up to date",
+        "completed": "The update is done",
         "escalated": "The run was escalated, and needs the user",
         "cancelled": "The run was cancelled",
         "failed": "The run failed",

@@ -137,7 +137,8 @@ def _options(parameters: dict[str, Any] | str) -> tuple[_Options, dict[str, Any]
     try:
         if isinstance(parameters, str):
             parameters = msgspec.json.decode(parameters or "{}", type=dict[str, Any])
-        known, rest = {}, {}
+        known: dict[str, Any] = {}
+        rest: dict[str, Any] = {}
         for key, value in parameters.items():
             option = _SPELLINGS.get("".join(filter(str.isalpha, key.lower())))
             if value is not None:

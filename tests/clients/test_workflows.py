@@ -125,6 +125,17 @@ def test_execute_workflow_takes_what_users_of_ukb_pass(repo, lore):
             assert cause in text_of(client.call("execute_workflow", **arguments), is_error=True)
 
 
+def test_an_escalation_is_no_failure_and_reaches_the_user(repo):
+    build_shop(repo)
+    repo.write(".data/ontologies/broken.json", "{")
+    done = repo.cli("update")
+    assert done.returncode == 0
+    assert re.search(r"escalated, and needs you:\n  ! .*broken\.json", done.stdout)
+    with SdkClient(repo) as client:
+        said = text_of(client.call("execute_workflow", parameters={"full": True}))
+    assert re.search(r"## Escalations.*\n- .*broken\.json", said)
+
+
 def test_show_tells_of_an_insight_without_printing_it(repo, lore):
     entity = lore.add("Cents", observation="Prices are integers", insight="# Why\r\nFloats").entity
     assert entity.fields["insight"] == "# Why\nFloats"
