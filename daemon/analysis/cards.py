@@ -92,7 +92,8 @@ def existing(task: Task[Any]) -> Existing:
         for edit_id in edit_ids:
             makers[edit_id].append(finding_id)
     again = {finding.id for finding in task.findings}
-    standing, held = [], {}
+    standing = []
+    held: dict[str, str] = {}
     for card in cards:
         ids = [finding_id for edit_id in card.heads for finding_id in makers.get(edit_id, ())]
         held |= dict.fromkeys(again.intersection(ids), card.key)

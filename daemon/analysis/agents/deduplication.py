@@ -213,7 +213,7 @@ def _amendments(
             yield Amendment(
                 id=card.finding.id,
                 name=names[card],
-                type=first and first.type,
+                type=first.type if first else None,
                 is_repeat=True if first else None,
                 retargets=retargets,
             )

@@ -29,7 +29,7 @@ class Classifier:
         general = finding.type if finding.type in UPPER else "Insight"
         sure = finding.confidence if finding.type in UPPER else finding.confidence / 2
         ranked = sorted(self._candidates(finding), key=lambda c: (-c[1], c[0].name))
-        refused = []
+        refused: list[str] = []
         for chosen, confidence in [*ranked, (self._classes[general], sure)]:
             field = _field(chosen, confidence, finding)
             if not (violations := list(chosen.violations(field["properties"]))):

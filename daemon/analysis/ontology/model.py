@@ -32,7 +32,7 @@ class Property(pydantic.BaseModel, frozen=True):
     description: str = ""
     required: bool = False
     enum: list[Any] | None = None
-    pattern: str | None = pydantic.Field(None, max_length=500)
+    pattern: str | None = pydantic.Field(default=None, max_length=500)
 
     @pydantic.field_validator("type")
     @classmethod
