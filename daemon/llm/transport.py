@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import openai
+from openai.resources.chat import AsyncCompletions
+from openai.resources.embeddings import AsyncEmbeddings
 
 from loregraph.daemon.llm.failures import Failure, failure_of, invalid_reply
 from loregraph.daemon.llm.providers import Provider
@@ -76,7 +78,7 @@ async def _post(provider: Provider, body: dict[str, Any]) -> bytes:
             timeout=None,
             http_client=http,
         ) as client:
-            api: Any = client.chat.completions if "messages" in body else client.embeddings
+            api: Any = (AsyncCompletions if "messages" in body else AsyncEmbeddings)(client)
             async with api.with_streaming_response.create(**body) as response:
                 received = bytearray()
                 async for chunk in response.iter_bytes():

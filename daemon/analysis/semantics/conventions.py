@@ -95,7 +95,10 @@ def _hooks(outline: Outline) -> Iterator[Weighed]:
     alike: dict[tuple[str, str], list[Named]] = defaultdict(list)
     for named, symbol in outline.symbols.items():
         is_own = symbol.kind == "function" and symbol.parent < 0 and not symbol.stub
-        if is_own and symbol.name not in _ENTRY_POINTS and not symbol.name.startswith("_"):
+        # What no other package can call is a copied helper, and no contract.
+        is_hidden = symbol.name.startswith("_") or symbol.static
+        is_hidden |= named[0].endswith(".go") and symbol.name[:1].islower()
+        if is_own and not is_hidden and symbol.name not in _ENTRY_POINTS:
             alike[symbol.name, symbol.signature].append(named)
     told = set()
     for (name, signature), each in sorted(alike.items(), key=lambda item: (-len(item[1]), item[0])):
