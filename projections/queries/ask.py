@@ -136,7 +136,7 @@ def read_question(question: str) -> tuple[str, str]:
 def ask(view: View, question: str, limit: int) -> Results:
     topic, subject = read_question(question)
     target = _target(view, subject)
-    place = ":".join(filter(None, (target.path, target.symbol and target.symbol.qualname)))
+    place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
     explained = explain(view, place, _EVERY)
     hits = _hits(view, topic, target, explained)
     heading = _READINGS[topic][0].format(place)
