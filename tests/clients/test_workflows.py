@@ -2,11 +2,13 @@ import os
 import re
 import shlex
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from loregraph.clients import Client
 from loregraph.events.replies import Running
+from support.llm import HANG, LlmServer
 from support.mcp_clients import SdkClient, text_of
 from support.shops import build_shop
 
@@ -125,8 +127,30 @@ def test_execute_workflow_takes_what_users_of_ukb_pass(repo, lore):
             assert cause in text_of(client.call("execute_workflow", **arguments), is_error=True)
 
 
-def test_an_escalation_is_no_failure_and_reaches_the_user(repo):
+def decide(repo):
+    """A history in which there is something to find."""
     build_shop(repo)
+    repo.commit(
+        "Replace float prices with integer cents\n\n"
+        "We chose integers instead of floats, because rounding errors made totals drift.",
+        {"shop/cents.py": "def to_cents(price):\n    return round(100 * price)\n"},
+    )
+
+
+def test_an_update_that_is_cancelled_exits_1(repo, personal_settings):
+    decide(repo)
+    with LlmServer(HANG) as server, ThreadPoolExecutor() as pool:
+        personal_settings.write_text(server.settings())
+        update = pool.submit(repo.cli, "update")
+        assert server.was_asked.wait(60)
+        assert "cancelled" in repo.cli("cancel").stdout
+        done = update.result()
+    assert done.returncode == 1
+    assert re.search("(?s)The run was cancelled.*update --resume", done.stdout)
+
+
+def test_an_escalation_is_no_failure_and_reaches_the_user(repo):
+    decide(repo)
     repo.write(".data/ontologies/broken.json", "{")
     done = repo.cli("update")
     assert done.returncode == 0
