@@ -12,7 +12,7 @@ from loregraph.events.registers import key_of
 _MOST_SHARERS = 6
 _MOST_OF_A_KIND = 2
 _SHARE_OF_FILES = 1 / 3
-_ALIKE = 0.3
+_ALIKE = 0.4
 
 _Tie = tuple[str, Card, float]
 

@@ -129,7 +129,7 @@ def _of_symbols(docs: _Docs, finding: Finding) -> Iterator[Explanation]:
             count = sum(bool(mention.search(line)) for line in prose)
             is_titled = bool(mention.search(section.title)) or (count and section.title == name)
             is_titled = is_titled or declaration.search(text)
-            if is_titled or count >= 3 or (count == 2 and finding.type not in EVENT_TYPES):
+            if is_titled or (count >= 2 and finding.type not in EVENT_TYPES):
                 confidence = 0.9 if is_titled else min(0.5 + 0.05 * count, 0.8)
                 lines = (section.first_line, section.last_line)
                 yield Explanation(confidence, path, lines, section.title)
@@ -143,10 +143,14 @@ def _of_subject(docs: _Docs, finding: Finding) -> Iterator[Explanation]:
     terms = [t for t in parse_query(finding.name) if claim.subject.intersection(stems(t.text))]
     if not terms:
         return
+    longest = max(claim.words, key=len)
     for path, section, text in docs.matching(" AND ".join(term.expression for term in terms)):
         if claim.subject <= claim_of(section.title).subject:
             yield Explanation(0.95, path, (section.first_line, section.last_line), section.title)
         for first, last, paragraph in _paragraphs(text, section.first_line):
+            # Most paragraphs fail this, which is far quicker than stemming them.
+            if longest not in paragraph.lower():
+                continue
             words = set(stems(paragraph))
             share = len(claim.subject) / len(words) if claim.subject <= words else 0
             is_telling = _RECORD.search(path) or len(claim.subject) > _FEWEST_SUBJECT_WORDS
