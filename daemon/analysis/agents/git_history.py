@@ -71,16 +71,22 @@ def _spelled_out(start: str, shas: frozenset[str] | Mapping[str, Commit]) -> lis
 
 def _reverted(commits: Mapping[str, Commit]) -> dict[str, str]:
     """Each commit with the revert that is in force: one that was not reverted in its turn."""
-    reverted: dict[str, str] = {}
-    for sha, commit in sorted(commits.items(), key=lambda item: item[1].time_ms)[::-1]:
-        if commit.reverts and sha not in reverted:
-            reverted |= {old: sha for s in commit.reverts for old in _spelled_out(s, commits)}
-    return reverted
+    reverts: dict[str, list[str]] = {}
+    for sha, commit in commits.items():
+        for old in (old for start in commit.reverts for old in _spelled_out(start, commits)):
+            reverts.setdefault(old, []).append(sha)
+
+    # Times cannot order these, as several may fall in one second.
+    def in_force(sha: str, seen: tuple[str, ...] = ()) -> str | None:
+        later = sorted(set(reverts.get(sha, ())).difference(seen))
+        return next((by for by in later if not in_force(by, (*seen, sha))), None)
+
+    return {sha: by for sha in reverts if (by := in_force(sha))}
 
 
 def _promising(task: Task[Parameters], commits: Mapping[str, Commit]) -> Iterator[CommitSeen]:
     """Subjects and changes are at hand, and rule most commits out before the log is read."""
-    plain = [c for c in commits.values() if len(c.parents) == 1]
+    plain = [c for c in commits.values() if len(c.parents) <= 1]
     yield from _events(task, [c for c in plain if move_of(c.subject) or _moves_files(c)])
     merges = [commit for commit in commits.values() if len(commit.parents) == 2]
     with task.world.reading() as view:

@@ -16,11 +16,13 @@ _FEW_FILES = 3
 _VAGUE = re.compile(
     r"\b(?:some|stuff|things?|more|various|misc|minor|a (?:bit|few|little)|around|it|that|this|them"
     r"|i|my|again|better|old|initial|first|start\w*|part \d|step \d|tests?|docs?|documentation"
-    r"|file|similar|newer|examples?|imports?|clean\w*|deprecated (?:\w+ )?(?:code|features?|APIs?|modules?))\b",
+    r"|file|similar|newer|code$|variable$"
+    r"|examples?|imports?|clean\w*|deprecated (?:\w+ )?(?:code|features?|APIs?|modules?))\b",
     re.I,
 )
 _WHOLESALE = re.compile(r"(?:switch|migrat|port|mov)\w* (?:away )?(?:from|to) ", re.I)
 _DESIGN = re.compile(r"split|extract|merge|re-?(?:wr|struct|organi|design)|unif|decoupl", re.I)
+_BARE_REFACTORING = re.compile(r"refactor\w*(?: \S+){1,3}", re.I)
 _REVERTED = re.compile(r'revert(?:ed)?:? "(.+)"', re.I)
 
 
@@ -29,8 +31,9 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
     told, footprint = read_commit_message(commit.message), footprint_of(commit.changes)
     name = _name(told)
     kind = _kind(told, footprint) if _is_telling(name, told) else None
-    if kind is None and (package := footprint.moved_package()):
-        name, kind = "Move {} to {}".format(*map(folder_name, package)), "Evolution"
+    if kind is None and not is_chore(told.subject) and (package := footprint.moved_package()):
+        old, new = map(folder_name, package)
+        name, kind = f"Move modules from {old} to {new}", "Evolution"
     if kind is None or len(name) > NAME_CHARS or not (done := footprint.described(commit.message)):
         return None
     author = commit.author.partition(" <")[0]
@@ -66,6 +69,8 @@ def _name(told: Told) -> str:
 
 
 def _is_telling(name: str, told: Told) -> bool:
+    if _BARE_REFACTORING.fullmatch(name) and not told.sentences:
+        return False
     if is_chore(name) or (told.move != "support" and _VAGUE.search(name)):
         return False
     return name.count(" ") >= (
@@ -86,7 +91,7 @@ def _kind(told: Told, footprint: Footprint) -> str | None:
             return "Evolution"
         case "swap" if (
             (told.has_reason and (in_product or footprint.others))
-            or files >= _WIDE
+            or files >= _FEW_FILES
             or (in_product and (is_described or _WHOLESALE.match(told.subject)))
             or (files and (footprint.manifests or reshaped))
         ):
@@ -98,14 +103,14 @@ def _kind(told: Told, footprint: Footprint) -> str | None:
             return "ArchitecturalChange"
         case "reshape" if files >= _WIDE and _DESIGN.match(told.subject):
             return "ArchitecturalChange"
-        case "reshape" if (reshaped and (files > 1 or is_described)) or is_argued:
+        case "reshape" if (reshaped and (files > 1 or is_described)) or (is_argued and files > 1):
             return "Evolution"
         case "retire" if footprint.with_status("D") and (is_described or files >= _WIDE):
             return "Evolution"
         case "retire" | "adopt" | "revert" if is_argued:
             return "Decision"
         case "introduce" if footprint.new_package() or (
-            footprint.with_status("A") and is_explained
+            footprint.with_status("A") and (is_explained or (is_described and files >= _WIDE))
         ):
             return "ArchitecturalChange"
     return None

@@ -22,7 +22,8 @@ _KINDS_OF_COMMIT = re.compile(
 _CHORE = re.compile(
     r"^\W*(?:docs?|tests?|style|lint|wip|fixup|squash|release|bump)\b|\(deps|\b(?:typos?|changelog"
     r"|readme|docstrings?|comments?|whitespace|unused|flake8|mypy|lint(?:ing)?|pep ?8|wording"
-    r"|leftovers?|from docs|cherry.?pick|links? (?:to|in)|type (?:hints?|annotations?)|review|nits?|testcases?|deprecated code|wip"
+    r"|leftovers?|from docs|cherry.?pick|links? (?:to|in)|impossible|svnmerge|merged? revisions?"
+    r"|type (?:hints?|annotations?)|review|nits?|testcases?|deprecated code|wip"
     r"|by (?:accident|mistake)|redundant|unnecessary|useless|unneeded|dead code)\b",
     re.I,
 )

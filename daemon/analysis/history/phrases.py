@@ -26,9 +26,11 @@ def without_tickets(text: str) -> str:
 
 def name_of(sentence: str) -> str:
     """Its main clause. Empty if that cannot be said briefly."""
-    name = without_tickets(sentence).replace("`", "")
-    if end := _NAME_END.search(name, 16):
-        name = name[: end.start()]
+    name = prose.finished(without_tickets(sentence)).rstrip(".!")
+    # What is quoted as code holds no end of a clause.
+    hidden = re.sub(r"`[^`]*`", lambda code: "X" * len(code[0]), name)
+    end = _NAME_END.search(hidden, 16)
+    name = name[: end.start() if end else None].replace("`", "")
     if len(name) > NAME_CHARS:
         name = re.sub(r" \([^()]*\)", "", name)
     if len(name) > NAME_CHARS:
@@ -36,7 +38,7 @@ def name_of(sentence: str) -> str:
         name = name[: max(ends, default=0)]
     if name.count("(") > name.count(")"):
         name = name.rpartition("(")[0]
-    return prose.finished(name).rstrip(".!…")
+    return name.rstrip(".,:;!… ")
 
 
 def day_of(time_ms: int) -> str:

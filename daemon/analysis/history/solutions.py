@@ -1,6 +1,7 @@
-"""Words a drawn lesson as a solution, if it was checked and reads well on its own."""
+"""Words a drawn lesson as a solution, if it reads well on its own."""
 
 import re
+from collections.abc import Iterator
 
 from loregraph.daemon.analysis.history.phrases import name_of
 from loregraph.daemon.sources.lessons import prose
@@ -8,31 +9,71 @@ from loregraph.daemon.sources.lessons.messages import is_chatty, is_request
 from loregraph.events.lessons import LessonDrawn
 
 _FEWEST_TOPIC_WORDS = 4
+_FEWEST_NAME_WORDS = 3
+_FEWEST_SHARED_WORDS = 2
 _PREAMBLE = re.compile(
-    r"^(?:the )?(?:\w+ )?(?:problem|cause|issue|bug)(?: is that| was that|:) ", re.I
+    r"^(?:the )?(?:\w+ )?(?:problem|cause|issue|bug|fix)(?: is that| was that| is to|:) ", re.I
 )
 _NO_NAME = re.compile(
-    r"^(?:[\W\d]|(?:not|because|in|if|when|now|the (?:same|current|fix))\b)|\blines? \d|[…→]| = "
-    r"|\b(?:root cause|issue|problem|feedback|comment|test\w*|lint\w*)\b",
+    r"^(?:[^\w-]|\d|(?:and|not|because|in|if|when|now|got|the (?:same|current|fix))\b)"
+    r"|\blines? \d"
+    r"|[…→]| = |[0-9a-f]{8}|\b(?:root cause|issue|problem|feedback|comment|test\w*|lint\w*|it)\b",
     re.I,
 )
-_OF_THE_TALK = re.compile(r"\blines? \d|#\d|^\W*\(?\d|\b(?:feedback|debug log\w*|you|your)\b", re.I)
+_FAULT = re.compile(
+    r"n['’]t\b|\b(?:not|no|never|cannot|but|only|too|twice|wrong\w*|missing|undefined|fail\w*"
+    r"|crash\w*|hangs?|blocks|leaks?|ignor\w+|overflows?|early|stale|slow|race|empty|broken|dies"
+    r"|times out|silently|instead of|refused|denied|invalid|\w*(?:error|exception))\b",
+    re.I,
+)
+_REMEDY = re.compile(
+    r"(?:use|make|move|remove|replace|switch|skip|check|pass|set|drop|treat|keep|append|change"
+    r"|guard|escape|retry|pin|wait|catch|sort|wrap|\w+i[sz]e) ",
+    re.I,
+)
+_OF_THE_TALK = re.compile(
+    r"\blines? \d|#\d|^\W*\d|^[\"_]|\b(?:feedback|debug log\w*|you|your|the comment)\b", re.I
+)
+# A test that the agent's own edit broke a minute ago teaches nobody.
+_OWN_SLIP = re.compile(r"“(?:\S*(?:_test|\.test|\.spec)\.\w+:\d|--- FAIL)")
+_ASIDE = re.compile(r" \((?:observation|item|issue|line|step)s? [^)]*\)")
 
 
 def solution_of(lesson: LessonDrawn) -> tuple[str, str, str] | None:
     """Its name, the problem and the fix."""
-    told, _, cause = lesson.problem.partition("Cause: ")
-    stated = [s for s in prose.sentences(told) if not (is_chatty(s) or is_request(s))]
-    errors = [s for s in prose.sentences(told) if s.startswith("The error was “") and "”" in s]
-    problem = " ".join([*(errors or stated)[:2], cause]).strip()
+    told, _, cause = _ASIDE.sub("", lesson.problem).partition("Cause: ")
+    sentences = prose.sentences(told)
+    errors = [s for s in sentences if s.startswith("The error was “") and "”" in s]
+    stated = [s for s in sentences if _stands_alone(s) and not errors]
+    problem = " ".join([*errors[:1], *stated[:3], cause]).strip()
     fix = " ".join(s for s in prose.sentences(lesson.fix) if not _OF_THE_TALK.search(s))
-    if min(len(prose.topic(problem)), len(prose.topic(fix))) < _FEWEST_TOPIC_WORDS:
+    wrong, done = prose.topic(problem), prose.topic(fix)
+    if (
+        min(len(wrong), len(done)) < _FEWEST_TOPIC_WORDS
+        or len(wrong & done) < _FEWEST_SHARED_WORDS
+        or not lesson.fix.startswith(fix[:20])
+        or not _FAULT.search(problem)
+        or _OWN_SLIP.search(problem)
+    ):
         return None
-    if not lesson.fix.startswith(fix[:20]):
-        return None
-    for title in (lesson.title, *prose.sentences(cause)[:1]):
-        name = name_of(_PREAMBLE.sub("", title))
+    for name in _names(_ASIDE.sub("", lesson.title), [*stated, *prose.sentences(cause)], fix):
+        words = prose.topic(name)
         is_talk = is_chatty(name) or prose.leans_back(name) or _NO_NAME.search(name)
-        if not is_talk and len(prose.topic(name)) >= _FEWEST_TOPIC_WORDS - 1:
+        is_apt = words & done or name in problem
+        if not is_talk and is_apt and len(words) >= _FEWEST_NAME_WORDS:
             return name, problem, fix
     return None
+
+
+def _stands_alone(sentence: str) -> bool:
+    is_talk = is_chatty(sentence) or is_request(sentence) or _OF_THE_TALK.search(sentence)
+    return not is_talk and len(prose.topic(sentence)) >= _FEWEST_NAME_WORDS
+
+
+def _names(title: str, problem: list[str], fix: str) -> Iterator[str]:
+    """What is wrong, or else what was done. A sentence cut short may tell neither."""
+    for sentence in (title, *problem):
+        if _FAULT.search(name := name_of(_PREAMBLE.sub("", sentence))):
+            yield name
+    if _REMEDY.match(name := name_of(_PREAMBLE.sub("", prose.sentences(fix)[0]))):
+        yield re.split(r", (?:and|then) ", name)[0]
