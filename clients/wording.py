@@ -90,9 +90,3 @@ def model_state(model: Model) -> str:
     if model.state == "ready":
         return f"{model.name}; passages embedded: {model.embedded:,}. {model.message}".strip()
     return f"{_WITHOUT_MODEL[model.state]}. {model.message or 'Search is by keywords alone.'}"
-
-
-def some(items: list[str], most: int) -> str:
-    """The first few, and how many more there are."""
-    more = len(items[most:])
-    return ", ".join(items[:most]) + (f" and {more:,} more" if more else "")

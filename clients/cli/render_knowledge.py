@@ -7,9 +7,9 @@ import msgspec
 
 from loregraph.clients.cli.render import Lines, caveats, notes
 from loregraph.clients.cli.terminal import plain, styled
-from loregraph.clients.wording import cited, some
+from loregraph.clients.wording import cited
 from loregraph.events import registers, replies
-from loregraph.events.wording import counted
+from loregraph.events.wording import counted, first_few
 
 _MOST_LISTED = 10
 _PROSE_FIELDS = ("description", "problem", "solution", "quick_reference")
@@ -131,7 +131,7 @@ def _entity(entity: replies.Entity) -> Lines:
         "tags": ", ".join(entity.tags),
         "about": ", ".join(entity.about),
         "stale": " ".join(entity.stale_because),
-        "evidence": some(
+        "evidence": first_few(
             [cited(item) for item in entity.evidence if not item.author], _MOST_LISTED
         ),
         "insight": _insight(entity.fields.get(registers.INSIGHT)),

@@ -7,9 +7,9 @@ import msgspec
 from loregraph.clients import run_wording
 from loregraph.clients.cli.render import Lines, holdings, notes, problems
 from loregraph.clients.cli.terminal import plain, styled
-from loregraph.clients.wording import some
 from loregraph.events import replies
 from loregraph.events.run_replies import Run, Runs, Workflows
+from loregraph.events.wording import first_few
 
 _MOST_PROBLEMS = 10
 _MOST_NAMED = 5
@@ -28,8 +28,8 @@ def updated(reply: replies.Updated) -> Lines:
     yield f"It holds {holdings(reply.counts)}."
     if run and not reply.dry_run:
         rows = {
-            "Insights": some(run_wording.documents(run), 1),
-            "To commit": some(run_wording.change_files(run), 1),
+            "Insights": first_few(run_wording.documents(run), 1),
+            "To commit": first_few(run_wording.change_files(run), 1),
             "Export": None if is_stopped else reply.export,
             "Checkpoint": None if is_stopped else reply.checkpoint,
             "Steps": f"loregraph runs {run.id}",

@@ -5,8 +5,8 @@ import msgspec
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.pages import footer, freshness, notes, person
-from loregraph.clients.wording import some
 from loregraph.events import replies
+from loregraph.events.wording import first_few
 
 _EVENTS = {
     ("alive", False): "forgot it",
@@ -22,7 +22,7 @@ def edited(done: str, reply: replies.Edited, status: replies.Status) -> Page:
     else:
         lead = ["This is private: it stays in this clone, and there is nothing to commit."]
     if reply.documents:
-        lead.append(f"Insight documents written: {some(list(map(code, reply.documents)), 3)}.")
+        lead.append(f"Insight documents written: {first_few(list(map(code, reply.documents)), 3)}.")
     if not entity.forgotten:
         facts = [
             entity.type and f"type {code(entity.type, 60)}",

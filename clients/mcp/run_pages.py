@@ -9,10 +9,9 @@ from loregraph.clients import run_wording
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.pages import freshness, notes
-from loregraph.clients.wording import some
 from loregraph.events.replies import Running, Status, Updated
 from loregraph.events.run_replies import Run
-from loregraph.events.wording import counted
+from loregraph.events.wording import counted, first_few
 
 _MOST_NAMED = 10
 _MOST_PATHS = 5
@@ -32,7 +31,8 @@ def updated(reply: Updated, status: Status) -> Page:
     if not (reply.dry_run or is_stopped) and reply.export and reply.checkpoint:
         lead.append(f"Export: {code(reply.export)}. Checkpoint: {code(reply.checkpoint)}.")
     if changes := run_wording.change_files(run):
-        lead.append(f"This changes shared knowledge: commit {some(list(map(code, changes)), 3)}.")
+        files = first_few(list(map(code, changes)), 3)
+        lead.append(f"This changes shared knowledge: commit {files}.")
     if run and not reply.dry_run:
         lead += [f"Run {code(run.id)} of {code(run.workflow)}.", _way_on(run)]
     documents = run_wording.documents(run)
@@ -85,7 +85,7 @@ def logged(run: Run, status: Status) -> Page:
 
 
 def ignored(names: list[str], root: Path) -> str:
-    listed = some([code(name, 60) for name in names], _MOST_NAMED)
+    listed = first_few([code(name, 60) for name in names], _MOST_NAMED)
     return f"Ignored parameters: {listed}. The project is {code(str(root))}; `projectPath` sets it."
 
 

@@ -17,10 +17,10 @@ from loregraph.events import registers
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import signature
 from loregraph.events.paths import INSIGHTS_FOLDER, Project
+from loregraph.events.wording import first_few
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.lens import shared_now
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.wording import first_few
 
 _PRIVATE = "private.json"
 _STEM_BYTES = 120

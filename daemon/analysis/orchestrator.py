@@ -25,7 +25,7 @@ from loregraph.events.findings import Output
 
 _THREADS = 4
 _HEARTBEAT_S = 0.1
-_ALWAYS_RUN = (*FINDERS, "content_validation", "persistence")
+_ALWAYS_RUN = (*FINDERS, "content_validation", "ontology_classification", "persistence")
 _DIAGNOSE = (
     "A step of a tool that analyses a git repository has failed. From its error, say in one "
     "sentence what the likely cause is and what the user can do, and whether running the step "
@@ -143,6 +143,10 @@ class Orchestrator:
             *(self._after_review(step, task, output) if step.agent == "quality_assurance" else ()),
             *self._after_llm(step),
         ]
+        if task.faults and not (output.findings or output.amendments):
+            events.append(
+                self._decided(step, Route("skip", "The retry mended none of its faults."))
+            )
         self._journal.record(*events)
 
     def _after_failure(self, step: StepSpec, task: Task[Any], message: str) -> Route:
@@ -170,15 +174,12 @@ class Orchestrator:
             own = {(finding.id, False) for finding in work.findings}
             own |= {(one.id, True) for one in work.amendments if one.reading}
             faults = [fault for fault in output.faults if (fault.finding, fault.in_reading) in own]
-            for decided in (
-                route(step.name, len(own), faults, may_retry=self._may_retry(step)) if own else ()
-            ):
+            routes = route(step.name, len(own), faults, may_retry=self._may_retry(step))
+            for decided in routes if own else ():
                 # Its other work, such as significance, stands even if all that it brought is bad.
-                is_needed = decided.decision == "skip" and work.amendments
-                yield self._decided(
-                    step,
-                    msgspec.structs.replace(decided, decision="proceed") if is_needed else decided,
-                )
+                if decided.decision == "skip" and work.amendments:
+                    decided = msgspec.structs.replace(decided, decision="proceed")
+                yield self._decided(step, decided)
                 if decided.decision == "retry" and not task.llm:
                     yield from self._raise_the_bar(
                         step, work, {f.finding for f in faults}, confidences

@@ -44,6 +44,8 @@ class World:
     run: str
     is_dry: bool = False
     """Nothing may be written or sent."""
+    moves_checkpoint: bool = True
+    """False for a workflow of the user's own, which may leave out what the usual one would find."""
     llm: Llm | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     stopping: threading.Event = field(default_factory=threading.Event)

@@ -41,8 +41,9 @@ class StepSpec(pydantic.BaseModel, extra="forbid", str_strip_whitespace=True):
 
     @pydantic.model_validator(mode="after")
     def _suits_its_agent(self) -> "StepSpec":
-        self.name = self.name or self.agent
-        self.agent = re.sub(r"[- ]", "_", self.agent.lower())
+        self.agent = _spelled(self.agent)
+        self.name = _spelled(self.name) or self.agent
+        self.needs = list(dict.fromkeys(map(_spelled, self.needs)))
         if self.agent not in AGENTS:
             raise ValueError(f"there is no agent {self.agent!r}; the agents: {', '.join(AGENTS)}")
         model = agent_named(self.agent).Parameters
@@ -112,6 +113,7 @@ class WorkflowSpec(pydantic.BaseModel, extra="forbid"):
         return found
 
     def with_parameters(self, parameters: Mapping[str, Mapping[str, Any]]) -> "WorkflowSpec":
+        parameters = {_spelled(name): values for name, values in parameters.items()}
         if unknown := sorted(parameters.keys() - {step.name for step in self.steps}):
             steps = ", ".join(step.name for step in self.steps)
             raise _unfit(self.name, f"it has no step {unknown[0]!r}; its steps: {steps}")
@@ -160,6 +162,10 @@ def read_workflow(project: Project, name: str, file: Path, path: str | None) -> 
     if path is None and name == COMPLETE:
         document |= {"scope": "complete", "description": "Analyses all commits and chats anew."}
     return _validated({**document, "name": name}, path or name)
+
+
+def _spelled(name: str) -> str:
+    return re.sub(r"[- ]", "_", name.lower())
 
 
 def _check_shape(text: str) -> None:

@@ -53,7 +53,15 @@ def analyse(
     start, earlier = _to_resume(call, request, workflow, scope)
     run_id = start.run if start else job.id
     base = _committed_view(call)
-    world = World(call.engine, call.project, base, run_id, request.dry_run, cancelled=job.unwanted)
+    world = World(
+        call.engine,
+        call.project,
+        base,
+        run_id,
+        request.dry_run,
+        not is_custom,
+        cancelled=job.unwanted,
+    )
     live.id, live.cancelled, live.ended = run_id, world.cancelled, threading.Event()
     try:
         return runner.execute(

@@ -15,10 +15,10 @@ from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.files import decode_text, read_limited
 from loregraph.events.redaction import mask_fields, without_secrets
 from loregraph.events.registers import hash_value, key_of
+from loregraph.events.wording import first_few
 from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.lessons.recorded import record_of
 from loregraph.projections.lessons.session import Record, session_name, story_of
-from loregraph.projections.wording import first_few
 
 _MOST_FAILURES = 1000
 

@@ -3,6 +3,7 @@
 import time
 
 from loregraph.daemon.analysis.documents import write_insights
+from loregraph.daemon.analysis.workflow import COMPLETE, INCREMENTAL
 from loregraph.daemon.handlers import analysing
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.views import old_code
@@ -185,7 +186,11 @@ def _persisted(run: Run | None) -> dict[str, int]:
 def _has_covered_all(run: Run) -> bool:
     """Otherwise the next run, ours or a teammate's, would pass over what this one left out."""
     ended = {step.agent for step in run.steps if step.state in ("done", "skipped")}
-    return ended >= {"git_history", "vibe_history", "persistence"}
+    return run.workflow in (INCREMENTAL, COMPLETE) and ended >= {
+        "git_history",
+        "vibe_history",
+        "persistence",
+    }
 
 
 def _conclude(

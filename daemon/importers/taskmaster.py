@@ -6,9 +6,9 @@ import pydantic
 
 from loregraph.daemon.importers.cckms import check
 from loregraph.events.registers import hash_value, key_of
+from loregraph.events.wording import first_few
 from loregraph.projections.lessons.cckms_files import MARK_VERSION
 from loregraph.projections.lessons.session import Record, texts
-from loregraph.projections.wording import first_few
 
 _FINISHED = ("done", "completed")
 

@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from loregraph.events.wording import first_few
 from loregraph.projections.code.kin import kin
 from loregraph.projections.code.linking.linker import Edge
 from loregraph.projections.code.past import Past
 from loregraph.projections.code.roles import is_runnable_test, module_name, tested_name
 from loregraph.projections.code.view import CodeView
-from loregraph.projections.wording import first_few
 
 Changes = Mapping[str, Sequence[str] | None]
 """By path, the symbols that change; None for a whole file."""

@@ -6,11 +6,11 @@ from loregraph.events import registers, replies
 from loregraph.events.errors import bad_request
 from loregraph.events.registers import key_of
 from loregraph.events.times import iso_or_none
+from loregraph.events.wording import first_few
 from loregraph.projections.lessons.collected import without_copies
 from loregraph.projections.lessons.learnt import ID_PREFIX, learnt_lessons
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 _STALE = "The files that its fix changed are gone, or were changed again well after it."
 

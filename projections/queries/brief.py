@@ -9,6 +9,7 @@ from loregraph.events import registers
 from loregraph.events.log import LogReader
 from loregraph.events.observed import TurnSeen
 from loregraph.events.replies import Evidence, Group, Hit, Results
+from loregraph.events.wording import first_few
 from loregraph.projections.lessons.collected import all_lessons
 from loregraph.projections.lessons.deleted_tests import DeletedTests
 from loregraph.projections.lessons.lesson import Lesson
@@ -20,7 +21,6 @@ from loregraph.projections.search.documents import is_ours
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.sessions import Transcript
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 _DAY_MS = 86_400_000
 _RECENT_MS = 14 * _DAY_MS

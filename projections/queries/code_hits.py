@@ -10,13 +10,13 @@ from loregraph.events import registers
 from loregraph.events.code_facts import Symbol
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.times import iso
+from loregraph.events.wording import first_few
 from loregraph.projections.code.content import Section
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.knowledge.anchors import split, uncommitted_files
 from loregraph.projections.knowledge.staleness import present_places
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 if TYPE_CHECKING:
     from loregraph.projections.code.linking.linker import Edge

@@ -7,6 +7,7 @@ from typing import Literal
 
 from loregraph.events.code_replies import Impact
 from loregraph.events.replies import Evidence, Hit
+from loregraph.events.wording import first_few
 from loregraph.projections.code.blast import Blast, Changes, Reached
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.linking.linker import Edge
@@ -16,7 +17,6 @@ from loregraph.projections.queries.hits import entity_hit
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import exact_name
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 Risk = Literal["none", "low", "medium", "high"]
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from loregraph.events.replies import Evidence, Group, Hit, Results
 from loregraph.events.times import iso
+from loregraph.events.wording import first_few
 from loregraph.projections.digest import hash_of
 from loregraph.projections.lessons.collected import all_lessons
 from loregraph.projections.lessons.lesson import Lesson
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 Cluster = list[Lesson]
 """Oldest first."""

@@ -8,10 +8,10 @@ import msgspec
 from loregraph.events import registers
 from loregraph.events.authored import AUTHORED_RANK, FOREIGN_ORIGINS
 from loregraph.events.replies import Hit
+from loregraph.events.wording import first_few
 from loregraph.projections.lessons.learnt import learnt_lessons
 from loregraph.projections.queries.hits import entity_hit
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 
 class Outdated(msgspec.Struct, frozen=True):

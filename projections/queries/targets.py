@@ -6,8 +6,8 @@ import msgspec
 
 from loregraph.events.code_facts import Symbol
 from loregraph.events.errors import LoregraphError
+from loregraph.events.wording import first_few
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 _SUGGESTIONS = 4
 

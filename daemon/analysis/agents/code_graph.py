@@ -12,9 +12,8 @@ from loregraph.daemon.analysis.structure.outline import outline_of
 from loregraph.daemon.analysis.task import AgentParameters, Task, World
 from loregraph.events.errors import LoregraphError
 from loregraph.events.findings import Output
-from loregraph.events.wording import counted
+from loregraph.events.wording import counted, first_few
 from loregraph.projections.queries.ask import MOST_CHARS, ask
-from loregraph.projections.wording import first_few
 
 _MOST_ANSWERS = 10
 

@@ -13,10 +13,9 @@ from loregraph.daemon.analysis.task import AgentParameters, Task
 from loregraph.events.findings import Amendment, Output
 from loregraph.events.replies import Evidence
 from loregraph.events.times import iso
-from loregraph.events.wording import counted
+from loregraph.events.wording import counted, first_few
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.view import View
-from loregraph.projections.wording import first_few
 
 _FINDINGS_A_LOCK = 25
 _SURE_LINK = 0.8

@@ -111,7 +111,11 @@ def _news(
 
 
 def _record(task: Task[Parameters], held: derivation.Held, by_llm: list[EntityEdited]) -> list[str]:
-    world, engine, agents = task.world, task.world.engine, task.before.agents
+    world, engine, agents = (
+        task.world,
+        task.world.engine,
+        task.before.agents if task.world.moves_checkpoint else (),
+    )
     recorder, found = engine.sharing.recorder, engine.ledger.state.knowledge.found
     drafts = {
         name: [draft(recorder.without_erased(edit)) for edit in edits]

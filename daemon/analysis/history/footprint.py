@@ -8,9 +8,8 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events.observed import Change
-from loregraph.events.wording import counted
+from loregraph.events.wording import counted, first_few
 from loregraph.projections.code.roles import role_of
-from loregraph.projections.wording import first_few
 
 _CODE = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|cs|swift|[ch](?:pp|xx)?|cc|mm?|exs?|lua"

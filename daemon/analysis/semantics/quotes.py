@@ -10,8 +10,8 @@ from loregraph.events.errors import LoregraphError
 from loregraph.events.files import decode_text
 from loregraph.events.observed import CommitSeen, TurnSeen
 from loregraph.events.replies import Evidence
+from loregraph.events.wording import first_few
 from loregraph.projections.search.excerpts import shorten
-from loregraph.projections.wording import first_few
 
 _QUOTED_CHARS = 700
 _QUOTED_LINES = 60
