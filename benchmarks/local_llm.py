@@ -24,18 +24,22 @@ def main() -> None:
     parser.add_argument("--model", default="default")
     parser.add_argument("--findings", type=int, default=6, help="how many the model reads")
     parser.add_argument("--batch", type=int, default=2, help="how many share a prompt")
+    parser.add_argument("--insights", type=int, default=1, help="how many it summarises")
     arguments = parser.parse_args()
-    reading = {"max_readings": arguments.findings, "batch_size": arguments.batch}
+    parameters = {
+        "semantic_analysis": {"max_readings": arguments.findings, "batch_size": arguments.batch},
+        "insight_generation": {"max_insights": arguments.insights},
+    }
     with tempfile.TemporaryDirectory() as config, scratch_repository(arguments.repository) as clone:
         os.environ["XDG_CONFIG_HOME"] = config
         Path(config, "loregraph").mkdir()
         Path(config, "loregraph", "config.toml").write_text(
-            "embeddings = false\n[llm]\ntimeout_seconds = 300\nmax_reply_tokens = 600\n"
+            "embeddings = false\n[llm]\ntimeout_seconds = 300\nmax_reply_tokens = 2000\n"
             "[llm.custom]\n"
             f"base_url = {json.dumps(arguments.url)}\nmodel = {json.dumps(arguments.model)}\n"
         )
         lore = Client(clone, timeout=600)
-        run = lore.update(parameters={"semantic_analysis": reading}).run
+        run = lore.update(parameters=parameters).run
         if run is None:
             sys.exit("The repository has nothing to analyse.")
         replies = [event.body for event in lore.log(type="llm.replied", limit=1000).events]

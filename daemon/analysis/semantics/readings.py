@@ -35,7 +35,8 @@ _INSTRUCTIONS = (
 
 class Claim(pydantic.BaseModel):
     text: str = pydantic.Field(max_length=500)
-    evidence: list[int] = pydantic.Field(max_length=10)
+    # The schema asks for evidence, but one claim without any need not spoil a whole reply.
+    evidence: list[int] = pydantic.Field(max_length=10, json_schema_extra={"minItems": 1})
 
 
 class Verdict(pydantic.BaseModel):
