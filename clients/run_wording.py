@@ -41,7 +41,10 @@ def headline(reply: Updated) -> str:
 
 def made(reply: Updated) -> str:
     verb = "It would create" if reply.dry_run else "Created"
-    return f"{verb} {_made(reply.stats)}."
+    steps = [step for step in (reply.run.steps if reply.run else ()) if step.agent == "persistence"]
+    retired = sum(step.counts.get("retired", 0) for step in steps)
+    gone = f", and {'retire' if reply.dry_run else 'retired'} {counted(retired, 'finding')}"
+    return f"{verb} {_made(reply.stats)}{gone * bool(retired)}."
 
 
 def _made(stats: Stats) -> str:

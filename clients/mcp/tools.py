@@ -248,10 +248,12 @@ def _ask(lore: Client, given: Ask) -> Page:
 
 
 def _create_insight(lore: Client, given: CreateInsight) -> Page:
+    lines = given.insights.splitlines()
+    said = [line for line in lines if not line.startswith("#")] if lines[1:] else lines
     edited = lore.add(
         given.entity_name,
         type=given.entity_type or None,
-        observation=given.insights,
+        observation="\n".join(said).strip() or given.insights,
         insight=given.insights,
         significance=given.significance,
         tag=given.tags,

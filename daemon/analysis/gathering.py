@@ -28,7 +28,6 @@ def gather(outputs: Iterable[Output], agents: Iterable[str]) -> tuple[list[Findi
                 )
             elif not fault.in_reading:
                 findings.pop(fault.finding, None)
-                dropped[fault.finding] = fault.message
         covers += output.covers
         dropped |= output.dropped
         refreshed |= output.refreshed

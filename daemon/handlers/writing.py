@@ -33,6 +33,9 @@ def add(call: Call, request: requests.Add) -> replies.Edited:
     def labels(given: requests.Texts | None, clean: Callable[[str], str]) -> list[str] | None:
         return None if given is None else [clean(text) for text in several(given) if text.strip()]
 
+    with call.engine.ledger.lock:
+        entity = call.engine.ledger.state.knowledge.lens().entity(key_of(request.name))
+        former = entity.extra(registers.INSIGHT)
     insight = None if request.insight is None else _prose(call, request.insight, "An insight")
     given = Addition(
         name=_label(call, request.name, "A name"),
@@ -52,6 +55,8 @@ def add(call: Call, request: requests.Add) -> replies.Edited:
         call, request, given.name, lambda a: a.add(anchored(view, given) if view else given)
     )
     if insight is not None:
+        if former not in (None, insight):
+            edited.notes.append("It replaces the insight document; `history` has the former one.")
         _write_documents(call, edited)
     return edited
 

@@ -83,6 +83,15 @@ def refreshed_edit(view: View, edit: EntityEdited, about: Sequence[str]) -> Enti
     return msgspec.structs.replace(edit, writes=registers.in_order([*kept, *_places(view, about)]))
 
 
+def added_to(former: EntityEdited, new: EntityEdited) -> EntityEdited:
+    """With what only the new edit says. One that was merged into another entity stays as it is."""
+    slots = {item.slot for item in former.writes}
+    news = [item for item in new.writes if item.slot not in slots]
+    if (former.key, former.private) != (new.key, new.private):
+        return former
+    return msgspec.structs.replace(former, writes=registers.in_order([*former.writes, *news]))
+
+
 def held_edits(knowledge: Knowledge, finding: str) -> list[EntityEdited]:
     return [knowledge.edits[edit_id].edit for edit_id in knowledge.found.get(finding, ())]
 

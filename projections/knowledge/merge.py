@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from loregraph.events import registers
-from loregraph.events.authored import FOREIGN_ORIGINS, EntityEdited, Write
+from loregraph.events.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
 
 Slot = tuple[str, str]
 
@@ -54,6 +54,12 @@ class Entity(msgspec.Struct, frozen=True):
     @property
     def name(self) -> str:
         return str(self.value(registers.NAME, self.key))
+
+    @property
+    def is_derived(self) -> bool:
+        """Analysis found it, and nobody has added to it."""
+        living = self.winners.get((registers.ALIVE, ""))
+        return living is not None and living.edit.rank < AUTHORED_RANK
 
     @property
     def newest_ms(self) -> int:

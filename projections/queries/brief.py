@@ -246,7 +246,9 @@ def _knowledge(view: View, work: _Work) -> list[Hit]:
         significance = significance_of(entity.value(registers.SIGNIFICANCE)) or 5
         is_notable = significance >= _ALWAYS_TOLD or work.now_ms - entity.newest_ms <= _RECENT_MS
         if key in near or (is_notable and not entity.value(registers.ABOUT)):
-            ranked.append((key not in near, -significance, -entity.newest_ms, key))
+            ranked.append(
+                (entity.is_derived, key not in near, -significance, -entity.newest_ms, key)
+            )
     hits = [
         entity_hit(view, view.knowledge.entity(row[-1])) for row in sorted(ranked)[:_MOST_COMMITS]
     ]

@@ -175,7 +175,10 @@ def commit_hit(view: View, sha: str) -> Hit:
 
 
 def entities_about(view: View, places: set[str]) -> list[str]:
-    """The keys of the entities that are about these paths or symbols, or a folder above them."""
+    """The keys of the entities that are about these paths or symbols, or a folder above them.
+
+    What people wrote comes first.
+    """
     wanted = set(places)
     for place in places:
         path, _, qualname = place.partition(":")
@@ -192,7 +195,7 @@ def entities_about(view: View, places: set[str]) -> list[str]:
         listed = [*entity.value(registers.ABOUT, ()), *present_places(view, entity)]
         return any(place in wanted or place.partition(":")[0] in places for place in listed)
 
-    return sorted(filter(is_about, keys))
+    return sorted(filter(is_about, keys), key=lambda k: (view.knowledge.entity(k).is_derived, k))
 
 
 def _former_names(view: View, places: set[str]) -> Iterator[str]:

@@ -167,8 +167,10 @@ def _entity(view: View, entity: Entity) -> Candidate:
     def hit(excerpt: Excerpt) -> Hit:
         return entity_hit(view, entity, excerpt.snippet if excerpt.first < prose_lines else None)
 
-    # Somebody chose to write this down.
-    weight = 1.5 * (_STALE_WEIGHT if is_stale(view, entity) else 1.0)
+    # It counts for more if somebody chose to write it down.
+    weight = (0.8 if entity.is_derived else 1.5) * (
+        _STALE_WEIGHT if is_stale(view, entity) else 1.0
+    )
     text = "\n".join([*prose, "·", *labels])
     return Candidate(text, hit, weight, names=(entity.name,), time_ms=entity.newest_ms)
 

@@ -232,5 +232,11 @@ def _hotspots(view: View, sources: list[str]) -> list[Hit]:
 def _key_knowledge(view: View, limit: int) -> list[Hit]:
     keys = list(view.state.knowledge.entities)[:_MOST_ENTITIES_RANKED]
     entities = [entity for key in keys if (entity := view.knowledge.entity(key)).alive]
-    entities.sort(key=lambda e: (-(significance_of(e.value(registers.SIGNIFICANCE)) or 5), e.key))
+    entities.sort(
+        key=lambda e: (
+            e.is_derived,
+            -(significance_of(e.value(registers.SIGNIFICANCE)) or 5),
+            e.key,
+        )
+    )
     return [entity_hit(view, entity) for entity in entities[: min(limit, 5)]]

@@ -46,7 +46,7 @@ class Edit(msgspec.Struct, frozen=True):
 
 
 def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit: int) -> Results:
-    """Decisions first; then each commit, the one with most of the lines first, and its chat."""
+    """Recorded decisions first; then each commit, the one with most of the lines first, and its chat."""
     asked = [line for line in blamed if line.is_asked]
     by_commit: dict[str | None, list[Blamed]] = defaultdict(list)
     for line in asked:
@@ -73,7 +73,8 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
             hit.score = round(len(lines) / total, 3)
             hit.evidence += [Evidence(commit=sha)] if sha and hit.kind == "turn" else []
             hits.setdefault(hit.id, hit)
-    results = [*_decisions(view, target, list(hits.values())), *hits.values()]
+    recorded, found = _decisions(view, target, list(hits.values()))
+    results = [*recorded, *hits.values(), *found]
     return Results(results=results[:limit], truncated=len(results) > limit, notes=notes)
 
 
@@ -81,7 +82,8 @@ def why_without_blame(view: View, target: Target, limit: int) -> Results:
     """The commits that changed the file, the newest first."""
     touches = view.past.of(target.path)[::-1][: limit + 1]
     hits = [commit_hit(view, touch.sha) for touch in touches]
-    results = [*_decisions(view, target, hits), *hits]
+    recorded, found = _decisions(view, target, hits)
+    results = [*recorded, *hits, *found]
     note = "This clone lacks the file's older versions, so these are the commits of the whole file."
     return Results(results=results[:limit], truncated=len(results) > limit, notes=[note])
 
@@ -210,11 +212,20 @@ def _edit_hit(
     return hit
 
 
-def _decisions(view: View, target: Target, hits: list[Hit]) -> list[Hit]:
-    """The entities about the place, then those that cite one of these commits or turns."""
+def _decisions(view: View, target: Target, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+    """What people recorded of the place or of these commits and turns, and what analysis did.
+
+    The latter is about many files, so it counts only where it cites these.
+    """
     place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
-    keys = dict.fromkeys([*entities_about(view, {place}), *_citing(view, hits)])
-    return [entity_hit(view, view.knowledge.entity(key)) for key in keys]
+    citing = _citing(view, hits)
+    entities = list(
+        map(view.knowledge.entity, dict.fromkeys([*entities_about(view, {place}), *citing]))
+    )
+    return (
+        [entity_hit(view, one) for one in entities if not one.is_derived],
+        [entity_hit(view, one) for one in entities if one.is_derived and one.key in citing],
+    )
 
 
 def _citing(view: View, hits: list[Hit]) -> list[str]:

@@ -18,6 +18,10 @@ from loregraph.projections.knowledge import derivation
 from loregraph.projections.view import View
 
 _MOST_NAMED = 20
+_AMENDERS = {
+    *("semantic_analysis", "deduplication", "ontology_classification"),
+    *("observation_generation", "documentation_linker", "insight_generation"),
+}
 
 
 class Parameters(AgentParameters):
@@ -55,7 +59,10 @@ _NOUNS = (
 def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[EntityEdited]]:
     """What each changed finding is from now on, and what goes in a change file."""
     knowledge, before = view.state.knowledge, task.before
-    held: derivation.Held = {finding: [] for finding in knowledge.found if before.retires(finding)}
+    # A run that leaves out agents or findings must not undo what a whole one has made.
+    only_adds = not (task.world.moves_checkpoint and before.agents >= _AMENDERS)
+    retires = before.dropped.__contains__ if only_adds else before.retires
+    held: derivation.Held = {finding: [] for finding in knowledge.found if retires(finding)}
     for finding_id, about in before.refreshed.items():
         if finding_id not in held:
             edits = derivation.held_edits(knowledge, finding_id)
@@ -64,7 +71,8 @@ def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[En
     for finding in task.findings:
         edit = derivation.finding_edit(view, finding)
         if not finding.by_llm:
-            held[finding.id] = [edit]
+            former = derivation.held_edits(knowledge, finding.id) if only_adds else []
+            held[finding.id] = [derivation.added_to(one, edit) for one in former] or [edit]
         elif view.knowledge.entity(edit.key).alive is None:
             by_llm.append(edit)
         by_llm += filter(None, [derivation.reading_edit(view, finding, now_ms())])

@@ -45,6 +45,8 @@ def test_a_run_creates_once_and_replays_to_the_same(repo, lore):
     assert exported(repo) == [name] and repo.git("status", "--porcelain") == ""
     assert lore.status().digests.shared == shared
 
+    assert [hit.kind for hit in lore.why("shop/feed.py:2").results] == ["commit", "entity"]
+
     second = lore.update()
     assert (second.run, second.position) == (None, first.position)
     digests = lore.status().digests
@@ -112,6 +114,18 @@ def test_findings_that_say_too_little_are_retried_and_then_skipped(repo, lore):
     assert "says too little" in run.routing_history[0].guidance[0]
     assert lore.status().counts.entities == 0 and not (repo.root / CHECKPOINT).exists()
     assert lore.update().stats.entities_created == 1
+
+
+def test_a_smaller_workflow_takes_nothing_away(repo, lore):
+    repo.commit("Start", {"README.md": "A shop.\n"})
+    decide(repo)
+    assert lore.update().stats.insights_generated == 1
+    before = lore.status().digests.knowledge
+    steps = "scope: complete\nsteps:\n  - {agent: git_history, parameters: {min_confidence: %d}}"
+    for bar in (0, 1):
+        repo.write(".data/workflows/own.yaml", steps % bar + CHECKED % 1)
+        assert lore.update(workflow="own").run.state == "completed"
+        assert lore.status().digests.knowledge == before
 
 
 def test_a_broken_ontology_is_escalated_and_the_rest_is_kept(repo, lore):

@@ -95,7 +95,7 @@ def test_patterns_are_found_without_an_llm_and_retired_when_they_end(repo, lore)
     assert decorator.significance > coupling.significance
     assert (failure.private, coupling.private) == (True, False)
     repo.commit("drop", {"shop/ab.py": None, "shop/cd.py": None})
-    analysed(lore)
+    lore.update()
     hits = lore.search("convention", kind="entity").results
     assert not {DECORATOR, HOOK} & {hit.title for hit in hits}
 
