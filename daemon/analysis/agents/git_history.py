@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from loregraph.daemon.analysis.history.commit_findings import ID_PREFIX, commit_finding
 from loregraph.daemon.analysis.history.commit_messages import move_of
+from loregraph.daemon.analysis.history.standing import Head, superseded
 from loregraph.daemon.analysis.task import AgentParameters, Task
+from loregraph.daemon.sources.git.runner import Git
 from loregraph.events.findings import Finding, Output
 from loregraph.events.observed import CommitSeen
 from loregraph.events.wording import counted
@@ -32,10 +34,14 @@ def run(task: Task[Parameters]) -> Output:
     # A commit's message cannot say more at a second reading.
     left_out = reverted.keys() | {fault.finding.removeprefix(ID_PREFIX) for fault in task.faults}
     events = _promising(task, {sha: c for sha, c in commits.items() if sha not in left_out})
+    found = list(filter(None, map(commit_finding, events)))
+    earlier = _promising(task, _put_in_doubt(task, commits))
+    dead = _dead(task, [*found, *filter(None, map(commit_finding, earlier))])
+    dead |= {ID_PREFIX + sha: f"It was reverted by {by[:8]}." for sha, by in reverted.items()}
     findings = [
         _as_it_is_now(task, finding)
-        for finding in filter(None, map(commit_finding, events))
-        if finding.significance >= task.parameters.min_significance
+        for finding in found
+        if finding.id not in dead and finding.significance >= task.parameters.min_significance
     ]
     return Output(
         confidence=statistics.fmean([finding.confidence for finding in findings] or [1.0]),
@@ -43,7 +49,7 @@ def run(task: Task[Parameters]) -> Output:
         f"{counted(len(task.scope.commits), 'commit')}.",
         findings=tuple(findings),
         covers=(ID_PREFIX,) if task.scope.full else (),
-        dropped={ID_PREFIX + sha: f"It was reverted by {by[:8]}." for sha, by in reverted.items()},
+        dropped=dead,
         counts={"commits": len(task.scope.commits)},
     )
 
@@ -61,6 +67,29 @@ def _in_question(task: Task[Parameters]) -> dict[str, Commit]:
         older = {sha for start in named for sha in _spelled_out(start, task.scope.history)}
         wanted += sorted(older.difference(commits, wanted))
     return commits
+
+
+def _put_in_doubt(task: Task[Parameters], new: Mapping[str, Commit]) -> dict[str, Commit]:
+    """The commits of earlier findings that the new ones may have overtaken."""
+    if task.scope.full:
+        return {}
+    changed = {change.path for commit in new.values() for change in commit.changes}
+    with task.world.reading() as view:
+        held = {name.removeprefix(ID_PREFIX) for name in view.state.knowledge.found}
+        return {
+            sha: commit
+            for sha in sorted(held.intersection(task.scope.history).difference(new))
+            for commit in [view.state.history.commits[sha]]
+            if move_of(commit.subject) == "support"
+            or any(view.past.latest_name(change.path) in changed for change in commit.changes)
+        }
+
+
+def _dead(task: Task[Parameters], findings: list[Finding]) -> dict[str, str]:
+    with task.world.reading() as view:
+        blobs = dict(view.state.checkout(view.checkout).files)
+        now = {path: view.past.latest_name(path) for f in findings for path in f.about}
+    return Head(Git(task.world.project.root), blobs).outlived(findings, now) | superseded(findings)
 
 
 def _spelled_out(start: str, shas: frozenset[str] | Mapping[str, Commit]) -> list[str]:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import msgspec
 import pydantic
 
+from loregraph.daemon.analysis.history.commit_findings import EXPLAINED
 from loregraph.daemon.analysis.insights.diagrams import Diagram, diagrams_of
 from loregraph.daemon.analysis.insights.text import Material, document, summary_by
-from loregraph.daemon.analysis.structure.outline import outline_of
+from loregraph.daemon.analysis.structure.outline import Outline, outline_of
 from loregraph.daemon.analysis.task import AgentParameters, Task
 from loregraph.events import registers
 from loregraph.events.findings import Amendment, Finding, Output
@@ -29,8 +30,11 @@ class Parameters(AgentParameters):
 
 def run(task: Task[Parameters]) -> Output:
     world = task.world
-    findings = most_significant(task.findings, task.parameters)
-    drawn = [diagrams_of(outline_of(world.base.code), finding.about) for finding in findings]
+    outline = outline_of(world.base.code)
+    findings = most_significant(
+        [f for f in task.findings if _has_more(outline, f)], task.parameters
+    )
+    drawn = [diagrams_of(outline, finding.about) for finding in findings]
     with world.reading() as view:
         materials = [_material(view, task, *pair) for pair in zip(findings, drawn, strict=True)]
     amendments = []
@@ -59,8 +63,21 @@ def most_significant(findings: Sequence[Finding], parameters: Parameters) -> lis
     most = parameters.max_insights
     structure = [f for f in worthy if f.agent == "code_graph"][: round(_STRUCTURE_SHARE * most)]
     others = [f for f in worthy if f.agent != "code_graph"]
-    others.sort(key=lambda f: (f.private, -_significance(f), -f.confidence, -f.time_ms, f.id))
+    others.sort(key=lambda f: (-_significance(f), -f.confidence, -f.time_ms, f.id))
+    others.sort(key=lambda f: (f.private, f.type != "ArchitecturalChange"))
     return [*structure, *others][:most]
+
+
+def _has_more(outline: Outline, finding: Finding) -> bool:
+    """Whether a document has a reason to give, or a structure to draw."""
+    if finding.reading and finding.reading.observations:
+        return True
+    if finding.agent == "git_history":
+        return EXPLAINED in finding.tags or finding.type == "ArchitecturalChange"
+    if finding.id.startswith("code_graph:abstraction:"):
+        path, _, name = finding.about[0].rpartition(":")
+        return len(outline.subtypes.get((path, name), ())) > 1
+    return True
 
 
 def _significance(finding: Finding) -> int:

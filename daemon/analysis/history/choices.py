@@ -41,8 +41,8 @@ _POINTS = re.compile(
 )
 _ACCEPTS = re.compile(
     r"\W*(?:(?:yes|yup|yep|yeah|ok(?:ay)?|sure|agreed?|great|perfect|sounds (?:good|great|right)"
-    r"|go (?:ahead|for it|with (?:it|that))|(?:let['’]?s )?do (?:it|that)|please|proceed|thanks"
-    r"|makes sense)\b\W*)+",
+    r"|(?:let['’]?s |we['’]ll )?(?:go (?:ahead|for it)|(?:go with|do|use) (?:it|that|this))"
+    r"|please|proceed|thanks|makes sense)\b\W*)+",
     re.I,
 )
 

@@ -11,7 +11,10 @@ from loregraph.events.observed import CommitSeen
 from loregraph.events.replies import Evidence
 
 ID_PREFIX = "git_history:"
+EXPLAINED = "explained"
+"""The tag of a finding whose author gave a reason."""
 _WIDE = 4
+_FEWEST_ARGUING_WORDS = 12
 _FEW_FILES = 3
 _VAGUE = re.compile(
     r"\b(?:some|stuff|things?|more|various|misc|minor|a (?:bit|few|little)|around|it|that|this|them"
@@ -23,6 +26,7 @@ _VAGUE = re.compile(
 _WHOLESALE = re.compile(r"(?:switch|migrat|port|mov)\w* (?:away )?(?:from|to) ", re.I)
 _DESIGN = re.compile(r"split|extract|merge|re-?(?:wr|struct|organi|design)|unif|decoupl", re.I)
 _BARE_REFACTORING = re.compile(r"refactor\w*(?: \S+){1,3}", re.I)
+_REMOVAL = re.compile(r"remov|drop", re.I)
 _REVERTED = re.compile(r'revert(?:ed)?:? "(.+)"', re.I)
 
 
@@ -33,7 +37,9 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
     kind = _kind(told, footprint) if _is_telling(name, told) else None
     if kind is None and not is_chore(told.subject) and (package := footprint.moved_package()):
         old, new = map(folder_name, package)
-        name, kind = f"Move modules from {old} to {new}", "Evolution"
+        # Unexplained, only a move of a whole top-level folder tells of the design.
+        if told.sentences or "/" not in package[0]:
+            name, kind = f"Move modules from {old} to {new}", "Evolution"
     if kind is None or len(name) > NAME_CHARS or not (done := footprint.described(commit.message)):
         return None
     author = commit.author.partition(" <")[0]
@@ -56,6 +62,7 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
         significance=4 + told.has_reason + is_wide + signs[2] + is_turn + (footprint.reshaped > 8),
         time_ms=commit.committed_ms,
         about=tuple(footprint.central(commit.message)),
+        tags=(EXPLAINED,) if told.has_reason else (),
     )
 
 
@@ -86,9 +93,19 @@ def _kind(told: Told, footprint: Footprint) -> str | None:
     is_described = bool(told.sentences)
     # A reason that fits in the subject is mostly that of a small tidying.
     is_argued = is_explained and (is_described or files > 1 or bool(footprint.manifests))
+    is_argued_at_length = is_argued and " ".join(told.sentences).count(" ") >= _FEWEST_ARGUING_WORDS
     match told.move:
         case "support" if in_product:
             return "Evolution"
+        # Packaging alone is a chore, unless one dependency is argued for against another.
+        case _ if not files and not (told.move == "swap" and told.has_reason):
+            return None
+        case "retire" if _REMOVAL.match(told.subject) and (
+            files + len(footprint.manifests) + reshaped < 2
+        ):
+            return None
+        case "alter" if is_argued_at_length and not any(map(is_chore, told.sentences[:1])):
+            return "Decision"
         case "swap" if (
             (told.has_reason and (in_product or footprint.others))
             or files >= _FEW_FILES
@@ -103,9 +120,9 @@ def _kind(told: Told, footprint: Footprint) -> str | None:
             return "ArchitecturalChange"
         case "reshape" if files >= _WIDE and _DESIGN.match(told.subject):
             return "ArchitecturalChange"
-        case "reshape" if (reshaped and (files > 1 or is_described)) or (is_argued and files > 1):
+        case "reshape" if (reshaped and is_described) or (is_argued and files > 1):
             return "Evolution"
-        case "retire" if footprint.with_status("D") and (is_described or files >= _WIDE):
+        case "retire" if footprint.with_status("D") and is_described:
             return "Evolution"
         case "retire" | "adopt" | "revert" if is_argued:
             return "Decision"

@@ -1,5 +1,6 @@
 """Reads a commit's message: what sort of change it announces, and the author's reasons."""
 
+import itertools
 import re
 from typing import Literal
 
@@ -8,7 +9,7 @@ import msgspec
 from loregraph.daemon.analysis.history.phrases import SENTENCE_CHARS, without_tickets
 from loregraph.daemon.sources.lessons import prose
 
-Move = Literal["revert", "support", "swap", "reshape", "retire", "adopt", "introduce"]
+Move = Literal["revert", "support", "swap", "reshape", "retire", "adopt", "introduce", "alter"]
 
 _READ_CHARS = 4000
 _MOST_SENTENCES = 4
@@ -24,7 +25,8 @@ _CHORE = re.compile(
     r"|readme|docstrings?|comments?|whitespace|unused|flake8|mypy|lint(?:ing)?|pep ?8|wording"
     r"|leftovers?|from docs|cherry.?pick|links? (?:to|in)|impossible|svnmerge|merged? revisions?"
     r"|type (?:hints?|annotations?)|review|nits?|testcases?|deprecated code|wip"
-    r"|by (?:accident|mistake)|redundant|unnecessary|useless|unneeded|dead code)\b",
+    r"|by (?:accident|mistake)|redundant|unnecessary|useless|unneeded|dead code|typing"
+    r"|typevars?)\b",
     re.I,
 )
 _MOVES: tuple[tuple[Move, str], ...] = (
@@ -54,6 +56,11 @@ _MOVES: tuple[tuple[Move, str], ...] = (
         r"|default to|pin|choose) \S",
     ),
     ("introduce", r"(?:add(?:ed|s|ing)?|introduc(?:e[ds]?|ing)|implement(?:ed)?|create[ds]?) \S"),
+    (
+        "alter",
+        r"(?:ma[kd]es?|enforce|limit|retry|throttle|batch|encrypt|isolate|defer|reject|forbid"
+        r"|restrict|seriali[sz]e|lock)(?! sure) \S",
+    ),
 )
 _MOVE = re.compile("|".join(f"(?P<{move}>{pattern})" for move, pattern in _MOVES), re.I)
 _REASON = re.compile(
@@ -63,7 +70,7 @@ _REASON = re.compile(
     r"|simplifies|ensures|caused?s?|breaks|broke)|no longer|as (?:it|they|this|we)|too \w+"
     r"|(?:is|are|was|were) (?:\w+ )?(?:deprecated|unmaintained|slow|faster|better|simpler|unsafe"
     r"|insecure|confusing|disruptive|obsolete)|not (?:maintained|supported|needed|safe))\b"
-    r"|^(?:avoids?|enables|allows|prevents|reduces)\b",
+    r"|, which (?!is|was|are)\w+ed\b|^(?:avoids?|enables|allows|prevents|reduces)\b",
     re.I,
 )
 _PURPOSE = re.compile(r"\b(?:to|with) \S.* for \w\S* \w", re.I)
@@ -73,6 +80,14 @@ _NO_PROSE = re.compile(
     re.I,
 )
 _ITEM = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)]) |[\w-]+-[Bb]y:)")
+_ANOTHER_CHANGE = re.compile(
+    r"(?:also,? )?(?:fix|update|add|bump|remove|rename|clean|tidy|tweak|improve)(?:e?[sd])? ", re.I
+)
+_ASIDE = re.compile(r"(?:also|while (?:at it|here)|unrelated|drive-by)\b", re.I)
+_RUNS_ON = re.compile(
+    r"(?:[,(]|\b(?:an?|the|of|to|in|on|for|with|and|or|that|is|are|as|by|from|because))$", re.I
+)
+_NARROWEST_WRAP = 50
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 
 
@@ -109,6 +124,7 @@ def read_commit_message(message: str) -> Told:
     subject, *rest = prose.sentences(bare_subject(first)) or [""]
     said = [*rest, *_sentences(body)]
     said = [s for s in said if s.count(" ") + 1 >= _FEWEST_WORDS and len(s) <= SENTENCE_CHARS]
+    said = [sentence for sentence in said if not _is_another_change(sentence, subject)]
     reasons = [n for n, sentence in enumerate(said) if _REASON.search(sentence)]
     # A reason often leans on the sentence before it.
     wanted = [0, *(m for n in reasons for m in (max(n - 1, 0), n)), 1, 2]
@@ -130,9 +146,27 @@ def _sentences(body: str) -> list[str]:
     for item in _ITEM.split(_FENCED.sub("", body)):
         lines = [line.strip() for line in item.split("\n") if line.strip()]
         lines = [line for line in lines if not _NO_PROSE.match(line)]
-        # Short lines with no stops are a list, and not a wrapped sentence.
-        is_list = all(len(line) < 72 and "." not in line for line in lines) and len(lines) > 1
-        text = ("; " if is_list and item.islower() else " ").join(lines)
         if not item.lstrip("\n").startswith(("    ", "\t")):
-            found += [s.strip() for s in prose.sentences(prose.plain(text)) if s[-1] != ":"]
+            for text in _unwrapped(lines):
+                found += [s.strip() for s in prose.sentences(prose.plain(text)) if s[-1] != ":"]
     return found
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """A line ends its sentence if the next word would have fitted, or if it is one of a list."""
+    is_list = all(line.islower() and len(line) < 72 and "." not in line for line in lines)
+    texts = lines[:1]
+    for last, line in itertools.pairwise(lines):
+        had_room = len(last) + len(line.partition(" ")[0]) < _NARROWEST_WRAP
+        if (is_list or had_room) and not _RUNS_ON.search(last):
+            texts.append(line)
+        else:
+            texts[-1] += f" {line}"
+    return texts
+
+
+def _is_another_change(sentence: str, subject: str) -> bool:
+    if not (verb := _ANOTHER_CHANGE.match(sentence) or _ASIDE.match(sentence)):
+        return False
+    is_related = prose.topic(sentence[verb.end() :]) & prose.topic(subject)
+    return is_chore(sentence) or not (is_related or _REASON.search(sentence))

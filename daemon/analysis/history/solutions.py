@@ -36,6 +36,10 @@ _OF_THE_TALK = re.compile(
 )
 # A test that the agent's own edit broke a minute ago teaches nobody.
 _OWN_SLIP = re.compile(r"“(?:\S*(?:_test|\.test|\.spec)\.\w+:\d|--- FAIL)")
+_THROWAWAY = re.compile(r"(?:spike|scratch|throwaway)\w*[./]", re.I)
+_COSMETIC = re.compile(r"\b(?:pads|padding|misaligned|line up|indentation is|typo)\b", re.I)
+_LEAD_IN = re.compile(r"(?<=“)[\w' ]{,80}\b(?:fail|crash|die|break)\w* with:? (?=\S+ \S)", re.I)
+_PLEA = re.compile(r"[,.;] (?:please|(?:can|could) you|fix (?:it|this|that))\b[^”]*", re.I)
 _ASIDE = re.compile(r" \((?:observation|item|issue|line|step)s? [^)]*\)")
 
 
@@ -44,22 +48,26 @@ def solution_of(lesson: LessonDrawn) -> tuple[str, str, str] | None:
     told, _, cause = _ASIDE.sub("", lesson.problem).partition("Cause: ")
     sentences = prose.sentences(told)
     errors = [s for s in sentences if s.startswith("The error was “") and "”" in s]
+    errors = [_PLEA.sub("", _LEAD_IN.sub("", error)) for error in errors]
     stated = [s for s in sentences if _stands_alone(s) and not errors]
     problem = " ".join([*errors[:1], *stated[:3], cause]).strip()
     fix = " ".join(s for s in prose.sentences(lesson.fix) if not _OF_THE_TALK.search(s))
     wrong, done = prose.topic(problem), prose.topic(fix)
     if (
         min(len(wrong), len(done)) < _FEWEST_TOPIC_WORDS
-        or len(wrong & done) < _FEWEST_SHARED_WORDS
+        or len(wrong & done) < (1 if errors and cause else _FEWEST_SHARED_WORDS)
         or not lesson.fix.startswith(fix[:20])
         or not _FAULT.search(problem)
         or _OWN_SLIP.search(problem)
+        or _COSMETIC.search(problem)
+        or _THROWAWAY.search(lesson.basis)
     ):
         return None
-    for name in _names(_ASIDE.sub("", lesson.title), [*stated, *prose.sentences(cause)], fix):
+    title = _PLEA.sub("", _ASIDE.sub("", lesson.title))
+    for name in _names(title, [*stated, *prose.sentences(cause)], fix):
         words = prose.topic(name)
         is_talk = is_chatty(name) or prose.leans_back(name) or _NO_NAME.search(name)
-        is_apt = words & done or name in problem
+        is_apt = words & done or name in problem or (errors and name in told)
         if not is_talk and is_apt and len(words) >= _FEWEST_NAME_WORDS:
             return name, problem, fix
     return None

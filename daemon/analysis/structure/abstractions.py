@@ -6,7 +6,13 @@ from collections.abc import Iterator, Mapping
 
 from loregraph.daemon.analysis.structure.components import part_of
 from loregraph.daemon.analysis.structure.outline import Named, Outline, folder_of
-from loregraph.daemon.analysis.structure.phrases import cited, described, foremost, purpose
+from loregraph.daemon.analysis.structure.phrases import (
+    cited,
+    described,
+    foremost,
+    purpose,
+    purpose_of,
+)
 from loregraph.events.findings import Finding, Link
 
 _FEWEST_USERS = 4
@@ -23,7 +29,7 @@ def main_types(outline: Outline, most: int) -> list[Named]:
         # A Go type's own methods are spread over its package.
         home = folder_of(named[0]) if named[0].endswith(".go") else None
         users = sum(folder_of(path) != home for path in outline.used_by.get(named, ()))
-        is_documented = bool(purpose(outline.symbols[named].doc))
+        is_documented = bool(purpose_of(outline.symbols[named]))
         is_base = (subtypes >= 3 and (is_documented or methods > 1)) or (
             subtypes > 0 and methods >= _FEWEST_METHODS and (is_documented or subtypes > 1)
         )
@@ -43,12 +49,15 @@ def abstraction(outline: Outline, named: Named, names: Mapping[str, str]) -> Fin
     path, symbol = named[0], outline.symbols[named]
     subtypes, bases = outline.subtypes.get(named, []), outline.bases.get(named, [])
     users = outline.used_by.get(named, Counter())
-    observations = [
-        described(symbol, path) or f"`{symbol.name}` ({path}) is a base of other types."
-    ]
+    # A doc that a subtype has too was written for that one.
+    is_borrowed = any(purpose(outline.symbols[n].doc) == purpose(symbol.doc) for n in subtypes)
+    said = "" if is_borrowed else described(symbol, path)
+    family = list(_family(outline, named, subtypes))
+    # Only a base is worth telling of without a doc.
+    observations = [said or f"`{symbol.name}` ({path}){family.pop(0).removeprefix('It')}"]
     verbs = {base: "implements" if outline.is_contract(base) else "extends" for base in bases}
     observations += [f"It {verb} `{outline.label(base)}`." for base, verb in verbs.items()]
-    observations += _family(outline, named, subtypes)
+    observations += family
     if clients := Counter({p: n for p, n in users.items() if p not in dict(subtypes)}):
         observations.append(f"It is used in {foremost(clients, 3)}.")
     if called := _called_methods(outline, named):

@@ -8,7 +8,14 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from loregraph.daemon.analysis.structure.outline import Named, Outline, folder_of, leaders
-from loregraph.daemon.analysis.structure.phrases import cited, described, foremost, listed, purpose
+from loregraph.daemon.analysis.structure.phrases import (
+    cited,
+    described,
+    foremost,
+    listed,
+    purpose,
+    purpose_of,
+)
 from loregraph.events.code_facts import FUNCTION_KINDS, TYPE_KINDS
 from loregraph.events.findings import Finding, Link
 from loregraph.events.replies import Evidence
@@ -18,6 +25,7 @@ from loregraph.projections.queries.code_hits import folder_front
 _FEWEST_LINES = 150
 _FEWEST_SYMBOLS = 3
 _FEWEST_FILES_TO_SPLIT = 8
+_FEWEST_IN_FAMILY = 3
 _MOST_NAMED = 4
 _FEWEST_HOT_COMMITS = 20
 _HOT_SHARE = 0.4
@@ -58,7 +66,8 @@ def main_parts(outline: Outline, most: int, taken: set[Named]) -> list[Part]:
         users = len(outline.users(part.paths, str))
         return math.log(outline.lines(part.paths)) * math.log(8 + users) / (1 + part.is_module)
 
-    telling = (part for part in parts if _is_telling(outline, part))
+    alike = _lookalikes(outline, parts)
+    telling = (part for part in parts if part.place not in alike and _is_telling(outline, part))
     return sorted(telling, key=lambda part: (-weight(part), part.place))[:most]
 
 
@@ -105,6 +114,16 @@ def part_of(place: str, names: Mapping[str, str]) -> list[Link]:
     return []
 
 
+def _lookalikes(outline: Outline, parts: list[Part]) -> set[str]:
+    """Sibling packages that state no purpose and define the same type: that type tells of them."""
+    silent = {p.place for p in parts if not p.is_module and not _purpose(outline, p)[1]}
+    families: dict[tuple[str, str], set[str]] = {}
+    for path, name in outline.types:
+        if (place := folder_of(path)) in silent:
+            families.setdefault((folder_of(place), name), set()).add(place)
+    return {place for each in families.values() if len(each) >= _FEWEST_IN_FAMILY for place in each}
+
+
 def _is_most(outline: Outline, part: Part) -> bool:
     return 2 * outline.lines(part.paths) > outline.lines(outline.into)
 
@@ -114,15 +133,17 @@ def _is_telling(outline: Outline, part: Part) -> bool:
         return False
     symbols = sum(len(outline.code.files[path].symbols) for path in part.paths)
     is_connected = bool(outline.users(part.paths, str) or outline.needs(part.paths, str))
-    is_documented = any(purpose(outline.symbols[named].doc) for named in key)
+    is_documented = any(purpose_of(outline.symbols[named]) for named in key)
     has_purpose = bool(_purpose(outline, part)[1])
+    if not (is_documented or has_purpose or outline.users(part.paths, str)):
+        return False
     return symbols >= _FEWEST_SYMBOLS and is_connected + is_documented + has_purpose >= (
         2 if part.is_module or not is_connected else 1
     )
 
 
 def _key_symbols(outline: Outline, part: Part) -> list[Named]:
-    """The large and much used ones, with most weight on use from outside."""
+    """The exported ones, then the large and much used, with most weight on use from outside."""
     inside, outside_weight = set(part.paths), 0 if _is_most(outline, part) else 4
     weights: dict[Named, float] = {}
     for path in part.paths:
@@ -133,9 +154,15 @@ def _key_symbols(outline: Outline, part: Part) -> list[Named]:
                 size = symbol.last_line - symbol.first_line + 2 + 10 * len(outline.methods(named))
                 users = set(outline.used_by.get(named, ()))
                 weights[named] = math.sqrt(size) * (
-                    1 + len(users) + outside_weight * len(users - inside)
+                    1
+                    + len(users)
+                    + outside_weight * (len(users - inside) + outline.exported[named])
                 )
-    ranked = sorted(weights, key=lambda named: (-weights[named], named))
+
+    def is_offered(named: Named) -> bool:
+        return named in outline.exported or (named[0].endswith(".go") and named[1][0].isupper())
+
+    ranked = sorted(weights, key=lambda named: (not is_offered(named), -weights[named], named))
     by_name = {named[1]: named for named in reversed(ranked)}
     return sorted(sorted(by_name.values(), key=ranked.index)[:_MOST_NAMED])
 

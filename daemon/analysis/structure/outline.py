@@ -71,6 +71,21 @@ class Outline:
         return dict(found)
 
     @functools.cached_property
+    def exported(self) -> Counter[Named]:
+        """What a package's front file offers, with how many files refer to it, tests included."""
+        found = Counter(
+            (edge.target_path, edge.target)
+            for path, edges in self.out_of.items()
+            if _stem(path) in ("init", "index", "lib", "mod")
+            for edge in edges
+            if edge.kind == "imports" and edge.target_path.startswith(folder_of(path))
+        )
+        for path in self.code.files if found else ():
+            named = {(e.target_path, e.target) for e in self.code.links.edges_from(path)}
+            found.update(named & found.keys())
+        return found
+
+    @functools.cached_property
     def subtypes(self) -> dict[Named, list[Named]]:
         """The direct ones."""
         found: dict[Named, set[Named]] = defaultdict(set)

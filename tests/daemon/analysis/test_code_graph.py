@@ -1,5 +1,7 @@
 import pytest
 
+from loregraph.daemon.analysis.structure.phrases import purpose_of
+from loregraph.events.code_facts import Symbol
 from loregraph.events.errors import LoregraphError
 from loregraph.projections.queries.ask import read_question
 from support import depots
@@ -90,3 +92,10 @@ def test_wordings(topic, questions):
 def test_an_unreadable_question_is_told_what_can_be_asked(question):
     with pytest.raises(LoregraphError, match="who calls X, what does X call"):
         read_question(question)
+
+
+@pytest.mark.parametrize(
+    ("doc", "is_kept"), [("CartInfo is cart information.", False), ("What a guest will buy.", True)]
+)
+def test_a_doc_that_spells_out_the_name_is_no_purpose(doc, is_kept):
+    assert bool(purpose_of(Symbol("CartInfo", "CartInfo", "struct", 1, 2, doc=doc))) == is_kept

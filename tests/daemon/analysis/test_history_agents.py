@@ -1,13 +1,20 @@
+import json
+
 import pytest
 
 from loregraph.daemon.analysis.history import choices
 from loregraph.daemon.analysis.history.commit_findings import commit_finding
+from loregraph.daemon.analysis.history.commit_messages import read_commit_message
 from loregraph.events.observed import Block, Change, CommitSeen, TurnSeen
 from support import chats, troubles
 
 WEBSOCKETS = "Replace polling with websockets\n\nPolling hammered the API because each tab asked."
 POSTGRES = "Switch from MySQL to Postgres for JSONB support"
 REDIS = "OK, let's use Redis for the cache because it survives restarts."
+IDEMPOTENT = (
+    "Make charge idempotent\n\n"
+    "The bank resends its notices, which billed people twice. We now key on the notice's id."
+)
 CHAT = ".specstory/history/cache.md"
 
 
@@ -31,6 +38,9 @@ def turn(text, role="user"):
         ("Remove unused import because the linter says so", None),
         ("Bump requests from 2.1 to 2.2", None),
         ("Move some things around", None),
+        ("Remove the old shim\n\nIt is no longer needed because we require 0.7.", None),
+        (IDEMPOTENT, "Make charge idempotent"),
+        ("Make charge idempotent", None),
     ],
 )
 def test_a_commit_is_named_or_passed_over(message, name):
@@ -62,6 +72,7 @@ def test_only_a_plain_yes_accepts_advice():
     advice = turn("I recommend using Celery for exports because they take minutes.", "agent")
     assert choices.advised_in(advice).name == "Use Celery for exports"
     assert choices.accepts(turn("Yes, go ahead!"))
+    assert choices.accepts(turn("Yes, let's go with that."))
     assert not choices.accepts(turn("Yes, but use RQ"))
 
 
@@ -96,3 +107,47 @@ def test_a_confirmed_fix_is_a_solution(repo, lore):
     assert solution.type == "Solution"
     assert f"Solution: {troubles.FIX}" in solution.observations
     assert troubles.FILE in solution.about
+
+
+def test_packaging_alone_is_passed_over():
+    assert found_in("Switch to the hatch backend", Change("M", "pyproject.toml")) is None
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Use one pool\n\navoid a handshake in db.connect\nupdate changelog for the release",
+        "Use one pool. Fix a crash in the exporter.\n\nAvoid a handshake in db.connect.",
+        "Use one pool\n\nAvoid a handshake in\ndb.connect.",
+    ],
+)
+def test_only_what_is_said_of_the_change_is_quoted(message):
+    assert read_commit_message(message).sentences == ("Avoid a handshake in db.connect.",)
+
+
+def test_later_commits_retire_what_they_overtake(repo, lore):
+    def held():
+        export = json.loads((repo.root / ".data/knowledge-export/coding.json").read_text())
+        return {entity["name"] for entity in export["entities"]}
+
+    why = "\n\nWe need this because the other is too slow."
+    repo.commit("Start", {f"shop/{name}.py": "x = 1\n" for name in "abcd"})
+    repo.commit("Use ujson for orders instead of pickle" + why, {"shop/a.py": "import ujson\n"})
+    repo.commit("Use a shim instead of os.fspath" + why, {"shop/b.py": "import shim\n"})
+    repo.commit("Replace yaml with marshal" + why, {"shop/c.py": "import marshal\n"})
+    repo.commit("Drop Python 3.9", {"shop/d.py": "x = 2\n"})
+    assert lore.update().stats.entities_created == 4
+    repo.commit("wip", {"shop/a.py": "y = 3\n", "shop/b.py": "shim = os.fspath\n"})
+    repo.commit("Drop Python 3.10", {"shop/d.py": "x = 3\n", "shop/c.py": None})
+    for is_full in (False, True):
+        lore.update(full=is_full)
+        assert held() == {"Drop Python 3.10"}
+
+
+def test_a_request_is_not_quoted_as_the_error(repo, lore):
+    said = f"The nightly job fails with {troubles.ERROR}, please fix it"
+    chat = troubles.timed(said, troubles.attempt(), "That works now.", "Good.")
+    repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: chat})
+    (name,) = lore.update().run.created
+    told = " ".join(lore.show(name).entity.observations)
+    assert f"The error was “{troubles.ERROR}”" in told
