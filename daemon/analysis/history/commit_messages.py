@@ -34,7 +34,7 @@ _MOVES: tuple[tuple[Move, str], ...] = (
     (
         "support",
         r"(?:drop(?:ped|s)?|remove[ds]?|end) (?:support (?:for|of) \S|(?:\S+ ){1,4}support\b"
-        r"|(?:python|py|node|java|ruby|php|go) ?\d)",
+        r"|(?:python|py|node|java|ruby|php|go)[ -]?\d)",
     ),
     (
         "swap",

@@ -23,7 +23,7 @@ _SIDES = (
 _TERM = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w+)+|[A-Za-z_]\w{2,}")
 _CODE_LIKE = re.compile(r"[_.]|[a-z][A-Z]")
 _CIRCUMSTANCE = re.compile(r" (?:for|to|in|on|as|when|if) .*| \(.*")
-_VERSION = re.compile(r"([a-z]+)[ .v]*(?:js )?[<=]* ?(\d+(?:\.\d+)*)")
+_VERSION = re.compile(r"([a-z]+)[ .v-]*(?:js )?[<=]* ?(\d+(?:\.\d+)*)")
 
 
 def superseded(findings: Iterable[Finding]) -> dict[str, str]:

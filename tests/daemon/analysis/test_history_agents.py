@@ -135,7 +135,7 @@ def test_later_commits_retire_what_they_overtake(repo, lore):
     repo.commit("Use ujson for orders instead of pickle" + why, {"shop/a.py": "import ujson\n"})
     repo.commit("Use a shim instead of os.fspath" + why, {"shop/b.py": "import shim\n"})
     repo.commit("Replace yaml with marshal" + why, {"shop/c.py": "import marshal\n"})
-    repo.commit("Drop Python 3.9", {"shop/d.py": "x = 2\n"})
+    repo.commit("Drop python-3.9 everywhere", {"shop/d.py": "x = 2\n"})
     assert lore.update().stats.entities_created == 4
     repo.commit("wip", {"shop/a.py": "y = 3\n", "shop/b.py": "shim = os.fspath\n"})
     repo.commit("Drop Python 3.10", {"shop/d.py": "x = 3\n", "shop/c.py": None})
