@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
 import zmq
 
@@ -19,6 +19,9 @@ from loregraph.events.paths import find_project
 from loregraph.events.replies import Kind
 from loregraph.events.requests import Moment
 
+if TYPE_CHECKING:
+    from loregraph.clients.viewer.server import Viewer
+
 PathLike = str | os.PathLike[str]
 Texts = str | Sequence[str]
 AnswerT = TypeVar("AnswerT", bound=replies.Answer)
@@ -26,6 +29,9 @@ ReplyT = TypeVar("ReplyT")
 DaemonAction = Literal["start", "stop", "status", "install", "uninstall"]
 
 DEFAULT_TIMEOUT_S = 15.0
+VIEWER_PORT = 8080
+# A look far into the past parses that version of the code first.
+_VIEWER_TIMEOUT_S = 120.0
 _FIRST_INDEX_PATIENCE_S = 10.0
 _LOOK_EVERY_S = 0.05
 _QUIET_TRIES = 2
@@ -148,6 +154,13 @@ class Client:
         """About the code's structure, in plain words: "who calls X?"."""
         request = requests.Ask(question=question, limit=limit, as_of=as_of, at=at)
         return self._ask(request, replies.Results)
+
+    def view(self, *, port: int | None = None) -> "Viewer":
+        """Serve the viewer on a thread until its `close`. By default on 8080, or a free port."""
+        from loregraph.clients.viewer.server import Viewer, listen
+
+        listener = listen(VIEWER_PORT if port is None else port, or_any=port is None)
+        return Viewer(self.project, listener, max(self._timeout_s, _VIEWER_TIMEOUT_S))
 
     def status(self) -> replies.Status:
         return self._call(requests.GetStatus(), replies.Status)

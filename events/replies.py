@@ -318,6 +318,10 @@ class Exported(msgspec.Struct):
     notes: list[str] = []
 
 
+class Viewing(msgspec.Struct):
+    url: str
+
+
 class DaemonState(msgspec.Struct):
     running: bool
     pid: int | None = None

@@ -113,6 +113,17 @@ def with_model(downloaded_model, personal_settings):
     personal_settings.write_text(f'model_folder = "{downloaded_model}"\n')
 
 
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser") or lacking("Chromium")
+
+
+@pytest.fixture
+def viewer(lore):
+    with contextlib.closing(lore.view(port=0)) as serving:
+        yield serving
+
+
 @pytest.fixture
 def systemd_analyze():
     return shutil.which("systemd-analyze") or lacking("systemd-analyze")

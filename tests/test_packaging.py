@@ -15,7 +15,7 @@ def test_the_wheel_holds_every_module_under_one_package(tmp_path):
         f"loregraph/{file.relative_to(ROOT)}"
         for folder in ("clients", "daemon", "events", "projections")
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".py", ".scm")
+        if file.suffix in (".py", ".scm", ".yaml") or ("static" in file.parts and file.is_file())
     }
     assert names >= {*modules, "loregraph/py.typed", "loregraph/systemd/loregraph@.service"}
     assert {name.partition("/")[0] for name in names} == {"loregraph"}

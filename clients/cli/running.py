@@ -1,15 +1,18 @@
 """Verbs that set up and look after the daemon."""
 
 import argparse
+import contextlib
 import os
+import signal
 from typing import NoReturn
 
 from loregraph.clients.agents.known import AGENTS
 from loregraph.clients.cli import render
 from loregraph.clients.cli.analysing import show_update
-from loregraph.clients.cli.verb import Invocation, Verb
-from loregraph.clients.client import Client
+from loregraph.clients.cli.verb import Invocation, Verb, whole_number
+from loregraph.clients.client import VIEWER_PORT, Client
 from loregraph.events.errors import LoregraphError
+from loregraph.events.replies import Viewing
 
 
 def _init_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +56,30 @@ def _mcp(run: Invocation) -> int:
     return 0
 
 
+def _view_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port",
+        type=whole_number(0, 65_535),
+        metavar="N",
+        help=f"listen here; 0 for any (default: {VIEWER_PORT}, or a free one if that is taken)",
+    )
+    parser.add_argument("--no-open", action="store_true", help="open no browser")
+
+
+def _view(run: Invocation) -> int:
+    client = run.client()
+    with contextlib.closing(client.view(port=run.arguments.port)) as viewer:
+        # From here on, being interrupted is how it ends well.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with contextlib.suppress(KeyboardInterrupt):
+            run.show(Viewing(viewer.url), lambda shown: [shown.url, "Press Ctrl-C to stop."])
+            client.daemon("start")
+            if not run.arguments.no_open:
+                viewer.open_browser()
+            viewer.wait()
+    return 0
+
+
 def _daemon_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action",
@@ -89,5 +116,6 @@ VERBS = {
     "status": Verb("what the daemon holds now", _status),
     "daemon": Verb("start, stop or install the daemon", _daemon, _daemon_arguments),
     "doctor": Verb("check git, the log, the socket, the watches, the model and agents", _doctor),
+    "view": Verb("explore it all in a browser", _view, _view_arguments),
     "mcp": Verb("serve coding agents over MCP, on standard input and output", _mcp),
 }

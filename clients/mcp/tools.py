@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from loregraph.clients.client import Client
 from loregraph.clients.mcp import code_pages, knowledge_pages, pages, workflows
+from loregraph.clients.mcp.dashboard import Dashboard, dashboard
 from loregraph.clients.mcp.page import Page
 from loregraph.clients.mcp.tool import Arguments, Query, Tool
 from loregraph.events import limits
@@ -313,6 +314,14 @@ _TOOLS: list[Tool[Any]] = [
         "and hotspots.",
         Query,
         _onboard,
+    ),
+    Tool(
+        "understand_dashboard",
+        "Open the viewer",
+        "Starts the local web viewer, or finds the one that this connection started, and gives its "
+        "address for the user to open.",
+        Dashboard,
+        dashboard,
     ),
     Tool(
         "recall",

@@ -43,12 +43,7 @@ def write_insights(engine: Engine, project: Project) -> tuple[list[str], list[st
             shared, private = _insights(engine.ledger.state.knowledge)
         if shared:
             set_rules(project, engine.sharing.exporter.path)
-        store = project.store.path.resolve() / "insights"
-        tracked = functools.cache(lambda: tracked_in(project, INSIGHTS_FOLDER))
-        folders = {
-            Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked): shared,
-            Folder(store / "private", store / _PRIVATE): private,
-        }
+        folders = dict(zip(_folders(project), (shared, private), strict=True))
         stems = {folder: _by_stem(insights) for folder, insights in folders.items()}
         images, failures = _images(stems)
         for folder, insights in stems.items():
@@ -64,6 +59,28 @@ def write_insights(engine: Engine, project: Project) -> tuple[list[str], list[st
                     "tracked or is not its own, or through a link."
                 )
     return paths, notes + failures
+
+
+def images_of(engine: Engine, project: Project, name: str) -> list[str | None]:
+    """The rendered diagrams of one entity's document, if they are still as we wrote them."""
+    with engine.ledger.lock:
+        shared, private = _insights(engine.ledger.state.knowledge)
+    for folder, insights in reversed(list(zip(_folders(project), (shared, private), strict=True))):
+        for stem, insight in _by_stem(insights).items():
+            if registers.key_of(insight.name) == registers.key_of(name):
+                files = [_image_name(stem, number) for number in _diagrams(insight)]
+                return [(folder.path / f).read_text() if folder.holds(f) else None for f in files]
+    return []
+
+
+def _folders(project: Project) -> tuple[Folder, Folder]:
+    """For shared documents, and for private ones."""
+    store = project.store.path.resolve() / "insights"
+    tracked = functools.cache(lambda: tracked_in(project, INSIGHTS_FOLDER))
+    return (
+        Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked),
+        Folder(store / "private", store / _PRIVATE),
+    )
 
 
 def has_insights(project: Project) -> bool:

@@ -1,0 +1,110 @@
+"""Passes HTTP requests on to the daemon, and its replies back as they are."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from loregraph.clients.connection import Connection
+from loregraph.events import limits, requests, wire
+from loregraph.events.errors import LoregraphError, bad_request, explain
+from loregraph.events.paths import Project
+
+T = TypeVar("T")
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+# Nothing here names a file to read or write, erases, or stops the daemon.
+READS: tuple[type[requests.Request], ...] = (
+    *(requests.GetStatus, requests.Search, requests.Recall, requests.Why, requests.Locate),
+    *(requests.Explain, requests.GetImpact, requests.Onboard, requests.Ask, requests.Brief),
+    *(requests.GetPatterns, requests.Show, requests.GetHistory, requests.GetDiff, requests.ReadLog),
+    *(requests.GetRuns, requests.GetWorkflows, requests.GetGraph, requests.ReadSource),
+    *(requests.ReadChat, requests.GetTimeline, requests.GetDiagrams),
+)
+WRITES: tuple[type[requests.Request], ...] = (
+    *(requests.Add, requests.Relate, requests.Forget, requests.Share),
+    *(requests.Update, requests.CancelRun, requests.Verify),
+)
+_STATUSES = {"bad_request": 400, "bad_workflow": 400, "not_found": 404, "too_large": 413}
+_STATUSES |= dict.fromkeys(("indexing", "rebuilding", "busy", "no_daemon", "timeout"), 503)
+
+
+class Daemon:
+    def __init__(self, project: Project, timeout_s: float) -> None:
+        self.project, self._timeout_s = project, timeout_s
+
+    def connect(self) -> Connection:
+        return Connection(self.project, self.project.root, self._timeout_s)
+
+    async def call(self, request: requests.Request, reply: type[T]) -> T:
+        """On a socket of its own, so that a slow answer holds up no other."""
+
+        def call() -> T:
+            connection = self.connect()
+            try:
+                return connection.call(request, reply)
+            finally:
+                connection.close()
+
+        return await run_in_threadpool(call)
+
+
+def routes(daemon: Daemon) -> list[Route]:
+    def endpoint(kind: type[requests.Request]) -> Endpoint:
+        async def answer(http: Request) -> object:
+            given = await _body(http) if http.method == "POST" else _query(http)
+            return await daemon.call(parsed(kind, given), msgspec.Raw)
+
+        return as_json(answer)
+
+    return [
+        Route(f"/api/{kind.op}", endpoint(kind), methods=["POST", *["GET"] * (kind in READS)])
+        for kind in (*READS, *WRITES)
+    ]
+
+
+def as_json(answer: Callable[[Request], Awaitable[object]]) -> Endpoint:
+    async def endpoint(http: Request) -> Response:
+        try:
+            reply, status = await answer(http), 200
+        except Exception as cause:
+            error = explain(cause)
+            reply = {"error": {"code": error.code, "message": error.message}}
+            # A browser logs each status of 400 or more as an error, even an expected one.
+            status = 200 if "x-errors-in-body" in http.headers else _STATUSES.get(error.code, 500)
+        return Response(msgspec.json.encode(reply), status, media_type="application/json")
+
+    return endpoint
+
+
+def parsed(kind: type[T], given: Mapping[str, Any]) -> T:
+    takes = getattr(kind, "__struct_encode_fields__", ())
+    if unknown := given.keys() - set(takes):
+        raise bad_request(
+            f"There is no argument {min(unknown)[:80]!r}; there are: {', '.join(takes)}."
+        )
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise bad_request(f"Bad arguments: {str(error)[:300]}.") from error
+
+
+def _query(http: Request) -> dict[str, Any]:
+    found = {name: http.query_params.getlist(name) for name in http.query_params if name != "token"}
+    return {name: values if values[1:] else values[0] for name, values in found.items()}
+
+
+async def _body(http: Request) -> dict[str, Any]:
+    body = bytearray()
+    async for chunk in http.stream():
+        body += chunk
+        if len(body) > limits.REQUEST_BYTES:
+            raise wire.too_large_request()
+    try:
+        return msgspec.json.decode(body or b"{}", type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise LoregraphError("bad_request", f"The body must be a JSON object: {error}.") from error

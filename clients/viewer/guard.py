@@ -1,0 +1,63 @@
+"""Lets in only the page that we opened: it has the token, and no other site speaks for it."""
+
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+STATIC_PREFIX = "/static/"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+        self._app, self._token = app, token.encode()
+        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        if (refusal := self._refusal(HTTPConnection(scope))) is None:
+            await self._app(scope, receive, with_headers)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            status, code, message = refusal
+            reply = JSONResponse({"error": {"code": code, "message": message}}, status)
+            await reply(scope, receive, with_headers)
+
+    def _refusal(self, request: HTTPConnection) -> tuple[int, str, str] | None:
+        # A site can point its own name at 127.0.0.1, but cannot change the Host that it sends.
+        if (host := request.headers.get("host", "").lower()) not in self._hosts:
+            return 403, "forbidden", "This server answers only as 127.0.0.1 or localhost."
+        if request.headers.get("origin", f"http://{host}").lower() != f"http://{host}":
+            return 403, "forbidden", "This server answers only its own page."
+        # No cookie holds the token, as one would be sent to every other port of this machine.
+        path = request.scope["path"]
+        given = (
+            request.query_params.get("token", ""),
+            request.headers.get("authorization", "").removeprefix("Bearer "),
+            path.removeprefix(STATIC_PREFIX).partition("/")[0],
+        )
+        if any(secrets.compare_digest(one.encode(errors="replace"), self._token) for one in given):
+            return None
+        return (
+            401,
+            "unauthorised",
+            "Open the address that `loregraph view` printed, with its token.",
+        )

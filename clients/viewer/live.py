@@ -1,0 +1,39 @@
+"""Tells each open page when the log has grown, or the daemon has come or gone."""
+
+import anyio
+import zmq
+import zmq.asyncio
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from loregraph.events.paths import Project
+from loregraph.events.presence import look_for_daemon
+
+_SILENCE_MS = 1500
+_LOOK_EVERY_S = 0.5
+
+
+async def follow(project: Project, page: WebSocket) -> None:
+    await page.accept()
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(_announce, project, page)
+        while (await page.receive())["type"] != "websocket.disconnect":
+            pass
+        tasks.cancel_scope.cancel()
+
+
+async def _announce(project: Project, page: WebSocket) -> None:
+    """It starts no daemon: one that the user has stopped stays stopped."""
+    try:
+        while True:
+            if (presence := look_for_daemon(project.store)[1]) is None:
+                await page.send_json({"position": None})
+                await anyio.sleep(_LOOK_EVERY_S)
+                continue
+            with zmq.asyncio.Context.instance().socket(zmq.SUB) as announcements:
+                announcements.linger, announcements.conflate = 0, True
+                announcements.subscribe(b"")
+                announcements.connect(presence.announce)
+                while await announcements.poll(_SILENCE_MS):
+                    await page.send_text(await announcements.recv_string())
+    except (WebSocketDisconnect, RuntimeError):
+        return  # The page has gone, which `follow` is about to hear.

@@ -1,0 +1,97 @@
+"""The viewer's server: on 127.0.0.1 only, behind a token, and a client of the daemon."""
+
+import contextlib
+import functools
+import html
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+
+from loregraph.clients.viewer import api, live, vkb
+from loregraph.clients.viewer.guard import STATIC_PREFIX, Guard
+from loregraph.events.errors import LoregraphError
+from loregraph.events.paths import Project
+
+_STATIC = Path(__file__).with_name("static")
+_STOP_PATIENCE_S = 3
+
+
+class Viewer:
+    """Listens from the moment that it is made, so its `url` can be given out at once."""
+
+    def __init__(self, project: Project, listener: socket.socket, timeout_s: float) -> None:
+        self._listener, self.port = listener, listener.getsockname()[1]
+        token = secrets.token_urlsafe(24)
+        self.url = f"http://127.0.0.1:{self.port}/?token={token}"
+        config = uvicorn.Config(
+            Guard(_app(api.Daemon(project, timeout_s), token), token, self.port),
+            lifespan="off",
+            # A line of the access log would hold the token.
+            access_log=False,
+            log_config=None,
+            log_level="critical",
+            proxy_headers=False,
+            server_header=False,
+            ws_max_size=1024,
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
+        self._thread.start()
+
+    def open_browser(self) -> None:
+        """In a process of its own, so that nothing that a browser prints joins our output."""
+        has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {
+            *os.environ
+        }
+        if has_screen:
+            quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+            command = [sys.executable, "-I", "-m", "webbrowser", "-t", self.url]
+            subprocess.Popen(command, start_new_session=True, **quiet)
+
+    def wait(self) -> None:
+        self._thread.join()
+
+    def close(self) -> None:
+        self._server.should_exit = True
+        self._thread.join(_STOP_PATIENCE_S)
+        self._listener.close()
+
+
+def listen(port: int, *, or_any: bool) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        if or_any:
+            with contextlib.suppress(OSError):
+                return socket.create_server(("127.0.0.1", 0))
+        message = f"Cannot listen on port {port}: {error.strerror}. Choose another, or 0 for any."
+        raise LoregraphError("port", message) from error
+
+
+def _app(daemon: api.Daemon, token: str) -> Starlette:
+    def page(_: Request) -> HTMLResponse:
+        text = (_STATIC / "index.html").read_text().replace("{static}", STATIC_PREFIX + token)
+        return HTMLResponse(text.replace("{project}", html.escape(daemon.project.root.name)))
+
+    return Starlette(
+        routes=[
+            Route("/", page),
+            *vkb.routes(daemon),
+            *api.routes(daemon),
+            WebSocketRoute("/ws", functools.partial(live.follow, daemon.project)),
+            Mount(STATIC_PREFIX + token, StaticFiles(directory=_STATIC)),
+        ]
+    )

@@ -1,0 +1,69 @@
+// The frame: the header, the chosen view, and the keys that work everywhere.
+import { render, useEffect } from "./libraries.min.js";
+import { connect, live, useQuery } from "./lib/api.js";
+import { go, href, useRoute } from "./lib/route.js";
+import { switchTheme, theme } from "./lib/theme.js";
+import { Badge, html, number } from "./lib/ui.js";
+import { Explore } from "./views/explore.js";
+import { Impact } from "./views/impact.js";
+import { Lessons } from "./views/lessons.js";
+import { Time } from "./views/time.js";
+import { Workflow } from "./views/workflow.js";
+
+const VIEWS = { graph: Explore, time: Time, impact: Impact, lessons: Lessons, workflow: Workflow };
+const LINKS = {
+  connecting: ["Connecting", ""],
+  live: ["Live", "good"],
+  stopped: ["Daemon stopped", "fair"],
+  lost: ["Reconnecting", "bad"],
+};
+const project = document.querySelector("meta[name=project]").content;
+const switchTo = (view) => ({ view, node: null, lines: null, q: null, tour: null });
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const isTyping = event.target.matches("input:not([type=range]), textarea, select");
+  const view = Object.keys(VIEWS)[event.key - 1];
+  if (event.key === "Escape") isTyping ? event.target.blur() : go({ node: null, lines: null });
+  else if (isTyping) return;
+  else if (event.key === "/") document.querySelector("#search").focus();
+  else if (view) go(switchTo(view));
+  else return;
+  event.preventDefault();
+}
+
+function Header({ view, status }) {
+  const route = useRoute();
+  const [link, tone] = LINKS[live.use().link];
+  const pending = Object.keys(status?.pending ?? {}).filter((name) => status.progress[name]);
+  const search = (event) =>
+    go({ ...switchTo("graph"), q: event.target.value }, { replace: route.has("q") });
+  return html`<header>
+    <h1><span class="logo" />${project}</h1>
+    <nav aria-label="Views">${Object.keys(VIEWS).map(
+      (name, n) => html`<a href=${href(switchTo(name))} aria-current=${name === view && "page"}
+        title="Key ${n + 1}">${name[0].toUpperCase()}${name.slice(1)}</a>`,
+    )}</nav>
+    <input id="search" type="search" placeholder="Search code, commits, chats and knowledge   /"
+      aria-label="Search" autocomplete="off" value=${route.get("q") ?? ""} onInput=${search} />
+    ${pending.map((name) => html`<${Badge} tone="fair">Indexing ${name}: ${number(status.pending[name])} left<//>`)}
+    ${status?.head && html`<span class="branch muted" title=${status.head}>
+      ${status.branch ?? status.head.slice(0, 10)}${status.freshness === "dirty" && " · edited"}</span>`}
+    <span id="link" role="status"><${Badge} tone=${tone}>${link}<//></span>
+    <button class="quiet" onClick=${switchTheme}>${theme.use().dark ? "Light" : "Dark"}</button>
+  </header>`;
+}
+
+function App() {
+  const asked = useRoute().get("view");
+  const view = Object.hasOwn(VIEWS, asked) ? asked : "graph";
+  const status = useQuery("status").data;
+  useEffect(() => {
+    connect();
+    addEventListener("keydown", onKey);
+  }, []);
+  return html`<${Header} view=${view} status=${status} /><${VIEWS[view]} status=${status} />`;
+}
+
+document.body.replaceChildren();
+render(html`<${App} />`, document.body);

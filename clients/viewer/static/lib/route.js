@@ -1,0 +1,48 @@
+// All that a link must restore is in the address's fragment.
+import { observable } from "./observable.js";
+
+const current = observable({ params: new URLSearchParams(location.hash.slice(1)) });
+const read = () => current.set({ params: new URLSearchParams(location.hash.slice(1)) });
+addEventListener("hashchange", read);
+
+export function useRoute() {
+  return current.use().params;
+}
+
+/** The present address with these changes. An empty value removes its name; a list repeats it. */
+export function href(changes) {
+  const params = new URLSearchParams(current.get().params);
+  for (const [name, value] of Object.entries(changes)) {
+    params.delete(name);
+    for (const one of [value].flat()) if (one) params.append(name, one);
+  }
+  return `#${params}`;
+}
+
+export function go(changes, { replace = false } = {}) {
+  history[replace ? "replaceState" : "pushState"](null, "", href(changes));
+  read();
+}
+
+export function toggled(list, item) {
+  return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
+}
+
+export function isChat(path) {
+  return path.startsWith("/") || `/${path}`.includes("/.specstory/");
+}
+
+/** What opens a hit, or an item of evidence. */
+export function target({ id, kind, title, path, lines, commit }) {
+  const span = lines?.join("-");
+  if (kind === "entity") return { node: id, lines: null };
+  if (kind === "lesson" && !id.startsWith("pattern:")) return { node: id, lines: null };
+  if (kind === "symbol") return { node: `symbol:${path}:${title}`, lines: span };
+  if (path) return { node: `${isChat(path) ? "chat" : "file"}:${path}`, lines: span };
+  return commit ? { node: `commit:${commit}`, lines: null } : null;
+}
+
+/** The arguments that put a query at the moment on show. */
+export function moment(route) {
+  return route.get("view") === "time" && route.get("t") ? { as_of: route.get("t") } : {};
+}

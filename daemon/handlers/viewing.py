@@ -1,0 +1,137 @@
+"""What the viewer asks for, beyond the verbs."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable
+from typing import TypeVar
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.moments import resolve_as_of
+from loregraph.daemon.ledger import now_ms
+from loregraph.daemon.sources.git.blame import blame
+from loregraph.daemon.sources.git.runner import Git, GitFailed
+from loregraph.events import limits, requests
+from loregraph.events.dates import date_argument
+from loregraph.events.errors import LoregraphError
+from loregraph.events.files import decode_text, read_limited
+from loregraph.events.graph_replies import (
+    Authorship,
+    Census,
+    Chat,
+    Diagrams,
+    Entities,
+    Graph,
+    Ontology,
+    Relations,
+    Source,
+    Timeline,
+)
+from loregraph.events.paths import stays_inside
+from loregraph.events.requests import several
+from loregraph.events.times import iso
+from loregraph.projections.queries import browsing, listing
+from loregraph.projections.queries.atlas import Atlas
+from loregraph.projections.view import View
+
+Listed = TypeVar("Listed", Entities, Relations, Census)
+
+
+def graph(call: Call, request: requests.GetGraph) -> Graph:
+    shown = (several(request.expand), several(request.reveal), request.everything)
+    then = resolve_as_of(call.engine.ledger, call.project, request.since) if request.since else None
+    return call.answer(request, lambda view: Atlas(view, *shown).graph(then), code="needed")
+
+
+def chat(call: Call, request: requests.ReadChat) -> Chat:
+    log, asked = call.engine.ledger.log, (request.path, request.line, request.limit)
+    return call.answer(request, lambda view: browsing.chat(view, log, *asked))
+
+
+def timeline(call: Call, request: requests.GetTimeline) -> Timeline:
+    return call.answer(request, browsing.timeline)
+
+
+def entities(call: Call, request: requests.ListEntities) -> Entities:
+    first = date_argument(request.after, now_ms(), day_end=False) if request.after else 0
+    last = date_argument(request.before, now_ms(), day_end=True) if request.before else 2**62
+    return _of_team(call, request, lambda view: listing.list_entities(view, request, (first, last)))
+
+
+def relations(call: Call, request: requests.ListRelations) -> Relations:
+    return _of_team(call, request, lambda view: listing.list_relations(view, request))
+
+
+def census(call: Call, request: requests.GetCensus) -> Census:
+    return _of_team(call, request, listing.census)
+
+
+def ontology(call: Call, _: requests.GetOntology) -> Ontology:
+    # Imported here because pydantic takes longer to load than the first picture does.
+    from loregraph.daemon.analysis.ontology import load_ontologies
+
+    found = load_ontologies(call.project)
+    classes = [
+        dataclasses.asdict(one)
+        | {"properties": {name: kind.model_dump() for name, kind in one.properties.items()}}
+        for one in found.classes.values()
+    ]
+    return Ontology(classes, list(found.problems))
+
+
+def diagrams(call: Call, request: requests.GetDiagrams) -> Diagrams:
+    from loregraph.daemon.analysis.documents import images_of
+
+    return Diagrams(images_of(call.engine, call.project, request.name))
+
+
+def source(call: Call, request: requests.ReadSource) -> Source:
+    """Only a file of the graph, which has no link, no binary file and nothing ignored."""
+    path, revisions = request.path, []
+
+    def find(view: View) -> Source:
+        if path not in view.code.files:
+            why = view.code.skipped.get(path, "it is not a file of the graph")
+            raise LoregraphError("not_found", f"{path[:200]} is not shown: {why}.")
+        revisions.append(None if view.is_now else view.code.head)
+        return Source(path=path, text="")
+
+    answer, git = call.answer(request, find, code="needed"), Git(call.project.root)
+    if (revision := revisions[-1]) is not None:
+        raw = git.run("cat-file", "blob", f"{revision}:{path}")
+    elif (file := call.project.root / path).is_symlink() or not stays_inside(
+        call.project.root, file
+    ):
+        raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
+    else:
+        raw = read_limited(file, limits.SOURCE_BYTES)
+    if "\0" in (text := decode_text(raw)):
+        raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
+    answer.text = call.engine.ledger.as_stored(text)
+    answer.authors = _authors(call, git, path, revision) if request.authors else []
+    return answer
+
+
+def _authors(call: Call, git: Git, path: str, revision: str | None) -> list[Authorship]:
+    try:
+        blamed = blame(git, path, None, revision)
+    except GitFailed:
+        return []  # It is not committed, or the clone lacks its history.
+    found = []
+    with call.engine.ledger.lock:
+        history = call.engine.ledger.state.history
+        for sha, run in itertools.groupby(blamed, key=lambda line: line.commit):
+            numbers = [line.line for line in run]
+            lines, commit = (numbers[0], numbers[-1]), history.commits.get(sha or "")
+            who = (
+                (history.person(commit.author), iso(commit.time_ms), commit.subject)
+                if commit
+                else ()
+            )
+            found.append(Authorship(lines, sha, *who))
+    return found
+
+
+def _of_team(call: Call, request: requests.Query, query: Callable[[View], Listed]) -> Listed:
+    answer = call.answer(request, query, code="wanted")
+    answer.team = call.engine.team.current().team
+    return answer

@@ -1,0 +1,128 @@
+"""What the viewer draws: the graph, a file, a chat, history's stops, and lists of knowledge."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from loregraph.events.replies import Answer, Entity, Relation
+
+NodeKind = Literal["layer", "group", "file", "symbol", "entity", "commit", "session"]
+
+
+class GraphNode(msgspec.Struct, omit_defaults=True, gc=False):
+    id: str
+    """As its hit's."""
+    kind: NodeKind
+    label: str
+    parent: str | None = None
+    size: int = 1
+    """Lines, or a group's members."""
+    hidden: int = 0
+    """How many more it would show if it were expanded."""
+    type: str = ""
+    layer: str | None = None
+    path: str | None = None
+    significance: int | None = None
+    time: str | None = None
+    change: Literal["added", "changed"] | None = None
+
+
+class GraphEdge(msgspec.Struct, frozen=True, gc=False):
+    source: str
+    target: str
+    type: str
+    weight: float = 1.0
+
+
+class Graph(Answer, kw_only=True):
+    nodes: list[GraphNode]
+    """Each comes after its parent."""
+    edges: list[GraphEdge]
+
+
+class Authorship(msgspec.Struct, frozen=True):
+    lines: tuple[int, int]
+    commit: str | None
+    """None if the lines are not committed."""
+    author: str = ""
+    time: str | None = None
+    subject: str = ""
+
+
+class Source(Answer, kw_only=True):
+    path: str
+    text: str
+    authors: list[Authorship] = []
+
+
+class ChatBlock(msgspec.Struct, frozen=True):
+    kind: str
+    text: str
+    left_out: int = 0
+    """Characters."""
+
+
+class ChatTurn(msgspec.Struct, frozen=True):
+    role: str
+    lines: tuple[int, int]
+    time: str | None
+    blocks: list[ChatBlock]
+
+
+class Chat(Answer, kw_only=True):
+    path: str
+    title: str
+    turns: list[ChatTurn]
+    earlier: int
+    later: int
+    """How many turns come before and after these."""
+
+
+class Stop(msgspec.Struct, frozen=True):
+    commit: str
+    time: str
+    subject: str
+
+
+class Timeline(Answer, kw_only=True):
+    stops: list[Stop]
+    """Commits of HEAD's first-parent line, oldest first, thinned out if there are many."""
+    commits: int
+
+
+class ListedEntity(Entity, kw_only=True):
+    id: str
+    source: Literal["manual", "auto"]
+    confidence: float
+    created: str | None
+
+
+class Entities(Answer, kw_only=True):
+    entities: list[ListedEntity]
+    total: int
+    """Of those that pass the filters."""
+    team: str = ""
+
+
+class Relations(Answer, kw_only=True):
+    relations: list[Relation]
+    total: int
+    team: str = ""
+
+
+class Census(Answer, kw_only=True):
+    entities: list[tuple[str, str, int]]
+    """Source, type and count."""
+    relations: dict[str, int]
+    updated: str | None
+    team: str = ""
+
+
+class Ontology(msgspec.Struct):
+    classes: list[dict[str, Any]]
+    problems: list[str]
+
+
+class Diagrams(msgspec.Struct):
+    images: list[str | None]
+    """As SVG, for each diagram of an insight document; None for one that is not rendered."""

@@ -1,0 +1,227 @@
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.browsing import BROWSER_FLAGS, LAPTOP, click_node, mark_of, wait_for_node
+from support.chats import chat
+from support.histories import decide
+from support.llm import Http, LlmServer
+from support.sessions import session_text
+
+expect.set_options(timeout=40_000)
+MARKUP = '</script><img src=x onerror="window.struck=1">'
+SHOP = {
+    "shop/cart.py": "from shop.tax import vat\n\n\ndef total(price):\n    return price + vat(price)\n",
+    "shop/tax.py": "def vat(price):\n    return price * 0.2\n",
+    "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    total(1)\n",
+}
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
+
+
+@pytest.fixture
+def page(browser, viewer):
+    """Fails the test on any console error, and on any request that leaves the viewer's server."""
+    page = browser.new_page(viewport=LAPTOP, reduced_motion="reduce")
+    page.set_default_timeout(40_000)
+    faults, origin = [], viewer.url.partition("/?")[0]
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("request", lambda sent: sent.url.startswith(f"{origin}/") or faults.append(sent.url))
+    page.visit = lambda fragment="": page.goto(f"{viewer.url}#{fragment}")
+    yield page
+    struck = page.evaluate("window.struck")
+    page.close()
+    assert (faults, struck) == ([], None)
+
+
+def test_an_empty_repository_says_what_to_do_and_then_fills_with_no_reload(repo, lore, page):
+    page.visit()
+    expect(page.locator(".overlay")).to_contain_text("Commit a file")
+    for view, said in (
+        ("2", "No history yet"),
+        ("3", "Nothing has changed"),
+        ("4", "Nothing recurs"),
+        ("5", "No run yet"),
+    ):
+        page.keyboard.press(view)
+        expect(page.locator("main")).to_contain_text(said)
+    page.keyboard.press("1")
+    page.evaluate("window.loaded = 'once'")
+    sha = repo.commit("Open the shop", SHOP)
+    wait_for_node(page, f"commit:{sha}")
+    expect(page.locator("aside")).to_contain_text("Open the shop")
+
+    lore.daemon("stop")
+    sha = repo.commit("Close the shop")
+    lore.daemon("start")
+    wait_for_node(page, f"commit:{sha}")
+    expect(page.locator("#link")).to_have_text("Live")
+    assert page.evaluate("window.loaded") == "once"
+
+
+def test_the_graph_expands_filters_searches_and_leads_to_source_and_chat(repo, lore, page):
+    repo.commit("Open the shop", SHOP)
+    talk = [f"Step {n} is done." for n in range(40)]
+    repo.write(
+        ".specstory/history/a.md", chat(*talk, "Why is vat flat?", "The zebra rule says so.")
+    )
+    lore.update()
+    page.visit()
+    click_node(page, "file:shop/tax.py")
+    wait_for_node(page, "symbol:shop/tax.py:vat")
+    expect(page.locator(".source .who").first).to_contain_text("Test")
+    page.get_by_label("Why line 2?").click()
+    expect(page.locator(".why")).to_contain_text("Open the shop")
+    page.get_by_role("tab", name="Links").click()
+    expect(page.locator("aside")).to_contain_text("cart.py")
+
+    page.reload()
+    expect(page.locator(".line.cited")).to_contain_text("0.2")
+    wait_for_node(page, "symbol:shop/tax.py:vat")
+    page.keyboard.press("Escape")
+    page.get_by_label("layer", exact=True).select_option("Tests")
+    wait_for_node(page, "file:shop/tax.py", present=False)
+    page.get_by_label("layer", exact=True).select_option("")
+    page.get_by_role("button", name="Take the tour").click()
+    expect(page.locator("aside")).to_contain_text("Tour, step 1")
+
+    page.keyboard.press("/")
+    page.keyboard.type("zebra")
+    page.locator(".hit", has_text="The zebra rule").click()
+    expect(page.locator(".turn.cited")).to_contain_text("The zebra rule")
+    expect(page.locator(".turn.cited")).to_be_in_viewport()
+    page.get_by_role("button", name="Dark").click()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+def test_knowledge_is_added_corrected_shared_and_forgotten_in_place(repo, lore, page):
+    repo.commit("Open the shop", SHOP)
+    page.visit()
+    page.get_by_role("button", name="Add knowledge").click()
+    page.get_by_label("Name").fill("Flat VAT")
+    page.get_by_label("New observation").fill("One rate for all")
+    page.get_by_label("About").fill("shop/tax.py")
+    page.get_by_label("Keep it private").check()
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Correct").click()
+    page.get_by_label("empty it to remove it").fill("One rate, but for books")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".observations")).to_have_text("One rate, but for books")
+    assert lore.show("Flat VAT").entity.private
+    page.get_by_role("button", name="Share").click()
+    expect(page.locator("aside")).to_contain_text("to share it")
+    entity = lore.show("Flat VAT").entity
+    assert (entity.private, entity.about, entity.type) == (False, ["shop/tax.py"], "Decision")
+    page.get_by_role("tab", name="History").click()
+    expect(page.locator("aside")).to_contain_text("One rate for all")
+    page.get_by_label("significance", exact=True).select_option("8")
+    wait_for_node(page, "entity:flat vat", present=False)
+    page.get_by_role("button", name="Forget").click()
+    page.get_by_role("button", name="Yes, forget").click()
+    expect(page.locator("aside")).to_contain_text("Overview")
+    assert lore.status().counts.entities == 0
+
+
+def test_time_impact_and_lessons(repo, lore, page):
+    repo.commit("Open the shop", SHOP, date="2024-01-01T10:00:00Z")
+    repo.commit("Add coupons", {"shop/coupon.py": "RATE = 1\n"}, date="2025-01-01T10:00:00Z")
+    lore.capture(text=session_text())
+    page.visit("view=time")
+    assert mark_of(page, "file:shop/coupon.py") == "good"
+    expect(page.locator("aside")).to_contain_text("Add coupons")
+    page.get_by_role("slider", name="Show").press("Home")
+    wait_for_node(page, "file:shop/coupon.py", present=False)
+    wait_for_node(page, "file:shop/tax.py")
+    page.get_by_role("tab", name="Log").click()
+    page.get_by_role("button", name="Verify").click()
+    expect(page.locator("#chain")).to_contain_text("chain holds")
+    expect(page.locator(".events")).to_contain_text("commit.seen")
+
+    page.get_by_role("link", name="Impact").click()
+    expect(page.locator("aside")).to_contain_text("Nothing has changed")
+    repo.write("shop/tax.py", "def vat(price):\n    return price * 0.25\n")
+    assert (mark_of(page, "file:shop/tax.py"), mark_of(page, "file:shop/cart.py")) == (
+        "bad",
+        "fair",
+    )
+
+    page.get_by_role("link", name="Lessons").click()
+    for error, said in (
+        ("OSError: port 9191 is taken", "100% success"),
+        ("KeyError: 'ink'", "Nothing is known"),
+    ):
+        page.get_by_label("An error, a log").fill(error)
+        page.get_by_role("button", name="Recall").click()
+        expect(page.locator("main")).to_contain_text(said)
+    page.go_back()
+    expect(page.locator(".lesson")).to_contain_text("Bind port zero")
+
+
+def test_a_run_is_seen_live(repo, personal_settings, page):
+    repo.commit("Start", SHOP)
+    decide(repo)
+    may_answer = threading.Event()
+    refusal = Http(401, {"error": {"message": "Invalid API Key"}})
+    with LlmServer(lambda _: may_answer.wait(120) and refusal) as server:
+        personal_settings.write_text(server.settings())
+        page.visit("view=workflow")
+        page.get_by_role("button", name="Run", exact=True).click()
+        step = "[data-step={}]".format
+        expect(page.locator(step("semantic_analysis"))).to_have_class(re.compile("running"))
+        expect(page.locator(step("git_history"))).to_have_class(re.compile("done"))
+        expect(page.locator(step("persistence"))).to_have_class(re.compile("waiting"))
+        may_answer.set()
+        expect(page.locator("#run-state")).to_have_text("escalated")
+    expect(page.locator(step("git_history"))).to_contain_text("proceed")
+    expect(page.locator(f"{step('content_validation')} .bar")).to_have_class("bar good")
+    expect(page.locator("aside")).to_contain_text("Decision")
+    page.locator(step("semantic_analysis")).press("Enter")
+    expect(page.locator("aside")).to_contain_text("escalate")
+
+
+def test_markup_is_shown_as_text(repo, lore, page):
+    path = "<img src=x onerror=window.struck=1>.py"
+    sha = repo.commit(f"Mend {MARKUP}", {path: f"# {MARKUP}\nx = 1\n"})
+    repo.write(".specstory/history/a.md", chat(f"Mend {MARKUP}", MARKUP))
+    insight = f"{MARKUP}\n\n[link](javascript:window.struck=1) ![i](http://example.com/i.png)"
+    lore.add(MARKUP, type=MARKUP, observation=MARKUP, insight=insight)
+    lore.capture(text=session_text(context={"initial_failures": [f"OSError: bad {MARKUP}"]}))
+    lore.update()
+    views = {
+        "": MARKUP,
+        "q=mend": MARKUP,
+        f"node=commit:{sha}": MARKUP,
+        f"node=file:{path}": path,
+        "node=chat:.specstory/history/a.md": MARKUP,
+        "view=time&tab=Log": MARKUP,
+        f"view=lessons&error=OSError: bad {MARKUP}": "Bind port zero",
+        f"node=entity:{MARKUP.lower()}": MARKUP,
+    }
+    for fragment, said in views.items():
+        page.visit(fragment)
+        expect(page.locator("main")).to_contain_text(said)
+        assert page.locator("img, main script").count() == 0
+    page.get_by_role("tab", name="Insight").click()
+    expect(page.locator(".markdown")).to_contain_text(MARKUP)
+    assert page.locator("img, a[href^=javascript]").count() == 0
+
+
+def test_a_huge_graph_opens_bounded_and_takes_input(repo, lore, page):
+    code = "".join(f"def step_{n}(): pass\n" for n in range(100))
+    repo.commit("Start", {f"part{n % 30}/unit_{n}.py": f"# {n}\n{code}" for n in range(210)})
+    lore.update()
+    page.visit()
+    wait_for_node(page, "file:part1/unit_1.py")
+    assert int(page.locator("#graph").get_attribute("data-nodes")) < 600
+    page.get_by_role("button", name="Expand all").click()
+    expect(page.locator("#shown")).to_have_text("20,000 nodes, the most it shows")
+    page.keyboard.press("/")
+    page.keyboard.type("unit_7")
+    expect(page.locator("aside")).to_contain_text("unit_7.py")
