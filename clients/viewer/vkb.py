@@ -135,17 +135,35 @@ async def _teams(daemon: Daemon, _: Request) -> object:
     return {"available": [team], "count": 1}
 
 
-async def _classes(daemon: Daemon, _: Request) -> object:
-    found = await daemon.call(requests.GetOntology(), Ontology)
-    return {"classes": found.classes, "count": len(found.classes), "problems": found.problems}
+async def _classes(daemon: Daemon, http: Request) -> object:
+    """The types in use, as VKB has it, and after them the ontologies' other classes."""
+    counts = await _type_counts(daemon, http)
+    known = {
+        one["name"]: one for one in (await daemon.call(requests.GetOntology(), Ontology)).classes
+    }
+    classes = [
+        {
+            **known.get(name, {"name": name}),
+            "count": counts[name],
+            "ontologySource": known[name]["ontology"] if name in known else "unknown",
+            "classificationMethod": "type",
+        }
+        for name in sorted({*counts, *known}, key=lambda name: (-counts[name], name))
+    ]
+    team = http.query_params.get("team") or "all"
+    return {"classes": classes, "totalClasses": len(classes), "team": team}
 
 
-async def _entity_types(daemon: Daemon, _: Request) -> object:
-    counts = Counter[str]()
-    for _source, kind, count in (await daemon.call(requests.GetCensus(), Census)).entities:
+async def _entity_types(daemon: Daemon, http: Request) -> object:
+    types, team = sorted(await _type_counts(daemon, http)), http.query_params.get("team") or "all"
+    return {"entityTypes": ["All", *types], "count": len(types), "team": team}
+
+
+async def _type_counts(daemon: Daemon, http: Request) -> Counter[str]:
+    found, counts = await daemon.call(requests.GetCensus(), Census), Counter[str]()
+    for _, kind, count in found.entities if _is_asked(http, found.team) else ():
         counts[kind] += count
-    types = [{"name": kind, "count": count} for kind, count in counts.most_common()]
-    return {"types": types, "count": len(types), "total": counts.total()}
+    return counts
 
 
 def _renamed(http: Request, names: dict[str, str]) -> dict[str, Any]:

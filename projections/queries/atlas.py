@@ -170,8 +170,8 @@ class Atlas:
             self._add(node)
 
     def _add_commits(self) -> Iterator[GraphEdge]:
-        history, touches = self._view.state.history, self._view.past.touches
-        shas = [touch.sha for touch in touches[-_MOST_COMMITS:]][::-1]
+        history = self._view.state.history
+        shas = list(itertools.islice(self._newest_commits(), _MOST_COMMITS))
         asked = (node.removeprefix("commit:") for node in sorted(self._revealed))
         shas += [sha for sha in asked if sha not in shas and self._view.commit(sha)]
         group = GraphNode("group:commits", "group", "Commits", type="commit")
@@ -190,6 +190,16 @@ class Atlas:
             )
             for path in paths[:_MOST_FILES_OF_A_COMMIT]:
                 yield GraphEdge(f"commit:{sha}", f"file:{path}", "changed")
+
+    def _newest_commits(self) -> Iterator[str]:
+        commits, head = self._view.state.history.commits, self._view.code.head
+        seen, waiting = {head}, [(0, head)] if head and head in commits else []
+        while waiting:
+            yield (sha := heapq.heappop(waiting)[1])
+            for parent in set(commits[sha].parents) - seen:
+                seen.add(parent)
+                if parent in commits:
+                    heapq.heappush(waiting, (-commits[parent].time_ms, parent))
 
     def _add_chats(self) -> None:
         view = self._view

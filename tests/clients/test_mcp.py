@@ -13,6 +13,7 @@ import pytest
 from loregraph.clients import Client
 from loregraph.clients.mcp.tools import TOOLS
 from support import records
+from support.browsing import fetch
 from support.mcp_clients import RawClient, SdkClient, text_of
 from support.repos import LOREGRAPH, Repo
 
@@ -97,7 +98,12 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         assert "shared knowledge: commit" in said
         document = shop.root / re.search(r"`([^`]+\.md)`", said)[1]
         assert "Round it last." in document.read_text()
+        url = re.search(r"http://\S+", ask("understand_dashboard"))[0]
+        assert url in ask("understand_dashboard", port=0)
+        assert fetch(url, "/api/status")[1]["counts"]["commits"] == 1
         assert unused == {}
+    with pytest.raises(ConnectionError):
+        fetch(url, "/")
 
 
 def test_a_private_write_says_so_and_leaves_no_file(shop):

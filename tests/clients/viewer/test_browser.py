@@ -13,7 +13,7 @@ from support.sessions import session_text
 expect.set_options(timeout=40_000)
 MARKUP = '</script><img src=x onerror="window.struck=1">'
 SHOP = {
-    "shop/cart.py": "from shop.tax import vat\n\n\ndef total(price):\n    return price + vat(price)\n",
+    "shop/cart.py": "from shop.tax import vat\ndef total(price):\n    return price + vat(price)\n",
     "shop/tax.py": "def vat(price):\n    return price * 0.2\n",
     "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    total(1)\n",
 }

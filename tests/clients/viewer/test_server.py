@@ -62,7 +62,11 @@ def test_only_text_files_of_the_graph_are_served(repo, viewer, tmp_path):
     (tmp_path / "outside.py").write_text("outside = 1\n")
     (repo.root / "link.py").symlink_to(tmp_path / "outside.py")
     secret = "ghp_" + "a1B2" * 9
-    files = {"app.py": f"KEY = '{secret}'\n", "big.py": "x = 1\n" * 200_000, "logo.bin": b"\0\1"}
+    files = {
+        "app.py": f"KEY = '{secret}'\n",
+        "big.py": "x = 1\n" * 200_000,
+        "logo.bin": bytes(range(256)),
+    }
     sha = repo.commit("Start", {**files, ".gitignore": ".env\n"})
     repo.write(".env", "PASSWORD=hunter2\n")
     repo.commit("Change", {"app.py": f"KEY = '{secret}'\nnew = 2\n"})
@@ -127,8 +131,9 @@ def test_the_routes_of_ukbs_viewer(repo, lore, viewer):
     assert [(team["name"], team["entityCount"]) for team in get("teams")["available"]] == [
         ("coding", 2)
     ]
-    assert {"name": "Pattern", "count": 1} in get("ontology/entity-types")["types"]
-    assert "Service" in [one["name"] for one in get("ontology/classes")["classes"]]
+    assert get("ontology/entity-types")["entityTypes"] == ["All", "Decision", "Pattern"]
+    counts = {one["name"]: one["count"] for one in get("ontology/classes")["classes"]}
+    assert (counts["Decision"], counts["Service"]) == (1, 0)
     assert fetch(viewer.url, "/api/entities?limit=many")[0] == 400
 
 
