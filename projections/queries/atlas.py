@@ -192,10 +192,12 @@ class Atlas:
                 yield GraphEdge(f"commit:{sha}", f"file:{path}", "changed")
 
     def _newest_commits(self) -> Iterator[str]:
+        """But for merges."""
         commits, head = self._view.state.history.commits, self._view.code.head
         seen, waiting = {head}, [(0, head)] if head and head in commits else []
         while waiting:
-            yield (sha := heapq.heappop(waiting)[1])
+            if len(commits[sha := heapq.heappop(waiting)[1]].parents) < 2:
+                yield sha
             for parent in set(commits[sha].parents) - seen:
                 seen.add(parent)
                 if parent in commits:

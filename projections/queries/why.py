@@ -46,7 +46,7 @@ class Edit(msgspec.Struct, frozen=True):
 
 
 def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit: int) -> Results:
-    """Recorded decisions first; then each commit, the one with most of the lines first, and its chat."""
+    """Recorded decisions; then each commit, the one with most lines first, and its chat."""
     asked = [line for line in blamed if line.is_asked]
     by_commit: dict[str | None, list[Blamed]] = defaultdict(list)
     for line in asked:

@@ -47,8 +47,11 @@ function Header({ view, status }) {
     <input id="search" type="search" placeholder="Search code, commits, chats and knowledge   /"
       aria-label="Search" autocomplete="off" value=${route.get("q") ?? ""} onInput=${search} />
     ${pending.map((name) => html`<${Badge} tone="fair">Indexing ${name}: ${number(status.pending[name])} left<//>`)}
-    ${status?.head && html`<span class="branch muted" title=${status.head}>
-      ${status.branch ?? status.head.slice(0, 10)}${status.freshness === "dirty" && " · edited"}</span>`}
+    ${
+      status?.head &&
+      html`<span class="branch muted" title=${status.head}>
+      ${status.branch ?? status.head.slice(0, 10)}${status.freshness === "dirty" && " · edited"}</span>`
+    }
     <span id="link" role="status"><${Badge} tone=${tone}>${link}<//></span>
     <button class="quiet" onClick=${switchTheme}>${theme.use().dark ? "Light" : "Dark"}</button>
   </header>`;

@@ -2,12 +2,32 @@
 import { useEffect, useRef, useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go, href } from "../lib/route.js";
-import { Answer, Badge, day, Hits, html, Notes, percent, person, Prose, Section, Tabs } from "../lib/ui.js";
+import {
+  Answer,
+  Badge,
+  day,
+  Hits,
+  html,
+  Notes,
+  percent,
+  person,
+  Prose,
+  Section,
+  Tabs,
+} from "../lib/ui.js";
 
 const LINES_AROUND = 600;
 const LISTS = {
-  knowledge: "Knowledge", children: "Holds", callers: "Called by", callees: "Calls", imported_by: "Imported by",
-  imports: "Imports", subclasses: "Subclasses", tests: "Tests", changes_with: "Changes with", history: "History",
+  knowledge: "Knowledge",
+  children: "Holds",
+  callers: "Called by",
+  callees: "Calls",
+  imported_by: "Imported by",
+  imports: "Imports",
+  subclasses: "Subclasses",
+  tests: "Tests",
+  changes_with: "Changes with",
+  history: "History",
 };
 
 export function CodeDetails({ name, when, lines }) {
@@ -31,9 +51,20 @@ export function CodeDetails({ name, when, lines }) {
 
 function Links({ explained }) {
   const { owners, totals } = explained;
-  return html`${owners.length > 0 && html`<p class="muted">Mostly by ${owners.slice(0, 3).map((one) => `${person(one.name)} (${percent(one.share)})`).join(", ")}.</p>`}
-    ${Object.entries(LISTS).map(([key, title]) => html`<${Section} title=${title} count=${totals[key] ?? explained[key].length}>
-      <${Hits} hits=${explained[key]} brief /><//>`)}`;
+  return html`${
+    owners.length > 0 &&
+    html`<p class="muted">Mostly by ${owners
+      .slice(0, 3)
+      .map((one) => `${person(one.name)} (${percent(one.share)})`)
+      .join(", ")}.</p>`
+  }
+    ${Object.entries(LISTS).map(
+      ([
+        key,
+        title,
+      ]) => html`<${Section} title=${title} count=${totals[key] ?? explained[key].length}>
+      <${Hits} hits=${explained[key]} brief /><//>`,
+    )}`;
 }
 
 function Why({ target, when }) {
@@ -44,7 +75,9 @@ function Why({ target, when }) {
 function Source({ path, span, when }) {
   const source = useQuery("source", { path, ...when });
   // Blame can take seconds, so the text does not wait for it.
-  const authors = useQuery("source", source.data ? { path, authors: true, ...when } : null, { follow: false }).data?.authors;
+  const authors = useQuery("source", source.data ? { path, authors: true, ...when } : null, {
+    follow: false,
+  }).data?.authors;
   const [reach, setReach] = useState(LINES_AROUND);
   const [asked, ask] = useState(null);
   const marked = useRef();
@@ -52,7 +85,10 @@ function Source({ path, span, when }) {
     if (asked === null) marked.current?.scrollIntoView({ block: "center" });
   }, [Boolean(source.data), span?.[0]]);
   const starts = new Map(authors?.map((run) => [run.lines[0], run]));
-  const choose = (line) => (ask(line === asked ? null : line), go({ lines: `${line}-${line}` }, { replace: true }));
+  const choose = (line) => (
+    ask(line === asked ? null : line),
+    go({ lines: `${line}-${line}` }, { replace: true })
+  );
   return html`<${Answer} of=${source}>${({ text }) => {
     const all = text.replace(/\n$/, "").split("\n");
     const first = Math.max((span?.[0] ?? 0) - reach, 0);

@@ -1,13 +1,27 @@
 // Adds an entity, or corrects one. Only what was changed is written.
 import { Failure, html, useWriter } from "../lib/ui.js";
 
-const BLANK = { name: "", type: "Decision", observations: [], tags: [], about: [], significance: null };
-const split = (text, at) => text.split(at).map((part) => part.trim()).filter(Boolean);
+const BLANK = {
+  name: "",
+  type: "Decision",
+  observations: [],
+  tags: [],
+  about: [],
+  significance: null,
+};
+const split = (text, at) =>
+  text
+    .split(at)
+    .map((part) => part.trim())
+    .filter(Boolean);
 
 function steps(entity, form) {
   const name = form.get("name") ?? entity.name;
   // A browser gives a text area's line ends as CRLF.
-  const observations = form.getAll("observation").map((text) => text.replaceAll("\r\n", "\n").trim()).filter(Boolean);
+  const observations = form
+    .getAll("observation")
+    .map((text) => text.replaceAll("\r\n", "\n").trim())
+    .filter(Boolean);
   const given = {
     type: form.get("type").trim() || null,
     significance: Number(form.get("significance")) || null,
@@ -15,10 +29,15 @@ function steps(entity, form) {
     about: split(form.get("about"), ","),
   };
   const former = entity === BLANK ? { tag: [], about: [] } : { ...entity, tag: entity.tags };
-  const changed = Object.entries(given).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(former[key]));
+  const changed = Object.entries(given).filter(
+    ([key, value]) => JSON.stringify(value) !== JSON.stringify(former[key]),
+  );
   const added = observations.filter((text) => !entity.observations.includes(text));
   const removed = entity.observations.filter((text) => !observations.includes(text));
-  const add = ["add", { name, ...Object.fromEntries(changed), observation: added, private: form.has("private") }];
+  const add = [
+    "add",
+    { name, ...Object.fromEntries(changed), observation: added, private: form.has("private") },
+  ];
   return removed.length ? [["forget", { name, observation: removed }], add] : [add];
 }
 
@@ -31,8 +50,10 @@ export function EntityForm({ entity = BLANK, onDone }) {
   };
   return html`<form class="fields" onSubmit=${save}>
     ${entity === BLANK && html`<label>Name<input name="name" required maxlength="500" /></label>`}
-    ${[...entity.observations, ""].map((text) => html`<label>${text ? "Observation (empty it to remove it)" : "New observation"}
-      <textarea name="observation" rows="3" defaultValue=${text} /></label>`)}
+    ${[...entity.observations, ""].map(
+      (text) => html`<label>${text ? "Observation (empty it to remove it)" : "New observation"}
+      <textarea name="observation" rows="3" defaultValue=${text} /></label>`,
+    )}
     <div class="row">
       <label class="grow">Type<input name="type" defaultValue=${entity.type} /></label>
       <label>Significance<input name="significance" type="number" min="1" max="10" defaultValue=${entity.significance ?? ""} /></label>

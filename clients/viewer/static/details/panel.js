@@ -14,10 +14,21 @@ export function Details({ id, graph }) {
   const name = id.slice(kind.length + 1);
   const panel = useRef();
   useEffect(() => panel.current.focus({ preventScroll: true }), []);
-  const shared = { name, id, graph, when: moment(route), lines: route.get("lines")?.split("-").map(Number) };
+  const shared = {
+    name,
+    id,
+    graph,
+    when: moment(route),
+    lines: route.get("lines")?.split("-").map(Number),
+  };
   const views = {
-    entity: EntityDetails, lesson: EntityDetails, file: CodeDetails, symbol: CodeDetails, chat: ChatDetails,
-    commit: CommitDetails, new: NewEntity,
+    entity: EntityDetails,
+    lesson: EntityDetails,
+    file: CodeDetails,
+    symbol: CodeDetails,
+    chat: ChatDetails,
+    commit: CommitDetails,
+    new: NewEntity,
   };
   const View = Object.hasOwn(views, kind) ? views[kind] : GroupDetails;
   return html`<aside class="details ${["file", "symbol", "chat"].includes(kind) ? "wide" : ""}" ref=${panel} tabindex="-1" aria-label="Details">
@@ -34,26 +45,42 @@ function NewEntity() {
 function CommitDetails({ name, id, graph }) {
   const found = useQuery("search", { query: name, kind: ["commit"], limit: 1 });
   const files = graph?.edges.filter((edge) => edge.source === id).map((edge) => edge.target) ?? [];
-  return html`<${Answer} of=${found}>${({ results: [hit] }) => (hit?.id !== id ? html`<p>No branch or tag reaches this commit.</p>` : html`
+  return html`<${Answer} of=${found}>${({ results: [hit] }) =>
+    hit?.id !== id
+      ? html`<p>No branch or tag reaches this commit.</p>`
+      : html`
     <p class="muted">Commit <code>${name.slice(0, 10)}</code></p>
     <h2>${hit.title}</h2>
     <p class="muted">${hit.author} · ${day(hit.time)}</p>
     <p><${Prose} text=${hit.snippet.replace(`${hit.title} — `, "")} /></p>
     <a href=${href({ view: "time", t: name, since: `${name}^`, node: null })}>See the graph as it then was</a>
     <${Section} title="Changed files on show" count=${files.length}><ul class="plain">${files.map(
-      (file) => html`<li><a href=${href({ node: file })}>${file.replace("file:", "")}</a></li>`)}</ul><//>`)}<//>`;
+      (file) => html`<li><a href=${href({ node: file })}>${file.replace("file:", "")}</a></li>`,
+    )}</ul><//>`}<//>`;
 }
 
 function GroupDetails({ id, graph, when }) {
   const group = graph?.nodes.find((node) => node.id === id);
-  const layer = useQuery("onboard", group?.kind === "layer" ? when : null).data?.layers.find((one) => one.name === group.label);
+  const layer = useQuery("onboard", group?.kind === "layer" ? when : null).data?.layers.find(
+    (one) => one.name === group.label,
+  );
   if (!group) return html`<p class="muted">${graph ? "This is not in the graph." : "Loading…"}</p>`;
-  const hits = graph.nodes.filter((node) => node.parent === id).slice(0, 200)
-    .map((node) => ({ ...node, title: node.kind === "file" ? node.path : node.label, commit: node.id.replace("commit:", "") }));
+  const hits = graph.nodes
+    .filter((node) => node.parent === id)
+    .slice(0, 200)
+    .map((node) => ({
+      ...node,
+      title: node.kind === "file" ? node.path : node.label,
+      commit: node.id.replace("commit:", ""),
+    }));
   return html`<p class="muted">${group.kind === "layer" ? `Layer of ${counted(group.size ?? 1, "file")}` : counted(group.size ?? 1, "item")}</p>
     <h2>${group.label}</h2>
-    ${layer && html`<p><${Prose} text=${layer.description} /></p>
+    ${
+      layer &&
+      html`<p><${Prose} text=${layer.description} /></p>
       <${Section} title="Depends on" count=${layer.depends_on.length}><ul class="plain">${layer.depends_on.map(
-        (name) => html`<li><a href=${href({ node: `layer:${name}` })}>${name}</a></li>`)}</ul><//>`}
+        (name) => html`<li><a href=${href({ node: `layer:${name}` })}>${name}</a></li>`,
+      )}</ul><//>`
+    }
     <${Section} title=${group.kind === "layer" ? "Files, the most used first" : "Holds"}><${Hits} hits=${hits} brief /><//>`;
 }

@@ -5,7 +5,10 @@ export const isGroup = (node) => node.kind === "layer" || node.kind === "group";
 
 function arrow(context, from, to, width, hasHead) {
   const angle = Math.atan2(to.y - from.y, to.x - from.x);
-  const rim = (at, turn, gap) => [at.x + (at.r + gap) * Math.cos(turn), at.y + (at.r + gap) * Math.sin(turn)];
+  const rim = (at, turn, gap) => [
+    at.x + (at.r + gap) * Math.cos(turn),
+    at.y + (at.r + gap) * Math.sin(turn),
+  ];
   const bend = hasHead ? 0.16 : 0;
   const [x1, y1] = rim(from, angle - bend, 2);
   const [x2, y2] = rim(to, angle + Math.PI + bend, hasHead ? 8 : 1);
@@ -37,7 +40,13 @@ export function drawBackdrop(context, scene, onScreen) {
     const fading = isFocused ? 0 : scene.isDimming ? 0.85 : isDependency ? 0.55 : 0.35;
     context.strokeStyle = context.fillStyle = mix(colour, palette.canvas, fading);
     const width = isDependency ? 1 + 2 * Math.sqrt(edge.weight / heaviest) : 1;
-    arrow(context, onScreen(circles.get(edge.source)), onScreen(circles.get(edge.target)), width, isDependency);
+    arrow(
+      context,
+      onScreen(circles.get(edge.source)),
+      onScreen(circles.get(edge.target)),
+      width,
+      isDependency,
+    );
   }
   for (const top of tops.filter(({ node }) => isGroup(node))) {
     const { x, y, r } = onScreen(top);

@@ -2,7 +2,13 @@
 import { go, toggled } from "../lib/route.js";
 import { html } from "../lib/ui.js";
 
-const KINDS = { file: "Files", symbol: "Symbols", entity: "Knowledge", commit: "Commits", session: "Chats" };
+const KINDS = {
+  file: "Files",
+  symbol: "Symbols",
+  entity: "Knowledge",
+  commit: "Commits",
+  session: "Chats",
+};
 
 /** The nodes that pass, without the groups that are then empty. */
 export function filtered(nodes, route) {
@@ -11,17 +17,26 @@ export function filtered(nodes, route) {
   const kept = new Map();
   for (const node of nodes) {
     const isOutside = layer && node.kind !== "group" && node.layer !== layer;
-    const isUnlike = node.kind === "entity" && ((type && node.type !== type) || (node.significance ?? 5) < least);
-    if (!hidden.includes(node.kind) && !isOutside && !isUnlike && (!node.parent || kept.has(node.parent))) {
+    const isUnlike =
+      node.kind === "entity" && ((type && node.type !== type) || (node.significance ?? 5) < least);
+    if (
+      !hidden.includes(node.kind) &&
+      !isOutside &&
+      !isUnlike &&
+      (!node.parent || kept.has(node.parent))
+    ) {
       kept.set(node.id, node);
     }
   }
   const parents = new Set([...kept.values()].map((node) => node.parent));
-  return [...kept.values()].filter((node) => !["layer", "group"].includes(node.kind) || parents.has(node.id));
+  return [...kept.values()].filter(
+    (node) => !["layer", "group"].includes(node.kind) || parents.has(node.id),
+  );
 }
 
 export function Filters({ nodes, route }) {
-  const values = (kind, field) => [...new Set(nodes.filter((n) => n.kind === kind).map((n) => n[field]))].sort();
+  const values = (kind, field) =>
+    [...new Set(nodes.filter((n) => n.kind === kind).map((n) => n[field]))].sort();
   const choice = (name, all, options, label = String) =>
     options.length > 0 &&
     html`<select aria-label=${name} value=${route.get(name) ?? ""} onChange=${(e) => go({ [name]: e.target.value })}>
@@ -39,8 +54,10 @@ export function Legend({ nodes, route, marks }) {
   const kinds = Object.keys(KINDS).filter((kind) => nodes.some((node) => node.kind === kind));
   return html`<div class="legend" aria-label="Legend">
     ${marks.map(([tone, text]) => html`<span><i class="dot ${tone}" />${text}</span>`)}
-    ${kinds.map((kind) => html`<button aria-pressed=${!hidden.includes(kind)} title="Show or hide"
-      onClick=${() => go({ hide: toggled(hidden, kind) })}><i class="dot ${kind}" />${KINDS[kind]}</button>`)}
+    ${kinds.map(
+      (kind) => html`<button aria-pressed=${!hidden.includes(kind)} title="Show or hide"
+      onClick=${() => go({ hide: toggled(hidden, kind) })}><i class="dot ${kind}" />${KINDS[kind]}</button>`,
+    )}
     ${!marks.length && html`<span><i class="stroke" />Layer depends on</span><span><i class="stroke about" />Is about</span>`}
   </div>`;
 }

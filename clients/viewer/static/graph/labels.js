@@ -20,16 +20,29 @@ export function drawLabels(context, scene, onScreen, width, height) {
   const taken = [];
   const done = new Set();
   const isSeen = ({ x, y, r }) => x + r > 0 && x - r < width && y + r > 0 && y - r < height;
-  Object.assign(context, { textAlign: "center", textBaseline: "top", lineJoin: "round", lineWidth: 3.5 });
+  Object.assign(context, {
+    textAlign: "center",
+    textBaseline: "top",
+    lineJoin: "round",
+    lineWidth: 3.5,
+  });
 
-  function put(circle, lines, tops, { weight = 400, size = 11.5, colour = palette.text, fit = Infinity, halo = true }) {
+  function put(
+    circle,
+    lines,
+    tops,
+    { weight = 400, size = 11.5, colour = palette.text, halo = true },
+  ) {
     if (done.has(circle.id) || taken.length >= MOST_LABELS) return;
     context.font = `${weight} ${size}px ${palette.font}`;
     const half = Math.max(...lines.map((line) => context.measureText(line).width)) / 2 + 2;
     const { x } = onScreen(circle);
-    const isFree = (y) => !taken.some(([l, t, r, b]) => x - half < r && x + half > l && y < b && y + LINE * lines.length > t);
+    const isFree = (y) =>
+      !taken.some(
+        ([l, t, r, b]) => x - half < r && x + half > l && y < b && y + LINE * lines.length > t,
+      );
     const top = tops.find(isFree);
-    if (half > fit || top === undefined) return;
+    if (top === undefined) return;
     taken.push([x - half, top, x + half, top + LINE * lines.length]);
     done.add(circle.id);
     Object.assign(context, { fillStyle: colour, strokeStyle: palette.canvas });
@@ -62,15 +75,22 @@ export function drawLabels(context, scene, onScreen, width, height) {
     const [name, part] = top.node.label.split(": ");
     const title = name.length > 16 ? name.split("/").pop() : name;
     const count = top.node.hidden ? ` (${number(top.node.size)})` : "";
-    const lines = [title + count, ...(part ? wrapped(part, scene.tops.length > 25 ? 17 : 28, 1) : [])];
+    const lines = [
+      title + count,
+      ...(part ? wrapped(part, scene.tops.length > 25 ? 17 : 28, 1) : []),
+    ];
     put(top, lines, [y - r - 3 - LINE * lines.length, y + r + 4], { weight: 600, size: 12 });
   }
   function inside(circle) {
     const { kind, label } = circle.node;
-    if (circle.members.length || !["file", "symbol"].includes(kind) || scene.isDimmed(circle.id)) return;
+    if (circle.members.length || !["file", "symbol"].includes(kind) || scene.isDimmed(circle.id))
+      return;
     const name = kind === "file" ? label.replace(/(?<=.)\.\w+$/, "") : label.split(".").pop();
     const { y, r } = onScreen(circle);
-    put(circle, [name], [y - 5], { size: 10.5, colour: "#ffffff", fit: r + 1, halo: false });
+    const most = Math.floor(r / 2.9);
+    if (name.length > most && most < 6) return;
+    const text = name.length > most ? `${name.slice(0, most - 1)}…` : name;
+    put(circle, [text], [y - 5], { size: r > 45 ? 13 : 10, colour: "#ffffff", halo: false });
   }
 
   const large = [];
@@ -84,10 +104,12 @@ export function drawLabels(context, scene, onScreen, width, height) {
     const circle = circles.get(id);
     if (circle && onScreen(circle).r >= 4.5) beside(circle);
   }
-  for (const top of scene.tops) beside(top, { colour: scene.isDimming ? palette.muted : palette.text });
+  for (const top of scene.tops)
+    beside(top, { colour: scene.isDimming ? palette.muted : palette.text });
   for (const circle of large) {
     const { y, r } = onScreen(circle);
-    if (circle.members.length && r > 30) put(circle, [circle.node.label], [y - r - 6], { weight: 600 });
-    else if (r > 20) beside(circle);
+    if (circle.members.length && r > 30)
+      put(circle, [circle.node.label], [y - r - 6], { weight: 600 });
+    else if (r > 20 && !circle.members.length) beside(circle);
   }
 }

@@ -2,7 +2,13 @@
 // Members are packed inside their group and only groups push each other about, so ten thousand nodes
 // stay readable, and take no longer than a force layout of a few hundred.
 import {
-  forceCollide, forceLink, forceSimulation, forceX, forceY, packEnclose, packSiblings,
+  forceCollide,
+  forceLink,
+  forceSimulation,
+  forceX,
+  forceY,
+  packEnclose,
+  packSiblings,
 } from "../libraries.min.js";
 
 const TICKS = 260;
@@ -13,7 +19,9 @@ function ownRadius(node) {
   const size = Math.sqrt(node.size ?? 1);
   if (node.kind === "symbol") return Math.min(0.9 + 0.2 * size, 4);
   if (node.kind === "entity") return 2 + 0.25 * (node.significance ?? 5);
-  return node.kind === "file" && node.type === "source" ? Math.min(3 + 0.42 * size, 20) : Math.min(3 + 0.08 * size, 5);
+  return node.kind === "file" && node.type === "source"
+    ? Math.min(3 + 0.42 * size, 20)
+    : Math.min(3 + 0.08 * size, 5);
 }
 
 function pack(circle) {
@@ -22,7 +30,8 @@ function pack(circle) {
   const spaced = circle.members.map((member) => ({ member, r: (member.r = pack(member)) + gap }));
   packSiblings(spaced.sort((a, b) => b.r - a.r));
   const around = packEnclose(spaced);
-  for (const { member, x, y } of spaced) Object.assign(member, { dx: x - around.x, dy: y - around.y });
+  for (const { member, x, y } of spaced)
+    Object.assign(member, { dx: x - around.x, dy: y - around.y });
   return around.r + 4 * gap;
 }
 
@@ -44,7 +53,13 @@ function arrangeLayers(layers, edges, former, pixel, aspect) {
   const ids = new Set(layers.map((layer) => layer.id));
   const links = edges.filter((e) => ids.has(e.source) && ids.has(e.target)).map((e) => ({ ...e }));
   forceSimulation(layers)
-    .force("link", forceLink(links).id((layer) => layer.id).strength(0.03).distance((l) => l.source.room + l.target.room))
+    .force(
+      "link",
+      forceLink(links)
+        .id((layer) => layer.id)
+        .strength(0.03)
+        .distance((l) => l.source.room + l.target.room),
+    )
     .force("x", forceX().strength(0.1 / aspect ** 2.5))
     .force("y", forceY().strength(0.1))
     .force("collide", forceCollide((layer) => layer.room).iterations(4))
@@ -54,16 +69,30 @@ function arrangeLayers(layers, edges, former, pixel, aspect) {
 
 /** Two columns, with each entity on the side and at the height of the layer that it is about. */
 function arrangeEntities(entities, layers, box, pixel) {
-  const about = (entity) => layers.find((layer) => layer.node.layer === entity.node.layer) ?? { x: 0, y: 0 };
+  const about = (entity) =>
+    layers.find((layer) => layer.node.layer === entity.node.layer) ?? { x: 0, y: 0 };
   const sorted = entities.toSorted((a, b) => about(a).x - about(b).x);
   const half = Math.ceil(sorted.length / 2);
-  const sides = [[sorted.slice(0, half), box.left - 70 * pixel], [sorted.slice(half), box.right + 70 * pixel]];
+  const sides = [
+    [sorted.slice(0, half), box.left - 70 * pixel],
+    [sorted.slice(half), box.right + 70 * pixel],
+  ];
   for (const [column, x] of sides) {
     const step = Math.max((box.top - box.bottom) / column.length, 78 * pixel);
-    const top = Math.max((box.top + box.bottom) / 2 + (step * (column.length - 1)) / 2, box.bottom + step * (column.length - 0.4));
-    column.sort((a, b) => about(b).y - about(a).y).forEach((entity, n) => {
-      Object.assign(entity, { x, y: top - step * n, r: (3.5 + 0.5 * (entity.node.significance ?? 5)) * pixel, room: 34 * pixel });
-    });
+    const top = Math.max(
+      (box.top + box.bottom) / 2 + (step * (column.length - 1)) / 2,
+      box.bottom + step * (column.length - 0.4),
+    );
+    column
+      .sort((a, b) => about(b).y - about(a).y)
+      .forEach((entity, n) => {
+        Object.assign(entity, {
+          x,
+          y: top - step * n,
+          r: (3.5 + 0.5 * (entity.node.significance ?? 5)) * pixel,
+          room: 34 * pixel,
+        });
+      });
   }
 }
 
@@ -72,22 +101,44 @@ function arrangeShelf(groups, box, pixel) {
   const tallest = Math.max(...groups.map((group) => group.r));
   let x = (box.left + box.right - groups.reduce((sum, group) => sum + width(group), 0)) / 2;
   for (const group of groups) {
-    Object.assign(group, { x: x + width(group) / 2, y: box.bottom - 26 * pixel - tallest, room: group.r + 6 * pixel });
+    Object.assign(group, {
+      x: x + width(group) / 2,
+      y: box.bottom - 26 * pixel - tallest,
+      room: group.r + 6 * pixel,
+    });
     x += width(group);
   }
 }
 
 function arrange(tops, edges, former, aspect) {
-  const layers = tops.filter(({ node }) => node.type === "source" && node.kind === "layer").sort((a, b) => b.r - a.r);
+  const layers = tops
+    .filter(({ node }) => node.type === "source" && node.kind === "layer")
+    .sort((a, b) => b.r - a.r);
   const entities = tops.filter(({ node }) => node.kind === "entity");
   const shelf = tops.filter((top) => !layers.includes(top) && !entities.includes(top));
-  const pixel = Math.max(Math.sqrt(layers.reduce((sum, { r }) => sum + Math.PI * r ** 2, 0) / USUAL_AREA), 0.45);
+  const pixel = Math.max(
+    Math.sqrt(layers.reduce((sum, { r }) => sum + Math.PI * r ** 2, 0) / USUAL_AREA),
+    0.45,
+  );
   // With room for its label.
   for (const layer of layers) layer.room = Math.max(layer.r + 24 * pixel, 50 * pixel);
-  for (const group of shelf) scale(group, Math.min(Math.min(24 + 1.5 * Math.sqrt(group.members.length), 110) * pixel, 1.5 * pixel * group.r) / group.r);
+  for (const group of shelf)
+    scale(
+      group,
+      Math.min(
+        Math.min(24 + 1.5 * Math.sqrt(group.members.length), 110) * pixel,
+        1.5 * pixel * group.r,
+      ) / group.r,
+    );
   arrangeLayers(layers, edges, former, pixel, aspect);
-  const reach = (axis, sign) => sign * Math.max(0, ...layers.map((layer) => sign * layer[axis] + layer.room));
-  const box = { left: reach("x", -1), right: reach("x", 1), bottom: reach("y", -1), top: reach("y", 1) };
+  const reach = (axis, sign) =>
+    sign * Math.max(0, ...layers.map((layer) => sign * layer[axis] + layer.room));
+  const box = {
+    left: reach("x", -1),
+    right: reach("x", 1),
+    bottom: reach("y", -1),
+    top: reach("y", 1),
+  };
   arrangeEntities(entities, layers, box, pixel);
   arrangeShelf(shelf, box, pixel);
   for (const top of tops) top.halfWidth = Math.max(top.room, 72 * pixel);

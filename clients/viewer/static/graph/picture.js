@@ -15,7 +15,14 @@ export class Picture {
   constructor(container, onChoose) {
     this.container = container;
     this.graph = new MultiDirectedGraph();
-    this.scene = { circles: new Map(), tops: [], topEdges: [], bySize: [], marks: new Map(), neighbours: new Set() };
+    this.scene = {
+      circles: new Map(),
+      tops: [],
+      topEdges: [],
+      bySize: [],
+      marks: new Map(),
+      neighbours: new Set(),
+    };
     this.scene.palette = readPalette([]);
     this.links = new Map();
     this.sigma = new Sigma(this.graph, container, {
@@ -60,7 +67,8 @@ export class Picture {
     const all = [...circles.values()];
     const tops = all.filter((circle) => !circle.parent);
     const shown = edges.filter((edge) => circles.has(edge.source) && circles.has(edge.target));
-    const isTop = (edge) => !circles.get(edge.source).parent && isGroup(circles.get(edge.target).node);
+    const isTop = (edge) =>
+      !circles.get(edge.source).parent && isGroup(circles.get(edge.target).node);
     this.links = new Map();
     for (const edge of shown.filter((one) => !isTop(one))) {
       for (const end of [edge.source, edge.target]) {
@@ -74,8 +82,12 @@ export class Picture {
     this.graph = new MultiDirectedGraph();
     for (const { id, x, y, r } of drawn) this.graph.addNode(id, { x, y, size: r });
     const margin = (top, axis) => (axis === "x" ? top.halfWidth : top.room);
-    const reach = (axis, sign) => sign * Math.max(1, ...tops.map((top) => sign * top[axis] + margin(top, axis)));
-    this.sigma.setCustomBBox({ x: [reach("x", -1), reach("x", 1)], y: [reach("y", -1), reach("y", 1)] });
+    const reach = (axis, sign) =>
+      sign * Math.max(1, ...tops.map((top) => sign * top[axis] + margin(top, axis)));
+    this.sigma.setCustomBBox({
+      x: [reach("x", -1), reach("x", 1)],
+      y: [reach("y", -1), reach("y", 1)],
+    });
     this.repaint();
     this.sigma.setGraph(this.graph);
     this.container.dataset.nodes = circles.size;
@@ -98,13 +110,20 @@ export class Picture {
 
   repaint() {
     const { scene, graph } = this;
-    const palette = (scene.palette = readPalette(scene.tops.map((top) => top.node).sort((a, b) => a.id.localeCompare(b.id))));
+    const palette = (scene.palette = readPalette(
+      scene.tops.map((top) => top.node).sort((a, b) => a.id.localeCompare(b.id)),
+    ));
     const focus = (scene.focus = this.hovered ?? scene.selected);
-    const edges = (this.links.get(focus) ?? []).toSorted((a, b) => b.weight - a.weight).slice(0, MOST_EDGES);
+    const edges = (this.links.get(focus) ?? [])
+      .toSorted((a, b) => b.weight - a.weight)
+      .slice(0, MOST_EDGES);
     scene.neighbours = new Set(edges.flatMap((edge) => [edge.source, edge.target]));
     scene.isDimming = scene.marks.size > 0 || edges.length > 0;
     scene.isDimmed = (id) =>
-      scene.isDimming && !scene.marks.has(id) && !scene.neighbours.has(id) && scene.circles.get(id).parent?.id !== focus;
+      scene.isDimming &&
+      !scene.marks.has(id) &&
+      !scene.neighbours.has(id) &&
+      scene.circles.get(id).parent?.id !== focus;
     const mixed = new Map();
     graph.updateEachNodeAttributes(
       (id, attributes) => {
@@ -112,7 +131,8 @@ export class Picture {
         const colour = palette[scene.marks.get(id)] ?? palette.of(node);
         const fading = Math.max(scene.isDimmed(id) ? 0.72 : 0, members.length ? 0.7 : 0);
         const key = colour + fading;
-        attributes.color = mixed.get(key) ?? mixed.set(key, mix(colour, palette.canvas, fading)).get(key);
+        attributes.color =
+          mixed.get(key) ?? mixed.set(key, mix(colour, palette.canvas, fading)).get(key);
         return attributes;
       },
       { attributes: ["color"] },
@@ -129,9 +149,16 @@ export class Picture {
     const { width, height } = this.sigma.getDimensions();
     const origin = this.sigma.graphToViewport({ x: 0, y: 0 });
     const scale = this.sigma.graphToViewport({ x: 1, y: 0 }).x - origin.x;
-    this.onScreen = ({ x, y, r }) => ({ x: origin.x + x * scale, y: origin.y - y * scale, r: r * scale });
+    this.onScreen = ({ x, y, r }) => ({
+      x: origin.x + x * scale,
+      y: origin.y - y * scale,
+      r: r * scale,
+    });
     for (const context of [this.back, this.front]) {
-      Object.assign(context.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+      Object.assign(context.canvas, {
+        width: width * devicePixelRatio,
+        height: height * devicePixelRatio,
+      });
       Object.assign(context.canvas.style, { width: `${width}px`, height: `${height}px` });
       context.scale(devicePixelRatio, devicePixelRatio);
     }
@@ -157,23 +184,41 @@ export class Picture {
     if (!circles.length) return camera.animatedReset({ duration });
     this.sigma.refresh();
     const seen = circles.map(this.onScreen);
-    const span = (axis) => [Math.min(...seen.map((c) => c[axis] - c.r)), Math.max(...seen.map((c) => c[axis] + c.r))];
+    const span = (axis) => [
+      Math.min(...seen.map((c) => c[axis] - c.r)),
+      Math.max(...seen.map((c) => c[axis] + c.r)),
+    ];
     const [[left, right], [top, bottom]] = [span("x"), span("y")];
     const { width, height } = this.sigma.getDimensions();
-    const ratio = Math.min(1, camera.ratio * 1.6 * Math.max((right - left) / width, (bottom - top) / height));
-    const centre = this.sigma.viewportToFramedGraph({ x: (left + right) / 2, y: (top + bottom) / 2 });
-    return camera.animate(ratio === 1 ? { x: 0.5, y: 0.5, ratio } : { ...centre, ratio }, { duration });
+    const ratio = Math.min(
+      1,
+      camera.ratio * 1.6 * Math.max((right - left) / width, (bottom - top) / height),
+    );
+    const centre = this.sigma.viewportToFramedGraph({
+      x: (left + right) / 2,
+      y: (top + bottom) / 2,
+    });
+    return camera.animate(ratio === 1 ? { x: 0.5, y: 0.5, ratio } : { ...centre, ratio }, {
+      duration,
+    });
   }
 
   zoom(factor) {
     const camera = this.sigma.getCamera();
-    camera.animate({ ratio: camera.getBoundedRatio(camera.ratio / factor) }, { duration: calm ? 1 : 150 });
+    camera.animate(
+      { ratio: camera.getBoundedRatio(camera.ratio / factor) },
+      { duration: calm ? 1 : 150 },
+    );
   }
 
   onKey(event) {
     const camera = this.sigma.getCamera();
     const [x, y] = PAN[event.key] ?? [];
-    if (event.key in PAN) camera.setState({ x: camera.x + (x * camera.ratio) / 10, y: camera.y + (y * camera.ratio) / 10 });
+    if (event.key in PAN)
+      camera.setState({
+        x: camera.x + (x * camera.ratio) / 10,
+        y: camera.y + (y * camera.ratio) / 10,
+      });
     else if ("+=-".includes(event.key)) this.zoom(event.key === "-" ? 1 / 1.5 : 1.5);
     else if (event.key === "0") this.frame([]);
     else return;

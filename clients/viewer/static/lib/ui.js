@@ -5,7 +5,11 @@ import { href, isChat, target } from "./route.js";
 
 export const html = htm.bind(h);
 
-const OUTCOMES = { fixed: ["fixed", "good"], failed: ["not fixed", "bad"], unknown: ["unconfirmed", ""] };
+const OUTCOMES = {
+  fixed: ["fixed", "good"],
+  failed: ["not fixed", "bad"],
+  unknown: ["unconfirmed", ""],
+};
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
@@ -78,7 +82,8 @@ export function Evidence({ item }) {
 }
 
 export function Hits({ hits, brief = false, first = Infinity }) {
-  const list = (some) => html`<ul class="hits">${some.map((hit) => html`<li><${Hit} hit=${hit} brief=${brief} /></li>`)}</ul>`;
+  const list = (some) =>
+    html`<ul class="hits">${some.map((hit) => html`<li><${Hit} hit=${hit} brief=${brief} /></li>`)}</ul>`;
   const rest = hits.slice(first);
   return html`${list(hits.slice(0, first))}
     ${rest.length > 0 && html`<details><summary class="muted">${number(rest.length)} more</summary>${list(rest)}</details>`}`;
@@ -86,7 +91,11 @@ export function Hits({ hits, brief = false, first = Infinity }) {
 
 function Hit({ hit, brief }) {
   const to = target(hit);
-  const facts = [hit.kind === "entity" ? (hit.type ?? "knowledge") : hit.kind, person(hit.author), day(hit.time)];
+  const facts = [
+    hit.kind === "entity" ? (hit.type ?? "knowledge") : hit.kind,
+    person(hit.author),
+    day(hit.time),
+  ];
   const cut = hit.kind === "file" ? hit.title.lastIndexOf("/") : -1;
   if (cut > 0) facts[0] = hit.title.slice(0, cut);
   if (hit.kind === "symbol") facts.push(hit.path);

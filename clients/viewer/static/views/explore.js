@@ -8,11 +8,19 @@ const KINDS = ["entity", "lesson", "file", "symbol", "doc", "commit", "turn"];
 
 export function Explore({ status }) {
   const route = useRoute();
-  const [query, kind, tour] = [route.get("q")?.trim(), route.get("kind"), Number(route.get("tour"))];
-  const found = useQuery("search", query ? { query, kind: kind ? [kind] : [], limit: 30 } : null, { keep: true });
+  const [query, kind, tour] = [
+    route.get("q")?.trim(),
+    route.get("kind"),
+    Number(route.get("tour")),
+  ];
+  const found = useQuery("search", query ? { query, kind: kind ? [kind] : [], limit: 30 } : null, {
+    keep: true,
+  });
   const guide = useQuery("onboard", status ? {} : null);
   const step = guide.data?.tour[tour - 1];
-  const ids = query ? (found.data?.results ?? []).map(nodeOf) : (step?.paths ?? []).map((path) => `file:${path}`);
+  const ids = query
+    ? (found.data?.results ?? []).map(nodeOf)
+    : (step?.paths ?? []).map((path) => `file:${path}`);
   const marks = new Map(ids.filter(Boolean).map((id) => [id, "match"]));
   return html`<${Stage} marks=${marks} framed=${step && !query ? ids : []}>${(nodes) => {
     if (query) return html`<${Results} found=${found} kind=${kind} />`;
@@ -27,8 +35,12 @@ function Results({ found, kind }) {
         <option value="">Every kind</option>${KINDS.map((name) => html`<option>${name}</option>`)}
       </select></div>
     <${Answer} of=${found}>${({ results, notes }) => html`<${Notes} notes=${notes} />
-      ${results.length ? html`<${Hits} hits=${results} />` : html`<${Empty} title="Nothing matches">
-        Try fewer words. For an error or a question, use <a href=${href({ view: "lessons", q: null })}>Lessons</a>.<//>`}`}<//>`;
+      ${
+        results.length
+          ? html`<${Hits} hits=${results} />`
+          : html`<${Empty} title="Nothing matches">
+        Try fewer words. For an error or a question, use <a href=${href({ view: "lessons", q: null })}>Lessons</a>.<//>`
+      }`}<//>`;
 }
 
 function Tour({ step, number: at, total }) {
@@ -41,7 +53,8 @@ function Tour({ step, number: at, total }) {
       <button class="quiet" onClick=${() => go({ tour: null })}>End the tour</button>
     </div>
     <${Section} title="Read"><ul class="plain">${step.paths.map(
-      (path) => html`<li><a href=${href({ node: `file:${path}` })}>${path}</a></li>`)}</ul><//>`;
+      (path) => html`<li><a href=${href({ node: `file:${path}` })}>${path}</a></li>`,
+    )}</ul><//>`;
 }
 
 function Overview({ status, guide, nodes }) {
@@ -53,16 +66,29 @@ function Overview({ status, guide, nodes }) {
   const problems = status?.problems.filter((problem) => !problem.notice) ?? [];
   return html`<h2>Overview</h2>
     ${guide?.overview && html`<p class="clamp"><${Prose} text=${guide.overview} /></p>`}
-    ${counts && html`<dl class="figures">${[["files", counts.files], ["commits", counts.commits], ["chats", counts.sessions], ["entities", counts.entities]]
-      .map(([name, count]) => html`<div><dd>${number(count)}</dd><dt>${name}</dt></div>`)}</dl>`}
+    ${
+      counts &&
+      html`<dl class="figures">${[
+        ["files", counts.files],
+        ["commits", counts.commits],
+        ["chats", counts.sessions],
+        ["entities", counts.entities],
+      ].map(([name, count]) => html`<div><dd>${number(count)}</dd><dt>${name}</dt></div>`)}</dl>`
+    }
     <div class="row">
       ${guide?.tour.length > 0 && html`<button class="primary" onClick=${() => go({ tour: 1 })}>Take the tour</button>`}
       <button onClick=${() => go({ node: "new:" })}>Add knowledge</button>
     </div>
     ${problems.slice(0, 3).map((one) => html`<p class="notice bad">${one.path}: ${one.message}</p>`)}
-    <${Section} title="Key knowledge">${key.length ? html`<${Hits} hits=${key.map(asHit)} brief />` : html`<p class="muted">
-      None yet. <a href=${href({ view: "workflow" })}>Run the analysis</a> to draw it from history.</p>`}<//>
+    <${Section} title="Key knowledge">${
+      key.length
+        ? html`<${Hits} hits=${key.map(asHit)} brief />`
+        : html`<p class="muted">
+      None yet. <a href=${href({ view: "workflow" })}>Run the analysis</a> to draw it from history.</p>`
+    }<//>
     ${commits.length > 0 && html`<${Section} title="Recent commits"><${Hits} hits=${commits.map(asHit)} brief /><//>`}
-    <${Section} title="Layers" count=${layers.length}><ul class="plain">${layers.map((layer) => html`<li class="row">
-      <a class="grow" href=${href({ node: layer.id, open: layer.id })}>${layer.label}</a><small>${number(layer.size ?? 1)}</small></li>`)}</ul><//>`;
+    <${Section} title="Layers" count=${layers.length}><ul class="plain">${layers.map(
+      (layer) => html`<li class="row">
+      <a class="grow" href=${href({ node: layer.id, open: layer.id })}>${layer.label}</a><small>${number(layer.size ?? 1)}</small></li>`,
+    )}</ul><//>`;
 }

@@ -5,7 +5,11 @@ import { refresh, useQuery } from "../lib/api.js";
 import { go, useRoute } from "../lib/route.js";
 import { Answer, Badge, Empty, Hits, html, Notes, Prose, Section } from "../lib/ui.js";
 
-const LEGEND = [["bad", "Changed"], ["fair", "May be affected"], ["good", "Tests to run"]];
+const LEGEND = [
+  ["bad", "Changed"],
+  ["fair", "May be affected"],
+  ["good", "Tests to run"],
+];
 const RISKS = { low: "good", medium: "fair", high: "bad" };
 // Edits that are not committed are never logged, so the socket says nothing of them.
 const LOOK_EVERY_MS = 3000;
@@ -13,14 +17,22 @@ const LOOK_EVERY_MS = 3000;
 export function Impact() {
   const route = useRoute();
   const [paths, base] = [route.getAll("path"), route.get("base")];
-  const impact = useQuery("impact", { paths, base, staged: route.has("staged"), limit: 12 }, { keep: true });
+  const impact = useQuery(
+    "impact",
+    { paths, base, staged: route.has("staged"), limit: 12 },
+    { keep: true },
+  );
   useEffect(() => {
     const timer = setInterval(() => document.hidden || refresh(), LOOK_EVERY_MS);
     return () => clearInterval(timer);
   }, []);
   const { changed = [], results = [], tests = [] } = impact.data ?? {};
   const marks = new Map();
-  for (const [hits, tone] of [[changed, "bad"], [tests, "good"], [results, "fair"]]) {
+  for (const [hits, tone] of [
+    [changed, "bad"],
+    [tests, "good"],
+    [results, "fair"],
+  ]) {
     for (const { path } of hits) if (!marks.has(`file:${path}`)) marks.set(`file:${path}`, tone);
   }
   const ask = (event) => {
@@ -35,15 +47,19 @@ export function Impact() {
       <label><input type="checkbox" name="staged" defaultChecked=${route.has("staged")} /> Staged</label>
       <button>Show</button>
     </form>
-    <${Answer} of=${impact}>${(data) => (changed.length ? html`<${Radius} impact=${data} />` : html`
+    <${Answer} of=${impact}>${(data) =>
+      changed.length
+        ? html`<${Radius} impact=${data} />`
+        : html`
       <${Empty} title="Nothing has changed">Edit a file, and what it may break appears here.
-        Or see <a href="#view=impact&base=HEAD~1">the last commit's impact</a>.<//>`)}<//>`}<//>`;
+        Or see <a href="#view=impact&base=HEAD~1">the last commit's impact</a>.<//>`}<//>`}<//>`;
 }
 
 function Radius({ impact }) {
   const tests = new Set(impact.tests.map((hit) => hit.path));
   const affected = impact.results.filter((hit) => !tests.has(hit.path));
-  const list = (title, hits, brief) => html`<${Section} title=${title} count=${hits.length}><${Hits} hits=${hits} first=${6} brief=${brief} /><//>`;
+  const list = (title, hits, brief) =>
+    html`<${Section} title=${title} count=${hits.length}><${Hits} hits=${hits} first=${6} brief=${brief} /><//>`;
   return html`<p><${Badge} tone=${RISKS[impact.risk]}>${impact.risk} risk<//>${" "}
       <${Prose} text=${impact.risk_reasons.join(" ")} /></p>
     <${Notes} notes=${impact.notes} />

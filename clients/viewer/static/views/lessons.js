@@ -32,11 +32,20 @@ export function Lessons() {
           placeholder="Paste an error or a whole CI log, or ask a question" defaultValue=${text ?? ""} />
         <div class="row"><button class="primary">Recall</button><small>Ctrl+Enter</small></div>
       </form>
-      ${text ? html`<${Answer} of=${recalled}>${(data) => html`<${Recalled} ...${data} />`}<//>` : html`
+      ${
+        text
+          ? html`<${Answer} of=${recalled}>${(data) => html`<${Recalled} ...${data} />`}<//>`
+          : html`
         <${Cards} title="Lessons for this branch" hits=${known.slice(0, 4)} />
         <${Cards} title="What recurs" hits=${patterns.data?.results ?? []} />
-        ${patterns.data?.results.length === 0 && brief.data && !known.length && html`<${Empty} title="Nothing recurs yet">
-          Lessons are drawn from chats and commits, and <code>loregraph capture</code> records a test report.<//>`}`}
+        ${
+          patterns.data?.results.length === 0 &&
+          brief.data &&
+          !known.length &&
+          html`<${Empty} title="Nothing recurs yet">
+          Lessons are drawn from chats and commits, and <code>loregraph capture</code> records a test report.<//>`
+        }`
+      }
     </div>
     ${route.get("node") && html`<${Details} key=${route.get("node")} id=${route.get("node")} />`}
   </main>`;

@@ -6,7 +6,11 @@ import { go, useRoute } from "../lib/route.js";
 import { Answer, day, Empty, Hits, html, Section, Tabs } from "../lib/ui.js";
 import { EventLog } from "./log.js";
 
-const CHANGES = { added: ["good", "Added"], changed: ["fair", "Changed"], removed: ["bad", "Removed"] };
+const CHANGES = {
+  added: ["good", "Added"],
+  changed: ["fair", "Changed"],
+  removed: ["bad", "Removed"],
+};
 const STOPS_BACK = 10;
 
 export function Time({ status }) {
@@ -16,24 +20,45 @@ export function Time({ status }) {
     const value = route.get(name);
     if (!value || !stops) return otherwise;
     const exact = stops.findIndex((stop) => stop.commit === value);
-    return exact >= 0 ? exact : Math.max(stops.findLastIndex((stop) => day(stop.time) <= value), 0);
+    return exact >= 0
+      ? exact
+      : Math.max(
+          stops.findLastIndex((stop) => day(stop.time) <= value),
+          0,
+        );
   };
   const end = indexOf("t", stops?.length ?? 0);
   const start = Math.min(indexOf("since", Math.max(end - STOPS_BACK, 0)), end);
-  const ends = stops?.length && { from: route.get("since") ?? stops[start]?.commit, to: route.get("t") ?? status?.position };
-  const diff = useQuery("diff", ends?.from && ends.to ? { ...ends, limit: 300 } : null, { keep: true });
-  const marks = new Map(["changed", "added"].flatMap((kind) =>
-    (diff.data?.[kind] ?? []).filter((hit) => hit.kind === "entity").map((hit) => [nodeOf(hit), CHANGES[kind][0]])));
+  const ends = stops?.length && {
+    from: route.get("since") ?? stops[start]?.commit,
+    to: route.get("t") ?? status?.position,
+  };
+  const diff = useQuery("diff", ends?.from && ends.to ? { ...ends, limit: 300 } : null, {
+    keep: true,
+  });
+  const marks = new Map(
+    ["changed", "added"].flatMap((kind) =>
+      (diff.data?.[kind] ?? [])
+        .filter((hit) => hit.kind === "entity")
+        .map((hit) => [nodeOf(hit), CHANGES[kind][0]]),
+    ),
+  );
   const tab = route.get("tab") === "Log" ? "Log" : "Changes";
-  const footer = stops?.length > 0 && html`<div class="timeline">
+  const footer =
+    stops?.length > 0 &&
+    html`<div class="timeline">
     <${Slider} label="Show" name="t" stops=${stops} index=${end} last=${stops.length} />
     <${Slider} label="Since" name="since" stops=${stops} index=${start} last=${Math.min(end, stops.length - 1)} />
   </div>`;
   return html`<${Stage} marks=${marks} since=${ends?.from} legend=${[CHANGES.added, CHANGES.changed]} footer=${footer}>${() => html`
     <${Tabs} names=${["Changes", "Log"]} chosen=${tab} onChoose=${(name) => go({ tab: name })} />
-    ${tab === "Log" ? html`<${EventLog} position=${status?.position} />`
-      : stops?.length === 0 ? html`<${Empty} title="No history yet">Each commit becomes a moment to go back to.<//>`
-      : html`<${Answer} of=${diff}>${(data) => html`<${Changes} diff=${data} />`}<//>`}`}<//>`;
+    ${
+      tab === "Log"
+        ? html`<${EventLog} position=${status?.position} />`
+        : stops?.length === 0
+          ? html`<${Empty} title="No history yet">Each commit becomes a moment to go back to.<//>`
+          : html`<${Answer} of=${diff}>${(data) => html`<${Changes} diff=${data} />`}<//>`
+    }`}<//>`;
 }
 
 function Slider({ label, name, stops, index, last }) {
@@ -54,12 +79,17 @@ function Slider({ label, name, stops, index, last }) {
 
 function Changes({ diff }) {
   const kinds = Object.keys(CHANGES).filter((kind) => diff[kind].length);
-  if (!kinds.length) return html`<${Empty} title="Nothing changed">Move the two sliders further apart.<//>`;
+  if (!kinds.length)
+    return html`<${Empty} title="Nothing changed">Move the two sliders further apart.<//>`;
   const byKind = (hits) => Object.entries(Object.groupBy(hits, (hit) => hit.kind));
   const plural = { entity: "knowledge", session: "chats" };
   return html`${diff.truncated && html`<p class="notice">There is more; these are the first of each list.</p>`}
-    ${kinds.map((kind) => byKind(diff[kind]).map(([what, hits]) => html`
+    ${kinds.map((kind) =>
+      byKind(diff[kind]).map(
+        ([what, hits]) => html`
       <${Section} title="${CHANGES[kind][1]} ${plural[what] ?? `${what}s`}" count=${hits.length}>
         <${Hits} hits=${hits} first=${5} brief />
-      <//>`))}`;
+      <//>`,
+      ),
+    )}`;
 }
