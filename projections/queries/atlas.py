@@ -13,6 +13,7 @@ from loregraph.events.times import iso, iso_or_none
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.knowledge.outline import Outline, outlines
 from loregraph.projections.queries.hits import chat_name
+from loregraph.projections.search.documents import session_title
 from loregraph.projections.view import AsOf, View
 
 T = TypeVar("T")
@@ -56,7 +57,7 @@ class Atlas:
         self._add_files()
         self._add_knowledge(known)
         edges = [*self._add_commits(), *self._dependencies(), *self._ties(known)]
-        self._add_chats()
+        edges += self._add_chats()
         edges += self._add_symbols()
         for node_id in changes.keys() & self._nodes.keys():
             self._nodes[node_id].change = changes[node_id]
@@ -66,8 +67,11 @@ class Atlas:
         return Graph(nodes=list(self._nodes.values()), edges=shown, truncated=self._is_cut)
 
     def _changes(self, then: AsOf) -> Iterator[tuple[str, Literal["added", "changed"]]]:
+        former = {self._view.past.latest_name(path): blob for path, blob in then.files.items()}
         for path, key in sorted(self._view.code.keys.items()):
-            if (blob := then.files.get(path)) is None or not key.startswith(blob):
+            if (blob := then.files.get(path) or former.get(path)) is None or not key.startswith(
+                blob
+            ):
                 yield f"file:{path}", "added" if blob is None else "changed"
 
     def _add(self, node: GraphNode) -> None:
@@ -174,7 +178,7 @@ class Atlas:
         shas = list(itertools.islice(self._newest_commits(), _MOST_COMMITS))
         asked = (node.removeprefix("commit:") for node in sorted(self._revealed))
         shas += [sha for sha in asked if sha not in shas and self._view.commit(sha)]
-        group = GraphNode("group:commits", "group", "Commits", type="commit")
+        group = GraphNode("group:commits", "group", "Recent commits", type="commit")
         for sha in self._fill(group, shas, _FIRST_MEMBERS, "commit:{}".format):
             commit = history.commits[sha]
             paths = [change.path for change in commit.changes]
@@ -203,7 +207,7 @@ class Atlas:
                 if parent in commits:
                     heapq.heappush(waiting, (-commits[parent].time_ms, parent))
 
-    def _add_chats(self) -> None:
+    def _add_chats(self) -> Iterator[GraphEdge]:
         view = self._view
         found = (view.transcript(session.transcripts[0]) for session in view.state.sessions.all())
         chats = sorted(filter(None, found), key=lambda chat: (-(chat.started_ms or 0), chat.path))
@@ -215,7 +219,14 @@ class Atlas:
                 f"session:{chat.session_id}", "session", chat_name(chat), group.id, len(chat.turns)
             )
             node.path, node.time = chat.path, iso_or_none(chat.started_ms)
+            if not session_title(chat.title, chat.path):
+                turns = (view.state.sessions.turns[turn_id] for turn_id in chat.turns)
+                said = (t.opening for t in turns if t.by_person and t.opening[:1].isalnum())
+                node.label = next((f"{opening}…" for opening in said), node.label)
             self._add(node)
+            for link in view.state.links.of_session(chat.session_id) if view.is_now else ():
+                yield GraphEdge(node.id, f"commit:{link.sha}", "led to")
+                yield from (GraphEdge(node.id, f"file:{path}", "edited") for path in link.paths)
 
     def _dependencies(self) -> Iterator[GraphEdge]:
         """Between layers only the strongest, as all of them would be a hairball."""

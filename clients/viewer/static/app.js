@@ -24,7 +24,12 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const isTyping = event.target.matches("input:not([type=range]), textarea, select");
   const view = Object.keys(VIEWS)[event.key - 1];
-  if (event.key === "Escape") isTyping ? event.target.blur() : go({ node: null, lines: null });
+  const wantsResults = event.target.id === "search" && ["Enter", "ArrowDown"].includes(event.key);
+  if (wantsResults) document.querySelector("aside .hit")?.focus();
+  else if (event.key === "Escape" && isTyping) event.target.blur();
+  // Only Cancel throws away what is being written.
+  else if (document.querySelector("form.fields")) return;
+  else if (event.key === "Escape") go({ node: null, lines: null });
   else if (isTyping) return;
   else if (event.key === "/") document.querySelector("#search").focus();
   else if (view) go(switchTo(view));

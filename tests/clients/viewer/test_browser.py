@@ -112,6 +112,11 @@ def test_knowledge_is_added_corrected_shared_and_forgotten_in_place(repo, lore, 
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Correct").click()
     page.get_by_label("empty it to remove it").fill("One rate, but for books")
+    page.get_by_label("About").fill("../elsewhere.py")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("outside this checkout")
+    assert lore.show("Flat VAT").entity.observations == ["One rate for all"]
+    page.get_by_label("About").fill("shop/tax.py")
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".observations")).to_have_text("One rate, but for books")
     assert lore.show("Flat VAT").entity.private
@@ -135,7 +140,7 @@ def test_time_impact_and_lessons(repo, lore, page):
     lore.capture(text=session_text())
     page.visit("view=time")
     assert mark_of(page, "file:shop/coupon.py") == "good"
-    expect(page.locator("aside")).to_contain_text("Add coupons")
+    expect(page.locator("aside")).to_contain_text(re.compile("coupon.py.*Add coupons"))
     page.get_by_role("slider", name="Show").press("Home")
     wait_for_node(page, "file:shop/coupon.py", present=False)
     wait_for_node(page, "file:shop/tax.py")

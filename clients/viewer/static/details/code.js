@@ -39,7 +39,7 @@ export function CodeDetails({ name, when, lines }) {
     const span = lines ?? (node.kind === "symbol" ? node.lines : undefined);
     return html`<p class="row wrap"><${Badge} tone="file">${node.type}<//>
         ${node.layer && html`<a href=${href({ node: `layer:${node.layer}`, lines: null })}><small>${node.layer}</small></a>`}
-        <a href=${href({ view: "impact", path: name, base: null, node: null })}><small>What would a change break?</small></a></p>
+        <button onClick=${() => go({ view: "impact", path: name, base: null, node: null })}>What would a change break?</button></p>
       <h2>${node.title}</h2>
       ${node.summary && html`<p class="muted clamp short"><${Prose} text=${node.summary} /></p>`}
       ${node.type !== "folder" && html`<${Tabs} names=${["Source", "Why", "Links"]} chosen=${tab} onChoose=${setTab} />`}

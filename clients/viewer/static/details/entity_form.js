@@ -1,4 +1,7 @@
 // Adds an entity, or corrects one. Only what was changed is written.
+import { useState } from "../libraries.min.js";
+import { call } from "../lib/api.js";
+import { href } from "../lib/route.js";
 import { Failure, html, useWriter } from "../lib/ui.js";
 
 const BLANK = {
@@ -38,14 +41,22 @@ function steps(entity, form) {
     "add",
     { name, ...Object.fromEntries(changed), observation: added, private: form.has("private") },
   ];
-  return removed.length ? [["forget", { name, observation: removed }], add] : [add];
+  // A refusal must find the old text still there. Letter case alone does not make an observation new.
+  const folded = (text) => text.toLowerCase().split(/\s+/).join(" ");
+  const gone = removed.filter((text) => !added.map(folded).includes(folded(text)));
+  return gone.length ? [add, ["forget", { name, observation: gone }]] : [add];
 }
 
 export function EntityForm({ entity = BLANK, onDone }) {
   const [written, write] = useWriter();
+  const [taken, setTaken] = useState(null);
   const save = async (event) => {
     event.preventDefault();
-    const reply = await write(...steps(entity, new FormData(event.target)));
+    const form = new FormData(event.target);
+    const taken =
+      form.has("name") && (await call("show", { name: form.get("name") }).catch(() => null));
+    setTaken(taken?.entity);
+    const reply = !taken && (await write(...steps(entity, form)));
     if (reply) onDone(reply.entity);
   };
   return html`<form class="fields" onSubmit=${save}>
@@ -56,11 +67,16 @@ export function EntityForm({ entity = BLANK, onDone }) {
     )}
     <div class="row">
       <label class="grow">Type<input name="type" defaultValue=${entity.type} /></label>
-      <label>Significance<input name="significance" type="number" min="1" max="10" defaultValue=${entity.significance ?? ""} /></label>
+      <label>Significance<input name="significance" type="number" min="1" max="10" required=${Boolean(entity.significance)} defaultValue=${entity.significance ?? ""} /></label>
     </div>
     <label>About<input name="about" placeholder="src/app.py:main, docs/" defaultValue=${entity.about.join(", ")} /></label>
     <label>Tags<input name="tags" defaultValue=${entity.tags.join(", ")} /></label>
     ${entity === BLANK && html`<label class="row"><input type="checkbox" name="private" /> Keep it private to this clone</label>`}
+    ${
+      taken &&
+      html`<p class="notice bad" role="alert">That name is taken. Choose another, or correct${" "}
+      <a href=${href({ node: `entity:${taken.name.toLowerCase()}` })}>${taken.name}</a>.</p>`
+    }
     ${written.error && html`<${Failure} error=${written.error} />`}
     <div class="row">
       <button class="primary" disabled=${written.busy}>Save</button>

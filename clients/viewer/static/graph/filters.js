@@ -3,7 +3,7 @@ import { go, toggled } from "../lib/route.js";
 import { html } from "../lib/ui.js";
 
 const KINDS = {
-  file: "Files",
+  file: "Files, coloured by layer",
   symbol: "Symbols",
   entity: "Knowledge",
   commit: "Commits",
@@ -51,7 +51,10 @@ export function Filters({ nodes, route }) {
 
 export function Legend({ nodes, route, marks }) {
   const hidden = route.getAll("hide");
-  const kinds = Object.keys(KINDS).filter((kind) => nodes.some((node) => node.kind === kind));
+  // Marks take the place of the usual colours.
+  const kinds = Object.keys(marks.length ? {} : KINDS).filter((kind) =>
+    nodes.some((node) => node.kind === kind),
+  );
   return html`<div class="legend" aria-label="Legend">
     ${marks.map(([tone, text]) => html`<span><i class="dot ${tone}" />${text}</span>`)}
     ${kinds.map(

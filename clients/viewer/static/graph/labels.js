@@ -74,7 +74,8 @@ export function drawLabels(context, scene, onScreen, width, height) {
     const { y, r } = onScreen(top);
     const [name, part] = top.node.label.split(": ");
     const title = name.length > 16 ? name.split("/").pop() : name;
-    const count = top.node.hidden ? ` (${number(top.node.size)})` : "";
+    const count =
+      top.node.hidden && top.node.type !== "commit" ? ` (${number(top.node.size)})` : "";
     const lines = [
       title + count,
       ...(part ? wrapped(part, scene.tops.length > 25 ? 17 : 28, 1) : []),
@@ -102,7 +103,7 @@ export function drawLabels(context, scene, onScreen, width, height) {
   large.forEach(inside);
   for (const id of [...scene.marks.keys(), ...scene.neighbours].slice(0, 60)) {
     const circle = circles.get(id);
-    if (circle && onScreen(circle).r >= 4.5) beside(circle);
+    if (circle && onScreen(circle).r >= 6) beside(circle);
   }
   for (const top of scene.tops)
     beside(top, { colour: scene.isDimming ? palette.muted : palette.text });

@@ -44,11 +44,18 @@ function scale(circle, factor) {
 }
 
 function arrangeLayers(layers, edges, former, pixel, aspect) {
-  layers.forEach((layer, n) => {
-    const distance = 80 * pixel * Math.sqrt(n);
-    layer.x = former.get(layer.id)?.x ?? distance * Math.cos(2.4 * n) * aspect;
-    layer.y = former.get(layer.id)?.y ?? distance * Math.sin(2.4 * n);
-  });
+  // What most others use starts in the middle, which keeps arrows from running under layers.
+  const users = (layer) =>
+    edges.filter((e) => e.type === "depends on" && e.target === layer.id).length;
+  const hubness = new Map(layers.map((layer) => [layer, users(layer)]));
+  const pull = (strength) => (layer) => strength * (hubness.get(layer) > 3 ? 4 : 1);
+  layers
+    .toSorted((a, b) => hubness.get(b) - hubness.get(a))
+    .forEach((layer, n) => {
+      const distance = 80 * pixel * Math.sqrt(n);
+      layer.x = former.get(layer.id)?.x ?? distance * Math.cos(2.4 * n) * aspect;
+      layer.y = former.get(layer.id)?.y ?? distance * Math.sin(2.4 * n);
+    });
   if (layers.every((layer) => former.get(layer.id)?.r === layer.r)) return;
   const ids = new Set(layers.map((layer) => layer.id));
   const links = edges.filter((e) => ids.has(e.source) && ids.has(e.target)).map((e) => ({ ...e }));
@@ -60,8 +67,8 @@ function arrangeLayers(layers, edges, former, pixel, aspect) {
         .strength(0.03)
         .distance((l) => l.source.room + l.target.room),
     )
-    .force("x", forceX().strength(0.1 / aspect ** 2.5))
-    .force("y", forceY().strength(0.1))
+    .force("x", forceX().strength(pull(0.1 / aspect ** 2.5)))
+    .force("y", forceY().strength(pull(0.1)))
     .force("collide", forceCollide((layer) => layer.room).iterations(4))
     .stop()
     .tick(TICKS);

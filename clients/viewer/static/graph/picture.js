@@ -129,7 +129,8 @@ export class Picture {
       (id, attributes) => {
         const { node, members } = scene.circles.get(id);
         const colour = palette[scene.marks.get(id)] ?? palette.of(node);
-        const fading = Math.max(scene.isDimmed(id) ? 0.72 : 0, members.length ? 0.7 : 0);
+        const dimming = node.kind === "symbol" ? 0.45 : 0.72;
+        const fading = members.length ? 0.78 : scene.isDimmed(id) ? dimming : 0;
         const key = colour + fading;
         attributes.color =
           mixed.get(key) ?? mixed.set(key, mix(colour, palette.canvas, fading)).get(key);

@@ -17,18 +17,22 @@ export function nodeOf(hit) {
   return hit.kind === "entity" || hit.kind === "commit" ? hit.id : hit.path && `file:${hit.path}`;
 }
 
+const addressOf = (node) => (node.kind === "session" ? `chat:${node.path}` : node.id);
+
 function choose(node) {
   const open = new URLSearchParams(location.hash.slice(1)).getAll("open");
   if (!node) return go({ node: null, lines: null });
-  const id = node.kind === "session" ? `chat:${node.path}` : node.id;
   return go({
-    node: id,
+    node: addressOf(node),
     lines: null,
     open: node.hidden && !open.includes(node.id) ? [...open, node.id] : open,
   });
 }
 
-/** `children` is called with the graph's nodes. `framed` are the nodes to move to, and `since` marks what has changed. */
+/**
+ * `children` is called with the graph's nodes. `framed` are the nodes to move to, and `since` marks
+ * what has changed.
+ */
 export function Stage({
   marks: given = NO_MARKS,
   since,
@@ -72,11 +76,11 @@ export function Stage({
     return () => picture.current?.close();
   }, []);
   useEffect(() => picture.current?.show(nodes, graph.data?.edges ?? []), [nodes]);
+  const node = all.find((one) => addressOf(one) === selected);
   useEffect(
-    () => picture.current?.emphasise(selected, marks),
-    [selected, marked, theme.use().dark],
+    () => picture.current?.emphasise(node?.id, marks),
+    [node?.id, marked, theme.use().dark],
   );
-  const node = all.find((one) => one.id === selected);
   // What an entity or a commit is tied to lies all over the picture, so that is shown whole.
   const isCode = ["file", "symbol"].includes(node?.kind);
   const parents = all.filter((one) => framed.includes(one.id)).map((one) => one.parent);

@@ -1,7 +1,7 @@
 // What a change touches, on the graph.
 import { useEffect } from "../libraries.min.js";
 import { Stage } from "../graph/stage.js";
-import { refresh, useQuery } from "../lib/api.js";
+import { live, refresh, useQuery } from "../lib/api.js";
 import { go, useRoute } from "../lib/route.js";
 import { Answer, Badge, Empty, Hits, html, Notes, Prose, Section } from "../lib/ui.js";
 
@@ -23,7 +23,10 @@ export function Impact() {
     { keep: true },
   );
   useEffect(() => {
-    const timer = setInterval(() => document.hidden || refresh(), LOOK_EVERY_MS);
+    const timer = setInterval(
+      () => !document.hidden && live.get().link === "live" && refresh(),
+      LOOK_EVERY_MS,
+    );
     return () => clearInterval(timer);
   }, []);
   const { changed = [], results = [], tests = [] } = impact.data ?? {};

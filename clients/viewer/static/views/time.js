@@ -1,5 +1,5 @@
 // The graph at any moment, what changed between two, and the log.
-import { useState } from "../libraries.min.js";
+import { useEffect, useState } from "../libraries.min.js";
 import { Stage, nodeOf } from "../graph/stage.js";
 import { useQuery } from "../lib/api.js";
 import { go, useRoute } from "../lib/route.js";
@@ -27,6 +27,12 @@ export function Time({ status }) {
           0,
         );
   };
+  // Before the first commit there is nothing to show.
+  const first = day(stops?.[0]?.time);
+  const tooEarly = /^\d{4}-/.test(route.get("t")) && route.get("t") < first;
+  useEffect(() => {
+    if (tooEarly) go({ t: stops[0].commit }, { replace: true });
+  }, [tooEarly]);
   const end = indexOf("t", stops?.length ?? 0);
   const start = Math.min(indexOf("since", Math.max(end - STOPS_BACK, 0)), end);
   const ends = stops?.length && {
@@ -50,14 +56,16 @@ export function Time({ status }) {
     <${Slider} label="Show" name="t" stops=${stops} index=${end} last=${stops.length} />
     <${Slider} label="Since" name="since" stops=${stops} index=${start} last=${Math.min(end, stops.length - 1)} />
   </div>`;
-  return html`<${Stage} marks=${marks} since=${ends?.from} legend=${[CHANGES.added, CHANGES.changed]} footer=${footer}>${() => html`
+  return html`<${Stage} marks=${marks} since=${ends?.from} legend=${[CHANGES.added, CHANGES.changed]} footer=${footer}>${(
+    nodes,
+  ) => html`
     <${Tabs} names=${["Changes", "Log"]} chosen=${tab} onChoose=${(name) => go({ tab: name })} />
     ${
       tab === "Log"
         ? html`<${EventLog} position=${status?.position} />`
         : stops?.length === 0
           ? html`<${Empty} title="No history yet">Each commit becomes a moment to go back to.<//>`
-          : html`<${Answer} of=${diff}>${(data) => html`<${Changes} diff=${data} />`}<//>`
+          : html`<${Answer} of=${diff}>${(data) => html`<${Changes} diff=${data} nodes=${nodes} />`}<//>`
     }`}<//>`;
 }
 
@@ -73,11 +81,18 @@ function Slider({ label, name, stops, index, last }) {
       onInput=${(e) => hold(Number(e.target.value))}
       onChange=${(e) => set(stops[Math.min(e.target.value, last)]?.commit)} />
     <output title=${said}>${stop?.subject ?? "Now"}</output>
-    <input type="date" aria-label="${label}: date" value=${/^\d{4}-/.test(asked) ? asked : day(stop?.time)} onChange=${(e) => set(e.target.value)} />
+    <input type="date" aria-label="${label}: date" value=${/^\d{4}-/.test(asked) ? asked : day(stop?.time)} min=${day(stops[0].time)} onChange=${(e) => e.target.validity.valid && set(e.target.value)} />
   </div>`;
 }
 
-function Changes({ diff }) {
+function Changes({ diff: listed, nodes }) {
+  const files = (change) =>
+    nodes.filter((node) => node.change === change).map((node) => ({ ...node, title: node.path }));
+  const diff = {
+    ...listed,
+    added: [...files("added"), ...listed.added],
+    changed: [...files("changed"), ...listed.changed],
+  };
   const kinds = Object.keys(CHANGES).filter((kind) => diff[kind].length);
   if (!kinds.length)
     return html`<${Empty} title="Nothing changed">Move the two sliders further apart.<//>`;

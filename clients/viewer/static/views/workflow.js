@@ -73,7 +73,7 @@ function Totals({ run }) {
     sessions: number(run.sessions),
     candidates: number(countsOf(run, "quality_assurance").candidates ?? 0),
     deduplicated: candidates ? percent(merged / candidates) : "–",
-    "entities created": number(countsOf(run, "persistence").entities ?? 0),
+    "new entities": number(countsOf(run, "persistence").entities ?? 0),
     confidence: run.confidence === null ? "–" : percent(run.confidence),
     "LLM calls": number(run.llmCalls),
     seconds: run.durationSeconds.toFixed(1),
