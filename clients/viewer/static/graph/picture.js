@@ -1,12 +1,12 @@
 // Sigma draws the nodes in WebGL. Groups go on a canvas behind it, and labels on one in front.
-import { MultiDirectedGraph, Sigma } from "../libraries.min.js";
+import { MultiDirectedGraph, NodePointProgram, Sigma } from "../libraries.min.js";
 import { drawBackdrop, isGroup } from "./backdrop.js";
 import { drawLabels } from "./labels.js";
 import { layOut } from "./layout.js";
 import { mix, readPalette } from "./palette.js";
 
 // Past this many, colouring all of them anew at each move of the pointer would make it lag.
-const MOST_DIMMED_ON_HOVER = 1500;
+const MANY_NODES = 1500;
 const MOST_EDGES = 80;
 const PAN = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -29,6 +29,7 @@ export class Picture {
       renderLabels: false,
       defaultDrawNodeHover: () => {},
       defaultEdgeType: "arrow",
+      nodeProgramClasses: { point: NodePointProgram },
       itemSizesReference: "positions",
       zoomToSizeRatioFunction: (ratio) => ratio,
       minEdgeThickness: 1.2,
@@ -80,7 +81,9 @@ export class Picture {
     Object.assign(this.scene, { circles, tops, bySize, topEdges: shown.filter(isTop) });
     // Filled before Sigma sees it, as it would otherwise work on each node as it came.
     this.graph = new MultiDirectedGraph();
-    for (const { id, x, y, r } of drawn) this.graph.addNode(id, { x, y, size: r });
+    // Without a GPU, points draw many times faster than circles, but they cannot be very large.
+    const type = drawn.length > MANY_NODES ? "point" : "circle";
+    for (const { id, x, y, r } of drawn) this.graph.addNode(id, { x, y, size: r, type });
     const margin = (top, axis) => (axis === "x" ? top.halfWidth : top.room);
     const reach = (axis, sign) =>
       sign * Math.max(1, ...tops.map((top) => sign * top[axis] + margin(top, axis)));
@@ -103,7 +106,7 @@ export class Picture {
     if (id === this.hovered) return;
     this.hovered = id;
     this.container.classList.toggle("pointing", Boolean(id));
-    if (this.graph.order <= MOST_DIMMED_ON_HOVER) return this.repaint();
+    if (this.graph.order <= MANY_NODES) return this.repaint();
     this.scene.focus = id ?? this.scene.selected;
     return this.decorate();
   }
