@@ -23,7 +23,7 @@ _SKETCH_BYTES = 12
 # Ids, hashes and the log's own words. They hold nobody's text, and masking one would break a link.
 _STRUCTURAL = frozenset(
     "blob bookmark detail edits field file hash head kind left masked origin parents previous"  # noqa: SIM905
-    " outcome"
+    " decision outcome prompt_hash repeats run signals state step"
     " reached request restored reverted role rules sha status target trusted turn".split()
 )
 # The keys of the objects that relations, evidence, observations and foreign graphs are kept in.
@@ -107,10 +107,23 @@ class Eraser:
 
 
 def _with_structure_of(original: Any, masked: Any, eraser: Eraser) -> Any:
-    """Mend the two places where a field mixes text with structure."""
+    """Mend the places where a field mixes text with structure."""
     if files := getattr(original, "files", None):
         paths = {eraser.mask_text(path): blob for path, blob in files.items()}
         return msgspec.structs.replace(masked, files=paths)
+    if held := getattr(original, "held", None):
+        findings = {eraser.mask_text(finding): edits for finding, edits in held.items()}
+        return msgspec.structs.replace(masked, held=findings)
+    if workflow := getattr(original, "workflow", None):
+        steps = [
+            step | {"parameters": mask_fields(given, eraser.mask_text, spared_keys=given)}
+            for step in workflow["steps"]
+            for given in [step["parameters"]]
+        ]
+        said = eraser.mask_text(workflow["description"])
+        return msgspec.structs.replace(
+            masked, workflow=workflow | {"steps": steps, "description": said}
+        )
     bookmark = getattr(original, "bookmark", None)
     if bookmark and mask_fields(bookmark.parser, eraser.mask_text) != bookmark.parser:
         return msgspec.structs.replace(masked, bookmark=None)

@@ -126,7 +126,7 @@ def _record(task: Task[Parameters], held: derivation.Held, by_llm: list[EntityEd
     )
     recorder, found = engine.sharing.recorder, engine.ledger.state.knowledge.found
     drafts = {
-        name: [draft(recorder.without_erased(edit)) for edit in edits]
+        engine.ledger.as_stored(name): [draft(recorder.without_erased(edit)) for edit in edits]
         for name, edits in held.items()
     }
     ids = {name: tuple(drafted.id for drafted in each) for name, each in drafts.items()}

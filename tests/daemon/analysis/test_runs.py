@@ -217,3 +217,15 @@ def test_a_step_that_fails_is_diagnosed_retried_and_escalated(repo, lore, person
     assert routes(run, "persistence") == ["retry", "escalate"]
     assert advice in run.escalations[0] and "exclude" in server.requests[0].material["error"]
     assert lore.status().counts.entities == 0
+
+
+def test_erasing_the_words_of_a_run_leaves_it_readable(repo, lore):
+    repo.commit("Start", {"README.md": "A shop.\n"})
+    decide(repo)
+    run = lore.update().run
+    for word in ("steps", "needs", "done", "proceed", "completed", "history", run.id[:8]):
+        lore.erase(word, yes=True)
+    assert [(one.id, one.state) for one in lore.runs().runs] == [(run.id, "completed")]
+    assert lore.update(full=True).run.state == "completed"
+    status = lore.status()
+    assert (status.counts.entities, status.problems, lore.verify().ok) == (1, [], True)
