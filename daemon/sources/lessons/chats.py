@@ -17,6 +17,8 @@ from loregraph.daemon.sources.lessons.episodes import (
 )
 from loregraph.daemon.sources.lessons.messages import (
     is_musing,
+    is_question,
+    is_request,
 )
 from loregraph.daemon.sources.lessons.steps import (
     Consulted,
@@ -33,11 +35,13 @@ from loregraph.daemon.sources.lessons.telling import (
     Told,
     account_in,
     admits_fault,
+    aside_in,
     cause_in,
     credit_in,
     fix_in,
     is_brief,
     is_side_work,
+    states_fault,
     was_intended,
 )
 from loregraph.events.lessons import LessonDrawn
@@ -45,6 +49,7 @@ from loregraph.events.observed import TurnSeen
 from loregraph.projections.lessons.signatures import signature
 
 _MOST_FILES = 20
+_ACCOUNT_CHARS = 1500
 _SHORT_REPORT_WORDS = 10
 _MOST_STEPS_TO_PASS = 25
 # Scores, as `telling` gives them.
@@ -53,6 +58,7 @@ _CLEAR_CAUSE = 2.7
 _CLEAR_ADVICE = 2.0
 _FAIR_FIX = 4.0
 _CLEAR_FIX = 5.0
+_SURE_REPAIR = 4.5
 
 
 def chat_lessons(
@@ -71,7 +77,7 @@ def chat_lessons(
             )
         number += len(episode.exchanges)
         steps = _steps(episode.exchanges)
-        if reported := _reported(episode, family):
+        if reported := _reported(episode, family) or _repaired(episode, family):
             found += reported
             # Until the first edit, what fails is the reported problem.
             steps = list(itertools.dropwhile(lambda step: not isinstance(step, Edited), steps))
@@ -90,7 +96,7 @@ def _reported(episode: Episode, family: str) -> list[Found]:
     if not tries:
         return []
     name = _name(exchanges[0].said.where, family)
-    whole = _lesson(episode, tries, name)
+    whole = _sound_lesson(episode, tries, name)
     if len(tries) == 1 or all(is_brief(_words(_steps(one.exchanges))) for one in tries):
         return [whole] if whole else []
     if whole and whole.lesson.outcome == "fixed":
@@ -101,7 +107,7 @@ def _reported(episode: Episode, family: str) -> list[Found]:
         end = _place(exchanges, after.exchanges[0]) if after else len(exchanges)
         stretch = Episode(exchanges[:end], exchanges[end : end + 1] or episode.following)
         own = _name(one.fix.said.where, family) if after else name
-        found.append(_lesson(stretch, [one], own))
+        found.append(_sound_lesson(stretch, [one], own))
     return list(filter(None, found))
 
 
@@ -112,6 +118,43 @@ class _Try(msgspec.Struct, frozen=True):
     about: set[str]
     is_judged: bool
     """The person said what came of it."""
+
+
+def _repaired(episode: Episode, family: str) -> list[Found]:
+    """Where the person's words lead nowhere, the agent's own account may still tell a repair."""
+    exchanges = episode.exchanges
+    start = max((n for n, exchange in enumerate(exchanges) if exchange.has_change), default=None)
+    if start is None:
+        return []
+    # The cause is often told first, and the change made once the person agrees.
+    while start and not exchanges[start].is_diagnosed and not exchanges[start - 1].has_change:
+        start -= 1
+    stretch = Episode(exchanges[start:], episode.following)
+    one = _repair(_up_to_fix(stretch.exchanges))
+    return [_lesson(stretch, [one], _name(exchanges[start].said.where, family))] if one else []
+
+
+def _repair(attempt: list[Exchange]) -> _Try | None:
+    """A cause and a change that are about one thing."""
+    steps, opening = _steps(attempt), attempt[0]
+    edits = [step for step in steps if isinstance(step, Edited)]
+    signs = any(e.is_diagnosed for e in attempt) + any(e.is_repair for e in attempt)
+    is_wish = any(map(is_request, opening.message.words[:1])) and signs < 2
+    if not signs or is_wish or (edits and not any(map(outcomes.is_code_edit, edits))):
+        return None
+    if _only_repeats_us(steps):
+        return None
+    around, reported = _around_edit(steps), opening.topic
+    closing = prose.topic(" ".join(said.text[:_ACCOUNT_CHARS] for said in _words(steps)[-1:]))
+    cause = cause_in(*around, reported | closing)
+    if not cause or cause.score + signs < _SURE_REPAIR or not states_fault(cause):
+        return None
+    if not (cause.is_named or any(exchange.is_diagnosed for exchange in attempt)):
+        return None
+    fix, explained = fix_in(*around, reported, cause), prose.topic(cause.text)
+    if not fix or is_side_work(fix) or len(prose.topic(fix.text) & explained) < 2:
+        return None
+    return _Try(attempt, cause, fix, reported | explained, is_judged=False)
 
 
 def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
@@ -138,12 +181,15 @@ def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
     return tries
 
 
-def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found | None:
+def _sound_lesson(episode: Episode, tries: list[_Try], name: str) -> Found | None:
+    is_sound = _hangs_together(episode.exchanges[0], tries[-1], was_retried=_was_retried(episode))
+    return _lesson(episode, tries, name) if is_sound else None
+
+
+def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found:
     """The last try is the fix, and those before it failed."""
     opening, last = episode.exchanges[0], tries[-1]
     message, cause, fix = opening.message, last.cause, last.fix
-    if not _hangs_together(opening, last, was_retried=_was_retried(episode)):
-        return None
     edits = [step for step in _steps(last.exchanges) if isinstance(step, Edited)]
     written = _paths(edits)
     is_ci = message.is_about_ci or outcomes.is_ci_only(written)
@@ -198,6 +244,10 @@ def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
     changed, explained = prose.topic(fix.text), prose.topic(cause.text if cause else "")
     answered, tied = len(changed & opening.topic), len(changed & (opening.topic | explained))
     is_short, is_named = is_brief(_words(steps)), bool(cause and cause.is_named)
+    # A question that the agent finds no fault behind was only a question.
+    complaint = message.words[message.complaint] if message.complaint is not None else ""
+    if message.strength < 2 and is_question(complaint) and not (cause or fix.score):
+        return False
     if is_short and (was_retried or (one.is_judged and (message.strength >= 2 or is_named))):
         return True
     if not any(exchange.has_change for exchange in one.exchanges):
@@ -215,12 +265,17 @@ def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
         return tied >= 1
     if message.complaint is None or not message.strength or not fix.score:
         return False
+    # With no cause, only a shared subject shows that a long answer is to this complaint.
+    if not (cause or is_short) and answered < 2:
+        return False
     # A question or a remark, with no sure cause, is mostly talk about the design.
-    is_talk = is_musing(message.words[message.complaint]) and not was_retried
+    is_talk = is_musing(complaint) and not (was_retried and (cause or message.strength == 2))
+    is_talk = is_talk and not (message.strength == 2 and one.exchanges[-1].is_repair)
     if is_talk and not (cause and cause.score >= SURE_CAUSE):
         return False
     if was_retried or any(exchange.is_diagnosed for exchange in one.exchanges):
-        return was_retried or (tied >= 1 and (bool(cause) or fix.score >= _FAIR_FIX))
+        is_clear = bool(cause) or fix.score >= _FAIR_FIX
+        return (tied >= 1 and is_clear) or (was_retried and message.strength == 2)
     if message.strength == 2:
         return tied >= 2 and (bool(cause) or fix.score >= _FAIR_FIX)
     is_admitted = one.is_judged or admits_fault(opening.words + _words(steps))
@@ -243,7 +298,10 @@ def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> It
         if not edits or was_intended(_words(between)[:1]) or _only_repeats_us(between):
             continue
         remark = next(iter(_words(ahead[ended[0] + 1 : ended[0] + 2])), None)
-        if not (told := _diagnosis(between, remark, errors)):
+        told = _diagnosis(between, remark, errors)
+        if not told and not outcomes.is_slip(errors):
+            told = aside_in(_around_edit(between)[0])
+        if not told:
             continue
         cause, fix = told
         quoted = [fix.said.where, failure.where, cause.said.where, ahead[ended[0]].where]

@@ -6,14 +6,31 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from loregraph.daemon.sources.lessons import prose
-from loregraph.daemon.sources.lessons.messages import Message, is_request, persists, read_message
+from loregraph.daemon.sources.lessons.messages import (
+    Message,
+    is_plain_no,
+    is_question,
+    is_request,
+    persists,
+    read_message,
+)
 from loregraph.daemon.sources.lessons.steps import Edited, Ran, Said, Step
-from loregraph.daemon.sources.lessons.telling import claims_change, diagnoses, is_brief
+from loregraph.daemon.sources.lessons.telling import (
+    claims_change,
+    diagnoses,
+    is_brief,
+    tells_repair,
+)
 from loregraph.projections.lessons.signatures import signature
 
 _SHORT_REPLY_CHARS = 300
 _MOST_EXCHANGES = 10
 _MOST_WITHOUT_EDIT = 4
+_SUBJECT_WORDS = 3
+_DISMAY = prose.topic(
+    "hmm hmmm nope yup nothing work working help fail failed failing broken wrong error issue"
+    " problem getting seeing happening change tried restarted crashes crashed unfortunately"
+)
 LOOK_AHEAD = 2
 """How many of the messages after an episode bear on it."""
 
@@ -50,9 +67,15 @@ class Exchange(msgspec.Struct, dict=True):
         return diagnoses([*(step for step in before if isinstance(step, Said)), *self.words[-1:]])
 
     @functools.cached_property
+    def is_repair(self) -> bool:
+        """The agent changed something, and closes by calling that a fix."""
+        return self.has_change and tells_repair(self.words[-1:])
+
+    @functools.cached_property
     def is_problem(self) -> bool:
         """People word problems in endless ways, but an agent that names a cause has met one."""
-        return bool(self.message.strength) or (not self.message.is_agenda and self.is_diagnosed)
+        is_met = not self.message.is_agenda and (self.is_diagnosed or self.is_repair)
+        return bool(self.message.strength) or is_met
 
     @functools.cached_property
     def topic(self) -> set[str]:
@@ -87,10 +110,20 @@ def episodes_of(exchanges: list[Exchange]) -> Iterator[Episode]:
 def recurs(earlier: Sequence[Exchange], message: Message) -> bool:
     """Whether a message says that the problem is still there."""
     if message.verdict:
-        return message.verdict == "fails"
+        return message.verdict == "fails" and _is_about(earlier, message.verdict_words)
     return any(
         signature(line) in message.signatures for e in earlier for line in e.message.errors[:1]
     )
+
+
+def _is_about(earlier: Sequence[Exchange], complaint: str) -> bool:
+    """A complaint that names a subject of its own says nothing of the fix before it."""
+    subject = prose.topic(complaint) - _DISMAY
+    if len(subject) < _SUBJECT_WORDS or is_plain_no(complaint):
+        return True
+    told = " ".join(said.text for said in earlier[-1].words[-1:])
+    known = prose.topic(told).union(*(exchange.topic for exchange in earlier))
+    return 2 * len(subject & known) >= len(subject)
 
 
 def _goes_on(current: list[Exchange], new: Exchange) -> bool:
@@ -108,6 +141,10 @@ def _goes_on(current: list[Exchange], new: Exchange) -> bool:
         # A mere question cannot "still" be there.
         if first.message.strength < 2 and not any(e.has_change or e.is_diagnosed for e in current):
             return is_brief(last.words) and bool(last.words)
+        # A doubt that the agent saw no fault in is not what it goes on to diagnose.
+        is_unexplained = first.message.strength < 2 and not any(e.is_diagnosed for e in current)
+        if is_unexplained and new.is_diagnosed and is_question(first.said.text):
+            return False
         return not is_another_problem(current, new)
     was_cut_short = not last.steps or not isinstance(last.steps[-1], Said)
     untried = next((n for n, e in enumerate(reversed(current)) if e.has_change), len(current))

@@ -88,13 +88,17 @@ _FAILS = re.compile(
     r"|issue|problem|thing|result)"
     rf"|(?:that|it|this|fix|^)\W*(?:did|does|is)?{_NOT} (?:\w+ )?(?:work|help|fix|change anything)"
     r"|\bdid nothing|\bno (?:change|luck|difference|dice|better|joy)\b|\b(?:it|is"
-    r"|even) worse|^nope\b"
+    r"|even) worse|^(?:\w+\W+)?nope\b"
     r"|\bnot (?:fixed|promising|quite|any better)|\bpartially work|\b(?:fail|crash|brok)\w* again"
     r"|\bpersists\b|\b(?:is|it['’]s|came) back\b|\bnothing(?:['’]s| has)? changed|\bno effect"
     r"|^no\W+(?:you|it|that) (?:\w+ )?(?:did|does|has|have|is)n['’]?t"
     r"|^(?:it['’]?s? )?still\b(?! need)"
     r"|\bstill (?:\w+ )?(?:throw|tim(?:es|ing) out|red\b|return|giv|empty|blank|di[ec]s|[45]\d\d)",
     re.I,
+)
+_PLAIN_NO = re.compile(rf"\b(?:nope|same|no luck)\b|{_NOT} (?:\w+ )?(?:work|help|fix)", re.I)
+_PLEA = re.compile(
+    r"[,.;]? +(?:-+ )?(?:please|can you|could you) (?:fix|help|look)\b.{0,80}$", re.I
 )
 _PERSISTS = re.compile(r"\b(?:still|same|again|persists|help|fix\w*|luck)\b", re.I)
 _ABANDONED = re.compile(
@@ -109,7 +113,7 @@ _WORKS = re.compile(
     r"|solved|behav\w+ (?:properly|correctly))|\bwork(?:s|ed|ing) (?:now|great|fine|well"
     r"|perfectly|as expected)"
     r"|\bnow (?:\w+ )?(?:works|working|passes)|\b(?:is|are) (?:gone|fixed|resolved"
-    r"|green)\b|\bmuch better"
+    r"|green)\b|\b(?:much|is|that['’]s) better\b(?! to| than| if)"
     r"|^\W*(?:\w+\W+){0,2}(?:looks?|seems?) (?:good|great|fine|ok|right|correct)\b"
     r"|\b(?:pass(?:es|ing)?|green|good|fine|loads|builds|runs|starts) now\b|\ball (?:good|green)\b"
     r"|\b(?:tests?|build|ci) pass(?:es|ed)?\b|\bno more (?:errors?|crash|warning)|\bwent away"
@@ -215,9 +219,18 @@ def is_musing(sentence: str) -> bool:
     return bool(_MUSING.search(sentence))
 
 
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip().endswith("?")
+
+
 def persists(message: Message) -> bool:
     """Whether it says that a problem is still there, and so that there was one before."""
     return message.verdict == "fails" and bool(_PERSISTS.search(message.verdict_words))
+
+
+def is_plain_no(sentence: str) -> bool:
+    """Whether it speaks of the last fix itself, as "that didn't help" does."""
+    return bool(_PLAIN_NO.search(sentence))
 
 
 def is_chatty(sentence: str) -> bool:
@@ -235,7 +248,7 @@ def _errors(text: str) -> list[str]:
     is_log = any(rating != 2 for rating, _ in rated) or "```" in text
     is_log = is_log or any(_PROMPT.match(line[:400]) for line in text[:_READ_CHARS].split("\n"))
     return [
-        _AFTERTHOUGHT.sub("", _without_preamble(line))
+        _PLEA.sub("", _AFTERTHOUGHT.sub("", _without_preamble(line)))
         for rating, line in rated
         if rating >= 3
         or (rating == 2 and f"`{line}`" in text)

@@ -110,10 +110,19 @@ def _passed(ran: Ran, what: str) -> Judgement:
     return Judgement("fixed", f"{what}: `{command}`.", ran.where)
 
 
+def is_slip(errors: Sequence[str]) -> bool:
+    """Whether a compiler or a linter raised them, which says all that there is to learn."""
+    return any(map(_BUILD_FAILURE.search, errors))
+
+
 def is_code_edit(step: Step) -> bool:
     if not isinstance(step, Edited):
         return False
     return not step.paths or not all(map(_DOCUMENT.search, step.paths))
+
+
+def _is_test_edit(step: Step) -> bool:
+    return isinstance(step, Edited) and all(map(_TEST_FILE.search, step.paths))
 
 
 def _quote(message: Message) -> str:
@@ -137,6 +146,8 @@ def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
     text = opening.said.text[:20_000]
     paths = [path for step in steps if isinstance(step, Edited) for path in step.paths]
     named = [n for n in edits if isinstance(step := steps[n], Edited) and step.paths]
+    # A test that is added once the fix was tried out does not undo that.
+    named = [n for n in named if not _is_test_edit(steps[n])] or named
     failing = {s.run.command for s in steps[: edits[0]] if isinstance(s, Ran) and s.run.errors}
     found = None
     for number in range((named or edits)[-1], len(steps)):

@@ -10,7 +10,11 @@ _BULLET = re.compile(r"^[\s>]*(?:#{1,6} |[-*•] |\d{1,2}[.)] |[✅❌⚠️✓�
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
 _IMAGE = re.compile(r"\[Image[^\]\n]{0,300}\]")
 _LONG_PATH = re.compile(r"(?<![\w:/.])@?(?:~|[A-Z]:)?(?:/[\w.@-]+){3,}/([\w.@-]+)")
-_END = re.compile(r"(?<!\.\.)(?<!e\.g)(?<!i\.e)(?<! vs)(?<!etc)[.!?]+[)\"]?(?= +[^a-z ]| {2})")
+# After an operator, a question mark is a placeholder of SQL.
+_END = re.compile(
+    r"(?<!\.\.)(?<!e\.g)(?<!i\.e)(?<! vs)(?<!etc)"
+    r"(?<![=<>(,])(?<![=<>,] )[.!?]+[)\"]?(?= +[^a-z ]| {2})"
+)
 _CODE = re.compile(r"`[^`\n]*`")
 _LEANS_BACK = re.compile(r"(?:it|this|that|these|they|so|but|which|both|same|instead|once)\b", re.I)
 _CLAUSE_END = re.compile(r",? (?:so|which|because|even though|since|causing) |; | — | \(")

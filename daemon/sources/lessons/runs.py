@@ -41,6 +41,7 @@ _CHANGE = re.compile(
 _CHOSEN_TESTS = re.compile(r"(?: -run| -k| -t|--filter|--grep)[ =][\"']?(\w+)")
 _REFUSED = re.compile(r"doesn't want to proceed|tool_use_error|running in background|rejected by")
 _BAD_EXIT = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status))\W{1,3}[1-9]", re.I)
+_LOGGED = re.compile(r"(?:ERROR|WARN)\b.* \w+=")
 _SUCCESS = re.compile(r"^(?:ok|OK|PASS)\b|\bpass(?:ed|ing)\b", re.M)
 _FAILURE = re.compile(
     r"^(?:--- )?FAIL|^Traceback |^panic:|\b[1-9]\d* (?:failed|failing|errors?\b|issues?\b)", re.M
@@ -85,7 +86,11 @@ def read_run(command: str, note: str, output: str) -> Run:
     if not is_failure and purpose == "test" and _SUCCESS.search(output):
         return Run(part, purpose, True, (), note)
     rated = sorted(rated_errors(output), key=lambda pair: -pair[0])
-    errors = tuple(line for rating, line in rated if rating >= 3)[:3]
+    lines = [line for rating, line in rated if rating >= 3]
+    if purpose == "test":
+        # What the code logs is often from a test that passed.
+        lines = [line for line in lines if not _LOGGED.match(line)] or lines
+    errors = tuple(lines[:3])
     return Run(part, purpose, not (is_failure or errors), errors, note)
 
 

@@ -13,6 +13,7 @@ from loregraph.events.observed import Block, TurnSeen
 _PROSE_CHARS = 12_000
 _MOST_CITED_LINES = 200
 _INTERRUPTIONS = ("[Request interrupted", "<turn_aborted")
+_BROKEN_OFF = "API Error: "
 
 _NOT_SAID = re.compile(
     r"\s*(?:\[Request interrupted|<(?:command-|local-command|task-notification|environment_context"
@@ -111,6 +112,8 @@ def _read_prose(where: Where, text: str) -> Iterator[Step]:
     """SpecStory at times saves a call and its result with nothing to mark them as such."""
     if edit := _BARE_EDIT.match(text):
         yield Edited(where, (edit[1],))
+    elif text.startswith(_BROKEN_OFF):
+        yield Interrupted(where)
     elif not (call := _BARE_RUN.match(text)):
         yield Said(where, text)
     elif _OUR_COMMAND.search(call[2]):

@@ -49,7 +49,7 @@ _CAUSE_LABEL = re.compile(
     r"(?:root cause|cause|problem|issue|bug|culprit|diagnosis|reason|what(?:'s| was"
     r"| is) (?:happening|wrong|going on))"
     r"(?: here| now| found)?(?:\s*[:—–!.-]+\s*|$| (?:is|was)(?: (?:clear|simple) ?[:.—-]| that"
-    r"|:)\s*)",
+    r"|:)\s*)|^(?:two|three) (?:\w+ )?(?:bugs|problems|issues)(?: here)?:\s*",
     re.I,
 )
 _FIX_LABEL = re.compile(
@@ -94,6 +94,11 @@ _DID = re.compile(
     re.I,
 )
 _CLAIM = re.compile(rf"(?:^|[.!] )(?:I(?:'ve| have)? (?:{_VERBS})ed\b|Fixed\b|Done\b)", re.I | re.M)
+_REPAIR = re.compile(
+    r"(?:^\W{0,8}|[.!—] )(?:(?:both|all) (?:\w+ )?)?"
+    r"(?:fixed\b|(?:the )?fix(?: \d)?(?:\W{0,4}$|\W{0,4}[:—]| is| was))|\bI(?:'ve| have)? fixed\b",
+    re.I | re.M,
+)
 _SPECULATION = re.compile(
     r"^(?:if|consider|when you|once|unless|less likely|either)\b|\b(?:would|might|could"
     r"|worth|I'd)\b",
@@ -112,6 +117,10 @@ _OTHER_SECTION = re.compile(
     re.I,
 )
 _NAMED_TEST = re.compile(r"`(?:Test[A-Z]|test_)")
+_PROOF = re.compile(
+    r"(?:I(?:'ve)? )?(?:verifi|confirm|test)ed\b|(?:the |new )?tests?\b|\w+ results?:", re.I
+)
+_FIRST_PERSON = re.compile(r"\b(?:I|your)\b")
 _MECHANISM = re.compile(r"`|\b(?:by|instead of|rather than|so that)\b")
 _EXTRA = re.compile(r"\b(?:also|bonus|separately|unrelated|by the way)\b", re.I)
 _DIAGNOSIS = re.compile(
@@ -149,7 +158,7 @@ _PLAN = re.compile(
     re.I,
 )
 _DANGLING = re.compile(r"\b(?:is|to|like|are|was|be|this|with|as|so|now|of|from):$")
-_VAGUE = re.compile(r"^(?:use|do|run|fixed?) (?:that|this|it|in)\b", re.I)
+_VAGUE = re.compile(r"^(?:use|do|run|fixed?|switch to) (?:that|this|it|in)\b", re.I)
 _RETRY = re.compile(
     r"(?:re-?run|retry|push|rebuild and|try (?:it|running|again)|run (?:it|that))\b", re.I
 )
@@ -218,6 +227,11 @@ def diagnoses(words: Iterable[Said]) -> bool:
     return any(_DIAGNOSIS.search(said.text) for said in words)
 
 
+def tells_repair(words: Iterable[Said]) -> bool:
+    """Whether the agent calls its work a fix."""
+    return any(_REPAIR.search(said.text) for said in words)
+
+
 def is_brief(words: Iterable[Said]) -> bool:
     """In so short an answer, there is room for one matter only."""
     return sum(len(said.text) for said in words) <= _BRIEF_CHARS
@@ -249,6 +263,26 @@ def crux(cause: Told) -> str:
     faults = (s for s in sentences if _FAULT.search(s) or _EXPLAINS.search(s))
     found = prose.finished(_CONJUNCTION.sub("", next(faults, sentences[0])))
     return sentences[0] if prose.leans_back(found) else found
+
+
+def states_fault(cause: Told) -> bool:
+    """Whether it says what is wrong with the code, and not with the talk or the plan."""
+    bare = prose.without_code(crux(cause))
+    is_talk = _REASSURING.search(cause.text) or _FIRST_PERSON.search(bare) or _ADVICE.match(bare)
+    return bool(_FAULT.search(prose.without_code(cause.text))) and not is_talk
+
+
+def aside_in(words: Sequence[Said]) -> tuple[Told, Told] | None:
+    """A remark of the shape "this is why. Let me do that", as the cause and the fix."""
+    found = _sentences(words[-1:], least_words=3)
+    plan = next((n for n in reversed(range(len(found))) if found[n].is_plan), None)
+    reasons = [n for n in range(plan or 0) if len(found[n].text) >= _STUB_CHARS]
+    if plan is None or not reasons:
+        return None
+    first = next((n for n in reasons if not prose.leans_back(found[n].text)), None)
+    if first is None or _VAGUE.match(found[plan].text):
+        return None
+    return _told(found, list(range(first, plan)), first, 0), _told(found, [plan], plan, 0)
 
 
 def is_side_work(fix: Told) -> bool:
@@ -313,6 +347,7 @@ def fix_in(
     late = {id(said) for said in after}
     # An answer may list several changes. Ours has the words that both report and cause use.
     explained = prose.topic(cause.text if cause else "")
+    is_about_tests = "test" in (explained or about)
     core, about = about & explained, about | explained
 
     def score(sentence: _Sentence) -> float:
@@ -324,6 +359,8 @@ def fix_in(
         ):
             return 0
         if cause and sentence.text.rstrip(":")[1:80] in cause.text:
+            return 0
+        if _is_proof(sentence) and not is_about_tests:
             return 0
         shared = len(prose.topic(sentence.text) & about)
         is_closing = is_late and sentence.said is after[-1]
@@ -345,7 +382,7 @@ def fix_in(
         doubts += bool(_ABOUT_THE_TALK.search(bare)) + 1.5 * bool(_SPECULATION.search(bare))
         doubts += 2.0 * bool(_OTHER_SECTION.search(sentence.section)) + bool(_EXTRA.search(bare))
         doubts += (not _MECHANISM.search(sentence.text)) + (len(_FIGURES.findall(bare)) >= 2)
-        doubts += 1.5 * bool(_NAMED_TEST.search(sentence.text) and "test" not in about)
+        doubts += 2.0 * bool(_PROOF.match(sentence.text))
         doubts *= len(found) > _FEW
         is_announced = bool(after) and not is_late and sentence.said is before[-1]
         place += 1.5 * (is_announced and kind >= 2.5)
@@ -380,6 +417,11 @@ def fix_in(
     )
 
 
+def _is_proof(sentence: _Sentence) -> bool:
+    """Whether it tells how the fix was checked."""
+    return bool(_NAMED_TEST.search(sentence.text) or _PROOF.match(sentence.text))
+
+
 def _is_deed(sentence: _Sentence) -> bool:
     """Whether it says what was done, or how a named piece of code now behaves."""
     bare = prose.without_code(sentence.text)
@@ -402,7 +444,7 @@ def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[s
             following.section != found[best].section or len(prose.topic(following.text) & about) < 2
         )
         is_apart = is_apart and len(found[best].text) >= _STUB_CHARS
-        if is_known or is_loose_end or is_apart or following.is_plan:
+        if is_known or is_loose_end or is_apart or following.is_plan or _is_proof(following):
             break
         chosen.append(index)
         index += 1

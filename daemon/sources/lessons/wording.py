@@ -15,12 +15,13 @@ _NAMED_FILES = 3
 _TELLING_WORDS = 4
 _CHATTY = 2
 _BARE_FAILURE = re.compile(r"--- FAIL|FAIL(?:ED)? \S+$")
+_COMPARISON = re.compile(r", (?:want|got|expected) ")
 _PLACE = re.compile(r"^\S+\.\w{1,5}:\d+(?::\d+)?: +")
 
 
 def failure(error: str, cause: Told) -> tuple[str, str]:
-    """A title and the problem, for a run that failed. A test's name alone makes no title."""
-    is_bare = _BARE_FAILURE.match(error)
+    """A title and the problem, for a run that failed. A test's name or values make no title."""
+    is_bare = _BARE_FAILURE.match(error) or _COMPARISON.search(error)
     title = prose.gist(crux(cause), _TITLE_CHARS).rstrip(".") if is_bare else _error_title(error)
     return title, f"{_shown(error)} Cause: {cause.text}"
 
@@ -46,6 +47,8 @@ def problem_of(opening: Exchange, cause: Told | None, fix: Told) -> tuple[str, s
     if message.errors:
         return _error_title(message.errors[0]), problem
     titles = [words[index]] if index is not None and message.strength else []
+    if titles and _flaws(titles[0]) >= _CHATTY:
+        titles += [s for s in words if not _flaws(s) and len(prose.topic(s) & about) > _CHATTY][:1]
     if cause and (cause.is_named or cause.score >= SURE_CAUSE or not titles):
         titles.insert(0 if titles and is_chatty(titles[0]) else 1, crux(cause))
     gists = [prose.gist(text, _TITLE_CHARS) for text in titles or [problem] if text]
