@@ -18,7 +18,7 @@ INSTRUCTIONS = """\
 loregraph is this repository's memory: a graph of its code, git history, AI chats and recorded \
 decisions. It follows every saved edit, so it never needs a rebuild.
 
-- New to the repository: understand_onboard.
+- New to the repository: understand_onboard. If the user wants to see it: understand_dashboard.
 - Looking for where something is done, or what was decided about it: understand_search, before \
 grep. It takes words or a name, and forgives typos.
 - Starting work: brief, for this branch's recent work and open failures; then locate, for the \
