@@ -88,7 +88,9 @@ def measure(repository: Path, rounds: int, idle_s: float) -> None:
 
     report("Commit to search hit", *medians(4 * rounds, commit_to_hit), "one second", 1, 1)
 
-    daemon = psutil.Process(lore.status().daemon.pid)
+    while (status := lore.status()).pending:
+        time.sleep(0.5)
+    daemon = psutil.Process(status.daemon.pid)
     before = cpu_seconds(daemon)
     time.sleep(idle_s)
     report("Idle CPU, git included", cpu_seconds(daemon) - before, "time idle", idle_s, 0.005)

@@ -1,6 +1,7 @@
 """Routes a frame to the handler of its request type."""
 
 import importlib
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,13 @@ def _in(module: str, name: str) -> Callable[..., object]:
 
 def _as_job(handler: Callable[[Call, Any, Job], object]) -> Handler:
     return lambda call, request: call.services.jobs.start(lambda job: handler(call, request, job))
+
+
+def _init(call: Call, request: requests.Init, job: Job) -> object:
+    # Loading the analysis would hold up the first index, which shares the interpreter.
+    began = time.monotonic()
+    call.engine.catch_up()
+    return _in("updating", "init")(call, request, job, began)
 
 
 def _follow(call: Call, request: requests.FollowJob) -> object:
@@ -71,7 +79,7 @@ HANDLERS: dict[type[requests.Request], Handler] = {
     requests.ReadChat: _in("viewing", "chat"),
     requests.ReadSource: _in("viewing", "source"),
     requests.Import: _as_job(_in("importing", "import_files")),
-    requests.Init: _as_job(_in("updating", "init")),
+    requests.Init: _as_job(_init),
     requests.Locate: _in("memory", "locate"),
     requests.Onboard: _in("code", "onboard"),
     requests.Prune: _as_job(_in("pruning", "prune")),

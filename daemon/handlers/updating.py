@@ -29,11 +29,11 @@ from loregraph.projections.view import View
 _UA_TOUR_FILES = 12
 
 
-def init(call: Call, request: requests.Init, job: Job) -> replies.Updated:
+def init(call: Call, request: requests.Init, job: Job, began: float) -> replies.Updated:
     project, export_path = call.project, call.engine.sharing.exporter.path
     set_rules(project, export_path, track=request.track_export or None)
     tracked = [path for path in (export_path, CHECKPOINT) if is_tracked(project, path)]
-    updated = _update(call, requests.Update(), job, spared=tracked)
+    updated = _update(call, requests.Update(), job, tracked, began)
     if listed := " ".join(tracked or [export_path, CHECKPOINT] * request.track_export):
         updated.notes.append(
             f"Tracked in git: {listed}. Only `export` and `update` write them, and they can "
@@ -50,7 +50,7 @@ def init(call: Call, request: requests.Init, job: Job) -> replies.Updated:
 
 
 def update(call: Call, request: requests.Update, job: Job) -> replies.Updated:
-    return _update(call, request, job, spared=[])
+    return _update(call, request, job, [], time.monotonic())
 
 
 def export(call: Call, request: requests.Export, _: Job) -> replies.Exported:
@@ -123,9 +123,10 @@ def _publish(call: Call, *, repair: bool) -> replies.Exported:
     return replies.Exported([sharing.exporter.path, *restored])
 
 
-def _update(call: Call, request: requests.Update, job: Job, spared: list[str]) -> replies.Updated:
+def _update(
+    call: Call, request: requests.Update, job: Job, spared: list[str], began: float
+) -> replies.Updated:
     engine, ledger, sharing = call.engine, call.engine.ledger, call.engine.sharing
-    began = time.monotonic()
     with engine.live_run.turn:
         workflow = analysing.chosen_workflow(call, request)
         found = checkpoint.read_checkpoint(call.project)
