@@ -4,7 +4,6 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pydantic
 
 from loregraph.daemon.analysis.cards import EVENT_TYPES, Card, card_of, existing
@@ -142,6 +141,9 @@ def _within(path: str, folder: str) -> bool:
 
 def _cosines(task: Task[Parameters], pairs: Sequence[Pair], *, private: bool) -> dict[Pair, float]:
     """Empty if there is no model."""
+    # Imported here because most runs have no two findings alike enough to compare.
+    import numpy as np
+
     if not (texts := sorted({card.name for pair in pairs for card in pair})):
         return {}
     world = task.world
