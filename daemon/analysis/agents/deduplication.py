@@ -141,11 +141,11 @@ def _within(path: str, folder: str) -> bool:
 
 def _cosines(task: Task[Parameters], pairs: Sequence[Pair], *, private: bool) -> dict[Pair, float]:
     """Empty if there is no model."""
+    if not (texts := sorted({card.name for pair in pairs for card in pair})):
+        return {}
     # Imported here because most runs have no two findings alike enough to compare.
     import numpy as np
 
-    if not (texts := sorted({card.name for pair in pairs for card in pair})):
-        return {}
     world = task.world
     if task.llm and not world.is_dry and (given := task.llm.embed(texts, private=private)):
         matrix = np.array(given, np.float32)
