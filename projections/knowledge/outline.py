@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from loregraph.events import registers
-from loregraph.events.authored import AUTHORED_RANK, EntityEdited
+from loregraph.events.authored import EntityEdited
 from loregraph.projections.knowledge.merge import merge
 from loregraph.projections.queries.entities import significance_of
 from loregraph.projections.view import View
@@ -41,7 +41,6 @@ def _outline(key: str, bodies: tuple[bytes, ...]) -> Outline | None:
     if not (entity := merge(key, edits)).alive:
         return None
     confidence = entity.extra("confidence")
-    is_authored = entity.winners[registers.ALIVE, ""].edit.rank >= AUTHORED_RANK
     relations = (found.write for found in entity.each(registers.RELATION))
     return Outline(
         key,
@@ -49,7 +48,7 @@ def _outline(key: str, bodies: tuple[bytes, ...]) -> Outline | None:
         entity.value(registers.TYPE, registers.DEFAULT_TYPE),
         significance_of(entity.value(registers.SIGNIFICANCE)),
         float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else 1.0,
-        "manual" if is_authored else "auto",
+        "auto" if entity.is_derived else "manual",
         min(edit.ms for edit in edits),
         entity.newest_ms,
         tuple(entity.value(registers.ABOUT, ())),
