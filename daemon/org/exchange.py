@@ -22,8 +22,8 @@ from loregraph.events.replies import OrgStatus
 _FILES_AT_ONCE = 50
 _RETRY_S = 1.0
 _NO_DEFAULT = (
-    "Nothing is published, as this clone has no default branch. "
-    "`git remote set-head origin BRANCH` names one."
+    "Nothing is published, as this clone has no default branch from its remote. "
+    "Push or fetch it, or name it with `git remote set-head origin BRANCH`."
 )
 
 

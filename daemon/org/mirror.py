@@ -73,11 +73,14 @@ class Mirror:
     def _branch(self) -> tuple[str, list[str]]:
         if self._team:
             name, tips = reviewed_branch(self._theirs, self._team.current().default_branch)
+            if not (tips or self._theirs.run("for-each-ref", "--count=1", "refs/remotes")):
+                # It has never exchanged anything with its remote, so this is the only version.
+                name, tips = default_branch(self._theirs, None, may_guess=False)
         else:
             head = self._theirs.run("symbolic-ref", "-q", "--short", "HEAD", fine=(0, 1))
             name, tips = default_branch(self._theirs, decode_name(head.strip()))
         if not tips:
-            remedy = "Commit to it, or name it with `git remote set-head origin BRANCH`."
+            remedy = "Push or fetch it, or name it with `git remote set-head origin BRANCH`."
             raise LoregraphError("not_found", f"{self.source} has no default branch. {remedy}")
         return name, tips
 

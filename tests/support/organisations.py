@@ -3,8 +3,10 @@
 import asyncio
 import json
 
+import msgspec
 import nats
 
+from loregraph.daemon.org.notices import Notice
 from support import records
 from support.repos import Repo
 from support.teams import Clone
@@ -27,6 +29,13 @@ def decide(clone, name):
     return clone.commit(f"Record {name}")
 
 
+def publish(clone, name):
+    """All that the clone sees of a push, with no remote to conflict in."""
+    commit = decide(clone, name)
+    clone.git("update-ref", "refs/remotes/origin/main", commit)
+    return commit
+
+
 def as_user(url, work):
     """Runs `work(client)` on a plain NATS connection. Returns its result, and the errors told."""
 
@@ -44,3 +53,14 @@ def as_user(url, work):
             await client.close()
 
     return asyncio.run(run())
+
+
+def stream_bytes(server):
+    async def read(client):
+        stream, found = client.jetstream(), []
+        for where in (await stream.stream_info("LOREGRAPH", ">")).state.subjects or ():
+            raw = (await stream.get_last_msg("LOREGRAPH", where)).data
+            found.append(msgspec.msgpack.decode(raw, type=Notice).content)
+        return b"".join(found)
+
+    return as_user(server.url, read)[0]

@@ -16,25 +16,37 @@ def default_tips(git: Git, configured: str | None) -> list[str]:
     return default_branch(git, configured)[1]
 
 
+def published_tips(git: Git, configured: str | None) -> list[str]:
+    """The default branch as others see it: the remote-tracking one, where there is a remote."""
+    return default_branch(git, configured, pushed_only=_has_remote(git))[1]
+
+
 def reviewed_branch(git: Git, configured: str | None) -> tuple[str, list[str]]:
-    """As `default_branch`, for what leaves the machine: no other branch can pass for it.
+    """As `published_tips`, for what leaves the machine: no other branch can pass for it.
 
     Not the only branch of a clone that was made for it, nor one that names itself in its settings.
     """
-    name, tips = default_branch(git, None, may_guess=False)
+    has_remote = _has_remote(git)
+    name, tips = default_branch(git, None, may_guess=False, pushed_only=has_remote)
     if not tips:
-        return ("", []) if git.run("remote").strip() else default_branch(git, configured)
+        return ("", []) if has_remote else default_branch(git, configured)
     raw = git.run("cat-file", "blob", f"{tips[0]}:{TEAM_SETTINGS}", fine=(0, 128))
     try:
         table = parse_toml(decode_text(raw[: limits.SETTINGS_BYTES]))
     except ValueError:
         table = {}
     named = next((v for k, v in table.items() if re.fullmatch("default.branch", k, re.I)), None)
-    return default_branch(git, named, may_guess=False) if isinstance(named, str) else (name, tips)
+    if not isinstance(named, str):
+        return name, tips
+    return default_branch(git, named, may_guess=False, pushed_only=has_remote)
+
+
+def _has_remote(git: Git) -> bool:
+    return bool(git.run("remote").strip())
 
 
 def default_branch(
-    git: Git, configured: str | None, *, may_guess: bool = True
+    git: Git, configured: str | None, *, may_guess: bool = True, pushed_only: bool = False
 ) -> tuple[str, list[str]]:
     """Its name, and its commits: local and remote-tracking. A fork's remote is not ours."""
     listing = git.run(
@@ -56,8 +68,9 @@ def default_branch(
     ]
     for name in filter(None, candidates):
         refs = (f"refs/heads/{name}", f"{remote}/{name}", upstreams.get(f"refs/heads/{name}"))
-        if found := {tips[ref] for ref in refs if ref in tips}:
-            return name, sorted(found)
+        if found := [ref for ref in refs if ref and ref in tips]:
+            start = "refs/remotes/" if pushed_only else ""
+            return name, sorted({tips[ref] for ref in found if ref.startswith(start)})
     return "", []
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from loregraph.clients import LoregraphError
 from support import records
-from support.organisations import as_user, company_repo, decide
+from support.organisations import as_user, company_repo, publish
 from support.repos import Repo
 from support.watching import stored_bytes, wait_until
 
@@ -32,17 +32,18 @@ def test_the_manuals_permissions_keep_a_repository_from_other_teams(
     shop = company_repo(tmp_path, "shop/cart", "Pin the resolver")
     vault = company_repo(tmp_path, "payments/vault", "Rotate the kestrel key")
     Repo(tmp_path).json("org", "join", become("server"))
-    decide(vault, "Kestrel")
+    publish(vault, "Kestrel")
     serve(shop, vault)
 
     url, site = become("ann"), company_repo(tmp_path, "shop/site")
+    site.git("update-ref", "refs/remotes/origin/main", "HEAD")
     status = site.lore.org("join", url)
     assert (status.served, status.unanswered, status.problems) == (
         ["git.example/shop/cart"],
         [],
         [],
     )
-    decide(site, "Tabs")
+    publish(site, "Tabs")
     assert site.lore.org().published == 1
     answer = site.json("recall", records.ERROR, "--org")
     assert "Pin the resolver" in json.dumps(answer)
@@ -50,7 +51,7 @@ def test_the_manuals_permissions_keep_a_repository_from_other_teams(
 
     # Nor does it help to pose as that repository, or to do without loregraph.
     poser = company_repo(tmp_path / "poser", "payments/vault")
-    decide(poser, "Forged")
+    publish(poser, "Forged")
     assert "does not permit" in poser.lore.org("join").problems[0]
     assert b"kestrel" not in stored_bytes(poser.store).lower()
 

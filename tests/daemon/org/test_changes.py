@@ -8,9 +8,9 @@ import pytest
 
 from loregraph.clients import LoregraphError
 from loregraph.daemon.org.names import subject
-from loregraph.daemon.org.notices import Notice, new_notice
+from loregraph.daemon.org.notices import new_notice
 from loregraph.daemon.sources.git.blobs import blob_id
-from support.organisations import as_user, decide
+from support.organisations import as_user, decide, publish, stream_bytes
 from support.teams import CHANGES, Clone
 from support.watching import bodies, wait_until
 
@@ -22,29 +22,20 @@ def pair(team, nats):
     return ann, bob
 
 
-def stream_bytes(nats):
-    async def read(client):
-        stream, found = client.jetstream(), []
-        for where in (await stream.stream_info("LOREGRAPH", ">")).state.subjects or ():
-            raw = (await stream.get_last_msg("LOREGRAPH", where)).data
-            found.append(msgspec.msgpack.decode(raw, type=Notice).content)
-        return b"".join(found)
-
-    return as_user(nats.url, read)[0]
-
-
 def test_only_what_is_shared_and_on_the_default_branch_goes_out_and_it_counts_once(team, nats):
     ann, bob = pair(team, nats)
     ann.lore.add("Diary", observation="okapi", private=True)
     ann.git("switch", "-c", "review")
     decide(ann, "Proposal")
     ann.git("switch", "main")
-    decide(ann, "Tabs")
+    publish(ann, "Tabs")
+    decide(ann, "Unpushed")
     draft = ann.lore.add("Draft").file
     wait_until(lambda: bob.knows("Tabs"))
     assert (ann.lore.org().unsent, bob.lore.org().published) == (0, 1)
     sent = stream_bytes(nats)
-    assert [word in sent for word in (b"Tabs", b"okapi", b"Proposal", b"Draft")] == [1, 0, 0, 0]
+    assert b"Tabs" in sent
+    assert not [word for word in (b"okapi", b"Proposal", b"Unpushed", b"Draft") if word in sent]
 
     ann.git("merge", "--no-edit", "review")
     ann.git("add", draft)
@@ -63,25 +54,29 @@ def test_a_revert_a_restoring_and_a_reset_rule_everywhere_whatever_a_stale_clone
     stale = team.clone()
     wait_until(lambda: bob.knows("Tabs"))
     ann.git("revert", "--no-edit", added)
+    ann.git("push")
     wait_until(lambda: not bob.knows("Tabs"))
     assert (stale.lore.org().unsent, stale.knows("Tabs"), stream_bytes(nats)) == (0, True, b"")
 
     ann.git("revert", "--no-edit", "HEAD")
+    ann.git("push")
     wait_until(lambda: bob.knows("Tabs"))
     decide(ann, "Spaces")
+    ann.git("push")
     wait_until(lambda: bob.knows("Spaces"))
     ann.git("reset", "--hard", "HEAD~")
+    ann.git("push", "--force")
     wait_until(lambda: not bob.knows("Spaces"))
     assert bob.shared() == ann.shared()
 
 
 def test_offline_work_goes_out_and_a_stream_that_was_lost_is_filled_again(team, nats):
     ann, bob = pair(team, nats)
-    decide(ann, "Before")
+    publish(ann, "Before")
     wait_until(lambda: bob.knows("Before"))
     nats.kill()
     bob.lore.daemon("stop")
-    decide(ann, "Offline")
+    publish(ann, "Offline")
     status = ann.lore.org()
     assert (status.connected, status.unsent) == (False, None)
     assert "no connection" in status.problems[0]
@@ -100,11 +95,11 @@ def test_leaving_ends_both_directions_and_another_repository_is_not_shared(team,
     repo.commit("Record it")
     status = lore.org()
     assert (status.connected, status.sharing) == (True, False)
-    decide(ann, "Tabs")
+    publish(ann, "Tabs")
     wait_until(lambda: bob.knows("Tabs"))
     assert not bob.lore.org("leave").joined
     assert not bob.knows("Tabs")
-    decide(ann, "Later")
+    publish(ann, "Later")
     assert not ann.lore.org().sharing
     sent = stream_bytes(nats)
     assert [word in sent for word in (b"Tabs", b"Hobby", b"Later")] == [1, 0, 0]
@@ -115,7 +110,7 @@ def test_bad_notices_are_passed_over_or_mended_and_a_huge_file_is_told(
 ):
     nats = start_nats("max_payload: 20000")
     ann, bob = pair(team, nats)
-    decide(ann, "Tabs")
+    publish(ann, "Tabs")
     name, blob = ann.lore.org().repository, ann.git("ls-tree", "-r", "HEAD", CHANGES).split()[2]
     export = b'{"entities": [{"name": "Whole"}]}'
     forged = {
@@ -127,18 +122,18 @@ def test_bad_notices_are_passed_over_or_mended_and_a_huge_file_is_told(
         "1" * 40: msgspec.msgpack.encode({"version": 2, "rank": "new"}),
     }
 
-    async def publish(client):
+    async def forge(client):
         for last, payload in forged.items():
             await client.jetstream().publish(subject("changes", name, last), payload)
 
-    as_user(nats.url, publish)
+    as_user(nats.url, forge)
     wait_until(lambda: "newer loregraph" in " ".join(bob.lore.org().problems))
     wait_until(lambda: bob.knows("Tabs"))
     assert not bob.knows("Whole")
     ann.lore.add(
         "Huge", observation=" ".join(map(str, random.Random(0).choices(range(10**6), k=20_000)))
     )
-    decide(ann, "Small")
+    publish(ann, "Small")
     wait_until(lambda: bob.knows("Small"))
     status = ann.lore.org()
     assert (status.unsent, "max_payload" in " ".join(status.problems)) == (1, True)
@@ -162,7 +157,7 @@ def test_no_other_branch_passes_for_the_default(team, nats, tmp_path):
 
 def test_what_no_commit_can_remove_is_listed_and_withdrawn_for_good(team, nats):
     ann, bob = pair(team, nats)
-    decide(ann, "Mistake")
+    publish(ann, "Mistake")
     [file] = wait_until(lambda: bob.lore.org().ahead)
     assert bob.json("org", "withdraw", file)["published"] == 0
     assert (bob.knows("Mistake"), ann.lore.org().unsent, stream_bytes(nats)) == (False, 0, b"")

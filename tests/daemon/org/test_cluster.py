@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from support.nats_servers import await_leader, cluster
-from support.organisations import decide
+from support.organisations import publish
 from support.watching import wait_until
 
 WRITERS, ROUNDS = 10, 3
@@ -20,7 +20,7 @@ def test_no_change_is_lost_when_the_leader_is_killed_while_ten_daemons_write(
             stack.callback(server.kill)
             server.start()
         await_leader(servers)
-        # None of them pushes, so the stream is the only way between them.
+        # None of them fetches, so the stream is the only way between them.
         leaver, *clones = (team.clone() for _ in range(WRITERS + 1))
         leaver.lore.org("join", *(server.url for server in servers))
         leader = servers[0].stream()["cluster"]["leader"]
@@ -29,14 +29,14 @@ def test_no_change_is_lost_when_the_leader_is_killed_while_ten_daemons_write(
         def write(number):
             assert clones[number].lore.org().sharing
             for turn in range(ROUNDS):
-                decide(clones[number], f"Choice {number} {turn}")
+                publish(clones[number], f"Choice {number} {turn}")
                 if turn == 0:
                     under_way.wait()
 
         with ThreadPoolExecutor(WRITERS) as threads:
             writing = threads.map(write, range(WRITERS))
             # Nobody is left to send this one again, so only the replicas can keep it.
-            decide(leaver, "Parting word")
+            publish(leaver, "Parting word")
             wait_until(lambda: leaver.lore.org().unsent == 0, 60)
             leaver.lore.daemon("stop")
             under_way.wait()

@@ -10,7 +10,7 @@ from loregraph.clients import LoregraphError
 from loregraph.daemon.org.names import subject
 from support import chats, records
 from support.mcp_clients import RawClient, text_of
-from support.organisations import as_user, company_repo, decide
+from support.organisations import as_user, company_repo, decide, publish
 from support.repos import HISTORY, Repo
 from support.watching import has_ended, wait_until
 
@@ -63,7 +63,8 @@ def test_each_client_gets_other_teams_lessons_and_hears_who_is_silent(mine, serv
 
 def test_nothing_but_the_default_branch_is_served(mine, serve, nats, tmp_path):
     shop = company_repo(tmp_path, "acme/shop")
-    decide(shop, "Public okapi")
+    publish(shop, "Public okapi")
+    decide(shop, "Unpushed okapi")
     shop.git("switch", "-c", "side")
     side = shop.commit("Unreviewed okapi", {"side.py": "okapi = 1\n"})
     shop.lore.add("Private okapi", private=True)
@@ -96,7 +97,7 @@ def test_nothing_but_the_default_branch_is_served(mine, serve, nats, tmp_path):
     # A teammate's change arrives by the stream, with no fetch on the server.
     teammate = company_repo(tmp_path / "home", "acme/shop")
     teammate.lore.org("join")
-    decide(teammate, "Heron")
+    publish(teammate, "Heron")
     wait_until(lambda: (SHOP, "Heron") in sources(mine.lore.search("heron", org=True)))
 
 
