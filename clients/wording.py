@@ -25,6 +25,7 @@ WORK = {
     "events": "Replaying the log",
     "steps": "Analysing",
 }
+GONE = "file gone"
 STALE = "stale: its code has changed since"
 
 _OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
@@ -37,7 +38,9 @@ _WITHOUT_MODEL = {
 
 
 def short_id(hit: Hit) -> str:
-    """What `show` and `forget` take for a drawn lesson. Others go by their names."""
+    """What `show` and `forget` take for a drawn lesson or a chat. Others go by their names."""
+    if hit.kind == "session":
+        return hit.id
     return hit.id[: len("lesson:") + 8] if hit.id.startswith("lesson:") else ""
 
 
@@ -72,10 +75,12 @@ def cited(item: Evidence) -> str:
     """Empty for an author, who is no place to look."""
     if item.commit or not item.path:
         return (item.commit or "")[:10]
-    if not item.lines:
-        return item.path
-    first, last = item.lines
-    return f"{item.path}:{first}" if first == last else f"{item.path}:{first}-{last}"
+    lines = "-".join(map(str, dict.fromkeys(item.lines or ())))
+    return ":".join(filter(None, (item.path, lines))) + f" ({GONE})" * item.gone
+
+
+def gone(hit: Hit) -> str:
+    return GONE if any(item.gone and item.path == hit.path for item in hit.evidence) else ""
 
 
 def grouped(hits: list[Hit]) -> dict[str, list[Hit]]:

@@ -12,6 +12,7 @@ from loregraph.daemon.knowledge.baselines import Baselines
 from loregraph.daemon.knowledge.sharing import Sharing
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.org.member import Member
+from loregraph.daemon.scrubbing import discard_caches, rewrite_files
 from loregraph.daemon.settings import TeamSettings, load_settings
 from loregraph.daemon.sources.code.foreign import ForeignSource
 from loregraph.daemon.sources.code.source import CodeSource
@@ -43,7 +44,7 @@ _DERIVED = ("code", "links", "lessons")
 _STAGES = (
     ("folders",),
     ("git", "transcripts", "knowledge", "edits"),
-    _DERIVED,
+    (*_DERIVED, "findings"),
     ("index",),
 )
 
@@ -60,16 +61,17 @@ class Engine:
             self.store.lock,
             poll=self.settings.watch == "poll",
         )
+        self.team = TeamSettings(self.worktrees)
         self.git = GitSource(self.worktrees, self.ledger)
         self.transcripts = TranscriptSource(
             lambda: self.folders.histories,
             self.ledger,
             self.settings.agent_transcripts,
             self.worktrees.all,
+            self.team,
         )
         self.folders.agent_folders = self.transcripts.agent_folders
         self.edits = Edits(self.worktrees)
-        self.team = TeamSettings(self.worktrees)
         self.sharing = Sharing(self.store, self.worktrees, self.ledger, self.team)
         self.indexer = Indexer(self.store, self.ledger)
         self.code = CodeSource(
@@ -102,6 +104,7 @@ class Engine:
             Worker(
                 "lessons", self._after_sources(self.lessons.scan), timer, settle_s=0.1, rest_s=1
             ),
+            Worker("findings", self._withdraw, timer, settle_s=0.1, rest_s=0.5),
             Worker("index", self._index, timer, settle_s=0),
             Worker("export", self.sharing.exporter.keep_current, timer, settle_s=0.3, rest_s=1.0),
         )
@@ -111,6 +114,7 @@ class Engine:
         self.org = Member(
             self.worktrees, self.ledger, self.sharing.source, self.workers["knowledge"]
         )
+        self._scrubbing = Worker("scrubbing", self._scrub, lambda _: 3600)
         self._all_workers = (*ordered, self._snapshots, self._upkeep, self.org.worker)
         self._knowledge_changed = self.ledger.state.knowledge.changed
         self.ledger.on_append.append(self._after_append)
@@ -119,6 +123,10 @@ class Engine:
             self.workers[name].request()
 
     def start(self) -> None:
+        if self.ledger.may_have_leftovers:
+            discard_caches(self)
+            self._scrubbing.request()
+            self._scrubbing.start()
         for late in (self._snapshots, self.workers["links"], self.workers["lessons"]):
             late.run_within(_SNAPSHOT_DELAY_S)
         for worker in (*self._all_workers, self.embedder.worker):
@@ -126,14 +134,14 @@ class Engine:
 
     def interrupt(self) -> None:
         """Have all work end at its next batch."""
-        for worker in self._all_workers:
+        for worker in (*self._all_workers, self._scrubbing):
             worker.stop()
         self.embedder.interrupt()
 
     def close(self) -> None:
         self.interrupt()
         self.org.close()
-        for worker in (*self._all_workers, self.embedder.worker):
+        for worker in (*self._all_workers, self.embedder.worker, self._scrubbing):
             worker.join(_STOP_PATIENCE_S)
         self.folders.close()
         self.code.library.close()
@@ -180,12 +188,14 @@ class Engine:
 
     def failures(self) -> list[str]:
         """The sources that cannot keep up, and why."""
-        workers = (*self._all_workers, self.embedder.worker)
+        workers = (*self._all_workers, self.embedder.worker, self._scrubbing)
         found = [f"{w.name}: {error.message}" for w in workers if (error := w.error)]
         return [self.ledger.as_stored(text) for text in (*found, self.ledger.damage) if text]
 
     def catch_up(self) -> None:
         """Compare all of the world with the log, however long that takes."""
+        if self.ledger.may_have_leftovers:
+            self._scrubbing.run_to_end()
         for stage in _STAGES:
             tickets = {name: self.workers[name].demand() for name in stage}
             for name, ticket in tickets.items():
@@ -240,13 +250,16 @@ class Engine:
 
     def _scan_git(self, worker: Worker) -> None:
         self.git.scan(worker)
+        if self.transcripts.note_branches():
+            self.workers["transcripts"].request()
         state = self.ledger.state
         heads = {name: (c.present, c.head) for name, c in state.checkouts.items()}
         # A shallow clone's past can grow under the same heads.
         seen = (heads, state.history.content.total if state.history.partial else None)
         if seen != self._heads:
             self._heads = seen
-            self.workers["code"].request()
+            for name in ("code", "findings"):
+                self.workers[name].request()
 
     def _scan_edits(self, worker: Worker) -> None:
         former = self.edits.paths
@@ -262,6 +275,19 @@ class Engine:
             self.embedder.notice()
             self._baselines.scan(self.worktrees.all())
             self._upkeep.run_within(_UPKEEP_DELAY_S)
+
+    def _scrub(self, _: Worker) -> None:
+        """It waits for other workers, so it is none of those that a pause holds."""
+        if self.ledger.may_have_leftovers:
+            rewrite_files(self)
+            self.ledger.may_have_leftovers = False
+
+    def _withdraw(self, _: Worker) -> None:
+        if self.sharing.withdrawal.scan():
+            # Imported here, as nothing else in the background needs the analysis.
+            from loregraph.daemon.analysis.documents import rewrite_insights
+
+            rewrite_insights(self)
 
     def _index(self, worker: Worker) -> None:
         self.indexer.follow(worker)
@@ -306,7 +332,7 @@ class Engine:
         seen = (state.history.content.total, state.sessions.content.total)
         if seen != self._sources_seen:
             self._sources_seen = seen
-            for name in ("links", "lessons"):
+            for name in ("links", "lessons", "findings"):
                 self.workers[name].request()
         if (changed := self.ledger.state.knowledge.changed) != self._knowledge_changed:
             self._knowledge_changed = changed

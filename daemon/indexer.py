@@ -98,7 +98,7 @@ class Indexer:
         worker.check_stopping()
         if worker.progress or newest - index.position > _LONG_BACKLOG:
             worker.report(index.position, newest)
-        index.add(self._ledger.take_after(index.position))
+        index.add(self._ledger.take_after(index.position), self._ledger.log)
         return True
 
     def _fit_index(self) -> SearchIndex:

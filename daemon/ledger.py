@@ -4,25 +4,30 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 
 from msgspec.structs import replace
 
+from loregraph import __version__
 from loregraph.daemon.repair.aside import refuse_half_repaired
 from loregraph.daemon.repair.witness import Witness
+from loregraph.daemon.rewriting import masked_bodies
 from loregraph.events.authored import EntityEdited, ErasureRule, TextErased
-from loregraph.events.base import Event
+from loregraph.events.base import Event, type_of
 from loregraph.events.chain import GENESIS, Record
 from loregraph.events.erasure import Eraser
 from loregraph.events.files import signature, write_atomically
-from loregraph.events.lessons import blanked
+from loregraph.events.fragments import Fragments
+from loregraph.events.growth import growth
 from loregraph.events.log import LogReader, LogWriter, create_log
+from loregraph.events.observed import TurnGrew, TurnSeen
+from loregraph.events.ordering import ordered_json
 from loregraph.events.paths import Store
-from loregraph.events.redaction import Draft, draft
+from loregraph.events.redaction import Draft, draft, without_secrets
 from loregraph.events.schema import damaged
 from loregraph.events.secrets import mask_secrets
-from loregraph.projections.audit import BrokenChain, advance
+from loregraph.projections.audit import advance
 from loregraph.projections.snapshot import (
     SNAPSHOT_NAME,
     encode_snapshot,
@@ -32,6 +37,8 @@ from loregraph.projections.snapshot import (
 from loregraph.projections.state import State
 
 logger = logging.getLogger(__name__)
+
+_SMALL_TURN_BYTES = 1000
 
 
 def now_ms() -> int:
@@ -72,7 +79,10 @@ class Ledger:
         self._writer = LogWriter(store.log)
         self._witness.note(self.log, self.state)
         self._eraser = Eraser(self.state.erasure_rules)
-        if self.state.last_erasure > self._saved_position:
+        self._mask_secrets_after(self._saved_position)
+        self.may_have_leftovers = self.state.last_erasure > self._saved_position
+        """Bodies were masked since the snapshot, and other files may still hold what they did."""
+        if self.may_have_leftovers:
             self._finish_erasure()
         logger.info("Loaded %d events, %d from a snapshot", saved.position, self._saved_position)
 
@@ -86,7 +96,7 @@ class Ledger:
                 drafts = [self._without_erased(drafted) for drafted in drafts]
             records = self._writer.append(drafts, now_ms())
             # Folding what was stored, not what was passed, is what makes a replay agree.
-            decoded = [(record, record.event()) for record in records]
+            decoded = [(record, self.log.event(record)) for record in records]
             with self.lock:
                 for record, event in decoded:
                     self.state.fold(record, event)
@@ -108,7 +118,7 @@ class Ledger:
                     return batch
             if self._just_appended:
                 newest = self._just_appended[0][0][0].position - 1
-        return [(record, record.event()) for record in self.log.page(position, newest)]
+        return [(record, self.log.event(record)) for record in self.log.page(position, newest)]
 
     def as_stored(self, text: str) -> str:
         """How the log spells a name. Compare by this, or a masked name would never match."""
@@ -118,50 +128,71 @@ class Ledger:
         masked = self._without_erased(draft(edit)).event() if self._eraser else edit
         return masked if isinstance(masked, EntityEdited) else edit
 
+    def as_growth(self, turn: Draft, position: int) -> Draft:
+        """The turn as what it adds to the one at `position`, if that is much the smaller."""
+        if len(turn.body) < _SMALL_TURN_BYTES:
+            return turn
+        base, whole = self.log.events_at([position])[position], self._without_erased(turn).event()
+        if not (isinstance(base, TurnSeen) and isinstance(whole, TurnSeen)):
+            return turn
+        body = ordered_json(growth(position, base, whole))
+        is_smaller = 2 * len(body) < len(turn.body)
+        return replace(turn, type=type_of(TurnGrew), body=body) if is_smaller else turn
+
     def origin(self) -> str:
         """This clone's name in stamps. The first event's salt makes it random."""
         return (self.log.chain_at(1) or GENESIS)[:6].hex()
 
     def erase(
-        self, rules: tuple[ErasureRule, ...], author: str, on_progress: Callable[[int, int], None]
+        self,
+        text: str,
+        rules: tuple[ErasureRule, ...],
+        author: str,
+        on_progress: Callable[[int, int], None],
     ) -> list[int]:
         """Mask a text in every event, and in all later ones. Returns the positions that held it."""
-        eraser, bodies, masked_ids = Eraser(rules), {}, set[str]()
-        with self._writing:
+
+        def records() -> Iterator[Record]:
             for record in self.log.read():
-                event = record.event()
-                masked = blanked(event, masked_ids) or eraser.mask_body(record.body, event)
-                if masked != record.body:
-                    masked_ids.add(record.id)
-                    # Masking a tampered body would make it verify.
-                    if not record.is_intact():
-                        raise BrokenChain(
-                            self.log, record.position, "its body does not match its hash"
-                        )
-                    bodies[record.position] = masked
                 if record.position % 1000 == 0:
                     on_progress(record.position, self.state.position)
-            hashes = tuple(
-                (position, sha256(body).hexdigest()) for position, body in bodies.items()
-            )
-            erasure = TextErased(rules, hashes, eraser.mask_text(self.as_stored(author)))
-            self._delete_snapshots()
-            self._writer.erase(bodies, draft(erasure), now_ms())
-            state = advance(State(), self.log)
-            with self.lock:
-                self.state, self._eraser = state, Eraser(state.erasure_rules)
-                self._just_appended.clear()
-            self._witness.note(self.log, state)
+                yield record
+
+        with self._writing:
+            bodies = masked_bodies(self.log, records(), Fragments(text, rules).mask)
+            self._replace(bodies, rules, Eraser(rules).mask_text(self.as_stored(author)))
             self._finish_erasure()
         for listener in self.on_append:
             listener()
         return list(bodies)
+
+    def _mask_secrets_after(self, position: int) -> None:
+        """A release that knew fewer secrets may have written what our snapshot does not cover."""
+        if bodies := masked_bodies(self.log, self.log.read(position), without_secrets):
+            self._replace(bodies, (), f"loregraph {__version__}")
+
+    def _replace(
+        self, bodies: dict[int, bytes], rules: tuple[ErasureRule, ...], author: str
+    ) -> None:
+        hashes = tuple((position, sha256(body).hexdigest()) for position, body in bodies.items())
+        self._delete_snapshots()
+        self._writer.erase(bodies, draft(TextErased(rules, hashes, author)), now_ms())
+        self.log.forget_turns()
+        state = advance(State(), self.log)
+        with self.lock:
+            self.state, self._eraser = state, Eraser(state.erasure_rules)
+            self._just_appended.clear()
+            self.log.forget_turns()
+        self._witness.note(self.log, state)
 
     def is_in_place(self) -> bool:
         """False once the log's file was deleted or replaced; appends would go nowhere."""
         return (found := signature(self._store.log)) is not None and found[0] == self._inode
 
     def _without_erased(self, drafted: Draft) -> Draft:
+        # A growth is cut from a turn that was masked whole.
+        if not self._eraser or drafted.type == type_of(TurnGrew):
+            return drafted
         # The id stays, so that seeing the same thing again still appends nothing.
         return replace(drafted, body=self._eraser.mask_body(drafted.body, drafted.event()))
 

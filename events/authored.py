@@ -1,10 +1,11 @@
 """Authored events: what a person or an agent said."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from loregraph.events.base import Event, Visibility
+from loregraph.events.fields import BatchName, Id, Shape, one_of
 
 DERIVED_RANK = 1
 AUTHORED_RANK = 2
@@ -13,6 +14,17 @@ ANALYSIS_ORIGIN = "analysis"
 LLM_ORIGIN = "llm"
 FOREIGN_ORIGINS = frozenset({"ukb", "cckms", "ua"})
 
+Origin = Annotated[
+    str, Shape("|".join(["[0-9a-f]{12}", ANALYSIS_ORIGIN, LLM_ORIGIN, *FOREIGN_ORIGINS]))
+]
+Field = Annotated[
+    str,
+    one_of(
+        *("alive", "name", "type", "significance", "tags", "about", "anchor", "observation"),
+        *("relation", "evidence", "extra", "reset", "foreign_version"),
+    ),
+]
+
 
 class Write(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, gc=False):
     """A value for one register of an entity; None empties it.
@@ -20,11 +32,12 @@ class Write(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, gc=Fa
     `key` tells apart the registers of a field that has many, such as observations.
     """
 
-    field: str
-    key: str = ""
+    field: Field
+    key: Id = ""
+    """An observation's is a hash. A relation's and an extra's are text."""
     value: Any
     order: int = 0
-    hash: str
+    hash: Id
 
     @property
     def slot(self) -> tuple[str, str]:
@@ -41,7 +54,7 @@ class EntityEdited(Event, frozen=True, tag="entity.edited"):
     key: str
     rank: int
     ms: int
-    origin: str
+    origin: Origin
     author: str
     writes: tuple[Write, ...]
     private: bool = False
@@ -52,31 +65,47 @@ class EntityEdited(Event, frozen=True, tag="entity.edited"):
     def visibility(self) -> Visibility:
         return "private" if self.private else "shared"
 
+    def quotes(self) -> bool:
+        return self.rank < AUTHORED_RANK
+
 
 class ChangesKept(Event, frozen=True, tag="changes.kept"):
     """This clone holds these edits as its own, until `file` has been on the default branch."""
 
-    file: str | None
+    file: BatchName | None
     """The change file's name; None if all of a command's edits were private."""
-    edits: tuple[str, ...]
+    edits: tuple[Id, ...]
     request: str | None = None
     from_export: bool = False
     """They were in a whole export that has since gone, and are in no change file yet."""
 
 
-class ErasureRule(msgspec.Struct, frozen=True):
+class ChatForgotten(Event, frozen=True, tag="chat.forgotten"):
+    """The chat stays out of answers, wherever its files are copied and however they grow."""
+
+    session: str | None
+    """The id that its files declare."""
+    paths: tuple[str, ...]
+    turns: tuple[Id, ...]
+    """With no such id, a copy is known by holding all of these."""
+    author: str
+
+
+class ErasureRule(msgspec.Struct, frozen=True, omit_defaults=True):
     """Recognises an erased text without holding it."""
 
-    salt: str
+    salt: Id
     length: int
-    sketch: str
-    hash: str
-    mask: str
+    sketch: Id
+    hash: Id
+    mask: Annotated[str, Shape(r"\[erased(?: \d+)?\]")]
     """Each erasure has its own, so that two erased names do not become one."""
+    loose: bool = False
+    """It is of the text's words, whatever stands between them."""
 
 
 class TextErased(Event, frozen=True, tag="text.erased"):
     rules: tuple[ErasureRule, ...]
-    masked: tuple[tuple[int, str], ...]
+    masked: tuple[tuple[int, Id], ...]
     """Each position whose body was replaced, with the SHA-256 of its new body."""
     author: str

@@ -19,6 +19,10 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def visibility(self) -> Visibility:
         return "private"
 
+    def quotes(self) -> bool:
+        """Whether its text is copied from other events, and so may have been cut short."""
+        return False
+
 
 def type_of(event: Event | type[Event]) -> str:
     return str(event.__struct_config__.tag)

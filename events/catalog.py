@@ -7,6 +7,7 @@ from loregraph.events.base import Event, type_of
 
 _KINDS: tuple[type[Event], ...] = (
     authored.ChangesKept,
+    authored.ChatForgotten,
     authored.EntityEdited,
     authored.TextErased,
     derived.BlobParsed,
@@ -23,8 +24,10 @@ _KINDS: tuple[type[Event], ...] = (
     observed.IdentitiesMapped,
     observed.LogRepaired,
     observed.RefMoved,
+    observed.TranscriptKept,
     observed.TranscriptRead,
     observed.TranscriptVanished,
+    observed.TurnGrew,
     observed.TurnSeen,
     *lessons.EVENTS,
     *links.EVENTS,

@@ -5,9 +5,11 @@ variables are already replaced by what they hold, so after `app = Flask()` the c
 is `Flask () run`. A head or step without one of the marks below is a plain name.
 """
 
-from typing import Final, Literal
+from typing import Annotated, Final, Literal
 
 import msgspec
+
+from loregraph.events.fields import one_of
 
 # Heads.
 SYMBOL: Final = "#"  # `#Flask.run`: the symbol of this file with that qualname.
@@ -36,6 +38,12 @@ TYPE_KINDS: Final = frozenset(
 FUNCTION_KINDS: Final = frozenset({"function", "method", "macro"})
 
 EdgeKind = Literal["imports", "calls", "inherits", "uses"]
+SymbolKind = Annotated[str, one_of(*sorted(TYPE_KINDS | FUNCTION_KINDS), "namespace")]
+LANGUAGES: Final = (
+    *("bash", "c", "cpp", "csharp", "go", "java", "javascript"),
+    *("php", "python", "ruby", "rust", "tsx", "typescript"),
+    *("cargo.toml", "go.mod", "package.json", "tsconfig.json"),
+)
 
 
 class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -43,7 +51,7 @@ class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     name: str
     qualname: str
-    kind: str
+    kind: SymbolKind
     first_line: int
     last_line: int
     signature: str = ""
@@ -81,7 +89,7 @@ class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class FileFacts(msgspec.Struct, frozen=True, array_like=True):
-    language: str
+    language: Annotated[str, one_of(*LANGUAGES)]
     doc: str = ""
     symbols: tuple[Symbol, ...] = ()
     partly_parsed: bool = False

@@ -2,13 +2,14 @@
 
 from loregraph.events.base import Event
 from loregraph.events.code_facts import FileFacts
+from loregraph.events.fields import ContentKey, Id
 
 
 class UpdateCompleted(Event, frozen=True, tag="update.completed"):
     """An `update` took in the log up to position `covered`; the next one starts there."""
 
     covered: int
-    head: str | None
+    head: Id | None
     last_session: str | None
     commits: int
     sessions: int
@@ -25,15 +26,18 @@ class UpdateCompleted(Event, frozen=True, tag="update.completed"):
 
 
 class BlobParsed(Event, frozen=True, tag="blob.parsed"):
-    key: str
+    key: ContentKey
     """The blob, the language that it was read as, and the analyser's version."""
     facts: FileFacts
+
+    def quotes(self) -> bool:
+        return True
 
 
 class CodeIndexed(Event, frozen=True, tag="code.indexed"):
     """The paths of a checkout's HEAD that now have another content key, or none."""
 
     checkout: str
-    head: str | None
-    files: dict[str, str | None]
-    previous: str | None = None
+    head: Id | None
+    files: dict[str, ContentKey | None]
+    previous: Id | None = None

@@ -3,11 +3,16 @@
 A rule has the text's length and keyed hash. Hashing every window of every event would be too
 slow, so it also has a sketch: one keyed bit for each of the first few bytes. `bytes.find` looks
 for the sketch, and only those windows are hashed.
+
+A loose rule is of the text's words with one space between them, and is tried on the same form of
+each string. So it finds a name that is wrapped over two lines, or is spelled with hyphens.
 """
 
+import bisect
 import hashlib
 import hmac
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -15,23 +20,19 @@ from typing import Any
 import msgspec
 
 from loregraph.events.authored import ErasureRule
+from loregraph.events.fields import mask_fields
 from loregraph.events.ordering import ordered_json
-from loregraph.events.redaction import mask_fields
 from loregraph.events.registers import key_of
 
 ERASED = "[erased"
 _SKETCH_BYTES = 12
-# Ids, hashes and the log's own words. They hold nobody's text, and masking one would break a link.
-_STRUCTURAL = frozenset(
-    "blob bookmark detail edits field file hash head kind left masked origin parents previous"  # noqa: SIM905
-    " decision outcome prompt_hash ranks repeats run signals state step"
-    " reached request restored reverted role rules sha status target trusted turn".split()
-)
-# The keys of the objects that relations, evidence, observations and foreign graphs are kept in.
-_KEYS = frozenset(
-    "commit content edges filePath from layers lines name nodeIds nodes path relationType source"  # noqa: SIM905
-    " summary target title tour type".split()
-)
+# Shorter words would be found by chance once their spaces are taken out.
+_FEWEST_JOINED_BYTES = 7
+# Also as escapes and URLs spell a space, and Unicode's spaces and dashes.
+_GAP = re.compile(rb"(?:\\[nrt]|%20|\xc2\xa0|\xe2\x80[\x80-\x95\xaf]|[^a-z0-9\x80-\xff])+")
+
+Span = tuple[int, int, str]
+"""Where something starts and ends in bytes, and its mask."""
 
 
 def rules_for(
@@ -51,12 +52,28 @@ def rules_for(
         text.replace("\r\n", "\n"),
     }
     forms |= {unicodedata.normalize(form, text) for form in ("NFC", "NFD")}
-    rules = []
-    for spelled in {form.encode().lower() for form in forms}:
-        salt = os.urandom(16)
-        sketch = spelled[:_SKETCH_BYTES].translate(_bits(salt)).decode()
-        rules.append(ErasureRule(salt.hex(), len(spelled), sketch, _keyed(salt, spelled), mask))
-    return tuple(rules)
+    exact = {form.encode().lower() for form in forms}
+    words = (_GAP.sub(b" ", form.encode().lower()).strip() for form in forms | _slugs(text))
+    loose = {form for form in words if b" " in form}
+    exact |= {j for form in loose if len(j := form.replace(b" ", b"")) >= _FEWEST_JOINED_BYTES}
+    return (
+        *(_rule(form, mask, loose=False) for form in exact),
+        *(_rule(form, mask, loose=True) for form in loose),
+    )
+
+
+def _slugs(text: str) -> set[str]:
+    """As a file's name may spell accented letters: without their accents, or not at all."""
+    apart = unicodedata.normalize("NFD", text)
+    if not (plain := "".join(c for c in apart if not unicodedata.combining(c))).isascii():
+        return set()
+    return {plain, re.sub(r"[^\0-\x7f]", " ", unicodedata.normalize("NFC", text))}
+
+
+def _rule(spelled: bytes, mask: str, *, loose: bool) -> ErasureRule:
+    salt = os.urandom(16)
+    sketch = spelled[:_SKETCH_BYTES].translate(_bits(salt)).decode()
+    return ErasureRule(salt.hex(), len(spelled), sketch, _keyed(salt, spelled), mask, loose)
 
 
 def _bits(salt: bytes) -> bytes:
@@ -68,36 +85,52 @@ def _keyed(salt: bytes, window: bytes) -> str:
     return hmac.digest(salt, window, "sha256").hex()
 
 
+def with_masks(raw: bytes, spans: Iterable[Span]) -> str:
+    pieces, done = [], 0
+    for start, end, mask in sorted(spans):
+        if start >= done:
+            pieces += [raw[done:start], mask.encode()]
+        # Line numbers are cited, so they must not move.
+        pieces.append(b"\n" * raw.count(b"\n", max(start, done), end))
+        done = max(done, end)
+    return b"".join([*pieces, raw[done:]]).decode(errors="surrogatepass")
+
+
 class Eraser:
     def __init__(self, rules: Sequence[ErasureRule]) -> None:
-        self._rules = [(rule, bytes.fromhex(rule.salt)) for rule in rules]
-        self._tables = [_bits(salt) for _, salt in self._rules]
+        salts = [bytes.fromhex(rule.salt) for rule in rules]
+        self._rules = [(rule, salt, _bits(salt)) for rule, salt in zip(rules, salts, strict=True)]
+        self._has_loose = any(rule.loose for rule in rules)
 
     def __bool__(self) -> bool:
         return bool(self._rules)
 
     def mask_text(self, text: str) -> str:
-        raw = text.encode(errors="surrogatepass")
-        if not self._rules or not (spans := sorted(self._spans(raw.lower()))):
+        if not self._rules:
             return text
-        pieces, done = [], 0
-        for start, end, mask in spans:
-            if start >= done:
-                # Line numbers are cited, so they must not move.
-                pieces += [raw[done:start], mask.encode(), b"\n" * raw.count(b"\n", start, end)]
-            done = max(done, end)
-        return b"".join([*pieces, raw[done:]]).decode(errors="surrogatepass")
+        raw = text.encode(errors="surrogatepass")
+        return with_masks(raw, spans) if (spans := self.spans(raw)) else text
 
     def mask_body(self, body: bytes, event: msgspec.Struct | None) -> bytes:
-        """An event's body without the text. `event` is None if a newer release wrote it."""
+        """`event` is the decoded body, or None if a newer release wrote it."""
         value: Any = msgspec.json.decode(body) if event is None else event
-        masked = mask_fields(value, self.mask_text, spared=_STRUCTURAL, spared_keys=_KEYS)
-        masked = _with_structure_of(value, masked, self)
+        masked = mask_fields(value, self.mask_text)
         return body if masked == value else ordered_json(masked)
 
-    def _spans(self, lowered: bytes) -> Iterator[tuple[int, int, str]]:
-        for (rule, salt), table in zip(self._rules, self._tables, strict=True):
-            if len(lowered) < rule.length:
+    def spans(self, raw: bytes) -> list[Span]:
+        lowered = raw.lower()
+        spans = list(self._found(lowered, loose=False))
+        words = _GAP.sub(b" ", lowered) if self._has_loose else b""
+        whole_words = [
+            (start, end, mask)
+            for start, end, mask in self._found(words, loose=True)
+            if not (words[start - 1 : start].isalnum() or words[end : end + 1].isalnum())
+        ]
+        return [*spans, *_with_gaps(lowered, whole_words)] if whole_words else spans
+
+    def _found(self, lowered: bytes, *, loose: bool) -> Iterator[Span]:
+        for rule, salt, table in self._rules:
+            if rule.loose != loose or len(lowered) < rule.length:
                 continue
             bits, sketch = lowered.translate(table), rule.sketch.encode()
             start = bits.find(sketch)
@@ -107,25 +140,12 @@ class Eraser:
                 start = bits.find(sketch, start + 1)
 
 
-def _with_structure_of(original: Any, masked: Any, eraser: Eraser) -> Any:
-    """Mend the places where a field mixes text with structure."""
-    if files := getattr(original, "files", None):
-        paths = {eraser.mask_text(path): blob for path, blob in files.items()}
-        return msgspec.structs.replace(masked, files=paths)
-    if held := getattr(original, "held", None):
-        findings = {eraser.mask_text(finding): edits for finding, edits in held.items()}
-        return msgspec.structs.replace(masked, held=findings)
-    if workflow := getattr(original, "workflow", None):
-        steps = [
-            step | {"parameters": mask_fields(given, eraser.mask_text, spared_keys=given)}
-            for step in workflow["steps"]
-            for given in [step["parameters"]]
-        ]
-        said = eraser.mask_text(workflow["description"])
-        return msgspec.structs.replace(
-            masked, workflow=workflow | {"steps": steps, "description": said}
-        )
-    bookmark = getattr(original, "bookmark", None)
-    if bookmark and mask_fields(bookmark.parser, eraser.mask_text) != bookmark.parser:
-        return msgspec.structs.replace(masked, bookmark=None)
-    return masked
+def _with_gaps(lowered: bytes, spans: list[Span]) -> Iterator[Span]:
+    """Where spans of the form with single spaces lie in the text itself."""
+    places, shifts = [], [0]
+    for gap in _GAP.finditer(lowered):
+        places.append(gap.start() - shifts[-1])
+        shifts.append(shifts[-1] + len(gap[0]) - 1)
+    for start, end, mask in spans:
+        before, within = (bisect.bisect_left(places, offset) for offset in (start, end))
+        yield start + shifts[before], end + shifts[within], mask

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from loregraph.events.fields import Id
 from loregraph.events.replies import Evidence
 
 FaultKind = Literal["evidence", "specificity", "novelty"]
@@ -24,7 +25,7 @@ class Link(msgspec.Struct, frozen=True):
 class Reading(_Value, frozen=True, kw_only=True):
     """What an LLM made of a finding."""
 
-    input_hash: str
+    input_hash: Id
     """Of what it was shown. It travels with the result, so that no teammate pays for it again."""
     keep: bool = True
     observations: tuple[str, ...] = ()

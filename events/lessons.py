@@ -9,6 +9,7 @@ from collections.abc import Container
 import msgspec
 
 from loregraph.events.base import Event
+from loregraph.events.fields import Id
 from loregraph.events.ordering import ordered_json
 from loregraph.events.replies import Outcome
 
@@ -16,14 +17,14 @@ from loregraph.events.replies import Outcome
 class Cited(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Lines of a turn, counted from its first."""
 
-    turn: str
+    turn: Id
     first: int
     last: int
 
 
 class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):
     analyser: int
-    hash: str
+    hash: Id
     """Names the lesson: it is the same in each revision."""
     title: str = ""
     """Empty once an erasure has blanked the lesson."""
@@ -38,27 +39,30 @@ class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):
     """Paths as the chat or the commit spelled them."""
     cited: tuple[Cited, ...] = ()
     """Every turn that it quotes. The first tells the fix."""
-    edits: tuple[str, ...] = ()
+    edits: tuple[Id, ...] = ()
     """The turns that made the last fix."""
     only_ci_can_tell: bool = False
     """Committing such a fix is how it gets tried, and so proves nothing."""
-    sha: str | None = None
-    origin: str | None = None
+    sha: Id | None = None
+    origin: Id | None = None
     """The id of that commit's event."""
-    reverted: tuple[str, ...] = ()
+    reverted: tuple[Id, ...] = ()
     time_ms: int | None = None
     branch: str | None = None
-    previous: str | None = None
+    previous: Id | None = None
     """The same lesson as it was before it was blanked."""
 
     def occurred_ms(self) -> int | None:
         return self.time_ms
 
+    def quotes(self) -> bool:
+        return True
+
 
 class Stretch(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A lesson's event, and the indexes of its first and last turns in a transcript."""
 
-    target: str
+    target: Id
     first: int
     last: int
 
@@ -75,7 +79,7 @@ class ChatStudied(Event, frozen=True, tag="chat.studied"):
     resume: int
     """The next study may start at this turn, if the first `settled` turns are still the same."""
     settled: int
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class CommitsStudied(Event, frozen=True, tag="commits.studied"):
@@ -84,14 +88,14 @@ class CommitsStudied(Event, frozen=True, tag="commits.studied"):
     analyser: int
     after: int
     covered: int
-    reached: tuple[str, ...]
-    reverted: tuple[tuple[str, str], ...] = ()
+    reached: tuple[Id, ...]
+    reverted: tuple[tuple[Id, Id], ...] = ()
     """Each commit that one of them reverts, and that one."""
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class LessonsRetired(Event, frozen=True, tag="lessons.retired"):
-    left: tuple[str, ...]
+    left: tuple[Id, ...]
     """Each lesson's `hash`."""
 
 

@@ -3,12 +3,16 @@
 from typing import Any
 
 from loregraph.events.base import Event
+from loregraph.events.fields import Id
 
 
 class LlmReplied(Event, frozen=True, tag="llm.replied"):
-    prompt_hash: str
+    prompt_hash: Id
     provider: str
     model: str
     reply: Any
     """As validated. It is not one text, so that masking a secret in it leaves it readable."""
     tokens: int
+
+    def quotes(self) -> bool:
+        return True

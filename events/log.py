@@ -1,6 +1,7 @@
 """The append-only, hash-chained event log."""
 
 import contextlib
+import functools
 import os
 import sqlite3
 import threading
@@ -12,10 +13,13 @@ import msgspec
 from msgspec.structs import astuple
 
 from loregraph.events import schema
+from loregraph.events.base import Event
 from loregraph.events.chain import GENESIS, SALT_BYTES, Record, hash_body, link
 from loregraph.events.dates import as_position, date_argument
 from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.growth import grown
 from loregraph.events.limits import MB
+from loregraph.events.observed import TurnGrew, TurnSeen
 from loregraph.events.redaction import Draft
 from loregraph.events.sql import insert_rows, is_busy, is_storage_fault, json_list, transaction
 
@@ -27,6 +31,7 @@ _ROW = "(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)"
 _PAGE_EVENTS = 2000
 _PAGE_BYTES = 4 * MB
 _SMALLEST_PAGE_BYTES = 512
+_REMEMBERED_TURNS = 8
 # EXTRA is FULL under a WAL, and stays durable where the file system allows none.
 _DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
 
@@ -145,6 +150,8 @@ class LogReader:
             raise LoregraphError("no_log", f"There is no log at {path}.")
         self.path = path
         self._lock = threading.Lock()
+        self._grown: dict[int, TurnSeen] = {}
+        """The turns last put together, by position."""
         # A WAL database in a folder we cannot write to opens only as immutable.
         frozen = not os.access(path.parent, os.W_OK) and not wal_of(path).exists()
         self._connection = _open(path, "immutable=1" if frozen else "mode=ro")
@@ -176,6 +183,32 @@ class LogReader:
         wanted = json_list(positions)
         rows = self._select("WHERE position IN (SELECT value FROM json_each(?))", wanted)
         return {record.position: record for record in rows}
+
+    def event(self, record: Record) -> Event | None:
+        """As `Record.event`, but a turn that was logged by its growth comes whole."""
+        event, growths = record.event(), []
+        position, known = record.position, self._grown
+        while isinstance(event, TurnGrew) and event.base < position:
+            growths.append(event)
+            position = event.base
+            event = known.get(position) or next(
+                map(Record.event, self.at([position]).values()), None
+            )
+        if not growths:
+            return None if isinstance(event, TurnGrew) else event
+        if not isinstance(event, TurnSeen):
+            return None
+        known[record.position] = turn = functools.reduce(grown, reversed(growths), event)
+        for oldest in list(known)[:-_REMEMBERED_TURNS]:
+            known.pop(oldest, None)
+        return turn
+
+    def events_at(self, positions: Iterable[int]) -> dict[int, Event | None]:
+        return {position: self.event(record) for position, record in self.at(positions).items()}
+
+    def forget_turns(self) -> None:
+        """For when bodies have been replaced."""
+        self._grown = {}
 
     def page(
         self, after: int, until: int, only: Filter | None = None, most: int = _PAGE_EVENTS

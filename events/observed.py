@@ -4,16 +4,20 @@ A state that can recur (a ref going A, B, A) names the event before it in `previ
 each occurrence has an id of its own.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from loregraph.events.base import Event
+from loregraph.events.fields import BatchName, Disposable, Id, Quoted
 
 # How much of a commit's diff the clone could show: all, all but edited renames (no blobs),
 # nothing (no trees), or nothing because the commit is the edge of a shallow clone.
 Detail = Literal["full", "exact-renames", "no-changes", "cut"]
 Role = Literal["user", "agent", "tool", "note"]
+# The user deleted its file; another transcript has its turns; no branch holds it; the settings
+# leave it out; the user ran `forget`.
+Cause = Literal["deleted", "replaced", "dropped", "excluded", "forgotten"]
 BlockKind = Literal["prose", "thinking", "call", "output"]
 
 
@@ -26,8 +30,8 @@ class Change(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class CommitSeen(Event, frozen=True, tag="commit.seen"):
-    sha: str
-    parents: tuple[str, ...]
+    sha: Id
+    parents: tuple[Id, ...]
     author: str
     """`Name <address>` as committed; `IdentitiesMapped` applies the mailmap."""
     authored_ms: int
@@ -38,7 +42,7 @@ class CommitSeen(Event, frozen=True, tag="commit.seen"):
     detail: Detail = "full"
     branch: str | None = None
     """A branch that held the commit when it was first seen."""
-    previous: str | None = None
+    previous: Id | None = None
 
     def occurred_ms(self) -> int:
         return self.committed_ms
@@ -46,30 +50,30 @@ class CommitSeen(Event, frozen=True, tag="commit.seen"):
 
 class RefMoved(Event, frozen=True, tag="ref.moved"):
     name: str
-    target: str | None
+    target: Id | None
     """The commit, or None once the ref is deleted."""
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class IdentitiesMapped(Event, frozen=True, tag="identities.mapped"):
     canonical: dict[str, str]
     """The identities whose spelling by the mailmap changed, each with its new one."""
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class CheckoutChanged(Event, frozen=True, tag="checkout.changed"):
     checkout: str
     """git's name for a linked worktree; empty for the main one."""
-    head: str | None
+    head: Id | None
     branch: str | None
-    files: dict[str, str | None] = {}
+    files: dict[str, Id | None] = {}
     """The paths that differ from the previous event, each with its blob, or None if gone."""
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class CheckoutVanished(Event, frozen=True, tag="checkout.vanished"):
     checkout: str
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -97,10 +101,31 @@ class TurnSeen(Event, frozen=True, tag="turn.seen"):
         return self.time_ms
 
 
+class Kept(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """How much of a turn is unchanged: whole blocks, characters of the next, items of each list."""
+
+    blocks: int
+    chars: int
+    read: int
+    written: int
+    commands: int
+
+
+class TurnGrew(Event, frozen=True, tag="turn.grew"):
+    """The turn at position `base` was saved again, longer. It has the whole new turn's id."""
+
+    base: int
+    kept: Kept
+    rest: TurnSeen
+
+    def occurred_ms(self) -> int | None:
+        return self.rest.time_ms
+
+
 class Placement(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Where a turn stands in a transcript, and its own time or the nearest one before it."""
 
-    turn: str
+    turn: Id
     first_line: int
     last_line: int
     time_ms: int | None
@@ -110,7 +135,7 @@ class Bookmark(msgspec.Struct, frozen=True, gc=False):
     """Where to go on reading a transcript whose first `chars` characters still hash to `hash`."""
 
     chars: int
-    hash: str
+    hash: Id
     turns: int
     parser: dict[str, str | int | bool | None]
     """What the parser needs to resume there."""
@@ -121,31 +146,45 @@ class TranscriptRead(Event, frozen=True, tag="transcript.read"):
 
     checkout: str
     path: str
-    hash: str
+    hash: Id
     kept: int
     placed: tuple[Placement, ...]
     session: str | None = None
-    title: str | None = None
+    title: Annotated[str | None, Quoted] = None
     agent: str | None = None
     started_ms: int | None = None
-    bookmark: Bookmark | None = None
-    previous: str | None = None
+    bookmark: Annotated[Bookmark | None, Quoted, Disposable] = None
+    previous: Id | None = None
     branch: str | None = None
     """The last that the chat says it was on."""
 
 
 class TranscriptVanished(Event, frozen=True, tag="transcript.vanished"):
+    """Its turns leave the answers."""
+
     checkout: str
     path: str
-    previous: str | None = None
+    previous: Id | None = None
+    cause: Cause | None = None
+    """None in a log of release 0.3, which let go of every chat whose file had gone."""
+
+
+class TranscriptKept(Event, frozen=True, tag="transcript.kept"):
+    """Its file is gone, or git has put an older version there, and its turns stay."""
+
+    checkout: str
+    path: str
+    previous: Id | None = None
+    by_branch: bool = False
+    """Only for as long as a branch holds the file."""
 
 
 class ChangesRead(Event, frozen=True, tag="changes.read"):
     """The version of a file that git would call `blob` holds these edits."""
 
-    blob: str
+    blob: BatchName
     path: str
-    edits: tuple[str, ...]
+    edits: tuple[Id, ...]
     whole: bool = False
     """It is a whole export, and not a change file."""
     flawed: bool = False
@@ -155,32 +194,32 @@ class ChangesRead(Event, frozen=True, tag="changes.read"):
 class ChangesMoved(Event, frozen=True, tag="changes.moved"):
     """Files of knowledge, named by blob, came into reach or left it."""
 
-    reached: tuple[str, ...] = ()
-    left: tuple[str, ...] = ()
+    reached: tuple[BatchName, ...] = ()
+    left: tuple[BatchName, ...] = ()
     """Also own changes, by file name, that are no longer held as such."""
-    trusted: tuple[str, ...] = ()
+    trusted: tuple[BatchName, ...] = ()
     """Whole exports whose knowledge is to outlast them."""
-    reverted: tuple[str, ...] = ()
+    reverted: tuple[BatchName, ...] = ()
     """Change files whose edits a whole export may no longer hold."""
-    restored: tuple[str, ...] = ()
-    previous: str | None = None
+    restored: tuple[BatchName, ...] = ()
+    previous: Id | None = None
 
 
 class ChangesHeard(Event, frozen=True, tag="changes.heard"):
     """The organisation's stream now gives these change files, named by blob, these ranks."""
 
-    ranks: dict[str, int]
+    ranks: dict[BatchName, int]
     """0 for one that it does not hold."""
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class ForeignGraphRead(Event, frozen=True, tag="graph.read"):
     """Understand Anything's graph, whole; None once its file is gone."""
 
     source: str
-    hash: str | None
+    hash: Id | None
     graph: dict[str, Any] | None
-    previous: str | None = None
+    previous: Id | None = None
 
 
 class EventLost(Event, frozen=True, tag="event.lost"):

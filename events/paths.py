@@ -16,6 +16,7 @@ EXPORT_FOLDER = ".data/knowledge-export"
 CHANGES_FOLDER = f"{EXPORT_FOLDER}/changes"
 CHECKPOINT = ".data/ukb-last-run.json"
 INSIGHTS_FOLDER = ".data/insights"
+ONTOLOGY_FOLDER = ".data/ontologies"
 TEAM_SETTINGS = ".data/loregraph.toml"
 UA_FOLDERS = (".ua", ".understand-anything")
 CCKMS_FOLDER = ".claude/knowledge"

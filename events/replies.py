@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from loregraph.events.fields import Id
 from loregraph.events.run_replies import Run
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
@@ -13,10 +14,12 @@ Group = Literal["failure", "solution", "context", "temporal", "work", "open", "l
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
-    commit: str | None = None
+    commit: Id | None = None
     path: str | None = None
     lines: tuple[int, int] | None = None
     author: str | None = None
+    gone: bool = False
+    """The chat's file is gone, and `show` reads it from the log."""
 
 
 class Hit(msgspec.Struct, omit_defaults=True):

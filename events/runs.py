@@ -3,16 +3,17 @@
 from typing import Any, Literal
 
 from loregraph.events.base import Event
+from loregraph.events.fields import Id
 from loregraph.events.findings import Output
 from loregraph.events.run_replies import Decision, RunState
 
 
 class RunStarted(Event, frozen=True, tag="run.started"):
-    run: str
+    run: Id
     workflow: dict[str, Any]
     """Whole, so that a resumed run does not depend on a file."""
     checkout: str
-    head: str | None
+    head: Id | None
     covered: int
     """The position of the log that it analyses."""
     commits: int
@@ -22,28 +23,31 @@ class RunStarted(Event, frozen=True, tag="run.started"):
 
 
 class RunResumed(Event, frozen=True, tag="run.resumed"):
-    run: str
+    run: Id
     time_ms: int
 
 
 class StepStarted(Event, frozen=True, tag="step.started"):
-    run: str
+    run: Id
     step: str
     attempt: int
     time_ms: int
 
 
 class StepEnded(Event, frozen=True, tag="step.ended"):
-    run: str
+    run: Id
     step: str
     attempt: int
     state: Literal["done", "failed"]
     output: Output
     time_ms: int
 
+    def quotes(self) -> bool:
+        return True
+
 
 class RouteDecided(Event, frozen=True, tag="route.decided"):
-    run: str
+    run: Id
     step: str
     attempt: int
     decision: Decision
@@ -53,9 +57,12 @@ class RouteDecided(Event, frozen=True, tag="route.decided"):
     repeats: tuple[str, ...] = ()
     """The steps that must run again because of it."""
 
+    def quotes(self) -> bool:
+        return True
+
 
 class WorkflowModified(Event, frozen=True, tag="workflow.modified"):
-    run: str
+    run: Id
     step: str
     parameters: dict[str, Any]
     reason: str
@@ -63,7 +70,7 @@ class WorkflowModified(Event, frozen=True, tag="workflow.modified"):
 
 
 class RunEnded(Event, frozen=True, tag="run.ended"):
-    run: str
+    run: Id
     state: RunState
     time_ms: int
     message: str = ""
@@ -76,12 +83,14 @@ class FindingsKept(Event, frozen=True, tag="findings.kept"):
     They are in no change file, as each clone works them out for itself.
     """
 
-    run: str
-    held: dict[str, tuple[str, ...]]
-    head: str | None = None
+    run: Id
+    held: dict[str, tuple[Id, ...]]
+    head: Id | None = None
     """Set if all of its history has been analysed."""
     covered: int | None = None
     """Set if all chats up to this position have been."""
+    outdates: bool = False
+    """Findings were taken back between runs, so the next run must look at everything again."""
 
 
 RUN_EVENTS: tuple[type[Event], ...] = (

@@ -150,7 +150,7 @@ def _folding(
             fault = "a column has the wrong type"
         if fault:
             raise BrokenChain(log, record.position, fault)
-        state.fold(record, record.event())
+        state.fold(record, log.event(record))
         if on_progress and record.position % _PROGRESS_EVENTS == 0:
             on_progress(record.position, total)
         yield record

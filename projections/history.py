@@ -14,12 +14,14 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from loregraph.events.observed import Change, CommitSeen, Detail, IdentitiesMapped, RefMoved
+from loregraph.events.redaction import REDACTED
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import Flips
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REMEMBERED_CHANGES = 5000
 _REMEMBERED_HEADS = 3
+_QUICK_STEPS = 1000
 
 
 class Commit(msgspec.Struct, array_like=True, gc=False):
@@ -62,6 +64,8 @@ class History(msgspec.Struct, dict=True):
     """The holders of commits that are not seen yet: the git source has work left."""
     partial: dict[str, Detail] = {}
     """Commits that count, but whose changes the clone could not show in full."""
+    masked: set[str] = set()
+    """Commits in whose message something was taken for a secret."""
     authors: dict[str, int] = {}
     """How many counting commits each identity wrote."""
     mailmap: dict[str, str] = {}
@@ -102,6 +106,14 @@ class History(msgspec.Struct, dict=True):
                 del known[next(iter(known))]
         return set(found)
 
+    def is_soon_after(self, head: str | None, sha: str) -> bool:
+        """A quick look for `sha` on the first-parent line. False proves nothing."""
+        for _ in range(_QUICK_STEPS):
+            if head == sha or not (commit := self.commits.get(head or "")) or not commit.parents:
+                break
+            head = commit.parents[0]
+        return head == sha
+
     def first_parent_at(self, head: str | None, time_ms: int) -> str | None:
         """The newest commit on the first-parent line that is not later than `time_ms`."""
         while head is not None and (commit := self.commits.get(head)):
@@ -127,6 +139,8 @@ class History(msgspec.Struct, dict=True):
             event.detail,
             tuple(_REVERTS.findall(message)) if "This reverts" in message else (),
         )
+        if REDACTED in message:
+            self.masked.add(event.sha)
         former = self.commits.get(event.sha)
         self.commits[event.sha] = commit
         self._changes.append((position, event.sha))

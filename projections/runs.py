@@ -92,6 +92,7 @@ class Runs(msgspec.Struct):
     """The last commit whose history was analysed."""
     covered: int | None = None
     """The position up to which chats were."""
+    is_outdated: bool = False
 
     def find(self, run_id: str) -> RunRow | None:
         return next((row for row in reversed(self.rows) if row.run.id == run_id), None)
@@ -105,6 +106,7 @@ class Runs(msgspec.Struct):
 
     def fold_kept(self, event: runs.FindingsKept) -> None:
         self.head = event.head or self.head
+        self.is_outdated = event.outdates or (self.is_outdated and event.covered is None)
         self.covered = self.covered if event.covered is None else event.covered
 
 

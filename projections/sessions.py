@@ -1,11 +1,7 @@
 """Chats: turns, the transcripts that hold them, and the sessions those are copies of.
 
 Transcripts with one session id are one session. Without an id, a transcript is a copy of another
-if its turns begin the other's.
-
-An agent's own file shows only the turns that no other transcript has: SpecStory's copy goes first,
-as teammates can see it, and a chat goes before its forks. What it holds beyond that is kept, and
-shows again when the other transcript goes.
+if its turns begin the other's. `chat_copies` tells what an agent's own file repeats.
 """
 
 import bisect
@@ -13,18 +9,22 @@ import functools
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import TypeVar, cast
 
 import msgspec
 
+from loregraph.events.authored import ChatForgotten
 from loregraph.events.observed import (
     Bookmark,
+    Cause,
     Placement,
+    TranscriptKept,
     TranscriptRead,
     TranscriptVanished,
     TurnSeen,
 )
+from loregraph.projections import chat_copies
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import Flips, flipped_to
 
@@ -39,7 +39,6 @@ def _remembered(value: Hashable) -> Hashable:
 
 _shared = cast(Callable[[T], T], _remembered)
 """One object for equal values. With a million turns, their copies would be half of the memory."""
-_MARKED_TURNS = 8
 
 
 def transcript_key(checkout: str, path: str) -> str:
@@ -95,9 +94,18 @@ class Transcript(msgspec.Struct):
     event_id: str = ""
     position: int = 0
     present: bool = False
+    """Its turns count, whether or not its file is there."""
+    gone: bool = False
+    """Its file was gone when it last counted."""
+    by_branch: bool = False
+    """It counts only while a branch holds its file."""
+    cause: Cause | None = None
+    """Why it does not count."""
     hash: str = ""
     bookmark: Bookmark | None = None
     declared_id: str | None = None
+    adopted_id: str | None = None
+    """If it declares none, that of the agent's own file of which it is a copy."""
     session_id: str = ""
     title: str | None = None
     agent: str | None = None
@@ -109,12 +117,16 @@ class Transcript(msgspec.Struct):
     held: list[Placement] = []
     """All the turns of an agent's own file, of which `turns` are those that it shows."""
     marks: tuple[str, ...] = ()
-    """Its first answers, in a spelling that SpecStory's copy and a fork would share."""
+    """Its first words, in a spelling that SpecStory's copy and a fork would share."""
 
     @property
     def is_agents_own(self) -> bool:
         """Only these lie outside the checkout."""
         return self.path.startswith("/")
+
+    @property
+    def chat_id(self) -> str | None:
+        return self.declared_id or self.adopted_id
 
     @property
     def key(self) -> str:
@@ -125,7 +137,9 @@ class Transcript(msgspec.Struct):
         """Only transcripts of one family can be copies of each other."""
         if not self.present:
             return None
-        return self.declared_id or (self.turns[0][:16] if self.turns else None)
+        return self.chat_id or (
+            self.turns[0][:16] if self.turns and not self.is_agents_own else None
+        )
 
 
 class Session(msgspec.Struct):
@@ -141,20 +155,15 @@ class Family(msgspec.Struct):
     sessions: list[Session] = []
 
 
-class _Copy(msgspec.Struct, frozen=True):
-    """How much of a chat SpecStory saved. Its times are whole seconds."""
-
-    session: str | None
-    until_s: float
-    prompts_s: set[int]
-
-
 class Sessions(msgspec.Struct):
     turns: dict[str, Turn] = {}
     transcripts: dict[str, Transcript] = {}
     families: dict[str, Family] = {}
     marked: dict[str, set[str]] = {}
     """The transcripts with each mark. They tie a fork to a copy of a parent that is gone."""
+    forgotten: list[ChatForgotten] = []
+    gone: set[str] = set()
+    """The transcripts that count though their files are gone."""
     total: int = 0
     user_turns: int = 0
     content: SetDigest = msgspec.field(default_factory=SetDigest)
@@ -181,7 +190,7 @@ class Sessions(msgspec.Struct):
     def placements(self, transcript: Transcript, start: int) -> Iterable[Placement]:
         """What the log says that the file holds, from its turn `start` on."""
         return (
-            transcript.held[start:] if transcript.is_agents_own else self._shown(transcript, start)
+            transcript.held[start:] if transcript.is_agents_own else self.shown(transcript, start)
         )
 
     def turns_of(self, session: Session) -> list[tuple[Transcript, int]]:
@@ -190,7 +199,7 @@ class Sessions(msgspec.Struct):
         found = [(fullest, index) for index in range(len(fullest.turns))]
         seen = Counter(fullest.turns) if copies else Counter()
         for copy in copies:
-            if self._begins(copy, fullest):
+            if self.begins(copy, fullest):
                 continue
             own: Counter[str] = Counter()
             for index, turn_id in enumerate(copy.turns):
@@ -212,7 +221,7 @@ class Sessions(msgspec.Struct):
             return name
         return f"{name}:{turn_id[:8]}"
 
-    def _begins(self, copy: Transcript, fuller: Transcript) -> bool:
+    def begins(self, copy: Transcript, fuller: Transcript) -> bool:
         """An older copy may end in the middle of a turn that the fuller one has whole."""
         if not copy.turns:
             return True
@@ -235,11 +244,13 @@ class Sessions(msgspec.Struct):
     def fold_read(self, event: TranscriptRead, event_id: str, position: int) -> None:
         transcript = self._open(event.checkout, event.path, event_id, position)
         former_family = transcript.family
-        former_kin = self._kin(transcript)
+        former_kin = chat_copies.hiding_places(self, transcript)
         # A turn is absent only if a newer release wrote it.
         placed = [placement for placement in event.placed if placement.turn in self.turns]
         self._hold(transcript, event.kept, placed, position)
         transcript.present, transcript.hash = True, event.hash
+        transcript.gone, transcript.by_branch, transcript.cause = False, False, None
+        self.gone.discard(transcript.key)
         transcript.bookmark, transcript.declared_id = event.bookmark, event.session
         transcript.title, transcript.agent = event.title, event.agent
         transcript.started_ms, transcript.branch = event.started_ms, event.branch
@@ -248,10 +259,26 @@ class Sessions(msgspec.Struct):
     def fold_vanishing(self, event: TranscriptVanished, event_id: str, position: int) -> None:
         transcript = self._open(event.checkout, event.path, event_id, position)
         former_family = transcript.family
-        former_kin = self._kin(transcript)
+        former_kin = chat_copies.hiding_places(self, transcript)
         self._hold(transcript, 0, [], position)
         transcript.present, transcript.hash, transcript.bookmark = False, "", None
+        transcript.cause = event.cause
+        self.gone.discard(transcript.key)
         self._settle(transcript, former_family, former_kin)
+
+    def fold_kept(self, event: TranscriptKept, event_id: str) -> None:
+        if transcript := self.transcripts.get(transcript_key(event.checkout, event.path)):
+            transcript.event_id = event_id
+            transcript.gone, transcript.by_branch = True, event.by_branch
+            self.gone.add(transcript.key)
+
+    def is_forgotten(self, path: str, chat_id: str | None, turns: Collection[str]) -> bool:
+        return any(
+            chat_id == chat.session
+            if chat_id
+            else path in chat.paths or (chat.turns and all(turn in turns for turn in chat.turns))
+            for chat in self.forgotten
+        )
 
     def _open(self, checkout: str, path: str, event_id: str, position: int) -> Transcript:
         transcript = self.transcripts.setdefault(
@@ -260,7 +287,7 @@ class Sessions(msgspec.Struct):
         transcript.event_id, transcript.position = event_id, position
         return transcript
 
-    def _shown(self, transcript: Transcript, start: int) -> Iterator[Placement]:
+    def shown(self, transcript: Transcript, start: int) -> Iterator[Placement]:
         for index in range(start, len(transcript.turns)):
             place = self.place_of(transcript, index)
             yield Placement(
@@ -303,79 +330,28 @@ class Sessions(msgspec.Struct):
         transcript.position = position
         transcript.flips = flipped_to(transcript.flips, bool(transcript.turns), position)
 
-    def _members(self, family: str | None) -> list[Transcript]:
+    def members(self, family: str | None) -> list[Transcript]:
         found = self.families.get(family or "")
         return [self.transcripts[key] for key in found.transcripts] if found else []
-
-    def _alike(self, transcript: Transcript) -> list[Transcript]:
-        keys = {key for mark in transcript.marks for key in self.marked[mark]}
-        return [self.transcripts[key] for key in keys]
-
-    def _mark(self, transcript: Transcript) -> None:
-        for mark in transcript.marks:
-            self.marked[mark].discard(transcript.key)
-            if not self.marked[mark]:
-                del self.marked[mark]
-        first = itertools.islice(self.placements(transcript, 0), _MARKED_TURNS)
-        marks = {
-            f"{placement.time_ms // 1000} {turn.chars} {turn.opening}"
-            for placement in first
-            if placement.time_ms and (turn := self.turns[placement.turn]).role == "agent"
-        }
-        transcript.marks = tuple(sorted(marks))
-        for mark in transcript.marks:
-            self.marked.setdefault(mark, set()).add(transcript.key)
-
-    def _kin(self, transcript: Transcript) -> set[str]:
-        """The agents' own files in which this transcript may hide turns."""
-        files = [transcript]
-        if not transcript.is_agents_own:
-            files = [*self._members(transcript.declared_id), *self._alike(transcript)]
-        return {key for file in files for p in file.held for key in self.turns[p.turn].holders}
-
-    def _unrepeated(self, file: Transcript, copy_of: Callable[[str], _Copy]) -> list[Placement]:
-        """The turns that are this file's to show."""
-        kin = {key: self.transcripts[key] for key in self._kin(file)}
-        seniority = {key: (other.started_ms or 0, key) for key, other in kin.items()}
-        near = [member for other in kin.values() for member in self._members(other.declared_id)]
-        saved = {t.key for t in (*near, *self._alike(file)) if t.turns and not t.is_agents_own}
-        copies = [copy_of(key) for key in saved]
-        own: dict[str | int, Placement] = {}
-        key, prompt_s = file.key, None
-        for placement in file.held:
-            turn, time_s = self.turns[placement.turn], (placement.time_ms or 0) // 1000
-            prompt_s = time_s if turn.by_person else prompt_s
-            # With no time, the same words in another file need not be a copy.
-            holders = turn.holders if turn.is_timed else (key,)
-            # SpecStory may file a fork's turns under its parent's id.
-            is_saved = any(
-                prompt_s in copy.prompts_s
-                or any(kin[k].declared_id == copy.session for k in holders)
-                for copy in copies
-                if time_s <= copy.until_s
-            )
-            if not is_saved and min(holders, key=seniority.__getitem__) == key:
-                own.setdefault(placement.turn if turn.is_timed else len(own), placement)
-        return list(own.values())
-
-    def _copy(self, key: str) -> _Copy:
-        saved = self.transcripts[key]
-        seconds = [(self.turns[p.turn], (p.time_ms or 0) // 1000) for p in self._shown(saved, 0)]
-        # One that does not say when it ends is taken to be whole.
-        until_s = max(second for _, second in seconds) if seconds[-1][0].is_timed else float("inf")
-        return _Copy(saved.declared_id, until_s, {s for turn, s in seconds if turn.by_person})
 
     def _settle(
         self, transcript: Transcript, former_family: str | None, former_kin: set[str]
     ) -> None:
-        if former_family is not None:
-            self.families[former_family].transcripts.discard(transcript.key)
-        if transcript.family is not None:
-            self.families.setdefault(transcript.family, Family()).transcripts.add(transcript.key)
-        self._mark(transcript)
-        families, copy_of = {former_family, transcript.family}, functools.cache(self._copy)
-        for file in (self.transcripts[key] for key in former_kin | self._kin(transcript)):
-            shown, due = list(self._shown(file, 0)), self._unrepeated(file, copy_of)
+        copies = chat_copies.adoptable(self, transcript)
+        chat_copies.mark(self, transcript)
+        families, files = set(), former_kin
+        for key in sorted({transcript.key} | copies | chat_copies.adoptable(self, transcript)):
+            copy = self.transcripts[key]
+            before = former_family if copy is transcript else copy.family
+            files |= chat_copies.hiding_places(self, copy)
+            copy.adopted_id = chat_copies.original_of(self, copy)
+            if copy is transcript or copy.family != before:
+                copy.position = transcript.position
+                self._move(copy, before)
+                families |= {before, copy.family}
+                files |= chat_copies.hiding_places(self, copy)
+        for file in (self.transcripts[key] for key in files):
+            shown, due = list(self.shown(file, 0)), chat_copies.unrepeated(self, file)
             if shown != due:
                 pairs = enumerate(zip(shown, due, strict=False))
                 kept = next((i for i, (a, b) in pairs if a != b), min(len(shown), len(due)))
@@ -384,6 +360,12 @@ class Sessions(msgspec.Struct):
         for name in families:
             if name is not None:
                 self._recount(name)
+
+    def _move(self, transcript: Transcript, former_family: str | None) -> None:
+        if former_family is not None:
+            self.families[former_family].transcripts.discard(transcript.key)
+        if transcript.family is not None:
+            self.families.setdefault(transcript.family, Family()).transcripts.add(transcript.key)
 
     def _recount(self, name: str) -> None:
         family = self.families[name]
@@ -408,8 +390,7 @@ class Sessions(msgspec.Struct):
                 (
                     s
                     for s in sessions
-                    if member.declared_id
-                    or self._begins(member, self.transcripts[s.transcripts[0]])
+                    if member.chat_id or self.begins(member, self.transcripts[s.transcripts[0]])
                 ),
                 None,
             )

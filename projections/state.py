@@ -16,8 +16,9 @@ from loregraph.projections.llm import Replies
 from loregraph.projections.runs import Runs
 from loregraph.projections.sessions import Sessions
 
-# Raise this when a fold or its structs change: snapshots with another number are replayed.
-PROJECTION_VERSION = 10
+# Raise this when a fold or its structs change, or more secrets are recognised: snapshots with
+# another number are replayed, and what a replay reads is masked again.
+PROJECTION_VERSION = 11
 
 
 class State(msgspec.Struct):
@@ -90,6 +91,10 @@ class State(msgspec.Struct):
                 self.sessions.fold_read(event, record.id, record.position)
             case observed.TranscriptVanished():
                 self.sessions.fold_vanishing(event, record.id, record.position)
+            case observed.TranscriptKept():
+                self.sessions.fold_kept(event, record.id)
+            case authored.ChatForgotten():
+                self.sessions.forgotten.append(event)
             case authored.EntityEdited():
                 self.knowledge.fold_edit(event, record)
             case authored.ChangesKept():

@@ -87,6 +87,18 @@ def personal_settings(tmp_path, monkeypatch):
     return path
 
 
+@pytest.fixture
+def home(tmp_path, monkeypatch, personal_settings):
+    """An empty one, in which the agents' own chats are read."""
+    personal_settings.write_text('agent_transcripts = ["claude", "codex"]\n')
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    monkeypatch.delenv("CODEX_HOME", raising=False)
+    (tmp_path / "home" / ".claude").mkdir(parents=True)
+    (tmp_path / "home" / ".codex").mkdir()
+    return tmp_path / "home"
+
+
 def lacking(what):
     """Skip for want of something that CI always has."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")

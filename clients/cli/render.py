@@ -69,7 +69,12 @@ def _hit(hit: replies.Hit) -> Lines:
     # A lesson lists its places as evidence.
     where = "" if is_lesson else where
     author = hit.author and hit.author.partition(" <")[0]
-    details = [hit.repository, where, hit.worktree and f"in worktree {hit.worktree}"]
+    details = [
+        hit.repository,
+        where,
+        where and wording.gone(hit),
+        hit.worktree and f"in worktree {hit.worktree}",
+    ]
     details += [author, (hit.time or "")[:10]]
     details += [wording.link(hit), wording.short_id(hit)]
     stale = f"  {styled(f'({wording.STALE})', 'yellow')}" if hit.stale else ""

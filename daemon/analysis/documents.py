@@ -13,6 +13,7 @@ from loregraph.daemon.analysis.insights.markdown import FENCE
 from loregraph.daemon.analysis.insights.rendering import find_plantuml, render
 from loregraph.daemon.engine import Engine
 from loregraph.daemon.knowledge.ignoring import set_rules, tracked_in
+from loregraph.daemon.sources.git.stashes import stashed
 from loregraph.events import registers
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import signature
@@ -61,6 +62,12 @@ def write_insights(engine: Engine, project: Project) -> tuple[list[str], list[st
     return paths, notes + failures
 
 
+def rewrite_insights(engine: Engine) -> list[str]:
+    """In each checkout that has had some. Returns notes."""
+    projects = filter(_has_insights, engine.worktrees.all())
+    return [note for project in projects for note in write_insights(engine, project)[1]]
+
+
 def images_of(engine: Engine, project: Project, name: str) -> list[str | None]:
     """The rendered diagrams of one entity's document, if they are still as we wrote them."""
     with engine.ledger.lock:
@@ -77,13 +84,16 @@ def _folders(project: Project) -> tuple[Folder, Folder]:
     """For shared documents, and for private ones."""
     store = project.store.path.resolve() / "insights"
     tracked = functools.cache(lambda: tracked_in(project, INSIGHTS_FOLDER))
+    in_stash = functools.cache(
+        lambda: {path.removeprefix(f"{INSIGHTS_FOLDER}/") for path in stashed(project)}
+    )
     return (
-        Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked),
+        Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash),
         Folder(store / "private", store / _PRIVATE),
     )
 
 
-def has_insights(project: Project) -> bool:
+def _has_insights(project: Project) -> bool:
     """Whether we have ever written any for this checkout, or private ones."""
     return _manifest_of(project).exists() or _manifest_of(project).with_name(_PRIVATE).exists()
 

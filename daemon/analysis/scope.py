@@ -28,6 +28,7 @@ def scope_of(view: View, gap: Gap, *, full: bool) -> Scope:
     state, history, runs = view.state, view.state.history, view.state.runs
     checkout = state.checkout(view.checkout)
     last, published = state.last_update, state.last_published_update
+    full = full or runs.is_outdated
     # A release that analysed nothing may have written the checkpoint.
     full = full or (runs.covered is None and last is not None and not last.with_analysis)
     # Our own checkpoint may name a branch whose findings were retired when we left it.

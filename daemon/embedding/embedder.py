@@ -179,9 +179,10 @@ class Embedder:
 
     def _pieces(self, index: SearchIndex, documents: list[Match]) -> Iterator[tuple[int, int, str]]:
         wanted = [doc for doc in documents if doc.kind in pieces.EMBEDDED_KINDS]
-        records = self._ledger.log.at({doc.position for doc in wanted if doc.kind != "doc"})
+        log = self._ledger.log
+        records = log.at({doc.position for doc in wanted if doc.kind != "doc"})
         by_event = {
-            at: pieces.event_pieces(record, record.event()) for at, record in records.items()
+            at: pieces.event_pieces(record, log.event(record)) for at, record in records.items()
         }
         for doc in wanted:
             if doc.kind == "doc":

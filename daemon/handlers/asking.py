@@ -11,6 +11,7 @@ from loregraph.events.registers import key_of
 from loregraph.events.requests import several
 from loregraph.projections.lessons.naming import as_entity, lesson_named
 from loregraph.projections.queries import entities
+from loregraph.projections.queries.chats import read_chat
 from loregraph.projections.queries.diff import diff as diff_query
 from loregraph.projections.queries.events import read_events
 from loregraph.projections.view import View
@@ -27,6 +28,8 @@ def show(call: Call, request: requests.Show) -> replies.Shown:
     name = call.engine.ledger.as_stored(request.name[: 2 * limits.NAME_CHARS])
 
     def query(view: View) -> replies.Shown:
+        if chat := read_chat(view, call.engine.ledger.log, name):
+            return replies.Shown(entity=chat)
         lesson = lesson_named(view, name)
         return replies.Shown(entity=as_entity(lesson)) if lesson else entities.show(view, name)
 

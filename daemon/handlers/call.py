@@ -23,6 +23,7 @@ from loregraph.events.presence import Presence
 from loregraph.events.replies import Answer
 from loregraph.events.requests import Moment, Query
 from loregraph.projections.queries.caveats import history_caveats
+from loregraph.projections.queries.chats import mark_gone
 from loregraph.projections.view import View
 
 CodeUse = Literal["unused", "wanted", "needed"]
@@ -102,6 +103,7 @@ class Call(msgspec.Struct, frozen=True):
             answer = query(*views)
             answer.position = state.position if resolved[-1][0] is None else resolved[-1][0]
             answer.notes += history_caveats(state)
+            mark_gone(answer, state.sessions)
         answer.notes += engine.failures()
         answer.pending, answer.freshness = pending, freshness
         return answer

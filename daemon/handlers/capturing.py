@@ -12,8 +12,9 @@ from loregraph.daemon.ledger import now_ms
 from loregraph.events import limits, registers, replies, requests
 from loregraph.events.authored import EntityEdited
 from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.fields import mask_fields
 from loregraph.events.files import decode_text, read_limited
-from loregraph.events.redaction import mask_fields, without_secrets
+from loregraph.events.redaction import without_secrets
 from loregraph.events.registers import hash_value, key_of
 from loregraph.events.wording import first_few
 from loregraph.projections.knowledge.authoring import Addition, Author

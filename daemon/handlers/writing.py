@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.chats import forget_chat
 from loregraph.daemon.knowledge.ignoring import is_ignored, set_rules
 from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.git.runner import Git
@@ -112,6 +113,9 @@ def forget(call: Call, request: requests.Forget) -> replies.Edited:
     observations = [_observation(call, text) for text in several(request.observation)]
     if dismissed := _dismiss(call, name, is_partial=bool(observations or request.relation)):
         return dismissed
+    is_partial = bool(observations or request.relation)
+    if chat := forget_chat(call, name, author_of(call, request), is_partial=is_partial):
+        return chat
     if observations or request.relation:
         return edit_entity(
             call, request, name, lambda a: a.forget_parts(name, observations, request.relation)

@@ -8,6 +8,7 @@ import msgspec
 from loregraph.daemon.knowledge.ignoring import is_merging, is_tracked
 from loregraph.daemon.knowledge.own import writable
 from loregraph.daemon.knowledge.written import Written
+from loregraph.daemon.sources.git.stashes import stashed
 from loregraph.events import limits
 from loregraph.events.derived import UpdateCompleted
 from loregraph.events.errors import LoregraphError
@@ -67,7 +68,8 @@ def read_checkpoint(project: Project) -> Checkpoint:
 
 
 def was_deleted(project: Project, found: Checkpoint, written: Written) -> bool:
-    return not found.exists and bool(written.blobs(project.checkout, CHECKPOINT))
+    was_written = bool(written.blobs(project.checkout, CHECKPOINT))
+    return was_written and not found.exists and CHECKPOINT not in stashed(project)
 
 
 def write_checkpoint(
@@ -77,6 +79,8 @@ def write_checkpoint(
     if found.fault or (
         is_merging(project) and not found.conflicted and is_tracked(project, CHECKPOINT)
     ):
+        return False
+    if not found.exists and CHECKPOINT in stashed(project):
         return False
     # UKB's own checksum would no longer be true.
     fields = {name: value for name, value in found.fields.items() if name != "integrity"}

@@ -7,9 +7,10 @@ from loregraph.daemon.knowledge.ignoring import is_ignored, is_merging, is_track
 from loregraph.daemon.knowledge.own import writable
 from loregraph.daemon.knowledge.places import mark_of
 from loregraph.daemon.knowledge.source import KnowledgeSource
-from loregraph.daemon.knowledge.written import Written
+from loregraph.daemon.knowledge.written import Written, draft_name
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.git.stashes import stashed
 from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import write_atomically
@@ -71,6 +72,8 @@ class Exporter:
             if not (shared.content or shared.entities or location.exists()):
                 continue
             try:
+                if not location.exists() and self.path in stashed(project):
+                    continue
                 set_rules(project, self.path)
                 if is_ignored(project, self.path) and not location.is_symlink():
                     self._write(project, repair=False)
@@ -84,6 +87,11 @@ class Exporter:
     def write_now(self, project: Project, *, repair: bool) -> str | None:
         """Write it, tracked or not. Returns why not, where that is no failure."""
         set_rules(project, self.path)
+        if not (repair or (project.root / self.path).exists()) and self.path in stashed(project):
+            return (
+                f"{self.path} is in a stash, which could not be popped if it were written. "
+                "`loregraph export` writes it even so."
+            )
         file = self._source.file_at(project, self.path)
         is_conflicted = file is not None and file.blob in self._source.flaws
         if (
@@ -99,6 +107,7 @@ class Exporter:
         """Without what only another worktree's branch holds, which a commit would make lasting."""
         reach = self._source.reach
         here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
+        here |= reach.drafted.get(project.checkout, set())
         here |= reach.cckms.at_default | reach.cckms.in_head.get(project.checkout, set())
         with self._ledger.lock:
             knowledge = self._ledger.state.knowledge
@@ -137,10 +146,8 @@ class Exporter:
                         "changed",
                         f"{path} is unread, so it was not overwritten. See `loregraph status`.",
                     )
-                if is_view:
-                    self._written.note(
-                        project.checkout, path, blob, former.blob if former else None
-                    )
+                noted = path if is_view else draft_name(path)
+                self._written.note(project.checkout, noted, blob, former.blob if former else None)
                 places.announce(project.root / path, mark_of(scratch) or (), blob)
 
             write_atomically(location, content, before_replacing=before_replacing)

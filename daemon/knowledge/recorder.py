@@ -15,6 +15,7 @@ from loregraph.daemon.knowledge.source import KnowledgeSource
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.sources.git.default_branch import changes_under
 from loregraph.daemon.sources.git.runner import Git
+from loregraph.daemon.sources.git.stashes import stashed
 from loregraph.events import registers
 from loregraph.events.authored import ChangesKept, EntityEdited
 from loregraph.events.base import Event
@@ -23,7 +24,9 @@ from loregraph.events.files import write_atomically
 from loregraph.events.observed import ChangesMoved, ChangesRead
 from loregraph.events.paths import CHANGES_FOLDER, Project
 from loregraph.events.redaction import Draft, draft
+from loregraph.events.runs import FindingsKept
 from loregraph.projections.knowledge.change_file import render_changes
+from loregraph.projections.knowledge.derivation import Held
 
 _FEW_EDITS = 10
 
@@ -52,6 +55,18 @@ class Recorder:
             for start in range(0, len(shared), EDITS_A_FILE)
         ]
 
+    def holding(self, held: Held, kept: FindingsKept) -> list[Event | Draft]:
+        """The edits of the findings that changed, and `kept` with them."""
+        found = self._ledger.state.knowledge.found
+        drafts = {
+            self._ledger.as_stored(name): [draft(self.without_erased(edit)) for edit in edits]
+            for name, edits in held.items()
+        }
+        ids = {name: tuple(drafted.id for drafted in each) for name, each in drafts.items()}
+        changed = {name: each for name, each in ids.items() if each != found.get(name, ())}
+        edits = [drafted for name in changed for drafted in drafts[name]]
+        return [*edits, msgspec.structs.replace(kept, held=changed)]
+
     def without_erased(self, edit: EntityEdited) -> EntityEdited:
         """The edit with erased text masked. Keys and hashes are new, or they would tell it."""
         masked = self._ledger.edit_as_stored(edit)
@@ -75,6 +90,7 @@ class Recorder:
         reach = self._source.reach
         lost = own.keys() - reach.committed - {file.path for file in reach.on_disk}
         if lost:
+            lost -= stashed(project)
             refs = ("--branches", "--remotes", "--diff-filter=A")
             lost -= {
                 path for path, _ in changes_under(Git(project.root), CHANGES_FOLDER, b"", *refs)

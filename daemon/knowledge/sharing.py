@@ -6,6 +6,7 @@ from loregraph.daemon.knowledge.exporter import Exporter
 from loregraph.daemon.knowledge.own import own_changes, unshared
 from loregraph.daemon.knowledge.recorder import Recorder
 from loregraph.daemon.knowledge.source import KnowledgeSource
+from loregraph.daemon.knowledge.withdrawal import Withdrawal
 from loregraph.daemon.knowledge.written import Written
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.settings import TeamSettings
@@ -23,6 +24,7 @@ class Sharing:
         self.written = Written(store)
         self.source = KnowledgeSource(worktrees, ledger, team, self.written)
         self.recorder = Recorder(ledger, self.source)
+        self.withdrawal = Withdrawal(worktrees, ledger, self.source, self.recorder)
         self.exporter = Exporter(worktrees, ledger, self.source, team, self.written)
         self.checkpoint_problems: list[Problem] = []
 

@@ -4,6 +4,7 @@ Within reach is what a checkout holds, what the default branch's tips do, and wh
 organisation's stream says has reached that branch since.
 """
 
+import posixpath
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
@@ -17,16 +18,21 @@ from loregraph.daemon.knowledge.leftovers import settle_leftovers
 from loregraph.daemon.knowledge.own import keep_orphans
 from loregraph.daemon.knowledge.places import OnDisk, Places, mark_of
 from loregraph.daemon.knowledge.ranks import Ranked, Ranks
-from loregraph.daemon.knowledge.written import Written
+from loregraph.daemon.knowledge.written import Written, draft_name
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.git import tips
 from loregraph.daemon.sources.git.blobs import read_blobs
-from loregraph.daemon.sources.git.default_branch import default_tips, reviewed_branch
+from loregraph.daemon.sources.git.default_branch import (
+    default_tips,
+    published_tips,
+    reviewed_branch,
+)
 from loregraph.daemon.sources.git.runner import Git, GitFailed
 from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.daemon.worker import Worker
 from loregraph.events import limits
+from loregraph.events.authored import ANALYSIS_ORIGIN, ChangesKept
 from loregraph.events.base import Event
 from loregraph.events.observed import ChangesHeard, ChangesMoved, ChangesRead
 from loregraph.events.paths import CHANGES_FOLDER, Project
@@ -53,6 +59,8 @@ class Reach(msgspec.Struct):
     """Blobs."""
     default: list[str] = []
     """The default branch's tips."""
+    drafted: dict[str, set[str]] = {}
+    """By checkout, the batches that stand for an export that we wrote and git does not have."""
     reviewed: list[str] | None = None
     """Those that may be published, once they are asked for."""
     problems: list[Problem] = []
@@ -120,11 +128,12 @@ class KnowledgeSource:
         mark = mark_of(project.root / path)
         if mark and (blob := self.places.announced(project.root / path, mark)):
             return OnDisk(project, path, blob, mark)
-        found = (
+        found = [
             f for f in self.reach.on_disk if (f.path, f.mark, f.project) == (path, mark, project)
-        )
+        ]
         batches = self._ledger.state.knowledge.batches
-        return next((f for f in found if f.blob in batches or self._is_our_view(f)), None)
+        is_read = (f for f in found if f.blob in batches or draft_name(f.blob) in batches)
+        return next(is_read, None) or next(filter(self._is_our_view, found), None)
 
     def _scan(self, projects: list[Project], worker: Worker) -> None:
         git, batches = Git(projects[0].root), self._ledger.state.knowledge.batches
@@ -136,13 +145,21 @@ class KnowledgeSource:
         reach.committed = {*at_default.values(), *self._paths_in_heads(git, projects)}
         reach.at_default = set(at_default)
         reach.on_disk = self.places.on_disk(projects, reach.problems)
-        theirs = [file for file in reach.on_disk if not self._is_our_view(file)]
-        paths = {**at_default, **{file.blob: file.path for file in theirs}}
-
-        self._take_in(_intakes(self._contents(git, paths, theirs, reach)), worker)
         heads = {
             p.checkout: c for p in projects if (c := self._heads.get(p.checkout, (0, None))[1])
         }
+        theirs = [file for file in reach.on_disk if not self._is_our_view(file)]
+        drafts = self._drafts(git, theirs, heads)
+        theirs = [file for file in theirs if file not in drafts]
+        paths = {**at_default, **{file.blob: file.path for file in theirs}}
+        paths |= {blob: file.path for file, blob in drafts.items() if blob}
+
+        self._take_in(_intakes(self._contents(git, paths, theirs, reach)), worker)
+        self._take_in(self._without_findings(drafts), worker)
+        paths |= {draft_name(file.blob): file.path for file in drafts}
+        for file, blob in drafts.items():
+            names = reach.drafted.setdefault(file.project.checkout, set())
+            names |= {draft_name(file.blob), blob or ""}
         reach.cckms = self._cckms.find(projects, heads, default, reach.problems)
         versions = reach.cckms.versions
         unread = {name: versions[name] for name in self._unread(versions)}
@@ -156,12 +173,9 @@ class KnowledgeSource:
             self._take_in(_intakes(self._contents(git, reverted, [], reach)), worker)
         trusted = {*at_default, *reach.cckms.at_default, *self._untracked_exports(theirs)}
         self._arrive(present, trusted, reverted.keys())
-        own = {name for name, batch in batches.items() if batch.own and not batch.whole}
-        tops = sorted(set(heads.values()))
-        landed = (
-            self._landing.landed(git, default) | self._landing.deleted(git, tops) if own else set()
-        )
-        left = [name for name in own if f"{CHANGES_FOLDER}/{name}" in landed]
+        if not self.has_scanned:
+            self._keep_unpushed(git, at_default)
+        left = self._released(git, sorted(set(heads.values())))
         self._depart(present, left, {version.path for version in versions.values()})
 
         self.flaws = {
@@ -172,6 +186,52 @@ class KnowledgeSource:
                 Problem(paths[blob], text) for text in flaw.messages if blob in paths
             ]
         self.reach, self.has_scanned = reach, True
+
+    def _drafts(
+        self, git: Git, files: list[OnDisk], heads: dict[str, str]
+    ) -> dict[OnDisk, str | None]:
+        """The tracked exports that we wrote and nobody has committed, each with HEAD's version."""
+        found = {}
+        for file in files:
+            if file.blob in self._written.blobs(file.project.checkout, draft_name(file.path)):
+                head = heads.get(file.project.checkout)
+                committed = self.places.in_commit(git, head).get(file.path) if head else None
+                if committed != file.blob:
+                    found[file] = committed
+        return found
+
+    def _without_findings(self, drafts: Iterable[OnDisk]) -> Iterator[tuple[str, str, Intake]]:
+        """Or such a file would go on holding what was found in a commit that has been undone."""
+        unread = [file for file in drafts if self._unread([draft_name(file.blob)])]
+        for blob, path, intake in _intakes(self._read_from_disk(unread)):
+            said = [edit for edit in intake.edits if edit.origin != ANALYSIS_ORIGIN]
+            yield draft_name(blob), path, msgspec.structs.replace(intake, edits=said)
+
+    def _released(self, git: Git, heads: list[str]) -> list[str]:
+        """Our own changes that others have had, or that a commit took back."""
+        batches = self._ledger.state.knowledge.batches
+        if not (own := [name for name, batch in batches.items() if batch.own and not batch.whole]):
+            return []
+        published = published_tips(git, self._team.current().default_branch)
+        gone = self._landing.landed(git, published) | self._landing.deleted(git, heads)
+        return [name for name in own if f"{CHANGES_FOLDER}/{name}" in gone]
+
+    def _keep_unpushed(self, git: Git, at_default: dict[str, str]) -> None:
+        """A log of release 0.3 let go of an own change once the local default branch had it."""
+        knowledge, origin = self._ledger.state.knowledge, self._ledger.origin()
+        files = {
+            path: batch.edits
+            for blob, path in at_default.items()
+            if (batch := knowledge.batches.get(blob)) and batch.edits and not batch.whole
+            if posixpath.basename(path) not in knowledge.batches
+            if (row := knowledge.edits[batch.edits[0]]).body and row.edit.origin == origin
+        }
+        if files:
+            published = published_tips(git, self._team.current().default_branch)
+            self._ledger.append(
+                ChangesKept(posixpath.basename(path), files[path], request="unpushed")
+                for path in sorted(files.keys() - self._landing.landed(git, published))
+            )
 
     def _ranked(self, git: Git, reach: Reach) -> dict[str, Ranked] | None:
         if reach.reviewed is None:
@@ -212,16 +272,9 @@ class KnowledgeSource:
         self, git: Git, paths: dict[str, str], on_disk: list[OnDisk], reach: Reach
     ) -> Iterator[tuple[str, str, bytes]]:
         unread = set(self._unread(paths))
-        for file in on_disk:
-            if file.blob in unread:
-                unread.remove(file.blob)
-                try:
-                    content = file.read()
-                except OSError:
-                    continue
-                # If it has changed again, so has its mark, and another scan is on its way.
-                if self.places.blob_of(file.project, content) == file.blob:
-                    yield file.blob, file.path, content
+        here = {file.blob: file for file in on_disk if file.blob in unread}
+        yield from self._read_from_disk(here.values())
+        unread -= here.keys()
         for blob, stored in read_blobs(git, sorted(unread), limits.IMPORT_BYTES):
             if isinstance(stored, bytes):
                 yield blob, paths[blob], stored
@@ -229,6 +282,16 @@ class KnowledgeSource:
                 reach.problems.append(
                     Problem(paths[blob], "Skipped. git lacks it, or it is too large.")
                 )
+
+    def _read_from_disk(self, files: Iterable[OnDisk]) -> Iterator[tuple[str, str, bytes]]:
+        for file in files:
+            try:
+                content = file.read()
+            except OSError:
+                continue
+            # If it has changed again, so has its mark, and another scan is on its way.
+            if self.places.blob_of(file.project, content) == file.blob:
+                yield file.blob, file.path, content
 
     def _take_in(self, intakes: Iterable[tuple[str, str, Intake]], worker: Worker) -> None:
         events: list[Event | Draft] = []

@@ -18,6 +18,11 @@ class _Stored(msgspec.Struct):
     blobs: dict[str, list[str]] = {}
 
 
+def draft_name(name: str) -> str:
+    """Tells a tracked export that we wrote, by its path or its blob, from a committed one."""
+    return f"{name}-draft"
+
+
 class Written:
     def __init__(self, store: Store) -> None:
         self._path = store.path / "written.json"

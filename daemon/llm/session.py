@@ -16,8 +16,8 @@ from loregraph.daemon.llm.link import Link
 from loregraph.daemon.llm.providers import Format, Provider, chain_of
 from loregraph.daemon.llm.replies import Completion, Embeddings, Reply, envelope, reply_in
 from loregraph.daemon.settings import LlmSettings, Settings
+from loregraph.events.fields import mask_fields
 from loregraph.events.llm import LlmReplied
-from loregraph.events.redaction import mask_fields
 
 _BYTES_A_TOKEN = 3
 _TEXTS_A_CALL = 100

@@ -22,7 +22,12 @@ class Footing:
         match event:
             case observed.CommitSeen():
                 self._kept.add(event.sha)
-            case observed.TranscriptRead() | observed.TranscriptVanished():
+            case (
+                observed.TranscriptRead()
+                | observed.TranscriptVanished()
+                | observed.TurnSeen()
+                | observed.TurnGrew()
+            ):
                 self._kept.add(record.position)
             case derived.BlobParsed():
                 self._kept.add(event.key)
@@ -44,6 +49,10 @@ def _needs(event: Event | None) -> Iterable[object]:
             return [event.previous]
         case observed.TranscriptRead():
             return [event.previous, *(placement.turn for placement in event.placed)]
+        case observed.TranscriptKept():
+            return [event.previous]
+        case observed.TurnGrew():
+            return [event.base]
         case derived.CodeIndexed():
             return [event.previous, *event.files.values()]
         case lessons.LessonDrawn():

@@ -10,6 +10,7 @@ from loregraph.events.authored import EntityEdited, ErasureRule, TextErased
 from loregraph.events.base import type_of
 from loregraph.events.chain import GENESIS, Record, hash_body, link
 from loregraph.events.erasure import ERASED
+from loregraph.events.redaction import REDACTED
 
 # A row that nothing vouches for may have a garbled position. Further out than this, it has.
 _FURTHEST_LEAP = 10_000
@@ -74,7 +75,7 @@ class Salvage:
                     self._take(row, number, is_linked)
                     break
                 self.broken.setdefault(position, row)
-                if is_plausible and not row.salt and ERASED.encode() in row.body and row.event():
+                if is_plausible and not row.salt and _is_masked(row) and row.event():
                     doubtful.append((row, number, is_linked))
         for position in [p for p in self._chosen if p > self.end + _FURTHEST_LEAP]:
             del self._chosen[position]
@@ -138,6 +139,10 @@ def _is_linked(row: Record, before: list[Record]) -> bool:
 
 def _is_its_own_proof(row: Record, before: list[Record]) -> bool:
     """For a row that the chain does not vouch for. An id is its body's hash, unless masked."""
-    is_beyond_checking = ERASED.encode() in row.body and not before
+    is_beyond_checking = _is_masked(row) and not before
     fits = is_beyond_checking or sha256(row.body).hexdigest()[:32] == row.id
     return fits and row.event() is not None
+
+
+def _is_masked(row: Record) -> bool:
+    return ERASED.encode() in row.body or (not row.salt and REDACTED.encode() in row.body)

@@ -23,7 +23,7 @@ _TREE_FILES: dict[str, tuple[Topic, ...]] = {
     ".git": ("folders", "git"),
 }
 _DATA_FILES: dict[str, tuple[Topic, ...]] = {
-    "loregraph.toml": ("code",),
+    "loregraph.toml": ("code", "transcripts"),
     "knowledge-graph.json": ("code",),
 }
 

@@ -15,6 +15,8 @@ from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.view import View
 
 ANALYST = "loregraph analysis"
+FROM_CHAT = "vibe_history:"
+"""What the id of a finding starts with, before its session."""
 LLM_ANALYST = "loregraph analysis, with an LLM"
 _RETIRED = "retired:"
 
@@ -90,6 +92,10 @@ def added_to(former: EntityEdited, new: EntityEdited) -> EntityEdited:
     if (former.key, former.private) != (new.key, new.private):
         return former
     return msgspec.structs.replace(former, writes=registers.in_order([*former.writes, *news]))
+
+
+def chat_prefix(session: str) -> str:
+    return f"{FROM_CHAT}{session}:"
 
 
 def held_edits(knowledge: Knowledge, finding: str) -> list[EntityEdited]:

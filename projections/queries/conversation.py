@@ -50,7 +50,7 @@ class Conversations:
 
     def event(self, turn_id: str) -> TurnSeen:
         position = self._sessions.turns[turn_id].position
-        event = self._log.at([position])[position].event()
+        event = self._log.events_at([position])[position]
         assert isinstance(event, TurnSeen)
         return event
 

@@ -24,7 +24,7 @@ from loregraph.projections.search.documents import is_searched, session_title, t
 from loregraph.projections.search.excerpts import Excerpt, shorten
 from loregraph.projections.search.index import Match, SearchIndex
 from loregraph.projections.search.passages import passage
-from loregraph.projections.sessions import Place, Transcript
+from loregraph.projections.sessions import Place, Transcript, Turn
 from loregraph.projections.view import View
 
 # A turn this short is cited whole; of a longer one, only the lines that matched.
@@ -47,7 +47,10 @@ def identity(view: View, match: Match) -> str | None:
     if code_matches.is_code_match(match):
         return code_matches.identity(view, code_matches.spots(view, match)[match.place])
     if match.kind == "commit":
-        return f"commit:{match.key}" if view.commit(match.key) else None
+        # A commit is seen again if its message is masked otherwise, or its clone is deepened.
+        commit = view.commit(match.key)
+        is_current = commit and (view.at is not None or commit.position == match.position)
+        return f"commit:{match.key}" if is_current else None
     if match.kind == "file":
         return f"file:{match.key}" if view.shows_file(match.key) else None
     if match.kind == "turn":
@@ -76,7 +79,7 @@ def read_events(log: LogReader, positions: Iterable[int]) -> dict[int, Event | N
     for record in records.values():
         if not record.is_intact():
             raise BrokenChain(log, record.position, "its body does not match its hash")
-    return {position: record.event() for position, record in records.items()}
+    return {position: log.event(record) for position, record in records.items()}
 
 
 def _candidate(
@@ -193,14 +196,17 @@ def turn_hit(
         view.state.sessions.transcripts[place.transcript],
         view.state.sessions.turns[turn_id],
     )
-    speaker = "Subagent" if turn.role == "user" and not turn.by_person else _SPEAKERS[turn.role]
     title, lines = (
-        f"{speaker} in “{chat_name(transcript)}”",
+        f"{speaker(turn)} in “{chat_name(transcript)}”",
         lines or (place.first_line, place.last_line),
     )
     return _chat_hit(
         view, transcript, _turn_id(view, place, turn_id), title, snippet, lines, place.time_ms
     )
+
+
+def speaker(turn: Turn) -> str:
+    return "Subagent" if turn.role == "user" and not turn.by_person else _SPEAKERS[turn.role]
 
 
 def _turn(view: View, event: TurnSeen, match: Match) -> Candidate:

@@ -112,7 +112,12 @@ class Matcher:
     def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
         """The first match of each thing that counts."""
         best: dict[str, Match] = {}
-        for match in (placed for one in found for placed in hits.in_each_place(self.view, one)):
+        versions = (
+            version
+            for one in found
+            for version in (self.index.in_later_versions(one) if one.kind == "turn" else [one])
+        )
+        for match in (placed for one in versions for placed in hits.in_each_place(self.view, one)):
             identity = self.identity(match)
             if identity is not None and identity not in best and self.filter.admits(match):
                 best[identity] = match

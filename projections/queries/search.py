@@ -156,7 +156,7 @@ def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: in
     return [
         Match(0, doc.kind, doc.key, doc.position, doc.part, 1.0)
         for _, record in sorted(records.items(), reverse=True)
-        for doc in documents(record, record.event())
+        for doc in documents(record, log.event(record))
         if (not kinds or doc.kind in kinds) and text in f"{doc.title}\n{doc.body}\n{doc.aside}"
     ]
 

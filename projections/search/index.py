@@ -14,9 +14,11 @@ import msgspec
 
 from loregraph.events.base import Event
 from loregraph.events.chain import GENESIS, Record
+from loregraph.events.log import LogReader
 from loregraph.events.sql import insert_rows, json_list, transaction
 from loregraph.projections.search.contents import CONTENT_SCHEMA, Reading
 from loregraph.projections.search.documents import Document, documents, file_documents
+from loregraph.projections.search.passages import Growth, growth_of
 from loregraph.projections.search.terms import index_text
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
-INDEX_VERSION = 5
+INDEX_VERSION = 7
 
 # Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
 _TABLES = ("words", "turn_words")
@@ -38,6 +40,8 @@ _SCHEMA = (
         for table in _TABLES
     ),
     *CONTENT_SCHEMA,
+    # A turn that grew has the first `shared` passages of its base, which are indexed once.
+    "CREATE TABLE growth (base TEXT, turn TEXT, position INTEGER, shared INTEGER)",
     "CREATE TABLE pieces (document INTEGER, line INTEGER, vector INTEGER)",
     "CREATE TABLE cursor (position INTEGER, chain BLOB, embedded INTEGER, turns INTEGER)",
     "INSERT INTO cursor VALUES (0, zeroblob(32), 0, 0)",
@@ -139,6 +143,8 @@ class SearchIndex:
         self._counted: dict[str, tuple[Tally, int]] = {}
         self._starts: dict[str, int] = {}
         """For each kind, an id that none of its documents is below."""
+        self._growths: dict[str, list[Growth]] = {}
+        """By their base."""
         self.position, self.chain = 0, GENESIS
         self.embedded = 0
         """The documents up to this id have had their pieces embedded."""
@@ -155,10 +161,17 @@ class SearchIndex:
             self._reader.close()
         self._writer.close()
 
-    def add(self, events: Sequence[tuple[Record, Event | None]]) -> None:
+    def add(self, events: Sequence[tuple[Record, Event | None]], log: LogReader) -> None:
         """Index the next events, and move the cursor in the same transaction."""
-        found = [doc for record, event in events for doc in documents(record, event)]
+        found, growths = [], []
+        for record, event in events:
+            new = documents(record, event)
+            if growth := growth_of(record, event, log):
+                growths.append(growth)
+                del new[: growth.shared]
+            found += new
         with transaction(self._writer):
+            insert_rows(self._writer, "growth", "(?, ?, ?, ?)", growths)
             self._insert(
                 [
                     (doc, *map(_prepared, (doc.title, doc.body, doc.aside)))
@@ -167,7 +180,19 @@ class SearchIndex:
             )
             cursor = (events[-1][0].position, events[-1][0].chain)
             self._writer.execute("UPDATE cursor SET position = ?, chain = ?", cursor)
+        self._note(growths)
         self.position, self.chain = cursor
+
+    def in_later_versions(self, match: Match) -> list[Match]:
+        """A turn's match, in each turn that grew from it and has that passage. The latest first."""
+        found = [match]
+        for earlier in found:
+            found += [
+                msgspec.structs.replace(match, key=growth.turn, position=growth.position)
+                for growth in self._growths.get(earlier.key, ())
+                if match.part < growth.shared
+            ]
+        return found[::-1]
 
     def add_contents(self, readings: Sequence[Reading]) -> None:
         passages = {passage.key: passage for reading in readings for passage in reading.passages}
@@ -348,6 +373,11 @@ class SearchIndex:
         if cursor is None:
             raise sqlite3.DatabaseError("the index has no cursor")
         self.position, self.chain, self.embedded = cursor
+        self._note(map(Growth._make, self._writer.execute("SELECT * FROM growth")))
+
+    def _note(self, growths: Iterable[Growth]) -> None:
+        for growth in growths:
+            self._growths.setdefault(growth.base, []).append(growth)
 
     def _insert(self, rows: Sequence[tuple[Document, *tuple[str, ...]]]) -> None:
         """Each document, with its prepared title, body and aside."""

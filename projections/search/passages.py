@@ -2,11 +2,36 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from loregraph.events.observed import Block, TurnSeen
+from loregraph.events.base import Event, type_of
+from loregraph.events.chain import Record
+from loregraph.events.log import LogReader
+from loregraph.events.observed import Block, TurnGrew, TurnSeen
 
 _MOST_LINES = 120
 _MOST_CHARS = 8000
+
+
+class Growth(NamedTuple):
+    base: str
+    turn: str
+    position: int
+    shared: int
+    """How many leading passages the two have in common."""
+
+
+def growth_of(record: Record, turn: Event | None, log: LogReader) -> Growth | None:
+    """None unless the turn was logged by what it adds to another."""
+    event = record.event() if record.type == type_of(TurnGrew) else None
+    if not (isinstance(event, TurnGrew) and isinstance(turn, TurnSeen)):
+        return None
+    row = log.at([event.base])[event.base]
+    base = log.event(row)
+    assert isinstance(base, TurnSeen)
+    pairs = zip(passages(base), passages(turn), strict=False)
+    shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+    return Growth(row.id, record.id, record.position, shared)
 
 
 def passages(turn: TurnSeen) -> Iterator[list[Block]]:

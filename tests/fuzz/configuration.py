@@ -8,13 +8,13 @@ import msgspec
 from fuzz.storing import check_sendable
 from loregraph.clients.agents.config import Config
 from loregraph.clients.agents.known import agents_named
-from loregraph.daemon.analysis.ontology.loading import FOLDER, load_ontologies
+from loregraph.daemon.analysis.ontology.loading import load_ontologies
 from loregraph.daemon.analysis.workflow import read_workflow
 from loregraph.daemon.knowledge.checkpoint import read_checkpoint
 from loregraph.daemon.settings import Settings, Team
 from loregraph.daemon.settings_file import PersonalFile, TeamFile, read_settings
 from loregraph.events.errors import LoregraphError
-from loregraph.events.paths import CHECKPOINT, project_at
+from loregraph.events.paths import CHECKPOINT, ONTOLOGY_FOLDER, project_at
 from support.repos import Repo
 
 
@@ -45,7 +45,7 @@ def _workflow(data, folder):
 
 
 def _ontology(data, folder):
-    _saved(folder, f"{FOLDER}/a.json", data)
+    _saved(folder, f"{ONTOLOGY_FOLDER}/a.json", data)
     ontologies = load_ontologies(project_at(folder))
     check_sendable(ontologies.problems)
     for each in ontologies.classes.values():

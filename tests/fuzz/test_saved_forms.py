@@ -7,13 +7,13 @@ import pytest
 from fuzz.targets import all_targets
 from loregraph.clients.agents.config import Config
 from loregraph.clients.agents.known import AGENTS
-from loregraph.daemon.analysis.ontology.loading import FOLDER, load_ontologies
+from loregraph.daemon.analysis.ontology.loading import load_ontologies
 from loregraph.daemon.importers import junit, ua
 from loregraph.daemon.importers.read import read_knowledge
 from loregraph.daemon.settings_file import TeamFile, read_settings
 from loregraph.daemon.sources.transcripts.reader import Order, read_transcript
 from loregraph.events.errors import LoregraphError
-from loregraph.events.paths import find_project
+from loregraph.events.paths import ONTOLOGY_FOLDER, find_project
 from loregraph.projections.lessons.session import story_of
 
 TARGETS = dict(all_targets())
@@ -37,8 +37,8 @@ def transcript(folder, content, agent=None):
 
 
 def ontologies(repo, content):
-    (repo.root / FOLDER).mkdir(parents=True, exist_ok=True)
-    (repo.root / FOLDER / "a.JSON").write_bytes(content)
+    (repo.root / ONTOLOGY_FOLDER).mkdir(parents=True, exist_ok=True)
+    (repo.root / ONTOLOGY_FOLDER / "a.JSON").write_bytes(content)
     return load_ontologies(find_project(repo.root))
 
 

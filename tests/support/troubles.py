@@ -14,9 +14,13 @@ def attempt(fix=FIX, *between):
     return "\n\n".join((CAUSE, chats.edit(f"/home/ann/shop/{FILE}"), *between, fix))
 
 
-def timed(*texts, day=1):
+def timed(*texts, day=1, session=chats.SESSION):
     """The user and the agent take turns, a minute apart."""
-    return chats.header() + "".join(
+    return chats.header(session) + "".join(
         (chats.agent if number % 2 else chats.user)(text, f"2026-03-{day:02} 10:{number:02}:00Z")
         for number, text in enumerate(texts)
     )
+
+
+def solved(session=chats.SESSION):
+    return timed(REPORT, attempt(), "That works now, thanks.", session=session)

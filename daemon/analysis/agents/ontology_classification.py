@@ -6,14 +6,15 @@ from pathlib import Path
 from loregraph.daemon.analysis.cards import leading
 from loregraph.daemon.analysis.ontology import load_ontologies
 from loregraph.daemon.analysis.ontology.classifying import Classifier
-from loregraph.daemon.analysis.ontology.loading import FOLDER, ontologies_in
+from loregraph.daemon.analysis.ontology.loading import ontologies_in
 from loregraph.daemon.analysis.ontology.model import Ontologies
-from loregraph.daemon.analysis.ontology.upper import UPPER_NAME
 from loregraph.daemon.analysis.task import AgentParameters, Task, World
 from loregraph.daemon.sources.git.blobs import read_blobs
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.events import limits
 from loregraph.events.findings import Amendment, Output
+from loregraph.events.paths import ONTOLOGY_FOLDER
+from loregraph.events.registers import ONTOLOGY, UPPER_ONTOLOGY
 from loregraph.events.wording import counted
 
 _MOST_ESCALATIONS = 20
@@ -34,17 +35,17 @@ def run(task: Task[Parameters]) -> Output:
         classifier = for_private if finding.private else for_shared
         results[finding.id], refused = classifier.classify(finding)
         refusals += refused[:1]
-    lower = sum(result["ontology"] != UPPER_NAME for result in results.values())
+    lower = sum(result["ontology"] != UPPER_ONTOLOGY for result in results.values())
     summary = f"Classified {counted(len(results), 'finding')}, {lower} in the project's classes."
     if committed.classes != ontologies.classes:
-        summary += f" Shared findings get only the classes that are committed in {FOLDER}."
+        summary += f" Shared findings get only the classes that are committed in {ONTOLOGY_FOLDER}."
     if refusals:
         summary += f" {len(refusals)} did not pass a closer class's validation ({refusals[0]})."
     confidences = [result["confidence"] for result in results.values()]
     return Output(
         confidence=statistics.fmean(confidences or [task.confidence]),
         summary=summary,
-        amendments=tuple(Amendment(id=k, fields={"ontology": v}) for k, v in results.items()),
+        amendments=tuple(Amendment(id=k, fields={ONTOLOGY: v}) for k, v in results.items()),
         escalations=ontologies.problems[:_MOST_ESCALATIONS],
         counts={"classified": len(results), "lower": lower, "invalid": len(refusals)},
     )
@@ -53,7 +54,9 @@ def run(task: Task[Parameters]) -> Output:
 def _committed(world: World) -> Ontologies:
     with world.reading() as view:
         files = view.state.checkout(view.checkout).files
-        blobs = {Path(path): files[path] for path in files if path.rpartition("/")[0] == FOLDER}
+        blobs = {
+            Path(path): files[path] for path in files if path.rpartition("/")[0] == ONTOLOGY_FOLDER
+        }
 
     def read(path: Path) -> bytes:
         [(_, content)] = read_blobs(Git(world.project.root), [blobs[path]], limits.SETTINGS_BYTES)

@@ -10,9 +10,7 @@ from loregraph.daemon.knowledge.ignoring import set_rules
 from loregraph.daemon.ledger import now_ms
 from loregraph.events import registers
 from loregraph.events.authored import EntityEdited
-from loregraph.events.base import Event
 from loregraph.events.findings import REFERENCES, Finding, Output
-from loregraph.events.redaction import Draft, draft
 from loregraph.events.registers import key_of
 from loregraph.events.runs import FindingsKept
 from loregraph.events.wording import counted
@@ -138,18 +136,12 @@ def _record(task: Task[Parameters], held: derivation.Held, by_llm: list[EntityEd
         task.world.engine,
         task.before.agents if task.world.moves_checkpoint else (),
     )
-    recorder, found = engine.sharing.recorder, engine.ledger.state.knowledge.found
-    drafts = {
-        engine.ledger.as_stored(name): [draft(recorder.without_erased(edit)) for edit in edits]
-        for name, edits in held.items()
-    }
-    ids = {name: tuple(drafted.id for drafted in each) for name, each in drafts.items()}
-    changed = {name: each for name, each in ids.items() if each != found.get(name, ())}
+    recorder = engine.sharing.recorder
     kept = FindingsKept(
-        *(world.run, changed),
+        *(world.run, {}),
         head=task.scope.head if "git_history" in agents else None,
         covered=task.scope.covered if "vibe_history" in agents else None,
     )
     set_rules(world.project, engine.sharing.exporter.path)
-    events: list[Event | Draft] = [*(drafted for name in changed for drafted in drafts[name]), kept]
+    events = recorder.holding(held, kept)
     return recorder.record(world.project, list(map(recorder.without_erased, by_llm)), also=events)

@@ -16,11 +16,11 @@ from loregraph.events.findings import Finding, Output
 from loregraph.events.lessons import Cited, LessonDrawn
 from loregraph.events.replies import Evidence
 from loregraph.events.wording import counted
+from loregraph.projections.knowledge.derivation import FROM_CHAT, chat_prefix
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
 from loregraph.projections.paths import PathResolver
 from loregraph.projections.view import View
 
-_ID_PREFIX = "vibe_history:"
 _MOST_PLACES = 4
 _MOST_TYPED_CHARS = 3000
 _SURE_LINK = 0.7
@@ -35,7 +35,9 @@ def run(task: Task[Parameters]) -> Output:
     with world.reading() as view:
         present = [t for t in view.state.sessions.transcripts.values() if t.family is not None]
         starts = {name.rpartition(":")[0] + ":" for name in view.state.knowledge.found}
-    gone = {s for s in starts if s.startswith(_ID_PREFIX)} - {_start(t.session_id) for t in present}
+    gone = {s for s in starts if s.startswith(FROM_CHAT)} - {
+        chat_prefix(t.session_id) for t in present
+    }
     chats = []
     for transcript in sorted(present, key=lambda t: t.key):
         if transcript.session_id in wanted:
@@ -55,13 +57,11 @@ def run(task: Task[Parameters]) -> Output:
         confidence=statistics.fmean([finding.confidence for finding in findings] or [1.0]),
         summary=f"{counted(len(findings), 'finding')} in {counted(len(wanted), 'chat')}.",
         findings=tuple(findings),
-        covers=(_ID_PREFIX,) if task.scope.full else tuple(sorted({*map(_start, wanted), *gone})),
+        covers=(FROM_CHAT,)
+        if task.scope.full
+        else tuple(sorted({*map(chat_prefix, wanted), *gone})),
         counts={"sessions": len(wanted)},
     )
-
-
-def _start(session: str) -> str:
-    return f"{_ID_PREFIX}{session}:"
 
 
 def _solutions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
@@ -83,7 +83,7 @@ def _solutions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
         proof = [lesson.basis] * is_tried + [f"It was committed as {sha[:8]}."] * bool(sha)
         lines = dict.fromkeys(chat.evidence(*pair) for pair in cited)
         yield Finding(
-            id=_start(chat.session) + lesson.hash[:16],
+            id=chat_prefix(chat.session) + lesson.hash[:16],
             name=name,
             type="Solution",
             observations=(
@@ -143,7 +143,7 @@ def _decision(
     how = "accepted the agent's advice" if is_advice else "decided"
     time_ms = chat.time_ms(settled)
     return Finding(
-        id=_start(chat.session) + hashlib.sha256(choice.words.encode()).hexdigest()[:16],
+        id=chat_prefix(chat.session) + hashlib.sha256(choice.words.encode()).hexdigest()[:16],
         name=choice.name,
         type="Decision",
         observations=(f"In a chat{_on(time_ms)}, the user {how}: “{choice.words}”",),

@@ -36,10 +36,15 @@ def hash_of(content: bytes) -> str:
 
 class Folder:
     def __init__(
-        self, path: Path, manifest_file: Path, tracked: Callable[[], Collection[str]] = frozenset
+        self,
+        path: Path,
+        manifest_file: Path,
+        tracked: Callable[[], Collection[str]] = frozenset,
+        stashed: Callable[[], Collection[str]] = frozenset,
     ) -> None:
-        """`path` has no link in it when all is well. `tracked` is asked only before a change."""
-        self.path, self._manifest_file, self._tracked = path, manifest_file, tracked
+        """`path` has no link in it when all is well. git is asked only before a change."""
+        self.path, self._manifest_file = path, manifest_file
+        self._tracked, self._stashed = tracked, stashed
         try:
             self.manifest = msgspec.json.decode(manifest_file.read_bytes(), type=Manifest)
         except (OSError, msgspec.DecodeError):
@@ -63,11 +68,15 @@ class Folder:
         files, written, blocked = self.manifest.files, [], []
         try:
             for name in files.keys() - wanted.keys() - set(kept):
+                if self._is_in_stash(name):
+                    continue
                 if self.holds(name) and self.is_free(name):
                     self._remove(name)
                 del files[name]
             for name, content in wanted.items():
                 file, digest = self.path / name, hash_of(content)
+                if self._is_in_stash(name):
+                    continue
                 if self._hash_now(name) != digest:
                     if not self.is_free(name):
                         blocked.append(name)
@@ -79,6 +88,9 @@ class Folder:
         finally:
             self._save()
         return written, blocked
+
+    def _is_in_stash(self, name: str) -> bool:
+        return not os.path.lexists(self.path / name) and name in self._stashed()
 
     def _is_linked(self, name: str) -> bool:
         return real_path(self.path / name) != self.path / name

@@ -6,8 +6,9 @@ from typing import Any
 
 from loregraph.daemon.analysis.claims import stems
 from loregraph.daemon.analysis.ontology.model import Ontologies, OntologyClass, Property
-from loregraph.daemon.analysis.ontology.upper import UPPER, UPPER_NAME
+from loregraph.daemon.analysis.ontology.upper import UPPER
 from loregraph.events.findings import Finding
+from loregraph.events.registers import UPPER_ONTOLOGY
 from loregraph.events.times import iso
 
 _DESCRIBING_WORDS = 2
@@ -21,7 +22,7 @@ class Classifier:
         self._lower = [
             (each, named, set(stems(each.description)).difference(named), _file_patterns(each))
             for each in ontologies.classes.values()
-            if each.ontology != UPPER_NAME and (named := stems(each.name))
+            if each.ontology != UPPER_ONTOLOGY and (named := stems(each.name))
         ]
 
     def classify(self, finding: Finding) -> tuple[dict[str, Any], list[str]]:

@@ -12,10 +12,9 @@ from loregraph.daemon.analysis.ontology.upper import UPPER
 from loregraph.events import limits
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import decode_text, read_limited
-from loregraph.events.paths import Project, stays_inside
+from loregraph.events.paths import ONTOLOGY_FOLDER, Project, stays_inside
 from loregraph.events.wire import check_nesting
 
-FOLDER = ".data/ontologies"
 _MOST_FILES = 50
 _MOST_CLASSES = 1000
 _MOST_ANCESTORS = 30
@@ -48,8 +47,10 @@ class _File(Written, frozen=True):
 
 def load_ontologies(project: Project) -> Ontologies:
     """As they are on disk."""
-    if not stays_inside(project.root, folder := project.root / FOLDER):
-        return Ontologies(dict(UPPER), (f"{FOLDER} is not used: it leads out of the checkout.",))
+    if not stays_inside(project.root, folder := project.root / ONTOLOGY_FOLDER):
+        return Ontologies(
+            dict(UPPER), (f"{ONTOLOGY_FOLDER} is not used: it leads out of the checkout.",)
+        )
     return ontologies_in(folder.glob("*"), lambda path: _read(project.root, path))
 
 
@@ -57,10 +58,12 @@ def ontologies_in(files: Iterable[Path], read: Callable[[Path], bytes]) -> Ontol
     paths = sorted(path for path in files if path.name.lower().endswith(".json"))
     problems = []
     if len(paths) > _MOST_FILES:
-        problems.append(f"{FOLDER} has {len(paths)} files. Only the first {_MOST_FILES} are read.")
+        problems.append(
+            f"{ONTOLOGY_FOLDER} has {len(paths)} files. Only the first {_MOST_FILES} are read."
+        )
     declared: dict[str, tuple[str, str, _Class]] = {}
     for path in paths[:_MOST_FILES]:
-        shown = f"{FOLDER}/{path.name}"
+        shown = f"{ONTOLOGY_FOLDER}/{path.name}"
         try:
             file = _File.model_validate(json.loads(decode_text(read(path))))
         except (OSError, LoregraphError, ValueError, RecursionError) as error:

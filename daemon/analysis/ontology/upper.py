@@ -1,8 +1,7 @@
 """The built-in upper ontology. It has UKB's upper class names, so its lower ones extend this."""
 
 from loregraph.daemon.analysis.ontology.model import OntologyClass, Property
-
-UPPER_NAME = "upper"
+from loregraph.events.registers import UPPER_ONTOLOGY
 
 _PLACED = {"path": Property(description="The file or folder where it is.")}
 _DATED = {
@@ -12,7 +11,7 @@ _DATED = {
 _SYMBOL = {**_PLACED, "symbol": Property(description="Its name in the code.")}
 
 UPPER = {
-    name: OntologyClass(name, UPPER_NAME, description, parent, properties)
+    name: OntologyClass(name, UPPER_ONTOLOGY, description, parent, properties)
     for name, parent, properties, description in (
         ("Project", None, {}, "A repository as a whole."),
         ("Component", None, _PLACED, "Code that belongs together and has one job."),

@@ -39,9 +39,9 @@ def quotes_of(world: World, evidence: Iterable[Evidence], *, private: bool) -> d
             elif item.path and item.path in files:
                 blobs[item] = files[item.path]
     ledger = world.engine.ledger
-    records = ledger.log.at({position for each in positions.values() for position in each})
+    events = ledger.log.events_at({position for each in positions.values() for position in each})
     texts = {
-        item: "\n".join(_said(records[position].event()) for position in each)
+        item: "\n".join(_said(events[position]) for position in each)
         for item, each in positions.items()
     }
     git = Git(world.project.root)

@@ -1,11 +1,17 @@
 """Files' contents, as git names and stores them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from loregraph.daemon.sources.git.runner import Git
 
 _BLOBS_A_RUN = 500
+
+
+class Stored(NamedTuple):
+    blob: str
+    size: int
 
 
 def object_format(git: Git) -> str:
@@ -41,6 +47,23 @@ def read_blobs(
             else:
                 yield blob, output[offset + 1 : offset + 1 + size]
                 offset += size + 2
+
+
+def files_at(
+    git: Git, commits: Iterable[str], paths: Iterable[str]
+) -> dict[tuple[str, str], Stored]:
+    """By commit and path, those that are there."""
+    askable = [path for path in paths if "\n" not in path]
+    if not (pairs := [(commit, path) for commit in commits for path in askable]):
+        return {}
+    asked = _lines([f"{commit}:{path}" for commit, path in pairs])
+    listed = git.run("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked)
+    answers = (line.rpartition(b" ") for line in listed.split(b"\n"))
+    return {
+        pair: Stored(blob.decode(), int(size))
+        for pair, (blob, _, size) in zip(pairs, answers, strict=False)
+        if size.isdigit()
+    }
 
 
 def _lines(blobs: Sequence[str]) -> bytes:

@@ -46,6 +46,11 @@ def read_commits(
     return parse_log(chunks, detail, shallow, branches)
 
 
+def read_messages(git: Git, commits: Iterable[str]) -> dict[str, str]:
+    chunks = git.stream(*_LOG, "--no-patch", "--no-walk", "--stdin", stdin=revisions(commits, ()))
+    return {commit.sha: commit.message for commit in parse_log(chunks, "no-changes", (), {})}
+
+
 def parse_log(
     chunks: Iterable[bytes], detail: Detail, shallow: Container[str], branches: Mapping[str, str]
 ) -> Iterator[CommitSeen]:

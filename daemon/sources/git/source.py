@@ -10,7 +10,7 @@ import msgspec
 
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.sources.git import tips
-from loregraph.daemon.sources.git.commits import count_commits, revisions
+from loregraph.daemon.sources.git.commits import count_commits, read_messages, revisions
 from loregraph.daemon.sources.git.mailmap import Mailmap
 from loregraph.daemon.sources.git.partial import PartialClone
 from loregraph.daemon.sources.git.runner import Git, GitFailed
@@ -24,6 +24,7 @@ from loregraph.events.observed import (
     RefMoved,
 )
 from loregraph.events.paths import Project
+from loregraph.events.redaction import REDACTED
 from loregraph.events.replies import Problem
 from loregraph.projections.view import View
 
@@ -75,9 +76,25 @@ class GitSource:
         unseen = [sha for sha in moves.targets if sha not in self._ledger.state.history.commits]
         self._record(git, unseen, known, shallow, moves, worker)
         self._fill_gaps(git, shallow, worker)
+        if not self._scanned:
+            self._unmask(git)
         if projects:
             self._mailmap.apply(projects[0])
         self.problems, self._scanned = problems + self._partial.problems(git), signatures
+
+    def _unmask(self, git: Git) -> None:
+        """See those commits again in which an earlier release took ordinary text for a secret."""
+        history, ledger = self._ledger.state.history, self._ledger
+        if not (masked := sorted(sha for sha in history.masked if history.commits[sha].counts)):
+            return
+        messages = read_messages(git, masked)
+        records = ledger.log.at(history.commits[sha].position for sha in messages).values()
+        ledger.append(
+            msgspec.structs.replace(seen, message=messages[seen.sha], previous=record.id)
+            for record in records
+            if isinstance(seen := record.event(), CommitSeen)
+            if ledger.as_stored(messages[seen.sha]).count(REDACTED) < seen.message.count(REDACTED)
+        )
 
     def _logged_tips(self) -> set[str]:
         """Without the tags that a logged child covers: git would load a tree for each."""

@@ -73,4 +73,4 @@ def _events(order: Order) -> Iterator[tuple[str, Event | None]]:
         for start in range(0, len(order.positions), _PAGE_EVENTS):
             page = order.positions[start : start + _PAGE_EVENTS]
             records = log.at(page)
-            yield from ((records[position].id, records[position].event()) for position in page)
+            yield from ((records[at].id, log.event(records[at])) for at in page)

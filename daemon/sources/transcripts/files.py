@@ -1,14 +1,21 @@
-"""Lists the transcript files of a `.specstory/history` folder."""
+"""Lists the transcript files of a `.specstory/history` folder, and reads a chat's bytes."""
 
+import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
 from loregraph.daemon.sources.git.runner import decode_name
-from loregraph.events.files import signature
+from loregraph.events import limits
+from loregraph.events.errors import LoregraphError
+from loregraph.events.files import read_limited, signature
 from loregraph.events.paths import Project, stays_inside
+
+AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex CLI"}
+COMPRESSED = ".zst"
 
 
 class TranscriptFile(msgspec.Struct, frozen=True):
@@ -46,3 +53,31 @@ def list_transcripts(project: Project, history: str) -> Iterator[TranscriptFile]
                 yield found(location, None)
             elif mark := signature(location):
                 yield found(location, mark)
+
+
+def read_content(path: Path, root: Path | None = None) -> bytes:
+    """`root` is the checkout that no link may lead out of."""
+    raw = read_limited(path, limits.TRANSCRIPT_BYTES, within=root)
+    if path.suffix.lower() != COMPRESSED:
+        return raw
+    if (
+        len(content := unpacked(io.BytesIO(raw), limits.TRANSCRIPT_BYTES + 1))
+        > limits.TRANSCRIPT_BYTES
+    ):
+        most = limits.TRANSCRIPT_BYTES // limits.MB
+        raise LoregraphError("too_large", f"Unpacked, it is over the limit of {most} MB.")
+    return content
+
+
+def unpacked(file: BinaryIO, most_bytes: int) -> bytes:
+    import zstandard
+
+    reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    chunks, left = [], most_bytes
+    try:
+        while left and (chunk := reader.read(min(left, limits.MB))):
+            chunks.append(chunk)
+            left -= len(chunk)
+    except zstandard.ZstdError as error:
+        raise LoregraphError("unreadable", f"It cannot be unpacked: {error}.") from error
+    return b"".join(chunks)

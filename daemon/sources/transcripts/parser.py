@@ -23,8 +23,8 @@ from loregraph.events.observed import Block, Role, TurnSeen
 
 __all__ = ["PARSER_VERSION", "ParsedTranscript", "ParsedTurn", "Resume", "parse", "time_in_name"]
 
-PARSER_VERSION = 1
-"""Raise it whenever the same text would parse differently, so that files are read again."""
+PARSER_VERSION = 2
+"""Raise it whenever the same text would be parsed or masked differently, so it is read again."""
 
 # More text than this above the first speaker is somebody's writing, not a logger's boilerplate.
 _PREFACE_CHARS = 300

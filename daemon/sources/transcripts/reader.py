@@ -1,14 +1,17 @@
 """Reads one transcript file into drafts. Runs in the daemon or in a worker process."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from loregraph.daemon.importers.intake import encoding_fault
-from loregraph.events import limits
+from loregraph.daemon.sources.transcripts.files import AGENT_NAMES, read_content
+from loregraph.events.authored import ErasureRule
+from loregraph.events.erasure import Eraser
 from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text, read_limited
+from loregraph.events.files import decode_text
 from loregraph.events.observed import Bookmark, Placement
 from loregraph.events.redaction import Draft, draft
 
@@ -24,6 +27,7 @@ class Order(msgspec.Struct, frozen=True):
     agent: str | None = None
     root: Path | None = None
     """The checkout that no link may lead out of."""
+    erased: Sequence[ErasureRule] = ()
 
 
 class Reading(msgspec.Struct, frozen=True):
@@ -47,9 +51,7 @@ def read_transcript(order: Order) -> Reading | str | None:
     try:
         if order.agent:
             return _read_jsonl(order, order.agent)
-        text = decode_text(
-            raw := read_limited(order.path, limits.TRANSCRIPT_BYTES, within=order.root)
-        )
+        text = decode_text(raw := read_content(order.path, order.root))
         if text.count("\0", 0, 1024) > _STRAY_NULS:
             return "It is not text."
         fault = encoding_fault(raw, text)
@@ -68,16 +70,18 @@ def read_transcript(order: Order) -> Reading | str | None:
 def _read_jsonl(order: Order, agent: str) -> Reading:
     from loregraph.daemon.sources.transcripts.jsonl import parser
 
-    parsed = parser.parse(read_limited(order.path, limits.TRANSCRIPT_BYTES), agent, order.bookmark)
+    parsed = parser.parse(read_content(order.path), agent, order.bookmark, Eraser(order.erased))
     turns = [draft(turn.event) for turn in parsed.turns]
     placements = [
         Placement(drafted.id, turn.first_line, turn.last_line, turn.time_ms)
         for drafted, turn in zip(turns, parsed.turns, strict=True)
     ]
     chat = parsed.context
-    session = (chat.session or order.path.stem) if parsed.skipped or turns else None
+    session = (
+        (chat.session or order.path.name.partition(".")[0]) if parsed.skipped or turns else None
+    )
     title = chat.title or chat.first_words
-    header = (session, title, parser.AGENT_NAMES[agent], chat.started_ms or chat.time_ms)
+    header = (session, title, AGENT_NAMES[agent], chat.started_ms or chat.time_ms)
     rest = (parsed.bookmark, chat.branch, parsed.fault)
     return Reading(parsed.hash, parsed.skipped, turns, placements, *header, *rest)
 

@@ -1,25 +1,31 @@
 """Compares the transcripts on disk with the log, and appends the difference."""
 
+import functools
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.pool import Pool
-from loregraph.daemon.sources.transcripts.files import TranscriptFile, list_transcripts
+from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.git.runner import Git
+from loregraph.daemon.sources.transcripts.fates import Branches, fate_of_the_end
+from loregraph.daemon.sources.transcripts.files import TranscriptFile
+from loregraph.daemon.sources.transcripts.listing import Listing
+from loregraph.daemon.sources.transcripts.losses import Losses, may_return, outcome
 from loregraph.daemon.sources.transcripts.reader import Order, Reading, read_transcript
 from loregraph.daemon.worker import Worker
 from loregraph.events.base import Event
 from loregraph.events.limits import MB
-from loregraph.events.observed import TranscriptRead, TranscriptVanished
+from loregraph.events.observed import Placement, TranscriptRead
 from loregraph.events.paths import Project
 from loregraph.events.redaction import Draft
 from loregraph.events.replies import Problem
-from loregraph.projections.sessions import Transcript, transcript_key
+from loregraph.projections.sessions import Transcript
 
-# A save may delete or truncate a file before writing it, so a loss must last before it counts.
+# A save may delete or truncate a file before writing it, and git moves HEAD after its files. So a
+# loss must last before it counts.
 _LOSS_GRACE_S = 0.4
 _LONG_WORK_BYTES = 8 * MB
 _BATCH_EVENTS = 1000
@@ -32,77 +38,120 @@ class TranscriptSource:
         ledger: Ledger,
         agents: Sequence[str],
         checkouts: Callable[[], list[Project]],
+        team: TeamSettings,
     ) -> None:
-        """`histories` gives the `.specstory/history` folders, or None until they are known.
-        `agents` are those whose own files the user has asked for."""
-        self._homes = None
-        if agents:
-            from loregraph.daemon.sources.transcripts.jsonl.homes import AgentHomes
-
-            self._homes = AgentHomes(agents, checkouts)
-        self._histories = histories
-        self._ledger = ledger
+        """`histories` gives the `.specstory/history` folders, or None until they are known."""
+        self._listing = Listing(ledger, agents, checkouts, team)
+        self.agent_folders = self._listing.agent_folders
+        self.files: list[TranscriptFile] = []
+        """As of the last scan."""
+        self._histories, self._all_checkouts = histories, checkouts
+        self._ledger, self._team = ledger, team
+        self._checkouts: dict[str, Project] = {}
+        self._branches = functools.cache(self._ask_git)
+        self._have_branches_moved = True
         self._read: dict[str, TranscriptFile] = {}
-        self._lost_at: dict[str, float] = {}
+        self._lost: set[str] = set()
+        self._lost_at = 0.0
         self._problems: dict[str, Problem] = {}
 
     @property
     def problems(self) -> list[Problem]:
         return list(self._problems.values())
 
-    def agent_folders(self) -> list[str]:
-        """The folders outside the checkouts that need watching."""
-        return list(self._homes.folders()) if self._homes else []
-
     def distrust_file_times(self) -> None:
         """Have the next scan read every file."""
         self._read = {}
 
+    def note_branches(self) -> bool:
+        """Call when they may have moved. True if a chat depends on one, so a scan is due."""
+        self._have_branches_moved = True
+        with self._ledger.lock:
+            sessions = self._ledger.state.sessions
+            return any(sessions.transcripts[key].by_branch for key in sessions.gone)
+
     def scan(self, worker: Worker) -> None:
         if (histories := self._histories()) is None:
             return
-        files = self._list(histories)
-        logged = self._ledger.state.sessions.transcripts
-        changed = [key for key, file in files.items() if self._read.get(key) != file]
-        gone = [key for key, known in logged.items() if known.present and key not in files]
-        shrunk = [key for key in changed if files[key].size < self._read.get(key, files[key]).size]
-        # A file that goes as another comes was renamed, which needs no grace.
-        renamed = any(key not in logged or not logged[key].present for key in changed)
-        # Agents only append to their own files, so those are never gone for a moment.
-        missed = [] if renamed else [key for key in gone if not logged[key].is_agents_own]
-        waiting = self._in_grace([*shrunk, *missed], worker)
+        self._checkouts = {self._ledger.as_stored(p.checkout): p for p in self._all_checkouts()}
+        self._branches.cache_clear()
+        files = self._listing.files(histories)
+        self.files = list(files.values())
         self._problems = {key: problem for key, problem in self._problems.items() if key in files}
         self._read = {key: file for key, file in self._read.copy().items() if key in files}
+        self._hide_unwanted()
+        if (self._have_branches_moved or worker.thorough) and self._checkouts:
+            self._have_branches_moved = False
+            self._drop_unheld(files)
+        logged = self._ledger.state.sessions.transcripts
+        changed = [key for key, file in files.items() if self._read.get(key) != file]
+        shrunk = [key for key in changed if files[key].size < self._read.get(key, files[key]).size]
+        lost = [key for key, t in logged.items() if t.present and not t.gone and key not in files]
+        is_waiting = self._is_in_grace({*shrunk, *lost}, worker)
+        waiting = set(shrunk) if is_waiting else set()
         self._take_in({key: files[key] for key in changed if key not in waiting}, worker)
-        self._ledger.append([_vanished(logged[key]) for key in gone if key not in waiting])
 
-    def _list(self, histories: list[tuple[Project, str]]) -> dict[str, TranscriptFile]:
-        found = [file for history in histories for file in list_transcripts(*history)]
-        found += self._homes.files() if self._homes else ()
-        files, stored = {}, self._ledger.as_stored
-        for file in found:
-            file = msgspec.structs.replace(
-                file, checkout=stored(file.checkout), path=stored(file.path)
-            )
-            files[transcript_key(file.checkout, file.path)] = file
-        return dict(sorted(files.items(), reverse=True))
+        losses = Losses(self._ledger, self._checkouts, self._branches)
+        renamed = [logged[key] for key in lost if losses.is_replaced(logged[key], lost)]
+        self._ledger.append(outcome(transcript, "replaced") for transcript in renamed)
+        if not is_waiting:
+            self._ledger.append(losses.of_files([logged[k] for k in lost if logged[k].present]))
+        is_left_out = self._listing.leaves_out()
+        absent = (t for key, t in logged.items() if key not in files and may_return(t))
+        if returning := [transcript for transcript in absent if not is_left_out(transcript)]:
+            self._ledger.append(losses.of_the_past(returning))
+            self._hide_unwanted()
 
-    def _in_grace(self, lost: list[str], worker: Worker) -> set[str]:
+    def _ask_git(self) -> Branches:
+        root = next(iter(self._checkouts.values())).root
+        return Branches(Git(root), self._team.current().default_branch)
+
+    def _hide_unwanted(self) -> None:
+        sessions, is_left_out = self._ledger.state.sessions, self._listing.leaves_out()
+        shown = [transcript for transcript in sessions.transcripts.values() if transcript.present]
+        self._ledger.append(
+            outcome(t, "forgotten" if is_forgotten else "excluded")
+            for t in shown
+            for is_forgotten in [sessions.is_forgotten(t.path, t.declared_id, t.turns)]
+            if is_forgotten or is_left_out(t)
+        )
+
+    def _drop_unheld(self, files: dict[str, TranscriptFile]) -> None:
+        """Of those that stayed only for a branch. An older version on disk takes its place."""
+        sessions = self._ledger.state.sessions
+        if not (
+            kept := [
+                t for key in sorted(sessions.gone) if (t := sessions.transcripts[key]).by_branch
+            ]
+        ):
+            return
+        held = self._branches().holding(
+            {t.path: files[t.key].size if t.key in files else -1 for t in kept}
+        )
+        dropped = [transcript for transcript in kept if transcript.path not in held]
+        self._ledger.append(outcome(transcript, "dropped") for transcript in dropped)
+        for transcript in dropped:
+            self._read.pop(transcript.key, None)
+
+    def _is_in_grace(self, lost: set[str], worker: Worker) -> bool:
+        """All wait for the last, as why a file went shows in what went with it."""
         now = time.monotonic()
-        self._lost_at = {key: self._lost_at.get(key, now) for key in lost}
-        waiting = {key for key, since in self._lost_at.items() if now - since < _LOSS_GRACE_S}
-        if worker.thorough or not waiting:
-            return set()
+        locks = (project.git_dir / "index.lock" for project in self._checkouts.values())
+        if lost - self._lost or (lost and any(lock.exists() for lock in locks)):
+            self._lost_at = now
+        self._lost = lost
+        if worker.thorough or not lost or now - self._lost_at >= _LOSS_GRACE_S:
+            return False
         worker.run_within(_LOSS_GRACE_S)
-        return waiting
+        return True
 
     def _take_in(self, files: dict[str, TranscriptFile], worker: Worker) -> None:
         is_long = sum(self._unread_bytes(*entry) for entry in files.items()) > _LONG_WORK_BYTES
         batch: list[Event | Draft] = []
         if is_long:
             worker.report(0, len(files))
-        for done, (key, outcome) in enumerate(self._outcomes(files, in_processes=is_long), start=1):
-            batch += self._events(key, files[key], outcome)
+        for done, (key, reading) in enumerate(self._readings(files, in_processes=is_long), start=1):
+            batch += self._events(key, files[key], reading)
             if len(batch) >= _BATCH_EVENTS:
                 self._ledger.append(batch)
                 batch = []
@@ -120,7 +169,7 @@ class TranscriptSource:
             else file.size
         )
 
-    def _outcomes(
+    def _readings(
         self, files: dict[str, TranscriptFile], *, in_processes: bool
     ) -> Iterator[tuple[str, Reading | str | None]]:
         orders = {}
@@ -128,10 +177,10 @@ class TranscriptSource:
             if file.signature is None:
                 yield key, "It is a link that leads out of the checkout."
             else:
-                known = self._logged(key, file)
-                orders[key] = Order(
-                    Path(file.location), known.hash, known.bookmark, file.agent, file.root
-                )
+                known, erased = self._logged(key, file), self._ledger.state.erasure_rules
+                # A file that is back must be logged as read, though it is as it was.
+                content = ("" if known.gone else known.hash, known.bookmark)
+                orders[key] = Order(Path(file.location), *content, file.agent, file.root, erased)
         if not in_processes:
             yield from zip(orders, map(read_transcript, orders.values()), strict=True)
             return
@@ -144,45 +193,56 @@ class TranscriptSource:
         return known or Transcript(file.checkout, file.path)
 
     def _events(
-        self, key: str, file: TranscriptFile, outcome: Reading | str | None
+        self, key: str, file: TranscriptFile, reading: Reading | str | None
     ) -> list[Event | Draft]:
-        known = self._logged(key, file)
-        if isinstance(outcome, str):
-            self._problems = {**self._problems, key: Problem(file.path, f"Skipped. {outcome}")}
-            return [_vanished(known)] if known.present else []
-        if key in self._problems:
-            self._problems = {k: problem for k, problem in self._problems.items() if k != key}
-        if outcome and outcome.fault:
-            self._problems = {**self._problems, key: Problem(file.path, outcome.fault)}
-        if outcome is None or outcome.hash == known.hash:
+        known, sessions = self._logged(key, file), self._ledger.state.sessions
+        self._problems = {k: problem for k, problem in self._problems.items() if k != key}
+        if isinstance(reading, str):
+            # What was read of it before stays.
+            self._problems = {**self._problems, key: Problem(file.path, f"Skipped. {reading}")}
             return []
-        same = self._unchanged(known, outcome)
+        if reading and reading.fault:
+            self._problems = {**self._problems, key: Problem(file.path, reading.fault)}
+        if reading is None or (reading.hash == known.hash and not known.gone):
+            return []
+        if sessions.is_forgotten(file.path, reading.session, [turn.id for turn in reading.turns]):
+            return [outcome(known, "forgotten")] if known.present else []
+        logged = list(sessions.placements(known, reading.skipped))
+        pairs = enumerate(zip(logged, reading.placements, strict=False))
+        same = next((n for n, (a, b) in pairs if a != b), min(len(logged), len(reading.placements)))
+        turns = reading.turns[same:]
+        if logged[same:] and _is_cut_short(logged[same:], reading.placements[same:]):
+            if kept := self._kept_whole(known, file):
+                return kept if not known.gone else []
+        elif logged[same:] and turns:
+            turns[0] = self._ledger.as_growth(turns[0], sessions.turns[logged[same].turn].position)
         read = TranscriptRead(
             file.checkout,
             file.path,
-            outcome.hash,
-            kept=outcome.skipped + same,
-            placed=tuple(outcome.placements[same:]),
-            session=outcome.session,
-            title=outcome.title,
-            agent=outcome.agent,
-            started_ms=outcome.started_ms,
-            bookmark=outcome.bookmark,
+            reading.hash,
+            kept=reading.skipped + same,
+            placed=tuple(reading.placements[same:]),
+            session=reading.session,
+            title=reading.title,
+            agent=reading.agent,
+            started_ms=reading.started_ms,
+            bookmark=reading.bookmark,
             previous=known.event_id or None,
-            branch=outcome.branch,
+            branch=reading.branch,
         )
-        return [*outcome.turns[same:], read]
+        return [*turns, read]
 
-    def _unchanged(self, known: Transcript, reading: Reading) -> int:
-        """How many of the turns just read stand where the log already has them."""
-        same = 0
-        placements = self._ledger.state.sessions.placements(known, reading.skipped)
-        for logged, placement in zip(placements, reading.placements, strict=False):
-            if logged != placement:
-                break
-            same += 1
-        return same
+    def _kept_whole(self, known: Transcript, file: TranscriptFile) -> list[Event | Draft]:
+        """Empty unless it was git that put a shorter version there."""
+        if file.agent or (project := self._checkouts.get(file.checkout)) is None:
+            return []
+        path = os.path.relpath(file.location, project.root)
+        fate = fate_of_the_end(project, path, file.size, self._branches())
+        return [outcome(known, fate)] if fate in ("kept", "by_branch") else []
 
 
-def _vanished(transcript: Transcript) -> TranscriptVanished:
-    return TranscriptVanished(transcript.checkout, transcript.path, transcript.event_id)
+def _is_cut_short(logged: list[Placement], read: list[Placement]) -> bool:
+    """Both begin at the first turn that differs."""
+    if len(read) != 1:
+        return not read
+    return read[0].first_line == logged[0].first_line and read[0].last_line < logged[0].last_line

@@ -6,10 +6,13 @@ import pytest
 
 from loregraph.daemon.ledger import Ledger
 from loregraph.events.erasure import Eraser, rules_for
+from loregraph.events.fragments import Fragments
+from loregraph.events.llm import LlmReplied
 from loregraph.events.log import LogWriter
 from loregraph.events.paths import Store
 from loregraph.events.registers import write
-from support import chats
+from support import chats, troubles
+from support.agent_chats import Claude
 from support.logs import commit
 from support.repos import HISTORY, Repo
 from support.watching import bodies, stored_bytes, titles
@@ -140,7 +143,7 @@ def test_a_crash_in_the_middle_is_finished_at_the_next_start(tmp_path, monkeypat
     ledger.save_snapshot()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(LogWriter, "scrub", crash)
-        ledger.erase(rules_for(SECRET), "someone", lambda *_: None)
+        ledger.erase(SECRET, rules_for(SECRET), "someone", lambda *_: None)
     assert holds_it(stored_bytes(tmp_path))
     assert Ledger(Store(tmp_path)).state.last_erasure == 2
     assert not holds_it(stored_bytes(tmp_path))
@@ -171,3 +174,62 @@ def test_a_very_long_line_is_erased_and_its_file_is_named(repo, lore):
     lore.add("Pasted", observation=text, private=True)
     erased = lore.erase(text, yes=True)
     assert (erased.erased > 0, erased.files) == (True, ["pasted.txt"])
+
+
+def test_it_is_found_wrapped_hyphenated_and_cut_short(home, repo, lore):
+    name, claude = "Quokka Featherstonehaugh", Claude(repo.root, "other")
+    repo.write(".git/info/exclude", "scratch/\n", "a")
+    repo.write("scratch/todo.txt", "call Quokka\nFeatherstonehaugh")
+    chat = f"{HISTORY}/2026-03-01-ask-quokka-featherstonehaugh.md"
+    repo.commit(
+        "Use a queue for the nightly invoice export and the reports of Quokka Featherstonehaugh\n\n"
+        "Because it timed out, as we heard from Quokka\nFeatherstonehaugh today.",
+        {chat: chats.chat("hello", "hi"), "queue.py": "x = 1\n"},
+    )
+    own = claude.write(home, claude.user(1, f"{'word ' * 11}from {name}"))
+    lore.update()
+    assert lore.search("word", kind="session").results[0].title.endswith("from Quokka")
+
+    erased = lore.erase(name, yes=True)
+
+    assert {
+        file.lower().replace("[erased]", "quokka-featherstonehaugh") for file in erased.files
+    } == {*(chat, "scratch/todo.txt", str(own).lower())}
+    claude.write(home, claude.user(2, "more"))
+    for _ in range(2):
+        assert not holds_it(stored_bytes(repo.store) + stored_bytes(repo.root / ".data"))
+        assert lore.update(full=True).counts.sessions == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "masked"),
+    [
+        ("ask Jane\n# Müller now", "ask [erased]\n now"),
+        ("jane-muller.md jane-m-ller.md Jane%20Müller", "[erased].md [erased].md [erased]"),
+        ("JaneMüller, jane.müller@example.com", "[erased], [erased]@example.com"),
+        ("Jane Smith, Tom Müller, Maryjane-Müllers", "Jane Smith, Tom Müller, Maryjane-Müllers"),
+    ],
+)
+def test_words_are_found_whatever_stands_between_them(given, masked):
+    assert Eraser(rules_for("Jane Müller")).mask_text(given) == masked
+
+
+def test_a_part_is_masked_only_where_a_copy_was_cut():
+    fragments = Fragments("Jane Doe", rules_for("Jane Doe"))
+    fragments.mask(commit("a", message="As told by Jane Doe"))
+    replies = ["As told by Jane D…", "As told by Jane", "As told by Jane Roe", "Thank Jane"]
+    masked = fragments.mask(LlmReplied("", "", "", replies, 0)).reply
+    assert masked == ["As told by [erased]…", "As told by [erased]", *replies[2:]]
+    assert fragments.mask(commit("b", message=replies[1])).message == replies[1]
+
+
+@pytest.mark.parametrize("word", ["name", "python", "history", "step", "done", "analysis"])
+def test_erasing_one_of_our_words_leaves_all_working(repo, lore, word):
+    repo.commit("base", {troubles.FILE: "def f(): pass\ndef g(): f()\n"})
+    repo.write(f"{HISTORY}/a.md", troubles.solved())
+    before = lore.update().counts
+    lore.erase(word, yes=True)
+    after = lore.update(full=True)
+    assert (after.run.state, after.counts.entities) == ("completed", before.entities)
+    assert [hit.title for hit in lore.explain(f"{troubles.FILE}:f").callers] == ["g"]
+    assert lore.verify().ok

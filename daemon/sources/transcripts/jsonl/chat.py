@@ -11,7 +11,9 @@ from loregraph.daemon.sources.transcripts.blocks import (
     head_and_tail,
 )
 from loregraph.daemon.sources.transcripts.jsonl.calls import Call
+from loregraph.events.erasure import Eraser
 from loregraph.events.observed import Block, BlockKind, Role, TurnSeen
+from loregraph.events.secrets import mask_secrets
 
 _TITLE_CHARS = 70
 
@@ -51,8 +53,18 @@ class Said(msgspec.Struct, eq=False):
     time_ms: int | None
 
 
+class Queued(msgspec.Struct, eq=False):
+    """What was typed while the agent worked. A later record may deliver it, and take its place."""
+
+    text: str
+    turns: list[Said]
+    is_taken: bool = False
+
+
 class Chat:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, eraser: Eraser | None = None) -> None:
+        self._eraser = eraser or Eraser(())
+        self.queued: list[Queued] = []
         self.context = context
         self.turns: list[Said] = []
         self.unanswered: dict[str, Said] = {}
@@ -69,7 +81,9 @@ class Chat:
             self.unanswered.clear()
         self.say("user", "prose", text)
         if not (self.context.first_words or self.context.muted or text.startswith("/")):
-            self.context.first_words = _first_words(text)
+            # Masked before it is cut, as a part of a secret is not recognised.
+            opening = mask_secrets(text[: 100 * _TITLE_CHARS])
+            self.context.first_words = _first_words(self._eraser.mask_text(opening))
 
     def call(self, call_id: str, call: Call, role: Role = "agent") -> None:
         touched = {"read": call.read, "written": call.written, "commands": call.commands}
@@ -91,6 +105,10 @@ class Chat:
 
     def withdraw(self, call_id: str) -> None:
         self.turns.remove(self.unanswered.pop(call_id))
+
+    def unqueue(self, queued: Queued) -> None:
+        self.queued.remove(queued)
+        self.turns[:] = [said for said in self.turns if said not in queued.turns]
 
     def _add(self, event: TurnSeen) -> Said | None:
         context = self.context
@@ -115,7 +133,6 @@ def without_tags(text: str, tags: tuple[str, ...]) -> str:
 
 
 def _first_words(text: str) -> str | None:
-    # Cutting between words leaves no half of a credential, which masking would miss.
     words = text[:_TITLE_CHARS].split()
     return " ".join(words[:-1] if len(text) > _TITLE_CHARS else words) or None
 

@@ -1,7 +1,7 @@
 """Reads Claude Code's records. Much that is filed under `user` was not said by one."""
 
 from loregraph.daemon.sources.transcripts.jsonl.calls import describe
-from loregraph.daemon.sources.transcripts.jsonl.chat import Chat, without_tags
+from loregraph.daemon.sources.transcripts.jsonl.chat import Chat, Queued, without_tags
 from loregraph.daemon.sources.transcripts.jsonl.records import (
     Record,
     parts_of,
@@ -31,6 +31,8 @@ def read_record(chat: Chat, record: Record) -> None:
     context, kind = chat.context, text_at(record, "type")
     if kind in _TITLES and (kind == "custom-title" or not context.title):
         context.title = text_at(record, _TITLES[kind])[:300] or context.title
+    if kind == "queue-operation":
+        _read_queue(chat, record)
     if kind not in ("user", "assistant", "attachment") or any(map(record.get, _UNSPOKEN)):
         return
     # A fork begins with its parent's records, which may still bear the parent's id.
@@ -43,12 +45,46 @@ def read_record(chat: Chat, record: Record) -> None:
     context.muted &= context.sidechain
     message = record_at(record, "message")
     if kind == "assistant":
+        chat.queued[:] = [queued for queued in chat.queued if not queued.is_taken]
         _read_answer(chat, message)
     elif kind == "user":
-        _read_user(chat, record, message.get("content"))
+        _deliver(chat, record, message.get("content"))
     elif (queued := record_at(record, "attachment")).get("type") == "queued_command":
         # What was typed while the agent worked.
-        _read_user(chat, queued, queued.get("prompt"))
+        _deliver(chat, queued, queued.get("prompt"))
+
+
+def _read_queue(chat: Chat, record: Record) -> None:
+    """Some releases keep no other record of a prompt that the agent took in while it worked."""
+    text = _typed(record.get("content"))
+    waiting = [queued for queued in chat.queued if not queued.is_taken]
+    meant = [queued for queued in waiting if queued.text == text][:1] or waiting[:1]
+    match text_at(record, "operation"):
+        case "enqueue":
+            # It interrupts no call.
+            count, unanswered = len(chat.turns), dict(chat.unanswered)
+            chat.context.sidechain = False
+            _read_user(chat, record, text)
+            chat.unanswered = unanswered
+            chat.queued.append(Queued(text, chat.turns[count:]))
+        case "remove":
+            for queued in meant:
+                queued.is_taken = True
+        case "dequeue" | "popAll" as operation:
+            # It is about to be a record of its own, or went back to the user's editor.
+            for queued in waiting if operation == "popAll" else meant:
+                chat.unqueue(queued)
+
+
+def _deliver(chat: Chat, record: Record, content: object) -> None:
+    text = _typed(content) if chat.queued else ""
+    if queued := next((queued for queued in chat.queued if text and queued.text == text), None):
+        chat.unqueue(queued)
+    _read_user(chat, record, content)
+
+
+def _typed(content: object) -> str:
+    return "\n\n".join(texts_of(content)).strip()
 
 
 def _read_answer(chat: Chat, message: Record) -> None:

@@ -14,8 +14,9 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 
 from loregraph.daemon.sources.git.runner import decode_name
-from loregraph.daemon.sources.transcripts.files import TranscriptFile
+from loregraph.daemon.sources.transcripts.files import COMPRESSED, TranscriptFile, unpacked
 from loregraph.daemon.sources.transcripts.jsonl import records
+from loregraph.events.errors import LoregraphError
 from loregraph.events.files import signature
 from loregraph.events.limits import MB
 from loregraph.events.paths import Project
@@ -24,6 +25,7 @@ _HOME_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 _CHAT_FOLDERS = {"claude": ("projects",), "codex": ("sessions", "archived_sessions")}
 # Claude Code cuts a longer name here, and adds a hash.
 _NAME_CHARS = 200
+_ENDINGS = (".jsonl", f".jsonl{COMPRESSED}")
 # The first record that names a folder may hold pasted images.
 _HEAD_BYTES = (32 * 1024, MB, 32 * MB)
 # A folder that changed this recently may change again within the same tick of the clock.
@@ -115,7 +117,7 @@ def _list(folder: str, listing: _Listing) -> _Listing:
             file = entry.path
             if entry.is_dir(follow_symlinks=False):
                 fresh.folders.append(file)
-            elif entry.name.lower().endswith(".jsonl") and entry.is_file(follow_symlinks=False):
+            elif entry.name.lower().endswith(_ENDINGS) and entry.is_file(follow_symlinks=False):
                 if (cwd := listing.began_in.get(file)) is None:
                     seen = signature(file)
                     if seen == listing.unplaced.get(file) or not (cwd := _working_folder(file)):
@@ -127,10 +129,11 @@ def _list(folder: str, listing: _Listing) -> _Listing:
 
 
 def _working_folder(location: str) -> str | None:
-    with contextlib.suppress(OSError), open(location, "rb") as file:
-        head = b""
+    with contextlib.suppress(OSError, LoregraphError):
         for size in _HEAD_BYTES:
-            head += file.read(size - len(head))
+            with open(location, "rb") as file:
+                is_packed = location.lower().endswith(COMPRESSED)
+                head = unpacked(file, size) if is_packed else file.read(size)
             for line in records.as_utf8(head).split(b"\n"):
                 if b'"cwd"' in line and (cwd := _cwd_in(line)):
                     return cwd

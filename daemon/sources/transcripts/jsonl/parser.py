@@ -1,6 +1,6 @@
 """Parses a JSONL chat, from its bookmark if that still holds. Takes bytes and returns values.
 
-A bookmark stands after the last line that added to the chat and left no call unanswered, so
+A bookmark stands after the last line that added to the chat and left nothing open, so
 going on from it gives exactly what a fresh parse would. Its `chars` count bytes of UTF-8.
 """
 
@@ -18,12 +18,12 @@ from loregraph.daemon.sources.transcripts.jsonl.records import (
     decode_line,
     time_of,
 )
+from loregraph.events.erasure import Eraser
 from loregraph.events.observed import Bookmark
 
-PARSER_VERSION = 2
-"""Raise it whenever the same bytes would parse differently, so that files are read again."""
+PARSER_VERSION = 3
+"""Raise it whenever the same bytes would be parsed or masked differently, so all is read again."""
 
-AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex CLI"}
 _READERS = {"claude": claude.read_record, "codex": codex.read_record}
 
 
@@ -38,13 +38,15 @@ class ParsedChat(msgspec.Struct, frozen=True):
     fault: str | None
 
 
-def parse(raw: bytes, agent: str, bookmark: Bookmark | None = None) -> ParsedChat:
+def parse(
+    raw: bytes, agent: str, bookmark: Bookmark | None = None, eraser: Eraser | None = None
+) -> ParsedChat:
     content = as_utf8(raw)
     start = bookmark.chars if bookmark else 0
     hasher = hashlib.sha256(b"%d\n" % PARSER_VERSION)
     hasher.update(memoryview(content)[:start])
     if bookmark and hasher.hexdigest()[:32] != bookmark.hash:
-        return parse(raw, agent)
+        return parse(raw, agent, None, eraser)
 
     def hash_to(end: int) -> str:
         longer = hasher.copy()
@@ -52,14 +54,14 @@ def parse(raw: bytes, agent: str, bookmark: Bookmark | None = None) -> ParsedCha
         return longer.hexdigest()[:32]
 
     skipped = bookmark.turns if bookmark else 0
-    chat = Chat(msgspec.convert(bookmark.parser, Context) if bookmark else Context())
+    chat = Chat(msgspec.convert(bookmark.parser, Context) if bookmark else Context(), eraser)
     added_at, context, settled = start, copy.copy(chat.context), None
     for line, end in _lines(content, start):
         before = _extent(chat)
         _read_line(chat, line, agent)
         if _extent(chat) != before:
             added_at, context = end, copy.copy(chat.context)
-            if not chat.unanswered and line.endswith(b"\n"):
+            if not (chat.unanswered or chat.queued) and line.endswith(b"\n"):
                 settled = (end, skipped + len(chat.turns), context)
     if settled:
         end, turns, state = settled
@@ -75,8 +77,9 @@ def _lines(content: bytes, start: int) -> Iterator[tuple[bytes, int]]:
         start = end
 
 
-def _extent(chat: Chat) -> tuple[int, int, str | None]:
-    return len(chat.turns), len(chat.unanswered), chat.context.title
+def _extent(chat: Chat) -> tuple[object, ...]:
+    last = chat.turns[-1].first_line if chat.turns else 0
+    return len(chat.turns), last, len(chat.unanswered), len(chat.queued), chat.context.title
 
 
 def _read_line(chat: Chat, line: bytes, agent: str) -> None:

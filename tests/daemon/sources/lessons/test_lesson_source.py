@@ -140,7 +140,7 @@ def test_an_erased_text_does_not_survive_in_another_spelling(repo, engine, secre
     (before,) = lessons(engine)
     with engine.paused():
         engine.indexer.discard()
-        engine.ledger.erase(rules_for(secret), "Ann", lambda *_: None)
+        engine.ledger.erase(secret, rules_for(secret), "Ann", lambda *_: None)
     (after,) = lessons(engine)
     assert (after.id, after.fix[:40]) == (before.id, FIX[:40])
     assert b"zanzibar" not in stored_bytes(repo.store).lower()

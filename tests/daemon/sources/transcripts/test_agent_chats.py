@@ -1,8 +1,6 @@
 import os
 import random
 
-import pytest
-
 from loregraph.daemon.sources.transcripts.jsonl import homes
 from loregraph.events import limits
 from loregraph.events.paths import find_project
@@ -14,17 +12,6 @@ from support.repos import HISTORY, Repo
 from support.watching import bodies, running_engine, stored_bytes, wait_until
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-
-
-@pytest.fixture
-def home(tmp_path, monkeypatch, personal_settings):
-    personal_settings.write_text('agent_transcripts = ["claude", "codex"]\n')
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
-    monkeypatch.delenv("CODEX_HOME", raising=False)
-    (tmp_path / "home" / ".claude").mkdir(parents=True)
-    (tmp_path / "home" / ".codex").mkdir()
-    return tmp_path / "home"
 
 
 def write_both(home, cwd, name):
@@ -84,11 +71,14 @@ def test_a_chat_is_followed_cited_and_kept_private(home, repo, lore, personal_se
     assert TOKEN.encode() not in stored_bytes(repo.store)
 
     file.unlink()
-    wait_until(lambda: not lore.search("zeppelin").results)
+    wait_until(lambda: lore.search("zeppelin").results[0].evidence[0].gone)
     assert lore.search("keel").results
     repo.cli("daemon", "stop")
     personal_settings.write_text("")
     assert repo.json("search", "keel")["results"] == []
+    repo.cli("daemon", "stop")
+    personal_settings.write_text('agent_transcripts = ["claude"]\n')
+    assert lore.update().counts.user_turns == 2
 
 
 def test_lessons_and_links_are_drawn_from_it(home, repo, lore):
@@ -195,6 +185,9 @@ def test_copies_and_forks_double_no_turn_in_any_order(home, repo):
     def opening(chat):
         return [chat.user(0.4, "one"), chat.agent(5.4, "two"), chat.user(20, "three")]
 
+    def is_there(file):
+        return file.exists() and file.read_text()
+
     parent, fork = Claude(repo.root), Claude(repo.root, "fork", gitBranch="other")
     saved = repo.root / HISTORY / "a.md"
     texts = {
@@ -210,8 +203,8 @@ def test_copies_and_forks_double_no_turn_in_any_order(home, repo):
     digests, steps = {}, random.Random(1).choices(list(texts), k=40)
     with running_engine(repo) as engine:
         for file in steps:
-            file.unlink() if file.exists() else append(file, texts[file])
-            there = frozenset(file for file in texts if file.exists())
+            file.write_text("") if is_there(file) else append(file, texts[file])
+            there = frozenset(filter(is_there, texts))
             expected = sorted({word for file in there for word in words[file]})
             engine.workers["folders"].run_to_end()
             assert shown(engine) == [(w, saved in there and w in words[saved]) for w in expected]
