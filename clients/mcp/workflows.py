@@ -1,6 +1,7 @@
 """The tools that start a workflow and follow its run."""
 
 import contextlib
+import os
 import time
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from loregraph.clients.mcp.tool import Arguments
 from loregraph.clients.run_wording import is_stopped
 from loregraph.events import wire
 from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.paths import find_project
 from loregraph.events.replies import Running, Updated
 from loregraph.events.run_replies import Run
 
@@ -28,6 +30,7 @@ _SPELLINGS = {
     "wait": "wait",
     "waitseconds": "wait",
 }
+_PROJECT_KEYS = ("repositorypath", "repopath", "projectpath")
 
 Wait = Annotated[float, Meta(ge=0, le=3600, description="Seconds to wait for the run to end.")]
 
@@ -65,6 +68,7 @@ class _Options(msgspec.Struct):
 def execute(lore: Client, given: Execute) -> Page:
     name = given.workflow_name.strip() or Execute().workflow_name
     options, rest = _options(given.parameters)
+    _check_project(lore, rest)
     by_step, ignored = _step_settings(lore, name, rest)
     deadline = time.monotonic() + options.wait
     reply = lore.start_update(
@@ -150,7 +154,7 @@ def _options(parameters: dict[str, Any] | str) -> tuple[_Options, dict[str, Any]
         known: dict[str, Any] = {}
         rest: dict[str, Any] = {}
         for key, value in parameters.items():
-            option = _SPELLINGS.get("".join(filter(str.isalpha, key.lower())))
+            option = _SPELLINGS.get(_letters(key))
             if value is not None:
                 (known if option else rest)[option or key] = value
         return msgspec.convert(known, _Options, strict=False), rest
@@ -158,6 +162,24 @@ def _options(parameters: dict[str, Any] | str) -> tuple[_Options, dict[str, Any]
         raise wire.too_deep() from error
     except msgspec.DecodeError as error:
         raise bad_request(f"Bad parameters: {str(error)[:300].replace('`$.', '`')}.") from error
+
+
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalpha, key.lower()))
+
+
+def _check_project(lore: Client, parameters: dict[str, Any]) -> None:
+    """UKB names its repository in a parameter. To ignore it would analyse the wrong one."""
+    root = lore.project.root
+    for key, value in parameters.items():
+        if _letters(key) in _PROJECT_KEYS and isinstance(value, str):
+            with contextlib.suppress(LoregraphError):
+                if find_project(root / os.path.expanduser(value)).root == root:
+                    continue
+            raise bad_request(
+                f"`{key}` is {value[:300]!r}, but the project is {root}, so nothing was run. "
+                "Pass `projectPath` to choose another."
+            )
 
 
 def _step_settings(

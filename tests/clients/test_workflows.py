@@ -11,6 +11,7 @@ from loregraph.clients import Client
 from loregraph.events.replies import Running
 from support.llm import HANG, LlmServer
 from support.mcp_clients import RawClient, SdkClient, text_of
+from support.repos import Repo
 from support.shops import build_shop
 
 
@@ -119,6 +120,9 @@ def test_execute_workflow_takes_what_users_of_ukb_pass(repo, lore):
     with SdkClient(repo) as client:
         dry = client.call("execute_workflow", parameters='{"dryRun": "true"}')
         assert "It would cost 0 LLM calls" in text_of(dry)
+        other = {"repositoryPath": str(Repo.create(repo.root.parent / "other").root)}
+        refused = client.call("execute_workflow", parameters=other)
+        assert "nothing was run" in text_of(refused, is_error=True)
         assert lore.runs().runs == []
 
         given = {"repository_path": ".", "team": "a", "git_history": {"min_confidence": 0.25}}
