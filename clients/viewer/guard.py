@@ -4,7 +4,7 @@ import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 STATIC_PREFIX = "/static/"
@@ -25,6 +25,12 @@ class Guard:
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token.encode()
         self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._tickets: set[str] = set()
+
+    def ticket(self) -> str:
+        """Buys the token once. It is for a command line, which other users can read."""
+        self._tickets.add(ticket := secrets.token_urlsafe(24))
+        return ticket
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -32,8 +38,13 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        if (refusal := self._refusal(HTTPConnection(scope))) is None:
-            await self._app(scope, receive, with_headers)
+        request = HTTPConnection(scope)
+        if (refusal := self._refusal(request)) is None:
+            app = self._app
+            if self._has_ticket(request):
+                self._tickets.remove(request.query_params["ticket"])
+                app = RedirectResponse(f"/?token={self._token.decode()}", 303)
+            await app(scope, receive, with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
@@ -41,12 +52,18 @@ class Guard:
             reply = JSONResponse({"error": {"code": code, "message": message}}, status)
             await reply(scope, receive, with_headers)
 
+    def _has_ticket(self, request: HTTPConnection) -> bool:
+        is_page = request.scope["type"] == "http"
+        return is_page and request.query_params.get("ticket") in self._tickets
+
     def _refusal(self, request: HTTPConnection) -> tuple[int, str, str] | None:
         # A site can point its own name at 127.0.0.1, but cannot change the Host that it sends.
         if (host := request.headers.get("host", "").lower()) not in self._hosts:
             return 403, "forbidden", "This server answers only as 127.0.0.1 or localhost."
         if request.headers.get("origin", f"http://{host}").lower() != f"http://{host}":
             return 403, "forbidden", "This server answers only its own page."
+        if self._has_ticket(request):
+            return None
         # No cookie holds the token, as one would be sent to every other port of this machine.
         path = request.scope["path"]
         given = (

@@ -35,8 +35,9 @@ class Viewer:
         self._listener, self.port = listener, listener.getsockname()[1]
         token = secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self.port}/?token={token}"
+        self._guard = Guard(_app(api.Daemon(project, timeout_s), token), token, self.port)
         config = uvicorn.Config(
-            Guard(_app(api.Daemon(project, timeout_s), token), token, self.port),
+            self._guard,
             lifespan="off",
             # A line of the access log would hold the token.
             access_log=False,
@@ -58,7 +59,8 @@ class Viewer:
         }
         if has_screen:
             quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            command = [sys.executable, "-I", "-m", "webbrowser", "-t", self.url]
+            url = f"http://127.0.0.1:{self.port}/?ticket={self._guard.ticket()}"
+            command = [sys.executable, "-I", "-m", "webbrowser", "-t", url]
             subprocess.Popen(command, start_new_session=True, **quiet)
 
     def wait(self) -> None:
