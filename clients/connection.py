@@ -116,9 +116,10 @@ class Connection:
         reply_type: type[ReplyT],
         on_progress: OnProgress | None = None,
         on_job: Callable[[str], None] = lambda _: None,
+        request_id: str | None = None,
     ) -> ReplyT:
         """Send a request and, if it is long work, follow it to its end."""
-        presence, result = self._deliver(self._frame(request))
+        presence, result = self._deliver(self._frame(request, request_id))
         while _decode(result, _MaybeRunning).job is not None:
             running = _decode(result, Running)
             on_job(running.job)
@@ -148,11 +149,12 @@ class Connection:
                 self._await_end(presence)
         raise DaemonGone
 
-    def _frame(self, request: requests.Request) -> bytes:
+    def _frame(self, request: requests.Request, request_id: str | None = None) -> bytes:
+        request_id = request_id or os.urandom(16).hex()
         try:
             arguments = msgspec.to_builtins(request)
             envelope = wire.Envelope(
-                wire.WIRE_VERSION, request.op, arguments, str(self._cwd), os.urandom(16).hex()
+                wire.WIRE_VERSION, request.op, arguments, str(self._cwd), request_id
             )
             frame = msgspec.json.encode(envelope)
         except UnicodeEncodeError as error:

@@ -27,6 +27,8 @@ WORK = {
 }
 GONE = "file gone"
 STALE = "stale: its code has changed since"
+PRIVATE = "private: do not publish"
+ALL_PRIVATE = "This change is private: it stays in this clone, and there is nothing to commit."
 
 _OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
 _WITHOUT_MODEL = {

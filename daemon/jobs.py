@@ -16,8 +16,8 @@ _MOST_KEPT = 256
 
 
 class Job:
-    def __init__(self) -> None:
-        self.id = os.urandom(8).hex()
+    def __init__(self, request: object = None) -> None:
+        self.id, self.request = os.urandom(8).hex(), request
         self.progress: dict[str, Progress] = {}
         self.finished = threading.Event()
         self.cancelled = False
@@ -47,18 +47,23 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
-    def start(self, work: Callable[[Job], object]) -> object:
-        """The work's reply if it comes soon, else `Running`."""
-        job = Job()
+    def start(self, work: Callable[[Job], object], request: object = None) -> object:
+        """The work's reply if it comes soon, else `Running`. One `request` starts one job."""
         with self._lock:
-            finished = [old.id for old in self._jobs.values() if old.finished.is_set()]
-            if len(self._jobs) - len(finished) >= _MOST_RUNNING:
-                raise LoregraphError("busy", "Too many long requests are running. Try again.")
-            for old_id in finished[:-_MOST_KEPT]:
-                del self._jobs[old_id]
-            self._jobs[job.id] = job
-        threading.Thread(target=_run, args=(job, work), name="job", daemon=True).start()
+            same = (old for old in self._jobs.values() if request and old.request == request)
+            job = next(same, None) or self._begin(work, request)
         return self.follow(job.id)
+
+    def _begin(self, work: Callable[[Job], object], request: object) -> Job:
+        finished = [old.id for old in self._jobs.values() if old.finished.is_set()]
+        if len(self._jobs) - len(finished) >= _MOST_RUNNING:
+            raise LoregraphError("busy", "Too many long requests are running. Try again.")
+        for old_id in finished[:-_MOST_KEPT]:
+            del self._jobs[old_id]
+        job = Job(request)
+        self._jobs[job.id] = job
+        threading.Thread(target=_run, args=(job, work), name="job", daemon=True).start()
+        return job
 
     def follow(self, job_id: str) -> object:
         if (job := self._jobs.get(job_id)) is None:

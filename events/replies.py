@@ -63,6 +63,8 @@ class Hit(msgspec.Struct, omit_defaults=True):
     """What to do the next time."""
     group: Group | None = None
     """Which kind of pattern it is, or which part of a brief."""
+    private: bool = False
+    """It quotes recorded knowledge that teammates do not have."""
 
 
 class Answer(msgspec.Struct, kw_only=True):
@@ -118,6 +120,14 @@ class Entity(msgspec.Struct, kw_only=True):
     stale: bool = False
     stale_because: list[str] = []
     forgotten: bool = False
+    private_observations: list[str] = []
+    """This and the rest list what teammates do not have; of a private entity, that is all."""
+    private_tags: list[str] = []
+    private_about: list[str] = []
+    private_relations: list[Relation] = []
+    private_evidence: list[Evidence] = []
+    private_fields: list[str] = []
+    """`type`, `significance`, and keys of `fields`."""
 
 
 class Shown(Answer, kw_only=True):
@@ -132,6 +142,8 @@ class Edited(msgspec.Struct):
     notes: list[str] = []
     documents: list[str] = []
     """The insight documents that were written."""
+    private: bool = False
+    """It was recorded, and all of it stays in this clone."""
 
 
 class Written(msgspec.Struct, frozen=True, kw_only=True):

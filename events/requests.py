@@ -123,6 +123,25 @@ class Add(Writing, frozen=True, kw_only=True):
     insight: str | None = None
     """Its insight document, as markdown."""
     private: bool = False
+    only_new: bool = False
+    """Refuse a name that is taken."""
+
+
+class Correct(Writing, frozen=True, kw_only=True):
+    """Only what somebody changed of an entity that they read, as one write."""
+
+    op = "correct"
+    name: str
+    type: str | None = None
+    significance: Annotated[int, msgspec.Meta(ge=1, le=10)] | None = None
+    add_observation: Texts = ()
+    remove_observation: Texts = ()
+    reword: tuple[tuple[str, str], ...] = ()
+    """Each an observation as it was, and as it is to be."""
+    add_tag: Texts = ()
+    remove_tag: Texts = ()
+    add_about: Texts = ()
+    remove_about: Texts = ()
 
 
 class Relate(Writing, frozen=True, kw_only=True, rename={"source": "from", "target": "to"}):

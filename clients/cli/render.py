@@ -60,6 +60,11 @@ def caveats(answer: replies.Answer) -> Lines:
     yield from notes(answer.notes)
 
 
+def privacy(is_private: bool) -> str:
+    """A mark to end a line with."""
+    return f"  {styled('(private)', 'yellow')}" if is_private else ""
+
+
 def _hit(hit: replies.Hit) -> Lines:
     where = hit.commit[:10] if hit.commit else hit.path or ""
     if hit.lines:
@@ -78,7 +83,8 @@ def _hit(hit: replies.Hit) -> Lines:
     details += [author, (hit.time or "")[:10]]
     details += [wording.link(hit), wording.short_id(hit)]
     stale = f"  {styled(f'({wording.STALE})', 'yellow')}" if hit.stale else ""
-    yield f"{styled(f'{hit.kind:<7}', 'cyan')} {styled(hit.title, 'bold')}{stale}"
+    title = styled(hit.title, "bold") + privacy(hit.private)
+    yield f"{styled(f'{hit.kind:<7}', 'cyan')} {title}{stale}"
     if about := "  ".join(detail for detail in details if detail and detail != hit.title):
         yield f"        {styled(about, 'dim')}"
     if is_lesson:

@@ -1,6 +1,6 @@
 """Answers about code, as lines for people."""
 
-from loregraph.clients.cli.render import Lines, caveats
+from loregraph.clients.cli.render import Lines, caveats, privacy
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.events import code_replies
 from loregraph.events.replies import Hit
@@ -101,7 +101,11 @@ def _line(hit: Hit) -> str:
         )
     where = f"{hit.path}:{hit.lines[0]}" if hit.kind == "symbol" and hit.lines else ""
     is_unmarked_guess = hit.confidence == "guessed" and "guessed" not in hit.snippet
-    parts = [plain(hit.title), where and styled(where, "dim"), plain(hit.snippet)]
+    parts = [
+        plain(hit.title) + privacy(hit.private),
+        where and styled(where, "dim"),
+        plain(hit.snippet),
+    ]
     parts.append(styled("(stale)", "yellow") * hit.stale)
     return "  " + "  ".join(
         filter(None, [*parts, styled("(guessed)", "yellow") * is_unmarked_guess])

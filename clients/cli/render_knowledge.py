@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.cli.render import Lines, caveats, notes
+from loregraph.clients.cli.render import Lines, caveats, notes, privacy
 from loregraph.clients.cli.terminal import plain, styled
-from loregraph.clients.wording import cited
+from loregraph.clients.wording import ALL_PRIVATE, cited
 from loregraph.events import replies
 from loregraph.events.wording import counted, first_few
 
@@ -32,8 +32,8 @@ def edited(reply: replies.Edited) -> Lines:
         yield from _entity(reply.entity)
     if reply.file:
         yield styled(f"Commit {reply.file} to share this.", "dim")
-    elif not reply.notes:
-        yield styled("This change is private, and stays in this clone.", "dim")
+    elif reply.private:
+        yield styled(ALL_PRIVATE, "dim")
     yield from notes(reply.notes)
 
 
@@ -70,7 +70,8 @@ def diff(reply: replies.Diff) -> Lines:
         hits = getattr(reply, change)
         for hit in hits:
             where = styled(hit.commit[:10], "dim") + " " if hit.commit else ""
-            yield f"{styled(f'{sign} {hit.kind:<7}', colour)} {where}{styled(hit.title, 'bold')}"
+            title = styled(hit.title, "bold") + privacy(hit.private)
+            yield f"{styled(f'{sign} {hit.kind:<7}', colour)} {where}{title}"
             if hit.snippet:
                 yield f"          {plain(hit.snippet)}"
         if more := reply.totals[change] - len(hits):
@@ -117,33 +118,48 @@ def erased(reply: replies.Erased) -> Lines:
 
 
 def _entity(entity: replies.Entity) -> Lines:
+    def marked(text: str, is_private: bool) -> str:
+        """Of a private entity, its heading says it once."""
+        return f"{text} (private)" if text and is_private and not entity.private else text
+
+    def field(name: str, text: str) -> str:
+        return marked(text, name in entity.private_fields)
+
     labels: list[object] = [
-        entity.type,
-        entity.significance and f"significance {entity.significance}",
+        field("type", entity.type),
+        entity.significance and field("significance", f"significance {entity.significance}"),
     ]
     labels += [entity.private and "private", entity.stale and "stale"]
     about = ", ".join(str(label) for label in labels if label)
     yield f"{styled(entity.name, 'bold')}  {styled(about, 'cyan')}"
     for observation in entity.observations:
-        yield "  - " + "\n    ".join(map(plain, observation.split("\n")))
+        # The mark comes first, as an observation may run to many lines.
+        is_marked = observation in entity.private_observations and not entity.private
+        mark = f"{styled('(private)', 'yellow')} " if is_marked else ""
+        yield f"  - {mark}" + "\n    ".join(map(plain, observation.split("\n")))
     # Imported here, as it loads OpenSSL, which no query needs.
     from loregraph.events.registers import INSIGHT
 
-    rows = {name.replace("_", " "): _words(entity.fields.get(name)) for name in _PROSE_FIELDS}
+    rows = {
+        name.replace("_", " "): field(name, _words(entity.fields.get(name)))
+        for name in _PROSE_FIELDS
+    }
+    places = [item for item in entity.evidence if not item.author]
     rows |= {
-        "tags": ", ".join(entity.tags),
-        "about": ", ".join(entity.about),
+        "tags": ", ".join(marked(tag, tag in entity.private_tags) for tag in entity.tags),
+        "about": ", ".join(marked(place, place in entity.private_about) for place in entity.about),
         "stale": " ".join(entity.stale_because),
         "evidence": first_few(
-            [cited(item) for item in entity.evidence if not item.author], _MOST_LISTED
+            [marked(cited(item), item in entity.private_evidence) for item in places], _MOST_LISTED
         ),
-        "insight": _insight(entity.fields.get(INSIGHT)),
+        "insight": field(INSIGHT, _insight(entity.fields.get(INSIGHT))),
         "by": ", ".join(item.author for item in entity.evidence if item.author),
         "updated": (entity.updated or "")[:10],
     }
     for relation in entity.relations:
         arrow = styled(f"—{relation.type}→", "dim")
-        yield f"  {plain(relation.source)} {arrow} {plain(relation.target)}"
+        line = f"  {plain(relation.source)} {arrow} {plain(relation.target)}"
+        yield marked(line, relation in entity.private_relations)
     yield from (
         f"  {styled(f'{name}:', 'dim')} {plain(text)}" for name, text in rows.items() if text
     )

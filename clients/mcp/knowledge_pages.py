@@ -2,12 +2,14 @@
 
 import msgspec
 
+from loregraph.clients import wording
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.pages import footer, freshness, notes, person
 from loregraph.events import replies
 from loregraph.events.wording import first_few
 
+_MOST_NOTES = 12
 _EVENTS = {
     ("alive", False): "forgot it",
     ("reset", True): "began it anew",
@@ -16,32 +18,51 @@ _EVENTS = {
 
 
 def edited(done: str, reply: replies.Edited, status: replies.Status) -> Page:
-    entity, sections = reply.entity, []
+    entity, sections, lead = reply.entity, [], []
     if reply.file:
         lead = [f"This changes shared knowledge: commit {code(reply.file)} for the team to get it."]
-    else:
-        lead = ["This is private: it stays in this clone, and there is nothing to commit."]
+    elif reply.private:
+        lead = [wording.ALL_PRIVATE]
     if reply.documents:
         lead.append(f"Insight documents written: {first_few(list(map(code, reply.documents)), 3)}.")
     if not entity.forgotten:
-        facts = [
-            entity.type and f"type {code(entity.type, 60)}",
-            entity.significance and f"significance {entity.significance}",
-            entity.tags and f"tags {code(', '.join(entity.tags))}",
-            entity.about and f"about {code(', '.join(entity.about))}",
-        ]
-        if said := "; ".join(fact for fact in facts if fact):
+        if said := _facts(entity):
             lead.append(f"It now has {said}.")
         if entity.stale_because:
             lead.append(f"It is stale: {text(' '.join(entity.stale_because), 400)}")
-        sections = [Section("Observations", [quoted(item, 300) for item in entity.observations])]
+        observations = [
+            _marked(quoted(item, 300), item in entity.private_observations)
+            for item in entity.observations
+        ]
+        sections = [Section("Observations", observations)]
     return Page(
         f"{done} {quoted(entity.name)}",
         lead,
         sections,
-        [*notes(reply.notes), freshness(status)],
+        [*notes(reply.notes, _MOST_NOTES), freshness(status)],
         for_more="`loregraph show` prints them all.",
     )
+
+
+def _facts(entity: replies.Entity) -> str:
+    hidden = entity.private_fields
+    facts = [
+        entity.type and _marked(f"type {code(entity.type, 60)}", "type" in hidden),
+        entity.significance
+        and _marked(f"significance {entity.significance}", "significance" in hidden),
+    ]
+    for label, items, private in (
+        ("tags", entity.tags, entity.private_tags),
+        ("about", entity.about, entity.private_about),
+    ):
+        shared = [item for item in items if item not in private]
+        for some, is_private in ((shared, False), (private, True)):
+            facts += [_marked(f"{label} {code(', '.join(some))}", is_private)] * bool(some)
+    return "; ".join(fact for fact in facts if fact)
+
+
+def _marked(said: str, is_private: bool) -> str:
+    return f"{said} ({wording.PRIVATE})" if is_private else said
 
 
 def history(answer: replies.History, name: str, limit: int) -> Page:

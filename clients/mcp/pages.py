@@ -142,6 +142,7 @@ def named(hit: replies.Hit) -> str:
         hit.confidence == "guessed" and "guessed",
         wording.link(hit),
         hit.stale and wording.STALE,
+        hit.private and wording.PRIVATE,
         (short_id := wording.short_id(hit)) and code(short_id),
     ]
     if said := ", ".join(detail for detail in details if detail):
@@ -188,8 +189,8 @@ def freshness(reply: replies.Answer | replies.Status) -> str:
     return f"Freshness: {_FRESHNESS[reply.freshness]}. {pending}"
 
 
-def notes(said: list[str]) -> list[str]:
-    lines = [f"Note: {text(note, 400)}" for note in said[:_MOST_NOTES]]
+def notes(said: list[str], most: int = _MOST_NOTES) -> list[str]:
+    lines = [f"Note: {text(note, 400)}" for note in said[:most]]
     if more := len(said) - len(lines):
         lines.append(f"Left out: {counted(more, 'more note')}.")
     return lines

@@ -26,11 +26,11 @@ READS: tuple[type[requests.Request], ...] = (
     *(requests.ReadChat, requests.GetTimeline, requests.GetDiagrams, requests.GetName),
 )
 WRITES: tuple[type[requests.Request], ...] = (
-    *(requests.Add, requests.Relate, requests.Forget, requests.Share),
+    *(requests.Add, requests.Correct, requests.Relate, requests.Forget, requests.Share),
     *(requests.Update, requests.CancelRun, requests.Verify),
 )
 _STATUSES = {"bad_request": 400, "bad_workflow": 400, "not_found": 404, "too_large": 413}
-_STATUSES["not_joined"] = 409
+_STATUSES |= dict.fromkeys(("not_joined", "exists"), 409)
 _STATUSES |= dict.fromkeys(("indexing", "rebuilding", "busy", "no_daemon", "timeout"), 503)
 
 
@@ -41,13 +41,15 @@ class Daemon:
     def connect(self) -> Connection:
         return Connection(self.project, self.project.root, self._timeout_s)
 
-    async def call(self, request: requests.Request, reply: type[T]) -> T:
+    async def call(
+        self, request: requests.Request, reply: type[T], request_id: str | None = None
+    ) -> T:
         """On a socket of its own, so that a slow answer holds up no other."""
 
         def call() -> T:
             connection = self.connect()
             try:
-                return connection.call(request, reply)
+                return connection.call(request, reply, request_id=request_id)
             finally:
                 connection.close()
 
@@ -58,7 +60,8 @@ def routes(daemon: Daemon) -> list[Route]:
     def endpoint(kind: type[requests.Request]) -> Endpoint:
         async def answer(http: Request) -> object:
             given = await _body(http) if http.method == "POST" else _query(http)
-            return await daemon.call(parsed(kind, given), msgspec.Raw)
+            request_id = http.headers.get("x-request-id")
+            return await daemon.call(parsed(kind, given), msgspec.Raw, request_id)
 
         return as_json(answer)
 

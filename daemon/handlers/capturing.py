@@ -3,7 +3,7 @@
 import msgspec
 
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.handlers.writing import anchored, edit_entity, view_with_code
+from loregraph.daemon.handlers.writing import edit_entity, view_with_code
 from loregraph.daemon.importers import cckms, junit, taskmaster
 from loregraph.daemon.importers.intake import check_fits_a_file, encoding_fault
 from loregraph.daemon.importers.salvage import salvage
@@ -17,6 +17,7 @@ from loregraph.events.files import decode_text, read_limited
 from loregraph.events.redaction import without_secrets
 from loregraph.events.registers import hash_value, key_of
 from loregraph.events.wording import first_few
+from loregraph.projections.knowledge.amending import divide_addition, session_as_amended
 from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.lessons.recorded import record_of
 from loregraph.projections.lessons.session import Record, session_name, story_of
@@ -92,7 +93,10 @@ def _capture_report(
     run = runs.Run(report, report_id, now_ms(), edited)
     with engine.sharing.source.lock, engine.ledger.lock:
         knowledge = engine.ledger.state.knowledge
-        seen = (knowledge.as_amended(k, private=request.private) for k in sorted(knowledge.lessons))
+        lens = knowledge.lens()
+        seen = (
+            session_as_amended(lens, k, private=request.private) for k in sorted(knowledge.lessons)
+        )
         known = {e.key: record for e in seen if e.alive and (record := record_of(e))}
         new, going_on = runs.opened(view, run, list(known.values()))
         passing = [after for record in known.values() if (after := runs.closed(view, run, record))]
@@ -145,10 +149,10 @@ def _keep(call: Call, request: requests.Capture, records: list[Record]) -> repli
     notes = []
 
     def make(author: Author) -> list[EntityEdited]:
-        edits = []
+        edits, lens = [], ledger.state.knowledge.lens()
         for record in records:
             name, story = session_name(record), story_of(record)
-            entity = ledger.state.knowledge.as_amended(key_of(name), private=request.private)
+            entity = session_as_amended(lens, key_of(name), private=request.private)
             if (former := record_of(entity)) == record:
                 continue
             given = Addition(
@@ -160,12 +164,12 @@ def _keep(call: Call, request: requests.Capture, records: list[Record]) -> repli
                 extras={registers.SESSION_RECORD: record},
                 private=request.private,
             )
-            edits += author.add(anchored(view, given))
+            edits += author.amend(divide_addition(view, given))
         notes.extend([] if edits else ["It was already recorded."])
         return edits
 
     reply = edit_entity(call, request, session_name(records[0]), make)
-    if reply.entity.private and not request.private:
+    if (reply.private or reply.entity.private) and not request.private:
         notes.append("It is private, as it was before. `loregraph share` publishes it.")
     return msgspec.structs.replace(reply, notes=[*reply.notes, *notes])
 

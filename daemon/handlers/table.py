@@ -27,7 +27,9 @@ def _in(module: str, name: str) -> Callable[..., object]:
 
 
 def _as_job(handler: Callable[[Call, Any, Job], object]) -> Handler:
-    return lambda call, request: call.services.jobs.start(lambda job: handler(call, request, job))
+    return lambda call, request: call.services.jobs.start(
+        lambda job: handler(call, request, job), call.request_id and (request.op, call.request_id)
+    )
 
 
 def _here_or_everywhere(handler: Handler) -> Handler:
@@ -64,6 +66,7 @@ HANDLERS: dict[type[requests.Request], Handler] = {
     requests.GetWorkflows: _in("analysing", "list_workflows"),
     requests.Brief: _in("digests", "brief"),
     requests.Capture: _in("capturing", "capture"),
+    requests.Correct: _in("writing", "correct"),
     requests.Erase: _as_job(_in("erasing", "erase")),
     requests.Explain: _in("code", "explain"),
     requests.Export: _as_job(_in("updating", "export")),

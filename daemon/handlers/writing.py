@@ -3,63 +3,125 @@
 import getpass
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 
+from loregraph.daemon.handlers import places
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.chats import forget_chat
 from loregraph.daemon.knowledge.ignoring import is_ignored, set_rules
 from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.events import limits, registers, replies, requests
-from loregraph.events.authored import EntityEdited
+from loregraph.events.authored import ChangesKept, EntityEdited
 from loregraph.events.erasure import ERASED
 from loregraph.events.errors import LoregraphError, bad_request, explain
+from loregraph.events.log import Filter
+from loregraph.events.paths import CHANGES_FOLDER
 from loregraph.events.registers import key_of
 from loregraph.events.requests import several
-from loregraph.projections.knowledge.anchors import anchor_of
+from loregraph.projections.knowledge.amending import (
+    Correction,
+    ListChange,
+    divide_addition,
+    divide_correction,
+)
 from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.knowledge.staleness import present_places
-from loregraph.projections.lessons.learnt import retirement
+from loregraph.projections.lessons.learnt import retirement, titled
 from loregraph.projections.lessons.naming import as_entity, lesson_named, with_copies
 from loregraph.projections.queries.entities import describe
 from loregraph.projections.view import View
 
 _LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
+_KEPT = Filter(types=["changes.kept"])
+_STAYS_PRIVATE = "What was private stays in this clone; `loregraph share` publishes it."
 
 
 def add(call: Call, request: requests.Add) -> replies.Edited:
-    def labels(given: requests.Texts | None, clean: Callable[[str], str]) -> list[str] | None:
-        return None if given is None else [clean(text) for text in several(given) if text.strip()]
-
+    name = _label(call, request.name, "A name")
+    view = _view_for(call, name, names_code=bool(request.about))
+    about, notes = _places(call, view, request.about or ())
     with call.engine.ledger.lock:
-        entity = call.engine.ledger.state.knowledge.lens().entity(key_of(request.name))
+        entity = call.engine.ledger.state.knowledge.lens().entity(key_of(name))
         former = entity.extra(registers.INSIGHT)
+        is_from_chat = not entity.alive and _names_private_lesson(call, name)
     insight = None if request.insight is None else _prose(call, request.insight, "An insight")
     given = Addition(
-        name=_label(call, request.name, "A name"),
+        name=name,
         type=request.type and _label(call, request.type, "A type"),
         significance=request.significance,
-        tags=labels(request.tag, lambda tag: _label(call, tag, "A tag")),
-        about=labels(request.about, lambda place: _about(call, place)),
+        tags=None if request.tag is None else _tags(call, request.tag),
+        about=None if request.about is None else about,
         observations=[_observation(call, text) for text in several(request.observation)],
         evidence=[_evidence(call, text) for text in several(request.evidence)],
         extras={} if insight is None else {registers.INSIGHT: insight},
-        private=request.private,
+        private=request.private or is_from_chat,
     )
-    known = call.engine.ledger.state.knowledge
-    is_tied = given.about or (known.about and key_of(given.name) in known.entities)
-    view = view_with_code(call) if is_tied else None
-    edited = edit_entity(
-        call, request, given.name, lambda a: a.add(anchored(view, given) if view else given)
-    )
+
+    def make(author: Author) -> list[EntityEdited]:
+        if request.only_new and (taken := view.state.knowledge.lens().entity(key_of(name))).alive:
+            raise LoregraphError("exists", f"There already is an entity named {taken.name!r}.")
+        parts = divide_addition(view, given)
+        notes[:0] = [] if request.private else _privacy_notes(parts)
+        return author.amend(parts)
+
+    edited = edit_entity(call, request, name, make)
+    edited.notes += notes
     if insight is not None:
         if former not in (None, insight):
             edited.notes.append("It replaces the insight document; `history` has the former one.")
         _write_documents(call, edited)
     return edited
+
+
+def correct(call: Call, request: requests.Correct) -> replies.Edited:
+    name = _label(call, request.name, "A name")
+    view = _view_for(call, name, names_code=bool(request.add_about))
+    about, notes = _places(call, view, request.add_about)
+    said = [_observation(call, text) for text in several(request.add_observation)]
+    given = Correction(
+        name=name,
+        type=None if request.type is None else _label(call, request.type, "A type"),
+        significance=request.significance,
+        observations=ListChange(said, several(request.remove_observation)),
+        reworded=[(old, _observation(call, new)) for old, new in request.reword],
+        tags=ListChange(_tags(call, request.add_tag), several(request.remove_tag)),
+        about=ListChange(about, several(request.remove_about)),
+    )
+
+    def make(author: Author) -> list[EntityEdited]:
+        parts = divide_correction(view, given)
+        notes[:0] = _privacy_notes(parts) if parts else ["Nothing has changed."]
+        return author.amend(parts)
+
+    edited = edit_entity(call, request, name, make)
+    edited.notes += notes
+    return edited
+
+
+def _privacy_notes(parts: Sequence[Addition]) -> list[str]:
+    return [_STAYS_PRIVATE] * any(part.private for part in parts)
+
+
+def _names_private_lesson(call: Call, name: str) -> bool:
+    """`show` gives a drawn lesson by its title, which is in the words of its chat."""
+    state = call.engine.ledger.state
+    tracked = state.checkout(call.checkout).files
+    return any(
+        not _is_public({"path": item.path}, tracked)
+        for lesson in titled(View(state, call.checkout), name)
+        for item in lesson.evidence
+    )
+
+
+def _view_for(call: Call, name: str, *, names_code: bool) -> View:
+    """It waits for the code only if the entity may be about some."""
+    state = call.engine.ledger.state
+    if names_code or (state.knowledge.about and key_of(name) in state.knowledge.entities):
+        return view_with_code(call)
+    return View(state, call.checkout)
 
 
 def _write_documents(call: Call, edited: replies.Edited) -> None:
@@ -81,19 +143,6 @@ def view_with_code(call: Call) -> View:
         return call.whole_view()
     except LoregraphError:
         return View(call.engine.ledger.state, call.checkout)
-
-
-def anchored(view: View, given: Addition) -> Addition:
-    """With what its code holds now. Only relabelling an entity does not vouch for it anew."""
-    is_relabelling = given.type or given.significance or given.tags is not None
-    if is_relabelling and given.about is None and not given.observations:
-        return given
-    if (places := given.about) is None:
-        entity = view.state.knowledge.as_amended(key_of(given.name), private=given.private)
-        if (places := present_places(view, entity)) != entity.value(registers.ABOUT, []):
-            given = msgspec.structs.replace(given, about=places)
-    anchors = {place: anchor_of(view, place) for place in places}
-    return msgspec.structs.replace(given, anchors=anchors or None)
 
 
 def relate(call: Call, request: requests.Relate) -> replies.Edited:
@@ -137,7 +186,7 @@ def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | Non
     ledger.append([retired])
     entity = msgspec.structs.replace(as_entity(lesson), forgotten=True)
     note = "It is dismissed in this clone only, as each clone draws its own lessons."
-    return replies.Edited(entity, ledger.state.position, None, [note])
+    return replies.Edited(entity, ledger.state.position, None, [note], private=True)
 
 
 def share(call: Call, request: requests.Share) -> replies.Edited:
@@ -177,6 +226,8 @@ def edit_entity(
         if any(not edit.private for edit in edits):
             set_rules(call.project, sharing.exporter.path)
         files = sharing.recorder.record(call.project, edits, call.request_id)
+        if is_repeat:
+            files = _files_written_for(call)
         with ledger.lock:
             after = View(ledger.state, call.checkout)
             if space := engine.code.workspaces.get(call.checkout):
@@ -191,7 +242,18 @@ def edit_entity(
     )
     if files and is_ignored(call.project, files[0]):
         notes.append(f"git ignores {files[0]}, so teammates will not get it. Change that rule.")
-    return replies.Edited(entity, position, next(iter(files), None), notes)
+    is_private = bool(edits or is_repeat) and not files
+    return replies.Edited(entity, position, next(iter(files), None), notes, private=is_private)
+
+
+def _files_written_for(call: Call) -> list[str]:
+    """Whoever sends a request again has not heard which file to commit."""
+    events = (record.event() for record in call.engine.ledger.log.read(only=_KEPT))
+    return [
+        f"{CHANGES_FOLDER}/{event.file}"
+        for event in events
+        if isinstance(event, ChangesKept) and event.request == call.request_id and event.file
+    ]
 
 
 def _is_public(evidence: dict[str, Any], tracked: dict[str, str]) -> bool:
@@ -221,11 +283,22 @@ def _prose(call: Call, text: str, what: str) -> str:
     return call.engine.ledger.as_stored(text.replace("\r\n", "\n").strip())
 
 
-def _about(call: Call, place: str) -> str:
-    path, colon, symbol = place.partition(":")
-    if "\0" not in place and os.path.lexists(call.cwd / place):
-        path, colon, symbol = place, "", ""
-    return _label(call, call.in_checkout(path) + colon + symbol, "A path")
+def _tags(call: Call, given: requests.Texts) -> list[str]:
+    return [_label(call, tag, "A tag") for tag in several(given) if tag.strip()]
+
+
+def _places(call: Call, view: View, given: requests.Texts) -> tuple[list[str], list[str]]:
+    """As they are recorded, and notes on those that are not as they were given."""
+    found: list[str] = []
+    notes: list[str] = []
+    for text in filter(str.strip, several(given)):
+        place, on_path = places.located(call, text)
+        place = _label(call, place, "A path")
+        with call.engine.ledger.lock:
+            place, on_code = places.checked(call, view, place)
+        found.append(place)
+        notes += map(call.engine.ledger.as_stored, [*on_path, *on_code])
+    return list(dict.fromkeys(found)), notes
 
 
 def _evidence(call: Call, text: str) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def words_hash(content: Content, name: str) -> str | None:
     """Of a symbol with its members and overloads; of the whole file if it was not parsed."""
     if not (name and content.facts):
         return hash_value([section.key for section in content.sections])
-    if (symbol := _named(content, name)) is None:
+    if (symbol := symbol_named(content, name)) is None:
         return None
     own = symbol.qualname
     pairs = zip(content.symbols, content.sections, strict=False)
@@ -93,7 +93,7 @@ def _committed(view: View) -> Any:
     return view.as_of.files if view.as_of else view.state.checkout(view.checkout).files
 
 
-def _named(content: Content, name: str) -> Symbol | None:
+def symbol_named(content: Content, name: str) -> Symbol | None:
     exact = (symbol for symbol in content.symbols if symbol.qualname == name)
     ending = f".{name.lower()}"
     alike = (s for s in content.symbols if f".{s.qualname.lower()}".endswith(ending))

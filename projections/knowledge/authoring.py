@@ -12,6 +12,7 @@ from loregraph.events.registers import key_of, write
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.lens import Lens, shared_now
 from loregraph.projections.knowledge.merge import Entity, Stamped
+from loregraph.projections.knowledge.privacy import is_private
 
 
 def no_entity(name: str, hint: str = "") -> LoregraphError:
@@ -50,8 +51,16 @@ class Author:
         self._name, self._origin, self._now_ms = name, origin, now_ms
         self._may_publish = may_publish
 
-    def add(self, given: Addition) -> list[EntityEdited]:
+    def amend(self, parts: Sequence[Addition]) -> list[EntityEdited]:
+        """The parts of one change to one entity. A later one overrules an earlier."""
+        edits: list[EntityEdited] = []
+        for part in parts:
+            edits += self.add(part, after_ms=max((edit.ms for edit in edits), default=0))
+        return edits
+
+    def add(self, given: Addition, after_ms: int = 0) -> list[EntityEdited]:
         key = key_of(given.name)
+        private = given.private or self._is_private(key)
         fields = {
             registers.TYPE: given.type,
             registers.SIGNIFICANCE: given.significance,
@@ -63,14 +72,18 @@ class Author:
         writes += _in_order(registers.OBSERVATION, given.observations)
         writes += _in_order(registers.EVIDENCE, given.evidence)
         writes += [write(registers.EXTRA, {"is": v}, key=name) for name, v in given.extras.items()]
-        gone = {item.slot for item in _in_order(registers.OBSERVATION, given.retracted)}
+        entity = (self._whole if private else self._shared).entity(key)
+        gone = {found.write.slot for text in given.retracted if (found := entity.observation(text))}
         gone -= {item.slot for item in writes}
         writes += [write(field, None, key=slot_key) for field, slot_key in gone]
-        return self._revive(key, given.name, writes, private=given.private or self._is_private(key))
+        return self._revive(key, given.name, writes, private=private, after_ms=after_ms)
 
     def relate(self, source: str, kind: str, target: str) -> list[EntityEdited]:
         start, end = self._existing(source), self._existing(target)
+        former = start.shown.get((registers.RELATION, registers.relation_key(kind, target)))
         private = self._is_private(start.key) or self._is_private(end.key)
+        if former and self._whole.admits(former):
+            private = private or is_private(self._whole, former)
         lens = self._whole if private else self._shared
         names = (lens.entity(start.key).name, lens.entity(end.key).name)
         value = {"from": names[0], "to": names[1], "relationType": kind}
@@ -119,7 +132,7 @@ class Author:
         return edits
 
     def _revive(
-        self, key: str, name: str, writes: list[Write], *, private: bool
+        self, key: str, name: str, writes: list[Write], *, private: bool, after_ms: int = 0
     ) -> list[EntityEdited]:
         def opening(lens: Lens) -> list[Write]:
             seen = lens.entity(key)
@@ -129,7 +142,12 @@ class Author:
             return [*first, write(registers.RESET, True)] if seen.alive is False else first
 
         return self._edits(
-            key, writes, private=private, opening=opening, withheld=self._is_withheld
+            key,
+            writes,
+            private=private,
+            opening=opening,
+            withheld=self._is_withheld,
+            after_ms=after_ms,
         )
 
     def _edits(
@@ -180,9 +198,8 @@ class Author:
 
     @staticmethod
     def _observation_slot(entity: Entity, text: str) -> tuple[str, str]:
-        for found in entity.each(registers.OBSERVATION):
-            if key_of(registers.observation_text(found.write.value)) == key_of(text):
-                return found.write.slot
+        if found := entity.observation(text):
+            return found.write.slot
         raise LoregraphError(
             "not_found", f"{entity.name!r} has no such observation; `loregraph show` lists them."
         )

@@ -15,7 +15,7 @@ from loregraph.events.runs import FindingsKept
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import flipped_to
 from loregraph.projections.knowledge.lens import Chooser, Lens, all_now, shared_now
-from loregraph.projections.knowledge.merge import Entity, stamped
+from loregraph.projections.knowledge.merge import stamped
 from loregraph.projections.knowledge.rows import Batch, EditRow, EntityRow, Summary
 
 _REMEMBERED_REQUESTS = 4096
@@ -55,11 +55,6 @@ class Knowledge(msgspec.Struct):
 
     def lens(self, chosen: Chooser = all_now) -> Lens:
         return Lens(self.entities, self.edits, chosen)
-
-    def as_amended(self, key: str, *, private: bool) -> Entity:
-        """What a write may build on: a shared one must repeat nothing private."""
-        shared = None if private else self.lens(shared_now).entity(key)
-        return shared if shared and shared.alive else self.lens().entity(key)
 
     def fold_edit(self, event: EntityEdited, record: Record) -> None:
         row = self.edits.setdefault(record.id, EditRow())

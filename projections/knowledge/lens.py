@@ -1,5 +1,6 @@
 """Entities as some chosen edits make them: all, the shared ones, or those of a moment past."""
 
+import functools
 from collections.abc import Callable, Container, Mapping
 
 from loregraph.events import registers
@@ -31,6 +32,13 @@ class Lens:
         self._unsettled = unsettled
         self._entities, self._edits, self._chosen = entities, edits, chosen
         self._merged: dict[str, Entity] = {}
+
+    @functools.cached_property
+    def shared(self) -> "Lens":
+        """The same, without the private edits."""
+        chosen = self._chosen
+        public = shared_now if chosen is all_now else lambda i, r: not r.private and chosen(i, r)
+        return Lens(self._entities, self._edits, public, self._unsettled)
 
     def rows(self, key: str) -> list[EditRow]:
         row = self._entities.get(key)

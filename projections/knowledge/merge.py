@@ -52,6 +52,21 @@ class Entity(msgspec.Struct, frozen=True):
     def each(self, field: str) -> list[Stamped]:
         return [found for (name, _), found in self.shown.items() if name == field]
 
+    def observation(self, text: str) -> Stamped | None:
+        """In whatever letter case and spacing."""
+        wanted = registers.key_of(text)
+        for found in self.each(registers.OBSERVATION):
+            if registers.key_of(registers.observation_text(found.write.value)) == wanted:
+                return found
+        return None
+
+    @property
+    def tags(self) -> list[str]:
+        """Ours once any were set, or else another tool's."""
+        metadata = self.extra("metadata")
+        tags = self.value(registers.TAGS, isinstance(metadata, dict) and metadata.get("tags"))
+        return [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []
+
     @property
     def name(self) -> str:
         return str(self.value(registers.NAME, self.key))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from loregraph.events.base import Event
 from loregraph.events.lessons import Cited, LessonDrawn, LessonsRetired
+from loregraph.events.registers import key_of
 from loregraph.events.replies import Evidence
 from loregraph.projections.flips import counted_at
 from loregraph.projections.lessons.ageing import Ageing
@@ -31,6 +32,12 @@ def learnt_lesson(view: View, event_id: str) -> Lesson | None:
     reader = _Reader(view)
     found = revision and reader.standing(revision.name)
     return reader.lesson(found) if found and found.holding.revision == event_id else None
+
+
+def titled(view: View, title: str) -> list[Lesson]:
+    key, revisions = key_of(title), view.state.lessons.revisions.values()
+    names = {revision.name for revision in revisions if key_of(revision.event.title) == key}
+    return [lesson for lesson in _named(view, names) if key_of(lesson.title) == key]
 
 
 def with_signature(view: View, signature: str) -> list[Lesson]:

@@ -36,6 +36,8 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     is_reverted: bool = False
     """Its fix failed in that somebody took it back."""
     open_tests: tuple[str, ...] = ()
+    private: bool = False
+    """It was recorded, and teammates do not have all that it tells."""
 
     def hit(self) -> Hit:
         first = self.evidence[0] if self.evidence else Evidence()
@@ -61,4 +63,5 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
             failed_attempts=list(self.failed_attempts),
             success_rate={"fixed": 1.0, "failed": 0.0, "unknown": None}[self.outcome],
             count=1,
+            private=self.private,
         )

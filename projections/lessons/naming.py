@@ -47,10 +47,11 @@ def as_entity(lesson: Lesson) -> replies.Entity:
         ("Fix" if lesson.outcome == "fixed" else "Last tried", lesson.fix),
         ("Outcome", f"{lesson.outcome}. {lesson.basis}".strip()),
     ]
+    observations = [f"{label}: {text}" for label, text in said if text]
     return replies.Entity(
         name=lesson.title,
         type=registers.LESSON,
-        observations=[f"{label}: {text}" for label, text in said if text],
+        observations=observations,
         significance=None,
         tags=[],
         about=list(lesson.files),
@@ -61,6 +62,7 @@ def as_entity(lesson: Lesson) -> replies.Entity:
         fields={"id": lesson.id},
         stale=lesson.stale,
         stale_because=[_STALE] * lesson.stale,
+        private_observations=observations,
     )
 
 

@@ -124,9 +124,24 @@ def _lesson_at(view: View, key: str) -> Lesson | None:
 @functools.lru_cache(_REMEMBERED_LESSONS)
 def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]]:
     """Keyed by the edits themselves, so it holds for any view, and after an erasure."""
-    entity = merge(key, (msgspec.json.decode(body, type=EntityEdited) for body in bodies))
-    if not is_lesson(entity):
+    edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
+    if (lesson := _as_lesson(entity := merge(key, edits))) is None:
         return None, []
+    if any(edit.private for edit in edits):
+        shared = _as_lesson(merge(key, (edit for edit in edits if not edit.private)))
+        is_private = shared is None or not _told(lesson) <= _told(shared)
+        lesson = msgspec.structs.replace(lesson, private=is_private)
+    return lesson, ties_of(entity)
+
+
+def _told(lesson: Lesson) -> set[object]:
+    said = (lesson.title, lesson.problem, lesson.fix, lesson.error, lesson.template, lesson.outcome)
+    return {*said, *lesson.failed_attempts, *(item for item in lesson.evidence if not item.author)}
+
+
+def _as_lesson(entity: Entity) -> Lesson | None:
+    if not is_lesson(entity):
+        return None
     record = record_of(entity) or {}
     story = story_of(record) if record else added_story(entity)
     is_named = not record or "name" in part(record, "loregraph")
@@ -134,8 +149,8 @@ def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]
     errors = error_lines("\n".join([*story.errors, *story.problems]))
     # A failing test's bare name reads like no error, but it is what recurs.
     stated = [text.partition("\n")[0] for text in story.errors or story.problems[:1] * bool(record)]
-    lesson = Lesson(
-        id=f"entity:{key}",
+    return Lesson(
+        id=f"entity:{entity.key}",
         title=entity.name if is_named else shorten(summary, 120),
         problem="; ".join([*story.problems, *stated * bool(story.errors)]) or summary,
         fix=story.fix,
@@ -153,7 +168,6 @@ def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]
         author=entity.winners[registers.ALIVE, ""].edit.author,
         open_tests=tuple(texts(part(record, "loregraph").get("open_tests"))),
     )
-    return lesson, ties_of(entity)
 
 
 def _time_ms(record: Record) -> int | None:

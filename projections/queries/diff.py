@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from loregraph.events import registers, replies
 from loregraph.events.replies import Evidence, Hit
 from loregraph.projections.knowledge.merge import Stamped
+from loregraph.projections.knowledge.privacy import is_private
 from loregraph.projections.queries.code_hits import commit_hit
 from loregraph.projections.queries.hits import chat_name, entity_hit
 from loregraph.projections.search.documents import text_of
@@ -43,17 +44,19 @@ def _entities(before: View, after: View) -> Iterator[Difference]:
             )
         elif now.alive:
             had, has = _said(old.content(key)), _said(new.content(key))
-            changes = [f"+ {text}" for text in has if text not in had]
-            changes += [f"- {text}" for text in had if text not in has]
-            if changes:
-                yield "changed", entity_hit(after, now, shorten("; ".join(changes), 600))
+            came = {text: found for text, found in has.items() if text not in had}
+            went = {text: found for text, found in had.items() if text not in has}
+            if changes := [*(f"+ {text}" for text in came), *(f"- {text}" for text in went)]:
+                hit = entity_hit(after, now, shorten("; ".join(changes), 600), [*came.values()])
+                hit.private |= any(is_private(old, found) for found in went.values())
+                yield "changed", hit
 
 
-def _said(content: list[Stamped]) -> dict[str, None]:
+def _said(content: list[Stamped]) -> dict[str, Stamped]:
     def label(found: Stamped) -> str:
         return found.write.key if found.write.field == registers.EXTRA else found.write.field
 
-    return dict.fromkeys(f"{label(found)}: {text_of(found.write)}" for found in content)
+    return {f"{label(found)}: {text_of(found.write)}": found for found in content}
 
 
 def _sessions(before: View, after: View) -> Iterator[Difference]:

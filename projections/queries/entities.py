@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -12,7 +13,8 @@ from loregraph.events.registers import key_of
 from loregraph.events.times import iso, iso_or_none
 from loregraph.projections.flips import counted_at
 from loregraph.projections.knowledge.authoring import no_entity
-from loregraph.projections.knowledge.merge import Entity, Stamped, merge, stamped
+from loregraph.projections.knowledge.merge import Entity, Stamped, stamped
+from loregraph.projections.knowledge.privacy import is_private
 from loregraph.projections.knowledge.staleness import present_places, stale_reasons
 from loregraph.projections.view import View
 
@@ -31,28 +33,49 @@ def show(view: View, name: str) -> replies.Shown:
 
 def describe(view: View, key: str) -> replies.Entity:
     lens = view.knowledge
-    entity = lens.entity(key)
-    relations = {(r.edit.key, r.write.key): r for r in (*lens.outgoing(key), *lens.incoming(key))}
+    entity, shared = lens.entity(key), lens.shared.entity(key)
+    related = {(r.edit.key, r.write.key): r for r in (*lens.outgoing(key), *lens.incoming(key))}
     extras = {found.write.key: found.write.value["is"] for found in entity.each(registers.EXTRA)}
-    observations, reasons = entity.each(registers.OBSERVATION), stale_reasons(view, entity)
+    about, reasons = present_places(view, entity), stale_reasons(view, entity)
+    hidden = [found for found in entity.shown.values() if is_private(lens, found)]
+    public_about = present_places(view, shared) if hidden else about
+
+    def relations(listed: Iterable[Stamped]) -> list[replies.Relation]:
+        return [
+            replies.Relation(*lens.ends(found), registers.relation_type(found.write.value))
+            for found in listed
+        ]
+
     return replies.Entity(
         name=entity.name,
         type=entity.value(registers.TYPE, registers.DEFAULT_TYPE),
-        observations=[registers.observation_text(found.write.value) for found in observations],
+        observations=_observations(entity.shown.values()),
         significance=significance_of(entity.value(registers.SIGNIFICANCE)),
-        tags=entity.value(registers.TAGS) or _foreign_tags(extras),
-        about=present_places(view, entity),
-        relations=[
-            replies.Relation(*lens.ends(found), registers.relation_type(found.write.value))
-            for found in relations.values()
-        ],
+        tags=entity.tags,
+        about=about,
+        relations=relations(related.values()),
         evidence=evidence_of(entity),
-        private=not merge(key, (row.edit for row in lens.rows(key) if not row.private)).alive,
+        private=not shared.alive,
         updated=iso_or_none(updated_ms(entity)),
         fields=extras,
         stale=bool(reasons),
         stale_because=reasons,
+        private_observations=_observations(hidden),
+        private_tags=[tag for tag in entity.tags if tag not in shared.tags],
+        private_about=[place for place in about if place not in public_about],
+        private_relations=relations(r for r in related.values() if is_private(lens, r)),
+        private_evidence=_cited(hidden),
+        private_fields=[
+            found.write.key or found.write.field
+            for found in hidden
+            if found.write.field in (registers.TYPE, registers.SIGNIFICANCE, registers.EXTRA)
+        ],
     )
+
+
+def _observations(shown: Iterable[Stamped]) -> list[str]:
+    said = (found.write for found in shown if found.write.field == registers.OBSERVATION)
+    return [registers.observation_text(write.value) for write in said]
 
 
 def updated_ms(entity: Entity) -> int | None:
@@ -60,13 +83,18 @@ def updated_ms(entity: Entity) -> int | None:
 
 
 def evidence_of(entity: Entity) -> list[replies.Evidence]:
-    cited = []
-    for found in entity.each(registers.EVIDENCE):
-        # An item in a shape that a later release gave it is kept, but not shown.
-        with contextlib.suppress(msgspec.ValidationError):
-            cited.append(msgspec.convert(found.write.value, replies.Evidence))
     authors = dict.fromkeys(found.edit.author for found in entity.shown.values())
-    return [*cited, *(replies.Evidence(author=author) for author in authors)]
+    return [*_cited(entity.shown.values()), *(replies.Evidence(author=name) for name in authors)]
+
+
+def _cited(shown: Iterable[Stamped]) -> list[replies.Evidence]:
+    cited = []
+    for found in shown:
+        if found.write.field == registers.EVIDENCE:
+            # An item in a shape that a later release gave it is kept, but not shown.
+            with contextlib.suppress(msgspec.ValidationError):
+                cited.append(msgspec.convert(found.write.value, replies.Evidence))
+    return cited
 
 
 def history(view: View, name: str, limit: int) -> replies.History:
@@ -125,8 +153,3 @@ def significance_of(value: Any) -> int | None:
         return None
     is_fraction = number < 1 or (number == 1 and isinstance(value, float))
     return round(min(max(number * 10 if is_fraction else number, 1), 10))
-
-
-def _foreign_tags(extras: dict[str, Any]) -> list[str]:
-    tags = metadata.get("tags") if isinstance(metadata := extras.get("metadata"), dict) else None
-    return [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []

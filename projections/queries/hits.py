@@ -12,7 +12,8 @@ from loregraph.events.observed import CommitSeen, TurnSeen
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.times import iso, iso_or_none
 from loregraph.projections.audit import BrokenChain
-from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.merge import Entity, Stamped
+from loregraph.projections.knowledge.privacy import is_private
 from loregraph.projections.knowledge.staleness import is_stale
 from loregraph.projections.lessons.learnt import learnt_lesson
 from loregraph.projections.lessons.lesson import Lesson
@@ -145,36 +146,62 @@ def _commit(view: View, event: CommitSeen) -> Candidate:
     return Candidate(event.message, hit, weight, time_ms=event.committed_ms)
 
 
-def entity_hit(view: View, entity: Entity, snippet: str | None = None) -> Hit:
-    kind = entity.value(registers.TYPE, registers.DEFAULT_TYPE)
-    said = " ".join(text_of(found.write) for found in entity.each(registers.OBSERVATION)[:3])
+def entity_hit(
+    view: View, entity: Entity, snippet: str | None = None, quoted: Sequence[Stamped] = ()
+) -> Hit:
+    """`quoted` are the writes whose words are in `snippet`."""
+    if not snippet:
+        typed = entity.each(registers.TYPE)
+        opening = entity.each(registers.OBSERVATION)[:3] or typed
+        texts = [text_of(found.write) for found in opening]
+        snippet = shorten(" ".join(texts) or registers.DEFAULT_TYPE)
+        quoted = _quoted(snippet, texts, opening)
+    carried = [*entity.each(registers.NAME), *entity.each(registers.EVIDENCE), *quoted]
     return Hit(
         f"entity:{entity.key}",
         "entity",
         entity.name,
-        snippet or shorten(said or kind),
+        snippet,
         0,
         evidence_of(entity),
         author=entity.winners[registers.ALIVE, ""].edit.author,
         time=iso_or_none(updated_ms(entity)),
         stale=is_stale(view, entity),
+        private=any(is_private(view.knowledge, found) for found in carried),
     )
 
 
+def _quoted(snippet: str, texts: Sequence[str], writes: Sequence[Stamped | None]) -> list[Stamped]:
+    """The writes that a snippet of their texts, joined and cut short, overlaps."""
+    flat = [" ".join(text.split()) for text in texts]
+    piece, whole = snippet.strip("…"), " ".join(filter(None, flat))
+    start = whole.find(piece)
+    first, last = (start, start + len(piece)) if start >= 0 else (0, len(whole))
+    overlapped, offset = [], 0
+    for text, found in zip(flat, writes, strict=True):
+        if found and offset < last and first < offset + len(text):
+            overlapped.append(found)
+        offset += len(text) + bool(text)
+    return overlapped
+
+
 def _entity(view: View, entity: Entity) -> Candidate:
-    writes = [found.write for found in entity.shown.values() if is_searched(found.write)]
-    prose = [text_of(write) for write in writes if write.key]
-    labels = [text_of(write) for write in writes if not write.key]
-    prose_lines = sum(text.count("\n") + 1 for text in prose)
+    searched = [found for found in entity.shown.values() if is_searched(found.write)]
+    prose = [found for found in searched if found.write.key]
+    parts = [*prose, None, *(found for found in searched if not found.write.key)]
+    texts = [text_of(found.write) if found else "·" for found in parts]
+    prose_lines = sum(text.count("\n") + 1 for text in texts[: len(prose)])
 
     def hit(excerpt: Excerpt) -> Hit:
-        return entity_hit(view, entity, excerpt.snippet if excerpt.first < prose_lines else None)
+        if excerpt.first >= prose_lines:
+            return entity_hit(view, entity)
+        return entity_hit(view, entity, excerpt.snippet, _quoted(excerpt.snippet, texts, parts))
 
     # It counts for more if somebody chose to write it down.
     weight = (0.8 if entity.is_derived else 1.5) * (
         _STALE_WEIGHT if is_stale(view, entity) else 1.0
     )
-    text = "\n".join([*prose, "·", *labels])
+    text = "\n".join(texts)
     return Candidate(text, hit, weight, names=(entity.name,), time_ms=entity.newest_ms)
 
 

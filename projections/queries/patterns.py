@@ -140,6 +140,7 @@ def _pattern(group: Group, name: str, title: str, said: str, cluster: Cluster) -
         success_rate=round(outcomes["fixed"] / checked, 3) if checked else None,
         count=len(cluster),
         group=group,
+        private=any(lesson.private for lesson in cluster),
     )
 
 

@@ -52,7 +52,9 @@ class Fix:
         hit.success_rate, hit.count = self.success_rate, len(self.tries)
         failed = [text for one in self.tries for text in one.failed_attempts]
         rivals = (fix for fix in others if fix is not self and fix.is_for(told))
-        failed += [fix.told.fix for fix in rivals if fix.success_rate == 0]
+        beaten = [fix.told for fix in rivals if fix.success_rate == 0]
+        failed += [lesson.fix for lesson in beaten]
+        hit.private = any(lesson.private for lesson in (*self.tries, *beaten))
         hit.failed_attempts = list(dict.fromkeys(filter(None, failed)))[:_MOST_FAILED]
         again = [item for one in self.tries for item in one.evidence[:1]]
         hit.evidence = list(dict.fromkeys([*hit.evidence, *again]))[:_MOST_EVIDENCE]

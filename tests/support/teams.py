@@ -8,6 +8,10 @@ CHANGES = ".data/knowledge-export/changes"
 CHECKPOINT = ".data/ukb-last-run.json"
 
 
+def published(repo):
+    return "".join(file.read_text() for file in (repo.root / ".data").rglob("*") if file.is_file())
+
+
 class Clone(Repo):
     def __init__(self, root):
         super().__init__(root)

@@ -1,3 +1,4 @@
+import os
 import re
 import threading
 from urllib.parse import quote
@@ -6,12 +7,22 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support import records
-from support.browsing import BROWSER_FLAGS, LAPTOP, click_node, mark_of, wait_for_node
+from support.browsing import (
+    BROWSER_FLAGS,
+    LAPTOP,
+    click_node,
+    fetch,
+    mark_of,
+    token_of,
+    wait_for_node,
+)
 from support.chats import chat
 from support.histories import decide
 from support.llm import Http, LlmServer
 from support.organisations import company_repo
 from support.sessions import session_text
+from support.teams import CHANGES, published
+from support.watching import wait_until
 
 expect.set_options(timeout=40_000)
 MARKUP = '</script><img src=x onerror="window.struck=1">'
@@ -135,6 +146,114 @@ def test_knowledge_is_added_corrected_shared_and_forgotten_in_place(repo, lore, 
     page.get_by_role("button", name="Yes, forget").click()
     expect(page.locator("aside")).to_contain_text("Overview")
     assert lore.status().counts.entities == 0
+
+
+def correct(page, name):
+    page.visit(f"node=entity:{name}")
+    page.get_by_role("button", name="Correct").click()
+
+
+def save(page):
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("button", name="Correct")).to_be_visible()
+
+
+def test_a_correction_is_one_write_of_only_what_the_person_changed(repo, lore, page):
+    repo.commit("Open the shop", SHOP)
+    said, tags = ["One rate", "Set in 2020"], ["old", "net, gross"]
+    lore.add("VAT", type="Note", significance=3, observation=said, tag=tags, about="shop/tax.py")
+    correct(page, "vat")
+    page.get_by_label("empty it to remove it").first.fill("Two rates")
+    page.get_by_label("Tags").fill("new, net, gross")
+    places = ["shop/tax.py", "shop/cart.py"]
+    lore.add("VAT", observation=["Books are free", "So is bread"], tag=[*tags, "cli"], about=places)
+    lore.add("VAT", type="Decision", significance=9)
+    lore.forget("VAT", observation="Set in 2020")
+    expect(page.locator("aside")).to_contain_text("significance 9")
+    files = set(os.listdir(repo.root / CHANGES))
+    save(page)
+    entity = lore.show("VAT").entity
+    assert set(entity.observations) == {"Two rates", "Books are free", "So is bread"}
+    assert (entity.type, entity.significance, entity.about) == ("Decision", 9, places)
+    assert entity.tags == ["net, gross", "cli", "new"]
+    (file,) = set(os.listdir(repo.root / CHANGES)) - files
+    expect(page.locator("aside")).to_contain_text(file)
+
+    page.get_by_role("button", name="Correct").click()
+    save(page)
+    assert set(os.listdir(repo.root / CHANGES)) == {*files, file}
+
+
+def test_a_double_click_or_a_second_try_after_a_lost_reply_writes_once(repo, lore, page):
+    def writes():
+        return len(lore.log(type="changes.kept").events)
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.fulfill(body="")
+
+    repo.commit("Open the shop", SHOP)
+    page.visit("node=new:")
+    page.get_by_label("Name").fill("VAT")
+    page.get_by_label("Keep it private").check()
+    page.get_by_role("button", name="Save").dblclick()
+    page.get_by_role("button", name="Share").dblclick()
+    expect(page.locator("aside")).to_contain_text("to share it")
+    assert writes() == 2
+
+    page.get_by_role("button", name="Correct").click()
+    page.get_by_label("New observation").fill("One rate")
+    page.route("**/api/correct", lose_the_reply, times=1)
+    page.locator("form.fields").evaluate("(form) => (form.requestSubmit(), form.requestSubmit())")
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    save(page)
+    expect(page.locator("aside")).to_contain_text(
+        lore.log(type="changes.kept").events[-1].body["file"]
+    )
+    assert writes() == 3
+
+    page.visit("node=new:")
+    page.get_by_label("Name").fill("vat")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("That name is taken")
+    assert writes() == 3
+
+
+def test_what_is_private_is_marked_and_no_correction_publishes_it(repo, lore, page):
+    repo.commit("Open the shop", SHOP)
+    lore.add("VAT", observation="One rate", tag="tax", about="shop/tax.py")
+    hushed = {"tag": ["tax", "hush-tag"], "about": ["shop/tax.py", "hush.py"], "type": "Hush"}
+    lore.add("VAT", observation=["hush one", "hush two"], private=True, **hushed)
+    correct(page, "vat")
+    page.get_by_label("empty it to remove it").nth(1).fill("hush one, reworded")
+    page.get_by_label("New observation").fill("Books are free")
+    page.get_by_role("textbox", name="Type").fill("Hushed")
+    page.get_by_label("Tags").fill("tax, hush-tag, law")
+    page.get_by_label("About").fill("shop/tax.py, hush.py, shop/crat.py")
+    save(page)
+    lore.export()
+    assert "hush" not in published(repo).lower()
+    assert all(text in published(repo) for text in ("Books are free", '"law"', "shop/crat.py"))
+    marked = page.locator(".observations li", has=page.locator(".badge", has_text="private"))
+    expect(marked).to_have_text([re.compile("hush two"), re.compile("hush one, reworded")])
+    expect(page.locator("aside .notice", has_text="shop/crat.py")).to_contain_text("shop/cart.py")
+    page.visit("q=reworded")
+    expect(page.locator(".hit", has_text="reworded").locator(".badge")).to_have_text("private")
+
+
+def test_the_browsers_command_line_has_no_token_and_works_once(viewer, page, tmp_path, monkeypatch):
+    (program := tmp_path / "browse").write_text(
+        '#!/bin/sh\necho "$1" >"$0.1" && mv "$0.1" "$0.url"'
+    )
+    program.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(program))
+    viewer.open_browser()
+    wait_until((given := tmp_path / "browse.url").exists)
+    url = given.read_text().strip()
+    assert token_of(viewer.url) not in url
+    page.goto(url)
+    expect(page.locator("#link")).to_have_text("Live")
+    assert fetch(viewer.url, f"/?{url.partition('?')[2]}", token=False)[0] == 401
 
 
 def test_time_impact_and_lessons(repo, lore, page):

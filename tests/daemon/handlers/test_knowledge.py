@@ -10,12 +10,8 @@ import zmq
 from loregraph.clients import Client, LoregraphError
 from support import chats
 from support.repos import HISTORY, Repo
-from support.teams import CHANGES, EXPORT
+from support.teams import CHANGES, EXPORT, published
 from support.watching import has_ended, titles, wait_until
-
-
-def published(repo):
-    return "".join(file.read_text() for file in (repo.root / ".data").rglob("*.json"))
 
 
 def test_add_sets_only_the_fields_given(repo):

@@ -1,6 +1,7 @@
 // One entity: what it says, why to believe it, and who wrote it.
-import { useState } from "../libraries.min.js";
+import { useEffect, useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
+import { observable } from "../lib/observable.js";
 import { go, href } from "../lib/route.js";
 import {
   Answer,
@@ -12,38 +13,56 @@ import {
   minute,
   Notes,
   person,
+  Private,
   Prose,
   Section,
   Tabs,
   useWriter,
+  WriteButton,
 } from "../lib/ui.js";
 import { EntityForm } from "./entity_form.js";
 import { Insight } from "./insight.js";
+
+// Kept outside the panel, as a new entity's reply is shown by the panel that opens next.
+const lastWrite = observable({ reply: null });
+
+export function NewEntity() {
+  const done = (reply) => {
+    lastWrite.set({ reply });
+    go({ node: reply && `entity:${reply.entity.name.toLowerCase()}` });
+  };
+  return html`<h2>Add knowledge</h2><${EntityForm} onDone=${done} />`;
+}
 
 export function EntityDetails({ name, id, when }) {
   const asked = id.startsWith("lesson:") ? id : name;
   const shown = useQuery("show", { name: asked, ...when });
   const [tab, setTab] = useState("Details");
   const [isEditing, setEditing] = useState(false);
+  const { reply } = lastWrite.use();
+  useEffect(() => () => lastWrite.set({ reply: null }), []);
+  const corrected = (reply) => (lastWrite.set({ reply }), setEditing(false));
   return html`<${Answer} of=${shown}>${({ entity }) => {
     const tabs = [
       "Details",
       entity.fields.insight && "Insight",
       asked === name && "History",
     ].filter(Boolean);
-    return html`<p class="row wrap"><${Badge} tone="entity">${entity.type}<//>
-        ${entity.significance && html`<${Badge}>significance ${entity.significance}<//>`}
-        <${Badge}>${entity.private ? "private" : "shared"}<//>
+    const isHidden = (field) => !entity.private && entity.private_fields.includes(field);
+    return html`<p class="row wrap"><${Label} tone="entity" text=${entity.type} isPrivate=${isHidden("type")} />
+        ${entity.significance && html`<${Label} text="significance ${entity.significance}" isPrivate=${isHidden("significance")} />`}
+        ${entity.private ? html`<${Private} when />` : html`<${Badge}>shared<//>`}
         ${entity.stale && html`<${Badge} tone="fair">stale<//>`} <small>${day(entity.updated)}</small></p>
       <h2><${Prose} text=${entity.name} /></h2>
       ${
         isEditing
-          ? html`<${EntityForm} entity=${entity} onDone=${() => setEditing(false)} />`
+          ? html`<${EntityForm} entity=${entity} onDone=${corrected} />`
           : html`
         ${!when.as_of && html`<${Actions} name=${asked} entity=${entity} onEdit=${asked === name && (() => setEditing(true))} />`}
+        <${Notes} notes=${reply && [...(reply.file ? [`Commit \`${reply.file}\` to share it.`] : []), ...reply.notes]} />
         <${Tabs} names=${tabs} chosen=${tab} onChoose=${setTab} />
         ${tab === "Details" && html`<${Facts} entity=${entity} />`}
-        ${tab === "Insight" && html`<${Insight} name=${entity.name} text=${String(entity.fields.insight)} />`}
+        ${tab === "Insight" && html`<${Private} when=${isHidden("insight")} /><${Insight} name=${entity.name} text=${String(entity.fields.insight)} />`}
         ${tab === "History" && html`<${History} name=${name} when=${when} />`}`
       }`;
   }}<//>`;
@@ -52,19 +71,20 @@ export function EntityDetails({ name, id, when }) {
 function Actions({ name, entity, onEdit }) {
   const [written, write] = useWriter();
   const [isSure, setSure] = useState(false);
-  const forget = async () => (await write(["forget", { name }])) && go({ node: null });
+  const forget = async () => (await write("forget", { name })) && go({ node: null });
+  const share = async () => lastWrite.set({ reply: await write("share", { name }) });
   return html`<div class="row wrap">${
     isSure
       ? html`
-      <span>Forget it${entity.private ? "" : ", for the whole team"}?</span>
-      <button class="danger" onClick=${forget}>Yes, forget</button><button onClick=${() => setSure(false)}>Keep</button>`
+      <span>Forget it${entity.private ? "?" : ", for the whole team? They lose it once you commit the change file."}</span>
+      <${WriteButton} class="danger" disabled=${written.busy} onClick=${forget}>Yes, forget<//>
+      <button onClick=${() => setSure(false)}>Keep</button>`
       : html`
       ${onEdit && html`<button onClick=${onEdit}>Correct</button>`}
-      ${onEdit && entity.private && html`<button onClick=${() => write(["share", { name }])}>Share</button>`}
+      ${onEdit && entity.private && html`<${WriteButton} disabled=${written.busy} onClick=${share}>Share<//>`}
       <button onClick=${() => setSure(true)}>Forget</button>`
   }</div>
-    ${written.error && html`<${Failure} error=${written.error} />`}
-    <${Notes} notes=${written.reply?.file && [`Commit \`${written.reply.file}\` to share it.`]} />`;
+    ${written.error && html`<${Failure} error=${written.error} />`}`;
 }
 
 function Facts({ entity }) {
@@ -72,18 +92,30 @@ function Facts({ entity }) {
     node: `${/:\D/.test(text) ? "symbol" : "file"}:${text.replace(/:\d+$/, "")}`,
     lines: null,
   });
-  const list = (title, items, show) => html`<${Section} title=${title} count=${items.length}>
-    <ul class="plain">${items.map((item) => html`<li>${show(item)}</li>`)}</ul><//>`;
+  // Of a private entity, the heading says it once.
+  const isHidden = (field, item) =>
+    !entity.private &&
+    entity[`private_${field}`].some((one) => JSON.stringify(one) === JSON.stringify(item));
+  const items = (field, show) =>
+    entity[field].map(
+      (item) => html`<li>${show(item)}<${Private} when=${isHidden(field, item)} /></li>`,
+    );
+  const list = (title, field, show) => html`<${Section} title=${title} count=${entity[field].length}>
+    <ul class="plain">${items(field, show)}</ul><//>`;
   return html`<${Notes} notes=${entity.stale_because} />
-    <ul class="observations">${entity.observations.map((text) => html`<li><${Prose} text=${text} /></li>`)}</ul>
-    <p class="row wrap">${entity.tags.map((tag) => html`<${Badge}>${tag}<//>`)}</p>
-    ${list("About", entity.about, (text) => html`<a href=${href(place(text))}>${text}</a>`)}
-    ${list("Relations", entity.relations, ({ from, to, type }) => {
+    <ul class="observations">${items("observations", (text) => html`<${Prose} text=${text} />`)}</ul>
+    <p class="row wrap">${entity.tags.map((tag) => html`<${Label} text=${tag} isPrivate=${isHidden("tags", tag)} />`)}</p>
+    ${list("About", "about", (text) => html`<a href=${href(place(text))}>${text}</a>`)}
+    ${list("Relations", "relations", ({ from, to, type }) => {
       const other = from === entity.name ? to : from;
       return html`<small>${from === entity.name ? `${type.replaceAll("_", " ")} →` : `← ${type.replaceAll("_", " ")}`}</small>${" "}
         <a href=${href({ node: `entity:${other.toLowerCase()}` })}>${other}</a>`;
     })}
-    ${list("Evidence", entity.evidence, (item) => html`<${Evidence} item=${item} />`)}`;
+    ${list("Evidence", "evidence", (item) => html`<${Evidence} item=${item} />`)}`;
+}
+
+function Label({ text, isPrivate, tone }) {
+  return html`<${Badge} tone=${isPrivate ? "private" : tone}>${text}${isPrivate && " (private)"}<//>`;
 }
 
 function History({ name, when }) {
@@ -100,6 +132,7 @@ function History({ name, when }) {
         .map(
           (write) => html`<li class=${write.won ? "" : "lost"}>
         <small>${write.field}</small> ${write.value === null ? `removed ${said(write.removed ?? "")}` : said(write.value)}
+        <${Private} when=${write.visibility === "private"} />
         ${!write.won && html` <${Badge}>superseded<//>`}</li>`,
         )}</ul><//>`,
     );

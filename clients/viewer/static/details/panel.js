@@ -5,8 +5,7 @@ import { go, href, moment, useRoute } from "../lib/route.js";
 import { Answer, counted, day, Hits, html, Prose, Section } from "../lib/ui.js";
 import { ChatDetails } from "./chat.js";
 import { CodeDetails } from "./code.js";
-import { EntityDetails } from "./entity.js";
-import { EntityForm } from "./entity_form.js";
+import { EntityDetails, NewEntity } from "./entity.js";
 
 export function Details({ id, graph }) {
   const route = useRoute();
@@ -35,11 +34,6 @@ export function Details({ id, graph }) {
     <button class="quiet close" aria-label="Close" title="Esc" onClick=${() => go({ node: null, lines: null })}>✕</button>
     <${View} ...${shared} />
   </aside>`;
-}
-
-function NewEntity() {
-  return html`<h2>Add knowledge</h2>
-    <${EntityForm} onDone=${(entity) => go({ node: entity && `entity:${entity.name.toLowerCase()}` })} />`;
 }
 
 function CommitDetails({ name, id, graph }) {

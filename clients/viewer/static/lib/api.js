@@ -10,8 +10,9 @@ const PASSING = ["indexing", "rebuilding", "busy"];
 /** `link` is connecting, live, stopped (the daemon) or lost (the server). */
 export const live = observable({ link: "connecting", version: 0 });
 
-export async function call(op, args = {}, signal = undefined) {
+export async function call(op, args = {}, { signal, requestId } = {}) {
   const headers = { Authorization: `Bearer ${token}`, "X-Errors-In-Body": "1" };
+  if (requestId) headers["X-Request-Id"] = requestId;
   let reply;
   try {
     const body = JSON.stringify(args);
@@ -47,7 +48,7 @@ export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
       isOutdated = isAsking;
       if (isAsking || abort.signal.aborted) return;
       isAsking = true;
-      const outcome = await call(op, args, abort.signal).then(
+      const outcome = await call(op, args, { signal: abort.signal }).then(
         (data) => ({ data }),
         (error) => ({ error }),
       );

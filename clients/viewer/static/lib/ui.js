@@ -1,5 +1,5 @@
 // Small parts that every view uses. Preact sets users' text as text, never as markup.
-import { h, htm, useState } from "../libraries.min.js";
+import { h, htm, useRef, useState } from "../libraries.min.js";
 import { call, refresh, useQuery } from "./api.js";
 import { go, href, isChat, target, useRoute } from "./route.js";
 
@@ -10,6 +10,9 @@ const OUTCOMES = {
   failed: ["not fixed", "bad"],
   unknown: ["unconfirmed", ""],
 };
+
+// After these, the daemon may or may not have written.
+const UNANSWERED = ["lost", "timeout", "stopping"];
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
@@ -30,6 +33,11 @@ export function Prose({ text }) {
 
 export function Badge({ tone = "", children, title }) {
   return html`<span class="badge ${tone}" title=${title}>${children}</span>`;
+}
+
+export function Private({ when }) {
+  const title = "It is only in this clone";
+  return when ? html` <${Badge} tone="private" title=${title}>private<//>` : null;
 }
 
 export function Meter({ share, label }) {
@@ -135,25 +143,38 @@ export function Marks({ hit }) {
   return html`${hit.repository && html`<${Badge}>${hit.repository}<//>`}
     ${outcome && html`<${Badge} tone=${tone}>${outcome}<//>`}
     ${hit.stale && html`<${Badge} tone="fair" title="Its code has changed since">stale<//>`}
+    <${Private} when=${hit.private} />
     ${hit.confidence === "guessed" && html`<${Badge}>guessed<//>`}`;
 }
 
-/** Runs writes, and keeps what the last one said. */
+/**
+ * Runs one write at a time, and keeps what the last one said. One that got no answer is tried
+ * again under the same id, so it counts once.
+ */
 export function useWriter() {
   const [state, setState] = useState({});
-  const write = async (...steps) => {
+  const open = useRef({});
+  const write = async (op, args = {}) => {
+    if (open.current.isUnderWay) return null;
+    const sent = JSON.stringify([op, args]);
+    const requestId =
+      open.current.sent === sent ? open.current.requestId : crypto.randomUUID().replaceAll("-", "");
+    open.current = { isUnderWay: true };
     setState({ busy: true });
-    try {
-      let reply;
-      for (const [op, args] of steps) reply = await call(op, args);
-      setState({ reply });
-      return reply;
-    } catch (error) {
-      setState({ error });
-      return null;
-    } finally {
-      refresh();
-    }
+    const outcome = await call(op, args, { requestId }).then(
+      (reply) => ({ reply }),
+      (error) => ({ error }),
+    );
+    open.current = UNANSWERED.includes(outcome.error?.code) ? { sent, requestId } : {};
+    setState(outcome);
+    refresh();
+    return outcome.reply ?? null;
   };
   return [state, write];
+}
+
+/** The second click of a double click does nothing, even on a button that the first one brought. */
+export function WriteButton({ onClick, children, ...rest }) {
+  const once = (event) => (event.detail > 1 ? event.preventDefault() : onClick?.());
+  return html`<button ...${rest} onClick=${once}>${children}</button>`;
 }

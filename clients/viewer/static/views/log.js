@@ -1,7 +1,7 @@
 // The event log, newest first, and whether its chain holds.
 import { useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
-import { Answer, Badge, Failure, html, minute, number, useWriter } from "../lib/ui.js";
+import { Answer, Badge, Failure, html, minute, number, useWriter, WriteButton } from "../lib/ui.js";
 
 const PAGE = 40;
 const MOST_BODY_CHARS = 4000;
@@ -36,7 +36,7 @@ export function EventLog({ position }) {
             ? html`<${Badge} tone=${verdict.ok ? "good" : "bad"}>${verdict.ok ? `chain holds to ${number(verdict.position)}` : "chain is broken"}<//>`
             : html`<${Badge}>chain not checked<//>`
         }</span>
-      <button disabled=${checked.busy} onClick=${() => check(["verify"])}>${checked.busy ? "Verifying…" : "Verify"}</button>
+      <${WriteButton} disabled=${checked.busy} onClick=${() => check("verify")}>${checked.busy ? "Verifying…" : "Verify"}<//>
     </div>
     ${checked.error && html`<${Failure} error=${checked.error} />`}
     ${verdict && html`<p class="notice ${verdict.ok ? "" : "bad"}">${verdict.message} <code>${verdict.chain}</code></p>`}

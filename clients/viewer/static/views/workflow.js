@@ -14,6 +14,7 @@ import {
   Prose,
   Section,
   useWriter,
+  WriteButton,
 } from "../lib/ui.js";
 import { Diagram, DECISIONS, titleOf } from "./workflow_diagram.js";
 
@@ -33,22 +34,22 @@ export function Workflow() {
   const workflows = useQuery("workflows").data?.workflows ?? [];
   const [name, setName] = useState("incremental-analysis");
   const [started, start] = useWriter();
-  const [, cancel] = useWriter();
+  const [cancelled, cancel] = useWriter();
   const all = runs.data?.runs ?? [];
   const run = all.find((one) => one.id === route.get("run")) ?? all[0];
   const steps = (run ?? workflows.find((one) => one.name === name))?.steps ?? [];
   const step = steps.find((one) => one.name === route.get("step"));
   const isRunning = all[0]?.state === "running";
-  const begin = (args) => (go({ run: null }), start(["update", args]));
+  const begin = (args) => (go({ run: null }), start("update", args));
   const error = runs.error ?? started.error;
   return html`<main class="split">
     <div class="stage">
       <div class="toolbar">
         <select aria-label="Workflow" value=${name} onChange=${(e) => setName(e.target.value)}>
           ${workflows.map((one) => html`<option title=${one.problem ?? one.description}>${one.name}</option>`)}</select>
-        <button class="primary" disabled=${started.busy || isRunning} onClick=${() => begin({ workflow: name })}>Run</button>
-        ${isRunning && html`<button onClick=${() => cancel(["cancel"])}>Cancel</button>`}
-        ${run === all[0] && ["cancelled", "interrupted"].includes(run?.state) && html`<button onClick=${() => begin({ resume: run.id })}>Resume</button>`}
+        <${WriteButton} class="primary" disabled=${started.busy || isRunning} onClick=${() => begin({ workflow: name })}>Run<//>
+        ${isRunning && html`<${WriteButton} disabled=${cancelled.busy} onClick=${() => cancel("cancel")}>Cancel<//>`}
+        ${run === all[0] && ["cancelled", "interrupted"].includes(run?.state) && html`<${WriteButton} disabled=${started.busy} onClick=${() => begin({ resume: run.id })}>Resume<//>`}
         <span class="muted grow" role="status">${
           started.reply && !started.reply.run
             ? "Nothing is new since the last run."
