@@ -164,6 +164,7 @@ def test_a_correction_is_one_write_of_only_what_the_person_changed(repo, lore, p
     lore.add("VAT", type="Note", significance=3, observation=said, tag=tags, about="shop/tax.py")
     correct(page, "vat")
     page.get_by_label("empty it to remove it").first.fill("Two rates")
+    page.get_by_label("New observation").fill("Mine")
     page.get_by_label("Tags").fill("new, net, gross")
     places = ["shop/tax.py", "shop/cart.py"]
     lore.add("VAT", observation=["Books are free", "So is bread"], tag=[*tags, "cli"], about=places)
@@ -173,7 +174,7 @@ def test_a_correction_is_one_write_of_only_what_the_person_changed(repo, lore, p
     files = set(os.listdir(repo.root / CHANGES))
     save(page)
     entity = lore.show("VAT").entity
-    assert set(entity.observations) == {"Two rates", "Books are free", "So is bread"}
+    assert set(entity.observations) == {"Two rates", "Mine", "Books are free", "So is bread"}
     assert (entity.type, entity.significance, entity.about) == ("Decision", 9, places)
     assert entity.tags == ["net, gross", "cli", "new"]
     (file,) = set(os.listdir(repo.root / CHANGES)) - files
