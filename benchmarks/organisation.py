@@ -58,6 +58,7 @@ def new_repository(folder: Path, name: str, chats: list[Path]) -> Path:
         shutil.copy(chat, history)
     git(folder, "add", ".")
     git(folder, "commit", "--allow-empty", "-m", f"Begin {name}")
+    git(folder, "update-ref", "refs/remotes/origin/main", "HEAD")
     return folder
 
 
@@ -68,11 +69,13 @@ def measure_changes(sender: Client, receiver: Client, server: NatsServer) -> Non
         git(sender.cwd, "add", ".data")
         time.sleep(0.5)
         git(sender.cwd, "commit", "-m", f"Record decision {number}")
+        # All that a clone sees of a push.
+        git(sender.cwd, "update-ref", "refs/remotes/origin/main", "HEAD")
         began = time.perf_counter()
         while receiver.status().counts.entities <= number:
             time.sleep(0.005)
         spans.append(time.perf_counter() - began)
-    report_p95("From a commit until another daemon has its change", spans, 1)
+    report_p95("From a push until another daemon has its change", spans, 1)
     row("One change in the stream", f"{server.stream()['state']['bytes'] / _CHANGES:,.0f} bytes")
 
 

@@ -114,6 +114,10 @@ class View:
             return None
         return transcript if self._had_occurred(transcript.started_ms) else None
 
+    def is_private(self, transcript: Transcript) -> bool:
+        """No commit that is checked out has its file."""
+        return not any(transcript.path in c.files for c in self.state.checkouts.values())
+
     def places(self, turn_id: str) -> list[Place]:
         """Where to cite a turn: in the asker's checkout, in the fullest transcript.
 

@@ -1,4 +1,4 @@
-"""The pages of remember, forget and history."""
+"""The pages of remember, forget, show and history."""
 
 import msgspec
 
@@ -10,6 +10,7 @@ from loregraph.events import replies
 from loregraph.events.wording import first_few
 
 _MOST_NOTES = 12
+_SHOWN_CHARS = 5000
 _EVENTS = {
     ("alive", False): "forgot it",
     ("reset", True): "began it anew",
@@ -30,11 +31,7 @@ def edited(done: str, reply: replies.Edited, status: replies.Status) -> Page:
             lead.append(f"It now has {said}.")
         if entity.stale_because:
             lead.append(f"It is stale: {text(' '.join(entity.stale_because), 400)}")
-        observations = [
-            _marked(quoted(item, 300), item in entity.private_observations)
-            for item in entity.observations
-        ]
-        sections = [Section("Observations", observations)]
+        sections = [_observations(entity, 300)]
     return Page(
         f"{done} {quoted(entity.name)}",
         lead,
@@ -42,6 +39,27 @@ def edited(done: str, reply: replies.Edited, status: replies.Status) -> Page:
         [*notes(reply.notes, _MOST_NOTES), freshness(status)],
         for_more="`loregraph show` prints them all.",
     )
+
+
+def shown(answer: replies.Shown) -> Page:
+    entity = answer.entity
+    cited = [code(place) for place in map(wording.cited, entity.evidence) if place]
+    room = max(_SHOWN_CHARS // max(len(entity.observations), 1), 300)
+    return Page(
+        _marked(quoted(entity.name), entity.private),
+        [f"It has {_facts(entity)}.", *[f"Evidence: {first_few(cited, 4)}."] * bool(cited)],
+        [_observations(entity, room)],
+        footer(answer),
+        for_more="Raise `limit`, or name fewer lines.",
+    )
+
+
+def _observations(entity: replies.Entity, most_chars: int) -> Section:
+    said = [
+        _marked(quoted(item, most_chars), item in entity.private_observations)
+        for item in entity.observations
+    ]
+    return Section("Observations", said)
 
 
 def _facts(entity: replies.Entity) -> str:

@@ -156,7 +156,8 @@ def place(hit: replies.Hit) -> str:
     if not hit.lines:
         return code(hit.path)
     first, last = hit.lines
-    return code(f"{hit.path}:{first}" if first == last else f"{hit.path}:{first}-{last}")
+    cited = code(f"{hit.path}:{first}" if first == last else f"{hit.path}:{first}-{last}")
+    return f"{cited} ({gone})" if (gone := wording.gone(hit)) else cited
 
 
 def person(author: str) -> str:

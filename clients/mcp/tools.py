@@ -170,6 +170,12 @@ class Forget(Arguments, kw_only=True):
     ] = []
 
 
+class Show(Query, kw_only=True):
+    name: Annotated[
+        str, Meta(min_length=1, description="An entity's name, an id, or a chat's PATH:LINES.")
+    ]
+
+
 class History(Query, kw_only=True):
     name: Name
 
@@ -271,6 +277,10 @@ def _forget(lore: Client, given: Forget) -> Page:
     edited = lore.forget(given.name, observation=given.observations)
     done = "Forgot" if edited.entity.forgotten else "Forgot a part of"
     return knowledge_pages.edited(done, edited, lore.status())
+
+
+def _show(lore: Client, given: Show) -> Page:
+    return knowledge_pages.shown(lore.show(given.name, as_of=given.as_of))
 
 
 def _history(lore: Client, given: History) -> Page:
@@ -383,10 +393,17 @@ _TOOLS: list[Tool[Any]] = [
         "Forget knowledge",
         "Forget a recorded entity, or only some of its observations. If it was shared, this writes "
         "a file that makes the team forget it too. Its history stays. A wrong lesson's id "
-        "(`lesson:…`) dismisses it.",
+        "(`lesson:…`) dismisses it, as does a chat's.",
         Forget,
         _forget,
         "removes",
+    ),
+    Tool(
+        "show",
+        "Read an entity, lesson or chat",
+        "The text of a recorded entity, a lesson, or a chat's cited lines, even if its file is gone.",
+        Show,
+        _show,
     ),
     Tool(
         "history",

@@ -15,8 +15,8 @@ def forget_chat(call: Call, name: str, author: str, *, is_partial: bool) -> repl
     engine, ledger = call.engine, call.engine.ledger
     engine.settle(call.project)
     with ledger.lock:
-        sessions = ledger.state.sessions
-        if (session := session_named(View(ledger.state, call.checkout), name)) is None:
+        sessions, view = ledger.state.sessions, View(ledger.state, call.checkout)
+        if (session := session_named(view, name)) is None:
             return None
         copies = [sessions.transcripts[key] for key in session.transcripts]
         nameless = [copy for copy in copies if not copy.declared_id]
@@ -28,7 +28,7 @@ def forget_chat(call: Call, name: str, author: str, *, is_partial: bool) -> repl
             (turns[0], *turns[-_TELLING_TURNS:]) if len(turns) >= _TELLING_TURNS else (),
             author,
         )
-        entity = as_entity(sessions, session)
+        entity = as_entity(view, session)
     if is_partial:
         raise bad_request("A chat is forgotten only whole. `loregraph erase` removes a text.")
     ledger.append([forgotten])

@@ -137,6 +137,7 @@ class _Reader:
             minutes=round((max(times) - min(times)) / 60_000, 1) if len(times) > 1 else None,
             evidence=tuple([Evidence(path=transcript.path, lines=lines) for lines in cited]),
             session=transcript.session_id,
+            private=self._view.is_private(transcript),
         )
 
 

@@ -20,7 +20,7 @@ _FEWEST_ID_CHARS = 8
 _MOST_TOOL_CHARS = 300
 _TURN = re.compile(r"turn:(.+?):(\d{1,9})(?::[0-9a-f]{8})?")
 _PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
-_GONE = "A cited chat's file is gone. `loregraph show PATH:LINES` reads it from the log."
+_GONE = "A cited chat's file is gone. `show`, given its PATH:LINES, reads it from the log."
 
 
 def session_named(view: View, name: str) -> Session | None:
@@ -65,9 +65,9 @@ def read_chat(view: View, log: LogReader, name: str) -> replies.Entity | None:
     return _with_turns(view, log, session, turns, is_whole=True)
 
 
-def as_entity(sessions: Sessions, session: Session) -> replies.Entity:
+def as_entity(view: View, session: Session) -> replies.Entity:
     """Without its turns."""
-    copies = [sessions.transcripts[key] for key in session.transcripts]
+    copies = [view.state.sessions.transcripts[key] for key in session.transcripts]
     return replies.Entity(
         name=chat_name(copies[0]),
         type="Chat",
@@ -77,7 +77,7 @@ def as_entity(sessions: Sessions, session: Session) -> replies.Entity:
         about=[],
         relations=[],
         evidence=[replies.Evidence(path=path) for path in dict.fromkeys(c.path for c in copies)],
-        private=True,
+        private=any(map(view.is_private, copies)),
         updated=iso_or_none(copies[0].started_ms),
         fields={"id": f"session:{session.id}"},
     )
@@ -120,7 +120,7 @@ def _with_turns(
         for turn, place in placed
         if isinstance(event := events[turn.position], TurnSeen)
     ]
-    return msgspec.structs.replace(as_entity(sessions, session), observations=said)
+    return msgspec.structs.replace(as_entity(view, session), observations=said)
 
 
 def _lines(place: Place) -> str:

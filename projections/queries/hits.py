@@ -305,6 +305,7 @@ def _chat_hit(
         time=iso_or_none(time_ms),
         session=transcript.session_id,
         branch=transcript.branch,
+        private=view.is_private(transcript),
         worktree=None if transcript.checkout == view.checkout else transcript.checkout or "(main)",
     )
 

@@ -104,7 +104,8 @@ export function Evidence({ item, isElsewhere = false }) {
   const lines = item.lines ? `:${[...new Set(item.lines)].join("–")}` : "";
   const file = item.path?.split("/").pop();
   const name = item.path && isChat(item.path) ? `chat ${file.slice(0, 10)}` : file;
-  const text = name ? name + lines : `commit ${item.commit.slice(0, 10)}`;
+  const gone = item.gone ? " (file gone)" : "";
+  const text = name ? name + lines + gone : `commit ${item.commit.slice(0, 10)}`;
   if (isElsewhere) return html`<span class="muted" title=${item.path}>${text}</span>`;
   return html`<a class="cite" href=${href(to)} title=${item.path}>${text}</a>`;
 }

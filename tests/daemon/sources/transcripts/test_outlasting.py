@@ -11,6 +11,7 @@ from loregraph.events.observed import TranscriptVanished
 from loregraph.events.paths import Store
 from support import chats, troubles
 from support.agent_chats import Claude, append, codex_exchange, codex_file, codex_header, lines
+from support.mcp_clients import RawClient, text_of
 from support.repos import HISTORY, Repo
 from support.watching import running_engine, wait_until
 
@@ -194,7 +195,10 @@ def test_a_chat_that_is_gone_is_read_from_the_log(repo, lore):
     assert lore.show(f"{A}:15").entity.observations == said
     assert lore.show(f"session:{hit.session}").entity.observations[1:] == said
     printed = repo.cli("search", "forest").stdout
-    assert "file gone" in printed and "loregraph show PATH:LINES" in printed
+    assert "file gone" in printed and "`show`" in printed
+    with RawClient(repo.root) as agent:
+        assert "(file gone)" in text_of(agent.call("understand_search", query="forest"))
+        assert "By the river." in text_of(agent.call("show", name=f"{A}:13-16"))
     assert "By the river." in repo.cli("show", f"{A}:13-16").stdout
 
 
