@@ -401,7 +401,7 @@ _TOOLS: list[Tool[Any]] = [
     Tool(
         "show",
         "Read an entity, lesson or chat",
-        "The text of a recorded entity, a lesson, or a chat's cited lines, even if its file is gone.",
+        "The text of an entity, a lesson, or a chat's cited lines, even if its file is gone.",
         Show,
         _show,
     ),

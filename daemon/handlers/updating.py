@@ -2,6 +2,8 @@
 
 import time
 
+import msgspec
+
 from loregraph.daemon.analysis.documents import write_insights
 from loregraph.daemon.analysis.workflow import COMPLETE, INCREMENTAL
 from loregraph.daemon.handlers import analysing
@@ -75,11 +77,22 @@ def export(call: Call, request: requests.Export, _: Job) -> replies.Exported:
         return _write_copy(call, request.out, name, sharing.exporter.render())
     exported = _publish(call, repair=True)
     found = checkpoint.read_checkpoint(call.project)
-    if found.conflicted or not found.exists:
-        last = engine.ledger.state.last_published_update
-        if checkpoint.write_checkpoint(call.project, found, last, sharing.written):
-            exported.paths.append(CHECKPOINT)
+    if _write_checkpoint(call, found, is_due=found.conflicted or not found.exists):
+        exported.paths.append(CHECKPOINT)
     return exported
+
+
+def _write_checkpoint(call: Call, found: checkpoint.Checkpoint, *, is_due: bool) -> bool:
+    """Also if it names a chat whose commit has been undone, as that name is private again."""
+    with call.engine.ledger.lock:
+        state = call.engine.ledger.state
+        last, files = state.last_published_update, state.checkout(call.checkout).files
+        committed = {path.rpartition("/")[2] for path in files if ".specstory/" in path}
+    if last and last.last_session and last.last_session not in committed:
+        is_due |= found.session == last.last_session
+        last = msgspec.structs.replace(last, last_session=None)
+    written = call.engine.sharing.written
+    return is_due and checkpoint.write_checkpoint(call.project, found, last, written)
 
 
 def _export_ua(call: Call, out: str | None) -> replies.Exported:
@@ -212,10 +225,8 @@ def _conclude(
         paths += documents
         if sharing.exporter.path not in spared:
             notes += _publish(call, repair=False).notes
-        is_due = done and (done.commits or not found.exists)
-        if is_due and not found.conflicted and CHECKPOINT not in spared:
-            last = engine.ledger.state.last_published_update
-            checkpoint.write_checkpoint(call.project, found, last, sharing.written)
+        if not found.conflicted and CHECKPOINT not in spared:
+            _write_checkpoint(call, found, is_due=bool(done and (done.commits or not found.exists)))
     except LoregraphError as error:
         if error.code not in ("unreadable", "changed", "unsafe_path"):
             raise

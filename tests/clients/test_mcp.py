@@ -80,6 +80,7 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         assert (shop.root / re.search(r"shared knowledge: commit `(.+?)`", said)[1]).is_file()
         assert "Prices are integers" in ask("understand_explain", path=prices)
         assert "Cents" not in ask("understand_search", query="integers", as_of="2001-01-01")
+        assert "Prices are integers" in ask("show", name="cents")
         assert "shared knowledge: commit" in ask("forget", name="cents")
         assert re.search("(?s)forgot it.*Prices are integers", ask("history", name="Cents"))
 

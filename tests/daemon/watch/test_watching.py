@@ -42,13 +42,13 @@ def test_w1_a_save_is_one_change_and_no_deletion(repo, monkeypatch):
 
 def test_w2_the_history_folder_comes_goes_and_returns(repo, lore):
     pid = lore.update() and lore.status().daemon.pid
-    for text in ("first life", "second life"):
-        repo.write(A, chats.chat(text))
-        wait_until(lambda: user_turns(lore) == 1)
-        repo.write(A, chats.user("and more"), mode="a")
-        wait_until(lambda: user_turns(lore) == 2)
+    for life, path in enumerate((A, A.replace("a.md", "b.md"))):
+        repo.write(path, chats.chat(f"life{life}", session=f"{life}" * 8))
+        wait_until(lambda n=life: user_turns(lore) == 2 * n + 1)
+        repo.write(path, chats.user("and more"), mode="a")
+        wait_until(lambda n=life: user_turns(lore) == 2 * n + 2)
         shutil.rmtree(repo.root / ".specstory")
-        wait_until(lambda: user_turns(lore) == 0)
+        wait_until(lambda n=life: len(bodies(lore, "transcript.kept")) == n + 1)
     assert lore.status().daemon.pid == pid
 
 
