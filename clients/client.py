@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
+import msgspec
 import zmq
 
 from loregraph.clients.agents.known import AGENTS, agents_named
@@ -381,12 +382,8 @@ class Client:
         self, *, since: int = 0, limit: int | None = None, **only: Unpack[LogFilter]
     ) -> replies.Events:
         """The events after position `since`: all of them, or the first `limit`."""
-        pages = self.log_pages(since=since, limit=limit, **only)
-        whole = next(pages)
-        for page in pages:
-            page.events[:0] = whole.events
-            whole = page
-        return whole
+        pages = list(self.log_pages(since=since, limit=limit, **only))
+        return msgspec.structs.replace(pages[-1], events=[e for page in pages for e in page.events])
 
     def log_pages(
         self, *, since: int = 0, limit: int | None = None, **only: Unpack[LogFilter]

@@ -9,7 +9,7 @@ from loregraph.events.times import iso
 
 
 def read_events(log: LogReader, newest: int, since: int, only: Filter, limit: int) -> Events:
-    page = log.page(since, newest, only)[:limit]
+    page = log.page(since, newest, only, most=min(limit, newest))
     more = bool(page and log.page(page[-1].position, newest, only, most=1))
     resume = page[-1].position if more else max(newest, since)
     return Events([_logged(record) for record in page], newest, resume, truncated=more)

@@ -99,3 +99,18 @@ def test_long_work_reports_its_progress(repo):
     with Client(repo, on_progress=reports.append) as lore:
         assert lore.init().stats.commits_analyzed == 12_000
     assert any(0 < made.done < 12_100 for report in reports for made in report.values())
+
+
+def test_a_limit_on_the_log_is_kept_across_pages(repo, lore):
+    repo.add_history(4500)
+    lore.update()
+    for limit in (2000, 2001, 4001):
+        found = lore.log(limit=limit)
+        assert [event.position for event in found.events] == list(range(1, limit + 1))
+        assert (found.next, found.truncated) == (limit, True)
+    assert len(repo.json("log", "--limit", "2001")["events"]) == 2001
+    assert len(repo.cli("log", "--limit", "2001").stdout.splitlines()) == 2001 + 1
+    for limit, expected in ((2001, 2001), (2**63, lore.status().position)):
+        request = json.dumps({"v": 1, "op": "log", "args": {"limit": limit}}).encode()
+        page = json.loads(exchange(lore.status().daemon, request))["result"]
+        assert len(page["events"]) == expected
