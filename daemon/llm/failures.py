@@ -12,10 +12,11 @@ Kind = Literal["lasting", "passing", "format", "prompt"]
 
 _SHOWN_CHARS = 200
 # Most of these come with 429 or 400, as a rate limit or a bad prompt does.
-_BILLING = (
+_BILLING = re.compile(
     r"insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|API usage limits"
     r"|FAILED_PRECONDITION"
 )
+_CREDENTIAL = re.compile(r"\b(?:api|auth\w*)[ _-](?:key|header|credential)", re.IGNORECASE)
 
 
 class Failure(Exception):
@@ -31,8 +32,8 @@ def invalid_reply(why: str) -> Failure:
 def failure_of(provider: Provider, status: int, body: str, retry_after: str | None) -> Failure:
     # Groq adds what the model wrote, which may speak of keys or credit.
     body = re.sub(r'"failed_generation"\s*:\s*"(?:[^"\\]|\\.)*"', "", provider.without_key(body))
-    # Gemini answers a wrong key with 400. Errors about a key may quote a part of it.
-    if status == 401 or re.search(r"API_KEY_INVALID|API key (not valid|expired)", body):
+    # Gemini answers a wrong key with 400, in many wordings. They may quote a part of the key.
+    if status == 401 or (status == 400 and _CREDENTIAL.search(body) and not _BILLING.search(body)):
         remedy = f"Check `llm.{provider.name}.api_key` or {provider.key_variable}."
         return Failure("lasting", f"it refused the key (HTTP {status})", remedy)
     if status == 403:
@@ -41,7 +42,7 @@ def failure_of(provider: Provider, status: int, body: str, retry_after: str | No
     message = re.search(r'"(?:message|error)"\s*:\s*"((?:[^"\\]|\\.)*)', body)
     said = " ".join((message[1] if message else body).split())[:_SHOWN_CHARS]
     cause = f"HTTP {status}, “{''.join(filter(str.isprintable, said))}”"
-    if status == 402 or re.search(_BILLING, body):
+    if status == 402 or _BILLING.search(body):
         return Failure("lasting", cause, "Check the account's billing.")
     if status < 400 or status in (404, 405) or re.search(r"model_(not_found|decommissioned)", body):
         return Failure("lasting", cause, f"Check `model` and `base_url` in `llm.{provider.name}`.")

@@ -110,9 +110,24 @@ def with_spare(serve, llm_of):
     return chained
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_refused_key_is_not_tried_again(with_spare, name):
-    server, llm = with_spare(name, WRONG_KEY[name])
+# Its OpenAI-compatible endpoint gives no reason in `details`, and words it by the kind of key.
+GEMINI_ON_KEYS = (
+    "Please pass a valid API key",
+    "Invalid Auth key.",
+    "API key expired. Please renew the API key.",
+    "Missing or invalid Authorization header.",
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        *WRONG_KEY.items(),
+        *(("gemini", like_gemini(400, "INVALID_ARGUMENT", said)) for said in GEMINI_ON_KEYS),
+    ],
+)
+def test_a_refused_key_is_not_tried_again(with_spare, name, refusal):
+    server, llm = with_spare(name, refusal)
     assert [ask(llm, "sky"), ask(llm, "sea")] == ["spare", "spare"]
     assert len(server.requests) == 1
     (failure,) = llm.failures
