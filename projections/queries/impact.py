@@ -12,6 +12,7 @@ from loregraph.projections.code.blast import Blast, Changes, Reached
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.linking.linker import Edge
 from loregraph.projections.code.roles import is_runnable_test
+from loregraph.projections.fixes import is_fix
 from loregraph.projections.queries.code_hits import entities_about, file_hit
 from loregraph.projections.queries.hits import entity_hit
 from loregraph.projections.search.index import SearchIndex
@@ -24,7 +25,6 @@ Risk = Literal["none", "low", "medium", "high"]
 _DISTINCTIVE = re.compile(r"[A-Za-z]\w*(?:[a-z0-9]_[a-z]|[a-z][A-Z])\w*")
 _MOST_NAMES = 20
 _MENTION = 0.12
-_FIX = re.compile(r"\b(?:fix|bug|revert|regression)", re.IGNORECASE)
 _HALF_YEAR_MS = 182 * 86_400_000
 
 
@@ -141,7 +141,7 @@ def _risk(
         for path in sources
         for touch in past.of(path)[-200:]
         if past.now_ms - touch.time_ms < _HALF_YEAR_MS and not touch.is_sweep
-        if _FIX.search(commits[touch.sha].subject)
+        if is_fix(commits[touch.sha].subject)
     }
     removed = list(dict.fromkeys(edge.target or edge.target_path for edge in broken))
     signs = [

@@ -6,13 +6,13 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable
 
+from loregraph.projections.fixes import is_fix
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.search.terms import parse_query
 from loregraph.projections.view import View
 
 _RECENT_COMMITS = 500
 _BUSY_HALF_LIFE_DAYS = 180
-_FIX = re.compile(r"\b(?:fix(?:e[sd])?|revert)\b", re.IGNORECASE)
 _CHORE = re.compile(r"typo|\b(?:bump|docs?|lint|merge|release|tests?|version)\b", re.IGNORECASE)
 _NAME = re.compile(r"\b(?:[a-z]+(?:_[a-z]+)+|[A-Za-z][a-z]+(?:[A-Z][a-z]+)+)\b")
 _WORD = re.compile(r"[A-Za-z][\w.-]{3,30}")
@@ -40,7 +40,7 @@ def questions(view: View) -> list[str]:
         *(["loregraph onboard  # where do I start reading?"] if len(sources) > 1 else []),
         *(f"loregraph impact {shlex.quote(p)}  # what would a change here break?" for p in busiest),
         *_search((name for name, _ in names.most_common(3)), used, "how did it come to be?"),
-        *_search(filter(_FIX.search, subjects), used, "have we fixed this before?"),
+        *_search(filter(is_fix, subjects), used, "have we fixed this before?"),
         *_search((session_title(c.title, c.path) for c in chats), used, "what did we say of it?"),
         *_search(subjects, used, "where did this come up?"),
         "loregraph diff '1 month ago'  # what is new since then?",

@@ -7,6 +7,7 @@ from loregraph.daemon.sources.lessons import prose
 from loregraph.daemon.sources.lessons.study import ANALYSER
 from loregraph.events.lessons import LessonDrawn
 from loregraph.events.observed import CommitSeen
+from loregraph.projections.fixes import is_fix
 from loregraph.projections.lessons.signatures import rated_errors
 
 _MESSAGE_CHARS = 4000
@@ -14,6 +15,7 @@ _LEAST_BODY_CHARS = 60
 _TEXT_CHARS = 520
 _LATEST_FAULT = 2
 _MOST_FILES = 20
+_FEWEST_WORDS = 4
 
 _REVERTS = re.compile(
     r"This reverts commit ([0-9a-f]{7,64})\b(?:, reversing\s+changes made to \w+)?\.?"
@@ -23,13 +25,6 @@ _TRAILER = re.compile(
     r"[\w-]+-by:|Change-Id:|🤖|\(cherry picked|(?:refs?|closes|fixes):? \S+$", re.I
 )
 _PREFIX = re.compile(r"^(?:\w+(?:\([^)]*\))?!?: |(?:fix(?:e[sd])?|closes?) #\d+\W+)+", re.I)
-_FIXING = re.compile(
-    r"\b(?:fix\w*|bug|hotfix|avoid|prevent|resolve[sd]?|correct|repair|work ?around|stop"
-    r"|handle|guard"
-    r"|don't|do not|no longer)\b",
-    re.I,
-)
-_NAMES_A_FIX = re.compile(r"(?:fix|hotfix|work ?around|avoid|prevent)\S*(?: \S+){3}", re.I)
 _NO_REMEDY = re.compile(
     r"verified|test(?:ed| plan)|(?:fix(?:e[sd])?|closes?|resolves?):? \S*\d", re.I
 )
@@ -108,7 +103,8 @@ def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
     """With no reason given, only the failure of a fix is worth knowing."""
     change = found[1] if (found := _REVERT_SUBJECT.match(subject)) else subject
     reason = " ".join(_sentences(_REVERTS.sub("", body))[:2])
-    if change.startswith(("Revert", "Reapply")) or not (reason or _NAMES_A_FIX.match(change)):
+    is_telling = len(change.split()) >= _FEWEST_WORDS and is_fix(change)
+    if change.startswith(("Revert", "Reapply")) or not (reason or is_telling):
         return None
     problem = f"The change “{change}” was taken back. {reason}".strip()
     return f"Reverted: {change}", problem, prose.finished(change)
@@ -117,7 +113,7 @@ def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
 def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
     # A list of several changes, as in a squashed branch, is no one lesson.
     is_list = len(re.findall(r"^[-*] ", body, re.M)) > 2
-    if is_list or not _FIXING.search(subject) or not _PROBLEM.search(body):
+    if is_list or not (_PROBLEM.search(body) and is_fix(subject, tells_of_a_fault=True)):
         return None
     sentences = _sentences(body)
     faults = (n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s))

@@ -11,7 +11,7 @@ from loregraph.events.log import LogReader
 from loregraph.events.observed import CommitSeen, TurnSeen
 
 # Raise this when the analyser would draw other lessons: everything is then studied again.
-ANALYSER = 2
+ANALYSER = 3
 _PAGE_EVENTS = 50
 
 

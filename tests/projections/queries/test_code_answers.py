@@ -149,3 +149,15 @@ def test_a_file_that_was_moved_and_put_back_keeps_its_past(repo, lore):
     repo.commit("move", {"app.py": None, "base.py": text})
     repo.commit("put back", {"app.py": "from base import line1\n"})
     assert names(lore.explain("app.py").history) == ["put back", "move", "write"]
+
+
+def test_only_fixes_count_as_fixes_in_risk_and_lessons(repo, lore):
+    body = "\n\nThe tests failed without a basket to start from. Use one that has three items."
+    for number, subject in enumerate(["Add fixture", "Play the bugle", "Fixtures for the till"]):
+        repo.commit(subject + body, {"till.py": f"x = {number}\n"})
+    lore.update()
+    assert "fixes" not in " ".join(lore.impact("till.py").risk_reasons)
+    assert lore.search("basket", kind="lesson").results == []
+    for number in range(3):
+        repo.commit(f"Fix the sum, take {number}", {"till.py": f"y = {number}\n"})
+    assert "needed 3 fixes" in " ".join(lore.impact("till.py").risk_reasons)
