@@ -47,6 +47,11 @@ class Explained(Answer, kw_only=True):
     totals: dict[str, int]
 
 
+class Unread(msgspec.Struct, frozen=True):
+    path: str
+    message: str
+
+
 class Impact(Answer, kw_only=True):
     """Each hit's `snippet` is the reason why it is there."""
 
@@ -61,6 +66,8 @@ class Impact(Answer, kw_only=True):
     risk: Literal["none", "low", "medium", "high"]
     risk_reasons: list[str]
     totals: dict[str, int]
+    unread: list[Unread] = []
+    """What changes or may hide a user, and was not understood. With any, the risk is not low."""
 
 
 class Layer(msgspec.Struct, frozen=True):

@@ -78,6 +78,11 @@ class View:
     def layer(self, path: str) -> str | None:
         return self.foreign.layer_of.get(path) or layer_of(self.code, path)
 
+    def unindexed(self) -> dict[str, str]:
+        """The files that `code` leaves out, each with the reason as far as it is known."""
+        others = self.as_of.files.keys() - self.code.files.keys() if self.as_of else ()
+        return dict.fromkeys(others, "it is not indexed") | self.code.skipped
+
     def shows_file(self, path: str) -> bool:
         """As `has_file`, with the edits that are not committed."""
         if not self.code.keys:

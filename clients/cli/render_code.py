@@ -49,6 +49,9 @@ def impact(reply: code_replies.Impact) -> Lines:
     if reply.layers:
         yield f"{styled('Layers:', 'dim')} {plain('; '.join(reply.layers))}"
     yield from _section("Changed", reply.changed, reply.totals["changed"])
+    if reply.unread:
+        yield _heading("Not read", len(reply.unread), reply.totals["unread"])
+        yield from (f"  {plain(item.path)}  {plain(item.message)}" for item in reply.unread)
     elsewhere = {hit.id for hit in (*reply.users, *reply.tests, *reply.docs)}
     yield from _section("Used by", reply.users, reply.totals["users"])
     yield from _section(
@@ -89,9 +92,13 @@ def onboarding(reply: code_replies.Onboarding) -> Lines:
 
 def _section(heading: str, hits: list[Hit], total: int = 0) -> Lines:
     if hits:
-        shown = styled(f" {len(hits)} of {total:,}", "dim") if total > len(hits) else ""
-        yield f"\n{styled(heading, 'bold')}{shown}"
+        yield _heading(heading, len(hits), total)
         yield from map(_line, hits)
+
+
+def _heading(text: str, shown: int, total: int) -> str:
+    part = styled(f" {shown} of {total:,}", "dim") if total > shown else ""
+    return f"\n{styled(text, 'bold')}{part}"
 
 
 def _line(hit: Hit) -> str:

@@ -80,6 +80,8 @@ def impact(answer: Impact, limit: int) -> Page:
         ("tests", "Tests to run", reasoned),
         ("docs", "Docs to check", reasoned),
     )
+    unread = [f"{code(item.path)}: {text(item.message)}" for item in answer.unread]
+    sections.insert(1, Section("Not read", unread, answer.totals.get("unread", 0)))
     for section in sections:
         section.keep(limit)
     return Page("Impact", lead, sections, footer(answer))

@@ -15,8 +15,8 @@ def brief(call: Call, request: requests.Brief) -> replies.Results:
     tips = default_tips(Git(call.project.root), engine.team.current().default_branch)
 
     def query(view: View) -> replies.Results:
-        edited = engine.edits.paths.get(call.project.checkout) if view.is_now else None
-        standing = Standing(tips, edited or frozenset())
+        edited = engine.edits.as_stored(call.project.checkout, engine.ledger.as_stored)
+        standing = Standing(tips, frozenset(edited if view.is_now else ()))
         return brief_query(view, engine.ledger.log, standing, request.limit)
 
     return call.answer(request, query, code="wanted")

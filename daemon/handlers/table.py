@@ -74,7 +74,7 @@ HANDLERS: dict[type[requests.Request], Handler] = {
     requests.Forget: _in("writing", "forget"),
     requests.GetDiff: asking.diff,
     requests.GetHistory: asking.history,
-    requests.GetImpact: _in("code", "impact"),
+    requests.GetImpact: _in("impact", "impact"),
     requests.GetName: _in("organisation", "name"),
     requests.GetOrg: _in("organisation", "status"),
     requests.GetPatterns: _in("digests", "patterns"),

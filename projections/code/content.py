@@ -31,6 +31,11 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
         return tuple(self.facts.symbols) if self.facts else ()
 
     @property
+    def is_code(self) -> bool:
+        """A manifest has facts too, and its file's name for a language."""
+        return bool(self.facts and "." not in self.facts.language)
+
+    @property
     def complexity(self) -> int:
         return max((symbol.complexity for symbol in self.symbols), default=0)
 

@@ -17,6 +17,7 @@ _FOLDER_ROLES = (
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
 _AFFIXES = re.compile(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$")
 _NAMELESS = ("__init__", "index", "mod", "lib", "main")
+_DISTINCTIVE = re.compile(r"[A-Za-z]\w*(?:[a-z0-9]_[a-z]|[a-z][A-Z])\w*")
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -50,3 +51,8 @@ def module_name(path: str) -> str:
 
 def tested_name(path: str) -> str:
     return _AFFIXES.sub("", module_name(path)).lower()
+
+
+def is_distinctive(name: str) -> bool:
+    """An ordinary word, such as `run`, is in a text whether or not it speaks of that function."""
+    return _DISTINCTIVE.fullmatch(name) is not None

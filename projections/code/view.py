@@ -90,9 +90,7 @@ class CodeView:
         return self._linker
 
     def is_code(self, path: str) -> bool:
-        """A manifest has facts too, and its file's name for a language."""
-        content = self.files.get(path)
-        return bool(content and content.facts and "." not in content.facts.language)
+        return path in self.files and self.files[path].is_code
 
     def role(self, path: str) -> str:
         return role_of(path, self.is_code(path))

@@ -1,6 +1,7 @@
 """Finds the file, folder or symbol that somebody named."""
 
 import posixpath
+from collections.abc import Collection
 
 import msgspec
 
@@ -21,21 +22,24 @@ class Target(msgspec.Struct, frozen=True):
     """What else the words could have meant."""
 
 
-def find_target(view: View, text: str, *, even_skipped: bool = False) -> Target:
-    """`text` is a name, or a path from the asker's folder or the root with `:SYMBOL` or `:LINE`."""
+def find_target(view: View, text: str, *, unindexed: Collection[str] = ()) -> Target:
+    """`text` is a name, or a path from the asker's folder or the root with `:SYMBOL` or `:LINE`.
+
+    It may also name one of the `unindexed` files, or a folder of them.
+    """
     text = (
         text.strip().replace("::", ":", 1)
         if "/" in text or "." in text.partition("::")[0]
         else text.strip()
     )
-    path, _, part = (text, "", "") if _paths(view, text) else text.partition(":")
-    paths = _paths(view, path)
+    path, _, part = (text, "", "") if _paths(view, text, unindexed) else text.partition(":")
+    paths = _paths(view, path, unindexed)
     if not paths and (symbols := _symbols(view, text.replace("::", "."), None)):
         return _first(view, symbols)
     if not paths:
         raise _not_found(view, path, list(view.code.files) if "/" in path or "." in path else [])
     if paths[0] not in view.code.files:
-        if (reason := view.code.skipped.get(paths[0])) and not even_skipped:
+        if (reason := view.code.skipped.get(paths[0])) and paths[0] not in unindexed:
             raise LoregraphError("skipped", f"{paths[0]} is not indexed: {reason}.")
         return Target(paths[0], is_folder=True)
     if not part:
@@ -51,13 +55,15 @@ def find_target(view: View, text: str, *, even_skipped: bool = False) -> Target:
     raise _not_found(view, part, [symbol.qualname for symbol in defined], f" in {paths[0]}")
 
 
-def _paths(view: View, path: str) -> list[str]:
+def _paths(view: View, path: str, unindexed: Collection[str]) -> list[str]:
     code = view.code
     for base in dict.fromkeys((view.scope, "")):
         whole = posixpath.normpath(posixpath.join(base, path))
         if whole in code.files or whole in code.skipped:
             return [whole]
         if path and code.tree.is_folder(whole):
+            return [whole]
+        if any(f"{known}/".startswith(f"{whole}/") for known in unindexed):
             return [whole]
     found = code.tree.ending_with(path)
     return sorted(found, key=lambda known: (*_preference(view, known), known))

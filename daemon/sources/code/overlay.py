@@ -1,7 +1,7 @@
 """The uncommitted versions of files. They are named as git will name them, and never logged."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -25,11 +25,12 @@ class Overlay(msgspec.Struct):
 
 
 def read_overlay(
-    project: Project, paths: Iterable[str], former: Overlay, blob_of: BlobOf
+    project: Project, paths: Mapping[str, str], former: Overlay, blob_of: BlobOf
 ) -> Overlay:
+    """`paths` has each one's spelling on disk."""
     overlay = Overlay()
-    for path in paths:
-        location = project.root / path
+    for path, name_on_disk in paths.items():
+        location = project.root / name_on_disk
         mark = signature(location)
         if location.is_symlink() or (mark and not stays_inside(project.root, location)):
             overlay.skipped[path] = "it is a link"

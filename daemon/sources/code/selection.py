@@ -57,7 +57,7 @@ class Selection:
             return "the settings exclude it"
         if path in marked:
             return marked[path]
-        if _VENDOR_FOLDER.search(path):
+        if is_in_vendor_folder(path):
             return VENDORED
         found = _SKIPPED.search(path)
         return list(_BY_NAME)[(found.lastindex or 1) - 1] if found else None
@@ -75,6 +75,10 @@ class Selection:
             elif value != b"unspecified":
                 marked.setdefault(decode_name(path), None)
         return marked
+
+
+def is_in_vendor_folder(path: str) -> bool:
+    return _VENDOR_FOLDER.search(path) is not None
 
 
 def vendored_tree(path: str) -> str:

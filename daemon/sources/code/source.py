@@ -128,6 +128,23 @@ class CodeSource:
                     self._old.popitem(last=False)
             return view
 
+    def variant(
+        self, project: Project, space: Workspace, keys: Mapping[str, str | None]
+    ) -> CodeView:
+        """A checkout's view with other contents at these paths; None for no file."""
+        present = space.view
+        with self._ledger.lock:
+            if all(present.keys.get(path) == key for path, key in keys.items()):
+                return present
+            wanted = {path: key for path, key in (present.keys | dict(keys)).items() if key}
+        view = self.view_of(project, frozenset(wanted.items()), present.head, lambda: wanted)
+        with self._ledger.lock:
+            skipped = present.skipped | view.skipped
+            view.skipped = {path: why for path, why in skipped.items() if path not in view.files}
+            view.layer_names = view.layer_names or dict(present.layer_names)
+            view.head = present.head
+        return view
+
     def keys_of(self, project: Project, blobs: Mapping[str, str]) -> dict[str, str]:
         skipped = Selection(project, self._team.current().exclude).skipped(blobs)
         return {path: key_for(path, blob) for path, blob in blobs.items() if path not in skipped}
@@ -147,7 +164,8 @@ class CodeSource:
 
     def _scan(self, project: Project, name: str, worker: Worker) -> Workspace:
         """Its work grows with what changed, and hardly with the project."""
-        ledger, edited = self._ledger, self._edits.paths.get(project.checkout, frozenset())
+        ledger = self._ledger
+        edited = self._edits.as_stored(project.checkout, ledger.as_stored)
         with ledger.lock:
             checkout = ledger.state.checkout(name)
             head, blobs = checkout.head, dict(checkout.files)
@@ -167,7 +185,7 @@ class CodeSource:
         return space
 
     def _rules(
-        self, project: Project, space: Workspace, changed: set[str], edited: frozenset[str]
+        self, project: Project, space: Workspace, changed: set[str], edited: Mapping[str, str]
     ) -> Rules:
         named = (path for path in (*changed, *edited) if path.endswith(".gitattributes"))
         attributes = {*named, *(space.rules[1] if space.rules else ())}
@@ -175,11 +193,13 @@ class CodeSource:
         return self._team.current().exclude, marks
 
     def _read_edits(
-        self, project: Project, space: Workspace, selection: Selection, edited: frozenset[str]
+        self, project: Project, space: Workspace, selection: Selection, edited: Mapping[str, str]
     ) -> dict[str, str]:
-        skipped = selection.skipped(edited)
+        # A mask may hide the part of a name that rules its file out.
+        reasons = selection.skipped(edited.values())
+        skipped = {path: reasons[name] for path, name in edited.items() if name in reasons}
         disowned = self._edits.untracked_since.get(project.checkout, frozenset())
-        paths = edited - skipped.keys() - disowned
+        paths = {p: name for p, name in edited.items() if p not in skipped and name not in disowned}
         overlay = space.overlay = read_overlay(project, paths, space.overlay, self._blob_of)
         return dict.fromkeys(edited, "") | skipped | overlay.skipped | overlay.keys
 
@@ -207,7 +227,7 @@ class CodeSource:
         contents |= self.library.contents(
             Git(project.root), needed - contents.keys(), overlay.readers, worker.report
         )
-        self.library.note_paths(ledger.as_stored(path) for path in shown if path not in blobs)
+        self.library.note_paths(path for path in shown if path not in blobs)
         self._log(name, head, paths, committed, contents)
         # A first view is built before anybody can see it, so queries need not wait.
         with ledger.lock if name in self.workspaces else contextlib.nullcontext():

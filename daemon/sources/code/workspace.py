@@ -10,7 +10,7 @@ from loregraph.projections.code.content import Content
 from loregraph.projections.code.past import Past
 from loregraph.projections.code.view import CodeView
 
-_ABSENT = Content(skipped="this clone does not have its content")
+ABSENT = Content(skipped="this clone does not have its content")
 
 Rules = tuple[Sequence[str], Mapping[str, object]]
 """The excludes, and the signature of each `.gitattributes`."""
@@ -48,7 +48,7 @@ def show(
     changes: dict[str, tuple[str, Content] | None] = {}
     for path in sorted(paths):
         key = keys.get(path)
-        why = skipped.get(path) if key is None else contents.get(key, _ABSENT).skipped
+        why = skipped.get(path) if key is None else contents.get(key, ABSENT).skipped
         if why:
             view.skipped[path] = why
         else:
