@@ -13,7 +13,7 @@ from loregraph.daemon.engine import Engine
 from loregraph.daemon.handlers.call import Services
 from loregraph.daemon.handlers.table import respond
 from loregraph.daemon.jobs import Jobs
-from loregraph.daemon.logs import start_logging
+from loregraph.daemon.logs import mask_logs_with, start_logging
 from loregraph.daemon.notify import Notifier
 from loregraph.daemon.server import Server
 from loregraph.daemon.sockets import make_private, socket_stem
@@ -34,6 +34,7 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
     _tune_interpreter()
     start_logging(project.store, also_stderr=not detached)
     engine = Engine(project)
+    mask_logs_with(engine.ledger.as_stored)
     stem = socket_stem(project.store)
     server = Server(stem)
     presence = Presence(os.getpid(), __version__, server.endpoint, server.announce)

@@ -2,6 +2,7 @@
 
 import logging
 import logging.handlers
+from collections.abc import Callable
 
 from loregraph.events.controls import inert
 from loregraph.events.errors import LoregraphError, explain
@@ -14,10 +15,20 @@ _OLDER_FILES = 2
 
 
 class _Masking(logging.Formatter):
+    mask: Callable[[str], str] = staticmethod(mask_secrets)
+
     def format(self, record: logging.LogRecord) -> str:
         text = super().format(record)
-        text = mask_secrets(text) if record.levelno > logging.INFO else text
+        text = self.mask(text) if record.levelno > logging.INFO else text
         return inert(text, keep_layout=True)
+
+
+_FORMATTER = _Masking("%(asctime)s %(process)d %(levelname)s %(message)s")
+
+
+def mask_logs_with(mask: Callable[[str], str]) -> None:
+    """Only the ledger knows what was erased, and it opens after logging has begun."""
+    _FORMATTER.mask = mask
 
 
 def log_and_explain(cause: Exception) -> LoregraphError:
@@ -44,6 +55,6 @@ def start_logging(store: Store, *, also_stderr: bool) -> None:
         *([logging.StreamHandler()] if also_stderr else []),
     ]
     for handler in handlers:
-        handler.setFormatter(_Masking("%(asctime)s %(process)d %(levelname)s %(message)s"))
+        handler.setFormatter(_FORMATTER)
     logging.basicConfig(level=logging.INFO, handlers=handlers)
     logging.captureWarnings(True)

@@ -1,7 +1,9 @@
 """Masks many texts at once, where few if any need it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
+T = TypeVar("T")
 Mask = Callable[[str], str]
 
 
@@ -18,3 +20,8 @@ def respelled(texts: Iterable[str], mask: Mask) -> dict[str, str]:
         else:
             batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
     return found
+
+
+def with_masked_keys(by_path: Mapping[str, T], mask: Mask) -> dict[str, T]:
+    masked = respelled(by_path, mask)
+    return {masked.get(path, path): value for path, value in by_path.items()}

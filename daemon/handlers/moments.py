@@ -5,6 +5,7 @@ import re
 from loregraph.daemon.ledger import Ledger, now_ms
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.tips import find_commit, list_tree
+from loregraph.daemon.spelling import with_masked_keys
 from loregraph.events.dates import parse_date
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.paths import Project
@@ -30,4 +31,5 @@ def resolve_as_of(ledger: Ledger, project: Project, text: str) -> AsOf:
         else:
             message = f"{text!r} is not in the indexed history: no branch or tag reaches it yet."
             raise LoregraphError("not_found", message)
-    return AsOf(time_ms, found, list_tree(git, found) if found else {}, commit is not None)
+    files = with_masked_keys(list_tree(git, found), ledger.as_stored) if found else {}
+    return AsOf(time_ms, found, files, commit is not None)

@@ -8,6 +8,7 @@ from typing import Any
 
 from loregraph.daemon.handlers import asking, searching
 from loregraph.daemon.handlers.call import Call, Services
+from loregraph.daemon.handlers.masking import masked
 from loregraph.daemon.jobs import Job
 from loregraph.daemon.logs import log_and_explain
 from loregraph.events import replies, requests, wire
@@ -111,11 +112,12 @@ _BY_OP = {kind.op: kind for kind in HANDLERS}
 
 def respond(services: Services, frame: bytes) -> bytes:
     """The reply to any frame at all."""
-    msgpack = wire.is_msgpack(frame)
+    msgpack, mask = wire.is_msgpack(frame), services.engine.ledger.as_stored
     try:
-        return wire.encode_reply(_handle(services, wire.decode_request(frame)), msgpack=msgpack)
+        reply = _handle(services, wire.decode_request(frame))
+        return wire.encode_reply(masked(reply, mask), msgpack=msgpack)
     except Exception as cause:
-        return wire.encode_reply(log_and_explain(cause), msgpack=msgpack)
+        return wire.encode_reply(masked(log_and_explain(cause), mask), msgpack=msgpack)
 
 
 def _handle(services: Services, envelope: wire.Envelope) -> object:

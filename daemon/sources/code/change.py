@@ -11,7 +11,7 @@ from loregraph.daemon.sources.code.workspace import ABSENT, Workspace
 from loregraph.daemon.sources.git import tips
 from loregraph.daemon.sources.git.commits import RAW_DIFF
 from loregraph.daemon.sources.git.runner import Git, decode_name
-from loregraph.daemon.spelling import respelled
+from loregraph.daemon.spelling import with_masked_keys
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import signature
 from loregraph.events.paths import Project
@@ -43,8 +43,9 @@ def read_change(
     git, ledger = Git(project.root), engine.ledger
 
     def as_stored(blobs: Mapping[str, str | None]) -> _Blobs:
-        masked = respelled(blobs, ledger.as_stored)
-        return {masked.get(path, path): blob for path, blob in blobs.items() if not is_ours(path)}
+        return with_masked_keys(
+            {p: b for p, b in blobs.items() if not is_ours(p)}, ledger.as_stored
+        )
 
     with ledger.lock:
         checkout = ledger.state.checkout(ledger.as_stored(project.checkout))

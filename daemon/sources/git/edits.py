@@ -5,7 +5,7 @@ import os
 
 from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
 from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.spelling import Mask, respelled
+from loregraph.daemon.spelling import Mask, with_masked_keys
 from loregraph.daemon.worker import Worker
 from loregraph.events.paths import UA_FOLDERS, Project
 from loregraph.projections.search.documents import is_ours
@@ -29,8 +29,7 @@ class Edits:
     def as_stored(self, checkout: str, mask: Mask) -> dict[str, str]:
         """Each edited path as the log spells it, with its spelling on disk."""
         paths = self.paths.get(checkout, frozenset())
-        masked = respelled(paths, mask)
-        return {masked.get(path, path): path for path in paths}
+        return with_masked_keys({path: path for path in paths}, mask)
 
     def scan(self, _: Worker) -> None:
         found, removed = {}, {}
