@@ -10,6 +10,7 @@ import msgspec
 from loregraph.daemon.spelling import Mask, respelled
 from loregraph.events import graph_replies, replies
 from loregraph.events.errors import LoregraphError
+from loregraph.events.run_replies import Run
 
 # The log's own events, addresses that a client connects to or opens, and the files that the one who
 # has just erased a text must go and mend.
@@ -59,7 +60,8 @@ def _with(value: Any, changes: Mapping[str, str]) -> Any:
 def _text_fields(kind: type[msgspec.Struct]) -> list[str]:
     """A field that is one of a few fixed words is ours, and a client could not decode its mask."""
     fields = () if issubclass(kind, _VERBATIM) else msgspec.structs.fields(kind)
-    return [f.name for f in fields if f.name not in _NO_TEXT and not _is_fixed(f.type)]
+    spared = _NO_TEXT | {"id"} if kind is Run else _NO_TEXT
+    return [f.name for f in fields if f.name not in spared and not _is_fixed(f.type)]
 
 
 def _is_fixed(annotation: object) -> bool:
