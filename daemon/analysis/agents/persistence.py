@@ -3,14 +3,13 @@
 import statistics
 from collections import Counter
 
-import msgspec
-
 from loregraph.daemon.analysis.task import AgentParameters, Task
+from loregraph.daemon.analysis.web.references import EarlierReferences
 from loregraph.daemon.knowledge.ignoring import set_rules
 from loregraph.daemon.ledger import now_ms
 from loregraph.events import registers
 from loregraph.events.authored import EntityEdited
-from loregraph.events.findings import REFERENCES, Finding, Output
+from loregraph.events.findings import Finding, Output
 from loregraph.events.registers import key_of
 from loregraph.events.runs import FindingsKept
 from loregraph.events.wording import counted
@@ -67,9 +66,11 @@ def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[En
         if finding_id not in held:
             edits = derivation.held_edits(knowledge, finding_id)
             held[finding_id] = [derivation.refreshed_edit(view, edit, about) for edit in edits]
+    again = {finding.id for finding in task.findings}
+    references = EarlierReferences(knowledge, (f for f in held if not (held[f] or f in again)))
     by_llm = []
     for finding in task.findings:
-        edit = derivation.finding_edit(view, _with_earlier_references(view, finding))
+        edit = references.kept_in(derivation.finding_edit(view, finding), finding)
         if not finding.by_llm:
             former = derivation.held_edits(knowledge, finding.id) if only_adds else []
             held[finding.id] = [derivation.added_to(one, edit) for one in former] or [edit]
@@ -77,18 +78,6 @@ def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[En
             by_llm.append(edit)
         by_llm += filter(None, [derivation.reading_edit(view, finding, now_ms())])
     return derivation.overruling_exports(knowledge, held), by_llm
-
-
-def _with_earlier_references(view: View, finding: Finding) -> Finding:
-    """A web search that is off, or that failed, takes nothing away."""
-    earlier = {
-        item.key: item.value["is"]
-        for edit in derivation.held_edits(view.state.knowledge, finding.id)
-        if not edit.private
-        for item in edit.writes
-        if item.slot == (registers.EXTRA, REFERENCES) and item.value
-    }
-    return msgspec.structs.replace(finding, fields=earlier | finding.fields) if earlier else finding
 
 
 def _news(

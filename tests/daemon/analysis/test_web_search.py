@@ -1,4 +1,5 @@
 import http.server
+import json
 import threading
 import urllib.parse
 
@@ -7,6 +8,7 @@ import pytest
 from loregraph.daemon.analysis.web import duckduckgo
 from loregraph.daemon.analysis.web.topics import topic_of
 from support.benches import bench_of, finding
+from support.histories import POSTGRES, decide
 
 PAGE = b"""<div class="results">
 <div class="result result--ad"><a class="result__a" href="https://ads.example/">Buy</a></div>
@@ -76,6 +78,63 @@ def test_a_run_without_a_search_keeps_earlier_references(repo):
             bench.run([found], "persistence", after=others)
         entity = bench.engine.ledger.state.knowledge.lens().entity("keep sessions in redis")
         assert entity.extra("references") == references
+
+
+def references(repo):
+    exported = json.loads((repo.root / ".data/knowledge-export/coding.json").read_text())
+    return [entity["references"] for entity in exported["entities"] if "references" in entity]
+
+
+def reword(repo, _):
+    repo.git("commit", "--amend", "-m", POSTGRES.replace("We chose", "We picked"))
+
+
+def retitle(repo, _):
+    repo.git("commit", "--amend", "-m", POSTGRES.replace("the ledger store", "the ledger"))
+
+
+def leave_and_return(repo, lore):
+    repo.git("switch", "-c", "side", "HEAD~")
+    lore.update(full=True)
+    repo.git("switch", "main")
+
+
+def write_it_down(_, lore):
+    lore.add("Switch ledger store from MySQL to Postgres", observation="Agreed with the auditors.")
+
+
+@pytest.mark.parametrize(
+    "meanwhile", [lambda *_: None, reword, retitle, leave_and_return, write_it_down]
+)
+def test_a_full_run_with_the_search_off_keeps_references(
+    repo, lore, personal_settings, engine_site, meanwhile
+):
+    personal_settings.write_text(f'web_search = true\nweb_search_url = "{engine_site.url}"\n')
+    repo.commit("Start", {"README.md": "A shop.\n"})
+    decide(repo, POSTGRES)
+    lore.update()
+    assert len(found := references(repo)) == 1
+    lore.daemon("stop")
+    personal_settings.write_text("")
+    meanwhile(repo, lore)
+    for _ in range(2):
+        lore.update(full=True)
+        assert references(repo) == found
+
+
+def test_a_teammate_with_the_search_off_keeps_references(team, personal_settings, engine_site):
+    personal_settings.write_text(f'web_search = true\nweb_search_url = "{engine_site.url}"\n')
+    first = team.clone()
+    decide(first, POSTGRES)
+    first.lore.init(track_export=True)
+    first.push()
+    assert len(found := references(first)) == 1
+    personal_settings.write_text("")
+    second = team.clone()
+    for _ in range(2):
+        second.lore.update(full=True)
+        second.commit("Update")
+        assert references(second) == found
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,57 @@
+"""What earlier web searches found. A search that is off, or that failed, takes nothing away."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from loregraph.daemon.analysis.claims import claim_of
+from loregraph.events import registers
+from loregraph.events.authored import EntityEdited, Write
+from loregraph.events.findings import REFERENCES, Finding
+from loregraph.projections.knowledge.derivation import held_edits
+from loregraph.projections.knowledge.fold import Knowledge
+
+_SLOT = (registers.EXTRA, REFERENCES)
+_SAME_SUBJECT = 0.6
+
+
+class EarlierReferences:
+    def __init__(self, knowledge: Knowledge, retired: Iterable[str]) -> None:
+        """`retired` are the findings that this run has not found again under their ids."""
+        self._knowledge = knowledge
+        # An entity's past has all that a branch switch or a rebase made us let go of. What came in
+        # a file counts only while that is within reach.
+        self._ever = knowledge.lens(
+            lambda _, row: row.is_analysis and not row.private and (row.counts or not row.was_filed)
+        )
+        edits = (edit for finding in retired for edit in held_edits(knowledge, finding))
+        self._retired = [edit for edit in edits if _last_found([edit])]
+
+    def kept_in(self, edit: EntityEdited, finding: Finding) -> EntityEdited:
+        if any(item.slot == _SLOT for item in edit.writes):
+            return edit
+        # A repeat has no need of what its entity already shows.
+        is_shown = finding.is_repeat and _SLOT in self._knowledge.lens().entity(edit.key).shown
+        found = (
+            _last_found(held_edits(self._knowledge, finding.id))
+            or _last_found(() if is_shown else (row.edit for row in self._ever.rows(edit.key)))
+            or _last_found(former for former in self._retired if _is_reworded(former, edit))
+        )
+        if found is None:
+            return edit
+        return msgspec.structs.replace(edit, writes=registers.in_order([*edit.writes, found]))
+
+
+def _last_found(edits: Iterable[EntityEdited]) -> Write | None:
+    writes = (item for edit in edits if not edit.private for item in edit.writes)
+    return next(reversed([item for item in writes if item.slot == _SLOT and item.value]), None)
+
+
+def _is_reworded(former: EntityEdited, edit: EntityEdited) -> bool:
+    def value(of: EntityEdited, field: str) -> Any:
+        return next((item.value for item in of.writes if item.field == field), None)
+
+    one, other = (claim_of(value(each, registers.NAME) or "") for each in (former, edit))
+    is_alike = one.overlap(other) >= _SAME_SUBJECT and not one.conflicts(other)
+    return is_alike and value(former, registers.ABOUT) == value(edit, registers.ABOUT)
