@@ -26,6 +26,8 @@ WORK = {
     "steps": "Analysing",
 }
 GONE = "file gone"
+UNFINISHED = "None found so far, but indexing is under way."
+"""In place of any claim that there is nothing."""
 STALE = "stale: its code has changed since"
 PRIVATE = "private: do not publish"
 ALL_PRIVATE = "This change is private: it stays in this clone, and there is nothing to commit."

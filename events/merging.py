@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from loregraph.events.pending import awaited
+from loregraph.events.pending import lacking
 from loregraph.events.replies import Found, Unanswered
 from loregraph.events.wording import first_few
 
@@ -35,7 +35,7 @@ def merge(answers: Mapping[str, Found], unanswered: Sequence[Unanswered], limit:
     is_approximate = bool(ranked) and not exact
     notes = ["Nothing has these very words; these come nearest."] * is_approximate
     notes += _who_is_missing(unanswered)
-    if busy := sorted(name for name, one in others if awaited(one.pending)):
+    if busy := sorted(name for name, one in others if lacking(one)):
         notes.append(f"Still indexing: {first_few(busy, _MOST_NAMED)}.")
     return replace(
         own,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from loregraph.clients import run_wording, wording
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.events import replies
-from loregraph.events.pending import awaited
+from loregraph.events.pending import lacking
 from loregraph.events.wording import counted
 
 Lines = Iterator[str]
@@ -48,14 +48,18 @@ def _in_groups(answer: replies.Results, if_none: str) -> Lines:
 
 def _ending(answer: replies.Results, if_none: str) -> Lines:
     if not answer.results:
-        yield f"{if_none} yet." if awaited(answer.pending) else f"{if_none}."
+        yield nothing(answer, if_none)
     if answer.truncated:
         yield styled("There are more; raise --limit to see them.", "dim")
     yield from caveats(answer)
 
 
+def nothing(answer: replies.Answer, finding: str) -> str:
+    return wording.UNFINISHED if lacking(answer) else f"{finding}."
+
+
 def caveats(answer: replies.Answer) -> Lines:
-    if pending := awaited(answer.pending):
+    if pending := lacking(answer):
         yield styled(f"Still indexing ({_pending(pending)}), so more may come.", "yellow")
     yield from notes(answer.notes)
 

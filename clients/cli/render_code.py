@@ -1,6 +1,6 @@
 """Answers about code, as lines for people."""
 
-from loregraph.clients.cli.render import Lines, caveats, privacy
+from loregraph.clients.cli.render import Lines, caveats, nothing, privacy
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.events import code_replies
 from loregraph.events.replies import Hit
@@ -42,7 +42,7 @@ def explained(reply: code_replies.Explained) -> Lines:
 
 def impact(reply: code_replies.Impact) -> Lines:
     if not reply.changed:
-        yield "Nothing has changed. Name a path, or compare with --base REF."
+        yield nothing(reply, "Nothing has changed. Name a path, or compare with --base REF")
     else:
         risk = styled(f"Risk: {reply.risk}.", _RISK_COLOURS[reply.risk])
         yield f"{risk} {plain(' '.join(reply.risk_reasons))}"

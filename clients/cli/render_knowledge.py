@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.cli.render import Lines, caveats, notes, privacy
+from loregraph.clients.cli.render import Lines, caveats, notes, nothing, privacy
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.wording import ALL_PRIVATE, cited
 from loregraph.events import replies
@@ -77,7 +77,7 @@ def diff(reply: replies.Diff) -> Lines:
         if more := reply.totals[change] - len(hits):
             yield styled(f"{more:,} more were {change}; raise --limit.", "dim")
     if not any(reply.totals.values()):
-        yield "Nothing changed."
+        yield nothing(reply, "Nothing changed")
     yield from caveats(reply)
 
 

@@ -8,7 +8,7 @@ from loregraph.clients import wording
 from loregraph.clients.mcp.markdown import code, quoted, text
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.events import replies
-from loregraph.events.pending import awaited
+from loregraph.events.pending import lacking
 from loregraph.events.wording import counted
 
 _MOST_NOTES = 4
@@ -38,11 +38,9 @@ def status(reply: replies.Status, root: Path) -> Page:
         f"HEAD: {code(reply.head[:10])} on {branch}."
         if reply.head
         else "HEAD: no commit seen yet.",
-        f"Holds{' so far' if indexing(reply) else ''}: {', '.join(held)}.",
+        f"Holds{' so far' if lacking(reply) else ''}: {', '.join(held)}.",
         f"Model: {text(wording.model_state(reply.model), 400)}",
     ]
-    if left := reply.pending.get("embeddings"):
-        lead.append(f"Embedding goes on in the background ({left:,} to go).")
     unshared = [
         f"{code(change.path)}: {quoted(', '.join(change.entities))}"
         + (" (in no checkout)" if change.state == "elsewhere" else "")
@@ -166,27 +164,26 @@ def person(author: str) -> str:
 
 def nothing(answer: replies.Answer, finding: str, advice: str) -> str:
     """An empty answer means little until the indexing is done."""
-    return (
-        f"{finding} yet, but indexing is under way." if indexing(answer) else f"{finding}. {advice}"
-    )
-
-
-def indexing(reply: replies.Answer | replies.Status) -> dict[str, int]:
-    return awaited(reply.pending)
+    return wording.UNFINISHED if lacking(answer) else f"{finding}. {advice}"
 
 
 def footer(reply: replies.Answer | replies.Status) -> list[str]:
-    caution = " This may be incomplete: ask again shortly." if indexing(reply) else ""
+    caution = " This may be incomplete: ask again shortly." if lacking(reply) else ""
     said = reply.notes if isinstance(reply, replies.Answer) else []
     return [*notes(said), freshness(reply) + caution]
 
 
 def freshness(reply: replies.Answer | replies.Status) -> str:
-    work = ", ".join(
-        text(source if left == 1 else f"{source}: {left:,} to go")
-        for source, left in indexing(reply).items()
-    )
-    pending = f"Still indexing ({work})." if work else "Nothing is pending."
+    def listed(work: dict[str, int]) -> str:
+        parts = (name if left == 1 else f"{name}: {left:,} to go" for name, left in work.items())
+        return ", ".join(map(text, parts))
+
+    if work := lacking(reply):
+        pending = f"Still indexing ({listed(work)})."
+    elif reply.pending:
+        pending = f"Work goes on in the background ({listed(reply.pending)})."
+    else:
+        pending = "Nothing is pending."
     return f"Freshness: {_FRESHNESS[reply.freshness]}. {pending}"
 
 

@@ -28,6 +28,10 @@ def recall(call: Call, request: requests.Recall) -> replies.Found:
 
     answer = call.answer(request, query, code="wanted", is_settled=True)
     answer.notes += notices
-    if vector is None and not (notices or answer.results):
+    if answer.results or notices:
+        return answer
+    if "embeddings" in answer.pending:
+        answer.notes.append("What is not embedded yet was searched by keywords only.")
+    elif vector is None:
         answer.notes.append("Only keywords were searched; `loregraph status` says why.")
     return answer

@@ -31,6 +31,8 @@ _SAME_ERROR_SCORE = 3.0
 _KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95}
 _SHARE_OF_BEST = 0.55
 _FAILED_WEIGHT = 0.75
+# As in `search`.
+_VERBATIM_WEIGHT = 2.0
 _SUPPORT_POWER = 0.5
 _SAME_SOURCE_DECAY = 0.8
 _FEWEST_SIGNATURE_WORDS = 2
@@ -85,7 +87,7 @@ class _Recall:
     def finds(self) -> list[_Find]:
         self._note_same_errors()
         # Of an organisation's repositories, most can say that they know nothing without a search.
-        nearest = self._clues.nearest()
+        nearest = None if self._clues.verbatim else self._clues.nearest()
         if not self._lessons and nearest is not None and self._support.at_most(nearest) < ENOUGH:
             return []
         topics = self._clues.topics[: self._most_topics]
@@ -98,12 +100,12 @@ class _Recall:
     def _bearing(self, topics: list[Topic], least: float) -> Iterator[_Reading]:
         """Those whose support is at least that."""
         for topic in topics:
-            if self._support.at_most(nearness := self._nearness(topic)) < least:
+            if not topic.is_verbatim and self._support.at_most(self._nearness(topic)) < least:
                 continue
             if id(topic) not in self._read:
                 reader = ExchangeReader(self._view, self._matcher.exchanges, topic)
                 texts = reader.texts(hits.read_events(self._log, reader.best_positions()))
-                self._read[id(topic)] = (topic, reader, self._support.of(texts, nearness))
+                self._read[id(topic)] = (topic, reader, self._support_of(topic, texts))
             if self._read[id(topic)][2] >= least:
                 yield self._read[id(topic)]
 
@@ -130,7 +132,7 @@ class _Recall:
         for topic, reader, support in readings:
             exchange = topic.exchange
             assert exchange is not None
-            weight = hits.link_weight(view, exchanges.turn_ids(exchange))
+            weight = hits.link_weight(view, exchanges.turn_ids(exchange)) * _exactness(topic)
             path = view.state.sessions.transcripts[exchange.transcript].path
             best = topic.clues[0]
             time_ms = best.place.time_ms if best.place else None
@@ -151,11 +153,12 @@ class _Recall:
         for match, found in hits.candidates(view, self._matcher.index, self._log, list(topics)):
             topic = topics[match]
             text = "\n".join([*found.names, found.text])
-            support = self._support.of([text], self._nearness(topic))
+            support = self._support_of(topic, [text])
+            whole = _WHOLE * topic.strength * _exactness(topic)
             if lesson := hits.lesson_of(view, match):
-                self._note(lesson, _WHOLE * topic.strength, support)
+                self._note(lesson, whole, support)
                 continue
-            score = _WHOLE * topic.strength * found.weight * _KIND_WEIGHTS[match.kind]
+            score = whole * found.weight * _KIND_WEIGHTS[match.kind]
             hit = functools.partial(self._hit, found)
             yield _Find(score, support, hit, found.time_ms, spot=(match.key, 0))
 
@@ -181,12 +184,20 @@ class _Recall:
     def _hit(self, found: Candidate) -> Hit:
         return found.hit(self._finder.excerpt(found.text, all_terms=False))
 
+    def _support_of(self, topic: Topic, texts: list[str]) -> float:
+        support = self._support.of(texts, self._nearness(topic))
+        return max(support, self._support.of(texts, None), ENOUGH) if topic.is_verbatim else support
+
     def _nearness(self, topic: Topic) -> float | None:
         embedded = self._matcher.index.embedded
         if nearness := max(clue.nearness for clue in topic.clues):
             return nearness
         is_embedded = self._has_vector and topic.clues[0].match.id <= embedded
         return self._clues.faintest if is_embedded else None
+
+
+def _exactness(topic: Topic) -> float:
+    return _VERBATIM_WEIGHT if topic.is_verbatim else 1.0
 
 
 def _failed_in(lesson: Lesson, stretch: Stretch) -> bool:

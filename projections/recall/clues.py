@@ -10,13 +10,16 @@ from loregraph.projections.queries.matching import Matcher
 from loregraph.projections.recall.question import Question
 from loregraph.projections.search.index import Match
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
+from loregraph.projections.search.terms import Term
 from loregraph.projections.sessions import Place
 
 _CLUES = 200
+_VERBATIM_CLUES = 10
 _UNRELATED = 0.1
 _MOST_TURNS_RANKED = 12_000
 # An error recurs in its own words, and mostly in tool output, which is not embedded.
 _MEANING_SHARE, _MEANING_SHARE_OF_ERRORS = 0.5, 0.3
+_VERBATIM_MEANING = 0.8
 _WELL_READ = 20_000
 _CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
 
@@ -30,6 +33,8 @@ class Clue(msgspec.Struct):
     """Each from 0 for the last that was found to 1 for the best."""
     nearness: float = 0.0
     line: int | None = None
+    phrase: Term | None = None
+    """Of the question, which it has word for word."""
 
 
 class Topic(msgspec.Struct):
@@ -41,6 +46,10 @@ class Topic(msgspec.Struct):
     strength: float = 0.0
     chat_strength: float = 0.0
     """A chat that comes back to the subject is more likely the one that settled it."""
+
+    @property
+    def is_verbatim(self) -> bool:
+        return any(clue.phrase for clue in self.clues)
 
 
 class Clues:
@@ -59,7 +68,7 @@ class Clues:
 
     @functools.cached_property
     def topics(self) -> list[Topic]:
-        """The strongest first."""
+        """Those that have a phrase first, and then the strongest."""
         matcher, terms, is_error = self._matcher, self._question.terms, bool(self._question.errors)
         worded = matcher.with_any(
             terms, EMBEDDED_KINDS, _CLUES, _MOST_TURNS_RANKED, in_output=is_error
@@ -68,6 +77,17 @@ class Clues:
             self.faintest = near[-1].nearness if len(near) == _CLUES else _UNRELATED
             self._meaning_share = _MEANING_SHARE_OF_ERRORS if is_error else _MEANING_SHARE
         return self._gather(self._clues(worded, near))
+
+    @functools.cached_property
+    def verbatim(self) -> list[tuple[Term, Match]]:
+        """The best holders of each phrase, tool output counting in full."""
+        return [
+            (phrase, match)
+            for phrase in self._question.phrases
+            for match in self._matcher.with_any(
+                [phrase], EMBEDDED_KINDS, _VERBATIM_CLUES, _MOST_TURNS_RANKED, in_output=True
+            )
+        ]
 
     def nearest(self) -> float | None:
         """No document is nearer. None if some have no embedding."""
@@ -98,6 +118,12 @@ class Clues:
             clue = clue_of(match)
             clue.by_meaning = _scaled(match.nearness, self.faintest, near[0].nearness)
             clue.nearness, clue.line = match.nearness, match.line
+        for phrase, match in reversed(self.verbatim):
+            if (clue := clue_of(match)).match.part != match.part:
+                clue.match, clue.line = match, None
+            clue.phrase, clue.by_words = phrase, 1.0
+            # Tool output has no embedding to show how near it is.
+            clue.by_meaning = max(clue.by_meaning, _VERBATIM_MEANING)
         return sorted(clues.values(), key=lambda clue: -self.strength(clue))
 
     def _gather(self, clues: list[Clue]) -> list[Topic]:
@@ -112,7 +138,9 @@ class Clues:
             topic.strength = self.strength(*topic.clues)
             around = by_chat[topic.exchange.transcript] if topic.exchange else [topic.strength] * 2
             topic.chat_strength = sum(map(float.__mul__, _CHAT_SHARES, around))
-        return sorted(topics.values(), key=lambda topic: -2 * topic.strength - topic.chat_strength)
+        return sorted(
+            topics.values(), key=lambda t: (not t.is_verbatim, -2 * t.strength - t.chat_strength)
+        )
 
 
 def _scaled(value: float, lowest: float, highest: float) -> float:

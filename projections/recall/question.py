@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from loregraph.projections.lessons.signatures import error_lines, rated_errors, signature
-from loregraph.projections.search.terms import Term, parse_query
+from loregraph.projections.search.terms import Term, parse_query, phrase_of
 
 _MOST_QUESTION_CHARS = 1200
 _MOST_ERRORS = 4
@@ -14,6 +14,7 @@ _LAST_LINES = 10
 _MARKED = 3
 _FEWEST_QUOTED_WORDS = 3
 _QUOTED = re.compile(r"`+([^`\n]+)`+")
+_IN_QUOTES = re.compile(r"(?<!\w)[\"“'‘`]([^\"“”`\n]+?)[\"”'’`](?!\w)")
 _GLUE = re.compile(r"[=\"`]+")
 _CIRCUMSTANCE = re.compile(r"\W*(?:\d+[.:][\d.:]*[a-zµ]{0,2}|\d{4}[-/]\d\d\S*)\W*")
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
@@ -30,6 +31,8 @@ class Question(msgspec.Struct, frozen=True):
     """The signatures of those that surely are, or else of what it quotes."""
     names: list[Term]
     """Proper names in its prose, which no paraphrase could stand in for."""
+    phrases: list[Term]
+    """The whole of it, and what it quotes. A text that has one as it stands is about it."""
 
 
 def read_question(text: str) -> Question:
@@ -55,7 +58,13 @@ def read_question(text: str) -> Question:
         _signatures([*lines, *([] if is_log else [text, *quotes])]),
         errors,
         [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
+        [] if errors or is_log else _phrases(text),
     )
+
+
+def _phrases(text: str) -> list[Term]:
+    quotes = [q for q in _IN_QUOTES.findall(text) if len(q.split()) >= _FEWEST_QUOTED_WORDS]
+    return list(dict.fromkeys(filter(None, map(phrase_of, [text, *quotes[:_MOST_ERRORS]]))))
 
 
 def _without_circumstance(gist: str) -> str:

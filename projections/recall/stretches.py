@@ -118,6 +118,7 @@ class ExchangeReader:
             clue = topic.clues[0] if said in heirs else said.clue
             score += _OWN_SHARE * strength(clue) if clue else 0
             weight = 1.0 if said.is_account else _PERSON_WEIGHT if said.prose else _TOOL_WEIGHT
+            weight = 1.0 if said.clue and said.clue.phrase else weight
             scored.append((score * weight, said))
         for score, said in scored:
             lines = self._window(said)
@@ -157,6 +158,19 @@ class ExchangeReader:
 
 
 def _quote(said: _Said, finder: Finder) -> str:
+    """With the phrase that it was found by."""
+    quote = _best_words(said, finder)
+    if not (said.clue and (phrase := said.clue.phrase)):
+        return quote
+    exact = Finder(phrase.text, [phrase])
+    if exact.exactness(quote) > 1:
+        return quote
+    text = "\n".join(block.text for block in passage(said.event, said.clue.match.part))
+    around = exact.excerpt(text, all_terms=False).snippet
+    return around if said.clue.line is None else f"{around} … {quote}"
+
+
+def _best_words(said: _Said, finder: Finder) -> str:
     if said.clue and said.clue.line is None:
         text = "\n".join(block.text for block in passage(said.event, said.clue.match.part))
         first = finder.excerpt(text, all_terms=False).first

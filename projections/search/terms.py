@@ -37,9 +37,12 @@ _STOP_WORDS = frozenset(
 
 
 def index_text(text: str) -> str:
-    if not text.isascii():
-        text = _CJK_RUN().sub(lambda run: f" {' '.join(run[0])} ", text)
+    text = _spaced(text)
     return f"{text} {''.join(map(_EXTRAS.__getitem__, text.split()))}"
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _CJK_RUN().sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 class _Extras(dict[str, str]):
@@ -103,6 +106,21 @@ def parse_query(query: str) -> list[Term]:
             break
     telling = [term for term in terms.values() if not _is_stop_word(term.text)]
     return (telling or list(terms.values()))[:MAX_TERMS]
+
+
+def phrase_of(text: str) -> Term | None:
+    """Its words in their order, less those at either end that only make it a question."""
+    chunks = text.split()
+    telling = [
+        number
+        for number, chunk in enumerate(chunks)
+        if (term := _term(chunk)) and not (term.is_asking_word or _is_stop_word(chunk))
+    ]
+    if not telling or telling[-1] - telling[0] >= MAX_TERMS:
+        return None
+    typed = " ".join(chunks[telling[0] : telling[-1] + 1]).strip("?.,!\"'")
+    words = tuple(word.lower() for word in _WORD.findall(_spaced(typed)))
+    return Term(typed, f'("{" ".join(words)}")', words)
 
 
 def stem(word: str) -> str:

@@ -3,11 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from loregraph.clients.cli import render
 from loregraph.clients.mcp import code_pages, markdown, pages
 from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
 from loregraph.events.code_replies import Impact
-from loregraph.events.replies import Hit, Results
+from loregraph.events.merging import merge
+from loregraph.events.replies import Found, Hit, Results
 
 PIECES = [
     *"`*\\#>-+~=|[]()!“” \n\r\t\x1b\u2028\u202e\U000e0041a",
@@ -51,7 +53,7 @@ def test_an_empty_answer_during_indexing_says_so():
     impact = Impact(**lists, risk="none", risk_reasons=[], totals={}, **state)
     for page in (pages.results(Results(results=[], **state), "x"), code_pages.impact(impact, 10)):
         text = page.render(2000)
-        assert "yet, but indexing is under way" in text
+        assert "so far, but indexing is under way" in text
         assert "Still indexing (code: 1,200 to go)" in text
 
 
@@ -67,3 +69,15 @@ def test_every_tool_is_described_and_documented(name, pytestconfig):
     assert name in INSTRUCTIONS
     manual = (pytestconfig.rootpath / "docs" / "agents.md").read_text()
     assert [word for word in (name, *fields) if f"`{word}`" not in manual] == []
+
+
+def test_an_answer_that_lacks_embeddings_says_so_in_every_client():
+    waiting = {"freshness": "fresh", "pending": {"embeddings": 1200}}
+    empty = Found(results=[], **waiting)
+    for shown in (pages.recalled(empty, "why?").render(2000), "\n".join(render.recalled(empty))):
+        assert "Nothing is" not in shown and "so far" in shown and "embeddings: 1,200" in shown
+    done = Found(results=[], freshness="fresh")
+    assert "Still indexing: far." in merge({"here": done, "far": empty}, [], 10).notes
+    assert "Nothing is known about this." in render.recalled(done)
+    brief = pages.brief(Results(results=[], **waiting)).render(2000)
+    assert "Nothing is pending" not in brief and "incomplete" not in brief

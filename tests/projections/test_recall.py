@@ -103,3 +103,23 @@ def test_a_log_is_read_for_its_errors():
     assert question.gist == "/srv/app/db.py:12: error: no such table: users"
     assert question.errors == ["no such table users"]
     assert read_question("Why did the upload fail on the Mac?").errors == []
+
+
+def test_a_phrase_in_a_tools_output_is_found_as_it_stands(with_model, repo, lore):
+    noise = "\n".join(f"line {n}" for n in range(40))
+    output = f"{noise}\n{'x' * 600} accept tcp [::]:80: too many open files; EMFILE\n{noise}"
+    repo.write(
+        ".specstory/history/a.md",
+        header() + user("Run the load test.") + agent(shell("make load", output)),
+    )
+    for number in range(30):
+        repo.commit(f"Open many of the files, and close them too ({number})")
+    for asked in (
+        "too many open files",
+        "Too Many Open Files",
+        "Have we seen too many open files before?",
+        'The importer dies with "too many open files" on Mondays',
+        "EMFILE",
+    ):
+        assert "too many open files" in lore.recall(asked).results[0].snippet, asked
+    assert lore.recall("accept too few tcp lines on Mondays").results == []
