@@ -67,7 +67,8 @@ def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[En
             edits = derivation.held_edits(knowledge, finding_id)
             held[finding_id] = [derivation.refreshed_edit(view, edit, about) for edit in edits]
     again = {finding.id for finding in task.findings}
-    references = EarlierReferences(knowledge, (f for f in held if not (held[f] or f in again)))
+    retired = [finding for finding in held if not (held[finding] or finding in again)]
+    references = EarlierReferences(knowledge, task.world.engine.ledger.log, retired)
     by_llm = []
     for finding in task.findings:
         edit = references.kept_in(derivation.finding_edit(view, finding), finding)

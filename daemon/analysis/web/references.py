@@ -1,6 +1,7 @@
 """What earlier web searches found. A search that is off, or that failed, takes nothing away."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -9,6 +10,8 @@ from loregraph.daemon.analysis.claims import claim_of
 from loregraph.events import registers
 from loregraph.events.authored import EntityEdited, Write
 from loregraph.events.findings import REFERENCES, Finding
+from loregraph.events.log import Filter, LogReader
+from loregraph.events.runs import FindingsKept
 from loregraph.projections.knowledge.derivation import held_edits
 from loregraph.projections.knowledge.fold import Knowledge
 
@@ -17,14 +20,9 @@ _SAME_SUBJECT = 0.6
 
 
 class EarlierReferences:
-    def __init__(self, knowledge: Knowledge, retired: Iterable[str]) -> None:
+    def __init__(self, knowledge: Knowledge, log: LogReader, retired: Iterable[str]) -> None:
         """`retired` are the findings that this run has not found again under their ids."""
-        self._knowledge = knowledge
-        # An entity's past has all that a branch switch or a rebase made us let go of. What came in
-        # a file counts only while that is within reach.
-        self._ever = knowledge.lens(
-            lambda _, row: row.is_analysis and not row.private and (row.counts or not row.was_filed)
-        )
+        self._knowledge, self._log = knowledge, log
         edits = (edit for finding in retired for edit in held_edits(knowledge, finding))
         self._retired = [edit for edit in edits if _last_found([edit])]
 
@@ -35,12 +33,27 @@ class EarlierReferences:
         is_shown = finding.is_repeat and _SLOT in self._knowledge.lens().entity(edit.key).shown
         found = (
             _last_found(held_edits(self._knowledge, finding.id))
-            or _last_found(() if is_shown else (row.edit for row in self._ever.rows(edit.key)))
+            or _last_found(() if is_shown else self._past_of(edit.key))
             or _last_found(former for former in self._retired if _is_reworded(former, edit))
         )
         if found is None:
             return edit
         return msgspec.structs.replace(edit, writes=registers.in_order([*edit.writes, found]))
+
+    def _past_of(self, key: str) -> Iterator[EntityEdited]:
+        """With what a branch switch or a rebase made us let go of, but no stranger's branch."""
+        entity = self._knowledge.entities.get(key)
+        for edit_id in entity.edits if entity else ():
+            row = self._knowledge.edits[edit_id]
+            has_some = row.is_analysis and _last_found([row.edit])
+            if has_some and (row.counts or edit_id in self._once_ours):
+                yield row.edit
+
+    @functools.cached_property
+    def _once_ours(self) -> set[str]:
+        events = (record.event() for record in self._log.read(only=Filter(["findings.kept"])))
+        kept = (event.held for event in events if isinstance(event, FindingsKept))
+        return {edit_id for held in kept for edit_ids in held.values() for edit_id in edit_ids}
 
 
 def _last_found(edits: Iterable[EntityEdited]) -> Write | None:
