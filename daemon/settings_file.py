@@ -12,10 +12,17 @@ from loregraph.events.errors import LoregraphError
 from loregraph.events.files import decode_text, read_limited
 from loregraph.events.replies import Problem
 from loregraph.events.toml import parse_toml
+from loregraph.events.values import as_number
+
+_VERSION = 1
+_MOST_BAD_LINES = 20
+_AT_LINE = re.compile(r"\(at line (\d+),")
+_KEY = re.compile(r"\s*[\w.-]+\s*=")
+_NOT_TOML = "not_toml_at_line"
 
 
-class SettingsFile(pydantic.BaseModel, extra="forbid"):
-    version: Literal[1] = 1
+class SettingsFile(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    version: int = pydantic.Field(_VERSION, ge=_VERSION, le=_VERSION)
 
 
 def _any_case(value: object) -> object:
@@ -28,7 +35,7 @@ def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     return {key.lower().replace("-", "_"): value for key, value in table.items()}
 
 
-class _Table(pydantic.BaseModel, extra="forbid"):
+class _Table(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _any_spelling(cls, table: object) -> object:
@@ -106,29 +113,35 @@ class PersonalFile(SettingsFile):
     _in_any_case = pydantic.field_validator("watch", "agent_transcripts", mode="before")(_any_case)
 
 
+def _usable_pattern(pattern: str) -> str:
+    import pathspec
+
+    # Many wildcards in one pattern would take its regular expression for ever.
+    if len(pattern) > 200 or pattern.count("*") > 6:
+        raise ValueError("a pattern may have 200 characters and 6 stars at most")
+    if _rival_wildcards(pattern) > 2:
+        raise ValueError(f"{pattern!r} has too many wildcards that can match the same text")
+    try:
+        pathspec.GitIgnoreSpec.from_lines([pattern])
+    except re.error as error:
+        raise ValueError(f"{pattern!r} has a {error.msg}") from None
+    return pattern
+
+
+_Pattern = Annotated[str, pydantic.AfterValidator(_usable_pattern)]
+
+
 class TeamFile(SettingsFile):
     """Comes with a clone, so it may never name a command, an endpoint or a path."""
 
     team: str | None = pydantic.Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")
     default_branch: str | None = pydantic.Field(None, min_length=1, max_length=250)
-    exclude: list[str] | None = pydantic.Field(None, max_length=1000)
+    exclude: list[_Pattern] | None = pydantic.Field(None, max_length=1000)
 
-    @pydantic.field_validator("exclude")
+    @pydantic.field_validator("exclude", mode="before")
     @classmethod
-    def _are_patterns(cls, patterns: list[str]) -> list[str]:
-        import pathspec
-
-        # Many wildcards in one pattern would take its regular expression for ever.
-        if any(len(pattern) > 200 or pattern.count("*") > 6 for pattern in patterns):
-            raise ValueError("a pattern may have 200 characters and 6 stars at most")
-        for pattern in patterns:
-            if _rival_wildcards(pattern) > 2:
-                raise ValueError(f"{pattern!r} has too many wildcards that can match the same text")
-            try:
-                pathspec.GitIgnoreSpec.from_lines([pattern])
-            except re.error as error:
-                raise ValueError(f"{pattern!r} has a {error.msg}") from None
-        return patterns
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
 
 def _rival_wildcards(pattern: str) -> int:
@@ -144,25 +157,58 @@ def read_settings(
     """The valid settings that the file gives, and a problem for each other one."""
     try:
         raw = read_limited(path, limits.SETTINGS_BYTES, within=root)
-        table = parse_toml(text := decode_text(raw))
+        table = _parse_what_can_be(text := decode_text(raw))
     except (OSError, LoregraphError, ValueError) as error:
         return {}, [Problem(shown_as, f"Not read, so the defaults apply: {error}")]
     table = _plain_keys(table)
-    faults: dict[str, str] = {}
-    try:
-        model.model_validate(table)
-    except pydantic.ValidationError as error:
-        for fault in error.errors():
-            key, *within = fault["loc"]
-            is_unknown = fault["type"] == "extra_forbidden"
-            why = "there is no such setting here" if is_unknown else fault["msg"]
-            inner = ".".join(part for part in within if isinstance(part, str))
-            faults[str(key)] = f"`{inner}`: {why}" if inner else why
-    if "version" in faults:
+    version = table.get("version")
+    if (version if isinstance(version, int) else as_number(version) or 0) > _VERSION:
         message = "Not read: its `version` is not the number 1, which this loregraph reads."
         return {}, [Problem(shown_as, message)]
-    valid = model.model_validate({key: table[key] for key in table if key not in faults})
-    problems = [Problem(shown_as, f"`{key}` is ignored: {why}.") for key, why in faults.items()]
+    problems = []
+    while True:
+        try:
+            valid = model.model_validate(table)
+            break
+        except pydantic.ValidationError as error:
+            problems += [Problem(shown_as, said) for said in _drop_faulty(table, error)]
     if fault_in_text := encoding_fault(raw, text):
         problems.append(Problem(shown_as, f"Some letters were lost at {fault_in_text}."))
     return valid.model_dump(exclude_none=True, exclude={"version"}), problems
+
+
+def _parse_what_can_be(text: str) -> dict[str, Any]:
+    """A value that is not TOML becomes one that no setting takes, and fails as any other would."""
+    lines = text.split("\n")
+    for _ in range(_MOST_BAD_LINES):
+        try:
+            return parse_toml("\n".join(lines) + "\n")
+        except ValueError as error:
+            number = int(found[1]) if (found := _AT_LINE.search(str(error))) else 0
+            key = _KEY.match(lines[number - 1]) if 0 < number <= len(lines) else None
+            if key is None or _NOT_TOML in lines[number - 1]:
+                break
+            lines[number - 1] = f"{key[0]} {{ {_NOT_TOML} = {number} }}"
+    return parse_toml(text)
+
+
+def _drop_faulty(table: dict[str, Any], error: pydantic.ValidationError) -> list[str]:
+    """A list loses only its bad items. A table goes whole, as half of one could misdirect a key."""
+    said: dict[tuple[str, int | None], str] = {}
+    for fault in error.errors():
+        key, *within = fault["loc"]
+        is_unknown = fault["type"] == "extra_forbidden"
+        why = "there is no such setting here" if is_unknown else fault["msg"]
+        if isinstance(given := fault["input"], dict) and _NOT_TOML in given:
+            why = f"line {given[_NOT_TOML]} is not TOML, in which a text needs quotes around it"
+        if within and isinstance(item := within[0], int) and isinstance(table[str(key)], list):
+            said[str(key), item] = f"Item {item + 1} of `{key}` is ignored: {why}."
+        else:
+            inner = ".".join(part for part in within if isinstance(part, str))
+            said[str(key), None] = f"`{key}` is ignored: {f'`{inner}`: ' * bool(inner)}{why}."
+    for name in {name for name, _ in said}:
+        if (name, None) in said:
+            del table[name]
+        else:
+            table[name] = [value for n, value in enumerate(table[name]) if (name, n) not in said]
+    return list(said.values())

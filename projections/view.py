@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from loregraph.events.values import as_number
 from loregraph.projections.code.foreign import ForeignGraph
 from loregraph.projections.code.layers import layer_of
 from loregraph.projections.code.past import Past
@@ -68,11 +69,11 @@ class View:
         if not (node := nodes.get((path, name))):
             return {}
         alike = [symbol for symbol in self.code.files[path].symbols if symbol.name == name]
-        line = span[0] if isinstance(span := node.get("lineRange"), list) and span else None
+        line = (
+            as_number(span[0]) if isinstance(span := node.get("lineRange"), list) and span else None
+        )
         if len(alike) > 1:
-            alike = [
-                s for s in alike if isinstance(line, int) and s.first_line <= line <= s.last_line
-            ]
+            alike = [s for s in alike if line is not None and s.first_line <= line <= s.last_line]
         return node if [symbol.qualname for symbol in alike] == [qualname] else {}
 
     def layer(self, path: str) -> str | None:

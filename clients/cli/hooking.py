@@ -37,7 +37,8 @@ def _hook(run: Invocation) -> int:
     try:
         signal.setitimer(signal.ITIMER_REAL, min(_MOST_S, run.arguments.timeout))
         text = "" if sys.stdin.isatty() else piped_text(limits.REQUEST_BYTES, "")
-        said = context(name, msgspec.json.decode(text or "{}", type=HookInput), run.folder)
+        given = msgspec.json.decode(text or "{}", type=HookInput, strict=False)
+        said = context(name, given, run.folder)
     except _Late:
         print("loregraph: no answer came in time.", file=sys.stderr)
     except Exception as cause:

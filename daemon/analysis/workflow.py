@@ -23,7 +23,7 @@ _MOST_STEPS = 50
 _MOST_BYTES = 64_000
 
 
-class _Spec(pydantic.BaseModel):
+class _Spec(pydantic.BaseModel, coerce_numbers_to_str=True):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _keys_in_any_case(cls, given: object) -> object:
@@ -63,7 +63,7 @@ class StepSpec(_Spec, extra="forbid", str_strip_whitespace=True):
 
 
 class WorkflowSpec(_Spec, extra="forbid"):
-    version: Literal[1] = 1
+    version: int = pydantic.Field(1, ge=1, le=1)
     name: str = pydantic.Field(pattern=_NAME)
     description: str = pydantic.Field("", max_length=1000)
     scope: Literal["incremental", "complete"] = "incremental"

@@ -76,7 +76,7 @@ def _record(text: str, task: str | None) -> Record:
         )
     if task is not None:
         raise ValueError("`task`: it is a session record, which has no tasks")
-    cckms.session_time_ms(document)
+    cckms.check_session(document)
     if not story_of(document).observations():
         raise ValueError("`attempts`, `context.initial_failures` and `key_insights` are all empty")
     record: Record = document

@@ -25,9 +25,10 @@ ORIGIN = "cckms"
 _AUTHOR = "CCKMS"
 _KINDS = {"sessions": "Analysis", "patterns": "Pattern", "templates": "Template"}
 _MOST_OBSERVATIONS = 200
+_TIMES = ("timestamp", *ukb.UPDATED)
 
-_Texts = list[str | dict[str, Any]] | None
-_Minutes = Annotated[float, pydantic.Field(ge=0)] | None
+_Texts = list[str | dict[str, Any]] | str | None
+_Minutes = Annotated[float, pydantic.Field(ge=0, strict=False)] | None
 
 
 class _Context(pydantic.BaseModel, strict=True):
@@ -38,15 +39,18 @@ class _Context(pydantic.BaseModel, strict=True):
 class _Attempt(pydantic.BaseModel, strict=True):
     approach: str | None = None
     actions_taken: _Texts = None
-    files_modified: list[str] | None = None
+    files_modified: list[str] | str | None = None
     outcome: str | None = None
     remaining_failures: _Texts = None
     lessons_learned: _Texts = None
     duration_minutes: _Minutes = None
 
 
-class _Session(pydantic.BaseModel, strict=True):
+class _Named(pydantic.BaseModel, coerce_numbers_to_str=True):
     session_id: str = pydantic.Field(pattern=r"\S", max_length=limits.NAME_CHARS - 20)
+
+
+class _Session(pydantic.BaseModel, strict=True):
     timestamp: str | float | None = None
     context: _Context | None = None
     attempts: list[_Attempt] | None = None
@@ -70,7 +74,9 @@ def check(model: type[pydantic.BaseModel], record: Any) -> None:
         causes: dict[str, str] = {}
         for fault in error.errors():
             # The name of a union's member is no part of the record.
-            steps = (s for s in fault["loc"] if not re.match(r"(str|int|float|dict\[.*)$", str(s)))
+            steps = (
+                s for s in fault["loc"] if not re.match(r"(str|int|float|(dict|list)\[.*)$", str(s))
+            )
             field = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
             known = {
                 "missing": "it is missing",
@@ -82,15 +88,48 @@ def check(model: type[pydantic.BaseModel], record: Any) -> None:
         raise ValueError("; ".join(list(causes.values())[:5])) from None
 
 
-def session_time_ms(record: Any) -> int:
-    """When a record was last updated. Raises ValueError if it is no valid record."""
-    check_spelling(record, _Session.model_fields)
-    check(_Session, record)
-    return ukb.latest_ms(record, ("timestamp", *ukb.UPDATED))
+def check_session(record: Any) -> None:
+    """Raises ValueError if any field is wrong."""
+    _check_name(record)
+    if faults := _faults_in(record):
+        raise ValueError("; ".join(faults))
+
+
+def _check_name(record: Any) -> None:
+    check_spelling(record, _Named.model_fields)
+    check(_Named, record)
+
+
+def _faults_in(record: Record) -> list[str]:
+    faults = []
+    for test in (
+        lambda: check_spelling(record, _Session.model_fields),
+        lambda: check(_Session, record),
+        lambda: ukb.latest_ms(record, _TIMES),
+    ):
+        try:
+            test()
+        except ValueError as error:
+            faults.append(str(error))
+    return faults
+
+
+def take_sessions(intake: Intake, records: list[Any], path: str | None = None) -> None:
+    """A file is one session, so a wrong field is named, and the session is read without it."""
+
+    def take(record: Any) -> list[EntityEdited]:
+        edits = session_edits(record, path)
+        if faults := _faults_in(record):
+            intake.reject(f"A part of {record['session_id']}", "; ".join(faults))
+        return edits
+
+    intake.each(records, "session", take)
 
 
 def session_edits(record: Any, path: str | None = None) -> list[EntityEdited]:
-    time_ms = session_time_ms(record) or time_in_name(record["session_id"], path) or 0
+    """Raises ValueError if it has no id."""
+    _check_name(record)
+    time_ms = _updated_ms(record, _TIMES) or time_in_name(record["session_id"], path) or 0
     if added := cckms_files.added_lesson_in(record):
         # It only mirrors what its author wrote, so it must not outrank that, even when uncommitted.
         writes = [write(registers.ABOUT, added.about)] if added.about else []
@@ -122,7 +161,7 @@ def read_stored(raw: bytes, path: str) -> Intake:
         is_beside = lowered.endswith("analysis.json") or not lowered.startswith("sessions/")
         is_record = is_session(document) and not is_beside
     if is_record:
-        intake.each([document], "session", lambda record: session_edits(record, path))
+        take_sessions(intake, [document], path)
     else:
         intake.each([{"json": document}], "file", lambda kept: _file_edits(path, kept))
     return intake
@@ -130,14 +169,18 @@ def read_stored(raw: bytes, path: str) -> Intake:
 
 def _file_edits(path: str, kept: Record) -> list[EntityEdited]:
     document = kept.get("json", kept.get("text"))
-    try:
-        time_ms = ukb.latest_ms(document, ukb.UPDATED) if isinstance(document, dict) else 0
-    except ValueError:
-        time_ms = 0
+    time_ms = _updated_ms(document, ukb.UPDATED) if isinstance(document, dict) else 0
     items = list(document.values()) if isinstance(document, dict) else document
     writes = [write(registers.EXTRA, {"is": {"path": path, **kept}}, key=cckms_files.KEPT_FILE)]
     kind = _KINDS[path.partition("/")[0].lower()]
     return [_edit(f"CCKMS {path}", kind, texts(items)[:_MOST_OBSERVATIONS], time_ms, writes)]
+
+
+def _updated_ms(record: Record, names: tuple[str, ...]) -> int:
+    try:
+        return ukb.latest_ms(record, names)
+    except ValueError:
+        return 0
 
 
 def _edit(name: str, kind: str, said: list[str], ms: int, more: list[Write]) -> EntityEdited:

@@ -37,8 +37,10 @@ class Intake(msgspec.Struct):
                 self.edits += edits
             except (ValueError, msgspec.ValidationError) as error:
                 reason = "it is not valid Unicode" if isinstance(error, UnicodeError) else error
-                name = _name_of(record) or f"{what} {number}"
-                self.rejected.append(Rejected(_printable(name), _printable(str(reason))))
+                self.reject(_name_of(record) or f"{what} {number}", str(reason))
+
+    def reject(self, name: str, reason: str) -> None:
+        self.rejected.append(Rejected(_printable(name), _printable(reason)))
 
     def complaints(self) -> list[str]:
         found = [f"Not all of it could be read: {fault}." for fault in self.faults]

@@ -17,6 +17,7 @@ from loregraph.projections.lessons.signatures import error_lines
 _DETAIL_LINES = 30
 _DETAIL_CHARS = 3000
 _MOST_STEPS = 20
+_NAMELESS = "a test with no name"
 # Runners copy colour codes into reports, though XML forbids them.
 _CONTROL = re.compile(
     r"(?:\x1b|#x1B|&#27;|&#x1[bB];)\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]"
@@ -62,8 +63,10 @@ def read_report(text: str, checkout: str = "", files: Container[str] = ()) -> Re
             steps = case.get("classname", "").split(".")[:_MOST_STEPS]
             report.loaded.update(".".join(steps[: n + 1]) for n in range(len(steps)))
             if faults := [*case.findall("failure"), *case.findall("error")]:
-                report.failed.setdefault(test, _error(faults[0], case, checkout, files))
-            elif case.find("skipped") is None:
+                report.failed.setdefault(
+                    test or _NAMELESS, _error(faults[0], case, checkout, files)
+                )
+            elif test and case.find("skipped") is None:
                 report.passed.add(test)
     if next(root.iter("testcase"), None) is None:
         raise ValueError("it has no <testcase>")
@@ -91,9 +94,7 @@ def _test_name(case: Element, suite: Element) -> str:
     if "classname" not in case.attrib and len(suite.get("name", "")) > limits.NAME_CHARS:
         raise ValueError(f"a <testsuite>'s `name` is over {limits.NAME_CHARS} characters")
     owner = " ".join(case.get("classname", suite.get("name", "")).split())
-    if not name:
-        raise ValueError("a <testcase> has no `name`")
-    if owner and name in ("[build failed]", "[setup failed]"):
+    if owner and name in ("", "[build failed]", "[setup failed]"):
         return mask_secrets(owner)
     # Jest gives the whole name twice.
     return mask_secrets(name if owner in ("", name) else f"{owner}::{name}")

@@ -7,6 +7,7 @@ from loregraph.daemon.importers.intake import Intake, encoding_fault
 from loregraph.daemon.importers.salvage import salvage
 from loregraph.daemon.importers.stamped import change_edits, read_export
 from loregraph.events.files import decode_text
+from loregraph.events.values import as_number
 from loregraph.projections.knowledge.change_file import CHANGES_FORMAT, CHANGES_VERSION
 from loregraph.projections.knowledge.export import EXPORT_VERSION, STAMPS_KEY
 
@@ -30,7 +31,7 @@ def read_knowledge(raw: bytes) -> Intake:
             read_export(exports, intake)
     elif sessions := list(filter(cckms.is_session, documents)):
         intake.whole = True
-        intake.each([] if intake.faults else sessions, "session", cckms.session_edits)
+        cckms.take_sessions(intake, [] if intake.faults else sessions)
     elif not intake.faults:
         intake.faults.append(
             "it is neither a change file nor an export with `entities`, nor a CCKMS session"
@@ -42,12 +43,13 @@ def read_knowledge(raw: bytes) -> Intake:
 
 
 def _is_readable(section: Any, newest: int, intake: Intake) -> bool:
-    version = section.get("version") if isinstance(section, dict) else None
-    if not isinstance(version, int):
+    version = as_number(section.get("version")) if isinstance(section, dict) else None
+    if version is None or not version.is_integer():
         intake.faults.append("it does not say its format's version as a whole number")
     elif version > newest:
         intake.faults.append(
-            f"it uses format {version}, and this loregraph reads up to {newest}; upgrade loregraph"
+            f"it uses format {version:g}, and this loregraph reads up to {newest}; "
+            "upgrade loregraph"
         )
     else:
         return True

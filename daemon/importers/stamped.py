@@ -14,9 +14,11 @@ from loregraph.daemon.importers.intake import Intake, check_fits_a_file
 from loregraph.events import registers
 from loregraph.events.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
 from loregraph.events.registers import write
+from loregraph.events.values import as_boolean
 from loregraph.projections.knowledge.export import METADATA_SLOT, STAMPS_KEY, has_own_times
 from loregraph.projections.knowledge.merge import Slot
 
+_SWITCHES = (registers.ALIVE, registers.RESET, registers.FOREIGN_VERSION)
 # A rank above a person's could never be overruled.
 _Rank = Annotated[int, msgspec.Meta(ge=0, le=AUTHORED_RANK)]
 _Stamp = tuple[_Rank, Annotated[int, msgspec.Meta(ge=0, le=2**53)], str]
@@ -65,7 +67,7 @@ class _StampedEntity(msgspec.Struct, frozen=True):
 
 
 def change_edits(record: Any) -> list[EntityEdited]:
-    filed = msgspec.convert(record, _FiledEdit)
+    filed = msgspec.convert(record, _FiledEdit, strict=False)
     signature = _Signature(filed.stamp, filed.author)
     return _grouped(
         _entity_key(filed.key, filed.writes),
@@ -79,11 +81,11 @@ def read_export(documents: list[dict[str, Any]], intake: Intake) -> None:
     shown: dict[str, list[Write]] = defaultdict(list)
 
     def take_stamps(record: Any) -> list[EntityEdited]:
-        entity = msgspec.convert(record, _StampedEntity)
+        entity = msgspec.convert(record, _StampedEntity, strict=False)
         pairs = [(_Signature(e.stamp, e.author), entry) for e in entity.edits for entry in e.writes]
         for _, entry in pairs:
             if entry.value is not msgspec.UNSET:
-                _require_fit(entry.field, entry.value)
+                _fitting(entry.field, entry.value)
                 check_fits_a_file([entry.value])
         entries[_entity_key(entity.key, (entry for _, entry in pairs))] += pairs
         return []
@@ -128,7 +130,7 @@ def _restored(entries: list[tuple[_Signature, _Entry]], shown: list[Write]) -> l
         if entry.value is not msgspec.UNSET:
             inline.add(slot)
             # An entity whose record was taken out must not come back without its fields.
-            if is_listed or entry.field != registers.ALIVE or not entry.value:
+            if is_listed or entry.field != registers.ALIVE or not as_boolean(entry.value):
                 signed += _checked(signature, entry)
         elif found := values.get((slot, entry.hash)):
             matched.add((slot, entry.hash))
@@ -168,7 +170,7 @@ def _hand_edits(
 
 
 def _checked(signature: _Signature, item: _FiledWrite | _Entry) -> list[Signed]:
-    _require_fit(item.field, item.value)
+    item = msgspec.structs.replace(item, value=_fitting(item.field, item.value))
     same = write(item.field, item.value, key=item.key, order=item.order)
     if same.hash == item.hash:
         return [(signature, same)]
@@ -187,9 +189,12 @@ def _entity_key(given: str, writes: Iterable[_FiledWrite | _Entry]) -> str:
     return key
 
 
-def _require_fit(field: str, value: Any) -> None:
+def _fitting(field: str, value: Any) -> Any:
+    if field in _SWITCHES and (meant := as_boolean(value)) is not None:
+        return meant
     if fault := registers.fault_in_value(field, value):
         raise ValueError(fault)
+    return value
 
 
 def _grouped(key: str, signed: Iterable[Signed]) -> list[EntityEdited]:

@@ -37,7 +37,7 @@ class _Layer(_Group):
 
 class _Step(_Group):
     title: str
-    order: int | None = None
+    order: float | None = pydantic.Field(None, strict=False)
 
 
 _MODELS: dict[str, type[pydantic.BaseModel]] = {

@@ -1,5 +1,6 @@
 """UKB's exports, in all their shapes. Every field is kept."""
 
+import re
 from typing import Any
 
 import pydantic
@@ -17,6 +18,8 @@ _AUTHOR = "UKB"
 _FIELDS = {name: field for field, name in UKB_NAMES.items()}
 UPDATED = ("last_updated", "lastUpdated", "updated", "updated_at", "updatedAt", "lastModified")
 _YEAR_5000_S = 10**11
+# Seconds or milliseconds. Other counts of digits spell a date, as 20250601 does.
+_SINCE_1970 = re.compile(r" *(?:[0-9]{10}|[0-9]{13})(?:\.[0-9]+)? *")
 
 
 class _Entity(pydantic.BaseModel, strict=True):
@@ -121,6 +124,8 @@ def latest_ms(record: dict[str, Any], names: tuple[str, ...]) -> int:
     )
     times = [0.0]
     for name, value in ((name, holder.get(name)) for holder in holders for name in names):
+        if isinstance(value, str) and _SINCE_1970.fullmatch(value):
+            value = float(value)
         if isinstance(value, int | float) and not isinstance(value, bool):
             times.append(value * 1000 if value < _YEAR_5000_S else value)
         elif isinstance(value, str) and value.strip():

@@ -17,6 +17,7 @@ from loregraph.events.ordering import ordered_json
 from loregraph.events.paths import CHECKPOINT, Project, stays_inside
 from loregraph.events.registers import hash_value
 from loregraph.events.times import iso
+from loregraph.events.values import as_number
 from loregraph.projections.knowledge.export import STAMPS_KEY
 
 CHECKPOINT_VERSION = 1
@@ -54,7 +55,7 @@ def read_checkpoint(project: Project) -> Checkpoint:
         return Checkpoint(True, fault=next(iter(found.faults), "it is not a JSON object"))
     fields = {name: value for side in found.documents for name, value in side.items()}
     version = ours.get("version") if isinstance(ours := fields.get(STAMPS_KEY), dict) else 1
-    if version != CHECKPOINT_VERSION:
+    if as_number(version) != CHECKPOINT_VERSION:
         return Checkpoint(True, fault=f"it uses format {version}; upgrade loregraph")
     commits = (str(s.get("lastAnalyzedCommit") or s.get("lastCommit")) for s in found.documents)
     session = fields.get("lastAnalyzedSession") or fields.get("lastSession")

@@ -8,6 +8,7 @@ import msgspec
 
 from loregraph.events import registers
 from loregraph.events.authored import EntityEdited
+from loregraph.events.values import as_number
 from loregraph.projections.knowledge.merge import merge
 from loregraph.projections.queries.entities import significance_of
 from loregraph.projections.view import View
@@ -40,14 +41,14 @@ def _outline(key: str, bodies: tuple[bytes, ...]) -> Outline | None:
     edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
     if not (entity := merge(key, edits)).alive:
         return None
-    confidence = entity.extra("confidence")
+    confidence = as_number(entity.extra("confidence"))
     relations = (found.write for found in entity.each(registers.RELATION))
     return Outline(
         key,
         entity.name,
         entity.value(registers.TYPE, registers.DEFAULT_TYPE),
         significance_of(entity.value(registers.SIGNIFICANCE)),
-        float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else 1.0,
+        confidence if confidence is not None and 0 <= confidence <= 1 else 1.0,
         "auto" if entity.is_derived else "manual",
         min(edit.ms for edit in edits),
         entity.newest_ms,

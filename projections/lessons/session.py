@@ -14,6 +14,7 @@ from loregraph.events import limits
 from loregraph.events.dates import parse_date
 from loregraph.events.registers import key_of
 from loregraph.events.replies import Outcome
+from loregraph.events.values import as_boolean, as_number
 
 Record = dict[str, Any]
 
@@ -109,9 +110,8 @@ def texts(value: Any) -> list[str]:
 
 def _verdict(record: Record, attempts: list[Record]) -> tuple[Outcome, str]:
     status = record.get("final_status") or (attempts[-1].get("outcome") if attempts else None)
-    outcome, passing = _outcome(status), part(record, "quality_gates").get("tests_passing")
-    if isinstance(passing, str):
-        passing = {"true": True, "false": False}.get(key_of(passing))
+    outcome = _outcome(status)
+    passing = as_boolean(part(record, "quality_gates").get("tests_passing"))
     if basis := texts(part(record, "loregraph").get("basis")):
         return outcome, basis[0]
     if not texts(status):
@@ -142,7 +142,7 @@ def _objects(value: Any) -> list[Record]:
 
 
 def _number(value: Any) -> float | None:
-    return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else None
+    return number if (number := as_number(value)) is not None and 0 <= number < 1e9 else None
 
 
 def _paths(given: list[str]) -> list[str]:

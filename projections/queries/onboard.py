@@ -8,6 +8,7 @@ import re
 from loregraph.events import registers
 from loregraph.events.code_replies import Folder, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
+from loregraph.events.values import as_number
 from loregraph.projections.code.foreign import records
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.code.roles import is_runnable_test, module_name
@@ -142,7 +143,9 @@ def _concepts(view: View, ranked: list[str]) -> list[Hit]:
 
 
 def _their_tour(view: View) -> list[TourStep]:
-    steps = sorted(records(view.foreign.document, "tour"), key=lambda step: step.get("order") or 0)
+    steps = sorted(
+        records(view.foreign.document, "tour"), key=lambda step: as_number(step.get("order")) or 0
+    )
     present = [
         (step, paths)
         for step in steps

@@ -36,7 +36,7 @@ TARGETS = dict(all_targets())
 def test_settings_that_would_crash_or_stall_a_parser_are_a_problem(tmp_path, text, cause):
     (file := tmp_path / "a.toml").write_text(text)
     values, [problem] = read_settings(file, "a.toml", TeamFile)
-    assert (values, cause in problem.message) == ({}, True)
+    assert not any(values.values()) and cause in problem.message
 
 
 def test_usual_patterns_have_few_enough_wildcards(tmp_path):

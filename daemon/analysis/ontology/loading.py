@@ -41,7 +41,7 @@ class _File(Written, frozen=True):
             raise ValueError("some of its letters are broken; save it as UTF-8")
         return document
 
-    meta: _Meta = _Meta()
+    meta: Any = {}
     classes: dict[str, Any] = pydantic.Field(max_length=_MOST_CLASSES)
 
 
@@ -69,11 +69,16 @@ def ontologies_in(files: Iterable[Path], read: Callable[[Path], bytes]) -> Ontol
         except (OSError, LoregraphError, ValueError, RecursionError) as error:
             problems.append(f"{shown} is not used: {_cause(error)}. Mend or remove it.")
             continue
+        try:
+            ontology = _Meta.model_validate(file.meta).name or path.stem
+        except ValueError as error:
+            ontology = path.stem
+            problems.append(f"{shown}: its `meta` is not used: {_cause(error)}.")
         for name, body in file.classes.items():
             try:
                 if name in declared:
                     raise ValueError(f"{declared[name][0]} defines it already")
-                declared[name] = (shown, file.meta.name or path.stem, _Class.model_validate(body))
+                declared[name] = (shown, ontology, _Class.model_validate(body))
             except ValueError as error:
                 problems.append(f"{shown}: the class {name} is not used: {_cause(error)}.")
     classes = dict(UPPER)

@@ -27,7 +27,7 @@ def _matcher(pattern: str) -> pydantic_core.SchemaValidator:
     return pydantic_core.SchemaValidator(schema)
 
 
-class Written(pydantic.BaseModel, frozen=True):
+class Written(pydantic.BaseModel, frozen=True, coerce_numbers_to_str=True):
     """Written by hand: a key may be in any case, and null says nothing."""
 
     @pydantic.model_validator(mode="before")
