@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.events.replies import Answer, Hit
+from loregraph.events.replies import Answer, Hit, Imported
 
 
 class Node(Hit, kw_only=True):
@@ -101,3 +101,7 @@ class Onboarding(Answer, kw_only=True):
     file_map: list[Folder]
     hotspots: list[Hit]
     knowledge: list[Hit]
+
+
+class ImportedWithNotes(Imported):
+    notes: list[str] = []

@@ -5,13 +5,15 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.foreign_graph import import_foreign_graph
 from loregraph.daemon.jobs import Job
 from loregraph.daemon.knowledge.cckms_store import files_in
 from loregraph.daemon.knowledge.ignoring import set_rules
 from loregraph.daemon.knowledge.own import EDITS_A_FILE
-from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED
+from loregraph.daemon.sources.code.foreign import GRAPH_NAME
 from loregraph.events import limits, replies, requests
 from loregraph.events.authored import EntityEdited
+from loregraph.events.code_replies import ImportedWithNotes
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import read_limited
 from loregraph.events.paths import CCKMS_FOLDER, CCKMS_PARTS, is_cckms_file, stays_inside
@@ -26,14 +28,14 @@ def import_files(call: Call, request: requests.Import, job: Job) -> replies.Impo
     from loregraph.daemon.importers.read import read_knowledge
     from loregraph.daemon.importers.ua import is_graph
 
-    imported = replies.Imported(0, 0, 0, [], [], [], 0)
+    imported = ImportedWithNotes(0, 0, 0, [], [], [], 0)
     edits, damage = [], []
     for path, inner in _files(call.locate(request.path)):
         shown = call.shown(path)
         try:
             raw = read_limited(path, limits.IMPORT_BYTES)
             if inner is None and is_graph(raw):
-                _import_graph(call, raw, imported)
+                import_foreign_graph(call, raw, imported)
                 continue
             intake = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:
@@ -87,13 +89,6 @@ def _stored_files(folder: Path) -> list[tuple[Path, str | None]]:
         if any(inner.endswith(".json") and not inner.startswith("templates/") for inner in paths):
             return [(store / p, p) for p in paths if stays_inside(folder, store / p)]
     return []
-
-
-def _import_graph(call: Call, raw: bytes, imported: replies.Imported) -> None:
-    is_new, records, rejected = call.engine.foreign.take(IMPORTED, raw)
-    imported.applied += records * is_new
-    imported.known += records * (not is_new)
-    imported.rejected += rejected
 
 
 def _replay(call: Call, edits: list[EntityEdited], imported: replies.Imported, job: Job) -> None:

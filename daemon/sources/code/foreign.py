@@ -22,6 +22,10 @@ def graph_path(project: Project) -> str:
     return next((path for path in paths if (project.root / path).exists()), paths[0])
 
 
+def hash_of(raw: bytes) -> str:
+    return hashlib.sha256(raw).hexdigest()[:32]
+
+
 class ForeignSource:
     def __init__(self, worktrees: Worktrees, ledger: Ledger) -> None:
         self._worktrees, self._ledger = worktrees, ledger
@@ -73,7 +77,7 @@ class ForeignSource:
         from loregraph.daemon.importers.ua import read_graph
 
         graph, rejected = read_graph(raw)
-        digest = hashlib.sha256(raw).hexdigest()[:32]
+        digest = hash_of(raw)
         if digest != known:
             self._ledger.append([ForeignGraphRead(source, digest, graph, previous)])
         return digest != known, len(graph["nodes"]) + len(graph["edges"]), rejected

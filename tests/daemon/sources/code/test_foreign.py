@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from loregraph.clients import LoregraphError
 from support.shops import build_shop, names
 
 PRICES = "shop/prices.py"
@@ -120,3 +121,20 @@ def test_the_sample_imports_once_and_exports_whole(shared, repo, lore):
     given, exported = (json.loads(file.read_text()) for file in (sample, repo.root / "../out.json"))
     for name in ("nodes", "edges", "layers", "tour"):
         assert exported[name] == given[name]
+
+
+def test_an_imported_graph_is_dropped_by_its_path_or_by_the_name_that_import_gives(repo, lore):
+    build_shop(repo)
+    file = repo.write("../elsewhere/knowledge-graph.json", json.dumps(GRAPH))
+    assert "loregraph forget graph:imported" in repo.cli("import", file).stdout
+    lore.add("README.md", observation="An entity that is named as a file is")
+    assert lore.forget("README.md").entity.name == "README.md"
+    for name in ("../elsewhere/knowledge-graph.json", str(file.parent), "graph:imported"):
+        lore.import_(file)
+        assert lore.explain(PRICES).node.layer == "Money"
+        assert lore.forget(name).entity.forgotten
+        assert (lore.explain(PRICES).node.layer, lore.search("coinage").results) == ("shop", [])
+    lore.daemon("stop")
+    assert lore.explain(PRICES).node.layer == "shop" and file.exists()
+    with pytest.raises(LoregraphError, match="No Understand Anything graph"):
+        lore.forget("graph:imported")

@@ -1,0 +1,65 @@
+"""Importing an Understand Anything graph, and dropping it again."""
+
+import contextlib
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED, hash_of
+from loregraph.events import limits, replies, requests
+from loregraph.events.code_replies import ImportedWithNotes
+from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.files import read_limited
+
+NAME = "graph:imported"
+"""What `forget` takes for it, as its file may be gone."""
+
+
+def import_foreign_graph(call: Call, raw: bytes, imported: ImportedWithNotes) -> None:
+    former = _imported_hash(call)
+    is_new, records, rejected = call.engine.foreign.take(IMPORTED, raw)
+    imported.applied += records * is_new
+    imported.known += records * (not is_new)
+    imported.rejected += rejected
+    if former and is_new:
+        imported.notes.append("It takes the place of the graph that was imported before.")
+    imported.notes.append(f"The graph serves this clone only. `loregraph forget {NAME}` drops it.")
+
+
+def drop_foreign_graph(call: Call, request: requests.Forget) -> replies.Edited | None:
+    """None unless the name is `NAME`, or the path of the imported graph's file or folder."""
+    known, is_named = _imported_hash(call), request.name.strip().lower() == NAME
+    if not (is_named or (known and known == _hash_at(call, request.name))):
+        return None
+    if known is None:
+        raise LoregraphError("not_found", "No Understand Anything graph is imported.")
+    if request.observation or request.relation:
+        raise bad_request("An imported graph is forgotten only whole.")
+    call.engine.foreign.take(IMPORTED, None)
+    entity = replies.Entity(
+        name=NAME,
+        type="Graph",
+        observations=[],
+        significance=None,
+        tags=[],
+        about=[],
+        relations=[],
+        evidence=[],
+        private=True,
+        updated=None,
+        fields={},
+        forgotten=True,
+    )
+    note = "Its summaries, layers and tour have left the answers. Its file is untouched."
+    return replies.Edited(entity, call.engine.ledger.state.position, None, [note])
+
+
+def _imported_hash(call: Call) -> str | None:
+    return call.engine.ledger.state.code.foreign.get(IMPORTED, (0, "", None))[2]
+
+
+def _hash_at(call: Call, name: str) -> str | None:
+    with contextlib.suppress(OSError, ValueError, LoregraphError):
+        path = call.locate(name)
+        return hash_of(
+            read_limited(path / GRAPH_NAME if path.is_dir() else path, limits.IMPORT_BYTES)
+        )
+    return None
