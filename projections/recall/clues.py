@@ -80,19 +80,18 @@ class Clues:
 
     @functools.cached_property
     def verbatim(self) -> list[tuple[Term, Match]]:
-        """The best holders of each phrase, tool output counting in full."""
-        return [
-            (phrase, match)
-            for phrase in self._question.phrases
-            for match in self._matcher.with_any(
+        """The best holders of the first phrase that has any, tool output counting in full."""
+        for phrase in self._question.phrases:
+            if found := self._matcher.with_any(
                 [phrase], EMBEDDED_KINDS, _VERBATIM_CLUES, _MOST_TURNS_RANKED, in_output=True
-            )
-        ]
+            ):
+                return [(phrase, match) for match in found]
+        return []
 
     def nearest(self) -> float | None:
         """No document is nearer. None if some have no embedding."""
         index = self._matcher.index
-        if self._vector is None or not index.vectors or index.embedded < self._matcher.sizes.total:
+        if self._vector is None or not index.vectors or index.embedded < index.size():
             return None
         found = index.vectors.nearest(self._vector, 1)
         return max([_UNRELATED, *(cosine for *_, cosine in found)])

@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from loregraph.projections.lessons.signatures import error_lines, rated_errors, signature
-from loregraph.projections.search.terms import Term, parse_query, phrase_of
+from loregraph.projections.search.terms import Term, parse_query, phrases_of
 
 _MOST_QUESTION_CHARS = 1200
 _MOST_ERRORS = 4
@@ -32,7 +32,7 @@ class Question(msgspec.Struct, frozen=True):
     names: list[Term]
     """Proper names in its prose, which no paraphrase could stand in for."""
     phrases: list[Term]
-    """The whole of it, and what it quotes. A text that has one as it stands is about it."""
+    """The whole of it, and then its parts. A text that has one as it stands is about it."""
 
 
 def read_question(text: str) -> Question:
@@ -64,7 +64,7 @@ def read_question(text: str) -> Question:
 
 def _phrases(text: str) -> list[Term]:
     quotes = [q for q in _IN_QUOTES.findall(text) if len(q.split()) >= _FEWEST_QUOTED_WORDS]
-    return list(dict.fromkeys(filter(None, map(phrase_of, [text, *quotes[:_MOST_ERRORS]]))))
+    return [phrase for part in (text, *quotes[:_MOST_ERRORS]) for phrase in phrases_of(part)]
 
 
 def _without_circumstance(gist: str) -> str:

@@ -108,17 +108,21 @@ def parse_query(query: str) -> list[Term]:
     return (telling or list(terms.values()))[:MAX_TERMS]
 
 
-def phrase_of(text: str) -> Term | None:
-    """Its words in their order, less those at either end that only make it a question."""
+def phrases_of(text: str) -> list[Term]:
+    """Its words in their order, and then less those at either end that only make it a question."""
     chunks = text.split()
     telling = [
         number
         for number, chunk in enumerate(chunks)
         if (term := _term(chunk)) and not (term.is_asking_word or _is_stop_word(chunk))
     ]
-    if not telling or telling[-1] - telling[0] >= MAX_TERMS:
-        return None
-    typed = " ".join(chunks[telling[0] : telling[-1] + 1]).strip("?.,!\"'")
+    if not telling or len(chunks) > MAX_TERMS:
+        return []
+    return list(dict.fromkeys(map(_phrase, (chunks, chunks[telling[0] : telling[-1] + 1]))))
+
+
+def _phrase(chunks: list[str]) -> Term:
+    typed = " ".join(chunks).strip("?.,!\"'")
     words = tuple(word.lower() for word in _WORD.findall(_spaced(typed)))
     return Term(typed, f'("{" ".join(words)}")', words)
 
