@@ -35,6 +35,13 @@ class VectorCache:
         with self._opened() as database, transaction(database):
             insert_rows(database, "vectors", "(?, ?)", list(vectors.items()))
 
+    def remove(self, keys: Iterable[int]) -> None:
+        with self._opened() as database:
+            database.execute(
+                "DELETE FROM vectors WHERE key IN (SELECT value FROM json_each(?))",
+                (json_list(keys),),
+            )
+
     def delete(self) -> None:
         with self._lock:
             self._unlink()

@@ -127,6 +127,7 @@ class Embedder:
         self._index = index = self._indexer.read(lambda index: index)
         if index.vectors is None:
             self._load_vectors(index)
+        self._on(index, lambda: self._drop_orphans(index), writes=True)
         while index.embedded < (size := self._on(index, index.size)):
             if self._is_busy():
                 return False
@@ -156,6 +157,12 @@ class Embedder:
             self._cache.put({probe: b""})
         index.vectors = vectors if is_whole else Vectors()
 
+    def _drop_orphans(self, index: SearchIndex) -> None:
+        documents, keys = index.drop_orphans()
+        if documents and index.vectors:
+            index.vectors.remove(documents)
+            self._cache.remove(keys)
+
     def _embed_next(self, index: SearchIndex, last: int, encoder: "Encoder") -> None:
         documents = self._on(index, lambda: index.describe(range(index.embedded + 1, last + 1)))
         key_of = functools.partial(vector_key, self.model.folder.identity)
@@ -170,10 +177,13 @@ class Embedder:
         vectors |= made
 
         def store() -> None:
-            self._cache.put(made)
+            # A file may have been saved again meanwhile.
+            standing = {doc.id for doc in index.describe(doc.id for doc in documents)}
+            kept = [row for row in rows if row[0] in standing]
+            self._cache.put({key: made[key] for _, _, key in kept if key in made})
             assert index.vectors is not None
-            index.add_pieces(rows, last)
-            index.vectors.add([row[:2] for row in rows], [vectors[key] for _, _, key in rows])
+            index.add_pieces(kept, last)
+            index.vectors.add([row[:2] for row in kept], [vectors[key] for _, _, key in kept])
 
         self._on(index, store, writes=True)
 

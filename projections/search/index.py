@@ -1,12 +1,13 @@
 """The FTS5 index.
 
-It only grows, and holds words but no text. Whether a match still counts is for the state to say,
-and its text is in the log.
+It holds words but no text, and only what was never committed ever leaves it. Whether a match still
+counts is for the state to say, and its text is in the log.
 """
 
+import contextlib
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from loregraph.events.sql import insert_rows, json_list, transaction
 from loregraph.projections.search.contents import CONTENT_SCHEMA, Reading
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.passages import Growth, growth_of
+from loregraph.projections.search.drafts import AMONG, DRAFT_SCHEMA, Drafts, Words, path_draft
 from loregraph.projections.search.terms import index_text
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
-INDEX_VERSION = 7
+INDEX_VERSION = 6
 
 # Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
 _TABLES = ("words", "turn_words")
@@ -43,8 +45,13 @@ _SCHEMA = (
     # A turn that grew has the first `shared` passages of its base, which are indexed once.
     "CREATE TABLE growth (base TEXT, turn TEXT, position INTEGER, shared INTEGER)",
     "CREATE TABLE pieces (document INTEGER, line INTEGER, vector INTEGER)",
-    "CREATE TABLE cursor (position INTEGER, chain BLOB, embedded INTEGER, turns INTEGER)",
-    "INSERT INTO cursor VALUES (0, zeroblob(32), 0, 0)",
+    *DRAFT_SCHEMA,
+    # Deleted documents whose pieces are still there.
+    "CREATE TABLE orphans (document INTEGER PRIMARY KEY)",
+    # An id is never used again, as the vectors and `embedded` go by it.
+    "CREATE TABLE cursor (position INTEGER, chain BLOB, embedded INTEGER, turns INTEGER,"
+    " last_id INTEGER, deleted INTEGER, unmerged INTEGER)",
+    "INSERT INTO cursor VALUES (0, zeroblob(32), 0, 0, 0, 0, 0)",
     f"PRAGMA user_version = {INDEX_VERSION}",
 )
 # One JSON value comes back, so the query takes the GIL once and not once a row.
@@ -94,6 +101,9 @@ _SAMPLED = 1000
 _STILL_TRUE = 1.02
 _MOST_COUNTED = 20_000
 _PIECES_A_PAGE = 32_768
+# Merging rewrites all the words, so it waits until this share of the documents has been deleted.
+_SHARE_WORTH_MERGING = 0.005
+_PAGES_A_MERGE = 500
 
 
 class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -140,6 +150,8 @@ class SearchIndex:
         self._writer = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._reader = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._reading = threading.Lock()
+        self._drafts = Drafts(self._writer)
+        self._is_merging = self._has_dropped = False
         self._counted: dict[str, tuple[Tally, int]] = {}
         self._starts: dict[str, int] = {}
         """For each kind, an id that none of its documents is below."""
@@ -172,12 +184,9 @@ class SearchIndex:
             found += new
         with transaction(self._writer):
             insert_rows(self._writer, "growth", "(?, ?, ?, ?)", growths)
-            self._insert(
-                [
-                    (doc, *map(_prepared, (doc.title, doc.body, doc.aside)))
-                    for doc in self._unseen(found)
-                ]
-            )
+            new, known = self._unseen(found)
+            self._drafts.keep_documents(known.values())
+            self._insert([(doc, *map(_prepared, (doc.title, doc.body, doc.aside))) for doc in new])
             cursor = (events[-1][0].position, events[-1][0].chain)
             self._writer.execute("UPDATE cursor SET position = ?, chain = ?", cursor)
         self._note(growths)
@@ -194,15 +203,20 @@ class SearchIndex:
             ]
         return found[::-1]
 
-    def add_contents(self, readings: Sequence[Reading]) -> None:
+    def add_contents(self, readings: Sequence[Reading], drafts: Container[str] = ()) -> None:
+        """`drafts` are the keys of those that are not committed."""
         passages = {passage.key: passage for reading in readings for passage in reading.passages}
         with transaction(self._writer):
-            new = self._unseen([Document(p.kind, p.key, 0, recurs=True) for p in passages.values()])
-            found = [(doc, passages[doc.key]) for doc in new]
-            self._insert([(doc, p.title, p.body, p.aside) for doc, p in found])
-            insert_rows(
-                self._writer, "passages", "(?, ?)", [(p.key, p.text) for _, p in found if p.text]
+            new = self._add_parts(
+                {r.key: [passage.key for passage in r.passages] for r in readings},
+                {
+                    key: (Document(p.kind, key, 0, recurs=True), (p.title, p.body, p.aside))
+                    for key, p in passages.items()
+                },
+                drafts,
             )
+            texts = [(key, text) for key in new if (text := passages[key].text)]
+            insert_rows(self._writer, "passages", "(?, ?)", texts)
             self._writer.executemany(
                 "INSERT OR REPLACE INTO contents VALUES (?, ?)",
                 [(r.key, r.packed) for r in readings],
@@ -214,11 +228,59 @@ class SearchIndex:
 
     def add_paths(self, paths: Iterable[str]) -> None:
         """Of files that are not committed, and so in no event."""
-        if new := self._unseen(file_documents(paths, 0)):
+        parts = {
+            doc.key: (doc, (index_text(doc.title), index_text(doc.body), ""))
+            for doc in file_documents(paths, 0)
+        }
+        if owners := {path_draft(path): [path] for path in parts}:
             with transaction(self._writer):
-                self._insert(
-                    [(doc, index_text(doc.title), index_text(doc.body), "") for doc in new]
-                )
+                self._add_parts(owners, parts, drafts=owners)
+
+    def drafts(self) -> set[str]:
+        return self._drafts.keys()
+
+    def end_drafts(self, committed: set[str], superseded: set[str]) -> None:
+        """The first are kept for good. The others go, with all that only they needed."""
+        writer = self._writer
+        with self._overwriting(), transaction(writer):
+            self._drafts.keep(committed)
+            unused = self._drafts.drop(superseded)
+            ids = json_list(unused)
+            insert_rows(
+                writer,
+                "words (words, rowid, title, body, aside)",
+                "('delete', ?, ?, ?, ?)",
+                [(number, *words) for number, words in unused.items()],
+            )
+            keys = f"SELECT key FROM documents WHERE id {AMONG}"
+            writer.execute(f"DELETE FROM passages WHERE key IN ({keys})", (ids,))
+            writer.execute(
+                f"INSERT INTO orphans SELECT id FROM documents WHERE id {AMONG}"
+                " AND kind = 'doc' AND id <= ?",
+                (ids, self.embedded),
+            )
+            writer.execute(f"DELETE FROM documents WHERE id {AMONG}", (ids,))
+            writer.execute(f"DELETE FROM contents WHERE key {AMONG}", (json_list(superseded),))
+            writer.execute(
+                "UPDATE cursor SET deleted = deleted + ?1, unmerged = unmerged + ?1", (len(unused),)
+            )
+        self._counted, self._has_dropped = {}, True
+
+    def compact(self) -> bool:
+        """Take a short step towards freeing what deleted words hold. True if more are to come."""
+        writer = self._writer
+        unmerged = int(self._value("SELECT unmerged FROM cursor"))
+        if self._is_merging or unmerged > _SHARE_WORTH_MERGING * self.sizes().others:
+            with self._overwriting(), transaction(writer):
+                # A negative number of pages begins a merge of everything; a positive one goes on.
+                pages, before = _PAGES_A_MERGE * (self._is_merging or -1), writer.total_changes
+                writer.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
+                self._is_merging = writer.total_changes - before > 1
+                writer.execute("UPDATE cursor SET unmerged = 0")
+        if self._has_dropped and not self._is_merging:
+            writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            self._has_dropped = False
+        return self._is_merging
 
     def contents(self, keys: Iterable[str]) -> dict[str, bytes]:
         """For the thread that adds."""
@@ -236,6 +298,20 @@ class SearchIndex:
             self._writer.execute("UPDATE cursor SET embedded = ?", (embedded,))
         self.embedded = embedded
 
+    def drop_orphans(self) -> tuple[list[int], set[int]]:
+        """Returns the deleted documents that had pieces, and the vectors that only they needed."""
+        writer = self._writer
+        if not (documents := [row[0] for row in writer.execute("SELECT document FROM orphans")]):
+            return [], set()
+        with transaction(writer):
+            theirs = "FROM pieces WHERE document IN orphans"
+            vectors = {row[0] for row in writer.execute(f"SELECT vector {theirs}")}
+            writer.execute(f"DELETE {theirs}")
+            writer.execute("DELETE FROM orphans")
+            shared = f"SELECT vector FROM pieces WHERE vector {AMONG}"
+            vectors -= {row[0] for row in writer.execute(shared, (json_list(vectors),))}
+        return documents, vectors
+
     def forget_pieces(self) -> None:
         with transaction(self._writer):
             self._writer.execute("DELETE FROM pieces")
@@ -251,7 +327,8 @@ class SearchIndex:
                 " WHERE rowid > ?1 AND rowid <= ?1 + ?2",
                 *(start, _PIECES_A_PAGE),
             )
-            yield msgspec.json.decode(page, type=list[tuple[int, int, int]])
+            if rows := msgspec.json.decode(page, type=list[tuple[int, int, int]]):
+                yield rows
 
     def describe(self, ids: Iterable[int]) -> list[Match]:
         return _decode_matches(self._value(_DESCRIBE, json_list(ids)))
@@ -329,16 +406,16 @@ class SearchIndex:
         others = int(self._value("SELECT count(*) FROM words WHERE words MATCH ?", expression))
         turns, oldest = msgspec.json.decode(self._value(_SAMPLE, expression, _SAMPLED))
         if turns == _SAMPLED:
-            sizes = self.sizes()
-            turns = max(turns, turns * sizes.turns // (sizes.total - oldest + 1))
+            turns = max(turns, turns * self.sizes().turns // (self.size() - oldest + 1))
         return Tally(others, turns)
 
     def size(self) -> int:
-        return int(self._value("SELECT coalesce(max(id), 0) FROM documents"))
+        """The id of the last document that was added."""
+        return int(self._value("SELECT last_id FROM cursor"))
 
     def sizes(self) -> Tally:
-        turns = int(self._value("SELECT turns FROM cursor"))
-        return Tally(self.size() - turns, turns)
+        counts = self._value("SELECT json_array(last_id - deleted - turns, turns) FROM cursor")
+        return Tally(*msgspec.json.decode(counts))
 
     def check(self) -> None:
         verdict = self._writer.execute("PRAGMA quick_check(1)").fetchone()[0]
@@ -379,9 +456,36 @@ class SearchIndex:
         for growth in growths:
             self._growths.setdefault(growth.base, []).append(growth)
 
-    def _insert(self, rows: Sequence[tuple[Document, *tuple[str, ...]]]) -> None:
-        """Each document, with its prepared title, body and aside."""
-        last = self._writer.execute("SELECT max(id) FROM documents").fetchone()[0] or 0
+    @contextlib.contextmanager
+    def _overwriting(self) -> Iterator[None]:
+        """Free pages would keep what was deleted."""
+        (usual,) = self._writer.execute("PRAGMA secure_delete").fetchone()
+        self._writer.execute("PRAGMA secure_delete = 1").fetchall()
+        try:
+            yield
+        finally:
+            self._writer.execute(f"PRAGMA secure_delete = {usual}").fetchall()
+
+    def _add_parts(
+        self,
+        owners: Mapping[str, Sequence[str]],
+        parts: Mapping[str, tuple[Document, Words]],
+        drafts: Container[str],
+    ) -> list[str]:
+        """`owners` has the keys of each one's parts. Returns the keys of the parts that are new."""
+        new, known = self._unseen([doc for doc, _ in parts.values()])
+        lasting = {key for owner, keys in owners.items() if owner not in drafts for key in keys}
+        self._drafts.keep_documents(known[key] for key in known.keys() & lasting)
+        first = self._insert([(doc, *parts[doc.key][1]) for doc in new])
+        made = {doc.key: number for number, doc in enumerate(new, start=first)}
+        ids = known | made
+        if uses := {o: [ids[key] for key in keys] for o, keys in owners.items() if o in drafts}:
+            self._drafts.add(uses, {made[key]: parts[key][1] for key in made.keys() - lasting})
+        return list(made)
+
+    def _insert(self, rows: Sequence[tuple[Document, *tuple[str, ...]]]) -> int:
+        """Each document, with its prepared title, body and aside. Returns the first one's id."""
+        last: int = self._writer.execute("SELECT last_id FROM cursor").fetchone()[0]
         numbered = list(enumerate(rows, start=last + 1))
         described = [(n, d.kind, d.key, d.position, d.part, d.recurs) for n, (d, *_) in numbered]
         insert_rows(self._writer, "documents", "(?, ?, ?, ?, ?, ?)", described)
@@ -389,16 +493,19 @@ class SearchIndex:
         turns = [(n, *texts) for n, (doc, *texts) in numbered if doc.kind == "turn"]
         for table, words in zip(_TABLES, (others, turns), strict=True):
             insert_rows(self._writer, f"{table} (rowid, title, body, aside)", "(?, ?, ?, ?)", words)
-        self._writer.execute("UPDATE cursor SET turns = turns + ?", (len(turns),))
+        self._writer.execute(
+            "UPDATE cursor SET turns = turns + ?, last_id = ?", (len(turns), last + len(rows))
+        )
+        return last + 1
 
-    def _unseen(self, found: list[Document]) -> list[Document]:
+    def _unseen(self, found: list[Document]) -> tuple[list[Document], dict[str, int]]:
+        """Those that the index lacks, and by key the ids of the others."""
         recurring = {(doc.kind, doc.key): doc for doc in reversed(found) if doc.recurs}
         if not recurring:
-            return found
-        for known in self._writer.execute(
-            "SELECT kind, key FROM documents"
-            " WHERE recurs AND key IN (SELECT value FROM json_each(?))",
+            return found, {}
+        rows = self._writer.execute(
+            f"SELECT kind, key, id FROM documents WHERE recurs AND key {AMONG}",
             (json_list(key for _, key in recurring),),
-        ):
-            recurring.pop(known, None)
-        return [doc for doc in found if not doc.recurs or recurring.get((doc.kind, doc.key)) is doc]
+        )
+        known = {key: number for kind, key, number in rows if recurring.pop((kind, key), None)}
+        return [d for d in found if not d.recurs or recurring.get((d.kind, d.key)) is d], known

@@ -55,6 +55,15 @@ class Vectors:
             )
         self._blocks = [*blocks, new]
 
+    def remove(self, documents: Sequence[int]) -> None:
+        blocks = []
+        for block in self._blocks:
+            if (kept := ~np.isin(block.labels[:, 0], documents)).all():
+                blocks.append(block)
+            elif kept.any():
+                blocks.append(_Block(block.labels[kept], block.halves[kept], block.signs[:, kept]))
+        self._blocks = blocks
+
     def nearest(self, vector: bytes, limit: int) -> list[tuple[int, int, float]]:
         """Labels, each with its cosine, the nearest first."""
         if not (blocks := self._blocks):

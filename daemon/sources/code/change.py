@@ -73,7 +73,7 @@ def read_change(
 
     old, new = keys(before, after | saved), keys(after, after)
     wanted = [key for side in (old, new) for path, key in side.items() if path not in left_out]
-    contents = engine.code.library.contents(git, wanted)
+    contents = engine.code.library.contents(git, wanted, drafts={*new.values()} if staged else ())
 
     def version(path: str, key: str | None) -> Content | None:
         if key is None:

@@ -1,7 +1,7 @@
 """Contents by key: from the cache, or else read from git or the disk and parsed, once."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 
 import msgspec
@@ -40,8 +40,12 @@ class Library:
         keys: Iterable[str],
         on_disk: Mapping[str, Callable[[], bytes | None]] | None = None,
         report: Callable[[int, int], None] = lambda *_: None,
+        drafts: Container[str] = (),
     ) -> dict[str, Content]:
-        """`on_disk` reads the versions that git does not have. One that is gone is left out."""
+        """`on_disk` reads the versions that git does not have. One that is gone is left out.
+
+        `drafts` are those that may be in no commit. They are cached only until `sweep`.
+        """
         wanted = sorted(set(keys))
         packed = self._indexer.write(lambda index: index.contents(wanted)) if wanted else {}
         missing = [key for key in wanted if key not in packed]
@@ -59,12 +63,12 @@ class Library:
             else:
                 results = map(read_batch, few)
             for readings in results:
-                self._store(readings, packed)
+                self._store(readings, packed, drafts)
                 if is_long:
                     report(done := done + len(readings), len(missing))
         if is_long:
             self._standby.submit(warm_up, None)
-        self._store(too_large, packed)
+        self._store(too_large, packed, drafts)
         return {key: _decode(content) for key, content in packed.items()}
 
     def cached(self, keys: Iterable[str]) -> dict[str, Content]:
@@ -77,6 +81,18 @@ class Library:
         listed = list(paths)
         self._indexer.write(lambda index: index.add_paths(listed))
 
+    def sweep(self, on_disk: set[str], committed: Callable[[], set[str]]) -> set[str]:
+        """Drop the drafts that are neither on disk nor committed, and return their keys."""
+        if not (ended := self._indexer.write(lambda index: index.drafts()) - on_disk):
+            return set()
+        kept = ended & committed()
+        self._indexer.write(lambda index: index.end_drafts(kept, ended - kept))
+        return ended - kept
+
+    def compact(self) -> bool:
+        """True if it must be called again."""
+        return self._indexer.write(lambda index: index.compact())
+
     def _read_one_by_one(self, batch: Batch) -> list[Reading]:
         """Finds the file that crashed a worker, in a pool that nothing else can break."""
         readings = []
@@ -88,9 +104,11 @@ class Library:
                     readings.append(skipped(key, "its grammar crashes on it, which is a bug"))
         return readings
 
-    def _store(self, readings: list[Reading], packed: dict[str, bytes]) -> None:
+    def _store(
+        self, readings: list[Reading], packed: dict[str, bytes], drafts: Container[str]
+    ) -> None:
         if readings:
-            self._indexer.write(lambda index: index.add_contents(readings))
+            self._indexer.write(lambda index: index.add_contents(readings, drafts))
             packed.update((reading.key, reading.packed) for reading in readings)
 
     def _bytes(

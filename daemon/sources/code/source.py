@@ -3,7 +3,7 @@
 import collections
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from loregraph.daemon.indexer import Indexer
 from loregraph.daemon.ledger import Ledger
@@ -27,6 +27,7 @@ from loregraph.projections.code.content import Content
 from loregraph.projections.code.layers import layer_of
 from loregraph.projections.code.past import Past
 from loregraph.projections.code.view import CodeView
+from loregraph.projections.search.drafts import path_draft
 
 _BATCH_EVENTS = 200
 _OLD_VIEWS = 2
@@ -80,6 +81,7 @@ class CodeSource:
                 workspaces[name] = self._scan(project, name, worker)
         if self._generation == generation:
             self.workspaces = workspaces
+            self._sweep()
         for name, indexed in list(state.code.checkouts.items()):
             if indexed.files and not state.checkout(name).present:
                 self._ledger.append(
@@ -100,6 +102,8 @@ class CodeSource:
                 if source := next((p for p in view.files if view.role(p) == "source"), None):
                     layer_of(view, source)
         self.save(_WORTH_SAVING)
+        while self.library.compact():
+            worker.check_stopping()
 
     def save(self, fewest_changes: int = 1) -> None:
         for name, space in self.workspaces.items():
@@ -112,6 +116,7 @@ class CodeSource:
         name: object,
         head: str | None,
         keys: Callable[[], Mapping[str, str]],
+        drafts: Container[str] = (),
     ) -> CodeView:
         """Some other version of the code, which is not logged. `name` tells it from others."""
         git = Git(project.root)
@@ -121,7 +126,8 @@ class CodeSource:
                 view = self._start_from(project, wanted)
                 paths = differing(wanted, view.keys)
                 wanted = {path: wanted[path] for path in paths & wanted.keys()}
-                show(view, paths, wanted, self.library.contents(git, wanted.values()), {})
+                contents = self.library.contents(git, wanted.values(), drafts=drafts)
+                show(view, paths, wanted, contents, {})
                 view.head = head
                 self._old[name] = view
                 while len(self._old) > _OLD_VIEWS:
@@ -137,7 +143,8 @@ class CodeSource:
             if all(present.keys.get(path) == key for path, key in keys.items()):
                 return present
             wanted = {path: key for path, key in (present.keys | dict(keys)).items() if key}
-        view = self.view_of(project, frozenset(wanted.items()), present.head, lambda: wanted)
+        name, drafts = frozenset(wanted.items()), set(filter(None, keys.values()))
+        view = self.view_of(project, name, present.head, lambda: wanted, drafts)
         with self._ledger.lock:
             skipped = present.skipped | view.skipped
             view.skipped = {path: why for path, why in skipped.items() if path not in view.files}
@@ -148,6 +155,27 @@ class CodeSource:
     def keys_of(self, project: Project, blobs: Mapping[str, str]) -> dict[str, str]:
         skipped = Selection(project, self._team.current().exclude).skipped(blobs)
         return {path: key_for(path, blob) for path, blob in blobs.items() if path not in skipped}
+
+    def _sweep(self) -> None:
+        """Take out of the cache the uncommitted versions that have been saved over."""
+
+        def committed() -> set[str]:
+            with self._ledger.lock:
+                checkouts = self._ledger.state.code.checkouts.values()
+                return {key for indexed in checkouts for key in indexed.files.values()}
+
+        on_disk: set[str] = set()
+        for space in self.workspaces.values():
+            on_disk.update(space.overlay.keys.values(), map(path_draft, space.overlay.keys))
+        # At a start the edits may not be listed yet, and an old view may be taking up a draft.
+        if self._edits.paths and self._building.acquire(blocking=False):
+            try:
+                gone = self.library.sweep(on_disk, committed)
+                for name, view in list(self._old.items()) if gone else ():
+                    if not gone.isdisjoint(view.keys.values()):
+                        del self._old[name]
+            finally:
+                self._building.release()
 
     def _start_from(self, project: Project, wanted: Mapping[str, str]) -> CodeView:
         """A copy of the present view if that is nearly the one wanted, or else an empty one."""
@@ -225,7 +253,11 @@ class CodeSource:
         with ledger.lock:
             contents = {view.keys[path]: view.files[path] for path in paths & view.keys.keys()}
         contents |= self.library.contents(
-            Git(project.root), needed - contents.keys(), overlay.readers, worker.report
+            Git(project.root),
+            needed - contents.keys(),
+            overlay.readers,
+            worker.report,
+            drafts=needed - {*committed.values()},
         )
         self.library.note_paths(path for path in shown if path not in blobs)
         self._log(name, head, paths, committed, contents)
