@@ -26,10 +26,13 @@ def is_fix(subject: str, *, tells_of_a_fault: bool = False) -> bool:
     if tells_of_a_fault:
         if _PRECAUTION.search(subject):
             return True
-    elif _TYPE.match(subject) or _COSMETIC.search(subject):
+    elif _TYPE.match(subject):
         return False
     clauses = _CLAUSE_END.split(_COMPOUND.sub(r"\1\2", subject.lower()))
-    return any(_announces_a_fix(_WORD.findall(clause)) for clause in clauses)
+    # A label such as "fix:" is about the clause that follows it.
+    if len(clauses) > 1 and len(clauses[0].split()) == 1 and _COSMETIC.search(clauses[1]):
+        clauses = clauses[2:]
+    return any(_announces_a_fix(_WORD.findall(c)) for c in clauses if not _COSMETIC.search(c))
 
 
 def _announces_a_fix(words: list[str]) -> bool:
