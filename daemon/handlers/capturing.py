@@ -7,6 +7,7 @@ from loregraph.daemon.handlers.writing import edit_entity, view_with_code
 from loregraph.daemon.importers import cckms, junit, taskmaster
 from loregraph.daemon.importers.intake import check_fits_a_file, encoding_fault
 from loregraph.daemon.importers.salvage import salvage
+from loregraph.daemon.importers.tracebacks import without_values
 from loregraph.daemon.knowledge import runs
 from loregraph.daemon.ledger import now_ms
 from loregraph.events import limits, registers, replies, requests
@@ -42,6 +43,8 @@ def capture(call: Call, request: requests.Capture) -> replies.Edited:
         message = f"{source} was not captured: {without_secrets(cause).rstrip('.')}."
         raise LoregraphError(getattr(error, "code", "unreadable"), message) from error
     if isinstance(given, junit.Report):
+        if not request.private:
+            given.failed = {test: without_values(error) for test, error in given.failed.items()}
         return _capture_report(call, request, given, hash_value(text.strip()))
     return _keep(call, request, [given])
 

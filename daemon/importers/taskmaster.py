@@ -14,7 +14,7 @@ _FINISHED = ("done", "completed")
 
 
 class _Task(pydantic.BaseModel, strict=True):
-    id: int | str
+    id: int | float | str
     title: str = pydantic.Field(pattern=r"\S")
     status: str
     description: str | None = None
@@ -52,6 +52,11 @@ def task_record(document: Record, wanted: str | None) -> Record:
     }
 
 
+def _id_of(task: Record) -> str:
+    given = task.get("id")
+    return f"{given:g}" if isinstance(given, float) else str(given)
+
+
 def _is_finished(task: Record) -> bool:
     return key_of(str(task.get("status"))) in _FINISHED
 
@@ -73,10 +78,10 @@ def _chosen(document: Record, wanted: str | None) -> tuple[str, Record]:
     lists = _lists(document)
     for tag, listed in (lists or {"master": [document]}).items():
         for task in (task for task in listed if isinstance(task, dict)):
-            tasks[tag, str(task.get("id"))] = task
+            tasks[tag, _id_of(task)] = task
             for step in steps if isinstance(steps := task.get("subtasks"), list) else ():
                 if isinstance(step, dict):
-                    tasks[tag, f"{task.get('id')}.{step.get('id')}"] = step
+                    tasks[tag, f"{_id_of(task)}.{_id_of(step)}"] = step
     if wanted is None:
         tops = [key for key in tasks if "." not in key[1]] or list(tasks)
         if len(tops) == 1:

@@ -12,6 +12,22 @@ _LOCATION = re.compile(r'\s*(?:File "[^"]+", line \d|(?:at|❯) .*:\d+\)?$|\S+\.
 _ABSOLUTE = re.compile(r"(?<![^\s\"'(])(?:file://)?(?:[A-Za-z]:)?[/\\][^:\"'()]++(?=:\d|\", line)")
 _VARIABLE = re.compile(r"\w+ += ")
 _GOES_ON = re.compile(r"\s*(?:but|expected|received|actual)\b", re.I)
+_LITERAL = re.compile(r"""(?<!\w)(?:'[^'\n]*'|"[^"\n]*"|<[^<>\n]*>)(?!\w)""")
+_NAME = re.compile(r"(?:[^\W\d]|[./:-]|\d{1,4}(?!\d))*")
+_PERSONAL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<![\w.])\d(?:[ -]?\d){8,}(?![\w:])")
+
+
+def without_values(error: str) -> str:
+    """A test may have run on real data. Names, such as a key's or a file's, and places stay."""
+
+    def elided(found: re.Match[str]) -> str:
+        return found[0] if _NAME.fullmatch(found[0][1:-1]) else f"{found[0][0]}…{found[0][-1]}"
+
+    def line_without(line: str) -> str:
+        start = place.end() if (place := _LOCATION.match(line)) else 0
+        return line[:start] + _PERSONAL.sub("…", _LITERAL.sub(elided, line[start:]))
+
+    return "\n".join(map(line_without, error.split("\n")))
 
 
 def first_sentence(message: str) -> str:

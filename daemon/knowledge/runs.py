@@ -6,6 +6,7 @@ from collections import defaultdict
 import msgspec
 
 from loregraph.daemon.importers.junit import Report
+from loregraph.daemon.importers.tracebacks import without_values
 from loregraph.events.dates import parse_date
 from loregraph.events.registers import hash_value
 from loregraph.events.times import iso
@@ -120,7 +121,7 @@ def _error_of(record: Record) -> str:
 
 def _cause(error: str) -> str:
     # One test that fails with other values on each run is still one failure.
-    return wording(error.partition("\n")[0])
+    return wording(without_values(error.partition("\n")[0]))
 
 
 def _is_before(first: object, second: object) -> bool:

@@ -65,6 +65,24 @@ def test_only_a_finished_task_is_captured(lore):
     assert (entity.name, entity.observations[-1]) == ("Task 1: Add retries", "Fix: Back off twice")
     for same in (done, {"tasks": [done]}):
         assert lore.capture(text=json.dumps(same)).file is None
+    for number in ("1", 1.0):
+        assert (
+            lore.capture(text=json.dumps({**done, "id": number}), task="1").entity.name
+            == entity.name
+        )
     for task, cause in {"2": "'pending', and not done", "9": "no task", None: "--task"}.items():
         with pytest.raises(LoregraphError, match=cause):
             lore.capture(text=tagged, task=task)
+
+
+def test_a_shared_failure_keeps_its_names_and_not_its_data(repo, lore):
+    message = "KeyError: 'locale' in 'Ann Private' of ann@example.com, card 4111 1111 1111 1111"
+    case = f'<testcase name="a"><failure message="{message}">E   {message}</failure></testcase>'
+    report = f"<testsuite>{case}</testsuite>"
+    shared = lore.capture(text=report)
+    assert "Error: KeyError: 'locale' in '…' of …, card …" in shared.entity.observations[1]
+    filed = (repo.root / shared.file).read_text()
+    assert not any(value in filed for value in ("Ann", "ann@", "4111 "))
+    assert lore.capture(text=report, private=True).entity.name == shared.entity.name
+    private = lore.capture(text=report.replace('"a"', '"b"'), private=True)
+    assert message in private.entity.observations[1]
