@@ -8,6 +8,7 @@ from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.git.default_branch import default_tips
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.tips import list_tree
+from loregraph.daemon.spelling import respelled
 from loregraph.events import replies, requests
 from loregraph.events.authored import DERIVED_RANK
 from loregraph.projections.knowledge.authoring import Author
@@ -22,6 +23,7 @@ def prune(call: Call, request: requests.Prune, _: Job) -> replies.Results:
     tips = default_tips(git, engine.team.current().default_branch)
     elsewhere = {path for tip in tips for path in list_tree(git, tip)}
     elsewhere.update(*engine.edits.paths.values())
+    elsewhere.update(respelled(elsewhere, ledger.as_stored).values())
     view, files = call.whole_view(), []
     with engine.sharing.source.lock:
         with ledger.lock:

@@ -52,3 +52,14 @@ def test_only_derived_knowledge_whose_code_is_gone_for_good_is_pruned(repo, lore
     assert {hit.title for hit in found} == {"Fix the moved reader", "Fix the kept reader"}
     assert repo.json("show", "Gone", status=1)["error"]["code"] == "not_found"
     assert {write.rank for write in lore.history("Gone").writes} == {"derived"}
+
+
+def test_a_file_with_a_masked_name_is_not_gone_while_the_default_branch_has_it(repo, lore):
+    body = "The reader crashed on empty input as nobody looked. It is now checked."
+    repo.commit(f"Fix the reader\n\n{body}", {"okapi.py": source("read")})
+    lore.erase("okapi", yes=True)
+    repo.git("switch", "-c", "tidy")
+    repo.commit("Tidy", {"okapi.py": None})
+    assert lore.prune(dry_run=True).results == []
+    repo.git("branch", "--force", "main")
+    assert [hit.title for hit in lore.prune(dry_run=True).results] == ["Fix the reader"]
