@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from loregraph.events.dates import parse_date
+
 MADE_BY = "generatedBy"
 """Marks what we wrote into such a graph, which must not come back as its opinion."""
 
@@ -35,6 +37,13 @@ class ForeignGraph:
     def description(self) -> str:
         project = self.document.get("project") or {}
         return "" if MADE_BY in project else str(project.get("description") or "")
+
+    @property
+    def analysed_ms(self) -> int | None:
+        try:
+            return parse_date(str((self.document.get("project") or {}).get("analyzedAt")))
+        except ValueError:
+            return None
 
     def paths(self, record: dict[str, Any]) -> list[str]:
         spots = (self._spots.get(node_id) for node_id in record.get("nodeIds") or ())

@@ -92,8 +92,11 @@ def explain(view: View, text: str, limit: int) -> Explained:
     ]
     totals = {**{name: len(hits) for name, hits in scoped.items()}, "history": len(touches)}
     cut: dict[str, Any] = {name: hits[:limit] for name, hits in scoped.items()}
+    node = _node(view, target, paths)
+    if node.stale:
+        notes.append("The summary is Understand Anything's, from before the file last changed.")
     return Explained(
-        node=_node(view, target, paths),
+        node=node,
         history=[code_hits.commit_hit(view, touch.sha) for touch in touches[:limit]],
         owners=_owners(view, touches),
         totals=totals,
@@ -134,6 +137,7 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
         [Evidence(path=path, lines=base.lines)],
         path,
         base.lines,
+        stale=bool(theirs.get("summary")) and _changed_since(view, path, view.foreign.analysed_ms),
         type=kind,
         summary=summary,
         signature=symbol.signature if symbol else "",
@@ -143,6 +147,10 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
         tags=theirs.get("tags") or [],
         partly_parsed=bool(facts and facts.partly_parsed),
     )
+
+
+def _changed_since(view: View, path: str, time_ms: int | None) -> bool:
+    return time_ms is not None and any(touch.time_ms > time_ms for touch in view.past.of(path))
 
 
 def _children(view: View, target: Target, paths: list[str]) -> list[Hit]:

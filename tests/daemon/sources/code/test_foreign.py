@@ -138,3 +138,13 @@ def test_an_imported_graph_is_dropped_by_its_path_or_by_the_name_that_import_giv
     assert lore.explain(PRICES).node.layer == "shop" and file.exists()
     with pytest.raises(LoregraphError, match="No Understand Anything graph"):
         lore.forget("graph:imported")
+
+
+def test_a_summary_from_before_a_change_says_so(repo, lore):
+    repo.commit("Start", {PRICES: "x = 1\n"}, date="2025-01-01T00:00:00Z")
+    graph = {**GRAPH, "project": {"analyzedAt": "2025-02-01T00:00:00Z"}}
+    repo.write(".ua/knowledge-graph.json", json.dumps(graph))
+    assert not lore.explain(PRICES).node.stale
+    repo.commit("Change", {PRICES: "x = 2\n"}, date="2025-03-01T00:00:00Z")
+    answer = lore.explain(PRICES)
+    assert answer.node.stale and "before the file last changed" in answer.notes[0]
