@@ -102,6 +102,8 @@ def test_answers_come_and_the_daemon_stops_while_it_embeds(with_model, repo, lor
     workers = wait_until(lambda: [child for child in daemon.children() if child.nice() == 19])
     answer = lore.search("step 2999 migration")
     assert answer.results and answer.pending["embeddings"] > 0
+    said = repo.cli("recall", "How is the kettle descaled?").stdout
+    assert "Nothing is known" not in said and "Still indexing (embeddings" in said
     lore.daemon("stop")
     wait_until(lambda: all(has_ended(process.pid) for process in (daemon, *workers)))
 
