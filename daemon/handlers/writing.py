@@ -11,6 +11,7 @@ import msgspec
 from loregraph.daemon.handlers import places
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.chats import forget_chat
+from loregraph.daemon.handlers.foreign_graph import drop_foreign_graph
 from loregraph.daemon.knowledge.ignoring import is_ignored, set_rules
 from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.git.runner import Git
@@ -152,6 +153,8 @@ def relate(call: Call, request: requests.Relate) -> replies.Edited:
 
 
 def forget(call: Call, request: requests.Forget) -> replies.Edited:
+    if dropped := drop_foreign_graph(call, request):
+        return dropped
     name = _label(call, request.name, "A name")
     if ERASED in name and ERASED not in request.name:
         raise LoregraphError(
