@@ -372,8 +372,8 @@ class Client:
     def prune(self, *, dry_run: bool = False) -> replies.Results:
         return self._call(requests.Prune(dry_run=dry_run), replies.Results)
 
-    def import_(self, path: PathLike) -> code_replies.ImportedWithNotes:
-        return self._call(requests.Import(path=os.fspath(path)), code_replies.ImportedWithNotes)
+    def import_(self, path: PathLike) -> replies.Imported:
+        return self._call(requests.Import(path=os.fspath(path)), replies.Imported)
 
     def erase(self, text: str, *, yes: bool = False, author: str | None = None) -> replies.Erased:
         return self._call(requests.Erase(text=text, yes=yes, author=author), replies.Erased)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.events.replies import Answer, Hit, Imported
+from loregraph.events.replies import Answer, Hit
 
 
 class Node(Hit, kw_only=True):
@@ -101,7 +101,3 @@ class Onboarding(Answer, kw_only=True):
     file_map: list[Folder]
     hotspots: list[Hit]
     knowledge: list[Hit]
-
-
-class ImportedWithNotes(Imported):
-    notes: list[str] = []

@@ -196,6 +196,7 @@ class Imported(msgspec.Struct):
     hidden: list[HiddenObservation]
     files: list[str]
     position: int
+    notes: list[str] = []
 
 
 class Erased(msgspec.Struct):

@@ -9,7 +9,6 @@ from loregraph.clients.cli.render import Lines, caveats, notes, nothing, privacy
 from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.wording import ALL_PRIVATE, cited
 from loregraph.events import replies
-from loregraph.events.code_replies import ImportedWithNotes
 from loregraph.events.wording import counted, first_few
 
 _MOST_LISTED = 10
@@ -94,7 +93,7 @@ def pruned(reply: replies.Results, *, dry_run: bool) -> Lines:
     yield from notes(reply.notes)
 
 
-def imported(reply: ImportedWithNotes) -> Lines:
+def imported(reply: replies.Imported) -> Lines:
     yield (
         f"{counted(reply.applied, 'record')} applied, {reply.superseded:,} superseded by newer "
         f"ones, {reply.known:,} known already, {len(reply.rejected):,} rejected."

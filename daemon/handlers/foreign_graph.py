@@ -5,7 +5,6 @@ import contextlib
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED, hash_of
 from loregraph.events import limits, replies, requests
-from loregraph.events.code_replies import ImportedWithNotes
 from loregraph.events.errors import LoregraphError, bad_request
 from loregraph.events.files import read_limited
 
@@ -13,7 +12,7 @@ NAME = "graph:imported"
 """What `forget` takes for it, as its file may be gone."""
 
 
-def import_foreign_graph(call: Call, raw: bytes, imported: ImportedWithNotes) -> None:
+def import_foreign_graph(call: Call, raw: bytes, imported: replies.Imported) -> None:
     former = _imported_hash(call)
     is_new, records, rejected = call.engine.foreign.take(IMPORTED, raw)
     imported.applied += records * is_new

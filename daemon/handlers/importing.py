@@ -13,7 +13,6 @@ from loregraph.daemon.knowledge.own import EDITS_A_FILE
 from loregraph.daemon.sources.code.foreign import GRAPH_NAME
 from loregraph.events import limits, replies, requests
 from loregraph.events.authored import EntityEdited
-from loregraph.events.code_replies import ImportedWithNotes
 from loregraph.events.errors import LoregraphError
 from loregraph.events.files import read_limited
 from loregraph.events.paths import CCKMS_FOLDER, CCKMS_PARTS, is_cckms_file, stays_inside
@@ -28,7 +27,7 @@ def import_files(call: Call, request: requests.Import, job: Job) -> replies.Impo
     from loregraph.daemon.importers.read import read_knowledge
     from loregraph.daemon.importers.ua import is_graph
 
-    imported = ImportedWithNotes(0, 0, 0, [], [], [], 0)
+    imported = replies.Imported(0, 0, 0, [], [], [], 0)
     edits, damage = [], []
     for path, inner in _files(call.locate(request.path)):
         shown = call.shown(path)

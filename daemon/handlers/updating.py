@@ -88,8 +88,11 @@ def _write_checkpoint(call: Call, found: checkpoint.Checkpoint, *, is_due: bool)
         state = call.engine.ledger.state
         last, files = state.last_published_update, state.checkout(call.checkout).files
         committed = {path.rpartition("/")[2] for path in files if ".specstory/" in path}
-    if last and last.last_session and last.last_session not in committed:
-        is_due |= found.session == last.last_session
+        private = {
+            t.path.rpartition("/")[2] for t in state.sessions.transcripts.values()
+        } - committed
+    is_due |= last is not None and found.session in private
+    if last and last.last_session in private:
         last = msgspec.structs.replace(last, last_session=None)
     written = call.engine.sharing.written
     return is_due and checkpoint.write_checkpoint(call.project, found, last, written)

@@ -163,12 +163,12 @@ def forget(call: Call, request: requests.Forget) -> replies.Edited:
             f"another clone; here it is {name!r}.",
         )
     observations = [_observation(call, text) for text in several(request.observation)]
-    if dismissed := _dismiss(call, name, is_partial=bool(observations or request.relation)):
-        return dismissed
     is_partial = bool(observations or request.relation)
+    if dismissed := _dismiss(call, name, is_partial=is_partial):
+        return dismissed
     if chat := forget_chat(call, name, author_of(call, request), is_partial=is_partial):
         return chat
-    if observations or request.relation:
+    if is_partial:
         return edit_entity(
             call, request, name, lambda a: a.forget_parts(name, observations, request.relation)
         )

@@ -19,8 +19,8 @@ from loregraph.events.log import LogReader
 from loregraph.events.sql import insert_rows, json_list, transaction
 from loregraph.projections.search.contents import CONTENT_SCHEMA, Reading
 from loregraph.projections.search.documents import Document, documents, file_documents
-from loregraph.projections.search.passages import Growth, growth_of
 from loregraph.projections.search.drafts import AMONG, DRAFT_SCHEMA, Drafts, Words, path_draft
+from loregraph.projections.search.passages import Growth, growth_of
 from loregraph.projections.search.terms import index_text
 
 if TYPE_CHECKING:

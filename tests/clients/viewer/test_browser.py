@@ -370,3 +370,17 @@ def test_the_whole_organisation_is_asked_and_its_hits_do_not_open_here(
     page.visit(f"view=lessons&org=1&error={quote(records.ERROR)}")
     expect(page.locator(".lesson", has_text="acme/shop")).to_contain_text("Pin the resolver")
     expect(page.locator(".lesson a")).to_have_count(0)
+
+
+def test_a_chat_that_is_gone_opens_and_an_unread_change_is_named(repo, lore, page):
+    repo.commit("Open the shop", {**SHOP, "big.py": "x = 1\n" * 200_000})
+    repo.write(".specstory/history/a.md", chat("Why is vat flat?", "The zebra rule says so."))
+    lore.update()
+    repo.git("clean", "-xfd")
+    repo.write("big.py", "y = 2\n", "a")
+    lore.update()
+    page.visit("q=zebra")
+    page.get_by_role("link", name="(file gone)").first.click()
+    expect(page.locator(".turn.cited")).to_contain_text("The zebra rule says so.")
+    page.visit("view=impact")
+    expect(page.locator("main")).to_contain_text("big.py: it is larger than 1 MB")

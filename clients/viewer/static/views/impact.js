@@ -66,6 +66,8 @@ function Radius({ impact }) {
   return html`<p><${Badge} tone=${RISKS[impact.risk]}>${impact.risk} risk<//>${" "}
       <${Prose} text=${impact.risk_reasons.join(" ")} /></p>
     <${Notes} notes=${impact.notes} />
+    <${Section} title="Not understood" count=${impact.unread.length}><ul>
+      ${impact.unread.map(({ path, message }) => html`<li><code>${path}</code>: ${message}</li>`)}</ul><//>
     ${list("Changed", impact.changed, true)} ${list("May be affected", affected)}
     ${list("Tests to run", impact.tests)} ${list("Knowledge about it", impact.knowledge, true)}`;
 }

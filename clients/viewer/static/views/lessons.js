@@ -56,10 +56,13 @@ function Cards({ title, hits }) {
   return html`<${Section} title=${title} count=${hits.length}>${hits.map((hit) => html`<${LessonCard} hit=${hit} />`)}<//>`;
 }
 
-function Recalled({ results, notes }) {
+function Recalled({ results, notes, pending }) {
+  const [title, why] = Object.keys(pending).length
+    ? ["None found so far", "Indexing is under way, so ask again in a moment."]
+    : ["Nothing is known about this", "No lesson, chat or commit here is about it."];
   const others = results.filter((hit) => hit.kind !== "lesson");
   return html`<${Notes} notes=${notes} />
-    ${!results.length && html`<${Empty} title="Nothing is known about this">No lesson, chat or commit here is about it.<//>`}
+    ${!results.length && html`<${Empty} title=${title}>${why}<//>`}
     <${Cards} title="Fixes" hits=${results.filter((hit) => hit.kind === "lesson")} />
     <${Section} title="Where it came up" count=${others.length}><${Hits} hits=${others} /><//>`;
 }
