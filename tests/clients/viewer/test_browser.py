@@ -380,7 +380,7 @@ def test_a_chat_that_is_gone_opens_and_an_unread_change_is_named(repo, lore, pag
     repo.write("big.py", "y = 2\n", "a")
     lore.update()
     page.visit("q=zebra")
-    page.get_by_role("link", name="(file gone)").first.click()
+    page.get_by_role("link", name="file gone").first.click()
     expect(page.locator(".turn.cited")).to_contain_text("The zebra rule says so.")
     page.visit("view=impact")
     expect(page.locator("main")).to_contain_text("big.py: it is larger than 1 MB")

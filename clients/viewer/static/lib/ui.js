@@ -144,6 +144,7 @@ export function Marks({ hit }) {
   return html`${hit.repository && html`<${Badge}>${hit.repository}<//>`}
     ${outcome && html`<${Badge} tone=${tone}>${outcome}<//>`}
     ${hit.stale && html`<${Badge} tone="fair" title="Its code has changed since">stale<//>`}
+    ${hit.evidence?.some((item) => item.gone) && html`<${Badge} title="It is read from the log">file gone<//>`}
     <${Private} when=${hit.private} />
     ${hit.confidence === "guessed" && html`<${Badge}>guessed<//>`}`;
 }
