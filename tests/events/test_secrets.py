@@ -165,11 +165,31 @@ def test_any_mixture_keeps_its_lines_and_is_masked_once(text):
 
 @pytest.mark.parametrize(
     "unit",
-    ["eyJ", "key=", "token:a", "pass", "://a:", "//", "-u ", "sk-", "bearer ", BEGIN, END, "A"],
+    [
+        *(
+            "eyJ",
+            "key=",
+            "token:a",
+            "pass",
+            "://a:",
+            "//",
+            "-u ",
+            "sk-",
+            "bearer ",
+            BEGIN,
+            END,
+            "A",
+        ),
+        *("cookie=", "password is ", "mysql -p", "<password>", "密码"),
+    ],
 )
 def test_repetitive_text_takes_linear_time(unit):
-    text = unit * (300_000 // len(unit))
-    started = time.process_time()
-    mask_secrets(text)
-    may_hold_secret(text.encode())
-    assert time.process_time() - started < 3
+    def cpu_seconds(length):
+        text = unit * (length // len(unit))
+        started = time.process_time()
+        mask_secrets(text)
+        may_hold_secret(text.encode())
+        return time.process_time() - started
+
+    # Eight times the text would take 64 times as long in quadratic time.
+    assert cpu_seconds(40_000) < 24 * cpu_seconds(5_000) + 0.3

@@ -89,7 +89,7 @@ def test_an_impossible_zone_is_no_date(text):
 
 @pytest.mark.parametrize(("lead", "count"), [("curl -u ann:", 128), ("PASSWORD=", 2048)])
 def test_a_mask_ends_between_characters(lead, count):
-    assert mask_secrets(f"{lead}x1y{'é' * count} z") == f"{lead}[redacted:password]é z"
+    assert mask_secrets(f"{lead}x1y{'é' * count} z") == f"{lead}[redacted:password] z"
 
 
 def test_a_suites_name_is_not_repeated_without_bound():

@@ -1,0 +1,96 @@
+"""Recognises credentials in text.
+
+A token or a private key is known by its shape. Any other secret needs an introducer, such as a
+setting's name, a sentence, a flag or a header. Its syntax says where the value stands and how
+much like a secret it must look, and `likeness.py` alone judges that.
+
+Rules work on UTF-8 bytes, whose `lower` keeps offsets. Each starts from a literal, as `re` finds
+those far faster than it tries alternatives, and looks a bounded way round it, so time is linear.
+`may_hold_secret` looks for the same literals.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from loregraph.events.secrets import commands, shapes, web, words
+from loregraph.events.secrets.named import named_values
+from loregraph.events.secrets.private_keys import private_keys
+from loregraph.events.secrets.spans import Span, regex
+
+_MOST_PASSES = 16
+# By the sense of a word. Any other is part of a name.
+_RULES = {
+    "authorization": web.authorization,
+    "bearer": web.bearer,
+    "cookie": web.cookies,
+    "slack": web.slack_webhook,
+    "stdin": commands.piped_value,
+}
+
+
+def mask_secrets(text: str) -> str:
+    """Replace each credential by `[redacted:<kind>]`. Every line keeps its number."""
+    data = original = text.encode(errors="surrogatepass")
+    # A mask changes what its neighbours stand next to, so go on until nothing more is found.
+    for _ in range(_MOST_PASSES):
+        if not (spans := sorted(_find(data), key=lambda span: (span[0], -span[1]))):
+            return text if data is original else data.decode(errors="surrogatepass")
+        data = _replace(data, spans)
+    # Only a chain of secrets, built so that each mask uncovers the next, comes this far.
+    return _replace(data, [(0, len(data), "secret")]).decode()
+
+
+def may_hold_secret(encoded: bytes) -> bool:
+    """Return False only if `mask_secrets` would change no string in this JSON."""
+    folded = encoded.lower()
+    # Testing for one byte, by its number, is several times faster than starting a search.
+    for anchor, search, is_folded in _hints():
+        text = folded if is_folded else encoded
+        if anchor in text and search(text):
+            return True
+    return not encoded.isascii() and words.may_hold_accented(folded)
+
+
+@cache
+def _hints() -> list[tuple[int, Callable[[bytes], object], bool]]:
+    """A byte that every match holds, the search, and whether it is for lower-cased text."""
+    exact = {anchor: shapes.hint(anchor) for anchor in shapes.ANCHORS}
+    exact["-"] += f"|{commands.HINT}"
+    exact["@"] = web.LOGIN_HINT
+    # Some encoders escape all but ASCII, which would hide a word of another language.
+    exact["\\"] = r"\\u(?!00[01])"
+    return [
+        (ord(anchor), regex(pattern).search, patterns is not exact)
+        for patterns in (words.hints(), exact)
+        for anchor, pattern in patterns.items()
+    ]
+
+
+def _find(data: bytes) -> Iterator[Span]:
+    """Yield the most telling kinds first: of two equal spans, the first names the mask."""
+    folded = data.lower()
+    yield from private_keys(data)
+    yield from shapes.tokens(data)
+    yield from web.url_logins(data)
+    yield from commands.flag_values(data)
+    done = 0
+    for word in words.find(folded):
+        if word.start >= done:
+            rule = _RULES.get(word.sense, named_values)
+            for span in rule(data, folded, word):
+                yield span
+                done = max(done, span[1])
+
+
+def _replace(data: bytes, spans: list[Span]) -> bytes:
+    pieces, done = [], 0
+    for start, end, kind in spans:
+        # A rule's greatest length counts bytes, so it can stop inside a character.
+        while end < len(data) and data[end] & 0xC0 == 0x80:
+            end += 1
+        if start >= done:
+            pieces += [data[done:start], f"[redacted:{kind}]".encode()]
+        if end > done:
+            pieces.append(b"\n" * data.count(b"\n", max(start, done), end))
+            done = end
+    return b"".join([*pieces, data[done:]])
