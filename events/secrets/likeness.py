@@ -45,6 +45,8 @@ def judge(value: bytes, *, may_be_code: bool = False) -> Likeness:
         return Likeness.NONE if may_be_code or _is_telling(plain) else Likeness.TEXT
     if len(plain) >= 10 and _is_scrambled(plain):
         return Likeness.RANDOM
+    if regex(lookalikes.OWN_SECRET).fullmatch(value):
+        return Likeness.CHOSEN
     if regex(r"\d").search(plain) or regex(_SIGN_AMONG_LETTERS).search(plain.removesuffix(b"!")):
         return _judge_chosen(plain)
     likeness = _judge_words(plain, may_be_code)
@@ -103,7 +105,9 @@ def _is_scrambled(value: bytes) -> bool:
     words = [piece for piece in regex(PIECE).findall(longest) if piece.isalpha()]
     unspeakable = [word for word in words if regex(_UNSPEAKABLE).search(word.lower())]
     vowels = len(longest) - len(longest.translate(None, b"aeiouAEIOU"))
-    return 3 * len(unspeakable) > len(words) and (len(words) > 4 or vowels < 0.3 * len(longest))
+    if len(words) > 4:
+        return 3 * len(unspeakable) > len(words)
+    return 3 * sum(map(len, unspeakable)) > len(longest) and vowels < 0.3 * len(longest)
 
 
 def _spoken(value: bytes) -> bytes:
@@ -136,7 +140,8 @@ def _judge_chosen(value: bytes) -> Likeness:
     )
     if len(value) < 6 or is_dummy:
         return Likeness.TEXT
-    has_cases = regex("[a-z]").search(value) and regex("[A-Z]").search(value)
+    is_product = regex(r"[A-Z][a-z]+\d(?:[A-Z][a-z]+)*").fullmatch(value)  # `Log4Shell`
+    has_cases = not (value.islower() or value.isupper() or is_product)
     is_varied = has_cases or regex(rf"{_SIGN_AMONG_LETTERS}|[a-z]\d{{3,}}[a-z]").search(value)
     is_mixed = len(value) >= 8 and is_varied and regex(r"\d").search(value)
     return Likeness.MIXED if is_mixed else Likeness.CHOSEN

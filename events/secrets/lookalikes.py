@@ -20,7 +20,7 @@ _EXTENSION = any_of(
 )
 _PATH = (
     r"(?:(?:~|\.{1,2}|\$\w+|[A-Z]:)[/\\]|/(?:[a-z]|[A-Z]{2,}|(?:[A-Z]?[a-z_.-]{2,}+)+)\d*(?:/|\Z)).*"
-    rf"|[\w@./\\-]+\.{_EXTENSION}(?::\d+)*|[\w.@-]*(?:/[\w.@-]+)+\.[a-z][a-z\d]+"
+    rf"|(?:[^\s=:]+/)?[\w@.\\-]+\.{_EXTENSION}(?::\d+)*|[\w.@-]*(?:/[\w.@-]+)+\.[a-z][a-z\d]+"
     r"|[a-z][a-z\d_.-]*(?:/[a-z\d_.-]+){2,}/?"
 )
 # A port, a version, a date, a size or a ticket.
@@ -48,6 +48,8 @@ TELLING = (
     r"pass(?:\b|w|ph|e\b|code)|\bpwd?\b|secret|token|\b(?:api)?keys?\b|credential|\bauth\b|wort\b"
 )
 DUMMY = any_of("test mock fake dummy example sample invalid valid expired wrong some not")
+# People do sign tokens with `dev-jwt-secret-for-now`, though it reads like a label.
+OWN_SECRET = r"(?=.*(?:secret|password))[a-z\d]+(?:-[a-z\d]+){3,}"
 # All that a value says, if it only names a secret.
 GENERIC = (
     r"(?:(?:my|the|db|new|old|user|api) ?)?"

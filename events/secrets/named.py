@@ -156,7 +156,8 @@ def _said(place: _Place) -> Likeness:
             return if_unrelated
         aside = regex(rf"(?: (?:was|is|has|been|\S*{sentences.CHANGE}\S*))+\Z").sub(b"", aside)
     if aside and not regex(rf" {sentences.WHOSE}(?: |\Z)").match(aside):
-        return if_unrelated
+        is_heading = link[0].startswith(b":", link.end("aside") - link.start())
+        return Likeness.RANDOM if is_heading and if_unrelated else if_unrelated
     if aside or parts["next_line"]:
         return Likeness.CHOSEN
     return Likeness.WORD if value.is_quoted else Likeness.PHRASE
