@@ -54,10 +54,6 @@ def judge(value: bytes, *, may_be_code: bool = False) -> Likeness:
     return likeness if value.isascii() else min(likeness, Likeness.TEXT)
 
 
-def is_hash(value: bytes) -> bool:
-    return regex(r"[0-9a-fA-F-]++|0x[0-9a-fA-F]++").fullmatch(value) is not None
-
-
 def _is_stand_in(value: bytes) -> bool:
     return bool(
         regex(lookalikes.STAND_IN).fullmatch(value)

@@ -19,8 +19,9 @@ _EXTENSION = any_of(
     " py [cm]?[jt]sx? go rs rb sh php java kt cs dart vue sql png jpe?g svg pdf zip gz com org net"
 )
 _PATH = (
-    r"(?:(?:~|\.{1,2}|\$\w+|[A-Z]:)[/\\]|/(?:[a-z]|[A-Z]{2,}|(?:[A-Z]?[a-z_.-]{2,}+)+)\d*(?:/|\Z)).*"
-    rf"|(?:[^\s=:]+/)?[\w@.\\-]+\.{_EXTENSION}(?::\d+)*|[\w.@-]*(?:/[\w.@-]+)+\.[a-z][a-z\d]+"
+    r"(?:(?:~|\.{1,2}|\$\w+|[A-Z]+:)[/\\]|\\+[\w.-]+\\|"
+    r"/(?:[a-z]|[A-Z]{2,}|(?:[A-Z]?[a-z_.-]{2,}+)+)\d*(?:/|\Z)).*"
+    rf"|(?:[^\s=:]+/)?[\w@.\\-]+\.{_EXTENSION}(?:[:-]\d+)*|[\w.@-]*(?:/[\w.@-]+)+\.[a-z][a-z\d]+"
     r"|[a-z][a-z\d_.-]*(?:/[a-z\d_.-]+){2,}/?"
 )
 # A port, a version, a date, a size or a ticket.
@@ -31,6 +32,8 @@ _FIGURE = (
 )
 _EXAMPLE = r"(?i:example|dummy|sample|replace|insert).*"
 STAND_IN = "|".join((_BRACKETED, _VARIABLE, _FLAG, _PATH, _FIGURE, _EXAMPLE))
+
+HASH = r"[0-9a-fA-F-]++|0x[0-9a-fA-F]++"
 
 _NAME = r"[A-Za-z_$@][\w$]*+"
 MEMBER = rf"[&*!]?{_NAME}(?:(?:[?!]?\.|->|::){_NAME})++[!?]?"

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from loregraph.events.secrets import sentences
-from loregraph.events.secrets.likeness import Likeness, is_hash, judge
+from loregraph.events.secrets.likeness import Likeness, judge
+from loregraph.events.secrets.lookalikes import HASH
 from loregraph.events.secrets.names import Name, name_of
 from loregraph.events.secrets.spans import QUOTE, Span, preceding, regex
 from loregraph.events.secrets.values import Value, value_at
@@ -101,7 +102,7 @@ def _may_be_code(place: _Place) -> bool:
 
 
 def _is_secret(name: Name, value: Value, least: Likeness, may_be_code: bool) -> bool:
-    if name.is_vague and (len(value.text) < 20 or is_hash(value.text)):
+    if name.other_values and regex(name.other_values).fullmatch(value.text):
         return False
     return judge(value.text, may_be_code=may_be_code) >= max(least, name.least)
 
@@ -150,7 +151,7 @@ def _said(place: _Place) -> Likeness:
     parts = link.groupdict()
     aside = parts.get("aside") or b""
     # The sentence may have gone on to something else, such as a commit.
-    if_unrelated = Likeness.NONE if is_hash(value.text) else Likeness.MIXED
+    if_unrelated = Likeness.NONE if regex(HASH).fullmatch(value.text) else Likeness.MIXED
     if parts.get("to"):
         if not regex(sentences.CHANGE).search(before[-40:] + link[0]):
             return if_unrelated

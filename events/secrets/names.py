@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from loregraph.events.secrets.likeness import Likeness
+from loregraph.events.secrets.lookalikes import HASH
 from loregraph.events.secrets.spans import PIECE, any_of, preceding, regex
 from loregraph.events.secrets.words import ENDINGS, Word
 
@@ -44,8 +45,8 @@ class Name(NamedTuple):
     """Capitalised or in another script, as in a note and unlike most variables."""
     may_be_said: bool
     """In a sentence too, it means a secret."""
-    is_vague: bool
-    """It could name a hash just as well."""
+    other_values: str | None
+    """A pattern for the values that show it to mean something else."""
 
 
 def name_of(data: bytes, word: Word) -> Name | None:
@@ -76,8 +77,12 @@ def name_of(data: bytes, word: Word) -> Name | None:
         kind, least = "secret", _least_for_key(data, word, lead, is_upper)
     if not least:
         return None
-    is_vague = word.sense == "key" and least == Likeness.RANDOM
-    may_be_said = word.sense != "pass" or least < Likeness.MIXED
+    may_be_said, other_values = word.sense != "pass" or least < Likeness.MIXED, None
+    if word.sense == "key" and least == Likeness.RANDOM:
+        other_values = rf".{{0,19}}|{HASH}"
+    elif data[word.start : word.end].lower() == b"pwd" and not _ends_with(lead, _ACCOUNT):
+        # It is mostly the working directory.
+        may_be_said, other_values = lead.endswith(b"--"), r".*[/\\|].*"
     if has_other_tail:
         least = max(least, Likeness.CHOSEN if kind == "password" else Likeness.RANDOM)
     if head and regex(rf"\b{_SWITCH}\b").search(qualifiers):
@@ -85,7 +90,7 @@ def name_of(data: bytes, word: Word) -> Name | None:
     is_flag = head.startswith(b"-")
     end = word.end + len(tail)
     is_label = not (head or data[word.start : word.end])[:1].islower()
-    return Name(end, kind, least, is_upper or is_flag, is_flag, is_label, may_be_said, is_vague)
+    return Name(end, kind, least, is_upper or is_flag, is_flag, is_label, may_be_said, other_values)
 
 
 def _spoken(name: bytes) -> bytes:
