@@ -27,6 +27,7 @@ class Likeness(IntEnum):
 JUDGED_BYTES = 120
 _TERM = b"Term"
 _DOTTED_WORDS = r"[a-z]{4,}(?:\.[a-z]{4,}){2,}"
+_LONG_WORDS = r"[A-Z]?[a-z]{3,}+(?:[A-Z][a-z]{2,}+)++"
 _UNSPEAKABLE = r"\A[^aeiouy]+\Z|[^aeiouyhlrst]{3}|[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]"
 _SIGN_AMONG_LETTERS = r"[^\W_][!@#$%^&*+?~=;|]+[^\W_]|\A[!@#$%^&*][^\W_]|[^\W_][!@#$%^&*]+\Z"
 
@@ -95,7 +96,7 @@ def _is_scrambled(value: bytes) -> bool:
     if len(regex(r"[A-Za-z]\d+(?=[A-Za-z])").findall(value)) >= 2:
         return True
     longest = max(regex(r"[A-Za-z\d]*").findall(value), key=len)
-    if len(longest) < 12:
+    if len(longest) < 12 or regex(_LONG_WORDS).fullmatch(longest):
         return False
     # A name may hold an abbreviation, but is not made of them.
     words = [piece for piece in regex(PIECE).findall(longest) if piece.isalpha()]
@@ -153,7 +154,7 @@ def _judge_words(value: bytes, may_be_code: bool) -> Likeness:
     is_variable = 1 < count < 4 and b"-" not in value
     if may_be_code and (is_variable or not regex(r"[\w-]+!?").fullmatch(value)):
         return Likeness.NONE
-    is_label = count > 1 and _is_telling(value)
+    is_label = count > 1 and _is_telling(value) and not value.endswith(b"-secret")
     is_ordinary = _says(spoken, lookalikes.GRAMMAR) or _says(spoken, lookalikes.DUMMY)
     if len(value) < 6 or is_label or is_ordinary or _TERM in value or b"/" in value:
         return Likeness.TEXT

@@ -218,6 +218,7 @@ ORDINARY = [
     "**Password reset mails:** Office365 drops them",
     "The token exchange is Log4Shell",
     "idToken: warehouseJwt,",
+    "token: checkpointStrengthMark,",
     "the private key:\nR&D/notes/KEYS_2031.md:77",
     "PASSWORD_POLICY=strong2031",
     "PWD=/c/Users/ann/shop2",
@@ -284,6 +285,7 @@ def test_ordinary_text_is_kept(text):
         ("the password is § now", "Grüße2031"),
         ("JWT_SECRET=§", "dev-jwt-secret-not-for-use"),
         ("  SESSION_SECRET: §", "e2e-test-secret-for-ci"),
+        ('password = "§"', "warehouse-secret"),
         ("some-tool -u ann -p § sync", "Winter2031"),
     ],
 )
