@@ -2,12 +2,16 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
+from loregraph.events.paths import find_project
+from loregraph.projections.knowledge.authoring import Addition, Author
+from loregraph.projections.snapshot import SNAPSHOT_NAME
 from support import chats
 from support.repos import HISTORY
-from support.watching import stored_bytes
+from support.watching import running_engine, stored_bytes
 
 
 @pytest.fixture(autouse=True)
@@ -45,3 +49,36 @@ def test_introduced_secrets_are_stored_nowhere_and_their_lookalikes_are_found(re
     for case in cases["kept"]:
         for kind in ("commit", "turn"):
             assert lore.search(case["word"], kind=kind).results, case["name"]
+
+
+def test_a_store_from_a_release_that_masked_otherwise_is_masked_anew(repo, lore, monkeypatch):
+    secret, said = "Tr0ub4dor77x", "PWD=/home/ann/heronry2 and the password is Tr0ub4dor77x"
+    repo.commit(f"Log in\n\n{said}")
+    gone = repo.write(f"old/{HISTORY}/a.md", chats.chat(said))
+    repo.write(f"{HISTORY}/b.md", chats.chat(said, "noted", session="2" * 8))
+    with monkeypatch.context() as then:
+        for module in ("events.redaction", "daemon.ledger"):
+            then.setattr(
+                f"loregraph.{module}.mask_secrets",
+                lambda text: text.replace("/home/ann/heronry2", "[redacted:password]"),
+            )
+        then.setattr("loregraph.daemon.sources.transcripts.parser.PARSER_VERSION", 1)
+        with running_engine(repo) as engine:
+            engine.catch_up()
+            author = Author(engine.ledger.state.knowledge, "Ann", engine.ledger.origin(), 1)
+            edits = author.add(Addition(name="Login", observations=[f"the password is {secret}"]))
+            engine.sharing.recorder.record(find_project(repo), edits)
+            chain = engine.ledger.state.chain.hex()
+    (repo.store / "cache" / SNAPSHOT_NAME).unlink()
+    shutil.rmtree(gone.parent)
+    assert secret.encode() in stored_bytes(repo.store)
+    assert secret.encode() in stored_bytes(repo.root / ".data")
+
+    assert lore.update().counts.sessions == 2
+
+    left = stored_bytes(repo.store) + stored_bytes(repo.root / ".data")
+    assert secret.lower().encode() not in left.lower()
+    assert {hit.kind for hit in lore.search("heronry2").results} >= {"commit", "turn"}
+    assert lore.show("Login").entity.observations == ["the password is [redacted:password]"]
+    assert [change.state for change in lore.status().unshared] == ["uncommitted"]
+    assert lore.verify(expect=chain).ok
