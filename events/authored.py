@@ -86,8 +86,9 @@ class ChatForgotten(Event, frozen=True, tag="chat.forgotten"):
     session: str | None
     """The id that its files declare."""
     paths: tuple[str, ...]
-    turns: tuple[Id, ...]
-    """With no such id, a copy is known by holding all of these."""
+    asked: tuple[Id, ...]
+    answered: tuple[Id, ...]
+    """Hashes of how its first requests and answers open, by which a copy with no id is known."""
     author: str
 
 

@@ -22,6 +22,7 @@ _MOST_WORDS = 2000
 # Letters beyond ASCII, but for those that begin as Unicode's punctuation does.
 _WORD = re.compile(rb"(?:[a-z0-9]|(?!\xe2\x80)[\xc2-\xf4][\x80-\xbf]+)+")
 _ELLIPSIS = re.compile(rb"[ `]?(?:\xe2\x80\xa6|\.\.\.)")
+_NAME_ENDING = re.compile(r"(?:\.\.\.|…|\.md|\.markdown)\Z", re.IGNORECASE)
 _CUT = re.compile(rb"[.`]*(?:\Z|[\n\"')\]]|\xe2\x80\x9d)")
 
 
@@ -79,6 +80,19 @@ class Fragments:
         for run in zip(*(words[n:] for n in range(_TELLING_WORDS)), strict=False):
             if tuple(word[0] for word in run) in self._runs:
                 yield run[0].start(), run[-1].end(), self._mask
+
+
+def cut_ending(name: str, text: str) -> str | None:
+    """The end of a title or a file's name, if that is the start of the text and shows its cut."""
+    whole, stem = " ".join(re.findall(r"[^\W_]+", text.lower())), _NAME_ENDING.sub("", name)
+    words = list(re.finditer(r"[^\W_]+", stem))
+    for first, word in enumerate(words):
+        part = " ".join(later[0] for later in words[first:]).lower()
+        # One word with no ending after it would be found wherever it stands.
+        is_telling = len(part) >= _FEWEST_BYTES and (" " in part or stem != name)
+        if is_telling and whole.startswith(part) and part != whole:
+            return name[word.start() :]
+    return None
 
 
 def _words(lowered: bytes) -> list[re.Match[bytes]]:

@@ -177,6 +177,8 @@ class TranscriptKept(Event, frozen=True, tag="transcript.kept"):
     previous: Id | None = None
     by_branch: bool = False
     """Only for as long as a branch holds the file."""
+    shortened: bool = False
+    """The older version is there."""
 
 
 class ChangesRead(Event, frozen=True, tag="changes.read"):

@@ -9,7 +9,7 @@ import functools
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar, cast
 
 import msgspec
@@ -82,6 +82,13 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
         if self.read or self.written:
             self.read, self.written = _shared(self.read), _shared(self.written)
 
+    @classmethod
+    def of(cls, event: TurnSeen, position: int = 0) -> "Turn":
+        by_person = event.role == "user" and not event.sidechain
+        opening = event.blocks[0].text[:_OPENING_CHARS] if event.blocks else ""
+        text = (event.time_ms is not None, opening, sum(len(block.text) for block in event.blocks))
+        return cls(position, event.role, by_person, event.read, event.written, *text)
+
     def may_grow_into(self, other: "Turn") -> bool:
         """Whether this could be `other` as it was saved before it was finished."""
         is_shorter = self.role == other.role and self.chars < other.chars
@@ -99,6 +106,8 @@ class Transcript(msgspec.Struct):
     """Its file was gone when it last counted."""
     by_branch: bool = False
     """It counts only while a branch holds its file."""
+    shortened: bool = False
+    """An older version stands in its file's place."""
     cause: Cause | None = None
     """Why it does not count."""
     hash: str = ""
@@ -234,12 +243,7 @@ class Sessions(msgspec.Struct):
         )
 
     def fold_turn(self, event: TurnSeen, event_id: str, position: int) -> None:
-        by_person = event.role == "user" and not event.sidechain
-        opening = event.blocks[0].text[:_OPENING_CHARS] if event.blocks else ""
-        text = (event.time_ms is not None, opening, sum(len(block.text) for block in event.blocks))
-        self.turns[sys.intern(event_id)] = Turn(
-            position, event.role, by_person, event.read, event.written, *text
-        )
+        self.turns[sys.intern(event_id)] = Turn.of(event, position)
 
     def fold_read(self, event: TranscriptRead, event_id: str, position: int) -> None:
         transcript = self._open(event.checkout, event.path, event_id, position)
@@ -249,7 +253,8 @@ class Sessions(msgspec.Struct):
         placed = [placement for placement in event.placed if placement.turn in self.turns]
         self._hold(transcript, event.kept, placed, position)
         transcript.present, transcript.hash = True, event.hash
-        transcript.gone, transcript.by_branch, transcript.cause = False, False, None
+        transcript.gone = transcript.by_branch = transcript.shortened = False
+        transcript.cause = None
         self.gone.discard(transcript.key)
         transcript.bookmark, transcript.declared_id = event.bookmark, event.session
         transcript.title, transcript.agent = event.title, event.agent
@@ -270,15 +275,11 @@ class Sessions(msgspec.Struct):
         if transcript := self.transcripts.get(transcript_key(event.checkout, event.path)):
             transcript.event_id = event_id
             transcript.gone, transcript.by_branch = True, event.by_branch
+            transcript.shortened = event.shortened
             self.gone.add(transcript.key)
 
-    def is_forgotten(self, path: str, chat_id: str | None, turns: Collection[str]) -> bool:
-        return any(
-            chat_id == chat.session
-            if chat_id
-            else path in chat.paths or (chat.turns and all(turn in turns for turn in chat.turns))
-            for chat in self.forgotten
-        )
+    def said_in(self, transcript: Transcript) -> Iterator[Turn]:
+        return (self.turns[placement.turn] for placement in self.placements(transcript, 0))
 
     def _open(self, checkout: str, path: str, event_id: str, position: int) -> Transcript:
         transcript = self.transcripts.setdefault(

@@ -40,8 +40,7 @@ def write_insights(engine: Engine, project: Project) -> tuple[list[str], list[st
     """Make the files match the knowledge. Returns the paths that were written, and notes."""
     paths, notes = [], []
     with _writing:
-        with engine.ledger.lock:
-            shared, private = _insights(engine.ledger.state.knowledge)
+        shared, private = _insights(engine, project)
         if shared:
             set_rules(project, engine.sharing.exporter.path)
         folders = dict(zip(_folders(project), (shared, private), strict=True))
@@ -70,8 +69,7 @@ def rewrite_insights(engine: Engine) -> list[str]:
 
 def images_of(engine: Engine, project: Project, name: str) -> list[str | None]:
     """The rendered diagrams of one entity's document, if they are still as we wrote them."""
-    with engine.ledger.lock:
-        shared, private = _insights(engine.ledger.state.knowledge)
+    shared, private = _insights(engine, project)
     for folder, insights in reversed(list(zip(_folders(project), (shared, private), strict=True))):
         for stem, insight in _by_stem(insights).items():
             if registers.key_of(insight.name) == registers.key_of(name):
@@ -106,8 +104,14 @@ def _shown(project: Project, file: Path) -> str:
     return str(file.relative_to(project.root) if file.is_relative_to(project.root) else file)
 
 
-def _insights(knowledge: Knowledge) -> tuple[list[Insight], list[Insight]]:
-    """The shared ones, and the private ones."""
+def _insights(engine: Engine, project: Project) -> tuple[list[Insight], list[Insight]]:
+    """Those that this checkout may have, and the private ones."""
+    hidden = engine.sharing.withdrawal.hidden_from(engine.ledger.as_stored(project.checkout))
+    with engine.ledger.lock:
+        return _insights_in(engine.ledger.state.knowledge, hidden)
+
+
+def _insights_in(knowledge: Knowledge, hidden: set[str]) -> tuple[list[Insight], list[Insight]]:
     mark = f'"{registers.INSIGHT}"'.encode()
     rows = [row for row in knowledge.edits.values() if mark in row.body and row.counts]
     slot = (registers.EXTRA, registers.INSIGHT)
@@ -118,7 +122,8 @@ def _insights(knowledge: Knowledge) -> tuple[list[Insight], list[Insight]]:
             return None
         return Insight(entity.name, text, entity.shown[slot].write.hash in ours)
 
-    published, whole = knowledge.lens(shared_now), knowledge.lens()
+    published = knowledge.lens(lambda edit, row: edit not in hidden and shared_now(edit, row))
+    whole = knowledge.lens()
     shared = {key: insight(published.entity(key)) for row in rows if (key := row.key)}
     private = {key: insight(whole.entity(key)) for row in rows if row.private and (key := row.key)}
     return (

@@ -47,7 +47,8 @@ def scope_of(view: View, gap: Gap, *, full: bool) -> Scope:
         if t.position > since or t.path in committed
         if full or t.key not in gap.done_transcripts
     ]
-    sessions = sorted({t.session_id for t in changed if t.family is not None})
+    # What was found in a copy that went must be found again in one that is left.
+    sessions = sorted({t.session_id for t in changed} & {s.id for s in state.sessions.all()})
     has_left = bool(state.knowledge.found) and (
         any(t.family is None for t in changed) or (runs.head or checkout.head) not in reached
     )

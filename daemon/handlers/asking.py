@@ -47,6 +47,9 @@ def diff(call: Call, request: requests.GetDiff) -> replies.Diff:
         (None, str(moment)) if as_position(moment) is None else (moment, None)
         for moment in (request.start, request.end)
     ]
+    if moments[0][0] is not None and request.end == "now":
+        # What the log holds now, which has the commits of every branch too.
+        moments[1] = (None, None)
     return call.answer_between(moments, lambda old, new: diff_query(old, new, request.limit))
 
 

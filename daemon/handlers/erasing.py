@@ -1,6 +1,8 @@
 """`erase`: take a text out of the log, and out of all that was built from it."""
 
 import contextlib
+import itertools
+import posixpath
 import re
 
 from loregraph.daemon.handlers.call import Call
@@ -12,8 +14,10 @@ from loregraph.daemon.scrubbing import discard_caches, masked_change_files, rewr
 from loregraph.events import limits, replies, requests
 from loregraph.events.erasure import ERASED, Eraser, rules_for
 from loregraph.events.errors import LoregraphError, bad_request
+from loregraph.events.fragments import cut_ending
 
 _FEWEST_CHARS = 4
+_OPENING_TURNS = 5
 
 
 def erase(call: Call, request: requests.Erase, job: Job) -> replies.Erased:
@@ -24,7 +28,8 @@ def erase(call: Call, request: requests.Erase, job: Job) -> replies.Erased:
     with contextlib.suppress(LoregraphError):
         engine.catch_up()
     with engine.paused():
-        rules = rules_for(text, engine.ledger.state.erasure_rules, _spellings(call, text))
+        seen = _spellings(call, text) | _cut_in_names(call, text)
+        rules = rules_for(text, engine.ledger.state.erasure_rules, seen)
         eraser = Eraser(rules)
         is_named = _names_a_shared_entity(call, eraser)
         discard_caches(engine)
@@ -53,6 +58,19 @@ def _spellings(call: Call, text: str) -> set[str]:
     pattern = re.compile(re.escape(text), re.IGNORECASE)
     bodies = (record.body for record in call.engine.ledger.log.read() if not record.body.isascii())
     return {found for body in bodies for found in pattern.findall(body.decode(errors="replace"))}
+
+
+def _cut_in_names(call: Call, text: str) -> set[str]:
+    """How it ends the title or file name of a chat that opens with it. Those are read again."""
+    ledger, found = call.engine.ledger, set()
+    sessions, eraser = ledger.state.sessions, Eraser(rules_for(text))
+    for chat in sessions.transcripts.values():
+        names = (chat.title or "", posixpath.basename(chat.path))
+        if cut := {ending for name in names if (ending := cut_ending(name, text))}:
+            opening = itertools.islice(sessions.said_in(chat), _OPENING_TURNS)
+            records = ledger.log.at(turn.position for turn in opening).values()
+            found |= cut if any(eraser.spans(record.body) for record in records) else set()
+    return found
 
 
 def _names_a_shared_entity(call: Call, eraser: Eraser) -> bool:

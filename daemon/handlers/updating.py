@@ -74,7 +74,9 @@ def export(call: Call, request: requests.Export, _: Job) -> replies.Exported:
         request.out is not None
         and call.shown(call.destination(request.out, name)) != sharing.exporter.path
     ):
-        return _write_copy(call, request.out, name, sharing.exporter.render())
+        return _write_copy(
+            call, request.out, name, sharing.exporter.render_for(call.project, is_view=True)
+        )
     exported = _publish(call, repair=True)
     found = checkpoint.read_checkpoint(call.project)
     if _write_checkpoint(call, found, is_due=found.conflicted or not found.exists):
@@ -153,6 +155,8 @@ def _update(
             engine.transcripts.distrust_file_times()
             sharing.source.places.distrust_file_times()
         engine.catch_up()
+        if not request.dry_run:
+            sharing.withdrawal.scan(call.checkout)
         with ledger.lock:
             view = View(ledger.state, call.checkout)
             covered, head = ledger.state.position, ledger.state.checkout(call.checkout).head

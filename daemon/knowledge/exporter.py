@@ -1,6 +1,7 @@
 """Keeps `<team>.json` current where git ignores it, and writes it on request where git does not."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from loregraph.daemon.knowledge.ignoring import is_ignored, is_merging, is_tracked, set_rules
@@ -30,7 +31,10 @@ class Exporter:
         source: KnowledgeSource,
         team: TeamSettings,
         written: Written,
+        hidden_from: Callable[[str], set[str]],
     ) -> None:
+        """`hidden_from` gives the edits that a checkout's files may not have."""
+        self._hidden_from = hidden_from
         self.problems: list[Problem] = []
         self._worktrees, self._ledger, self._source = worktrees, ledger, source
         self._team, self._written = team, written
@@ -65,7 +69,10 @@ class Exporter:
         self._source.await_writer()
         problems = []
         for project in self._worktrees.all():
-            location, changed = project.root / self.path, self._ledger.state.knowledge.changed
+            location, state = project.root / self.path, self._ledger.state
+            head = state.checkout(self._ledger.as_stored(project.checkout)).head
+            is_ahead = state.runs.head is None or state.history.is_soon_after(head, state.runs.head)
+            changed = (state.knowledge.changed, is_ahead or (head, state.runs.head))
             if self._current.get(project.checkout) == (changed, self.path, mark_of(location)):
                 continue
             shared = self._ledger.state.knowledge.shared
@@ -103,26 +110,29 @@ class Exporter:
         self._write(project, repair=repair)
         return None
 
-    def _render_for(self, project: Project) -> bytes:
-        """Without what only another worktree's branch holds, which a commit would make lasting."""
+    def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
+        hidden = self._hidden_from(self._ledger.as_stored(project.checkout))
+        if not (hidden := hidden if is_view else hidden | self._held_elsewhere(project)):
+            return self.render()
+        team = self._team.current().team
+        with self._ledger.lock:
+            knowledge = self._ledger.state.knowledge
+            return render_export(
+                knowledge, team, lambda e, row: e not in hidden and shared_now(e, row)
+            )
+
+    def _held_elsewhere(self, project: Project) -> set[str]:
+        """What only another worktree's branch holds, which a commit would make lasting."""
         reach = self._source.reach
         here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
         here |= reach.drafted.get(project.checkout, set())
         here |= reach.cckms.at_default | reach.cckms.in_head.get(project.checkout, set())
         with self._ledger.lock:
-            knowledge = self._ledger.state.knowledge
-            held = {name: batch for name, batch in knowledge.batches.items() if batch.held}
-            foreign = {
-                e for name, b in held.items() if not b.own and name not in here for e in b.edits
-            }
-            if foreign:
-                foreign -= {e for name, b in held.items() if b.own or name in here for e in b.edits}
-            if foreign:
-                team = self._team.current().team
-                return render_export(
-                    knowledge, team, lambda e, row: e not in foreign and shared_now(e, row)
-                )
-        return self.render()
+            held = {name: b for name, b in self._ledger.state.knowledge.batches.items() if b.held}
+        foreign = {e for name, b in held.items() if not b.own and name not in here for e in b.edits}
+        if foreign:
+            foreign -= {e for name, b in held.items() if b.own or name in here for e in b.edits}
+        return foreign
 
     def _write(self, project: Project, *, repair: bool) -> None:
         with self._lock:
@@ -135,7 +145,7 @@ class Exporter:
                     "unreadable", f"{path} was not overwritten. {flaw.messages[0]}"
                 )
             is_view = is_ignored(project, path)
-            content = self.render() if is_view else self._render_for(project)
+            content = self.render_for(project, is_view=is_view)
             blob = places.blob_of(project, content)
             if former and former.blob == blob:
                 return

@@ -25,7 +25,9 @@ class Sharing:
         self.source = KnowledgeSource(worktrees, ledger, team, self.written)
         self.recorder = Recorder(ledger, self.source)
         self.withdrawal = Withdrawal(worktrees, ledger, self.source, self.recorder)
-        self.exporter = Exporter(worktrees, ledger, self.source, team, self.written)
+        self.exporter = Exporter(
+            worktrees, ledger, self.source, team, self.written, self.withdrawal.hidden_from
+        )
         self.checkpoint_problems: list[Problem] = []
 
     def problems(self) -> list[Problem]:

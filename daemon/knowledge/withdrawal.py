@@ -35,15 +35,20 @@ class Withdrawal:
         self._worktrees, self._ledger = worktrees, ledger
         self._source, self._recorder = source, recorder
 
-    def scan(self) -> bool:
-        """True if anything was taken back."""
+    def scan(self, checkout: str | None = None) -> bool:
+        """True if anything was taken back. Name the checkout before a run in it."""
         if not self._ledger.state.knowledge.found:
             return False
         with self._source.lock:
-            uncommitted = self._uncommitted_paths()
+            uncommitted = self._unreached(checkout)[1]
             with self._ledger.lock:
                 state = self._ledger.state
-                private = _made_private(state, uncommitted) if uncommitted else {}
+                private = {
+                    finding: [
+                        replace(edit, private=True) for edit in held_edits(state.knowledge, finding)
+                    ]
+                    for finding in _resting_on(state, set(), uncommitted)
+                }
                 held: Held = private | {finding: [] for finding in _without_chat(state)}
                 if not held:
                     return False
@@ -53,14 +58,24 @@ class Withdrawal:
             self._ledger.append(self._recorder.holding(held, kept))
         return True
 
-    def _uncommitted_paths(self) -> set[str]:
-        """The chats and ontologies of the last run's HEAD that no checkout's HEAD has so."""
+    def hidden_from(self, checkout: str) -> set[str]:
+        """The edits of shared findings whose ground this checkout's HEAD does not reach."""
+        commits, paths = self._unreached(checkout)
         with self._ledger.lock:
             state = self._ledger.state
-            analysed, checkouts = state.runs.head, [c for c in state.checkouts.values() if c.head]
-            history = state.history
+            findings = _resting_on(state, commits, paths)
+            return {edit for finding in findings for edit in state.knowledge.found[finding]}
+
+    def _unreached(self, only: str | None) -> tuple[set[str], set[str]]:
+        """The last run's commits that no checkout has, and its chats and ontologies that differ."""
+        with self._ledger.lock:
+            state = self._ledger.state
+            analysed, history = state.runs.head, state.history
+            checkouts = [
+                c for name, c in state.checkouts.items() if c.head and only in (None, name)
+            ]
             if analysed is None or any(history.is_soon_after(c.head, analysed) for c in checkouts):
-                return set()
+                return set(), set()
             left = history.ancestors(analysed)
             left.difference_update(*(history.ancestors(checkout.head) for checkout in checkouts))
             paths = {c.path for sha in left for c in history.commits[sha].changes}
@@ -70,7 +85,7 @@ class Withdrawal:
                 if "/.specstory/" in f"/{path}" or path.startswith(f"{ONTOLOGY_FOLDER}/")
             }
         then = files_at(Git(self._worktrees.asking(None).root), [analysed], now)
-        return {
+        return left, {
             path
             for path, blobs in now.items()
             if (file := then.get((analysed, path))) is None or file.blob not in blobs
@@ -86,22 +101,29 @@ def _without_chat(state: State) -> list[str]:
     ]
 
 
-def _made_private(state: State, paths: set[str]) -> Held:
-    """Also those that name one of them in a relation."""
+def _resting_on(state: State, commits: set[str], paths: set[str]) -> list[str]:
+    """The shared findings that do, and those that name one of them in a relation."""
+    if not (commits or paths):
+        return []
     knowledge = state.knowledge
     found = {finding: held_edits(knowledge, finding) for finding in knowledge.found}
-    shared = [edit for edits in found.values() for edit in edits if not edit.private]
-    keys = {edit.key for edit in shared if _rests_on(edit, paths)}
-    return {
-        finding: [replace(edit, private=True) for edit in edits]
-        for finding, edits in found.items()
-        if any(not edit.private and keys & {edit.key, *_targets(edit)} for edit in edits)
+    shared = {name: edits for name, edits in found.items() if not all(e.private for e in edits)}
+    resting = {
+        name for name, edits in shared.items() if any(_rests_on(e, commits, paths) for e in edits)
     }
+    keys = {edit.key for name in resting for edit in shared[name]}
+    keys -= {edit.key for name in shared.keys() - resting for edit in shared[name]}
+    return [
+        name
+        for name, edits in shared.items()
+        if name in resting or any(keys.intersection(_targets(edit)) for edit in edits)
+    ]
 
 
-def _rests_on(edit: EntityEdited, paths: set[str]) -> bool:
+def _rests_on(edit: EntityEdited, commits: set[str], paths: set[str]) -> bool:
     said = [item for item in edit.writes if item.value]
-    if any(item.field == registers.EVIDENCE and item.value.get("path") in paths for item in said):
+    cited = [item.value for item in said if item.field == registers.EVIDENCE]
+    if any(item.get("path") in paths or item.get("commit") in commits for item in cited):
         return True
     classes = (w.value["is"] for w in said if w.slot == (registers.EXTRA, registers.ONTOLOGY))
     has_own_class = any(registers.UPPER_ONTOLOGY not in found.values() for found in classes)

@@ -35,18 +35,17 @@ class EverydayLife:
         (self.private if private else self.shared).add(word)
 
     def chat(self, by_agent):
-        """Two at a time, as git's `clean` of one chat among committed ones is its `rm`."""
-        for word in itertools.islice(self.words, 2):
-            report = f"The {word} export dies:\n\n```\nKeyError: '{word}'\n```"
-            if by_agent:
-                claude = Claude(self.here.root, word)
-                claude.write(self.home, claude.user(1, report))
-                self.private.add(word)
-            else:
-                said = (report, troubles.attempt(), "That works now, thanks.")
-                session = word.encode().hex()
-                self.here.write(f"{HISTORY}/{word}.md", troubles.timed(*said, session=session))
-                self.chats.add(word)
+        word = next(self.words)
+        report = f"The {word} export dies:\n\n```\nKeyError: '{word}'\n```"
+        if by_agent:
+            claude = Claude(self.here.root, word)
+            claude.write(self.home, claude.user(1, report))
+            self.private.add(word)
+        else:
+            said = (report, troubles.attempt(), "That works now, thanks.")
+            session = word.encode().hex().ljust(8, "0")
+            self.here.write(f"{HISTORY}/{word}.md", troubles.timed(*said, session=session))
+            self.chats.add(word)
 
     def commit(self):
         # git itself lets go of what is committed on no branch.
@@ -88,7 +87,7 @@ class EverydayLife:
         for word in self.shared | self.private | self.chats:
             assert lore.search(word, kind=("entity", "turn")).results, f"{word} is lost"
 
-        heads = [checkout.git("rev-parse", "HEAD") for checkout in (self.main, self.here)]
+        heads = [self.here.git("rev-parse", "HEAD")]
         hidden = self.private | (self.chats - self.holds(heads, self.chats))
         exported = stored_bytes(self.here.root / ".data").decode()
         assert not [word for word in hidden if word in exported]

@@ -7,7 +7,7 @@ branch brought stays as long as a local branch or the default branch holds it.
 import contextlib
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +21,8 @@ from loregraph.events.observed import Cause
 from loregraph.events.paths import Project
 
 Fate = Literal["kept", "by_branch"] | Cause
-_MOST_FORMER_TIPS = 50
+_MOST_FORMER_TIPS = 100
+_NAMES = ("-z", "--format=", "--name-only", "--no-renames", "--full-history", "--root")
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -31,6 +32,8 @@ class Loss(msgspec.Struct, frozen=True):
     paths: list[str]
     was_tracked: set[str]
     """Those that this checkout's HEAD ever had."""
+    left: set[str]
+    """The chats that were there with them, and still are."""
     read_ms: int
     """When the last of them was read."""
     took_all: bool | None = None
@@ -44,8 +47,20 @@ def folder_of(path: str) -> str:
 class Branches:
     """What git holds now. Each question is asked of it once, so make one for each scan."""
 
-    def __init__(self, git: Git, default_branch: str | None) -> None:
-        self._git, self._default_branch = git, default_branch
+    def __init__(
+        self, git: Git, default_branch: str | None, as_stored: Callable[[str], str]
+    ) -> None:
+        self._git, self._default_branch, self._as_stored = git, default_branch, as_stored
+
+    def spelling(self, path: str) -> str:
+        """As git has a path of which the log masks a part."""
+        return self._masked.get(path, path) if "[" in path else path
+
+    @functools.cached_property
+    def _masked(self) -> dict[str, str]:
+        chats = ":(glob)**/.specstory/history/**"
+        paths = _names(self._git.run("log", *_NAMES, "--all", "--reflog", "--", chats))
+        return {self._as_stored(path): path for path in paths}
 
     def holding(self, sizes: dict[str, int]) -> set[str]:
         """The paths that a local branch or the default branch has, at more than that size."""
@@ -100,7 +115,9 @@ def fates_in(project: Project, loss: Loss, branches: Branches) -> dict[str, Fate
     undone = (
         _larger(git, _former_tips(git), sizes) - branches.others_hold(sizes) if loose else set()
     )
-    is_clean = len(loose - committed) > 1 and _has_no_untracked(project, folder, listed)
+    # `git clean` leaves a folder that has tracked files. `rm` of its last uncommitted chat looks
+    # the same, but only the log has that chat, and `forget` is at hand.
+    is_clean = bool(listed) and loss.left <= listed
 
     def fate(path: str) -> Fate:
         if path in stashed or (path in undone and path in loose):
@@ -144,26 +161,15 @@ def _went_whole(folder: Path, loss: Loss) -> bool:
     return True
 
 
-def _has_no_untracked(project: Project, folder: str, listed: set[str]) -> bool:
-    """As `git clean` leaves a folder that also has committed chats."""
-    files = (file for file in (project.root / folder).rglob("*") if file.is_file())
-    return bool(listed) and all(str(file.relative_to(project.root)) in listed for file in files)
-
-
 def _ever_committed(git: Git, folder: str) -> set[str]:
     """On the way to HEAD."""
-    options = ("-z", "--format=", "--name-only", "--no-renames", "--full-history", "--root")
-    return _names(
-        git.run("log", *options, "--ignore-missing", "HEAD", "--", f":(literal){folder}/")
-    )
+    return _names(git.run("log", *_NAMES, "--ignore-missing", "HEAD", "--", f":(literal){folder}/"))
 
 
 def _former_tips(git: Git) -> list[str]:
-    """Of the branch that is checked out."""
-    if not (branch := git.run("symbolic-ref", "-q", "HEAD", fine=(0, 1)).strip()):
-        return []
-    options = ("--walk-reflogs", "--ignore-missing", f"--max-count={_MOST_FORMER_TIPS}")
-    return git.run("rev-list", *options, os.fsdecode(branch)).decode().split()
+    """Of the local branches."""
+    options = ("--walk-reflogs", "--branches", f"--max-count={_MOST_FORMER_TIPS}")
+    return sorted(set(git.run("rev-list", *options).decode().split()))
 
 
 def _is_ignored(git: Git, path: str) -> bool:

@@ -39,21 +39,32 @@ def outcome(transcript: Transcript, fate: Fate, previous: str | None = None) -> 
 
 class Losses:
     def __init__(
-        self, ledger: Ledger, checkouts: dict[str, Project], branches: Callable[[], Branches]
+        self,
+        ledger: Ledger,
+        checkouts: dict[str, Project],
+        branches: Callable[[], Branches],
+        noticed_at: int,
     ) -> None:
+        """`noticed_at` is the position at which the loss was first seen."""
         self._ledger, self._checkouts, self._branches = ledger, checkouts, branches
-        self._sessions = ledger.state.sessions
+        self._sessions, self._noticed_at = ledger.state.sessions, noticed_at
+
+    def of_renames(self, lost: Sequence[Transcript]) -> list[Event]:
+        """These need not wait. An older copy is no proof, as it may be about to go too."""
+        older = {key for key, t in self._sessions.transcripts.items() if not self._is_new(t)}
+        return [outcome(t, "replaced") for t in lost if self._is_replaced(t, older)]
 
     def of_files(self, lost: Sequence[Transcript]) -> list[Event]:
-        found: dict[str, Fate] = {t.key: "kept" for t in lost if t.is_agents_own}
+        keys = {transcript.key for transcript in lost}
+        found: dict[str, Fate] = {}
         for transcript in lost:
             project = self._checkouts.get(transcript.checkout)
-            if (
-                project
-                and transcript.key not in found
-                and os.path.lexists(project.root / transcript.path)
-            ):
-                found[transcript.key] = "excluded"  # Git now ignores a folder above it.
+            if self._is_replaced(transcript, keys):
+                found[transcript.key] = "replaced"
+            elif transcript.is_agents_own:
+                found[transcript.key] = "kept"
+            elif project and os.path.lexists(project.root / transcript.path):
+                found[transcript.key] = "excluded"  # git now ignores a folder above it.
         for together in _by_folder([t for t in lost if t.key not in found]):
             found |= self._fates(together, None)
         return [outcome(transcript, found[transcript.key]) for transcript in lost]
@@ -76,7 +87,7 @@ class Losses:
             fate, reading = found[transcript.key], readings.get(transcript.key)
             if not (reading and reading.placed):
                 fate = "deleted"
-            elif self.is_replaced(_as_read(transcript, reading), found):
+            elif self._is_replaced(_as_read(transcript, reading), found):
                 fate = "replaced"
             if reading and fate in ("kept", "by_branch"):
                 yield (reading := replace(reading, previous=transcript.event_id))
@@ -84,15 +95,11 @@ class Losses:
             else:
                 yield outcome(transcript, fate)
 
-    def is_replaced(self, lost: Transcript, others_lost: Collection[str]) -> bool:
+    def _is_replaced(self, lost: Transcript, ignored: Collection[str]) -> bool:
         """It was renamed, compressed or moved, or was a removed worktree's copy."""
         has_checkout = lost.checkout in self._checkouts
         for other in self._sessions.members(lost.family):
-            if (
-                other.key in others_lost
-                or other.by_branch
-                or other.is_agents_own != lost.is_agents_own
-            ):
+            if other.key in ignored or other.by_branch or other.is_agents_own != lost.is_agents_own:
                 continue
             if lost.is_agents_own:
                 is_same = _stem(other) == _stem(lost) and len(other.held) >= len(lost.held)
@@ -103,20 +110,29 @@ class Losses:
                 return True
         return False
 
+    def _is_new(self, transcript: Transcript) -> bool:
+        return bool(transcript.flips) and transcript.flips[-1] > self._noticed_at
+
     def _fates(self, together: list[Transcript], took_all: bool | None) -> dict[str, Fate]:
-        checkout, paths = together[0].checkout, [transcript.path for transcript in together]
+        if not self._checkouts:
+            return {transcript.key: "kept" for transcript in together}
+        place, branches = _place(together[0]), self._branches()
+        by_path = {branches.spelling(transcript.path): transcript for transcript in together}
         with self._ledger.lock:
-            was_tracked = self._ledger.state.checkout(checkout).flips.keys() & paths
+            checkout = self._ledger.state.checkout(place[0])
+            was_tracked = {path for path, t in by_path.items() if t.path in checkout.flips}
+            beside = (t for t in self._sessions.transcripts.values() if _place(t) == place)
+            left = {t.path for t in beside if t.turns and not (t.gone or self._is_new(t))}
+        left -= {transcript.path for transcript in together}
         newest = max(t.position if t.present else t.flips[-2] for t in together)
         read_ms = self._ledger.log.at([newest])[newest].recorded_ms
-        loss = Loss(folder_of(paths[0]), paths, was_tracked, read_ms, took_all)
-        if not self._checkouts:
-            found: dict[str, Fate] = dict.fromkeys(paths, "kept")
-        elif project := self._checkouts.get(checkout):
-            found = fates.fates_in(project, loss, self._branches())
+        paths, others = list(by_path), set(map(branches.spelling, left))
+        loss = Loss(folder_of(paths[0]), paths, was_tracked, others, read_ms, took_all)
+        if project := self._checkouts.get(place[0]):
+            found = fates.fates_in(project, loss, branches)
         else:
-            found = fates.fates_without_checkout(loss, self._branches())
-        return {transcript_key(checkout, path): fate for path, fate in found.items()}
+            found = fates.fates_without_checkout(loss, branches)
+        return {by_path[path].key: fate for path, fate in found.items()}
 
     def _took_all(self, together: list[Transcript]) -> bool:
         after, place = max(transcript.position for transcript in together), _place(together[0])

@@ -18,11 +18,12 @@ from loregraph.daemon.sources.transcripts.reader import Order, Reading, read_tra
 from loregraph.daemon.worker import Worker
 from loregraph.events.base import Event
 from loregraph.events.limits import MB
-from loregraph.events.observed import Placement, TranscriptRead
+from loregraph.events.observed import Placement, TranscriptKept, TranscriptRead, TurnSeen
 from loregraph.events.paths import Project
 from loregraph.events.redaction import Draft
 from loregraph.events.replies import Problem
-from loregraph.projections.sessions import Transcript
+from loregraph.projections.forgotten import is_forgotten
+from loregraph.projections.sessions import Transcript, Turn
 
 # A save may delete or truncate a file before writing it, and git moves HEAD after its files. So a
 # loss must last before it counts.
@@ -53,6 +54,8 @@ class TranscriptSource:
         self._read: dict[str, TranscriptFile] = {}
         self._lost: set[str] = set()
         self._lost_at = 0.0
+        self._noticed_at = 0
+        """The log's position when the first of them was missed."""
         self._problems: dict[str, Problem] = {}
 
     @property
@@ -86,16 +89,19 @@ class TranscriptSource:
         logged = self._ledger.state.sessions.transcripts
         changed = [key for key, file in files.items() if self._read.get(key) != file]
         shrunk = [key for key in changed if files[key].size < self._read.get(key, files[key]).size]
-        lost = [key for key, t in logged.items() if t.present and not t.gone and key not in files]
+        lost = [key for key, t in logged.items() if _had_file(t) and key not in files]
+        if not self._lost:
+            self._noticed_at = self._ledger.state.position
         is_waiting = self._is_in_grace({*shrunk, *lost}, worker)
         waiting = set(shrunk) if is_waiting else set()
         self._take_in({key: files[key] for key in changed if key not in waiting}, worker)
 
-        losses = Losses(self._ledger, self._checkouts, self._branches)
-        renamed = [logged[key] for key in lost if losses.is_replaced(logged[key], lost)]
-        self._ledger.append(outcome(transcript, "replaced") for transcript in renamed)
-        if not is_waiting:
-            self._ledger.append(losses.of_files([logged[k] for k in lost if logged[k].present]))
+        losses = Losses(self._ledger, self._checkouts, self._branches, self._noticed_at)
+        if is_waiting:
+            self._ledger.append(losses.of_renames([logged[key] for key in lost]))
+        elif lost:
+            self._ledger.append(losses.of_files([logged[key] for key in lost]))
+            self._lost = set()
         is_left_out = self._listing.leaves_out()
         absent = (t for key, t in logged.items() if key not in files and may_return(t))
         if returning := [transcript for transcript in absent if not is_left_out(transcript)]:
@@ -104,31 +110,28 @@ class TranscriptSource:
 
     def _ask_git(self) -> Branches:
         root = next(iter(self._checkouts.values())).root
-        return Branches(Git(root), self._team.current().default_branch)
+        return Branches(Git(root), self._team.current().default_branch, self._ledger.as_stored)
 
     def _hide_unwanted(self) -> None:
         sessions, is_left_out = self._ledger.state.sessions, self._listing.leaves_out()
-        shown = [transcript for transcript in sessions.transcripts.values() if transcript.present]
-        self._ledger.append(
-            outcome(t, "forgotten" if is_forgotten else "excluded")
-            for t in shown
-            for is_forgotten in [sessions.is_forgotten(t.path, t.declared_id, t.turns)]
-            if is_forgotten or is_left_out(t)
-        )
+        unwanted = []
+        for shown in [t for t in sessions.transcripts.values() if t.present]:
+            if is_forgotten(sessions, shown.path, shown.declared_id, sessions.said_in(shown)):
+                unwanted.append(outcome(shown, "forgotten"))
+            elif is_left_out(shown):
+                unwanted.append(outcome(shown, "excluded"))
+        self._ledger.append(unwanted)
 
     def _drop_unheld(self, files: dict[str, TranscriptFile]) -> None:
         """Of those that stayed only for a branch. An older version on disk takes its place."""
         sessions = self._ledger.state.sessions
-        if not (
-            kept := [
-                t for key in sorted(sessions.gone) if (t := sessions.transcripts[key]).by_branch
-            ]
-        ):
+        gone = (sessions.transcripts[key] for key in sorted(sessions.gone))
+        if not (kept := [transcript for transcript in gone if transcript.by_branch]):
             return
-        held = self._branches().holding(
-            {t.path: files[t.key].size if t.key in files else -1 for t in kept}
-        )
-        dropped = [transcript for transcript in kept if transcript.path not in held]
+        real = self._branches().spelling
+        sizes = {real(t.path): files[t.key].size if t.key in files else -1 for t in kept}
+        held = self._branches().holding(sizes)
+        dropped = [transcript for transcript in kept if real(transcript.path) not in held]
         self._ledger.append(outcome(transcript, "dropped") for transcript in dropped)
         for transcript in dropped:
             self._read.pop(transcript.key, None)
@@ -205,7 +208,9 @@ class TranscriptSource:
             self._problems = {**self._problems, key: Problem(file.path, reading.fault)}
         if reading is None or (reading.hash == known.hash and not known.gone):
             return []
-        if sessions.is_forgotten(file.path, reading.session, [turn.id for turn in reading.turns]):
+        events = (turn.event() for turn in reading.turns if not reading.skipped)
+        said = (Turn.of(event) for event in events if isinstance(event, TurnSeen))
+        if is_forgotten(sessions, file.path, reading.session, said):
             return [outcome(known, "forgotten")] if known.present else []
         logged = list(sessions.placements(known, reading.skipped))
         pairs = enumerate(zip(logged, reading.placements, strict=False))
@@ -213,7 +218,7 @@ class TranscriptSource:
         turns = reading.turns[same:]
         if logged[same:] and _is_cut_short(logged[same:], reading.placements[same:]):
             if kept := self._kept_whole(known, file):
-                return kept if not known.gone else []
+                return [] if known.shortened else [kept]
         elif logged[same:] and turns:
             turns[0] = self._ledger.as_growth(turns[0], sessions.turns[logged[same].turn].position)
         read = TranscriptRead(
@@ -232,13 +237,19 @@ class TranscriptSource:
         )
         return [*turns, read]
 
-    def _kept_whole(self, known: Transcript, file: TranscriptFile) -> list[Event | Draft]:
-        """Empty unless it was git that put a shorter version there."""
+    def _kept_whole(self, known: Transcript, file: TranscriptFile) -> TranscriptKept | None:
+        """None unless it was git that put a shorter version there."""
         if file.agent or (project := self._checkouts.get(file.checkout)) is None:
-            return []
+            return None
         path = os.path.relpath(file.location, project.root)
         fate = fate_of_the_end(project, path, file.size, self._branches())
-        return [outcome(known, fate)] if fate in ("kept", "by_branch") else []
+        place = (known.checkout, known.path, known.event_id)
+        kept = TranscriptKept(*place, by_branch=fate == "by_branch", shortened=True)
+        return kept if fate in ("kept", "by_branch") else None
+
+
+def _had_file(transcript: Transcript) -> bool:
+    return transcript.present and (transcript.shortened or not transcript.gone)
 
 
 def _is_cut_short(logged: list[Placement], read: list[Placement]) -> bool:

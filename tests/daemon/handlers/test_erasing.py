@@ -233,3 +233,13 @@ def test_erasing_one_of_our_words_leaves_all_working(repo, lore, word):
     assert (after.run.state, after.counts.entities) == ("completed", before.entities)
     assert [hit.title for hit in lore.explain(f"{troubles.FILE}:f").callers] == ["g"]
     assert lore.verify().ok
+
+
+def test_a_title_and_a_file_name_that_cut_it_do_not_bring_it_back(repo, lore):
+    path = f"{HISTORY}/2026-03-01-please-ask-quokka-feath.md"
+    repo.commit("base", {path: "# Please ask Quokka Fe...\n\n" + chats.user("ask Quokka Feathers")})
+    lore.update()
+    lore.erase("Quokka Feathers", yes=True)
+    repo.write(path, chats.agent("asked"), "a")
+    assert lore.update(full=True).counts.sessions == 1
+    assert not holds_it(stored_bytes(repo.store) + stored_bytes(repo.root / ".data"))

@@ -115,3 +115,11 @@ def test_log_filters_by_author_entity_and_time(repo, lore):
         == ["old"]
     )
     assert found("--type", "entity", "--after", "1 hour ago") == ["cache", "queue"]
+
+
+def test_nothing_differs_between_the_newest_position_and_now(repo, lore):
+    repo.commit("base")
+    repo.git("switch", "-c", "side")
+    repo.commit("aside")
+    repo.git("switch", "main")
+    assert lore.diff(lore.update().position, "now").removed == []

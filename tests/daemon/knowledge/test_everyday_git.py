@@ -10,7 +10,7 @@ from loregraph.events.observed import ChangesMoved
 from loregraph.events.paths import Store
 from support import chats, troubles
 from support.repos import HISTORY
-from support.teams import EXPORT
+from support.teams import EXPORT, Clone
 from support.watching import stored_bytes, wait_until
 
 CHAT = f"{HISTORY}/a.md"
@@ -110,3 +110,21 @@ def test_what_was_found_in_a_deleted_chat_leaves_with_no_update(repo, lore):
     wait_until(lambda: not lore.search("invoices").results)
     with pytest.raises(LoregraphError):
         lore.show(hit.title)
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+@pytest.mark.parametrize("verb", ["export", "update"])
+def test_another_worktrees_chat_is_in_no_file_of_this_one(repo, lore, tmp_path, verb, is_tracked):
+    repo.commit("base", {troubles.FILE: "", CHAT: troubles.timed("hello", "hi")})
+    lore.init(track_export=is_tracked)
+    repo.commit("Track it")
+    repo.git("worktree", "add", tmp_path / "side")
+    side = Clone(tmp_path / "side")
+    said = ("hello", "hi", troubles.REPORT, troubles.attempt(), "That works now, thanks.")
+    side.commit("More", {CHAT: troubles.timed(*said)})
+    for _ in range(2):
+        side.lore.update()
+        assert b"invoices" in (side.root / EXPORT).read_bytes()
+        getattr(lore, verb)()
+        assert b"invoice" not in stored_bytes(repo.root / ".data").lower()
+        assert lore.search("invoices", kind="entity").results

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from loregraph.daemon.sources.transcripts.jsonl.parser import parse
-from support import troubles
+from support import chats, troubles
 from support.agent_chats import Claude, lines
 from support.repos import HISTORY
 
@@ -89,3 +89,11 @@ def test_a_queued_prompt_is_read_once_however_it_is_delivered(during, after, tim
         mark = parse(lines(*records[:count]).encode(), "claude").bookmark
         resumed = parse(lines(*records).encode(), "claude", mark)
         assert [s.event for s in resumed.turns] == [s.event for s in whole[resumed.skipped :]]
+
+
+def test_a_forgotten_chat_does_not_return_as_a_copy_with_no_id(home, repo, lore):
+    claude = Claude(repo.root)
+    claude.write(home, claude.user(30, SAID[0]), claude.agent(90, troubles.CAUSE))
+    lore.forget(f"session:{chats.SESSION}")
+    repo.write(f"{HISTORY}/a.md", COPIES["no id or times"])
+    assert lore.update().counts.sessions == 0

@@ -58,6 +58,12 @@ def run(repo, script):
         ("write a b; save", "rmtree", "AB"),
         ("write a b; save", "rmtree; save", "AB"),
         ("write a; save; write b c", "clean -fd", "BCa"),
+        ("write a; save; write b", "clean -fd", "Ba"),
+        ("write a; save; write b", "clean -fd; write c", "Bac"),
+        ("write a; save; ignore; write b", "clean -xfd", "Ba"),
+        ("write a; save; write b; add .", "reset --hard", "Ba"),
+        ("switch -c side; write a; save", "reset --hard HEAD~; switch main", "A"),
+        ("write a; save; write b c", "unlink b", "ac"),
         ("write a; save; write b", "stash -u", "Ba"),
         ("write a; save; write b; add .", "stash", "Ba"),
         ("write a; save; write b; save", "reset --hard HEAD~", "Ba"),
@@ -110,6 +116,27 @@ def test_the_uncommitted_end_of_a_chat_outlasts_git(repo, lore, undo):
     lore.update()
     repo.git(*undo.split())
     assert lore.update().counts.user_turns == 2
+    repo.git("stash", "clear")
+    repo.git("rm", A)
+    assert lore.update().counts.user_turns == 0
+
+
+def test_a_chat_with_an_erased_name_stays_with_its_branch(repo, lore):
+    repo.commit("base")
+    repo.git("switch", "-c", "side")
+    repo.commit("more", {f"{HISTORY}/ask-jane-doe-now.md": TEXTS[A]})
+    lore.erase("Jane Doe", yes=True)
+    repo.git("switch", "main")
+    assert [lore.update().counts.sessions for _ in range(2)] == [1, 1]
+
+
+def test_what_was_found_in_two_copies_stays_with_either_and_with_none(repo, lore):
+    repo.commit("base", {troubles.FILE: "", A: troubles.solved(), B: troubles.solved()})
+    entities = lore.update().counts.entities
+    (repo.root / A).unlink()
+    assert lore.update().counts.entities == entities > 0
+    shutil.rmtree(repo.root / ".specstory")
+    assert lore.update().counts.entities == entities
 
 
 def test_looking_at_a_strangers_branch_leaves_no_chat(team, tmp_path):
