@@ -35,7 +35,7 @@ def describe(repository: Path, view: View, log: LogReader, link: Link, diff_line
     said = []
     for turn_id in transcript.turns[max(place.index - _TURNS_BACK, 0) : place.index + 1]:
         position = sessions.turns[turn_id].position
-        if isinstance(turn := log.events_at([position])[position], TurnSeen):
+        if isinstance(turn := log.event_at(position), TurnSeen):
             shown = [b for b in turn.blocks if b.kind == "prose" or turn_id == link.turn]
             said += [f"  {turn.role}: {shorten(block.text, 400)}" for block in shown]
     print(*said[-4:], sep="\n")

@@ -132,7 +132,7 @@ class Ledger:
         """The turn as what it adds to the one at `position`, if that is much the smaller."""
         if len(turn.body) < _SMALL_TURN_BYTES:
             return turn
-        base, whole = self.log.events_at([position])[position], self._without_erased(turn).event()
+        base, whole = self.log.event_at(position), self._without_erased(turn).event()
         if not (isinstance(base, TurnSeen) and isinstance(whole, TurnSeen)):
             return turn
         body = ordered_json(growth(position, base, whole))
@@ -182,6 +182,7 @@ class Ledger:
         with self.lock:
             self.state, self._eraser = state, Eraser(state.erasure_rules)
             self._just_appended.clear()
+            # A reader may have been putting an old turn together as the bodies were replaced.
             self.log.forget_turns()
         self._witness.note(self.log, state)
 

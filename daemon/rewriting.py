@@ -22,14 +22,15 @@ def masked_bodies(
     masked_ids: set[str] = set()
     for record in records:
         stored = record.event()
-        value = log.event(record) or stored or msgspec.json.decode(record.body)
+        whole = log.event(record) if isinstance(stored, TurnGrew) else None
+        value = whole or stored or msgspec.json.decode(record.body)
         masked = mask(value)
         if masked != value:
             masked_ids.add(record.id)
         if isinstance(stored, TurnGrew) and value != stored:
             # The text may lie across two saves, so the turn is masked whole and cut anew.
             if masked != value or stored.base in bodies:
-                base = mask(log.events_at([stored.base])[stored.base])
+                base = mask(log.event_at(stored.base))
                 bodies[record.position] = ordered_json(growth(stored.base, base, masked))
         elif (blank := blanked(stored, masked_ids)) or masked != value:
             bodies[record.position] = blank or ordered_json(masked)

@@ -1,10 +1,11 @@
 """Masks many texts at once, where few if any need it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+from loregraph.events.fields import Mask
+
 T = TypeVar("T")
-Mask = Callable[[str], str]
 
 
 def respelled(texts: Iterable[str], mask: Mask) -> dict[str, str]:

@@ -21,6 +21,7 @@ import msgspec
 
 from loregraph.events.authored import ErasureRule
 from loregraph.events.fields import mask_fields
+from loregraph.events.masks import spliced
 from loregraph.events.ordering import ordered_json
 from loregraph.events.registers import key_of
 
@@ -86,14 +87,7 @@ def _keyed(salt: bytes, window: bytes) -> str:
 
 
 def with_masks(raw: bytes, spans: Iterable[Span]) -> str:
-    pieces, done = [], 0
-    for start, end, mask in sorted(spans):
-        if start >= done:
-            pieces += [raw[done:start], mask.encode()]
-        # Line numbers are cited, so they must not move.
-        pieces.append(b"\n" * raw.count(b"\n", max(start, done), end))
-        done = max(done, end)
-    return b"".join([*pieces, raw[done:]]).decode(errors="surrogatepass")
+    return spliced(raw, sorted(spans)).decode(errors="surrogatepass")
 
 
 class Eraser:

@@ -13,6 +13,7 @@ from loregraph.events.authored import ErasureRule
 from loregraph.events.base import Event
 from loregraph.events.erasure import Eraser, Span, with_masks
 from loregraph.events.fields import mask_fields
+from loregraph.events.sequences import common_start
 
 _FEWEST_BYTES = 4
 # So much of the text is no coincidence, whatever stands around it.
@@ -35,7 +36,7 @@ class Fragments:
         words = _words(self._text)[:_MOST_WORDS]
         self._runs = {
             tuple(word[0] for word in run)
-            for run in zip(*(words[n:] for n in range(_TELLING_WORDS)), strict=False)
+            for run in _runs_of(words)
             if run[-1].end() - run[0].start() >= _TELLING_BYTES
         }
         self._leads: set[bytes] = set()
@@ -76,8 +77,7 @@ class Fragments:
                 yield found.end(), found.end() + size, self._mask
 
     def _middles(self, lowered: bytes) -> Iterator[Span]:
-        words = _words(lowered)
-        for run in zip(*(words[n:] for n in range(_TELLING_WORDS)), strict=False):
+        for run in _runs_of(_words(lowered)):
             if tuple(word[0] for word in run) in self._runs:
                 yield run[0].start(), run[-1].end(), self._mask
 
@@ -99,6 +99,10 @@ def _words(lowered: bytes) -> list[re.Match[bytes]]:
     return list(_WORD.finditer(lowered))
 
 
+def _runs_of(words: list[re.Match[bytes]]) -> Iterator[tuple[re.Match[bytes], ...]]:
+    return zip(*(words[n:] for n in range(_TELLING_WORDS)), strict=False)
+
+
 def _word_before(lowered: bytes, offset: int) -> bytes:
     words = _words(lowered[max(offset - 80, 0) : offset])
     return words[-1][0] if words else b""
@@ -106,6 +110,4 @@ def _word_before(lowered: bytes, offset: int) -> bytes:
 
 def _common(first: bytes, second: bytes) -> int:
     """The length of their common start, in whole characters."""
-    pairs = enumerate(zip(first, second, strict=False))
-    size = next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
-    return len(first[:size].decode(errors="ignore").encode())
+    return len(first[: common_start(first, second)].decode(errors="ignore").encode())

@@ -1,23 +1,22 @@
 """A turn that is saved again and again while it grows is logged by what each save adds."""
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
 from loregraph.events.observed import Block, Kept, TurnGrew, TurnSeen
+from loregraph.events.sequences import common_start
 
 
 def growth(position: int, base: TurnSeen, turn: TurnSeen) -> TurnGrew:
     """How `turn` differs from `base`, which the log has at that position."""
-    same = _common(base.blocks, turn.blocks)
+    same = common_start(base.blocks, turn.blocks)
     blocks, chars = list(turn.blocks[same:]), 0
     if blocks and base.blocks[same:]:
         before, after = base.blocks[same].text, blocks[0].text
-        chars = len(before) if after.startswith(before) else _common(before, after)
+        chars = len(before) if after.startswith(before) else common_start(before, after)
         blocks[0] = replace(blocks[0], text=after[chars:])
     kept = Kept(
-        *(same, chars, _common(base.read, turn.read)),
-        *(_common(base.written, turn.written), _common(base.commands, turn.commands)),
+        *(same, chars, common_start(base.read, turn.read)),
+        *(common_start(base.written, turn.written), common_start(base.commands, turn.commands)),
     )
     rest = replace(
         turn,
@@ -41,8 +40,3 @@ def grown(base: TurnSeen, event: TurnGrew) -> TurnSeen:
         written=base.written[: kept.written] + rest.written,
         commands=base.commands[: kept.commands] + rest.commands,
     )
-
-
-def _common(first: Sequence[object], second: Sequence[object]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))

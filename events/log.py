@@ -203,6 +203,9 @@ class LogReader:
             known.pop(oldest, None)
         return turn
 
+    def event_at(self, position: int) -> Event | None:
+        return self.event(self.at([position])[position])
+
     def events_at(self, positions: Iterable[int]) -> dict[int, Event | None]:
         return {position: self.event(record) for position, record in self.at(positions).items()}
 

@@ -25,6 +25,10 @@ CCKMS_PARTS = ("sessions", "patterns", "templates")
 DEFAULT_TEAM = "coding"
 
 
+def is_in_specstory(path: str) -> bool:
+    return "/.specstory/" in f"/{path}"
+
+
 class Store(msgspec.Struct, frozen=True):
     """`loregraph/` in git's common directory: everything that is never published."""
 

@@ -1,10 +1,18 @@
-"""Finds the repository's file behind a path that a chat spelled for its author's machine."""
+"""Reads paths as others spell them: with lines, or in a chat, for its author's machine."""
 
 import posixpath
 import re
 from collections.abc import Container
 
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
+_WITH_LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
+
+
+def split_lines(place: str) -> tuple[str, tuple[int, int] | None]:
+    """The path of `PATH[:FIRST[-LAST]]`, and its first and last line."""
+    if cited := _WITH_LINES.fullmatch(place):
+        return cited[1], (int(cited[2]), int(cited[3] or cited[2]))
+    return place, None
 
 
 class PathResolver:

@@ -24,6 +24,7 @@ from loregraph.events.observed import (
     TranscriptVanished,
     TurnSeen,
 )
+from loregraph.events.sequences import common_start
 from loregraph.projections import chat_copies
 from loregraph.projections.digest import SetDigest, hash_of
 from loregraph.projections.flips import Flips, flipped_to
@@ -354,8 +355,7 @@ class Sessions(msgspec.Struct):
         for file in (self.transcripts[key] for key in files):
             shown, due = list(self.shown(file, 0)), chat_copies.unrepeated(self, file)
             if shown != due:
-                pairs = enumerate(zip(shown, due, strict=False))
-                kept = next((i for i, (a, b) in pairs if a != b), min(len(shown), len(due)))
+                kept = common_start(shown, due)
                 self._show(file, kept, due[kept:], transcript.position)
                 families.add(file.family)
         for name in families:

@@ -11,7 +11,6 @@ from loregraph.projections.view import View
 def forget_chat(call: Call, name: str, author: str, *, is_partial: bool) -> replies.Edited | None:
     """None unless the name is a chat's."""
     engine, ledger = call.engine, call.engine.ledger
-    engine.settle(call.project)
     with ledger.lock:
         sessions, view = ledger.state.sessions, View(ledger.state, call.checkout)
         if (session := session_named(view, name)) is None:

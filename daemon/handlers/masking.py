@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from loregraph.daemon.spelling import Mask, respelled
+from loregraph.daemon.spelling import respelled
 from loregraph.events import graph_replies, replies
 from loregraph.events.errors import LoregraphError
+from loregraph.events.fields import Mask
 from loregraph.events.run_replies import Run
 
 # The log's own events, addresses that a client connects to or opens, and the files that the one who

@@ -17,10 +17,11 @@ from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.git.runner import Git
 from loregraph.events import limits, registers, replies, requests
 from loregraph.events.authored import ChangesKept, EntityEdited
+from loregraph.events.base import type_of
 from loregraph.events.erasure import ERASED
 from loregraph.events.errors import LoregraphError, bad_request, explain
 from loregraph.events.log import Filter
-from loregraph.events.paths import CHANGES_FOLDER
+from loregraph.events.paths import CHANGES_FOLDER, is_in_specstory
 from loregraph.events.registers import key_of
 from loregraph.events.requests import several
 from loregraph.projections.knowledge.amending import (
@@ -32,11 +33,11 @@ from loregraph.projections.knowledge.amending import (
 from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.lessons.learnt import retirement, titled
 from loregraph.projections.lessons.naming import as_entity, lesson_named, with_copies
+from loregraph.projections.paths import split_lines
 from loregraph.projections.queries.entities import describe
 from loregraph.projections.view import View
 
-_LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
-_KEPT = Filter(types=["changes.kept"])
+_KEPT = Filter([type_of(ChangesKept)])
 _STAYS_PRIVATE = "What was private stays in this clone; `loregraph share` publishes it."
 
 
@@ -164,6 +165,7 @@ def forget(call: Call, request: requests.Forget) -> replies.Edited:
         )
     observations = [_observation(call, text) for text in several(request.observation)]
     is_partial = bool(observations or request.relation)
+    call.engine.settle(call.project)
     if dismissed := _dismiss(call, name, is_partial=is_partial):
         return dismissed
     if chat := forget_chat(call, name, author_of(call, request), is_partial=is_partial):
@@ -178,7 +180,6 @@ def forget(call: Call, request: requests.Forget) -> replies.Edited:
 def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | None:
     """None unless the name is a drawn lesson's."""
     ledger = call.engine.ledger
-    call.engine.settle(call.project)
     with ledger.lock:
         view = View(ledger.state, call.checkout)
         if (lesson := lesson_named(view, name)) is None:
@@ -263,7 +264,7 @@ def _is_public(evidence: dict[str, Any], tracked: dict[str, str]) -> bool:
     """A chat that is not committed is private, and so is its name."""
     path = evidence.get("path") or ""
     is_agents_own = re.search(r"^/|(?:projects|sessions)/.*\.jsonl$", path)
-    return not (is_agents_own or "/.specstory/" in f"/{path}") or path in tracked
+    return not (is_agents_own or is_in_specstory(path)) or path in tracked
 
 
 def _label(call: Call, text: str, what: str) -> str:
@@ -305,13 +306,12 @@ def _places(call: Call, view: View, given: requests.Texts) -> tuple[list[str], l
 
 
 def _evidence(call: Call, text: str) -> dict[str, Any]:
-    lines = _LINES.fullmatch(text)
-    path = lines[1] if lines else text
+    path, lines = split_lines(text)
     if "\0" not in path and any(
         os.path.lexists(top / path) for top in (call.cwd, call.project.root)
     ):
         cited: dict[str, Any] = {"path": _label(call, call.in_checkout(path), "A path")}
-        return cited | ({"lines": [int(lines[2]), int(lines[3] or lines[2])]} if lines else {})
+        return cited | ({"lines": list(lines)} if lines else {})
     if commit := call.revision(text):
         return {"commit": commit}
     raise LoregraphError("not_found", f"The evidence {text!r} is neither a file nor a commit.")

@@ -34,7 +34,8 @@ def set_rules(project: Project, export_path: str, *, track: bool | None = None) 
 
 def is_ignored(project: Project, path: str) -> bool:
     """False for a tracked file, whatever the rules say."""
-    return bool(Git(project.root).run("check-ignore", "--", path, fine=(0, 1, 128)))
+    # `./` keeps a leading colon from being read as a pathspec's magic.
+    return bool(Git(project.root).run("check-ignore", "--", f"./{path}", fine=(0, 1, 128)))
 
 
 def is_tracked(project: Project, path: str) -> bool:

@@ -16,14 +16,13 @@ from loregraph.daemon.sources.git.runner import Git
 from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.events import registers
 from loregraph.events.authored import EntityEdited
-from loregraph.events.paths import ONTOLOGY_FOLDER
+from loregraph.events.paths import ONTOLOGY_FOLDER, is_in_specstory
 from loregraph.events.runs import FindingsKept
 from loregraph.projections.knowledge.derivation import (
-    FROM_CHAT,
     Held,
-    chat_prefix,
     held_edits,
     overruling_exports,
+    without_chat,
 )
 from loregraph.projections.state import State
 
@@ -49,7 +48,7 @@ class Withdrawal:
                     ]
                     for finding in _resting_on(state, set(), uncommitted)
                 }
-                held: Held = private | {finding: [] for finding in _without_chat(state)}
+                held: Held = private | {finding: [] for finding in without_chat(state)}
                 if not held:
                     return False
                 held = overruling_exports(state.knowledge, held)
@@ -82,7 +81,7 @@ class Withdrawal:
             now = {
                 path: {checkout.files.get(path) for checkout in checkouts}
                 for path in paths
-                if "/.specstory/" in f"/{path}" or path.startswith(f"{ONTOLOGY_FOLDER}/")
+                if is_in_specstory(path) or path.startswith(f"{ONTOLOGY_FOLDER}/")
             }
         then = files_at(Git(self._worktrees.asking(None).root), [analysed], now)
         return left, {
@@ -90,15 +89,6 @@ class Withdrawal:
             for path, blobs in now.items()
             if (file := then.get((analysed, path))) is None or file.blob not in blobs
         }
-
-
-def _without_chat(state: State) -> list[str]:
-    sessions = {chat_prefix(session.id) for session in state.sessions.all()}
-    return [
-        finding
-        for finding in state.knowledge.found
-        if finding.startswith(FROM_CHAT) and f"{finding.rpartition(':')[0]}:" not in sessions
-    ]
 
 
 def _resting_on(state: State, commits: set[str], paths: set[str]) -> list[str]:

@@ -12,6 +12,7 @@ those far faster than it tries alternatives, and looks a bounded way round it, s
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from loregraph.events.masks import spliced
 from loregraph.events.secrets import commands, shapes, web, words
 from loregraph.events.secrets.named import named_values
 from loregraph.events.secrets.private_keys import private_keys
@@ -83,14 +84,10 @@ def _find(data: bytes) -> Iterator[Span]:
 
 
 def _replace(data: bytes, spans: list[Span]) -> bytes:
-    pieces, done = [], 0
+    masks = []
     for start, end, kind in spans:
         # A rule's greatest length counts bytes, so it can stop inside a character.
         while end < len(data) and data[end] & 0xC0 == 0x80:
             end += 1
-        if start >= done:
-            pieces += [data[done:start], f"[redacted:{kind}]".encode()]
-        if end > done:
-            pieces.append(b"\n" * data.count(b"\n", max(start, done), end))
-            done = end
-    return b"".join([*pieces, data[done:]])
+        masks.append((start, end, f"[redacted:{kind}]"))
+    return spliced(data, masks)

@@ -12,12 +12,13 @@ from loregraph.events.registers import key_of, write
 from loregraph.projections.knowledge.anchors import anchor_of
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.state import State
 from loregraph.projections.view import View
 
 ANALYST = "loregraph analysis"
+LLM_ANALYST = "loregraph analysis, with an LLM"
 FROM_CHAT = "vibe_history:"
 """What the id of a finding starts with, before its session."""
-LLM_ANALYST = "loregraph analysis, with an LLM"
 _RETIRED = "retired:"
 
 Held = dict[str, list[EntityEdited]]
@@ -96,6 +97,14 @@ def added_to(former: EntityEdited, new: EntityEdited) -> EntityEdited:
 
 def chat_prefix(session: str) -> str:
     return f"{FROM_CHAT}{session}:"
+
+
+def without_chat(state: State) -> dict[str, str]:
+    """The findings whose chat has left the answers, each with its `chat_prefix`."""
+    present = {chat_prefix(session.id) for session in state.sessions.all()}
+    drawn = (finding for finding in state.knowledge.found if finding.startswith(FROM_CHAT))
+    prefixes = {finding: f"{finding.rpartition(':')[0]}:" for finding in drawn}
+    return {finding: prefix for finding, prefix in prefixes.items() if prefix not in present}
 
 
 def held_edits(knowledge: Knowledge, finding: str) -> list[EntityEdited]:

@@ -37,7 +37,7 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """Its fix failed in that somebody took it back."""
     open_tests: tuple[str, ...] = ()
     private: bool = False
-    """It was recorded, and teammates do not have all that it tells."""
+    """Teammates do not have all that it tells."""
 
     def hit(self) -> Hit:
         first = self.evidence[0] if self.evidence else Evidence()

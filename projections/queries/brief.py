@@ -174,7 +174,7 @@ def _chat(view: View, log: LogReader, chat: Transcript) -> Hit:
         if turns[turn_id].by_person and turns[turn_id].chars >= _FEWEST_REQUEST_CHARS
         if not turns[turn_id].opening.startswith("<") and view.places(turn_id)
     )
-    if (at := next(asked, None)) and isinstance(event := log.events_at([at])[at], TurnSeen):
+    if (at := next(asked, None)) and isinstance(event := log.event_at(at), TurnSeen):
         hit.snippet = shorten(" ".join(block.text for block in event.blocks), 200)
     return hit
 

@@ -11,6 +11,7 @@ from loregraph.events.observed import TurnSeen
 from loregraph.events.registers import key_of
 from loregraph.events.times import iso_or_none
 from loregraph.events.wording import first_few
+from loregraph.projections.paths import split_lines
 from loregraph.projections.queries.hits import chat_name, read_events, speaker
 from loregraph.projections.search.excerpts import shorten
 from loregraph.projections.sessions import Place, Session, Sessions, Transcript
@@ -19,7 +20,6 @@ from loregraph.projections.view import View
 _FEWEST_ID_CHARS = 8
 _MOST_TOOL_CHARS = 300
 _TURN = re.compile(r"turn:(.+?):(\d{1,9})(?::[0-9a-f]{8})?")
-_PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 _GONE = "A cited chat's file is gone. `show`, given its PATH:LINES, reads it from the log."
 
 
@@ -44,7 +44,8 @@ def session_named(view: View, name: str) -> Session | None:
 
 def read_chat(view: View, log: LogReader, name: str) -> replies.Entity | None:
     """A session in outline, with all that was said; or the turns that were named, whole."""
-    sessions, turn, cited = view.state.sessions, _TURN.fullmatch(name), _PLACE.fullmatch(name)
+    sessions, turn = view.state.sessions, _TURN.fullmatch(name)
+    path, lines = split_lines(name)
     if session := session_named(view, name):
         return _with_turns(view, log, session, sessions.turns_of(session), is_whole=False)
     if turn and (session := session_named(view, f"session:{turn[1]}")):
@@ -54,10 +55,10 @@ def read_chat(view: View, log: LogReader, name: str) -> replies.Entity | None:
             if f"turn:{sessions.turn_name(sessions.place_of(chat, index), chat.turns[index])}"
             == name
         ]
-    elif cited and (session := session_named(view, cited[1])):
-        first, last = int(cited[2]), int(cited[3] or cited[2])
+    elif lines and (session := session_named(view, path)):
+        first, last = lines
         copies = [sessions.transcripts[key] for key in session.transcripts]
-        chat = next((copy for copy in copies if copy.path == cited[1]), copies[0])
+        chat = next((copy for copy in copies if copy.path == path), copies[0])
         places = (sessions.place_of(chat, index) for index in range(len(chat.turns)))
         turns = [(chat, p.index) for p in places if p.first_line <= last and first <= p.last_line]
     else:

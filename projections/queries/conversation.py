@@ -50,7 +50,7 @@ class Conversations:
 
     def event(self, turn_id: str) -> TurnSeen:
         position = self._sessions.turns[turn_id].position
-        event = self._log.events_at([position])[position]
+        event = self._log.event_at(position)
         assert isinstance(event, TurnSeen)
         return event
 

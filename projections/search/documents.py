@@ -9,7 +9,7 @@ import msgspec
 from loregraph.events import authored, observed, registers
 from loregraph.events.base import Event
 from loregraph.events.chain import Record
-from loregraph.events.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER
+from loregraph.events.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER, is_in_specstory
 from loregraph.projections.code.foreign import MADE_BY, spot_of
 from loregraph.projections.lessons.documents import lesson_words
 from loregraph.projections.search.passages import passages
@@ -122,7 +122,7 @@ def _words_in(value: object) -> str:
 
 def is_ours(path: str) -> bool:
     """Files that answers cite for what they hold, never as files of the project."""
-    return "/.specstory/" in f"/{path}" or path.startswith(_KNOWLEDGE_PLACES)
+    return is_in_specstory(path) or path.startswith(_KNOWLEDGE_PLACES)
 
 
 def session_title(title: str | None, path: str) -> str:

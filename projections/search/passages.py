@@ -8,6 +8,7 @@ from loregraph.events.base import Event, type_of
 from loregraph.events.chain import Record
 from loregraph.events.log import LogReader
 from loregraph.events.observed import Block, TurnGrew, TurnSeen
+from loregraph.events.sequences import common_start
 
 _MOST_LINES = 120
 _MOST_CHARS = 8000
@@ -29,8 +30,7 @@ def growth_of(record: Record, turn: Event | None, log: LogReader) -> Growth | No
     row = log.at([event.base])[event.base]
     base = log.event(row)
     assert isinstance(base, TurnSeen)
-    pairs = zip(passages(base), passages(turn), strict=False)
-    shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+    shared = common_start(list(passages(base)), list(passages(turn)))
     return Growth(row.id, record.id, record.position, shared)
 
 

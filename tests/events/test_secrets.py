@@ -1,6 +1,5 @@
 """Made-up credentials are built by concatenation, so that scanners pass over this file."""
 
-import json
 import time
 
 import msgspec
@@ -9,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loregraph.events.secrets import mask_secrets, may_hold_secret
+from support.masking import check
 
 NOISE = "q7Zp2Lw9Xc4Vb8Nm1Kd5Rt3Hy6Gf0JsUeAo2Ti7Wx4Cz9Bv5Mn8Lk1Pq3Rs6Yd0Fh"
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
@@ -90,16 +90,6 @@ HARMLESS = [
     f"It starts with {BEGIN} and ends with {END}.",
     "naïve İ \ud800",
 ]
-
-
-def check(text):
-    masked = mask_secrets(text)
-    assert masked.count("\n") == text.count("\n")
-    assert mask_secrets(masked) == masked
-    if masked != text:
-        assert may_hold_secret(msgspec.json.encode({"text": text}))
-        assert may_hold_secret(json.dumps([text]).encode())
-    return masked
 
 
 @pytest.mark.parametrize(("kind", "token"), TOKENS, ids=[kind for kind, _ in TOKENS])

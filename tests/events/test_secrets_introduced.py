@@ -1,16 +1,15 @@
 """Secrets that only a word or a flag gives away, and the ordinary text that resembles them."""
 
-import json
 import random
 import re
 import string
 
-import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.events.secrets import mask_secrets, may_hold_secret
+from loregraph.events.secrets import mask_secrets
+from support.masking import check
 
 SENTENCES = [
     "ok so the password is § until Monday",
@@ -242,14 +241,8 @@ PLACES = SENTENCES + COMMANDS + SETTINGS
 
 
 def checked(text):
-    """The masked text with each mask as `§`, once all that masking promises is seen to hold."""
-    masked = mask_secrets(text)
-    assert masked.count("\n") == text.count("\n")
-    assert mask_secrets(masked) == masked
-    if masked != text:
-        assert may_hold_secret(msgspec.json.encode({"text": text}))
-        assert may_hold_secret(json.dumps([text]).encode())
-    return re.sub(r"\[redacted:[a-z-]+\]", "§", masked)
+    """With each mask as `§`."""
+    return re.sub(r"\[redacted:[a-z-]+\]", "§", check(text))
 
 
 @pytest.mark.parametrize("place", PLACES, ids=ascii)

@@ -16,7 +16,7 @@ from loregraph.events.findings import Finding, Output
 from loregraph.events.lessons import Cited, LessonDrawn
 from loregraph.events.replies import Evidence
 from loregraph.events.wording import counted
-from loregraph.projections.knowledge.derivation import FROM_CHAT, chat_prefix
+from loregraph.projections.knowledge.derivation import FROM_CHAT, chat_prefix, without_chat
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
 from loregraph.projections.paths import PathResolver
 from loregraph.projections.view import View
@@ -34,10 +34,7 @@ def run(task: Task[Parameters]) -> Output:
     world, wanted = task.world, set(task.scope.sessions)
     with world.reading() as view:
         present = [t for t in view.state.sessions.transcripts.values() if t.family is not None]
-        starts = {name.rpartition(":")[0] + ":" for name in view.state.knowledge.found}
-    gone = {s for s in starts if s.startswith(FROM_CHAT)} - {
-        chat_prefix(t.session_id) for t in present
-    }
+        gone = without_chat(view.state).values()
     chats = []
     for transcript in sorted(present, key=lambda t: t.key):
         if transcript.session_id in wanted:

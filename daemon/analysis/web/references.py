@@ -9,6 +9,7 @@ import msgspec
 from loregraph.daemon.analysis.claims import claim_of
 from loregraph.events import registers
 from loregraph.events.authored import EntityEdited, Write
+from loregraph.events.base import type_of
 from loregraph.events.findings import REFERENCES, Finding
 from loregraph.events.log import Filter, LogReader
 from loregraph.events.runs import FindingsKept
@@ -51,7 +52,7 @@ class EarlierReferences:
 
     @functools.cached_property
     def _once_ours(self) -> set[str]:
-        events = (record.event() for record in self._log.read(only=Filter(["findings.kept"])))
+        events = (record.event() for record in self._log.read(only=Filter([type_of(FindingsKept)])))
         kept = (event.held for event in events if isinstance(event, FindingsKept))
         return {edit_id for held in kept for edit_ids in held.values() for edit_id in edit_ids}
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
+from loregraph.daemon.sources.excludes import exclude_matcher
 from loregraph.daemon.sources.git.runner import Git, decode_name
 from loregraph.events.paths import Project
 from loregraph.projections.search.documents import is_ours
@@ -36,11 +37,7 @@ class Selection:
     def __init__(self, project: Project, excludes: Sequence[str]) -> None:
         self._project = project
         self._verdicts: dict[str, str | None] = {}
-        self._excludes = None
-        if excludes:
-            import pathspec
-
-            self._excludes = pathspec.GitIgnoreSpec.from_lines(excludes)
+        self._excludes = exclude_matcher(tuple(excludes))
 
     def skipped(self, paths: Iterable[str]) -> dict[str, str]:
         """The reason for each path that is left out."""
@@ -53,7 +50,7 @@ class Selection:
     def _verdict(self, path: str, marked: dict[str, str | None]) -> str | None:
         if is_ours(path):
             return "it is read as a chat or as knowledge"
-        if self._excludes and self._excludes.match_file(path):
+        if self._excludes(path):
             return "the settings exclude it"
         if path in marked:
             return marked[path]

@@ -5,8 +5,9 @@ import os
 
 from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
 from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.spelling import Mask, with_masked_keys
+from loregraph.daemon.spelling import with_masked_keys
 from loregraph.daemon.worker import Worker
+from loregraph.events.fields import Mask
 from loregraph.events.paths import UA_FOLDERS, Project
 from loregraph.projections.search.documents import is_ours
 

@@ -102,7 +102,7 @@ class LinkSource:
 
     def _turn(self, worker: Worker, done: int, total: int, position: int) -> TurnSeen:
         self._give_way(worker, done, total)
-        event = self._ledger.log.events_at([position])[position]
+        event = self._ledger.log.event_at(position)
         assert isinstance(event, TurnSeen)
         return event
 

@@ -13,6 +13,7 @@ from typing import Literal
 
 import msgspec
 
+from loregraph.daemon.knowledge.ignoring import is_ignored
 from loregraph.daemon.sources.git.blobs import files_at
 from loregraph.daemon.sources.git.default_branch import default_tips
 from loregraph.daemon.sources.git.runner import Git, decode_name
@@ -45,7 +46,7 @@ def folder_of(path: str) -> str:
 
 
 class Branches:
-    """What git holds now. Each question is asked of it once, so make one for each scan."""
+    """What git holds now. It remembers the branches' tips, so make one for each scan."""
 
     def __init__(
         self, git: Git, default_branch: str | None, as_stored: Callable[[str], str]
@@ -107,14 +108,13 @@ def fates_in(project: Project, loss: Loss, branches: Branches) -> dict[str, Fate
     ever = _ever_committed(git, folder)
     is_whole = _went_whole(project.root / folder, loss)
     # `git rm` takes the folder with its last file.
-    is_sweep = is_whole and (len(loss.paths) > 1 or _is_ignored(git, loss.paths[0]))
+    is_sweep = is_whole and (len(loss.paths) > 1 or is_ignored(project, loss.paths[0]))
     held, stashed = branches.holding(sizes), branches.stashed(sizes)
     loose = set(loss.paths) - listed - ever - held
-    committed = loose & (loss.was_tracked | branches.others_hold(sizes)) if loose else set()
+    theirs = branches.others_hold(sizes) if loose else set()
+    committed = loose & (loss.was_tracked | theirs)
     # Nobody else has what a reset took from the branch.
-    undone = (
-        _larger(git, _former_tips(git), sizes) - branches.others_hold(sizes) if loose else set()
-    )
+    undone = _larger(git, _former_tips(git), sizes) - theirs if loose else set()
     # `git clean` leaves a folder that has tracked files. `rm` of its last uncommitted chat looks
     # the same, but only the log has that chat, and `forget` is at hand.
     is_clean = bool(listed) and loss.left <= listed
@@ -170,10 +170,6 @@ def _former_tips(git: Git) -> list[str]:
     """Of the local branches."""
     options = ("--walk-reflogs", "--branches", f"--max-count={_MOST_FORMER_TIPS}")
     return sorted(set(git.run("rev-list", *options).decode().split()))
-
-
-def _is_ignored(git: Git, path: str) -> bool:
-    return bool(git.run("check-ignore", "--", f"./{path}", fine=(0, 1, 128)))
 
 
 def _larger(git: Git, commits: Sequence[str], sizes: dict[str, int]) -> set[str]:

@@ -1,6 +1,5 @@
 """Which files are this repository's chats now, and which chats the settings leave out."""
 
-import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from loregraph.daemon.ledger import Ledger
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.excludes import exclude_matcher
 from loregraph.daemon.sources.transcripts.files import (
     AGENT_NAMES,
     TranscriptFile,
@@ -42,7 +42,7 @@ class Listing:
 
     def files(self, histories: list[tuple[Project, str]]) -> dict[str, TranscriptFile]:
         """By key, spelled as the log spells them."""
-        excludes, stored = _matcher(self._team.current().exclude), self._ledger.as_stored
+        excludes, stored = exclude_matcher(self._team.current().exclude), self._ledger.as_stored
         found = [
             replace(file, checkout=stored(file.checkout), path=stored(file.path))
             for history in histories
@@ -53,7 +53,7 @@ class Listing:
         return dict(sorted(files.items(), reverse=True))
 
     def leaves_out(self) -> Callable[[Transcript], bool]:
-        excludes = _matcher(self._team.current().exclude)
+        excludes = exclude_matcher(self._team.current().exclude)
         return lambda t: t.agent not in self._agents if t.is_agents_own else excludes(t.path)
 
     def _agents_files(self) -> Iterator[TranscriptFile]:
@@ -73,12 +73,3 @@ class Listing:
         ]
         self._strays = {os.path.dirname(file.location) for file in strays}
         yield from strays
-
-
-@functools.lru_cache(1)
-def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda _: False
-    import pathspec
-
-    return pathspec.GitIgnoreSpec.from_lines(patterns).match_file

@@ -22,6 +22,7 @@ from loregraph.events.observed import Placement, TranscriptKept, TranscriptRead,
 from loregraph.events.paths import Project
 from loregraph.events.redaction import Draft
 from loregraph.events.replies import Problem
+from loregraph.events.sequences import common_start
 from loregraph.projections.forgotten import is_forgotten
 from loregraph.projections.sessions import Transcript, Turn
 
@@ -199,13 +200,13 @@ class TranscriptSource:
         self, key: str, file: TranscriptFile, reading: Reading | str | None
     ) -> list[Event | Draft]:
         known, sessions = self._logged(key, file), self._ledger.state.sessions
-        self._problems = {k: problem for k, problem in self._problems.items() if k != key}
         if isinstance(reading, str):
             # What was read of it before stays.
-            self._problems = {**self._problems, key: Problem(file.path, f"Skipped. {reading}")}
+            self._set_problem(key, Problem(file.path, f"Skipped. {reading}"))
             return []
-        if reading and reading.fault:
-            self._problems = {**self._problems, key: Problem(file.path, reading.fault)}
+        self._set_problem(
+            key, Problem(file.path, reading.fault) if reading and reading.fault else None
+        )
         if reading is None or (reading.hash == known.hash and not known.gone):
             return []
         events = (turn.event() for turn in reading.turns if not reading.skipped)
@@ -213,8 +214,7 @@ class TranscriptSource:
         if is_forgotten(sessions, file.path, reading.session, said):
             return [outcome(known, "forgotten")] if known.present else []
         logged = list(sessions.placements(known, reading.skipped))
-        pairs = enumerate(zip(logged, reading.placements, strict=False))
-        same = next((n for n, (a, b) in pairs if a != b), min(len(logged), len(reading.placements)))
+        same = common_start(logged, reading.placements)
         turns = reading.turns[same:]
         if logged[same:] and _is_cut_short(logged[same:], reading.placements[same:]):
             if kept := self._kept_whole(known, file):
@@ -236,6 +236,12 @@ class TranscriptSource:
             branch=reading.branch,
         )
         return [*turns, read]
+
+    def _set_problem(self, key: str, problem: Problem | None) -> None:
+        """The dict is replaced whole, as `status` reads it from another thread."""
+        if problem or key in self._problems:
+            others = {k: other for k, other in self._problems.items() if k != key}
+            self._problems = {**others, key: problem} if problem else others
 
     def _kept_whole(self, known: Transcript, file: TranscriptFile) -> TranscriptKept | None:
         """None unless it was git that put a shorter version there."""
