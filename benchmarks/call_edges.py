@@ -23,7 +23,7 @@ from pathlib import Path
 
 import jedi
 
-from loregraph.daemon.sources.code.parsing.extract import extract
+from loregraph.daemon.analysers.code.extract import extract
 from loregraph.projections.code.linking.linker import Linker
 
 # The caller's path and qualname, then the callee's.

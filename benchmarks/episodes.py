@@ -15,12 +15,12 @@ from harness import transcripts_of
 from msgspec.structs import replace
 
 from loregraph.clients import Client
-from loregraph.events.log import LogReader
-from loregraph.events.paths import find_project
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.paths import find_project
 from loregraph.projections.audit import advance
-from loregraph.projections.lessons.learnt import learnt_lessons
-from loregraph.projections.lessons.lesson import Lesson
-from loregraph.projections.sessions import transcript_key
+from loregraph.projections.chats.sessions import transcript_key
+from loregraph.projections.queries.lessons.drawn import learnt_lessons
+from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.state import State
 from loregraph.projections.view import View
 

@@ -29,8 +29,8 @@ import zmq
 from harness import git, machine, scratch_repository
 
 from loregraph.clients import Client, LoregraphError
-from loregraph.events import limits
-from loregraph.events.limits import MB
+from loregraph.events.support import limits
+from loregraph.events.support.limits import MB
 
 QUICK_S = 5.0
 SILENCE_S = 30.0

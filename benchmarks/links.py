@@ -13,15 +13,15 @@ from pathlib import Path
 from harness import git, scratch_repository
 
 from loregraph.clients import Client
-from loregraph.events.links import Link
-from loregraph.events.log import LogReader
-from loregraph.events.observed import TurnSeen
-from loregraph.events.paths import find_project
-from loregraph.events.times import iso_or_none
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.paths import find_project
+from loregraph.events.support.times import iso_or_none
+from loregraph.events.types.links import Link
+from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.audit import advance
-from loregraph.projections.queries.conversation import words_of
-from loregraph.projections.search.excerpts import shorten
+from loregraph.projections.queries.chats.conversation import words_of
 from loregraph.projections.state import State
+from loregraph.projections.text.excerpts import shorten
 from loregraph.projections.view import View
 
 _TURNS_BACK = 12

@@ -21,10 +21,10 @@ from typing import NamedTuple
 
 from harness import git
 
-from loregraph.daemon.sources.transcripts import parser as markdown
-from loregraph.daemon.sources.transcripts.jsonl import parser as jsonl
-from loregraph.events.files import decode_text
+from loregraph.daemon.formats.chats import specstory as markdown
+from loregraph.daemon.formats.chats.jsonl import parser as jsonl
 from loregraph.events.secrets import mask_secrets
+from loregraph.events.support.files import decode_text
 
 SET = Path(__file__).with_suffix(".json")
 EVALS = Path(__file__).resolve().parents[2] / "shared" / "evals"

@@ -27,8 +27,8 @@ from speed_parts.costs import cpu_s, tree
 
 from loregraph.clients import Client
 from loregraph.daemon.org.names import subject
-from loregraph.events.limits import MB
-from loregraph.events.paths import cache_home
+from loregraph.events.support.limits import MB
+from loregraph.events.support.paths import cache_home
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 

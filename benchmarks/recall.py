@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import embedded, machine, transcripts_of
 
 from loregraph.clients import Client
-from loregraph.daemon.sources.transcripts.parser import parse
+from loregraph.daemon.formats.chats.specstory import parse
 
 TOP = 5
 MOST_LINES = 200

@@ -1,6 +1,6 @@
 """The Python client, and the programs built on it."""
 
-from loregraph.clients.client import Client
-from loregraph.events.errors import LoregraphError
+from loregraph.clients.client.client import Client
+from loregraph.events.support.errors import LoregraphError
 
 __all__ = ["Client", "LoregraphError"]

@@ -3,10 +3,10 @@
 import time
 from pathlib import Path
 
-from loregraph.clients.connection import OnProgress
-from loregraph.events.log import LogReader
+from loregraph.clients.client.connection import OnProgress
+from loregraph.events.log.database import LogReader
 from loregraph.events.replies import Progress, Replayed, Verified
-from loregraph.events.requests import Moment
+from loregraph.events.requests.base import Moment
 from loregraph.projections import audit
 
 

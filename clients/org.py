@@ -9,10 +9,10 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.clients.launcher import failure_in
-from loregraph.events.errors import bad_request
+from loregraph.clients.client.launcher import failure_in
 from loregraph.events.replies import OrgStatus
-from loregraph.events.requests import Joining
+from loregraph.events.requests.org import Joining
+from loregraph.events.support.errors import bad_request
 
 OrgAction = Literal["join", "leave", "status", "withdraw", "serve"]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from loregraph.events.errors import LoregraphError
-from loregraph.events.merging import merge
 from loregraph.events.replies import Found, Unanswered
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.wire.merging import merge
 
 _AT_ONCE = 16
 

@@ -4,8 +4,8 @@ import logging
 import os
 import sys
 
-from loregraph.events.paths import find_project
-from loregraph.events.presence import ALREADY_RUNNING_STATUS, WriterLock
+from loregraph.events.support.paths import find_project
+from loregraph.events.wire.daemon_lock import ALREADY_RUNNING_STATUS, WriterLock
 
 
 def main(arguments: list[str]) -> int:
@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
 
         run(project, lock, detached=detached, is_served="--served" in arguments[1:])
     except Exception as cause:
-        from loregraph.daemon.logs import log_and_explain
+        from loregraph.daemon.core.logs import log_and_explain
 
         error = log_and_explain(cause)
         # The client that started us reads the code and the message from the last line.

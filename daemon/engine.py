@@ -5,28 +5,28 @@ import gc
 import time
 from collections.abc import Callable, Iterator
 
-from loregraph.daemon.embedding.embedder import Embedder
-from loregraph.daemon.indexer import Indexer
-from loregraph.daemon.jobs import LiveRun
-from loregraph.daemon.knowledge.baselines import Baselines
-from loregraph.daemon.knowledge.sharing import Sharing
-from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.jobs import LiveRun
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.scrubbing import discard_caches, rewrite_files
 from loregraph.daemon.settings import TeamSettings, load_settings
+from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.code.foreign import ForeignSource
 from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.git.source import GitSource
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.sources.lessons.source import LessonSource
+from loregraph.daemon.sources.knowledge.baselines import Baselines
+from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.sources.lessons import LessonSource
 from loregraph.daemon.sources.links.source import LinkSource
-from loregraph.daemon.sources.transcripts.source import TranscriptSource
-from loregraph.daemon.watch.folders import Folders
-from loregraph.daemon.worker import Worker
-from loregraph.events.errors import LoregraphError
-from loregraph.events.paths import Project, personal_settings_path
+from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.replies import Freshness, Problem, Progress
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import Project, personal_settings_path
 from loregraph.projections.queries.caveats import history_caveats, unread_events
 
 _QUERY_PATIENCE_S = 2.0
@@ -285,7 +285,7 @@ class Engine:
     def _withdraw(self, _: Worker) -> None:
         if self.sharing.withdrawal.scan():
             # Imported here, as nothing else in the background needs the analysis.
-            from loregraph.daemon.analysis.documents import rewrite_insights
+            from loregraph.daemon.workflows.documents import rewrite_insights
 
             rewrite_insights(self)
 

@@ -9,17 +9,17 @@ import signal
 import sys
 
 from loregraph import __version__
+from loregraph.daemon.core.jobs import Jobs
+from loregraph.daemon.core.logs import mask_logs_with, start_logging
+from loregraph.daemon.core.notify import Notifier
+from loregraph.daemon.core.server import Server
+from loregraph.daemon.core.sockets import make_private, socket_stem
 from loregraph.daemon.engine import Engine
+from loregraph.daemon.git.runner import forget_git_environment
 from loregraph.daemon.handlers.call import Services
 from loregraph.daemon.handlers.table import respond
-from loregraph.daemon.jobs import Jobs
-from loregraph.daemon.logs import mask_logs_with, start_logging
-from loregraph.daemon.notify import Notifier
-from loregraph.daemon.server import Server
-from loregraph.daemon.sockets import make_private, socket_stem
-from loregraph.daemon.sources.git.runner import forget_git_environment
-from loregraph.events.paths import Project
-from loregraph.events.presence import Presence, WriterLock
+from loregraph.events.support.paths import Project
+from loregraph.events.wire.daemon_lock import Presence, WriterLock
 
 logger = logging.getLogger(__name__)
 

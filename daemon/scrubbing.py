@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from loregraph.daemon.knowledge import checkpoint
-from loregraph.daemon.knowledge.ignoring import is_tracked
-from loregraph.daemon.knowledge.places import OnDisk
-from loregraph.events import limits
-from loregraph.events.files import decode_text, read_limited
-from loregraph.events.paths import CHANGES_FOLDER, CHECKPOINT
+from loregraph.daemon.git.ignore_rules import is_tracked
+from loregraph.daemon.sources.knowledge import checkpoint
+from loregraph.daemon.sources.knowledge.places import OnDisk
+from loregraph.events.support import limits
+from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT
 
 if TYPE_CHECKING:
     from loregraph.daemon.engine import Engine
@@ -22,7 +22,7 @@ def discard_caches(engine: "Engine") -> None:
 def rewrite_files(engine: "Engine") -> list[str]:
     """Returns notes. No worker may be held up meanwhile."""
     # Imported here because a start that has nothing to scrub does not need the analysis.
-    from loregraph.daemon.analysis.documents import rewrite_insights
+    from loregraph.daemon.workflows.documents import rewrite_insights
 
     engine.sharing.exporter.forget_rendering()
     for log in engine.store.path.glob(f"{engine.store.daemon_log.name}*"):

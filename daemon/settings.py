@@ -4,10 +4,15 @@ import threading
 
 import msgspec
 
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.events.files import signature
-from loregraph.events.paths import DEFAULT_TEAM, TEAM_SETTINGS, personal_settings_path, stays_inside
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.events.replies import Problem
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import (
+    DEFAULT_TEAM,
+    TEAM_SETTINGS,
+    personal_settings_path,
+    stays_inside,
+)
 
 
 class ProviderSettings(msgspec.Struct, frozen=True):

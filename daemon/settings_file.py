@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from loregraph.daemon.importers.intake import encoding_fault
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text, read_limited
+from loregraph.daemon.formats.intake import encoding_fault
 from loregraph.events.replies import Problem
-from loregraph.events.toml import parse_toml
-from loregraph.events.values import as_number
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.toml import parse_toml
+from loregraph.events.support.values import as_number
 
 _VERSION = 1
 _MOST_BAD_LINES = 20

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from loregraph.events.fields import Id
 from loregraph.events.run_replies import Run
+from loregraph.events.types.fields import Id
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
 Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson"]

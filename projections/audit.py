@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from loregraph.events.authored import TextErased
-from loregraph.events.base import type_of
-from loregraph.events.chain import Record, fault_in
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.files import write_atomically
-from loregraph.events.log import Filter, LogReader
-from loregraph.events.paths import DEFAULT_TEAM
+from loregraph.events.log.chain import Record, fault_in
+from loregraph.events.log.database import Filter, LogReader
+from loregraph.events.log.schema import REPAIR_ADVICE
 from loregraph.events.replies import Replayed, Verified
-from loregraph.events.schema import REPAIR_ADVICE
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.files import write_atomically
+from loregraph.events.support.paths import DEFAULT_TEAM
+from loregraph.events.types.authored import TextErased
+from loregraph.events.types.base import type_of
 from loregraph.projections.graph import build_graph, graphml
 from loregraph.projections.knowledge.export import render_export
 from loregraph.projections.snapshot import SNAPSHOT_NAME, encode_snapshot

@@ -9,13 +9,13 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loregraph.events import registers
-from loregraph.events.times import iso_or_none
-from loregraph.projections.history import History
+from loregraph.events.support.times import iso_or_none
+from loregraph.events.types import registers
+from loregraph.projections.chats.sessions import Session
+from loregraph.projections.git.history import History
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.paths import PathResolver
-from loregraph.projections.sessions import Session
 from loregraph.projections.state import State
+from loregraph.projections.text.paths import PathResolver
 
 if TYPE_CHECKING:
     import igraph

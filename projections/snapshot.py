@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.events.catalog import EVENT_TYPES
-from loregraph.events.log import LogReader
-from loregraph.events.ordering import in_order
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.ordering import in_order
+from loregraph.events.types.catalog import EVENT_TYPES
 from loregraph.projections.state import PROJECTION_VERSION, State
 
 SNAPSHOT_NAME = "state.snapshot"

@@ -2,19 +2,19 @@
 
 import msgspec
 
-from loregraph.events import authored, derived, lessons, links, llm, observed, runs
-from loregraph.events.base import Event
-from loregraph.events.chain import GENESIS, Record
+from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.replies import Counts, Digests
-from loregraph.projections.checkouts import Checkout
+from loregraph.events.types import authored, derived, lessons, links, llm, observed, runs
+from loregraph.events.types.base import Event
+from loregraph.projections.chats.links import Links
+from loregraph.projections.chats.sessions import Sessions
 from loregraph.projections.code.indexed import Code
-from loregraph.projections.history import History
+from loregraph.projections.git.checkouts import Checkout
+from loregraph.projections.git.history import History
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.lessons.fold import Lessons
-from loregraph.projections.links import Links
-from loregraph.projections.llm import Replies
-from loregraph.projections.runs import Runs
-from loregraph.projections.sessions import Sessions
+from loregraph.projections.runs.fold import Runs
+from loregraph.projections.runs.llm_replies import Replies
 
 # Raise this when a fold or its structs change, or more secrets are recognised: snapshots with
 # another number are replayed, and what a replay reads is masked again.

@@ -10,17 +10,17 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.values import as_number
+from loregraph.events.support.values import as_number
+from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.code.file_history import Past
 from loregraph.projections.code.foreign import ForeignGraph
 from loregraph.projections.code.layers import layer_of
-from loregraph.projections.code.past import Past
 from loregraph.projections.code.view import CodeView
-from loregraph.projections.flips import counted_at
-from loregraph.projections.history import Commit
+from loregraph.projections.git.history import Commit
 from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.rows import EditRow
-from loregraph.projections.sessions import Place, Transcript
 from loregraph.projections.state import State
+from loregraph.projections.support.periods import counted_at
 
 
 class AsOf(msgspec.Struct, frozen=True):

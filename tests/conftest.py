@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from loregraph.clients import Client
-from loregraph.daemon.embedding.model import ModelFolder
+from loregraph.daemon.services.embedding.model import ModelFolder
 from support.nats_servers import NatsServer
 from support.repos import LOREGRAPH, Repo
 from support.teams import Team
@@ -113,7 +113,7 @@ def shared():
 def downloaded_model():
     """The real one, kept between runs in the project's own cache."""
     folder = Path(__file__).resolve().parents[1] / ".pytest_cache" / "model"
-    script = "import sys; from loregraph.daemon.embedding.model import download as d; "
+    script = "import sys; from loregraph.daemon.services.embedding.model import download as d; "
     script += "sys.exit(d(sys.argv[1]))"
     if ModelFolder(folder, is_ours=False).graph is None:
         online = {**os.environ, "HF_HUB_OFFLINE": "0"}

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from harness import LOREGRAPH, git, medians, report, report_under, run, seconds
 
 from loregraph.clients import Client
-from loregraph.events.errors import LoregraphError
 from loregraph.events.replies import Status
+from loregraph.events.support.errors import LoregraphError
 from speed_parts.costs import Cost, Meter
 
 WORK = (

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.cli import render_runs
 from loregraph.clients.cli.verb import Invocation, Verb, add_limit_argument
-from loregraph.clients.run_wording import is_stopped
+from loregraph.clients.present import render_runs
+from loregraph.clients.present.run_wording import is_stopped
 from loregraph.events import replies
 
 

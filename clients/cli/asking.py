@@ -4,13 +4,13 @@ import argparse
 import os
 from typing import Any, get_args
 
-from loregraph.clients.cli import render, render_code
 from loregraph.clients.cli.stdin import piped_text
 from loregraph.clients.cli.verb import Invocation, Verb, add_query_arguments, add_repeatable
-from loregraph.clients.client import Client
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError
+from loregraph.clients.client.client import Client
+from loregraph.clients.present import render, render_code
 from loregraph.events.replies import Kind
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
 
 
 def _search_arguments(parser: argparse.ArgumentParser) -> None:

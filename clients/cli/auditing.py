@@ -4,13 +4,13 @@ import argparse
 import sys
 from typing import get_args
 
-from loregraph.clients.cli import render, render_knowledge
 from loregraph.clients.cli.verb import Invocation, Verb, add_limit_argument, whole_number
-from loregraph.clients.client import LogFilter
-from loregraph.events import limits
-from loregraph.events.files import decode_text
+from loregraph.clients.client.client import LogFilter
+from loregraph.clients.present import render, render_knowledge
 from loregraph.events.replies import Events
-from loregraph.events.requests import ExportFormat
+from loregraph.events.requests.base import ExportFormat
+from loregraph.events.support import limits
+from loregraph.events.support.files import decode_text
 
 
 def _log_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,12 +7,12 @@ from typing import NoReturn
 
 import msgspec
 
-from loregraph.clients.agents.known import HOOK_EVENTS
 from loregraph.clients.cli.stdin import piped_text
-from loregraph.clients.cli.terminal import plain
 from loregraph.clients.cli.verb import Invocation, Verb, print_json
-from loregraph.events import limits
-from loregraph.events.errors import explain
+from loregraph.clients.present.terminal import plain
+from loregraph.clients.setup.agents.known import HOOK_EVENTS
+from loregraph.events.support import limits
+from loregraph.events.support.errors import explain
 
 _MOST_S = 4.0
 

@@ -2,7 +2,6 @@
 
 import argparse
 
-from loregraph.clients.cli import render_knowledge as render
 from loregraph.clients.cli.stdin import piped_text
 from loregraph.clients.cli.verb import (
     Invocation,
@@ -11,7 +10,8 @@ from loregraph.clients.cli.verb import (
     add_repeatable,
     whole_number,
 )
-from loregraph.events import limits
+from loregraph.clients.present import render_knowledge as render
+from loregraph.events.support import limits
 
 
 def _writing_arguments(parser: argparse.ArgumentParser, name: str = "NAME") -> None:

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 from loregraph import __version__
 from loregraph.clients.cli import analysing, asking, auditing, hooking, knowing, organising, running
-from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.cli.verb import Invocation, Verb, add_common_arguments, print_json
-from loregraph.clients.client import DEFAULT_TIMEOUT_S
-from loregraph.events.errors import LoregraphError, explain
+from loregraph.clients.client.client import DEFAULT_TIMEOUT_S
+from loregraph.clients.present.terminal import plain, styled
+from loregraph.events.support.errors import LoregraphError, explain
 
 _USAGE_CODES = ("usage", "bad_request")
 _INTERRUPTED_STATUS = 130

@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Iterator
 
-from loregraph.clients.cli.terminal import plain, styled
 from loregraph.clients.cli.verb import Invocation, Verb, add_common_arguments, add_repeatable
-from loregraph.events.errors import LoregraphError
+from loregraph.clients.present.terminal import plain, styled
 from loregraph.events.replies import OrgStatus
-from loregraph.events.requests import Joining
-from loregraph.events.wording import counted, first_few
+from loregraph.events.requests.org import Joining
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.wording import counted, first_few
 
 _MOST_NAMED = 8
 _ACTIONS = {

@@ -3,8 +3,8 @@
 import sys
 from typing import TYPE_CHECKING
 
-from loregraph.clients.cli.terminal import is_fancy
-from loregraph.clients.wording import WORK
+from loregraph.clients.present.terminal import is_fancy
+from loregraph.clients.present.wording import WORK
 from loregraph.events.replies import Progress
 
 if TYPE_CHECKING:

@@ -7,14 +7,14 @@ import signal
 from collections.abc import Iterator
 from typing import NoReturn
 
-from loregraph.clients.agents.known import AGENTS
-from loregraph.clients.cli import render
 from loregraph.clients.cli.analysing import show_update
-from loregraph.clients.cli.terminal import plain
 from loregraph.clients.cli.verb import Invocation, Verb, whole_number
-from loregraph.clients.client import VIEWER_PORT, Client
-from loregraph.events.errors import LoregraphError
+from loregraph.clients.client.client import VIEWER_PORT, Client
+from loregraph.clients.present import render
+from loregraph.clients.present.terminal import plain
+from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.events.replies import Diagnosis, Viewing
+from loregraph.events.support.errors import LoregraphError
 
 
 def _init_arguments(parser: argparse.ArgumentParser) -> None:
@@ -123,7 +123,7 @@ def _become_daemon(client: Client, *, replace: bool) -> NoReturn:
             "already_running",
             f"A daemon (pid {found.pid}) already serves this repository. Add --replace to stop it.",
         )
-    from loregraph.clients.launcher import daemon_command
+    from loregraph.clients.client.launcher import daemon_command
 
     command = daemon_command(client.project)
     # The same process goes on, so a service manager keeps its main pid.

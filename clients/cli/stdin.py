@@ -2,9 +2,9 @@
 
 import sys
 
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text
-from loregraph.events.limits import MB
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text
+from loregraph.events.support.limits import MB
 
 # UTF-32 takes this many bytes for what UTF-8 says in one.
 _WIDEST = 4

@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from loregraph.clients.cli.progress import Bars
-from loregraph.clients.client import DEFAULT_TIMEOUT_S, Client
-from loregraph.events import limits
-from loregraph.events.controls import inert_json
+from loregraph.clients.client.client import DEFAULT_TIMEOUT_S, Client
+from loregraph.events.support import limits
+from loregraph.events.support.control_characters import inert_json
 
 
 class Invocation:

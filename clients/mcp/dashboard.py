@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from loregraph.clients.client import Client
-from loregraph.clients.mcp.page import Page
-from loregraph.clients.mcp.pages import freshness
+from loregraph.clients.client.client import Client
 from loregraph.clients.mcp.tool import Arguments
+from loregraph.clients.present.page import Page
+from loregraph.clients.present.pages import freshness
 
 if TYPE_CHECKING:
     from loregraph.clients.viewer.server import Viewer

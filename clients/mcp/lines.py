@@ -8,7 +8,8 @@ from typing import Self
 import anyio
 from mcp import types
 
-from loregraph.events import limits, wire
+from loregraph.events.support import limits
+from loregraph.events.wire import frames
 
 # A call that is merely over the limit gets a refusal that the model can read.
 _MOST_CHARS = 4 * limits.REQUEST_BYTES
@@ -39,7 +40,7 @@ class Lines:
         if len(line) == _MOST_CHARS:
             while line and not line.endswith("\n"):
                 line = self._reader.readline(limits.MB)
-            return _invalid(wire.too_large_request().message)
+            return _invalid(frames.too_large_request().message)
         return _checked(line) if line.strip() else line
 
 
@@ -49,7 +50,7 @@ def _checked(line: str) -> str | types.ErrorData:
         # JavaScript writes half of a character when it cuts a text, and the SDK refuses that.
         whole = _SURROGATE.sub("\ufffd", json.dumps(message, ensure_ascii=False))
     except RecursionError:
-        return _invalid(wire.too_deep().message)
+        return _invalid(frames.too_deep().message)
     except ValueError as error:
         return types.ErrorData(code=types.PARSE_ERROR, message=f"This is not JSON: {error}.")
     return whole if isinstance(message, dict) else _invalid("Send one object a line, no batch.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import anyio.from_thread
 
-from loregraph.clients.wording import WORK
+from loregraph.clients.present.wording import WORK
 from loregraph.events.replies import Progress
 
 _NUDGE = 0.0001

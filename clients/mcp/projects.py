@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from loregraph.clients.client import Client
-from loregraph.clients.connection import OnProgress
-from loregraph.events.errors import LoregraphError
+from loregraph.clients.client.client import Client
+from loregraph.clients.client.connection import OnProgress
+from loregraph.events.support.errors import LoregraphError
 
 # Long enough for a small repository's first index, and short enough for a call to feel prompt.
 _PATIENCE_S = 3.0

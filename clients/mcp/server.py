@@ -12,13 +12,13 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from loregraph import __version__
-from loregraph.clients.mcp import markdown
 from loregraph.clients.mcp.lines import Lines
 from loregraph.clients.mcp.progress import Notifier
 from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.mcp.tool import Tool
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
-from loregraph.events.errors import LoregraphError, bad_request, explain
+from loregraph.clients.present import markdown
+from loregraph.events.support.errors import LoregraphError, bad_request, explain
 
 _PARALLEL_CALLS = 16
 _FAILURE_CHARS = 1500

@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from loregraph.clients.mcp.projects import Projects
-from loregraph.events.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError
 
 
 def serve(folder: Path, timeout_s: float) -> None:

@@ -6,13 +6,14 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from loregraph.clients.client import Client
-from loregraph.clients.connection import OnProgress
-from loregraph.clients.mcp.markdown import code
-from loregraph.clients.mcp.page import USUAL_TOKENS, Page
+from loregraph.clients.client.client import Client
+from loregraph.clients.client.connection import OnProgress
 from loregraph.clients.mcp.projects import Projects
-from loregraph.events import limits, wire
-from loregraph.events.errors import bad_request
+from loregraph.clients.present.markdown import code
+from loregraph.clients.present.page import USUAL_TOKENS, Page
+from loregraph.events.support import limits
+from loregraph.events.support.errors import bad_request
+from loregraph.events.wire import frames
 
 # Agents cut off a longer result, or refuse it.
 _MOST_TOKENS = 20_000
@@ -83,7 +84,7 @@ class Tool(msgspec.Struct, Generic[ArgumentsT], frozen=True):
         return page, page.render(arguments.tokens)
 
     def _checked(self, given: dict[str, Any]) -> ArgumentsT:
-        wire.check_nesting(given)
+        frames.check_nesting(given)
         # Models write null for an argument that they mean to leave out, and "5" for 5.
         present = {name: value for name, value in given.items() if value is not None}
         if present.get("as_of") == "":

@@ -5,14 +5,15 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from loregraph.clients.client import Client
-from loregraph.clients.mcp import code_pages, knowledge_pages, pages, workflows
+from loregraph.clients.client.client import Client
+from loregraph.clients.mcp import workflows
 from loregraph.clients.mcp.dashboard import Dashboard, dashboard
-from loregraph.clients.mcp.page import Page
 from loregraph.clients.mcp.tool import Arguments, Query, Tool
-from loregraph.events import limits
-from loregraph.events.errors import bad_request
+from loregraph.clients.present import code_pages, knowledge_pages, pages
+from loregraph.clients.present.page import Page
 from loregraph.events.replies import Kind
+from loregraph.events.support import limits
+from loregraph.events.support.errors import bad_request
 
 INSTRUCTIONS = """\
 loregraph is this repository's memory: a graph of its code, git history, AI chats and recorded \

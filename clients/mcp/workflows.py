@@ -8,17 +8,17 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from loregraph.clients.client import Client
-from loregraph.clients.mcp import run_pages
-from loregraph.clients.mcp.page import Page
+from loregraph.clients.client.client import Client
 from loregraph.clients.mcp.progress import Cancelled
 from loregraph.clients.mcp.tool import Arguments
-from loregraph.clients.run_wording import is_stopped
-from loregraph.events import wire
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.paths import find_project
+from loregraph.clients.present import run_pages
+from loregraph.clients.present.page import Page
+from loregraph.clients.present.run_wording import is_stopped
 from loregraph.events.replies import Running, Updated
 from loregraph.events.run_replies import Run
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.paths import find_project
+from loregraph.events.wire import frames
 
 # Many clients give up on a call after a minute.
 _USUAL_WAIT_S = 45.0
@@ -150,7 +150,7 @@ def _options(parameters: dict[str, Any] | str) -> tuple[_Options, dict[str, Any]
     try:
         if isinstance(parameters, str):
             parameters = msgspec.json.decode(parameters or "{}", type=dict[str, Any])
-            wire.check_nesting(parameters)
+            frames.check_nesting(parameters)
         known: dict[str, Any] = {}
         rest: dict[str, Any] = {}
         for key, value in parameters.items():
@@ -159,7 +159,7 @@ def _options(parameters: dict[str, Any] | str) -> tuple[_Options, dict[str, Any]
                 (known if option else rest)[option or key] = value
         return msgspec.convert(known, _Options, strict=False), rest
     except RecursionError as error:
-        raise wire.too_deep() from error
+        raise frames.too_deep() from error
     except msgspec.DecodeError as error:
         raise bad_request(f"Bad parameters: {str(error)[:300].replace('`$.', '`')}.") from error
 

@@ -5,29 +5,54 @@ from typing import Any, TypeVar
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route
 
-from loregraph.clients.connection import Connection
-from loregraph.events import limits, requests, wire
-from loregraph.events.errors import LoregraphError, bad_request, explain
-from loregraph.events.paths import Project
+from loregraph.clients.client.connection import Connection
+from loregraph.events.requests.audit import GetDiff, ReadLog, Verify
+from loregraph.events.requests.base import Request
+from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
+from loregraph.events.requests.daemon import GetStatus
+from loregraph.events.requests.knowledge import (
+    Add,
+    Correct,
+    Forget,
+    GetHistory,
+    Relate,
+    Share,
+    Show,
+)
+from loregraph.events.requests.lessons import Brief, GetPatterns
+from loregraph.events.requests.org import GetName
+from loregraph.events.requests.search import Recall, Search
+from loregraph.events.requests.viewer import (
+    GetDiagrams,
+    GetGraph,
+    GetTimeline,
+    ReadChat,
+    ReadSource,
+)
+from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Update
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError, bad_request, explain
+from loregraph.events.support.paths import Project
+from loregraph.events.wire import frames
 
 T = TypeVar("T")
-Endpoint = Callable[[Request], Awaitable[Response]]
+Endpoint = Callable[[HttpRequest], Awaitable[Response]]
 
 # Nothing here names a file to read or write, erases, or stops the daemon.
-READS: tuple[type[requests.Request], ...] = (
-    *(requests.GetStatus, requests.Search, requests.Recall, requests.Why, requests.Locate),
-    *(requests.Explain, requests.GetImpact, requests.Onboard, requests.Ask, requests.Brief),
-    *(requests.GetPatterns, requests.Show, requests.GetHistory, requests.GetDiff, requests.ReadLog),
-    *(requests.GetRuns, requests.GetWorkflows, requests.GetGraph, requests.ReadSource),
-    *(requests.ReadChat, requests.GetTimeline, requests.GetDiagrams, requests.GetName),
+READS: tuple[type[Request], ...] = (
+    *(GetStatus, Search, Recall, Why, Locate),
+    *(Explain, GetImpact, Onboard, Ask, Brief),
+    *(GetPatterns, Show, GetHistory, GetDiff, ReadLog),
+    *(GetRuns, GetWorkflows, GetGraph, ReadSource),
+    *(ReadChat, GetTimeline, GetDiagrams, GetName),
 )
-WRITES: tuple[type[requests.Request], ...] = (
-    *(requests.Add, requests.Correct, requests.Relate, requests.Forget, requests.Share),
-    *(requests.Update, requests.CancelRun, requests.Verify),
+WRITES: tuple[type[Request], ...] = (
+    *(Add, Correct, Relate, Forget, Share),
+    *(Update, CancelRun, Verify),
 )
 _STATUSES = {"bad_request": 400, "bad_workflow": 400, "not_found": 404, "too_large": 413}
 _STATUSES |= dict.fromkeys(("not_joined", "exists"), 409)
@@ -41,9 +66,7 @@ class Daemon:
     def connect(self) -> Connection:
         return Connection(self.project, self.project.root, self._timeout_s)
 
-    async def call(
-        self, request: requests.Request, reply: type[T], request_id: str | None = None
-    ) -> T:
+    async def call(self, request: Request, reply: type[T], request_id: str | None = None) -> T:
         """On a socket of its own, so that a slow answer holds up no other."""
 
         def call() -> T:
@@ -57,8 +80,8 @@ class Daemon:
 
 
 def routes(daemon: Daemon) -> list[Route]:
-    def endpoint(kind: type[requests.Request]) -> Endpoint:
-        async def answer(http: Request) -> object:
+    def endpoint(kind: type[Request]) -> Endpoint:
+        async def answer(http: HttpRequest) -> object:
             given = await _body(http) if http.method == "POST" else _query(http)
             request_id = http.headers.get("x-request-id")
             return await daemon.call(parsed(kind, given), msgspec.Raw, request_id)
@@ -71,8 +94,8 @@ def routes(daemon: Daemon) -> list[Route]:
     ]
 
 
-def as_json(answer: Callable[[Request], Awaitable[object]]) -> Endpoint:
-    async def endpoint(http: Request) -> Response:
+def as_json(answer: Callable[[HttpRequest], Awaitable[object]]) -> Endpoint:
+    async def endpoint(http: HttpRequest) -> Response:
         try:
             reply, status = await answer(http), 200
         except Exception as cause:
@@ -97,20 +120,20 @@ def parsed(kind: type[T], given: Mapping[str, Any]) -> T:
         raise bad_request(f"Bad arguments: {str(error)[:300]}.") from error
 
 
-def _query(http: Request) -> dict[str, Any]:
+def _query(http: HttpRequest) -> dict[str, Any]:
     found = {name: http.query_params.getlist(name) for name in http.query_params if name != "token"}
     return {name: values if values[1:] else values[0] for name, values in found.items()}
 
 
-async def _body(http: Request) -> dict[str, Any]:
+async def _body(http: HttpRequest) -> dict[str, Any]:
     body = bytearray()
     async for chunk in http.stream():
         body += chunk
         if len(body) > limits.REQUEST_BYTES:
-            raise wire.too_large_request()
+            raise frames.too_large_request()
     try:
         return msgspec.json.decode(body or b"{}", type=dict[str, Any])
     except RecursionError as error:
-        raise wire.too_deep() from error
+        raise frames.too_deep() from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise LoregraphError("bad_request", f"The body must be a JSON object: {error}.") from error

@@ -5,8 +5,8 @@ import zmq
 import zmq.asyncio
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from loregraph.events.paths import Project
-from loregraph.events.presence import look_for_daemon
+from loregraph.events.support.paths import Project
+from loregraph.events.wire.daemon_lock import look_for_daemon
 
 _SILENCE_MS = 1500
 _LOOK_EVERY_S = 0.5

@@ -21,8 +21,8 @@ from starlette.staticfiles import StaticFiles
 
 from loregraph.clients.viewer import api, live, vkb
 from loregraph.clients.viewer.guard import STATIC_PREFIX, Guard
-from loregraph.events.errors import LoregraphError
-from loregraph.events.paths import Project
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import Project
 
 _STATIC = Path(__file__).with_name("static")
 _STOP_PATIENCE_S = 3

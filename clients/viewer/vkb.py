@@ -10,11 +10,12 @@ from starlette.requests import Request
 from starlette.routing import Route
 
 from loregraph.clients.viewer.api import Daemon, as_json, parsed
-from loregraph.events import requests
 from loregraph.events.graph_replies import Census, Entities, ListedEntity, Ontology, Relations
-from loregraph.events.registers import key_of
 from loregraph.events.replies import Status
-from loregraph.events.times import iso
+from loregraph.events.requests.daemon import GetStatus
+from loregraph.events.requests.viewer import GetCensus, GetOntology, ListEntities, ListRelations
+from loregraph.events.support.times import iso
+from loregraph.events.types.registers import key_of
 
 _ENTITY_ARGUMENTS = {
     "source": "source",
@@ -56,7 +57,7 @@ async def _entities(daemon: Daemon, http: Request) -> object:
     given["type"] = [name.strip() for name in types if name.strip()]
     given["sort"] = _SORTS.get(query.get("sortBy", ""), "updated")
     given["ascending"] = query.get("sortOrder", "").upper() == "ASC"
-    asked = parsed(requests.ListEntities, given)
+    asked = parsed(ListEntities, given)
     found = await daemon.call(asked, Entities)
     listed = [_entity(one, found.team) for one in found.entities if _is_asked(http, found.team)]
     return {"entities": listed, "count": len(listed), "limit": asked.limit, "offset": asked.offset}
@@ -76,7 +77,7 @@ def _entity(entity: ListedEntity, team: str) -> dict[str, Any]:
 
 
 async def _relations(daemon: Daemon, http: Request) -> object:
-    asked = parsed(requests.ListRelations, _renamed(http, _RELATION_ARGUMENTS))
+    asked = parsed(ListRelations, _renamed(http, _RELATION_ARGUMENTS))
     found = await daemon.call(asked, Relations)
     listed = [
         {
@@ -95,7 +96,7 @@ async def _relations(daemon: Daemon, http: Request) -> object:
 
 
 async def _health(daemon: Daemon, _: Request) -> object:
-    status = await daemon.call(requests.GetStatus(), Status)
+    status = await daemon.call(GetStatus(), Status)
     is_well = all(problem.notice for problem in status.problems)
     return {
         "status": "healthy" if is_well else "degraded",
@@ -106,7 +107,7 @@ async def _health(daemon: Daemon, _: Request) -> object:
 
 
 async def _stats(daemon: Daemon, http: Request) -> object:
-    found = await daemon.call(requests.GetCensus(), Census)
+    found = await daemon.call(GetCensus(), Census)
     if not _is_asked(http, team := found.team):
         found = Census(entities=[], relations={}, updated=None)
     return {
@@ -125,7 +126,7 @@ async def _stats(daemon: Daemon, http: Request) -> object:
 
 
 async def _teams(daemon: Daemon, _: Request) -> object:
-    found = await daemon.call(requests.GetCensus(), Census)
+    found = await daemon.call(GetCensus(), Census)
     team = {
         "name": found.team,
         "displayName": found.team.capitalize(),
@@ -138,9 +139,7 @@ async def _teams(daemon: Daemon, _: Request) -> object:
 async def _classes(daemon: Daemon, http: Request) -> object:
     """The types in use, as VKB has it, and after them the ontologies' other classes."""
     counts = await _type_counts(daemon, http)
-    known = {
-        one["name"]: one for one in (await daemon.call(requests.GetOntology(), Ontology)).classes
-    }
+    known = {one["name"]: one for one in (await daemon.call(GetOntology(), Ontology)).classes}
     classes = [
         {
             **known.get(name, {"name": name}),
@@ -160,7 +159,7 @@ async def _entity_types(daemon: Daemon, http: Request) -> object:
 
 
 async def _type_counts(daemon: Daemon, http: Request) -> Counter[str]:
-    found, counts = await daemon.call(requests.GetCensus(), Census), Counter[str]()
+    found, counts = await daemon.call(GetCensus(), Census), Counter[str]()
     for _, kind, count in found.entities if _is_asked(http, found.team) else ():
         counts[kind] += count
     return counts

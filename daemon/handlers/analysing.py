@@ -4,10 +4,11 @@ import threading
 
 import msgspec
 
-from loregraph.daemon.analysis import runner
-from loregraph.daemon.analysis.scope import Scope, scope_of
-from loregraph.daemon.analysis.task import World
-from loregraph.daemon.analysis.workflow import (
+from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.views import old_code
+from loregraph.daemon.workflows import runner
+from loregraph.daemon.workflows.definition import (
     COMPLETE,
     INCREMENTAL,
     WorkflowSpec,
@@ -15,22 +16,21 @@ from loregraph.daemon.analysis.workflow import (
     read_workflow,
     workflow_files,
 )
-from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.handlers.views import old_code
-from loregraph.daemon.jobs import Job
-from loregraph.events import requests
-from loregraph.events.base import Event
-from loregraph.events.errors import LoregraphError
+from loregraph.daemon.workflows.scope import Scope, scope_of
+from loregraph.daemon.workflows.task import World
+from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Update
 from loregraph.events.run_replies import Run, Runs, Step, Workflow, Workflows
-from loregraph.events.runs import RunStarted
-from loregraph.projections.queries.gap import Gap
-from loregraph.projections.runs import RunRow
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.types.base import Event
+from loregraph.events.types.runs import RunStarted
+from loregraph.projections.queries.since_update import Gap
+from loregraph.projections.runs.fold import RunRow
 from loregraph.projections.view import View
 
 _CANCEL_PATIENCE_S = 10.0
 
 
-def chosen_workflow(call: Call, request: requests.Update) -> WorkflowSpec:
+def chosen_workflow(call: Call, request: Update) -> WorkflowSpec:
     if request.resume is not None:
         start, _ = runner.earlier_events(call.engine.ledger, _resumable(call, request.resume))
         workflow = WorkflowSpec.model_validate(start.workflow)
@@ -41,7 +41,7 @@ def chosen_workflow(call: Call, request: requests.Update) -> WorkflowSpec:
 
 
 def analyse(
-    call: Call, request: requests.Update, workflow: WorkflowSpec, gap: Gap, job: Job, *, full: bool
+    call: Call, request: Update, workflow: WorkflowSpec, gap: Gap, job: Job, *, full: bool
 ) -> Run | None:
     """None if there is nothing to analyse."""
     ledger, live = call.engine.ledger, call.engine.live_run
@@ -76,7 +76,7 @@ def analyse(
         live.ended.set()
 
 
-def list_runs(call: Call, request: requests.GetRuns) -> Runs:
+def list_runs(call: Call, request: GetRuns) -> Runs:
     with call.engine.ledger.lock:
         rows = call.engine.ledger.state.runs.rows[::-1]
         rows = rows if request.run is None else [_row(call, request.run)]
@@ -85,7 +85,7 @@ def list_runs(call: Call, request: requests.GetRuns) -> Runs:
     return Runs(shown, truncated=len(rows) > request.limit)
 
 
-def cancel(call: Call, request: requests.CancelRun) -> Runs:
+def cancel(call: Call, request: CancelRun) -> Runs:
     live = call.engine.live_run
     run_id, cancelled, ended = live.id, live.cancelled, live.ended
     if job := call.services.jobs.unfinished(request.run or ""):
@@ -99,10 +99,10 @@ def cancel(call: Call, request: requests.CancelRun) -> Runs:
     cancelled.set()
     ended.wait(_CANCEL_PATIENCE_S)
     is_logged = call.engine.ledger.state.runs.find(run_id)
-    return list_runs(call, requests.GetRuns(run_id)) if is_logged else Runs([])
+    return list_runs(call, GetRuns(run_id)) if is_logged else Runs([])
 
 
-def list_workflows(call: Call, _: requests.GetWorkflows) -> Workflows:
+def list_workflows(call: Call, _: GetWorkflows) -> Workflows:
     found = {}
     for name, file, path in workflow_files(call.project):
         try:
@@ -117,7 +117,7 @@ def list_workflows(call: Call, _: requests.GetWorkflows) -> Workflows:
 
 
 def _to_resume(
-    call: Call, request: requests.Update, workflow: WorkflowSpec, scope: Scope
+    call: Call, request: Update, workflow: WorkflowSpec, scope: Scope
 ) -> tuple[RunStarted | None, list[Event] | None]:
     """The run that was asked for, or else the last one if a crash cut it off."""
     state = call.engine.ledger.state

@@ -1,19 +1,23 @@
 """Handlers that only read."""
 
+from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.ledger import now_ms
-from loregraph.events import limits, replies, requests
-from loregraph.events.catalog import EVENT_TYPES
-from loregraph.events.dates import as_position, date_argument
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.log import Filter
-from loregraph.events.registers import key_of
-from loregraph.events.requests import several
-from loregraph.projections.lessons.naming import as_entity, lesson_named
-from loregraph.projections.queries import entities
-from loregraph.projections.queries.chats import read_chat
+from loregraph.events import replies
+from loregraph.events.log.database import Filter
+from loregraph.events.requests.audit import GetDiff, ReadLog
+from loregraph.events.requests.base import Moment, several
+from loregraph.events.requests.daemon import GetStatus
+from loregraph.events.requests.knowledge import GetHistory, Show
+from loregraph.events.support import limits
+from loregraph.events.support.dates import as_position, date_argument
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.types.catalog import EVENT_TYPES
+from loregraph.events.types.registers import key_of
+from loregraph.projections.queries.chats.naming import read_chat
 from loregraph.projections.queries.diff import diff as diff_query
 from loregraph.projections.queries.events import read_events
+from loregraph.projections.queries.knowledge import entities
+from loregraph.projections.queries.lessons.naming import as_entity, lesson_named
 from loregraph.projections.view import View
 
 
@@ -24,7 +28,7 @@ def check_query_size(text: str) -> None:
         )
 
 
-def show(call: Call, request: requests.Show) -> replies.Shown:
+def show(call: Call, request: Show) -> replies.Shown:
     name = call.engine.ledger.as_stored(request.name[: 2 * limits.NAME_CHARS])
 
     def query(view: View) -> replies.Shown:
@@ -36,14 +40,14 @@ def show(call: Call, request: requests.Show) -> replies.Shown:
     return call.answer(request, query, code="wanted")
 
 
-def history(call: Call, request: requests.GetHistory) -> replies.History:
+def history(call: Call, request: GetHistory) -> replies.History:
     name = call.engine.ledger.as_stored(request.name[: 2 * limits.NAME_CHARS])
     return call.answer(request, lambda view: entities.history(view, name, request.limit))
 
 
-def diff(call: Call, request: requests.GetDiff) -> replies.Diff:
+def diff(call: Call, request: GetDiff) -> replies.Diff:
     """A number is a position, as for `--at`; a date or revision is as for `--as-of`."""
-    moments: list[tuple[requests.Moment | None, str | None]] = [
+    moments: list[tuple[Moment | None, str | None]] = [
         (None, str(moment)) if as_position(moment) is None else (moment, None)
         for moment in (request.start, request.end)
     ]
@@ -53,7 +57,7 @@ def diff(call: Call, request: requests.GetDiff) -> replies.Diff:
     return call.answer_between(moments, lambda old, new: diff_query(old, new, request.limit))
 
 
-def status(call: Call, _: requests.GetStatus) -> replies.Status:
+def status(call: Call, _: GetStatus) -> replies.Status:
     engine, presence = call.engine, call.services.presence
     pending, freshness = engine.pending(), engine.freshness(call.project)
     is_joined = engine.org.settings() is not None
@@ -84,7 +88,7 @@ def status(call: Call, _: requests.GetStatus) -> replies.Status:
         )
 
 
-def read_log(call: Call, request: requests.ReadLog) -> replies.Events:
+def read_log(call: Call, request: ReadLog) -> replies.Events:
     call.engine.settle(call.project)
     ledger = call.engine.ledger
     with ledger.lock:

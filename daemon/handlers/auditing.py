@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
+from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.jobs import Job
-from loregraph.daemon.ledger import now_ms
-from loregraph.events import replies, requests
-from loregraph.events.log import LogReader
+from loregraph.events import replies
+from loregraph.events.log.database import LogReader
+from loregraph.events.requests.audit import Replay, Verify
 from loregraph.projections import audit
 from loregraph.projections.snapshot import encode_snapshot
 
 
-def verify(call: Call, request: requests.Verify, job: Job) -> replies.Verified:
+def verify(call: Call, request: Verify, job: Job) -> replies.Verified:
     engine = call.engine
     engine.settle(call.project)
     with engine.ledger.lock:
@@ -24,7 +25,7 @@ def verify(call: Call, request: requests.Verify, job: Job) -> replies.Verified:
     return verified
 
 
-def replay(call: Call, request: requests.Replay, job: Job) -> replies.Replayed:
+def replay(call: Call, request: Replay, job: Job) -> replies.Replayed:
     call.engine.settle(call.project)
     out = None if request.out is None else call.locate(request.out)
     at = None if request.at is None else call.engine.ledger.log.position_at(request.at, now_ms())

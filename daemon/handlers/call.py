@@ -8,22 +8,22 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from loregraph.daemon.core.indexer import IndexUnfit
+from loregraph.daemon.core.jobs import Jobs
+from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.engine import Engine
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.tips import find_commit
 from loregraph.daemon.handlers.moments import resolve_as_of
 from loregraph.daemon.handlers.views import old_code
-from loregraph.daemon.indexer import IndexUnfit
-from loregraph.daemon.jobs import Jobs
-from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.code.workspace import Workspace
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.git.tips import find_commit
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.paths import Project
-from loregraph.events.presence import Presence
 from loregraph.events.replies import Answer
-from loregraph.events.requests import Moment, Query
+from loregraph.events.requests.base import Moment, Query
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.paths import Project
+from loregraph.events.wire.daemon_lock import Presence
 from loregraph.projections.queries.caveats import history_caveats
-from loregraph.projections.queries.chats import mark_gone
+from loregraph.projections.queries.chats.naming import mark_gone
 from loregraph.projections.view import View
 
 CodeUse = Literal["unused", "wanted", "needed"]

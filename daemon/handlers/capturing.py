@@ -2,31 +2,34 @@
 
 import msgspec
 
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.formats import cckms, junit, taskmaster
+from loregraph.daemon.formats.intake import check_fits_a_file, encoding_fault
+from loregraph.daemon.formats.salvage import salvage
+from loregraph.daemon.formats.tracebacks import without_values
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.writing import edit_entity, view_with_code
-from loregraph.daemon.importers import cckms, junit, taskmaster
-from loregraph.daemon.importers.intake import check_fits_a_file, encoding_fault
-from loregraph.daemon.importers.salvage import salvage
-from loregraph.daemon.importers.tracebacks import without_values
-from loregraph.daemon.knowledge import runs
-from loregraph.daemon.ledger import now_ms
-from loregraph.events import limits, registers, replies, requests
-from loregraph.events.authored import EntityEdited
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.fields import mask_fields
-from loregraph.events.files import decode_text, read_limited
-from loregraph.events.redaction import without_secrets
-from loregraph.events.registers import hash_value, key_of
-from loregraph.events.wording import first_few
-from loregraph.projections.knowledge.amending import divide_addition, session_as_amended
+from loregraph.daemon.sources.knowledge import runs
+from loregraph.events import replies
+from loregraph.events.log.redaction import without_secrets
+from loregraph.events.requests.lessons import Capture
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.wording import first_few
+from loregraph.events.types import registers
+from loregraph.events.types.authored import EntityEdited
+from loregraph.events.types.fields import mask_fields
+from loregraph.events.types.registers import hash_value, key_of
 from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.lessons.recorded import record_of
 from loregraph.projections.lessons.session import Record, session_name, story_of
+from loregraph.projections.queries.knowledge.amending import divide_addition, session_as_amended
+from loregraph.projections.queries.lessons.recorded import record_of
 
 _MOST_FAILURES = 1000
 
 
-def capture(call: Call, request: requests.Capture) -> replies.Edited:
+def capture(call: Call, request: Capture) -> replies.Edited:
     if (request.path is None) == (request.text is None):
         raise bad_request("Give `path` or `text`, and not both.")
     source = "The text" if request.path is None else call.shown(call.locate(request.path))
@@ -49,7 +52,7 @@ def capture(call: Call, request: requests.Capture) -> replies.Edited:
     return _keep(call, request, [given])
 
 
-def _text(call: Call, request: requests.Capture) -> str:
+def _text(call: Call, request: Capture) -> str:
     if request.path is None:
         return decode_text((request.text or "").encode())
     raw = read_limited(call.locate(request.path), limits.IMPORT_BYTES)
@@ -87,7 +90,7 @@ def _record(text: str, task: str | None) -> Record:
 
 
 def _capture_report(
-    call: Call, request: requests.Capture, report: junit.Report, report_id: str
+    call: Call, request: Capture, report: junit.Report, report_id: str
 ) -> replies.Edited:
     engine = call.engine
     view = view_with_code(call)
@@ -145,7 +148,7 @@ def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
     return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])
 
 
-def _keep(call: Call, request: requests.Capture, records: list[Record]) -> replies.Edited:
+def _keep(call: Call, request: Capture, records: list[Record]) -> replies.Edited:
     ledger, view = call.engine.ledger, view_with_code(call)
     if ledger.state.last_erasure:
         records = mask_fields(records, ledger.as_stored)

@@ -2,9 +2,9 @@
 
 from loregraph.daemon.handlers.call import Call
 from loregraph.events import replies
-from loregraph.events.errors import bad_request
-from loregraph.projections.forgotten import forgetting
-from loregraph.projections.queries.chats import as_entity, session_named
+from loregraph.events.support.errors import bad_request
+from loregraph.projections.chats.forgotten import forgetting
+from loregraph.projections.queries.chats.naming import as_entity, session_named
 from loregraph.projections.view import View
 
 

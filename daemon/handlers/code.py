@@ -3,27 +3,29 @@
 import os
 
 from loregraph.daemon.handlers.call import Call
-from loregraph.events import code_replies, limits, replies, requests
-from loregraph.events.errors import bad_request
-from loregraph.projections.queries.ask import ask as ask_query
-from loregraph.projections.queries.explain import explain as explain_query
-from loregraph.projections.queries.onboard import onboard as onboard_query
+from loregraph.events import code_replies, replies
+from loregraph.events.requests.code import Ask, Explain, Onboard
+from loregraph.events.support import limits
+from loregraph.events.support.errors import bad_request
+from loregraph.projections.queries.code.ask import ask as ask_query
+from loregraph.projections.queries.code.explain import explain as explain_query
+from loregraph.projections.queries.code.onboard import onboard as onboard_query
 
 
-def explain(call: Call, request: requests.Explain) -> code_replies.Explained:
+def explain(call: Call, request: Explain) -> code_replies.Explained:
     text = relative(call, request.path)
     return call.answer(
         request, lambda view: explain_query(view, text, request.limit), code="needed"
     )
 
 
-def ask(call: Call, request: requests.Ask) -> replies.Results:
+def ask(call: Call, request: Ask) -> replies.Results:
     return call.answer(
         request, lambda view: ask_query(view, request.question, request.limit), code="needed"
     )
 
 
-def onboard(call: Call, request: requests.Onboard) -> code_replies.Onboarding:
+def onboard(call: Call, request: Onboard) -> code_replies.Onboarding:
     return call.answer(request, lambda view: onboard_query(view, request.limit), code="needed")
 
 

@@ -5,22 +5,24 @@ import itertools
 import posixpath
 import re
 
+from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.core.log_swap import set_aside_folders
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.holding import files_holding
 from loregraph.daemon.handlers.writing import author_of
-from loregraph.daemon.jobs import Job
-from loregraph.daemon.repair.aside import set_aside_folders
 from loregraph.daemon.scrubbing import discard_caches, masked_change_files, rewrite_files
-from loregraph.events import limits, replies, requests
-from loregraph.events.erasure import ERASED, Eraser, rules_for
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.fragments import cut_ending
+from loregraph.events import replies
+from loregraph.events.log.erased_fragments import cut_ending
+from loregraph.events.log.erasure import ERASED, Eraser, rules_for
+from loregraph.events.requests.audit import Erase
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError, bad_request
 
 _FEWEST_CHARS = 4
 _OPENING_TURNS = 5
 
 
-def erase(call: Call, request: requests.Erase, job: Job) -> replies.Erased:
+def erase(call: Call, request: Erase, job: Job) -> replies.Erased:
     text = request.text.strip()
     _check(text, confirmed=request.yes)
     engine, author = call.engine, author_of(call, request)

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.formats.cckms import read_stored
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.importers.cckms import read_stored
-from loregraph.daemon.knowledge.own import writable
-from loregraph.events import limits, registers, replies
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text, read_limited, write_atomically
-from loregraph.events.paths import CCKMS_FOLDER, is_cckms_file, real_path, stays_inside
+from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.events import replies
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited, write_atomically
+from loregraph.events.support.paths import CCKMS_FOLDER, is_cckms_file, real_path, stays_inside
+from loregraph.events.types import registers
 from loregraph.projections.knowledge.lens import shared_now
-from loregraph.projections.lessons.cckms_files import is_as_written, store_files
+from loregraph.projections.queries.lessons.cckms_files import is_as_written, store_files
 
 
 def export_cckms(call: Call, out: str | None) -> replies.Exported:

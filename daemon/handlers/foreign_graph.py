@@ -4,9 +4,11 @@ import contextlib
 
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED, hash_of
-from loregraph.events import limits, replies, requests
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.files import read_limited
+from loregraph.events import replies
+from loregraph.events.requests.knowledge import Forget
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.files import read_limited
 
 NAME = "graph:imported"
 """What `forget` takes for it, as its file may be gone."""
@@ -23,7 +25,7 @@ def import_foreign_graph(call: Call, raw: bytes, imported: replies.Imported) -> 
     imported.notes.append(f"The graph serves this clone only. `loregraph forget {NAME}` drops it.")
 
 
-def drop_foreign_graph(call: Call, request: requests.Forget) -> replies.Edited | None:
+def drop_foreign_graph(call: Call, request: Forget) -> replies.Edited | None:
     """None unless the name is `NAME`, or the path of the imported graph's file or folder."""
     known, is_named = _imported_hash(call), request.name.strip().lower() == NAME
     if not (is_named or (known and known == _hash_at(call, request.name))):

@@ -5,12 +5,12 @@ import os
 import re
 from pathlib import Path
 
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.transcripts.files import read_content
-from loregraph.events.erasure import Eraser
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text
+from loregraph.daemon.sources.chats.files import read_content
+from loregraph.events.log.erasure import Eraser
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text
 
 # git cannot compile a very long pattern, and would quote it in its error.
 _MOST_SOUGHT_CHARS = 200

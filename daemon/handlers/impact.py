@@ -1,17 +1,18 @@
 """`impact`."""
 
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.code import relative
 from loregraph.daemon.sources.code.change import Change, Versions, read_change
 from loregraph.daemon.sources.code.hidden_users import hidden_users
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import code_replies, replies, requests
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.requests import several
+from loregraph.events import code_replies, replies
+from loregraph.events.requests.base import several
+from loregraph.events.requests.code import GetImpact
+from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.projections.code.content import Content, changed_symbols
-from loregraph.projections.code.unread import Sought, possible_hiders, sought_for
-from loregraph.projections.queries.impact import impact as impact_query
-from loregraph.projections.queries.targets import find_target, other_meanings
+from loregraph.projections.queries.code.impact import impact as impact_query
+from loregraph.projections.queries.code.targets import find_target, other_meanings
+from loregraph.projections.queries.code.unread import Sought, possible_hiders, sought_for
 from loregraph.projections.view import View
 
 
@@ -26,7 +27,7 @@ class _Chosen(replies.Answer, kw_only=True):
     """Of a view of the past."""
 
 
-def impact(call: Call, request: requests.GetImpact) -> code_replies.Impact:
+def impact(call: Call, request: GetImpact) -> code_replies.Impact:
     """No lock is held while files are searched."""
     named = [relative(call, path) for path in several(request.paths)]
     if not named and (request.at is not None or request.as_of is not None):
@@ -58,7 +59,7 @@ def impact(call: Call, request: requests.GetImpact) -> code_replies.Impact:
     return answer
 
 
-def _change(call: Call, request: requests.GetImpact) -> Change:
+def _change(call: Call, request: GetImpact) -> Change:
     space, base = call.workspace(), None
     if request.base is not None:
         head = call.engine.ledger.state.checkout(call.checkout).head

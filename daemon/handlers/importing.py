@@ -4,28 +4,30 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.foreign_graph import import_foreign_graph
-from loregraph.daemon.jobs import Job
-from loregraph.daemon.knowledge.cckms_store import files_in
-from loregraph.daemon.knowledge.ignoring import set_rules
-from loregraph.daemon.knowledge.own import EDITS_A_FILE
 from loregraph.daemon.sources.code.foreign import GRAPH_NAME
-from loregraph.events import limits, replies, requests
-from loregraph.events.authored import EntityEdited
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import read_limited
-from loregraph.events.paths import CCKMS_FOLDER, CCKMS_PARTS, is_cckms_file, stays_inside
-from loregraph.events.registers import DOCUMENT_KEY
+from loregraph.daemon.sources.knowledge.cckms_store import files_in
+from loregraph.daemon.sources.knowledge.own import EDITS_A_FILE
+from loregraph.events import replies
+from loregraph.events.requests.files import Import
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import read_limited
+from loregraph.events.support.paths import CCKMS_FOLDER, CCKMS_PARTS, is_cckms_file, stays_inside
+from loregraph.events.types.authored import EntityEdited
+from loregraph.events.types.registers import DOCUMENT_KEY
 from loregraph.projections.knowledge.arrival import Identities, hidden_observations, winning
 from loregraph.projections.knowledge.lens import shared_now
 
 
-def import_files(call: Call, request: requests.Import, job: Job) -> replies.Imported:
+def import_files(call: Call, request: Import, job: Job) -> replies.Imported:
     # Imported here because pydantic takes longer to load than a restart does.
-    from loregraph.daemon.importers.cckms import read_stored
-    from loregraph.daemon.importers.read import read_knowledge
-    from loregraph.daemon.importers.ua import is_graph
+    from loregraph.daemon.formats.cckms import read_stored
+    from loregraph.daemon.formats.read import read_knowledge
+    from loregraph.daemon.formats.understand_anything import is_graph
 
     imported = replies.Imported(0, 0, 0, [], [], [], 0)
     edits, damage = [], []

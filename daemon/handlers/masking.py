@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from loregraph.daemon.spelling import respelled
+from loregraph.daemon.core.bulk_masking import respelled
 from loregraph.events import graph_replies, replies
-from loregraph.events.errors import LoregraphError
-from loregraph.events.fields import Mask
 from loregraph.events.run_replies import Run
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.types.fields import Mask
 
 # The log's own events, addresses that a client connects to or opens, and the files that the one who
 # has just erased a text must go and mend.

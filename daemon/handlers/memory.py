@@ -1,14 +1,15 @@
 """`why` and `locate`."""
 
+from loregraph.daemon.git.blame import blame, lacks_objects
+from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.handlers.asking import check_query_size
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.code import relative
-from loregraph.daemon.sources.git.blame import blame, lacks_objects
-from loregraph.daemon.sources.git.runner import Git, GitFailed
-from loregraph.events import replies, requests
-from loregraph.events.errors import bad_request
-from loregraph.projections.queries.locate import locate as locate_query
-from loregraph.projections.queries.targets import Target, find_target
+from loregraph.events import replies
+from loregraph.events.requests.code import Locate, Why
+from loregraph.events.support.errors import bad_request
+from loregraph.projections.queries.code.targets import Target, find_target
+from loregraph.projections.queries.search.locate import locate as locate_query
 from loregraph.projections.queries.why import Blamed, why_without_blame
 from loregraph.projections.queries.why import why as why_query
 from loregraph.projections.view import View
@@ -19,7 +20,7 @@ class _Found(replies.Answer, kw_only=True):
     target: Target
 
 
-def locate(call: Call, request: requests.Locate) -> replies.Results:
+def locate(call: Call, request: Locate) -> replies.Results:
     check_query_size(request.task)
 
     def query(view: View) -> replies.Results:
@@ -30,7 +31,7 @@ def locate(call: Call, request: requests.Locate) -> replies.Results:
     return call.answer(request, query, code="needed")
 
 
-def why(call: Call, request: requests.Why) -> replies.Results:
+def why(call: Call, request: Why) -> replies.Results:
     """No lock is held while git blames."""
     text = relative(call, request.target)
     found = call.answer(

@@ -2,13 +2,13 @@
 
 import re
 
-from loregraph.daemon.ledger import Ledger, now_ms
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.git.tips import find_commit, list_tree
-from loregraph.daemon.spelling import with_masked_keys
-from loregraph.events.dates import parse_date
-from loregraph.events.errors import LoregraphError, bad_request
-from loregraph.events.paths import Project
+from loregraph.daemon.core.bulk_masking import with_masked_keys
+from loregraph.daemon.core.ledger import Ledger, now_ms
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.tips import find_commit, list_tree
+from loregraph.events.support.dates import parse_date
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.paths import Project
 from loregraph.projections.view import AsOf
 
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ])")

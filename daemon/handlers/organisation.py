@@ -8,24 +8,27 @@ from msgspec.structs import replace
 from loregraph.daemon.handlers.asking import check_query_size
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.org.questions import Question, question_frame
-from loregraph.events import replies, requests
-from loregraph.events.merging import merge
-from loregraph.projections.queries.search import has_meaning
-from loregraph.projections.recall.question import read_question
+from loregraph.events import replies
+from loregraph.events.requests.base import several
+from loregraph.events.requests.org import GetName, GetOrg, Withdraw
+from loregraph.events.requests.search import Search
+from loregraph.events.wire.merging import merge
+from loregraph.projections.queries.recall.question import read_question
+from loregraph.projections.queries.search.ranking import has_meaning
 
 
-def name(call: Call, _: requests.GetName) -> replies.Named:
+def name(call: Call, _: GetName) -> replies.Named:
     return replies.Named(call.engine.org.name())
 
 
-def status(call: Call, _: requests.GetOrg) -> replies.OrgStatus:
+def status(call: Call, _: GetOrg) -> replies.OrgStatus:
     call.engine.workers["knowledge"].run_to_end()
     return call.engine.org.status()
 
 
-def withdraw(call: Call, request: requests.Withdraw) -> replies.OrgStatus:
+def withdraw(call: Call, request: Withdraw) -> replies.OrgStatus:
     call.engine.workers["knowledge"].run_to_end()
-    call.engine.org.withdraw(requests.several(request.files))
+    call.engine.org.withdraw(several(request.files))
     return call.engine.org.status()
 
 
@@ -53,8 +56,8 @@ def ask_everywhere(
 def _for_others(call: Call, request: Question) -> Question:
     """Masked, as a piped log may hold a secret."""
     embedder, masked = call.engine.embedder, call.engine.ledger.as_stored
-    files = tuple(map(call.in_checkout, requests.several(request.file)))
-    if isinstance(request, requests.Search):
+    files = tuple(map(call.in_checkout, several(request.file)))
+    if isinstance(request, Search):
         check_query_size(request.query)
         embedding = embedder.signed(query) if has_meaning(query := masked(request.query)) else b""
         return replace(request, query=query, file=files, embedding=embedding)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from loregraph.daemon.handlers.call import Call
-from loregraph.events.registers import key_of
-from loregraph.projections.knowledge.anchors import split, symbol_named
+from loregraph.events.types.registers import key_of
+from loregraph.projections.queries.knowledge.anchors import split, symbol_named
 from loregraph.projections.view import View
 
 _LEAST_LIKENESS = 60

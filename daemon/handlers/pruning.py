@@ -2,21 +2,22 @@
 
 import msgspec
 
+from loregraph.daemon.core.bulk_masking import respelled
+from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.git.default_branch import default_tips
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.tips import list_tree
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.jobs import Job
-from loregraph.daemon.ledger import now_ms
-from loregraph.daemon.sources.git.default_branch import default_tips
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.git.tips import list_tree
-from loregraph.daemon.spelling import respelled
-from loregraph.events import replies, requests
-from loregraph.events.authored import DERIVED_RANK
+from loregraph.events import replies
+from loregraph.events.requests.lessons import Prune
+from loregraph.events.types.authored import DERIVED_RANK
 from loregraph.projections.knowledge.authoring import Author
-from loregraph.projections.lessons.learnt import retirement
-from loregraph.projections.queries.prune import outdated
+from loregraph.projections.queries.lessons.drawn import retirement
+from loregraph.projections.queries.lessons.prune import outdated
 
 
-def prune(call: Call, request: requests.Prune, _: Job) -> replies.Results:
+def prune(call: Call, request: Prune, _: Job) -> replies.Results:
     engine, ledger, git = call.engine, call.engine.ledger, Git(call.project.root)
     # Judged on half an index, everything would look gone.
     engine.catch_up()

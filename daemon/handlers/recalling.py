@@ -3,14 +3,15 @@
 from loregraph.daemon.handlers.asking import check_query_size
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.searching import context_of
-from loregraph.events import replies, requests
-from loregraph.projections.queries.matching import Matcher
-from loregraph.projections.recall.answer import recall as recall_query
-from loregraph.projections.recall.question import read_question
+from loregraph.events import replies
+from loregraph.events.requests.search import Recall
+from loregraph.projections.queries.recall.answer import recall as recall_query
+from loregraph.projections.queries.recall.question import read_question
+from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.view import View
 
 
-def recall(call: Call, request: requests.Recall) -> replies.Found:
+def recall(call: Call, request: Recall) -> replies.Found:
     check_query_size(request.text)
     engine, context = call.engine, context_of(call, request)
     question = read_question(request.text)

@@ -1,20 +1,21 @@
 """`search`, and the filters that it shares with `recall`."""
 
+from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.handlers.asking import check_query_size
 from loregraph.daemon.handlers.call import Call, CodeUse
-from loregraph.daemon.ledger import now_ms
-from loregraph.events import replies, requests
-from loregraph.events.dates import date_argument
-from loregraph.events.requests import several
-from loregraph.projections.queries.context import Context
-from loregraph.projections.queries.matching import Matcher
-from loregraph.projections.queries.search import has_meaning
-from loregraph.projections.queries.search import search as search_query
+from loregraph.events import replies
+from loregraph.events.requests.base import several
+from loregraph.events.requests.search import Recall, Search
+from loregraph.events.support.dates import date_argument
+from loregraph.projections.queries.search.filters import Context
+from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.queries.search.ranking import has_meaning
+from loregraph.projections.queries.search.ranking import search as search_query
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
 from loregraph.projections.view import View
 
 
-def search(call: Call, request: requests.Search) -> replies.Found:
+def search(call: Call, request: Search) -> replies.Found:
     check_query_size(request.query)
     engine, kinds, context = call.engine, several(request.kind), context_of(call, request)
     is_embedded = not kinds or not set(kinds).isdisjoint(EMBEDDED_KINDS)
@@ -34,7 +35,7 @@ def search(call: Call, request: requests.Search) -> replies.Found:
     return call.answer(request, query, code=code)
 
 
-def context_of(call: Call, request: requests.Search | requests.Recall) -> Context:
+def context_of(call: Call, request: Search | Recall) -> Context:
     since = request.since
     return Context(
         request.branch.removeprefix("refs/heads/") if request.branch else None,

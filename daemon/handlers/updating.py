@@ -4,38 +4,40 @@ import time
 
 import msgspec
 
-from loregraph.daemon.analysis.documents import write_insights
-from loregraph.daemon.analysis.workflow import COMPLETE, INCREMENTAL
+from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.git.ignore_rules import is_ignored, is_tracked, set_rules
 from loregraph.daemon.handlers import analysing
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.views import old_code
-from loregraph.daemon.jobs import Job
-from loregraph.daemon.knowledge import checkpoint
-from loregraph.daemon.knowledge.ignoring import is_ignored, is_tracked, set_rules
-from loregraph.daemon.knowledge.own import writable
-from loregraph.daemon.ledger import now_ms
 from loregraph.daemon.sources.code.foreign import GRAPH_NAME, graph_path
-from loregraph.events import replies, requests
-from loregraph.events.derived import UpdateCompleted
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import write_atomically
-from loregraph.events.paths import CHANGES_FOLDER, CHECKPOINT
+from loregraph.daemon.sources.knowledge import checkpoint
+from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.workflows.definition import COMPLETE, INCREMENTAL
+from loregraph.daemon.workflows.documents import write_insights
+from loregraph.events import replies
+from loregraph.events.requests.files import Export
+from loregraph.events.requests.workflows import Init, Update
 from loregraph.events.run_replies import Run
-from loregraph.projections.code.ua_export import render_ua
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import write_atomically
+from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT
+from loregraph.events.types.derived import UpdateCompleted
 from loregraph.projections.graph import build_graph, graphml
-from loregraph.projections.queries.gap import gap
-from loregraph.projections.queries.onboard import onboard
-from loregraph.projections.queries.questions import questions
+from loregraph.projections.queries.code.onboard import onboard
+from loregraph.projections.queries.code.ua_export import render_ua
+from loregraph.projections.queries.since_update import gap
+from loregraph.projections.queries.suggestions import questions
 from loregraph.projections.view import View
 
 _UA_TOUR_FILES = 12
 
 
-def init(call: Call, request: requests.Init, job: Job, began: float) -> replies.Updated:
+def init(call: Call, request: Init, job: Job, began: float) -> replies.Updated:
     project, export_path = call.project, call.engine.sharing.exporter.path
     set_rules(project, export_path, track=request.track_export or None)
     tracked = [path for path in (export_path, CHECKPOINT) if is_tracked(project, path)]
-    updated = _update(call, requests.Update(), job, tracked, began)
+    updated = _update(call, Update(), job, tracked, began)
     if listed := " ".join(tracked or [export_path, CHECKPOINT] * request.track_export):
         updated.notes.append(
             f"Tracked in git: {listed}. Only `export` and `update` write them, and they can "
@@ -51,11 +53,11 @@ def init(call: Call, request: requests.Init, job: Job, began: float) -> replies.
     return updated
 
 
-def update(call: Call, request: requests.Update, job: Job) -> replies.Updated:
+def update(call: Call, request: Update, job: Job) -> replies.Updated:
     return _update(call, request, job, [], time.monotonic())
 
 
-def export(call: Call, request: requests.Export, _: Job) -> replies.Exported:
+def export(call: Call, request: Export, _: Job) -> replies.Exported:
     engine, sharing = call.engine, call.engine.sharing
     engine.catch_up()
     if request.format == "graphml":
@@ -142,7 +144,7 @@ def _publish(call: Call, *, repair: bool) -> replies.Exported:
 
 
 def _update(
-    call: Call, request: requests.Update, job: Job, spared: list[str], began: float
+    call: Call, request: Update, job: Job, spared: list[str], began: float
 ) -> replies.Updated:
     engine, ledger, sharing = call.engine, call.engine.ledger, call.engine.sharing
     with engine.live_run.turn:

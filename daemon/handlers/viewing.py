@@ -5,16 +5,12 @@ import itertools
 from collections.abc import Callable
 from typing import TypeVar
 
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.git.blame import blame
+from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.handlers.asking import check_query_size
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.moments import resolve_as_of
-from loregraph.daemon.ledger import now_ms
-from loregraph.daemon.sources.git.blame import blame
-from loregraph.daemon.sources.git.runner import Git, GitFailed
-from loregraph.events import limits, requests
-from loregraph.events.dates import date_argument
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text, read_limited
 from loregraph.events.graph_replies import (
     Authorship,
     Census,
@@ -27,49 +23,65 @@ from loregraph.events.graph_replies import (
     Source,
     Timeline,
 )
-from loregraph.events.paths import stays_inside
-from loregraph.events.requests import several
-from loregraph.events.times import iso
-from loregraph.projections.queries import browsing, listing
-from loregraph.projections.queries.atlas import Atlas
+from loregraph.events.requests.base import Query, several
+from loregraph.events.requests.viewer import (
+    GetCensus,
+    GetDiagrams,
+    GetGraph,
+    GetOntology,
+    GetTimeline,
+    ListEntities,
+    ListRelations,
+    ReadChat,
+    ReadSource,
+)
+from loregraph.events.support import limits
+from loregraph.events.support.dates import date_argument
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.paths import stays_inside
+from loregraph.events.support.times import iso
+from loregraph.projections.queries import browsing
+from loregraph.projections.queries.drawn_graph import Atlas
+from loregraph.projections.queries.knowledge import listing
 from loregraph.projections.view import View
 
 Listed = TypeVar("Listed", Entities, Relations, Census)
 
 
-def graph(call: Call, request: requests.GetGraph) -> Graph:
+def graph(call: Call, request: GetGraph) -> Graph:
     shown = (several(request.expand), several(request.reveal), request.everything)
     then = resolve_as_of(call.engine.ledger, call.project, request.since) if request.since else None
     return call.answer(request, lambda view: Atlas(view, *shown).graph(then), code="needed")
 
 
-def chat(call: Call, request: requests.ReadChat) -> Chat:
+def chat(call: Call, request: ReadChat) -> Chat:
     log, asked = call.engine.ledger.log, (request.path, request.line, request.limit)
     return call.answer(request, lambda view: browsing.chat(view, log, *asked))
 
 
-def timeline(call: Call, request: requests.GetTimeline) -> Timeline:
+def timeline(call: Call, request: GetTimeline) -> Timeline:
     return call.answer(request, browsing.timeline)
 
 
-def entities(call: Call, request: requests.ListEntities) -> Entities:
+def entities(call: Call, request: ListEntities) -> Entities:
     check_query_size(request.text)
     first = date_argument(request.after, now_ms(), day_end=False) if request.after else 0
     last = date_argument(request.before, now_ms(), day_end=True) if request.before else 2**62
     return _of_team(call, request, lambda view: listing.list_entities(view, request, (first, last)))
 
 
-def relations(call: Call, request: requests.ListRelations) -> Relations:
+def relations(call: Call, request: ListRelations) -> Relations:
     return _of_team(call, request, lambda view: listing.list_relations(view, request))
 
 
-def census(call: Call, request: requests.GetCensus) -> Census:
+def census(call: Call, request: GetCensus) -> Census:
     return _of_team(call, request, listing.census)
 
 
-def ontology(call: Call, _: requests.GetOntology) -> Ontology:
+def ontology(call: Call, _: GetOntology) -> Ontology:
     # Imported here because pydantic takes longer to load than the first picture does.
-    from loregraph.daemon.analysis.ontology import load_ontologies
+    from loregraph.daemon.analysers.ontology import load_ontologies
 
     found = load_ontologies(call.project)
     classes = [
@@ -80,13 +92,13 @@ def ontology(call: Call, _: requests.GetOntology) -> Ontology:
     return Ontology(classes, list(found.problems))
 
 
-def diagrams(call: Call, request: requests.GetDiagrams) -> Diagrams:
-    from loregraph.daemon.analysis.documents import images_of
+def diagrams(call: Call, request: GetDiagrams) -> Diagrams:
+    from loregraph.daemon.workflows.documents import images_of
 
     return Diagrams(images_of(call.engine, call.project, request.name))
 
 
-def source(call: Call, request: requests.ReadSource) -> Source:
+def source(call: Call, request: ReadSource) -> Source:
     """Only a file of the graph, which has no link, no binary file and nothing ignored."""
     path, revisions = request.path, []
 
@@ -133,7 +145,7 @@ def _authors(call: Call, git: Git, path: str, revision: str | None) -> list[Auth
     return found
 
 
-def _of_team(call: Call, request: requests.Query, query: Callable[[View], Listed]) -> Listed:
+def _of_team(call: Call, request: Query, query: Callable[[View], Listed]) -> Listed:
     answer = call.answer(request, query, code="wanted")
     answer.team = call.engine.team.current().team
     return answer

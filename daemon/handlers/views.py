@@ -3,8 +3,8 @@
 import bisect
 
 from loregraph.daemon.engine import Engine
-from loregraph.events.derived import CodeIndexed
-from loregraph.events.paths import Project
+from loregraph.events.support.paths import Project
+from loregraph.events.types.derived import CodeIndexed
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.view import AsOf
 

@@ -8,40 +8,43 @@ from typing import Any
 
 import msgspec
 
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.git.ignore_rules import is_ignored, set_rules
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers import places
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.chats import forget_chat
 from loregraph.daemon.handlers.foreign_graph import drop_foreign_graph
-from loregraph.daemon.knowledge.ignoring import is_ignored, set_rules
-from loregraph.daemon.ledger import now_ms
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import limits, registers, replies, requests
-from loregraph.events.authored import ChangesKept, EntityEdited
-from loregraph.events.base import type_of
-from loregraph.events.erasure import ERASED
-from loregraph.events.errors import LoregraphError, bad_request, explain
-from loregraph.events.log import Filter
-from loregraph.events.paths import CHANGES_FOLDER, is_in_specstory
-from loregraph.events.registers import key_of
-from loregraph.events.requests import several
-from loregraph.projections.knowledge.amending import (
+from loregraph.events import replies
+from loregraph.events.log.database import Filter
+from loregraph.events.log.erasure import ERASED
+from loregraph.events.requests.base import Texts, Writing, several
+from loregraph.events.requests.knowledge import Add, Correct, Forget, Relate, Share
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError, bad_request, explain
+from loregraph.events.support.paths import CHANGES_FOLDER, is_in_specstory
+from loregraph.events.types import registers
+from loregraph.events.types.authored import ChangesKept, EntityEdited
+from loregraph.events.types.base import type_of
+from loregraph.events.types.registers import key_of
+from loregraph.projections.knowledge.authoring import Addition, Author
+from loregraph.projections.queries.knowledge.amending import (
     Correction,
     ListChange,
     divide_addition,
     divide_correction,
 )
-from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.lessons.learnt import retirement, titled
-from loregraph.projections.lessons.naming import as_entity, lesson_named, with_copies
-from loregraph.projections.paths import split_lines
-from loregraph.projections.queries.entities import describe
+from loregraph.projections.queries.knowledge.entities import describe
+from loregraph.projections.queries.lessons.drawn import retirement, titled
+from loregraph.projections.queries.lessons.naming import as_entity, lesson_named, with_copies
+from loregraph.projections.text.paths import split_lines
 from loregraph.projections.view import View
 
 _KEPT = Filter([type_of(ChangesKept)])
 _STAYS_PRIVATE = "What was private stays in this clone; `loregraph share` publishes it."
 
 
-def add(call: Call, request: requests.Add) -> replies.Edited:
+def add(call: Call, request: Add) -> replies.Edited:
     name = _label(call, request.name, "A name")
     view = _view_for(call, name, names_code=bool(request.about))
     about, notes = _places(call, view, request.about or ())
@@ -78,7 +81,7 @@ def add(call: Call, request: requests.Add) -> replies.Edited:
     return edited
 
 
-def correct(call: Call, request: requests.Correct) -> replies.Edited:
+def correct(call: Call, request: Correct) -> replies.Edited:
     name = _label(call, request.name, "A name")
     view = _view_for(call, name, names_code=bool(request.add_about))
     about, notes = _places(call, view, request.add_about)
@@ -129,7 +132,7 @@ def _view_for(call: Call, name: str, *, names_code: bool) -> View:
 def _write_documents(call: Call, edited: replies.Edited) -> None:
     """The entity is recorded by now, so a file that cannot be written is only a note."""
     # Imported here, as nothing else that is written needs the analysis.
-    from loregraph.daemon.analysis.documents import write_insights
+    from loregraph.daemon.workflows.documents import write_insights
 
     try:
         edited.documents, notes = write_insights(call.engine, call.project)
@@ -147,13 +150,13 @@ def view_with_code(call: Call) -> View:
         return View(call.engine.ledger.state, call.checkout)
 
 
-def relate(call: Call, request: requests.Relate) -> replies.Edited:
+def relate(call: Call, request: Relate) -> replies.Edited:
     source, target = (_label(call, name, "A name") for name in (request.source, request.target))
     kind = _label(call, request.type, "A relation's type")
     return edit_entity(call, request, source, lambda author: author.relate(source, kind, target))
 
 
-def forget(call: Call, request: requests.Forget) -> replies.Edited:
+def forget(call: Call, request: Forget) -> replies.Edited:
     if dropped := drop_foreign_graph(call, request):
         return dropped
     name = _label(call, request.name, "A name")
@@ -193,7 +196,7 @@ def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | Non
     return replies.Edited(entity, ledger.state.position, None, [note], private=True)
 
 
-def share(call: Call, request: requests.Share) -> replies.Edited:
+def share(call: Call, request: Share) -> replies.Edited:
     name = _label(call, request.name, "A name")
     edited = edit_entity(call, request, name, lambda author: author.share(name))
     if edited.file is None:
@@ -201,7 +204,7 @@ def share(call: Call, request: requests.Share) -> replies.Edited:
     return edited
 
 
-def author_of(call: Call, request: requests.Writing) -> str:
+def author_of(call: Call, request: Writing) -> str:
     if request.author is not None:
         return _label(call, request.author, "An author")
     listed = Git(call.project.root).run("config", "-z", "--get-regexp", r"^user\.", fine=(0, 1))
@@ -211,7 +214,7 @@ def author_of(call: Call, request: requests.Writing) -> str:
 
 
 def edit_entity(
-    call: Call, request: requests.Writing, name: str, make: Callable[[Author], list[EntityEdited]]
+    call: Call, request: Writing, name: str, make: Callable[[Author], list[EntityEdited]]
 ) -> replies.Edited:
     engine, ledger, sharing = call.engine, call.engine.ledger, call.engine.sharing
     who, key = author_of(call, request), key_of(name)
@@ -287,11 +290,11 @@ def _prose(call: Call, text: str, what: str) -> str:
     return call.engine.ledger.as_stored(text.replace("\r\n", "\n").strip())
 
 
-def _tags(call: Call, given: requests.Texts) -> list[str]:
+def _tags(call: Call, given: Texts) -> list[str]:
     return [_label(call, tag, "A tag") for tag in several(given) if tag.strip()]
 
 
-def _places(call: Call, view: View, given: requests.Texts) -> tuple[list[str], list[str]]:
+def _places(call: Call, view: View, given: Texts) -> tuple[list[str], list[str]]:
     """As they are recorded, and notes on those that are not as they were given."""
     found: list[str] = []
     notes: list[str] = []

@@ -11,23 +11,23 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.git.runner import forget_git_environment
 from loregraph.daemon.org import joining
 from loregraph.daemon.org.member import not_joined, require_extra
 from loregraph.daemon.org.names import repository_name
 from loregraph.daemon.settings import OrgSettings, load_settings
-from loregraph.daemon.sources.git.runner import forget_git_environment
-from loregraph.events.controls import inert, inert_json
-from loregraph.events.errors import LoregraphError, explain
-from loregraph.events.files import signature
-from loregraph.events.paths import personal_settings_path
 from loregraph.events.replies import OrgStatus
-from loregraph.events.requests import Joining
+from loregraph.events.requests.org import Joining
+from loregraph.events.support.control_characters import inert, inert_json
+from loregraph.events.support.errors import LoregraphError, explain
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import personal_settings_path
 
 
 def _visit(settings: OrgSettings, *, is_first: bool) -> OrgStatus:
     """`is_first`: raise unless it works, and create the streams if this user may."""
     require_extra()
-    from loregraph.daemon.org import asking, roll, streams
+    from loregraph.daemon.org import asking, attendance, streams
     from loregraph.daemon.org.bus import Bus
 
     async def prepare() -> None:
@@ -44,7 +44,7 @@ def _visit(settings: OrgSettings, *, is_first: bool) -> OrgStatus:
         except Exception as cause:
             error = bus.explained(cause)
             raise LoregraphError(error.code, f"{error.message} Nothing was saved.") from cause
-        roll.call_the_roll(bus, asking.Asker(bus), status)
+        attendance.call_the_roll(bus, asking.Asker(bus), status)
     return status
 
 

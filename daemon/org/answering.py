@@ -11,15 +11,16 @@ import nats.errors
 from nats.aio.msg import Msg
 from nats.js.errors import NoStreamResponseError
 
-from loregraph.daemon.logs import log_and_explain
+from loregraph.daemon.core.logs import log_and_explain
 from loregraph.daemon.org import streams
 from loregraph.daemon.org.asking import ROLL_CALL
 from loregraph.daemon.org.bus import Bus
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.questions import admitted, question_frame
-from loregraph.events import requests, wire
-from loregraph.events.errors import LoregraphError
 from loregraph.events.replies import Found
+from loregraph.events.requests.search import Recall, Search
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.wire import frames
 
 _QUEUE = "loregraph"
 _THREADS = 2
@@ -50,10 +51,10 @@ class Answerer:
 
     def _warm_up(self) -> None:
         """A first question loads code and the model, which no asker should wait for."""
-        frame = self._answer(question_frame(requests.Search(query="error", limit=1)))
+        frame = self._answer(question_frame(Search(query="error", limit=1)))
         found = msgspec.json.decode(frame).get("result", {}).get("results", [])
         for text in ("KeyError: 'the test fails'", *(hit["snippet"] for hit in found)):
-            self._answer(question_frame(requests.Recall(text=text)))
+            self._answer(question_frame(Recall(text=text)))
 
     async def _announce(self) -> None:
         bus, reconnects = self._bus, self._bus.client.stats["reconnects"]
@@ -92,7 +93,7 @@ class Answerer:
         if not message.reply.startswith("_INBOX"):
             return
         if message.subject.endswith(f".{ROLL_CALL}"):
-            reply = wire.encode_reply(Found(results=[]), msgpack=False)
+            reply = frames.encode_reply(Found(results=[]), msgpack=False)
         elif len(self._waiting) > _MOST_WAITING:
             reply = _refusal("busy")
         else:
@@ -112,7 +113,7 @@ class Answerer:
     def _answer(self, question: bytes) -> bytes:
         """With no notes or messages, which may name this machine's paths."""
         try:
-            reply = msgspec.json.decode(self._respond(admitted(question)), type=wire.Reply)
+            reply = msgspec.json.decode(self._respond(admitted(question)), type=frames.Reply)
         except Exception as cause:
             return _refusal(log_and_explain(cause).code)
         if reply.error:
@@ -120,10 +121,12 @@ class Answerer:
         found = msgspec.json.decode(reply.result, type=Found)
         found.notes = []
         most = self._bus.client.max_payload
-        while len(frame := wire.encode_reply(found, msgpack=False)) > most and found.results:
+        while len(frame := frames.encode_reply(found, msgpack=False)) > most and found.results:
             found.results, found.truncated = found.results[: len(found.results) // 2], True
         return frame
 
 
 def _refusal(code: str) -> bytes:
-    return wire.encode_reply(LoregraphError(code, "The question was not answered."), msgpack=False)
+    return frames.encode_reply(
+        LoregraphError(code, "The question was not answered."), msgpack=False
+    )

@@ -10,10 +10,10 @@ import nats.errors
 from loregraph.daemon.org import streams
 from loregraph.daemon.org.bus import Bus
 from loregraph.daemon.org.names import subject
-from loregraph.events import wire
-from loregraph.events.errors import LoregraphError
-from loregraph.events.merging import EVERY_REPOSITORY
 from loregraph.events.replies import Found, Unanswered
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.wire import frames
+from loregraph.events.wire.merging import EVERY_REPOSITORY
 
 ROLL_CALL = "ping"
 _TRIES = 4
@@ -66,7 +66,7 @@ class Asker:
         where = subject("ask", name, op)
         try:
             raw = await self._bus.permitted(where, self._first_reply(where, question))
-            reply = msgspec.json.decode(raw, type=wire.Reply)
+            reply = msgspec.json.decode(raw, type=frames.Reply)
             if reply.error:
                 return _REASONS.get(reply.error.code, "It failed; see its server's log.")
             return msgspec.json.decode(reply.result, type=Found)

@@ -16,9 +16,9 @@ import nats.js.errors
 from nats.aio.client import Client
 from nats.aio.subscription import Subscription
 
-from loregraph.daemon.logs import log_and_explain
+from loregraph.daemon.core.logs import log_and_explain
 from loregraph.daemon.settings import OrgSettings
-from loregraph.events.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")

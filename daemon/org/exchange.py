@@ -6,18 +6,18 @@ import os
 import posixpath
 from collections.abc import Mapping, Sequence
 
-from loregraph.daemon.knowledge.ranks import Ranked, is_present
-from loregraph.daemon.knowledge.source import KnowledgeSource
-from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git.blobs import read_blobs
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.org.bus import Bus
 from loregraph.daemon.org.feed import Feed, Held
 from loregraph.daemon.org.notices import NOTICE_VERSION, Notice, new_notice
-from loregraph.daemon.sources.git.blobs import read_blobs
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.worker import Worker
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError
+from loregraph.daemon.sources.knowledge.ranks import Ranked, is_present
+from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.events.replies import OrgStatus
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
 
 _FILES_AT_ONCE = 50
 _RETRY_S = 1.0

@@ -13,7 +13,7 @@ from loregraph.daemon.org import streams
 from loregraph.daemon.org.bus import Bus
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.notices import Notice, read_notice
-from loregraph.events.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError
 
 _HEARTBEAT_S = 2.0
 _SILENCE_S = 5.0

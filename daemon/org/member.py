@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from loregraph.daemon.knowledge.source import KnowledgeSource
-from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.org.names import repository_name, subject
 from loregraph.daemon.settings import OrgSettings, load_settings
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.worker import Worker
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import signature
-from loregraph.events.paths import personal_settings_path
+from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.events.replies import OrgStatus
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import personal_settings_path
 
 if TYPE_CHECKING:
     from loregraph.daemon.org.asking import Asker
@@ -128,7 +128,7 @@ class Member:
         status = OrgStatus(repository=name, subjects=subject("*", name, "*"))
         if self.settings():
             link = self.link()
-            from loregraph.daemon.org.roll import call_the_roll
+            from loregraph.daemon.org.attendance import call_the_roll
 
             call_the_roll(link.bus, link.asker, status)
         if exchange := self._exchange:

@@ -11,15 +11,15 @@ import os
 import shutil
 from pathlib import Path
 
+from loregraph.daemon.git.blobs import object_format
+from loregraph.daemon.git.default_branch import default_branch, reviewed_branch
+from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.org.names import NAME_KEY, repository_name
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.git.blobs import object_format
-from loregraph.daemon.sources.git.default_branch import default_branch, reviewed_branch
-from loregraph.daemon.sources.git.runner import Git, decode_name
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import signature
-from loregraph.events.paths import cache_home, find_project
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import cache_home, find_project
 
 # These outrank the repository's own attributes, which could name a filter to run.
 _AS_COMMITTED = "* -filter -text -ident -working-tree-encoding\n"

@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from loregraph.daemon.sources.git.default_branch import default_tips
-from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
+from loregraph.daemon.git.default_branch import default_tips
+from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 
 NAME_KEY = "loregraph.name"
 _REMOTE = re.compile(

@@ -5,10 +5,10 @@ import zlib
 
 import msgspec
 
-from loregraph.daemon.knowledge.ranks import is_present
-from loregraph.daemon.sources.git.blobs import blob_id
-from loregraph.events import limits
-from loregraph.events.paths import CHANGES_FOLDER
+from loregraph.daemon.git.blobs import blob_id
+from loregraph.daemon.sources.knowledge.ranks import is_present
+from loregraph.events.support import limits
+from loregraph.events.support.paths import CHANGES_FOLDER
 
 NOTICE_VERSION = 1
 _PATH = re.compile(rf"{re.escape(CHANGES_FOLDER)}/[^./][^/]{{0,250}}")

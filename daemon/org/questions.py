@@ -5,13 +5,15 @@ from typing import cast
 import msgspec
 from msgspec.structs import replace
 
-from loregraph.daemon.ledger import now_ms
-from loregraph.events import requests, wire
-from loregraph.events.dates import date_argument
-from loregraph.events.errors import bad_request
-from loregraph.events.times import iso
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.events.requests.base import parse_request
+from loregraph.events.requests.search import Recall, Search
+from loregraph.events.support.dates import date_argument
+from loregraph.events.support.errors import bad_request
+from loregraph.events.support.times import iso
+from loregraph.events.wire import frames
 
-Question = requests.Search | requests.Recall
+Question = Search | Recall
 
 
 def question_frame(request: Question) -> bytes:
@@ -20,13 +22,13 @@ def question_frame(request: Question) -> bytes:
     # A revision means nothing elsewhere, and must not open what is off the default branch.
     as_of = request.as_of and iso(date_argument(request.as_of, now_ms(), day_end=True))
     arguments = msgspec.to_builtins(replace(request, org=False, as_of=as_of))
-    return msgspec.json.encode(wire.Envelope(wire.WIRE_VERSION, request.op, arguments))
+    return msgspec.json.encode(frames.Envelope(frames.WIRE_VERSION, request.op, arguments))
 
 
 def admitted(frame: bytes) -> bytes:
     """Raises unless it is a search or a recall."""
-    envelope = wire.decode_request(frame)
-    for kind in (requests.Search, requests.Recall):
+    envelope = frames.decode_request(frame)
+    for kind in (Search, Recall):
         if kind.op == envelope.op:
-            return question_frame(cast(Question, requests.parse_request(kind, envelope.args)))
+            return question_frame(cast(Question, parse_request(kind, envelope.args)))
     raise bad_request("A served repository answers `search` and `recall`.")

@@ -8,8 +8,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from loregraph.daemon.core.logs import log_and_explain
 from loregraph.daemon.engine import Engine
-from loregraph.daemon.logs import log_and_explain
 
 SERVING = "serving"
 _LOOK_EVERY_S = (0.05, 2.0)

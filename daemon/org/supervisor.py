@@ -12,8 +12,8 @@ from pathlib import Path
 
 from loregraph.daemon.org.mirror import Mirror
 from loregraph.daemon.org.served import SERVING
-from loregraph.events.errors import bad_request, explain
-from loregraph.events.paths import find_project
+from loregraph.events.support.errors import bad_request, explain
+from loregraph.events.support.paths import find_project
 
 _TICK_S = 0.2
 _THOROUGH_EVERY_S = 60.0

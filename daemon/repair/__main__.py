@@ -5,9 +5,9 @@ import sys
 import msgspec
 
 from loregraph.daemon.repair.repairing import damage_in, repair
-from loregraph.events.errors import explain
-from loregraph.events.paths import find_project
-from loregraph.events.presence import ALREADY_RUNNING_STATUS, WriterLock
+from loregraph.events.support.errors import explain
+from loregraph.events.support.paths import find_project
+from loregraph.events.wire.daemon_lock import ALREADY_RUNNING_STATUS, WriterLock
 
 
 def main(root: str) -> int:

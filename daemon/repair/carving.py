@@ -12,9 +12,9 @@ from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from loregraph.events.chain import Record
-from loregraph.events.log import wal_of
-from loregraph.events.schema import PAGE_BYTES
+from loregraph.events.log.chain import Record
+from loregraph.events.log.database import wal_of
+from loregraph.events.log.schema import PAGE_BYTES
 
 Page = tuple[int, int]
 """A file's descriptor, and an offset in it."""

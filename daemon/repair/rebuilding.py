@@ -12,18 +12,18 @@ from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
-from loregraph.daemon.ledger import now_ms
-from loregraph.daemon.repair.footing import Footing
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.repair.dependencies import Footing
 from loregraph.daemon.repair.salvage import Salvage
-from loregraph.events.authored import ChangesKept, EntityEdited, TextErased
-from loregraph.events.base import Event, type_of
-from loregraph.events.chain import GENESIS, SALT_BYTES, Record, hash_body, link
-from loregraph.events.limits import MB
-from loregraph.events.log import LogWriter
-from loregraph.events.observed import ChangesMoved, EventLost, LogRepaired
-from loregraph.events.redaction import Draft, draft
+from loregraph.events.log.chain import GENESIS, SALT_BYTES, Record, hash_body, link
+from loregraph.events.log.database import LogWriter
+from loregraph.events.log.redaction import Draft, draft
 from loregraph.events.replies import Gap
-from loregraph.events.times import iso
+from loregraph.events.support.limits import MB
+from loregraph.events.support.times import iso
+from loregraph.events.types.authored import ChangesKept, EntityEdited, TextErased
+from loregraph.events.types.base import Event, type_of
+from loregraph.events.types.observed import ChangesMoved, EventLost, LogRepaired
 from loregraph.projections.state import State
 
 _BATCH_BYTES = 8 * MB

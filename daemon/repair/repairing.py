@@ -1,19 +1,20 @@
 """Finds out whether the log is damaged, and sees a repair through."""
 
-from loregraph.daemon.repair import aside, telling
+from loregraph.daemon.core import log_swap
+from loregraph.daemon.core.log_head import Mark, Witness
+from loregraph.daemon.repair import report as telling
 from loregraph.daemon.repair.carving import Remains
 from loregraph.daemon.repair.rebuilding import Rebuilding
 from loregraph.daemon.repair.salvage import Salvage
-from loregraph.daemon.repair.witness import Mark, Witness
-from loregraph.events.authored import EntityEdited
-from loregraph.events.base import type_of
-from loregraph.events.catalog import EVENT_TYPES
-from loregraph.events.erasure import Eraser
-from loregraph.events.errors import LoregraphError
-from loregraph.events.log import LogReader, delete_log
-from loregraph.events.paths import Store
+from loregraph.events.log.database import LogReader, delete_log
+from loregraph.events.log.erasure import Eraser
+from loregraph.events.log.schema import REPAIR_ADVICE
 from loregraph.events.replies import Gap, Repair
-from loregraph.events.schema import REPAIR_ADVICE
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import Store
+from loregraph.events.types.authored import EntityEdited
+from loregraph.events.types.base import type_of
+from loregraph.events.types.catalog import EVENT_TYPES
 from loregraph.projections import audit
 from loregraph.projections.snapshot import SNAPSHOT_NAME, read_snapshot
 from loregraph.projections.state import State
@@ -38,22 +39,22 @@ def damage_in(store: Store) -> str | None:
 
 def repair(store: Store) -> Repair | None:
     """None if the log is sound. The caller holds the writer lock."""
-    if not aside.is_half_repaired(store):
-        replacement = aside.replacement_of(store)
+    if not log_swap.is_half_repaired(store):
+        replacement = log_swap.replacement_of(store)
         delete_log(replacement)
         if (cause := damage_in(store)) is None:
             return None
         try:
-            aside.begin_swap(store, _write_replacement(store, cause))
+            log_swap.begin_swap(store, _write_replacement(store, cause))
         except Exception:
             # It may be what filled the disk.
             delete_log(replacement)
             raise
-    return aside.finish_swap(store)
+    return log_swap.finish_swap(store)
 
 
 def _write_replacement(store: Store, cause: str) -> Repair:
-    folder, replacement = aside.new_folder(store), aside.replacement_of(store)
+    folder, replacement = log_swap.new_folder(store), log_swap.replacement_of(store)
     mark, snapshot = Witness(store).read(), read_snapshot(store.cache / SNAPSHOT_NAME) or State()
     with Remains(store.log) as remains:
         salvage = Salvage(remains, mark.position if mark else snapshot.position)

@@ -6,11 +6,11 @@ from hashlib import sha256
 from msgspec.structs import astuple, replace
 
 from loregraph.daemon.repair.carving import Remains
-from loregraph.events.authored import EntityEdited, ErasureRule, TextErased
-from loregraph.events.base import type_of
-from loregraph.events.chain import GENESIS, Record, hash_body, link
-from loregraph.events.erasure import ERASED
-from loregraph.events.redaction import REDACTED
+from loregraph.events.log.chain import GENESIS, Record, hash_body, link
+from loregraph.events.log.erasure import ERASED
+from loregraph.events.log.redaction import REDACTED
+from loregraph.events.types.authored import EntityEdited, ErasureRule, TextErased
+from loregraph.events.types.base import type_of
 
 # A row that nothing vouches for may have a garbled position. Further out than this, it has.
 _FURTHEST_LEAP = 10_000

@@ -12,8 +12,8 @@ those far faster than it tries alternatives, and looks a bounded way round it, s
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from loregraph.events.masks import spliced
 from loregraph.events.secrets import commands, shapes, web, words
+from loregraph.events.secrets.masks import spliced
 from loregraph.events.secrets.named import named_values
 from loregraph.events.secrets.private_keys import private_keys
 from loregraph.events.secrets.spans import Span, regex

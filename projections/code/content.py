@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events.code_facts import FileFacts, Symbol
+from loregraph.events.types.code_facts import FileFacts, Symbol
 
 TEXT = "text"
 

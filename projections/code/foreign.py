@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from loregraph.events.dates import parse_date
+from loregraph.events.support.dates import parse_date
 
 MADE_BY = "generatedBy"
 """Marks what we wrote into such a graph, which must not come back as its opinion."""

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from loregraph.events.derived import BlobParsed, CodeIndexed
-from loregraph.projections.digest import SetDigest
+from loregraph.events.types.derived import BlobParsed, CodeIndexed
+from loregraph.projections.support.digest import SetDigest
 
 
 class Parsed(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -5,9 +5,9 @@ import zlib
 import msgspec
 
 from loregraph import __version__
-from loregraph.events.log import LogReader
+from loregraph.events.log.database import LogReader
+from loregraph.projections.code.file_history import SavedPast
 from loregraph.projections.code.linking.linker import Links
-from loregraph.projections.code.past import SavedPast
 
 # Any release may link otherwise.
 _HEADER = f"loregraph code view 1 {__version__}\n".encode()

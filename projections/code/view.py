@@ -6,7 +6,7 @@ import collections
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from loregraph.events.code_facts import Symbol
+from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.roles import role_of
 from loregraph.projections.code.tree import FileTree

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from loregraph.events import registers
-from loregraph.events.authored import EntityEdited
+from loregraph.events.types import registers
+from loregraph.events.types.authored import EntityEdited
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.lens import Lens, shared_now
 from loregraph.projections.knowledge.merge import Entity, stamped

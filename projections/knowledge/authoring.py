@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events import registers
-from loregraph.events.authored import AUTHORED_RANK, EntityEdited, Write
-from loregraph.events.errors import LoregraphError
-from loregraph.events.registers import key_of, write
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.types import registers
+from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited, Write
+from loregraph.events.types.registers import key_of, write
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.lens import Lens, shared_now
 from loregraph.projections.knowledge.merge import Entity, Stamped

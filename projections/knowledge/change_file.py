@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from loregraph.events.authored import EntityEdited
-from loregraph.events.times import iso
+from loregraph.events.support.times import iso
+from loregraph.events.types.authored import EntityEdited
 
 CHANGES_FORMAT = "loregraph-changes"
 CHANGES_VERSION = 1

@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events import registers
-from loregraph.events.authored import FOREIGN_ORIGINS
-from loregraph.events.times import iso
+from loregraph.events.support.times import iso
+from loregraph.events.types import registers
+from loregraph.events.types.authored import FOREIGN_ORIGINS
 from loregraph.projections.knowledge.change_file import one_line
 from loregraph.projections.knowledge.fold import Knowledge, Totals
 from loregraph.projections.knowledge.lens import Chooser, Lens, shared_now

@@ -7,16 +7,21 @@ cannot hold what a reverted change file brought, or a revert would never undo an
 
 import msgspec
 
-from loregraph.events import registers
-from loregraph.events.authored import ANALYSIS_ORIGIN, FOREIGN_ORIGINS, ChangesKept, EntityEdited
-from loregraph.events.chain import Record
-from loregraph.events.observed import ChangesHeard, ChangesMoved, ChangesRead
-from loregraph.events.runs import FindingsKept
-from loregraph.projections.digest import SetDigest, hash_of
-from loregraph.projections.flips import flipped_to
+from loregraph.events.log.chain import Record
+from loregraph.events.types import registers
+from loregraph.events.types.authored import (
+    ANALYSIS_ORIGIN,
+    FOREIGN_ORIGINS,
+    ChangesKept,
+    EntityEdited,
+)
+from loregraph.events.types.observed import ChangesHeard, ChangesMoved, ChangesRead
+from loregraph.events.types.runs import FindingsKept
 from loregraph.projections.knowledge.lens import Chooser, Lens, all_now, shared_now
 from loregraph.projections.knowledge.merge import stamped
 from loregraph.projections.knowledge.rows import Batch, EditRow, EntityRow, Summary
+from loregraph.projections.support.digest import SetDigest, hash_of
+from loregraph.projections.support.periods import flipped_to
 
 _REMEMBERED_REQUESTS = 4096
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Container, Mapping
 
-from loregraph.events import registers
+from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Entity, Stamped, merge
 from loregraph.projections.knowledge.rows import EditRow, EntityRow, Standing
 

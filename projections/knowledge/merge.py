@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events import registers
-from loregraph.events.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
+from loregraph.events.types import registers
+from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
 
 Slot = tuple[str, str]
 

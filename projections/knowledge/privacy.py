@@ -1,7 +1,7 @@
 """What of an entity is only in this clone. It is judged by value, as a private edit may repeat
 what is shared."""
 
-from loregraph.events import registers
+from loregraph.events.types import registers
 from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Slot, Stamped
 

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from loregraph.events.authored import EntityEdited
-from loregraph.events.registers import hash_value
-from loregraph.projections.flips import Flips, counted_at
+from loregraph.events.types.authored import EntityEdited
+from loregraph.events.types.registers import hash_value
+from loregraph.projections.support.periods import Flips, counted_at
 
 Standing = tuple[bool | None, int, str]
 """All that the relations to an entity depend on: `alive`, `reset_ms` and its name."""

@@ -1,7 +1,7 @@
 """What a drawn lesson adds to the search index."""
 
-from loregraph.events.base import Event
-from loregraph.events.lessons import LessonDrawn
+from loregraph.events.types.base import Event
+from loregraph.events.types.lessons import LessonDrawn
 
 
 def lesson_words(event: Event | None) -> tuple[str, str] | None:

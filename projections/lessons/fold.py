@@ -2,12 +2,12 @@
 
 import msgspec
 
-from loregraph.events.base import Event
-from loregraph.events.chain import Record
-from loregraph.events.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
-from loregraph.projections.flips import Flips, counted_at, flipped_to
-from loregraph.projections.lessons.signatures import signature
-from loregraph.projections.sessions import transcript_key
+from loregraph.events.log.chain import Record
+from loregraph.events.types.base import Event
+from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
+from loregraph.projections.chats.sessions import transcript_key
+from loregraph.projections.support.periods import Flips, counted_at, flipped_to
+from loregraph.projections.text.error_signatures import signature
 
 REVERT_PREFIX_CHARS = 7
 

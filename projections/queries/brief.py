@@ -5,21 +5,21 @@ from collections.abc import Iterable
 
 import msgspec
 
-from loregraph.events import registers
-from loregraph.events.log import LogReader
-from loregraph.events.observed import TurnSeen
+from loregraph.events.log.database import LogReader
 from loregraph.events.replies import Evidence, Group, Hit, Results
-from loregraph.events.wording import first_few
-from loregraph.projections.lessons.collected import all_lessons
-from loregraph.projections.lessons.deleted_tests import DeletedTests
-from loregraph.projections.lessons.lesson import Lesson
-from loregraph.projections.queries.code_hits import commit_hit, entities_about
-from loregraph.projections.queries.entities import significance_of
-from loregraph.projections.queries.hits import entity_hit, session_hit
-from loregraph.projections.queries.patterns import by_group, in_turns
+from loregraph.events.support.wording import first_few
+from loregraph.events.types import registers
+from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.chats.sessions import Transcript
+from loregraph.projections.queries.code.hits import commit_hit, entities_about
+from loregraph.projections.queries.knowledge.entities import significance_of
+from loregraph.projections.queries.lessons.collected import all_lessons
+from loregraph.projections.queries.lessons.deleted_tests import DeletedTests
+from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.queries.lessons.patterns import by_group, in_turns
+from loregraph.projections.queries.search.hits import entity_hit, session_hit
 from loregraph.projections.search.documents import is_ours
-from loregraph.projections.search.excerpts import shorten
-from loregraph.projections.sessions import Transcript
+from loregraph.projections.text.excerpts import shorten
 from loregraph.projections.view import View
 
 _DAY_MS = 86_400_000

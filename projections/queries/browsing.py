@@ -2,13 +2,13 @@
 
 import bisect
 
-from loregraph.events.errors import LoregraphError
 from loregraph.events.graph_replies import Chat, ChatBlock, ChatTurn, Stop, Timeline
-from loregraph.events.log import LogReader
-from loregraph.events.observed import TurnSeen
-from loregraph.events.times import iso, iso_or_none
-from loregraph.projections.queries.exchanges import Exchange, Exchanges
-from loregraph.projections.queries.hits import chat_name, read_events
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.times import iso, iso_or_none
+from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.queries.chats.exchanges import Exchange, Exchanges
+from loregraph.projections.queries.search.hits import chat_name, read_events
 from loregraph.projections.view import View
 
 _TURNS_BEFORE = 4

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from loregraph.events.observed import Detail
+from loregraph.events.types.observed import Detail
 from loregraph.projections.state import State
 
 _MISSING: dict[Detail, str] = {

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from loregraph.events import registers, replies
+from loregraph.events import replies
 from loregraph.events.replies import Evidence, Hit
+from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Stamped
 from loregraph.projections.knowledge.privacy import is_private
-from loregraph.projections.queries.code_hits import commit_hit
-from loregraph.projections.queries.hits import chat_name, entity_hit
+from loregraph.projections.queries.code.hits import commit_hit
+from loregraph.projections.queries.search.hits import chat_name, entity_hit
 from loregraph.projections.search.documents import text_of
-from loregraph.projections.search.excerpts import shorten
+from loregraph.projections.text.excerpts import shorten
 from loregraph.projections.view import View
 
 Difference = tuple[str, Hit]

@@ -2,10 +2,10 @@
 
 import msgspec
 
-from loregraph.events.chain import Record
-from loregraph.events.log import Filter, LogReader
+from loregraph.events.log.chain import Record
+from loregraph.events.log.database import Filter, LogReader
 from loregraph.events.replies import Events, LoggedEvent
-from loregraph.events.times import iso
+from loregraph.events.support.times import iso
 
 
 def read_events(log: LogReader, newest: int, since: int, only: Filter, limit: int) -> Events:

@@ -5,21 +5,21 @@ from collections import defaultdict
 
 import msgspec
 
-from loregraph.events import registers
-from loregraph.events.log import LogReader
-from loregraph.events.observed import CommitSeen
+from loregraph.events.log.database import LogReader
 from loregraph.events.replies import Evidence, Hit, Results
-from loregraph.projections.chat_edits import FEWEST_CHARS, bare, file_name, written_by
-from loregraph.projections.lessons.learnt import spanning
-from loregraph.projections.paths import PathResolver
-from loregraph.projections.queries.code_hits import commit_hit, entities_about
-from loregraph.projections.queries.conversation import Conversations, Passage, words_of
-from loregraph.projections.queries.entities import evidence_of
-from loregraph.projections.queries.hits import entity_hit, turn_hit
-from loregraph.projections.queries.targets import Target, other_meanings
+from loregraph.events.types import registers
+from loregraph.events.types.observed import CommitSeen
+from loregraph.projections.chats.edits import FEWEST_CHARS, bare, file_name, written_by
+from loregraph.projections.chats.sessions import Place
+from loregraph.projections.queries.chats.conversation import Conversations, Passage, words_of
+from loregraph.projections.queries.code.hits import commit_hit, entities_about
+from loregraph.projections.queries.code.targets import Target, other_meanings
+from loregraph.projections.queries.knowledge.entities import evidence_of
+from loregraph.projections.queries.lessons.drawn import spanning
+from loregraph.projections.queries.search.hits import entity_hit, turn_hit
 from loregraph.projections.search.documents import text_of
-from loregraph.projections.search.excerpts import shorten
-from loregraph.projections.sessions import Place
+from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 _MOST_EDITS_READ = 60

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 import msgspec
 
-from loregraph.events import authored, observed, registers
-from loregraph.events.base import Event
-from loregraph.events.chain import Record
-from loregraph.events.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER, is_in_specstory
+from loregraph.events.log.chain import Record
+from loregraph.events.support.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER, is_in_specstory
+from loregraph.events.types import authored, observed, registers
+from loregraph.events.types.base import Event
+from loregraph.projections.chats.sessions import transcript_key
 from loregraph.projections.code.foreign import MADE_BY, spot_of
 from loregraph.projections.lessons.documents import lesson_words
 from loregraph.projections.search.passages import passages
-from loregraph.projections.sessions import transcript_key
 
 FOREIGN_PREFIX = "/foreign"
 _SEARCHED_FIELDS = (

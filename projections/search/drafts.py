@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
-from loregraph.events.sql import insert_rows, json_list
+from loregraph.events.support.sql import insert_rows, json_list
 
 DRAFT_SCHEMA = (
     "CREATE TABLE drafts (key TEXT PRIMARY KEY) WITHOUT ROWID",

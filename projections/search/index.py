@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from loregraph.events.base import Event
-from loregraph.events.chain import GENESIS, Record
-from loregraph.events.log import LogReader
-from loregraph.events.sql import insert_rows, json_list, transaction
+from loregraph.events.log.chain import GENESIS, Record
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.sql import insert_rows, json_list, transaction
+from loregraph.events.types.base import Event
 from loregraph.projections.search.contents import CONTENT_SCHEMA, Reading
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.drafts import AMONG, DRAFT_SCHEMA, Drafts, Words, path_draft
 from loregraph.projections.search.passages import Growth, growth_of
-from loregraph.projections.search.terms import index_text
+from loregraph.projections.text.words import index_text
 
 if TYPE_CHECKING:
     from loregraph.projections.search.vectors import Vectors

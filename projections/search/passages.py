@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loregraph.events.base import Event, type_of
-from loregraph.events.chain import Record
-from loregraph.events.log import LogReader
-from loregraph.events.observed import Block, TurnGrew, TurnSeen
-from loregraph.events.sequences import common_start
+from loregraph.events.log.chain import Record
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.sequences import common_start
+from loregraph.events.types.base import Event, type_of
+from loregraph.events.types.observed import Block, TurnGrew, TurnSeen
 
 _MOST_LINES = 120
 _MOST_CHARS = 8000

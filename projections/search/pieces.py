@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from loregraph.events.base import Event
-from loregraph.events.chain import Record
-from loregraph.events.observed import TurnSeen
+from loregraph.events.log.chain import Record
+from loregraph.events.types.base import Event
+from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.search.documents import documents
 from loregraph.projections.search.passages import passages
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from loregraph.clients import Client, LoregraphError
-from loregraph.clients.agents.adding import add_server
-from loregraph.clients.agents.checking import check_agents
-from loregraph.clients.agents.known import AGENTS
-from loregraph.events.paths import find_project
+from loregraph.clients.setup.agents.adding import add_server
+from loregraph.clients.setup.agents.checking import check_agents
+from loregraph.clients.setup.agents.known import AGENTS
+from loregraph.events.support.paths import find_project
 from support.repos import LOREGRAPH, Repo
 
 ALL = [word for name in AGENTS for word in ("--agent", name)]

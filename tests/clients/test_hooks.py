@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from loregraph.clients.agents.adding import add_server
-from loregraph.clients.agents.checking import check_agents
-from loregraph.clients.agents.known import agents_named
-from loregraph.clients.agents.removing import remove_server
-from loregraph.events.paths import find_project
+from loregraph.clients.setup.agents.adding import add_server
+from loregraph.clients.setup.agents.checking import check_agents
+from loregraph.clients.setup.agents.known import agents_named
+from loregraph.clients.setup.agents.removing import remove_server
+from loregraph.events.support.paths import find_project
 from support import records
 from support.repos import Repo
 

@@ -1,8 +1,7 @@
 import json
 import subprocess
 
-from loregraph.clients.cli import render
-from loregraph.clients.mcp import pages
+from loregraph.clients.present import pages, render
 from loregraph.events.replies import Evidence, Hit, Results
 from support import records
 from support.repos import LOREGRAPH

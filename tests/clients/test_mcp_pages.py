@@ -3,13 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from loregraph.clients.cli import render
-from loregraph.clients.mcp import code_pages, markdown, pages
-from loregraph.clients.mcp.page import Page, Section
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
+from loregraph.clients.present import code_pages, markdown, pages, render
+from loregraph.clients.present.page import Page, Section
 from loregraph.events.code_replies import Impact
-from loregraph.events.merging import merge
 from loregraph.events.replies import Found, Hit, Results
+from loregraph.events.wire.merging import merge
 
 PIECES = [
     *"`*\\#>-+~=|[]()!“” \n\r\t\x1b\u2028\u202e\U000e0041a",

@@ -1,7 +1,7 @@
 """`--repo`, and the merging that it shares with `--org`."""
 
-from loregraph.events.merging import merge
 from loregraph.events.replies import Found, Hit
+from loregraph.events.wire.merging import merge
 from support import records
 from support.mcp_clients import RawClient, text_of
 from support.organisations import company_repo

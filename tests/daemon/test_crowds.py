@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from loregraph.daemon.peers import Message, Peers
-from loregraph.events import limits
+from loregraph.daemon.core.peers import Message, Peers
+from loregraph.events.support import limits
 from support.repos import LOREGRAPH
 
 

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from loregraph.clients import Client
-from loregraph.daemon.embedding.cache import CACHE_NAME, VectorCache
+from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache
 from loregraph.projections.search.vectors import Vectors
 from support.chats import chat
 from support.watching import has_ended, titles, wait_until

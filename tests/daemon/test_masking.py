@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from loregraph.events.paths import find_project
+from loregraph.events.support.paths import find_project
 from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.snapshot import SNAPSHOT_NAME
 from support import chats
@@ -57,12 +57,12 @@ def test_a_store_from_a_release_that_masked_otherwise_is_masked_anew(repo, lore,
     gone = repo.write(f"old/{HISTORY}/a.md", chats.chat(said))
     repo.write(f"{HISTORY}/b.md", chats.chat(said, "noted", session="2" * 8))
     with monkeypatch.context() as then:
-        for module in ("events.redaction", "daemon.ledger"):
+        for module in ("events.log.redaction", "daemon.core.ledger"):
             then.setattr(
                 f"loregraph.{module}.mask_secrets",
                 lambda text: text.replace("/home/ann/heronry2", "[redacted:password]"),
             )
-        then.setattr("loregraph.daemon.sources.transcripts.parser.PARSER_VERSION", 1)
+        then.setattr("loregraph.daemon.formats.chats.specstory.PARSER_VERSION", 1)
         with running_engine(repo) as engine:
             engine.catch_up()
             author = Author(engine.ledger.state.knowledge, "Ann", engine.ledger.origin(), 1)

@@ -1,7 +1,7 @@
 import pytest
 
-from loregraph.events.dates import parse_date
-from loregraph.events.times import iso
+from loregraph.events.support.dates import parse_date
+from loregraph.events.support.times import iso
 
 
 @pytest.mark.parametrize(

@@ -10,15 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.daemon.sources.code.parsing import languages
-from loregraph.events import code_facts, registers
-from loregraph.events.authored import Field, Write
-from loregraph.events.catalog import EVENT_TYPES
-from loregraph.events.erasure import Eraser, rules_for
-from loregraph.events.fields import Shape, mask_fields
-from loregraph.events.log import LogReader
-from loregraph.events.ordering import ordered_json
-from loregraph.events.redaction import draft
+from loregraph.daemon.analysers.code import languages
+from loregraph.events.log.database import LogReader
+from loregraph.events.log.erasure import Eraser, rules_for
+from loregraph.events.log.redaction import draft
+from loregraph.events.support.ordering import ordered_json
+from loregraph.events.types import code_facts, registers
+from loregraph.events.types.authored import Field, Write
+from loregraph.events.types.catalog import EVENT_TYPES
+from loregraph.events.types.fields import Shape, mask_fields
 from support import chats, troubles
 from support.logs import write_log
 from support.repos import HISTORY

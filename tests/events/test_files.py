@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text, read_limited
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited
 
 TEXT = "# Café\n\n缓存 is fine\n"
 
@@ -39,7 +39,7 @@ def test_a_link_made_after_the_check_is_not_followed(tmp_path, monkeypatch, swap
         return True
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="link"):
-        patch.setattr("loregraph.events.files.stays_inside", swap)
+        patch.setattr("loregraph.events.support.files.stays_inside", swap)
         read_limited(root / "link", 100, within=root)
     with pytest.raises(LoregraphError, match="leads out"):
         read_limited(root / "link", 100, within=root)

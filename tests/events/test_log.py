@@ -2,10 +2,10 @@ import sqlite3
 
 import pytest
 
-from loregraph.events.errors import LoregraphError
-from loregraph.events.log import Filter, LogReader, wal_of
-from loregraph.events.observed import Change, CheckoutChanged, CommitSeen, RefMoved
-from loregraph.events.redaction import draft
+from loregraph.events.log.database import Filter, LogReader, wal_of
+from loregraph.events.log.redaction import draft
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.types.observed import Change, CheckoutChanged, CommitSeen, RefMoved
 from support.logs import commit, write_log
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

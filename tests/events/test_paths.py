@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from loregraph.events.paths import real_path, stays_inside
+from loregraph.events.support.paths import real_path, stays_inside
 
 
 @pytest.mark.parametrize(

@@ -6,16 +6,16 @@ from types import SimpleNamespace
 from unittest import mock
 
 from fuzz.storing import check_sendable, check_storable
-from loregraph.daemon.sources.git import tips
-from loregraph.daemon.sources.git.blame import blame
-from loregraph.daemon.sources.git.commits import parse_log
+from loregraph.daemon.git import tips
+from loregraph.daemon.git.blame import blame
+from loregraph.daemon.git.commits import parse_log
+from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.git.edits import Edits
-from loregraph.daemon.sources.git.runner import Git, decode_name
-from loregraph.daemon.sources.git.worktrees import Worktrees
 from loregraph.daemon.sources.links.diffs import Diffs
-from loregraph.events.observed import CheckoutChanged, RefMoved
-from loregraph.events.paths import project_at
-from loregraph.projections.chat_edits import bare
+from loregraph.events.support.paths import project_at
+from loregraph.events.types.observed import CheckoutChanged, RefMoved
+from loregraph.projections.chats.edits import bare
 
 _SHA = "1a" * 20
 _ID = _SHA.encode()

@@ -4,12 +4,12 @@ import contextlib
 import json
 
 from fuzz.storing import check_sendable, check_storable
-from loregraph.daemon.importers import cckms, junit, taskmaster, ua
-from loregraph.daemon.importers.read import read_knowledge
-from loregraph.daemon.importers.salvage import salvage
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text
-from loregraph.events.observed import ForeignGraphRead
+from loregraph.daemon.formats import cckms, junit, taskmaster, understand_anything
+from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.salvage import salvage
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text
+from loregraph.events.types.observed import ForeignGraphRead
 from loregraph.projections.code.foreign import ForeignGraph
 from loregraph.projections.knowledge.authoring import Addition
 from loregraph.projections.knowledge.change_file import render_changes
@@ -43,9 +43,9 @@ def _cckms(data, _):
 
 
 def _graph(data, _):
-    ua.is_graph(data)
+    understand_anything.is_graph(data)
     with contextlib.suppress(LoregraphError):
-        graph, rejected = ua.read_graph(data)
+        graph, rejected = understand_anything.read_graph(data)
         check_storable(ForeignGraphRead("", "", graph))
         check_sendable([rejected, ForeignGraph(graph).description])
 

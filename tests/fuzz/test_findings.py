@@ -5,14 +5,14 @@ import json
 import pytest
 
 from fuzz.targets import all_targets
-from loregraph.clients.agents import hooks_config, json_edits
-from loregraph.daemon.importers import junit, ua
-from loregraph.daemon.importers.read import read_knowledge
-from loregraph.daemon.importers.salvage import salvage
+from loregraph.clients.setup.agents import hooks_config, json_edits
+from loregraph.daemon.formats import junit, understand_anything
+from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.salvage import salvage
 from loregraph.daemon.settings_file import TeamFile, read_settings
-from loregraph.events.dates import as_position, parse_date
-from loregraph.events.errors import LoregraphError
 from loregraph.events.secrets import mask_secrets
+from loregraph.events.support.dates import as_position, parse_date
+from loregraph.events.support.errors import LoregraphError
 from loregraph.projections.knowledge.change_file import render_changes
 from support.replicas import Replica
 
@@ -73,7 +73,7 @@ def test_pythons_nan_is_null_and_no_damage():
 
 def test_half_a_character_is_named():
     with pytest.raises(LoregraphError, match="half of a character"):
-        ua.read_graph(b'{"nodes": [], "a": "\\ud83d"}')
+        understand_anything.read_graph(b'{"nodes": [], "a": "\\ud83d"}')
 
 
 def test_salvage_gives_up_on_a_file_that_is_all_errors():

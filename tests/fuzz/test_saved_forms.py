@@ -5,15 +5,15 @@ import json
 import pytest
 
 from fuzz.targets import all_targets
-from loregraph.clients.agents.config import Config
-from loregraph.clients.agents.known import AGENTS
-from loregraph.daemon.analysis.ontology.loading import load_ontologies
-from loregraph.daemon.importers import junit, ua
-from loregraph.daemon.importers.read import read_knowledge
+from loregraph.clients.setup.agents.config import Config
+from loregraph.clients.setup.agents.known import AGENTS
+from loregraph.daemon.analysers.ontology.loading import load_ontologies
+from loregraph.daemon.formats import junit, understand_anything
+from loregraph.daemon.formats.read import read_knowledge
 from loregraph.daemon.settings_file import TeamFile, read_settings
-from loregraph.daemon.sources.transcripts.reader import Order, read_transcript
-from loregraph.events.errors import LoregraphError
-from loregraph.events.paths import ONTOLOGY_FOLDER, find_project
+from loregraph.daemon.sources.chats.reader import Order, read_transcript
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import ONTOLOGY_FOLDER, find_project
 from loregraph.projections.lessons.session import story_of
 
 TARGETS = dict(all_targets())
@@ -70,7 +70,7 @@ def test_settings_in_a_code_page_apply_and_the_loss_is_named(tmp_path):
 
 def test_a_graph_in_a_code_page_is_refused():
     with pytest.raises(LoregraphError, match=NOT_UNICODE):
-        ua.read_graph(seed("understand-anything").encode("cp1252"))
+        understand_anything.read_graph(seed("understand-anything").encode("cp1252"))
 
 
 @pytest.mark.parametrize("encoding", ["ISO-8859-1", "windows-1252"])

@@ -6,8 +6,8 @@ from functools import partial
 import msgspec
 
 from fuzz.storing import check_sendable, check_storable
-from loregraph.daemon.sources.transcripts.reader import Order, read_transcript
-from loregraph.events.observed import TranscriptRead
+from loregraph.daemon.sources.chats.reader import Order, read_transcript
+from loregraph.events.types.observed import TranscriptRead
 from support import agent_chats, chats
 from support.agent_chats import Claude, codex, codex_exchange, codex_header
 

@@ -4,14 +4,14 @@ import contextlib
 
 import msgspec
 
+from loregraph.daemon.formats.chats.timestamps import find_time, time_in_name
 from loregraph.daemon.handlers.table import HANDLERS
-from loregraph.daemon.sources.transcripts.timestamps import find_time, time_in_name
-from loregraph.events import wire
-from loregraph.events.dates import as_position, parse_date
-from loregraph.events.errors import LoregraphError
-from loregraph.events.redaction import without_secrets
+from loregraph.events.log.redaction import without_secrets
 from loregraph.events.secrets import mask_secrets
-from loregraph.events.times import iso
+from loregraph.events.support.dates import as_position, parse_date
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.times import iso
+from loregraph.events.wire import frames
 
 _REQUESTS = {kind.op: kind for kind in HANDLERS}
 
@@ -37,9 +37,9 @@ def _dates(data, _):
 
 def _wire(data, _):
     try:
-        envelope = wire.decode_request(data)
+        envelope = frames.decode_request(data)
     except LoregraphError as error:
-        wire.encode_reply(error, msgpack=wire.is_msgpack(data))
+        frames.encode_reply(error, msgpack=frames.is_msgpack(data))
         return
     if kind := _REQUESTS.get(envelope.op):
         with contextlib.suppress(msgspec.ValidationError):

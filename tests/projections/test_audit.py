@@ -2,9 +2,9 @@ import sqlite3
 
 import pytest
 
-from loregraph.events.log import LogReader
-from loregraph.events.observed import RefMoved
-from loregraph.events.redaction import Draft, draft
+from loregraph.events.log.database import LogReader
+from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.types.observed import RefMoved
 from loregraph.projections import audit
 from loregraph.projections.snapshot import encode_snapshot
 from loregraph.projections.state import State

@@ -1,7 +1,7 @@
 import igraph
 import pytest
 
-from loregraph.projections.paths import PathResolver
+from loregraph.projections.text.paths import PathResolver
 from support import chats
 from support.repos import HISTORY
 

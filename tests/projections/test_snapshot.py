@@ -4,9 +4,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.events import observed
-from loregraph.events.log import LogReader
-from loregraph.events.redaction import draft
+from loregraph.events.log.database import LogReader
+from loregraph.events.log.redaction import draft
+from loregraph.events.types import observed
 from loregraph.projections.audit import advance
 from loregraph.projections.snapshot import encode_snapshot, load_snapshot
 from loregraph.projections.state import State

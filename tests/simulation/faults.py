@@ -7,8 +7,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from loregraph.clients.launcher import daemon_command
-from loregraph.events.files import signature
+from loregraph.clients.client.launcher import daemon_command
+from loregraph.events.support.files import signature
 from loregraph.projections.search.index import INDEX_NAME
 from loregraph.projections.snapshot import SNAPSHOT_NAME
 from simulation import disks, writes

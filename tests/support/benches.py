@@ -2,14 +2,14 @@
 
 import contextlib
 
-from loregraph.daemon.analysis.agents import agent_named
-from loregraph.daemon.analysis.gathering import gather
-from loregraph.daemon.analysis.scope import Scope
-from loregraph.daemon.analysis.task import Task, World
 from loregraph.daemon.handlers.views import old_code
-from loregraph.events.findings import Finding, Output
-from loregraph.events.paths import find_project
+from loregraph.daemon.workflows.agents import agent_named
+from loregraph.daemon.workflows.gathering import gather
+from loregraph.daemon.workflows.scope import Scope
+from loregraph.daemon.workflows.task import Task, World
 from loregraph.events.replies import Evidence
+from loregraph.events.support.paths import find_project
+from loregraph.events.types.findings import Finding, Output
 from loregraph.projections.view import View
 from support.watching import running_engine
 

@@ -1,8 +1,8 @@
 """Logs made of plain events."""
 
-from loregraph.events.log import LogWriter
-from loregraph.events.observed import CommitSeen
-from loregraph.events.redaction import Draft, draft
+from loregraph.events.log.database import LogWriter
+from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.types.observed import CommitSeen
 
 
 def commit(sha, *parents, message="a change"):

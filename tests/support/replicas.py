@@ -2,14 +2,14 @@
 
 import itertools
 
-from loregraph.daemon.importers.read import read_knowledge
-from loregraph.events.authored import ChangesKept
-from loregraph.events.chain import Record
-from loregraph.events.redaction import draft
+from loregraph.daemon.formats.read import read_knowledge
+from loregraph.events.log.chain import Record
+from loregraph.events.log.redaction import draft
+from loregraph.events.types.authored import ChangesKept
 from loregraph.projections.knowledge.authoring import Author
 from loregraph.projections.knowledge.change_file import render_changes
 from loregraph.projections.knowledge.export import render_export
-from loregraph.projections.queries.entities import show
+from loregraph.projections.queries.knowledge.entities import show
 from loregraph.projections.state import State
 from loregraph.projections.view import View
 

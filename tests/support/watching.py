@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from loregraph.daemon.engine import Engine
-from loregraph.events.paths import find_project
+from loregraph.events.support.paths import find_project
 
 
 def wait_until(condition, timeout_s=20):

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from loregraph.daemon.sources.code.reader import key_for
+from loregraph.daemon.analysers.code.reader import key_for
+from loregraph.daemon.core.bulk_masking import with_masked_keys
+from loregraph.daemon.git import tips
+from loregraph.daemon.git.commits import RAW_DIFF
+from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.daemon.sources.code.workspace import ABSENT, Workspace
-from loregraph.daemon.sources.git import tips
-from loregraph.daemon.sources.git.commits import RAW_DIFF
-from loregraph.daemon.sources.git.runner import Git, decode_name
-from loregraph.daemon.spelling import with_masked_keys
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import signature
-from loregraph.events.paths import Project
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import Project
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.search.documents import is_ours

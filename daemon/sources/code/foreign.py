@@ -2,14 +2,14 @@
 
 import hashlib
 
-from loregraph.daemon.ledger import Ledger
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError, explain
-from loregraph.events.files import read_limited, signature
-from loregraph.events.observed import ForeignGraphRead
-from loregraph.events.paths import UA_FOLDERS, Project, stays_inside
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.events.replies import Problem, Rejected
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError, explain
+from loregraph.events.support.files import read_limited, signature
+from loregraph.events.support.paths import UA_FOLDERS, Project, stays_inside
+from loregraph.events.types.observed import ForeignGraphRead
 from loregraph.projections.code.foreign import ForeignGraph
 
 GRAPH_NAME = "knowledge-graph.json"
@@ -74,7 +74,7 @@ class ForeignSource:
             self._ledger.append([ForeignGraphRead(source, None, None, previous)] if known else [])
             return False, 0, []
         # Imported here because pydantic takes longer to load than a restart does.
-        from loregraph.daemon.importers.ua import read_graph
+        from loregraph.daemon.formats.understand_anything import read_graph
 
         graph, rejected = read_graph(raw)
         digest = hash_of(raw)

@@ -4,15 +4,15 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from loregraph.daemon.git.blobs import read_blobs
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.sources.code.selection import is_in_vendor_folder
-from loregraph.daemon.sources.git.blobs import read_blobs
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import read_limited
-from loregraph.events.paths import Project
-from loregraph.events.wording import first_few
-from loregraph.projections.code.unread import Sought
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import read_limited
+from loregraph.events.support.paths import Project
+from loregraph.events.support.wording import first_few
+from loregraph.projections.queries.code.unread import Sought
 
 _WORD = re.compile(r"[\w$]+")
 # Up to here, looking for each name is quicker than listing a file's words.

@@ -1,10 +1,10 @@
 """Saves each checkout's view in the cache, and gives it back after a restart."""
 
-from loregraph.daemon.indexer import Indexer
-from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.sources.code.library import Library
 from loregraph.daemon.sources.code.workspace import Workspace
-from loregraph.projections.code.past import Past
+from loregraph.projections.code.file_history import Past
 from loregraph.projections.code.view import CodeView
 
 

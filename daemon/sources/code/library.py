@@ -6,13 +6,13 @@ from concurrent.futures import BrokenExecutor
 
 import msgspec
 
-from loregraph.daemon.indexer import Indexer
-from loregraph.daemon.ledger import Ledger
-from loregraph.daemon.pool import Pool
-from loregraph.daemon.sources.code.reader import Batch, language_for, read_batch, skipped, warm_up
-from loregraph.daemon.sources.git.blobs import read_blobs
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import limits
+from loregraph.daemon.analysers.code.reader import Batch, language_for, read_batch, skipped, warm_up
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.pool import Pool
+from loregraph.daemon.git.blobs import read_blobs
+from loregraph.daemon.git.runner import Git
+from loregraph.events.support import limits
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import Reading
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.sources.code.library import TOO_LARGE
-from loregraph.daemon.sources.code.reader import key_for
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import read_limited, signature
-from loregraph.events.paths import Project, stays_inside
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import read_limited, signature
+from loregraph.events.support.paths import Project, stays_inside
 
 BlobOf = Callable[[Project, bytes], str]
 

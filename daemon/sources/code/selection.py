@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
+from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.sources.excludes import exclude_matcher
-from loregraph.daemon.sources.git.runner import Git, decode_name
-from loregraph.events.paths import Project
+from loregraph.events.support.paths import Project
 from loregraph.projections.search.documents import is_ours
 
 VENDORED = "it is vendored"

@@ -5,27 +5,27 @@ import contextlib
 import threading
 from collections.abc import Callable, Container, Mapping
 
-from loregraph.daemon.indexer import Indexer
-from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.analysers.code.reader import MINIFIED, key_for
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.keeper import Keeper
 from loregraph.daemon.sources.code.library import TOO_LARGE, Library
 from loregraph.daemon.sources.code.overlay import BlobOf, read_overlay
-from loregraph.daemon.sources.code.reader import MINIFIED, key_for
 from loregraph.daemon.sources.code.selection import VENDORED, Selection, vendored_tree
 from loregraph.daemon.sources.code.workspace import Rules, Workspace, differing, show
 from loregraph.daemon.sources.git.edits import Edits
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.worker import Worker
-from loregraph.events.base import Event
-from loregraph.events.derived import BlobParsed, CodeIndexed
-from loregraph.events.files import signature
-from loregraph.events.paths import Project
 from loregraph.events.replies import Problem
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import Project
+from loregraph.events.types.base import Event
+from loregraph.events.types.derived import BlobParsed, CodeIndexed
 from loregraph.projections.code.content import Content
+from loregraph.projections.code.file_history import Past
 from loregraph.projections.code.layers import layer_of
-from loregraph.projections.code.past import Past
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.search.drafts import path_draft
 

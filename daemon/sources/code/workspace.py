@@ -7,7 +7,7 @@ import msgspec
 from loregraph.daemon.sources.code.overlay import Overlay
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.projections.code.content import Content
-from loregraph.projections.code.past import Past
+from loregraph.projections.code.file_history import Past
 from loregraph.projections.code.view import CodeView
 
 ABSENT = Content(skipped="this clone does not have its content")

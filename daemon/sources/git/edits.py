@@ -3,12 +3,12 @@
 import contextlib
 import os
 
-from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.spelling import with_masked_keys
-from loregraph.daemon.worker import Worker
-from loregraph.events.fields import Mask
-from loregraph.events.paths import UA_FOLDERS, Project
+from loregraph.daemon.core.bulk_masking import with_masked_keys
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git.runner import Git, GitFailed, decode_name
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.events.support.paths import UA_FOLDERS, Project
+from loregraph.events.types.fields import Mask
 from loregraph.projections.search.documents import is_ours
 
 # `git status` only reads the index under GIT_OPTIONAL_LOCKS=0; `git diff` would rewrite it.

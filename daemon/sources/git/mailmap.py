@@ -7,13 +7,13 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-from loregraph.daemon.ledger import Ledger
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.events import limits
-from loregraph.events.errors import LoregraphError
-from loregraph.events.files import decode_text, read_limited, signature
-from loregraph.events.observed import IdentitiesMapped
-from loregraph.events.paths import Project
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.git.runner import Git
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited, signature
+from loregraph.events.support.paths import Project
+from loregraph.events.types.observed import IdentitiesMapped
 
 
 class Mailmap:

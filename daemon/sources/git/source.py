@@ -8,24 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
-from loregraph.daemon.ledger import Ledger
-from loregraph.daemon.sources.git import tips
-from loregraph.daemon.sources.git.commits import count_commits, read_messages, revisions
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git import tips
+from loregraph.daemon.git.commits import count_commits, read_messages, revisions
+from loregraph.daemon.git.partial import PartialClone
+from loregraph.daemon.git.runner import Git, GitFailed
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.git.mailmap import Mailmap
-from loregraph.daemon.sources.git.partial import PartialClone
-from loregraph.daemon.sources.git.runner import Git, GitFailed
-from loregraph.daemon.sources.git.worktrees import Worktrees
-from loregraph.daemon.worker import Worker
-from loregraph.events.base import Event
-from loregraph.events.observed import (
-    CheckoutChanged,
-    CheckoutVanished,
-    CommitSeen,
-    RefMoved,
-)
-from loregraph.events.paths import Project
-from loregraph.events.redaction import REDACTED
+from loregraph.events.log.redaction import REDACTED
 from loregraph.events.replies import Problem
+from loregraph.events.support.paths import Project
+from loregraph.events.types.base import Event
+from loregraph.events.types.observed import CheckoutChanged, CheckoutVanished, CommitSeen, RefMoved
 from loregraph.projections.view import View
 
 _BATCH_COMMITS = 2000

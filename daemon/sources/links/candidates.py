@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import msgspec
 
-from loregraph.daemon.ledger import Ledger
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
 from loregraph.daemon.sources.links.chats import Chat
-from loregraph.daemon.worker import Worker
-from loregraph.events.observed import CommitSeen
-from loregraph.projections.chat_edits import file_name
+from loregraph.events.types.observed import CommitSeen
+from loregraph.projections.chats.edits import file_name
 
 MINUTE_MS = 60_000
 HOUR_MS = 60 * MINUTE_MS

@@ -7,8 +7,8 @@ from collections.abc import Container, Iterator
 
 import msgspec
 
-from loregraph.projections.chat_edits import file_name
-from loregraph.projections.sessions import Session, Sessions, Transcript
+from loregraph.projections.chats.edits import file_name
+from loregraph.projections.chats.sessions import Session, Sessions, Transcript
 from loregraph.projections.state import State
 
 _MOST_TURNS_BACK = 4

@@ -5,9 +5,9 @@ import os
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
-from loregraph.daemon.sources.git.blame import unquoted
-from loregraph.daemon.sources.git.runner import Git, GitFailed, decode_name
-from loregraph.projections.chat_edits import bare
+from loregraph.daemon.git.blame import unquoted
+from loregraph.daemon.git.runner import Git, GitFailed, decode_name
+from loregraph.projections.chats.edits import bare
 
 Diff = dict[str, str]
 """Each file's new lines, without their layout. Of a merge, those that no parent had."""

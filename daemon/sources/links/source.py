@@ -7,16 +7,16 @@ import time
 import msgspec
 from msgspec.structs import replace
 
-from loregraph.daemon.ledger import Ledger
-from loregraph.daemon.sources.git.runner import Git
-from loregraph.daemon.sources.git.worktrees import Worktrees
+from loregraph.daemon.analysers.links import ANALYSER, Matcher
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.links.candidates import Candidate, Candidates
 from loregraph.daemon.sources.links.chats import Chat, chat_of
 from loregraph.daemon.sources.links.diffs import Diffs
-from loregraph.daemon.sources.links.matching import ANALYSER, Matcher
-from loregraph.daemon.worker import Worker
-from loregraph.events.links import ChatLinks, ChatsLinked, Link
-from loregraph.events.observed import TurnSeen
+from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
+from loregraph.events.types.observed import TurnSeen
 
 _LONG_WORK_S = 0.25
 _BATCH_LINKS = 500

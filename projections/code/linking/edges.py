@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.events.code_facts import TYPE_KINDS, WITHIN, EdgeKind, FileFacts, Reference
+from loregraph.events.types.code_facts import TYPE_KINDS, WITHIN, EdgeKind, FileFacts, Reference
 from loregraph.projections.code.linking.evaluator import Evaluator
 from loregraph.projections.code.linking.guessing import MAX_CANDIDATES, is_distinctive
 from loregraph.projections.code.linking.index import Index

@@ -7,7 +7,7 @@ look-ups from the index's record, and let the order of files decide where a cycl
 import re
 from collections.abc import Iterator
 
-from loregraph.events.code_facts import (
+from loregraph.events.types.code_facts import (
     BASE,
     CALL,
     EACH,

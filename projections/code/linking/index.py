@@ -8,7 +8,7 @@ never go around these methods.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from loregraph.events.code_facts import BASE, CALL, MANY, SHARED, FileFacts
+from loregraph.events.types.code_facts import BASE, CALL, MANY, SHARED, FileFacts
 
 _MANIFESTS = "\0manifests"
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from loregraph.events.code_facts import FileFacts
+from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
 from loregraph.projections.code.linking.resolvers.table import RESOLVERS

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loregraph.events.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError
 from support.sessions import NAME, session, session_text
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -4,13 +4,13 @@ import sqlite3
 
 import pytest
 
-from loregraph.daemon.ledger import Ledger
-from loregraph.events.erasure import Eraser, rules_for
-from loregraph.events.fragments import Fragments
-from loregraph.events.llm import LlmReplied
-from loregraph.events.log import LogWriter
-from loregraph.events.paths import Store
-from loregraph.events.registers import write
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.events.log.database import LogWriter
+from loregraph.events.log.erased_fragments import Fragments
+from loregraph.events.log.erasure import Eraser, rules_for
+from loregraph.events.support.paths import Store
+from loregraph.events.types.llm import LlmReplied
+from loregraph.events.types.registers import write
 from support import chats, troubles
 from support.agent_chats import Claude
 from support.logs import commit

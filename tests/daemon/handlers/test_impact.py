@@ -3,7 +3,7 @@
 import pytest
 
 from loregraph.clients import Client
-from loregraph.clients.mcp import code_pages
+from loregraph.clients.present import code_pages
 from loregraph.daemon.sources.code.change import read_change
 from support.repos import Repo
 from support.shops import FILES, build_shop

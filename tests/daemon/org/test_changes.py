@@ -7,9 +7,9 @@ import msgspec
 import pytest
 
 from loregraph.clients import LoregraphError
+from loregraph.daemon.git.blobs import blob_id
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.notices import new_notice
-from loregraph.daemon.sources.git.blobs import blob_id
 from support.organisations import as_user, decide, publish, stream_bytes
 from support.teams import CHANGES, Clone
 from support.watching import bodies, wait_until

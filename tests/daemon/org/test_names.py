@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from loregraph.daemon.org.joining import joined_settings
 from loregraph.daemon.org.names import name_in, repository_name, subject
-from loregraph.events.errors import LoregraphError
-from loregraph.events.requests import Joining
+from loregraph.events.requests.org import Joining
+from loregraph.events.support.errors import LoregraphError
 from support.repos import Repo
 
 

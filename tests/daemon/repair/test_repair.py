@@ -10,12 +10,12 @@ import sys
 import pytest
 
 from loregraph.clients import Client, LoregraphError
-from loregraph.daemon.ledger import Ledger
-from loregraph.daemon.repair import aside
+from loregraph.daemon.core import log_swap
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.repair.repairing import repair
-from loregraph.events.log import LogReader
-from loregraph.events.paths import find_project
-from loregraph.events.schema import PAGE_BYTES
+from loregraph.events.log.database import LogReader
+from loregraph.events.log.schema import PAGE_BYTES
+from loregraph.events.support.paths import find_project
 from loregraph.projections import audit
 from loregraph.projections.snapshot import SNAPSHOT_NAME
 from support import chats
@@ -127,7 +127,7 @@ def test_what_is_lost_comes_back_and_what_was_erased_does_not(original, repo, da
     report = repair(store_of(repo))
     assert report.lost and not (report.knowledge_at_risk or report.erasure_lost)
     assert report.saved + report.redone + report.lost == len(original[1])
-    [folder] = aside.set_aside_folders(store_of(repo))
+    [folder] = log_swap.set_aside_folders(store_of(repo))
     assert (str(folder), (folder / "events.db").read_bytes()) == (report.set_aside, damaged)
     assert caught_up(repo)[0] == original[2]
     assert ERASED.encode() not in stored_bytes(repo.store)
@@ -224,7 +224,7 @@ def test_a_sound_log_is_left_as_it_is(repo):
     before = (repo.store / "events.db").read_bytes()
     assert repair(store_of(repo)) is None
     assert (repo.store / "events.db").read_bytes() == before
-    assert not aside.set_aside_folders(store_of(repo))
+    assert not log_swap.set_aside_folders(store_of(repo))
 
 
 @pytest.mark.parametrize("content", [b"", b"\0", bytes(PAGE_BYTES)], ids=len)

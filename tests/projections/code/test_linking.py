@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.daemon.sources.code.parsing.extract import extract
-from loregraph.daemon.sources.code.parsing.languages import language_of
+from loregraph.daemon.analysers.code.extract import extract
+from loregraph.daemon.analysers.code.languages import language_of
 from loregraph.projections.code.linking.linker import Linker
 
 

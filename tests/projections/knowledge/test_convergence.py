@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
-from loregraph.events.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError
 from loregraph.projections.knowledge.authoring import Addition
 from support.replicas import Replica
 

@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 
-from loregraph.events.authored import DERIVED_RANK
-from loregraph.events.registers import key_of
+from loregraph.events.types.authored import DERIVED_RANK
+from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Addition
 from support.replicas import Replica
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from loregraph.clients.mcp import knowledge_pages, pages
-from loregraph.events.errors import LoregraphError
+from loregraph.clients.present import knowledge_pages, pages
+from loregraph.events.support.errors import LoregraphError
 from support.agent_chats import Claude
 from support.troubles import CAUSE, FILE, FIX, REPORT
 

@@ -1,15 +1,15 @@
 import pytest
 
-from loregraph.daemon.importers.cckms import session_edits
-from loregraph.daemon.ledger import Ledger
-from loregraph.events.authored import ChangesKept
-from loregraph.events.paths import Store
-from loregraph.events.redaction import draft
-from loregraph.events.times import iso_or_none
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.formats.cckms import session_edits
+from loregraph.events.log.redaction import draft
+from loregraph.events.support.paths import Store
+from loregraph.events.support.times import iso_or_none
+from loregraph.events.types.authored import ChangesKept
 from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.lessons.recorded import recorded_lessons, recorded_with_signature
 from loregraph.projections.lessons.session import story_of
-from loregraph.projections.lessons.signatures import signature
+from loregraph.projections.queries.lessons.recorded import recorded_lessons, recorded_with_signature
+from loregraph.projections.text.error_signatures import signature
 from loregraph.projections.view import View
 from support.sessions import session
 

@@ -1,6 +1,6 @@
-from loregraph.events import registers
-from loregraph.events.authored import DERIVED_RANK, EntityEdited
-from loregraph.events.paths import CHANGES_FOLDER
+from loregraph.events.support.paths import CHANGES_FOLDER
+from loregraph.events.types import registers
+from loregraph.events.types.authored import DERIVED_RANK, EntityEdited
 from loregraph.projections.knowledge.change_file import render_changes
 
 NAMES = ("deleted", "moved", "kept")

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
-from loregraph.events.code_facts import FileFacts
+from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.index import Index
 from loregraph.projections.code.linking.values import OUTSIDE, Value
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from loregraph.events.code_facts import FileFacts
+from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.index import Index
 from loregraph.projections.code.linking.resolvers.base import (
     Resolver,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from loregraph.events.code_facts import FileFacts
+from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.index import Index
 from loregraph.projections.code.linking.resolvers.base import Resolver, folder_of, join, setting
 from loregraph.projections.code.linking.values import OUTSIDE, Value

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from loregraph.events.code_facts import TYPE_KINDS, FileFacts
+from loregraph.events.types.code_facts import TYPE_KINDS, FileFacts
 from loregraph.projections.code.linking.index import Index
 from loregraph.projections.code.linking.resolvers.base import (
     Resolver,

@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 
-from loregraph.daemon.embedding.cache import CACHE_NAME
+from loregraph.daemon.services.embedding.cache import CACHE_NAME
 from support.watching import running_engine, stored_bytes, wait_until
 
 KEPT = "def lasting():\n    return 'heron'\n\n\n"

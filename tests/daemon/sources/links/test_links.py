@@ -3,9 +3,9 @@ import json
 import pytest
 
 from loregraph.daemon.sources.links.chats import Act, Chat, File, find_files
-from loregraph.events.observed import Block, TurnSeen
+from loregraph.events.types.observed import Block, TurnSeen
 from loregraph.projections import audit
-from loregraph.projections.chat_edits import written_by
+from loregraph.projections.chats.edits import written_by
 from loregraph.projections.snapshot import encode_snapshot
 from support import chats
 from support.repos import HISTORY

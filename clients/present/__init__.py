@@ -1,0 +1,1 @@
+"""One page for each reply, drawn for a terminal or as markdown."""

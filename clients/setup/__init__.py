@@ -1,0 +1,1 @@
+"""What connects loregraph to agents and systemd, and checks that it works."""

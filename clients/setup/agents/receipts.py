@@ -1,0 +1,71 @@
+"""What `init --agent` did to each file, kept in the store so that `--undo` can be exact.
+
+A receipt holds the way back and not a copy, as a config often holds other servers' keys.
+"""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from loregraph.events.support.files import write_atomically
+from loregraph.events.support.paths import Project
+
+
+class Splice(msgspec.Struct, frozen=True):
+    """Turns the text that we wrote back into the one that we found."""
+
+    digest: str
+    start: int
+    end: int
+    former: str
+
+    @classmethod
+    def between(cls, found: str, written: str) -> "Splice":
+        start = _shared_length(found, written)
+        tail = _shared_length(found[start:][::-1], written[start:][::-1])
+        return cls(_digest(written), start, len(written) - tail, found[start : len(found) - tail])
+
+    def revert(self, text: str) -> str | None:
+        """None if the text was edited since."""
+        if _digest(text) != self.digest:
+            return None
+        return text[: self.start] + self.former + text[self.end :]
+
+
+class Receipt(msgspec.Struct, frozen=True, kw_only=True):
+    splice: Splice | None
+    made_entry: bool
+    made_table: bool
+    made_file: bool
+    made_folder: bool
+
+
+def read_receipts(project: Project) -> dict[str, Receipt]:
+    """By the config's path."""
+    try:
+        return msgspec.json.decode(_file(project).read_bytes(), type=dict[str, Receipt])
+    except (FileNotFoundError, msgspec.DecodeError):
+        return {}
+
+
+def write_receipts(project: Project, receipts: dict[str, Receipt]) -> None:
+    if receipts:
+        project.store.path.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(_file(project), msgspec.json.encode(receipts))
+    else:
+        _file(project).unlink(missing_ok=True)
+
+
+def _file(project: Project) -> Path:
+    suffix = f"-{project.checkout}" if project.checkout else ""
+    return project.store.path / f"agents{suffix}.json"
+
+
+def _shared_length(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((at for at in range(shorter) if one[at] != other[at]), shorter)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,114 @@
+"""Read an expression as a chain, by the recipes of its language.
+
+A recipe names the child to go on with, by field or by position, then the steps to add:
+`object .attribute` or `function ()`. `.field` is the name held in that field, and it becomes the
+head if the first child is absent. `:field` reads that child as a type, and ends the chain with an
+instance of it. `name` takes the node's own text, and `path` splits it at its separators.
+A child further down is written `field/field`.
+"""
+
+import re
+from collections.abc import Mapping
+
+from tree_sitter import Node
+
+from loregraph.daemon.analysers.code.type_names import read_type, split_path
+from loregraph.events.types.code_facts import FOREIGN, UNKNOWN
+
+Chain = tuple[str, ...]
+
+MAX_STEPS = 24
+MAX_NAME_BYTES = 200
+MAX_TYPE_BYTES = 600
+NOTHING: Chain = (UNKNOWN,)
+
+_NAMES = frozenset(
+    {"identifier", "type_identifier", "field_identifier", "property_identifier", "this", "super"}
+)
+_NAME_ENDINGS = ("identifier", "name", "constant")
+_LITERAL = re.compile(
+    r"string|integer|float|number|true|false|regex|^(list|set|dictionary|tuple|array|hash)(_c|$)"
+)
+_TYPE_ARGUMENTS = re.compile(r"(?<=\w)<.*>", re.DOTALL)
+_MARK = re.compile(r"^[@%=]")
+_SPACE = re.compile(r"\s+")
+
+
+class ChainReader:
+    def __init__(self, source: bytes, shapes: Mapping[str, str]) -> None:
+        self._source = source
+        self._recipes: dict[str, tuple[str, Chain]] = dict.fromkeys(_NAMES, ("name", ()))
+        for node_type, recipe in shapes.items():
+            first, *steps = recipe.split()
+            self._recipes[node_type] = (first, tuple(reversed(steps)))
+
+    def text(self, node: Node, limit: int = MAX_TYPE_BYTES) -> str:
+        start, end = node.byte_range
+        return self._source[start : min(end, start + limit)].decode(errors="ignore")
+
+    def name(self, node: Node) -> str:
+        node_type = node.type
+        if node_type == "identifier":
+            # Nearly every name comes this way, so it is kept short.
+            start, end = node.byte_range
+            word = self._source[start:end]
+            if word.isascii() and len(word) <= MAX_NAME_BYTES and word[:1] not in b"@":
+                return word.decode()
+        elif node_type.endswith("_declarator"):
+            node = declarators(node)[-1]
+        name = self.text(node, MAX_NAME_BYTES)
+        if name.isidentifier():
+            return name
+        if "operator" not in name:
+            name = _TYPE_ARGUMENTS.sub("", name)
+        # Ruby's `@field` starts with a mark that chains reserve.
+        return _MARK.sub("_", _SPACE.sub("", name).strip("\"'")) or UNKNOWN
+
+    def read(self, start: Node) -> Chain:
+        backwards: list[str] = []
+        node: Node | None = start
+        for _ in range(MAX_STEPS):
+            if node is None:
+                return tuple(reversed(backwards)) or NOTHING
+            recipe = self._recipes.get(node.type)
+            if recipe is None:
+                return (FOREIGN if _LITERAL.search(node.type) else UNKNOWN, *reversed(backwards))
+            first, steps = recipe
+            if first == "name":
+                return (self.name(node), *reversed(backwards))
+            for step in steps:
+                if step[0] == ".":
+                    named = _child(node, step[1:])
+                    is_name = named is not None and named.type.endswith(_NAME_ENDINGS)
+                    step = self.name(named) if named and is_name else UNKNOWN
+                backwards.append(step)
+            if first == "path":
+                return (*split_path(self.text(node)), *reversed(backwards))
+            if first[0] == ":":
+                typed = _child(node, first[1:])
+                head = read_type(self.text(typed)).value if typed else NOTHING
+                return (*head, *reversed(backwards))
+            node = _child(node, first)
+        return (UNKNOWN, *reversed(backwards))
+
+
+def declarators(node: Node) -> list[Node]:
+    """Return the layers of a declarator of C, such as `*f(int)`, ending with the name."""
+    layers = [node]
+    while len(layers) < MAX_STEPS and node.type.endswith("_declarator"):
+        inner = node.child_by_field_name("declarator") or _child(node, "-1")
+        if inner is None:
+            break
+        layers.append(node := inner)
+    return layers
+
+
+def _child(node: Node, selector: str) -> Node | None:
+    if "/" in selector:
+        first, _, rest = selector.partition("/")
+        child = _child(node, first)
+        return _child(child, rest) if child else None
+    if selector[-1].isdigit():
+        count = node.named_child_count
+        return node.named_child(int(selector) % count) if count else None
+    return node.child_by_field_name(selector)

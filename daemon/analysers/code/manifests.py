@@ -1,0 +1,45 @@
+"""Read from a manifest the few settings that say where imports lead."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from loregraph.events.support.toml import parse_toml
+from loregraph.events.types.code_facts import Binding, FileFacts
+
+_GO_MODULE = re.compile(r'^module[ \t]+"?([^\s"]+)', re.MULTILINE)
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[}\]])")
+
+
+def read_manifest(text: str, language: str) -> FileFacts:
+    try:
+        settings = list(_settings(text.removeprefix("\ufeff"), language))
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return FileFacts(language, partly_parsed=True)
+    bindings = (Binding(*setting) for setting in settings if isinstance(setting[2], str))
+    return FileFacts(language, bindings=tuple(bindings))
+
+
+def _settings(text: str, language: str) -> Iterator[tuple[str, str, Any]]:
+    if language == "go.mod":
+        if module := _GO_MODULE.search(text):
+            yield "", "name", module[1]
+    elif language == "cargo.toml":
+        cargo = parse_toml(text)
+        library = cargo.get("lib", {})
+        yield "", "name", library.get("name") or cargo.get("package", {}).get("name")
+        yield "", "main", library.get("path")
+    else:
+        for pattern in (_COMMENT, _LAST_COMMA):
+            text = pattern.sub(lambda found: found[1] or "", text)
+        document = json.loads(text)
+        for key in ("name", "source", "module", "main"):
+            yield "", key, document.get(key)
+        options = document.get("compilerOptions", {})
+        yield "", "baseUrl", options.get("baseUrl")
+        for alias, targets in options.get("paths", {}).items():
+            for target in targets:
+                yield "paths", alias, target

@@ -1,0 +1,111 @@
+"""What a commit did to the project's source files."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
+
+from loregraph.events.support.wording import counted, first_few
+from loregraph.events.types.observed import Change
+from loregraph.projections.code.roles import role_of
+
+_CODE = re.compile(
+    r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|cs|swift|[ch](?:pp|xx)?|cc|mm?|exs?|lua"
+    r"|dart|vue|svelte|sh|sql|proto|tf|zig|hs|ml|clj|erl|jl|r|pl)$"
+)
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|requirements\.txt|package\.json|go\.mod|Gemfile"
+    r"|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|composer\.json|[^/]+\.csproj|CMakeLists\.txt"
+    r"|Dockerfile|(?:docker-)?compose\.ya?ml)$"
+)
+_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|locale|testsuite|dist)/|\.min\.")
+_FEWEST_IN_PACKAGE = 3
+
+
+class Footprint(msgspec.Struct, frozen=True):
+    source: tuple[Change, ...]
+    manifests: tuple[str, ...]
+    others: tuple[str, ...]
+    """Neither documents nor tests, such as settings."""
+
+    def with_status(self, status: str) -> list[Change]:
+        return [change for change in self.source if change.status == status]
+
+    @property
+    def reshaped(self) -> int:
+        """How many source files came, went or moved."""
+        return sum(change.status in "ADR" for change in self.source)
+
+    def moved_package(self) -> tuple[str, str] | None:
+        """The folder that several files left, and the one that they went to."""
+        moves = Counter(_folders(c.old_path or "", c.path) for c in self.with_status("R"))
+        for (old, new), count in moves.most_common(1):
+            if count >= _FEWEST_IN_PACKAGE and old != new:
+                return old, new
+        return None
+
+    def new_package(self) -> str | None:
+        """A folder that got several files, and had none changed."""
+        added = Counter(posixpath.dirname(change.path) for change in self.with_status("A"))
+        older = {posixpath.dirname(c.path) for c in self.source if c.status != "A"}
+        return next(
+            (f for f, n in added.most_common() if n >= _FEWEST_IN_PACKAGE and f not in older), None
+        )
+
+    def central(self, message: str) -> list[str]:
+        """Those that the message names first, then those that came or moved."""
+        words = set(re.findall(r"[a-z0-9]+", message[:2000].lower()))
+
+        def rank(change: Change) -> tuple[bool, bool, str]:
+            stem = posixpath.splitext(posixpath.basename(change.path))[0].lower().strip("_")
+            return not set(stem.split("_")) <= words, change.status not in "AR", change.path
+
+        paths = [change.path for change in sorted(self.source, key=rank)]
+        return [*paths, *self.manifests] or list(self.others)
+
+    def described(self, message: str) -> str:
+        """As in "added a.py and changed b.py"."""
+        order = {path: number for number, path in enumerate(self.central(message))}
+        parts = []
+        for status, verb in (("R", "moved"), ("A", "added"), ("D", "deleted"), ("M", "changed")):
+            changes = sorted(self.with_status(status), key=lambda change: order[change.path])
+            names = [f"{c.old_path} to {c.path}" if c.old_path else c.path for c in changes]
+            if status == "R" and (package := self.moved_package()):
+                old, new = map(folder_name, package)
+                names = [f"{counted(len(names), 'source file')}, mostly from {old} to {new}"]
+            if status == "M":
+                names += self.manifests if self.source or self.manifests else self.others
+            if names:
+                parts.append(f"{verb} {first_few(names, 3)}")
+        return "; ".join(parts)
+
+
+def footprint_of(changes: Iterable[Change]) -> Footprint:
+    source, manifests, others = [], [], []
+    for change in changes:
+        role = role_of(change.path, bool(_CODE.search(change.path)))
+        if role not in ("source", "other", "tooling") and change.path != "requirements.txt":
+            continue
+        if _NOT_OURS.search(change.path):
+            continue
+        if _MANIFEST.search(change.path):
+            manifests.append(change.path)
+        elif role == "source":
+            source.append(change)
+        else:
+            others.append(change.path)
+    return Footprint(tuple(source), tuple(manifests), tuple(others))
+
+
+def folder_name(folder: str) -> str:
+    return f"{folder}/" if folder else "the root"
+
+
+def _folders(old: str, new: str) -> tuple[str, str]:
+    """Without the subfolders that moved along."""
+    before, after = old.split("/")[:-1], new.split("/")[:-1]
+    while len(before) > 1 and len(after) > 1 and before[-1] == after[-1]:
+        del before[-1], after[-1]
+    return "/".join(before), "/".join(after)

@@ -1,0 +1,49 @@
+"""Names and reasons, as both commits and chats word them."""
+
+import datetime
+import re
+
+from loregraph.projections.text import sentences
+
+NAME_CHARS = 80
+SENTENCE_CHARS = 420
+
+_TICKETS = re.compile(
+    r"[,.;]? ?[(\[]?(?:\b(?:this )?(?:fix(?:e[sd])?|clos(?:e[sd]?)|resolves?|refs?|see|for|issue)"
+    r":? ?)*(?:(?:[\w-]+/[\w-]+)?#|\bgh-)\d+\b[)\]]?:?",
+    re.I,
+)
+_NAME_END = re.compile(
+    r",? (?:because|since|so that|so(?! far)|as (?:it|they|this|we)|which|in order to|due to"
+    r"|now that|to (?:avoid|prevent|allow))\b|; | [—–-]+ |: "
+)
+_CLAUSE_END = re.compile(r", | \(| (?:and|but|when|while|for|instead of|rather than|to|in) ")
+
+
+def without_tickets(text: str) -> str:
+    may_have_one = "#" in text or "gh-" in text.lower()
+    return (_TICKETS.sub("", text) if may_have_one else text).strip(" ,:-")
+
+
+def name_of(sentence: str) -> str:
+    """Its main clause. Empty if that cannot be said briefly."""
+    name = sentences.finished(without_tickets(sentence)).rstrip(".!")
+    # What is quoted as code holds no end of a clause.
+    hidden = re.sub(r"`[^`]*`", lambda code: "X" * len(code[0]), name)
+    end = _NAME_END.search(hidden, 16)
+    name = name[: end.start() if end else None].replace("`", "")
+    if len(name) > NAME_CHARS:
+        name = re.sub(r" \([^()]*\)", "", name)
+    if len(name) > NAME_CHARS:
+        ends = [end.start() for end in _CLAUSE_END.finditer(name, 30, NAME_CHARS + 2)]
+        name = name[: max(ends, default=0)]
+    if name.count("(") > name.count(")"):
+        name = name.rpartition("(")[0]
+    return name.rstrip(".,:;!… ")
+
+
+def day_of(time_ms: int) -> str:
+    try:
+        return datetime.datetime.fromtimestamp(time_ms / 1000, datetime.UTC).date().isoformat()
+    except (OverflowError, ValueError, OSError):
+        return "an unknown day"

@@ -1,0 +1,144 @@
+"""Draws a lesson from a commit whose message tells a problem and its fix, or that is a revert."""
+
+import hashlib
+import re
+
+from loregraph.daemon.analysers.lessons.study import ANALYSER
+from loregraph.events.types.lessons import LessonDrawn
+from loregraph.events.types.observed import CommitSeen
+from loregraph.projections.text import sentences as prose
+from loregraph.projections.text.error_signatures import rated_errors
+from loregraph.projections.text.fix_subjects import is_fix
+
+_MESSAGE_CHARS = 4000
+_LEAST_BODY_CHARS = 60
+_TEXT_CHARS = 520
+_LATEST_FAULT = 2
+_MOST_FILES = 20
+_FEWEST_WORDS = 4
+
+_REVERTS = re.compile(
+    r"This reverts commit ([0-9a-f]{7,64})\b(?:, reversing\s+changes made to \w+)?\.?"
+)
+_REVERT_SUBJECT = re.compile(r'Revert:? "?(.+?)"?(?: \(#\d+\))?$', re.I)
+_TRAILER = re.compile(
+    r"[\w-]+-by:|Change-Id:|🤖|\(cherry picked|(?:refs?|closes|fixes):? \S+$", re.I
+)
+_PREFIX = re.compile(r"^(?:\w+(?:\([^)]*\))?!?: |(?:fix(?:e[sd])?|closes?) #\d+\W+)+", re.I)
+_NO_REMEDY = re.compile(
+    r"verified|test(?:ed| plan)|(?:fix(?:e[sd])?|closes?|resolves?):? \S*\d", re.I
+)
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
+_TELLS_HOW = re.compile(
+    r"^(?:don't|do not|use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|treat|keep"
+    r"|apply|match|guard|stop|close|escape|allow|raise|retry|pin|wait|ignore|catch|always|only)\b"
+    r"|\bby \w+ing\b",
+    re.I,
+)
+_PROBLEM = re.compile(
+    r"\b(?:crash(?:e[sd]|ing)|fail(?:s|ed|ing)|br(?:oke|oken|eaks)|hangs|hung|deadlock\w*"
+    r"|leak(?:s|ed)"
+    r"|panic(?:s|ked)|raise[sd]|thr(?:ew|ows)|caus(?:e[sd]|ing)|result(?:s|ed|ing) in"
+    r"|le(?:d|ads) to"
+    r"|incorrectly|wrongly|silently|mistakenly|regression|(?:was|were)(?:n't| not| never| being)"
+    r"|(?:did|could|would)(?:n't| not| never)|does(?:n't| not) work)\b",
+    re.I,
+)
+_REMEDY = re.compile(
+    r"^(?:so (?!far)|instead,? |this (?:commit|patch|change|fix\w*)|we now|now |to (?:fix|avoid"
+    r"|prevent|solve)|fix"
+    r"|(?:use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|change|treat"
+    r"|keep|only)\b)"
+    r"|\bnow\b(?! pas)|\binstead[.,]",
+    re.I,
+)
+
+
+def reverted_by(commit: CommitSeen) -> tuple[str, ...]:
+    return tuple(_REVERTS.findall(commit.message)) if "This reverts" in commit.message else ()
+
+
+def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
+    subject, _, body = commit.message[:_MESSAGE_CHARS].partition("\n")
+    reverted = reverted_by(commit)
+    if len(commit.parents) > 1 or (not reverted and len(body) < _LEAST_BODY_CHARS):
+        return None
+    told = _revert(subject, body) if reverted else _fix(subject, body)
+    if told is None:
+        return None
+    # Imported here because it loads the analyser of chats, and few commits get this far.
+    from loregraph.daemon.analysers.lessons import outcomes
+
+    title, problem, fix = (prose.cut(text, _TEXT_CHARS) for text in told)
+    written = tuple(change.path for change in commit.changes[:_MOST_FILES])
+    is_ci = outcomes.is_ci_only(written)
+    short = commit.sha[:8]
+    if reverted:
+        judgement = outcomes.Judgement("failed", f"It was reverted by {short}.")
+    elif is_ci:
+        judgement = outcomes.Judgement("unknown", f"Committed as {short}; no run of CI is known.")
+    else:
+        judgement = outcomes.Judgement("fixed", f"Committed as {short}, and not reverted.")
+    return LessonDrawn(
+        ANALYSER,
+        # A rebase or a cherry-pick keeps these, and so the lesson.
+        hashlib.sha256(f"{commit.authored_ms} {commit.message}".encode()).hexdigest()[:16],
+        prose.cut(title, 120),
+        problem,
+        fix,
+        judgement.outcome,
+        judgement.basis,
+        errors=tuple(line for rating, line in rated_errors(body) if rating >= 4)[:3],
+        written=written,
+        only_ci_can_tell=is_ci,
+        sha=commit.sha,
+        origin=event_id,
+        reverted=reverted,
+        time_ms=commit.committed_ms,
+        branch=commit.branch,
+    )
+
+
+def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
+    """With no reason given, only the failure of a fix is worth knowing."""
+    change = found[1] if (found := _REVERT_SUBJECT.match(subject)) else subject
+    reason = " ".join(_sentences(_REVERTS.sub("", body))[:2])
+    is_telling = len(change.split()) >= _FEWEST_WORDS and is_fix(change)
+    if change.startswith(("Revert", "Reapply")) or not (reason or is_telling):
+        return None
+    problem = f"The change “{change}” was taken back. {reason}".strip()
+    return f"Reverted: {change}", problem, prose.finished(change)
+
+
+def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
+    # A list of several changes, as in a squashed branch, is no one lesson.
+    is_list = len(re.findall(r"^[-*] ", body, re.M)) > 2
+    if is_list or not (_PROBLEM.search(body) and is_fix(subject, tells_of_a_fault=True)):
+        return None
+    sentences = _sentences(body)
+    faults = (n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s))
+    if (fault := next(faults, _LATEST_FAULT + 1)) > _LATEST_FAULT:
+        return None
+    title = prose.finished(_PREFIX.sub("", subject) or subject)
+    later = sentences[fault + 1 :]
+    remedies = [s for s in later if _REMEDY.search(s) and not _NO_REMEDY.match(s)][:2]
+    if not remedies and not _TELLS_HOW.search(title):
+        return None
+    problem = sentences[fault]
+    if fault and len(sentences[fault - 1]) + len(problem) < _TEXT_CHARS:
+        problem = f"{sentences[fault - 1]} {problem}"
+    return title.removesuffix("."), problem, " ".join(remedies) or title
+
+
+def _sentences(body: str) -> list[str]:
+    lines = (
+        line for line in _FENCED.sub("\n\n", body).split("\n") if not _TRAILER.match(line.strip())
+    )
+    paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*] )", "\n".join(lines))
+    return [
+        prose.finished(sentence)
+        for paragraph in paragraphs
+        if not paragraph.startswith(("    ", "\t", "```"))
+        for sentence in prose.sentences(prose.plain(" ".join(paragraph.split())))
+        if len(sentence.split()) >= 4
+    ]

@@ -1,0 +1,113 @@
+"""What a command was for, and whether it passed."""
+
+import itertools
+import re
+from typing import Literal
+
+import msgspec
+
+from loregraph.projections.text.error_signatures import rated_errors
+
+Purpose = Literal["test", "build", "other", "look"]
+
+_TEST = re.compile(
+    r"\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum|nextest"
+    r"|playwright test|(?:go|cargo|npm|pnpm|yarn|bun|deno|dotnet|mvn|gradlew?|swift"
+    r"|flutter|mix|make"
+    r"|just|rake|rails|manage\.py|zig)(?: run)? test)\b|node --test"
+)
+_BUILD = re.compile(
+    r"\b(?:tsc|mypy|pyright|ruff|flake8|pylint|eslint|biome|prettier|golangci-lint|gofmt|clippy|gcc"
+    r"|clang|javac|cmake|xcodebuild|rubocop|shellcheck|py_compile|staticcheck|actionlint|make"
+    r"|(?:go|cargo|npm|pnpm|yarn|bun|dotnet|mvn|gradlew?|swift|flutter|docker|next|vite)(?: run)?"
+    r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format|mod))\b"
+)
+_LOOKING = frozenset(
+    "[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head if"  # noqa: SIM905
+    " jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true"
+    " uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait"
+    " exit".split()
+)
+_WRAPPERS = frozenset(("sudo", "command", "env", "time", "nohup", "!"))
+_QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
+_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_CHANGE = re.compile(
+    r"\b(?:sed|perl) -\w*i|\bcat >>? ?(?![\"']?(?:/tmp|/private|\$))\w+[/.]"
+    r"|\.write_text\(|open\(\w+, ?['\"]w"
+    r"|\b(?:npm|pnpm|yarn|pip3?|uv|cargo|brew|apt(?:-get)?|go) (?:install|add|get"
+    r"|uninstall|remove) \w"
+    r"|\bgit (?:mv|rm|revert) |\bchmod "
+)
+_CHOSEN_TESTS = re.compile(r"(?: -run| -k| -t|--filter|--grep)[ =][\"']?(\w+)")
+_REFUSED = re.compile(r"doesn't want to proceed|tool_use_error|running in background|rejected by")
+_BAD_EXIT = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status))\W{1,3}[1-9]", re.I)
+_LOGGED = re.compile(r"(?:ERROR|WARN)\b.* \w+=")
+_SUCCESS = re.compile(r"^(?:ok|OK|PASS)\b|\bpass(?:ed|ing)\b", re.M)
+_FAILURE = re.compile(
+    r"^(?:--- )?FAIL|^Traceback |^panic:|\b[1-9]\d* (?:failed|failing|errors?\b|issues?\b)", re.M
+)
+
+
+class Run(msgspec.Struct, frozen=True):
+    command: str
+    """The part that does the work, as in `pytest -x` of `cd app && pytest -x | tail`."""
+    purpose: Purpose
+    passed: bool | None
+    """None if it was not run, or its result is not shown."""
+    errors: tuple[str, ...] = ()
+    note: str = ""
+    """The start of the call, where an agent says what it is for."""
+
+    def makes_good(self, failed: "Run") -> bool:
+        """Whether this passed, and ran at least what had failed."""
+        if not self.passed or self.command == failed.command:
+            return bool(self.passed)
+        # A build is often one of several commands in a call.
+        if failed.purpose == "build" and f"{failed.command} " in f"{self.note} ":
+            return True
+        if self.purpose == "other" or self.command.split()[:2] != failed.command.split()[:2]:
+            return False
+        chosen = _CHOSEN_TESTS.findall(self.command)
+        targets = {word for word in self.command.split() if "/" in word and word != "./..."}
+        is_as_wide = targets <= set(failed.command.split())
+        return is_as_wide and all(name in f"{failed.command} {failed.errors}" for name in chosen)
+
+
+def changes_things(command: str) -> bool:
+    return bool(_CHANGE.search(command))
+
+
+def read_run(command: str, note: str, output: str) -> Run:
+    purpose, part = _purpose(command)
+    if purpose == "look" or not output or _REFUSED.search(output[:300]):
+        return Run(part, purpose, None)
+    is_failure = bool(_BAD_EXIT.search(output[:400]) or _FAILURE.search(output))
+    # Tests that pass print errors too, on purpose.
+    if not is_failure and purpose == "test" and _SUCCESS.search(output):
+        return Run(part, purpose, True, (), note)
+    rated = sorted(rated_errors(output), key=lambda pair: -pair[0])
+    lines = [line for rating, line in rated if rating >= 3]
+    if purpose == "test":
+        # What the code logs is often from a test that passed.
+        lines = [line for line in lines if not _LOGGED.match(line)] or lines
+    errors = tuple(lines[:3])
+    return Run(part, purpose, not (is_failure or errors), errors, note)
+
+
+def _purpose(command: str) -> tuple[Purpose, str]:
+    bare = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), command)
+    ends = [(0, 0), *(found.span() for found in _SEPARATOR.finditer(bare)), (len(bare), 0)]
+    working = []
+    for (_, start), (end, _) in itertools.pairwise(ends):
+        words = [word for word in bare[start:end].split() if "=" not in word]
+        program = next((w for w in words if w not in _WRAPPERS), "#").strip("\\(){}").split("/")[-1]
+        if program and program not in _LOOKING and not program.startswith(("#", "-", ">")):
+            shown = command[start:end].strip().partition("\n")[0].partition(" 2>")[0]
+            working.append((bare[start:end], shown))
+    tests = [shown for part, shown in working if _TEST.search(part)]
+    others = [shown for part, shown in working if not _BUILD.search(part)]
+    if tests:
+        return "test", tests[0]
+    if others:
+        return "other", others[-1]
+    return ("build", working[-1][1]) if working else ("look", "")

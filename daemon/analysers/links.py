@@ -1,0 +1,253 @@
+"""Decides which commits came from a chat's turns, and how sure that is."""
+
+import bisect
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+import msgspec
+
+from loregraph.daemon.sources.links.candidates import DAY_MS, HOUR_MS, MINUTE_MS, Candidate
+from loregraph.daemon.sources.links.chats import Act, Chat, File, find_files
+from loregraph.events.types.links import Link
+from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.chats.edits import FEWEST_CHARS, file_name, written_by
+
+# Raise this when the same chats and commits would get other links.
+ANALYSER = 6
+
+_LEAST_CONFIDENCE = 0.6
+_MOST_UNSEEN_CONFIDENCE = 0.85
+_BY_DELAY = ((30 * MINUTE_MS, 0.55), (4 * HOUR_MS, 0.45), (DAY_MS, 0.35), (7 * DAY_MS, 0.2))
+_CLOCK_SLACK_MS = 15 * MINUTE_MS
+_LEAST_SHARE = 0.6
+_LEAST_COPIED_SHARE = 0.7
+_LEAST_CHARS = 30
+_MOST_LINES = 300
+_MOST_COMMITS_COMPARED = 100
+_FEWEST_SUBJECT_CHARS = 10
+_ANNOUNCEMENT_CHARS = 300
+_FLEETING = (
+    r"\b(?:revert(?:ing)?|undo|temporarily|invert(?:ing)?|(?:change|put|switch) \w+ back"
+    r"|restor(?:e|ing) (?:it|them|the (?:original|correct)))\b"
+)
+_COMMIT_OUTPUT = r"(?m)(?:^|>|\"|\\n)\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ([^\n]*)"
+
+
+class World(Protocol):
+    def added(self, commit: Candidate, path: str) -> str | None: ...
+    def descendants(self, sha: str) -> set[str]: ...
+
+
+class Match(msgspec.Struct, frozen=True):
+    commit: Candidate
+    confidence: float
+    signals: tuple[str, ...]
+    path: str | None = None
+
+
+class Matcher:
+    def __init__(self, chat: Chat, commits: list[Candidate], world: World) -> None:
+        self._chat, self._commits, self._world = chat, commits, world
+        self._touching: dict[str, list[Candidate]] = defaultdict(list)
+        for commit in commits:
+            for path in commit.paths:
+                self._touching[path].append(commit)
+        self._files = find_files(chat, self._touching)
+        saving = [commit for path in chat.transcripts for commit in self._touching.get(path, ())]
+        self._saving = {commit.sha for commit in saving}
+        self._owners = {part for commit in saving for part in _name_and_address(commit)}
+        self._written_ms: dict[str, list[int]] = defaultdict(list)
+        for act in chat.acts:
+            for file in filter(None, map(self._files.get, act.written)):
+                bisect.insort(self._written_ms[file.path], act.time_ms or 0)
+        self._descendants = functools.cache(world.descendants)
+        self._copies: dict[tuple[str, str], list[Candidate]] = {}
+
+    def links(self, read: Callable[[int], TurnSeen]) -> set[Link]:
+        """`read` gives the turn at a position."""
+        found: dict[tuple[str, str], list[Match]] = defaultdict(list)
+        for act in self._chat.acts:
+            files = {file for mention in act.written if (file := self._files.get(mention))}
+            if not files and not act.commits:
+                continue
+            turn = read(act.position)
+            matches = list(self._made(act, turn)) if act.commits else []
+            is_fleeting = act.lead is not None and _announces_fleeting_edit(read(act.lead))
+            for file in files:
+                edited = self._edited(act, turn, file)
+                matches += [m for m in edited if "content" in m.signals or not is_fleeting]
+            for match in matches:
+                found[act.turn, match.commit.sha].append(match)
+        return {
+            Link(
+                *pair,
+                round(max(match.confidence for match in matches), 2),
+                tuple(sorted({signal for match in matches for signal in match.signals})),
+                tuple(sorted({match.path for match in matches if match.path})),
+            )
+            for pair, matches in found.items()
+        }
+
+    def _made(self, act: Act, turn: TurnSeen) -> Iterator[Match]:
+        """By what `git commit` printed, or by its message: that outlasts a rebase, and `-q`."""
+        shown = (b.text for b in turn.blocks if b.kind == "output" or turn.role != "agent")
+        printed = [found for text in shown for found in re.findall(_COMMIT_OUTPUT, text)]
+        commands = [c for c in turn.commands if re.search(r"\bgit\b[^|;&\n]* commit\s", c)]
+        said = "\n".join([*commands, *(subject for _, subject in printed)])
+        quoted = [c for c in self._commits if c.sha.startswith(tuple(sha for sha, _ in printed))]
+        yield from (Match(commit, 1.0, ("hash",)) for commit in quoted)
+        if not act.is_timed or act.time_ms is None:
+            return
+        subjects = {commit.subject for commit in quoted}
+        for commit in self._commits:
+            if (
+                -MINUTE_MS <= commit.authored_ms - act.time_ms <= _CLOCK_SLACK_MS
+                and len(commit.subject) >= _FEWEST_SUBJECT_CHARS
+                and commit.subject not in subjects
+                and re.search(rf"(?m)(?:^|[\"']){re.escape(commit.subject)}(?:$|[\"'])", said)
+            ):
+                subjects.add(commit.subject)
+                yield Match(commit, 0.9, ("message", "time"))
+
+    def _edited(self, act: Act, turn: TurnSeen, file: File) -> list[Match]:
+        path = file.path
+        slack_ms = _CLOCK_SLACK_MS if act.is_timed else DAY_MS
+        later = [
+            commit
+            for commit in self._touching[path]
+            if commit.is_in_reach(act.time_ms, act.time_ms)
+            and commit.committed_ms >= (act.time_ms or 0) - slack_ms
+        ][:_MOST_COMMITS_COMPARED]
+        written = written_by(turn, file_name(path))
+        if by_content := self._by_content(act, written.added, path, later):
+            return by_content
+        if not file.is_sure or (match := self._by_time(act, path, later)) is None:
+            return []
+        added = self._world.added(match.commit, path)
+        if added is not None and sum(map(len, written.added)) >= _LEAST_CHARS:
+            # What it wrote is plain to see, and was not committed.
+            return []
+        if added and any(line in added for line in written.around):
+            match = Match(match.commit, 0.9, (*match.signals, "content"), path)
+        return [match] + [
+            Match(copy, match.confidence - 0.05, ("copy", "file"), path)
+            for copy in self._copies_of(match.commit, path, later)
+        ]
+
+    def _by_content(
+        self, act: Act, lines: frozenset[str], path: str, later: list[Candidate]
+    ) -> list[Match]:
+        """The first commit to add the lines, on each line of history: a squash is one too."""
+        matches: list[Match] = []
+        for commit in later if lines else ():
+            if any(commit.sha in self._descendants(match.commit.sha) for match in matches):
+                continue
+            if (share := _share(lines, self._world.added(commit, path) or "")) >= _LEAST_SHARE:
+                signals = ("content", "file", *(("time",) if act.time_ms else ()))
+                matches.append(Match(commit, 0.8 + 0.18 * share, signals, path))
+        return matches
+
+    def _by_time(self, act: Act, path: str, later: list[Candidate]) -> Match | None:
+        """An edit whose text is unknown went into its author's next commit of that file."""
+        if (time_ms := act.time_ms) is None:
+            return None
+        firsts: dict[str, Candidate] = {}
+        # git rounds down to seconds.
+        after = [commit for commit in later if _made_ms(commit, time_ms) > time_ms - 1000]
+        for commit in sorted(after, key=lambda commit: _made_ms(commit, time_ms)):
+            if self._may_be_own(commit):
+                firsts.setdefault("" if self._owners else commit.author, commit)
+        matches = [self._rated(act, time_ms, path, commit) for commit in firsts.values()]
+        best = max(matches, key=lambda match: match.confidence, default=None)
+        return best if best and best.confidence >= _LEAST_CONFIDENCE else None
+
+    def _rated(self, act: Act, time_ms: int, path: str, commit: Candidate) -> Match:
+        made_ms = _made_ms(commit, time_ms)
+        confidence = next((c for most_ms, c in _BY_DELAY if made_ms - time_ms <= most_ms), 0.0)
+        signals = ["file", "time"]
+        if not act.is_timed or made_ms != commit.authored_ms:
+            confidence -= 0.1
+        if self._was_passed_over(time_ms, made_ms, commit.author):
+            confidence -= 0.15
+        changed = [other for other in commit.paths if ".specstory/" not in other]
+        shared = sum(self._wrote(other, 0, made_ms) for other in changed)
+        confidence += 0.2 * shared / max(len(changed), 1)
+        for signal, weight, holds in (
+            ("other-files", 0.05, shared > 1),
+            ("transcript", 0.15, commit.sha in self._saving),
+            ("author", 0.05, bool(self._owners)),
+        ):
+            if holds:
+                confidence += weight
+                signals.append(signal)
+        return Match(commit, min(confidence, _MOST_UNSEEN_CONFIDENCE), tuple(signals), path)
+
+    def _was_passed_over(self, edit_ms: int, made_ms: int, author: str) -> bool:
+        """A commit in between took the chat's later edits without this one, which may be undone."""
+        first, last = (
+            bisect.bisect(self._commits, ms, key=lambda commit: commit.authored_ms)
+            for ms in (edit_ms, made_ms - _CLOCK_SLACK_MS)
+        )
+        return any(
+            self._wrote(path, edit_ms, commit.authored_ms)
+            for commit in self._commits[first:last]
+            if commit.author == author
+            for path in commit.paths
+        )
+
+    def _wrote(self, path: str, first_ms: int, last_ms: int) -> bool:
+        times = self._written_ms.get(path, [])
+        return bisect.bisect_left(times, first_ms) < bisect.bisect(times, last_ms)
+
+    def _may_be_own(self, commit: Candidate) -> bool:
+        """Whoever committed the transcript had the chat."""
+        return not self._owners or bool(self._owners & _name_and_address(commit))
+
+    def _copies_of(self, first: Candidate, path: str, later: list[Candidate]) -> list[Candidate]:
+        """The squashes, cherry-picks and rebases that make the same change to the file."""
+        if (first.sha, path) not in self._copies:
+            added = (self._world.added(first, path) or "").split("\n")
+            lines = frozenset(line for line in added if len(line) >= FEWEST_CHARS)
+            self._copies[first.sha, path] = [
+                commit
+                for commit in later
+                if commit.sha not in self._descendants(first.sha)
+                and commit.authored_ms >= first.authored_ms
+                and _share(lines, self._world.added(commit, path) or "", of_lines=True)
+                >= _LEAST_COPIED_SHARE
+            ]
+        return self._copies[first.sha, path]
+
+
+def _announces_fleeting_edit(turn: TurnSeen) -> bool:
+    """A trial, or the undoing of one, leaves nothing to commit."""
+    said = " ".join(block.text for block in turn.blocks if block.kind == "prose")
+    return bool(re.search(_FLEETING, said[-_ANNOUNCEMENT_CHARS:].lower()))
+
+
+def _share(lines: frozenset[str], added: str, *, of_lines: bool = False) -> float:
+    """How much of the smaller of the two is in the other: a tool may write a whole file anew."""
+    # Joined, so that a line is found even if a formatter has wrapped it.
+    joined = added.replace("\n", "")
+    sample = sorted(lines)[:: len(lines) // _MOST_LINES + 1]
+    whole = set(added.split("\n"))
+    found = lines & whole | {line for line in sample if line not in whole and line in joined}
+    chars, total = sum(map(len, found)), sum(map(len, lines))
+    if chars < _LEAST_CHARS:
+        return 0.0
+    return min(chars / (total if of_lines else min(total, len(joined))), 1.0)
+
+
+def _made_ms(commit: Candidate, edit_ms: int) -> int:
+    """A commit that was written shortly before the edit may have been amended with it."""
+    is_amended = commit.authored_ms <= edit_ms - 1000 and (
+        commit.committed_ms - commit.authored_ms <= HOUR_MS
+    )
+    return commit.committed_ms if is_amended else commit.authored_ms
+
+
+def _name_and_address(commit: Candidate) -> set[str]:
+    return set(commit.author.casefold().removesuffix(">").split(" <")) - {""}

@@ -1,0 +1,182 @@
+"""The project's own source, without tests, and the sure edges within it."""
+
+import functools
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from loregraph.events.types.code_facts import TYPE_KINDS, Symbol
+from loregraph.projections.code.linking.linker import Edge
+from loregraph.projections.code.overrides import kin
+from loregraph.projections.code.view import CodeView
+
+Named = tuple[str, str]
+"""A path, and a qualname in it."""
+
+folder_of = posixpath.dirname
+_NOT_OURS = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules)/|\.min\.js$")
+
+
+class Outline:
+    def __init__(self, code: CodeView) -> None:
+        self.code, self.keys = code, dict(code.keys)
+        self.packages: dict[str, list[str]] = {}
+        """The files directly in each folder."""
+        self.symbols: dict[Named, Symbol] = {}
+        self.into: dict[str, list[Edge]] = {}
+        self.out_of: dict[str, list[Edge]] = {}
+        for path in sorted(code.files):
+            if code.role(path) == "source" and not _NOT_OURS.search(path):
+                self.packages.setdefault(folder_of(path), []).append(path)
+                self.symbols |= {(path, s.qualname): s for s in code.files[path].symbols}
+                self.into[path], self.out_of[path] = [], []
+        self._guesses = Counter[str]()
+        for path, outgoing in self.out_of.items():
+            for edge in code.links.edges_from(path):
+                if edge.confidence != "resolved":
+                    self._guesses[path] += 1
+                elif edge.target_path in self.into:
+                    outgoing.append(edge)
+                    self.into[edge.target_path].append(edge)
+
+    def lines(self, paths: Iterable[str]) -> int:
+        return sum(self.code.files[path].lines for path in paths)
+
+    @functools.cached_property
+    def total_lines(self) -> int:
+        return self.lines(self.into)
+
+    def sureness(self, paths: Iterable[str]) -> float:
+        """The share of resolved edges, counting one guess more so that few edges say little."""
+        counts = [(len(self.out_of[p]) + len(self.into[p]), self._guesses[p]) for p in paths]
+        sure = sum(resolved for resolved, _ in counts) + 1
+        return round(sure / (sure + sum(guessed for _, guessed in counts) + 1), 2)
+
+    def needs(self, paths: Iterable[str], part: Callable[[str], str]) -> Counter[str]:
+        """The other parts that these files refer to, where `part` names a file's."""
+        inside = set(paths)
+        ends = (edge.target_path for path in inside for edge in self.out_of[path])
+        return Counter(part(end) for end in ends if end not in inside)
+
+    def users(self, paths: Iterable[str], part: Callable[[str], str]) -> Counter[str]:
+        inside = set(paths)
+        ends = (edge.source_path for path in inside for edge in self.into[path])
+        return Counter(part(end) for end in ends if end not in inside)
+
+    @functools.cached_property
+    def used_by(self) -> dict[Named, Counter[str]]:
+        """For each top-level symbol, the other files that refer to it or to its members."""
+        found: dict[Named, Counter[str]] = defaultdict(Counter)
+        for path, edges in self.into.items():
+            for edge in edges:
+                if edge.target and edge.source_path != path and edge.kind != "imports":
+                    found[path, edge.target.partition(".")[0]][edge.source_path] += 1
+        return dict(found)
+
+    @functools.cached_property
+    def exported(self) -> Counter[Named]:
+        """What a package's front file offers, with how many files refer to it, tests included."""
+        found = Counter(
+            (edge.target_path, edge.target)
+            for path, edges in self.out_of.items()
+            if _stem(path) in ("init", "index", "lib", "mod")
+            for edge in edges
+            if edge.kind == "imports" and edge.target_path.startswith(folder_of(path))
+        )
+        for path in self.code.files if found else ():
+            named = {(e.target_path, e.target) for e in self.code.links.edges_from(path)}
+            found.update(named & found.keys())
+        return found
+
+    @functools.cached_property
+    def subtypes(self) -> dict[Named, list[Named]]:
+        """The direct ones."""
+        found: dict[Named, set[Named]] = defaultdict(set)
+        for base, subtype in (*self._declared_subtypes(), *self._fulfilled_interfaces()):
+            if base in self.symbols and subtype in self.symbols and not self.symbols[subtype].local:
+                found[base].add(subtype)
+        return {base: sorted(each) for base, each in sorted(found.items())}
+
+    @functools.cached_property
+    def bases(self) -> dict[Named, list[Named]]:
+        found: dict[Named, list[Named]] = {}
+        for base, subtypes in self.subtypes.items():
+            for subtype in subtypes:
+                found.setdefault(subtype, []).append(base)
+        return found
+
+    @functools.cached_property
+    def types(self) -> list[Named]:
+        return [n for n, s in self.symbols.items() if s.kind in TYPE_KINDS and not s.local]
+
+    def is_contract(self, named: Named) -> bool:
+        return self.symbols[named].kind in ("interface", "trait")
+
+    def methods(self, owner: Named) -> list[Symbol]:
+        return self._methods.get(self._home(owner), [])
+
+    def label(self, named: Named) -> str:
+        """Its name, with its package's or its file's if another type has the same."""
+        path, qualname = named
+        others = [other for other in self._type_paths.get(qualname, ()) if other != path]
+        for part in (_package_name, _stem) if others else ():
+            if part(path) and part(path) not in map(part, others):
+                return f"{part(path)}.{qualname}"
+        return f"{path}:{qualname}" if others else qualname
+
+    @functools.cached_property
+    def _type_paths(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path, qualname in self.types:
+            found.setdefault(qualname, []).append(path)
+        return found
+
+    @functools.cached_property
+    def _methods(self) -> dict[Named, list[Symbol]]:
+        found: dict[Named, list[Symbol]] = {}
+        for (path, qualname), symbol in self.symbols.items():
+            if symbol.kind == "method" and "#" not in qualname:
+                found.setdefault(self._home((path, qualname.rpartition(".")[0])), []).append(symbol)
+        return found
+
+    def _home(self, owner: Named) -> Named:
+        """In Go, a type's methods may be in any file of its package."""
+        return (folder_of(owner[0]), owner[1]) if owner[0].endswith(".go") else owner
+
+    def _declared_subtypes(self) -> Iterator[tuple[Named, Named]]:
+        for edges in self.into.values():
+            for edge in edges:
+                if edge.kind == "inherits":
+                    yield (edge.target_path, edge.target), (edge.source_path, edge.source)
+
+    def _fulfilled_interfaces(self) -> Iterator[tuple[Named, Named]]:
+        in_go = {self._home(named): named for named in self.types if named[0].endswith(".go")}
+        for named in in_go.values():
+            # One method's name alone is too often a coincidence.
+            if self.symbols[named].kind == "interface" and len(self.methods(named)) > 1:
+                for path, method, _ in kin(self.code, named[0], self.methods(named)[0]):
+                    owner = in_go.get(self._home((path, method.qualname.rpartition(".")[0])))
+                    if owner and path in self.into and self.symbols[owner].kind != "interface":
+                        yield named, owner
+
+
+def outline_of(code: CodeView) -> Outline:
+    known = code.memo.get("outline")
+    if known is None or known.code is not code or known.keys != code.keys:
+        known = code.memo["outline"] = Outline(code)
+    found: Outline = known
+    return found
+
+
+def leaders(counts: Counter[str], most: int) -> list[str]:
+    """In the alphabet's order, so that a sentence stays as it is when the counts shift."""
+    return sorted(sorted(counts, key=lambda name: (-counts[name], name))[:most])
+
+
+def _package_name(path: str) -> str:
+    return posixpath.basename(folder_of(path))
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0].strip("_")

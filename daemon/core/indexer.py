@@ -1,0 +1,143 @@
+"""Keeps the search index following the log, and builds it anew whenever it is unfit."""
+
+import contextlib
+import logging
+import sqlite3
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.worker import Worker
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import Store
+from loregraph.events.support.sql import is_storage_fault
+from loregraph.projections.search.index import INDEX_NAME, SearchIndex
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+_LONG_BACKLOG = 1000
+
+
+class IndexUnfit(LoregraphError):
+    def __init__(self) -> None:
+        super().__init__("rebuilding", "The search index is being rebuilt. Ask again in a moment.")
+
+
+class Indexer:
+    def __init__(self, store: Store, ledger: Ledger) -> None:
+        self._path = store.cache / INDEX_NAME
+        self._seal = store.cache / "search.seal"
+        self._ledger = ledger
+        self._writing = threading.Lock()
+        self._swapping = threading.Lock()
+        self.on_discard: Callable[[], None] = lambda: None
+        self._index: SearchIndex | None = None
+        self._inode: int | None = None
+        self._unfit = False
+        self._suspect = False
+
+    def follow(self, worker: Worker) -> None:
+        while self.write(lambda index: self._add_next(index, worker)):
+            pass
+
+    def write(self, work: Callable[[SearchIndex], T]) -> T:
+        """Run it on an index that is fit, and again on a new one if it finds damage."""
+        try:
+            try:
+                with self._writing:
+                    return work(self._fit_index())
+            except sqlite3.Error as error:
+                if is_storage_fault(error):
+                    raise
+                logger.warning("Rebuilding the search index: %s", error)
+                self._unfit = True
+                with self._writing:
+                    return work(self._fit_index())
+        except sqlite3.Error as error:
+            raise LoregraphError(
+                "storage", f"Cannot write {self._path}: {error}. Check the disk's free space."
+            ) from error
+
+    def read(self, query: Callable[[SearchIndex], T]) -> T:
+        with self._swapping:
+            if self._index is None or self._unfit:
+                raise IndexUnfit
+            try:
+                return query(self._index)
+            except sqlite3.DatabaseError as error:
+                logger.warning("The search index is damaged: %s", error)
+                self._unfit = True
+                raise IndexUnfit from error
+
+    def discard(self) -> None:
+        """Delete the files: FTS5 keeps the words of deleted rows. The next run builds anew."""
+        with self._writing, self._swapping:
+            self._delete()
+
+    def suspect(self) -> None:
+        """Have the next run check the whole file."""
+        self._suspect = True
+
+    def close(self) -> None:
+        with self._writing, self._swapping:
+            if self._index is None:
+                return
+            self._index.close()
+            self._index = None
+        if not (self._unfit or self._suspect):
+            with contextlib.suppress(OSError):
+                self._seal.write_text(repr(signature(self._path)))
+
+    def _add_next(self, index: SearchIndex, worker: Worker) -> bool:
+        if index.position >= (newest := self._ledger.state.position):
+            return False
+        worker.check_stopping()
+        if worker.progress or newest - index.position > _LONG_BACKLOG:
+            worker.report(index.position, newest)
+        index.add(self._ledger.take_after(index.position), self._ledger.log)
+        return True
+
+    def _fit_index(self) -> SearchIndex:
+        if self._index is None or self._unfit or self._inode != _inode(self._path):
+            self._reopen()
+        assert self._index is not None
+        if self._ledger.log.chain_at(self._index.position) != self._index.chain:
+            raise sqlite3.DatabaseError("it was built from another log")
+        if self._suspect:
+            self._index.check()
+            self._suspect = False
+        return self._index
+
+    def _reopen(self) -> None:
+        with self._swapping:
+            discard = self._unfit or self._index is not None or not self._path.is_file()
+            if discard:
+                self._delete()
+            self._path.parent.mkdir(exist_ok=True)
+            self._suspect = not discard and not self._is_sealed()
+            self._unfit = False
+            self._index = SearchIndex(self._path)
+            self._inode = _inode(self._path)
+
+    def _delete(self) -> None:
+        if self._index is not None:
+            self._index.close()
+            self._index = None
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        self.on_discard()
+
+    def _is_sealed(self) -> bool:
+        """True if the file is as a clean shutdown left it, which spares reading all of it."""
+        try:
+            return self._seal.read_bytes() == repr(signature(self._path)).encode()
+        except OSError:
+            return False
+
+
+def _inode(path: Path) -> int | None:
+    return found[0] if (found := signature(path)) else None

@@ -1,0 +1,225 @@
+"""The log and its fold, kept in step. Every write in the daemon goes through here."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from loregraph import __version__
+from loregraph.daemon.core.log_head import Witness
+from loregraph.daemon.core.log_swap import refuse_half_repaired
+from loregraph.daemon.core.rewriting import masked_bodies
+from loregraph.events.log.chain import GENESIS, Record
+from loregraph.events.log.database import LogReader, LogWriter, create_log
+from loregraph.events.log.erased_fragments import Fragments
+from loregraph.events.log.erasure import Eraser
+from loregraph.events.log.growth import growth
+from loregraph.events.log.redaction import Draft, draft, without_secrets
+from loregraph.events.log.schema import damaged
+from loregraph.events.secrets import mask_secrets
+from loregraph.events.support.files import signature, write_atomically
+from loregraph.events.support.ordering import ordered_json
+from loregraph.events.support.paths import Store
+from loregraph.events.types.authored import EntityEdited, ErasureRule, TextErased
+from loregraph.events.types.base import Event, type_of
+from loregraph.events.types.observed import TurnGrew, TurnSeen
+from loregraph.projections.audit import advance
+from loregraph.projections.snapshot import (
+    SNAPSHOT_NAME,
+    encode_snapshot,
+    load_snapshot,
+    read_snapshot,
+)
+from loregraph.projections.state import State
+
+logger = logging.getLogger(__name__)
+
+_SMALL_TURN_BYTES = 1000
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def _refuse_to_lose_knowledge(store: Store) -> None:
+    """A new log's snapshot would replace the last copy of what git cannot give back."""
+    state = read_snapshot(store.cache / SNAPSHOT_NAME) if Witness(store).read() else None
+    rows = state.knowledge.edits.values() if state else ()
+    if state and (state.erasure_rules or any(row.unconditional for row in rows)):
+        raise damaged(f"{store.log} is gone, but its snapshot holds private knowledge or erasures.")
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        refuse_half_repaired(store)
+        self._witness = Witness(store)
+        if not store.log.exists():
+            _refuse_to_lose_knowledge(store)
+            self._witness.forget()
+            create_log(store.log)
+        self._writing = threading.Lock()
+        self.log = LogReader(store.log)
+        self._witness.check(self.log)
+        self.lock = threading.RLock()
+        """Hold this to read `state`, except for a part that only the calling source changes."""
+        self.damage: str | None = None
+        """What the last `verify` found wrong."""
+        self._inode = store.log.stat().st_ino
+        self.on_append: list[Callable[[], object]] = []
+        self._just_appended: deque[list[tuple[Record, Event | None]]] = deque(maxlen=3)
+        saved = load_snapshot(store.cache / SNAPSHOT_NAME, self.log) or State()
+        self._saved_position = saved.position
+        self.state = advance(saved, self.log)
+        # Only now, as a writer folds the WAL into the log when it closes, damaged or not.
+        self._writer = LogWriter(store.log)
+        self._witness.note(self.log, self.state)
+        self._eraser = Eraser(self.state.erasure_rules)
+        self._mask_secrets_after(self._saved_position)
+        self.may_have_leftovers = self.state.last_erasure > self._saved_position
+        """Bodies were masked since the snapshot, and other files may still hold what they did."""
+        if self.may_have_leftovers:
+            self._finish_erasure()
+        logger.info("Loaded %d events, %d from a snapshot", saved.position, self._saved_position)
+
+    def append(self, events: Iterable[Event | Draft]) -> list[Record]:
+        """Record the events as one durable transaction, and fold those that were new."""
+        drafts = [event if isinstance(event, Draft) else draft(event) for event in events]
+        if not drafts:
+            return []
+        with self._writing:
+            if self._eraser:
+                drafts = [self._without_erased(drafted) for drafted in drafts]
+            records = self._writer.append(drafts, now_ms())
+            # Folding what was stored, not what was passed, is what makes a replay agree.
+            decoded = [(record, self.log.event(record)) for record in records]
+            with self.lock:
+                for record, event in decoded:
+                    self.state.fold(record, event)
+                if decoded:
+                    self._just_appended.append(decoded)
+            if records:
+                self._witness.note(self.log, self.state)
+        for listener in self.on_append if records else ():
+            listener()
+        return records
+
+    def take_after(self, position: int) -> list[tuple[Record, Event | None]]:
+        """Some of the next events, for the indexer: from memory while it keeps up."""
+        with self.lock:
+            newest = self.state.position
+            while self._just_appended and self._just_appended[0][0][0].position <= position + 1:
+                batch = self._just_appended.popleft()
+                if batch[0][0].position == position + 1:
+                    return batch
+            if self._just_appended:
+                newest = self._just_appended[0][0][0].position - 1
+        return [(record, self.log.event(record)) for record in self.log.page(position, newest)]
+
+    def as_stored(self, text: str) -> str:
+        """How the log spells a name. Compare by this, or a masked name would never match."""
+        return self._eraser.mask_text(mask_secrets(text))
+
+    def edit_as_stored(self, edit: EntityEdited) -> EntityEdited:
+        masked = self._without_erased(draft(edit)).event() if self._eraser else edit
+        return masked if isinstance(masked, EntityEdited) else edit
+
+    def as_growth(self, turn: Draft, position: int) -> Draft:
+        """The turn as what it adds to the one at `position`, if that is much the smaller."""
+        if len(turn.body) < _SMALL_TURN_BYTES:
+            return turn
+        base, whole = self.log.event_at(position), self._without_erased(turn).event()
+        if not (isinstance(base, TurnSeen) and isinstance(whole, TurnSeen)):
+            return turn
+        body = ordered_json(growth(position, base, whole))
+        is_smaller = 2 * len(body) < len(turn.body)
+        return replace(turn, type=type_of(TurnGrew), body=body) if is_smaller else turn
+
+    def origin(self) -> str:
+        """This clone's name in stamps. The first event's salt makes it random."""
+        return (self.log.chain_at(1) or GENESIS)[:6].hex()
+
+    def erase(
+        self,
+        text: str,
+        rules: tuple[ErasureRule, ...],
+        author: str,
+        on_progress: Callable[[int, int], None],
+    ) -> list[int]:
+        """Mask a text in every event, and in all later ones. Returns the positions that held it."""
+
+        def records() -> Iterator[Record]:
+            for record in self.log.read():
+                if record.position % 1000 == 0:
+                    on_progress(record.position, self.state.position)
+                yield record
+
+        with self._writing:
+            bodies = masked_bodies(self.log, records(), Fragments(text, rules).mask)
+            self._replace(bodies, rules, Eraser(rules).mask_text(self.as_stored(author)))
+            self._finish_erasure()
+        for listener in self.on_append:
+            listener()
+        return list(bodies)
+
+    def _mask_secrets_after(self, position: int) -> None:
+        """A release that knew fewer secrets may have written what our snapshot does not cover."""
+        if bodies := masked_bodies(self.log, self.log.read(position), without_secrets):
+            self._replace(bodies, (), f"loregraph {__version__}")
+
+    def _replace(
+        self, bodies: dict[int, bytes], rules: tuple[ErasureRule, ...], author: str
+    ) -> None:
+        hashes = tuple((position, sha256(body).hexdigest()) for position, body in bodies.items())
+        self._delete_snapshots()
+        self._writer.erase(bodies, draft(TextErased(rules, hashes, author)), now_ms())
+        self.log.forget_turns()
+        state = advance(State(), self.log)
+        with self.lock:
+            self.state, self._eraser = state, Eraser(state.erasure_rules)
+            self._just_appended.clear()
+            # A reader may have been putting an old turn together as the bodies were replaced.
+            self.log.forget_turns()
+        self._witness.note(self.log, state)
+
+    def is_in_place(self) -> bool:
+        """False once the log's file was deleted or replaced; appends would go nowhere."""
+        return (found := signature(self._store.log)) is not None and found[0] == self._inode
+
+    def _without_erased(self, drafted: Draft) -> Draft:
+        # A growth is cut from a turn that was masked whole.
+        if not self._eraser or drafted.type == type_of(TurnGrew):
+            return drafted
+        # The id stays, so that seeing the same thing again still appends nothing.
+        return replace(drafted, body=self._eraser.mask_body(drafted.body, drafted.event()))
+
+    def _finish_erasure(self) -> None:
+        """Also run at a start, in case the daemon died before it got this far."""
+        self._delete_snapshots()
+        self._writer.scrub()
+
+    def _delete_snapshots(self) -> None:
+        for file in self._store.cache.glob(f"*{SNAPSHOT_NAME}*"):
+            file.unlink()
+        self._saved_position = 0
+
+    @property
+    def unsaved_events(self) -> int:
+        return self.state.position - self._saved_position
+
+    def save_snapshot(self) -> None:
+        with self.lock:
+            position, snapshot = self.state.position, encode_snapshot(self.state, is_ordered=False)
+        self._store.cache.mkdir(exist_ok=True)
+        write_atomically(self._store.cache / SNAPSHOT_NAME, snapshot)
+        self._saved_position = position
+
+    def close(self) -> None:
+        # The writer goes last, as only it can fold the WAL into the log's one file.
+        self.log.close()
+        with self._writing:
+            self._writer.close()

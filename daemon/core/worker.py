@@ -1,0 +1,159 @@
+"""A thread that does one kind of catching up whenever it is asked, and on a slow timer."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from loregraph.daemon.core.logs import log_and_explain
+from loregraph.events.replies import Progress
+from loregraph.events.support.errors import LoregraphError, explain
+
+_FIRST_RETRY_S = 1.0
+
+
+class Stopping(LoregraphError):
+    def __init__(self) -> None:
+        super().__init__("stopping", "The daemon stopped first. Run the command again.")
+
+
+class Worker:
+    """Requests that arrive while it runs are served together by its next run."""
+
+    def __init__(
+        self,
+        name: str,
+        work: Callable[["Worker"], object],
+        interval_s: Callable[[float], float],
+        *,
+        settle_s: float = 0.01,
+        rest_s: float = 0.0,
+    ) -> None:
+        """`interval_s` gives the timer from the last run's cost. A run waits `settle_s` for a
+        burst of hints to end, and starts `rest_s` after the one before, unless someone waits."""
+        self.name = name
+        self.error: LoregraphError | None = None
+        self.progress: Progress | None = None
+        """Set while the run is long. Queries then answer with what there is."""
+        self.thorough = False
+        """True during a run that must take no shortcut and put nothing off."""
+        self.running = threading.Lock()
+        """Held during each run; hold it to keep one from starting."""
+        self._work, self._interval_s = work, interval_s
+        self._settle_s, self._rest_s = settle_s, rest_s
+        self._changed = threading.Condition()
+        self._requested = self._started = self._served = 0
+        self._wants_thorough = self._stopping = False
+        self._due = float("inf")
+        self._rested = 0.0
+        self._failures = 0
+        self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
+
+    @property
+    def pending(self) -> int:
+        if (progress := self.progress) is not None:
+            return max((progress.total or 0) - progress.done, 1)
+        return int(self._served < self._requested)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def request(self) -> None:
+        with self._changed:
+            self._requested += 1
+            self._run_by(max(time.monotonic() + self._settle_s, self._rested))
+
+    def run_within(self, delay_s: float) -> None:
+        """Ask for a run that no query waits for."""
+        with self._changed:
+            self._run_by(time.monotonic() + delay_s)
+
+    def wait_briefly(self, deadline: float, *, also_long_work: bool = False) -> None:
+        """Wait for the requests made so far, unless they turn out to be long work."""
+        with self._changed:
+            ticket = self._requested
+            if self._started < ticket:
+                self._run_by(0)
+            self._changed.wait_for(
+                lambda: (
+                    self._served >= ticket
+                    or self._stopping
+                    or (self.progress is not None and not also_long_work)
+                ),
+                deadline - time.monotonic(),
+            )
+
+    def demand(self) -> int:
+        """Have a thorough run start after this call. Returns a ticket for `wait_to_end`."""
+        with self._changed:
+            self._requested += 1
+            self._wants_thorough = True
+            self._run_by(0)
+            return self._requested
+
+    def wait_to_end(self, ticket: int) -> None:
+        """Wait for the demanded run, however long, and raise its failure."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._served >= ticket or self._stopping)
+            self.check_stopping()
+            if self.error is not None:
+                raise self.error
+
+    def run_to_end(self) -> None:
+        self.wait_to_end(self.demand())
+
+    def report(self, done: int, total: int | None) -> None:
+        """For the work to call between batches of a long run."""
+        self.check_stopping()
+        with self._changed:
+            self.progress = Progress(done, total and max(done, total))
+            self._changed.notify_all()
+
+    def check_stopping(self) -> None:
+        if self._stopping:
+            raise Stopping
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopping = True
+            self._changed.notify_all()
+
+    def join(self, timeout_s: float) -> None:
+        if self._thread.is_alive():
+            self._thread.join(timeout_s)
+
+    def _run_by(self, moment: float) -> None:
+        if moment < self._due:
+            self._due = moment
+            self._changed.notify_all()
+
+    def _loop(self) -> None:
+        while self._await_turn():
+            began = time.monotonic()
+            error = self._attempt()
+            now = time.monotonic()
+            self._failures = self._failures + 1 if error else 0
+            delay_s = self._interval_s(now - began if self.progress is None else 0)
+            if error:
+                delay_s = min(delay_s, _FIRST_RETRY_S * self._failures)
+            with self._changed:
+                self.error, self.progress, self._served = error, None, self._started
+                self._due = min(self._due, now + delay_s)
+                self._changed.notify_all()
+
+    def _await_turn(self) -> bool:
+        with self._changed:
+            while not self._stopping and (wait_s := self._due - time.monotonic()) > 0:
+                self._changed.wait(min(wait_s, 3600))
+            self._due, self._started = float("inf"), self._requested
+            self._rested = time.monotonic() + self._rest_s
+            self.thorough, self._wants_thorough = self._wants_thorough, False
+            return not self._stopping
+
+    def _attempt(self) -> LoregraphError | None:
+        try:
+            with self.running:
+                self._work(self)
+        except Exception as cause:
+            # A failure that lasts is logged once, and not at each retry.
+            return explain(cause) if self._failures else log_and_explain(cause)
+        return None

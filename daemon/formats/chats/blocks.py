@@ -1,0 +1,134 @@
+"""Cuts a turn into blocks of verbatim lines, and bounds their size."""
+
+import re
+
+from loregraph.daemon.formats.chats import tools
+from loregraph.daemon.formats.chats.boundaries import Region
+from loregraph.events.types.observed import Block, BlockKind
+
+MAX_OUTPUT_CHARS = 32 * 1024
+MAX_TURN_CHARS = 1024 * 1024
+
+_BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
+_OPENING_MARKUP = re.compile(
+    r"(?:(?:<tool-use[^>\n]*+>|<think>|<details>|<summary>Thought Process</summary>|[ \t])*+\n)*+"
+)
+_CLOSING_MARKUP = re.compile(r"(?:</(?:details|think|tool-use)>|[ \t])*+(?:---)?")
+_OUTPUT_MARKUP = re.compile(r"(?:(?:\*\*)?(?:Result|Output):(?:\*\*)?\n++)?(?:(```++)\w*+\n)?")
+_FENCE_LINE = re.compile(r"\n```++(?=\n\n)")
+
+
+def trim_end(text: str, start: int, end: int, markup: re.Pattern[str]) -> int:
+    """Return the end of the last line of `text[start:end]` that is more than `markup`."""
+    while end > start:
+        line = max(text.rfind("\n", start, end) + 1, start)
+        if line < end and not markup.fullmatch(text, line, end):
+            return end
+        end = line - 1
+    return start
+
+
+class TurnBlocks:
+    """Collects the blocks of the turn whose first line holds `start`. Add them in order."""
+
+    def __init__(self, text: str, start: int) -> None:
+        self._text = text
+        self._counted_to = start
+        self._offset = 0
+        self._room = MAX_TURN_CHARS
+        self.blocks: list[Block] = []
+        self.touched = tools.Touched()
+
+    def add(self, kind: BlockKind, start: int, end: int) -> None:
+        if start >= end:
+            return
+        start = _skip(_BLANK_LINES, self._text, start, end)
+        end = trim_end(self._text, start, end, _CLOSING_MARKUP)
+        room = MAX_OUTPUT_CHARS if kind == "output" else self._room
+        if start >= end or room <= 0:
+            return
+        if kind != "output":
+            self._room -= end - start
+        if end - start <= room:
+            self._append(kind, start, end)
+            return
+        for piece in head_and_tail(self._text, start, end, room):
+            self._append(kind, *piece)
+
+    def add_answer(self, start: int, end: int, regions: list[Region]) -> None:
+        """Add what an agent wrote: prose, with reasoning and tool calls in between."""
+        regions = [region for region in regions if start <= region.start < end]
+        for index, region in enumerate(regions):
+            self._add_prose(start, region.start)
+            start = min(region.end, end)
+            if region.kind == "think":
+                self.add("thinking", _skip(_OPENING_MARKUP, self._text, region.start, start), start)
+                continue
+            if region.kind == "bare_tool":
+                limit = regions[index + 1].start if index + 1 < len(regions) else end
+                start = self._bare_tool_end(region, limit)
+            self._add_tool(region.start, start)
+        self._add_prose(start, end)
+
+    def _add_prose(self, start: int, end: int) -> None:
+        if start < end:
+            self.add("prose", start, end)
+            tools.note_mentions(self.touched, self._text[start : min(end, start + MAX_TURN_CHARS)])
+
+    def _bare_tool_end(self, region: Region, limit: int) -> int:
+        """With no closing tag, a call runs to its last fence; what follows is prose again."""
+        text = self._text
+        if text.startswith("[", region.start):
+            has_more = text.startswith(("\nInput", "\n```", "\n{"), region.end)
+            if not has_more:
+                return min(region.end, limit)
+        last = text.rfind("\n```", region.end, limit)
+        fence = _FENCE_LINE.match(text, last, limit) if last >= 0 else None
+        if fence is None or text.startswith("\n\n**Result:", fence.end(), limit):
+            return limit
+        return fence.end()
+
+    def _add_tool(self, start: int, end: int) -> None:
+        text = self._text
+        action = tools.action_of(text[start : min(end, start + 300)])
+        end = trim_end(text, start, end, _CLOSING_MARKUP)
+        split = tools.output_start(text, start, end, action)
+        call = text[start : min(split, start + MAX_TURN_CHARS)]
+        tools.note_call(self.touched, action, call, text[split : min(end, split + 1200)])
+        self.add("call", _skip(_OPENING_MARKUP, text, start, split), split)
+        markup = _OUTPUT_MARKUP.match(text, split, end)
+        assert markup is not None
+        if markup[1] and text.endswith("\n" + markup[1], split, end):
+            end -= len(markup[1]) + 1
+        self.add("output", markup.end(), end)
+
+    def _append(self, kind: BlockKind, start: int, end: int) -> None:
+        self._offset += self._text.count("\n", self._counted_to, start)
+        self._counted_to = start
+        self.blocks.append(Block(kind, self._offset, self._text[start:end]))
+
+
+def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+    found = pattern.match(text, start, end)
+    return found.end() if found else start
+
+
+def head_and_tail(text: str, start: int, end: int, room: int) -> list[tuple[int, int]]:
+    """Choose about `room` characters. Both pieces begin at the start of a line."""
+    tail_room = room // 4
+    head_end = _cut(text, start, start + room - tail_room)
+    tail = text.find("\n", end - tail_room - 1, end) + 1 or text.rfind("\n", head_end, end) + 1
+    pieces = [(start, head_end)]
+    if tail > head_end:
+        pieces.append(
+            (tail, end if end - tail <= tail_room else _cut(text, tail, tail + tail_room))
+        )
+    return [(first, last) for first, last in pieces if first < last]
+
+
+def _cut(text: str, start: int, limit: int) -> int:
+    """Prefer a cut between lines, then words: half of a credential would escape masking."""
+    for separator in '\n ,"':
+        if (found := text.rfind(separator, (start + limit) // 2, limit)) >= 0:
+            return found
+    return limit

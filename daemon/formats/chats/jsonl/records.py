@@ -1,0 +1,86 @@
+"""Decodes lines of JSONL, and looks into records whose shape no agent promises to keep."""
+
+import codecs
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text
+from loregraph.events.wire.frames import check_nesting
+
+Record = dict[str, Any]
+
+
+class BadLine(Exception):
+    """Its message completes "Line 7 …"."""
+
+
+def as_utf8(raw: bytes) -> bytes:
+    # An object begins with a brace, which any wider encoding puts beside a NUL.
+    if b"\0" in raw[:4] or (b"\n" not in raw and b"\r{" in raw):
+        return decode_text(raw).encode()
+    return raw.removeprefix(codecs.BOM_UTF8)
+
+
+def decode_line(line: bytes) -> Record:
+    try:
+        record = _decode(line)
+        if line.count(b"{") + line.count(b"[") > limits.JSON_NESTING:
+            check_nesting(record)
+    except (RecursionError, LoregraphError):
+        raise BadLine(f"is nested more than {limits.JSON_NESTING} deep") from None
+    except (ValueError, msgspec.DecodeError):
+        raise BadLine("is not JSON") from None
+    if not isinstance(record, dict):
+        raise BadLine("is not a JSON object")
+    return record
+
+
+def _decode(line: bytes) -> object:
+    try:
+        return msgspec.json.decode(line)
+    except (ValueError, msgspec.DecodeError):
+        # An agent that shortens a text may cut an emoji in two, and leave half a surrogate pair.
+        # Files that were joined keep their byte order marks.
+        lenient = json.loads(line.decode("utf-8-sig", errors="replace"))
+        return json.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
+
+
+def embedded(text: str) -> Record:
+    """The object that a string spells; empty if it spells none."""
+    try:
+        return decode_line(text.encode()) if text.startswith("{") else {}
+    except BadLine:
+        return {}
+
+
+def text_at(record: Record, *keys: str) -> str:
+    """The first of these fields that holds some text."""
+    return next((text for key in keys if isinstance(text := record.get(key), str) and text), "")
+
+
+def record_at(record: Record, key: str) -> Record:
+    return found if isinstance(found := record.get(key), dict) else {}
+
+
+def parts_of(content: object) -> list[Record]:
+    """A message's content is a list of parts, or the text of its only one."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+
+
+def texts_of(content: object) -> list[str]:
+    return [text for part in parts_of(content) if (text := text_at(part, "text"))]
+
+
+def time_of(record: Record) -> int | None:
+    try:
+        moment = datetime.fromisoformat(text_at(record, "timestamp").upper())
+    except ValueError:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)

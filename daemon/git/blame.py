@@ -1,0 +1,152 @@
+"""Which commits wrote some lines, past moves and reformatting."""
+
+import os
+import sys
+
+import msgspec
+
+from loregraph.daemon.git.runner import Git, GitFailed, decode_name
+from loregraph.projections.chats.edits import bare
+from loregraph.projections.queries.why import Blamed
+
+_BLAME = (
+    *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--root"),
+    # With an empty name, git would still open the files in the user's config, through any link.
+    # The repository's list is read here, as git refuses all of it for one bad line.
+    "--no-ignore-revs-file",
+)
+_ROUNDS = 5
+_MOST_COMMITS_CHECKED = 40
+_MOST_MOVES_SOUGHT = 5
+_FEWEST_CHARS = 8
+# git follows a move only if enough text moved, so it is also asked about the lines around.
+_LINES_AROUND = 8
+
+
+class _Line(msgspec.Struct):
+    sha: str
+    number: int
+    origin: int
+    """Its number in that commit."""
+    text: bytes = b""
+    path: bytes = b""
+    previous: bytes | None = None
+    """The file before that commit, as `commit:path`."""
+
+
+def blame(git: Git, path: str, lines: tuple[int, int] | None, revision: str | None) -> list[Blamed]:
+    """Of the file on disk, or of `revision`. A line that is not committed has no commit."""
+    first, last = lines or (1, sys.maxsize)
+    listed = _listed_as_cosmetic(git, revision)
+    found, reformatted = _past_reformatting(git, path, lines, revision, listed)
+    # git looks for a move by a line's present text, which a later reformatting has changed.
+    for (sha, former_path), group in list(_by_origin(reformatted).items())[:_MOST_MOVES_SOUGHT]:
+        span = (min(line.origin for line in group), max(line.origin for line in group))
+        earlier, _ = _past_reformatting(git, os.fsdecode(former_path), span, sha, listed)
+        by_number = {line.number: line for line in earlier}
+        for line in group:
+            line.sha, line.path = by_number[line.origin].sha, by_number[line.origin].path
+    return [
+        Blamed(
+            line.sha if line.sha.strip("0") else None,
+            line.number,
+            line.text.decode(errors="replace"),
+            decode_name(line.path),
+            first <= line.number <= last,
+        )
+        for line in found
+    ]
+
+
+def _past_reformatting(
+    git: Git, path: str, lines: tuple[int, int] | None, revision: str | None, listed: set[str]
+) -> tuple[list[_Line], list[_Line]]:
+    """The lines with their neighbours, and those of them that a reformatting had hidden."""
+    first, last = lines or (1, sys.maxsize)
+    span = [f"-L{max(first - _LINES_AROUND, 1)},{last + _LINES_AROUND}"] if lines else []
+    skipped: list[str] = []
+    checked: set[str] = set()
+    hidden: set[int] = set()
+    for _ in range(_ROUNDS):
+        ignoring = [f"--ignore-rev={sha}" for sha in skipped]
+        found = _parse(git.run(*_BLAME, *span, *ignoring, *filter(None, [revision]), "--", path))
+        asked = [line for line in found if first <= line.number <= last]
+        new = _by_origin(
+            [line for line in asked if line.sha not in checked and line.sha.strip("0")]
+        )
+        checked.update(sha for sha, _ in new)
+        cosmetic = [
+            sha
+            for rank, ((sha, _), group) in enumerate(new.items())
+            if sha in listed or (rank < _MOST_COMMITS_CHECKED and _only_reformats(git, group))
+        ]
+        if not cosmetic:
+            break
+        skipped += cosmetic
+        hidden.update(line.number for line in asked if line.sha in cosmetic)
+    return found, [line for line in found if line.number in hidden and line.sha not in skipped]
+
+
+def _by_origin(lines: list[_Line]) -> dict[tuple[str, bytes], list[_Line]]:
+    groups: dict[tuple[str, bytes], list[_Line]] = {}
+    for line in lines:
+        groups.setdefault((line.sha, line.path), []).append(line)
+    return groups
+
+
+def lacks_objects(git: Git, revision: str | None) -> bool:
+    listing = ("rev-list", "--objects", "--missing=print", "--quiet", revision or "HEAD")
+    return b"?" in git.run(*listing)
+
+
+def _listed_as_cosmetic(git: Git, revision: str | None) -> set[str]:
+    raw = git.run("cat-file", "blob", f"{revision or 'HEAD'}:.git-blame-ignore-revs", fine=(0, 128))
+    # Without its zero bytes, UTF-16 reads as ASCII.
+    text = raw.replace(b"\0", b"").decode("ascii", errors="ignore").lower()
+    return {line.partition("#")[0].strip() for line in text.splitlines()}
+
+
+def _only_reformats(git: Git, lines: list[_Line]) -> bool:
+    """Whether the file already had these lines' words, in that order and as often."""
+    first = lines[0]
+    if first.previous is None or all(len(_words(line.text)) < _FEWEST_CHARS for line in lines):
+        return False
+    try:
+        before, after = (
+            _words(git.run("cat-file", "blob", os.fsdecode(name)))
+            for name in (first.previous, first.sha.encode() + b":" + first.path)
+        )
+    except GitFailed:
+        return False
+    return all(
+        0 < after.count(said) <= before.count(said) for line in lines if (said := _words(line.text))
+    )
+
+
+def _words(text: bytes) -> str:
+    return bare(text.decode(errors="replace"))
+
+
+def _parse(output: bytes) -> list[_Line]:
+    lines: list[_Line] = []
+    is_header = True
+    for row in output.split(b"\n")[:-1]:
+        if is_header:
+            sha, origin, number = row.split()[:3]
+            lines.append(_Line(sha.decode(), int(number), int(origin)))
+        elif row.startswith(b"\t"):
+            lines[-1].text = row[1:]
+        elif row.startswith(b"filename "):
+            lines[-1].path = unquoted(row.partition(b" ")[2])
+        elif row.startswith(b"previous "):
+            _, sha, path = row.split(b" ", 2)
+            lines[-1].previous = sha + b":" + unquoted(path)
+        is_header = row.startswith(b"\t")
+    return lines
+
+
+def unquoted(path: bytes) -> bytes:
+    """git puts an unusual path in quotes, with C's escapes."""
+    if not path.startswith(b'"'):
+        return path
+    return path[1:-1].decode("unicode_escape").encode("latin-1")

@@ -1,0 +1,1 @@
+"""What lies outside the process: the embedding model, LLMs and the web."""

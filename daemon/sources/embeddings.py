@@ -1,0 +1,232 @@
+"""Embeds the search index's documents, in their order, behind all other work."""
+
+import contextlib
+import functools
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from loregraph.daemon.core.indexer import Indexer, IndexUnfit
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.pool import Pool
+from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache, vector_key
+from loregraph.daemon.services.embedding.provider import ModelProvider
+from loregraph.daemon.settings import Settings
+from loregraph.events.replies import Model
+from loregraph.events.support.paths import Store
+from loregraph.projections.search import pieces
+from loregraph.projections.search.index import Match, SearchIndex
+
+if TYPE_CHECKING:
+    from loregraph.daemon.services.embedding.encoder import Encoder
+
+T = TypeVar("T")
+_DOCUMENTS_A_BATCH = 400
+# So few are embedded sooner than a process could start.
+_FEW_TEXTS = 40
+_TEXTS_A_TASK = 16
+_PROCESSES = 2
+_PATIENCE_S = 3.0
+# Loading the model takes the GIL for a while, so a first answer goes ahead of it.
+_DELAY_S = 1.0
+
+
+class Embedder:
+    def __init__(
+        self,
+        store: Store,
+        ledger: Ledger,
+        indexer: Indexer,
+        settings: Settings,
+        is_busy: Callable[[], bool],
+    ) -> None:
+        """Nothing is embedded while `is_busy`."""
+        self.model = ModelProvider(settings)
+        self.worker = Worker("embeddings", self._follow, lambda _: 600)
+        self._ledger, self._indexer, self._is_busy = ledger, indexer, is_busy
+        self._cache = VectorCache(store.cache / CACHE_NAME)
+        self._pool = Pool(_PROCESSES)
+        self._loading = threading.Lock()
+        self._index: SearchIndex | None = None
+        self._noticed, self._served = 1, 0
+
+    @property
+    def pending(self) -> int:
+        left = max(self.worker.pending, int(self._served < self._noticed))
+        return left if left and self.model.is_usable else 0
+
+    def describe(self) -> Model:
+        return self.model.describe(len(self._index.vectors or ()) if self._index else 0)
+
+    def fetch_model(self, *, again: bool) -> list[str]:
+        """Start the download if it is due, and return the notice of it."""
+        notice = self.model.ask_for_download(again=again)
+        if self.model.encoder is None:
+            self.notice()
+        return [notice] if notice else []
+
+    def notice(self) -> None:
+        """The index may have new documents."""
+        self._noticed += 1
+        self.worker.run_within(_DELAY_S)
+
+    def wait_briefly(self) -> None:
+        """For the model to load and the newest texts to be embedded, unless that is long work."""
+        if self.pending and not (self.model.is_downloading or self.worker.progress):
+            self.worker.request()
+            self.worker.wait_briefly(time.monotonic() + _PATIENCE_S)
+
+    def embed(self, text: str, signed: bytes = b"") -> bytes | None:
+        """None until the model is loaded. `signed` is taken for it, if the same model made that."""
+        if (encoder := self.model.encoder) is None:
+            return None
+        given = signed and signed.removeprefix(self.model.folder.identity)
+        if given != signed and len(given) == encoder.dimensions:
+            return given
+        return encoder.encode(pieces.plain(text))
+
+    def signed(self, text: str) -> bytes:
+        """For another daemon's `embed`."""
+        return self.model.folder.identity + vector if (vector := self.embed(text)) else b""
+
+    def vectors(self, texts: Sequence[str], *, keep: bool) -> list[bytes] | None:
+        """Waits for a model that is on disk to load. None if there is none."""
+        if self.model.is_downloading or (encoder := self._loaded()) is None:
+            return None
+        keys = [vector_key(self.model.folder.identity, text) for text in texts]
+        known = self._cache.get(keys)
+        made = {k: encoder.encode(t) for k, t in zip(keys, texts, strict=True) if k not in known}
+        if keep and made:
+            self._cache.put(made)
+        return [known.get(key) or made[key] for key in keys]
+
+    def discard(self) -> None:
+        """Call it after the index is discarded, so that no batch under way is stored."""
+        self._cache.delete()
+
+    def interrupt(self) -> None:
+        self.worker.stop()
+        self._pool.kill()
+
+    def _follow(self, worker: Worker) -> None:
+        if not self.model.is_usable:
+            return
+        noticed = self._noticed
+        with contextlib.suppress(IndexUnfit), self._pool:
+            if not self._is_busy() and self._catch_up(worker):
+                self._served = noticed
+                return
+        worker.run_within(_DELAY_S)
+
+    def _catch_up(self, worker: Worker) -> bool:
+        """False if it must be tried again."""
+        if (encoder := self._loaded()) is None:
+            return True
+        self._index = index = self._indexer.read(lambda index: index)
+        if index.vectors is None:
+            self._load_vectors(index)
+        self._on(index, lambda: self._drop_orphans(index), writes=True)
+        while index.embedded < (size := self._on(index, index.size)):
+            if self._is_busy():
+                return False
+            if worker.progress or size - index.embedded > _DOCUMENTS_A_BATCH:
+                worker.report(index.embedded, size)
+            self._embed_next(index, min(index.embedded + _DOCUMENTS_A_BATCH, size), encoder)
+        return True
+
+    def _loaded(self) -> "Encoder | None":
+        with self._loading:
+            return self.model.load(self._pool)
+
+    def _load_vectors(self, index: SearchIndex) -> None:
+        from loregraph.projections.search.vectors import Vectors
+
+        vectors, pages = Vectors(), index.pieces()
+        probe = vector_key(self.model.folder.identity, "")
+        is_whole = probe in self._cache.get([probe])
+        while is_whole and (page := self._on(index, lambda: next(pages, None))):
+            found = self._cache.get({key for _, _, key in page})
+            if is_whole := all(key in found for _, _, key in page):
+                vectors.add([row[:2] for row in page], [found[key] for _, _, key in page])
+        if not is_whole:
+            # The cache was lost, or is another model's.
+            self._on(index, index.forget_pieces, writes=True)
+            self._cache.delete()
+            self._cache.put({probe: b""})
+        index.vectors = vectors if is_whole else Vectors()
+
+    def _drop_orphans(self, index: SearchIndex) -> None:
+        documents, keys = index.drop_orphans()
+        if documents and index.vectors:
+            index.vectors.remove(documents)
+            self._cache.remove(keys)
+
+    def _embed_next(self, index: SearchIndex, last: int, encoder: "Encoder") -> None:
+        documents = self._on(index, lambda: index.describe(range(index.embedded + 1, last + 1)))
+        key_of = functools.partial(vector_key, self.model.folder.identity)
+        found = list(self._pieces(index, documents))
+        rows = [(document, line, key_of(text)) for document, line, text in found]
+        texts = {key: text for (_, _, key), (_, _, text) in zip(rows, found, strict=True)}
+        vectors = self._cache.get(texts)
+        missing = [key for key in texts if key not in vectors]
+        if len(missing) > _FEW_TEXTS:
+            self.worker.report(index.embedded, self._on(index, index.size))
+        made = dict(zip(missing, self._encode([texts[k] for k in missing], encoder), strict=True))
+        vectors |= made
+
+        def store() -> None:
+            # A file may have been saved again meanwhile.
+            standing = {doc.id for doc in index.describe(doc.id for doc in documents)}
+            kept = [row for row in rows if row[0] in standing]
+            self._cache.put({key: made[key] for _, _, key in kept if key in made})
+            assert index.vectors is not None
+            index.add_pieces(kept, last)
+            index.vectors.add([row[:2] for row in kept], [vectors[key] for _, _, key in kept])
+
+        self._on(index, store, writes=True)
+
+    def _pieces(self, index: SearchIndex, documents: list[Match]) -> Iterator[tuple[int, int, str]]:
+        wanted = [doc for doc in documents if doc.kind in pieces.EMBEDDED_KINDS]
+        log = self._ledger.log
+        records = log.at({doc.position for doc in wanted if doc.kind != "doc"})
+        by_event = {
+            at: pieces.event_pieces(record, log.event(record)) for at, record in records.items()
+        }
+        for doc in wanted:
+            if doc.kind == "doc":
+                found = pieces.text_pieces(
+                    self._on(index, functools.partial(index.passage, doc.key))
+                )
+            else:
+                found = by_event.get(doc.position, {}).get((doc.kind, doc.part), [])
+            yield from ((doc.id, line, text) for line, text in found)
+
+    def _encode(self, texts: Sequence[str], encoder: "Encoder") -> list[bytes]:
+        from loregraph.daemon.services.embedding.encoder import encode_all
+
+        def here(task: tuple[object, list[str]]) -> list[bytes]:
+            self.worker.check_stopping()
+            return list(map(encoder.encode, task[1]))
+
+        tasks = [
+            (self.model.folder, list(texts[start : start + _TEXTS_A_TASK]))
+            for start in range(0, len(texts), _TEXTS_A_TASK)
+        ]
+        is_few = len(texts) <= _FEW_TEXTS
+        vectors = []
+        for batch in map(here, tasks) if is_few else self._pool.map(encode_all, tasks, here):
+            self.worker.check_stopping()
+            vectors += batch
+        return vectors
+
+    def _on(self, index: SearchIndex, work: Callable[[], T], *, writes: bool = False) -> T:
+        """Do it only if that index has not been replaced, as an erasure replaces it."""
+
+        def checked(present: SearchIndex) -> T:
+            if present is not index:
+                raise IndexUnfit
+            return work()
+
+        return (self._indexer.write if writes else self._indexer.read)(checked)

@@ -1,0 +1,68 @@
+"""Works out the anchors that older knowledge lacks, from the commit that its author saw."""
+
+from loregraph.daemon.analysers.code.reader import key_for
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.code.workspace import Workspace
+from loregraph.events.support.paths import Project
+from loregraph.projections.queries.knowledge.anchors import BLOB_CHARS, follow, split, words_hash
+from loregraph.projections.queries.knowledge.staleness import Tie, commits_since, ties_of
+from loregraph.projections.view import View
+
+
+class Baselines:
+    def __init__(self, ledger: Ledger, code: CodeSource) -> None:
+        self._ledger, self._code = ledger, code
+        self._ties: dict[str, tuple[int, list[Tie]]] = {}
+        self._scanned: dict[str, object] = {}
+
+    def scan(self, projects: list[Project]) -> None:
+        for project in projects:
+            name = self._ledger.as_stored(project.checkout)
+            if (space := self._code.workspaces.get(name)) is None:
+                continue
+            mark = (space.past, space.past.head, self._ledger.state.knowledge.changed)
+            if self._scanned.get(name) != mark:
+                if wanted := self._wanted(name, space):
+                    self._work_out(Git(project.root), space, wanted)
+                self._scanned[name] = mark
+
+    def _wanted(self, checkout: str, space: Workspace) -> dict[tuple[str, str], tuple[str, str]]:
+        """By commit and place, the path and the symbol."""
+        wanted = {}
+        with self._ledger.lock:
+            view = View(self._ledger.state, checkout)
+            view.code, view.known_past = space.view, space.past
+            knowledge = view.state.knowledge
+            for key in set().union(*knowledge.about.values()):
+                changed = knowledge.entities[key].changed
+                if key not in self._ties or self._ties[key][0] != changed:
+                    self._ties[key] = (changed, ties_of(view.knowledge.entity(key)))
+                for tie in (tie for tie in self._ties[key][1] if not tie.anchor):
+                    path, _ = split(view, follow(view, tie.place, None))
+                    base, later = commits_since(view, tie, path)
+                    if base and later and (base.sha, tie.place) not in space.past.anchors:
+                        wanted[base.sha, tie.place] = split(view, tie.place)
+        return {spot: parts for spot, parts in wanted.items() if parts[0].isprintable()}
+
+    def _work_out(
+        self, git: Git, space: Workspace, wanted: dict[tuple[str, str], tuple[str, str]]
+    ) -> None:
+        asked = "".join(f"{sha}:{path}\n" for (sha, _), (path, _) in wanted.items())
+        answers = git.run("cat-file", "--batch-check=%(objectname)", stdin=asked.encode())
+        blobs = {
+            spot: answer.decode()
+            for spot, answer in zip(wanted, answers.splitlines(), strict=True)
+            if b" " not in answer
+        }
+        keys = {spot: key_for(wanted[spot][0], b) for spot, b in blobs.items() if wanted[spot][1]}
+        contents = self._code.library.contents(git, keys.values())
+        anchors: dict[tuple[str, str], dict[str, str]] = {spot: {} for spot in wanted}
+        for spot, blob in blobs.items():
+            if spot not in keys:
+                anchors[spot] = {"blob": blob[:BLOB_CHARS]}
+            elif (old := contents.get(keys[spot])) and (words := words_hash(old, wanted[spot][1])):
+                anchors[spot] = {"hash": words}
+        with self._ledger.lock:
+            space.past.anchors.update(anchors)

@@ -1,0 +1,105 @@
+"""`.data/ukb-last-run.json`: how far the last `update` got, so that teammates need not redo it."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from loregraph.daemon.git.ignore_rules import is_merging, is_tracked
+from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.written import Written
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited, write_atomically
+from loregraph.events.support.ordering import ordered_json
+from loregraph.events.support.paths import CHECKPOINT, Project, stays_inside
+from loregraph.events.support.times import iso
+from loregraph.events.support.values import as_number
+from loregraph.events.types.derived import UpdateCompleted
+from loregraph.events.types.registers import hash_value
+from loregraph.projections.knowledge.export import STAMPS_KEY
+
+CHECKPOINT_VERSION = 1
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+
+
+class Checkpoint(msgspec.Struct, frozen=True):
+    """The file as it was found."""
+
+    exists: bool
+    fields: dict[str, Any] = {}
+    commits: tuple[str, ...] = ()
+    """The last commit analysed; two of them if the file is conflicted."""
+    session: str | None = None
+    conflicted: bool = False
+    fault: str | None = None
+
+
+def read_checkpoint(project: Project) -> Checkpoint:
+    # Imported here because only `update` and `export` need it.
+    from loregraph.daemon.formats.salvage import salvage
+
+    location = project.root / CHECKPOINT
+    if not stays_inside(project.root, location):
+        return Checkpoint(True, fault="it is a link that leads out of the checkout")
+    try:
+        found = salvage(
+            decode_text(read_limited(location, limits.SETTINGS_BYTES, within=project.root))
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        return Checkpoint(False)
+    except (OSError, LoregraphError) as error:
+        return Checkpoint(True, fault=str(error).rstrip("."))
+    if found.faults or not all(isinstance(side, dict) for side in found.documents):
+        return Checkpoint(True, fault=next(iter(found.faults), "it is not a JSON object"))
+    fields = {name: value for side in found.documents for name, value in side.items()}
+    version = ours.get("version") if isinstance(ours := fields.get(STAMPS_KEY), dict) else 1
+    if as_number(version) != CHECKPOINT_VERSION:
+        return Checkpoint(True, fault=f"it uses format {version}; upgrade loregraph")
+    commits = (str(s.get("lastAnalyzedCommit") or s.get("lastCommit")) for s in found.documents)
+    session = fields.get("lastAnalyzedSession") or fields.get("lastSession")
+    return Checkpoint(
+        True,
+        fields,
+        tuple(commit.lower() for commit in commits if _COMMIT.fullmatch(commit.lower())),
+        session if isinstance(session, str) else None,
+        found.conflict_line is not None,
+    )
+
+
+def was_deleted(project: Project, found: Checkpoint, written: Written) -> bool:
+    was_written = bool(written.blobs(project.checkout, CHECKPOINT))
+    return was_written and not found.exists and CHECKPOINT not in stashed(project)
+
+
+def write_checkpoint(
+    project: Project, found: Checkpoint, update: UpdateCompleted | None, written: Written
+) -> bool:
+    """Write it in both of UKB's shapes, keeping other fields. False if it must be left alone."""
+    if found.fault or (
+        is_merging(project) and not found.conflicted and is_tracked(project, CHECKPOINT)
+    ):
+        return False
+    if not found.exists and CHECKPOINT in stashed(project):
+        return False
+    # UKB's own checksum would no longer be true.
+    fields = {name: value for name, value in found.fields.items() if name != "integrity"}
+    if update is not None:
+        stats = {"commitsAnalyzed": update.commits, "sessionsAnalyzed": update.tracked_sessions}
+        stats |= {"entitiesCreated": update.entities, "relationsCreated": update.relations}
+        stats["insightsGenerated"] = update.insights
+        fields |= dict.fromkeys(("lastCommit", "lastAnalyzedCommit"), update.head)
+        fields |= dict.fromkeys(("lastSession", "lastAnalyzedSession"), update.last_session)
+        fields |= {
+            "stats": stats,
+            "analysisStats": stats,
+            "lastSuccessfulRun": iso(update.ended_ms),
+        }
+    for name in ("lastSuccessfulRun", "lastCommit", "lastSession", "stats"):
+        fields.setdefault(name, None)
+    fields = {"version": "2.0.0", **fields, STAMPS_KEY: {"version": CHECKPOINT_VERSION}}
+    content = msgspec.json.format(ordered_json(fields)) + b"\n"
+    written.note(project.checkout, CHECKPOINT, hash_value(fields), None)
+    write_atomically(writable(project, CHECKPOINT), content)
+    return True

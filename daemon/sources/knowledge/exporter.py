@@ -1,0 +1,163 @@
+"""Keeps `<team>.json` current where git ignores it, and writes it on request where git does not."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.git.ignore_rules import is_ignored, is_merging, is_tracked, set_rules
+from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.places import mark_of
+from loregraph.daemon.sources.knowledge.source import KnowledgeSource
+from loregraph.daemon.sources.knowledge.written import Written, draft_name
+from loregraph.events.replies import Problem
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import write_atomically
+from loregraph.events.support.paths import EXPORT_FOLDER, Project
+from loregraph.projections.knowledge.export import ExportRenderer, heading, render_export
+from loregraph.projections.knowledge.lens import shared_now
+
+_ENTITIES_A_LOCK = 200
+
+
+class Exporter:
+    def __init__(
+        self,
+        worktrees: Worktrees,
+        ledger: Ledger,
+        source: KnowledgeSource,
+        team: TeamSettings,
+        written: Written,
+        hidden_from: Callable[[str], set[str]],
+    ) -> None:
+        """`hidden_from` gives the edits that a checkout's files may not have."""
+        self._hidden_from = hidden_from
+        self.problems: list[Problem] = []
+        self._worktrees, self._ledger, self._source = worktrees, ledger, source
+        self._team, self._written = team, written
+        self._renderer = ExportRenderer()
+        self._lock = threading.RLock()
+        self._current: dict[str, object] = {}
+
+    @property
+    def path(self) -> str:
+        return f"{EXPORT_FOLDER}/{self._team.current().team}.json"
+
+    def forget_rendering(self) -> None:
+        with self._lock:
+            self._renderer, self._current = ExportRenderer(), {}
+
+    def render(self) -> bytes:
+        with self._lock:
+            ledger = self._ledger
+            with ledger.lock:
+                outdated = self._renderer.outdated(ledger.state.knowledge)
+            for start in range(0, len(outdated), _ENTITIES_A_LOCK):
+                with ledger.lock:
+                    keys = outdated[start : start + _ENTITIES_A_LOCK]
+                    self._renderer.refresh(ledger.state.knowledge, keys)
+            team = self._team.current().team
+            with ledger.lock:
+                knowledge = ledger.state.knowledge
+                top = heading(knowledge.lens(shared_now), knowledge.shared, team)
+            return self._renderer.render(top)
+
+    def keep_current(self, _: object = None) -> None:
+        self._source.await_writer()
+        problems = []
+        for project in self._worktrees.all():
+            location, state = project.root / self.path, self._ledger.state
+            head = state.checkout(self._ledger.as_stored(project.checkout)).head
+            is_ahead = state.runs.head is None or state.history.is_soon_after(head, state.runs.head)
+            changed = (state.knowledge.changed, is_ahead or (head, state.runs.head))
+            if self._current.get(project.checkout) == (changed, self.path, mark_of(location)):
+                continue
+            shared = self._ledger.state.knowledge.shared
+            if not (shared.content or shared.entities or location.exists()):
+                continue
+            try:
+                if not location.exists() and self.path in stashed(project):
+                    continue
+                set_rules(project, self.path)
+                if is_ignored(project, self.path) and not location.is_symlink():
+                    self._write(project, repair=False)
+                    self._current[project.checkout] = (changed, self.path, mark_of(location))
+            except LoregraphError as error:
+                # The source lists a flawed file, and is about to read a changed one.
+                if error.code not in ("unreadable", "changed"):
+                    problems.append(Problem(self.path, error.message))
+        self.problems = problems
+
+    def write_now(self, project: Project, *, repair: bool) -> str | None:
+        """Write it, tracked or not. Returns why not, where that is no failure."""
+        set_rules(project, self.path)
+        if not (repair or (project.root / self.path).exists()) and self.path in stashed(project):
+            return (
+                f"{self.path} is in a stash, which could not be popped if it were written. "
+                "`loregraph export` writes it even so."
+            )
+        file = self._source.file_at(project, self.path)
+        is_conflicted = file is not None and file.blob in self._source.flaws
+        if (
+            is_merging(project)
+            and is_tracked(project, self.path)
+            and not (repair and is_conflicted)
+        ):
+            return f"{self.path} is tracked, so it is left alone until the merge or rebase ends."
+        self._write(project, repair=repair)
+        return None
+
+    def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
+        hidden = self._hidden_from(self._ledger.as_stored(project.checkout))
+        if not (hidden := hidden if is_view else hidden | self._held_elsewhere(project)):
+            return self.render()
+        team = self._team.current().team
+        with self._ledger.lock:
+            knowledge = self._ledger.state.knowledge
+            return render_export(
+                knowledge, team, lambda e, row: e not in hidden and shared_now(e, row)
+            )
+
+    def _held_elsewhere(self, project: Project) -> set[str]:
+        """What only another worktree's branch holds, which a commit would make lasting."""
+        reach = self._source.reach
+        here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
+        here |= reach.drafted.get(project.checkout, set())
+        here |= reach.cckms.at_default | reach.cckms.in_head.get(project.checkout, set())
+        with self._ledger.lock:
+            held = {name: b for name, b in self._ledger.state.knowledge.batches.items() if b.held}
+        foreign = {e for name, b in held.items() if not b.own and name not in here for e in b.edits}
+        if foreign:
+            foreign -= {e for name, b in held.items() if b.own or name in here for e in b.edits}
+        return foreign
+
+    def _write(self, project: Project, *, repair: bool) -> None:
+        with self._lock:
+            path, places = self.path, self._source.places
+            location = writable(project, path)
+            former = self._source.file_at(project, path)
+            flaw = former and self._source.flaws.get(former.blob)
+            if flaw and (flaw.loses_records or not repair):
+                raise LoregraphError(
+                    "unreadable", f"{path} was not overwritten. {flaw.messages[0]}"
+                )
+            is_view = is_ignored(project, path)
+            content = self.render_for(project, is_view=is_view)
+            blob = places.blob_of(project, content)
+            if former and former.blob == blob:
+                return
+
+            def before_replacing(scratch: Path) -> None:
+                if mark_of(location) not in (None, former and former.mark):
+                    raise LoregraphError(
+                        "changed",
+                        f"{path} is unread, so it was not overwritten. See `loregraph status`.",
+                    )
+                noted = path if is_view else draft_name(path)
+                self._written.note(project.checkout, noted, blob, former.blob if former else None)
+                places.announce(project.root / path, mark_of(scratch) or (), blob)
+
+            write_atomically(location, content, before_replacing=before_replacing)

@@ -1,0 +1,71 @@
+"""The code's structure: its components and abstractions, and answers to questions about it."""
+
+import statistics
+from typing import Annotated
+
+import msgspec
+import pydantic
+
+from loregraph.daemon.analysers.structure.abstractions import abstraction, main_types, type_name
+from loregraph.daemon.analysers.structure.components import component, main_parts
+from loregraph.daemon.analysers.structure.outline import outline_of
+from loregraph.daemon.workflows.task import AgentParameters, Task, World
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.wording import counted, first_few
+from loregraph.events.types.findings import Output
+from loregraph.projections.queries.code.ask import MOST_CHARS, ask
+
+_MOST_ANSWERS = 10
+
+
+class Parameters(AgentParameters):
+    max_components: int = pydantic.Field(24, ge=0, le=500)
+    max_abstractions: int = pydantic.Field(16, ge=0, le=500)
+    questions: list[Annotated[str, pydantic.Field(max_length=MOST_CHARS)]] = pydantic.Field(
+        [], max_length=20
+    )
+    """In plain words. The answers are in the step's summary."""
+
+
+def run(task: Task[Parameters]) -> Output:
+    world, parameters = task.world, task.parameters
+    outline = outline_of(world.base.code)
+    types = main_types(outline, parameters.max_abstractions)
+    parts = main_parts(outline, parameters.max_components, set(types))
+    with world.reading() as view:
+        touches = {path: list(view.past.of(path)) for path in outline.into}
+    commits = {path: sum(not touch.is_sweep for touch in each) for path, each in touches.items()}
+    names = {part.place: part.name for part in parts}
+    names |= {":".join(named): type_name(outline, named) for named in types}
+    found = [(component(outline, part, names, commits), part.paths) for part in parts]
+    found += [(abstraction(outline, named, names), [named[0]]) for named in types]
+    findings = tuple(
+        msgspec.structs.replace(
+            finding, time_ms=max((t.time_ms for path in paths for t in touches[path]), default=0)
+        )
+        for finding, paths in found
+    )
+    summary = (
+        f"Found {counted(len(parts), 'component')} and {counted(len(types), 'abstraction')} "
+        f"in {counted(len(outline.into), 'source file')}."
+    )
+    return Output(
+        confidence=statistics.fmean(f.confidence for f in findings) if findings else 1.0,
+        summary=" ".join([summary, *(_answer(world, asked) for asked in parameters.questions)]),
+        findings=findings,
+        covers=("code_graph:",),
+        counts={"components": len(parts), "abstractions": len(types)},
+    )
+
+
+def _answer(world: World, question: str) -> str:
+    with world.reading() as view:
+        try:
+            answer = ask(view, question, limit=1000)
+        except LoregraphError as error:
+            return f"“{question}” {error.message}"
+    found = [
+        f"{hit.title} ({hit.path})" if hit.path not in (None, hit.title) else hit.title
+        for hit in answer.results
+    ]
+    return f"“{question}” {first_few(found, _MOST_ANSWERS) or 'None found'}."

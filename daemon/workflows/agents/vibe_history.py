@@ -1,0 +1,164 @@
+"""Problems with their solutions, and decisions, in chats."""
+
+import hashlib
+import re
+import statistics
+from collections.abc import Iterable, Iterator
+
+import pydantic
+
+from loregraph.daemon.analysers.history import choices
+from loregraph.daemon.analysers.history.phrases import day_of
+from loregraph.daemon.analysers.history.solutions import solution_of
+from loregraph.daemon.workflows.chats import Chat, chat_of, turn_events, versions
+from loregraph.daemon.workflows.task import AgentParameters, Task
+from loregraph.events.replies import Evidence
+from loregraph.events.support.wording import counted
+from loregraph.events.types.findings import Finding, Output
+from loregraph.events.types.lessons import Cited, LessonDrawn
+from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
+from loregraph.projections.queries.knowledge.derivation import FROM_CHAT, chat_prefix, without_chat
+from loregraph.projections.text.paths import PathResolver
+from loregraph.projections.view import View
+
+_MOST_PLACES = 4
+_MOST_TYPED_CHARS = 3000
+_SURE_LINK = 0.7
+
+
+class Parameters(AgentParameters):
+    min_significance: int = pydantic.Field(1, ge=1, le=10)
+
+
+def run(task: Task[Parameters]) -> Output:
+    world, wanted = task.world, set(task.scope.sessions)
+    with world.reading() as view:
+        present = [t for t in view.state.sessions.transcripts.values() if t.family is not None]
+        gone = without_chat(view.state).values()
+    chats = []
+    for transcript in sorted(present, key=lambda t: t.key):
+        if transcript.session_id in wanted:
+            with world.reading() as view:
+                chats.append(chat_of(view, transcript))
+    found: dict[str, Finding] = {}
+    for chat in sorted(versions(world, chats), key=lambda c: (c.private, -len(c.turns), c.path)):
+        for finding in (*_solutions(task, chat), *_decisions(task, chat)):
+            found.setdefault(finding.id, finding)
+    # All that the chat says of a finding was in the first attempt.
+    faulty = {fault.finding for fault in task.faults}
+    least = task.parameters.min_significance
+    findings = [
+        f for _, f in sorted(found.items()) if f.id not in faulty if f.significance >= least
+    ]
+    return Output(
+        confidence=statistics.fmean([finding.confidence for finding in findings] or [1.0]),
+        summary=f"{counted(len(findings), 'finding')} in {counted(len(wanted), 'chat')}.",
+        findings=tuple(findings),
+        covers=(FROM_CHAT,)
+        if task.scope.full
+        else tuple(sorted({*map(chat_prefix, wanted), *gone})),
+        counts={"sessions": len(wanted)},
+    )
+
+
+def _solutions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
+    for lesson in chat.lessons:
+        cited = [(n, one) for one in lesson.cited if (n := chat.index_of(one.turn)) is not None]
+        if lesson.outcome == "failed" or not cited or not (told := solution_of(lesson)):
+            continue
+        with task.world.reading() as view:
+            sha, reverts = _commit_of(view, lesson, task.scope.history), view.state.lessons.reverts
+            undone = task.scope.history.intersection(reverts.get(sha[:REVERT_PREFIX_CHARS], ()))
+            if undone or lesson.hash in view.state.lessons.retired:
+                continue
+            about = _places(view, chat, lesson.written)
+        is_tried = lesson.outcome == "fixed"
+        if not (is_tried or (sha and not lesson.only_ci_can_tell)):
+            continue
+        name, problem, fix = told
+        time_ms = max(chat.time_ms(index) for index, _ in cited)
+        proof = [lesson.basis] * is_tried + [f"It was committed as {sha[:8]}."] * bool(sha)
+        lines = dict.fromkeys(chat.evidence(*pair) for pair in cited)
+        yield Finding(
+            id=chat_prefix(chat.session) + lesson.hash[:16],
+            name=name,
+            type="Solution",
+            observations=(
+                f"Problem: {problem}",
+                f"Solution: {fix}",
+                *(f"Tried in vain: {attempt}" for attempt in lesson.failed_attempts[:2]),
+                " ".join([f"Solved in a chat{_on(time_ms)}.", *proof]),
+            ),
+            evidence=(*lines, *([Evidence(commit=sha)] if sha else [])),
+            confidence=round(0.6 + 0.15 * len(proof), 2),
+            significance=4
+            + bool(sha)
+            + ("Cause: " in lesson.problem)
+            + bool(lesson.failed_attempts),
+            time_ms=time_ms,
+            about=about,
+            private=chat.private,
+        )
+
+
+def _commit_of(view: View, lesson: LessonDrawn, history: frozenset[str]) -> str:
+    """The first that holds the fix, if any does."""
+    linked = [
+        (view.state.history.commits[sha].time_ms, sha)
+        for turn_id in lesson.edits
+        for sha, confidence in view.state.links.commits_of(turn_id)
+        if confidence >= _SURE_LINK and sha in history
+    ]
+    return min(linked, default=(0, ""))[1]
+
+
+def _decisions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
+    typed = [n for n, t in enumerate(chat.turns) if t.by_person and t.chars <= _MOST_TYPED_CHARS]
+    events = turn_events(task.world, [chat.turns[index] for index in typed])
+    for index, event in zip(typed, events, strict=True):
+        for choice in choices.stated_in(event):
+            yield _decision(task, chat, choice, index, index)
+        if index and chat.turns[index - 1].role == "agent" and choices.accepts(event):
+            (advice,) = turn_events(task.world, [chat.turns[index - 1]])
+            if advised := choices.advised_in(advice):
+                yield _decision(task, chat, advised, index - 1, index)
+
+
+def _decision(
+    task: Task[Parameters], chat: Chat, choice: choices.Choice, said: int, settled: int
+) -> Finding:
+    written: list[str] = []
+    for turn in chat.turns[settled + 1 :]:
+        if turn.by_person:
+            break
+        written += turn.written
+    with task.world.reading() as view:
+        about = _places(view, chat, [*re.findall(r"[\w./-]+\.\w+", choice.words), *written])
+    evidence = [chat.evidence(said, Cited("", choice.line, choice.line))]
+    if is_advice := said != settled:
+        evidence.append(chat.evidence(settled, Cited("", 0, 2)))
+    how = "accepted the agent's advice" if is_advice else "decided"
+    time_ms = chat.time_ms(settled)
+    return Finding(
+        id=chat_prefix(chat.session) + hashlib.sha256(choice.words.encode()).hexdigest()[:16],
+        name=choice.name,
+        type="Decision",
+        observations=(f"In a chat{_on(time_ms)}, the user {how}: “{choice.words}”",),
+        evidence=tuple(evidence),
+        confidence=round(0.8 - 0.1 * is_advice + 0.1 * bool(written), 2),
+        significance=6 + (len(set(written)) > 1),
+        time_ms=time_ms,
+        about=about,
+        private=chat.private,
+    )
+
+
+def _places(view: View, chat: Chat, mentions: Iterable[str]) -> tuple[str, ...]:
+    resolver = PathResolver(view.state.checkout(view.checkout).flips)
+    paths = filter(None, (resolver.resolve(mention, chat.path) for mention in mentions))
+    latest = dict.fromkeys(map(view.past.latest_name, paths))
+    return tuple(filter(view.has_file, latest))[:_MOST_PLACES]
+
+
+def _on(time_ms: int) -> str:
+    return f" on {day_of(time_ms)}" if time_ms else ""

@@ -1,0 +1,109 @@
+"""A transcript as it is now, and as teammates have it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from loregraph.daemon.analysers.lessons.chats import chat_lessons
+from loregraph.daemon.git.blobs import read_blobs
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.sources.chats.reader import Order, read_markdown
+from loregraph.daemon.workflows.task import World
+from loregraph.events.replies import Evidence
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text
+from loregraph.events.types.lessons import Cited, LessonDrawn
+from loregraph.events.types.observed import Placement, TurnSeen
+from loregraph.projections.chats.sessions import Transcript, Turn
+from loregraph.projections.support.periods import counted_at
+from loregraph.projections.view import View
+
+_BLOBS_AT_ONCE = 50
+
+
+class Chat(msgspec.Struct, frozen=True):
+    session: str
+    family: str
+    path: str
+    hash: str
+    blob: str | None
+    """Its file's, at HEAD."""
+    started_ms: int
+    placed: list[Placement]
+    turns: list[Turn]
+    lessons: list[LessonDrawn]
+    private: bool = True
+
+    def index_of(self, turn_id: str) -> int | None:
+        return next((n for n, place in enumerate(self.placed) if place.turn == turn_id), None)
+
+    def time_ms(self, index: int) -> int:
+        return self.placed[index].time_ms or self.started_ms
+
+    def evidence(self, index: int, cited: Cited) -> Evidence:
+        start, end = self.placed[index].first_line, self.placed[index].last_line
+        # A record of a JSONL chat is one line, however many its text has.
+        if not self.path.startswith("/"):
+            start, end = min(start + cited.first, end), min(start + cited.last, end)
+        return Evidence(path=self.path, lines=(start, end))
+
+
+def chat_of(view: View, transcript: Transcript) -> Chat:
+    sessions, lessons, key = view.state.sessions, view.state.lessons, transcript.key
+    places = [sessions.place_of(transcript, n) for n in range(len(transcript.turns))]
+    is_here = transcript.checkout == view.checkout
+    return Chat(
+        *(transcript.session_id, transcript.family or "", transcript.path, transcript.hash),
+        view.state.checkout(view.checkout).files.get(transcript.path) if is_here else None,
+        transcript.started_ms or 0,
+        [
+            Placement(turn, place.first_line, place.last_line, place.time_ms)
+            for turn, place in zip(transcript.turns, places, strict=True)
+        ],
+        [sessions.turns[turn] for turn in transcript.turns],
+        [
+            lessons.revisions[held.revision].event
+            for name in (sorted(lessons.chats[key].names) if key in lessons.chats else ())
+            for held in lessons.holdings[name]
+            if held.transcript == key and counted_at(held.flips, None)
+        ],
+    )
+
+
+def versions(world: World, chats: Sequence[Chat]) -> Iterator[Chat]:
+    """Each as it is committed, and as a private one if it is not wholly so."""
+    yield from (chat for chat in chats if chat.blob is None)
+    tracked = [chat for chat in chats if chat.blob]
+    for start in range(0, len(tracked), _BLOBS_AT_ONCE):
+        batch = tracked[start : start + _BLOBS_AT_ONCE]
+        blobs = [chat.blob or "" for chat in batch]
+        contents = read_blobs(Git(world.project.root), blobs, limits.TRANSCRIPT_BYTES)
+        for chat, (_, content) in zip(batch, contents, strict=True):
+            yield from _versions(world, chat, content) if isinstance(content, bytes) else [chat]
+
+
+def turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
+    world.check_cancelled()
+    found = world.engine.ledger.log.events_at([turn.position for turn in turns])
+    events = (found[turn.position] for turn in turns)
+    return [event if isinstance(event, TurnSeen) else TurnSeen("note", ()) for event in events]
+
+
+def _versions(world: World, chat: Chat, content: bytes) -> list[Chat]:
+    try:
+        reading = read_markdown(decode_text(content), Order(Path(chat.path), chat.hash, None))
+    except LoregraphError:
+        return [chat]
+    if reading is None:
+        return [msgspec.structs.replace(chat, private=False)]
+    with world.reading() as view:
+        known = view.state.sessions.turns
+        placed = [place for place in reading.placements if place.turn in known]
+        turns = [known[place.turn] for place in placed]
+    # The logged lessons have been judged by what was said after the commit.
+    said = zip((place.turn for place in placed), turn_events(world, turns), strict=True)
+    lessons = [found.lesson for found in chat_lessons(said, chat.family)[0]]
+    changes = {"placed": placed, "turns": turns, "lessons": lessons, "private": False}
+    return [msgspec.structs.replace(chat, **changes), chat]

@@ -1,0 +1,201 @@
+"""Writes entities' insight documents, and renders their diagrams."""
+
+import functools
+import re
+import threading
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+
+from loregraph.daemon.engine import Engine
+from loregraph.daemon.git.ignore_rules import set_rules, tracked_in
+from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.workflows.insights.folder import Folder, hash_of
+from loregraph.daemon.workflows.insights.markdown import FENCE
+from loregraph.daemon.workflows.insights.rendering import find_plantuml, render
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import signature
+from loregraph.events.support.paths import INSIGHTS_FOLDER, Project
+from loregraph.events.support.wording import first_few
+from loregraph.events.types import registers
+from loregraph.projections.knowledge.fold import Knowledge
+from loregraph.projections.knowledge.lens import shared_now
+from loregraph.projections.knowledge.merge import Entity
+
+_PRIVATE = "private.json"
+_STEM_BYTES = 120
+_MOST_DIAGRAMS = 20
+_writing = threading.Lock()
+
+
+class Insight(msgspec.Struct, frozen=True):
+    name: str
+    text: str
+    is_ours: bool
+    """This clone's analysis wrote it. Anybody else's diagrams could make PlantUML do anything."""
+
+
+def write_insights(engine: Engine, project: Project) -> tuple[list[str], list[str]]:
+    """Make the files match the knowledge. Returns the paths that were written, and notes."""
+    paths, notes = [], []
+    with _writing:
+        shared, private = _insights(engine, project)
+        if shared:
+            set_rules(project, engine.sharing.exporter.path)
+        folders = dict(zip(_folders(project), (shared, private), strict=True))
+        stems = {folder: _by_stem(insights) for folder, insights in folders.items()}
+        images, failures = _images(stems)
+        for folder, insights in stems.items():
+            try:
+                written, blocked = _write(folder, insights, images[folder])
+            except OSError as error:
+                notes.append(f"Insights were not written: {error.filename}: {error.strerror}.")
+                continue
+            paths += [_shown(project, folder.path / n) for n in written if n.endswith(".md")]
+            if names := [_shown(project, folder.path / name) for name in blocked]:
+                notes.append(
+                    f"Left {first_few(names)} alone: loregraph does not write over a file that is "
+                    "tracked or is not its own, or through a link."
+                )
+    return paths, notes + failures
+
+
+def rewrite_insights(engine: Engine) -> list[str]:
+    """In each checkout that has had some. Returns notes."""
+    projects = filter(_has_insights, engine.worktrees.all())
+    return [note for project in projects for note in write_insights(engine, project)[1]]
+
+
+def images_of(engine: Engine, project: Project, name: str) -> list[str | None]:
+    """The rendered diagrams of one entity's document, if they are still as we wrote them."""
+    shared, private = _insights(engine, project)
+    for folder, insights in reversed(list(zip(_folders(project), (shared, private), strict=True))):
+        for stem, insight in _by_stem(insights).items():
+            if registers.key_of(insight.name) == registers.key_of(name):
+                files = [_image_name(stem, number) for number in _diagrams(insight)]
+                return [(folder.path / f).read_text() if folder.holds(f) else None for f in files]
+    return []
+
+
+def _folders(project: Project) -> tuple[Folder, Folder]:
+    """For shared documents, and for private ones."""
+    store = project.store.path.resolve() / "insights"
+    tracked = functools.cache(lambda: tracked_in(project, INSIGHTS_FOLDER))
+    in_stash = functools.cache(
+        lambda: {path.removeprefix(f"{INSIGHTS_FOLDER}/") for path in stashed(project)}
+    )
+    return (
+        Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash),
+        Folder(store / "private", store / _PRIVATE),
+    )
+
+
+def _has_insights(project: Project) -> bool:
+    """Whether we have ever written any for this checkout, or private ones."""
+    return _manifest_of(project).exists() or _manifest_of(project).with_name(_PRIVATE).exists()
+
+
+def _manifest_of(project: Project) -> Path:
+    return project.store.path / "insights" / f"checkout-{project.checkout}.json"
+
+
+def _shown(project: Project, file: Path) -> str:
+    return str(file.relative_to(project.root) if file.is_relative_to(project.root) else file)
+
+
+def _insights(engine: Engine, project: Project) -> tuple[list[Insight], list[Insight]]:
+    """Those that this checkout may have, and the private ones."""
+    hidden = engine.sharing.withdrawal.hidden_from(engine.ledger.as_stored(project.checkout))
+    with engine.ledger.lock:
+        return _insights_in(engine.ledger.state.knowledge, hidden)
+
+
+def _insights_in(knowledge: Knowledge, hidden: set[str]) -> tuple[list[Insight], list[Insight]]:
+    mark = f'"{registers.INSIGHT}"'.encode()
+    rows = [row for row in knowledge.edits.values() if mark in row.body and row.counts]
+    slot = (registers.EXTRA, registers.INSIGHT)
+    ours = {w.hash for row in rows if row.findings for w in row.edit.writes if w.slot == slot}
+
+    def insight(entity: Entity) -> Insight | None:
+        if not (isinstance(text := entity.extra(registers.INSIGHT), str) and text.strip()):
+            return None
+        return Insight(entity.name, text, entity.shown[slot].write.hash in ours)
+
+    published = knowledge.lens(lambda edit, row: edit not in hidden and shared_now(edit, row))
+    whole = knowledge.lens()
+    shared = {key: insight(published.entity(key)) for row in rows if (key := row.key)}
+    private = {key: insight(whole.entity(key)) for row in rows if row.private and (key := row.key)}
+    return (
+        [found for found in shared.values() if found],
+        [found for key, found in private.items() if found and found != shared[key]],
+    )
+
+
+def _by_stem(insights: list[Insight]) -> dict[str, Insight]:
+    """Names that a file system would confuse are told apart by a hash."""
+    stems = [
+        re.sub(r"\W+", "-", each.name).encode()[:_STEM_BYTES].decode(errors="ignore").strip("-")
+        for each in insights
+    ]
+    uses = Counter(map(registers.key_of, ["", *stems]))
+    return {
+        stem
+        if uses[registers.key_of(stem)] == 1
+        else f"{stem or 'insight'}.{hash_of(each.name.encode())[:8]}": each
+        for stem, each in sorted(zip(stems, insights, strict=True), key=lambda pair: pair[1].name)
+    }
+
+
+def _diagrams(insight: Insight) -> dict[int, re.Match[str]]:
+    return dict(zip(range(1, _MOST_DIAGRAMS + 1), FENCE.finditer(insight.text), strict=False))
+
+
+def _image_name(stem: str, number: int) -> str:
+    return f"images/{stem}-{number}.svg"
+
+
+def _images(
+    stems: dict[Folder, dict[str, Insight]],
+) -> tuple[dict[Folder, dict[str, bytes | None]], list[str]]:
+    """Each folder's images, with None for one that is up to date, and notes."""
+    images: dict[Folder, dict[str, bytes | None]] = {folder: {} for folder in stems}
+    due, program = [], find_plantuml()
+    for folder, insights in stems.items():
+        for stem, insight in insights.items():
+            for number, fence in _diagrams(insight).items() if insight.is_ours else ():
+                name, source = _image_name(stem, number), fence[1]
+                is_same = folder.manifest.drawn.get(name) == hash_of(source.encode())
+                if is_same and folder.holds(name):
+                    images[folder][name] = None
+                elif program and folder.is_free(name):
+                    due.append((folder, name, source))
+    if not (program and due):
+        return images, []
+    sources, manifest = [source for _, _, source in due], due[0][0].manifest
+    attempt = registers.hash_value([signature(program), sources])
+    if attempt == manifest.failed:
+        return images, []
+    try:
+        rendered = render(program, sources)
+    except (LoregraphError, OSError) as error:
+        manifest.failed = attempt
+        why = error.message if isinstance(error, LoregraphError) else error.strerror
+        return images, [f"No diagram was rendered by {program}: {why}."]
+    for (folder, name, source), image in zip(due, rendered, strict=True):
+        images[folder][name], folder.manifest.drawn[name] = image, hash_of(source.encode())
+    return images, []
+
+
+def _write(
+    folder: Folder, insights: dict[str, Insight], images: dict[str, bytes | None]
+) -> tuple[list[str], list[str]]:
+    wanted = {name: image for name, image in images.items() if image is not None}
+    for stem, insight in insights.items():
+        text = insight.text
+        for number, fence in reversed(_diagrams(insight).items()):
+            wanted[f"puml/{stem}-{number}.puml"] = fence[1].encode()
+            if (image := _image_name(stem, number)) in images:
+                text = f"{text[: fence.end()]}\n\n![Diagram]({image}){text[fence.end() :]}"
+        wanted[f"{stem}.md"] = text.encode()
+    return folder.match(wanted, kept=images)

@@ -1,0 +1,1 @@
+"""The append-only, hash-chained log, and what masks its text."""

@@ -1,0 +1,47 @@
+"""Makes events ready to append: without secrets, encoded, and with their ids."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+from loregraph.events.secrets import mask_secrets, may_hold_secret
+from loregraph.events.support.ordering import ordered_json
+from loregraph.events.types.base import Event, Visibility, type_of
+from loregraph.events.types.catalog import decode_event
+from loregraph.events.types.fields import mask_fields
+
+REDACTED = "[redacted:"
+
+
+class Draft(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A redacted, encoded event: the only thing the log accepts. Workers can make them."""
+
+    id: str
+    type: str
+    version: int
+    occurred_ms: int | None
+    visibility: Visibility
+    body: bytes
+
+    def event(self) -> Event | None:
+        return decode_event(self.type, self.version, self.body)
+
+
+def draft(event: Event) -> Draft:
+    body = ordered_json(event)
+    if _is_suspect(body):
+        body = ordered_json(without_secrets(event))
+    event_id = hashlib.sha256(body).hexdigest()[:32]
+    return Draft(
+        event_id, type_of(event), event.version, event.occurred_ms(), event.visibility(), body
+    )
+
+
+def without_secrets(value: Any) -> Any:
+    return mask_fields(value, mask_secrets, suspect=_is_suspect)
+
+
+def _is_suspect(encoded: bytes) -> bool:
+    # Every write has a field of this name. Inside a text, its quotes would be escaped.
+    return may_hold_secret(encoded.replace(b'"key":"', b'"'))

@@ -1,0 +1,1 @@
+"""Every verb, declared once. A subject has a module of the same name among handlers and pages."""

@@ -1,0 +1,75 @@
+"""What the viewer asks for."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from loregraph.events.requests.base import (
+    Position,
+    Query,
+    Request,
+    Texts,
+)
+from loregraph.events.support import limits
+
+
+class GetGraph(Query, frozen=True, kw_only=True):
+    op = "graph"
+    expand: Texts = ()
+    """The ids of the nodes that show all of their members."""
+    reveal: Texts = ()
+    """The ids of nodes to show, whatever else is hidden."""
+    everything: bool = False
+    since: str | None = None
+    """A date or a revision. The files that differ from then are shown, and say how."""
+
+
+class ReadSource(Query, frozen=True, kw_only=True):
+    op = "source"
+    path: str
+    authors: bool = False
+
+
+class ReadChat(Query, frozen=True, kw_only=True):
+    op = "chat"
+    path: str
+    line: Annotated[int, msgspec.Meta(ge=1)] = 1
+    """`limit` turns are given from the one that holds this line, and a few before it."""
+
+
+class GetTimeline(Query, frozen=True, kw_only=True):
+    op = "timeline"
+
+
+class ListEntities(Query, frozen=True, kw_only=True):
+    op = "entities"
+    limit: Annotated[int, msgspec.Meta(ge=1, le=limits.GRAPH_NODES)] = 1000
+    offset: Position = 0
+    type: Texts = ()
+    source: Literal["manual", "auto"] | None = None
+    text: str = ""
+    after: str | None = None
+    before: str | None = None
+    min_confidence: float = 0.0
+    sort: Literal["updated", "created", "confidence", "significance", "name"] = "updated"
+    ascending: bool = False
+
+
+class ListRelations(Query, frozen=True, kw_only=True):
+    op = "relations"
+    limit: Annotated[int, msgspec.Meta(ge=1, le=limits.GRAPH_NODES)] = 1000
+    entity: str | None = None
+    type: str | None = None
+
+
+class GetCensus(Query, frozen=True, kw_only=True):
+    op = "census"
+
+
+class GetDiagrams(Request, frozen=True):
+    op = "diagrams"
+    name: str
+
+
+class GetOntology(Request, frozen=True):
+    op = "ontology"

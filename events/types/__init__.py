@@ -1,0 +1,1 @@
+"""Every stored event. Their tags and fields are a released format."""

@@ -1,0 +1,43 @@
+"""Derived events: which chat turns led to which commits."""
+
+from typing import Annotated
+
+import msgspec
+
+from loregraph.events.types.base import Event
+from loregraph.events.types.fields import Id, one_of
+
+Signal = Annotated[
+    str,
+    one_of(
+        "hash", "message", "content", "copy", "file", "time", "other-files", "transcript", "author"
+    ),
+]
+
+
+class Link(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    turn: Id
+    sha: Id
+    confidence: float
+    signals: tuple[Signal, ...]
+    paths: tuple[str, ...] = ()
+    """The files that both the turn and the commit changed, as the commit names them."""
+
+
+class ChatLinks(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """How one session's links differ from those that it had."""
+
+    session: str
+    hash: Id
+    """Of all that they were worked out from; empty once there is nothing to link."""
+    added: tuple[Link, ...] = ()
+    dropped: tuple[Link, ...] = ()
+
+
+class ChatsLinked(Event, frozen=True, tag="chats.linked"):
+    analyser: int
+    chats: tuple[ChatLinks, ...]
+    previous: Id | None = None
+
+
+EVENTS: tuple[type[Event], ...] = (ChatsLinked,)

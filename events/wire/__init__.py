@@ -1,0 +1,1 @@
+"""How a client finds a daemon, and what passes between them."""

@@ -1,0 +1,1 @@
+"""The folds of chats, and of their links to commits."""

@@ -1,0 +1,166 @@
+"""What an agent's own file repeats of other transcripts.
+
+It shows only the turns that no other has: SpecStory's copy goes first, as teammates can see it,
+and a chat goes before its forks. The rest is kept, and shows again when the other transcript goes.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from typing import TYPE_CHECKING
+
+from loregraph.events.types.observed import Placement
+
+if TYPE_CHECKING:
+    from loregraph.projections.chats.sessions import Sessions, Transcript, Turn
+
+_MARKED_TURNS = 8
+_BY_REQUEST = "?"
+# A copy's own time may be in any zone.
+_SAME_START_MS = 86_400_000
+
+_Words = tuple[str, str, int]
+
+
+def mark(sessions: Sessions, transcript: Transcript) -> None:
+    """Note its first request, and its first answers with their times."""
+    for former in transcript.marks:
+        sessions.marked[former].discard(transcript.key)
+        if not sessions.marked[former]:
+            del sessions.marked[former]
+    first = list(itertools.islice(sessions.placements(transcript, 0), _MARKED_TURNS))
+    turns = [sessions.turns[placement.turn] for placement in first]
+    marks = {
+        f"{placement.time_ms // 1000} {turn.chars} {turn.opening}"
+        for placement, turn in zip(first, turns, strict=True)
+        if placement.time_ms and turn.role == "agent"
+    }
+    asked = next((turn for turn in turns if turn.by_person), None)
+    if asked and (transcript.is_agents_own or not transcript.declared_id):
+        # Each side is filed apart, as only the other side is ever looked for.
+        marks.add(f"{_BY_REQUEST}{transcript.is_agents_own:d} {asked.chars} {asked.opening}")
+    transcript.marks = tuple(sorted(marks))
+    for new in transcript.marks:
+        sessions.marked.setdefault(new, set()).add(transcript.key)
+
+
+def adoptable(sessions: Sessions, file: Transcript) -> set[str]:
+    """The transcripts with no session id that open as this agent's file does."""
+    return _asking_alike(sessions, file) if file.is_agents_own else set()
+
+
+def original_of(sessions: Sessions, copy: Transcript) -> str | None:
+    """The session of the agent's file that says what this transcript with no id does."""
+    if copy.is_agents_own:
+        return None
+    files = (sessions.transcripts[key] for key in _asking_alike(sessions, copy))
+    fitting = [
+        (-agreed, file.started_ms or 0, file.declared_id)
+        for file in files
+        if file.declared_id and (agreed := _agreement(sessions, copy, file))
+    ]
+    return min(fitting)[2] if fitting else None
+
+
+def hiding_places(sessions: Sessions, transcript: Transcript) -> set[str]:
+    """The agents' own files in which this transcript may hide turns."""
+    files = [transcript]
+    if not transcript.is_agents_own:
+        files = [*sessions.members(transcript.chat_id), *_answering_alike(sessions, transcript)]
+    return {key for file in files for p in file.held for key in sessions.turns[p.turn].holders}
+
+
+def unrepeated(sessions: Sessions, file: Transcript) -> list[Placement]:
+    """The turns that are this file's to show."""
+    kin = {key: sessions.transcripts[key] for key in hiding_places(sessions, file)}
+    seniority = {key: (other.started_ms or 0, key) for key, other in kin.items()}
+    near = [member for other in kin.values() for member in sessions.members(other.declared_id)]
+    saved = {t.key: t for t in (*near, *_answering_alike(sessions, file)) if not t.is_agents_own}
+    copies = [_Copy(sessions, copy, file) for copy in saved.values() if copy.turns]
+    own: dict[str | int, Placement] = {}
+    key, prompt_s = file.key, None
+    for index, placement in enumerate(file.held):
+        turn, time_s = sessions.turns[placement.turn], (placement.time_ms or 0) // 1000
+        prompt_s = time_s if turn.by_person else prompt_s
+        # With no time, the same words in another file need not be a copy.
+        holders = turn.holders if turn.is_timed else (key,)
+        # SpecStory may file a fork's turns under its parent's id.
+        is_saved = any(
+            prompt_s in copy.prompts_s or any(kin[k].declared_id == copy.session for k in holders)
+            for copy in copies
+            if copy.reaches(index, turn, time_s)
+        )
+        if not is_saved and min(holders, key=seniority.__getitem__) == key:
+            own.setdefault(placement.turn if turn.is_timed else len(own), placement)
+    return list(own.values())
+
+
+class _Copy:
+    """How much of an agent's file SpecStory saved. Its times are seconds, minutes or absent."""
+
+    def __init__(self, sessions: Sessions, saved: Transcript, file: Transcript) -> None:
+        shown = [
+            (sessions.turns[p.turn], (p.time_ms or 0) // 1000) for p in sessions.shown(saved, 0)
+        ]
+        self.session = saved.chat_id
+        self.prompts_s = {second for turn, second in shown if turn.by_person}
+        self._asked = {turn.opening for turn, _ in shown if turn.by_person}
+        self._is_timed = shown[-1][0].is_timed
+        self._until_s = max((second for turn, second in shown if turn.is_timed), default=-1)
+        is_exact = self._is_timed and any(second % 60 for _, second in shown)
+        held = [] if is_exact else [sessions.turns[placement.turn] for placement in file.held]
+        self._covered = _covered([turn for turn, _ in shown], held)
+
+    def reaches(self, index: int, turn: Turn, time_s: int) -> bool:
+        # SpecStory leaves out what was typed while the agent worked.
+        is_left_out = turn.opening not in self._asked and time_s not in self.prompts_s
+        if turn.by_person and is_left_out and not turn.opening.startswith(("/", "`")):
+            return False
+        is_in_time = not self._is_timed or time_s < self._until_s + 60
+        return time_s <= self._until_s or (is_in_time and index < self._covered)
+
+
+def _covered(saved: list[Turn], held: list[Turn]) -> int:
+    """How many of a file's turns a copy has, going by their words."""
+    places: dict[_Words, list[int]] = {}
+    for index, turn in enumerate(held):
+        places.setdefault(_words(turn), []).append(index)
+    count, is_exact = 0, False
+    for turn in saved:
+        indexes = places.get(_words(turn), [])
+        if is_exact := (at := bisect.bisect_left(indexes, count)) < len(indexes):
+            count = indexes[at] + 1
+    if is_exact or not count:
+        return count or len(held)
+    # It ends in a turn that SpecStory spells its own way, such as a tool call.
+    return next((n for n in range(count, len(held)) if held[n].by_person), len(held))
+
+
+def _agreement(sessions: Sessions, copy: Transcript, file: Transcript) -> int:
+    """How many requests both have; 0 unless they are one chat."""
+    if copy.started_ms and abs(copy.started_ms - (file.started_ms or 0)) > _SAME_START_MS:
+        return 0
+    saved = [sessions.turns[turn_id] for turn_id in copy.turns]
+    held = [sessions.turns[placement.turn] for placement in file.held]
+    asked, theirs = ([_words(t) for t in turns if t.by_person] for turns in (saved, held))
+    answers = {turn.opening for turn in saved if turn.role == "agent"}
+    agreed = len(set(asked) & set(theirs))
+    is_answered_alike = any(turn.role == "agent" and turn.opening in answers for turn in held)
+    is_mostly_same = 2 * agreed > min(len(set(asked)), len(set(theirs)))
+    return agreed if is_mostly_same and (is_answered_alike or agreed > 2) else 0
+
+
+def _words(turn: Turn) -> _Words:
+    return (turn.role, turn.opening, turn.chars)
+
+
+def _asking_alike(sessions: Sessions, transcript: Transcript) -> set[str]:
+    other_side = f"{_BY_REQUEST}{not transcript.is_agents_own:d}"
+    marks = (other_side + mark[2:] for mark in transcript.marks if mark.startswith(_BY_REQUEST))
+    return {key for mark in marks for key in sessions.marked.get(mark, ())}
+
+
+def _answering_alike(sessions: Sessions, transcript: Transcript) -> list[Transcript]:
+    marks = (mark for mark in transcript.marks if not mark.startswith(_BY_REQUEST))
+    return [sessions.transcripts[key] for key in {k for m in marks for k in sessions.marked[m]}]

@@ -1,0 +1,93 @@
+"""Which chat turns led to which commits."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from loregraph.events.log.chain import Record
+from loregraph.events.types.base import Event
+from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
+from loregraph.events.types.observed import TurnSeen
+
+
+class LinkRow(msgspec.Struct, array_like=True, gc=False):
+    """A link that stood from position `since` until position `until`."""
+
+    link: Link
+    session: str
+    since: int
+    until: int | None = None
+
+    def stands(self, at: int | None) -> bool:
+        if at is None:
+            return self.until is None
+        return self.since <= at and (self.until is None or at < self.until)
+
+
+class LinkedChat(msgspec.Struct, array_like=True):
+    hash: str = ""
+    rows: list[int] = []
+    """Those that stand."""
+
+
+class Links(msgspec.Struct):
+    rows: list[LinkRow] = []
+    by_turn: dict[str, list[int]] = {}
+    by_commit: dict[str, list[int]] = {}
+    chats: dict[str, LinkedChat] = {}
+    committing: set[str] = set()
+    """The turns that may have made a commit, which spares reading all the others again."""
+    event_id: str | None = None
+
+    def commits_of(self, turn_id: str, at: int | None = None) -> list[tuple[str, float]]:
+        """Each commit with the link's confidence, the surest first."""
+        rows = self._standing(self.by_turn.get(turn_id, ()), at)
+        return [(row.link.sha, row.link.confidence) for row in rows]
+
+    def turns_of(self, sha: str, at: int | None = None) -> list[tuple[str, float]]:
+        return [(row.link.turn, row.link.confidence) for row in self.to_commit(sha, at)]
+
+    def to_commit(self, sha: str, at: int | None = None) -> list[LinkRow]:
+        return self._standing(self.by_commit.get(sha, ()), at)
+
+    def of_session(self, session: str) -> list[Link]:
+        chat = self.chats.get(session)
+        return [self.rows[number].link for number in chat.rows] if chat else []
+
+    def fold_turn(self, event: TurnSeen, event_id: str) -> None:
+        if any("commit" in command and "git" in command for command in event.commands) or (
+            # The output of a command can be a turn of its own, or be pasted by the person.
+            event.role in ("user", "tool")
+            and any(" changed, " in block.text for block in event.blocks)
+        ):
+            self.committing.add(event_id)
+
+    def fold(self, event: Event, record: Record) -> None:
+        if isinstance(event, ChatsLinked):
+            self.event_id = record.id
+            for change in event.chats:
+                self._fold_chat(change, record.position)
+
+    def _fold_chat(self, change: ChatLinks, position: int) -> None:
+        chat = self.chats.pop(change.session, None) or LinkedChat()
+        dropped = set(change.dropped)
+        for number in chat.rows:
+            if self.rows[number].link in dropped:
+                self.rows[number].until = position
+        standing = [number for number in chat.rows if self.rows[number].until is None]
+        for link in change.added:
+            standing.append(number := len(self.rows))
+            self.rows.append(LinkRow(link, change.session, position))
+            self.by_turn.setdefault(link.turn, []).append(number)
+            self.by_commit.setdefault(link.sha, []).append(number)
+        if change.hash:
+            self.chats[change.session] = LinkedChat(change.hash, standing)
+
+    def _standing(self, numbers: Iterable[int], at: int | None) -> list[LinkRow]:
+        """A resumed chat repeats the turns of the one before it. Each pair counts once."""
+        rows = [row for number in numbers if (row := self.rows[number]).stands(at)]
+        rows.sort(key=lambda row: (-row.link.confidence, row.link.sha, row.link.turn, row.session))
+        surest: dict[tuple[str, str], LinkRow] = {}
+        for row in rows:
+            surest.setdefault((row.link.turn, row.link.sha), row)
+        return list(surest.values())

@@ -1,0 +1,1 @@
+"""The folds of commits, refs and checkouts."""

@@ -1,0 +1,35 @@
+"""What each worktree has checked out."""
+
+import msgspec
+
+from loregraph.events.types.observed import CheckoutChanged
+from loregraph.projections.support.digest import SetDigest
+from loregraph.projections.support.periods import Flips, flipped_to
+
+
+class Checkout(msgspec.Struct):
+    event_id: str = ""
+    present: bool = True
+    head: str | None = None
+    branch: str | None = None
+    files: dict[str, str] = {}
+    """The blob of each path in HEAD's tree."""
+    flips: dict[str, Flips] = {}
+    content: SetDigest = msgspec.field(default_factory=SetDigest)
+
+    def fold_change(self, event: CheckoutChanged, event_id: str, position: int) -> None:
+        self.event_id, self.present = event_id, True
+        self.head, self.branch = event.head, event.branch
+        for path, blob in event.files.items():
+            self.flips[path] = flipped_to(self.flips.get(path, ()), blob is not None, position)
+            if (former := self.files.pop(path, None)) is not None:
+                self.content.remove((path, former))
+            if blob is not None:
+                self.files[path] = blob
+                self.content.add((path, blob))
+
+    def fold_vanishing(self, name: str, event_id: str, position: int) -> None:
+        self.fold_change(
+            CheckoutChanged(name, None, None, dict.fromkeys(self.files)), event_id, position
+        )
+        self.present = False

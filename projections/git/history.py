@@ -1,0 +1,241 @@
+"""Commits, refs and people.
+
+A commit counts while a ref, a checkout or a counting child holds it. History has no cycles, so
+counting holders is exact, and a moved ref costs only the commits that come or go.
+"""
+
+import bisect
+import collections
+import functools
+import itertools
+import re
+from collections.abc import Collection, Mapping
+
+import msgspec
+
+from loregraph.events.log.redaction import REDACTED
+from loregraph.events.types.observed import Change, CommitSeen, Detail, IdentitiesMapped, RefMoved
+from loregraph.projections.support.digest import SetDigest, hash_of
+from loregraph.projections.support.periods import Flips
+
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
+_REMEMBERED_CHANGES = 5000
+_REMEMBERED_HEADS = 3
+_QUICK_STEPS = 1000
+
+
+class Commit(msgspec.Struct, array_like=True, gc=False):
+    position: int
+    parents: tuple[str, ...]
+    author: str
+    time_ms: int
+    subject: str
+    packed_changes: bytes
+    """Left encoded, because most commits' changes are never read and a restart loads them all."""
+    detail: Detail
+    reverts: tuple[str, ...]
+    holders: int = 0
+    flips: Flips = ()
+
+    @property
+    def counts(self) -> bool:
+        return self.holders > 0
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return _unpack_changes(self.packed_changes)
+
+
+_pack_changes = msgspec.msgpack.Encoder().encode
+_unpack_changes = msgspec.msgpack.Decoder(tuple[Change, ...]).decode
+
+
+class Ref(msgspec.Struct, array_like=True, gc=False):
+    target: str | None
+    event_id: str
+
+
+class History(msgspec.Struct, dict=True):
+    """Its cached properties spare walks over all commits, and are no part of a snapshot."""
+
+    commits: dict[str, Commit] = {}
+    refs: dict[str, Ref] = {}
+    missing: dict[str, int] = {}
+    """The holders of commits that are not seen yet: the git source has work left."""
+    partial: dict[str, Detail] = {}
+    """Commits that count, but whose changes the clone could not show in full."""
+    masked: set[str] = set()
+    """Commits in whose message something was taken for a secret."""
+    authors: dict[str, int] = {}
+    """How many counting commits each identity wrote."""
+    mailmap: dict[str, str] = {}
+    mailmap_event_id: str | None = None
+    total: int = 0
+    content: SetDigest = msgspec.field(default_factory=SetDigest)
+
+    def person(self, identity: str) -> str:
+        return self.mailmap.get(identity, identity)
+
+    def starting_with(self, prefix: str) -> list[str]:
+        if prefix in self.commits:
+            return [prefix]
+        names = self._sorted_names
+        if new := len(self.commits) - len(names):
+            names += itertools.islice(reversed(self.commits), new)
+            names.sort()
+        return names[bisect.bisect_left(names, prefix) : bisect.bisect_left(names, f"{prefix}~")]
+
+    def changed_after(self, position: int) -> Mapping[str, Commit]:
+        """At least the commits that were seen, or began or ceased to count, after `position`."""
+        changes = self._changes
+        if not changes or changes[0][0] > position:
+            return self.commits
+        later = itertools.takewhile(lambda change: change[0] > position, reversed(changes))
+        return {sha: self.commits[sha] for _, sha in later}
+
+    def ancestors(self, sha: str | None) -> set[str]:
+        """The commit and all before it."""
+        if sha is None:
+            return set()
+        known = self._ancestries
+        found = known.pop(sha, None) or self._ancestry(sha)
+        # A commit that is still to be seen would bring more.
+        if sha in found and self.commits[sha].counts and not self.missing:
+            known[sha] = found
+            if len(known) > _REMEMBERED_HEADS:
+                del known[next(iter(known))]
+        return set(found)
+
+    def is_soon_after(self, head: str | None, sha: str) -> bool:
+        """A quick look for `sha` on the first-parent line. False proves nothing."""
+        for _ in range(_QUICK_STEPS):
+            if head == sha or not (commit := self.commits.get(head or "")) or not commit.parents:
+                break
+            head = commit.parents[0]
+        return head == sha
+
+    def first_parent_at(self, head: str | None, time_ms: int) -> str | None:
+        """The newest commit on the first-parent line that is not later than `time_ms`."""
+        while head is not None and (commit := self.commits.get(head)):
+            if commit.time_ms <= time_ms:
+                return head
+            head = commit.parents[0] if commit.parents else None
+        return None
+
+    def digest(self) -> str:
+        return self.content.hex(
+            {raw: to for raw, to in self.mailmap.items() if raw in self.authors}
+        )
+
+    def fold_commit(self, event: CommitSeen, position: int) -> None:
+        message = event.message
+        commit = Commit(
+            position,
+            event.parents,
+            event.author,
+            event.committed_ms,
+            message.partition("\n")[0][:200],
+            _pack_changes(event.changes),
+            event.detail,
+            tuple(_REVERTS.findall(message)) if "This reverts" in message else (),
+        )
+        if REDACTED in message:
+            self.masked.add(event.sha)
+        former = self.commits.get(event.sha)
+        self.commits[event.sha] = commit
+        self._changes.append((position, event.sha))
+        if former is not None:
+            self._ancestries.clear()
+            commit.holders, commit.flips = former.holders, former.flips
+            if former.counts:
+                self._tally(event.sha, former, -1)
+                self._tally(event.sha, commit, +1)
+                self._hold(list(commit.parents), position)
+                self._release(list(former.parents), position)
+        elif holders := self.missing.pop(event.sha, 0):
+            commit.holders, commit.flips = holders, (position,)
+            self._tally(event.sha, commit, +1)
+            self._hold(list(commit.parents), position)
+
+    def fold_ref(self, event: RefMoved, event_id: str, position: int) -> None:
+        former = self.refs.get(event.name)
+        self.refs[event.name] = Ref(event.target, event_id)
+        self.move_tip(former.target if former else None, event.target, position)
+
+    def fold_identities(self, event: IdentitiesMapped, event_id: str) -> None:
+        self.mailmap_event_id = event_id
+        for raw, canonical in event.canonical.items():
+            if raw == canonical:
+                self.mailmap.pop(raw, None)
+            else:
+                self.mailmap[raw] = canonical
+
+    def move_tip(self, old: str | None, new: str | None, position: int) -> None:
+        # Holding first keeps the ancestors that both share from leaving and returning.
+        if new is not None:
+            self._hold([new], position)
+        if old is not None:
+            self._release([old], position)
+
+    @functools.cached_property
+    def _sorted_names(self) -> list[str]:
+        return []
+
+    @functools.cached_property
+    def _changes(self) -> collections.deque[tuple[int, str]]:
+        """The latest, each with its position."""
+        return collections.deque(maxlen=_REMEMBERED_CHANGES)
+
+    @functools.cached_property
+    def _ancestries(self) -> dict[str, frozenset[str]]:
+        """Of the heads last asked for."""
+        return {}
+
+    def _ancestry(self, head: str) -> frozenset[str]:
+        """A head that is built on a known one costs only the commits between them."""
+        for base, before in reversed(list(self._ancestries.items())):
+            if head not in before:
+                new = self._walk(head, before)
+                if any(base in self.commits[sha].parents for sha in new):
+                    return before | new
+        return frozenset(self._walk(head, ()))
+
+    def _walk(self, head: str, stops: Collection[str]) -> set[str]:
+        found, stack = set(), [head]
+        while stack:
+            sha = stack.pop()
+            if sha not in found and sha not in stops and (commit := self.commits.get(sha)):
+                found.add(sha)
+                stack += commit.parents
+        return found
+
+    def _hold(self, stack: list[str], position: int, step: int = +1) -> None:
+        while stack:
+            sha = stack.pop()
+            if (commit := self.commits.get(sha)) is None:
+                if holders := self.missing.pop(sha, 0) + step:
+                    self.missing[sha] = holders
+                continue
+            commit.holders += step
+            if commit.holders == (1 if step > 0 else 0):
+                commit.flips += (position,)
+                self._changes.append((position, sha))
+                self._tally(sha, commit, step)
+                stack += commit.parents
+
+    def _release(self, stack: list[str], position: int) -> None:
+        self._hold(stack, position, step=-1)
+
+    def _tally(self, sha: str, commit: Commit, sign: int) -> None:
+        self.total += sign
+        identity = (sha, commit.parents, commit.author, commit.time_ms)
+        self.content.shift(sign * hash_of((identity, commit.subject, commit.packed_changes)))
+        if written := self.authors.get(commit.author, 0) + sign:
+            self.authors[commit.author] = written
+        else:
+            del self.authors[commit.author]
+        if commit.detail != "full":
+            if sign > 0:
+                self.partial[sha] = commit.detail
+            else:
+                del self.partial[sha]

@@ -1,0 +1,1 @@
+"""Chats, as a view shows them."""

@@ -1,0 +1,185 @@
+"""What was said around an edit: the person's request, and the agent's reason."""
+
+import math
+import re
+from collections import Counter
+
+import msgspec
+
+from loregraph.events.log.database import LogReader
+from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.chats.edits import bare, file_name
+from loregraph.projections.chats.sessions import Place, Turn
+from loregraph.projections.text.words import index_text
+from loregraph.projections.view import View
+
+_FEWEST_REQUEST_CHARS = 25
+_MOST_REQUESTS_BACK = 3
+_MOST_TURNS_AROUND = 40
+_MOST_READINGS = 30
+_MOST_TURN_CHARS = 50_000
+_FEWEST_REASON_WORDS = 4
+_NOT_TYPED = (
+    *("<local-command", "<task-notification", "<bash-", "<system-reminder", "Caveat:", "[Image: "),
+    *("[Request interrupted", "This session is being continued"),
+)
+_EXPLAINS = r"(?i)\b(?:because|since|so that|so|otherwise|instead|avoids?|prevents?|cause|why)\b"
+
+
+class Passage(msgspec.Struct, frozen=True):
+    turn_id: str
+    index: int
+    offset: int
+    """In lines, from its turn's first."""
+    text: str
+    words: frozenset[str]
+
+
+def words_of(text: str) -> frozenset[str]:
+    """A name counts whole and by its parts."""
+    return frozenset(w.removesuffix("s") for w in re.findall(r"\w{3,}", index_text(text).lower()))
+
+
+class Conversations:
+    """Reads each turn once for one answer."""
+
+    def __init__(self, view: View, log: LogReader) -> None:
+        self._view, self._log = view, log
+        self._sessions = view.state.sessions
+        self._passages: dict[tuple[str, int], list[Passage]] = {}
+
+    def event(self, turn_id: str) -> TurnSeen:
+        position = self._sessions.turns[turn_id].position
+        event = self._log.event_at(position)
+        assert isinstance(event, TurnSeen)
+        return event
+
+    def place(self, turn_id: str, transcript: str, index: int) -> Place:
+        places = self._sessions.turns[turn_id].places
+        return next(p for p in reversed(places) if (p.transcript, p.index) == (transcript, index))
+
+    def request(self, edit: Place) -> tuple[str, Place, str] | None:
+        """The last thing that the person asked, or one before it if that was only a "yes"."""
+        asked = []
+        for index in range(edit.index - 1, -1, -1):
+            turn_id, turn = self._turn(edit, index)
+            if turn and self._is_typed(edit, index):
+                asked.append((turn_id, index))
+                if turn.chars >= _FEWEST_REQUEST_CHARS or len(asked) == _MOST_REQUESTS_BACK:
+                    break
+        if not asked:
+            return None
+        texts = [" ".join(block.text for block in self.event(t).blocks) for t, _ in asked]
+        *replies, request = map(_as_typed, texts)
+        text = " … ".join([request, *(reply for reply in reversed(replies) if " " in reply)])
+        return asked[-1][0], self.place(asked[-1][0], edit.transcript, asked[-1][1]), text
+
+    def reasons(
+        self, edits: list[Place], own: frozenset[str], around: frozenset[str]
+    ) -> list[tuple[float, Passage | None]]:
+        """For each edit, the passage near it that says most of the code's words, and how well.
+
+        `own` are the words of the lines themselves, and `around` those of their neighbours.
+        """
+        nearby = [self._near(edit) for edit in edits]
+        passages = {passage for near in nearby for passage, _ in near}
+        about = own | around
+        counts = Counter(word for passage in passages for word in passage.words & about)
+        weights = {
+            word: math.log(1 + len(passages) / count) * (1.0 if word in own else 0.3)
+            for word, count in counts.items()
+        }
+        worth = {
+            p: (0.5 + math.fsum(weights[word] for word in p.words & about))
+            * (1.3 if re.search(_EXPLAINS, p.text) else 1.0)
+            / math.log(20 + len(p.words))
+            for p in passages
+        }
+        return [
+            max(
+                ((worth[passage] * nearness, passage) for passage, nearness in near),
+                key=lambda rated: rated[0],
+                default=(0.0, None),
+            )
+            for near in nearby
+        ]
+
+    def first_reading(self, last: Place, name: str, lines: set[str]) -> int:
+        """The turn, up to `last`, by which the chat had read all these lines in that file."""
+        turns = ((index, *self._turn(last, index)) for index in range(last.index))
+        readings = [
+            (index, turn_id)
+            for index, turn_id, turn in turns
+            if turn and not turn.written and name in map(file_name, turn.read)
+        ]
+        unseen = lines
+        for index, turn_id in readings[:_MOST_READINGS] if lines else ():
+            shown = bare("".join(b.text for b in self.event(turn_id).blocks if b.kind == "output"))
+            if not (unseen := {line for line in unseen if line not in shown}):
+                return index
+        return last.index
+
+    def _is_typed(self, edit: Place, index: int) -> bool:
+        """An agent's program also speaks as the person, as when it spells out a slash command."""
+        turn = self._turn(edit, index)[1]
+        if turn is None or not turn.by_person or turn.opening.startswith(_NOT_TYPED):
+            return False
+        before, after = self._turn(edit, index - 1)[1], self._turn(edit, index + 1)[1]
+        is_spelled_out = before is not None and before.opening.startswith("<command-message>")
+        is_setting = after is not None and after.opening.startswith("<local-command-std")
+        return not (is_spelled_out or is_setting)
+
+    def _near(self, edit: Place) -> list[tuple[Passage, float]]:
+        """From the proposal that the person answered to the report. Other edits set them apart."""
+        found = [(passage, 1.0) for passage in self._said(edit, edit.index)]
+        for step, nearness, requests_left in ((-1, 1.0, 1), (+1, 0.7, 0)):
+            for distance in range(1, _MOST_TURNS_AROUND):
+                turn = self._turn(edit, index := edit.index + step * distance)[1]
+                requests_left -= self._is_typed(edit, index)
+                if turn is None or requests_left < 0:
+                    break
+                nearness *= 0.85 if turn.written else 0.99
+                found += [(passage, nearness) for passage in self._said(edit, index)]
+        return found
+
+    def _said(self, edit: Place, index: int) -> list[Passage]:
+        turn_id, turn = self._turn(edit, index)
+        if turn is None or turn.role != "agent":
+            return []
+        if turn.chars > _MOST_TURN_CHARS and index != edit.index:
+            return []
+        if (turn_id, index) not in self._passages:
+            self._passages[turn_id, index] = [
+                Passage(turn_id, index, block.offset + offset, text, words_of(text))
+                for block in self.event(turn_id).blocks
+                if block.kind in ("prose", "thinking")
+                for offset, text in _paragraphs(block.text)
+            ]
+        return self._passages[turn_id, index]
+
+    def _turn(self, edit: Place, index: int) -> tuple[str, Turn | None]:
+        """None unless the view has it."""
+        turns = self._sessions.transcripts[edit.transcript].turns
+        if not 0 <= index < len(turns) or not (
+            self._view.is_now or self._view.places(turns[index])
+        ):
+            return "", None
+        return turns[index], self._sessions.turns[turns[index]]
+
+
+def _paragraphs(text: str) -> list[tuple[int, str]]:
+    """Each line of prose, without code, tables and headings."""
+    found, is_code = [], False
+    for offset, line in enumerate(map(str.strip, text.split("\n"))):
+        if line.startswith("```"):
+            is_code = not is_code
+        elif not is_code and not line.startswith(("|", "#", "<")):
+            plain = line.removeprefix("- ").replace("**", "")
+            if plain.count(" ") + 1 >= _FEWEST_REASON_WORDS or not plain.isascii():
+                found.append((offset, plain))
+    return found
+
+
+def _as_typed(text: str) -> str:
+    """A slash command is kept in tags."""
+    return " ".join(re.findall(r"<command-(?:name|args)>([^<]+)", text)) or text

@@ -1,0 +1,136 @@
+"""A chat that somebody names: by a session's id, a turn's, or the place that an answer cited."""
+
+import re
+
+import msgspec
+
+from loregraph.events import replies
+from loregraph.events.log.database import LogReader
+from loregraph.events.support.errors import bad_request
+from loregraph.events.support.times import iso_or_none
+from loregraph.events.support.wording import first_few
+from loregraph.events.types.observed import TurnSeen
+from loregraph.events.types.registers import key_of
+from loregraph.projections.chats.sessions import Place, Session, Sessions, Transcript
+from loregraph.projections.queries.search.hits import chat_name, read_events, speaker
+from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.paths import split_lines
+from loregraph.projections.view import View
+
+_FEWEST_ID_CHARS = 8
+_MOST_TOOL_CHARS = 300
+_TURN = re.compile(r"turn:(.+?):(\d{1,9})(?::[0-9a-f]{8})?")
+_GONE = "A cited chat's file is gone. `show`, given its PATH:LINES, reads it from the log."
+
+
+def session_named(view: View, name: str) -> Session | None:
+    """By its id, the start of that, or its file. An entity of that name comes first."""
+    if view.knowledge.entity(key_of(name)).alive:
+        return None
+    sessions, given = view.state.sessions, name.removeprefix("session:").lower()
+    found = [
+        session
+        for session in sessions.all()
+        if session.id.lower() == given
+        or any(sessions.transcripts[key].path == name for key in session.transcripts)
+    ]
+    if not found and len(given) >= _FEWEST_ID_CHARS:
+        found = [session for session in sessions.all() if session.id.lower().startswith(given)]
+    if len(found) > 1:
+        ids = first_few([f"session:{session.id}" for session in found], 5)
+        raise bad_request(f"{name!r} names {len(found)} chats. Give one id: {ids}.")
+    return next(iter(found), None)
+
+
+def read_chat(view: View, log: LogReader, name: str) -> replies.Entity | None:
+    """A session in outline, with all that was said; or the turns that were named, whole."""
+    sessions, turn = view.state.sessions, _TURN.fullmatch(name)
+    path, lines = split_lines(name)
+    if session := session_named(view, name):
+        return _with_turns(view, log, session, sessions.turns_of(session), is_whole=False)
+    if turn and (session := session_named(view, f"session:{turn[1]}")):
+        turns = [
+            (chat, index)
+            for chat, index in sessions.turns_of(session)
+            if f"turn:{sessions.turn_name(sessions.place_of(chat, index), chat.turns[index])}"
+            == name
+        ]
+    elif lines and (session := session_named(view, path)):
+        first, last = lines
+        copies = [sessions.transcripts[key] for key in session.transcripts]
+        chat = next((copy for copy in copies if copy.path == path), copies[0])
+        places = (sessions.place_of(chat, index) for index in range(len(chat.turns)))
+        turns = [(chat, p.index) for p in places if p.first_line <= last and first <= p.last_line]
+    else:
+        return None
+    return _with_turns(view, log, session, turns, is_whole=True)
+
+
+def as_entity(view: View, session: Session) -> replies.Entity:
+    """Without its turns."""
+    copies = [view.state.sessions.transcripts[key] for key in session.transcripts]
+    return replies.Entity(
+        name=chat_name(copies[0]),
+        type="Chat",
+        observations=[],
+        significance=None,
+        tags=[],
+        about=[],
+        relations=[],
+        evidence=[replies.Evidence(path=path) for path in dict.fromkeys(c.path for c in copies)],
+        private=any(map(view.is_private, copies)),
+        updated=iso_or_none(copies[0].started_ms),
+        fields={"id": f"session:{session.id}"},
+    )
+
+
+def mark_gone(answer: replies.Answer, sessions: Sessions) -> None:
+    """Have its evidence say which chats are only in the log."""
+    if not sessions.gone:
+        return
+    gone = {sessions.transcripts[key].path for key in sessions.gone}
+    gone -= {t.path for t in sessions.transcripts.values() if t.present and not t.gone}
+    parts = (part if isinstance(part, list) else [part] for part in msgspec.structs.astuple(answer))
+    citing = [
+        one for part in parts for one in part if isinstance(one, replies.Hit | replies.Entity)
+    ]
+    for one in citing:
+        one.evidence = [
+            msgspec.structs.replace(item, gone=True) if item.path in gone else item
+            for item in one.evidence
+        ]
+    is_cited = any(item.gone for one in citing for item in one.evidence)
+    answer.notes += [_GONE] if is_cited and not isinstance(answer, replies.Shown) else []
+
+
+def _with_turns(
+    view: View,
+    log: LogReader,
+    session: Session,
+    turns: list[tuple[Transcript, int]],
+    *,
+    is_whole: bool,
+) -> replies.Entity | None:
+    sessions = view.state.sessions
+    placed = [(sessions.turns[t.turns[i]], sessions.place_of(t, i)) for t, i in turns]
+    if not (placed := [(turn, place) for turn, place in placed if view.stands(place)]):
+        return None
+    events = read_events(log, {turn.position for turn, _ in placed})
+    said = [
+        f"{speaker(turn)}, {_lines(place)}: {_text(event, is_whole=is_whole)}"
+        for turn, place in placed
+        if isinstance(event := events[turn.position], TurnSeen)
+    ]
+    return msgspec.structs.replace(as_entity(view, session), observations=said)
+
+
+def _lines(place: Place) -> str:
+    first, last = place.first_line, place.last_line
+    return f"line {first}" if first == last else f"lines {first}-{last}"
+
+
+def _text(turn: TurnSeen, *, is_whole: bool) -> str:
+    return "\n".join(
+        block.text if is_whole or block.kind == "prose" else shorten(block.text, _MOST_TOOL_CHARS)
+        for block in turn.blocks
+    )

@@ -1,0 +1,229 @@
+"""Files, symbols, edges and commits as hits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from loregraph.events.replies import Evidence, Hit
+from loregraph.events.support.times import iso
+from loregraph.events.support.wording import first_few
+from loregraph.events.types import registers
+from loregraph.events.types.code_facts import Symbol
+from loregraph.projections.code.content import Section
+from loregraph.projections.code.view import CodeView
+from loregraph.projections.queries.knowledge.anchors import split, uncommitted_files
+from loregraph.projections.queries.knowledge.staleness import present_places
+from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.view import View
+
+if TYPE_CHECKING:
+    from loregraph.projections.code.linking.linker import Edge
+
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9`)]{2}[.!?])\s+(?=[A-Z])|\n\s*\n")
+_ROLE_MARKUP = re.compile(r":[\w:]+:`~?(?:[\w.]*\.)?([^`]+)`")
+_FIELD_LIST = re.compile(r"\n\s*(?::param|:returns?:|\.\. |@param|Args:|Parameters\n)")
+_ROLE_ORDER = {"source": 0, "tests": 2}
+_FOLDER_FRONTS = (
+    "README.md",
+    "README.rst",
+    "README",
+    "readme.md",
+    "__init__.py",
+    "doc.go",
+    "lib.rs",
+    "mod.rs",
+    "index.ts",
+    "index.js",
+)
+
+
+def first_sentence(text: str, most_chars: int = 200) -> str:
+    return shorten(_ROLE_MARKUP.sub(r"`\1`", _SENTENCE_END.split(text.strip(), 1)[0]), most_chars)
+
+
+def plain_doc(doc: str) -> str:
+    """A docstring up to its list of parameters."""
+    return shorten(_ROLE_MARKUP.sub(r"`\1`", _FIELD_LIST.split(doc, 1)[0]), 600)
+
+
+def summary_of(view: View, path: str) -> str:
+    """Understand Anything's words, else the file's own, else those of its most used symbol."""
+    content = view.code.files.get(path)
+    if summary := view.their_node(path).get("summary") or (content and content.summary):
+        return shorten(summary, 400)
+    if not (leading := leading_symbols(view, path)[:3]):
+        return ""
+    said = next((f" {s.name}: {first_sentence(s.doc, 140)}" for s in leading[:1] if s.doc), "")
+    names = [s.name for s in leading if s.kind not in ("constant", "variable")]
+    return f"Defines {', '.join(names or [s.name for s in leading])}.{said}"
+
+
+def leading_symbols(view: View, path: str) -> list[Symbol]:
+    """Its top-level symbols: the most used and largest first, constants and private ones last."""
+    content = view.code.files.get(path)
+    tops = [symbol for symbol in content.symbols if symbol.parent < 0] if content else []
+    users: dict[str, set[str]] = {}
+    for edge in view.code.edges_to(path) if tops else ():
+        users.setdefault(edge.target.partition(".")[0], set()).add(edge.source_path)
+
+    def weight(symbol: Symbol) -> float:
+        size = symbol.last_line - symbol.first_line + 1
+        return float((1 + len(users.get(symbol.qualname, ()))) * size**0.5)
+
+    return sorted(
+        tops,
+        key=lambda symbol: (
+            symbol.name.startswith("_") or symbol.kind in ("constant", "variable"),
+            -weight(symbol),
+        ),
+    )
+
+
+def file_hit(path: str, snippet: str = "", score: float = 0) -> Hit:
+    evidence = [Evidence(path=path)]
+    return Hit(f"file:{path}", "file", path, snippet, round(score, 3), evidence, path=path)
+
+
+def symbol_hit(view: View, path: str, symbol: Symbol, snippet: str | None = None) -> Hit:
+    lines = (symbol.first_line, symbol.last_line)
+    if snippet is None:
+        said = first_sentence(view.their_node(path, symbol.qualname).get("summary") or symbol.doc)
+        snippet = " — ".join(filter(None, (shorten(symbol.signature, 120), said)))
+    return Hit(
+        f"symbol:{path}:{symbol.qualname}",
+        "symbol",
+        symbol.qualname,
+        snippet,
+        0,
+        [Evidence(path=path, lines=lines)],
+        path=path,
+        lines=lines,
+    )
+
+
+def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
+    """One for each far end: sure ones before guesses, and the project's code before its tests."""
+
+    def far(edge: Edge) -> tuple[str, str]:
+        return (edge.source_path, edge.source) if incoming else (edge.target_path, edge.target)
+
+    def order(edge: Edge) -> tuple[bool, int, bool, str, int]:
+        role = _ROLE_ORDER.get(view.code.role(far(edge)[0]), 1)
+        return (
+            edge.confidence != "resolved",
+            role,
+            edge.kind == "uses",
+            edge.source_path,
+            edge.line,
+        )
+
+    by_end: dict[tuple[str, str], list[Edge]] = {}
+    for edge in sorted(edges, key=order):
+        by_end.setdefault((far(edge)[0], "") if edge.kind == "imports" else far(edge), []).append(
+            edge
+        )
+    symbols = {
+        path: {s.qualname: s for s in view.code.files[path].symbols}
+        for path in {end[0] for end in by_end}
+    }
+    hits = []
+    for (path, qualname), (edge, *others) in by_end.items():
+        targets = list(dict.fromkeys(e.target for e in (edge, *others) if e.target)) or ["it"]
+        what = f"{edge.kind} {', '.join(targets[:3])} at line {edge.line}" if incoming else None
+        if symbol := symbols[path].get(qualname):
+            hit = symbol_hit(view, path, symbol, what)
+        else:
+            hit = file_hit(path, what or f"imported at line {edge.line}")
+        hit.confidence = edge.confidence
+        hit.evidence = [Evidence(path=edge.source_path, lines=(edge.line, edge.line))]
+        hits.append(hit)
+    return hits
+
+
+def one_hop(view: View, path: str, qualname: str | None) -> list[str]:
+    """A symbol's or a file's relations, in a few words each."""
+    into, out = (view.code.links.edges_to(path), view.code.links.edges_from(path))
+    if qualname is None:
+        groups = {
+            "imports": [e.target_path for e in out if e.kind == "imports"],
+            "imported by": [e.source_path for e in into if e.kind == "imports"],
+        }
+    else:
+        into = sorted(
+            (e for e in into if e.target == qualname and e.confidence == "resolved"),
+            key=lambda edge: _ROLE_ORDER.get(view.code.role(edge.source_path), 1),
+        )
+        out = [e for e in out if e.source == qualname and e.confidence == "resolved"]
+        groups = {
+            "extends": [e.target for e in out if e.kind == "inherits"],
+            "extended by": [e.source for e in into if e.kind == "inherits"],
+            "called by": [e.source or e.source_path for e in into if e.kind == "calls"],
+            "calls": [e.target for e in out if e.kind == "calls"],
+        }
+    unique = {verb: list(dict.fromkeys(names)) for verb, names in groups.items() if names}
+    return [f"{verb} {first_few(names)}" for verb, names in unique.items()]
+
+
+def commit_hit(view: View, sha: str) -> Hit:
+    history = view.state.history
+    commit = history.commits[sha]
+    hit = Hit(f"commit:{sha}", "commit", commit.subject, "", 0, [Evidence(commit=sha)], commit=sha)
+    hit.author, hit.time = history.person(commit.author), iso(commit.time_ms)
+    return hit
+
+
+def entities_about(view: View, places: set[str]) -> list[str]:
+    """The keys of the entities that are about these paths or symbols, or a folder above them.
+
+    What people wrote comes first.
+    """
+    wanted = set(places)
+    for place in places:
+        path, _, qualname = place.partition(":")
+        # An author may name a method without its class.
+        wanted.update([f"{path}:{qualname.rpartition('.')[2]}"] if qualname else ())
+        parts = path.split("/")
+        wanted.update("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+    about = view.state.knowledge.about
+    keys = {key for place in wanted for key in about.get(place, ())}
+    keys.update(key for place in _former_names(view, places) for key in about[place])
+
+    def is_about(key: str) -> bool:
+        entity = view.knowledge.entity(key)
+        listed = [*entity.value(registers.ABOUT, ()), *present_places(view, entity)]
+        return any(place in wanted or place.partition(":")[0] in places for place in listed)
+
+    return sorted(filter(is_about, keys), key=lambda k: (view.knowledge.entity(k).is_derived, k))
+
+
+def _former_names(view: View, places: set[str]) -> Iterator[str]:
+    """The places in knowledge that may have moved to one of these."""
+    code, paths = view.code, {place.partition(":")[0] for place in places}
+    has_new = not paths.isdisjoint(uncommitted_files(view))
+    for place in view.state.knowledge.about:
+        path, name = split(view, place)
+        spots = code.names.get(name.rpartition(".")[2].lower(), ())
+        was_renamed = path not in code.files and (has_new or view.past.latest_name(path) in paths)
+        if was_renamed or any(other in paths for other, _ in spots):
+            yield place
+
+
+def passage_hit(path: str, section: Section, snippet: str) -> Hit:
+    lines = (section.first_line, section.last_line)
+    title = f"{path}: {section.title}" if section.title else path
+    evidence = [Evidence(path=path, lines=lines)]
+    return Hit(f"doc:{path}:{lines[0]}", "doc", title, snippet, 0, evidence, path, lines)
+
+
+def folder_summary(view: View, folder: str) -> str:
+    """The words of its README, or of the file that stands for it."""
+    front = folder_front(view.code, folder)
+    return view.code.files[front].summary if front else ""
+
+
+def folder_front(code: CodeView, folder: str) -> str | None:
+    prefix = "" if folder in ("", ".") else f"{folder}/"
+    paths = (prefix + name for name in _FOLDER_FRONTS)
+    return next((path for path in paths if path in code.files and code.files[path].summary), None)

@@ -1,0 +1,189 @@
+"""What a change touches: other files, tests, docs, layers, and how risky that is."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from loregraph.events.code_replies import Impact, Unread
+from loregraph.events.replies import Evidence, Hit
+from loregraph.events.support.wording import counted, first_few
+from loregraph.projections.code.content import Content
+from loregraph.projections.code.linking.linker import Edge
+from loregraph.projections.code.roles import is_distinctive, is_runnable_test, role_of
+from loregraph.projections.queries.code.hits import entities_about, file_hit
+from loregraph.projections.queries.code.reach import Blast, Changes, Reached
+from loregraph.projections.queries.code.unread import why_change_is_unread
+from loregraph.projections.queries.search.hits import entity_hit
+from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.text.fix_subjects import is_fix
+from loregraph.projections.text.words import exact_name
+from loregraph.projections.view import View
+
+Risk = Literal["none", "low", "medium", "high"]
+
+_MOST_NAMES = 20
+_FEWEST_LISTED = 100
+_MENTION = 0.12
+_HALF_YEAR_MS = 182 * 86_400_000
+
+
+def impact(
+    view: View,
+    index: SearchIndex,
+    changes: Changes,
+    versions: Mapping[str, tuple[Content | None, Content | None]],
+    hidden_users: Mapping[str, str],
+    limit: int,
+) -> Impact:
+    """`versions` has each changed file before and after; `hidden_users` what to say of each."""
+    code = view.code
+    former = {path: old for path, (old, new) in versions.items() if old and _loses(old, new)}
+    blast = Blast(code, view.past, changes)
+    broken = code.broken_edges(former) if former else []
+    blast.add_broken(broken)
+    for symbols in changes.values():
+        for name in (symbols or ())[:_MOST_NAMES]:
+            _add_mentions(view, index, blast, name.rpartition(".")[2])
+    reached = blast.ranked()
+    inside = [(path, found) for path, found in reached if view.in_scope(path)]
+    results = [_hit(path, found) for path, found in inside]
+    tests = [_changed_hit(p, changes[p], versions[p][1]) for p in changes if _is_test(view, p)]
+    tests += [hit for hit in results if _is_test(view, hit.path or "")]
+    users = [path for path, found in reached if found.edge and code.role(path) == "source"]
+    lists = {
+        "changed": [_changed_hit(p, symbols, versions[p][1]) for p, symbols in changes.items()],
+        "results": results,
+        "users": [
+            hit
+            for hit in results
+            if code.role(hit.path or "") not in ("tests", "docs")
+            and (hit.confidence or "mentions " in hit.snippet)
+        ],
+        "tests": tests,
+        "docs": [hit for hit in results if code.role(hit.path or "") == "docs"],
+        "knowledge": [
+            entity_hit(view, view.knowledge.entity(k)) for k in entities_about(view, set(changes))
+        ],
+    }
+    doubts = {p: why for p in changes if (why := why_change_is_unread(p, *versions[p]))}
+    linked = {path for path, found in reached if found.edge}
+    doubts |= {path: why for path, why in sorted(hidden_users.items()) if path not in linked}
+    unread = [Unread(path, why) for path, why in doubts.items()]
+    roles = {
+        path: role_of(path, is_code=True)
+        for path, pair in versions.items()
+        if any(content and content.is_code for content in pair)
+    }
+    risk, reasons = _risk(
+        view, changes, roles, broken, unread, users, len(linked), has_tests=bool(tests)
+    )
+    return Impact(
+        changed=lists["changed"][: max(limit, _FEWEST_LISTED)],
+        unread=unread[: max(limit, _FEWEST_LISTED)],
+        results=results[:limit],
+        users=lists["users"][:limit],
+        tests=tests[:limit],
+        docs=lists["docs"][:limit],
+        knowledge=lists["knowledge"][:limit],
+        layers=list(dict.fromkeys(filter(None, map(view.layer, (*changes, *users)))))[:limit],
+        risk=risk,
+        risk_reasons=reasons,
+        totals={name: len(hits) for name, hits in lists.items()} | {"unread": len(unread)},
+        truncated=len(results) > limit,
+        notes=view.scope_note(len(reached) - len(inside)),
+    )
+
+
+def _add_mentions(view: View, index: SearchIndex, blast: Blast, name: str) -> None:
+    """Docs, templates and settings have no edges."""
+    matches = index.match(exact_name(name), ["doc"], 500) if is_distinctive(name) else []
+    counts = Counter(path for match in matches for path, _ in view.code.sections.get(match.key, ()))
+    for path, count in counts.items():
+        blast.add(path, _MENTION * min(count, 3), f"mentions {name}")
+
+
+def _is_test(view: View, path: str) -> bool:
+    return view.code.is_code(path) and view.code.role(path) == "tests" and is_runnable_test(path)
+
+
+def _hit(path: str, found: Reached) -> Hit:
+    hit = file_hit(path, found.why, found.chance)
+    if edge := found.edge:
+        hit.confidence, hit.lines = edge.confidence, (edge.line, edge.line)
+        hit.evidence = [Evidence(path=path, lines=hit.lines)]
+    return hit
+
+
+def _loses(old: Content, new: Content | None) -> bool:
+    """Whether the file, or a symbol of it, is gone. Of one that is not read, nobody knows."""
+    if old is new or not old.facts or (new and new.skipped):
+        return False
+    kept = {symbol.qualname for symbol in new.symbols} if new else set()
+    return new is None or any(symbol.qualname not in kept for symbol in old.symbols)
+
+
+def _changed_hit(path: str, symbols: Sequence[str] | None, content: Content | None) -> Hit:
+    names = [name or "its top level" for name in symbols or ()]
+    return file_hit(path, (content.skipped or first_few(names, 5)) if content else "deleted")
+
+
+def _risk(
+    view: View,
+    changes: Changes,
+    roles: Mapping[str, str],
+    broken: list[Edge],
+    unread: list[Unread],
+    users: list[str],
+    all_users: int,
+    *,
+    has_tests: bool,
+) -> tuple[Risk, list[str]]:
+    """Each reason is worth points: two make it medium, and four high. `roles` is of code only."""
+    code, past, commits = view.code, view.past, view.state.history.commits
+    sources = [path for path, role in roles.items() if role == "source"]
+    if not changes:
+        return "none", ["Nothing has changed."]
+    if not (sources or broken or users or unread):
+        kinds = " and ".join(sorted(set(roles.values())))
+        return "low", [f"Only the code of {kinds} changes." if kinds else "No source file changes."]
+    complexity, hardest = max(
+        (
+            (symbol.complexity, symbol.qualname)
+            for path in sources
+            for symbol in (code.files[path].symbols if path in code.files else ())
+            if (names := changes[path]) is None or symbol.qualname in names
+        ),
+        default=(0, ""),
+    )
+    fixes = {
+        touch.sha
+        for path in sources
+        for touch in past.of(path)[-200:]
+        if past.now_ms - touch.time_ms < _HALF_YEAR_MS and not touch.is_sweep
+        if is_fix(commits[touch.sha].subject)
+    }
+    removed = list(dict.fromkeys(edge.target or edge.target_path for edge in broken))
+    signs = [
+        (
+            min(len(users).bit_length() - 1, 3) if users else 0,
+            f"{len(users)} other source files use it.",
+        ),
+        (
+            2 * (all_users - len(users) >= 8),
+            f"{all_users - len(users)} tests and examples use it directly, as outside code may.",
+        ),
+        (4 * bool(broken), f"It removes {', '.join(removed[:3])}, which other files still use."),
+        (2 * (bool(sources or broken) and not has_tests), "No test is known to reach it."),
+        (int(complexity > 15), f"{hardest} has a complexity of {complexity}."),
+        (int(len(fixes) >= 3), f"It needed {len(fixes)} fixes in the last six months of commits."),
+        (int(len(sources) >= 10), f"It spans {len(sources)} source files."),
+    ]
+    points = sum(worth for worth, _ in signs)
+    reasons = [text for worth, text in signs if worth]
+    # Not knowing is no sign of danger, so it adds no points. It only rules out "low".
+    if unread:
+        names = first_few([item.path for item in unread])
+        files = names if len(unread) == 1 else f"{counted(len(unread), 'file')} ({names})"
+        reasons.insert(0, f"It may be higher: {files} could not be understood.")
+    risk: Risk = "high" if points >= 4 else "medium" if points >= 2 or unread else "low"
+    return risk, reasons or [f"Little depends on it{', and it has tests' * has_tests}."]

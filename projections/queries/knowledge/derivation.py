@@ -1,0 +1,196 @@
+"""Turns findings into edits, stamped from their inputs so that clones agree."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
+
+from loregraph.events.types import registers
+from loregraph.events.types.authored import (
+    ANALYSIS_ORIGIN,
+    DERIVED_RANK,
+    LLM_ORIGIN,
+    EntityEdited,
+    Write,
+)
+from loregraph.events.types.findings import Finding
+from loregraph.events.types.registers import key_of, write
+from loregraph.projections.knowledge.fold import Knowledge
+from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.queries.knowledge.anchors import anchor_of
+from loregraph.projections.state import State
+from loregraph.projections.view import View
+
+ANALYST = "loregraph analysis"
+LLM_ANALYST = "loregraph analysis, with an LLM"
+FROM_CHAT = "vibe_history:"
+"""What the id of a finding starts with, before its session."""
+_RETIRED = "retired:"
+
+Held = dict[str, list[EntityEdited]]
+"""By finding."""
+
+
+def finding_edit(view: View, finding: Finding) -> EntityEdited:
+    writes = [
+        write(registers.NAME, finding.name),
+        write(registers.ALIVE, True),
+        write(registers.TYPE, finding.type),
+        *_each(registers.OBSERVATION, finding.observations),
+        *_each(registers.EVIDENCE, map(msgspec.to_builtins, finding.evidence)),
+        *_each(
+            registers.RELATION,
+            (
+                {"from": finding.name, "to": link.target, "relationType": link.type}
+                for link in finding.relations
+                if key_of(link.target) != key_of(finding.name)
+            ),
+        ),
+    ]
+    if not finding.is_repeat:
+        extras = {"confidence": round(finding.confidence, 2), **finding.fields}
+        writes += [write(registers.EXTRA, {"is": v}, key=name) for name, v in extras.items()]
+        writes.append(write(registers.SIGNIFICANCE, finding.significance))
+        writes += [write(registers.TAGS, list(finding.tags))] if finding.tags else []
+        writes += _places(view, finding.about)
+    origin, author = (LLM_ORIGIN, LLM_ANALYST) if finding.by_llm else (ANALYSIS_ORIGIN, ANALYST)
+    stamp = (DERIVED_RANK, finding.time_ms, origin, author)
+    return _as_logged(
+        EntityEdited(key_of(finding.name), *stamp, registers.in_order(writes), finding.private)
+    )
+
+
+def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | None:
+    """It says nothing of being alive, so it comes and goes with the finding that it reads."""
+    if (reading := finding.reading) is None:
+        return None
+    entity = view.knowledge.entity(key := key_of(finding.name))
+    covered = write(registers.EXTRA, {"is": reading.input_hash}, key=registers.LLM_INPUT)
+    if reading.input_hash in llm_inputs(view, key):
+        return None
+    writes = [covered, *_each(registers.OBSERVATION, reading.observations)]
+    if reading.significance is not None and not finding.is_repeat:
+        writes.append(write(registers.SIGNIFICANCE, reading.significance))
+    if not reading.keep and not finding.is_repeat:
+        writes.append(write(registers.ALIVE, False))
+    stamp = (DERIVED_RANK, max(now_ms, entity.newest_ms + 1), LLM_ORIGIN, LLM_ANALYST)
+    return EntityEdited(key, *stamp, registers.in_order(writes), finding.private)
+
+
+def llm_inputs(view: View, key: str) -> set[str]:
+    """The hashes of all that an LLM has been shown of this entity, here or by a teammate."""
+    return {
+        item.value["is"]
+        for row in view.knowledge.rows(key)
+        for item in row.edit.writes
+        if item.slot == (registers.EXTRA, registers.LLM_INPUT) and item.value
+    }
+
+
+def refreshed_edit(view: View, edit: EntityEdited, about: Sequence[str]) -> EntityEdited:
+    kept = [item for item in edit.writes if item.field not in (registers.ABOUT, registers.ANCHOR)]
+    return msgspec.structs.replace(edit, writes=registers.in_order([*kept, *_places(view, about)]))
+
+
+def added_to(former: EntityEdited, new: EntityEdited) -> EntityEdited:
+    """With what only the new edit says. One that was merged into another entity stays as it is."""
+    slots = {item.slot for item in former.writes}
+    news = [item for item in new.writes if item.slot not in slots]
+    if (former.key, former.private) != (new.key, new.private):
+        return former
+    return msgspec.structs.replace(former, writes=registers.in_order([*former.writes, *news]))
+
+
+def chat_prefix(session: str) -> str:
+    return f"{FROM_CHAT}{session}:"
+
+
+def without_chat(state: State) -> dict[str, str]:
+    """The findings whose chat has left the answers, each with its `chat_prefix`."""
+    present = {chat_prefix(session.id) for session in state.sessions.all()}
+    drawn = (finding for finding in state.knowledge.found if finding.startswith(FROM_CHAT))
+    prefixes = {finding: f"{finding.rpartition(':')[0]}:" for finding in drawn}
+    return {finding: prefix for finding, prefix in prefixes.items() if prefix not in present}
+
+
+def held_edits(knowledge: Knowledge, finding: str) -> list[EntityEdited]:
+    return [knowledge.edits[edit_id].edit for edit_id in knowledge.found.get(finding, ())]
+
+
+def overruling_exports(knowledge: Knowledge, held: Held) -> Held:
+    """Letting go of an edit is enough, unless a tracked export holds it too.
+
+    Then what replaces it is stamped later, and what it alone said is emptied.
+    """
+    exported = knowledge.lens(lambda _, row: row.is_analysis and row.export_holders > 0)
+    result: Held = {}
+    former: dict[str, list[EntityEdited]] = defaultdict(list)
+    for finding, edits in held.items():
+        result[finding] = [_after(exported.entity(edit.key), edit) for edit in edits]
+        for edit in held_edits(knowledge, finding):
+            former[edit.key].append(edit)
+    keys = {edit.key for edits in held.values() for edit in edits} | former.keys()
+    if not (keys := {key for key in keys if exported.entity(key).winners}):
+        return result
+    standing = _slots_by_key(knowledge, result, keys)
+    for key in keys:
+        theirs = exported.entity(key)
+        once = [*former[key], *held_edits(knowledge, _RETIRED + key)]
+        gone = {item.slot for edit in once for item in edit.writes} & theirs.winners.keys()
+        writes = [
+            write(field, False if field == registers.ALIVE else None, key=slot_key)
+            for field, slot_key in gone - standing[key]
+            if field != registers.NAME
+        ]
+        edit = EntityEdited(
+            key,
+            DERIVED_RANK,
+            theirs.newest_ms,
+            ANALYSIS_ORIGIN,
+            ANALYST,
+            registers.in_order(writes),
+        )
+        result[_RETIRED + key] = [_after(theirs, edit)] if writes else []
+    return result
+
+
+def _slots_by_key(
+    knowledge: Knowledge, held: Mapping[str, list[EntityEdited]], keys: set[str]
+) -> dict[str, set[tuple[str, str]]]:
+    """Those that our shared findings will still write."""
+    edits = [edit for edits in held.values() for edit in edits]
+    edits += [
+        row.edit
+        for finding, edit_ids in knowledge.found.items()
+        if finding not in held and not finding.startswith(_RETIRED)
+        for row in map(knowledge.edits.__getitem__, edit_ids)
+        if row.key in keys
+    ]
+    slots: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for edit in edits:
+        slots[edit.key].update(item.slot for item in edit.writes if not edit.private)
+    return slots
+
+
+def _after(theirs: Entity, edit: EntityEdited) -> EntityEdited:
+    rivals = [
+        rival.edit.ms
+        for item in edit.writes
+        if (rival := theirs.winners.get(item.slot)) and rival.write.hash != item.hash
+    ]
+    return msgspec.structs.replace(edit, ms=max([edit.ms, *(ms + 1 for ms in rivals)]))
+
+
+def _places(view: View, about: Sequence[str]) -> list[Write]:
+    anchors = {place: anchor for place in about if (anchor := anchor_of(view, place))}
+    return [write(registers.ABOUT, list(anchors)), write(registers.ANCHOR, anchors)] * bool(anchors)
+
+
+def _each(field: str, values: Iterable[object]) -> list[Write]:
+    writes = (write(field, value, order=order) for order, value in enumerate(values))
+    return list({item.key: item for item in writes}.values())
+
+
+def _as_logged(edit: EntityEdited) -> EntityEdited:
+    """With lists for tuples, so that it equals itself when it is read back."""
+    return msgspec.json.decode(msgspec.json.encode(edit), type=EntityEdited)

@@ -1,0 +1,156 @@
+"""One entity, and every write to it."""
+
+import contextlib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from loregraph.events import replies
+from loregraph.events.support.times import iso, iso_or_none
+from loregraph.events.types import registers
+from loregraph.events.types.authored import AUTHORED_RANK
+from loregraph.events.types.registers import key_of
+from loregraph.projections.knowledge.authoring import no_entity
+from loregraph.projections.knowledge.merge import Entity, Stamped, stamped
+from loregraph.projections.knowledge.privacy import is_private
+from loregraph.projections.queries.knowledge.staleness import present_places, stale_reasons
+from loregraph.projections.support.periods import counted_at
+from loregraph.projections.view import View
+
+# An edit with no time is at 0, and each one that supersedes it a moment later.
+_UNDATED_MS = 86_400_000
+
+
+def show(view: View, name: str) -> replies.Shown:
+    entity = view.knowledge.entity(key_of(name))
+    if entity.alive is False:
+        raise no_entity(name, "It was forgotten; `loregraph history` says when and by whom.")
+    if not entity.alive:
+        raise no_entity(name)
+    return replies.Shown(entity=describe(view, entity.key))
+
+
+def describe(view: View, key: str) -> replies.Entity:
+    lens = view.knowledge
+    entity, shared = lens.entity(key), lens.shared.entity(key)
+    related = {(r.edit.key, r.write.key): r for r in (*lens.outgoing(key), *lens.incoming(key))}
+    extras = {found.write.key: found.write.value["is"] for found in entity.each(registers.EXTRA)}
+    about, reasons = present_places(view, entity), stale_reasons(view, entity)
+    hidden = [found for found in entity.shown.values() if is_private(lens, found)]
+    public_about = present_places(view, shared) if hidden else about
+
+    def relations(listed: Iterable[Stamped]) -> list[replies.Relation]:
+        return [
+            replies.Relation(*lens.ends(found), registers.relation_type(found.write.value))
+            for found in listed
+        ]
+
+    return replies.Entity(
+        name=entity.name,
+        type=entity.value(registers.TYPE, registers.DEFAULT_TYPE),
+        observations=_observations(entity.shown.values()),
+        significance=significance_of(entity.value(registers.SIGNIFICANCE)),
+        tags=entity.tags,
+        about=about,
+        relations=relations(related.values()),
+        evidence=evidence_of(entity),
+        private=not shared.alive,
+        updated=iso_or_none(updated_ms(entity)),
+        fields=extras,
+        stale=bool(reasons),
+        stale_because=reasons,
+        private_observations=_observations(hidden),
+        private_tags=[tag for tag in entity.tags if tag not in shared.tags],
+        private_about=[place for place in about if place not in public_about],
+        private_relations=relations(r for r in related.values() if is_private(lens, r)),
+        private_evidence=_cited(hidden),
+        private_fields=[
+            found.write.key or found.write.field
+            for found in hidden
+            if found.write.field in (registers.TYPE, registers.SIGNIFICANCE, registers.EXTRA)
+        ],
+    )
+
+
+def _observations(shown: Iterable[Stamped]) -> list[str]:
+    said = (found.write for found in shown if found.write.field == registers.OBSERVATION)
+    return [registers.observation_text(write.value) for write in said]
+
+
+def updated_ms(entity: Entity) -> int | None:
+    return entity.newest_ms if entity.newest_ms >= _UNDATED_MS else None
+
+
+def evidence_of(entity: Entity) -> list[replies.Evidence]:
+    authors = dict.fromkeys(found.edit.author for found in entity.shown.values())
+    return [*_cited(entity.shown.values()), *(replies.Evidence(author=name) for name in authors)]
+
+
+def _cited(shown: Iterable[Stamped]) -> list[replies.Evidence]:
+    cited = []
+    for found in shown:
+        if found.write.field == registers.EVIDENCE:
+            # An item in a shape that a later release gave it is kept, but not shown.
+            with contextlib.suppress(msgspec.ValidationError):
+                cited.append(msgspec.convert(found.write.value, replies.Evidence))
+    return cited
+
+
+def history(view: View, name: str, limit: int) -> replies.History:
+    key, knowledge = key_of(name), view.state.knowledge
+    entity = view.knowledge.entity(key)
+    edit_ids = knowledge.entities[key].edits if key and key in knowledge.entities else []
+    rows = [row for edit_id in edit_ids if view.knew(edit_id, row := knowledge.edits[edit_id])]
+    if not rows:
+        raise no_entity(name)
+    listed: dict[tuple[object, ...], replies.Written] = {}
+    texts = {}
+    for row in sorted(rows, key=lambda row: (row.ms, row.position)):
+        counts = counted_at(row.flips, view.at)
+        for found in stamped(row.edit):
+            former = listed.get(found.identity)
+            if found.write.value is not None:
+                texts[found.write.slot] = found.write.value
+            if former is None or (counts and not former.counts):
+                removed = texts.get(found.write.slot) if found.write.value is None else None
+                listed[found.identity] = _written(entity, found, row.position, counts, removed)
+    writes = list(listed.values())
+    return replies.History(writes=writes[-limit:], truncated=len(writes) > limit)
+
+
+def _written(
+    entity: Entity, found: Stamped, position: int, counts: bool, removed: Any
+) -> replies.Written:
+    write, edit = found.write, found.edit
+    winner = entity.winners.get(write.slot)
+    won = counts and winner is not None and winner.identity == found.identity
+    is_extra = write.field == registers.EXTRA and write.value is not None
+    hideable = write.value is not None and write.field not in registers.BOOKKEEPING
+    return replies.Written(
+        field=write.key if is_extra else write.field,
+        value=write.value["is"] if is_extra else write.value,
+        removed=removed,
+        author=edit.author,
+        time=iso(edit.ms),
+        origin=edit.origin,
+        rank="authored" if edit.rank >= AUTHORED_RANK else "derived",
+        visibility=edit.visibility(),
+        position=position,
+        counts=counts,
+        won=won,
+        hidden=won and hideable and write.slot not in entity.shown,
+    )
+
+
+def significance_of(value: Any) -> int | None:
+    """From 1 to 10. UKB also has it as text, and as a fraction of 1."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if not math.isfinite(number):
+        return None
+    is_fraction = number < 1 or (number == 1 and isinstance(value, float))
+    return round(min(max(number * 10 if is_fraction else number, 1), 10))

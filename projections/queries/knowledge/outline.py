@@ -1,0 +1,59 @@
+"""What lists and pictures need of every entity, without merging each one anew."""
+
+import functools
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from loregraph.events.support.values import as_number
+from loregraph.events.types import registers
+from loregraph.events.types.authored import EntityEdited
+from loregraph.projections.knowledge.merge import merge
+from loregraph.projections.queries.knowledge.entities import significance_of
+from loregraph.projections.view import View
+
+_REMEMBERED = 50_000
+
+
+class Outline(msgspec.Struct, frozen=True, gc=False):
+    key: str
+    name: str
+    type: str
+    significance: int | None
+    confidence: float
+    source: Literal["manual", "auto"]
+    created_ms: int
+    updated_ms: int
+    about: tuple[str, ...]
+    relations: tuple[tuple[str, str], ...]
+    """Each one's type, and the key of its far end."""
+
+
+def outlines(view: View) -> Iterator[Outline]:
+    for key in view.state.knowledge.entities:
+        if found := _outline(key, tuple(row.body for row in view.knowledge.rows(key))):
+            yield found
+
+
+@functools.lru_cache(_REMEMBERED)
+def _outline(key: str, bodies: tuple[bytes, ...]) -> Outline | None:
+    edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
+    if not (entity := merge(key, edits)).alive:
+        return None
+    confidence = as_number(entity.extra("confidence"))
+    relations = (found.write for found in entity.each(registers.RELATION))
+    return Outline(
+        key,
+        entity.name,
+        entity.value(registers.TYPE, registers.DEFAULT_TYPE),
+        significance_of(entity.value(registers.SIGNIFICANCE)),
+        confidence if confidence is not None and 0 <= confidence <= 1 else 1.0,
+        "auto" if entity.is_derived else "manual",
+        min(edit.ms for edit in edits),
+        entity.newest_ms,
+        tuple(entity.value(registers.ABOUT, ())),
+        tuple(
+            (registers.relation_type(r.value), registers.relation_target(r.key)) for r in relations
+        ),
+    )

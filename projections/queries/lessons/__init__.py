@@ -1,0 +1,1 @@
+"""Lessons, as a view shows them."""

@@ -1,0 +1,218 @@
+"""Drawn lessons, as a view shows them."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from loregraph.events.replies import Evidence
+from loregraph.events.types.base import Event
+from loregraph.events.types.lessons import Cited, LessonDrawn, LessonsRetired
+from loregraph.events.types.registers import key_of
+from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
+from loregraph.projections.queries.lessons.ageing import Ageing
+from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.support.periods import counted_at
+from loregraph.projections.text.paths import PathResolver
+from loregraph.projections.view import View
+
+ID_PREFIX = "lesson:"
+_SURE_LINK = 0.7
+
+
+def learnt_lessons(view: View) -> Iterator[Lesson]:
+    return iter(_named(view, view.state.lessons.holdings))
+
+
+def learnt_lesson(view: View, event_id: str) -> Lesson | None:
+    """None unless it stands in this view."""
+    revision = view.state.lessons.revisions.get(event_id)
+    reader = _Reader(view)
+    found = revision and reader.standing(revision.name)
+    return reader.lesson(found) if found and found.holding.revision == event_id else None
+
+
+def titled(view: View, title: str) -> list[Lesson]:
+    key, revisions = key_of(title), view.state.lessons.revisions.values()
+    names = {revision.name for revision in revisions if key_of(revision.event.title) == key}
+    return [lesson for lesson in _named(view, names) if key_of(lesson.title) == key]
+
+
+def with_signature(view: View, signature: str) -> list[Lesson]:
+    names = view.state.lessons.by_signature.get(signature, ())
+    return [lesson for lesson in _named(view, names) if signature in lesson.signatures]
+
+
+def spanning(view: View, turn_id: str) -> list[Lesson]:
+    """The lessons whose stretch of chat, from the problem to the outcome, holds this turn."""
+    lessons = view.state.lessons
+    names = {
+        name: None
+        for place in view.places(turn_id)
+        if (study := lessons.chats.get(place.transcript))
+        for name in study.names
+        for held in lessons.holdings[name]
+        if held.first <= place.index <= held.last
+        and held.transcript == place.transcript
+        and counted_at(held.flips, view.at)
+    }
+    return _named(view, names)
+
+
+def retirement(lesson_ids: Iterable[str]) -> Event:
+    """The event that keeps these lessons out of answers, even if they are drawn again."""
+    return LessonsRetired(tuple(sorted({name.removeprefix(ID_PREFIX) for name in lesson_ids})))
+
+
+def _named(view: View, names: Iterable[str]) -> list[Lesson]:
+    # A snapshot does not keep a dictionary's order.
+    reader = _Reader(view)
+    return [reader.lesson(found) for name in sorted(names) if (found := reader.standing(name))]
+
+
+class _Standing(NamedTuple):
+    holding: Holding
+    drawn: LessonDrawn
+    placed: list[tuple[Cited, Place]]
+
+
+class _Reader:
+    """Keeps what the lessons of one query share."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._ageing = view, Ageing(view)
+        self._resolve = functools.cache(
+            PathResolver(view.state.checkout(view.checkout).flips).resolve
+        )
+        self._places: dict[str, dict[str, list[Place]]] = {}
+
+    def standing(self, name: str) -> _Standing | None:
+        """Of its copies, that in the chat which a turn's hit would cite, or the first commit."""
+        view, lessons = self._view, self._view.state.lessons
+        if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
+            return None
+        held = [h for h in lessons.holdings.get(name, ()) if counted_at(h.flips, view.at)]
+        if len(held) > 1:
+            held.sort(key=lambda holding: _preference(view, holding))
+        for holding in held:
+            drawn = lessons.revisions[holding.revision].event
+            placed = [(one, p) for one in drawn.cited if (p := self._place(holding, one.turn))]
+            if view.commit(holding.sha) if holding.sha else len(placed) == len(drawn.cited):
+                return _Standing(holding, drawn, placed)
+        return None
+
+    def lesson(self, found: _Standing) -> Lesson:
+        view, (holding, drawn, _) = self._view, found
+        lesson = _as_drawn(drawn, view.state.lessons.revisions[holding.revision].signatures)
+        if holding.sha:
+            lesson = _in_commit(view, lesson, drawn, holding.sha)
+        else:
+            lesson = _with_commits(view, self._in_chat(lesson, found), drawn)
+        return replace(lesson, stale=True) if self._ageing.is_stale(lesson) else lesson
+
+    def _place(self, holding: Holding, turn_id: str) -> Place | None:
+        # By transcript, as thousands of chats may share a turn such as "Thanks".
+        if (places := self._places.get(turn_id)) is None:
+            places = self._places[turn_id] = {}
+            turn = self._view.state.sessions.turns.get(turn_id)
+            for place in turn.places if turn else ():
+                places.setdefault(place.transcript, []).append(place)
+        for place in places.get(holding.transcript, ()):
+            if holding.first <= place.index <= holding.last and self._view.stands(place):
+                return place
+        return None
+
+    def _in_chat(self, lesson: Lesson, found: _Standing) -> Lesson:
+        holding, drawn, placed = found
+        transcript = self._view.state.sessions.transcripts[holding.transcript]
+        times = {place.time_ms for _, place in placed if place.time_ms is not None}
+        files = [self._resolve(path, transcript.path) for path in drawn.written]
+        cited = dict.fromkeys([_lines(transcript, *pair) for pair in placed])
+        return replace(
+            lesson,
+            files=tuple(dict.fromkeys(filter(None, files))),
+            time_ms=placed[0][1].time_ms or transcript.started_ms,
+            minutes=round((max(times) - min(times)) / 60_000, 1) if len(times) > 1 else None,
+            evidence=tuple([Evidence(path=transcript.path, lines=lines) for lines in cited]),
+            session=transcript.session_id,
+            private=self._view.is_private(transcript),
+        )
+
+
+def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
+    if holding.sha:
+        commit = view.commit(holding.sha)
+        return (False, commit.time_ms if commit else 0, holding.sha)
+    transcript = view.state.sessions.transcripts[holding.transcript]
+    return (transcript.checkout != view.checkout, -len(transcript.turns), holding.transcript)
+
+
+def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
+    return Lesson(
+        id=ID_PREFIX + drawn.hash,
+        title=drawn.title,
+        problem=drawn.problem,
+        fix=drawn.fix,
+        outcome=drawn.outcome,
+        basis=drawn.basis,
+        failed_attempts=drawn.failed_attempts,
+        error="\n".join(drawn.errors),
+        signatures=signatures,
+        files=drawn.written,
+        time_ms=drawn.time_ms,
+        branch=drawn.branch,
+        is_reverted=bool(drawn.reverted),
+    )
+
+
+def _in_commit(view: View, lesson: Lesson, drawn: LessonDrawn, sha: str) -> Lesson:
+    author = view.state.history.person(view.state.history.commits[sha].author)
+    lesson = replace(lesson, author=author, evidence=(Evidence(commit=sha),))
+    if revert := _revert_of(view, sha):
+        evidence = (*lesson.evidence, Evidence(commit=revert))
+        if drawn.reverted:
+            basis = f"The revert was itself reverted by {revert[:8]}."
+            return replace(lesson, outcome="unknown", basis=basis, evidence=evidence)
+        basis = f"It was reverted by {revert[:8]}."
+        return replace(lesson, outcome="failed", basis=basis, evidence=evidence, is_reverted=True)
+    return lesson
+
+
+def _lines(transcript: Transcript, cited: Cited, place: Place) -> tuple[int, int]:
+    # A record of a JSONL chat is one line, however many its text has.
+    if transcript.is_agents_own:
+        return place.first_line, place.last_line
+    start, end = place.first_line, place.last_line
+    return min(start + cited.first, end), min(start + cited.last, end)
+
+
+def _with_commits(view: View, lesson: Lesson, drawn: LessonDrawn) -> Lesson:
+    """A fix that was committed was accepted, and one whose commit was reverted was not."""
+    links = [
+        (commit.time_ms, sha)
+        for turn_id in drawn.edits
+        for sha, confidence in view.state.links.commits_of(turn_id, view.at)
+        if confidence >= _SURE_LINK and (commit := view.commit(sha))
+    ]
+    if not links or lesson.outcome == "failed":
+        return lesson
+    _, sha = min(links)
+    lesson = replace(lesson, evidence=(*lesson.evidence, Evidence(commit=sha)))
+    if revert := _revert_of(view, sha):
+        basis = f"Committed as {sha[:8]}, and reverted by {revert[:8]}."
+        evidence = (*lesson.evidence, Evidence(commit=revert))
+        return replace(lesson, outcome="failed", basis=basis, evidence=evidence, is_reverted=True)
+    if lesson.outcome == "fixed" or drawn.only_ci_can_tell:
+        return lesson
+    return replace(lesson, outcome="fixed", basis=f"Committed as {sha[:8]}, and not reverted.")
+
+
+def _revert_of(view: View, sha: str) -> str | None:
+    """The revert that is in force: one that was not reverted in its turn."""
+    for revert in sorted(view.state.lessons.reverts.get(sha[:REVERT_PREFIX_CHARS], ())):
+        commit = view.commit(revert) if revert != sha else None
+        if commit and sha.startswith(commit.reverts) and not _revert_of(view, revert):
+            return revert
+    return None

@@ -1,0 +1,71 @@
+"""A drawn lesson that somebody names, to see it or to dismiss it."""
+
+import re
+
+from loregraph.events import replies
+from loregraph.events.support.errors import bad_request
+from loregraph.events.support.times import iso_or_none
+from loregraph.events.support.wording import first_few
+from loregraph.events.types import registers
+from loregraph.events.types.registers import key_of
+from loregraph.projections.queries.lessons.collected import without_copies
+from loregraph.projections.queries.lessons.drawn import ID_PREFIX, learnt_lessons
+from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.view import View
+
+_STALE = "The files that its fix changed are gone, or were changed again well after it."
+
+
+def lesson_named(view: View, name: str) -> Lesson | None:
+    """By its id, the start of that, or its title. An entity of that name comes first."""
+    key = key_of(name)
+    if view.knowledge.entity(key).alive:
+        return None
+    given = re.fullmatch(rf"(?:{ID_PREFIX})?([0-9a-f]{{4,}})", name.strip().lower())
+    found = [
+        lesson
+        for lesson in learnt_lessons(view)
+        if key_of(lesson.title) == key or (given and lesson.id.startswith(ID_PREFIX + given[1]))
+    ]
+    if len(found := without_copies(view, found)) > 1:
+        ids = first_few([lesson.id for lesson in found], 5)
+        raise bad_request(f"{name!r} names {len(found)} lessons. Give one id: {ids}.")
+    return next(iter(found), None)
+
+
+def with_copies(view: View, lesson: Lesson) -> list[str]:
+    """Its id, and those of the copies that answers would show in its place."""
+    told = (lesson.problem, lesson.fix)
+    alike = [other for other in learnt_lessons(view) if (other.problem, other.fix) == told]
+    return [other.id for other in alike if other.id == lesson.id or _is_copy(view, lesson, other)]
+
+
+def as_entity(lesson: Lesson) -> replies.Entity:
+    said = [
+        ("Problem", lesson.problem),
+        *(("Error", line) for line in lesson.error.split("\n") if line not in lesson.problem),
+        *(("Failed", attempt) for attempt in lesson.failed_attempts),
+        ("Fix" if lesson.outcome == "fixed" else "Last tried", lesson.fix),
+        ("Outcome", f"{lesson.outcome}. {lesson.basis}".strip()),
+    ]
+    observations = [f"{label}: {text}" for label, text in said if text]
+    return replies.Entity(
+        name=lesson.title,
+        type=registers.LESSON,
+        observations=observations,
+        significance=None,
+        tags=[],
+        about=list(lesson.files),
+        relations=[],
+        evidence=list(lesson.evidence),
+        private=True,
+        updated=iso_or_none(lesson.time_ms),
+        fields={"id": lesson.id},
+        stale=lesson.stale,
+        stale_because=[_STALE] * lesson.stale,
+        private_observations=observations,
+    )
+
+
+def _is_copy(view: View, lesson: Lesson, other: Lesson) -> bool:
+    return len(without_copies(view, [lesson, other])) == 1

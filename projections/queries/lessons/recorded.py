@@ -1,0 +1,176 @@
+"""Entities that are lessons: captured, imported from CCKMS, or added with that type."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from loregraph.events.replies import Outcome
+from loregraph.events.support.dates import parse_date
+from loregraph.events.types import registers
+from loregraph.events.types.authored import EntityEdited
+from loregraph.projections.knowledge.merge import Entity, merge
+from loregraph.projections.lessons.session import Record, Story, part, story_of, texts, time_in_name
+from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms
+from loregraph.projections.queries.knowledge.staleness import Tie, any_is_stale, ties_of
+from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.text.error_signatures import error_lines, signature
+from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.view import View
+
+_REMEMBERED_LESSONS = 50_000
+_OUTCOMES: dict[str, Outcome] = {"fixed": "fixed", "failed": "failed"}
+_LABELS = {
+    **{label: label for label in ("problem", "error", "fix", "failed", "outcome", "next time")},
+    "solution": "fix",
+    "tried": "failed",
+}
+
+
+class _SignatureIndex(msgspec.Struct, frozen=True):
+    lessons: set[str]
+    """The very set of the state that it was made from, as an erasure makes another state."""
+    changed: int
+    keys: dict[str, list[str]]
+
+
+_latest_index: list[_SignatureIndex] = []
+
+
+def recorded_lesson(view: View, entity: Entity) -> Lesson | None:
+    return _lesson_at(view, entity.key)
+
+
+def recorded_lessons(view: View) -> Iterator[Lesson]:
+    return filter(None, (_lesson_at(view, key) for key in sorted(view.state.knowledge.lessons)))
+
+
+def recorded_with_signature(view: View, signature: str) -> list[Lesson]:
+    keys = _by_signature(view).get(signature, []) if view.is_now else view.state.knowledge.lessons
+    found = (key for key in sorted(keys) if signature in _signatures(view, key))
+    return list(filter(None, (_lesson_at(view, key) for key in found)))
+
+
+def is_lesson(entity: Entity) -> bool:
+    return bool(entity.alive) and (
+        registers.is_lesson_type(entity.value(registers.TYPE)) or record_of(entity) is not None
+    )
+
+
+def record_of(entity: Entity) -> Record | None:
+    """The session record that was captured or imported."""
+    return found if isinstance(found := entity.extra(registers.SESSION_RECORD), dict) else None
+
+
+def added_story(entity: Entity) -> Story:
+    """From observations such as "Problem: …" and "Fix: …". One with no label is the advice."""
+    said: dict[str, list[Any]] = {label: [] for label in ("", *_LABELS.values())}
+    for found in entity.each(registers.OBSERVATION):
+        text = registers.observation_text(found.write.value)
+        label, _, rest = text.partition(":")
+        known = _LABELS.get(label.strip().lower(), "") if rest else ""
+        said[known].append(rest if known else text)
+    fixes = texts([said["fix"], entity.extra("solution")])
+    verdict = next(reversed(texts(said["outcome"])), "").lower().rstrip(".")
+    return Story(
+        problems=texts([said["problem"], entity.extra("problem")]) or [entity.name],
+        errors=texts(said["error"]),
+        fix=" ".join(fixes or texts(said[""])),
+        failed_attempts=texts(said["failed"]),
+        insights=texts(said[""]) if fixes else [],
+        templates=texts(said["next time"]),
+        files=texts([place.partition(":")[0] for place in entity.value(registers.ABOUT, ())]),
+        outcome=_OUTCOMES.get(verdict, "unknown"),
+        basis="Its author says so." if verdict in _OUTCOMES else "",
+        branch=None,
+        minutes=None,
+    )
+
+
+def _by_signature(view: View) -> dict[str, list[str]]:
+    """Of the present. It is kept until knowledge changes."""
+    knowledge = view.state.knowledge
+    for index in _latest_index:
+        if index.lessons is knowledge.lessons and index.changed == knowledge.changed:
+            return index.keys
+    keys: dict[str, list[str]] = {}
+    for key in knowledge.lessons:
+        for known in _signatures(view, key):
+            keys.setdefault(known, []).append(key)
+    _latest_index[:] = [_SignatureIndex(knowledge.lessons, knowledge.changed, keys)]
+    return keys
+
+
+def _signatures(view: View, key: str) -> tuple[str, ...]:
+    lesson, _ = _read(key, _bodies(view, key))
+    return lesson.signatures if lesson else ()
+
+
+def _bodies(view: View, key: str) -> tuple[bytes, ...]:
+    return tuple(row.body for row in view.knowledge.rows(key))
+
+
+def _lesson_at(view: View, key: str) -> Lesson | None:
+    if key not in view.state.knowledge.lessons:
+        return None
+    lesson, ties = _read(key, _bodies(view, key))
+    if lesson and any_is_stale(view, ties):
+        return msgspec.structs.replace(lesson, stale=True)
+    return lesson
+
+
+@functools.lru_cache(_REMEMBERED_LESSONS)
+def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]]:
+    """Keyed by the edits themselves, so it holds for any view, and after an erasure."""
+    edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
+    if (lesson := _as_lesson(entity := merge(key, edits))) is None:
+        return None, []
+    if any(edit.private for edit in edits):
+        shared = _as_lesson(merge(key, (edit for edit in edits if not edit.private)))
+        is_private = shared is None or not _told(lesson) <= _told(shared)
+        lesson = msgspec.structs.replace(lesson, private=is_private)
+    return lesson, ties_of(entity)
+
+
+def _told(lesson: Lesson) -> set[object]:
+    said = (lesson.title, lesson.problem, lesson.fix, lesson.error, lesson.template, lesson.outcome)
+    return {*said, *lesson.failed_attempts, *(item for item in lesson.evidence if not item.author)}
+
+
+def _as_lesson(entity: Entity) -> Lesson | None:
+    if not is_lesson(entity):
+        return None
+    record = record_of(entity) or {}
+    story = story_of(record) if record else added_story(entity)
+    is_named = not record or "name" in part(record, "loregraph")
+    summary = next(iter([*story.problems, *story.insights, *texts(story.fix)]), entity.name)
+    errors = error_lines("\n".join([*story.errors, *story.problems]))
+    # A failing test's bare name reads like no error, but it is what recurs.
+    stated = [text.partition("\n")[0] for text in story.errors or story.problems[:1] * bool(record)]
+    return Lesson(
+        id=f"entity:{entity.key}",
+        title=entity.name if is_named else shorten(summary, 120),
+        problem="; ".join([*story.problems, *stated * bool(story.errors)]) or summary,
+        fix=story.fix,
+        outcome=story.outcome,
+        basis=story.basis,
+        failed_attempts=tuple(story.failed_attempts),
+        error="\n".join(story.errors or errors),
+        signatures=tuple(texts([signature(line) for line in errors or stated])),
+        files=tuple(story.files),
+        time_ms=_time_ms(record) or time_in_name(record.get("session_id")) or updated_ms(entity),
+        minutes=story.minutes,
+        branch=story.branch,
+        template="; ".join(story.templates or story.insights),
+        evidence=tuple(evidence_of(entity)),
+        author=entity.winners[registers.ALIVE, ""].edit.author,
+        open_tests=tuple(texts(part(record, "loregraph").get("open_tests"))),
+    )
+
+
+def _time_ms(record: Record) -> int | None:
+    with contextlib.suppress(ValueError):
+        return next(map(parse_date, texts(record.get("timestamp"))), None)
+    return None

@@ -1,0 +1,1 @@
+"""From matches of the index to ranked hits."""

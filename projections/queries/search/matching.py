@@ -1,0 +1,131 @@
+"""Asks the index for matches until it has enough that count."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from loregraph.projections.queries.chats.exchanges import Exchanges
+from loregraph.projections.queries.search import hits
+from loregraph.projections.queries.search.filters import Context, ContextFilter
+from loregraph.projections.search.index import Match, SearchIndex, Tally
+from loregraph.projections.text.words import Term
+from loregraph.projections.view import View
+
+# BM25 counts every holder of a word, which takes too long past this many and tells little.
+_COMMON = 12_000
+_WIDENING = 8
+_MOST_PIECES = 2000
+
+
+class Matcher:
+    def __init__(self, view: View, index: SearchIndex, context: Context) -> None:
+        self.view, self.index = view, index
+        self.exchanges = Exchanges(view)
+        self.filter = ContextFilter(view, context, self.exchanges)
+        self.sizes = index.sizes()
+        self._counts: dict[str, Tally] = {}
+        self._identities: dict[tuple[object, ...], str | None] = {}
+
+    def count(self, term: Term) -> Tally:
+        if term.expression not in self._counts:
+            self._counts[term.expression] = self.index.count(term.expression)
+        return self._counts[term.expression]
+
+    def rarity(self, term: Term) -> float:
+        return math.log(1 + self.sizes.total / (self.count(term).total + 1))
+
+    def is_common(self, term: Term) -> bool:
+        return self.count(term).turns > _COMMON
+
+    def with_all(self, terms: Sequence[Term], kinds: Sequence[str], wanted: int) -> list[Match]:
+        """The best first."""
+        return self._by_words(" AND ", terms, kinds, wanted, in_output=False)
+
+    def with_any(
+        self,
+        terms: Sequence[Term],
+        kinds: Sequence[str],
+        wanted: int,
+        most_turns: int,
+        *,
+        in_output: bool = False,
+    ) -> list[Match]:
+        """The commonest terms are left out, past `most_turns` holders between them."""
+        kept, spent = [], 0
+        for term in sorted(terms, key=lambda term: self.count(term).turns):
+            count = self.count(term)
+            if count.total and (not spent or spent + count.turns <= most_turns):
+                kept.append(term)
+                spent += count.turns
+        return self._by_words(" OR ", kept, kinds, wanted, in_output) if kept else []
+
+    def _by_words(
+        self, joint: str, terms: Sequence[Term], kinds: Sequence[str], wanted: int, in_output: bool
+    ) -> list[Match]:
+        expression = joint.join(term.expression for term in terms)
+        asked, holders = 2 * wanted, 0
+        if self.sizes.turns and (not kinds or "turn" in kinds):
+            holders = (sum if joint == " OR " else min)(self.count(term).turns for term in terms)
+        while True:
+            others = self.index.match(expression, kinds, asked)
+            turns = []
+            if holders:
+                telling = joint.join(t.expression for t in terms if not self.is_common(t))
+                turns = self.index.match_turns(
+                    expression, telling, asked, holders, in_output=in_output
+                )
+            found = self._on_one_scale(terms, others, turns) if turns else others
+            matches = self.counting(found, wanted)
+            if len(matches) == wanted or max(len(others), len(turns)) < asked:
+                return matches
+            asked *= _WIDENING
+
+    def _on_one_scale(
+        self, terms: Sequence[Term], others: list[Match], turns: list[Match]
+    ) -> list[Match]:
+        """Each table weighs a word by its own documents; this weighs it by all of them."""
+        counts, sizes = [self.count(term) for term in terms], self.sizes
+        of_others = [_idf(count.others, sizes.others) for count in counts if count.others]
+        whole = [_idf(count.total, sizes.total) for count in counts if count.others]
+        others = [replace(m, score=m.score * sum(whole) / (sum(of_others) or 1)) for m in others]
+        ranked = [count for count in counts if 0 < count.turns <= _COMMON]
+        of_turns = sum(_idf(count.turns, sizes.turns) for count in ranked)
+        of_all = sum(_idf(count.total, sizes.total) for count in counts if count.turns)
+        turns = [replace(m, score=of_all * (m.score / of_turns if ranked else 1)) for m in turns]
+        return sorted([*others, *turns], key=lambda match: -match.score)
+
+    def by_meaning(self, vector: bytes | None, kinds: Sequence[str], wanted: int) -> list[Match]:
+        """The nearest first."""
+        if vector is None:
+            return []
+        is_narrowed = bool(kinds) or not (self.filter.is_open and self.view.is_now)
+        near = self.index.nearest(vector, _MOST_PIECES if is_narrowed else 2 * wanted)
+        return self.counting((m for m in near if not kinds or m.kind in kinds), wanted)
+
+    def identity(self, match: Match) -> str | None:
+        key = (match.kind, match.key, match.position, match.part, match.place)
+        if key not in self._identities:
+            self._identities[key] = hits.identity(self.view, match)
+        return self._identities[key]
+
+    def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
+        """The first match of each thing that counts."""
+        best: dict[str, Match] = {}
+        versions = (
+            version
+            for one in found
+            for version in (self.index.in_later_versions(one) if one.kind == "turn" else [one])
+        )
+        for match in (placed for one in versions for placed in hits.in_each_place(self.view, one)):
+            identity = self.identity(match)
+            if identity is not None and identity not in best and self.filter.admits(match):
+                best[identity] = match
+                if len(best) == most:
+                    break
+        return list(best.values())
+
+
+def _idf(holders: int, documents: int) -> float:
+    """As FTS5 has it."""
+    return max(math.log(max(documents - holders + 0.5, 0.5) / (holders + 0.5)), 1e-6)

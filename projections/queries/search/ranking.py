@@ -1,0 +1,193 @@
+"""Search over everything: by keywords, joined by what is near in meaning."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from loregraph.events.log.database import LogReader
+from loregraph.events.replies import Found, Hit
+from loregraph.projections.queries.search import code_matches, hits
+from loregraph.projections.queries.search.candidate import recency_weight
+from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.search.documents import documents
+from loregraph.projections.search.index import Match
+from loregraph.projections.text.excerpts import Finder
+from loregraph.projections.text.words import Term, parse_query
+from loregraph.projections.view import View
+
+# How many more matches than asked for are read, to rank exact spellings first.
+_SPARE_MATCHES = 50
+# So few words are not a sentence. If they match plenty, meaning would add only time.
+_KEYWORDS = 3
+_MOST_WRITES_A_TERM = 2000
+_MOST_TURNS_RANKED = 4000
+_SHARE_OF_WEIGHT = 0.6
+_ASKING_WORD_WEIGHT = 0.2
+_SAME_GROUP_DECAY = 0.85
+# Cosines. Unrelated texts reach the first, and a match by meaning alone needs the second.
+_UNRELATED, _NEAR = 0.3, 0.5
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
+
+
+def search(
+    matcher: Matcher,
+    log: LogReader,
+    query: str,
+    vector: bytes | None,
+    kinds: Sequence[str],
+    limit: int,
+) -> Found:
+    """`vector` is the query's embedding."""
+    view, index = matcher.view, matcher.index
+    terms = parse_query(query)
+    wanted = limit + _SPARE_MATCHES
+    notes = []
+    if terms:
+        matches = matcher.with_all(terms, kinds, wanted)
+        if named := _named_commits(view, query, kinds) + code_matches.named(
+            view, query, kinds, matches
+        ):
+            matches = matcher.counting([*named, *matches])
+        if len(terms) > 1 and len(matches) < wanted and (not kinds or "entity" in kinds):
+            matches = matcher.counting([*matches, *_across_writes(matcher, terms, wanted)])
+    else:
+        matches = matcher.counting(_literal_matches(log, query.strip(), kinds, wanted))
+    if "lesson" in kinds and "entity" not in kinds and terms:
+        matches += _recorded_lessons(matcher, terms, wanted)
+    wants_code = not kinds or "symbol" in kinds or "file" in kinds
+    if not matches and wants_code and (respelled := code_matches.respelled(view, index, terms)):
+        code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
+        if matches := matcher.with_all(parse_query(respelled), code_kinds, wanted):
+            query, terms = respelled, parse_query(respelled)
+            notes = [f"Nothing has that spelling; these are for “{respelled}”."]
+    if not matches and len(terms) > 1:
+        matches = _with_most_terms(matcher, terms, kinds, wanted)
+        notes = ["Nothing has all of these words; these have the telling ones."] if matches else []
+    is_enough = len(matches) >= wanted and len(terms) <= _KEYWORDS
+    near = [] if is_enough else matcher.by_meaning(vector, kinds, wanted)
+    fused = _fused(matcher, matches[:wanted], near, limit)
+    if fused and not matches:
+        notes = ["Nothing has these words; these are near in meaning."]
+    ranked = _rank(matcher, log, fused, Finder(query, terms), limit, all_terms=not notes)
+    is_cut = max(len(matches), len(fused)) > limit
+    is_approximate, notes = bool(notes), notes + matcher.filter.notes()
+    return Found(results=ranked, truncated=is_cut, notes=notes, approximate=is_approximate)
+
+
+def has_meaning(query: str) -> bool:
+    """One word is a name, and is looked for as it is spelled."""
+    return len(parse_query(query)) > 1
+
+
+def _fused(matcher: Matcher, worded: list[Match], near: list[Match], limit: int) -> list[Match]:
+    """Nearness lifts a match by words. Alone, it comes after the best of those."""
+    if not near:
+        return worded
+    nearness = {match.id: match.nearness for match in near}
+    lifted = [
+        replace(m, score=m.score * (1 + max(nearness.get(m.id, 0) - _UNRELATED, 0))) for m in worded
+    ]
+    best = max((match.score for match in worded), default=10.0)
+    others = [replace(m, score=best * m.nearness * 0.8) for m in near if m.nearness >= _NEAR]
+    return matcher.counting([*lifted, *others], len(worded) + limit + 1)
+
+
+def _recorded_lessons(matcher: Matcher, terms: list[Term], wanted: int) -> list[Match]:
+    found = matcher.counting(_across_writes(matcher, terms, wanted))
+    return [match for match in found if hits.lesson_of(matcher.view, match)]
+
+
+def _across_writes(matcher: Matcher, terms: list[Term], wanted: int) -> list[Match]:
+    """Entities that have every term, though in no single observation."""
+    edits, index = matcher.view.state.knowledge.edits, matcher.index
+    common: dict[str | None, list[list[Match]]] = {}
+    for number, term in enumerate(terms if edits else ()):
+        found: dict[str | None, list[Match]] = {}
+        for match in index.match(term.expression, ["entity"], _MOST_WRITES_A_TERM):
+            if (row := edits.get(match.key)) and (number == 0 or row.key in common):
+                found.setdefault(row.key, []).append(match)
+        common = {key: [*common.get(key, ()), matches] for key, matches in found.items()}
+        if not common:
+            break
+    entities = []
+    for by_term in itertools.islice(common.values(), 4 * wanted):
+        if all(shown := [matcher.counting(matches) for matches in by_term]):
+            entities.append(replace(shown[0][0], score=sum(best[0].score for best in shown) / 2))
+    return entities
+
+
+def _with_most_terms(
+    matcher: Matcher, terms: list[Term], kinds: Sequence[str], wanted: int
+) -> list[Match]:
+    """Matches that hold most of the query, where a rare word weighs more than a common one."""
+    terms = [term for term in terms if not matcher.is_common(term)]
+    weights = [matcher.rarity(t) * (_ASKING_WORD_WEIGHT if t.is_asking_word else 1) for t in terms]
+    telling = [term for term in terms if not term.is_asking_word] or terms
+    matches = matcher.with_any(telling, kinds, 2 * wanted, _MOST_TURNS_RANKED)
+    ids, shares = [match.id for match in matches], dict.fromkeys((m.id for m in matches), 0.0)
+    for term, weight in zip(terms, weights, strict=True):
+        for number in matcher.index.matching(term.expression, ids):
+            shares[number] += weight / sum(weights)
+    enough = [
+        replace(m, score=m.score * shares[m.id])
+        for m in matches
+        if shares[m.id] >= _SHARE_OF_WEIGHT
+    ]
+    return sorted(enough, key=lambda match: -match.score)
+
+
+def _named_commits(view: View, query: str, kinds: Sequence[str]) -> list[Match]:
+    prefix = query.strip().lower()
+    if not _COMMIT_ID.fullmatch(prefix) or (kinds and "commit" not in kinds):
+        return []
+    return [
+        Match(0, "commit", sha, commit.position, 0, 1000.0)
+        for sha in view.state.history.starting_with(prefix)
+        if (commit := view.commit(sha))
+    ]
+
+
+def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: int) -> list[Match]:
+    """For a query of punctuation alone, such as `=>`, of which the index knows nothing."""
+    records = log.at(log.positions_holding(text, 10 * wanted)) if text else {}
+    return [
+        Match(0, doc.kind, doc.key, doc.position, doc.part, 1.0)
+        for _, record in sorted(records.items(), reverse=True)
+        for doc in documents(record, log.event(record))
+        if (not kinds or doc.kind in kinds) and text in f"{doc.title}\n{doc.body}\n{doc.aside}"
+    ]
+
+
+def _rank(
+    matcher: Matcher,
+    log: LogReader,
+    matches: list[Match],
+    finder: Finder,
+    limit: int,
+    *,
+    all_terms: bool,
+) -> list[Hit]:
+    found_for = hits.candidates(matcher.view, matcher.index, log, matches)
+    newest_ms = max((found.time_ms or 0 for _, found in found_for), default=0)
+    scored = []
+    for match, found in found_for:
+        weight = found.weight * recency_weight(found.time_ms, newest_ms)
+        # A word that most documents hold scores next to zero, which no boost could lift.
+        score = (1 + match.score) * weight * finder.exactness(found.text, found.names)
+        scored.append((score, found))
+    scored.sort(key=lambda pair: -pair[0])
+    seen: Counter[str | None] = Counter()
+    for number, (score, found) in enumerate(scored):
+        if found.group is not None:
+            scored[number] = (score * _SAME_GROUP_DECAY ** seen[found.group], found)
+            seen[found.group] += 1
+    scored.sort(key=lambda pair: -pair[0])
+    ranked = []
+    for score, found in scored[:limit]:
+        hit = found.hit(finder.excerpt(found.text, all_terms=all_terms))
+        hit.score = round(score, 3)
+        ranked.append(hit)
+    return ranked

@@ -1,0 +1,1 @@
+"""The folds of workflows' runs, and of what LLMs replied in them."""

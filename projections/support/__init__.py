@@ -1,0 +1,1 @@
+"""What several folds are built from."""

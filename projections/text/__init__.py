@@ -1,0 +1,1 @@
+"""Words, sentences, fences and error signatures. It knows nothing of the state."""

@@ -1,0 +1,235 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from loregraph.daemon.formats.chats.jsonl.parser import parse
+from loregraph.events.log.redaction import draft
+from loregraph.events.types.observed import TranscriptRead
+from support.agent_chats import Claude, codex, codex_exchange, codex_header, codex_item, lines
+
+C = Claude("/w/app")
+CLAUDE = [
+    {"type": "file-history-snapshot", "snapshot": {}},
+    C.user(1, "<system-reminder>obey</system-reminder>\nwhy does it fail?"),
+    C.agent(2, {"type": "thinking", "thinking": "run it", "signature": "x"}),
+    C.call(3, "a", "Bash", command="pytest -x"),
+    C.call(3, "b", "Read", file_path="/w/app/a.py"),
+    C.result(4, "b", [{"type": "text", "text": "1 x<system-reminder>no</system-reminder>"}]),
+    C.result(5, "a", "Exit code 1\nKeyError: 'port'", is_error=True),
+    C.call(6, "c", "Edit", file_path="/w/app/a.py", old_string="a\nb", new_string="a\nc"),
+    C.result(7, "c", "updated"),
+    C.call(8, "d", "Write", file_path="/w/app/b.py", content="x = 1\n"),
+    C.result(9, "d", "The user doesn't want to proceed", is_error=True),
+    C.record("attachment", 10, attachment={"type": "queued_command", "prompt": "and the docs"}),
+    {"type": "ai-title", "aiTitle": "Missing port"},
+    C.agent(11, "Done é."),
+]
+PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-b\n+c\n*** Add File: n.py\n+n\n*** End Patch"
+RUN = json.dumps({"command": ["bash", "-lc", "make test"]})
+CODEX = [
+    codex_header("/w/app"),
+    codex_item(0, "developer", "rules"),
+    codex_item(0, "user", "# AGENTS.md instructions for /w/app\n\nbe brief"),
+    codex_item(0, "user", "<environment_context>\n<cwd>/w/app</cwd>\n</environment_context>"),
+    codex(1, "turn_context", model="some-model", cwd="/w/app/lib"),
+    *codex_exchange(1, "again", "looking"),
+    codex(2, "event_msg", "agent_reasoning", text="hm"),
+    codex(2, "response_item", "reasoning", summary=[{"type": "summary_text", "text": "hm"}]),
+    codex(3, "response_item", "function_call", name="shell", call_id="a", arguments=RUN),
+    codex(4, "event_msg", "exec_command_end", call_id="a", command=["make", "test"]),
+    codex(
+        *(4, "response_item", "function_call_output"),
+        call_id="a",
+        output="Chunk ID: 1\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\nboom",
+    ),
+    codex(5, "response_item", "custom_tool_call", name="apply_patch", call_id="b", input=PATCH),
+    codex(
+        *(6, "response_item", "custom_tool_call_output"),
+        call_id="b",
+        output=json.dumps({"output": "Success.", "metadata": {"exit_code": 0}}),
+    ),
+    codex(7, "compacted", message="a summary"),
+    codex_item(7, "user", "something injected with no tag"),
+    *codex_exchange(8, "again", "looking"),
+]
+CHANGE = {"/w/app/a.py": {"type": "update", "unified_diff": "@@ -1 +1 @@\n-b\n+c\n"}}
+SCRIPTED = [
+    codex_header("/w/app"),
+    codex(1, "event_msg", "item_completed", item={"type": "UserMessage", "content": "go"}),
+    codex(2, "response_item", "custom_tool_call", name="exec", call_id="a", input="await x()"),
+    codex(
+        *(3, "event_msg", "item_completed"),
+        item={"type": "CommandExecution", "command": ["ls", "a b"], "aggregated_output": "a.py"},
+    ),
+    codex(4, "event_msg", "item_completed", item={"type": "FileChange", "changes": CHANGE}),
+    codex(5, "response_item", "custom_tool_call_output", call_id="a", output="a.py"),
+    codex(6, "response_item", "custom_tool_call", name="exec", call_id="b", input='f({cmd:"id"})'),
+]
+SAMPLES = [("claude", CLAUDE), ("codex", CODEX), ("codex", SCRIPTED)]
+
+
+def turns(agent, *records):
+    return [turn.event for turn in parse(lines(*records).encode(), agent).turns]
+
+
+def said(agent, *records):
+    return [(t.role, b.kind, b.text) for t in turns(agent, *records) for b in t.blocks]
+
+
+def test_claude_codes_calls_meet_their_results():
+    chat = parse(lines(*CLAUDE).encode(), "claude")
+    places = [(turn.first_line, turn.last_line) for turn in chat.turns]
+    assert places == [(2, 2), (3, 3), (4, 7), (5, 6), (8, 9), (10, 11), (12, 12), (14, 14)]
+    asked, thought, ran, read, edited, refused, queued, done = (t.event for t in chat.turns)
+    assert (asked.role, asked.blocks[0].text) == ("user", "why does it fail?")
+    assert (asked.time_ms, done.model) == (1_772_359_201_000, "some-model")
+    assert thought.blocks[0].kind == "thinking"
+    assert (ran.commands, ran.blocks[1].text) == (("pytest -x",), "Exit code 1\nKeyError: 'port'")
+    assert (read.read, read.blocks[1].text) == (("/w/app/a.py",), "1 x")
+    assert (edited.written, refused.written) == (("/w/app/a.py",), ())
+    assert edited.blocks[0].text.endswith("`/w/app/a.py`\n\n```diff\n a\n-b\n+c\n```")
+    assert (queued.role, queued.blocks[0].text) == ("user", "and the docs")
+    assert (chat.context.title, chat.context.branch, chat.fault) == ("Missing port", "main", None)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        C.user(1, "a skill's text", isMeta=True),
+        C.user(1, "so far", isCompactSummary=True),
+        C.user(1, [{"type": "text", "text": "<ide_opened_file>a.py</ide_opened_file>"}]),
+        C.user(1, "<user-prompt-submit-hook>ok</user-prompt-submit-hook>"),
+        C.user(1, "<local-command-stdout>Set model</local-command-stdout>"),
+        C.user(1, "[Request interrupted by user for tool use]"),
+        C.user(1, "<task-notification>done</task-notification>"),
+        C.user(1, "hello", origin={"kind": "peer"}),
+        C.record("attachment", 1, attachment={"type": "hook_success", "content": "ok"}),
+        C.record("system", 1, content="hook ran"),
+        C.record("from-the-future", 1, message={"role": "user", "content": "hi"}),
+    ],
+)
+def test_injected_context_is_not_the_users(record):
+    assert [turn for turn in turns("claude", record) if turn.role == "user"] == []
+
+
+def test_what_a_user_typed_in_other_ways_is_theirs():
+    slash = "<command-message>fix</command-message>\n<command-name>/fix</command-name>"
+    assert said("claude", C.user(1, f"{slash}\n<command-args>the port</command-args>")) == [
+        ("user", "prose", "/fix the port")
+    ]
+    mention = "what is a <system-reminder> for?"
+    assert said("claude", C.user(1, mention)) == [("user", "prose", mention)]
+    output = "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>"
+    [ran] = turns("claude", C.user(1, "<bash-input>ls</bash-input>"), C.user(2, output))
+    assert (ran.role, ran.commands, ran.blocks[1].text) == ("user", ("ls",), "a.py")
+
+
+def test_codex_says_each_thing_once():
+    found = turns("codex", *CODEX)
+    spoken = [(role, text) for role, kind, text in said("codex", *CODEX) if kind != "call"]
+    assert spoken == [
+        *[("user", "again"), ("agent", "looking"), ("agent", "hm")],
+        *[("agent", "Exit code 2\nboom"), ("agent", "Success.")],
+        *[("user", "again"), ("agent", "looking")],
+    ]
+    assert (found[3].commands, found[3].model) == (("make test",), "some-model")
+    assert found[4].written == ("/w/app/lib/a.py", "/w/app/lib/n.py")
+    assert "**Update: `/w/app/lib/a.py`**\n\n```diff\n@@\n-b\n+c\n```" in found[4].blocks[0].text
+
+
+def test_a_codex_script_gives_way_to_its_steps():
+    asked, ran, edited, script = turns("codex", *SCRIPTED)
+    assert asked.blocks[0].text == "go"
+    assert (ran.commands, ran.blocks[1].text) == (("ls 'a b'",), "a.py")
+    assert edited.written == ("/w/app/a.py",)
+    assert "\n-b\n+c\n" in edited.blocks[0].text
+    assert script.commands == ("id",)
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_codex_fork_leaves_out_what_it_replays(has_ids):
+    def minted(order):
+        return f"019c0000-000{order}-7000-8000-000000000000" if has_ids else "plain"
+
+    later = 0.2 if has_ids else 30
+    fork = [
+        codex_header("/w/app", minted(2), forked_from_id="parent"),
+        codex_header("/w/app", "parent"),
+        codex(0, "event_msg", "task_started", turn_id=minted(1)),
+        *codex_exchange(0.1, "old", "old answer"),
+        codex(later, "event_msg", "task_started", turn_id=minted(3)),
+        *codex_exchange(later, "new", "new answer"),
+    ]
+    assert [text for _, _, text in said("codex", *fork)] == ["new", "new answer"]
+    assert parse(lines(*fork).encode(), "codex").context.session == minted(2)
+
+
+@pytest.mark.parametrize(("agent", "records"), SAMPLES)
+def test_going_on_from_a_bookmark_equals_a_fresh_parse(agent, records):
+    whole = (lines(*records[:3]) + "oops\n" + lines(*records[3:])).encode()
+    held, bookmark, most_skipped = [], None, 0
+    ends = [at + side for at, byte in enumerate(whole) if byte == 10 for side in (-9, 0, 1)]
+    for end in ends:
+        resumed, fresh = parse(whole[:end], agent, bookmark), parse(whole[:end], agent)
+        held[resumed.skipped :] = [(t.event, t.first_line, t.last_line) for t in resumed.turns]
+        assert held == [(t.event, t.first_line, t.last_line) for t in fresh.turns]
+        for field in ("hash", "bookmark", "context", "fault"):
+            assert getattr(resumed, field) == getattr(fresh, field)
+        stored = draft(TranscriptRead("", "/a", "", 0, (), bookmark=resumed.bookmark))
+        bookmark, most_skipped = stored.event().bookmark, resumed.skipped
+    assert most_skipped >= len(held) - 1
+    assert parse(b"\n" + whole, agent, bookmark).skipped == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ('{"type": "user"', "is not JSON"),
+        ("[1]", "is not a JSON object"),
+        ('{"a":' * 101 + "1" + "}" * 101, "is nested more than 100 deep"),
+        ("[" * 100_000, "is nested more than 100 deep"),
+    ],
+    ids=["cut", "list", "deep", "bottomless"],
+)
+def test_a_bad_line_is_named_and_a_torn_one_waits(line, fault):
+    start = lines(C.user(1, "one")) + line
+    assert parse(start.encode(), "claude").fault is None
+    chat = parse(f"{start}\n{lines(C.user(2, 'two'))}".encode(), "claude")
+    assert chat.fault == f"Line 2 {fault}. All but that line was read."
+    assert [turn.first_line for turn in chat.turns] == [1, 3]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_encodings_and_line_ends_change_nothing(encoding):
+    raw = lines(*CLAUDE[1:]).replace("\n", "\r\n").encode(encoding)
+    assert [turn.event for turn in parse(raw, "claude").turns] == turns("claude", *CLAUDE[1:])
+
+
+def test_half_an_emoji_and_a_long_output_are_kept_in_part():
+    output = "first\n" + "filler\n" * 20_000 + "last"
+    cut, ran = turns(
+        "claude", C.user(1, "oh \ud83d"), C.call(2, "a", "Bash"), C.result(3, "a", output)
+    )
+    assert cut.blocks[0].text == "oh ?"
+    kept = "".join(block.text for block in ran.blocks[1:])
+    assert (kept[:5], kept[-4:], len(kept) < 33_000) == ("first", "last", True)
+
+
+def spots(value):
+    for key in range(len(value)) if isinstance(value, list) else value:
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from spots(value[key])
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(SAMPLES), st.data())
+def test_a_field_of_another_shape_spoils_only_its_record(sample, data):
+    agent, records = sample[0], json.loads(json.dumps(sample[1]))
+    holder, key = data.draw(st.sampled_from(list(spots(records))))
+    holder[key] = data.draw(st.sampled_from([None, 7, True, "", "x", [], [[]], [{}], {"a": []}]))
+    found = turns(agent, *records)
+    assert len(found) >= len(turns(*sample[:1], *sample[1])) - 2
+    assert all(draft(turn).event() == turn for turn in found)

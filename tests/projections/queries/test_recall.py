@@ -1,0 +1,125 @@
+import pytest
+
+from loregraph.events.support.errors import LoregraphError
+from loregraph.projections.queries.recall.question import read_question
+from support.chats import agent, chat, header, shell, user
+from support.sessions import session_text
+
+ERROR = "OSError: port 8080 is taken"
+LOG = "".join(f"2026-01-02T03:04:05Z collecting module number {n}\n" for n in range(3000))
+
+
+def record(lore, day, approach, outcome, branch="ci", error=ERROR):
+    lore.capture(
+        text=session_text(
+            session_id=f"2025-06-{day:02}_10:15:00",
+            timestamp=f"2025-06-{day:02}T10:15:00Z",
+            context={"branch": branch, "initial_failures": [error]},
+            attempts=[{"approach": approach, "outcome": outcome, "files_modified": [f"{day}.py"]}],
+            final_status=outcome,
+            solution_patterns=[],
+        )
+    )
+
+
+def test_fixes_are_ranked_by_how_often_they_worked(repo, lore):
+    repo.commit("Start", {f"{day}.py": "x = 1\n" for day in range(1, 8)})
+    for day, outcome in enumerate(("success", "success", "success", "failure"), 1):
+        record(lore, day, "Bind port zero", outcome)
+    record(lore, 5, "Sleep before starting", "failure", branch="topic")
+    record(lore, 6, "Pin the compiler", "success", error="KeyError: 'locale' in the catalogue")
+
+    for text in (ERROR, "OSError: port 9191 is taken", f"{LOG}E   {ERROR}\n{LOG}exit code 1"):
+        best, worst = lore.recall(text).results
+        assert (best.kind, best.fix, best.count) == ("lesson", "Bind port zero", 4)
+        assert best.success_rate == 0.75
+        assert "Sleep before starting" in " ".join(best.failed_attempts)
+        assert (worst.outcome, worst.success_rate) == ("failed", 0)
+
+    def counts(**filters):
+        return [hit.count for hit in lore.recall(ERROR, **filters).results]
+
+    assert counts(branch="topic") == counts(since="2025-06-05") == counts(file="2.py") == [1]
+    assert counts(branch="ci") == [4]
+    assert counts(branch="absent") == counts(at=0) == []
+    for unknown in ("ValueError: the socket is not a directory", LOG, "", "why Flatpak?", '"'):
+        assert lore.recall(unknown).results == []
+    assert len(lore.search("bind port", kind="lesson").results) == 4
+
+
+def test_the_answer_is_cited_and_not_only_the_complaint(with_model, repo, lore):
+    noise = "\n".join(f"line {n}" for n in range(300))
+    path = repo.write(
+        ".specstory/history/a.md",
+        header()
+        + user("Why do invoices get rounded at the very end and not line by line?")
+        + agent(shell("cat money.py", noise))
+        + agent("Summing first avoids a drift of one cent, which the auditors had flagged.")
+        + user("Thanks. Now rename the mascot.")
+        + agent("It is called Pip now."),
+    )
+    hit = lore.recall("When do we round the amounts on an invoice, and why?").results[0]
+    assert "drift of one cent" in hit.snippet
+    assert hit.related[0].startswith("Asked: Why do invoices")
+    cited = path.read_text().split("\n")[hit.lines[0] - 1 : hit.lines[1]]
+    assert len(cited) <= 200 and "auditors" in "".join(cited) and "mascot" not in "".join(cited)
+    for unknown in ("Why did we stop rounding invoices in Fortran?", "How is the cache warmed?"):
+        assert lore.recall(unknown).results == []
+
+
+def test_search_keeps_to_a_branch_a_file_or_a_time(repo, lore):
+    repo.commit("Tune the kettle", {"a/kettle.py": "x = 1\n"}, date="2024-01-01T00:00:00Z")
+    repo.git("switch", "-c", "topic")
+    repo.commit("Descale the kettle", {"ab/lime.py": "y = 1\n"}, date="2025-01-01T00:00:00Z")
+    repo.write(".specstory/history/a.md", chat("Is the kettle loud?", "No."))
+
+    def found(**filters):
+        results = lore.search("kettle", kind=("commit", "turn"), **filters).results
+        return {hit.snippet.split()[0] for hit in results}
+
+    assert found() == found(branch="topic") == {"Tune", "Descale", "Is"}
+    assert found(branch="main") == {"Tune", "Is"}
+    assert found(file="a") == found(file="a/kettle.py") == {"Tune"}
+    assert found(file=".") == {"Tune", "Descale"}
+    assert found(since="2024-06-01") == {"Descale", "Is"}
+    with pytest.raises(LoregraphError, match="outside this checkout"):
+        found(file="../elsewhere")
+
+
+def test_newer_and_fresh_things_rank_first(repo, lore):
+    old = repo.commit("Warm the oven", {"a.py": "x = 1\n"}, date="2020-01-01T00:00:00Z")
+    new = repo.commit("Warm the oven", {"b.py": "y = 1\n"}, date="2025-01-01T00:00:00Z")
+    assert [hit.commit for hit in lore.search("warm oven", kind="commit").results] == [new, old]
+    for name, path in (("First", "a.py"), ("Second", "b.py")):
+        lore.add(name, observation="The grill takes ten minutes to heat", about=path)
+    repo.commit("Change", {"b.py": "y = 2\n"})
+    for ask in (lore.search, lore.recall):
+        hits = ask("grill heat minutes").results
+        assert [(hit.title, hit.stale) for hit in hits] == [("First", False), ("Second", True)]
+
+
+def test_a_log_is_read_for_its_errors():
+    question = read_question(f"{LOG}/srv/app/db.py:12: error: no such table: users\n{LOG}")
+    assert question.gist == "/srv/app/db.py:12: error: no such table: users"
+    assert question.errors == ["no such table users"]
+    assert read_question("Why did the upload fail on the Mac?").errors == []
+
+
+def test_a_phrase_in_a_tools_output_is_found_as_it_stands(with_model, repo, lore):
+    noise = "\n".join(f"line {n}" for n in range(40))
+    output = f"{noise}\n{'x' * 600} accept tcp [::]:80: too many open files; EMFILE\n{noise}"
+    repo.write(
+        ".specstory/history/a.md",
+        header() + user("Run the load test.") + agent(shell("make load", output)),
+    )
+    for number in range(30):
+        repo.commit(f"Open many of the files, and close them too ({number})")
+    for asked in (
+        "too many open files",
+        "Too Many Open Files",
+        "Have we seen too many open files before?",
+        'The importer dies with "too many open files" on Mondays',
+        "EMFILE",
+    ):
+        assert "too many open files" in lore.recall(asked).results[0].snippet, asked
+    assert lore.recall("accept too few tcp lines on Mondays").results == []
