@@ -3,17 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from loregraph.projections.text.words import stem
+from loregraph.projections.text.stems import stem
+from loregraph.projections.text.stems import stems as stems
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
 _NUMBER = re.compile(r"(?<![#\d])\d+(?:\.\d+)*")
 _IDENTIFIER = re.compile(r"`([^`]+)`|(\b[A-Za-z_]\w*(?:_|[a-z][A-Z]|[./][A-Za-z])\w*)")
 _REFERENCE = re.compile(r"\(?#\d+\)?")
 _DIRECTION = re.compile(r"\b(?:after|before|by|from|instead|into|over|than|to|with)\b|->|→", re.I)
-_GLUE = frozenset(
-    """a an and are as at be by for from in instead into is it its of on or our over s so than that
-    the this to was we when with""".split()  # noqa: SIM905
-)
 _STANCES = {
     stem(word): stance
     for stance, words in {
@@ -56,11 +52,6 @@ class Claim:
         ours = [word for word in self.words if word in other.subject]
         theirs = [word for word in other.words if word in self.subject]
         return self.is_directed and other.is_directed and ours != theirs
-
-
-def stems(text: str) -> list[str]:
-    words = (word.lower() for word in _WORD.findall(text))
-    return [stem(word) for word in words if word not in _GLUE]
 
 
 def claim_of(title: str) -> Claim:

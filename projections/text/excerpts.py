@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from loregraph.projections.text.words import Term, stem
-
-_SNIPPET_CHARS = 240
+from loregraph.projections.text.shortening import SNIPPET_CHARS
+from loregraph.projections.text.shortening import shorten as shorten
+from loregraph.projections.text.stems import stem
+from loregraph.projections.text.words import Term
 
 
 class Excerpt(msgspec.Struct, frozen=True):
@@ -103,13 +104,8 @@ def _tightest(marks: list[tuple[int, int]], wanted: int) -> tuple[int, int]:
 
 def _snippet(text: str, offset: int) -> str:
     start = text.rfind("\n", 0, offset) + 1
-    clipped = offset - start > _SNIPPET_CHARS // 2
+    clipped = offset - start > SNIPPET_CHARS // 2
     if clipped:
-        start = offset - _SNIPPET_CHARS // 4
+        start = offset - SNIPPET_CHARS // 4
         start = text.find(" ", start, offset) + 1 or start
-    return ("…" if clipped else "") + shorten(text[start : start + 4 * _SNIPPET_CHARS])
-
-
-def shorten(text: str, most_chars: int = _SNIPPET_CHARS) -> str:
-    flat = " ".join(text[: 8 * most_chars].split())
-    return flat if len(flat) <= most_chars else flat[: most_chars - 1].rstrip() + "…"
+    return ("…" if clipped else "") + shorten(text[start : start + 4 * SNIPPET_CHARS])

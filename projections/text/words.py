@@ -10,14 +10,14 @@ import re
 
 import msgspec
 
-MAX_TERMS = 32
+from loregraph.projections.text.stems import STOP_WORDS, name_parts, split_humps, stem, word_list
+
+_MOST_TERMS = 32
 
 _CJK = "\u1100-\u11ff\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = functools.cache(lambda: re.compile(f"([{_CJK}]+)"))
 _WORD = re.compile(r"[^\W_]+")
 _NAME = re.compile(r"\w+(?:\+\+|#(?!\w))?")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|[sye])$")
 # Letters, so that the tokenizer keeps them, and ones that no code is written with.
 _SPELLED = str.maketrans({"_": "ǂ", "+": "ǁ", "#": "ǃ"})
 _LONGEST_NAME = 100
@@ -29,10 +29,9 @@ _ASKING_WORD = re.compile(
     "|get|got|happen|introduc|know|last|made|mak|need|now|our|reason|remov|rid|said|say|seen?|should"
     "|still|stopp?|switch|talk|tell|time|tri|try|us|want|work|would)(?:e|e?[ds]|ing)?"
 )
-_STOP_WORDS = frozenset(
-    "a an and are as at be but by can did do does for from had has have how i if in is it its of on"  # noqa: SIM905
-    " or so that the their then there this to was we were what when where which who why will with"
-    " you".split()
+_STOP_WORDS = STOP_WORDS | word_list(
+    "but can did do does had has have how i if their then there were what where which who why will"
+    " you"
 )
 
 
@@ -67,8 +66,8 @@ def _extra_words(word: str) -> str:
             continue
         if not name.isalnum():
             extras.append(name.translate(_SPELLED))
-        if _HUMP.search(name):
-            extras.append(_HUMP.sub(" ", name))
+        if (parts := split_humps(name)) != name:
+            extras.append(parts)
     return " ".join(extras) + " " if extras else ""
 
 
@@ -102,10 +101,10 @@ def parse_query(query: str) -> list[Term]:
         for piece in _pieces(chunk[:400]):
             if term := _term(piece):
                 terms.setdefault(term.expression, term)
-        if len(terms) >= 4 * MAX_TERMS:
+        if len(terms) >= 4 * _MOST_TERMS:
             break
     telling = [term for term in terms.values() if not _is_stop_word(term.text)]
-    return (telling or list(terms.values()))[:MAX_TERMS]
+    return (telling or list(terms.values()))[:_MOST_TERMS]
 
 
 def phrases_of(text: str) -> list[Term]:
@@ -116,7 +115,7 @@ def phrases_of(text: str) -> list[Term]:
         for number, chunk in enumerate(chunks)
         if (term := _term(chunk)) and not (term.is_asking_word or _is_stop_word(chunk))
     ]
-    if not telling or len(chunks) > MAX_TERMS:
+    if not telling or len(chunks) > _MOST_TERMS:
         return []
     return list(dict.fromkeys(map(_phrase, (chunks, chunks[telling[0] : telling[-1] + 1]))))
 
@@ -125,11 +124,6 @@ def _phrase(chunks: list[str]) -> Term:
     typed = " ".join(chunks).strip("?.,!\"'")
     words = tuple(word.lower() for word in _WORD.findall(_spaced(typed)))
     return Term(typed, f'("{" ".join(words)}")', words)
-
-
-def stem(word: str) -> str:
-    """Roughly: how its other forms begin."""
-    return _ENDING.sub("", word)
 
 
 def exact_name(name: str) -> str:
@@ -158,7 +152,7 @@ def _term(text: str) -> Term | None:
     plain = _WORD.findall(text)
     if not plain:
         return None
-    parts = _WORD.findall(_HUMP.sub(" ", text))
+    parts = name_parts(text)
     spellings = [" ".join(plain), " ".join(parts)]
     if len(names := _NAME.findall(text)) == 1 and not names[0].isalnum():
         exact = names[0].translate(_SPELLED)

@@ -8,7 +8,8 @@ import msgspec
 from loregraph.daemon.analysers.history.phrases import SENTENCE_CHARS, name_of
 from loregraph.daemon.analysers.lessons.messages import without_chatter
 from loregraph.events.types.observed import TurnSeen
-from loregraph.projections.text import sentences as prose
+from loregraph.projections.text.fences import unfenced
+from loregraph.projections.text.sentences import finished, plain, split_sentences
 
 _VERBS = (
     r"use|switch|go with|stick (?:with|to)|keep|store|adopt|drop|replace|migrate|move|split|cache"
@@ -74,8 +75,8 @@ def _choices(turn: TurnSeen, pattern: re.Pattern[str]) -> Iterator[Choice]:
         # A pasted plan or template gives orders that nobody here chose.
         if block.kind != "prose" or (turn.role == "user" and "\n#" in f"\n{block.text}"):
             continue
-        for number, line in prose.unfenced(block.text):
-            sentences = [] if line.startswith(">") else prose.sentences(prose.plain(line))
+        for number, line in unfenced(block.text):
+            sentences = [] if line.startswith(">") else split_sentences(plain(line))
             for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
                 found = pattern.fullmatch(without_chatter(sentence))
                 if found and (worded := _worded(found, following)):
@@ -83,11 +84,11 @@ def _choices(turn: TurnSeen, pattern: re.Pattern[str]) -> Iterator[Choice]:
 
 
 def _worded(found: re.Match[str], following: str) -> tuple[str, str] | None:
-    choice, words = found["choice"] or f"use {found['thing']}", prose.finished(found[0])
+    choice, words = found["choice"] or f"use {found['thing']}", finished(found[0])
     if reason := _REASON.search(choice):
         choice = choice[: reason.start()]
     elif _NEXT_REASON.match(following):
-        words += f" {prose.finished(following)}"
+        words += f" {finished(following)}"
     else:
         return None
     name = name_of(re.sub(r"^(?:go|stick) with", "use", choice, flags=re.I))

@@ -8,7 +8,7 @@ from loregraph.daemon.analysers.history.phrases import NAME_CHARS, SENTENCE_CHAR
 from loregraph.events.replies import Evidence
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import CommitSeen
-from loregraph.projections.text import sentences
+from loregraph.projections.text.shortening import cut
 
 ID_PREFIX = "git_history:"
 EXPLAINED = "explained"
@@ -43,7 +43,7 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
     if kind is None or len(name) > NAME_CHARS or not (done := footprint.described(commit.message)):
         return None
     author = commit.author.partition(" <")[0]
-    subject = sentences.cut(told.subject, SENTENCE_CHARS)
+    subject = cut(told.subject, SENTENCE_CHARS)
     observations = (
         *([f"{name}: {' '.join(told.sentences)}"] if told.sentences else []),
         f"On {day_of(commit.authored_ms)}, {author} committed “{subject}” ({commit.sha[:8]}), "

@@ -7,7 +7,9 @@ from typing import Literal
 import msgspec
 
 from loregraph.daemon.analysers.history.phrases import SENTENCE_CHARS, without_tickets
-from loregraph.projections.text import sentences as prose
+from loregraph.projections.text.fences import without_fences
+from loregraph.projections.text.sentences import finished, plain, split_sentences
+from loregraph.projections.text.stems import topic_of
 
 Move = Literal["revert", "support", "swap", "reshape", "retire", "adopt", "introduce", "alter"]
 
@@ -88,7 +90,6 @@ _RUNS_ON = re.compile(
     r"(?:[,(]|\b(?:an?|the|of|to|in|on|for|with|and|or|that|is|are|as|by|from|because))$", re.I
 )
 _NARROWEST_WRAP = 50
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 
 
 class Told(msgspec.Struct, frozen=True):
@@ -121,7 +122,7 @@ def read_commit_message(message: str) -> Told:
     wrapped = body.partition("\n\n")[0]
     if len(first) > 55 and not first.endswith(".") and wrapped[:1].islower():
         first, body = f"{first} {' '.join(wrapped.split())}", body[len(wrapped) :]
-    subject, *rest = prose.sentences(bare_subject(first)) or [""]
+    subject, *rest = split_sentences(bare_subject(first)) or [""]
     said = [*rest, *_sentences(body)]
     said = [s for s in said if s.count(" ") + 1 >= _FEWEST_WORDS and len(s) <= SENTENCE_CHARS]
     said = [sentence for sentence in said if not _is_another_change(sentence, subject)]
@@ -136,19 +137,19 @@ def read_commit_message(message: str) -> Told:
         subject.rstrip("."),
         "" if _KINDS_OF_COMMIT.fullmatch(area) else area,
         move,
-        tuple(prose.finished(said[n]) for n in kept),
+        tuple(finished(said[n]) for n in kept),
         bool(reasons or in_subject),
     )
 
 
 def _sentences(body: str) -> list[str]:
     found = []
-    for item in _ITEM.split(_FENCED.sub("", body)):
+    for item in _ITEM.split(without_fences(body)):
         lines = [line.strip() for line in item.split("\n") if line.strip()]
         lines = [line for line in lines if not _NO_PROSE.match(line)]
         if not item.lstrip("\n").startswith(("    ", "\t")):
             for text in _unwrapped(lines):
-                found += [s.strip() for s in prose.sentences(prose.plain(text)) if s[-1] != ":"]
+                found += [s.strip() for s in split_sentences(plain(text)) if s[-1] != ":"]
     return found
 
 
@@ -168,5 +169,5 @@ def _unwrapped(lines: list[str]) -> list[str]:
 def _is_another_change(sentence: str, subject: str) -> bool:
     if not (verb := _ANOTHER_CHANGE.match(sentence) or _ASIDE.match(sentence)):
         return False
-    is_related = prose.topic(sentence[verb.end() :]) & prose.topic(subject)
+    is_related = topic_of(sentence[verb.end() :]) & topic_of(subject)
     return is_chore(sentence) or not (is_related or _REASON.search(sentence))

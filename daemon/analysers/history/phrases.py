@@ -3,7 +3,8 @@
 import datetime
 import re
 
-from loregraph.projections.text import sentences
+from loregraph.projections.text.fences import hide_code
+from loregraph.projections.text.sentences import finished
 
 NAME_CHARS = 80
 SENTENCE_CHARS = 420
@@ -27,10 +28,9 @@ def without_tickets(text: str) -> str:
 
 def name_of(sentence: str) -> str:
     """Its main clause. Empty if that cannot be said briefly."""
-    name = sentences.finished(without_tickets(sentence)).rstrip(".!")
+    name = finished(without_tickets(sentence)).rstrip(".!")
     # What is quoted as code holds no end of a clause.
-    hidden = re.sub(r"`[^`]*`", lambda code: "X" * len(code[0]), name)
-    end = _NAME_END.search(hidden, 16)
+    end = _NAME_END.search(hide_code(name), 16)
     name = name[: end.start() if end else None].replace("`", "")
     if len(name) > NAME_CHARS:
         name = re.sub(r" \([^()]*\)", "", name)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from loregraph.daemon.analysers.history.phrases import name_of
 from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request
 from loregraph.events.types.lessons import LessonDrawn
-from loregraph.projections.text import sentences as prose
+from loregraph.projections.text.sentences import leans_back, split_sentences
+from loregraph.projections.text.stems import topic_of
 
 _FEWEST_TOPIC_WORDS = 4
 _FEWEST_NAME_WORDS = 3
@@ -46,13 +47,13 @@ _ASIDE = re.compile(r" \((?:observation|item|issue|line|step)s? [^)]*\)")
 def solution_of(lesson: LessonDrawn) -> tuple[str, str, str] | None:
     """Its name, the problem and the fix."""
     told, _, cause = _ASIDE.sub("", lesson.problem).partition("Cause: ")
-    sentences = prose.sentences(told)
+    sentences = split_sentences(told)
     errors = [s for s in sentences if s.startswith("The error was “") and "”" in s]
     errors = [_PLEA.sub("", _LEAD_IN.sub("", error)) for error in errors]
     stated = [s for s in sentences if _stands_alone(s) and not errors]
     problem = " ".join([*errors[:1], *stated[:3], cause]).strip()
-    fix = " ".join(s for s in prose.sentences(lesson.fix) if not _OF_THE_TALK.search(s))
-    wrong, done = prose.topic(problem), prose.topic(fix)
+    fix = " ".join(s for s in split_sentences(lesson.fix) if not _OF_THE_TALK.search(s))
+    wrong, done = topic_of(problem), topic_of(fix)
     if (
         min(len(wrong), len(done)) < _FEWEST_TOPIC_WORDS
         or len(wrong & done) < (1 if errors and cause else _FEWEST_SHARED_WORDS)
@@ -64,9 +65,9 @@ def solution_of(lesson: LessonDrawn) -> tuple[str, str, str] | None:
     ):
         return None
     title = _PLEA.sub("", _ASIDE.sub("", lesson.title))
-    for name in _names(title, [*stated, *prose.sentences(cause)], fix):
-        words = prose.topic(name)
-        is_talk = is_chatty(name) or prose.leans_back(name) or _NO_NAME.search(name)
+    for name in _names(title, [*stated, *split_sentences(cause)], fix):
+        words = topic_of(name)
+        is_talk = is_chatty(name) or leans_back(name) or _NO_NAME.search(name)
         is_apt = words & done or name in problem or (errors and name in told)
         if not is_talk and is_apt and len(words) >= _FEWEST_NAME_WORDS:
             return name, problem, fix
@@ -75,7 +76,7 @@ def solution_of(lesson: LessonDrawn) -> tuple[str, str, str] | None:
 
 def _stands_alone(sentence: str) -> bool:
     is_talk = is_chatty(sentence) or is_request(sentence) or _OF_THE_TALK.search(sentence)
-    return not is_talk and len(prose.topic(sentence)) >= _FEWEST_NAME_WORDS
+    return not is_talk and len(topic_of(sentence)) >= _FEWEST_NAME_WORDS
 
 
 def _names(title: str, problem: list[str], fix: str) -> Iterator[str]:
@@ -83,5 +84,5 @@ def _names(title: str, problem: list[str], fix: str) -> Iterator[str]:
     for sentence in (title, *problem):
         if _FAULT.search(name := name_of(_PREAMBLE.sub("", sentence))):
             yield name
-    if _REMEDY.match(name := name_of(_PREAMBLE.sub("", prose.sentences(fix)[0]))):
+    if _REMEDY.match(name := name_of(_PREAMBLE.sub("", split_sentences(fix)[0]))):
         yield re.split(r", (?:and|then) ", name)[0]

@@ -42,8 +42,8 @@ from loregraph.daemon.analysers.lessons.steps import (
 from loregraph.daemon.analysers.lessons.study import ANALYSER, Found
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import TurnSeen
-from loregraph.projections.text import sentences
 from loregraph.projections.text.error_signatures import signature
+from loregraph.projections.text.stems import topic_of
 
 _MOST_FILES = 20
 _ACCOUNT_CHARS = 1500
@@ -142,21 +142,21 @@ def _repair(attempt: list[Exchange]) -> _Try | None:
     if _only_repeats_us(steps):
         return None
     around, reported = _around_edit(steps), opening.topic
-    closing = sentences.topic(" ".join(said.text[:_ACCOUNT_CHARS] for said in _words(steps)[-1:]))
+    closing = topic_of(" ".join(said.text[:_ACCOUNT_CHARS] for said in _words(steps)[-1:]))
     cause = cause_in(*around, reported | closing)
     if not cause or cause.score + signs < _SURE_REPAIR or not states_fault(cause):
         return None
     if not (cause.is_named or any(exchange.is_diagnosed for exchange in attempt)):
         return None
-    fix, explained = fix_in(*around, reported, cause), sentences.topic(cause.text)
-    if not fix or is_side_work(fix) or len(sentences.topic(fix.text) & explained) < 2:
+    fix, explained = fix_in(*around, reported, cause), topic_of(cause.text)
+    if not fix or is_side_work(fix) or len(topic_of(fix.text) & explained) < 2:
         return None
     return _Try(attempt, cause, fix, reported | explained, is_judged=False)
 
 
 def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
     opening, tries, cause = episode.exchanges[0], list[_Try](), None
-    reported = opening.topic or sentences.topic(opening.said.text[: wording.PROBLEM_CHARS])
+    reported = opening.topic or topic_of(opening.said.text[: wording.PROBLEM_CHARS])
     ends = (episode.exchanges[-1].message.verdict == "abandoned") or any(
         exchange.message.verdict for exchange in episode.following[:1]
     )
@@ -164,7 +164,7 @@ def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
         around = _around_edit(_steps(attempt))
         told = cause_in(*around, reported)
         cause = told if told and _explains(told, opening) else cause
-        about = reported | sentences.topic(cause.text if cause else "")
+        about = reported | topic_of(cause.text if cause else "")
         is_judged = ends or attempt is not attempts[-1]
         has_change = any(exchange.has_change for exchange in attempt)
         is_short = is_brief(around[0] + around[1])
@@ -192,7 +192,7 @@ def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found:
     is_ci = message.is_about_ci or outcomes.is_ci_only(written)
     made_in = [e for e in last.exchanges if e.has_edits or any(s is fix.said for s in e.steps)][-1]
     attempt = _place(episode.exchanges, made_in)
-    judgement = outcomes.judge(episode, attempt, last.about | sentences.topic(fix.text), is_ci)
+    judgement = outcomes.judge(episode, attempt, last.about | topic_of(fix.text), is_ci)
     failed = [one.fix for one in tries[:-1]]
     title, problem = wording.problem_of(opening, cause, fix)
     quoted = [fix.said.where, opening.said.where, *(t.said.where for t in [cause, *failed] if t)]
@@ -228,7 +228,7 @@ def _place(exchanges: list[Exchange], exchange: Exchange) -> int:
 
 def _explains(cause: Told, opening: Exchange) -> bool:
     """The agent's certainty or the person's own words tie a cause to the problem."""
-    shared = len(opening.topic & sentences.topic(cause.text))
+    shared = len(opening.topic & topic_of(cause.text))
     if cause.is_named:
         is_tied = shared or opening.message.errors or len(opening.topic) <= _SHORT_REPORT_WORDS
         return bool(is_tied) and cause.score >= _NAMED_CAUSE
@@ -238,7 +238,7 @@ def _explains(cause: Told, opening: Exchange) -> bool:
 def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
     """Whether the parts are of one matter. The vaguer the report, the clearer the rest must be."""
     message, cause, fix, steps = opening.message, one.cause, one.fix, _steps(one.exchanges)
-    changed, explained = sentences.topic(fix.text), sentences.topic(cause.text if cause else "")
+    changed, explained = topic_of(fix.text), topic_of(cause.text if cause else "")
     answered, tied = len(changed & opening.topic), len(changed & (opening.topic | explained))
     is_short, is_named = is_brief(_words(steps)), bool(cause and cause.is_named)
     # A question that the agent finds no fault behind was only a question.
@@ -323,16 +323,14 @@ def _diagnosis(
 ) -> tuple[Told, Told] | None:
     """What is said between a failure and the next edit is about it, in whatever words."""
     before, after = _around_edit(between)
-    about = sentences.topic(" ".join(errors))
-    cause = cause_in(before, (), about | sentences.topic(" ".join(said.text for said in before)))
+    about = topic_of(" ".join(errors))
+    cause = cause_in(before, (), about | topic_of(" ".join(said.text for said in before)))
     if not cause or cause.score < _CLEAR_CAUSE:
         return None
     fix = fix_in(before[-1:], after, about, cause) or (credit_in(remark) if remark else None)
     if not fix or fix.text[-60:] in cause.text:
         return None
-    return (
-        (cause, fix) if sentences.topic(fix.text) & (about | sentences.topic(cause.text)) else None
-    )
+    return (cause, fix) if topic_of(fix.text) & (about | topic_of(cause.text)) else None
 
 
 def _only_repeats_us(steps: Sequence[Step]) -> bool:

@@ -6,9 +6,11 @@ import re
 from loregraph.daemon.analysers.lessons.study import ANALYSER
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import CommitSeen
-from loregraph.projections.text import sentences as prose
 from loregraph.projections.text.error_signatures import rated_errors
+from loregraph.projections.text.fences import without_fences
 from loregraph.projections.text.fix_subjects import is_fix
+from loregraph.projections.text.sentences import finished, plain, split_sentences
+from loregraph.projections.text.shortening import cut
 
 _MESSAGE_CHARS = 4000
 _LEAST_BODY_CHARS = 60
@@ -28,7 +30,6 @@ _PREFIX = re.compile(r"^(?:\w+(?:\([^)]*\))?!?: |(?:fix(?:e[sd])?|closes?) #\d+\
 _NO_REMEDY = re.compile(
     r"verified|test(?:ed| plan)|(?:fix(?:e[sd])?|closes?|resolves?):? \S*\d", re.I
 )
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 _TELLS_HOW = re.compile(
     r"^(?:don't|do not|use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|treat|keep"
     r"|apply|match|guard|stop|close|escape|allow|raise|retry|pin|wait|ignore|catch|always|only)\b"
@@ -69,7 +70,7 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     # Imported here because it loads the analyser of chats, and few commits get this far.
     from loregraph.daemon.analysers.lessons import outcomes
 
-    title, problem, fix = (prose.cut(text, _TEXT_CHARS) for text in told)
+    title, problem, fix = (cut(text, _TEXT_CHARS) for text in told)
     written = tuple(change.path for change in commit.changes[:_MOST_FILES])
     is_ci = outcomes.is_ci_only(written)
     short = commit.sha[:8]
@@ -83,7 +84,7 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
         ANALYSER,
         # A rebase or a cherry-pick keeps these, and so the lesson.
         hashlib.sha256(f"{commit.authored_ms} {commit.message}".encode()).hexdigest()[:16],
-        prose.cut(title, 120),
+        cut(title, 120),
         problem,
         fix,
         judgement.outcome,
@@ -107,7 +108,7 @@ def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
     if change.startswith(("Revert", "Reapply")) or not (reason or is_telling):
         return None
     problem = f"The change “{change}” was taken back. {reason}".strip()
-    return f"Reverted: {change}", problem, prose.finished(change)
+    return f"Reverted: {change}", problem, finished(change)
 
 
 def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
@@ -119,7 +120,7 @@ def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
     faults = (n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s))
     if (fault := next(faults, _LATEST_FAULT + 1)) > _LATEST_FAULT:
         return None
-    title = prose.finished(_PREFIX.sub("", subject) or subject)
+    title = finished(_PREFIX.sub("", subject) or subject)
     later = sentences[fault + 1 :]
     remedies = [s for s in later if _REMEDY.search(s) and not _NO_REMEDY.match(s)][:2]
     if not remedies and not _TELLS_HOW.search(title):
@@ -131,14 +132,13 @@ def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
 
 
 def _sentences(body: str) -> list[str]:
-    lines = (
-        line for line in _FENCED.sub("\n\n", body).split("\n") if not _TRAILER.match(line.strip())
-    )
-    paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*] )", "\n".join(lines))
+    lines = without_fences(body, "\n\n").split("\n")
+    prose = "\n".join(line for line in lines if not _TRAILER.match(line.strip()))
+    paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*] )", prose)
     return [
-        prose.finished(sentence)
+        finished(sentence)
         for paragraph in paragraphs
         if not paragraph.startswith(("    ", "\t", "```"))
-        for sentence in prose.sentences(prose.plain(" ".join(paragraph.split())))
+        for sentence in split_sentences(plain(" ".join(paragraph.split())))
         if len(sentence.split()) >= 4
     ]

@@ -20,14 +20,14 @@ from loregraph.daemon.analysers.lessons.messages import (
     read_message,
 )
 from loregraph.daemon.analysers.lessons.steps import Edited, Ran, Said, Step
-from loregraph.projections.text import sentences
 from loregraph.projections.text.error_signatures import signature
+from loregraph.projections.text.stems import topic_of
 
 _SHORT_REPLY_CHARS = 300
 _MOST_EXCHANGES = 10
 _MOST_WITHOUT_EDIT = 4
 _SUBJECT_WORDS = 3
-_DISMAY = sentences.topic(
+_DISMAY = topic_of(
     "hmm hmmm nope yup nothing work working help fail failed failing broken wrong error issue"
     " problem getting seeing happening change tried restarted crashes crashed unfortunately"
 )
@@ -79,7 +79,7 @@ class Exchange(msgspec.Struct, dict=True):
 
     @functools.cached_property
     def topic(self) -> set[str]:
-        return sentences.topic(" ".join((*self.message.words, *self.message.errors)))
+        return topic_of(" ".join((*self.message.words, *self.message.errors)))
 
 
 class Episode(msgspec.Struct):
@@ -118,11 +118,11 @@ def recurs(earlier: Sequence[Exchange], message: Message) -> bool:
 
 def _is_about(earlier: Sequence[Exchange], complaint: str) -> bool:
     """A complaint that names a subject of its own says nothing of the fix before it."""
-    subject = sentences.topic(complaint) - _DISMAY
+    subject = topic_of(complaint) - _DISMAY
     if len(subject) < _SUBJECT_WORDS or is_plain_no(complaint):
         return True
     told = " ".join(said.text for said in earlier[-1].words[-1:])
-    known = sentences.topic(told).union(*(exchange.topic for exchange in earlier))
+    known = topic_of(told).union(*(exchange.topic for exchange in earlier))
     return 2 * len(subject & known) >= len(subject)
 
 
@@ -163,13 +163,11 @@ def _goes_on(current: list[Exchange], new: Exchange) -> bool:
     if message.errors:
         return False
     topic = new.topic
-    shared = topic & (
-        first.topic | sentences.topic(" ".join(said.text for said in last.words[-2:]))
-    )
+    shared = topic & (first.topic | topic_of(" ".join(said.text for said in last.words[-2:])))
     return is_short if len(topic) < 3 else len(shared) >= len(topic) * (0.4 if is_short else 0.55)
 
 
 def is_another_problem(current: list[Exchange], new: Exchange) -> bool:
     """It is said to fail still, but with an error that has nothing in common with the first."""
-    old, now = (sentences.topic(" ".join(e.message.errors)) for e in (current[0], new))
+    old, now = (topic_of(" ".join(e.message.errors)) for e in (current[0], new))
     return bool(old and now) and len(old & now) <= 1 < min(len(old), len(now))

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from loregraph.daemon.analysers.lessons.steps import Said
-from loregraph.projections.text import sentences as prose
+from loregraph.projections.text.fences import unfenced, without_code
+from loregraph.projections.text.sentences import finished, leans_back, plain, split_sentences
+from loregraph.projections.text.shortening import cut
+from loregraph.projections.text.stems import topic_of
 
 _SENTENCE_CHARS = 320
 _ENOUGH_CHARS = 110
@@ -260,17 +263,17 @@ def credit_in(said: Said) -> Told | None:
 
 def crux(cause: Told) -> str:
     """The sentence that tells the fault, where the first only sets the scene."""
-    sentences = prose.sentences(cause.text)
+    sentences = split_sentences(cause.text)
     faults = (s for s in sentences if _FAULT.search(s) or _EXPLAINS.search(s))
-    found = prose.finished(_CONJUNCTION.sub("", next(faults, sentences[0])))
-    return sentences[0] if prose.leans_back(found) else found
+    found = finished(_CONJUNCTION.sub("", next(faults, sentences[0])))
+    return sentences[0] if leans_back(found) else found
 
 
 def states_fault(cause: Told) -> bool:
     """Whether it says what is wrong with the code, and not with the talk or the plan."""
-    bare = prose.without_code(crux(cause))
+    bare = without_code(crux(cause))
     is_talk = _REASSURING.search(cause.text) or _FIRST_PERSON.search(bare) or _ADVICE.match(bare)
-    return bool(_FAULT.search(prose.without_code(cause.text))) and not is_talk
+    return bool(_FAULT.search(without_code(cause.text))) and not is_talk
 
 
 def aside_in(words: Sequence[Said]) -> tuple[Told, Told] | None:
@@ -280,7 +283,7 @@ def aside_in(words: Sequence[Said]) -> tuple[Told, Told] | None:
     reasons = [n for n in range(plan or 0) if len(found[n].text) >= _STUB_CHARS]
     if plan is None or not reasons:
         return None
-    first = next((n for n in reasons if not prose.leans_back(found[n].text)), None)
+    first = next((n for n in reasons if not leans_back(found[n].text)), None)
     if first is None or _VAGUE.match(found[plan].text):
         return None
     return _told(found, list(range(first, plan)), first, 0), _told(found, [plan], plan, 0)
@@ -288,7 +291,7 @@ def aside_in(words: Sequence[Said]) -> tuple[Told, Told] | None:
 
 def is_side_work(fix: Told) -> bool:
     """Whether all that it tells of is comments, documents and tests."""
-    return all(_SIDE_WORK.search(prose.without_code(s)) for s in prose.sentences(fix.text))
+    return all(_SIDE_WORK.search(without_code(s)) for s in split_sentences(fix.text))
 
 
 def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> Told | None:
@@ -296,7 +299,7 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
     late = {id(said) for said in after}
 
     def score(sentence: _Sentence) -> float:
-        bare = prose.without_code(sentence.text)
+        bare = without_code(sentence.text)
         is_named = _names_cause(sentence)
         if id(sentence.said) in late and _NOW.search(bare) and not _WAS.search(bare):
             return 0
@@ -304,12 +307,12 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
             return 0
         is_fault, is_reasoned = bool(_FAULT.search(bare)), bool(_EXPLAINS.search(bare))
         is_in_time = id(sentence.said) not in late or bool(_WAS.search(bare))
-        is_apt = bool(prose.topic(sentence.text) & about) and not _REASSURING.search(bare)
+        is_apt = bool(topic_of(sentence.text) & about) and not _REASSURING.search(bare)
         if not is_named and not (is_fault and is_reasoned and is_in_time and is_apt):
             return 0
         place = 0.5 * (sentence.number < 2)
         doubts = 2.0 * bool(_SPECULATION.search(bare)) + 0.5 * bool(_ABOUT_THE_TALK.search(bare))
-        doubts += (not is_apt) + 0.5 * prose.leans_back(bare) + 2.0 * bool(_EXTRA.search(bare))
+        doubts += (not is_apt) + 0.5 * leans_back(bare) + 2.0 * bool(_EXTRA.search(bare))
         doubts += 1.5 * (sentence.text.endswith(":") and not is_fault) + bool(_DID.search(bare))
         merit = 2.5 * is_named + is_fault + is_reasoned + place
         # "I see the issue" is often followed by the setting, and only then by the fault.
@@ -337,7 +340,7 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
             break
         chosen.append(index)
     told = _told(found, chosen, best, top)
-    text = prose.finished(_CONJUNCTION.sub("", told.text))
+    text = finished(_CONJUNCTION.sub("", told.text))
     return Told(text, told.said, top, _names_cause(found[best]))
 
 
@@ -347,12 +350,12 @@ def fix_in(
     """What was changed, or else advised: the few sentences of one message that say it best."""
     late = {id(said) for said in after}
     # An answer may list several changes. Ours has the words that both report and cause use.
-    explained = prose.topic(cause.text if cause else "")
+    explained = topic_of(cause.text if cause else "")
     is_about_tests = "test" in (explained or about)
     core, about = about & explained, about | explained
 
     def score(sentence: _Sentence) -> float:
-        bare, is_late = prose.without_code(sentence.text), id(sentence.said) in late
+        bare, is_late = without_code(sentence.text), id(sentence.said) in late
         if _names_cause(sentence) or _RETRY.match(bare) or _REASSURING.search(bare):
             return 0
         if _is_past(bare) and not (
@@ -363,7 +366,7 @@ def fix_in(
             return 0
         if _is_proof(sentence) and not is_about_tests:
             return 0
-        shared = len(prose.topic(sentence.text) & about)
+        shared = len(topic_of(sentence.text) & about)
         is_closing = is_late and sentence.said is after[-1]
         kind = max(
             0.6 * (is_closing and sentence.number < 2 and shared >= 2),
@@ -387,7 +390,7 @@ def fix_in(
         doubts *= len(found) > _FEW
         is_announced = bool(after) and not is_late and sentence.said is before[-1]
         place += 1.5 * (is_announced and kind >= 2.5)
-        extras += 0.7 * min(len(prose.topic(sentence.text) & core), 3)
+        extras += 0.7 * min(len(topic_of(sentence.text) & core), 3)
         return kind and kind + place + extras - doubts + _substance(sentence.text, about, 8)
 
     found = _sentences([*before, *after])
@@ -396,14 +399,14 @@ def fix_in(
         return None
     best = scores.index(top)
     chosen = _passage(found, best, cause, about)
-    nearness = len(prose.topic(found[best].text) & about)
+    nearness = len(topic_of(found[best].text) & about)
     others = (n for n, s in enumerate(found) if s.said is found[best].said and n not in chosen)
     apt = (
         n
         for n in others
         if scores[n] >= 0.7 * top
-        and len(prose.topic(found[n].text) & about) >= max(2, 0.7 * nearness)
-        and not (found[n].text.endswith(":") or prose.leans_back(found[n].text))
+        and len(topic_of(found[n].text) & about) >= max(2, 0.7 * nearness)
+        and not (found[n].text.endswith(":") or leans_back(found[n].text))
     )
     chosen += sorted(apt, key=lambda n: -scores[n])[:2]
     if not after or any(_is_deed(found[n]) for n in chosen):
@@ -425,7 +428,7 @@ def _is_proof(sentence: _Sentence) -> bool:
 
 def _is_deed(sentence: _Sentence) -> bool:
     """Whether it says what was done, or how a named piece of code now behaves."""
-    bare = prose.without_code(sentence.text)
+    bare = without_code(sentence.text)
     is_announced = sentence.is_plan or sentence.label == "fix" or _THE_FIX.search(bare)
     return bool(is_announced or _DID.search(bare) or _CODE_NOW.search(bare))
 
@@ -442,7 +445,7 @@ def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[s
         # The next item of a list may be other work that was done at the same time.
         is_apart = following.line != found[index - 1].line and not is_lead_in
         is_apart = is_apart and (
-            following.section != found[best].section or len(prose.topic(following.text) & about) < 2
+            following.section != found[best].section or len(topic_of(following.text) & about) < 2
         )
         is_apart = is_apart and len(found[best].text) >= _STUB_CHARS
         if is_known or is_loose_end or is_apart or following.is_plan or _is_proof(following):
@@ -453,11 +456,11 @@ def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[s
 
 
 def _names_cause(sentence: _Sentence) -> bool:
-    return sentence.label == "cause" or bool(_NAMES_CAUSE.search(prose.without_code(sentence.text)))
+    return sentence.label == "cause" or bool(_NAMES_CAUSE.search(without_code(sentence.text)))
 
 
 def _is_remedy(sentence: _Sentence) -> bool:
-    bare = prose.without_code(sentence.text)
+    bare = without_code(sentence.text)
     is_announced = sentence.label == "fix" or sentence.is_plan or _THE_FIX.search(bare)
     return bool(is_announced) or _tells_change(bare)
 
@@ -471,7 +474,7 @@ def _tells_change(bare: str) -> bool:
 
 
 def _substance(text: str, about: set[str], most_words: int = 5) -> float:
-    shared = min(len(prose.topic(text) & about), most_words)
+    shared = min(len(topic_of(text) & about), most_words)
     return 0.4 * shared + 0.5 * ("`" in text) - (len(text) < 50) - (len(text) > _SENTENCE_CHARS)
 
 
@@ -480,8 +483,8 @@ def _follows(found: list[_Sentence], index: int) -> bool:
 
 
 def _with_context(found: list[_Sentence], index: int) -> list[int]:
-    leans_back = _follows(found, index) and prose.leans_back(found[index].text)
-    is_telling = leans_back and len(found[index - 1].text) > 50
+    needs_context = _follows(found, index) and leans_back(found[index].text)
+    is_telling = needs_context and len(found[index - 1].text) > 50
     is_telling = is_telling and found[index - 1].section == found[index].section
     return [index, index - 1] if is_telling else [index]
 
@@ -493,8 +496,8 @@ def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) ->
         if index == best or len(found[index].text) < room:
             kept.append(index)
             room -= len(found[index].text)
-    text = " ".join(prose.finished(found[index].text) for index in sorted(kept))
-    return Told(prose.cut(text, _TOLD_CHARS + len(kept) * 2), found[best].said, score)
+    text = " ".join(finished(found[index].text) for index in sorted(kept))
+    return Told(cut(text, _TOLD_CHARS + len(kept) * 2), found[best].said, score)
 
 
 def _sentences(steps: Iterable[Said], least_words: int = 5) -> list[_Sentence]:
@@ -512,10 +515,10 @@ def _sentences(steps: Iterable[Said], least_words: int = 5) -> list[_Sentence]:
 def _telling(words: str, least_words: int) -> tuple[tuple[str, str, int, bool, str], ...]:
     found = []
     label = section = ""
-    for number, line in prose.unfenced(words):
+    for number, line in unfenced(words):
         if _HEADING.match(line):
-            section = prose.plain(line)[:60]
-        for sentence in prose.sentences(prose.plain(line)):
+            section = plain(line)[:60]
+        for sentence in split_sentences(plain(line)):
             text = _FILLER.sub("", sentence)
             for name, pattern in (("cause", _CAUSE_LABEL), ("fix", _FIX_LABEL)):
                 if heading := pattern.match(text):

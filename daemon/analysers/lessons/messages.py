@@ -5,8 +5,9 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.projections.text import sentences as prose
 from loregraph.projections.text.error_signatures import rated_errors, signature
+from loregraph.projections.text.fences import unfenced, without_code
+from loregraph.projections.text.sentences import plain, split_sentences
 
 Verdict = Literal["works", "fails", "abandoned"]
 
@@ -161,11 +162,11 @@ class Message(msgspec.Struct, frozen=True):
 def read_message(text: str) -> Message:
     head = text[:_READ_CHARS]
     # A plan, a skill or a command's template speaks of errors without having met one.
-    is_document = len(_DOCUMENT.findall("\n".join(line for _, line in prose.unfenced(head)))) >= 2
+    is_document = len(_DOCUMENT.findall("\n".join(line for _, line in unfenced(head)))) >= 2
     is_document = is_document and not _opens_with_complaint(head)
     words = [] if is_document else _own_sentences(head)
     errors = [] if is_document else _errors(text)
-    quoted = [prose.plain(error) for error in errors]
+    quoted = [plain(error) for error in errors]
     words = [s for s in words if not any(s.rstrip(".") in error for error in quoted)]
     # A list of chores names faults, but no one problem.
     is_agenda = is_document or (not errors and bool(_CHORES.search(head[:200])))
@@ -199,7 +200,7 @@ def _opens_with_complaint(text: str) -> bool:
 
 
 def _own_sentences(text: str) -> list[str]:
-    lines = [line for _, line in prose.unfenced(_WRAPPED.sub(" ", text))]
+    lines = [line for _, line in unfenced(_WRAPPED.sub(" ", text))]
     own = [
         line
         for number, line in enumerate(lines)
@@ -207,7 +208,7 @@ def _own_sentences(text: str) -> list[str]:
         and _EVERYDAY.search(line)
         and not (_MACHINE.match(line) or _PROMPT.match(line))
     ]
-    return [sentence for line in own for sentence in prose.sentences(prose.plain(line))]
+    return [sentence for line in own for sentence in split_sentences(plain(line))]
 
 
 def without_chatter(sentence: str) -> str:
@@ -235,7 +236,7 @@ def is_plain_no(sentence: str) -> bool:
 
 def is_chatty(sentence: str) -> bool:
     """Whether it speaks of the talk or the speaker, and so makes a poor title."""
-    return bool(_PERSONAL.search(prose.without_code(sentence)))
+    return bool(_PERSONAL.search(without_code(sentence)))
 
 
 def is_request(sentence: str) -> bool:
@@ -270,7 +271,7 @@ def _is_chatty(line: str) -> bool:
 def _strength(sentence: str) -> int:
     if is_request(sentence):
         return 0
-    bare = prose.without_code(sentence)
+    bare = without_code(sentence)
     for strength, pattern in ((2, _BROKEN), (1, _AMISS)):
         if (found := pattern.search(bare)) and not _HYPOTHETICAL.search(bare[: found.start()]):
             return strength
@@ -278,7 +279,7 @@ def _strength(sentence: str) -> int:
 
 
 def _verdict(sentence: str) -> Verdict | None:
-    bare = prose.without_code(sentence)
+    bare = without_code(sentence)
     if _ABANDONED.search(bare):
         return "abandoned"
     if _FAILS.search(bare):

@@ -15,11 +15,13 @@ from loregraph.daemon.analysers.lessons.messages import Message
 from loregraph.daemon.analysers.lessons.runs import Run
 from loregraph.daemon.analysers.lessons.steps import Edited, Ran, Said, Step, Where
 from loregraph.events.replies import Outcome
-from loregraph.projections.text import sentences
 from loregraph.projections.text.error_signatures import signature
+from loregraph.projections.text.sentences import plain
+from loregraph.projections.text.shortening import cut
+from loregraph.projections.text.stems import topic_of
 
 _QUOTE_CHARS = 120
-_PRAISE = sentences.topic(
+_PRAISE = topic_of(
     "works worked working fixed great fine well perfect perfectly thanks thank expected everything"
     " behaving properly correctly much better good nice awesome trick confirmed solved gone"
     " okay right correct passes passing green tests build problem issue error errors went away yep"
@@ -69,7 +71,7 @@ def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judge
             return Judgement("failed", basis, exchange.said.where)
     for exchange in reversed(next_ones):
         message, where = exchange.message, exchange.said.where
-        praised = sentences.topic(message.verdict_words) - _PRAISE
+        praised = topic_of(message.verdict_words) - _PRAISE
         is_ours = len(praised) < 2 or praised & about or _OF_THE_LAST.match(message.verdict_words)
         if message.verdict == "works" and is_ours:
             return Judgement("fixed", f"The user said: {_quote(message)}", where)
@@ -111,7 +113,7 @@ def end_of(failure: Ran, ahead: Sequence[Step]) -> tuple[int, Judgement] | None:
 
 
 def _passed(ran: Ran, what: str) -> Judgement:
-    command = sentences.cut(sentences.plain(ran.run.command), 80).replace("`", "")
+    command = cut(plain(ran.run.command), 80).replace("`", "")
     return Judgement("fixed", f"{what}: `{command}`.", ran.where)
 
 
@@ -131,7 +133,7 @@ def _is_test_edit(step: Step) -> bool:
 
 
 def _quote(message: Message) -> str:
-    return f"“{sentences.cut(message.verdict_words.rstrip(':'), _QUOTE_CHARS)}”"
+    return f"“{cut(message.verdict_words.rstrip(':'), _QUOTE_CHARS)}”"
 
 
 def _got_further(before: Message, after: Message) -> bool:

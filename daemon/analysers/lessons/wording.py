@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from loregraph.daemon.analysers.lessons.episodes import Exchange
 from loregraph.daemon.analysers.lessons.explanations import SURE_CAUSE, Told, crux, is_brief
 from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request, without_chatter
-from loregraph.projections.text import sentences as prose
+from loregraph.projections.text.sentences import finished, leans_back, plain
+from loregraph.projections.text.shortening import cut, gist
+from loregraph.projections.text.stems import topic_of
 
 _TITLE_CHARS = 140
 PROBLEM_CHARS = 400
@@ -22,53 +24,53 @@ _PLACE = re.compile(r"^\S+\.\w{1,5}:\d+(?::\d+)?: +")
 def failure(error: str, cause: Told) -> tuple[str, str]:
     """A title and the problem, for a run that failed. A test's name or values make no title."""
     is_bare = _BARE_FAILURE.match(error) or _COMPARISON.search(error)
-    title = prose.gist(crux(cause), _TITLE_CHARS).rstrip(".") if is_bare else _error_title(error)
+    title = gist(crux(cause), _TITLE_CHARS).rstrip(".") if is_bare else _error_title(error)
     return title, f"{_shown(error)} Cause: {cause.text}"
 
 
 def problem_of(opening: Exchange, cause: Told | None, fix: Told) -> tuple[str, str]:
     """A title, and the problem in full."""
     message = opening.message
-    about = prose.topic(f"{cause.text if cause else ''} {fix.text}")
-    words = [prose.finished(without_chatter(sentence)) for sentence in message.words]
+    about = topic_of(f"{cause.text if cause else ''} {fix.text}")
+    words = [finished(without_chatter(sentence)) for sentence in message.words]
     index = message.complaint
     if cause and cause.is_named and not message.errors and not opening.topic & about:
         index = None
     if index is None and not message.errors:
-        nearness = [len(prose.topic(sentence) & about) for sentence in words]
+        nearness = [len(topic_of(sentence) & about) for sentence in words]
         index = nearness.index(max(nearness)) if words and max(nearness) >= 2 else None
     said = _stated(words, index, about) if index is not None else ""
-    if not (message.errors or cause) and len(prose.topic(said)) < 2:
+    if not (message.errors or cause) and len(topic_of(said)) < 2:
         # What was pasted may be an error of a kind that we do not know.
         lines = opening.said.text[:PROBLEM_CHARS].split("\n")
-        said = " ".join(prose.plain(line) for line in lines if line.strip() and "```" not in line)
+        said = " ".join(plain(line) for line in lines if line.strip() and "```" not in line)
     why = ("Cause: " if said or message.errors else "") + cause.text if cause else ""
     problem = " ".join(filter(None, (said, *map(_shown, message.errors[:1]), why)))
     if message.errors:
         return _error_title(message.errors[0]), problem
     titles = [words[index]] if index is not None and message.strength else []
     if titles and _flaws(titles[0]) >= _CHATTY:
-        titles += [s for s in words if not _flaws(s) and len(prose.topic(s) & about) > _CHATTY][:1]
+        titles += [s for s in words if not _flaws(s) and len(topic_of(s) & about) > _CHATTY][:1]
     if cause and (cause.is_named or cause.score >= SURE_CAUSE or not titles):
         titles.insert(0 if titles and is_chatty(titles[0]) else 1, crux(cause))
-    gists = [prose.gist(text, _TITLE_CHARS) for text in titles or [problem] if text]
-    title, changed = min(gists, key=_flaws, default=""), prose.gist(fix.text, _TITLE_CHARS)
+    gists = [gist(text, _TITLE_CHARS) for text in titles or [problem] if text]
+    title, changed = min(gists, key=_flaws, default=""), gist(fix.text, _TITLE_CHARS)
     if cause and cause.is_named and _flaws(title) >= _CHATTY:
-        title = prose.gist(crux(cause), _TITLE_CHARS)
+        title = gist(crux(cause), _TITLE_CHARS)
     elif not title or (
         _flaws(title) >= _CHATTY and not _flaws(changed) and not is_brief(opening.words)
     ):
         title = changed
-    return prose.cut(title, _TITLE_CHARS).rstrip(".:"), problem
+    return cut(title, _TITLE_CHARS).rstrip(".:"), problem
 
 
 def _flaws(title: str) -> int:
-    is_talk = is_chatty(title) or prose.leans_back(title) or is_request(title)
-    return _CHATTY * is_talk + (len(prose.topic(title)) < _TELLING_WORDS) + title.endswith("…")
+    is_talk = is_chatty(title) or leans_back(title) or is_request(title)
+    return _CHATTY * is_talk + (len(topic_of(title)) < _TELLING_WORDS) + title.endswith("…")
 
 
 def _error_title(error: str) -> str:
-    return prose.cut(_PLACE.sub("", prose.plain(error)), _TITLE_CHARS).rstrip(".:")
+    return cut(_PLACE.sub("", plain(error)), _TITLE_CHARS).rstrip(".:")
 
 
 def _stated(words: list[str], complaint: int, about: set[str]) -> str:
@@ -76,11 +78,11 @@ def _stated(words: list[str], complaint: int, about: set[str]) -> str:
     kept, room = [complaint], PROBLEM_CHARS - len(words[complaint])
     for index in (complaint - 1, complaint + 1, complaint - 2, complaint + 2, complaint + 3):
         sentence = words[index] if 0 <= index < len(words) else ""
-        is_apt = prose.topic(sentence) & about or (sentence and abs(index - complaint) == 1)
+        is_apt = topic_of(sentence) & about or (sentence and abs(index - complaint) == 1)
         if is_apt and len(sentence) < room and not is_request(sentence):
             kept.append(index)
             room -= len(sentence)
-    return prose.cut(" ".join(words[index] for index in sorted(kept)), PROBLEM_CHARS + 10)
+    return cut(" ".join(words[index] for index in sorted(kept)), PROBLEM_CHARS + 10)
 
 
 def with_files(fix: Told, written: Sequence[str]) -> str:
@@ -93,4 +95,4 @@ def with_files(fix: Told, written: Sequence[str]) -> str:
 
 
 def _shown(error: str) -> str:
-    return f"The error was “{prose.cut(prose.plain(error), PROBLEM_CHARS).rstrip('.:')}”."
+    return f"The error was “{cut(plain(error), PROBLEM_CHARS).rstrip('.:')}”."

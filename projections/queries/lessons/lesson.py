@@ -4,7 +4,7 @@ import msgspec
 
 from loregraph.events.replies import Evidence, Hit, Outcome
 from loregraph.events.support.times import iso_or_none
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 
 
 class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):

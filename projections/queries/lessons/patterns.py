@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +12,8 @@ from loregraph.events.support.wording import first_few
 from loregraph.projections.queries.lessons.collected import all_lessons
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.support.digest import hash_of
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
+from loregraph.projections.text.stems import ALIKE, are_alike, word_set
 from loregraph.projections.view import View
 
 Cluster = list[Lesson]
@@ -21,7 +21,6 @@ Cluster = list[Lesson]
 
 _DAY_MS = 86_400_000
 _FEWEST_WORDS = 3
-_ALIKE = 0.6
 # A word that this many lessons share tells none of them apart, and would cost the square of it.
 _COMMON = 200
 _FEWEST_IN_A_FILE = 3
@@ -89,17 +88,15 @@ def _failures(lessons: list[Lesson]) -> list[Cluster]:
 
 def _alike(lessons: list[Lesson], text_of: Callable[[Lesson], str]) -> list[Cluster]:
     """Each lesson joins the first one that it resembles, so that likeness does not chain."""
-    words = [set(re.findall(r"\w{3,}", text_of(lesson)[:1000].lower())) for lesson in lessons]
+    words = [word_set(text_of(lesson), fewest_chars=3) for lesson in lessons]
     clusters: dict[int, list[Lesson]] = {}
     firsts: dict[str, list[int]] = defaultdict(list)
     for number, (lesson, own) in enumerate(zip(lessons, words, strict=True)):
         if len(own) < _FEWEST_WORDS:
             continue
         near = Counter(first for w in own if len(firsts[w]) < _COMMON for first in firsts[w])
-        close = sorted(first for first, shared in near.items() if 2 * shared >= _ALIKE * len(own))
-        home = next(
-            (f for f in close if len(own & words[f]) >= _ALIKE * len(own | words[f])), number
-        )
+        close = sorted(first for first, shared in near.items() if 2 * shared >= ALIKE * len(own))
+        home = next((first for first in close if are_alike(own, words[first])), number)
         clusters.setdefault(home, []).append(lesson)
         for word in own if home == number else ():
             firsts[word].append(number)

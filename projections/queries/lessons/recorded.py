@@ -17,7 +17,7 @@ from loregraph.projections.queries.knowledge.entities import evidence_of, update
 from loregraph.projections.queries.knowledge.staleness import Tie, any_is_stale, ties_of
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.text.error_signatures import error_lines, signature
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _REMEMBERED_LESSONS = 50_000

@@ -20,7 +20,8 @@ from loregraph.projections.queries.recall.support import ENOUGH, ENOUGH_BESIDE, 
 from loregraph.projections.queries.search import hits
 from loregraph.projections.queries.search.candidate import Candidate, recency_weight
 from loregraph.projections.queries.search.matching import Matcher
-from loregraph.projections.text.excerpts import Finder, shorten
+from loregraph.projections.text.excerpts import Finder
+from loregraph.projections.text.shortening import shorten
 
 _SPARE_TOPICS = 15
 _MOST_TOPICS = 200

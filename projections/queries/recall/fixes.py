@@ -1,11 +1,9 @@
 """Tallies the lessons of one problem: how often each fix was tried, and how often it worked."""
 
-import re
-
 from loregraph.events.replies import Hit
 from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.text.stems import are_alike, word_set
 
-_ALIKE = 0.6
 _MOST_FAILED = 5
 _MOST_EVIDENCE = 10
 
@@ -15,17 +13,17 @@ class Fix:
 
     def __init__(self, lesson: Lesson) -> None:
         self.tries = [lesson]
-        self._problem, self._words = _words(lesson.problem), _words(lesson.fix)
+        self._problem, self._words = word_set(lesson.problem), word_set(lesson.fix)
 
     def is_for(self, lesson: Lesson) -> bool:
         own = self.tries[0].signatures[:1]
         if own and lesson.signatures:
             return own == lesson.signatures[:1]
-        return _are_alike(self._problem, _words(lesson.problem))
+        return are_alike(self._problem, word_set(lesson.problem))
 
     def take(self, lesson: Lesson) -> bool:
         """True if that was another try of this fix."""
-        if is_same := self.is_for(lesson) and _are_alike(self._words, _words(lesson.fix)):
+        if is_same := self.is_for(lesson) and are_alike(self._words, word_set(lesson.fix)):
             self.tries.append(lesson)
         return is_same
 
@@ -68,11 +66,3 @@ def fixes_of(lessons: list[Lesson]) -> list[Fix]:
         if not any(fix.take(lesson) for fix in fixes):
             fixes.append(Fix(lesson))
     return fixes
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text[:1000].lower()))
-
-
-def _are_alike(ours: set[str], theirs: set[str]) -> bool:
-    return len(ours & theirs) >= _ALIKE * len(ours | theirs)

@@ -13,7 +13,8 @@ from loregraph.projections.queries.chats.exchanges import Exchanges
 from loregraph.projections.queries.recall.clues import Clue, Topic
 from loregraph.projections.queries.search.hits import turn_hit
 from loregraph.projections.search.passages import passage
-from loregraph.projections.text.excerpts import Finder, shorten
+from loregraph.projections.text.excerpts import Finder
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _CLUES_READ = 5

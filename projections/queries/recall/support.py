@@ -8,7 +8,8 @@ from collections import defaultdict
 from loregraph.projections.queries.recall.clues import Clues
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.search.index import SearchIndex
-from loregraph.projections.text.words import Term, stem
+from loregraph.projections.text.stems import stem
+from loregraph.projections.text.words import Term
 
 ENOUGH = 0.54
 """For there to be an answer."""

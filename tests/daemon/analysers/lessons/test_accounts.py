@@ -7,7 +7,7 @@ from loregraph.daemon.analysers.lessons.messages import read_message
 from loregraph.daemon.analysers.lessons.runs import read_run
 from loregraph.daemon.formats.chats.specstory import parse
 from loregraph.events.log.redaction import draft
-from loregraph.projections.text import sentences
+from loregraph.projections.text.sentences import split_sentences
 from support import chats
 from support.troubles import ERROR, FIX, REPORT, attempt, timed
 
@@ -80,4 +80,4 @@ def test_a_plea_is_no_part_of_the_error(plea):
 @pytest.mark.parametrize("test", ["id=? AND", "id = ? AND", "id IN (?, ?) AND"])
 def test_a_placeholder_of_sql_ends_no_sentence(test):
     query = f"It runs WHERE {test} paid twice."
-    assert sentences.sentences(f"{query} Why? Nobody knows.") == [query, "Why?", "Nobody knows."]
+    assert split_sentences(f"{query} Why? Nobody knows.") == [query, "Why?", "Nobody knows."]

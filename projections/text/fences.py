@@ -1,0 +1,54 @@
+"""Code in Markdown, between fences or backticks: how to skip it, and how to write it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+_LINE_CHARS = 2000
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
+_SPAN = re.compile(r"`[^`\n]*`")
+
+
+def in_fence(lines: Iterable[str]) -> Iterator[bool]:
+    """For each line, whether it is a fence or stands between two."""
+    is_open = False
+    for line in lines:
+        is_fence = line.startswith("```")
+        is_open ^= is_fence
+        yield is_open or is_fence
+
+
+def unfenced(text: str, most_chars: int | None = _LINE_CHARS) -> Iterator[tuple[int, str]]:
+    """The lines of prose that are not blank, with their numbers. A fence may be indented."""
+    lines = text.split("\n")
+    for number, is_code in enumerate(in_fence(map(str.lstrip, lines))):
+        if not is_code and lines[number].strip():
+            yield number, lines[number][:most_chars]
+
+
+def without_fences(text: str, in_place: str = "") -> str:
+    return _FENCED.sub(in_place, text)
+
+
+def without_code(text: str) -> str:
+    """Each span of code becomes the one word X."""
+    return _SPAN.sub("X", text)
+
+
+def hide_code(text: str) -> str:
+    """As `without_code`, but every offset stays."""
+    return _SPAN.sub(lambda code: "X" * len(code[0]), text)
+
+
+def fenced(language: str, text: str) -> str:
+    fence = _backticks(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def code_span(line: str) -> str:
+    ticks, pad = _backticks(line, 1), " " if "`" in line else ""
+    return f"{ticks}{pad}{line}{pad}{ticks}"
+
+
+def _backticks(text: str, fewest: int) -> str:
+    """More than the text has in a row, so that it cannot close them."""
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
