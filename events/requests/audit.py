@@ -27,16 +27,19 @@ class GetDiff(Request, frozen=True, kw_only=True, rename={"start": "from", "end"
 
 class Verify(Request, frozen=True):
     op = "verify"
+    is_job = True
     expect: str | None = None
 
 
 class Replay(Request, frozen=True):
     op = "replay"
+    is_job = True
     at: Moment | None = None
     out: str | None = None
 
 
 class Erase(Writing, frozen=True, kw_only=True):
     op = "erase"
+    is_job = True
     text: str
     yes: bool = False

@@ -17,6 +17,8 @@ Texts = str | tuple[str, ...]
 
 class Request(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     op: ClassVar[str]
+    is_job: ClassVar[bool] = False
+    """Long work: the daemon answers with a job, which the client follows."""
 
 
 RequestT = TypeVar("RequestT", bound=Request)

@@ -23,4 +23,5 @@ class Capture(Writing, frozen=True, kw_only=True):
 
 class Prune(Request, frozen=True):
     op = "prune"
+    is_job = True
     dry_run: bool = False

@@ -10,11 +10,13 @@ from loregraph.events.requests.base import (
 
 class Init(Request, frozen=True):
     op = "init"
+    is_job = True
     track_export: bool = False
 
 
 class Update(Request, frozen=True):
     op = "update"
+    is_job = True
     full: bool = False
     dry_run: bool = False
     workflow: str | None = None
