@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from loregraph.daemon.formats.intake import encoding_fault
 from loregraph.events.replies import Problem
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.files import decode_text, encoding_fault, read_limited
 from loregraph.events.support.toml import parse_toml
 from loregraph.events.support.values import as_number
 
@@ -157,7 +156,7 @@ def read_settings(
     """The valid settings that the file gives, and a problem for each other one."""
     try:
         raw = read_limited(path, limits.SETTINGS_BYTES, within=root)
-        table = _parse_what_can_be(text := decode_text(raw))
+        table = _parse_what_can_be(decode_text(raw))
     except (OSError, LoregraphError, ValueError) as error:
         return {}, [Problem(shown_as, f"Not read, so the defaults apply: {error}")]
     table = _plain_keys(table)
@@ -172,7 +171,7 @@ def read_settings(
             break
         except pydantic.ValidationError as error:
             problems += [Problem(shown_as, said) for said in _drop_faulty(table, error)]
-    if fault_in_text := encoding_fault(raw, text):
+    if fault_in_text := encoding_fault(raw):
         problems.append(Problem(shown_as, f"Some letters were lost at {fault_in_text}."))
     return valid.model_dump(exclude_none=True, exclude={"version"}), problems
 

@@ -13,6 +13,8 @@ _UNIT_S |= {"month": 30 * 86_400, "year": 365 * 86_400}
 _NAMED = {"now": "0 days ago", "today": "0 days ago", "yesterday": "1 day ago"}
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _YEAR = re.compile(r"(?<![\d:+])\d{4}(?!\d)")
+# dateutil reads `GMT+0200` as POSIX does, as two hours behind. JavaScript and people mean ahead.
+_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT|Z) ?(?=[+-]\d)", re.IGNORECASE)
 
 
 def parse_date(text: str, *, day_end: bool = False, now_ms: int | None = None) -> int:
@@ -27,13 +29,18 @@ def parse_date(text: str, *, day_end: bool = False, now_ms: int | None = None) -
     parts = _DAY_OR_MONTH_FIRST.match(spelled)
     if parts and int(parts[1]) != int(parts[2]) and max(int(parts[1]), int(parts[2])) <= 12:
         raise ValueError(f"{text!r} could be two dates; write it as YYYY-MM-DD")
-    try:
-        moment = datetime.fromisoformat(spelled.upper())
-    except ValueError:
-        moment = _parse_loosely(spelled)
-    time_ms = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+    time_ms = to_ms(spelled)
     is_bare_day = not re.search(r":|\dT\d|[ap]m\b", spelled, re.IGNORECASE)
     return time_ms + 86_399_999 if day_end and is_bare_day else time_ms
+
+
+def to_ms(text: str, *, day_first: bool = False) -> int:
+    """The one parser of dates. `01/02/2026` is in January unless `day_first`. Raises ValueError."""
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        moment = _parse_loosely(text, day_first)
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
 
 
 def date_argument(text: str, now_ms: int, *, day_end: bool) -> int:
@@ -50,7 +57,7 @@ def as_position(moment: int | str) -> int | None:
     return int(moment.strip()) if re.fullmatch(r"\s*[0-9]{1,18}\s*", moment) else None
 
 
-def _parse_loosely(text: str) -> datetime:
+def _parse_loosely(text: str, day_first: bool) -> datetime:
     from dateutil import parser
 
     try:
@@ -59,7 +66,8 @@ def _parse_loosely(text: str) -> datetime:
         with warnings.catch_warnings():
             # It would otherwise drop a zone that it does not know, such as CEST.
             warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-            moment: datetime = parser.parse(text, default=_EPOCH.replace(tzinfo=None))
+            plain, default = _BEFORE_OFFSET.sub("", text), _EPOCH.replace(tzinfo=None)
+            moment: datetime = parser.parse(plain, default=default, dayfirst=day_first)
             moment.utcoffset()  # Raises for a zone such as +99:00.
             return moment
     except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):

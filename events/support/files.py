@@ -1,12 +1,13 @@
 """Reading other people's text files, and writing ours whole or not at all."""
 
-import codecs
 import contextlib
 import os
 import re
 import stat
 from collections.abc import Callable
 from pathlib import Path
+
+import webencodings  # type: ignore[import-untyped]
 
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.limits import MB
@@ -57,29 +58,25 @@ def _open_within(root: Path, path: Path, flags: int) -> int:
 
 
 def decode_text(raw: bytes) -> str:
-    """Text with `\\n` line ends, from UTF-8 or UTF-16, with or without a byte order mark.
-
-    A character cut off at the end is left out, as its writer is probably still at work.
-    """
-    text = codecs.getincrementaldecoder(_encoding_of(raw))(errors="replace").decode(raw)
+    """Text with `\\n` line ends, from UTF-8, or from UTF-16 with a byte order mark."""
+    text: str = webencodings.decode(raw, "utf-8")[0]
+    # Half a character at the end is left out, as its writer is probably still at work.
+    text = text.removesuffix("\ufffd")
     if "\r" not in text:
         return text
     # Beside real line ends, a lone CR is a progress bar's, and editors count no line for it.
     return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
-def _encoding_of(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    head = raw[:64]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if odd > len(head) // 4 and not even:
-        return "utf-16-le"
-    if even > len(head) // 4 and not odd:
-        return "utf-16-be"
-    return "utf-8-sig"
+def encoding_fault(raw: bytes) -> str | None:
+    """Where `decode_text` loses its first letter, if it does, and the remedy."""
+    try:
+        webencodings.decode(raw, "utf-8", errors="strict")
+    except UnicodeDecodeError as error:
+        if error.end < len(error.object):
+            line = decode_text(raw[: error.start - len(error.object)]).count("\n") + 1
+            return f"line {line}: it is not UTF-8 or UTF-16; save it as one of those"
+    return None
 
 
 def write_atomically(

@@ -15,6 +15,8 @@ from loregraph.events.support.times import iso
         "3/14/2026, 12:30:00 PM",
         "Sat, 14 Mar 2026 07:30:00 -0500",
         "March 14, 2026 12:30 UTC",
+        "Sat Mar 14 2026 14:30:00 GMT+0200",
+        "14 March 2026 7:30 UTC-5",
     ],
 )
 def test_ordinary_spellings_give_one_instant(text):

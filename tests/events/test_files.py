@@ -3,19 +3,27 @@ import os
 import pytest
 
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.files import decode_text, encoding_fault, read_limited
 
 TEXT = "# Café\n\n缓存 is fine\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_ordinary_ways_to_save_give_the_same_text(encoding, line_end):
-    assert decode_text(TEXT.replace("\n", line_end).encode(encoding)) == TEXT
+    saved = TEXT.replace("\n", line_end)
+    assert decode_text(f"\ufeff{saved}".encode(encoding)) == decode_text(saved.encode()) == TEXT
 
 
-def test_half_a_character_at_the_end_is_left_out():
-    assert decode_text("ab缓".encode()[:-1]) == "ab"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_half_a_character_at_the_end_is_left_out(encoding):
+    cut = "ab😀".encode(encoding)[:-1]
+    assert (decode_text(cut), encoding_fault(cut)) == ("ab", None)
+
+
+def test_the_first_line_that_loses_a_letter_is_named():
+    assert encoding_fault("\ufeff\ufffd was there\r\n".encode()) is None
+    assert encoding_fault("\ufeff\ufffd\r\n".encode() + b"caf\xe9\n").startswith("line 2: ")
 
 
 def test_a_named_pipe_is_refused_without_waiting(tmp_path):
