@@ -4,7 +4,7 @@ import contextlib
 
 import msgspec
 
-from loregraph.daemon.formats.chats.timestamps import find_time, time_in_name
+from loregraph.daemon.formats.chats.specstory.timestamps import find_time, time_in_name
 from loregraph.daemon.handlers.table import HANDLERS
 from loregraph.events.log.redaction import without_secrets
 from loregraph.events.secrets import mask_secrets

@@ -3,6 +3,8 @@
 import json
 import re
 
+from loregraph.daemon.formats.chats.base import KnownChat
+from loregraph.daemon.formats.chats.table import agent_format
 from support.chats import SESSION
 
 
@@ -12,6 +14,10 @@ def stamp(second):
 
 def lines(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def parse(raw, agent, bookmark=None):
+    return agent_format(agent).parse(raw, KnownChat(bookmark=bookmark))
 
 
 def append(file, text):

@@ -1,1 +1,1 @@
-"""The formats of chats."""
+"""The formats of chats: one module for each agent, listed in `table`, and SpecStory's markdown."""

@@ -1,11 +1,20 @@
-"""Reads one tool call: where its output begins, and the files and commands that it names."""
+"""Tool calls: what each tool does, and a call's text.
 
-import html
+A call is written out as SpecStory would, so that whatever reads turns knows one shape.
+"""
+
+import difflib
 import json
+import posixpath
 import re
+import shlex
 from typing import Literal
 
 import msgspec
+
+from loregraph.daemon.formats.chats.records import Record, parts_of, text_at
+from loregraph.events.types.observed import Block, Role, TurnSeen
+from loregraph.projections.text.fences import fenced
 
 Action = Literal["read", "write", "shell", "other"]
 
@@ -30,49 +39,26 @@ _NAMES: dict[Action, str] = {
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _TYPES: dict[str, Action] = {"read": "read", "write": "write", "shell": "shell"}
-_MAX_PATH_CHARS = 1024
 _MAX_COMMAND_CHARS = 8192
+# Comparing lines can take the square of their number.
+_MOST_COMPARED_LINES = 500
 
 _TYPE = re.compile(r'data-tool-type="([^"\n]*)"')
 _NAME = re.compile(r'(?:data-tool-name="|Tool use: \*\*|\*\*Tool:\*\* |\[Tool: )([\w.:-]+)')
-_RESULT_LABEL = r"(?:\*\*)?(?:Result|Output|Error|Error output):|\[Tool Result\]"
-_FIRST_PART = re.compile(
-    rf"\n(?:(?P<result>{_RESULT_LABEL})|(?P<input>(?:\*\*)?Input[^\n`]{{1,16}})?```++(?P<info>.*))"
-)
-_AFTER_INPUT = re.compile(rf"\n```++(?=(\n++)(?:```++(?:text)?\n|{_RESULT_LABEL}))")
-
-_STRING = r'"((?:[^"\\\n]++|\\.)*+)'
-_PATH_KEY = r"(?:file_?[pP]ath|path|(?:absolute|relative|notebook)_path|target_file|TargetFile)"
-_PATH_ARGUMENT = re.compile(rf'"{_PATH_KEY}": ?{_STRING}"|\n- {_PATH_KEY}: `([^`\n]+)`')
-_PATH_IN_HEAD = re.compile(
-    r"(?:(?:Read|Edit|Write|Create|Delete) file:|Apply patch for|\n(?:Path|File):) `?([^`\n<]+)"
-    r"|(?:\*\* |\n ?)`([^`\n]+)`"
-)
-_PATH_IN_PATCH = re.compile(
-    r"\n\*\*(?:Add|Update|Delete|Move to): `([^`\n]+)`"
-    r"|(?:\n|\\n)\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\n\\]+)"
-)
-_PATH_IN_RESULT = re.compile(
-    r"^(?:The file (.{1,1024}?) has been (?:updated|overwritten)"
-    r"|File created successfully at: (.+?)(?: \(file state .*)?$"
-    r"|Applied \d+ edits? to (.+):$)",
-    re.MULTILINE,
-)
-_FAILED = re.compile(r"<tool_use_error>|The user doesn't want to proceed|\*\*Result:\*\* ❌")
-_COMMAND_ARGUMENT = re.compile(rf'(?:"(?:command|cmd|CommandLine)"|\bcmd): ?{_STRING}')
-_COMMAND_FENCE = re.compile(r"\n(```++)(?:bash|sh|shell|zsh|powershell)\n")
-_COMMAND_LINE = re.compile(r"(?:\n ?|\*\* |\n- (?:command|cmd): )(`++)")
-_COMMAND_SUMMARY = re.compile(r"Run command: ([^\n<]+)")
-# Early Cursor chats mention their calls in the answer itself.
-_MENTION = re.compile(r"^(?:Read file: (\S+)$| *<summary>Edit file: ([^\n<]+)<)", re.MULTILINE)
+_PATCH_HEADER = re.compile(r"^\*\*\* (?:(Add|Update|Delete) File|(Move to)): (.+)\n?", re.MULTILINE)
+_COMMAND_IN_SCRIPT = re.compile(r'\b(?:cmd|command)"?: ?("(?:[^"\\\n]++|\\.)*+")')
 
 
 class Touched(msgspec.Struct):
-    """What the calls of one turn named, in order."""
+    """What some calls named, in order."""
 
     read: list[str] = []
     written: list[str] = []
     commands: list[str] = []
+
+    def turn(self, role: Role, blocks: tuple[Block, ...]) -> TurnSeen:
+        read, written = tuple(dict.fromkeys(self.read)), tuple(dict.fromkeys(self.written))
+        return TurnSeen(role, blocks, read=read, written=written, commands=tuple(self.commands))
 
 
 def action_of(head: str) -> Action:
@@ -85,77 +71,29 @@ def action_of(head: str) -> Action:
     return _TYPES.get(declared[1], "other") if declared else "other"
 
 
-def output_start(text: str, start: int, end: int, action: Action) -> int:
-    """Return where the output begins in the call `text[start:end]`, or `end` if it has none."""
-    first = _FIRST_PART.search(text, start, end)
-    if first is None:
-        return end
-    plain = first["input"] is None and first["info"] in ("", "text")
-    if first["result"] or (plain and action != "write"):
-        return first.start() + 1
-    split = None
-    for found in _AFTER_INPUT.finditer(text, first.end(), end):
-        split = found.end(1)
-        # A written file may hold fences of its own, so there the last split is the true one.
-        if action != "write" or first["input"]:
-            break
-    if split is not None:
-        return split
-    return first.start() + 1 if plain or (action == "read" and not first["input"]) else end
-
-
-def note_call(touched: Touched, action: Action, call: str, output_head: str) -> None:
-    if action == "read":
-        touched.read += _paths(_named_path(call))
-    elif action == "write" and not _FAILED.search(output_head):
-        touched.written += _paths(
-            _PATH_IN_PATCH.findall(call)
-            or _named_path(call)
-            or _PATH_IN_RESULT.findall(output_head)[:1]
-        )
-    elif action == "shell":
-        commands = (command.strip() for command in _commands(call))
-        touched.commands += (cut_command(command) for command in commands if command)
-        if "*** Begin Patch" in call:
-            touched.written += _paths(_PATH_IN_PATCH.findall(call))
-
-
-def note_mentions(touched: Touched, prose: str) -> None:
-    if " file: " in prose:
-        for read, written in _MENTION.findall(prose):
-            (touched.read if read else touched.written).extend(_paths([(read, written)]))
-
-
-def _named_path(call: str) -> list[tuple[str, ...]]:
-    head, _, fenced = call.partition("\n```")
-    if found := _PATH_ARGUMENT.search(head):
-        return [(unescape(found[1]) if found[1] else found[2] or "",)]
-    if found := _PATH_IN_HEAD.search(head.partition("Input:")[0]):
-        return [(html.unescape(found[1]) if found[1] else found[2],)]
-    # A JSON fence holds the arguments, unless it is the content of a written file.
-    is_input = head.rstrip("*\n ").endswith("Input:") or 'type="write"' not in head
-    if fenced.startswith("json") and is_input and (found := _PATH_ARGUMENT.search(fenced)):
-        return [(unescape(found[1] or ""),)]
-    return []
-
-
-def _paths(groups: list[tuple[str, ...]]) -> list[str]:
-    paths = ("".join(group).strip() for group in groups)
-    return [path for path in paths if 0 < len(path) <= _MAX_PATH_CHARS and "://" not in path[:8]]
-
-
-def _commands(call: str) -> list[str]:
-    if fence := _COMMAND_FENCE.search(call):
-        close = call.rfind("\n" + fence[1], fence.end() - 1)
-        return [call[fence.end() : close if close >= 0 else len(call)]]
-    line = _COMMAND_LINE.search(call)
-    if line and len(line[1]) < 3 and (close := call.rfind(line[1], line.end())) >= 0:
-        if line[0].startswith("\n- "):
-            return [call[line.end() :].partition("`\n")[0].removesuffix("`")]
-        return [call[line.end() : close]]
-    if arguments := _COMMAND_ARGUMENT.findall(call):
-        return [unescape(argument) for argument in arguments]
-    return [html.unescape(command) for command in _COMMAND_SUMMARY.findall(call)]
+def describe(name: str, arguments: Record, cwd: str) -> tuple[str, Touched]:
+    head = f"<summary>Tool use: **{name}**</summary>"
+    action = action_of(head)
+    cwd = posixpath.join(cwd, text_at(arguments, "workdir"))
+    path = text_at(arguments, "file_path", "notebook_path", "path")
+    path = path and _from(cwd, path)
+    if action == "shell" and (command := _command(arguments)):
+        about = text_at(arguments, "description")
+        text = "\n".join(filter(None, [head, about, fenced("bash", command)]))
+        written = _patched(command, cwd)[1] if "*** Begin Patch" in command else []
+        return text, Touched(written=written, commands=[cut_command(command)])
+    if action == "read" and path:
+        return f"{head} `{path}`", Touched(read=[path])
+    if action == "write" and path:
+        diff = "\n".join(map(_diff, parts_of(arguments.get("edits")) or [arguments]))
+        return f"{head} `{path}`\n\n{fenced('diff', diff)}", Touched(written=[path])
+    if action == "write" and (patch := text_at(arguments, "input", "patch")):
+        sections, written = _patched(patch, cwd)
+        return f"{head}\n\n{sections or patch}", Touched(written=written)
+    lines = (f"{key}: {_plain(value)}" for key, value in arguments.items())
+    spelled = _COMMAND_IN_SCRIPT.findall(text_at(arguments, "input")) if action == "shell" else []
+    commands = [cut_command(unescape(literal[1:-1]).strip()) for literal in spelled]
+    return "\n".join([head, *lines]), Touched(commands=commands)
 
 
 def cut_command(command: str) -> str:
@@ -172,3 +110,41 @@ def unescape(literal: str) -> str:
         return literal
     # JSON can spell half a surrogate pair, which no event could be encoded with.
     return decoded.encode(errors="replace").decode()
+
+
+def _from(cwd: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(cwd, path))
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _command(arguments: Record) -> str:
+    if not isinstance(words := arguments.get("command"), list):
+        return text_at(arguments, "command", "cmd").strip()
+    words = list(map(str, words))
+    is_script = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
+    return words[2].strip() if is_script else shlex.join(words)
+
+
+def _diff(edit: Record) -> str:
+    old = text_at(edit, "old_string", "old_str").splitlines()
+    new = text_at(edit, "new_string", "new_str", "content", "new_source", "file_text").splitlines()
+    if not old or len(old) + len(new) > _MOST_COMPARED_LINES:
+        return "\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+    # The first three lines would name the two files and the only hunk.
+    return "\n".join([*difflib.unified_diff(old, new, n=_MOST_COMPARED_LINES)][3:])
+
+
+def _patched(patch: str, cwd: str) -> tuple[str, list[str]]:
+    """A patch in Codex's format as a section for each file, and those files."""
+    pieces = _PATCH_HEADER.split(patch.partition("\n*** End Patch")[0])[1:]
+    sections, paths = [], []
+    for start in range(0, len(pieces), 4):
+        verb, move, name, diff = pieces[start : start + 4]
+        paths.append(_from(cwd, name.strip()))
+        sections.append(f"**{verb or move}: `{paths[-1]}`**")
+        if diff.strip():
+            sections.append(fenced("diff", diff.rstrip("\n")))
+    return "\n\n".join(sections), paths

@@ -1,21 +1,18 @@
 """Lists the transcript files of a `.specstory/history` folder, and reads a chat's bytes."""
 
-import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import msgspec
 
+from loregraph.daemon.formats.chats.table import AGENTS, agent_format
 from loregraph.daemon.git.runner import decode_name
 from loregraph.events.support import limits
-from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, signature
 from loregraph.events.support.paths import Project, stays_inside
 
-AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex CLI"}
-COMPRESSED = ".zst"
+AGENT_NAMES = {name: agent_format(name).agent for name in AGENTS}
 
 
 class TranscriptFile(msgspec.Struct, frozen=True):
@@ -26,13 +23,18 @@ class TranscriptFile(msgspec.Struct, frozen=True):
     signature: tuple[int, ...] | None
     """None for a link that may not be followed."""
     agent: str | None = None
-    """Whose JSONL it is."""
+    """The name of its format, if it is an agent's own."""
     root: Path | None = None
     """Of the checkout, if the file is in it."""
 
     @property
     def size(self) -> int:
         return self.signature[1] if self.signature else 0
+
+    def load(self) -> bytes:
+        if self.agent:
+            return agent_format(self.agent).store().load(self.location)
+        return read_limited(Path(self.location), limits.TRANSCRIPT_BYTES, within=self.root)
 
 
 def list_transcripts(project: Project, history: str) -> Iterator[TranscriptFile]:
@@ -56,28 +58,6 @@ def list_transcripts(project: Project, history: str) -> Iterator[TranscriptFile]
 
 
 def read_content(path: Path, root: Path | None = None) -> bytes:
-    """`root` is the checkout that no link may lead out of."""
-    raw = read_limited(path, limits.TRANSCRIPT_BYTES, within=root)
-    if path.suffix.lower() != COMPRESSED:
-        return raw
-    if (
-        len(content := unpacked(io.BytesIO(raw), limits.TRANSCRIPT_BYTES + 1))
-        > limits.TRANSCRIPT_BYTES
-    ):
-        most = limits.TRANSCRIPT_BYTES // limits.MB
-        raise LoregraphError("too_large", f"Unpacked, it is over the limit of {most} MB.")
-    return content
-
-
-def unpacked(file: BinaryIO, most_bytes: int) -> bytes:
-    import zstandard
-
-    reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-    chunks, left = [], most_bytes
-    try:
-        while left and (chunk := reader.read(min(left, limits.MB))):
-            chunks.append(chunk)
-            left -= len(chunk)
-    except zstandard.ZstdError as error:
-        raise LoregraphError("unreadable", f"It cannot be unpacked: {error}.") from error
-    return b"".join(chunks)
+    if root is None:
+        return agent_format(AGENTS[0]).store().load(str(path))
+    return read_limited(path, limits.TRANSCRIPT_BYTES, within=root)

@@ -4,10 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.daemon.formats.chats.jsonl.parser import parse
 from loregraph.events.log.redaction import draft
 from loregraph.events.types.observed import TranscriptRead
-from support.agent_chats import Claude, codex, codex_exchange, codex_header, codex_item, lines
+from support.agent_chats import (
+    Claude,
+    codex,
+    codex_exchange,
+    codex_header,
+    codex_item,
+    lines,
+    parse,
+)
 
 C = Claude("/w/app")
 CLAUDE = [
@@ -91,7 +98,7 @@ def test_claude_codes_calls_meet_their_results():
     assert (edited.written, refused.written) == (("/w/app/a.py",), ())
     assert edited.blocks[0].text.endswith("`/w/app/a.py`\n\n```diff\n a\n-b\n+c\n```")
     assert (queued.role, queued.blocks[0].text) == ("user", "and the docs")
-    assert (chat.context.title, chat.context.branch, chat.fault) == ("Missing port", "main", None)
+    assert (chat.title, chat.branch, chat.fault) == ("Missing port", "main", None)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +131,38 @@ def test_what_a_user_typed_in_other_ways_is_theirs():
     output = "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>"
     [ran] = turns("claude", C.user(1, "<bash-input>ls</bash-input>"), C.user(2, output))
     assert (ran.role, ran.commands, ran.blocks[1].text) == ("user", ("ls",), "a.py")
+
+
+def queue(operation, **fields):
+    return C.record("queue-operation", 3, operation=operation, **fields)
+
+
+TYPED = queue("enqueue", content="mind the okapi")
+ATTACHED = {"type": "queued_command", "prompt": "mind the okapi"}
+
+
+@pytest.mark.parametrize(
+    ("during", "after", "times"),
+    [
+        ([TYPED], [queue("remove")], 1),
+        ([TYPED], [], 1),
+        ([TYPED, TYPED], [queue("remove"), queue("remove")], 2),
+        ([TYPED], [queue("remove"), C.record("attachment", 5, attachment=ATTACHED)], 1),
+        ([TYPED], [queue("dequeue"), C.user(5, "mind the okapi")], 1),
+        ([TYPED], [queue("popAll", content="mind the okapi")], 0),
+    ],
+)
+def test_a_queued_prompt_is_read_once_however_it_is_delivered(during, after, times):
+    opening = [C.user(1, "go"), C.call(2, "a", "Bash", command="make")]
+    records = [*opening, *during, C.result(4, "a", "made"), *after, C.agent(6, "done")]
+    whole = parse(lines(*records).encode(), "claude").turns
+    asked = [said.event.blocks[0].text for said in whole if said.event.role == "user"]
+    assert asked == ["go", *["mind the okapi"] * times]
+    assert [block.kind for block in whole[1].event.blocks] == ["call", "output"]
+    for count in range(1, len(records)):
+        mark = parse(lines(*records[:count]).encode(), "claude").bookmark
+        resumed = parse(lines(*records).encode(), "claude", mark)
+        assert [s.event for s in resumed.turns] == [s.event for s in whole[resumed.skipped :]]
 
 
 def test_codex_says_each_thing_once():
@@ -163,7 +202,7 @@ def test_a_codex_fork_leaves_out_what_it_replays(has_ids):
         *codex_exchange(later, "new", "new answer"),
     ]
     assert [text for _, _, text in said("codex", *fork)] == ["new", "new answer"]
-    assert parse(lines(*fork).encode(), "codex").context.session == minted(2)
+    assert parse(lines(*fork).encode(), "codex").session == minted(2)
 
 
 @pytest.mark.parametrize(("agent", "records"), SAMPLES)
@@ -175,7 +214,7 @@ def test_going_on_from_a_bookmark_equals_a_fresh_parse(agent, records):
         resumed, fresh = parse(whole[:end], agent, bookmark), parse(whole[:end], agent)
         held[resumed.skipped :] = [(t.event, t.first_line, t.last_line) for t in resumed.turns]
         assert held == [(t.event, t.first_line, t.last_line) for t in fresh.turns]
-        for field in ("hash", "bookmark", "context", "fault"):
+        for field in ("hash", "bookmark", "session", "title", "started_ms", "branch", "fault"):
             assert getattr(resumed, field) == getattr(fresh, field)
         stored = draft(TranscriptRead("", "/a", "", 0, (), bookmark=resumed.bookmark))
         bookmark, most_skipped = stored.event().bookmark, resumed.skipped

@@ -1,6 +1,7 @@
 import os
 import random
 
+from loregraph.daemon.formats.chats import stores
 from loregraph.daemon.sources.chats import homes
 from loregraph.events.support import limits
 from loregraph.events.support.paths import find_project
@@ -157,9 +158,14 @@ def test_the_agents_variables_move_their_homes(home, repo, tmp_path, monkeypatch
 
 
 def test_another_projects_file_is_opened_once_and_an_empty_one_again(home, repo, monkeypatch):
-    opened, probe = [], homes._working_folder
-    monkeypatch.setattr(homes, "_working_folder", lambda file: opened.append(file) or probe(file))
-    monkeypatch.setattr(homes, "_SETTLED_NS", 0)
+    opened = []
+
+    def spy(file, mode):
+        opened.append(file)
+        return open(file, mode)
+
+    monkeypatch.setattr(stores, "open", spy, raising=False)
+    monkeypatch.setattr(stores, "_SETTLED_NS", 0)
     theirs = append(codex_file(home, "theirs"), lines(codex_header("/elsewhere")))
     ours = append(codex_file(home, "ours"), "")
     finder = found_in(repo)

@@ -1,12 +1,11 @@
-"""A chat that both its agent and SpecStory saved, and prompts that were queued."""
+"""A chat that both its agent and SpecStory saved."""
 
 import re
 
 import pytest
 
-from loregraph.daemon.formats.chats.jsonl.parser import parse
 from support import chats, troubles
-from support.agent_chats import Claude, lines
+from support.agent_chats import Claude
 from support.repos import HISTORY
 
 SAID = (troubles.REPORT, troubles.attempt(), "That works now, thanks.", "Glad to hear it.")
@@ -54,41 +53,6 @@ def test_chats_that_only_open_alike_stay_two(home, repo, lore):
     claude.write(home, claude.user(1, "run the tests"), claude.agent(2, "Three fail."))
     repo.write(f"{HISTORY}/a.md", "## User\n\nrun the tests\n\n## Assistant\n\nAll pass.\n")
     assert lore.update().counts.sessions == 2
-
-
-CLAUDE = Claude("/shop")
-
-
-def queue(operation, **fields):
-    return CLAUDE.record("queue-operation", 3, operation=operation, **fields)
-
-
-TYPED = queue("enqueue", content="mind the okapi")
-ATTACHED = {"type": "queued_command", "prompt": "mind the okapi"}
-
-
-@pytest.mark.parametrize(
-    ("during", "after", "times"),
-    [
-        ([TYPED], [queue("remove")], 1),
-        ([TYPED], [], 1),
-        ([TYPED, TYPED], [queue("remove"), queue("remove")], 2),
-        ([TYPED], [queue("remove"), CLAUDE.record("attachment", 5, attachment=ATTACHED)], 1),
-        ([TYPED], [queue("dequeue"), CLAUDE.user(5, "mind the okapi")], 1),
-        ([TYPED], [queue("popAll", content="mind the okapi")], 0),
-    ],
-)
-def test_a_queued_prompt_is_read_once_however_it_is_delivered(during, after, times):
-    opening = [CLAUDE.user(1, "go"), CLAUDE.call(2, "a", "Bash", command="make")]
-    records = [*opening, *during, CLAUDE.result(4, "a", "made"), *after, CLAUDE.agent(6, "done")]
-    whole = parse(lines(*records).encode(), "claude").turns
-    asked = [said.event.blocks[0].text for said in whole if said.event.role == "user"]
-    assert asked == ["go", *["mind the okapi"] * times]
-    assert [block.kind for block in whole[1].event.blocks] == ["call", "output"]
-    for count in range(1, len(records)):
-        mark = parse(lines(*records[:count]).encode(), "claude").bookmark
-        resumed = parse(lines(*records).encode(), "claude", mark)
-        assert [s.event for s in resumed.turns] == [s.event for s in whole[resumed.skipped :]]
 
 
 def test_a_forgotten_chat_does_not_return_as_a_copy_with_no_id(home, repo, lore):

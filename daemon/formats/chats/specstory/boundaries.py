@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from loregraph.daemon.formats.chats.speakers import HEADINGS, Speaker, speaker_at
+from loregraph.daemon.formats.chats.specstory.speakers import HEADINGS, Speaker, speaker_at
 
 Token = re.Match[str]
 

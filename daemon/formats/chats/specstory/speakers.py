@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import msgspec
 
-from loregraph.daemon.formats.chats.timestamps import split_time
+from loregraph.daemon.formats.chats.specstory.timestamps import split_time
 
 # A file keeps to the dialect of its first heading, so `## User` in a SpecStory chat is only text.
 HEADINGS = {

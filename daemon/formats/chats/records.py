@@ -1,6 +1,5 @@
-"""Decodes lines of JSONL, and looks into records whose shape no agent promises to keep."""
+"""Decodes agents' JSON records, and looks into them: no agent promises to keep their shape."""
 
-import codecs
 import json
 from datetime import UTC, datetime
 from typing import Any
@@ -9,34 +8,26 @@ import msgspec
 
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text
 from loregraph.events.wire.frames import check_nesting
 
 Record = dict[str, Any]
 
 
-class BadLine(Exception):
+class BadRecord(Exception):
     """Its message completes "Line 7 …"."""
 
 
-def as_utf8(raw: bytes) -> bytes:
-    # An object begins with a brace, which any wider encoding puts beside a NUL.
-    if b"\0" in raw[:4] or (b"\n" not in raw and b"\r{" in raw):
-        return decode_text(raw).encode()
-    return raw.removeprefix(codecs.BOM_UTF8)
-
-
-def decode_line(line: bytes) -> Record:
+def decode_record(line: bytes) -> Record:
     try:
         record = _decode(line)
         if line.count(b"{") + line.count(b"[") > limits.JSON_NESTING:
             check_nesting(record)
     except (RecursionError, LoregraphError):
-        raise BadLine(f"is nested more than {limits.JSON_NESTING} deep") from None
+        raise BadRecord(f"is nested more than {limits.JSON_NESTING} deep") from None
     except (ValueError, msgspec.DecodeError):
-        raise BadLine("is not JSON") from None
+        raise BadRecord("is not JSON") from None
     if not isinstance(record, dict):
-        raise BadLine("is not a JSON object")
+        raise BadRecord("is not a JSON object")
     return record
 
 
@@ -53,8 +44,8 @@ def _decode(line: bytes) -> object:
 def embedded(text: str) -> Record:
     """The object that a string spells; empty if it spells none."""
     try:
-        return decode_line(text.encode()) if text.startswith("{") else {}
-    except BadLine:
+        return decode_record(text.encode()) if text.startswith("{") else {}
+    except BadRecord:
         return {}
 
 
@@ -84,3 +75,13 @@ def time_of(record: Record) -> int | None:
     except ValueError:
         return None
     return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+
+
+def without_tags(text: str, tags: str) -> str:
+    """Leave out the elements that `tags` names. One never closed is somebody's mention of it."""
+    for tag in tags.split() if "</" in text else ():
+        *closed, rest = text.split(f"</{tag}>")
+        kept = (piece.partition(f"<{tag}>") for piece in closed)
+        text = "".join(before if opened else f"{before}</{tag}>" for before, opened, _ in kept)
+        text += rest
+    return text

@@ -3,11 +3,10 @@
 import re
 
 from loregraph.daemon.formats.chats import tools
-from loregraph.daemon.formats.chats.boundaries import Region
+from loregraph.daemon.formats.chats.builder import MAX_OUTPUT_CHARS, MAX_TURN_CHARS, head_and_tail
+from loregraph.daemon.formats.chats.specstory import calls
+from loregraph.daemon.formats.chats.specstory.boundaries import Region
 from loregraph.events.types.observed import Block, BlockKind
-
-MAX_OUTPUT_CHARS = 32 * 1024
-MAX_TURN_CHARS = 1024 * 1024
 
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
 _OPENING_MARKUP = re.compile(
@@ -49,11 +48,10 @@ class TurnBlocks:
             return
         if kind != "output":
             self._room -= end - start
-        if end - start <= room:
-            self._append(kind, start, end)
-            return
-        for piece in head_and_tail(self._text, start, end, room):
-            self._append(kind, *piece)
+        for first, last in head_and_tail(self._text, start, end, room):
+            self._offset += self._text.count("\n", self._counted_to, first)
+            self._counted_to = first
+            self.blocks.append(Block(kind, self._offset, self._text[first:last]))
 
     def add_answer(self, start: int, end: int, regions: list[Region]) -> None:
         """Add what an agent wrote: prose, with reasoning and tool calls in between."""
@@ -73,7 +71,7 @@ class TurnBlocks:
     def _add_prose(self, start: int, end: int) -> None:
         if start < end:
             self.add("prose", start, end)
-            tools.note_mentions(self.touched, self._text[start : min(end, start + MAX_TURN_CHARS)])
+            calls.note_mentions(self.touched, self._text[start : min(end, start + MAX_TURN_CHARS)])
 
     def _bare_tool_end(self, region: Region, limit: int) -> int:
         """With no closing tag, a call runs to its last fence; what follows is prose again."""
@@ -92,9 +90,9 @@ class TurnBlocks:
         text = self._text
         action = tools.action_of(text[start : min(end, start + 300)])
         end = trim_end(text, start, end, _CLOSING_MARKUP)
-        split = tools.output_start(text, start, end, action)
+        split = calls.output_start(text, start, end, action)
         call = text[start : min(split, start + MAX_TURN_CHARS)]
-        tools.note_call(self.touched, action, call, text[split : min(end, split + 1200)])
+        calls.note_call(self.touched, action, call, text[split : min(end, split + 1200)])
         self.add("call", _skip(_OPENING_MARKUP, text, start, split), split)
         markup = _OUTPUT_MARKUP.match(text, split, end)
         assert markup is not None
@@ -102,33 +100,7 @@ class TurnBlocks:
             end -= len(markup[1]) + 1
         self.add("output", markup.end(), end)
 
-    def _append(self, kind: BlockKind, start: int, end: int) -> None:
-        self._offset += self._text.count("\n", self._counted_to, start)
-        self._counted_to = start
-        self.blocks.append(Block(kind, self._offset, self._text[start:end]))
-
 
 def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
     found = pattern.match(text, start, end)
     return found.end() if found else start
-
-
-def head_and_tail(text: str, start: int, end: int, room: int) -> list[tuple[int, int]]:
-    """Choose about `room` characters. Both pieces begin at the start of a line."""
-    tail_room = room // 4
-    head_end = _cut(text, start, start + room - tail_room)
-    tail = text.find("\n", end - tail_room - 1, end) + 1 or text.rfind("\n", head_end, end) + 1
-    pieces = [(start, head_end)]
-    if tail > head_end:
-        pieces.append(
-            (tail, end if end - tail <= tail_room else _cut(text, tail, tail + tail_room))
-        )
-    return [(first, last) for first, last in pieces if first < last]
-
-
-def _cut(text: str, start: int, limit: int) -> int:
-    """Prefer a cut between lines, then words: half of a credential would escape masking."""
-    for separator in '\n ,"':
-        if (found := text.rfind(separator, (start + limit) // 2, limit)) >= 0:
-            return found
-    return limit

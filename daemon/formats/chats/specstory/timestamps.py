@@ -1,9 +1,9 @@
-"""Reads the times written in transcripts and their names. A time with no zone is UTC."""
+"""Finds the times that stand among other words in transcripts, and in their names."""
 
 import re
-from datetime import date
 
-_EPOCH_DAY = date(1970, 1, 1).toordinal()
+from loregraph.events.support.dates import parse_date
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _CLOCK = (
@@ -52,26 +52,16 @@ def time_in_name(name: str) -> int | None:
 
 
 def _to_ms(parts: dict[str, str]) -> int | None:
-    spelt = parts["month"]
+    """By way of ISO 8601, as a logger's `2/3/2026` is month first where a person's is in doubt."""
+    spelt, day, hour = parts["month"], int(parts["day"]), int(parts["hour"] or 0)
     month = int(spelt) if spelt.isdigit() else _MONTHS.index(spelt[:3].lower()) + 1
-    day = int(parts["day"])
     if month > 12 and "slash" in parts:  # 22/6/2025 can only be day first.
         month, day = day, month
-    try:
-        days = date(int(parts["year"]), month, day).toordinal() - _EPOCH_DAY
-    except ValueError:
-        return None
-    hour, minute = int(parts["hour"] or 0), int(parts["minute"] or 0)
-    second = int(parts["second"] or 0)
-    if hour > 23 or minute > 59 or second > 60:
-        return None
     if parts.get("half") and hour <= 12:
         hour = hour % 12 + (12 if parts["half"] in "Pp" else 0)
-    if parts["sign"]:
-        zone_minutes = int(parts["zone_hour"]) * 60 + int(parts["zone_minute"] or 0)
-        if zone_minutes >= 24 * 60:
-            return None
-        minute -= zone_minutes if parts["sign"] == "+" else -zone_minutes
-    fraction = parts.get("fraction")
-    millis = int(fraction[:3].ljust(3, "0")) if fraction else 0
-    return (((days * 24 + hour) * 60 + minute) * 60 + second) * 1000 + millis
+    clock = f"{hour:02}:{parts['minute']:0>2}:{parts['second']:0>2}.{parts.get('fraction') or 0}"
+    zone = f"{parts['sign'] or '+'}{parts['zone_hour']:0>2}:{parts['zone_minute']:0>2}"
+    try:
+        return parse_date(f"{parts['year']}-{month:02}-{day:02}T{clock}{zone}")
+    except ValueError:
+        return None

@@ -1,0 +1,133 @@
+"""Builds turns from what an agent's records say, and bounds their size.
+
+A call and its result are one turn, as in SpecStory's files. A turn holds nothing of its place in
+the file, so a fork's copy of it is the same event.
+"""
+
+import msgspec
+from msgspec.structs import replace
+
+from loregraph.daemon.formats.chats import tools
+from loregraph.daemon.formats.chats.base import KnownChat, ParsedChat, ParsedTurn
+from loregraph.daemon.formats.chats.records import Record
+from loregraph.events.log.erasure import Eraser
+from loregraph.events.secrets import mask_secrets
+from loregraph.events.types.observed import Block, BlockKind, Role, TurnSeen
+
+MAX_OUTPUT_CHARS = 32 * 1024
+MAX_TURN_CHARS = 1024 * 1024
+_TITLE_CHARS = 70
+
+
+class ChatContext(msgspec.Struct, omit_defaults=True):
+    """What the records above one contribute to it. A bookmark holds it; a format may add fields."""
+
+    line: int = 0
+    time_ms: int | None = None
+    session: str | None = None
+    title: str | None = None
+    first_words: str | None = None
+    """They name a chat that has no title."""
+    started_ms: int | None = None
+    branch: str | None = None
+    model: str | None = None
+    cwd: str = ""
+    sidechain: bool = False
+    muted: bool = False
+    """What is said now is no part of the chat."""
+    bad_lines: int = 0
+    first_fault: str = ""
+
+
+class ChatBuilder:
+    """A format moves `context` along its records, and tells what each one says."""
+
+    def __init__(self, known: KnownChat, context: ChatContext) -> None:
+        self._file_name, self._eraser = known.file_name, Eraser(known.erased)
+        self.context = context
+        self.turns: list[ParsedTurn] = []
+        self.unanswered: dict[str, ParsedTurn] = {}
+        self.own_time_ms: int | None = None
+        """The time written on the record being read."""
+
+    def say(self, role: Role, kind: BlockKind, text: str) -> None:
+        if text := text.strip():
+            self._add(TurnSeen(role, _blocks(kind, 0, text)))
+
+    def prompt(self, text: str) -> None:
+        if text.strip() and not self.context.sidechain:
+            # A call that was interrupted is never answered, and must not hold the bookmark back.
+            self.unanswered.clear()
+        self.say("user", "prose", text)
+        if not (self.context.first_words or self.context.muted or text.startswith("/")):
+            # Masked before it is cut, as a part of a secret is not recognised.
+            opening = mask_secrets(text[: 100 * _TITLE_CHARS])
+            self.context.first_words = _first_words(self._eraser.mask_text(opening))
+
+    def call(self, call_id: str, name: str, arguments: Record, role: Role = "agent") -> None:
+        text, touched = tools.describe(name, arguments, self.context.cwd)
+        if turn := self._add(touched.turn(role, _blocks("call", 0, text))):
+            self.unanswered[call_id] = turn
+
+    def answer(self, call_id: str, output: str, *, failed: bool = False) -> None:
+        output = output.strip("\r\n").rstrip()
+        if (turn := self.unanswered.pop(call_id, None)) is None:
+            self.say("tool", "output", output)
+            return
+        event, last = turn.event, turn.event.blocks[-1]
+        blocks = event.blocks + _blocks("output", last.offset + last.text.count("\n") + 1, output)
+        turn.last_line = self.context.line
+        turn.event = replace(event, blocks=blocks, written=() if failed else event.written)
+
+    def finish(self, content_hash: str, skipped: int = 0) -> ParsedChat:
+        context, chat = self.context, ParsedChat(content_hash, self.turns, skipped)
+        if skipped or self.turns:
+            chat.session = context.session or self._file_name.partition(".")[0]
+        chat.title, chat.branch = context.title or context.first_words, context.branch
+        chat.started_ms = context.started_ms or context.time_ms
+        return chat
+
+    def _add(self, event: TurnSeen) -> ParsedTurn | None:
+        context = self.context
+        if context.muted:
+            return None
+        model = context.model if event.role == "agent" else None
+        event = replace(event, time_ms=self.own_time_ms, sidechain=context.sidechain, model=model)
+        self.turns.append(ParsedTurn(event, context.line, context.line, context.time_ms))
+        return self.turns[-1]
+
+
+def head_and_tail(text: str, start: int, end: int, room: int) -> list[tuple[int, int]]:
+    """All of `text[start:end]`, or about `room` characters of it. A tail begins a line."""
+    if end - start <= room:
+        return [(start, end)] if start < end else []
+    tail_room = room // 4
+    head_end = _cut(text, start, start + room - tail_room)
+    tail = text.find("\n", end - tail_room - 1, end) + 1 or text.rfind("\n", head_end, end) + 1
+    pieces = [(start, head_end)]
+    if tail > head_end:
+        tail_end = end if end - tail <= tail_room else _cut(text, tail, tail + tail_room)
+        pieces.append((tail, tail_end))
+    return [(first, last) for first, last in pieces if first < last]
+
+
+def _cut(text: str, start: int, limit: int) -> int:
+    """Prefer a cut between lines, then words: half of a credential would escape masking."""
+    for separator in '\n ,"':
+        if (found := text.rfind(separator, (start + limit) // 2, limit)) >= 0:
+            return found
+    return limit
+
+
+def _first_words(text: str) -> str | None:
+    words = text[:_TITLE_CHARS].split()
+    return " ".join(words[:-1] if len(text) > _TITLE_CHARS else words) or None
+
+
+def _blocks(kind: BlockKind, offset: int, text: str) -> tuple[Block, ...]:
+    text = text.replace("\r\n", "\n")
+    room = MAX_OUTPUT_CHARS if kind == "output" else MAX_TURN_CHARS
+    return tuple(
+        Block(kind, offset + text.count("\n", 0, start), text[start:end])
+        for start, end in head_and_tail(text, 0, len(text), room)
+    )

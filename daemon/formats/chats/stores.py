@@ -1,0 +1,160 @@
+"""Where an agent keeps its chats: the interface, and the usual store of a file for each chat."""
+
+import contextlib
+import io
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import read_limited, signature
+from loregraph.events.support.limits import MB, TRANSCRIPT_BYTES
+
+COMPRESSED = ".zst"
+# The first record that names a folder may hold pasted images.
+_HEAD_BYTES = (32 * 1024, MB, 32 * MB)
+# A folder that changed this recently may change again within the same tick of the clock.
+_SETTLED_NS = 2 * 10**9
+
+
+class ChatStore(ABC):
+    """A chat's location is an absolute path, which evidence shows.
+
+    It need not be a file's. A store that keeps many chats in a database or in git gives each one a
+    path below that, and overrides `signature` and `load`. `roots` are this repository's checkouts.
+    """
+
+    @abstractmethod
+    def chats(self, roots: Sequence[Path]) -> Iterable[tuple[str, list[str]]]:
+        """Real paths of folders, each with the chats that began in it. The caller picks ours."""
+
+    @abstractmethod
+    def watched(self, roots: Sequence[Path]) -> Iterable[str]:
+        """The folders in which something changes when a chat appears or grows."""
+
+    def signature(self, location: str) -> tuple[int, ...] | None:
+        """It changes when the chat does, and its second number is the size. None if it is gone."""
+        return signature(location)
+
+    def load(self, location: str) -> bytes:
+        """May run in a worker process, on a new store."""
+        raw = read_limited(Path(location), TRANSCRIPT_BYTES)
+        if not location.lower().endswith(COMPRESSED):
+            return raw
+        if len(content := _unpacked(io.BytesIO(raw), TRANSCRIPT_BYTES + 1)) > TRANSCRIPT_BYTES:
+            most = TRANSCRIPT_BYTES // MB
+            raise LoregraphError("too_large", f"Unpacked, it is over the limit of {most} MB.")
+        return content
+
+
+class _Listing(msgspec.Struct):
+    signature: tuple[int, ...] | None = None
+    folders: list[str] = []
+    by_cwd: dict[str, list[str]] = {}
+    unplaced: dict[str, tuple[int, ...] | None] = {}
+    """The files that name no working folder yet, as they were when that was seen."""
+
+
+class ChatFolders(ChatStore):
+    """A file for each chat, somewhere below some folders of an agent's home."""
+
+    usual_home: str
+    home_variable = ""
+    """The environment variable that moves the home, if there is one."""
+    folder_names: tuple[str, ...]
+    """New chats go below the first."""
+    endings: tuple[str, ...]
+
+    def __init__(self) -> None:
+        chosen = os.path.expanduser(os.environ.get(self.home_variable, ""))
+        # A relative path would be one inside whichever repository the daemon started in.
+        home = chosen if os.path.isabs(chosen) else os.path.expanduser(self.usual_home)
+        self._home = os.path.realpath(home)
+        self._listings: dict[str, _Listing] = {}
+
+    @abstractmethod
+    def cwds_in(self, head: bytes) -> Iterable[str]:
+        """The working folders that a chat's first bytes name. It began in the first."""
+
+    def folders(self, roots: Sequence[Path]) -> list[str]:
+        """Those that may hold this repository's chats. A store may narrow them by their names."""
+        return [os.path.realpath(f"{self._home}/{name}") for name in self.folder_names]
+
+    def watched(self, roots: Sequence[Path]) -> Iterator[str]:
+        # The home itself is busy with logs and locks, so it is watched only until a first chat.
+        top = os.path.realpath(f"{self._home}/{self.folder_names[0]}")
+        yield top if os.path.isdir(top) else self._home
+        stack = self.folders(roots)
+        while stack:
+            yield (folder := stack.pop())
+            stack += subfolders(folder)
+
+    def chats(self, roots: Sequence[Path]) -> Iterator[tuple[str, list[str]]]:
+        stack, former, self._listings = self.folders(roots), self._listings, {}
+        while stack:
+            folder = stack.pop()
+            listing = self._listings[folder] = self._list(folder, former.get(folder) or _Listing())
+            stack += listing.folders
+            yield from listing.by_cwd.items()
+
+    def _list(self, folder: str, former: _Listing) -> _Listing:
+        """Another project's chat is opened once, for its first lines."""
+        mark = signature(folder)
+        is_same = mark == former.signature and mark is not None
+        if is_same and all(signature(file) == was for file, was in former.unplaced.items()):
+            return former
+        began_in = {file: cwd for cwd, files in former.by_cwd.items() for file in files}
+        fresh = _Listing(mark if mark and time.time_ns() - mark[2] > _SETTLED_NS else None)
+        for entry in _entries(folder):
+            file = entry.path
+            if entry.is_dir(follow_symlinks=False):
+                fresh.folders.append(file)
+            elif file.lower().endswith(self.endings) and entry.is_file(follow_symlinks=False):
+                if (cwd := began_in.get(file)) is None:
+                    seen = signature(file)
+                    if seen == former.unplaced.get(file) or not (cwd := self._cwd_of(file)):
+                        fresh.unplaced[file] = seen
+                        continue
+                fresh.by_cwd.setdefault(cwd, []).append(file)
+        return fresh
+
+    def _cwd_of(self, location: str) -> str | None:
+        with contextlib.suppress(OSError, LoregraphError):
+            for size in _HEAD_BYTES:
+                with open(location, "rb") as file:
+                    is_packed = location.lower().endswith(COMPRESSED)
+                    head = _unpacked(file, size) if is_packed else file.read(size)
+                for cwd in self.cwds_in(head):
+                    if os.path.isabs(cwd) and "\0" not in cwd:
+                        return os.path.realpath(cwd)
+                if len(head) < size:
+                    break
+        return None
+
+
+def subfolders(folder: str) -> list[str]:
+    return [entry.path for entry in _entries(folder) if entry.is_dir(follow_symlinks=False)]
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        yield from entries
+
+
+def _unpacked(file: BinaryIO, most_bytes: int) -> bytes:
+    import zstandard
+
+    reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    chunks, left = [], most_bytes
+    try:
+        while left and (chunk := reader.read(min(left, MB))):
+            chunks.append(chunk)
+            left -= len(chunk)
+    except zstandard.ZstdError as error:
+        raise LoregraphError("unreadable", f"It cannot be unpacked: {error}.") from error
+    return b"".join(chunks)
