@@ -9,15 +9,18 @@ import signal
 import sys
 
 from loregraph import __version__
+from loregraph.daemon import assembly
 from loregraph.daemon.core.jobs import Jobs
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.logs import mask_logs_with, start_logging
 from loregraph.daemon.core.notify import Notifier
+from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.server import Server
 from loregraph.daemon.core.sockets import make_private, socket_stem
-from loregraph.daemon.engine import Engine
 from loregraph.daemon.git.runner import forget_git_environment
-from loregraph.daemon.handlers.call import Services
-from loregraph.daemon.handlers.table import respond
+from loregraph.daemon.handlers.dispatch import respond
+from loregraph.daemon.org.member import Member
+from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.events.support.paths import Project
 from loregraph.events.wire.daemon_lock import Presence, WriterLock
 
@@ -33,16 +36,17 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
     forget_git_environment()
     _tune_interpreter()
     start_logging(project.store, also_stderr=not detached)
-    engine = Engine(project)
-    mask_logs_with(engine.ledger.as_stored)
+    parts = assembly.assemble(project, is_served=is_served)
+    ledger, scheduler = parts.get(Ledger), parts.get(Scheduler)
+    mask_logs_with(ledger.as_stored)
     stem = socket_stem(project.store)
     server = Server(stem)
     presence = Presence(os.getpid(), __version__, server.endpoint, server.announce)
-    jobs = Jobs(engine.progress)
-    answer = functools.partial(respond, Services(engine, jobs, presence, server.stop))
+    parts.add(server, presence)
+    answer = functools.partial(respond, parts)
 
     def is_needed() -> bool:
-        if not (lock.is_in_place() and engine.ledger.is_in_place()):
+        if not (lock.is_in_place() and ledger.is_in_place()):
             return False
         if not server.is_reachable():
             if not make_private(stem.parent):
@@ -50,7 +54,7 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
             server.rebind()
         return True
 
-    engine.ledger.on_append.append(server.wake)
+    ledger.on_append.append(server.wake)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop())
     try:
@@ -59,21 +63,25 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
         notifier.send("READY=1")
         logger.info("loregraph %s serves %s at %s", __version__, project.root, server.endpoint)
+        assembly.start(parts)
         if is_served:
             from loregraph.daemon.org.served import begin_serving
 
-            begin_serving(engine, answer, server.stop)
-        engine.start()
-        server.serve(answer, lambda: engine.ledger.state.position, is_needed)
+            def catch_up() -> None:
+                scheduler.catch_up()
+                parts.get(Embedder).fetch_model(again=False)
+
+            begin_serving(parts.get(Member), catch_up, answer, server.stop)
+        server.serve(answer, lambda: ledger.position, is_needed)
     finally:
         notifier.send("STOPPING=1")
         lock.withdraw()
-        engine.interrupt()
+        scheduler.interrupt()
         server.drain(answer)
         server.close()
-        jobs.cancel_all(_JOB_PATIENCE_S)
-        if lock.is_in_place() and engine.ledger.is_in_place():
-            engine.close()
+        parts.get(Jobs).cancel_all(_JOB_PATIENCE_S)
+        if lock.is_in_place() and ledger.is_in_place():
+            assembly.close(parts)
             logger.info("Stopped")
 
 

@@ -1,6 +1,9 @@
 """A saved `State`. It is a cache: on any doubt it is ignored, and the log is replayed."""
 
+import functools
+import itertools
 import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -21,15 +24,44 @@ _HEADER = b"loregraph snapshot %d %08x\n" % (
     zlib.crc32(msgspec.msgpack.encode(_VOCABULARY)),
 )
 _CHECKSUM_BYTES = 4
+_MAP = b"\xdf"
+_FEW_ITEMS = 32
+_ITEMS_A_PIECE = 1000
+
+_encode = msgspec.msgpack.encode
 
 
-def encode_snapshot(state: State, *, is_ordered: bool = True) -> bytearray:
-    """Ordered, equal states give equal bytes; but that takes longer, and a copy of the state."""
-    snapshot, start = bytearray(_HEADER), len(_HEADER) + _CHECKSUM_BYTES
-    msgspec.msgpack.Encoder().encode_into(in_order(state) if is_ordered else state, snapshot, start)
-    checksum = zlib.crc32(memoryview(snapshot)[start:])
-    snapshot[len(_HEADER) : start] = checksum.to_bytes(_CHECKSUM_BYTES)
-    return snapshot
+def encode_snapshot(state: State) -> bytearray:
+    """Equal states give equal bytes; but that takes long, and a copy of the state."""
+    return sealed([_encode(in_order(state))])
+
+
+def snapshot_pieces(value: object) -> Iterator[bytes]:
+    """Its MessagePack, unordered. No other thread runs during one encoding, so each is small."""
+    if isinstance(value, msgspec.Struct) and not value.__struct_config__.array_like:
+        value = msgspec.structs.asdict(value)
+    if isinstance(value, dict):
+        yield _MAP + len(value).to_bytes(4)
+        if len(value) > _FEW_ITEMS:
+            yield from _slices(value.items())
+        else:
+            for key, item in value.items():
+                yield _encode(key)
+                yield from snapshot_pieces(item)
+    else:
+        yield _encode(value)
+
+
+def sealed(pieces: list[bytes]) -> bytearray:
+    checksum = functools.reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, 0)
+    return bytearray().join([_HEADER, checksum.to_bytes(_CHECKSUM_BYTES), *pieces])
+
+
+def _slices(items: Iterable[tuple[object, object]]) -> Iterator[bytes]:
+    """Of one map, each without the header that says its own length."""
+    left = iter(items)
+    while some := dict(itertools.islice(left, _ITEMS_A_PIECE)):
+        yield _encode(some)[1 if len(some) < 16 else 3 :]
 
 
 def load_snapshot(path: Path, log: LogReader) -> State | None:

@@ -42,6 +42,11 @@ class State(msgspec.Struct):
     unread: dict[str, int] = {}
     """How many events of each type are from a newer release, and so not folded."""
 
+    @property
+    def sources_version(self) -> object:
+        """Changes with the commits and the chats that count."""
+        return self.history.content.total, self.sessions.content.total
+
     def checkout(self, name: str) -> Checkout:
         return self.checkouts.get(name) or Checkout(present=False)
 

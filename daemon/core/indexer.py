@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.locks import ReadWriteLock
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Store
@@ -27,21 +29,29 @@ class IndexUnfit(LoregraphError):
         super().__init__("rebuilding", "The search index is being rebuilt. Ask again in a moment.")
 
 
-class Indexer:
+class Indexer(Source):
+    name = "index"
+    follows = (Source,)
+    pace = Pace(settle_s=0)
+    scans_at_start = True
+
     def __init__(self, store: Store, ledger: Ledger) -> None:
         self._path = store.cache / INDEX_NAME
         self._seal = store.cache / "search.seal"
         self._ledger = ledger
         self._writing = threading.Lock()
-        self._swapping = threading.Lock()
-        self.on_discard: Callable[[], None] = lambda: None
+        self._swapping = ReadWriteLock()
+        self.on_discard: list[Callable[[], None]] = []
         self._index: SearchIndex | None = None
         self._inode: int | None = None
         self._unfit = False
         self._suspect = False
 
-    def follow(self, worker: Worker) -> None:
-        while self.write(lambda index: self._add_next(index, worker)):
+    def inputs(self) -> object:
+        return self._ledger.position
+
+    def scan(self) -> None:
+        while self.write(lambda index: self._add_next(index)):
             pass
 
     def write(self, work: Callable[[SearchIndex], T]) -> T:
@@ -63,7 +73,7 @@ class Indexer:
             ) from error
 
     def read(self, query: Callable[[SearchIndex], T]) -> T:
-        with self._swapping:
+        with self._swapping.reading():
             if self._index is None or self._unfit:
                 raise IndexUnfit
             try:
@@ -71,11 +81,12 @@ class Indexer:
             except sqlite3.DatabaseError as error:
                 logger.warning("The search index is damaged: %s", error)
                 self._unfit = True
+                self.worker.request()
                 raise IndexUnfit from error
 
     def discard(self) -> None:
         """Delete the files: FTS5 keeps the words of deleted rows. The next run builds anew."""
-        with self._writing, self._swapping:
+        with self._writing, self._swapping.writing():
             self._delete()
 
     def suspect(self) -> None:
@@ -83,7 +94,7 @@ class Indexer:
         self._suspect = True
 
     def close(self) -> None:
-        with self._writing, self._swapping:
+        with self._writing, self._swapping.writing():
             if self._index is None:
                 return
             self._index.close()
@@ -92,12 +103,12 @@ class Indexer:
             with contextlib.suppress(OSError):
                 self._seal.write_text(repr(signature(self._path)))
 
-    def _add_next(self, index: SearchIndex, worker: Worker) -> bool:
-        if index.position >= (newest := self._ledger.state.position):
+    def _add_next(self, index: SearchIndex) -> bool:
+        if index.position >= (newest := self._ledger.position):
             return False
-        worker.check_stopping()
-        if worker.progress or newest - index.position > _LONG_BACKLOG:
-            worker.report(index.position, newest)
+        self.worker.check_stopping()
+        if self.worker.progress or newest - index.position > _LONG_BACKLOG:
+            self.worker.report(index.position, newest)
         index.add(self._ledger.take_after(index.position), self._ledger.log)
         return True
 
@@ -113,7 +124,7 @@ class Indexer:
         return self._index
 
     def _reopen(self) -> None:
-        with self._swapping:
+        with self._swapping.writing():
             discard = self._unfit or self._index is not None or not self._path.is_file()
             if discard:
                 self._delete()
@@ -129,7 +140,9 @@ class Indexer:
             self._index = None
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-        self.on_discard()
+        for listener in self.on_discard:
+            listener()
+        self.worker.request()
 
     def _is_sealed(self) -> bool:
         """True if the file is as a clean shutdown left it, which spares reading all of it."""

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from loregraph.daemon.core.logs import log_and_explain
+from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.worker import Stopping
 from loregraph.events.replies import Progress, Running
 from loregraph.events.support.errors import LoregraphError
@@ -42,8 +43,8 @@ class LiveRun:
 
 
 class Jobs:
-    def __init__(self, background_progress: Callable[[], dict[str, Progress]]) -> None:
-        self._background_progress = background_progress
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
@@ -71,7 +72,7 @@ class Jobs:
                 "no_job", "The daemon restarted before it finished. Run the command again."
             )
         if not job.finished.wait(_WAIT_S):
-            return Running(job.id, job.progress or self._background_progress())
+            return Running(job.id, job.progress or self._scheduler.progress())
         if isinstance(job.outcome, LoregraphError):
             raise LoregraphError(job.outcome.code, job.outcome.message)
         return job.outcome

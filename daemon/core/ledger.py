@@ -10,6 +10,7 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from loregraph import __version__
+from loregraph.daemon.core.locks import ReadWriteLock
 from loregraph.daemon.core.log_head import Witness
 from loregraph.daemon.core.log_swap import refuse_half_repaired
 from loregraph.daemon.core.rewriting import masked_bodies
@@ -30,15 +31,18 @@ from loregraph.events.types.observed import TurnGrew, TurnSeen
 from loregraph.projections.audit import advance
 from loregraph.projections.snapshot import (
     SNAPSHOT_NAME,
-    encode_snapshot,
     load_snapshot,
     read_snapshot,
+    sealed,
+    snapshot_pieces,
 )
 from loregraph.projections.state import State
 
 logger = logging.getLogger(__name__)
 
 _SMALL_TURN_BYTES = 1000
+# Queries are let in between the slices of a large transaction.
+_EVENTS_A_FOLD = 200
 
 
 def now_ms() -> int:
@@ -65,16 +69,22 @@ class Ledger:
         self._writing = threading.Lock()
         self.log = LogReader(store.log)
         self._witness.check(self.log)
-        self.lock = threading.RLock()
+        self._lock = ReadWriteLock()
+        self.reading = self._lock.reading
         """Hold this to read `state`, except for a part that only the calling source changes."""
+        self.changing = self._lock.writing
+        """Hold this, for a moment only, to change what queries read."""
         self.damage: str | None = None
         """What the last `verify` found wrong."""
         self._inode = store.log.stat().st_ino
         self.on_append: list[Callable[[], object]] = []
+        self._handing_over = threading.Lock()
         self._just_appended: deque[list[tuple[Record, Event | None]]] = deque(maxlen=3)
         saved = load_snapshot(store.cache / SNAPSHOT_NAME, self.log) or State()
         self._saved_position = saved.position
         self.state = advance(saved, self.log)
+        self.position = self.state.position
+        """That of the last transaction that is folded whole."""
         # Only now, as a writer folds the WAL into the log when it closes, damaged or not.
         self._writer = LogWriter(store.log)
         self._witness.note(self.log, self.state)
@@ -97,12 +107,14 @@ class Ledger:
             records = self._writer.append(drafts, now_ms())
             # Folding what was stored, not what was passed, is what makes a replay agree.
             decoded = [(record, self.log.event(record)) for record in records]
-            with self.lock:
-                for record, event in decoded:
-                    self.state.fold(record, event)
-                if decoded:
-                    self._just_appended.append(decoded)
+            for start in range(0, len(decoded), _EVENTS_A_FOLD):
+                with self.changing():
+                    for record, event in decoded[start : start + _EVENTS_A_FOLD]:
+                        self.state.fold(record, event)
             if records:
+                with self._handing_over:
+                    self._just_appended.append(decoded)
+                    self.position = self.state.position
                 self._witness.note(self.log, self.state)
         for listener in self.on_append if records else ():
             listener()
@@ -110,8 +122,8 @@ class Ledger:
 
     def take_after(self, position: int) -> list[tuple[Record, Event | None]]:
         """Some of the next events, for the indexer: from memory while it keeps up."""
-        with self.lock:
-            newest = self.state.position
+        with self._handing_over:
+            newest = self.position
             while self._just_appended and self._just_appended[0][0][0].position <= position + 1:
                 batch = self._just_appended.popleft()
                 if batch[0][0].position == position + 1:
@@ -179,8 +191,9 @@ class Ledger:
         self._writer.erase(bodies, draft(TextErased(rules, hashes, author)), now_ms())
         self.log.forget_turns()
         state = advance(State(), self.log)
-        with self.lock:
+        with self.changing(), self._handing_over:
             self.state, self._eraser = state, Eraser(state.erasure_rules)
+            self.position = state.position
             self._just_appended.clear()
             # A reader may have been putting an old turn together as the bodies were replaced.
             self.log.forget_turns()
@@ -209,14 +222,22 @@ class Ledger:
 
     @property
     def unsaved_events(self) -> int:
-        return self.state.position - self._saved_position
+        """0 while files are to be scrubbed: a snapshot tells the next start that they were."""
+        return 0 if self.may_have_leftovers else self.position - self._saved_position
 
-    def save_snapshot(self) -> None:
-        with self.lock:
-            position, snapshot = self.state.position, encode_snapshot(self.state, is_ordered=False)
+    def save_snapshot(self) -> bool:
+        """False if it gave way to a write, for which a query may be waiting."""
+        pieces = []
+        with self.reading():
+            position = self.state.position
+            for piece in snapshot_pieces(self.state):
+                if self._lock.is_wanted:
+                    return False
+                pieces.append(piece)
         self._store.cache.mkdir(exist_ok=True)
-        write_atomically(self._store.cache / SNAPSHOT_NAME, snapshot)
+        write_atomically(self._store.cache / SNAPSHOT_NAME, sealed(pieces))
         self._saved_position = position
+        return True
 
     def close(self) -> None:
         # The writer goes last, as only it can fold the WAL into the log's one file.

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from loregraph.daemon.core.logs import log_and_explain
 from loregraph.events.replies import Progress
@@ -16,21 +17,22 @@ class Stopping(LoregraphError):
         super().__init__("stopping", "The daemon stopped first. Run the command again.")
 
 
+class Pace(NamedTuple):
+    settle_s: float = 0.01
+    """How long a run waits for a burst of requests to end, unless someone waits for it."""
+    rest_s: float = 0.0
+    """From one run's start to the next, likewise."""
+    every_s: float | None = None
+    """A timer of its own, in place of the one that the settings give."""
+
+
 class Worker:
     """Requests that arrive while it runs are served together by its next run."""
 
-    def __init__(
-        self,
-        name: str,
-        work: Callable[["Worker"], object],
-        interval_s: Callable[[float], float],
-        *,
-        settle_s: float = 0.01,
-        rest_s: float = 0.0,
-    ) -> None:
-        """`interval_s` gives the timer from the last run's cost. A run waits `settle_s` for a
-        burst of hints to end, and starts `rest_s` after the one before, unless someone waits."""
+    def __init__(self, name: str, pace: Pace) -> None:
         self.name = name
+        self.scans = 0
+        """How many were done to the end."""
         self.error: LoregraphError | None = None
         self.progress: Progress | None = None
         """Set while the run is long. Queries then answer with what there is."""
@@ -38,15 +40,14 @@ class Worker:
         """True during a run that must take no shortcut and put nothing off."""
         self.running = threading.Lock()
         """Held during each run; hold it to keep one from starting."""
-        self._work, self._interval_s = work, interval_s
-        self._settle_s, self._rest_s = settle_s, rest_s
+        self._pace = pace
         self._changed = threading.Condition()
         self._requested = self._started = self._served = 0
         self._wants_thorough = self._stopping = False
         self._due = float("inf")
         self._rested = 0.0
         self._failures = 0
-        self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
+        self._thread: threading.Thread | None = None
 
     @property
     def pending(self) -> int:
@@ -54,13 +55,15 @@ class Worker:
             return max((progress.total or 0) - progress.done, 1)
         return int(self._served < self._requested)
 
-    def start(self) -> None:
+    def start(self, work: Callable[[], None], timer_s: Callable[[float], float]) -> None:
+        """`timer_s` is given the last run's cost."""
+        self._thread = threading.Thread(None, self._loop, self.name, (work, timer_s), daemon=True)
         self._thread.start()
 
     def request(self) -> None:
         with self._changed:
             self._requested += 1
-            self._run_by(max(time.monotonic() + self._settle_s, self._rested))
+            self._run_by(max(time.monotonic() + self._pace.settle_s, self._rested))
 
     def run_within(self, delay_s: float) -> None:
         """Ask for a run that no query waits for."""
@@ -118,7 +121,7 @@ class Worker:
             self._changed.notify_all()
 
     def join(self, timeout_s: float) -> None:
-        if self._thread.is_alive():
+        if self._thread is not None:
             self._thread.join(timeout_s)
 
     def _run_by(self, moment: float) -> None:
@@ -126,13 +129,13 @@ class Worker:
             self._due = moment
             self._changed.notify_all()
 
-    def _loop(self) -> None:
+    def _loop(self, work: Callable[[], None], timer_s: Callable[[float], float]) -> None:
         while self._await_turn():
             began = time.monotonic()
-            error = self._attempt()
+            error = self._attempt(work)
             now = time.monotonic()
             self._failures = self._failures + 1 if error else 0
-            delay_s = self._interval_s(now - began if self.progress is None else 0)
+            delay_s = self._pace.every_s or timer_s(now - began if self.progress is None else 0)
             if error:
                 delay_s = min(delay_s, _FIRST_RETRY_S * self._failures)
             with self._changed:
@@ -145,14 +148,14 @@ class Worker:
             while not self._stopping and (wait_s := self._due - time.monotonic()) > 0:
                 self._changed.wait(min(wait_s, 3600))
             self._due, self._started = float("inf"), self._requested
-            self._rested = time.monotonic() + self._rest_s
+            self._rested = time.monotonic() + self._pace.rest_s
             self.thorough, self._wants_thorough = self._wants_thorough, False
             return not self._stopping
 
-    def _attempt(self) -> LoregraphError | None:
+    def _attempt(self, work: Callable[[], None]) -> LoregraphError | None:
         try:
             with self.running:
-                self._work(self)
+                work()
         except Exception as cause:
             # A failure that lasts is logged once, and not at each retry.
             return explain(cause) if self._failures else log_and_explain(cause)

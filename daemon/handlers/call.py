@@ -1,27 +1,27 @@
-"""What a handler is given besides its request."""
+"""What every handler needs: who asks, and a settled view to answer from."""
 
 import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, TypeVar
-
-import msgspec
+from typing import Literal, NamedTuple, TypeVar
 
 from loregraph.daemon.core.indexer import IndexUnfit
-from loregraph.daemon.core.jobs import Jobs
-from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.engine import Engine
+from loregraph.daemon.core.ledger import Ledger, now_ms
+from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.tips import find_commit
 from loregraph.daemon.handlers.moments import resolve_as_of
-from loregraph.daemon.handlers.views import old_code
+from loregraph.daemon.sources.code.foreign import ForeignSource
+from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.workspace import Workspace
-from loregraph.events.replies import Answer
+from loregraph.daemon.sources.git.edits import Edits
+from loregraph.daemon.sources.git.source import GitSource
+from loregraph.events.replies import Answer, Freshness
 from loregraph.events.requests.base import Moment, Query
+from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import Project
-from loregraph.events.wire.daemon_lock import Presence
 from loregraph.projections.queries.caveats import history_caveats
 from loregraph.projections.queries.chats.naming import mark_gone
 from loregraph.projections.view import View
@@ -31,27 +31,48 @@ _CODE_PATIENCE_S = 3.0
 AnswerT = TypeVar("AnswerT", bound=Answer)
 
 
-class Services(msgspec.Struct, frozen=True):
-    engine: Engine
-    jobs: Jobs
-    presence: Presence
-    stop: Callable[[], None]
-
-
-class Call(msgspec.Struct, frozen=True):
-    services: Services
+class Caller(NamedTuple):
     project: Project
     """The checkout that asks."""
     cwd: Path
     request_id: str | None
 
-    @property
-    def engine(self) -> Engine:
-        return self.services.engine
 
-    @property
-    def checkout(self) -> str:
-        return self.engine.ledger.as_stored(self.project.checkout)
+class Call:
+    """Who asks, and the state as they see it."""
+
+    def __init__(
+        self,
+        caller: Caller,
+        ledger: Ledger,
+        scheduler: Scheduler,
+        git: GitSource,
+        edits: Edits,
+        code: CodeSource,
+        foreign: ForeignSource,
+    ) -> None:
+        self.project, self.cwd, self.request_id = caller
+        self.ledger, self.checkout = ledger, ledger.as_stored(caller.project.checkout)
+        self._scheduler, self._git, self._edits = scheduler, git, edits
+        self._code, self._foreign = code, foreign
+
+    def settle(self) -> None:
+        self._scheduler.settle(self.project)
+
+    def catch_up(self) -> None:
+        self._scheduler.catch_up()
+
+    def freshness(self) -> Freshness:
+        edits = self._edits.paths.get(self.project.checkout)
+        if self._git.worker.progress is not None:
+            return "stale"
+        if not self._git.has_scanned(self.project):
+            return "unknown"
+        if self._git.may_be_behind(self.project):
+            return "stale"
+        if edits is None:
+            return "unknown"
+        return "dirty" if edits else "fresh"
 
     def answer(
         self,
@@ -68,7 +89,6 @@ class Call(msgspec.Struct, frozen=True):
         try:
             return self.answer_between(moments, query, code, is_settled=is_settled)
         except IndexUnfit:
-            self.engine.workers["index"].request()
             return self.answer_between(moments, query, code)
 
     def answer_between(
@@ -80,10 +100,10 @@ class Call(msgspec.Struct, frozen=True):
         is_settled: bool = False,
     ) -> AnswerT:
         """As `answer`, with a view for each pair of `at` and `as_of`."""
-        engine, ledger = self.engine, self.engine.ledger
+        ledger = self.ledger
         if not is_settled:
-            engine.settle(self.project)
-        if (error := engine.workers["git"].error) and not ledger.state.position:
+            self.settle()
+        if (error := self._git.worker.error) and not ledger.state.position:
             raise LoregraphError(error.code, error.message)
         resolved = [
             (
@@ -96,28 +116,27 @@ class Call(msgspec.Struct, frozen=True):
         for view in views if code != "unused" else ():
             self._add_code(view, is_needed=code == "needed")
         # Taken first: work that ends during the query may be missing from the answer.
-        pending, freshness = engine.pending(), engine.freshness(self.project)
+        pending, freshness = self._scheduler.pending(), self.freshness()
         pending.pop("export", None)
-        with ledger.lock:
+        with ledger.reading():
             state = ledger.state
             answer = query(*views)
             answer.position = state.position if resolved[-1][0] is None else resolved[-1][0]
             answer.notes += history_caveats(state)
             mark_gone(answer, state.sessions)
-        answer.notes += engine.failures()
+        answer.notes += self._scheduler.failures()
         answer.pending, answer.freshness = pending, freshness
         return answer
 
     def workspace(self) -> Workspace:
-        engine = self.engine
-        if self.checkout not in engine.code.workspaces:
+        if self.checkout not in self._code.workspaces:
             # A restart links the code again, which is soon done.
-            engine.workers["code"].wait_briefly(time.monotonic() + _CODE_PATIENCE_S)
-        if (found := engine.code.workspaces.get(self.checkout)) is not None:
+            self._code.worker.wait_briefly(time.monotonic() + _CODE_PATIENCE_S)
+        if (found := self._code.workspaces.get(self.checkout)) is not None:
             return found
-        if error := engine.workers["git"].error or engine.workers["code"].error:
+        if error := self._git.worker.error or self._code.worker.error:
             raise LoregraphError(error.code, error.message)
-        made = engine.workers["code"].progress
+        made = self._code.worker.progress
         how_far = f"{made.done:,} of {made.total:,} files" if made else "history comes first"
         raise LoregraphError(
             "indexing", f"Indexing is under way ({how_far}). Ask again in a moment."
@@ -125,19 +144,31 @@ class Call(msgspec.Struct, frozen=True):
 
     def whole_view(self) -> View:
         """The present, with all of the checkout's code, whichever folder asks."""
-        view = View(self.engine.ledger.state, self.checkout)
+        view = View(self.ledger.state, self.checkout)
         self._add_code(view, is_needed=True)
         view.scope = ""
         return view
 
-    def _add_code(self, view: View, *, is_needed: bool) -> None:
-        engine = self.engine
-        view.scope = "" if self.cwd == self.project.root else self.shown(self.cwd)
-        view.foreign = engine.foreign.graph(self.checkout, view.at)
-        if not view.is_now:
-            view.code = old_code(engine, self.project, self.checkout, view.at, view.as_of)
-        elif space := self.workspace() if is_needed else engine.code.workspaces.get(self.checkout):
+    def committed_view(self) -> View:
+        """As `whole_view`, with a copy of HEAD's code, which no edit changes."""
+        view = self.whole_view()
+        view.code = self._code.view_at(self.project, view.state.position)
+        return view
+
+    def with_code_at_hand(self, view: View) -> View:
+        if space := self._code.workspaces.get(self.checkout):
             view.code, view.known_past = space.view, space.past
+        return view
+
+    def _add_code(self, view: View, *, is_needed: bool) -> None:
+        view.scope = "" if self.cwd == self.project.root else self.shown(self.cwd)
+        view.foreign = self._foreign.graph(self.checkout, view.at)
+        if not view.is_now:
+            view.code = self._code.view_at(self.project, view.at, view.as_of)
+        else:
+            if is_needed:
+                self.workspace()
+            self.with_code_at_hand(view)
 
     def revision(self, text: str) -> str | None:
         return find_commit(Git(self.project.root), text)
@@ -166,3 +197,10 @@ class Call(msgspec.Struct, frozen=True):
         root = self.project.root
         real = path.parent.resolve() / path.name
         return str(real.relative_to(root) if real.is_relative_to(root) else real)
+
+
+def check_query_size(text: str) -> None:
+    if len(text.encode()) > limits.QUERY_BYTES:
+        raise LoregraphError(
+            "too_large", f"A query may be {limits.QUERY_BYTES // limits.MB} MB at most."
+        )

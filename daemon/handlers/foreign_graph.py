@@ -3,7 +3,7 @@
 import contextlib
 
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED, hash_of
+from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED, ForeignSource, hash_of
 from loregraph.events import replies
 from loregraph.events.requests.knowledge import Forget
 from loregraph.events.support import limits
@@ -14,9 +14,11 @@ NAME = "graph:imported"
 """What `forget` takes for it, as its file may be gone."""
 
 
-def import_foreign_graph(call: Call, raw: bytes, imported: replies.Imported) -> None:
+def import_foreign_graph(
+    call: Call, foreign: ForeignSource, raw: bytes, imported: replies.Imported
+) -> None:
     former = _imported_hash(call)
-    is_new, records, rejected = call.engine.foreign.take(IMPORTED, raw)
+    is_new, records, rejected = foreign.take(IMPORTED, raw)
     imported.applied += records * is_new
     imported.known += records * (not is_new)
     imported.rejected += rejected
@@ -25,7 +27,9 @@ def import_foreign_graph(call: Call, raw: bytes, imported: replies.Imported) -> 
     imported.notes.append(f"The graph serves this clone only. `loregraph forget {NAME}` drops it.")
 
 
-def drop_foreign_graph(call: Call, request: Forget) -> replies.Edited | None:
+def drop_foreign_graph(
+    call: Call, foreign: ForeignSource, request: Forget
+) -> replies.Edited | None:
     """None unless the name is `NAME`, or the path of the imported graph's file or folder."""
     known, is_named = _imported_hash(call), request.name.strip().lower() == NAME
     if not (is_named or (known and known == _hash_at(call, request.name))):
@@ -34,7 +38,7 @@ def drop_foreign_graph(call: Call, request: Forget) -> replies.Edited | None:
         raise LoregraphError("not_found", "No Understand Anything graph is imported.")
     if request.observation or request.relation:
         raise bad_request("An imported graph is forgotten only whole.")
-    call.engine.foreign.take(IMPORTED, None)
+    foreign.take(IMPORTED, None)
     entity = replies.Entity(
         name=NAME,
         type="Graph",
@@ -50,11 +54,11 @@ def drop_foreign_graph(call: Call, request: Forget) -> replies.Edited | None:
         forgotten=True,
     )
     note = "Its summaries, layers and tour have left the answers. Its file is untouched."
-    return replies.Edited(entity, call.engine.ledger.state.position, None, [note])
+    return replies.Edited(entity, call.ledger.state.position, None, [note])
 
 
 def _imported_hash(call: Call) -> str | None:
-    return call.engine.ledger.state.code.foreign.get(IMPORTED, (0, "", None))[2]
+    return call.ledger.state.code.foreign.get(IMPORTED, (0, "", None))[2]
 
 
 def _hash_at(call: Call, name: str) -> str | None:

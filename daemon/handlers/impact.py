@@ -1,10 +1,15 @@
 """`impact`."""
 
+from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.code import relative
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.change import Change, Versions, read_change
 from loregraph.daemon.sources.code.hidden_users import hidden_users
+from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events import code_replies, replies
 from loregraph.events.requests.base import several
 from loregraph.events.requests.code import GetImpact
@@ -27,15 +32,27 @@ class _Chosen(replies.Answer, kw_only=True):
     """Of a view of the past."""
 
 
-def impact(call: Call, request: GetImpact) -> code_replies.Impact:
+@handles
+def impact(
+    request: GetImpact,
+    call: Call,
+    indexer: Indexer,
+    code: CodeSource,
+    edits: Edits,
+    team: TeamSettings,
+) -> code_replies.Impact:
     """No lock is held while files are searched."""
     named = [relative(call, path) for path in several(request.paths)]
     if not named and (request.at is not None or request.as_of is not None):
         raise bad_request(
             "With --at or --as-of, name the paths: the past has no uncommitted change."
         )
-    call.engine.settle(call.project)
-    change = _change(call, request) if request.staged or request.base or not named else None
+    call.settle()
+    change = (
+        _change(request, call, code, edits, team)
+        if request.staged or request.base or not named
+        else None
+    )
 
     def after_it(view: View) -> View:
         if change and view.is_now:
@@ -48,7 +65,7 @@ def impact(call: Call, request: GetImpact) -> code_replies.Impact:
     hidden = hidden_users(call.project, chosen.hiders, chosen.sought, chosen.blobs)
 
     def query(view: View) -> code_replies.Impact:
-        return call.engine.indexer.read(
+        return indexer.read(
             lambda index: impact_query(
                 after_it(view), index, chosen.changes, chosen.versions, hidden, request.limit
             )
@@ -59,16 +76,20 @@ def impact(call: Call, request: GetImpact) -> code_replies.Impact:
     return answer
 
 
-def _change(call: Call, request: GetImpact) -> Change:
+def _change(
+    request: GetImpact, call: Call, code: CodeSource, edits: Edits, team: TeamSettings
+) -> Change:
     space, base = call.workspace(), None
     if request.base is not None:
-        head = call.engine.ledger.state.checkout(call.checkout).head
+        head = call.ledger.state.checkout(call.checkout).head
         if (commit := call.revision(request.base)) is None or head is None:
             message = f"git knows no revision {request.base!r} to compare with."
             raise LoregraphError("not_found", message)
         found = Git(call.project.root).run("merge-base", commit, head, fine=(0, 1))
         base = found.decode().strip() or commit
-    return read_change(call.engine, call.project, space, base=base, staged=request.staged)
+    return read_change(
+        call.project, space, call.ledger, code, edits, team, base=base, staged=request.staged
+    )
 
 
 def _choose(view: View, named: list[str], change: Change | None) -> _Chosen:

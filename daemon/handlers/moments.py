@@ -17,7 +17,7 @@ _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ])")
 def resolve_as_of(ledger: Ledger, project: Project, text: str) -> AsOf:
     git = Git(project.root)
     commit = None if _ISO_DAY.match(text) else find_commit(git, text)
-    with ledger.lock:
+    with ledger.reading():
         history = ledger.state.history
         if commit is None:
             try:

@@ -5,19 +5,21 @@ import importlib.util
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.startup import Startup
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.org.names import repository_name, subject
 from loregraph.daemon.settings import OrgSettings, load_settings
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
-from loregraph.events.replies import OrgStatus
+from loregraph.events.replies import OrgStatus, Problem
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import personal_settings_path
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
     from loregraph.daemon.org.bus import Bus
     from loregraph.daemon.org.exchange import Exchange
 
-_RECHECK_S = 60.0
 _STATUS_PATIENCE_S = 4.0
 
 
@@ -51,16 +52,18 @@ def require_extra() -> None:
         )
 
 
-class Member:
+class Member(Source):
+    name = "org"
+    follows = (KnowledgeSource,)
+    pace = Pace(settle_s=0, every_s=60)
+    is_awaited = False
+
     def __init__(
-        self, worktrees: Worktrees, ledger: Ledger, source: KnowledgeSource, scanner: Worker
+        self, worktrees: Worktrees, ledger: Ledger, source: KnowledgeSource, startup: Startup
     ) -> None:
-        """`scanner` runs the source."""
-        self.worker = Worker("org", self._exchange_changes, lambda _: _RECHECK_S, settle_s=0)
-        self.is_served = False
+        self._is_served = startup.is_served
         """Whoever serves a repository shares it, whatever the settings list."""
         self._worktrees, self._ledger, self._source = worktrees, ledger, source
-        self._scanner = scanner
         self._lock = threading.RLock()
         self._settings: tuple[object, OrgSettings | None] = (None, None)
         self._name: tuple[object, str] = (None, "")
@@ -80,7 +83,7 @@ class Member:
                 self.worker.request()
             return self._settings[1]
 
-    def name(self) -> str:
+    def repository(self) -> str:
         config = signature(self._worktrees.common_dir / "config")
         mark = (config, bool(self._source.reach.default))
         if self._name[0] != mark:
@@ -105,7 +108,14 @@ class Member:
                 self._link.bus.close()
             self._link = self._exchange = None
 
-    def problems(self) -> list[str]:
+    def interrupt(self) -> None:
+        self.worker.stop()
+        self.close()
+
+    def problems(self, checkout: str) -> Iterable[Problem]:
+        return [Problem(str(personal_settings_path()), text) for text in self._troubles()]
+
+    def _troubles(self) -> list[str]:
         if (exchange := self._exchange) is None:
             return []
         trouble = exchange.feed.trouble
@@ -120,11 +130,11 @@ class Member:
                 break
             time.sleep(0.01)
         self.worker.run_to_end()
-        self._scanner.wait_briefly(deadline)
+        self._source.worker.wait_briefly(deadline)
 
     def status(self) -> OrgStatus:
         self.settle()
-        name = self.name()
+        name = self.repository()
         status = OrgStatus(repository=name, subjects=subject("*", name, "*"))
         if self.settings():
             link = self.link()
@@ -133,7 +143,7 @@ class Member:
             call_the_roll(link.bus, link.asker, status)
         if exchange := self._exchange:
             exchange.describe(self._git(), status)
-            status.problems = list(dict.fromkeys([*status.problems, *self.problems()]))
+            status.problems = list(dict.fromkeys([*status.problems, *self._troubles()]))
         return status
 
     def withdraw(self, files: Sequence[str]) -> None:
@@ -146,25 +156,25 @@ class Member:
     def _git(self) -> Git:
         return Git(self._worktrees.asking(None).root)
 
-    def _exchange_changes(self, worker: Worker) -> None:
+    def scan(self) -> None:
         if not self._source.has_scanned:
             return
         if (exchange := self._current_exchange()) is None:
             if self._ledger.state.knowledge.heard:
-                self._source.hear({}, lambda _: ("", b""), worker)
-                self._scanner.request()
+                self._source.hear({}, lambda _: ("", b""), self.worker)
+                self._source.worker.request()
             return
-        if exchange.receive(worker):
-            self._scanner.request()
-        exchange.publish(self._git(), worker)
+        if exchange.receive(self.worker):
+            self._source.worker.request()
+        exchange.publish(self._git(), self.worker)
 
     def _current_exchange(self) -> "Exchange | None":
         with self._lock:
             settings = self.settings()
-            name = self.name() if settings else ""
+            name = self.repository() if settings else ""
             patterns = settings.repositories if settings else ()
             is_listed = any(fnmatch.fnmatchcase(name, one.lower()) for one in patterns)
-            is_shared = settings is not None and (self.is_served or is_listed)
+            is_shared = settings is not None and (self._is_served or is_listed)
             if self._exchange and not (is_shared and self._exchange.feed.name == name):
                 self._exchange.feed.close()
                 self._exchange = None

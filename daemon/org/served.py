@@ -9,14 +9,17 @@ import time
 from collections.abc import Callable
 
 from loregraph.daemon.core.logs import log_and_explain
-from loregraph.daemon.engine import Engine
+from loregraph.daemon.org.member import Member
 
 SERVING = "serving"
 _LOOK_EVERY_S = (0.05, 2.0)
 
 
 def begin_serving(
-    engine: Engine, respond: Callable[[bytes], bytes], stop: Callable[[], None]
+    member: Member,
+    catch_up: Callable[[], None],
+    respond: Callable[[bytes], bytes],
+    stop: Callable[[], None],
 ) -> None:
     def await_end() -> None:
         # Unbuffered, as a worker process or the interpreter's exit would wait for a buffer's lock.
@@ -26,29 +29,27 @@ def begin_serving(
 
     def serve() -> None:
         try:
-            _serve(engine, respond)
+            _serve(member, catch_up, respond)
         except Exception as cause:
             print(log_and_explain(cause).message, flush=True)
         finally:
             stop()
 
-    engine.org.is_served = True
     for work in (await_end, serve):
         threading.Thread(target=work, name="served", daemon=True).start()
 
 
-def _serve(engine: Engine, respond: Callable[[bytes], bytes]) -> None:
+def _serve(member: Member, catch_up: Callable[[], None], respond: Callable[[bytes], bytes]) -> None:
     """Returns when the connection's settings change; the supervisor then starts another daemon."""
-    link = engine.org.link()
+    link = member.link()
     from loregraph.daemon.org.answering import Answerer
 
-    answerer = Answerer(link.bus, engine.org.name(), respond)
-    engine.catch_up()
-    engine.org.settle()
-    engine.embedder.fetch_model(again=False)
+    answerer = Answerer(link.bus, member.repository(), respond)
+    catch_up()
+    member.settle()
     answerer.listen()
     told = ""
-    while engine.org.settings() and engine.org.link() is link:
+    while member.settings() and member.link() is link:
         troubles = [error.message for error in list(link.bus.troubles.values())]
         if told and not link.bus.client.is_connected:
             troubles = ["The connection to NATS is lost, and is being tried again."]

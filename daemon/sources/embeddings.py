@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, TypeVar
 from loregraph.daemon.core.indexer import Indexer, IndexUnfit
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.scheduler import Scheduler
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache, vector_key
 from loregraph.daemon.services.embedding.provider import ModelProvider
 from loregraph.daemon.settings import Settings
+from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.replies import Model
 from loregraph.events.support.paths import Store
 from loregraph.projections.search import pieces
@@ -29,33 +32,40 @@ _FEW_TEXTS = 40
 _TEXTS_A_TASK = 16
 _PROCESSES = 2
 _PATIENCE_S = 3.0
-# Loading the model takes the GIL for a while, so a first answer goes ahead of it.
-_DELAY_S = 1.0
 
 
-class Embedder:
+class Embedder(Source):
+    name = "embeddings"
+    # Loading the model takes the GIL for a while, so a first answer goes ahead of it.
+    pace = Pace(settle_s=1.0, every_s=600)
+    scans_at_start = True
+    is_awaited = False
+    is_pausable = False
+
     def __init__(
         self,
         store: Store,
         ledger: Ledger,
         indexer: Indexer,
         settings: Settings,
-        is_busy: Callable[[], bool],
+        code: CodeSource,
+        scheduler: Scheduler,
     ) -> None:
-        """Nothing is embedded while `is_busy`."""
         self.model = ModelProvider(settings)
-        self.worker = Worker("embeddings", self._follow, lambda _: 600)
-        self._ledger, self._indexer, self._is_busy = ledger, indexer, is_busy
+        self._ledger, self._indexer, self._code = ledger, indexer, code
+        self._is_busy = scheduler.progress
         self._cache = VectorCache(store.cache / CACHE_NAME)
         self._pool = Pool(_PROCESSES)
         self._loading = threading.Lock()
         self._index: SearchIndex | None = None
-        self._noticed, self._served = 1, 0
+
+    def inputs(self) -> object:
+        """The index may have new documents after either."""
+        return self._indexer.worker.scans, self._code.worker.scans
 
     @property
     def pending(self) -> int:
-        left = max(self.worker.pending, int(self._served < self._noticed))
-        return left if left and self.model.is_usable else 0
+        return left if (left := self.worker.pending) and self.model.is_usable else 0
 
     def describe(self) -> Model:
         return self.model.describe(len(self._index.vectors or ()) if self._index else 0)
@@ -64,18 +74,12 @@ class Embedder:
         """Start the download if it is due, and return the notice of it."""
         notice = self.model.ask_for_download(again=again)
         if self.model.encoder is None:
-            self.notice()
+            self.worker.request()
         return [notice] if notice else []
-
-    def notice(self) -> None:
-        """The index may have new documents."""
-        self._noticed += 1
-        self.worker.run_within(_DELAY_S)
 
     def wait_briefly(self) -> None:
         """For the model to load and the newest texts to be embedded, unless that is long work."""
         if self.pending and not (self.model.is_downloading or self.worker.progress):
-            self.worker.request()
             self.worker.wait_briefly(time.monotonic() + _PATIENCE_S)
 
     def embed(self, text: str, signed: bytes = b"") -> bytes | None:
@@ -110,17 +114,15 @@ class Embedder:
         self.worker.stop()
         self._pool.kill()
 
-    def _follow(self, worker: Worker) -> None:
+    def scan(self) -> None:
         if not self.model.is_usable:
             return
-        noticed = self._noticed
         with contextlib.suppress(IndexUnfit), self._pool:
-            if not self._is_busy() and self._catch_up(worker):
-                self._served = noticed
+            if not self._is_busy() and self._catch_up():
                 return
-        worker.run_within(_DELAY_S)
+        self.worker.request()
 
-    def _catch_up(self, worker: Worker) -> bool:
+    def _catch_up(self) -> bool:
         """False if it must be tried again."""
         if (encoder := self._loaded()) is None:
             return True
@@ -131,8 +133,8 @@ class Embedder:
         while index.embedded < (size := self._on(index, index.size)):
             if self._is_busy():
                 return False
-            if worker.progress or size - index.embedded > _DOCUMENTS_A_BATCH:
-                worker.report(index.embedded, size)
+            if self.worker.progress or size - index.embedded > _DOCUMENTS_A_BATCH:
+                self.worker.report(index.embedded, size)
             self._embed_next(index, min(index.embedded + _DOCUMENTS_A_BATCH, size), encoder)
         return True
 

@@ -16,7 +16,10 @@ from loregraph.daemon.analysers.lessons.study import (
 )
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
+from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.git.source import GitSource
 from loregraph.events.log.redaction import Draft, draft
 from loregraph.events.support.limits import MB
 from loregraph.events.types.base import Event
@@ -30,14 +33,22 @@ _COMMITS_PER_ORDER = 2000
 _BATCH_EVENTS = 200
 
 
-class LessonSource:
+class LessonSource(Source):
+    name = "lessons"
+    follows = (GitSource, TranscriptSource)
+    pace = Pace(settle_s=0.1, rest_s=1.0)
+    gives_way = True
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._studied: object = None
         """How history stood when it last had nothing to study."""
 
-    def scan(self, worker: Worker) -> None:
-        with self._ledger.lock:
+    def inputs(self) -> object:
+        return self._ledger.state.sources_version
+
+    def scan(self) -> None:
+        with self._ledger.reading():
             state = self._ledger.state
             keys = [key for key, t in state.sessions.transcripts.items() if self._is_behind(t)]
             commits = self._commit_orders()
@@ -47,7 +58,7 @@ class LessonSource:
                 chars += self._chat_order(key).chars
         is_long, total = chars > _LONG_WORK_CHARS, len(keys) + len(commits)
         if is_long:
-            worker.report(0, total)
+            self.worker.report(0, total)
         batch: list[Event | Draft] = []
         with contextlib.closing(self._studies(keys, commits, in_processes=is_long)) as studies:
             for done, findings in enumerate(studies, start=1):
@@ -57,7 +68,7 @@ class LessonSource:
                     self._ledger.append(batch)
                     batch = []
                 if is_long:
-                    worker.report(done, total)
+                    self.worker.report(done, total)
         self._ledger.append(batch)
 
     def _studies(
@@ -76,7 +87,7 @@ class LessonSource:
         return bool(transcript.turns) and not is_current
 
     def _chat_order(self, key: str) -> ChatOrder:
-        with self._ledger.lock:
+        with self._ledger.reading():
             sessions = self._ledger.state.sessions
             transcript = sessions.transcripts[key]
             known = self._ledger.state.lessons.chats.get(key, Study())

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from loregraph.daemon.engine import Engine
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.workflows.task import Task, World
 from loregraph.events.types import registers
 from loregraph.events.types.authored import ANALYSIS_ORIGIN, LLM_ORIGIN, EntityEdited
@@ -66,7 +66,7 @@ class Existing:
 
 
 _Remembered = dict[str, tuple[tuple[int, int], Card | None]]
-_remembered: weakref.WeakKeyDictionary[Engine, _Remembered] = weakref.WeakKeyDictionary()
+_remembered: weakref.WeakKeyDictionary[Ledger, _Remembered] = weakref.WeakKeyDictionary()
 
 
 def card_of(finding: Finding) -> Card:
@@ -107,14 +107,14 @@ def _entity_cards(world: World) -> list[Card]:
     with world.reading() as view:
         rows, erased = view.state.knowledge.entities, view.state.last_erasure
         versions = {key: (row.changed, erased) for key, row in rows.items() if key}
-    former = _remembered.get(world.engine, {})
+    former = _remembered.get(world.ledger, {})
     known = {key: former[key] for key in versions if former.get(key, (None,))[0] == versions[key]}
     changed = [key for key in versions if key not in known]
     for start in range(0, len(changed), _ENTITIES_A_LOCK):
         with world.reading() as view:
             for key in changed[start : start + _ENTITIES_A_LOCK]:
                 known[key] = (versions[key], _entity_card(view.state.knowledge, key))
-    _remembered[world.engine] = known
+    _remembered[world.ledger] = known
     return [card for _, card in known.values() if card]
 
 

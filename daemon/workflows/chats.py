@@ -86,7 +86,7 @@ def versions(world: World, chats: Sequence[Chat]) -> Iterator[Chat]:
 
 def turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
     world.check_cancelled()
-    found = world.engine.ledger.log.events_at([turn.position for turn in turns])
+    found = world.ledger.log.events_at([turn.position for turn in turns])
     events = (found[turn.position] for turn in turns)
     return [event if isinstance(event, TurnSeen) else TurnSeen("note", ()) for event in events]
 

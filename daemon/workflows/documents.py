@@ -4,13 +4,16 @@ import functools
 import re
 import threading
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.engine import Engine
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.ignore_rules import set_rules, tracked_in
 from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.insights.folder import Folder, hash_of
 from loregraph.daemon.workflows.insights.markdown import FENCE
 from loregraph.daemon.workflows.insights.rendering import find_plantuml, render
@@ -36,46 +39,60 @@ class Insight(msgspec.Struct, frozen=True):
     """This clone's analysis wrote it. Anybody else's diagrams could make PlantUML do anything."""
 
 
-def write_insights(engine: Engine, project: Project) -> tuple[list[str], list[str]]:
-    """Make the files match the knowledge. Returns the paths that were written, and notes."""
-    paths, notes = [], []
-    with _writing:
-        shared, private = _insights(engine, project)
-        if shared:
-            set_rules(project, engine.sharing.exporter.path)
-        folders = dict(zip(_folders(project), (shared, private), strict=True))
-        stems = {folder: _by_stem(insights) for folder, insights in folders.items()}
-        images, failures = _images(stems)
-        for folder, insights in stems.items():
-            try:
-                written, blocked = _write(folder, insights, images[folder])
-            except OSError as error:
-                notes.append(f"Insights were not written: {error.filename}: {error.strerror}.")
-                continue
-            paths += [_shown(project, folder.path / n) for n in written if n.endswith(".md")]
-            if names := [_shown(project, folder.path / name) for name in blocked]:
-                notes.append(
-                    f"Left {first_few(names)} alone: loregraph does not write over a file that is "
-                    "tracked or is not its own, or through a link."
-                )
-    return paths, notes + failures
+@dataclass
+class Documents:
+    worktrees: Worktrees
+    ledger: Ledger
+    sharing: Sharing
 
+    def write(self, project: Project) -> tuple[list[str], list[str]]:
+        """Make the files match the knowledge. Returns the paths that were written, and notes."""
+        paths, notes = [], []
+        with _writing:
+            shared, private = self._insights(project)
+            if shared:
+                set_rules(project, self.sharing.exporter.path)
+            folders = dict(zip(_folders(project), (shared, private), strict=True))
+            stems = {folder: _by_stem(insights) for folder, insights in folders.items()}
+            images, failures = _images(stems)
+            for folder, insights in stems.items():
+                try:
+                    written, blocked = _write(folder, insights, images[folder])
+                except OSError as error:
+                    notes.append(f"Insights were not written: {error.filename}: {error.strerror}.")
+                    continue
+                paths += [_shown(project, folder.path / n) for n in written if n.endswith(".md")]
+                if names := [_shown(project, folder.path / name) for name in blocked]:
+                    notes.append(
+                        f"Left {first_few(names)} alone: loregraph does not write over a file "
+                        "that is tracked or is not its own, or through a link."
+                    )
+        return paths, notes + failures
 
-def rewrite_insights(engine: Engine) -> list[str]:
-    """In each checkout that has had some. Returns notes."""
-    projects = filter(_has_insights, engine.worktrees.all())
-    return [note for project in projects for note in write_insights(engine, project)[1]]
+    def rewrite(self) -> list[str]:
+        """In each checkout that has had some. Returns notes."""
+        projects = filter(_has_insights, self.worktrees.all())
+        return [note for project in projects for note in self.write(project)[1]]
 
+    def images_of(self, project: Project, name: str) -> list[str | None]:
+        """The rendered diagrams of one entity's document, if they are still as we wrote them."""
+        shared, private = self._insights(project)
+        for folder, insights in reversed(
+            list(zip(_folders(project), (shared, private), strict=True))
+        ):
+            for stem, insight in _by_stem(insights).items():
+                if registers.key_of(insight.name) == registers.key_of(name):
+                    files = [_image_name(stem, number) for number in _diagrams(insight)]
+                    return [
+                        (folder.path / f).read_text() if folder.holds(f) else None for f in files
+                    ]
+        return []
 
-def images_of(engine: Engine, project: Project, name: str) -> list[str | None]:
-    """The rendered diagrams of one entity's document, if they are still as we wrote them."""
-    shared, private = _insights(engine, project)
-    for folder, insights in reversed(list(zip(_folders(project), (shared, private), strict=True))):
-        for stem, insight in _by_stem(insights).items():
-            if registers.key_of(insight.name) == registers.key_of(name):
-                files = [_image_name(stem, number) for number in _diagrams(insight)]
-                return [(folder.path / f).read_text() if folder.holds(f) else None for f in files]
-    return []
+    def _insights(self, project: Project) -> tuple[list[Insight], list[Insight]]:
+        """Those that this checkout may have, and the private ones."""
+        hidden = self.sharing.withdrawal.hidden_from(self.ledger.as_stored(project.checkout))
+        with self.ledger.reading():
+            return _insights_in(self.ledger.state.knowledge, hidden)
 
 
 def _folders(project: Project) -> tuple[Folder, Folder]:
@@ -102,13 +119,6 @@ def _manifest_of(project: Project) -> Path:
 
 def _shown(project: Project, file: Path) -> str:
     return str(file.relative_to(project.root) if file.is_relative_to(project.root) else file)
-
-
-def _insights(engine: Engine, project: Project) -> tuple[list[Insight], list[Insight]]:
-    """Those that this checkout may have, and the private ones."""
-    hidden = engine.sharing.withdrawal.hidden_from(engine.ledger.as_stored(project.checkout))
-    with engine.ledger.lock:
-        return _insights_in(engine.ledger.state.knowledge, hidden)
 
 
 def _insights_in(knowledge: Knowledge, hidden: set[str]) -> tuple[list[Insight], list[Insight]]:

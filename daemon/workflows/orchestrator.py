@@ -109,7 +109,7 @@ class Orchestrator:
 
     def _why_needless(self, step: StepSpec, task: Task[Any]) -> str | None:
         scope, world = self._scope, self._world
-        if step.agent == "web_search" and not world.engine.settings.web_search:
+        if step.agent == "web_search" and not world.settings.web_search:
             return "It is off until your settings have `web_search = true`."
         if step.agent == "web_search" and world.is_dry:
             return "A dry run sends nothing."
@@ -130,7 +130,7 @@ class Orchestrator:
         except (Cancelled, Stopping):
             raise
         except Exception as cause:
-            message = self._world.engine.ledger.as_stored(log_and_explain(cause).message)
+            message = self._world.ledger.as_stored(log_and_explain(cause).message)
             failed = Output(confidence=0.0, summary=message)
             ended = runs.StepEnded(self._world.run, step.name, attempt, "failed", failed, now_ms())
             self._journal.record(

@@ -47,11 +47,11 @@ def execute(
     report: Callable[[int, int], None],
 ) -> Run:
     """`earlier` are the events of a run that is resumed."""
-    engine, workflow = world.engine, WorkflowSpec.model_validate(start.workflow)
-    llm = open_llm(engine.settings, engine.ledger, world.check_cancelled, is_dry=world.is_dry)
+    workflow = WorkflowSpec.model_validate(start.workflow)
+    llm = open_llm(world.settings, world.ledger, world.check_cancelled, is_dry=world.is_dry)
     world = dataclasses.replace(world, llm=llm)
     journal = Journal(
-        start, (lambda _: None) if world.is_dry else engine.ledger.append, earlier or ()
+        start, (lambda _: None) if world.is_dry else world.ledger.append, earlier or ()
     )
     journal.record(start if earlier is None else runs.RunResumed(world.run, now_ms()))
     state: RunState

@@ -8,9 +8,13 @@ from typing import Generic, TypeVar
 
 import pydantic
 
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.worker import Stopping
-from loregraph.daemon.engine import Engine
 from loregraph.daemon.services.llm.session import Llm
+from loregraph.daemon.settings import Settings
+from loregraph.daemon.sources.embeddings import Embedder
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.scope import Scope
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
@@ -37,7 +41,11 @@ class Cancelled(LoregraphError):
 
 @dataclass(frozen=True)
 class World:
-    engine: Engine
+    ledger: Ledger
+    settings: Settings
+    indexer: Indexer
+    embedder: Embedder
+    sharing: Sharing
     project: Project
     base: View
     """Has the code as it is committed. Read it through `reading`."""
@@ -52,10 +60,10 @@ class World:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[View]:
-        """Queries wait while this is held, so take what is needed and do the work outside."""
+        """Writes wait while this is held, so take what is needed and do the work outside."""
         self.check_cancelled()
-        with self.engine.ledger.lock:
-            view = View(self.engine.ledger.state, self.base.checkout)
+        with self.ledger.reading():
+            view = View(self.ledger.state, self.base.checkout)
             view.code, view.known_past = self.base.code, self.base.known_past
             view.foreign = self.base.foreign
             yield view

@@ -8,7 +8,7 @@ from loregraph.events.log.database import LogReader
 from loregraph.events.log.redaction import draft
 from loregraph.events.types import observed
 from loregraph.projections.audit import advance
-from loregraph.projections.snapshot import encode_snapshot, load_snapshot
+from loregraph.projections.snapshot import encode_snapshot, load_snapshot, sealed, snapshot_pieces
 from loregraph.projections.state import State
 from support.logs import commit, write_log
 
@@ -47,7 +47,7 @@ def test_snapshot_plus_tail_equals_replay(events, data):
         saved = Path(folder, "snapshot")
         with LogReader(Path(folder, "log")) as log:
             cut = data.draw(st.integers(0, len(records)))
-            saved.write_bytes(encode_snapshot(advance(State(), log, cut), is_ordered=False))
+            saved.write_bytes(sealed(list(snapshot_pieces(advance(State(), log, cut)))))
             resumed = advance(load_snapshot(saved, log), log)
             replayed = advance(State(), log)
     assert encode_snapshot(resumed) == encode_snapshot(replayed)

@@ -2,7 +2,11 @@
 
 import contextlib
 
-from loregraph.daemon.handlers.views import old_code
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.settings import Settings
+from loregraph.daemon.sources.embeddings import Embedder
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.agents import agent_named
 from loregraph.daemon.workflows.gathering import gather
 from loregraph.daemon.workflows.scope import Scope
@@ -34,13 +38,20 @@ class Bench:
         self.engine, self.outputs = engine, {}
         self._project, state = find_project(repo), engine.ledger.state
         self._base = View(state)
-        self._base.code = old_code(engine, self._project, "", state.position, None)
+        self._base.code = engine.code.view_at(self._project, state.position)
         head = state.checkout("").head
         self._scope = Scope(head, 0, True, (), (), frozenset(state.history.ancestors(head)), False)
 
     def run(self, findings, *agents, is_dry=False, llm=None, after=()):
         """The findings as the agents leave them, in their order. Those in `after` count as run."""
-        world = World(self.engine, self._project, self._base, "run", is_dry, llm=llm)
+        world = World(
+            *map(self.engine.parts.get, (Ledger, Settings, Indexer, Embedder, Sharing)),
+            self._project,
+            self._base,
+            "run",
+            is_dry,
+            llm=llm,
+        )
         outputs = [Output(confidence=1, summary="", findings=tuple(findings))]
         for name in agents:
             agent, (so_far, before) = agent_named(name), gather(outputs, after)

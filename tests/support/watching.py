@@ -8,7 +8,14 @@ from pathlib import Path
 
 import psutil
 
-from loregraph.daemon.engine import Engine
+from loregraph.daemon import assembly
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.scheduler import Scheduler
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.embeddings import Embedder
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events.support.paths import find_project
 
 
@@ -39,18 +46,34 @@ def stored_bytes(store):
     return b"".join(file.read_bytes() for file in store.rglob("*") if file.is_file())
 
 
+class InProcessDaemon:
+    """All of a daemon but its process and sockets, for tests that need many or look inside."""
+
+    def __init__(self, project):
+        self.parts, self.store = assembly.assemble(project), project.store
+        get = self.parts.get
+        self.ledger, self.scheduler, self.worktrees = get(Ledger), get(Scheduler), get(Worktrees)
+        self.code, self.indexer, self.embedder = get(CodeSource), get(Indexer), get(Embedder)
+        self.sharing = get(Sharing)
+        self.workers = {k.name: get(k).worker for k in assembly.SOURCES if k.is_awaited}
+        self.catch_up, self.settle = self.scheduler.catch_up, self.scheduler.settle
+        self.paused, self.failures = self.scheduler.paused, self.scheduler.failures
+
+    def problems(self):
+        return self.scheduler.problems("")
+
+
 @contextlib.contextmanager
 def running_engine(root):
-    """All of a daemon but its process and sockets, for tests that need many."""
     project = find_project(root)
     project.store.path.mkdir(exist_ok=True)
     project.store.lock.touch()
-    engine = Engine(project)
-    engine.start()
+    daemon = InProcessDaemon(project)
+    assembly.start(daemon.parts)
     try:
-        yield engine
+        yield daemon
     finally:
-        engine.close()
+        assembly.close(daemon.parts)
 
 
 def fresh_digests(root):

@@ -38,7 +38,7 @@ def quotes_of(world: World, evidence: Iterable[Evidence], *, private: bool) -> d
                 ][:_MOST_TURNS]
             elif item.path and item.path in files:
                 blobs[item] = files[item.path]
-    ledger = world.engine.ledger
+    ledger = world.ledger
     events = ledger.log.events_at({position for each in positions.values() for position in each})
     texts = {
         item: "\n".join(_said(events[position]) for position in each)

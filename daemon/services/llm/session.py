@@ -134,7 +134,7 @@ class Llm:
         return self._ledger.as_stored(text)
 
     def _logged(self, prompt_hash: str, shape: type[Reply]) -> Reply | None:
-        with self._ledger.lock:
+        with self._ledger.reading():
             position = self._ledger.state.llm.positions.get(prompt_hash)
             event = self._ledger.log.at([position])[position].event() if position else None
         try:

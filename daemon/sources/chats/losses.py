@@ -118,7 +118,7 @@ class Losses:
             return {transcript.key: "kept" for transcript in together}
         place, branches = _place(together[0]), self._branches()
         by_path = {branches.spelling(transcript.path): transcript for transcript in together}
-        with self._ledger.lock:
+        with self._ledger.reading():
             checkout = self._ledger.state.checkout(place[0])
             was_tracked = {path for path, t in by_path.items() if t.path in checkout.flips}
             beside = (t for t in self._sessions.transcripts.values() if _place(t) == place)

@@ -3,19 +3,23 @@
 import functools
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.settings import Settings, TeamSettings
 from loregraph.daemon.sources.chats.fates import Branches, fate_of_the_end
 from loregraph.daemon.sources.chats.files import TranscriptFile
 from loregraph.daemon.sources.chats.listing import Listing
 from loregraph.daemon.sources.chats.losses import Losses, may_return, outcome
 from loregraph.daemon.sources.chats.reader import Order, Reading, read_transcript
+from loregraph.daemon.sources.git.source import GitSource
+from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.redaction import Draft
 from loregraph.events.replies import Problem
 from loregraph.events.support.limits import MB
@@ -33,25 +37,32 @@ _LONG_WORK_BYTES = 8 * MB
 _BATCH_EVENTS = 1000
 
 
-class TranscriptSource:
+class TranscriptSource(Source):
+    name = "transcripts"
+    follows = (Folders,)
+    watches = {"chats": ("*",), "data": ("loregraph.toml",)}
+    pace = Pace(settle_s=0.03, rest_s=0.3)
+
     def __init__(
         self,
-        histories: Callable[[], list[tuple[Project, str]] | None],
+        worktrees: Worktrees,
         ledger: Ledger,
-        agents: Sequence[str],
-        checkouts: Callable[[], list[Project]],
+        folders: Folders,
+        git: GitSource,
+        settings: Settings,
         team: TeamSettings,
     ) -> None:
-        """`histories` gives the `.specstory/history` folders, or None until they are known."""
-        self._listing = Listing(ledger, agents, checkouts, team)
-        self.agent_folders = self._listing.agent_folders
+        self._listing = Listing(ledger, settings.agent_transcripts, worktrees.all, team)
+        folders.agent_folders = self._listing.agent_folders
         self.files: list[TranscriptFile] = []
         """As of the last scan."""
-        self._histories, self._all_checkouts = histories, checkouts
-        self._ledger, self._team = ledger, team
+        self._worktrees, self._ledger, self._team = worktrees, ledger, team
+        self._folders, self._git = folders, git
         self._checkouts: dict[str, Project] = {}
         self._branches = functools.cache(self._ask_git)
-        self._have_branches_moved = True
+        self._git_scans = -1
+        """How many there had been when the branches were last looked at."""
+        self._rests_on_branch = False
         self._read: dict[str, TranscriptFile] = {}
         self._lost: set[str] = set()
         self._lost_at = 0.0
@@ -59,33 +70,28 @@ class TranscriptSource:
         """The log's position when the first of them was missed."""
         self._problems: dict[str, Problem] = {}
 
-    @property
-    def problems(self) -> list[Problem]:
+    def problems(self, checkout: str) -> Iterable[Problem]:
         return list(self._problems.values())
 
     def distrust_file_times(self) -> None:
         """Have the next scan read every file."""
         self._read = {}
 
-    def note_branches(self) -> bool:
-        """Call when they may have moved. True if a chat depends on one, so a scan is due."""
-        self._have_branches_moved = True
-        with self._ledger.lock:
-            sessions = self._ledger.state.sessions
-            return any(sessions.transcripts[key].by_branch for key in sessions.gone)
+    def inputs(self) -> object:
+        return self._rests_on_branch and self._git.worker.scans
 
-    def scan(self, worker: Worker) -> None:
-        if (histories := self._histories()) is None:
+    def scan(self) -> None:
+        if (histories := self._folders.histories) is None:
             return
-        self._checkouts = {self._ledger.as_stored(p.checkout): p for p in self._all_checkouts()}
+        self._checkouts = {self._ledger.as_stored(p.checkout): p for p in self._worktrees.all()}
         self._branches.cache_clear()
         files = self._listing.files(histories)
         self.files = list(files.values())
         self._problems = {key: problem for key, problem in self._problems.items() if key in files}
         self._read = {key: file for key, file in self._read.copy().items() if key in files}
         self._hide_unwanted()
-        if (self._have_branches_moved or worker.thorough) and self._checkouts:
-            self._have_branches_moved = False
+        if (self._git_scans != self._git.worker.scans or self.worker.thorough) and self._checkouts:
+            self._git_scans = self._git.worker.scans
             self._drop_unheld(files)
         logged = self._ledger.state.sessions.transcripts
         changed = [key for key, file in files.items() if self._read.get(key) != file]
@@ -93,9 +99,9 @@ class TranscriptSource:
         lost = [key for key, t in logged.items() if _had_file(t) and key not in files]
         if not self._lost:
             self._noticed_at = self._ledger.state.position
-        is_waiting = self._is_in_grace({*shrunk, *lost}, worker)
+        is_waiting = self._is_in_grace({*shrunk, *lost})
         waiting = set(shrunk) if is_waiting else set()
-        self._take_in({key: files[key] for key in changed if key not in waiting}, worker)
+        self._take_in({key: files[key] for key in changed if key not in waiting})
 
         losses = Losses(self._ledger, self._checkouts, self._branches, self._noticed_at)
         if is_waiting:
@@ -108,6 +114,7 @@ class TranscriptSource:
         if returning := [transcript for transcript in absent if not is_left_out(transcript)]:
             self._ledger.append(losses.of_the_past(returning))
             self._hide_unwanted()
+        self._rests_on_branch = any(logged[k].by_branch for k in self._ledger.state.sessions.gone)
 
     def _ask_git(self) -> Branches:
         root = next(iter(self._checkouts.values())).root
@@ -137,30 +144,30 @@ class TranscriptSource:
         for transcript in dropped:
             self._read.pop(transcript.key, None)
 
-    def _is_in_grace(self, lost: set[str], worker: Worker) -> bool:
+    def _is_in_grace(self, lost: set[str]) -> bool:
         """All wait for the last, as why a file went shows in what went with it."""
         now = time.monotonic()
         locks = (project.git_dir / "index.lock" for project in self._checkouts.values())
         if lost - self._lost or (lost and any(lock.exists() for lock in locks)):
             self._lost_at = now
         self._lost = lost
-        if worker.thorough or not lost or now - self._lost_at >= _LOSS_GRACE_S:
+        if self.worker.thorough or not lost or now - self._lost_at >= _LOSS_GRACE_S:
             return False
-        worker.run_within(_LOSS_GRACE_S)
+        self.worker.run_within(_LOSS_GRACE_S)
         return True
 
-    def _take_in(self, files: dict[str, TranscriptFile], worker: Worker) -> None:
+    def _take_in(self, files: dict[str, TranscriptFile]) -> None:
         is_long = sum(self._unread_bytes(*entry) for entry in files.items()) > _LONG_WORK_BYTES
         batch: list[Event | Draft] = []
         if is_long:
-            worker.report(0, len(files))
+            self.worker.report(0, len(files))
         for done, (key, reading) in enumerate(self._readings(files, in_processes=is_long), start=1):
             batch += self._events(key, files[key], reading)
             if len(batch) >= _BATCH_EVENTS:
                 self._ledger.append(batch)
                 batch = []
             if is_long:
-                worker.report(done, len(files))
+                self.worker.report(done, len(files))
         self._ledger.append(batch)
         self._read.update(files)
 

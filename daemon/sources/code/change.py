@@ -1,26 +1,26 @@
 """What a change is made of: each file before and after. No command here rewrites the index."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.bulk_masking import with_masked_keys
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.commits import RAW_DIFF
 from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.selection import Selection
+from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.workspace import ABSENT, Workspace
+from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.search.documents import is_ours
-
-if TYPE_CHECKING:
-    from loregraph.daemon.engine import Engine
 
 Versions = dict[str, tuple[Content | None, Content | None]]
 """By path, a file before and after. None where there is no such file."""
@@ -37,17 +37,25 @@ class Change(msgspec.Struct, frozen=True):
 
 
 def read_change(
-    engine: "Engine", project: Project, space: Workspace, *, base: str | None, staged: bool
+    project: Project,
+    space: Workspace,
+    ledger: Ledger,
+    code: CodeSource,
+    edits: Edits,
+    team: TeamSettings,
+    *,
+    base: str | None,
+    staged: bool,
 ) -> Change:
     """From the commit `base`, or else HEAD, to the index or the working tree."""
-    git, ledger = Git(project.root), engine.ledger
+    git = Git(project.root)
 
     def as_stored(blobs: Mapping[str, str | None]) -> _Blobs:
         return with_masked_keys(
             {p: b for p, b in blobs.items() if not is_ours(p)}, ledger.as_stored
         )
 
-    with ledger.lock:
+    with ledger.reading():
         checkout = ledger.state.checkout(ledger.as_stored(project.checkout))
         head, committed = checkout.head, dict(checkout.files)
     before: Mapping[str, str | None] = committed
@@ -55,7 +63,7 @@ def read_change(
     if base is not None:
         before = as_stored(tips.list_tree(git, base))
         after = as_stored(tips.diff_trees(git, base, head or base))
-    edited = _edited(engine, project)
+    edited = _edited(edits, ledger, project)
     if staged:
         since = head or git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
         listed = git.run("diff-index", "--cached", "-z", "--no-renames", *RAW_DIFF, since, "--")
@@ -64,16 +72,16 @@ def read_change(
     else:
         if ".gitmodules" in committed:
             after |= as_stored(dict.fromkeys(_moved_submodules(git)))
-        with ledger.lock:
+        with ledger.reading():
             saved = {path: _saved(project, space, path, name) for path, name in edited.items()}
-    left_out = Selection(project, engine.team.current().exclude).skipped({*after, *edited})
+    left_out = Selection(project, team.current().exclude).skipped({*after, *edited})
 
     def keys(blobs: Mapping[str, str | None], paths: Mapping[str, object]) -> dict[str, str]:
         return {path: key_for(path, blob) for path in paths if (blob := blobs.get(path))}
 
     old, new = keys(before, after | saved), keys(after, after)
     wanted = [key for side in (old, new) for path, key in side.items() if path not in left_out]
-    contents = engine.code.library.contents(git, wanted, drafts={*new.values()} if staged else ())
+    contents = code.library.contents(git, wanted, drafts={*new.values()} if staged else ())
 
     def version(path: str, key: str | None) -> Content | None:
         if key is None:
@@ -91,13 +99,13 @@ def read_change(
         return Change(versions, space.view)
     indexed = keys(committed | after, edited | after)
     differences = {path: None if path in left_out else indexed.get(path) for path in edited | after}
-    return Change(versions, engine.code.variant(project, space, differences))
+    return Change(versions, code.variant(project, space, differences))
 
 
-def _edited(engine: "Engine", project: Project) -> dict[str, str]:
-    if project.checkout in engine.edits.paths:
-        return engine.edits.as_stored(project.checkout, engine.ledger.as_stored)
-    if engine.workers["edits"].pending:
+def _edited(edits: Edits, ledger: Ledger, project: Project) -> dict[str, str]:
+    if project.checkout in edits.paths:
+        return edits.as_stored(project.checkout, ledger.as_stored)
+    if edits.pending:
         raise LoregraphError("indexing", "Your edits are not listed yet. Ask again in a moment.")
     raise LoregraphError("git", "`git status` fails here, so what has changed is not known.")
 

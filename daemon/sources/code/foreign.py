@@ -2,8 +2,11 @@
 
 import hashlib
 
+from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.source import Source
 from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.sources.git.source import GitSource
 from loregraph.events.replies import Problem, Rejected
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
@@ -26,9 +29,16 @@ def hash_of(raw: bytes) -> str:
     return hashlib.sha256(raw).hexdigest()[:32]
 
 
-class ForeignSource:
-    def __init__(self, worktrees: Worktrees, ledger: Ledger) -> None:
-        self._worktrees, self._ledger = worktrees, ledger
+class ForeignSource(Source):
+    name = "ua_graph"
+    follows = (GitSource,)
+    watches = {"data": (GRAPH_NAME,)}
+
+    def __init__(
+        self, worktrees: Worktrees, ledger: Ledger, git: GitSource, indexer: Indexer
+    ) -> None:
+        indexer.on_discard.append(self._forget)
+        self._worktrees, self._ledger, self._git = worktrees, ledger, git
         self._signatures: dict[str, object] = {}
         self._problems: dict[str, list[Problem]] = {}
         self._loaded = ForeignGraph()
@@ -36,8 +46,12 @@ class ForeignSource:
     def problems(self, checkout: str) -> list[Problem]:
         return self._problems.get(checkout, [])
 
-    def forget(self) -> None:
+    def _forget(self) -> None:
         self._loaded = ForeignGraph()
+
+    def inputs(self) -> object:
+        """A checkout may bring its graph along."""
+        return self._git.heads
 
     def scan(self) -> None:
         for project in self._worktrees.all():
@@ -87,8 +101,8 @@ class ForeignSource:
         sources = self._ledger.state.code.foreign
         found = (sources[name] for name in (checkout, IMPORTED) if name in sources)
         position = next((p for p, _, blob in found if blob and (at is None or p <= at)), 0)
-        if position != self._loaded.position:
+        if position != (loaded := self._loaded).position:
             event = self._ledger.log.at([position])[position].event() if position else None
             graph = event.graph if isinstance(event, ForeignGraphRead) else None
-            self._loaded = ForeignGraph(graph, position)
-        return self._loaded
+            self._loaded = loaded = ForeignGraph(graph, position)
+        return loaded

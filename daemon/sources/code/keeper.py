@@ -36,7 +36,7 @@ class Keeper:
         from loregraph.projections.code.saved import SavedView, encode_view
 
         view, ledger = space.view, self._ledger
-        with ledger.lock:
+        with ledger.reading():
             past = space.past.saved() if space.past.is_whole else None
             raw = encode_view(
                 SavedView(

@@ -4,9 +4,11 @@ import contextlib
 import os
 
 from loregraph.daemon.core.bulk_masking import with_masked_keys
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.support.paths import UA_FOLDERS, Project
 from loregraph.events.types.fields import Mask
 from loregraph.projections.search.documents import is_ours
@@ -19,9 +21,16 @@ _STATUS = (
 _OTHER_TOOLS = tuple(f"{folder}/" for folder in UA_FOLDERS)
 
 
-class Edits:
+class Edits(Source):
+    name = "edits"
+    follows = (Folders,)
+    watches = {"git": ("HEAD", "index"), "refs": ("*",), "tree": ("*",)}
+    pace = Pace(settle_s=0.05, rest_s=0.5)
+
     def __init__(self, worktrees: Worktrees) -> None:
         self._worktrees = worktrees
+        self.version = 0
+        """Rises whenever an edited file may have changed."""
         self.paths: dict[str, frozenset[str]] = {}
         """By checkout; one that git could not read is absent."""
         self.untracked_since: dict[str, frozenset[str]] = {}
@@ -32,7 +41,7 @@ class Edits:
         paths = self.paths.get(checkout, frozenset())
         return with_masked_keys({path: path for path in paths}, mask)
 
-    def scan(self, _: Worker) -> None:
+    def scan(self) -> None:
         found, removed = {}, {}
         for project in self._worktrees.all():
             # The git source reports a checkout that is broken.
@@ -45,7 +54,8 @@ class Edits:
                 states = {decode_name(entry[3:]): entry[:2] for entry in entries}
                 found[project.checkout] = frozenset(filter(_is_the_projects, states))
                 removed[project.checkout] = frozenset(p for p in states if states[p] == b"D ")
-        self.paths, self.untracked_since = found, removed
+        former, self.paths, self.untracked_since = self.paths, found, removed
+        self.version += former != found or any(former.values())
 
 
 def _only_filtered(git: Git, project: Project, entries: list[bytes]) -> set[bytes]:

@@ -3,19 +3,22 @@
 import itertools
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.scheduler import Scheduler
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.commits import count_commits, read_messages, revisions
 from loregraph.daemon.git.partial import PartialClone
 from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.git.mailmap import Mailmap
+from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.redaction import REDACTED
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import Project
@@ -44,11 +47,22 @@ class Moves(msgspec.Struct):
             self.targets[target] = self.targets.get(target) or branch
 
 
-class GitSource:
-    def __init__(self, worktrees: Worktrees, ledger: Ledger) -> None:
-        self.problems: list[Problem] = []
-        self._worktrees = worktrees
-        self._ledger = ledger
+class GitSource(Source):
+    name = "git"
+    follows = (Folders,)
+    watches = {
+        "git": ("*/", "HEAD", "packed-refs", "shallow", "gitdir", "commondir"),
+        "refs": ("*",),
+        "tree": (".mailmap", ".git", ".git/"),
+    }
+    pace = Pace(rest_s=0.05)
+    scans_at_start = True
+
+    def __init__(self, worktrees: Worktrees, ledger: Ledger, scheduler: Scheduler) -> None:
+        self.heads: object = None
+        """A version of what is checked out. None until a scan has ended."""
+        self._problems: list[Problem] = []
+        self._worktrees, self._ledger, self._scheduler = worktrees, ledger, scheduler
         self._mailmap = Mailmap(ledger)
         self._partial = PartialClone(worktrees.common_dir)
         self._peeled: dict[str, str] = {}
@@ -60,7 +74,14 @@ class GitSource:
     def may_be_behind(self, project: Project) -> bool:
         return self._scanned.get(project.checkout) != tips.head_signature(project)
 
-    def scan(self, worker: Worker) -> None:
+    def look(self, project: Project) -> None:
+        if self.may_be_behind(project) and not self.worker.progress:
+            self._scheduler.file_changed("git", "HEAD")
+
+    def problems(self, checkout: str) -> Iterable[Problem]:
+        return self._problems
+
+    def scan(self) -> None:
         projects = self._worktrees.all()
         signatures = {project.checkout: tips.head_signature(project) for project in projects}
         git = Git(projects[0].root if projects else self._worktrees.common_dir)
@@ -69,13 +90,17 @@ class GitSource:
         problems = self._compare_checkouts(projects, moves) + self._compare_refs(git, moves)
         shallow = self._shallow_edge()
         unseen = [sha for sha in moves.targets if sha not in self._ledger.state.history.commits]
-        self._record(git, unseen, known, shallow, moves, worker)
-        self._fill_gaps(git, shallow, worker)
+        self._record(git, unseen, known, shallow, moves)
+        self._fill_gaps(git, shallow)
         if not self._scanned:
             self._unmask(git)
         if projects:
             self._mailmap.apply(projects[0])
-        self.problems, self._scanned = problems + self._partial.problems(git), signatures
+        self._problems, self._scanned = problems + self._partial.problems(git), signatures
+        state = self._ledger.state
+        heads = {name: (c.present, c.head) for name, c in state.checkouts.items()}
+        # A shallow clone's past can grow under the same heads.
+        self.heads = (heads, state.history.content.total if state.history.partial else None)
 
     def _unmask(self, git: Git) -> None:
         """See those commits again in which an earlier release took ordinary text for a secret."""
@@ -177,7 +202,7 @@ class GitSource:
         except (OSError, UnicodeDecodeError):
             return set()
 
-    def _fill_gaps(self, git: Git, shallow: set[str], worker: Worker) -> None:
+    def _fill_gaps(self, git: Git, shallow: set[str]) -> None:
         """Read what an interrupted scan left out, and commits whose shallowness has changed."""
         history = self._ledger.state.history
         tried: set[str] = set()
@@ -187,7 +212,7 @@ class GitSource:
             if not (gaps := (history.missing.keys() | changed) - tried):
                 return
             tried |= gaps
-            self._record(git, sorted(gaps), set(), shallow, Moves(), worker)
+            self._record(git, sorted(gaps), set(), shallow, Moves())
 
     def _record(
         self,
@@ -196,7 +221,6 @@ class GitSource:
         known: set[str],
         shallow: set[str],
         moves: Moves,
-        worker: Worker,
     ) -> None:
         span = revisions(wanted, known)
         branches = {sha: branch for sha, branch in moves.targets.items() if branch}
@@ -208,7 +232,7 @@ class GitSource:
                 if total is None and time.monotonic() - began > _COUNT_AFTER_S:
                     total = counter.submit(count_commits, git, span)
                 counted = total and total.done() and not total.exception()
-                worker.report(done, total.result() if total and counted else None)
+                self.worker.report(done, total.result() if total and counted else None)
                 self._ledger.append([*early, *self._unseen(batch)])
                 early, done = [], done + len(batch)
         self._ledger.append([*early, *self._unseen(batch), *moves.late])

@@ -2,23 +2,36 @@
 
 from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.workspace import Workspace
-from loregraph.events.support.paths import Project
+from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.projections.queries.knowledge.anchors import BLOB_CHARS, follow, split, words_hash
 from loregraph.projections.queries.knowledge.staleness import Tie, commits_since, ties_of
 from loregraph.projections.view import View
 
 
-class Baselines:
-    def __init__(self, ledger: Ledger, code: CodeSource) -> None:
-        self._ledger, self._code = ledger, code
+class Baselines(Source):
+    name = "anchors"
+    follows = (CodeSource, KnowledgeSource)
+    pace = Pace(settle_s=0)
+
+    def __init__(
+        self, worktrees: Worktrees, ledger: Ledger, code: CodeSource, source: KnowledgeSource
+    ) -> None:
+        self._worktrees, self._ledger, self._code, self._source = worktrees, ledger, code, source
         self._ties: dict[str, tuple[int, list[Tie]]] = {}
         self._scanned: dict[str, object] = {}
 
-    def scan(self, projects: list[Project]) -> None:
-        for project in projects:
+    def inputs(self) -> object:
+        has_places = bool(self._ledger.state.knowledge.about)
+        return has_places and (self._code.worker.scans, self._source.arrivals)
+
+    def scan(self) -> None:
+        for project in self._worktrees.all():
             name = self._ledger.as_stored(project.checkout)
             if (space := self._code.workspaces.get(name)) is None:
                 continue
@@ -31,7 +44,7 @@ class Baselines:
     def _wanted(self, checkout: str, space: Workspace) -> dict[tuple[str, str], tuple[str, str]]:
         """By commit and place, the path and the symbol."""
         wanted = {}
-        with self._ledger.lock:
+        with self._ledger.reading():
             view = View(self._ledger.state, checkout)
             view.code, view.known_past = space.view, space.past
             knowledge = view.state.knowledge
@@ -64,5 +77,5 @@ class Baselines:
                 anchors[spot] = {"blob": blob[:BLOB_CHARS]}
             elif (old := contents.get(keys[spot])) and (words := words_hash(old, wanted[spot][1])):
                 anchors[spot] = {"hash": words}
-        with self._ledger.lock:
+        with self._ledger.changing():
             space.past.anchors.update(anchors)

@@ -1,10 +1,13 @@
 """Keeps `<team>.json` current where git ignores it, and writes it on request where git does not."""
 
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.ignore_rules import is_ignored, is_merging, is_tracked, set_rules
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.git.worktrees import Worktrees
@@ -12,6 +15,7 @@ from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.own import writable
 from loregraph.daemon.sources.knowledge.places import mark_of
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
+from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal
 from loregraph.daemon.sources.knowledge.written import Written, draft_name
 from loregraph.events.replies import Problem
 from loregraph.events.support.errors import LoregraphError
@@ -23,7 +27,13 @@ from loregraph.projections.knowledge.lens import shared_now
 _ENTITIES_A_LOCK = 200
 
 
-class Exporter:
+class Exporter(Source):
+    name = "export"
+    # Its file may have been deleted, or replaced by one that is now read.
+    follows = (KnowledgeSource,)
+    pace = Pace(settle_s=0.3, rest_s=1.0)
+    is_awaited = False
+
     def __init__(
         self,
         worktrees: Worktrees,
@@ -31,11 +41,10 @@ class Exporter:
         source: KnowledgeSource,
         team: TeamSettings,
         written: Written,
-        hidden_from: Callable[[str], set[str]],
+        withdrawal: Withdrawal,
     ) -> None:
-        """`hidden_from` gives the edits that a checkout's files may not have."""
-        self._hidden_from = hidden_from
-        self.problems: list[Problem] = []
+        self._hidden_from = withdrawal.hidden_from
+        self._problems: list[Problem] = []
         self._worktrees, self._ledger, self._source = worktrees, ledger, source
         self._team, self._written = team, written
         self._renderer = ExportRenderer()
@@ -53,19 +62,34 @@ class Exporter:
     def render(self) -> bytes:
         with self._lock:
             ledger = self._ledger
-            with ledger.lock:
+            with ledger.reading():
                 outdated = self._renderer.outdated(ledger.state.knowledge)
             for start in range(0, len(outdated), _ENTITIES_A_LOCK):
-                with ledger.lock:
+                with ledger.reading():
                     keys = outdated[start : start + _ENTITIES_A_LOCK]
                     self._renderer.refresh(ledger.state.knowledge, keys)
             team = self._team.current().team
-            with ledger.lock:
+            with ledger.reading():
                 knowledge = ledger.state.knowledge
                 top = heading(knowledge.lens(shared_now), knowledge.shared, team)
             return self._renderer.render(top)
 
-    def keep_current(self, _: object = None) -> None:
+    def inputs(self) -> object:
+        return self._ledger.state.knowledge.changed
+
+    @property
+    def pending(self) -> int:
+        return self.worker.pending
+
+    def problems(self, checkout: str) -> Iterable[Problem]:
+        return self._problems
+
+    def close(self) -> None:
+        if self.pending:
+            with contextlib.suppress(OSError, LoregraphError):
+                self.scan()
+
+    def scan(self) -> None:
         self._source.await_writer()
         problems = []
         for project in self._worktrees.all():
@@ -89,7 +113,7 @@ class Exporter:
                 # The source lists a flawed file, and is about to read a changed one.
                 if error.code not in ("unreadable", "changed"):
                     problems.append(Problem(self.path, error.message))
-        self.problems = problems
+        self._problems = problems
 
     def write_now(self, project: Project, *, repair: bool) -> str | None:
         """Write it, tracked or not. Returns why not, where that is no failure."""
@@ -115,7 +139,7 @@ class Exporter:
         if not (hidden := hidden if is_view else hidden | self._held_elsewhere(project)):
             return self.render()
         team = self._team.current().team
-        with self._ledger.lock:
+        with self._ledger.reading():
             knowledge = self._ledger.state.knowledge
             return render_export(
                 knowledge, team, lambda e, row: e not in hidden and shared_now(e, row)
@@ -127,7 +151,7 @@ class Exporter:
         here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
         here |= reach.drafted.get(project.checkout, set())
         here |= reach.cckms.at_default | reach.cckms.in_head.get(project.checkout, set())
-        with self._ledger.lock:
+        with self._ledger.reading():
             held = {name: b for name, b in self._ledger.state.knowledge.batches.items() if b.held}
         foreign = {e for name, b in held.items() if not b.own and name not in here for e in b.edits}
         if foreign:

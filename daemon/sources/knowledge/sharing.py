@@ -1,43 +1,59 @@
 """The parts that carry knowledge through git, put together."""
 
+import time
 from collections.abc import Sequence
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.git.worktrees import Worktrees
-from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.core.scheduler import Scheduler
+from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.knowledge.exporter import Exporter
 from loregraph.daemon.sources.knowledge.own import own_changes, unshared
 from loregraph.daemon.sources.knowledge.recorder import Recorder
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal
 from loregraph.daemon.sources.knowledge.written import Written
+from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.replies import Problem, Unshared
-from loregraph.events.support.paths import Store
+from loregraph.events.support.paths import Project
+
+_WRITE_PATIENCE_S = 10.0
 
 
 class Sharing:
     def __init__(
-        self, store: Store, worktrees: Worktrees, ledger: Ledger, team: TeamSettings
+        self,
+        ledger: Ledger,
+        scheduler: Scheduler,
+        folders: Folders,
+        git: GitSource,
+        written: Written,
+        source: KnowledgeSource,
+        recorder: Recorder,
+        withdrawal: Withdrawal,
+        exporter: Exporter,
     ) -> None:
-        self._ledger = ledger
+        self._ledger, self._scheduler, self._folders, self._git = ledger, scheduler, folders, git
         self._own: tuple[object, dict[str, Sequence[str]]] = (None, {})
-        self.written = Written(store)
-        self.source = KnowledgeSource(worktrees, ledger, team, self.written)
-        self.recorder = Recorder(ledger, self.source)
-        self.withdrawal = Withdrawal(worktrees, ledger, self.source, self.recorder)
-        self.exporter = Exporter(
-            worktrees, ledger, self.source, team, self.written, self.withdrawal.hidden_from
-        )
+        self.written, self.source, self.recorder = written, source, recorder
+        self.withdrawal, self.exporter = withdrawal, exporter
         self.checkpoint_problems: list[Problem] = []
 
-    def problems(self) -> list[Problem]:
-        return [*self.source.reach.problems, *self.exporter.problems, *self.checkpoint_problems]
+    def settle(self, project: Project) -> None:
+        """Let a write see what was pulled before it, so that its stamp beats that."""
+        self._scheduler.look(project)
+        deadline = time.monotonic() + _WRITE_PATIENCE_S
+        self._folders.worker.wait_briefly(deadline)
+        if not self._ledger.position:
+            self._git.worker.wait_briefly(deadline)
+        if self._scheduler.is_polling:
+            self.source.worker.request()
+        self.source.worker.wait_briefly(deadline, also_long_work=True)
 
     def unshared(self) -> list[Unshared]:
         if not self.source.has_scanned:
             return []
         reach = self.source.reach
-        with self._ledger.lock:
+        with self._ledger.reading():
             knowledge = self._ledger.state.knowledge
             if self._own[0] != (
                 version := (knowledge.changed, knowledge.moved_event_id, len(knowledge.batches))

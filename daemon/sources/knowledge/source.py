@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace, Worker
 from loregraph.daemon.formats.intake import Intake
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.blobs import read_blobs
@@ -27,6 +28,7 @@ from loregraph.daemon.sources.knowledge.own import keep_orphans
 from loregraph.daemon.sources.knowledge.places import OnDisk, Places, mark_of
 from loregraph.daemon.sources.knowledge.ranks import Ranked, Ranks
 from loregraph.daemon.sources.knowledge.written import Written, draft_name
+from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.redaction import Draft, draft
 from loregraph.events.replies import Problem
 from loregraph.events.support import limits
@@ -63,13 +65,30 @@ class Reach(msgspec.Struct):
     cckms: Found = msgspec.field(default_factory=Found)
 
 
-class KnowledgeSource:
+class KnowledgeSource(Source):
+    name = "knowledge"
+    follows = (Folders,)
+    watches = {
+        "git": ("HEAD", "packed-refs"),
+        "refs": ("*",),
+        "tree": ("shared-memory*",),
+        "data": ("*",),
+    }
+    pace = Pace(settle_s=0.03, rest_s=0.2)
+
     def __init__(
-        self, worktrees: Worktrees, ledger: Ledger, team: TeamSettings, written: Written
+        self,
+        worktrees: Worktrees,
+        ledger: Ledger,
+        team: TeamSettings,
+        written: Written,
+        places: Places,
     ) -> None:
         self.lock = threading.RLock()
         """Held by whatever changes knowledge, from looking at it until its file is written."""
-        self.places = Places()
+        self.places = places
+        self.arrivals = 0
+        """How many scans have changed the knowledge."""
         self.reach = Reach()
         self.has_scanned = False
         self.flaws: dict[str, Flaw] = {}
@@ -79,14 +98,19 @@ class KnowledgeSource:
         self._tidied: set[str] = set()
         self._ranks = Ranks(self.places)
 
-    def scan(self, worker: Worker) -> None:
+    def problems(self, checkout: str) -> Iterable[Problem]:
+        return self.reach.problems
+
+    def scan(self) -> None:
         with self.lock:
+            changed = self._ledger.state.knowledge.changed
             if projects := self._worktrees.all():
                 for project in projects:
                     if project.checkout not in self._tidied:
                         settle_leftovers(project, self._ledger.state.knowledge, self.places)
                         self._tidied.add(project.checkout)
-                self._scan(projects, worker)
+                self._scan(projects, self.worker)
+            self.arrivals += self._ledger.state.knowledge.changed != changed
 
     def await_writer(self) -> None:
         """For work that an import under way would only make us do again and again."""

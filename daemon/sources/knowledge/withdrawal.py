@@ -40,7 +40,7 @@ class Withdrawal:
             return False
         with self._source.lock:
             uncommitted = self._unreached(checkout)[1]
-            with self._ledger.lock:
+            with self._ledger.reading():
                 state = self._ledger.state
                 private = {
                     finding: [
@@ -60,14 +60,14 @@ class Withdrawal:
     def hidden_from(self, checkout: str) -> set[str]:
         """The edits of shared findings whose ground this checkout's HEAD does not reach."""
         commits, paths = self._unreached(checkout)
-        with self._ledger.lock:
+        with self._ledger.reading():
             state = self._ledger.state
             findings = _resting_on(state, commits, paths)
             return {edit for finding in findings for edit in state.knowledge.found[finding]}
 
     def _unreached(self, only: str | None) -> tuple[set[str], set[str]]:
         """The last run's commits that no checkout has, and its chats and ontologies that differ."""
-        with self._ledger.lock:
+        with self._ledger.reading():
             state = self._ledger.state
             analysed, history = state.runs.head, state.history
             checkouts = [

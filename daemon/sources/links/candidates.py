@@ -57,7 +57,7 @@ class Candidates:
         """Those that came or went since the caller last cleared this."""
 
     def follow(self, since_ms: int, worker: Worker) -> None:
-        with self._ledger.lock:
+        with self._ledger.reading():
             history, covered = self._ledger.state.history, self._ledger.state.position
             if (content := history.content.total) == self._content and since_ms == self._since_ms:
                 return

@@ -9,9 +9,12 @@ from msgspec.structs import replace
 
 from loregraph.daemon.analysers.links import ANALYSER, Matcher
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.source import Source
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.links.candidates import Candidate, Candidates
 from loregraph.daemon.sources.links.chats import Chat, chat_of
 from loregraph.daemon.sources.links.diffs import Diffs
@@ -28,7 +31,12 @@ class _Known(msgspec.Struct):
     is_linked: bool = False
 
 
-class LinkSource:
+class LinkSource(Source):
+    name = "links"
+    follows = (GitSource, TranscriptSource)
+    pace = Pace(settle_s=0.1, rest_s=0.5)
+    gives_way = True
+
     def __init__(self, worktrees: Worktrees, ledger: Ledger) -> None:
         self._worktrees, self._ledger = worktrees, ledger
         self._known: dict[str, _Known] = {}
@@ -36,42 +44,45 @@ class LinkSource:
         self._erasure = ledger.state.last_erasure
         self._began = 0.0
 
-    def scan(self, worker: Worker) -> None:
+    def inputs(self) -> object:
+        return self._ledger.state.sources_version
+
+    def scan(self) -> None:
         self._began = time.monotonic()
         if self._erasure != self._ledger.state.last_erasure:
             self._erasure = self._ledger.state.last_erasure
             self._known, self._candidates = {}, Candidates(self._ledger)
-        self._read_chats(worker)
+        self._read_chats()
         active = {session: known for session, known in self._known.items() if known.chat.acts}
         gone = [session for session in self._ledger.state.links.chats if session not in active]
         self._append([self._difference(session, "", set()) for session in gone])
         if active:
             starts = {session: known.chat.span[0] or 0 for session, known in active.items()}
-            self._candidates.follow(min(starts.values()), worker)
+            self._candidates.follow(min(starts.values()), self.worker)
             changed = self._candidates.changed
             for known in active.values():
                 if known.is_linked and any(c.is_in_reach(*known.chat.span) for c in changed):
                     known.is_linked = False
             changed.clear()
             due = [session for session, known in active.items() if not known.is_linked]
-            self._link(sorted(due, key=lambda session: (-starts[session], session)), worker)
+            self._link(sorted(due, key=lambda session: (-starts[session], session)))
 
-    def _read_chats(self, worker: Worker) -> None:
+    def _read_chats(self) -> None:
         state, known = self._ledger.state, {}
-        with self._ledger.lock:
+        with self._ledger.reading():
             families = list(state.sessions.families.values())
         for done, family in enumerate(families):
-            with self._ledger.lock:
+            with self._ledger.reading():
                 for session in family.sessions:
                     version = [state.sessions.transcripts[k].position for k in session.transcripts]
                     former = self._known.get(session.id)
                     if former is None or former.version != version:
                         former = _Known(version, chat_of(state, session))
                     known[session.id] = former
-            self._give_way(worker, done, len(families))
+            self._give_way(done, len(families))
         self._known = known
 
-    def _link(self, sessions: list[str], worker: Worker) -> None:
+    def _link(self, sessions: list[str]) -> None:
         diffs = Diffs()
         batch: list[ChatLinks] = []
         for done, session in enumerate(sessions):
@@ -82,26 +93,26 @@ class LinkSource:
             if inputs != (logged.hash if logged else ""):
                 world = _World(self._git(), diffs, self._candidates, commits)
                 matcher = Matcher(chat, list(map(world.with_paths, commits)), world)
-                links = matcher.links(functools.partial(self._turn, worker, done, len(sessions)))
+                links = matcher.links(functools.partial(self._turn, done, len(sessions)))
                 batch.append(self._difference(session, inputs, links))
             if sum(len(change.added) + 1 for change in batch) >= _BATCH_LINKS:
                 self._append(batch)
                 batch = []
-            self._give_way(worker, done, len(sessions))
+            self._give_way(done, len(sessions))
         self._append(batch)
         for session in sessions:
             self._known[session].is_linked = True
 
-    def _give_way(self, worker: Worker, done: int, total: int) -> None:
+    def _give_way(self, done: int, total: int) -> None:
         """Queries wait for a short run, and not for a long one."""
         if time.monotonic() - self._began > _LONG_WORK_S:
-            worker.report(done, total)
+            self.worker.report(done, total)
 
     def _git(self) -> Git:
         return Git(self._worktrees.asking(None).root)
 
-    def _turn(self, worker: Worker, done: int, total: int, position: int) -> TurnSeen:
-        self._give_way(worker, done, total)
+    def _turn(self, done: int, total: int, position: int) -> TurnSeen:
+        self._give_way(done, total)
         event = self._ledger.log.event_at(position)
         assert isinstance(event, TurnSeen)
         return event

@@ -4,14 +4,17 @@ import contextlib
 import errno
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from loregraph.daemon.core.worker import Worker
+from loregraph.daemon.core.scheduler import Scheduler
+from loregraph.daemon.core.source import Source, Zone
+from loregraph.daemon.core.startup import Startup
+from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.watch.backends import Backend, open_backend
-from loregraph.daemon.sources.watch.hints import TOPICS, Topic, Zone, topics_of
+from loregraph.events.replies import Problem
 from loregraph.events.support.paths import (
     CCKMS_FOLDER,
     CCKMS_PARTS,
@@ -19,44 +22,65 @@ from loregraph.events.support.paths import (
     EXPORT_FOLDER,
     UA_FOLDERS,
     Project,
+    Store,
     real_path,
     stays_inside,
 )
 
 logger = logging.getLogger(__name__)
 
+# Files on their way to another name, and our own store.
+_PASSING = {"git": (".lock", "loregraph/"), "refs": (".lock",), "data": (".tmp",)}
 
-class Folders:
+
+class Folders(Source):
+    name = "folders"
+    watches = {
+        "git": ("*/", "gitdir", "commondir"),
+        "refs": ("*/",),
+        "tree": ("*/", ".gitignore", ".data", ".specstory", ".git"),
+        "chats": ("*/",),
+        "data": ("*/",),
+    }
+    pace = Pace(settle_s=0.03, rest_s=0.2)
+    scans_at_start = True
+
     def __init__(
-        self, worktrees: Worktrees, hint: Callable[[Topic], None], scratch: Path, *, poll: bool
+        self, worktrees: Worktrees, scheduler: Scheduler, store: Store, startup: Startup
     ) -> None:
-        """`scratch` is a file of ours that may be touched."""
         self.histories: list[tuple[Project, str]] | None = None
-        self.polling_because = "the personal settings say so" if poll else None
         self.agent_folders: Callable[[], list[str]] = list
-        self._worktrees = worktrees
-        self._hint = hint
-        self._scratch = scratch
+        self._worktrees, self._scheduler = worktrees, scheduler
+        self._scratch = store.lock
+        """A file of ours that may be touched."""
+        self._is_served = startup.is_served
+        self._fault: str | None = None
         self._backend: Backend | None = None
         self._zones: dict[str, Zone] = {}
         self._walked: set[str] = set()
 
     @property
     def mode(self) -> str:
-        if self.polling_because:
+        if self._scheduler.is_polling:
             return "polling"
         return "starting" if self.histories is None else "events"
 
-    def flush(self) -> None:
-        if backend := self._backend:
+    def look(self, project: Project) -> None:
+        # Only commits change a served mirror, and the look at HEAD finds those.
+        if (backend := self._backend) and not self._is_served:
             backend.flush()
+
+    def problems(self, checkout: str) -> Iterable[Problem]:
+        advice = "Raise the fs.inotify limits with sysctl, then restart the daemon."
+        message = f"Polling for changes: {self._fault}. {advice}"
+        return [Problem(str(self._worktrees.common_dir), message)] if self._fault else []
 
     def close(self) -> None:
         backend, self._backend = self._backend, None
         if backend:
             backend.close()
 
-    def scan(self, _: Worker) -> None:
+    def scan(self) -> None:
         former, self._walked = self._walked, set()
         self._walk_git_dirs()
         histories = [
@@ -72,16 +96,14 @@ class Folders:
         changed, self.histories = histories != self.histories, histories
         # A folder may have been written to before its watch was there.
         if changed or former != self._walked:
-            for topic in TOPICS[1:]:
-                self._hint(topic)
+            self._scheduler.files_may_have_changed(but=self)
 
     def _on_change(self, folder: str | None, name: str, is_folder: bool) -> None:
+        name += "/" * is_folder
         if folder is None:
-            topics = TOPICS
-        else:
-            topics = topics_of(zone, name, is_folder) if (zone := self._zones.get(folder)) else ()
-        for topic in topics:
-            self._hint(topic)
+            self._scheduler.files_may_have_changed()
+        elif (zone := self._zones.get(folder)) and not name.endswith(_PASSING.get(zone, ())):
+            self._scheduler.file_changed(zone, name)
 
     def _walk_git_dirs(self) -> None:
         common = str(self._worktrees.common_dir)
@@ -141,7 +163,7 @@ class Folders:
         return []
 
     def _watch(self, folder: str) -> None:
-        if self.polling_because:
+        if self._scheduler.is_polling:
             return
         try:
             self._backend = self._backend or open_backend(self._on_change, self._scratch)
@@ -149,8 +171,8 @@ class Folders:
         except OSError as error:
             if self._backend and error.errno not in (errno.ENOSPC, errno.EMFILE, errno.ENOMEM):
                 return  # The folder went away, or is not ours to read.
-            self.polling_because = str(error.strerror or error)
-            logger.warning("Polling: %s", self.polling_because)
+            self._fault, self._scheduler.is_polling = str(error.strerror or error), True
+            logger.warning("Polling: %s", self._fault)
             # Give the watches back: other programs have run out too.
             self.close()
 

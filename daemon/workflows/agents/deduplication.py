@@ -149,7 +149,7 @@ def _cosines(task: Task[Parameters], pairs: Sequence[Pair], *, private: bool) ->
     world = task.world
     if task.llm and not world.is_dry and (given := task.llm.embed(texts, private=private)):
         matrix = np.array(given, np.float32)
-    elif packed := world.engine.embedder.vectors(texts, keep=not world.is_dry):
+    elif packed := world.embedder.vectors(texts, keep=not world.is_dry):
         matrix = np.array([np.frombuffer(vector, np.int8) for vector in packed], np.float32)
     else:
         return {}

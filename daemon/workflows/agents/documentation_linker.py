@@ -84,7 +84,7 @@ class _Docs:
     """The committed documentation."""
 
     def __init__(self, world: World) -> None:
-        self.code, self._indexer = world.base.code, world.engine.indexer
+        self.code, self._indexer = world.base.code, world.indexer
         self._texts: dict[str, str] = {}
 
     def matching(self, expression: str) -> Iterator[Passage]:

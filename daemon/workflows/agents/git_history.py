@@ -136,7 +136,7 @@ def _events(task: Task[Parameters], commits: list[Commit]) -> Iterator[CommitSee
     for start in range(0, len(commits), _COMMITS_A_READ):
         task.world.check_cancelled()
         positions = [commit.position for commit in commits[start : start + _COMMITS_A_READ]]
-        records = task.world.engine.ledger.log.at(positions)
+        records = task.world.ledger.log.at(positions)
         events = (records[position].event() for position in positions)
         yield from (event for event in events if isinstance(event, CommitSeen))
 

@@ -28,7 +28,7 @@ class Parameters(AgentParameters):
 
 
 def run(task: Task[Parameters]) -> Output:
-    world, sharing = task.world, task.world.engine.sharing
+    world, sharing = task.world, task.world.sharing
     # The lock keeps a person's write, or a pull, from coming between our look and our append.
     with sharing.source.lock:
         with world.reading() as view:
@@ -68,7 +68,7 @@ def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[En
             held[finding_id] = [derivation.refreshed_edit(view, edit, about) for edit in edits]
     again = {finding.id for finding in task.findings}
     retired = [finding for finding in held if not (held[finding] or finding in again)]
-    references = EarlierReferences(knowledge, task.world.engine.ledger.log, retired)
+    references = EarlierReferences(knowledge, task.world.ledger.log, retired)
     by_llm = []
     for finding in task.findings:
         edit = references.kept_in(derivation.finding_edit(view, finding), finding)
@@ -121,17 +121,13 @@ def _news(
 
 
 def _record(task: Task[Parameters], held: derivation.Held, by_llm: list[EntityEdited]) -> list[str]:
-    world, engine, agents = (
-        task.world,
-        task.world.engine,
-        task.before.agents if task.world.moves_checkpoint else (),
-    )
-    recorder = engine.sharing.recorder
+    world, agents = task.world, task.before.agents if task.world.moves_checkpoint else ()
+    recorder = world.sharing.recorder
     kept = FindingsKept(
         *(world.run, {}),
         head=task.scope.head if "git_history" in agents else None,
         covered=task.scope.covered if "vibe_history" in agents else None,
     )
-    set_rules(world.project, engine.sharing.exporter.path)
+    set_rules(world.project, world.sharing.exporter.path)
     events = recorder.holding(held, kept)
     return recorder.record(world.project, list(map(recorder.without_erased, by_llm)), also=events)

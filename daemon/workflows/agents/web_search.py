@@ -37,7 +37,7 @@ def run(task: Task[Parameters]) -> Output:
         world.check_cancelled()
         try:
             if topic not in answers:
-                answers[topic] = search(world.engine.settings.web_search_url, topic)[:_MOST_RESULTS]
+                answers[topic] = search(world.settings.web_search_url, topic)[:_MOST_RESULTS]
         except SearchFailed as error:
             escalations.append(
                 f"The web search failed: {error}. `loregraph update --full` tries again, and "

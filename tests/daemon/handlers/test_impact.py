@@ -4,7 +4,11 @@ import pytest
 
 from loregraph.clients import Client
 from loregraph.clients.present import code_pages
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.change import read_change
+from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.git.edits import Edits
 from support.repos import Repo
 from support.shops import FILES, build_shop
 from support.watching import running_engine
@@ -143,5 +147,11 @@ def test_an_edit_that_is_still_to_be_read_is_not_taken_for_none(repo):
             repo.write("a.py", "x = 1\n")
             engine.workers["edits"].run_to_end()
             project, space = engine.worktrees.asking(None), engine.code.workspaces[""]
-            change = read_change(engine, project, space, base=None, staged=False)
+            change = read_change(
+                project,
+                space,
+                *map(engine.parts.get, (Ledger, CodeSource, Edits, TeamSettings)),
+                base=None,
+                staged=False,
+            )
     assert "not been read yet" in change.versions["a.py"][1].skipped

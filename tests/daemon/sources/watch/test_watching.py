@@ -76,10 +76,10 @@ def test_w3_reading_files_and_writing_our_own_wakes_nothing(repo):
                 file.read_bytes()
         engine.ledger.save_snapshot()
         engine.catch_up()
-        engine.folders.flush()
+        engine.scheduler.look(engine.worktrees.asking(None))
         assert hints == []
         repo.write("src/a.py", "edited")
-        engine.folders.flush()
+        engine.scheduler.look(engine.worktrees.asking(None))
         assert set(hints) == {"edits"}
 
 

@@ -7,10 +7,13 @@ import re
 
 from loregraph.daemon.core.jobs import Job
 from loregraph.daemon.core.log_swap import set_aside_folders
+from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.handlers.holding import files_holding
-from loregraph.daemon.handlers.writing import author_of
-from loregraph.daemon.scrubbing import discard_caches, masked_change_files, rewrite_files
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.editor import author_of
+from loregraph.daemon.handlers.erased_holders import Holders
+from loregraph.daemon.scrubbing import Scrubber
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.log.erased_fragments import cut_ending
 from loregraph.events.log.erasure import ERASED, Eraser, rules_for
@@ -22,25 +25,35 @@ _FEWEST_CHARS = 4
 _OPENING_TURNS = 5
 
 
-def erase(call: Call, request: Erase, job: Job) -> replies.Erased:
+@handles
+def erase(
+    request: Erase,
+    call: Call,
+    job: Job,
+    scheduler: Scheduler,
+    scrubber: Scrubber,
+    sharing: Sharing,
+    holders: Holders,
+) -> replies.Erased:
     text = request.text.strip()
     _check(text, confirmed=request.yes)
-    engine, author = call.engine, author_of(call, request)
+    author = author_of(call, request)
     # A source that is failing must not stand in the way of removing a secret.
     with contextlib.suppress(LoregraphError):
-        engine.catch_up()
-    with engine.paused():
+        call.catch_up()
+    with scheduler.paused(), sharing.source.lock:
         seen = _spellings(call, text) | _cut_in_names(call, text)
-        rules = rules_for(text, engine.ledger.state.erasure_rules, seen)
+        rules = rules_for(text, call.ledger.state.erasure_rules, seen)
         eraser = Eraser(rules)
         is_named = _names_a_shared_entity(call, eraser)
-        discard_caches(engine)
-        positions = engine.ledger.erase(text, rules, author, job.report)
-    notes = rewrite_files(engine)
-    for name in ("code", "lessons", "export", "index"):
-        engine.workers[name].run_to_end()
-    files, unsearched = files_holding(call, text, eraser)
-    notes = [*_advice(call, is_named=is_named), *notes, *unsearched]
+        scrubber.discard_caches()
+        positions = call.ledger.erase(text, rules, author, job.report)
+    notes = scrubber.rewrite_files()
+    with contextlib.suppress(LoregraphError):
+        call.catch_up()
+    sharing.exporter.worker.run_to_end()
+    files, unsearched = holders.of(text, eraser)
+    notes = [*_advice(call, scrubber, sharing, is_named=is_named), *notes, *unsearched]
     return replies.Erased(len(positions), positions[: limits.RESULTS], files, notes)
 
 
@@ -58,13 +71,13 @@ def _spellings(call: Call, text: str) -> set[str]:
     if text.isascii():
         return set()
     pattern = re.compile(re.escape(text), re.IGNORECASE)
-    bodies = (record.body for record in call.engine.ledger.log.read() if not record.body.isascii())
+    bodies = (record.body for record in call.ledger.log.read() if not record.body.isascii())
     return {found for body in bodies for found in pattern.findall(body.decode(errors="replace"))}
 
 
 def _cut_in_names(call: Call, text: str) -> set[str]:
     """How it ends the title or file name of a chat that opens with it. Those are read again."""
-    ledger, found = call.engine.ledger, set()
+    ledger, found = call.ledger, set()
     sessions, eraser = ledger.state.sessions, Eraser(rules_for(text))
     for chat in sessions.transcripts.values():
         names = (chat.title or "", posixpath.basename(chat.path))
@@ -76,20 +89,20 @@ def _cut_in_names(call: Call, text: str) -> set[str]:
 
 
 def _names_a_shared_entity(call: Call, eraser: Eraser) -> bool:
-    entities = call.engine.ledger.state.knowledge.entities
+    entities = call.ledger.state.knowledge.entities
     return any(
         row.shared.entities and eraser.mask_text(key) != key for key, row in entities.items()
     )
 
 
-def _advice(call: Call, *, is_named: bool) -> list[str]:
+def _advice(call: Call, scrubber: Scrubber, sharing: Sharing, *, is_named: bool) -> list[str]:
     notes = ["git's history and other clones are not changed. If it is a secret, revoke it."]
     notes += [
         f"{folder} holds a damaged log that may have the text. Delete that folder."
-        for folder in set_aside_folders(call.engine.store)
+        for folder in set_aside_folders(call.project.store)
     ]
-    committed = call.engine.sharing.source.reach.committed
-    if staged := [f.path for f in masked_change_files(call.engine) if f.path not in committed]:
+    committed = sharing.source.reach.committed
+    if staged := [f.path for f in scrubber.masked_change_files() if f.path not in committed]:
         notes.append(
             f"Do not commit {' '.join(staged)}: remove it with `git rm -f`, and "
             "`loregraph export` writes it again without the text."

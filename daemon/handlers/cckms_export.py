@@ -9,6 +9,7 @@ import msgspec
 from loregraph.daemon.formats.cckms import read_stored
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
@@ -19,9 +20,9 @@ from loregraph.projections.knowledge.lens import shared_now
 from loregraph.projections.queries.lessons.cckms_files import is_as_written, store_files
 
 
-def export_cckms(call: Call, out: str | None) -> replies.Exported:
-    exported, ledger = replies.Exported([]), call.engine.ledger
-    with call.engine.sharing.source.lock:
+def export_cckms(call: Call, sharing: Sharing, out: str | None) -> replies.Exported:
+    exported, ledger = replies.Exported([]), call.ledger
+    with sharing.source.lock:
         # The source's lock keeps knowledge still, so reading it needs no other.
         knowledge = ledger.state.knowledge
         files = store_files(knowledge.lens(shared_now), list(knowledge.entities))
@@ -47,7 +48,7 @@ def _clear_forgotten(call: Call, out: str | None, written: Container[str]) -> It
     store = call.project.root / CCKMS_FOLDER if out is None else call.locate(out)
     if out is None and not stays_inside(call.project.root, store):
         return
-    store, lens = Path(os.path.realpath(store)), call.engine.ledger.state.knowledge.lens()
+    store, lens = Path(os.path.realpath(store)), call.ledger.state.knowledge.lens()
     for file in sorted(store.glob("*/**/*")):
         path = file.relative_to(store).as_posix()
         if path in written or not is_cckms_file(path) or real_path(file) != file:
@@ -88,7 +89,7 @@ def _value_of(raw: bytes) -> object:
 def _loses_nothing(call: Call, former: bytes, path: str) -> bool:
     """Whether the file is a version that the shared history has."""
     intake = read_stored(former, path)
-    ever_shared = call.engine.ledger.state.knowledge.lens(lambda _, row: not row.private)
+    ever_shared = call.ledger.state.knowledge.lens(lambda _, row: not row.private)
     for edit in intake.edits:
         known = {item.hash for row in ever_shared.rows(edit.key) for item in row.edit.writes}
         told = (w for w in edit.writes if w.field in (registers.EXTRA, registers.OBSERVATION))

@@ -7,10 +7,12 @@ import msgspec
 from loregraph.daemon.core.jobs import Job
 from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.foreign_graph import import_foreign_graph
-from loregraph.daemon.sources.code.foreign import GRAPH_NAME
+from loregraph.daemon.sources.code.foreign import GRAPH_NAME, ForeignSource
 from loregraph.daemon.sources.knowledge.cckms_store import files_in
 from loregraph.daemon.sources.knowledge.own import EDITS_A_FILE
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.requests.files import Import
 from loregraph.events.support import limits
@@ -23,7 +25,10 @@ from loregraph.projections.knowledge.arrival import Identities, hidden_observati
 from loregraph.projections.knowledge.lens import shared_now
 
 
-def import_files(call: Call, request: Import, job: Job) -> replies.Imported:
+@handles
+def import_files(
+    request: Import, call: Call, job: Job, sharing: Sharing, foreign: ForeignSource
+) -> replies.Imported:
     # Imported here because pydantic takes longer to load than a restart does.
     from loregraph.daemon.formats.cckms import read_stored
     from loregraph.daemon.formats.read import read_knowledge
@@ -36,7 +41,7 @@ def import_files(call: Call, request: Import, job: Job) -> replies.Imported:
         try:
             raw = read_limited(path, limits.IMPORT_BYTES)
             if inner is None and is_graph(raw):
-                import_foreign_graph(call, raw, imported)
+                import_foreign_graph(call, foreign, raw, imported)
                 continue
             intake = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:
@@ -44,10 +49,10 @@ def import_files(call: Call, request: Import, job: Job) -> replies.Imported:
         edits += intake.edits
         imported.rejected += [msgspec.structs.replace(r, path=shown) for r in intake.rejected]
         damage += [f"{shown}: {fault}" for fault in intake.faults]
-    call.engine.settle_knowledge(call.project)
-    with call.engine.sharing.source.lock:
-        _replay(call, edits, imported, job)
-    imported.position = call.engine.ledger.state.position
+    sharing.settle(call.project)
+    with sharing.source.lock:
+        _replay(call, sharing, edits, imported, job)
+    imported.position = call.ledger.state.position
     if damage:
         read = imported.applied + imported.superseded + imported.known
         outcome = f"The {read} whole records were imported" if read else "Nothing was imported"
@@ -92,9 +97,11 @@ def _stored_files(folder: Path) -> list[tuple[Path, str | None]]:
     return []
 
 
-def _replay(call: Call, edits: list[EntityEdited], imported: replies.Imported, job: Job) -> None:
+def _replay(
+    call: Call, sharing: Sharing, edits: list[EntityEdited], imported: replies.Imported, job: Job
+) -> None:
     """The source's lock keeps knowledge still, so reading it needs no other."""
-    ledger, sharing = call.engine.ledger, call.engine.sharing
+    ledger = call.ledger
     knowledge = ledger.state.knowledge
     before = knowledge.lens(shared_now)
     held = Identities(before)

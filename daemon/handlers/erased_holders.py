@@ -3,11 +3,14 @@
 import contextlib
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.chats.files import read_content
+from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
@@ -16,20 +19,26 @@ from loregraph.events.support.files import decode_text
 _MOST_SOUGHT_CHARS = 200
 
 
-def files_holding(call: Call, text: str, eraser: Eraser) -> tuple[list[str], list[str]]:
-    """In every checkout, ignored ones too, and among the agents' own. Also returns notes."""
-    words = re.findall(r"[A-Za-z0-9]{3,}", text) or text.split()
-    word = max(words, key=len)[:_MOST_SOUGHT_CHARS]
-    # git does not read every encoding that a chat may have.
-    files = {Path(file.location): file.root for file in call.engine.transcripts.files}
-    notes = []
-    for project in call.engine.worktrees.all():
-        try:
-            files |= dict.fromkeys(_with_word(project.root, word), project.root)
-        except LoregraphError as error:
-            notes.append(f"{project.root} was not searched for the text: {error.message}")
-    holding = (file for file, root in files.items() if _holds(file, root, word, eraser))
-    return sorted(map(call.shown, holding)), notes
+@dataclass
+class Holders:
+    call: Call
+    worktrees: Worktrees
+    transcripts: TranscriptSource
+
+    def of(self, text: str, eraser: Eraser) -> tuple[list[str], list[str]]:
+        """In every checkout, ignored ones too, and among the agents' own. Also returns notes."""
+        words = re.findall(r"[A-Za-z0-9]{3,}", text) or text.split()
+        word = max(words, key=len)[:_MOST_SOUGHT_CHARS]
+        # git does not read every encoding that a chat may have.
+        files = {Path(file.location): file.root for file in self.transcripts.files}
+        notes = []
+        for project in self.worktrees.all():
+            try:
+                files |= dict.fromkeys(_with_word(project.root, word), project.root)
+            except LoregraphError as error:
+                notes.append(f"{project.root} was not searched for the text: {error.message}")
+        holding = (file for file, root in files.items() if _holds(file, root, word, eraser))
+        return sorted(map(self.call.shown, holding)), notes
 
 
 def _with_word(root: Path, word: str) -> list[Path]:

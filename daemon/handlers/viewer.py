@@ -8,9 +8,12 @@ from typing import TypeVar
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.blame import blame
 from loregraph.daemon.git.runner import Git, GitFailed
-from loregraph.daemon.handlers.asking import check_query_size
-from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.handlers.call import Call, check_query_size
+from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.moments import resolve_as_of
+from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events.graph_replies import (
     Authorship,
     Census,
@@ -49,37 +52,46 @@ from loregraph.projections.view import View
 Listed = TypeVar("Listed", Entities, Relations, Census)
 
 
-def graph(call: Call, request: GetGraph) -> Graph:
+@handles
+def graph(request: GetGraph, call: Call) -> Graph:
     shown = (several(request.expand), several(request.reveal), request.everything)
-    then = resolve_as_of(call.engine.ledger, call.project, request.since) if request.since else None
+    then = resolve_as_of(call.ledger, call.project, request.since) if request.since else None
     return call.answer(request, lambda view: Atlas(view, *shown).graph(then), code="needed")
 
 
-def chat(call: Call, request: ReadChat) -> Chat:
-    log, asked = call.engine.ledger.log, (request.path, request.line, request.limit)
+@handles
+def chat(request: ReadChat, call: Call) -> Chat:
+    log, asked = call.ledger.log, (request.path, request.line, request.limit)
     return call.answer(request, lambda view: browsing.chat(view, log, *asked))
 
 
-def timeline(call: Call, request: GetTimeline) -> Timeline:
+@handles
+def timeline(request: GetTimeline, call: Call) -> Timeline:
     return call.answer(request, browsing.timeline)
 
 
-def entities(call: Call, request: ListEntities) -> Entities:
+@handles
+def entities(request: ListEntities, call: Call, team: TeamSettings) -> Entities:
     check_query_size(request.text)
     first = date_argument(request.after, now_ms(), day_end=False) if request.after else 0
     last = date_argument(request.before, now_ms(), day_end=True) if request.before else 2**62
-    return _of_team(call, request, lambda view: listing.list_entities(view, request, (first, last)))
+    return _of_team(
+        call, team, request, lambda view: listing.list_entities(view, request, (first, last))
+    )
 
 
-def relations(call: Call, request: ListRelations) -> Relations:
-    return _of_team(call, request, lambda view: listing.list_relations(view, request))
+@handles
+def relations(request: ListRelations, call: Call, team: TeamSettings) -> Relations:
+    return _of_team(call, team, request, lambda view: listing.list_relations(view, request))
 
 
-def census(call: Call, request: GetCensus) -> Census:
-    return _of_team(call, request, listing.census)
+@handles
+def census(request: GetCensus, call: Call, team: TeamSettings) -> Census:
+    return _of_team(call, team, request, listing.census)
 
 
-def ontology(call: Call, _: GetOntology) -> Ontology:
+@handles
+def ontology(_: GetOntology, call: Call) -> Ontology:
     # Imported here because pydantic takes longer to load than the first picture does.
     from loregraph.daemon.analysers.ontology import load_ontologies
 
@@ -92,13 +104,17 @@ def ontology(call: Call, _: GetOntology) -> Ontology:
     return Ontology(classes, list(found.problems))
 
 
-def diagrams(call: Call, request: GetDiagrams) -> Diagrams:
-    from loregraph.daemon.workflows.documents import images_of
+@handles
+def diagrams(request: GetDiagrams, call: Call, worktrees: Worktrees, sharing: Sharing) -> Diagrams:
+    from loregraph.daemon.workflows.documents import Documents
 
-    return Diagrams(images_of(call.engine, call.project, request.name))
+    return Diagrams(
+        Documents(worktrees, call.ledger, sharing).images_of(call.project, request.name)
+    )
 
 
-def source(call: Call, request: ReadSource) -> Source:
+@handles
+def source(request: ReadSource, call: Call) -> Source:
     """Only a file of the graph, which has no link, no binary file and nothing ignored."""
     path, revisions = request.path, []
 
@@ -120,7 +136,7 @@ def source(call: Call, request: ReadSource) -> Source:
         raw = read_limited(file, limits.SOURCE_BYTES, within=call.project.root)
     if "\0" in (text := decode_text(raw)):
         raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
-    answer.text = call.engine.ledger.as_stored(text)
+    answer.text = call.ledger.as_stored(text)
     answer.authors = _authors(call, git, path, revision) if request.authors else []
     return answer
 
@@ -131,8 +147,8 @@ def _authors(call: Call, git: Git, path: str, revision: str | None) -> list[Auth
     except GitFailed:
         return []  # It is not committed, or the clone lacks its history.
     found = []
-    with call.engine.ledger.lock:
-        history = call.engine.ledger.state.history
+    with call.ledger.reading():
+        history = call.ledger.state.history
         for sha, run in itertools.groupby(blamed, key=lambda line: line.commit):
             numbers = [line.line for line in run]
             lines, commit = (numbers[0], numbers[-1]), history.commits.get(sha or "")
@@ -145,7 +161,9 @@ def _authors(call: Call, git: Git, path: str, revision: str | None) -> list[Auth
     return found
 
 
-def _of_team(call: Call, request: Query, query: Callable[[View], Listed]) -> Listed:
+def _of_team(
+    call: Call, team: TeamSettings, request: Query, query: Callable[[View], Listed]
+) -> Listed:
     answer = call.answer(request, query, code="wanted")
-    answer.team = call.engine.team.current().team
+    answer.team = team.current().team
     return answer

@@ -8,8 +8,11 @@ from loregraph.daemon.formats.intake import check_fits_a_file, encoding_fault
 from loregraph.daemon.formats.salvage import salvage
 from loregraph.daemon.formats.tracebacks import without_values
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.handlers.writing import edit_entity, view_with_code
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.editor import edit_entity, view_with_code
+from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.knowledge import runs
+from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.log.redaction import without_secrets
 from loregraph.events.requests.lessons import Capture
@@ -29,13 +32,14 @@ from loregraph.projections.queries.lessons.recorded import record_of
 _MOST_FAILURES = 1000
 
 
-def capture(call: Call, request: Capture) -> replies.Edited:
+@handles
+def capture(request: Capture, call: Call, sharing: Sharing, edits: Edits) -> replies.Edited:
     if (request.path is None) == (request.text is None):
         raise bad_request("Give `path` or `text`, and not both.")
     source = "The text" if request.path is None else call.shown(call.locate(request.path))
     try:
         text = _text(call, request)
-        files = call.engine.ledger.state.checkout(call.checkout).files
+        files = call.ledger.state.checkout(call.checkout).files
         given = (
             junit.read_report(text, str(call.project.root), files)
             if text.lstrip()[:1] == "<"
@@ -48,8 +52,8 @@ def capture(call: Call, request: Capture) -> replies.Edited:
     if isinstance(given, junit.Report):
         if not request.private:
             given.failed = {test: without_values(error) for test, error in given.failed.items()}
-        return _capture_report(call, request, given, hash_value(text.strip()))
-    return _keep(call, request, [given])
+        return _capture_report(call, sharing, edits, request, given, hash_value(text.strip()))
+    return _keep(call, sharing, request, [given])
 
 
 def _text(call: Call, request: Capture) -> str:
@@ -90,15 +94,19 @@ def _record(text: str, task: str | None) -> Record:
 
 
 def _capture_report(
-    call: Call, request: Capture, report: junit.Report, report_id: str
+    call: Call,
+    sharing: Sharing,
+    edits: Edits,
+    request: Capture,
+    report: junit.Report,
+    report_id: str,
 ) -> replies.Edited:
-    engine = call.engine
     view = view_with_code(call)
-    engine.settle_knowledge(call.project)
-    edited = engine.edits.paths.get(call.project.checkout, frozenset())
+    sharing.settle(call.project)
+    edited = edits.paths.get(call.project.checkout, frozenset())
     run = runs.Run(report, report_id, now_ms(), edited)
-    with engine.sharing.source.lock, engine.ledger.lock:
-        knowledge = engine.ledger.state.knowledge
+    with sharing.source.lock, call.ledger.reading():
+        knowledge = call.ledger.state.knowledge
         lens = knowledge.lens()
         seen = (
             session_as_amended(lens, k, private=request.private) for k in sorted(knowledge.lessons)
@@ -115,7 +123,7 @@ def _capture_report(
     new = [record for record in new if key_of(session_name(record)) not in known]
     if not (records := [*new, *passing] or going_on[:1]):
         return _nothing_to_learn(call, len(report.passed))
-    reply = _keep(call, request, records)
+    reply = _keep(call, sharing, request, records)
     outcomes = {
         "Opened": new,
         "Fixed": [record for record in passing if not runs.open_tests(record)],
@@ -144,12 +152,12 @@ def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
         updated=None,
         fields={},
     )
-    position = call.engine.ledger.state.position
+    position = call.ledger.state.position
     return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])
 
 
-def _keep(call: Call, request: Capture, records: list[Record]) -> replies.Edited:
-    ledger, view = call.engine.ledger, view_with_code(call)
+def _keep(call: Call, sharing: Sharing, request: Capture, records: list[Record]) -> replies.Edited:
+    ledger, view = call.ledger, view_with_code(call)
     if ledger.state.last_erasure:
         records = mask_fields(records, ledger.as_stored)
     notes = []
@@ -174,7 +182,7 @@ def _keep(call: Call, request: Capture, records: list[Record]) -> replies.Edited
         notes.extend([] if edits else ["It was already recorded."])
         return edits
 
-    reply = edit_entity(call, request, session_name(records[0]), make)
+    reply = edit_entity(call, sharing, request, session_name(records[0]), make)
     if (reply.private or reply.entity.private) and not request.private:
         notes.append("It is private, as it was before. `loregraph share` publishes it.")
     return msgspec.structs.replace(reply, notes=[*reply.notes, *notes])

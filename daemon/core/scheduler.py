@@ -1,0 +1,148 @@
+"""Runs the sources: when each one scans, in which order they are waited for, and what is left."""
+
+import contextlib
+import fnmatch
+import functools
+import itertools
+import threading
+import time
+from collections.abc import Iterator, Sequence
+
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.source import Source, Zone
+from loregraph.daemon.settings import Settings
+from loregraph.events.replies import Problem, Progress
+from loregraph.events.support.paths import Project
+
+_QUERY_PATIENCE_S = 2.0
+_STOP_PATIENCE_S = 10.0
+_FIRST_SCAN_S = 2.0
+_GIVE_WAY_S = 1.0
+_POLL_S = 0.5
+# A timer is at least this many times its scan's cost, which bounds the idle share of a core.
+_RESCAN_COST_RATIO = 2000
+_POLL_COST_RATIO = 20
+
+
+class Scheduler:
+    def __init__(self, ledger: Ledger, settings: Settings) -> None:
+        self.is_polling = settings.watch == "poll"
+        """No file events come, so the timers must be quick."""
+        self._ledger, self._rescan_s = ledger, settings.rescan_seconds
+        self._sources: list[Source] = []
+        self._stages: list[list[Source]] = []
+        """The awaited ones. Each stage follows only those before it."""
+        self._inputs: dict[Source, object] = {}
+        self._comparing = threading.Lock()
+
+    def start(self, sources: Sequence[Source]) -> None:
+        @functools.cache
+        def depth(source: Source) -> int:
+            awaited = (other for other in sources if other.is_awaited and other is not source)
+            return 1 + max((depth(o) for o in awaited if isinstance(o, source.follows)), default=0)
+
+        self._sources = sorted(sources, key=depth)
+        stages = itertools.groupby((s for s in self._sources if s.is_awaited), key=depth)
+        self._stages = [list(stage) for _, stage in stages]
+        self._inputs = {source: source.inputs() for source in sources}
+        self._ledger.on_append.append(self._compare_inputs)
+        for source in self._sources:
+            if source.scans_at_start:
+                source.worker.request()
+            else:
+                source.worker.run_within(_FIRST_SCAN_S)
+        for source in self._sources:
+            source.worker.start(functools.partial(self._scan, source), self._timer_s)
+
+    def interrupt(self) -> None:
+        """Have all work end at its next batch."""
+        for source in self._sources:
+            source.interrupt()
+
+    def close(self) -> None:
+        self.interrupt()
+        for source in self._sources:
+            source.worker.join(_STOP_PATIENCE_S)
+        for source in self._sources:
+            source.close()
+
+    def file_changed(self, zone: Zone, name: str) -> None:
+        for source in self._sources:
+            if any(fnmatch.fnmatchcase(name, one) for one in source.watches.get(zone, ())):
+                source.worker.request()
+
+    def files_may_have_changed(self, but: Source | None = None) -> None:
+        for source in self._sources:
+            if source.watches and source is not but:
+                source.worker.request()
+
+    def look(self, project: Project) -> None:
+        """Afterwards, all that happened before has been asked of its source."""
+        for source in self._sources:
+            source.look(project)
+
+    def settle(self, project: Project) -> None:
+        """Let a query see what happened before it, unless that is long work."""
+        self.look(project)
+        deadline = time.monotonic() + _QUERY_PATIENCE_S
+        for source in itertools.chain(*self._stages):
+            # In a first index even short work queues behind the long.
+            if source.has_answers or not self.progress():
+                source.worker.wait_briefly(deadline)
+
+    def catch_up(self) -> None:
+        """Compare all of the world with the log, however long that takes."""
+        for stage in self._stages:
+            tickets = [source.worker.demand() for source in stage]
+            for source, ticket in zip(stage, tickets, strict=True):
+                source.worker.wait_to_end(ticket)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        with contextlib.ExitStack() as held:
+            for source in self._sources:
+                if source.is_pausable:
+                    held.enter_context(source.worker.running)
+            yield
+
+    def pending(self) -> dict[str, int]:
+        return {source.name: left for source in self._sources if (left := source.pending)}
+
+    def progress(self) -> dict[str, Progress]:
+        awaited = itertools.chain(*self._stages)
+        return {source.name: made for source in awaited if (made := source.worker.progress)}
+
+    def failures(self) -> list[str]:
+        """The sources that cannot keep up, and why."""
+        found = [f"{s.name}: {error.message}" for s in self._sources if (error := s.worker.error)]
+        return [self._ledger.as_stored(text) for text in (*found, self._ledger.damage) if text]
+
+    def problems(self, checkout: str) -> list[Problem]:
+        return [problem for source in self._sources for problem in source.problems(checkout)]
+
+    def _scan(self, source: Source) -> None:
+        if source.gives_way and not source.worker.thorough and self._is_busy_ahead_of(source):
+            source.worker.run_within(_GIVE_WAY_S)
+            return
+        source.scan()
+        source.worker.scans += 1
+        self._compare_inputs()
+        for other in self._sources:
+            if not other.is_awaited and isinstance(source, other.follows):
+                other.worker.run_within(other.pace.settle_s)
+
+    def _is_busy_ahead_of(self, source: Source) -> bool:
+        awaited = itertools.chain(*self._stages)
+        return any(o.worker.progress for o in awaited if not (source.is_awaited and o.gives_way))
+
+    def _compare_inputs(self) -> None:
+        with self._comparing:
+            for source, former in self._inputs.items():
+                if (present := source.inputs()) != former:
+                    self._inputs[source] = present
+                    source.worker.request()
+
+    def _timer_s(self, cost_s: float) -> float:
+        if self.is_polling:
+            return max(_POLL_S, cost_s * _POLL_COST_RATIO)
+        return min(max(self._rescan_s, cost_s * _RESCAN_COST_RATIO), 5 * self._rescan_s)

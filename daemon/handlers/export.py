@@ -1,0 +1,107 @@
+"""`export`, and the files that `update` writes as it does."""
+
+import msgspec
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.sources.code.foreign import GRAPH_NAME, ForeignSource, graph_path
+from loregraph.daemon.sources.knowledge import checkpoint
+from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.events import replies
+from loregraph.events.requests.files import Export
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import write_atomically
+from loregraph.events.support.paths import CHECKPOINT
+from loregraph.projections.graph import build_graph, graphml
+from loregraph.projections.queries.code.onboard import onboard
+from loregraph.projections.queries.code.ua_export import render_ua
+
+_UA_TOUR_FILES = 12
+
+
+@handles
+def export(
+    request: Export, call: Call, sharing: Sharing, foreign: ForeignSource
+) -> replies.Exported:
+    call.catch_up()
+    if request.format == "graphml":
+        with call.ledger.reading():
+            graph = build_graph(call.ledger.state)
+        return _write_copy(call, request.out, "graph.graphml", graphml(graph))
+    if request.format == "cckms":
+        # Imported here because pydantic takes longer to load than a restart does.
+        from loregraph.daemon.handlers.cckms_export import export_cckms
+
+        return export_cckms(call, sharing, request.out)
+    if request.format == "ua":
+        return _export_ua(call, foreign, request.out)
+    name = sharing.exporter.path.rpartition("/")[2]
+    if (
+        request.out is not None
+        and call.shown(call.destination(request.out, name)) != sharing.exporter.path
+    ):
+        return _write_copy(
+            call, request.out, name, sharing.exporter.render_for(call.project, is_view=True)
+        )
+    exported = publish(call, sharing, repair=True)
+    found = checkpoint.read_checkpoint(call.project)
+    if renew_checkpoint(call, sharing, found, is_due=found.conflicted or not found.exists):
+        exported.paths.append(CHECKPOINT)
+    return exported
+
+
+def renew_checkpoint(
+    call: Call, sharing: Sharing, found: checkpoint.Checkpoint, *, is_due: bool
+) -> bool:
+    """Also if it names a chat whose commit has been undone, as that name is private again."""
+    with call.ledger.reading():
+        state = call.ledger.state
+        last, files = state.last_published_update, state.checkout(call.checkout).files
+        committed = {path.rpartition("/")[2] for path in files if ".specstory/" in path}
+        private = {
+            t.path.rpartition("/")[2] for t in state.sessions.transcripts.values()
+        } - committed
+    is_due |= last is not None and found.session in private
+    if last and last.last_session in private:
+        last = msgspec.structs.replace(last, last_session=None)
+    written = sharing.written
+    return is_due and checkpoint.write_checkpoint(call.project, found, last, written)
+
+
+def _export_ua(call: Call, foreign: ForeignSource, out: str | None) -> replies.Exported:
+    # What is not committed is private, and this file may be published.
+    view = call.committed_view() if call.workspace().overlay.keys else call.whole_view()
+    with call.ledger.reading():
+        graph, meta = render_ua(view, onboard(view, _UA_TOUR_FILES), call.project.root.name)
+    path = graph_path(call.project)
+    if out is not None:
+        return _write_copy(call, out, GRAPH_NAME, graph)
+    if problems := foreign.problems(call.checkout):
+        raise LoregraphError("unreadable", f"{path} was not overwritten. {problems[0].message}")
+    contents = {path: graph, path.replace(GRAPH_NAME, "meta.json"): meta}
+    for name, content in contents.items():
+        write_atomically(writable(call.project, name), content)
+    foreign.worker.run_to_end()
+    return replies.Exported(list(contents))
+
+
+def _write_copy(call: Call, out: str | None, name: str, content: bytes) -> replies.Exported:
+    # The graph tells of private chats, so it goes in the checkout only when asked.
+    path = call.project.store.path / name if out is None else call.destination(out, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content)
+    return replies.Exported([call.shown(path)])
+
+
+def publish(call: Call, sharing: Sharing, *, repair: bool) -> replies.Exported:
+    """Write the whole export, then the change files that are missing."""
+    with sharing.source.lock:
+        why_not = sharing.exporter.write_now(call.project, repair=repair)
+    # What only the overwritten version held becomes a change of our own in this scan.
+    sharing.source.worker.run_to_end()
+    with sharing.source.lock:
+        restored = sharing.recorder.restore_lost(call.project)
+    if why_not:
+        return replies.Exported(restored, [why_not])
+    return replies.Exported([sharing.exporter.path, *restored])

@@ -1,0 +1,97 @@
+"""`forget`: an entity or a part of one, a lesson, a chat, or an imported graph."""
+
+import msgspec
+
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.editor import author_of, edit_entity, label
+from loregraph.daemon.handlers.foreign_graph import drop_foreign_graph
+from loregraph.daemon.handlers.knowledge import observation
+from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.code.foreign import ForeignSource
+from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.workflows.findings import Findings
+from loregraph.events import replies
+from loregraph.events.log.erasure import ERASED
+from loregraph.events.requests.base import several
+from loregraph.events.requests.knowledge import Forget
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.projections.chats.forgotten import forgetting
+from loregraph.projections.queries.chats import naming as chats
+from loregraph.projections.queries.lessons.drawn import retirement
+from loregraph.projections.queries.lessons.naming import as_entity, lesson_named, with_copies
+from loregraph.projections.view import View
+
+
+@handles
+def forget(
+    request: Forget,
+    call: Call,
+    sharing: Sharing,
+    foreign: ForeignSource,
+    transcripts: TranscriptSource,
+    findings: Findings,
+) -> replies.Edited:
+    if dropped := drop_foreign_graph(call, foreign, request):
+        return dropped
+    name = label(call, request.name, "A name")
+    if ERASED in name and ERASED not in request.name:
+        raise LoregraphError(
+            "not_found",
+            f"That name was erased here, so this clone cannot forget it for the team. Do so in "
+            f"another clone; here it is {name!r}.",
+        )
+    observations = [observation(call, text) for text in several(request.observation)]
+    is_partial = bool(observations or request.relation)
+    call.settle()
+    if dismissed := _dismiss(call, name, is_partial=is_partial):
+        return dismissed
+    if chat := forget_chat(call, name, author_of(call, request), is_partial=is_partial):
+        transcripts.worker.run_to_end()
+        findings.worker.run_to_end()
+        chat.position = call.ledger.position
+        return chat
+    if is_partial:
+        return edit_entity(
+            call,
+            sharing,
+            request,
+            name,
+            lambda a: a.forget_parts(name, observations, request.relation),
+        )
+    return edit_entity(call, sharing, request, name, lambda author: author.forget(name))
+
+
+def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | None:
+    """None unless the name is a drawn lesson's."""
+    ledger = call.ledger
+    with ledger.reading():
+        view = View(ledger.state, call.checkout)
+        if (lesson := lesson_named(view, name)) is None:
+            return None
+        retired = retirement(with_copies(view, lesson))
+    if is_partial:
+        raise bad_request(f"{lesson.id} was drawn from history, so it is forgotten only whole.")
+    ledger.append([retired])
+    entity = msgspec.structs.replace(as_entity(lesson), forgotten=True)
+    note = "It is dismissed in this clone only, as each clone draws its own lessons."
+    return replies.Edited(entity, ledger.state.position, None, [note], private=True)
+
+
+def forget_chat(call: Call, name: str, author: str, *, is_partial: bool) -> replies.Edited | None:
+    """None unless the name is a chat's."""
+    ledger = call.ledger
+    with ledger.reading():
+        sessions, view = ledger.state.sessions, View(ledger.state, call.checkout)
+        if (session := chats.session_named(view, name)) is None:
+            return None
+        forgotten = forgetting(sessions, session, author)
+        entity = chats.as_entity(view, session)
+    if is_partial:
+        raise bad_request("A chat is forgotten only whole. `loregraph erase` removes a text.")
+    ledger.append([forgotten])
+    entity.forgotten = True
+    note = (
+        "It is out of this clone's answers, with all that was drawn from it. Its file is unchanged."
+    )
+    return replies.Edited(entity, ledger.state.position, None, [note])

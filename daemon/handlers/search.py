@@ -1,0 +1,100 @@
+"""`search` and `recall`, here or across the organisation."""
+
+from dataclasses import dataclass
+
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.handlers.call import Call, CodeUse, check_query_size
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.org import Organisation
+from loregraph.daemon.sources.embeddings import Embedder
+from loregraph.events import replies
+from loregraph.events.requests.base import several
+from loregraph.events.requests.search import Recall, Search
+from loregraph.events.support.dates import date_argument
+from loregraph.projections.queries.recall.answer import recall as recall_query
+from loregraph.projections.queries.recall.question import read_question
+from loregraph.projections.queries.search.filters import Context
+from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.queries.search.ranking import has_meaning
+from loregraph.projections.queries.search.ranking import search as search_query
+from loregraph.projections.search.pieces import EMBEDDED_KINDS
+from loregraph.projections.view import View
+
+
+@dataclass
+class Here:
+    call: Call
+    indexer: Indexer
+    embedder: Embedder
+
+    def search(self, request: Search) -> replies.Found:
+        kinds, context = several(request.kind), self._context(request)
+        is_embedded = not kinds or not set(kinds).isdisjoint(EMBEDDED_KINDS)
+        wants_vector = is_embedded and has_meaning(request.query)
+        vector = self.embedder.embed(request.query, request.embedding) if wants_vector else None
+
+        def query(view: View) -> replies.Found:
+            return self.indexer.read(
+                lambda index: search_query(
+                    Matcher(view, index, context),
+                    self.call.ledger.log,
+                    request.query,
+                    vector,
+                    kinds,
+                    request.limit,
+                )
+            )
+
+        is_codeless = kinds and set(kinds) <= {"commit", "session", "turn"} and not context.files
+        code: CodeUse = "unused" if is_codeless else "wanted"
+        return self.call.answer(request, query, code=code)
+
+    def recall(self, request: Recall) -> replies.Found:
+        context = self._context(request)
+        question = read_question(request.text)
+        notices = self.embedder.fetch_model(again=False)
+        self.call.settle()
+        self.embedder.wait_briefly()
+        vector = self.embedder.embed(question.gist, request.embedding)
+
+        def query(view: View) -> replies.Found:
+            return self.indexer.read(
+                lambda index: recall_query(
+                    Matcher(view, index, context),
+                    self.call.ledger.log,
+                    question,
+                    vector,
+                    request.limit,
+                )
+            )
+
+        answer = self.call.answer(request, query, code="wanted", is_settled=True)
+        answer.notes += notices
+        if answer.results or notices:
+            return answer
+        if "embeddings" in answer.pending:
+            answer.notes.append("What is not embedded yet was searched by keywords only.")
+        elif vector is None:
+            answer.notes.append("Only keywords were searched; `loregraph status` says why.")
+        return answer
+
+    def _context(self, request: Search | Recall) -> Context:
+        since = request.since
+        return Context(
+            request.branch.removeprefix("refs/heads/") if request.branch else None,
+            tuple(map(self.call.in_checkout, several(request.file))),
+            None if since is None else date_argument(since, now_ms(), day_end=False),
+        )
+
+
+@handles
+def search(request: Search, here: Here, others: Organisation) -> replies.Found:
+    check_query_size(request.query)
+    return others.ask(request, here.search) if request.org else here.search(request)
+
+
+@handles
+def recall(request: Recall, here: Here, others: Organisation) -> replies.Found:
+    check_query_size(request.text)
+    return others.ask(request, here.recall) if request.org else here.recall(request)

@@ -1,0 +1,219 @@
+"""`init` and `update`, which catch up, analyse and publish; and the runs that do it."""
+
+import time
+from dataclasses import dataclass
+
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.jobs import Jobs, LiveRun
+from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.git.ignore_rules import is_ignored, is_tracked, set_rules
+from loregraph.daemon.handlers.analysis import Analysis, chosen_workflow, run_row
+from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.export import publish, renew_checkpoint
+from loregraph.daemon.handlers.problems import Problems
+from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.embeddings import Embedder
+from loregraph.daemon.sources.knowledge import checkpoint
+from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.workflows.definition import (
+    COMPLETE,
+    INCREMENTAL,
+    read_workflow,
+    workflow_files,
+)
+from loregraph.daemon.workflows.documents import Documents
+from loregraph.events import replies
+from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Init, Update
+from loregraph.events.run_replies import Run, Runs, Step, Workflow, Workflows
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT
+from loregraph.events.types.derived import UpdateCompleted
+from loregraph.projections.queries.since_update import gap
+from loregraph.projections.queries.suggestions import questions
+from loregraph.projections.view import View
+
+_CANCEL_PATIENCE_S = 10.0
+
+
+@dataclass
+class Updater:
+    call: Call
+    analysis: Analysis
+    sharing: Sharing
+    documents: Documents
+    transcripts: TranscriptSource
+    indexer: Indexer
+    embedder: Embedder
+    problems: Problems
+
+    def run(self, request: Update, spared: list[str]) -> replies.Updated:
+        call, ledger, sharing, began = self.call, self.call.ledger, self.sharing, time.monotonic()
+        with self.analysis.live.turn:
+            workflow = chosen_workflow(call, request)
+            found = checkpoint.read_checkpoint(call.project)
+            faults = [f"Not read, and not overwritten: {found.fault}."] if found.fault else []
+            sharing.checkpoint_problems = [replies.Problem(CHECKPOINT, fault) for fault in faults]
+            full = request.full or workflow.scope == "complete"
+            if full := full or checkpoint.was_deleted(call.project, found, sharing.written):
+                self.transcripts.distrust_file_times()
+                sharing.source.places.distrust_file_times()
+            call.catch_up()
+            if not request.dry_run:
+                sharing.withdrawal.scan(call.checkout)
+            with ledger.reading():
+                view = View(ledger.state, call.checkout)
+                covered, head = ledger.state.position, ledger.state.checkout(call.checkout).head
+                new = gap(view, found.commits, found.session, full=full)
+            run = self.analysis.run(request, workflow, new, full=full)
+            made = _persisted(run)
+            done = UpdateCompleted(
+                *(covered, head, new.last_session, new.commits, new.sessions, new.tracked_sessions),
+                ended_ms=now_ms(),
+                duration_ms=round(1000 * (time.monotonic() - began)),
+                full=full,
+                with_analysis=True,
+                entities=made.get("shared entities", 0),
+                relations=made.get("shared relations", 0),
+                insights=made.get("shared insights", 0),
+            )
+            notes = []
+            if not request.dry_run:
+                finished = done if run is None or _has_covered_all(run) else None
+                notes = self._conclude(finished, found, spared, run.paths if run else [])
+                notes += self.embedder.fetch_model(again=True)
+        with ledger.reading():
+            counts = ledger.state.counts(call.checkout)
+        stats = replies.Stats(
+            commits_analyzed=max(new.commits, run.commits if run else 0),
+            sessions_analyzed=max(new.sessions, run.sessions if run else 0),
+            entities_created=made.get("entities", 0),
+            relations_created=made.get("relations", 0),
+            insights_generated=made.get("insights", 0),
+            total_entities=counts.entities,
+            total_relations=counts.relations,
+            duration_seconds=round(time.monotonic() - began, 3),
+        )
+        return replies.Updated(
+            *(stats, counts, counts.events, self.problems.all(), request.dry_run),
+            notes=notes,
+            run=run,
+            export=sharing.exporter.path,
+            checkpoint=CHECKPOINT,
+        )
+
+    def _conclude(
+        self,
+        done: UpdateCompleted | None,
+        found: checkpoint.Checkpoint,
+        spared: list[str],
+        paths: list[str],
+    ) -> list[str]:
+        """Returns notes, and adds to `paths`. With no `done`, the checkpoint stays where it is."""
+        call, sharing = self.call, self.sharing
+        if done and (done.commits or done.sessions):
+            call.ledger.append([done])
+        notes: list[str] = []
+        try:
+            set_rules(call.project, sharing.exporter.path)
+            documents, notes = self.documents.write(call.project)
+            paths += documents
+            if sharing.exporter.path not in spared:
+                notes += publish(call, sharing, repair=False).notes
+            if not found.conflicted and CHECKPOINT not in spared:
+                renew_checkpoint(
+                    call, sharing, found, is_due=bool(done and (done.commits or not found.exists))
+                )
+        except LoregraphError as error:
+            if error.code not in ("unreadable", "changed", "unsafe_path"):
+                raise
+            notes.append(error.message)
+        except OSError as error:
+            notes.append(f"Nothing was exported: {error.filename}: {error.strerror}.")
+        # Our own files set off hints, and nothing may be pending when we return.
+        call.settle()
+        sharing.exporter.worker.run_to_end()
+        self.indexer.worker.run_to_end()
+        return notes
+
+
+@handles
+def init(request: Init, call: Call, updater: Updater) -> replies.Updated:
+    project, export_path = call.project, updater.sharing.exporter.path
+    set_rules(project, export_path, track=request.track_export or None)
+    tracked = [path for path in (export_path, CHECKPOINT) if is_tracked(project, path)]
+    updated = updater.run(Update(), tracked)
+    if listed := " ".join(tracked or [export_path, CHECKPOINT] * request.track_export):
+        updated.notes.append(
+            f"Tracked in git: {listed}. Only `export` and `update` write them, and they can "
+            "conflict; `loregraph export` repairs that. The change files carry the same knowledge "
+            f"with no conflicts. To untrack: git rm --cached {listed}, commit and push that, "
+            "then run `loregraph export` and commit what it writes."
+        )
+    if is_ignored(project, f"{CHANGES_FOLDER}/any.json"):
+        updated.notes.append(f"git ignores {CHANGES_FOLDER}, so teammates will get no knowledge.")
+    view = call.whole_view()
+    with call.ledger.reading():
+        updated.questions = questions(view)
+    return updated
+
+
+@handles
+def update(request: Update, updater: Updater) -> replies.Updated:
+    return updater.run(request, [])
+
+
+def _persisted(run: Run | None) -> dict[str, int]:
+    steps = (step for step in (run.steps if run else ()) if step.agent == "persistence")
+    return next((step.counts for step in steps if step.state == "done"), {})
+
+
+def _has_covered_all(run: Run) -> bool:
+    """Otherwise the next run, ours or a teammate's, would pass over what this one left out."""
+    ended = {step.agent for step in run.steps if step.state in ("done", "skipped")}
+    return run.workflow in (INCREMENTAL, COMPLETE) and ended >= {
+        "git_history",
+        "vibe_history",
+        "persistence",
+    }
+
+
+@handles
+def list_runs(request: GetRuns, call: Call, live: LiveRun) -> Runs:
+    with call.ledger.reading():
+        rows = call.ledger.state.runs.rows[::-1]
+        rows = rows if request.run is None else [run_row(call, request.run)]
+        shown = [row.shown(is_live=row.run.id == live.id) for row in rows[: request.limit]]
+    return Runs(shown, truncated=len(rows) > request.limit)
+
+
+@handles
+def cancel(request: CancelRun, call: Call, live: LiveRun, jobs: Jobs) -> Runs:
+    run_id, cancelled, ended = live.id, live.cancelled, live.ended
+    if job := jobs.unfinished(request.run or ""):
+        job.unwanted.set()
+        if job.unwanted is not cancelled:
+            return Runs([])
+        run_id = run_id or job.id
+    elif run_id is None or not run_id.startswith(request.run or ""):
+        what = "No run is" if request.run is None else f"The run {request.run[:40]!r} is not"
+        raise LoregraphError("not_found", f"{what} under way. `loregraph runs` lists them.")
+    cancelled.set()
+    ended.wait(_CANCEL_PATIENCE_S)
+    is_logged = call.ledger.state.runs.find(run_id)
+    return list_runs(GetRuns(run_id), call, live) if is_logged else Runs([])
+
+
+@handles
+def list_workflows(_: GetWorkflows, call: Call) -> Workflows:
+    found = {}
+    for name, file, path in workflow_files(call.project):
+        try:
+            spec = read_workflow(call.project, name, file, path)
+            steps = [
+                Step(step.name, step.agent, step.needs, step.parameters) for step in spec.steps
+            ]
+            found[name.lower()] = Workflow(name, spec.description, path, steps)
+        except LoregraphError as error:
+            found[name.lower()] = Workflow(name, "", path, [], error.message)
+    return Workflows(list(found.values()))
