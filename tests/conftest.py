@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import json
 import os
 import shutil
@@ -6,13 +7,16 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import hypothesis
 import psutil
 import pytest
 
 from loregraph.clients import Client
+from loregraph.clients.client import launcher
 from loregraph.daemon.services.embedding.model import ModelFolder
+from support.fork_server import ForkServer
 from support.nats_servers import NatsServer
 from support.repos import LOREGRAPH, Repo
 from support.teams import Team
@@ -50,13 +54,50 @@ def own_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def forked_daemons(own_home):
+    """Those that a client in this process has started and that may still run, with their roots."""
+    # Two, so that teammates' daemons order their sets differently, as real ones do.
+    servers, started = [ForkServer(), ForkServer()], {}
+    turns = itertools.cycle(servers)
+
+    def popen(command, **options):
+        if "--detached" not in command:
+            return subprocess.Popen(command, **options)
+        daemon = next(turns).popen(command, **options)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            started[psutil.Process(daemon.pid)] = command
+        return daemon
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            launcher, "subprocess", SimpleNamespace(**vars(subprocess) | {"Popen": popen})
+        )
+        yield started
+    end_daemons(started, "/")
+    for server in servers:
+        server.close()
+
+
 @pytest.fixture
-def tmp_path(tmp_path):
+def cold_start(monkeypatch):
+    """Daemons start as they do for a user: a new interpreter, and a child of this process."""
+    monkeypatch.setattr(launcher, "subprocess", subprocess)
+
+
+@pytest.fixture
+def tmp_path(tmp_path, forked_daemons):
     """As pytest's, and ends the daemons that the test started under it."""
     yield tmp_path.resolve()
-    for process in psutil.process_iter(["cmdline"]):
-        command = process.info["cmdline"] or []
-        if "loregraph.daemon" in command and f"{tmp_path.resolve()}/" in " ".join(command):
+    cold = {p: p.info["cmdline"] or [] for p in psutil.process_iter(["cmdline"])}
+    for commands in (forked_daemons, cold):
+        end_daemons(commands, f"{tmp_path.resolve()}/")
+
+
+def end_daemons(commands, folder):
+    for process, command in list(commands.items()):
+        if "loregraph.daemon" in command and folder in " ".join(command):
+            del commands[process]
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.send_signal(signal.SIGCONT)
                 process.terminate()

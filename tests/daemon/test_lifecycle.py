@@ -15,6 +15,8 @@ from loregraph.clients import Client, LoregraphError
 from support.repos import LOREGRAPH, Repo
 from support.watching import has_ended, titles, wait_until
 
+pytestmark = pytest.mark.usefixtures("cold_start")
+
 
 def socket_file(status):
     return Path(status.daemon.endpoint.removeprefix("ipc://"))
