@@ -5,21 +5,12 @@ from typing import Any, Literal
 import msgspec
 
 from loregraph.events.run_replies import Run
-from loregraph.events.types.fields import Id
+from loregraph.events.types.values import Evidence as Evidence
+from loregraph.events.types.values import Outcome as Outcome
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
 Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson"]
-Outcome = Literal["fixed", "failed", "unknown"]
 Group = Literal["failure", "solution", "context", "temporal", "work", "open", "lesson", "knowledge"]
-
-
-class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
-    commit: Id | None = None
-    path: str | None = None
-    lines: tuple[int, int] | None = None
-    author: str | None = None
-    gone: bool = False
-    """The chat's file is gone, and `show` reads it from the log."""
 
 
 class Hit(msgspec.Struct, omit_defaults=True):
@@ -308,6 +299,10 @@ class Updated(msgspec.Struct):
     """None if there was nothing to analyse."""
     export: str | None = None
     checkpoint: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not (self.run and self.run.is_stopped)
 
 
 class LoggedEvent(msgspec.Struct, frozen=True):

@@ -1,12 +1,12 @@
 """Replies about workflows and their runs. Their fields are spelled as UKB spells them."""
 
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
-Decision = Literal["proceed", "retry", "skip", "escalate"]
-RunState = Literal["running", "interrupted", "completed", "escalated", "cancelled", "failed"]
-StepState = Literal["waiting", "running", "done", "skipped", "failed"]
+from loregraph.events.types.values import Decision as Decision
+from loregraph.events.types.values import RunState as RunState
+from loregraph.events.types.values import StepState as StepState
 
 
 class Step(msgspec.Struct, rename="camel"):
@@ -60,6 +60,15 @@ class Run(msgspec.Struct, rename="camel"):
     """The most significant of the new entities."""
     paths: list[str] = []
     message: str = ""
+
+    @property
+    def is_stopped(self) -> bool:
+        """It did not reach its end, and can be resumed."""
+        return self.state in ("cancelled", "failed", "interrupted")
+
+    @property
+    def steps_ended(self) -> int:
+        return sum(step.state not in ("waiting", "running") for step in self.steps)
 
 
 class Runs(msgspec.Struct):

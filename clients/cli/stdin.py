@@ -6,8 +6,8 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
 from loregraph.events.support.limits import MB
 
-# UTF-32 takes this many bytes for what UTF-8 says in one.
-_WIDEST = 4
+# UTF-16 takes this many bytes for what UTF-8 says in one.
+_WIDEST = 2
 
 
 def piped_text(limit_bytes: int, remedy: str) -> str:
