@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from loregraph.clients.present.markdown import code, quoted, text
+from loregraph.clients.present.old_markdown import code, quoted, text
 from loregraph.clients.present.page import Page, Section
 from loregraph.clients.present.pages import (
     described,

@@ -3,7 +3,7 @@
 import msgspec
 
 from loregraph.clients.present import wording
-from loregraph.clients.present.markdown import code, quoted, text
+from loregraph.clients.present.old_markdown import code, quoted, text
 from loregraph.clients.present.page import Page, Section
 from loregraph.clients.present.pages import footer, freshness, notes, person
 from loregraph.events import replies

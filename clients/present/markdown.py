@@ -1,44 +1,163 @@
-"""Makes the repository's text inert. All of it passes through `text`, `quoted` or `code`.
+"""Draws a page as markdown for an agent, within a budget of tokens.
 
-Each returns one line that can open no block, tag or link, so only we make a page's structure.
+No text can open a block, tag or link, so only this module makes a page's structure.
 """
 
+import itertools
 import re
+from collections.abc import Iterator
+
+from loregraph.clients.present.blocks import Item, Page, Section
+from loregraph.clients.present.old_markdown import code, quoted, text
+from loregraph.clients.present.spans import (
+    Either,
+    Quote,
+    Remark,
+    Span,
+    Styled,
+    Text,
+    flat,
+    joined,
+    listed,
+    shortened,
+)
+from loregraph.clients.present.wording import FRESHNESS, work_left
+from loregraph.events.replies import Answer, Status
+from loregraph.events.support.wording import counted
+from loregraph.events.wire.pending import lacking
+
+__all__ = ["code", "quoted", "text"]
+USUAL_TOKENS = 2000
+# Paths and identifiers tokenise worse than prose, which has about four.
+_BYTES_PER_TOKEN = 3.2
+_REMARK_CHARS = 500
+_NOTE_CHARS = 400
+_MOST_IN_A_FACT = 4
+# An answer's notes must not crowd out its results. Those of a write are its news.
+_MOST_NOTES_OF_AN_ANSWER = 4
+_MOST_NOTES = 12
 
 # A plain code span is kept, as it is inert and reads better so. Other markup is escaped.
 _MARKUP = re.compile(r"((?<!`)`[^`]+`(?!`))|[`*\\]|<(?=[A-Za-z/!?])|\](?=[(\[:])")
 _RST_LITERAL = re.compile(r"(?<!`)``([^`]+)``(?!`)")
-_BLOCK_START = re.compile(r"^(?=[#>+~=|-])|^\d+(?=[.)] )")
+_BLOCK_START = re.compile(r"^(?=[#>+~=|-]|[_ ]+$)|^\d+(?=[.)](?: |$))")
 _QUOTE_MARKS = str.maketrans("“”", '""')
 # Persian and emoji need these two.
 _JOINERS = "\u200c\u200d"
 
 
-def text(raw: str, most_chars: int = 200) -> str:
-    """For the daemon's own sentences, which may hold names from the repository."""
-    return _BLOCK_START.sub(r"\g<0>\\", _inline(raw, most_chars))
+def draw(page: Page, tokens: int = USUAL_TOKENS) -> str:
+    """Lists take turns to add their next item, so a long one crowds out no other."""
+    sections = page.sections
+    shown = [0] * len(sections)
+    room = int(tokens * _BYTES_PER_TOKEN) - len(_whole(page.showing(shown)).encode())
+    growing = list(range(len(sections)))
+    while growing:
+        for index in list(growing):
+            rest = sections[index].items[shown[index] :]
+            if rest and (cost := len(draw_item(rest[0]).encode()) + 2) <= room:
+                room -= cost
+                shown[index] += 1
+            else:
+                growing.remove(index)
+    return _whole(page.showing(shown))
 
 
-def quoted(raw: str, most_chars: int = 200) -> str:
-    """For prose that somebody else wrote."""
-    return f"“{_inline(raw, most_chars).translate(_QUOTE_MARKS)}”"
+def draw_item(item: Item) -> str:
+    details = joined(", ", [*item.details, *item.marks])
+    head = joined(" ", [item.kind, item.title, item.place, details and ("(", details, ")")])
+    lines = [line(joined(": ", [head, item.text]))]
+    for label, texts in item.facts.items():
+        if said := listed(list(filter(None, texts)), _MOST_IN_A_FACT, "; "):
+            lines.append(line(joined(": ", [label, said])))
+    return "- " + "\n  - ".join(lines)
 
 
-def code(raw: str, most_chars: int = 300) -> str:
-    """For paths, names and signatures."""
-    line = _visible(_cut(raw, most_chars)) or " "
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+def line(text: Text) -> str:
+    drawn = ""
+    for is_remark, spans in itertools.groupby(_spans(text), lambda span: isinstance(span, Remark)):
+        # Neighbours are escaped as one, or each could hold half of some markup.
+        for piece in [_remarks(spans)] if is_remark else map(_enclosed, spans):
+            drawn += f" {piece}" if drawn.endswith("`") and piece.startswith("`") else piece
+    return _BLOCK_START.sub(r"\g<0>\\", drawn.strip())
 
 
-def _inline(raw: str, most_chars: int) -> str:
-    flat = _RST_LITERAL.sub(r"`\1`", " ".join(raw.split()))
-    line = _visible(_cut(flat, most_chars))
-    return _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", line)
+def _whole(page: Page) -> str:
+    paragraphs = [[f"# {title}"] if (title := line(page.title)) else []]
+    for block in page.blocks:
+        if isinstance(block, Section):
+            paragraphs += [_section(block), []]
+        elif isinstance(block, dict):
+            paragraphs[-1] += [line((label, ": ", said)) for label, said in block.items() if said]
+        else:
+            paragraphs[-1].append(line(block))
+    paragraphs.append([line(said) for said in _footer(page)])
+    return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in paragraphs)))
 
 
-def _cut(raw: str, most_chars: int) -> str:
-    return raw if len(raw) <= most_chars else f"{raw[: most_chars - 1].rstrip()}…"
+def _section(section: Section) -> list[str]:
+    if not section.total:
+        return []
+    shown = len(section.items)
+    if section.has_more:
+        count = f" (the first {shown:,})"
+    elif section.is_cut:
+        count = f" ({shown:,} of {section.total:,})"
+    else:
+        count = "" if section.is_selection else f" ({shown:,})"
+    return [f"## {line(section.heading)}{count}", *map(draw_item, section.items)]
+
+
+def _footer(page: Page) -> Iterator[Text]:
+    yield page.left_out
+    most = _MOST_NOTES_OF_AN_ANSWER if isinstance(page.state, Answer) else _MOST_NOTES
+    yield from (("Note: ", Remark(note, _NOTE_CHARS)) for note in page.notes[:most])
+    if more := len(page.notes[most:]):
+        yield f"Left out: {counted(more, 'more note')}."
+    if page.state:
+        yield f"Freshness: {FRESHNESS[page.state.freshness]}. {_pending(page.state)}"
+
+
+def _pending(state: Answer | Status) -> str:
+    if work := lacking(state):
+        caution = " This may be incomplete: ask again shortly." * isinstance(state, Answer)
+        return f"Still indexing ({work_left(work)}).{caution}"
+    if state.pending:
+        return f"Work goes on in the background ({work_left(state.pending)})."
+    return "Nothing is pending."
+
+
+def _spans(text: Text) -> Iterator[Span]:
+    match text:
+        case tuple():
+            for part in text:
+                yield from _spans(part)
+        case Styled():
+            yield from _spans(text.text)
+        case Either():
+            yield from _spans(text.agent)
+        case Span():
+            yield text
+        case str():
+            yield Remark(text, _REMARK_CHARS)
+
+
+def _remarks(spans: Iterator[Span]) -> str:
+    said = "".join(shortened(span.text, span.most_chars) for span in spans)
+    return _escaped(re.sub(r"\s+", " ", said))
+
+
+def _enclosed(span: Span) -> str:
+    if isinstance(span, Quote):
+        return f"“{_escaped(shortened(flat(span.text), span.most_chars)).translate(_QUOTE_MARKS)}”"
+    said = _visible(shortened(span.text, span.most_chars)) or " "
+    fence = "`" * (1 + max(map(len, re.findall("`+", said)), default=0))
+    return f"{fence} {said} {fence}" if "`" in said else f"`{said}`"
+
+
+def _escaped(raw: str) -> str:
+    said = _visible(_RST_LITERAL.sub(r"`\1`", raw))
+    return _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", said)
 
 
 def _visible(raw: str) -> str:

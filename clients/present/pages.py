@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from loregraph.clients.present import wording
-from loregraph.clients.present.markdown import code, quoted, text
+from loregraph.clients.present.old_markdown import code, quoted, text
 from loregraph.clients.present.page import Page, Section
 from loregraph.events import replies
 from loregraph.events.support.wording import counted

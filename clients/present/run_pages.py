@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from loregraph.clients.present import run_wording
-from loregraph.clients.present.markdown import code, quoted, text
+from loregraph.clients.present.old_markdown import code, quoted, text
 from loregraph.clients.present.page import Page, Section
 from loregraph.clients.present.pages import freshness, notes
 from loregraph.events.replies import Running, Status, Updated

@@ -1,6 +1,9 @@
 """What every front says of a hit in the same words. None of it is the repository's text."""
 
-from loregraph.events.replies import Evidence, Group, Hit, Model
+from loregraph.clients.present.spans import Text
+from loregraph.events.replies import Answer, Counts, Evidence, Group, Hit, Model
+from loregraph.events.support.wording import counted
+from loregraph.events.wire.pending import lacking
 
 GROUPS: dict[Group | None, str] = {
     "failure": "Failures that recur",
@@ -99,3 +102,55 @@ def model_state(model: Model) -> str:
     if model.state == "ready":
         return f"{model.name}; passages embedded: {model.embedded:,}. {model.message}".strip()
     return f"{_WITHOUT_MODEL[model.state]}. {model.message or 'Search is by keywords alone.'}"
+
+
+FRESHNESS = {
+    "fresh": "fresh",
+    "dirty": "dirty (there are uncommitted changes)",
+    "stale": "stale (HEAD is ahead of the graph, which is catching up)",
+    "unknown": "unknown (not yet compared with the repository)",
+}
+STOPPED = {
+    "cancelled": "was cancelled",
+    "failed": "failed",
+    "interrupted": "was cut off when the daemon stopped",
+}
+
+
+def work_left(pending: dict[str, int]) -> str:
+    parts = (name if left == 1 else f"{name}: {left:,} to go" for name, left in pending.items())
+    return ", ".join(parts)
+
+
+def nothing(answer: Answer, finding: Text) -> Text:
+    """An empty answer means little until the indexing is done."""
+    return "None found so far, but indexing is under way." if lacking(answer) else finding
+
+
+def holdings(counts: Counts) -> str:
+    chats = counted(counts.sessions, "chat")
+    if counts.sessions:
+        chats += f" ({counted(counts.user_turns, 'user turn')})"
+    held = [
+        counted(counts.commits, "commit"),
+        chats,
+        counted(counts.files, "file"),
+        counted(counts.symbols, "symbol"),
+        counted(counts.entities, "entity", "entities"),
+        counted(counts.relations, "relation"),
+    ]
+    return ", ".join(held)
+
+
+def work(commits: int, chats: int) -> str:
+    return f"{counted(commits, 'commit')} and {counted(chats, 'chat')}"
+
+
+def person(author: str) -> str:
+    """Without the address."""
+    return author.partition(" <")[0]
+
+
+def moment(time: str) -> str:
+    """To the second. Another tool's record that has no time is stored as of 1970."""
+    return "no date" if time.startswith("1970") else time[:19].replace("T", " ")

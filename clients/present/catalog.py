@@ -1,0 +1,39 @@
+"""Finds a verb's page: in the module here that is named as its request's module is."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from loregraph.clients.present.blocks import Page
+from loregraph.clients.present.spans import Code, Either
+from loregraph.events.replies import Answer, Status
+from loregraph.events.requests.base import Request
+
+Presenter = Callable[[Any, Any], Page]
+PresenterT = TypeVar("PresenterT", bound=Presenter)
+
+_PRESENTERS: dict[type[Request], Presenter] = {}
+
+
+def presents(*requests: type[Request]) -> Callable[[PresenterT], PresenterT]:
+    """Marks the function that makes a page of such a request and its reply."""
+
+    def register(presenter: PresenterT) -> PresenterT:
+        _PRESENTERS.update(dict.fromkeys(requests, presenter))
+        return presenter
+
+    return register
+
+
+def page_for(request: Request, reply: object) -> Page:
+    """What all replies have in common is added here, so no page can lack it."""
+    # Only this subject is loaded, which saves start-up time.
+    subject = type(request).__module__.rpartition(".")[2]
+    importlib.import_module(f"{__package__}.{subject}")
+    page = _PRESENTERS[type(request)](request, reply)
+    page.notes = getattr(reply, "notes", ())
+    if isinstance(reply, Answer | Status):
+        page.state = reply
+    if as_of := getattr(request, "as_of", None):
+        page.title = (page.title, Either(agent=(", as of ", Code(as_of))))
+    return page

@@ -1,0 +1,170 @@
+"""The pages of explain, impact, onboard, why, locate and ask."""
+
+from collections.abc import Callable
+
+from loregraph.clients.present.blocks import Block, Item, Page, Section
+from loregraph.clients.present.catalog import presents
+from loregraph.clients.present.hits import described, named, reasoned, results_page
+from loregraph.clients.present.spans import (
+    Code,
+    Either,
+    Quote,
+    Remark,
+    Style,
+    Styled,
+    Text,
+    aside,
+    flat,
+    joined,
+    names,
+    option,
+    within_budget,
+)
+from loregraph.clients.present.wording import nothing, person
+from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
+from loregraph.events.replies import Hit, Results
+from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
+from loregraph.events.support.wording import counted
+
+_RISK_COLOURS: dict[str, Style] = {"medium": "yellow", "high": "red"}
+
+
+@presents(Why)
+def why(request: Why, reply: Results) -> Page:
+    return results_page(reply, "What is behind", request.target)
+
+
+@presents(Locate)
+def locate(request: Locate, reply: Results) -> Page:
+    return results_page(reply, "Files for", request.task)
+
+
+@presents(Ask)
+def ask(request: Ask, reply: Results) -> Page:
+    return results_page(reply, "Answer to", request.question)
+
+
+@presents(Explain)
+def explain(_: Explain, reply: Explained) -> Page:
+    node, item = reply.node, named(reply.node)
+    traits = [
+        node.type,
+        node.language,
+        f"complexity {node.complexity}" if node.complexity else None,
+        node.layer and ("layer ", Code(node.layer, 60)),
+        "only partly parsed, so edges may be missing" if node.partly_parsed else None,
+    ]
+    owners = [
+        (
+            Remark(person(owner.name), 40),
+            f" ({owner.share:.0%}, {counted(owner.commits, 'commit')})",
+        )
+        for owner in reply.owners
+    ]
+    # History is kept by file, which must not pass for the symbol's own.
+    of_file = " of its file" if node.kind == "symbol" else ""
+    is_uncalled = node.type in ("function", "method") and not reply.callers
+    no_caller = nothing(reply, "No caller was found. It may be called dynamically.")
+    blocks: list[Block] = [
+        {
+            "Place": item.place,
+            "Signature": node.signature and Code(flat(node.signature)),
+            "Summary": node.summary and Quote(node.summary, 500),
+            "Tags": names(node.tags),
+            f"Owners{of_file}": within_budget(owners, 3),
+        },
+        no_caller if is_uncalled else None,
+        _section(reply, "knowledge", "Recorded knowledge", described),
+        _section(reply, "bases", "Extends", described),
+        _section(reply, "children", "Contains", described),
+        _section(reply, "callers", "Called by"),
+        _section(reply, "callees", "Calls", described),
+        _section(reply, "subclasses", "Extended by"),
+        _section(reply, "imported_by", "Imported by"),
+        _section(reply, "imports", "Imports"),
+        _section(reply, "tests", "Tests"),
+        _section(reply, "changes_with", "Its file changes with" if of_file else "Changes with"),
+        _section(reply, "history", f"Recent commits{of_file}", named),
+    ]
+    return Page(blocks, (item.title, aside(joined(", ", traits))))
+
+
+@presents(GetImpact)
+def impact(_: GetImpact, reply: Impact) -> Page:
+    title = Either(agent="Impact")
+    unread = [Item(Code(item.path), Remark(item.message)) for item in reply.unread]
+    not_read = Section("Not read", unread, reply.totals.get("unread", 0))
+    if not reply.changed:
+        paths = Either(person="a path", agent=Code("paths"))
+        advice = ("Pass ", paths, " for a change yet to be made, or ", option("base"))
+        finding = ("No change was found. ", advice, " for a branch's commits.")
+        return Page([nothing(reply, finding), not_read], title)
+    risk = Styled(f"Risk: {reply.risk}.", _RISK_COLOURS.get(reply.risk, "green"))
+    linked = reply.totals.get("results", 0)
+    is_partial = len(reply.results) < linked
+    # These are among the results too, and have sections of their own.
+    apart = {hit.path for hit in reply.users + reply.tests + reply.docs}
+    others = [reasoned(hit) for hit in reply.results if hit.path not in apart]
+    blocks: list[Block] = [
+        joined(" ", [risk, within_budget([Remark(why) for why in reply.risk_reasons], 5, " ")]),
+        {"Layers": within_budget([Code(layer) for layer in reply.layers], 5)},
+        None if reply.results else nothing(reply, "No other file is known to be affected."),
+        _section(reply, "changed", "Changed"),
+        not_read,
+        _section(reply, "knowledge", "Recorded knowledge", described),
+        _section(reply, "users", "Used by"),
+        Section("Also likely to change", others, has_more=is_partial),
+        _section(reply, "tests", "Tests to run"),
+        _section(reply, "docs", "Docs to check"),
+        Styled(f"{linked:,} files are linked to it.", "dim") if is_partial else None,
+    ]
+    return Page(blocks, title)
+
+
+def _section(
+    reply: Explained | Impact, field: str, heading: str, item: Callable[[Hit], Item] = reasoned
+) -> Section:
+    return Section(heading, list(map(item, getattr(reply, field))), reply.totals.get(field, 0))
+
+
+@presents(Onboard)
+def onboard(_: Onboard, reply: Onboarding) -> Page:
+    lists = {
+        "Read in this order": list(map(_step, reply.tour)),
+        "Layers": list(map(_layer, reply.layers)),
+        "Key concepts": [described(hit, 100) for hit in reply.concepts],
+        "Folders": list(map(_folder, reply.file_map)),
+        "Hotspots": list(map(reasoned, reply.hotspots)),
+        "Recorded knowledge": list(map(described, reply.knowledge)),
+    }
+    status = Either(person="`loregraph status`", agent="understand_status")
+    blocks: list[Block] = [
+        _prose(reply.overview, 700),
+        None if reply.tour else nothing(reply, ("No source code was found. See ", status, ".")),
+        *(Section(heading, items, is_selection=True) for heading, items in lists.items()),
+    ]
+    return Page(blocks, Either(agent="Guide"), has_more=reply.truncated)
+
+
+def _step(step: TourStep) -> Item:
+    title = Quote(step.title, 80)
+    return Item(title, _prose(step.description), f"Step {step.order}", names(step.paths))
+
+
+def _layer(layer: Layer) -> Item:
+    ties = [
+        ("key files ", names(layer.key_files, 3)) if layer.key_files else None,
+        ("uses ", names(layer.depends_on, 3)) if layer.depends_on else None,
+    ]
+    size = counted(layer.files, "file")
+    facts = {"": [joined("; ", ties)]}
+    return Item(Code(layer.name, 60), _prose(layer.description), details=[size], facts={**facts})
+
+
+def _folder(folder: Folder) -> Item:
+    details = [folder.role, counted(folder.files, "file")]
+    return Item(Code(f"{folder.path or '.'}/"), _prose(folder.summary, 100), details=details)
+
+
+def _prose(text: str, most_chars: int = 160) -> Text:
+    return text and Quote(text, most_chars)

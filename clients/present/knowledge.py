@@ -1,0 +1,214 @@
+"""The pages of show, history and the verbs that edit an entity."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from loregraph.clients.present.blocks import Block, Item, Page, Section
+from loregraph.clients.present.catalog import presents
+from loregraph.clients.present.hits import PRIVATE, cited
+from loregraph.clients.present.spans import (
+    Code,
+    Either,
+    Passage,
+    Quote,
+    Remark,
+    Styled,
+    Text,
+    aside,
+    flat,
+    joined,
+    listed,
+    names,
+    shortened,
+    within_budget,
+)
+from loregraph.clients.present.wording import moment
+from loregraph.events.replies import Edited, Entity, History, Shown, Written
+from loregraph.events.requests.knowledge import (
+    Add,
+    Correct,
+    Forget,
+    GetHistory,
+    Relate,
+    Share,
+    Show,
+)
+from loregraph.events.support.wording import counted
+
+_MOST_LISTED = 10
+_SHOWN_CHARS = 5000
+_OBSERVATION_CHARS = 300
+_VALUE_CHARS = 500
+_PROSE_FIELDS = ("description", "problem", "solution", "quick_reference")
+_ALL_PRIVATE = "This change is private: it stays in this clone, and there is nothing to commit."
+_EVENTS = {
+    ("alive", False): "forgot it",
+    ("reset", True): "began it anew",
+    ("foreign_version", True): "imported a new version of it",
+}
+
+
+@presents(Show)
+def show(_: Show, reply: Shown) -> Page:
+    entity = reply.entity
+    room = max(_SHOWN_CHARS // max(len(entity.observations), 1), _OBSERVATION_CHARS)
+    page = _entity_page(entity, room)
+    page.for_more = "Raise `limit`, or name fewer lines."
+    return page
+
+
+@presents(Add, Correct, Relate, Share)
+def add(_: Add | Correct | Relate | Share, reply: Edited) -> Page:
+    return edited_page("Remembered", reply)
+
+
+@presents(Forget)
+def forget(_: Forget, reply: Edited) -> Page:
+    return edited_page("Forgot a part of", reply)
+
+
+def edited_page(done: str, reply: Edited) -> Page:
+    if reply.entity.forgotten:
+        page = Page([], ("Forgot ", Quote(reply.entity.name), "."))
+    else:
+        page = _entity_page(reply.entity, _OBSERVATION_CHARS)
+        page.title = (Either(agent=f"{done} "), page.title)
+    if reply.file:
+        sharing = ("This changes shared knowledge: commit ", Code(reply.file), " to share it.")
+        page.blocks.append(Styled(sharing, "dim"))
+    elif reply.private:
+        page.blocks.append(Styled(_ALL_PRIVATE, "dim"))
+    if reply.documents:
+        page.blocks.append(("Insight documents written: ", names(reply.documents, 3), "."))
+    page.for_more = "`loregraph show` prints them all."
+    return page
+
+
+def _entity_page(entity: Entity, observation_chars: int) -> Page:
+    # Imported here, as it loads OpenSSL, which no query needs.
+    from loregraph.events.types.registers import INSIGHT
+
+    def marks(is_private: bool) -> list[Text]:
+        """Of a private entity, its title says it once."""
+        return [PRIVATE] if is_private and not entity.private else []
+
+    def marked(text: Text, is_private: bool) -> Text:
+        return (text, " (", PRIVATE, ")") if text and marks(is_private) else text
+
+    def field(name: str, text: Text) -> Text:
+        return marked(text, name in entity.private_fields)
+
+    def each(texts: list[str], private: list[str]) -> Text:
+        return within_budget(
+            [marked(Code(text, 100), text in private) for text in texts], _MOST_LISTED
+        )
+
+    traits = [
+        field("type", entity.type and Code(entity.type, 60)),
+        field("significance", f"significance {entity.significance}" if entity.significance else ""),
+        PRIVATE if entity.private else None,
+        "stale" if entity.stale else None,
+    ]
+    observations = [
+        Item(Passage(text, observation_chars), marks=marks(text in entity.private_observations))
+        for text in entity.observations
+    ]
+    relations = [
+        Item(
+            (Quote(tie.source), Styled(f" —{tie.type}→ ", "dim"), Quote(tie.target)),
+            marks=marks(tie in entity.private_relations),
+        )
+        for tie in entity.relations
+    ]
+    places = [
+        marked(cited(item), item in entity.private_evidence)
+        for item in entity.evidence
+        if not item.author
+    ]
+    prose = {name: _words(entity.fields.get(name)) for name in _PROSE_FIELDS}
+    facts = {name: field(name, text and Quote(text, 400)) for name, text in prose.items()} | {
+        "tags": each(entity.tags, entity.private_tags),
+        "about": each(entity.about, entity.private_about),
+        "stale": " ".join(entity.stale_because),
+        "evidence": listed(places, _MOST_LISTED),
+        "insight": field(INSIGHT, _insight(entity.fields.get(INSIGHT))),
+        "by": ", ".join(item.author for item in entity.evidence if item.author),
+        "updated": (entity.updated or "")[:10],
+    }
+    blocks: list[Block] = [
+        Section(Either(agent="Observations"), observations, bullet="-"),
+        Section(Either(agent="Relations"), relations),
+    ]
+    for name, text in facts.items():
+        blocks.append(text and (Styled(f"  {name.replace('_', ' ')}: ", "dim"), text))
+    return Page(blocks, (Quote(entity.name), aside(joined(", ", traits))))
+
+
+def _insight(document: object) -> Text:
+    if not isinstance(document, str) or not document:
+        return None
+    size = counted(len(document.splitlines()), "line")
+    return (f"a document of {size}", Either(person=", which --json has as fields.insight"))
+
+
+@presents(GetHistory)
+def history(request: GetHistory, reply: History) -> Page:
+    items = [_write(write) for write in _news(reply.writes)]
+    section = Section("Writes, newest first", items[::-1], has_more=reply.truncated)
+    return Page([section], Either(agent=("History of ", Quote(request.name))))
+
+
+def _news(writes: list[Written]) -> Iterator[Written]:
+    """Every `add` repeats the name and that it is alive, which is news only the first time."""
+    spellings = set()
+    for write in writes:
+        if write.field == "name" and str(write.value) not in spellings:
+            spellings.add(str(write.value))
+            yield write
+        elif write.field not in ("name", "alive") or write.value is False:
+            yield write
+
+
+def _write(write: Written) -> Item:
+    details = [
+        Remark(write.author, 80),
+        "privately" if write.visibility == "private" else None,
+        f"position {write.position}",
+    ]
+    return Item((moment(write.time), "  ", _outcome(write)), _change(write), details=details)
+
+
+def _outcome(write: Written) -> Text:
+    if not write.counts:
+        return Styled("undone, as its file is out of reach", "red")
+    if not write.won:
+        return Styled("lost to a newer write", "yellow")
+    return Styled("won, but is hidden now", "dim") if write.hidden else Styled("won", "green")
+
+
+def _change(write: Written) -> Text:
+    if isinstance(write.value, bool) and (write.field, write.value) in _EVENTS:
+        return _EVENTS[write.field, write.value]
+    value = write.removed if write.value is None else write.value
+    if write.field == "relation" and isinstance(value, dict):
+        value = f"{value.get('relationType') or ''} {value.get('to')}"
+    elif write.field == "observation" and isinstance(value, dict):
+        value = value.get("content", value)
+    said = Quote(shortened(flat(_words(value)), _VALUE_CHARS), _VALUE_CHARS)
+    return ("removed " if write.value is None else "", Remark(write.field, 40), ": ", said)
+
+
+def _words(value: Any) -> str:
+    """Any JSON value, to be read."""
+    match value:
+        case dict():
+            parts = ((name, _words(item)) for name, item in value.items())
+            return "; ".join(f"{name}: {text}" for name, text in parts if text)
+        case list():
+            return ", ".join(map(_words, value))
+        case str() | None:
+            return value or ""
+        case _:
+            return msgspec.json.encode(value).decode()
