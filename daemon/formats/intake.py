@@ -1,4 +1,4 @@
-"""What a file gave, and the guard that lets one bad record fail alone."""
+"""The edits that a file of knowledge gave, and the guard that lets one bad record fail alone."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -64,14 +64,6 @@ def check_fits_a_file(values: list[Any]) -> None:
         raise ValueError(
             f"a field is nested about {most} deep or more, too deep to share"
         ) from None
-
-
-def check_spelling(record: Any, known: Iterable[str]) -> None:
-    """Raises ValueError for a known field in another letter case, which would pass as unknown."""
-    if isinstance(record, dict) and (absent := {n.lower(): n for n in known if n not in record}):
-        for name in record:
-            if right := absent.get(name.lower()):
-                raise ValueError(f"`{name}` must be spelled `{right}`")
 
 
 def encoding_fault(raw: bytes, text: str) -> str | None:

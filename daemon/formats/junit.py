@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 import msgspec
 
-from loregraph.daemon.formats.tracebacks import first_sentence, telling_lines, without_root
+from loregraph.daemon.formats.tracebacks import headline, telling_lines, without_root
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
@@ -44,7 +44,7 @@ class Report(msgspec.Struct):
 
 
 def in_declared_encoding(raw: bytes) -> str:
-    """For a report that is no Unicode. A stray byte in a test's output must not cost all of it."""
+    """A stray byte in a test's output must not cost all of the report, as it would in expat."""
     with contextlib.suppress(LookupError):
         if declared := _DECLARED.match(raw):
             raw = raw.decode(declared[1].decode(), errors="replace").encode()
@@ -105,7 +105,7 @@ def _error(fault: Element, case: Element, checkout: str, files: Container[str]) 
     detail = mask_secrets("".join(fault.itertext()).strip() or case.findtext("system-out") or "")
     detail = without_root(detail, checkout)
     lines = [line.rstrip() for line in detail.split("\n") if line.strip()]
-    message = first_sentence(without_root(mask_secrets(fault.get("message", "")), checkout))
+    message = headline(without_root(mask_secrets(fault.get("message", "")), checkout))
     if message.lower() in _EMPTY_MESSAGES:
         message = next(iter([*error_lines(detail), *lines, "It failed."]))
         message = message.removeprefix("E  ").strip()

@@ -1,4 +1,7 @@
-"""Reads JSON that may hold conflict markers or be torn, keeping each record that is whole."""
+"""Reads JSON that may hold conflict markers or be torn, keeping each record that is whole.
+
+The libraries' partial parsers will not do: they keep half a record, and lose all that follow it.
+"""
 
 import json
 import re
@@ -8,6 +11,7 @@ import msgspec
 
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, encoding_fault
 from loregraph.events.wire.frames import check_nesting
 
 _MARKER = re.compile(r"^(<{7}|\|{7}|={7}|>{7})(?: .*)?$", re.MULTILINE)
@@ -17,6 +21,8 @@ _MOST_FAULTS = 20
 # Finding an error's line reads all the text above it.
 _MOST_ERRORS = 100
 _LENIENT_OBJECT_DEPTH = 2
+# NaN and Infinity, which Python writes, are read as null.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 class Salvaged(msgspec.Struct):
@@ -25,6 +31,19 @@ class Salvaged(msgspec.Struct):
     faults: list[str] = []
     """What was lost, each with its line."""
     conflict_line: int | None = None
+
+    def whole(self) -> Any:
+        """The document, where a part would tell another story. Raises ValueError if damaged."""
+        if self.faults:
+            raise ValueError(self.faults[0])
+        if self.conflict_line:
+            raise ValueError(f"line {self.conflict_line}: conflict markers")
+        return self.documents[0]
+
+
+def read_json(raw: bytes) -> Salvaged:
+    fault = encoding_fault(raw)
+    return Salvaged(faults=[fault]) if fault else salvage(decode_text(raw))
 
 
 def salvage(text: str) -> Salvaged:
@@ -52,16 +71,10 @@ def _read_damaged(text: str, found: Salvaged) -> None:
         # Taking one side of a conflict leaves commas out of place, which loses nothing.
         if not marker and not reader.faults:
             found.faults += reader.errors[:1]
-        if not found.faults and not _is_unicode(found.documents[-1]):
-            found.faults.append("it has half of a character, an escape such as \\ud83d on its own")
-
-
-def _is_unicode(document: Any) -> bool:
     try:
-        msgspec.json.encode(document)
+        msgspec.json.encode([] if found.faults else found.documents)
     except UnicodeEncodeError:
-        return False
-    return True
+        found.faults.append("it has half of a character, an escape such as \\ud83d on its own")
 
 
 def _sides(text: str) -> tuple[str, str]:
@@ -76,10 +89,6 @@ def _sides(text: str) -> tuple[str, str]:
     return "\n".join(ours), "\n".join(theirs)
 
 
-def _no_constant(name: str) -> None:
-    """NaN and Infinity, which Python writes, are read as null."""
-
-
 class _LenientReader:
     """Lenient about the outer objects and lists, and strict about each record in a list."""
 
@@ -88,7 +97,6 @@ class _LenientReader:
         self.errors: list[str] = []
         self._text = text
         self._at = 0
-        self._decoder = json.JSONDecoder(parse_constant=_no_constant)
 
     def read(self) -> Any:
         if not self._peek():
@@ -109,7 +117,7 @@ class _LenientReader:
 
     def _strict(self) -> tuple[Any, str | None]:
         try:
-            value, self._at = self._decoder.raw_decode(self._text, self._at)
+            value, self._at = _DECODER.raw_decode(self._text, self._at)
         except ValueError as error:
             cause = f"line {getattr(error, 'lineno', '?')}: {getattr(error, 'msg', error)}"
             self.errors.append(cause)

@@ -4,11 +4,11 @@ from typing import Any
 
 import pydantic
 
-from loregraph.daemon.formats.cckms import check
+from loregraph.daemon.formats.cckms import MARK_VERSION
+from loregraph.daemon.formats.fields import check
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.registers import hash_value, key_of
 from loregraph.projections.lessons.session import Record, texts
-from loregraph.projections.queries.lessons.cckms_files import MARK_VERSION
 
 _FINISHED = ("done", "completed")
 

@@ -30,7 +30,7 @@ def without_values(error: str) -> str:
     return "\n".join(map(line_without, error.split("\n")))
 
 
-def first_sentence(message: str) -> str:
+def headline(message: str) -> str:
     """Without the values and differences that pytest lists below it."""
     kept: list[str] = []
     for line in filter(str.strip, message.split("\n")):

@@ -1,26 +1,26 @@
-"""UKB's exports, in all their shapes. Every field is kept."""
+"""UKB's exports, in all their shapes. Every field is kept.
 
-import re
+Our whole export is in this shape too. `projections.knowledge.export` writes it, as a replay does.
+"""
+
 from typing import Any
 
 import pydantic
 
-from loregraph.daemon.formats.intake import check_spelling
+from loregraph.daemon.formats.fields import (
+    UPDATED,
+    check,
+    check_spelling,
+    latest_ms,
+    latest_ms_or_0,
+)
 from loregraph.events.support import limits
-from loregraph.events.support.dates import parse_date
-from loregraph.events.support.times import LAST_MS
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited, Write
 from loregraph.events.types.registers import key_of, write
 from loregraph.projections.knowledge.export import STAMPS_KEY, UKB_NAMES
 
-ORIGIN = "ukb"
-_AUTHOR = "UKB"
 _FIELDS = {name: field for field, name in UKB_NAMES.items()}
-UPDATED = ("last_updated", "lastUpdated", "updated", "updated_at", "updatedAt", "lastModified")
-_YEAR_5000_S = 10**11
-# Seconds or milliseconds. Other counts of digits spell a date, as 20250601 does.
-_SINCE_1970 = re.compile(r" *(?:[0-9]{10}|[0-9]{13})(?:\.[0-9]+)? *")
 
 
 class _Entity(pydantic.BaseModel, strict=True):
@@ -35,15 +35,11 @@ class _Relation(pydantic.BaseModel, strict=True):
     relationType: str | None = None
 
 
-_NAMES = {
-    model: [field.alias or name for name, field in model.model_fields.items()]
-    for model in (_Entity, _Relation)
-}
-
-
 def entity_writes(record: Any) -> tuple[str, list[Write]]:
     """An entity's key, and the values that its record shows."""
-    given = _validated(_Entity, record).observations or []
+    check_spelling(_Entity, record)
+    check(_Entity, record)
+    given = record.get("observations") or []
     observations = [given] if isinstance(given, str) else given
     writes = [write(registers.OBSERVATION, item, order=n) for n, item in enumerate(observations)]
     for name, value in record.items():
@@ -57,7 +53,9 @@ def entity_writes(record: Any) -> tuple[str, list[Write]]:
 
 def relation_write(record: Any) -> tuple[str, Write]:
     """The key of the entity that a relation starts at, and its value."""
-    if _validated(_Relation, record).relationType is None and isinstance(record.get("type"), str):
+    check_spelling(_Relation, record)
+    check(_Relation, record)
+    if record.get("relationType") is None and isinstance(record.get("type"), str):
         record = {**record, "relationType": record["type"]}
     _key(record["to"])
     return _key(record["from"]), write(registers.RELATION, record)
@@ -83,10 +81,7 @@ def document_edits(document: dict[str, Any]) -> list[EntityEdited]:
         for name, value in document.items()
         if value is not None
     ]
-    try:
-        time_ms = latest_ms(document, (*UPDATED, "exported_at"))
-    except ValueError:
-        time_ms = 0
+    time_ms = latest_ms_or_0(document, (*UPDATED, "exported_at"))
     return [_edit(registers.DOCUMENT_KEY, time_ms, writes)] if writes else []
 
 
@@ -95,43 +90,10 @@ def heading_of(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _edit(key: str, time_ms: int, writes: list[Write]) -> EntityEdited:
-    return EntityEdited(key, AUTHORED_RANK, time_ms, ORIGIN, _AUTHOR, registers.in_order(writes))
+    return EntityEdited(key, AUTHORED_RANK, time_ms, "ukb", "UKB", registers.in_order(writes))
 
 
 def _key(name: str) -> str:
     if not (key := key_of(name)):
         raise ValueError("its name is blank")
     return key
-
-
-def _validated(model: Any, record: Any) -> Any:
-    check_spelling(record, _NAMES[model])
-    try:
-        return model.model_validate(record)
-    except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        if not fault["loc"]:
-            raise ValueError("it is not an object") from None
-        cause = "it is blank" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
-        if fault["loc"][0] == "observations":
-            cause = "they must be a list of texts or objects"
-        raise ValueError(f"`{fault['loc'][0]}`: {cause}") from None
-
-
-def latest_ms(record: dict[str, Any], names: tuple[str, ...]) -> int:
-    """The latest of the named times, in the record or its metadata; 0 if it has none."""
-    holders = (
-        [record, metadata] if isinstance(metadata := record.get("metadata"), dict) else [record]
-    )
-    times = [0.0]
-    for name, value in ((name, holder.get(name)) for holder in holders for name in names):
-        if isinstance(value, str) and _SINCE_1970.fullmatch(value):
-            value = float(value)
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            times.append(value * 1000 if value < _YEAR_5000_S else value)
-        elif isinstance(value, str) and value.strip():
-            try:
-                times.append(parse_date(value))
-            except ValueError as error:
-                raise ValueError(f"`{name}`: {error}") from None
-    return int(min(max(times), LAST_MS))

@@ -4,8 +4,8 @@ from typing import Any
 
 import pydantic
 
-from loregraph.daemon.formats.intake import encoding_fault
-from loregraph.daemon.formats.salvage import salvage
+from loregraph.daemon.formats.fields import check
+from loregraph.daemon.formats.salvage import read_json, salvage
 from loregraph.events.replies import Rejected
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
@@ -50,20 +50,17 @@ _MODELS: dict[str, type[pydantic.BaseModel]] = {
 
 def is_graph(raw: bytes) -> bool:
     """Cheap enough to ask of a large export."""
-    if (b'"nodes"' not in raw and b"\0" not in raw[:64]) or b'"entityType"' in raw:
+    if b'"entityType"' in raw or '"nodes"' not in (text := decode_text(raw)):
         return False
-    documents = salvage(decode_text(raw)).documents
+    documents = salvage(text).documents
     return any(isinstance(d, dict) and "nodes" in d and "entities" not in d for d in documents)
 
 
 def read_graph(raw: bytes) -> tuple[dict[str, Any], list[Rejected]]:
-    salvaged = salvage(text := decode_text(raw))
-    if misspelt := encoding_fault(raw, text):
-        salvaged.faults.append(misspelt)
-    if salvaged.faults or salvaged.conflict_line:
-        cause = next(iter(salvaged.faults), f"line {salvaged.conflict_line}: conflict markers")
-        raise LoregraphError("unreadable", f"It cannot be read: {cause}.")
-    [document] = salvaged.documents
+    try:
+        document = read_json(raw).whole()
+    except ValueError as error:
+        raise LoregraphError("unreadable", f"It cannot be read: {error}.") from None
     if not isinstance(document, dict) or not isinstance(document.get("nodes"), list):
         raise LoregraphError("unreadable", "It has no list of `nodes`.")
     rejected = []
@@ -71,13 +68,11 @@ def read_graph(raw: bytes) -> tuple[dict[str, Any], list[Rejected]]:
         given, document[name] = document.get(name), []
         for number, record in enumerate(given if isinstance(given, list) else (), start=1):
             try:
-                model.model_validate(record)
+                check(model, record)
                 document[name].append(record)
-            except pydantic.ValidationError as error:
-                fault = error.errors()[0]
+            except ValueError as error:
                 label = isinstance(record, dict) and (record.get("id") or record.get("title"))
-                cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".lstrip(": ")
-                rejected.append(Rejected(str(label or f"{name} {number}")[:300], cause))
+                rejected.append(Rejected(str(label or f"{name} {number}")[:300], str(error)))
     if not isinstance(document.get("project"), dict):
         document["project"] = {}
     return document, rejected

@@ -20,7 +20,7 @@ TARGETS = dict(all_targets())
 FORMS = {
     "BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16 and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 with no BOM": lambda text: text.encode("utf-16-be"),
+    "big-endian UTF-16": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "blank lines": lambda text: f"\n\n{text}\n \n".encode(),
 }

@@ -1,12 +1,12 @@
 """Decodes agents' JSON records, and looks into them: no agent promises to keep their shape."""
 
 import json
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
 from loregraph.events.support import limits
+from loregraph.events.support.dates import to_ms
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.wire.frames import check_nesting
 
@@ -71,10 +71,9 @@ def texts_of(content: object) -> list[str]:
 
 def time_of(record: Record) -> int | None:
     try:
-        moment = datetime.fromisoformat(text_at(record, "timestamp").upper())
+        return to_ms(written) if (written := text_at(record, "timestamp")) else None
     except ValueError:
         return None
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
 
 
 def without_tags(text: str, tags: str) -> str:

@@ -21,9 +21,8 @@ from loregraph.daemon.formats.chats.specstory.speakers import (
     speaker_at,
 )
 from loregraph.daemon.formats.chats.specstory.timestamps import time_in_name
-from loregraph.daemon.formats.intake import encoding_fault
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text
+from loregraph.events.support.files import decode_text, encoding_fault
 from loregraph.events.types.observed import Block, Bookmark, Role, TurnSeen
 
 PARSER_VERSION = 2
@@ -68,7 +67,7 @@ def parse_file(raw: bytes, known: KnownChat = UNREAD) -> ParsedChat:
     text = decode_text(raw)
     if text.count("\0", 0, 1024) > _STRAY_NULS:
         raise LoregraphError("unreadable", "It is not text.")
-    fault = encoding_fault(raw, text)
+    fault = encoding_fault(raw)
     del raw  # It may be large.
     chat = parse(text, known)
     chat.fault = fault and f"Some letters were lost at {fault}."

@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
 from functools import lru_cache
 
 import msgspec
 
 from loregraph.daemon.formats.chats.specstory.timestamps import split_time
+from loregraph.events.support.dates import to_ms
 
 # A file keeps to the dialect of its first heading, so `## User` in a SpecStory chat is only text.
 HEADINGS = {
@@ -53,8 +53,7 @@ def _speaker(line: str) -> Speaker:
     if usual := _USUAL.fullmatch(line):
         user, side, name, written = usual.groups()
         with suppress(ValueError):
-            usual_ms = int(datetime.fromisoformat(written).timestamp()) * 1000
-            return Speaker(bool(user), None, usual_ms, bool(side), None if user else name)
+            return Speaker(bool(user), None, to_ms(written), bool(side), None if user else name)
     is_user = line.lstrip("_*# ").startswith("User")
     if label := _LABEL.match(line):
         if stamp := _LABEL_TIME.match(line, label.end()):

@@ -2,7 +2,7 @@
 
 import re
 
-from loregraph.events.support.dates import parse_date
+from loregraph.events.support.dates import to_ms
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
@@ -37,7 +37,7 @@ def split_time(text: str) -> tuple[str, int | None]:
     """Return `text` without the time it holds, and that time unless it is impossible."""
     for spelling in _SPELLINGS:
         if found := spelling.search(text):
-            return text[: found.start()] + text[found.end() :], _to_ms(found.groupdict(""))
+            return text[: found.start()] + text[found.end() :], _from_parts(found.groupdict(""))
     return text, None
 
 
@@ -48,11 +48,11 @@ def find_time(text: str) -> int | None:
 def time_in_name(name: str) -> int | None:
     """Return when a transcript began, going by its file name."""
     found = _IN_NAME.search(name.rpartition("/")[2])
-    return _to_ms(found.groupdict("")) if found else None
+    return _from_parts(found.groupdict("")) if found else None
 
 
-def _to_ms(parts: dict[str, str]) -> int | None:
-    """By way of ISO 8601, as a logger's `2/3/2026` is month first where a person's is in doubt."""
+def _from_parts(parts: dict[str, str]) -> int | None:
+    """By way of ISO 8601, which is parsed many times faster than the other spellings."""
     spelt, day, hour = parts["month"], int(parts["day"]), int(parts["hour"] or 0)
     month = int(spelt) if spelt.isdigit() else _MONTHS.index(spelt[:3].lower()) + 1
     if month > 12 and "slash" in parts:  # 22/6/2025 can only be day first.
@@ -62,6 +62,6 @@ def _to_ms(parts: dict[str, str]) -> int | None:
     clock = f"{hour:02}:{parts['minute']:0>2}:{parts['second']:0>2}.{parts.get('fraction') or 0}"
     zone = f"{parts['sign'] or '+'}{parts['zone_hour']:0>2}:{parts['zone_minute']:0>2}"
     try:
-        return parse_date(f"{parts['year']}-{month:02}-{day:02}T{clock}{zone}")
+        return to_ms(f"{parts['year']}-{month:02}-{day:02}T{clock}{zone}")
     except ValueError:
         return None

@@ -240,9 +240,9 @@ def test_a_bad_line_is_named_and_a_torn_one_waits(line, fault):
     assert [turn.first_line for turn in chat.turns] == [1, 3]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_encodings_and_line_ends_change_nothing(encoding):
-    raw = lines(*CLAUDE[1:]).replace("\n", "\r\n").encode(encoding)
+    raw = ("\ufeff" + lines(*CLAUDE[1:])).replace("\n", "\r\n").encode(encoding)
     assert [turn.event for turn in parse(raw, "claude").turns] == turns("claude", *CLAUDE[1:])
 
 

@@ -1,5 +1,6 @@
-"""Our own files: change files, and whole exports with their stamps.
+"""Reads our own files: change files, and whole exports with their stamps.
 
+`projections.knowledge` writes them, as a replay with no daemon does too.
 A value that no longer matches its stamp was edited by hand, and is stamped a millisecond later.
 """
 
@@ -11,11 +12,13 @@ import msgspec
 
 from loregraph.daemon.formats import ukb
 from loregraph.daemon.formats.intake import Intake, check_fits_a_file
-from loregraph.events.support.values import as_boolean
+from loregraph.events.support.values import as_boolean, as_number
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
 from loregraph.events.types.registers import write
-from loregraph.projections.knowledge.export import METADATA_SLOT, STAMPS_KEY, has_own_times
+from loregraph.projections.knowledge import export
+from loregraph.projections.knowledge.change_file import CHANGES_FORMAT, CHANGES_VERSION
+from loregraph.projections.knowledge.export import EXPORT_VERSION, STAMPS_KEY
 from loregraph.projections.knowledge.merge import Slot
 
 _SWITCHES = (registers.ALIVE, registers.RESET, registers.FOREIGN_VERSION)
@@ -33,7 +36,7 @@ class _Signature(msgspec.Struct, frozen=True):
         return _Signature((AUTHORED_RANK, self.stamp[1] + 1, self.stamp[2]), self.author)
 
 
-Signed = tuple[_Signature, Write]
+_Signed = tuple[_Signature, Write]
 
 
 class _FiledWrite(msgspec.Struct, frozen=True):
@@ -66,16 +69,43 @@ class _StampedEntity(msgspec.Struct, frozen=True):
     edits: list[_StampedEdit]
 
 
-def change_edits(record: Any) -> list[EntityEdited]:
+def is_change_file(document: dict[str, Any]) -> bool:
+    return document.get("format") == CHANGES_FORMAT
+
+
+def is_export(document: dict[str, Any]) -> bool:
+    """UKB's own is one with no stamps."""
+    return bool(document.keys() & {"entities", "relations", STAMPS_KEY})
+
+
+def read_changes(documents: list[dict[str, Any]], file: Intake) -> None:
+    if all(_is_readable(document, CHANGES_VERSION, file) for document in documents):
+        for document in documents:
+            file.each(document.get("edits"), "edit", _change_edits)
+
+
+def _is_readable(section: Any, newest: int, file: Intake) -> bool:
+    version = as_number(section.get("version")) if isinstance(section, dict) else None
+    if version is None or not version.is_integer():
+        file.faults.append("it does not say its format's version as a whole number")
+    elif version > newest:
+        file.faults.append(
+            f"it uses format {version:g}, and this loregraph reads up to {newest}; "
+            "upgrade loregraph"
+        )
+    else:
+        return True
+    return False
+
+
+def _change_edits(record: Any) -> list[EntityEdited]:
     filed = msgspec.convert(record, _FiledEdit, strict=False)
     signature = _Signature(filed.stamp, filed.author)
-    return _grouped(
-        _entity_key(filed.key, filed.writes),
-        (pair for item in filed.writes for pair in _checked(signature, item)),
-    )
+    signed = (pair for item in filed.writes for pair in _checked(signature, item))
+    return _grouped(_entity_key(filed.key, filed.writes), signed)
 
 
-def read_export(documents: list[dict[str, Any]], intake: Intake) -> None:
+def read_export(documents: list[dict[str, Any]], file: Intake) -> None:
     """Git merges stamps and records apart, so a record may find its stamp on either side."""
     entries: dict[str, list[tuple[_Signature, _Entry]]] = defaultdict(list)
     shown: dict[str, list[Write]] = defaultdict(list)
@@ -106,23 +136,26 @@ def read_export(documents: list[dict[str, Any]], intake: Intake) -> None:
         shown[key].append(relation)
         return []
 
+    file.whole = True
     ours = [document[STAMPS_KEY] for document in documents if STAMPS_KEY in document]
+    if not all(_is_readable(section, EXPORT_VERSION, file) for section in ours):
+        return
     for section in ours:
-        intake.each(section.get("stamps"), "stamp", take_stamps)
+        file.each(section.get("stamps"), "stamp", take_stamps)
     stamped = {(key, entry.field, entry.key) for key in entries for _, entry in entries[key]}
     for document in documents:
-        intake.each(document.get("entities"), "entity", take_entity)
-        intake.each(document.get("relations"), "relation", take_relation)
+        file.each(document.get("entities"), "entity", take_entity)
+        file.each(document.get("relations"), "relation", take_relation)
         if STAMPS_KEY not in document:
-            intake.each([ukb.heading_of(document)], "heading", ukb.document_edits)
+            file.each([ukb.heading_of(document)], "heading", ukb.document_edits)
     for key, pairs in entries.items():
-        intake.edits += _grouped(key, _restored(pairs, shown.get(key, [])))
+        file.edits += _grouped(key, _restored(pairs, shown.get(key, [])))
 
 
-def _restored(entries: list[tuple[_Signature, _Entry]], shown: list[Write]) -> list[Signed]:
+def _restored(entries: list[tuple[_Signature, _Entry]], shown: list[Write]) -> list[_Signed]:
     values = {(item.slot, item.hash): item for item in shown}
     is_listed = any(item.field == registers.NAME for item in shown)
-    signed: list[Signed] = []
+    signed: list[_Signed] = []
     unmatched: dict[Slot, tuple[_Signature, _Entry]] = {}
     matched, inline = set(), set()
     for signature, entry in entries:
@@ -137,8 +170,8 @@ def _restored(entries: list[tuple[_Signature, _Entry]], shown: list[Write]) -> l
             signed.append((signature, msgspec.structs.replace(found, order=entry.order)))
         else:
             unmatched[slot] = (signature, entry)
-    if has_own_times(signature.stamp[2] for signature, _ in entries):
-        inline.add(METADATA_SLOT)
+    if export.has_own_times(signature.stamp[2] for signature, _ in entries):
+        inline.add(export.METADATA_SLOT)
     edited = [
         item for mark, item in values.items() if mark not in matched and item.slot not in inline
     ]
@@ -148,8 +181,8 @@ def _restored(entries: list[tuple[_Signature, _Entry]], shown: list[Write]) -> l
 
 def _hand_edits(
     edited: list[Write], unmatched: dict[Slot, tuple[_Signature, _Entry]], newest: _Signature
-) -> list[Signed]:
-    signed: list[Signed] = []
+) -> list[_Signed]:
+    signed: list[_Signed] = []
     slots = {item.slot for item in edited}
     # A reworded observation has a new key, so it takes the place of one that is missing.
     missing = [
@@ -169,7 +202,7 @@ def _hand_edits(
     return signed
 
 
-def _checked(signature: _Signature, item: _FiledWrite | _Entry) -> list[Signed]:
+def _checked(signature: _Signature, item: _FiledWrite | _Entry) -> list[_Signed]:
     item = msgspec.structs.replace(item, value=_fitting(item.field, item.value))
     same = write(item.field, item.value, key=item.key, order=item.order)
     if same.hash == item.hash:
@@ -197,7 +230,7 @@ def _fitting(field: str, value: Any) -> Any:
     return value
 
 
-def _grouped(key: str, signed: Iterable[Signed]) -> list[EntityEdited]:
+def _grouped(key: str, signed: Iterable[_Signed]) -> list[EntityEdited]:
     """As the edits were first made, so that they get the same ids."""
     groups: dict[tuple[_Signature, str], dict[tuple[Slot, str], Write]] = defaultdict(dict)
     for signature, item in signed:
