@@ -7,7 +7,7 @@ from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
 from loregraph.projections.chats.sessions import transcript_key
 from loregraph.projections.support.periods import Flips, counted_at, flipped_to
-from loregraph.projections.text.error_signatures import signature
+from loregraph.projections.text.error_signatures import signatures_of
 
 REVERT_PREFIX_CHARS = 7
 
@@ -80,7 +80,7 @@ class Lessons(msgspec.Struct):
         if not event.title:
             self.blank[event_id] = None
             return
-        signatures = tuple(dict.fromkeys(filter(None, map(signature, event.errors))))
+        signatures = signatures_of(event.errors)
         self.revisions[event_id] = Revision(event.hash, _pack(event), signatures)
         for known in signatures:
             self.by_signature.setdefault(known, {})[event.hash] = None

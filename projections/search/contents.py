@@ -2,11 +2,6 @@
 
 import msgspec
 
-CONTENT_SCHEMA = (
-    "CREATE TABLE contents (key TEXT PRIMARY KEY, packed BLOB)",
-    "CREATE TABLE passages (key TEXT PRIMARY KEY, text TEXT)",
-)
-
 
 class Passage(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A section's words, already prepared by `index_text`."""

@@ -10,9 +10,9 @@ from loregraph.events.log.chain import Record
 from loregraph.events.support.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER, is_in_specstory
 from loregraph.events.types import authored, observed, registers
 from loregraph.events.types.base import Event
+from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.chats.sessions import transcript_key
 from loregraph.projections.code.foreign import MADE_BY, spot_of
-from loregraph.projections.lessons.documents import lesson_words
 from loregraph.projections.search.passages import passages
 
 FOREIGN_PREFIX = "/foreign"
@@ -40,6 +40,10 @@ class Document(msgspec.Struct, frozen=True, gc=False):
     recurs: bool = False
     """Later events may yield it again, and it is indexed once."""
 
+    @property
+    def words(self) -> tuple[str, str, str]:
+        return self.title, self.body, self.aside
+
 
 def documents(record: Record, event: Event | None) -> list[Document]:
     position = record.position
@@ -49,7 +53,7 @@ def documents(record: Record, event: Event | None) -> list[Document]:
             # A file that no checkout of this clone has had is still found with `--as-of`.
             added = [change.path for change in event.changes if change.status in "AR"]
             message = Document("commit", event.sha, position, title=subject, body=body)
-            return [message, *file_documents(added, position)] if added else [message]
+            return [message, *file_documents(added, position)]
         case observed.TurnSeen():
             return [
                 Document(
@@ -86,8 +90,10 @@ def documents(record: Record, event: Event | None) -> list[Document]:
             ]
         case observed.CheckoutChanged():
             return file_documents((path for path, blob in event.files.items() if blob), position)
-        case _ if words := lesson_words(event):
-            return [Document("lesson", record.id, position, title=words[0], body=words[1])]
+        case LessonDrawn() if event.title:
+            errors = (line for line in event.errors if line not in event.problem)
+            body = "\n".join((event.problem, *errors, event.fix, *event.failed_attempts))
+            return [Document("lesson", record.id, position, title=event.title, body=body)]
     return []
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 
 from loregraph.events.support.sql import insert_rows, json_list
+from loregraph.projections.search.reader import AMONG
 
 DRAFT_SCHEMA = (
     "CREATE TABLE drafts (key TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -20,7 +21,6 @@ DRAFT_SCHEMA = (
     " WITHOUT ROWID",
     "CREATE INDEX draft_users ON draft_uses (document)",
 )
-AMONG = "IN (SELECT value FROM json_each(?))"
 Words = Sequence[str]
 """A document's prepared title, body and aside."""
 

@@ -75,12 +75,8 @@ class Vectors:
         halves = np.vstack([block.halves[kept] for block, kept in zip(blocks, rows, strict=True)])
         cosines = _cosines(halves, query[0])
         best = np.argsort(-cosines, kind="stable")[:limit]
-        return [
-            (document, line, cosine)
-            for (document, line), cosine in zip(
-                labels[best].tolist(), cosines[best].tolist(), strict=True
-            )
-        ]
+        documents, lines = labels[best].T.tolist()
+        return list(zip(documents, lines, cosines[best].tolist(), strict=True))
 
 
 def _likely_rows(blocks: list[_Block], signs: np.ndarray, most: int) -> list[np.ndarray]:

@@ -2,7 +2,12 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+from loregraph.projections.text.stems import word_list
+
+MARKED = 3
+"""The least rating of a line that is marked as an error, and does not merely read like one."""
 
 _MOST_LINES = 8
 _LINE_CHARS = 400
@@ -12,35 +17,33 @@ _FRAME_LINES = 8
 
 # The system's words, as shells, Go and C programs pass them on after a colon.
 _SYSTEM_ERRORS = (
-    *("name too long", "list too long", "bad cpu type", "already in use", "not permitted"),
-    *("no space left", "too many open files", "too many levels", "broken pipe", "file exists"),
-    *("connection reset", "is a directory", "not a directory", "directory not empty"),
-    *("read-only file system", "is unreachable", "no route to host", "i/o timeout", "file busy"),
-    *("resource busy", "temporarily unavailable", "bad file descriptor", "bad interpreter"),
-    *("exec format error", "cross-device link", "quota exceeded", "unbound variable"),
-    *("bad substitution", "no matches found", "file too large", "input/output error"),
+    "name too long|list too long|bad cpu type|already in use|not permitted|no space left"
+    "|too many open files|too many levels|broken pipe|file exists|connection reset|is a directory"
+    "|not a directory|directory not empty|read-only file system|is unreachable|no route to host"
+    "|i/o timeout|file busy|resource busy|temporarily unavailable|bad file descriptor"
+    "|bad interpreter|exec format error|cross-device link|quota exceeded|unbound variable"
+    "|bad substitution|no matches found|file too large|input/output error"
 )
-_SHELLS = ("zsh", "bash", "dash", "fish", "sh")
 # Words that unrelated errors share. With no others, only the values and the file tell them apart.
-_BOILERPLATE = frozenset(
+_BOILERPLATE = word_list(
     """a access actual an and are assert assertion bash be but can cannot could couldn denied dir
     directory does eacces enoent equal equals err errno error exist exists expect expected failed
     false file find found got in is left load lstat missing module no none not open or path
     permission read received right sh specified stat such system t the to true unable values want
-    wanted was winerror zsh cat ls cp mv rm cd python python3""".split()  # noqa: SIM905
+    wanted was winerror zsh cat ls cp mv rm cd python python3"""
 )
-
 # A log is searched for these with `str.find`, so that patterns see only a few of its lines.
 _CUES = (
-    *("error", "err!", "fail", "fatal", "panic", "exception", "warn", "cannot ", "can't "),
-    *("could not ", "couldn't ", "unable to ", "not found", "no such ", "denied", "refused"),
-    *("undefined", "unknown ", "invalid ", "timed out", "deadline exceeded", "segmentation"),
-    *("assert", "unexpected ", "not used", "missing ", "out of memory", "sig", ".go:", "\ne   "),
-    *("notfound", "notexist", "timeout", "sh:", *_SYSTEM_ERRORS),
-)
+    "error|err!|fail|fatal|panic|exception|warn|cannot |can't |could not |couldn't |unable to "
+    "|not found|no such |denied|refused|undefined|unknown |invalid |timed out|deadline exceeded"
+    "|segmentation|assert|unexpected |not used|missing |out of memory|sig|.go:|\ne   |notfound"
+    f"|notexist|timeout|sh:|{_SYSTEM_ERRORS}"
+).split("|")
 
 
 class _Patterns:
+    """Compiled at first use, which a restart need not wait for."""
+
     def __init__(self) -> None:
         self.ansi = re.compile(r"(?:\x1b|\^\[|\ufffd)\[[0-9;?]{0,20}[A-Za-z]")
         clock = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
@@ -69,8 +72,8 @@ class _Patterns:
             r"|\+ +where .*"
         )
         self.system = re.compile(
-            rf"^(?:-|/\S*/)?(?:{'|'.join(_SHELLS)})(?::\d+)?: \S+ \S"
-            rf"|\S: (?:\w+ ){{0,2}}(?:{'|'.join(_SYSTEM_ERRORS)})",
+            r"^(?:-|/\S*/)?(?:zsh|bash|dash|fish|sh)(?::\d+)?: \S+ \S"
+            rf"|\S: (?:\w+ ){{0,2}}(?:{_SYSTEM_ERRORS})",
             re.I,
         )
         self.tally = re.compile(
@@ -131,8 +134,12 @@ _patterns = functools.cache(_Patterns)
 
 def error_lines(text: str) -> list[str]:
     """The lines of a log or a question that state an error, the most telling first."""
-    ranked = sorted(rated_errors(text), key=lambda rated: -rated[0])
-    return [line for _, line in ranked[:_MOST_LINES]]
+    return [line for _, line in ranked_errors(text)[:_MOST_LINES]]
+
+
+def ranked_errors(text: str) -> list[tuple[int, str]]:
+    """`rated_errors`, the most telling first."""
+    return sorted(rated_errors(text), key=lambda rated: -rated[0])
 
 
 def rated_errors(text: str) -> list[tuple[int, str]]:
@@ -162,6 +169,11 @@ def signature(line: str) -> str:
     return _words(clean, detail)
 
 
+def signatures_of(lines: Iterable[str]) -> tuple[str, ...]:
+    """Each once, in their order."""
+    return tuple(dict.fromkeys(filter(None, map(signature, lines))))
+
+
 def wording(line: str) -> str:
     """The line in lower case, without its paths, numbers, ids and times."""
     return _words(_clean(line))
@@ -182,9 +194,7 @@ def _clean(line: str) -> str:
 def _candidates(text: str) -> Iterator[tuple[str, bool]]:
     """Each with whether a traceback ends in it."""
     # Lowering bytes keeps every offset, which lowering text does not.
-    data = (
-        b"\n" + text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
-    )
+    data = f"\n{text}".replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace") + b"\n"
     lowered = data.lower()
     starts = {start for cue in _CUES for start in _lines_with(lowered, cue.encode())}
     raised = {end for at in _lines_with(data, b'File "') if (end := _traceback_end(data, at))}
@@ -208,11 +218,9 @@ def _traceback_end(data: bytes, start: int) -> int | None:
         return None
     column, start = frame.find(b'File "'), start + len(frame) + 1
     for line in lines:
-        if b'File "' in line:
+        if not line or b'File "' in line:
             return None
         clean = _clean(line.decode(errors="replace"))
-        if not line:
-            return None
         if clean and line.rfind(clean.encode()) < column:
             return start if _patterns().raised.fullmatch(clean) else None
         start += len(line) + 1

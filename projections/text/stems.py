@@ -1,6 +1,7 @@
 """The words of a text: how names split into them, which tell nothing, and their stems."""
 
 import re
+import string
 from collections.abc import Container, Set
 
 
@@ -48,8 +49,13 @@ def split_words(text: str, without: Container[str] = ()) -> list[str]:
     return [word for word in map(str.lower, _WORD.findall(text)) if word not in without]
 
 
+def telling_words(text: str, empty_words: Container[str]) -> set[str]:
+    """Without those that tell nothing in the caller's kind of text, and without lone letters."""
+    return set(split_words(text, empty_words)).difference(string.ascii_lowercase)
+
+
 def stem(word: str) -> str:
-    """Roughly: how its other forms begin."""
+    """How its other forms begin. Snowball's stem of "retry" is "retri", which no text holds."""
     return _ENDING.sub("", word)
 
 

@@ -1,5 +1,8 @@
 """A chat in which a problem is met and worked on."""
 
+from loregraph.daemon.analysers.lessons.chats import chat_lessons
+from loregraph.daemon.formats.chats.specstory import parse
+from loregraph.events.log.redaction import draft
 from support import chats
 
 ERROR = "KeyError: 'currency_code'"
@@ -24,3 +27,16 @@ def timed(*texts, day=1, session=chats.SESSION):
 
 def solved(session=chats.SESSION):
     return timed(REPORT, attempt(), "That works now, thanks.", session=session)
+
+
+def with_ids(turns):
+    """Parsed turns, as the analyser takes them."""
+    return [(draft(turn.event).id, turn.event) for turn in turns]
+
+
+def lessons_in(turns):
+    return [found.lesson for found in chat_lessons(with_ids(turns), "chat")[0]]
+
+
+def lessons_of(*texts):
+    return lessons_in(parse(timed(*texts)).turns)

@@ -2,7 +2,11 @@
 
 import re
 
-from loregraph.daemon.analysers.history.commit_messages import Told, is_chore, read_commit_message
+from loregraph.daemon.analysers.history.commit_messages import (
+    CommitMessage,
+    is_chore,
+    read_commit_message,
+)
 from loregraph.daemon.analysers.history.footprint import Footprint, folder_name, footprint_of
 from loregraph.daemon.analysers.history.phrases import NAME_CHARS, SENTENCE_CHARS, day_of, name_of
 from loregraph.events.replies import Evidence
@@ -66,7 +70,7 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
     )
 
 
-def _name(told: Told) -> str:
+def _name(told: CommitMessage) -> str:
     if reverted := _REVERTED.match(told.subject):
         return name_of(f"Revert “{name_of(read_commit_message(reverted[1]).subject)}”")
     name = name_of(told.subject)
@@ -75,7 +79,7 @@ def _name(told: Told) -> str:
     return with_area if is_news and len(with_area) <= NAME_CHARS else name
 
 
-def _is_telling(name: str, told: Told) -> bool:
+def _is_telling(name: str, told: CommitMessage) -> bool:
     if _BARE_REFACTORING.fullmatch(name) and not told.sentences:
         return False
     if is_chore(name) or (told.move != "support" and _VAGUE.search(name)):
@@ -85,7 +89,7 @@ def _is_telling(name: str, told: Told) -> bool:
     ) and not name.endswith("“”")
 
 
-def _kind(told: Told, footprint: Footprint) -> str | None:
+def _kind(told: CommitMessage, footprint: Footprint) -> str | None:
     """The entity's type, if the commit is weighty enough for what it announces."""
     files, reshaped = len(footprint.source), footprint.reshaped
     in_product = bool(files or footprint.manifests)

@@ -92,7 +92,7 @@ _RUNS_ON = re.compile(
 _NARROWEST_WRAP = 50
 
 
-class Told(msgspec.Struct, frozen=True):
+class CommitMessage(msgspec.Struct, frozen=True):
     subject: str
     area: str
     """The part of the project that the subject's prefix names."""
@@ -117,7 +117,7 @@ def move_of(subject: str) -> Move | None:
     return next(move for move, _ in _MOVES if found[move])
 
 
-def read_commit_message(message: str) -> Told:
+def read_commit_message(message: str) -> CommitMessage:
     first, _, body = message[:_READ_CHARS].replace("\r", "").strip().partition("\n")
     wrapped = body.partition("\n\n")[0]
     if len(first) > 55 and not first.endswith(".") and wrapped[:1].islower():
@@ -133,7 +133,7 @@ def read_commit_message(message: str) -> Told:
     move, scope = move_of(first), _SCOPE.match(first)
     area = next(filter(None, scope.groups())) if scope else ""
     in_subject = _REASON.search(subject, 10) or (move == "swap" and _PURPOSE.search(subject))
-    return Told(
+    return CommitMessage(
         subject.rstrip("."),
         "" if _KINDS_OF_COMMIT.fullmatch(area) else area,
         move,

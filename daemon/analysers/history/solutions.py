@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from loregraph.daemon.analysers.history.phrases import name_of
 from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request
+from loregraph.daemon.analysers.lessons.wording import shown_error, split_problem
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.text.sentences import leans_back, split_sentences
 from loregraph.projections.text.stems import topic_of
@@ -46,12 +47,12 @@ _ASIDE = re.compile(r" \((?:observation|item|issue|line|step)s? [^)]*\)")
 
 def solution_of(lesson: LessonDrawn) -> tuple[str, str, str] | None:
     """Its name, the problem and the fix."""
-    told, _, cause = _ASIDE.sub("", lesson.problem).partition("Cause: ")
+    told, cause = (_ASIDE.sub("", part) for part in split_problem(lesson))
     sentences = split_sentences(told)
-    errors = [s for s in sentences if s.startswith("The error was “") and "”" in s]
+    errors = [error for error in map(shown_error, lesson.errors[:1]) if error in sentences]
     errors = [_PLEA.sub("", _LEAD_IN.sub("", error)) for error in errors]
-    stated = [s for s in sentences if _stands_alone(s) and not errors]
-    problem = " ".join([*errors[:1], *stated[:3], cause]).strip()
+    stated = [] if errors else list(filter(_stands_alone, sentences))
+    problem = " ".join([*errors, *stated[:3], cause]).strip()
     fix = " ".join(s for s in split_sentences(lesson.fix) if not _OF_THE_TALK.search(s))
     wrong, done = topic_of(problem), topic_of(fix)
     if (

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from loregraph.daemon.analysers.history.commit_messages import move_of
 from loregraph.daemon.analysers.history.footprint import footprint_of
@@ -43,9 +43,13 @@ def superseded(findings: Iterable[Finding]) -> dict[str, str]:
     }
 
 
-class Head:
-    def __init__(self, git: Git, blobs: Mapping[str, str]) -> None:
-        self._git, self._blobs = git, blobs
+class HeadCode:
+    """`blobs` has each path's. `read` gives the contents of blobs, and of `COMMIT:PATH`s."""
+
+    def __init__(
+        self, blobs: Mapping[str, str], read: Callable[[list[str]], Mapping[str, object]]
+    ) -> None:
+        self._blobs, self._contents = blobs, read
 
     def outlived(self, findings: Sequence[Finding], now: Mapping[str, str]) -> dict[str, str]:
         """Why each no longer holds. `now` has the latest name of each path that they are about."""
@@ -93,13 +97,15 @@ class Head:
         return "\n".join(self._read(self._blobs[path] for path in paths).values())
 
     def _read(self, names: Iterable[str]) -> dict[str, str]:
-        wanted = sorted(set(names))
-        contents = read_blobs(self._git, wanted, MB) if wanted else ()
         return {
             name: content.decode(errors="replace").lower()
-            for name, (_, content) in zip(wanted, contents, strict=True)
+            for name, content in self._contents(sorted(set(names))).items()
             if isinstance(content, bytes)
         }
+
+
+def Head(git: Git, blobs: Mapping[str, str]) -> HeadCode:
+    return HeadCode(blobs, lambda names: dict(read_blobs(git, names, MB)))
 
 
 def _terms(name: str) -> tuple[list[str], list[str]]:

@@ -1,6 +1,5 @@
 """Draws the lessons of one chat."""
 
-import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,10 +13,11 @@ from loregraph.daemon.analysers.lessons.episodes import (
     episodes_of,
     exchanges_of,
     recurs,
+    steps_in,
 )
 from loregraph.daemon.analysers.lessons.explanations import (
     SURE_CAUSE,
-    Told,
+    Account,
     account_in,
     admits_fault,
     aside_in,
@@ -29,7 +29,14 @@ from loregraph.daemon.analysers.lessons.explanations import (
     states_fault,
     was_intended,
 )
-from loregraph.daemon.analysers.lessons.messages import is_musing, is_question, is_request
+from loregraph.daemon.analysers.lessons.lesson import (
+    ANALYSER,
+    MOST_FILES,
+    PlacedLesson,
+    is_ci_only,
+    lesson_name,
+)
+from loregraph.daemon.analysers.lessons.messages import is_musing, is_question
 from loregraph.daemon.analysers.lessons.steps import (
     Consulted,
     Edited,
@@ -37,19 +44,21 @@ from loregraph.daemon.analysers.lessons.steps import (
     Said,
     Step,
     Where,
+    around_edit,
+    edits_in,
     steps_of,
+    topic_in,
+    words_in,
 )
-from loregraph.daemon.analysers.lessons.study import ANALYSER, Found
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.text.error_signatures import signature
 from loregraph.projections.text.stems import topic_of
 
-_MOST_FILES = 20
 _ACCOUNT_CHARS = 1500
 _SHORT_REPORT_WORDS = 10
 _MOST_STEPS_TO_PASS = 25
-# Scores, as `telling` gives them.
+# Scores, as `explanations` gives them.
 _NAMED_CAUSE = 1.5
 _CLEAR_CAUSE = 2.7
 _CLEAR_ADVICE = 2.0
@@ -60,9 +69,9 @@ _SURE_REPAIR = 4.5
 
 def chat_lessons(
     turns: Iterable[tuple[str, TurnSeen]], family: str, start: int = 0
-) -> tuple[list[Found], tuple[int, int] | None]:
+) -> tuple[list[PlacedLesson], tuple[int, int] | None]:
     """The lessons, and where to resume with how many turns must stay the same for that."""
-    found: list[Found] = []
+    found: list[PlacedLesson] = []
     exchanges = exchanges_of(steps_of(turns, start))
     resumption, number = None, 0
     for episode in episodes_of(exchanges):
@@ -73,7 +82,7 @@ def chat_lessons(
                 exchanges[horizon].said.where.index + 1,
             )
         number += len(episode.exchanges)
-        steps = _steps(episode.exchanges)
+        steps = steps_in(episode.exchanges)
         if reported := _reported(episode, family) or _repaired(episode, family):
             found += reported
             # Until the first edit, what fails is the reported problem.
@@ -83,10 +92,10 @@ def chat_lessons(
     return found, resumption
 
 
-def _reported(episode: Episode, family: str) -> list[Found]:
+def _reported(episode: Episode, family: str) -> list[PlacedLesson]:
     """The lessons of a problem that a person brought."""
     exchanges = episode.exchanges
-    if not (exchanges[0].is_problem or len(exchanges) > 1) or _only_repeats_us(_steps(exchanges)):
+    if not (exchanges[0].is_problem or len(exchanges) > 1) or _only_repeats_us(steps_in(exchanges)):
         return []
     attempts = _attempts(exchanges)
     tries = _tries(episode, attempts)
@@ -94,7 +103,7 @@ def _reported(episode: Episode, family: str) -> list[Found]:
         return []
     name = _name(exchanges[0].said.where, family)
     whole = _sound_lesson(episode, tries, name)
-    if len(tries) == 1 or all(is_brief(_words(_steps(one.exchanges))) for one in tries):
+    if len(tries) == 1 or all(is_brief(words_in(steps_in(one.exchanges))) for one in tries):
         return [whole] if whole else []
     if whole and whole.lesson.outcome == "fixed":
         return [whole]
@@ -110,14 +119,14 @@ def _reported(episode: Episode, family: str) -> list[Found]:
 
 class _Try(msgspec.Struct, frozen=True):
     exchanges: list[Exchange]
-    cause: Told | None
-    fix: Told
+    cause: Account | None
+    fix: Account
     about: set[str]
     is_judged: bool
     """The person said what came of it."""
 
 
-def _repaired(episode: Episode, family: str) -> list[Found]:
+def _repaired(episode: Episode, family: str) -> list[PlacedLesson]:
     """Where the person's words lead nowhere, the agent's own account may still tell a repair."""
     exchanges = episode.exchanges
     start = max((n for n, exchange in enumerate(exchanges) if exchange.has_change), default=None)
@@ -133,16 +142,13 @@ def _repaired(episode: Episode, family: str) -> list[Found]:
 
 def _repair(attempt: list[Exchange]) -> _Try | None:
     """A cause and a change that are about one thing."""
-    steps, opening = _steps(attempt), attempt[0]
-    edits = [step for step in steps if isinstance(step, Edited)]
+    steps, opening = steps_in(attempt), attempt[0]
     signs = any(e.is_diagnosed for e in attempt) + any(e.is_repair for e in attempt)
-    is_wish = any(map(is_request, opening.message.words[:1])) and signs < 2
-    if not signs or is_wish or (edits and not any(map(outcomes.is_code_edit, edits))):
+    is_wish = opening.message.opens_with_request and signs < 2
+    if not signs or is_wish or _only_documents(steps) or _only_repeats_us(steps):
         return None
-    if _only_repeats_us(steps):
-        return None
-    around, reported = _around_edit(steps), opening.topic
-    closing = topic_of(" ".join(said.text[:_ACCOUNT_CHARS] for said in _words(steps)[-1:]))
+    around, reported = around_edit(steps), opening.topic
+    closing = topic_of(" ".join(said.text[:_ACCOUNT_CHARS] for said in words_in(steps)[-1:]))
     cause = cause_in(*around, reported | closing)
     if not cause or cause.score + signs < _SURE_REPAIR or not states_fault(cause):
         return None
@@ -161,7 +167,7 @@ def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
         exchange.message.verdict for exchange in episode.following[:1]
     )
     for attempt in attempts:
-        around = _around_edit(_steps(attempt))
+        around = around_edit(steps_in(attempt))
         told = cause_in(*around, reported)
         cause = told if told and _explains(told, opening) else cause
         about = reported | topic_of(cause.text if cause else "")
@@ -171,26 +177,26 @@ def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
         fix = fix_in(*around, reported, cause)
         # An answer that was judged, or came with a change, was an attempt however it is worded.
         if not fix and (has_change or (is_judged and is_short)):
-            accounts = (account_in(said, cause) for said in reversed(_words(_steps(attempt))[-2:]))
-            fix = next(filter(None, accounts), None)
+            last = reversed(words_in(steps_in(attempt))[-2:])
+            fix = next(filter(None, (account_in(said, cause) for said in last)), None)
         if fix and (has_change or (is_judged and is_short) or fix.score >= _CLEAR_ADVICE):
             tries.append(_Try(attempt, cause, fix, about, is_judged))
     return tries
 
 
-def _sound_lesson(episode: Episode, tries: list[_Try], name: str) -> Found | None:
+def _sound_lesson(episode: Episode, tries: list[_Try], name: str) -> PlacedLesson | None:
     is_sound = _hangs_together(episode.exchanges[0], tries[-1], was_retried=_was_retried(episode))
     return _lesson(episode, tries, name) if is_sound else None
 
 
-def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found:
+def _lesson(episode: Episode, tries: list[_Try], name: str) -> PlacedLesson:
     """The last try is the fix, and those before it failed."""
     opening, last = episode.exchanges[0], tries[-1]
     message, cause, fix = opening.message, last.cause, last.fix
-    edits = [step for step in _steps(last.exchanges) if isinstance(step, Edited)]
+    edits = edits_in(steps_in(last.exchanges))
     written = _paths(edits)
-    is_ci = message.is_about_ci or outcomes.is_ci_only(written)
-    made_in = [e for e in last.exchanges if e.has_edits or any(s is fix.said for s in e.steps)][-1]
+    is_ci = message.is_about_ci or is_ci_only(written)
+    made_in = [e for e in last.exchanges if edits_in(e.steps) or fix.said in e.steps][-1]
     attempt = _place(episode.exchanges, made_in)
     judgement = outcomes.judge(episode, attempt, last.about | topic_of(fix.text), is_ci)
     failed = [one.fix for one in tries[:-1]]
@@ -214,7 +220,7 @@ def _lesson(episode: Episode, tries: list[_Try], name: str) -> Found:
         is_ci,
     )
     end = max(where.index for where in [*quoted, *(edit.where for edit in edits)])
-    return Found(lesson, opening.said.where.index, end)
+    return PlacedLesson(lesson, opening.said.where.index, end)
 
 
 def _was_retried(episode: Episode) -> bool:
@@ -226,7 +232,7 @@ def _place(exchanges: list[Exchange], exchange: Exchange) -> int:
     return next(number for number, other in enumerate(exchanges) if other is exchange)
 
 
-def _explains(cause: Told, opening: Exchange) -> bool:
+def _explains(cause: Account, opening: Exchange) -> bool:
     """The agent's certainty or the person's own words tie a cause to the problem."""
     shared = len(opening.topic & topic_of(cause.text))
     if cause.is_named:
@@ -237,10 +243,10 @@ def _explains(cause: Told, opening: Exchange) -> bool:
 
 def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
     """Whether the parts are of one matter. The vaguer the report, the clearer the rest must be."""
-    message, cause, fix, steps = opening.message, one.cause, one.fix, _steps(one.exchanges)
+    message, cause, fix, steps = opening.message, one.cause, one.fix, steps_in(one.exchanges)
     changed, explained = topic_of(fix.text), topic_of(cause.text if cause else "")
     answered, tied = len(changed & opening.topic), len(changed & (opening.topic | explained))
-    is_short, is_named = is_brief(_words(steps)), bool(cause and cause.is_named)
+    is_short, is_named = is_brief(words_in(steps)), bool(cause and cause.is_named)
     # A question that the agent finds no fault behind was only a question.
     complaint = message.words[message.complaint] if message.complaint is not None else ""
     if message.strength < 2 and is_question(complaint) and not (cause or fix.score):
@@ -253,8 +259,7 @@ def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
         return message.strength == 2 and is_named and (is_short or fix.score >= _CLEAR_FIX)
     if message.strength == 3:
         return True
-    edits = [step for step in steps if isinstance(step, Edited)]
-    if (edits and not any(map(outcomes.is_code_edit, edits))) or is_side_work(fix):
+    if _only_documents(steps) or is_side_work(fix):
         return False
     if is_short and (message.strength == 2 or is_named):
         return True
@@ -275,11 +280,13 @@ def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
         return (tied >= 1 and is_clear) or (was_retried and message.strength == 2)
     if message.strength == 2:
         return tied >= 2 and (bool(cause) or fix.score >= _FAIR_FIX)
-    is_admitted = one.is_judged or admits_fault(opening.words + _words(steps))
+    is_admitted = one.is_judged or admits_fault(opening.words + words_in(steps))
     return is_admitted and (tied >= 2 if cause else answered >= 3 and fix.score >= _CLEAR_FIX)
 
 
-def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> Iterator[Found]:
+def _met_on_the_way(
+    steps: list[Step], known: frozenset[str], family: str
+) -> Iterator[PlacedLesson]:
     """The lessons of runs that failed while the agent worked, and got on after it explained why."""
     done = 0
     for number, failure in enumerate(steps):
@@ -291,13 +298,13 @@ def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> It
             continue
         between, judgement = ahead[: ended[0]], ended[1]
         done = number + len(between) + 1
-        edits = [step for step in between if isinstance(step, Edited)]
-        if not edits or was_intended(_words(between)[:1]) or _only_repeats_us(between):
+        edits = edits_in(between)
+        if not edits or was_intended(words_in(between)[:1]) or _only_repeats_us(between):
             continue
-        remark = next(iter(_words(ahead[ended[0] + 1 : ended[0] + 2])), None)
+        remark = next(iter(words_in(ahead[ended[0] + 1 : ended[0] + 2])), None)
         told = _diagnosis(between, remark, errors)
         if not told and not outcomes.is_slip(errors):
-            told = aside_in(_around_edit(between)[0])
+            told = aside_in(around_edit(between)[0])
         if not told:
             continue
         cause, fix = told
@@ -315,16 +322,16 @@ def _met_on_the_way(steps: list[Step], known: frozenset[str], family: str) -> It
             cited=tuple(dict.fromkeys(where.cited for where in quoted)),
             edits=_turns(edits),
         )
-        yield Found(lesson, failure.where.index, max(where.index for where in quoted))
+        yield PlacedLesson(lesson, failure.where.index, max(where.index for where in quoted))
 
 
 def _diagnosis(
     between: Sequence[Step], remark: Said | None, errors: Sequence[str]
-) -> tuple[Told, Told] | None:
+) -> tuple[Account, Account] | None:
     """What is said between a failure and the next edit is about it, in whatever words."""
-    before, after = _around_edit(between)
+    before, after = around_edit(between)
     about = topic_of(" ".join(errors))
-    cause = cause_in(before, (), about | topic_of(" ".join(said.text for said in before)))
+    cause = cause_in(before, (), about | topic_in(before))
     if not cause or cause.score < _CLEAR_CAUSE:
         return None
     fix = fix_in(before[-1:], after, about, cause) or (credit_in(remark) if remark else None)
@@ -360,29 +367,20 @@ def _up_to_fix(attempt: list[Exchange]) -> list[Exchange]:
     return attempt[: next(answers, len(attempt)) + 1]
 
 
-def _around_edit(steps: Sequence[Step]) -> tuple[list[Said], list[Said]]:
-    """What was said before the first edit, and after it."""
-    first = next((n for n, step in enumerate(steps) if isinstance(step, Edited)), len(steps))
-    return _words(steps[:first]), _words(steps[first:])
-
-
 def _name(opening: Where, family: str) -> str:
     # As with turns: the same words at the same time were said once; with no time, once a chat.
-    origin = f"{'' if opening.is_timed else family} {opening.cited.turn} {opening.cited.first}"
-    return hashlib.sha256(origin.encode()).hexdigest()[:16]
+    cited = opening.cited
+    return lesson_name(f"{'' if opening.is_timed else family} {cited.turn} {cited.first}")
 
 
-def _steps(exchanges: Iterable[Exchange]) -> list[Step]:
-    return [step for exchange in exchanges for step in exchange.steps]
-
-
-def _words(steps: Iterable[Step]) -> list[Said]:
-    return [step for step in steps if isinstance(step, Said)]
+def _only_documents(steps: Iterable[Step]) -> bool:
+    edits = edits_in(steps)
+    return bool(edits) and not any(edit.changes_code for edit in edits)
 
 
 def _paths(edits: Iterable[Edited]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(path for edit in edits for path in edit.paths))[:_MOST_FILES]
+    return tuple(dict.fromkeys(path for edit in edits for path in edit.paths))[:MOST_FILES]
 
 
 def _turns(edits: Iterable[Edited]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(edit.where.cited.turn for edit in edits))[:_MOST_FILES]
+    return tuple(dict.fromkeys(edit.where.cited.turn for edit in edits))[:MOST_FILES]

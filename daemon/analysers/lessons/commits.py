@@ -1,9 +1,16 @@
 """Draws a lesson from a commit whose message tells a problem and its fix, or that is a revert."""
 
-import hashlib
 import re
+from collections.abc import Sequence
 
-from loregraph.daemon.analysers.lessons.study import ANALYSER
+from loregraph.daemon.analysers.lessons.lesson import (
+    ANALYSER,
+    MOST_FILES,
+    PlacedLesson,
+    is_ci_only,
+    lesson_name,
+)
+from loregraph.events.replies import Outcome
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.text.error_signatures import rated_errors
@@ -16,7 +23,6 @@ _MESSAGE_CHARS = 4000
 _LEAST_BODY_CHARS = 60
 _TEXT_CHARS = 520
 _LATEST_FAULT = 2
-_MOST_FILES = 20
 _FEWEST_WORDS = 4
 
 _REVERTS = re.compile(
@@ -55,40 +61,42 @@ _REMEDY = re.compile(
 )
 
 
-def reverted_by(commit: CommitSeen) -> tuple[str, ...]:
-    return tuple(_REVERTS.findall(commit.message)) if "This reverts" in commit.message else ()
+def commit_lessons(
+    commits: Sequence[tuple[str, CommitSeen]],
+) -> tuple[list[PlacedLesson], tuple[tuple[str, str], ...]]:
+    """Takes each with its event's id. Also returns each reverted commit, with its revert."""
+    drawn = (commit_lesson(commit, event_id) for event_id, commit in commits)
+    reverts = tuple((sha, commit.sha) for _, commit in commits for sha in _reverted_by(commit))
+    return [PlacedLesson(lesson) for lesson in drawn if lesson], reverts
 
 
 def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     subject, _, body = commit.message[:_MESSAGE_CHARS].partition("\n")
-    reverted = reverted_by(commit)
+    reverted = _reverted_by(commit)
     if len(commit.parents) > 1 or (not reverted and len(body) < _LEAST_BODY_CHARS):
         return None
     told = _revert(subject, body) if reverted else _fix(subject, body)
     if told is None:
         return None
-    # Imported here because it loads the analyser of chats, and few commits get this far.
-    from loregraph.daemon.analysers.lessons import outcomes
-
     title, problem, fix = (cut(text, _TEXT_CHARS) for text in told)
-    written = tuple(change.path for change in commit.changes[:_MOST_FILES])
-    is_ci = outcomes.is_ci_only(written)
-    short = commit.sha[:8]
+    written = tuple(change.path for change in commit.changes[:MOST_FILES])
+    is_ci, short = is_ci_only(written), commit.sha[:8]
+    outcome: Outcome
     if reverted:
-        judgement = outcomes.Judgement("failed", f"It was reverted by {short}.")
+        outcome, basis = "failed", f"It was reverted by {short}."
     elif is_ci:
-        judgement = outcomes.Judgement("unknown", f"Committed as {short}; no run of CI is known.")
+        outcome, basis = "unknown", f"Committed as {short}; no run of CI is known."
     else:
-        judgement = outcomes.Judgement("fixed", f"Committed as {short}, and not reverted.")
+        outcome, basis = "fixed", f"Committed as {short}, and not reverted."
     return LessonDrawn(
         ANALYSER,
         # A rebase or a cherry-pick keeps these, and so the lesson.
-        hashlib.sha256(f"{commit.authored_ms} {commit.message}".encode()).hexdigest()[:16],
+        lesson_name(f"{commit.authored_ms} {commit.message}"),
         cut(title, 120),
         problem,
         fix,
-        judgement.outcome,
-        judgement.basis,
+        outcome,
+        basis,
         errors=tuple(line for rating, line in rated_errors(body) if rating >= 4)[:3],
         written=written,
         only_ci_can_tell=is_ci,
@@ -98,6 +106,10 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
         time_ms=commit.committed_ms,
         branch=commit.branch,
     )
+
+
+def _reverted_by(commit: CommitSeen) -> tuple[str, ...]:
+    return tuple(_REVERTS.findall(commit.message)) if "This reverts" in commit.message else ()
 
 
 def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
@@ -140,5 +152,5 @@ def _sentences(body: str) -> list[str]:
         for paragraph in paragraphs
         if not paragraph.startswith(("    ", "\t", "```"))
         for sentence in split_sentences(plain(" ".join(paragraph.split())))
-        if len(sentence.split()) >= 4
+        if len(sentence.split()) >= _FEWEST_WORDS
     ]

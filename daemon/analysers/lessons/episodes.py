@@ -15,11 +15,18 @@ from loregraph.daemon.analysers.lessons.messages import (
     Message,
     is_plain_no,
     is_question,
-    is_request,
     persists,
     read_message,
 )
-from loregraph.daemon.analysers.lessons.steps import Edited, Ran, Said, Step
+from loregraph.daemon.analysers.lessons.steps import (
+    Ran,
+    Said,
+    Step,
+    around_edit,
+    edits_in,
+    topic_in,
+    words_in,
+)
 from loregraph.projections.text.error_signatures import signature
 from loregraph.projections.text.stems import topic_of
 
@@ -43,28 +50,22 @@ class Exchange(msgspec.Struct, dict=True):
     steps: list[Step] = []
 
     @functools.cached_property
-    def has_edits(self) -> bool:
-        return any(isinstance(step, Edited) for step in self.steps)
-
-    @functools.cached_property
     def words(self) -> list[Said]:
-        return [step for step in self.steps if isinstance(step, Said)]
+        return words_in(self.steps)
 
     @functools.cached_property
     def has_change(self) -> bool:
         """Some transcripts leave the tool calls out, so that only the agent's word tells of it."""
         has_runs = any(isinstance(step, Ran) for step in self.steps)
-        return self.has_edits or (not has_runs and claims_change(self.words[-1:]))
+        return bool(edits_in(self.steps)) or (not has_runs and claims_change(self.words[-1:]))
 
     @functools.cached_property
     def is_diagnosed(self) -> bool:
         """Between its edits, an agent explains its own slips, so those words are left out."""
-        edits = (n for n, step in enumerate(self.steps) if isinstance(step, Edited))
-        before = self.steps[: next(edits, len(self.steps))]
         has_failure = any(isinstance(step, Ran) and step.run.errors for step in self.steps)
-        if has_failure and any(map(is_request, self.message.words[:1])):
+        if has_failure and self.message.opens_with_request:
             return False
-        return diagnoses([*(step for step in before if isinstance(step, Said)), *self.words[-1:]])
+        return diagnoses(around_edit(self.steps)[0] + self.words[-1:])
 
     @functools.cached_property
     def is_repair(self) -> bool:
@@ -98,6 +99,10 @@ def exchanges_of(steps: Iterable[Step]) -> list[Exchange]:
     return exchanges
 
 
+def steps_in(exchanges: Iterable[Exchange]) -> list[Step]:
+    return [step for exchange in exchanges for step in exchange.steps]
+
+
 def episodes_of(exchanges: list[Exchange]) -> Iterator[Episode]:
     """Every exchange is in one episode. Where one begins, nothing before it matters."""
     start = 0
@@ -121,8 +126,7 @@ def _is_about(earlier: Sequence[Exchange], complaint: str) -> bool:
     subject = topic_of(complaint) - _DISMAY
     if len(subject) < _SUBJECT_WORDS or is_plain_no(complaint):
         return True
-    told = " ".join(said.text for said in earlier[-1].words[-1:])
-    known = topic_of(told).union(*(exchange.topic for exchange in earlier))
+    known = topic_in(earlier[-1].words[-1:]).union(*(exchange.topic for exchange in earlier))
     return 2 * len(subject & known) >= len(subject)
 
 
@@ -132,7 +136,7 @@ def _goes_on(current: list[Exchange], new: Exchange) -> bool:
         return False
     if not first.is_problem:
         # "Still failing" shows that what came before was a problem, however it was put.
-        is_wish = first.message.is_agenda or any(map(is_request, first.message.words[:1]))
+        is_wish = first.message.is_agenda or first.message.opens_with_request
         is_sure = persists(message) or is_brief(first.words) or len(current) > 1
         return is_sure and not is_wish and recurs(current, message)
     if any(exchange.message.verdict == "abandoned" for exchange in current[1:]):
@@ -163,7 +167,7 @@ def _goes_on(current: list[Exchange], new: Exchange) -> bool:
     if message.errors:
         return False
     topic = new.topic
-    shared = topic & (first.topic | topic_of(" ".join(said.text for said in last.words[-2:])))
+    shared = topic & (first.topic | topic_in(last.words[-2:]))
     return is_short if len(topic) < 3 else len(shared) >= len(topic) * (0.4 if is_short else 0.55)
 
 

@@ -192,7 +192,7 @@ _ADMISSION = re.compile(
 )
 
 
-class Told(msgspec.Struct, frozen=True):
+class Account(msgspec.Struct, frozen=True):
     text: str
     said: Said
     score: float
@@ -214,6 +214,8 @@ class _Sentence(msgspec.Struct, frozen=True):
     """It began with "Let me" or the like."""
     section: str
     """The heading that it stands under."""
+    bare: str
+    """Without its code."""
 
 
 def admits_fault(words: Iterable[Said]) -> bool:
@@ -245,7 +247,7 @@ def claims_change(words: Iterable[Said]) -> bool:
     return any(_CLAIM.search(said.text[:_TOLD_CHARS]) for said in words)
 
 
-def account_in(said: Said, cause: Told | None) -> Told | None:
+def account_in(said: Said, cause: Account | None) -> Account | None:
     """What a message says besides the cause, for when no sentence in it is worded like a fix."""
     found = _sentences([said], least_words=2)
     news = (
@@ -255,13 +257,13 @@ def account_in(said: Said, cause: Told | None) -> Told | None:
     return _told(found, _passage(found, best, cause, set()), best, 0) if found else None
 
 
-def credit_in(said: Said) -> Told | None:
+def credit_in(said: Said) -> Account | None:
     """An opening such as "Pinning it to 2.1 resolves that", said once a run has passed."""
     found = _sentences([said])
     return _told(found, [0], 0, _LEAST_FIX) if found and _CREDIT.search(found[0].text) else None
 
 
-def crux(cause: Told) -> str:
+def crux(cause: Account) -> str:
     """The sentence that tells the fault, where the first only sets the scene."""
     sentences = split_sentences(cause.text)
     faults = (s for s in sentences if _FAULT.search(s) or _EXPLAINS.search(s))
@@ -269,14 +271,14 @@ def crux(cause: Told) -> str:
     return sentences[0] if leans_back(found) else found
 
 
-def states_fault(cause: Told) -> bool:
+def states_fault(cause: Account) -> bool:
     """Whether it says what is wrong with the code, and not with the talk or the plan."""
     bare = without_code(crux(cause))
     is_talk = _REASSURING.search(cause.text) or _FIRST_PERSON.search(bare) or _ADVICE.match(bare)
     return bool(_FAULT.search(without_code(cause.text))) and not is_talk
 
 
-def aside_in(words: Sequence[Said]) -> tuple[Told, Told] | None:
+def aside_in(words: Sequence[Said]) -> tuple[Account, Account] | None:
     """A remark of the shape "this is why. Let me do that", as the cause and the fix."""
     found = _sentences(words[-1:], least_words=3)
     plan = next((n for n in reversed(range(len(found))) if found[n].is_plan), None)
@@ -289,24 +291,22 @@ def aside_in(words: Sequence[Said]) -> tuple[Told, Told] | None:
     return _told(found, list(range(first, plan)), first, 0), _told(found, [plan], plan, 0)
 
 
-def is_side_work(fix: Told) -> bool:
+def is_side_work(fix: Account) -> bool:
     """Whether all that it tells of is comments, documents and tests."""
     return all(_SIDE_WORK.search(without_code(s)) for s in split_sentences(fix.text))
 
 
-def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> Told | None:
+def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> Account | None:
     """Why it went wrong. `after` was said once editing began; `about` is the problem's topic."""
-    late = {id(said) for said in after}
 
     def score(sentence: _Sentence) -> float:
-        bare = without_code(sentence.text)
-        is_named = _names_cause(sentence)
-        if id(sentence.said) in late and _NOW.search(bare) and not _WAS.search(bare):
+        bare, is_named = sentence.bare, _names_cause(sentence)
+        if sentence.said in after and _NOW.search(bare) and not _WAS.search(bare):
             return 0
         if (_is_remedy(sentence) and not is_named) or _ADVICE.match(bare) or sentence.is_plan:
             return 0
         is_fault, is_reasoned = bool(_FAULT.search(bare)), bool(_EXPLAINS.search(bare))
-        is_in_time = id(sentence.said) not in late or bool(_WAS.search(bare))
+        is_in_time = sentence.said not in after or bool(_WAS.search(bare))
         is_apt = bool(topic_of(sentence.text) & about) and not _REASSURING.search(bare)
         if not is_named and not (is_fault and is_reasoned and is_in_time and is_apt):
             return 0
@@ -341,21 +341,20 @@ def cause_in(before: Sequence[Said], after: Sequence[Said], about: set[str]) -> 
         chosen.append(index)
     told = _told(found, chosen, best, top)
     text = finished(_CONJUNCTION.sub("", told.text))
-    return Told(text, told.said, top, _names_cause(found[best]))
+    return Account(text, told.said, top, _names_cause(found[best]))
 
 
 def fix_in(
-    before: Sequence[Said], after: Sequence[Said], about: set[str], cause: Told | None
-) -> Told | None:
+    before: Sequence[Said], after: Sequence[Said], about: set[str], cause: Account | None
+) -> Account | None:
     """What was changed, or else advised: the few sentences of one message that say it best."""
-    late = {id(said) for said in after}
     # An answer may list several changes. Ours has the words that both report and cause use.
     explained = topic_of(cause.text if cause else "")
     is_about_tests = "test" in (explained or about)
     core, about = about & explained, about | explained
 
     def score(sentence: _Sentence) -> float:
-        bare, is_late = without_code(sentence.text), id(sentence.said) in late
+        bare, is_late = sentence.bare, sentence.said in after
         if _names_cause(sentence) or _RETRY.match(bare) or _REASSURING.search(bare):
             return 0
         if _is_past(bare) and not (
@@ -426,14 +425,19 @@ def _is_proof(sentence: _Sentence) -> bool:
     return bool(_NAMED_TEST.search(sentence.text) or _PROOF.match(sentence.text))
 
 
+def _is_announced(sentence: _Sentence) -> bool:
+    return sentence.is_plan or sentence.label == "fix" or bool(_THE_FIX.search(sentence.bare))
+
+
 def _is_deed(sentence: _Sentence) -> bool:
     """Whether it says what was done, or how a named piece of code now behaves."""
-    bare = without_code(sentence.text)
-    is_announced = sentence.is_plan or sentence.label == "fix" or _THE_FIX.search(bare)
-    return bool(is_announced or _DID.search(bare) or _CODE_NOW.search(bare))
+    bare = sentence.bare
+    return _is_announced(sentence) or bool(_DID.search(bare) or _CODE_NOW.search(bare))
 
 
-def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[str]) -> list[int]:
+def _passage(
+    found: list[_Sentence], best: int, cause: Account | None, about: set[str]
+) -> list[int]:
     """A sentence, and enough of those right after it to stand alone."""
     chosen, index = _with_context(found, best), best + 1
     while _follows(found, index) and found[index].line - found[index - 1].line <= 2:
@@ -456,13 +460,11 @@ def _passage(found: list[_Sentence], best: int, cause: Told | None, about: set[s
 
 
 def _names_cause(sentence: _Sentence) -> bool:
-    return sentence.label == "cause" or bool(_NAMES_CAUSE.search(without_code(sentence.text)))
+    return sentence.label == "cause" or bool(_NAMES_CAUSE.search(sentence.bare))
 
 
 def _is_remedy(sentence: _Sentence) -> bool:
-    bare = without_code(sentence.text)
-    is_announced = sentence.label == "fix" or sentence.is_plan or _THE_FIX.search(bare)
-    return bool(is_announced) or _tells_change(bare)
+    return _is_announced(sentence) or _tells_change(sentence.bare)
 
 
 def _is_past(bare: str) -> bool:
@@ -489,7 +491,7 @@ def _with_context(found: list[_Sentence], index: int) -> list[int]:
     return [index, index - 1] if is_telling else [index]
 
 
-def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) -> Told:
+def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) -> Account:
     """As many of the chosen sentences as fit, in the order in which they were said."""
     kept, room = [], _TOLD_CHARS
     for index in dict.fromkeys(chosen):
@@ -497,25 +499,19 @@ def _told(found: list[_Sentence], chosen: list[int], best: int, score: float) ->
             kept.append(index)
             room -= len(found[index].text)
     text = " ".join(finished(found[index].text) for index in sorted(kept))
-    return Told(cut(text, _TOLD_CHARS + len(kept) * 2), found[best].said, score)
+    return Account(cut(text, _TOLD_CHARS + len(kept) * 2), found[best].said, score)
 
 
 def _sentences(steps: Iterable[Said], least_words: int = 5) -> list[_Sentence]:
-    return [
-        _Sentence(text, said, label, number, index, is_plan, section)
-        for said in steps
-        for index, (text, label, number, is_plan, section) in enumerate(
-            _telling(said.text, least_words)
-        )
-    ]
+    return [sentence for said in steps for sentence in _sentences_of(said, least_words)]
 
 
 # The search for a cause and that for a fix read the same few texts.
 @functools.lru_cache(maxsize=16)
-def _telling(words: str, least_words: int) -> tuple[tuple[str, str, int, bool, str], ...]:
-    found = []
+def _sentences_of(said: Said, least_words: int) -> list[_Sentence]:
+    found: list[_Sentence] = []
     label = section = ""
-    for number, line in unfenced(words):
+    for number, line in unfenced(said.text):
         if _HEADING.match(line):
             section = plain(line)[:60]
         for sentence in split_sentences(plain(line)):
@@ -531,6 +527,7 @@ def _telling(words: str, least_words: int) -> tuple[tuple[str, str, int, bool, s
             is_cause = label == "cause" or _NAMES_CAUSE.search(text)
             is_status = not (is_cause or _DID.match(text)) and _STATUS.search(text)
             if not (_NARRATION.search(text) or is_status or _ASIDE.search(text)):
-                found.append((text, label, number, bool(plan), section))
+                place, bare = len(found), without_code(text)
+                found.append(_Sentence(text, said, label, number, place, bool(plan), section, bare))
             label = ""
-    return tuple(found)
+    return found

@@ -5,7 +5,12 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.projections.text.error_signatures import rated_errors, signature
+from loregraph.projections.text.error_signatures import (
+    MARKED,
+    ranked_errors,
+    rated_errors,
+    signature,
+)
 from loregraph.projections.text.fences import unfenced, without_code
 from loregraph.projections.text.sentences import plain, split_sentences
 
@@ -158,6 +163,10 @@ class Message(msgspec.Struct, frozen=True):
     is_agenda: bool
     """A plan, a template or a list of chores."""
 
+    @property
+    def opens_with_request(self) -> bool:
+        return any(map(is_request, self.words[:1]))
+
 
 def read_message(text: str) -> Message:
     head = text[:_READ_CHARS]
@@ -244,16 +253,15 @@ def is_request(sentence: str) -> bool:
 
 
 def _errors(text: str) -> list[str]:
-    rated = sorted(rated_errors(text), key=lambda pair: -pair[0])
-    rated = [(rating, line) for rating, line in rated if not line.endswith("│")]
+    rated = [(rating, line) for rating, line in ranked_errors(text) if not line.endswith("│")]
     is_log = any(rating != 2 for rating, _ in rated) or "```" in text
     is_log = is_log or any(_PROMPT.match(line[:400]) for line in text[:_READ_CHARS].split("\n"))
     return [
         _PLEA.sub("", _AFTERTHOUGHT.sub("", _without_preamble(line)))
         for rating, line in rated
-        if rating >= 3
+        if rating >= MARKED
         or (rating == 2 and f"`{line}`" in text)
-        or (rating == 2 and is_log and not _is_chatty(line))
+        or (rating == 2 and is_log and not _is_own_words(line))
     ][:4]
 
 
@@ -264,7 +272,7 @@ def _without_preamble(line: str) -> str:
     return error if is_preamble and rated_errors(error) else line
 
 
-def _is_chatty(line: str) -> bool:
+def _is_own_words(line: str) -> bool:
     return bool(re.search(r"\b(?:I|[Ww]e|my|our|[Ll]et's|why)\b|\?$", line))
 
 

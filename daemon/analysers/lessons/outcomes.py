@@ -10,10 +10,11 @@ from loregraph.daemon.analysers.lessons.episodes import (
     Exchange,
     is_another_problem,
     recurs,
+    steps_in,
 )
 from loregraph.daemon.analysers.lessons.messages import Message
 from loregraph.daemon.analysers.lessons.runs import Run
-from loregraph.daemon.analysers.lessons.steps import Edited, Ran, Said, Step, Where
+from loregraph.daemon.analysers.lessons.steps import Edited, Ran, Said, Step, Where, edits_in
 from loregraph.events.replies import Outcome
 from loregraph.projections.text.error_signatures import signature
 from loregraph.projections.text.sentences import plain
@@ -29,8 +30,6 @@ _PRAISE = topic_of(
 )
 
 _TEST_FILE = re.compile(r"(?:^|[/\\_.])(?:tests?|specs?)[/\\_.]|Tests?\.\w+$")
-_DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)
-_CI_FILE = re.compile(r"\.github[/\\]|\.gitlab-ci|\.circleci|Jenkinsfile|azure-pipelines|\.travis")
 _TEST_FAILURE = re.compile(
     r"\bFAIL|\bAssertionError|(?i:\btests?\b[^.\n]{0,40}fail|failing tests?)"
 )
@@ -54,11 +53,6 @@ class Judgement(msgspec.Struct, frozen=True):
     outcome: Outcome
     basis: str
     where: Where | None = None
-
-
-def is_ci_only(written: Sequence[str]) -> bool:
-    code = [path for path in written if not _DOCUMENT.search(path)]
-    return bool(code) and all(map(_CI_FILE.search, code))
 
 
 def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judgement:
@@ -106,9 +100,8 @@ def end_of(failure: Ran, ahead: Sequence[Step]) -> tuple[int, Judgement] | None:
             # After another command's error, the cause that is told may be that one's.
             if step.run.command != failure.run.command:
                 return None
-            return number, Judgement(
-                "fixed", "The next run no longer showed this error.", step.where
-            )
+            basis = "The next run no longer showed this error."
+            return number, Judgement("fixed", basis, step.where)
     return None
 
 
@@ -120,16 +113,6 @@ def _passed(ran: Ran, what: str) -> Judgement:
 def is_slip(errors: Sequence[str]) -> bool:
     """Whether a compiler or a linter raised them, which says all that there is to learn."""
     return any(map(_BUILD_FAILURE.search, errors))
-
-
-def is_code_edit(step: Step) -> bool:
-    if not isinstance(step, Edited):
-        return False
-    return not step.paths or not all(map(_DOCUMENT.search, step.paths))
-
-
-def _is_test_edit(step: Step) -> bool:
-    return isinstance(step, Edited) and all(map(_TEST_FILE.search, step.paths))
 
 
 def _quote(message: Message) -> str:
@@ -145,19 +128,19 @@ def _got_further(before: Message, after: Message) -> bool:
 
 
 def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
-    steps = [step for exchange in episode.exchanges for step in exchange.steps]
-    edits = [number for number, step in enumerate(steps) if is_code_edit(step)]
+    steps = steps_in(episode.exchanges)
+    edits = {n: s for n, s in enumerate(steps) if isinstance(s, Edited) and s.changes_code}
     if not edits:
         return None
     opening = episode.exchanges[0]
     text = opening.said.text[:20_000]
-    paths = [path for step in steps if isinstance(step, Edited) for path in step.paths]
-    named = [n for n in edits if isinstance(step := steps[n], Edited) and step.paths]
+    paths = [path for edit in edits_in(steps) for path in edit.paths]
+    named = [number for number, edit in edits.items() if edit.paths]
     # A test that is added once the fix was tried out does not undo that.
-    named = [n for n in named if not _is_test_edit(steps[n])] or named
-    failing = {s.run.command for s in steps[: edits[0]] if isinstance(s, Ran) and s.run.errors}
+    named = [n for n in named if not all(map(_TEST_FILE.search, edits[n].paths))] or named
+    failing = {s.run.command for s in steps[: min(edits)] if isinstance(s, Ran) and s.run.errors}
     found = None
-    for number in range((named or edits)[-1], len(steps)):
+    for number in range(max(named or edits), len(steps)):
         if not isinstance(ran := steps[number], Ran) or ran.run.passed is None:
             continue
         run = ran.run

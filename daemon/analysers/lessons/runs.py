@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.projections.text.error_signatures import rated_errors
+from loregraph.projections.text.error_signatures import MARKED, ranked_errors
+from loregraph.projections.text.stems import word_list
 
 Purpose = Literal["test", "build", "other", "look"]
 
@@ -22,11 +23,10 @@ _BUILD = re.compile(
     r"|(?:go|cargo|npm|pnpm|yarn|bun|dotnet|mvn|gradlew?|swift|flutter|docker|next|vite)(?: run)?"
     r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format|mod))\b"
 )
-_LOOKING = frozenset(
-    "[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head if"  # noqa: SIM905
-    " jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true"
-    " uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait"
-    " exit".split()
+_LOOKING = word_list(
+    """[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head
+    if jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true
+    uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait exit"""
 )
 _WRAPPERS = frozenset(("sudo", "command", "env", "time", "nohup", "!"))
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
@@ -85,8 +85,7 @@ def read_run(command: str, note: str, output: str) -> Run:
     # Tests that pass print errors too, on purpose.
     if not is_failure and purpose == "test" and _SUCCESS.search(output):
         return Run(part, purpose, True, (), note)
-    rated = sorted(rated_errors(output), key=lambda pair: -pair[0])
-    lines = [line for rating, line in rated if rating >= 3]
+    lines = [line for rating, line in ranked_errors(output) if rating >= MARKED]
     if purpose == "test":
         # What the code logs is often from a test that passed.
         lines = [line for line in lines if not _LOGGED.match(line)] or lines

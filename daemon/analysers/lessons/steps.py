@@ -1,14 +1,16 @@
 """Reduces a chat's turns to what lessons are made of: words, edits and runs."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
 from loregraph.daemon.analysers.lessons import runs
+from loregraph.daemon.analysers.lessons.lesson import code_among
 from loregraph.daemon.formats.chats.tools import action_of
 from loregraph.events.types.lessons import Cited
 from loregraph.events.types.observed import Block, TurnSeen
+from loregraph.projections.text.stems import topic_of
 
 _PROSE_CHARS = 12_000
 _MOST_CITED_LINES = 200
@@ -44,7 +46,9 @@ class Where(msgspec.Struct, frozen=True):
     is_timed: bool
 
 
-class Said(msgspec.Struct, frozen=True):
+class Said(msgspec.Struct, frozen=True, eq=False):
+    """It equals only itself, as one turn may stand twice in a chat."""
+
     where: Where
     text: str
     by_person: bool = False
@@ -53,6 +57,10 @@ class Said(msgspec.Struct, frozen=True):
 class Edited(msgspec.Struct, frozen=True):
     where: Where
     paths: tuple[str, ...]
+
+    @property
+    def changes_code(self) -> bool:
+        return not self.paths or bool(code_among(self.paths))
 
 
 class Ran(msgspec.Struct, frozen=True):
@@ -106,6 +114,24 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
                 yield from _read_prose(where, _without_ours(block.text[:_PROSE_CHARS]))
         if unplaced and turn.blocks:
             yield Edited(_where(index, turn_id, turn, turn.blocks[0]), tuple(unplaced))
+
+
+def words_in(steps: Iterable[Step]) -> list[Said]:
+    return [step for step in steps if isinstance(step, Said)]
+
+
+def edits_in(steps: Iterable[Step]) -> list[Edited]:
+    return [step for step in steps if isinstance(step, Edited)]
+
+
+def around_edit(steps: Sequence[Step]) -> tuple[list[Said], list[Said]]:
+    """What was said before the first edit, and after it."""
+    first = next((n for n, step in enumerate(steps) if isinstance(step, Edited)), len(steps))
+    return words_in(steps[:first]), words_in(steps[first:])
+
+
+def topic_in(words: Iterable[Said]) -> set[str]:
+    return topic_of(" ".join(said.text for said in words))
 
 
 def _read_prose(where: Where, text: str) -> Iterator[Step]:

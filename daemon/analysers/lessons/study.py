@@ -5,13 +5,12 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.analysers.lessons.lesson import ANALYSER as ANALYSER
+from loregraph.daemon.analysers.lessons.lesson import PlacedLesson
 from loregraph.events.log.database import LogReader
 from loregraph.events.types.base import Event
-from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 
-# Raise this when the analyser would draw other lessons: everything is then studied again.
-ANALYSER = 3
 _PAGE_EVENTS = 50
 
 
@@ -37,15 +36,9 @@ class CommitsOrder(msgspec.Struct, frozen=True):
 Order = ChatOrder | CommitsOrder
 
 
-class Found(msgspec.Struct, frozen=True):
-    lesson: LessonDrawn
-    first: int = 0
-    last: int = 0
-
-
 class Findings(msgspec.Struct, frozen=True):
     order: Order
-    lessons: list[Found]
+    lessons: list[PlacedLesson]
     resume: int = 0
     settled: int = 0
     reverts: tuple[tuple[str, str], ...] = ()
@@ -55,12 +48,11 @@ def study(order: Order) -> Findings:
     # Each analyser compiles many patterns, which a query after a restart would wait for.
     events = _events(order)
     if isinstance(order, CommitsOrder):
-        from loregraph.daemon.analysers.lessons.commits import commit_lesson, reverted_by
+        from loregraph.daemon.analysers.lessons.commits import commit_lessons
 
         commits = [(event_id, e) for event_id, e in events if isinstance(e, CommitSeen)]
-        drawn = (commit_lesson(commit, event_id) for event_id, commit in commits)
-        reverts = tuple((sha, c.sha) for _, c in commits for sha in reverted_by(c))
-        return Findings(order, [Found(lesson) for lesson in drawn if lesson], reverts=reverts)
+        lessons, reverts = commit_lessons(commits)
+        return Findings(order, lessons, reverts=reverts)
     from loregraph.daemon.analysers.lessons.chats import chat_lessons
 
     turns = ((event_id, e) for event_id, e in events if isinstance(e, TurnSeen))

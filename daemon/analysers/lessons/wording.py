@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from loregraph.daemon.analysers.lessons.episodes import Exchange
-from loregraph.daemon.analysers.lessons.explanations import SURE_CAUSE, Told, crux, is_brief
+from loregraph.daemon.analysers.lessons.explanations import SURE_CAUSE, Account, crux, is_brief
 from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request, without_chatter
+from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.text.sentences import finished, leans_back, plain
 from loregraph.projections.text.shortening import cut, gist
 from loregraph.projections.text.stems import topic_of
@@ -16,19 +17,20 @@ _THIN_FIX_CHARS = 160
 _NAMED_FILES = 3
 _TELLING_WORDS = 4
 _CHATTY = 2
+_CAUSE_LABEL = "Cause: "
 _BARE_FAILURE = re.compile(r"--- FAIL|FAIL(?:ED)? \S+$")
 _COMPARISON = re.compile(r", (?:want|got|expected) ")
 _PLACE = re.compile(r"^\S+\.\w{1,5}:\d+(?::\d+)?: +")
 
 
-def failure(error: str, cause: Told) -> tuple[str, str]:
+def failure(error: str, cause: Account) -> tuple[str, str]:
     """A title and the problem, for a run that failed. A test's name or values make no title."""
     is_bare = _BARE_FAILURE.match(error) or _COMPARISON.search(error)
     title = gist(crux(cause), _TITLE_CHARS).rstrip(".") if is_bare else _error_title(error)
-    return title, f"{_shown(error)} Cause: {cause.text}"
+    return title, f"{shown_error(error)} {_CAUSE_LABEL}{cause.text}"
 
 
-def problem_of(opening: Exchange, cause: Told | None, fix: Told) -> tuple[str, str]:
+def problem_of(opening: Exchange, cause: Account | None, fix: Account) -> tuple[str, str]:
     """A title, and the problem in full."""
     message = opening.message
     about = topic_of(f"{cause.text if cause else ''} {fix.text}")
@@ -44,8 +46,8 @@ def problem_of(opening: Exchange, cause: Told | None, fix: Told) -> tuple[str, s
         # What was pasted may be an error of a kind that we do not know.
         lines = opening.said.text[:PROBLEM_CHARS].split("\n")
         said = " ".join(plain(line) for line in lines if line.strip() and "```" not in line)
-    why = ("Cause: " if said or message.errors else "") + cause.text if cause else ""
-    problem = " ".join(filter(None, (said, *map(_shown, message.errors[:1]), why)))
+    why = (_CAUSE_LABEL if said or message.errors else "") + cause.text if cause else ""
+    problem = " ".join(filter(None, (said, *map(shown_error, message.errors[:1]), why)))
     if message.errors:
         return _error_title(message.errors[0]), problem
     titles = [words[index]] if index is not None and message.strength else []
@@ -62,6 +64,12 @@ def problem_of(opening: Exchange, cause: Told | None, fix: Told) -> tuple[str, s
     ):
         title = changed
     return cut(title, _TITLE_CHARS).rstrip(".:"), problem
+
+
+def split_problem(lesson: LessonDrawn) -> tuple[str, str]:
+    """What went wrong, and the cause. The stored event has one field for the two."""
+    told, _, cause = lesson.problem.partition(_CAUSE_LABEL)
+    return told, cause
 
 
 def _flaws(title: str) -> int:
@@ -85,7 +93,7 @@ def _stated(words: list[str], complaint: int, about: set[str]) -> str:
     return cut(" ".join(words[index] for index in sorted(kept)), PROBLEM_CHARS + 10)
 
 
-def with_files(fix: Told, written: Sequence[str]) -> str:
+def with_files(fix: Account, written: Sequence[str]) -> str:
     """Prose that is thin, or not worded as a change, is told where the change was made."""
     names = list(dict.fromkeys(re.split(r"[/\\]", path)[-1] for path in written))[:_NAMED_FILES]
     is_full = fix.score and (len(fix.text) >= _THIN_FIX_CHARS or "`" in fix.text)
@@ -94,5 +102,5 @@ def with_files(fix: Told, written: Sequence[str]) -> str:
     return f"{fix.text} Edited: {', '.join(names)}."
 
 
-def _shown(error: str) -> str:
+def shown_error(error: str) -> str:
     return f"The error was “{cut(plain(error), PROBLEM_CHARS).rstrip('.:')}”."

@@ -1,8 +1,7 @@
 """Drawn lessons, as a view shows them."""
 
 import functools
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -11,8 +10,8 @@ from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
 from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.code.file_history import Touch
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
-from loregraph.projections.queries.lessons.ageing import Ageing
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.text.paths import PathResolver
@@ -20,18 +19,18 @@ from loregraph.projections.view import View
 
 ID_PREFIX = "lesson:"
 _SURE_LINK = 0.7
+# A fix is committed, reviewed and followed up for a while, and none of that outdates it.
+_SETTLING_MS = 30 * 86_400_000
 
 
-def learnt_lessons(view: View) -> Iterator[Lesson]:
-    return iter(_named(view, view.state.lessons.holdings))
+def learnt_lessons(view: View) -> list[Lesson]:
+    return _named(view, view.state.lessons.holdings)
 
 
 def learnt_lesson(view: View, event_id: str) -> Lesson | None:
     """None unless it stands in this view."""
     revision = view.state.lessons.revisions.get(event_id)
-    reader = _Reader(view)
-    found = revision and reader.standing(revision.name)
-    return reader.lesson(found) if found and found.holding.revision == event_id else None
+    return _Reader(view).lesson(revision.name, event_id) if revision else None
 
 
 def titled(view: View, title: str) -> list[Lesson]:
@@ -68,28 +67,25 @@ def retirement(lesson_ids: Iterable[str]) -> Event:
 
 def _named(view: View, names: Iterable[str]) -> list[Lesson]:
     # A snapshot does not keep a dictionary's order.
-    reader = _Reader(view)
-    return [reader.lesson(found) for name in sorted(names) if (found := reader.standing(name))]
-
-
-class _Standing(NamedTuple):
-    holding: Holding
-    drawn: LessonDrawn
-    placed: list[tuple[Cited, Place]]
+    return list(filter(None, map(_Reader(view).lesson, sorted(names))))
 
 
 class _Reader:
     """Keeps what the lessons of one query share."""
 
     def __init__(self, view: View) -> None:
-        self._view, self._ageing = view, Ageing(view)
+        self._view = view
         self._resolve = functools.cache(
             PathResolver(view.state.checkout(view.checkout).flips).resolve
         )
+        self._last_change = functools.cache(functools.partial(_last_change, view))
         self._places: dict[str, dict[str, list[Place]]] = {}
 
-    def standing(self, name: str) -> _Standing | None:
-        """Of its copies, that in the chat which a turn's hit would cite, or the first commit."""
+    def lesson(self, name: str, revision: str | None = None) -> Lesson | None:
+        """Of its copies, that in the chat which a turn's hit would cite, or the first commit.
+
+        None if no copy stands, or if that copy is not of the given revision.
+        """
         view, lessons = self._view, self._view.state.lessons
         if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
             return None
@@ -100,17 +96,17 @@ class _Reader:
             drawn = lessons.revisions[holding.revision].event
             placed = [(one, p) for one in drawn.cited if (p := self._place(holding, one.turn))]
             if view.commit(holding.sha) if holding.sha else len(placed) == len(drawn.cited):
-                return _Standing(holding, drawn, placed)
-        return None
-
-    def lesson(self, found: _Standing) -> Lesson:
-        view, (holding, drawn, _) = self._view, found
-        lesson = _as_drawn(drawn, view.state.lessons.revisions[holding.revision].signatures)
-        if holding.sha:
-            lesson = _in_commit(view, lesson, drawn, holding.sha)
+                break
         else:
-            lesson = _with_commits(view, self._in_chat(lesson, found), drawn)
-        return replace(lesson, stale=True) if self._ageing.is_stale(lesson) else lesson
+            return None
+        if revision and holding.revision != revision:
+            return None
+        lesson = _as_drawn(drawn, lessons.revisions[holding.revision].signatures)
+        if holding.sha:
+            lesson = _in_commit(view, lesson, holding.sha)
+        else:
+            lesson = _with_commits(view, self._in_chat(lesson, holding, placed), drawn)
+        return replace(lesson, stale=True) if self._is_stale(lesson) else lesson
 
     def _place(self, holding: Holding, turn_id: str) -> Place | None:
         # By transcript, as thousands of chats may share a turn such as "Thanks".
@@ -124,11 +120,12 @@ class _Reader:
                 return place
         return None
 
-    def _in_chat(self, lesson: Lesson, found: _Standing) -> Lesson:
-        holding, drawn, placed = found
+    def _in_chat(
+        self, lesson: Lesson, holding: Holding, placed: list[tuple[Cited, Place]]
+    ) -> Lesson:
         transcript = self._view.state.sessions.transcripts[holding.transcript]
         times = {place.time_ms for _, place in placed if place.time_ms is not None}
-        files = [self._resolve(path, transcript.path) for path in drawn.written]
+        files = [self._resolve(path, transcript.path) for path in lesson.files]
         cited = dict.fromkeys([_lines(transcript, *pair) for pair in placed])
         return replace(
             lesson,
@@ -139,6 +136,32 @@ class _Reader:
             session=transcript.session_id,
             private=self._view.is_private(transcript),
         )
+
+    def _is_stale(self, lesson: Lesson) -> bool:
+        """All its files have moved on: a change log or a busy test goes along with many a fix."""
+        changes = [change for path in lesson.files if (change := self._last_change(path))]
+        if not changes or lesson.time_ms is None:
+            return False
+        own = {item.commit for item in lesson.evidence}
+        return all(
+            touch.sha not in own and touch.time_ms >= lesson.time_ms + (not is_gone) * _SETTLING_MS
+            for touch, is_gone in changes
+        )
+
+
+def _last_change(view: View, path: str) -> tuple[Touch, bool] | None:
+    """With whether it deleted the file. A rename or a sweep changes nothing of a fix."""
+    past, commits = view.past, view.state.history.commits
+    touches = past.of(path)
+    if touches and not view.has_file(past.latest_name(path)):
+        return touches[-1], True
+    for touch in reversed(touches):
+        if not touch.is_sweep and not any(
+            change.old_path and past.of(change.path) is touches
+            for change in commits[touch.sha].changes
+        ):
+            return touch, False
+    return None
 
 
 def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
@@ -167,12 +190,12 @@ def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
     )
 
 
-def _in_commit(view: View, lesson: Lesson, drawn: LessonDrawn, sha: str) -> Lesson:
+def _in_commit(view: View, lesson: Lesson, sha: str) -> Lesson:
     author = view.state.history.person(view.state.history.commits[sha].author)
     lesson = replace(lesson, author=author, evidence=(Evidence(commit=sha),))
     if revert := _revert_of(view, sha):
         evidence = (*lesson.evidence, Evidence(commit=revert))
-        if drawn.reverted:
+        if lesson.is_reverted:
             basis = f"The revert was itself reverted by {revert[:8]}."
             return replace(lesson, outcome="unknown", basis=basis, evidence=evidence)
         basis = f"It was reverted by {revert[:8]}."

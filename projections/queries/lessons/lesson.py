@@ -1,5 +1,7 @@
 """A lesson as queries see it, whether an analyser drew it or somebody recorded it."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from loregraph.events.replies import Evidence, Hit, Outcome
@@ -61,7 +63,13 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
             outcome=self.outcome,
             basis=self.basis or None,
             failed_attempts=list(self.failed_attempts),
-            success_rate={"fixed": 1.0, "failed": 0.0, "unknown": None}[self.outcome],
+            success_rate=success_rate([self]),
             count=1,
             private=self.private,
         )
+
+
+def success_rate(tries: Iterable[Lesson]) -> float | None:
+    """Of those whose outcome is known."""
+    checked = [one.outcome == "fixed" for one in tries if one.outcome != "unknown"]
+    return round(sum(checked) / len(checked), 3) if checked else None

@@ -37,7 +37,8 @@ def with_copies(view: View, lesson: Lesson) -> list[str]:
     """Its id, and those of the copies that answers would show in its place."""
     told = (lesson.problem, lesson.fix)
     alike = [other for other in learnt_lessons(view) if (other.problem, other.fix) == told]
-    return [other.id for other in alike if other.id == lesson.id or _is_copy(view, lesson, other)]
+    copies = (other for other in alike if len(without_copies(view, [lesson, other])) == 1)
+    return [lesson.id, *(other.id for other in copies)]
 
 
 def as_entity(lesson: Lesson) -> replies.Entity:
@@ -65,7 +66,3 @@ def as_entity(lesson: Lesson) -> replies.Entity:
         stale_because=[_STALE] * lesson.stale,
         private_observations=observations,
     )
-
-
-def _is_copy(view: View, lesson: Lesson, other: Lesson) -> bool:
-    return len(without_copies(view, [lesson, other])) == 1

@@ -10,7 +10,7 @@ from loregraph.events.replies import Evidence, Group, Hit, Results
 from loregraph.events.support.times import iso
 from loregraph.events.support.wording import first_few
 from loregraph.projections.queries.lessons.collected import all_lessons
-from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
 from loregraph.projections.support.digest import hash_of
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.text.stems import ALIKE, are_alike, word_set
@@ -105,15 +105,11 @@ def _alike(lessons: list[Lesson], text_of: Callable[[Lesson], str]) -> list[Clus
 
 def _best(cluster: Cluster) -> Lesson:
     """The newest whose fix is the most to be trusted."""
-    return max(
-        reversed(cluster),
-        key=lambda one: (
-            one.outcome == "fixed",
-            not one.stale,
-            one.outcome != "failed",
-            bool(one.fix),
-        ),
-    )
+
+    def trust(one: Lesson) -> tuple[bool, ...]:
+        return one.outcome == "fixed", not one.stale, one.outcome != "failed", bool(one.fix)
+
+    return max(reversed(cluster), key=trust)
 
 
 def _name(cluster: Cluster) -> str:
@@ -122,8 +118,6 @@ def _name(cluster: Cluster) -> str:
 
 
 def _pattern(group: Group, name: str, title: str, said: str, cluster: Cluster) -> Hit:
-    outcomes = Counter(lesson.outcome for lesson in cluster)
-    checked = outcomes["fixed"] + outcomes["failed"]
     evidence = [item for lesson in reversed(cluster) for item in _cited(lesson)]
     times = [lesson.time_ms for lesson in cluster if lesson.time_ms]
     return Hit(
@@ -134,7 +128,7 @@ def _pattern(group: Group, name: str, title: str, said: str, cluster: Cluster) -
         len(cluster),
         list(dict.fromkeys(evidence))[:_MOST_EVIDENCE],
         time=iso(max(times)) if times else None,
-        success_rate=round(outcomes["fixed"] / checked, 3) if checked else None,
+        success_rate=success_rate(cluster),
         count=len(cluster),
         group=group,
         private=any(lesson.private for lesson in cluster),

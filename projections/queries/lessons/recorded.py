@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from loregraph.events.replies import Outcome
 from loregraph.events.support.dates import parse_date
@@ -16,7 +17,7 @@ from loregraph.projections.lessons.session import Record, Story, part, story_of,
 from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms
 from loregraph.projections.queries.knowledge.staleness import Tie, any_is_stale, ties_of
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.text.error_signatures import error_lines, signature
+from loregraph.projections.text.error_signatures import error_lines, signatures_of
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
@@ -37,6 +38,7 @@ class _SignatureIndex(msgspec.Struct, frozen=True):
 
 
 _latest_index: list[_SignatureIndex] = []
+"""It is replaced whole, so queries that run side by side at worst both make it."""
 
 
 def recorded_lesson(view: View, entity: Entity) -> Lesson | None:
@@ -117,7 +119,7 @@ def _lesson_at(view: View, key: str) -> Lesson | None:
         return None
     lesson, ties = _read(key, _bodies(view, key))
     if lesson and any_is_stale(view, ties):
-        return msgspec.structs.replace(lesson, stale=True)
+        return replace(lesson, stale=True)
     return lesson
 
 
@@ -130,7 +132,7 @@ def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]
     if any(edit.private for edit in edits):
         shared = _as_lesson(merge(key, (edit for edit in edits if not edit.private)))
         is_private = shared is None or not _told(lesson) <= _told(shared)
-        lesson = msgspec.structs.replace(lesson, private=is_private)
+        lesson = replace(lesson, private=is_private)
     return lesson, ties_of(entity)
 
 
@@ -158,7 +160,7 @@ def _as_lesson(entity: Entity) -> Lesson | None:
         basis=story.basis,
         failed_attempts=tuple(story.failed_attempts),
         error="\n".join(story.errors or errors),
-        signatures=tuple(texts([signature(line) for line in errors or stated])),
+        signatures=signatures_of(errors or stated),
         files=tuple(story.files),
         time_ms=_time_ms(record) or time_in_name(record.get("session_id")) or updated_ms(entity),
         minutes=story.minutes,

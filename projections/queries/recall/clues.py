@@ -1,6 +1,5 @@
 """Matches by words and by meaning, on one scale, and gathered by what they tell of."""
 
-import functools
 from collections import defaultdict
 
 import msgspec
@@ -20,7 +19,6 @@ _MOST_TURNS_RANKED = 12_000
 # An error recurs in its own words, and mostly in tool output, which is not embedded.
 _MEANING_SHARE, _MEANING_SHARE_OF_ERRORS = 0.5, 0.3
 _VERBATIM_MEANING = 0.8
-_WELL_READ = 20_000
 _CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
 
 
@@ -54,19 +52,13 @@ class Topic(msgspec.Struct):
 
 class Clues:
     def __init__(self, matcher: Matcher, question: Question, vector: bytes | None) -> None:
-        """The matches are looked for only when `topics` is asked for."""
         self._matcher, self._question, self._vector = matcher, question, vector
-        terms = question.terms
-        self.weights = [matcher.rarity(term) for term in terms]
-        """Of the terms: the rarer, the heavier."""
-        unknown = sum(matcher.rarity(term) for term in terms if not matcher.count(term).total)
-        self.novelty = unknown / (sum(self.weights) or 1) * min(matcher.sizes.total / _WELL_READ, 1)
-        """The weight of the words that nothing holds, which says little in a small index."""
         self.faintest = _UNRELATED
         """No embedded document that was not found is nearer than this."""
         self._meaning_share = 0.0
+        self.verbatim = self._find_verbatim()
+        """The best holders of the first phrase that has any, tool output counting in full."""
 
-    @functools.cached_property
     def topics(self) -> list[Topic]:
         """Those that have a phrase first, and then the strongest."""
         matcher, terms, is_error = self._matcher, self._question.terms, bool(self._question.errors)
@@ -77,16 +69,6 @@ class Clues:
             self.faintest = near[-1].nearness if len(near) == _CLUES else _UNRELATED
             self._meaning_share = _MEANING_SHARE_OF_ERRORS if is_error else _MEANING_SHARE
         return self._gather(self._clues(worded, near))
-
-    @functools.cached_property
-    def verbatim(self) -> list[tuple[Term, Match]]:
-        """The best holders of the first phrase that has any, tool output counting in full."""
-        for phrase in self._question.phrases:
-            if found := self._matcher.with_any(
-                [phrase], EMBEDDED_KINDS, _VERBATIM_CLUES, _MOST_TURNS_RANKED, in_output=True
-            ):
-                return [(phrase, match) for match in found]
-        return []
 
     def nearest(self) -> float | None:
         """No document is nearer. None if some have no embedding."""
@@ -101,6 +83,14 @@ class Clues:
         by_meaning = max(clue.by_meaning for clue in clues)
         by_words = max(clue.by_words for clue in clues)
         return self._meaning_share * by_meaning + (1 - self._meaning_share) * by_words
+
+    def _find_verbatim(self) -> list[tuple[Term, Match]]:
+        for phrase in self._question.phrases:
+            if found := self._matcher.with_any(
+                [phrase], EMBEDDED_KINDS, _VERBATIM_CLUES, _MOST_TURNS_RANKED, in_output=True
+            ):
+                return [(phrase, match) for match in found]
+        return []
 
     def _clues(self, worded: list[Match], near: list[Match]) -> list[Clue]:
         view = self._matcher.view
@@ -143,6 +133,6 @@ class Clues:
 
 
 def _scaled(value: float, lowest: float, highest: float) -> float:
-    return (
-        max(value - lowest, 0) / (highest - lowest) if highest > lowest else float(value > lowest)
-    )
+    if highest <= lowest:
+        return float(value > lowest)
+    return max(value - lowest, 0) / (highest - lowest)

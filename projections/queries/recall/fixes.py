@@ -1,7 +1,7 @@
 """Tallies the lessons of one problem: how often each fix was tried, and how often it worked."""
 
 from loregraph.events.replies import Hit
-from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
 from loregraph.projections.text.stems import are_alike, word_set
 
 _MOST_FAILED = 5
@@ -28,11 +28,6 @@ class Fix:
         return is_same
 
     @property
-    def success_rate(self) -> float | None:
-        checked = [one.outcome == "fixed" for one in self.tries if one.outcome != "unknown"]
-        return round(sum(checked) / len(checked), 3) if checked else None
-
-    @property
     def promise(self) -> float:
         """Laplace's rule: three of three beats one of one, and untested is a half."""
         outcomes = [one.outcome for one in self.tries]
@@ -47,10 +42,10 @@ class Fix:
     def hit(self, others: "list[Fix]") -> Hit:
         told = self.told
         hit = told.hit()
-        hit.success_rate, hit.count = self.success_rate, len(self.tries)
+        hit.success_rate, hit.count = success_rate(self.tries), len(self.tries)
         failed = [text for one in self.tries for text in one.failed_attempts]
         rivals = (fix for fix in others if fix is not self and fix.is_for(told))
-        beaten = [fix.told for fix in rivals if fix.success_rate == 0]
+        beaten = [fix.told for fix in rivals if success_rate(fix.tries) == 0]
         failed += [lesson.fix for lesson in beaten]
         hit.private = any(lesson.private for lesson in (*self.tries, *beaten))
         hit.failed_attempts = list(dict.fromkeys(filter(None, failed)))[:_MOST_FAILED]

@@ -4,14 +4,18 @@ import re
 
 import msgspec
 
-from loregraph.projections.text.error_signatures import error_lines, rated_errors, signature
+from loregraph.projections.text.error_signatures import (
+    MARKED,
+    error_lines,
+    rated_errors,
+    signatures_of,
+)
 from loregraph.projections.text.words import Term, parse_query, phrases_of
 
 _MOST_QUESTION_CHARS = 1200
 _MOST_ERRORS = 4
 _LAST_LINES = 10
-# Of `rated_errors`: the line is marked as an error, and does not merely read like one.
-_MARKED = 3
+
 _FEWEST_QUOTED_WORDS = 3
 _QUOTED = re.compile(r"`+([^`\n]+)`+")
 _IN_QUOTES = re.compile(r"(?<!\w)[\"“'‘`]([^\"“”`\n]+?)[\"”'’`](?!\w)")
@@ -25,7 +29,7 @@ class Question(msgspec.Struct, frozen=True):
     gist: str
     """What is searched for and embedded."""
     terms: list[Term]
-    signatures: list[str]
+    signatures: tuple[str, ...]
     """Of all that may be an error in it, the most telling first."""
     errors: list[str]
     """The signatures of those that surely are, or else of what it quotes."""
@@ -46,16 +50,16 @@ def read_question(text: str) -> Question:
     sure = [
         line
         for rating, line in rated_errors("\n".join(lines))
-        if (rating >= _MARKED and not quotes) or any(line in quote for quote in quotes)
+        if (rating >= MARKED and not quotes) or any(line in quote for quote in quotes)
     ]
-    errors = [error for error in _signatures(sure[:_MOST_ERRORS]) if " " in error] or [
-        quote for quote in _signatures(quotes) if quote.count(" ") + 1 >= _FEWEST_QUOTED_WORDS
+    errors = [error for error in signatures_of(sure[:_MOST_ERRORS]) if " " in error] or [
+        quote for quote in signatures_of(quotes) if quote.count(" ") + 1 >= _FEWEST_QUOTED_WORDS
     ]
     terms = parse_query(_without_circumstance(gist) if lines or errors else gist)
     return Question(
         gist,
         [term for term in terms if not term.is_asking_word] or terms,
-        _signatures([*lines, *([] if is_log else [text, *quotes])]),
+        signatures_of([*lines, *([] if is_log else [text, *quotes])]),
         errors,
         [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
         [] if errors or is_log else _phrases(text),
@@ -71,7 +75,3 @@ def _without_circumstance(gist: str) -> str:
     """A log's times are rare, and so would weigh much, but they tell nothing."""
     words = _GLUE.sub(" ", gist).split()
     return " ".join(word for word in words if not _CIRCUMSTANCE.fullmatch(word))
-
-
-def _signatures(lines: list[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(signature, lines))))

@@ -43,34 +43,34 @@ def lore(tmp_path_factory):
 
 
 @pytest.mark.parametrize("query", ["can't", "pre-push", "std::vec", "C++", "a@b", "NOT", '"'])
-def test_q1_syntax_is_taken_as_text(lore, query):
+def test_syntax_is_taken_as_text(lore, query):
     assert titles(lore, query, kind="commit") == [m for m in MESSAGES if query in m]
 
 
 @pytest.mark.parametrize("query", ["", "  ", "*", "title:port", "NEAR(a b)", "\0", "zzz OR hook"])
-def test_q1_nothing_relevant_gives_nothing(lore, query):
+def test_nothing_relevant_gives_nothing(lore, query):
     assert lore.search(query).results == []
 
 
 @settings(max_examples=100)
 @given(st.text(st.sampled_from("\"'*^():{}+-_#\\ aAN缓é\u0301\0²İ") | st.characters(codec="utf-8")))
-def test_q1_no_text_is_a_syntax_error(lore, query):
+def test_no_text_is_a_syntax_error(lore, query):
     assert lore.search(query).position > 0
 
 
 @pytest.mark.parametrize("query", ["缓存", "redis", "缓", "redis缓存", "缓存后重试"])
-def test_q2_cjk_is_found_inside_a_sentence(lore, query):
+def test_cjk_is_found_inside_a_sentence(lore, query):
     assert titles(lore, query) == ["清空redis缓存后重试"]
 
 
 @pytest.mark.parametrize("query", ["CI", "Go", "S3"])
-def test_q3_short_words_are_whole_words(lore, query):
+def test_short_words_are_whole_words(lore, query):
     assert titles(lore, query) == [m for m in MESSAGES if query in m.split()]
     assert titles(lore, query.lower()) == titles(lore, query)
 
 
 @pytest.mark.parametrize("query", ["retry delay", "maxRetryDelay", "max_retry_delay"])
-def test_q4_identifiers_are_found_by_their_parts(lore, query):
+def test_identifiers_are_found_by_their_parts(lore, query):
     found = titles(lore, query)
     assert set(found) == {MESSAGES[13], MESSAGES[14]}
     assert " " in query or query in found[0]

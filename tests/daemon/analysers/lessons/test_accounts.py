@@ -2,23 +2,13 @@
 
 import pytest
 
-from loregraph.daemon.analysers.lessons.chats import chat_lessons
 from loregraph.daemon.analysers.lessons.messages import read_message
-from loregraph.daemon.analysers.lessons.runs import read_run
-from loregraph.daemon.formats.chats.specstory import parse
-from loregraph.events.log.redaction import draft
-from loregraph.projections.text.sentences import split_sentences
 from support import chats
-from support.troubles import ERROR, FIX, REPORT, attempt, timed
+from support.troubles import ERROR, FIX, REPORT, attempt, lessons_of
 
 EDIT = chats.edit("/home/ann/shop/stock.py")
 CAUSE = "The problem is that `reserve` never releases the stock lock, so the next order waits."
 CHANGE = "`reserve` now releases the stock lock in a `finally` block."
-
-
-def lessons_of(*texts):
-    turns = [(draft(turn.event).id, turn.event) for turn in parse(timed(*texts)).turns]
-    return [found.lesson for found in chat_lessons(turns, "chat")[0]]
 
 
 def test_the_agents_account_tells_a_repair_where_the_user_only_points():
@@ -67,17 +57,6 @@ def test_a_remark_between_a_failure_and_its_edit_is_a_lesson():
     )
 
 
-def test_what_passing_tests_log_is_not_the_failure():
-    output = 'ERROR Failed to count rows error="no such table"\n--- FAIL: TestSlug (0.00s)\nFAIL'
-    assert read_run("go test ./...", "", output).errors == ("--- FAIL: TestSlug (0.00s)",)
-
-
 @pytest.mark.parametrize("plea", [", please fix", ". Can you fix it", " - please help!"])
 def test_a_plea_is_no_part_of_the_error(plea):
     assert read_message(ERROR + plea).errors == (ERROR,)
-
-
-@pytest.mark.parametrize("test", ["id=? AND", "id = ? AND", "id IN (?, ?) AND"])
-def test_a_placeholder_of_sql_ends_no_sentence(test):
-    query = f"It runs WHERE {test} paid twice."
-    assert split_sentences(f"{query} Why? Nobody knows.") == [query, "Why?", "Nobody knows."]

@@ -2,12 +2,7 @@
 
 import pytest
 
-from loregraph.daemon.analysers.lessons.chats import chat_lessons
-from loregraph.daemon.analysers.lessons.runs import read_run
-from loregraph.daemon.formats.chats.specstory import parse
-from loregraph.events.log.redaction import draft
-from support import chats
-from support.troubles import timed
+from support import chats, troubles
 
 EDIT = chats.edit("/home/ann/shop/app.py")
 LAYOUTS = ["{words}", "{words}\n\n{edit}", "{edit}\n\n{words}"]
@@ -114,8 +109,7 @@ RETRIES = [
 
 def lessons_of(layout, *texts):
     said = [layout.format(words=t, edit=EDIT) if n % 2 else t for n, t in enumerate(texts)]
-    turns = [(draft(turn.event).id, turn.event) for turn in parse(timed(*said)).turns]
-    return [found.lesson for found in chat_lessons(turns, "chat")[0]]
+    return troubles.lessons_of(*said)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -157,8 +151,3 @@ def test_the_fix_may_be_told_before_or_after_the_edit(layout):
 )
 def test_work_without_a_problem_is_no_lesson(texts, layout):
     assert lessons_of(layout, *texts) == []
-
-
-@pytest.mark.parametrize("command", ["rm -f a", "/bin/rm -f a", "sudo rm a", "(rm -f a; ls)"])
-def test_tidying_up_is_no_passing_run(command):
-    assert read_run(command, "", "done").passed is None

@@ -11,7 +11,7 @@ TITLE = "Fix old invoices"
 FIXING = f"{TITLE}\n\nThe export crashed on invoices from before 2020.\nUse the account's rate."
 
 
-def test_a_lesson_is_stale_once_its_files_have_moved_on(repo, lore):
+def test_a_lesson_and_an_entity_are_stale_once_their_files_have_moved_on(repo, lore):
     def is_stale():
         return lore.show(TITLE).entity.stale
 
@@ -25,8 +25,11 @@ def test_a_lesson_is_stale_once_its_files_have_moved_on(repo, lore):
     assert is_stale()
     repo.git("reset", "--hard", "HEAD~3")
     assert not is_stale()
+    lore.add("Rates", observation="They are daily", about=FILE)
     repo.commit("Drop", {FILE: None}, date="2026-01-03T00:00Z")
     assert is_stale()
+    page = knowledge_pages.edited("Remembered", lore.add("Rates", tag="x"), lore.status())
+    assert f"{FILE} is gone" in page.render(2000)
 
 
 def test_a_lesson_is_shown_and_dismissed_by_id_or_title(repo, lore):
@@ -70,23 +73,12 @@ def test_deleted_tests_and_reverts_are_no_open_failures(repo, lore):
     assert opened() == []
 
 
-def test_an_agent_is_told_why_an_entity_is_stale(repo, lore):
-    repo.commit("base", {FILE: "a = 0\n"})
-    lore.add("Rates", observation="They are daily", about=FILE)
-    repo.commit("Drop", {FILE: None})
-    page = knowledge_pages.edited("Remembered", lore.add("Rates", tag="x"), lore.status())
-    assert f"{FILE} is gone" in page.render(2000)
-
-
-def test_a_jsonl_turn_is_cited_whole(personal_settings, monkeypatch, tmp_path, repo, request):
-    personal_settings.write_text('agent_transcripts = ["claude"]\n')
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+def test_a_jsonl_turn_is_cited_whole(home, repo, lore):
     line, chat = "currency = invoice.get('currency_code', account.default)", Claude(repo.root)
     repo.commit("base", {FILE: "a = 0\n"}, date="2026-02-01T00:00Z")
     edit = {"file_path": str(repo.root / FILE), "old_string": "a = 0", "new_string": line}
     file = chat.write(
-        tmp_path,
+        home,
         chat.user(1, REPORT),
         chat.agent(2, f"Let me look.\n\n{CAUSE}"),
         chat.call(3, "1", "Edit", **edit),
@@ -96,7 +88,7 @@ def test_a_jsonl_turn_is_cited_whole(personal_settings, monkeypatch, tmp_path, r
         chat.result(7, "2", "3 passed in 0.1s"),
     )
     repo.commit("Fall back", {FILE: f"{line}\n"}, date="2026-03-01T10:05:00Z")
-    hits = request.getfixturevalue("lore").why(f"{FILE}:1").results
+    hits = lore.why(f"{FILE}:1").results
     [lesson] = [hit for hit in hits if hit.kind == "lesson"]
     assert (6, 7) in [item.lines for item in lesson.evidence]
     cited = {item.lines for hit in hits for item in hit.evidence if item.path == str(file)}

@@ -1,8 +1,12 @@
+"""What `recall` answers with, and the filters that it shares with `search`."""
+
 import pytest
 
+from loregraph.clients import Client
 from loregraph.events.support.errors import LoregraphError
 from loregraph.projections.queries.recall.question import read_question
 from support.chats import agent, chat, header, shell, user
+from support.repos import HISTORY, Repo
 from support.sessions import session_text
 
 ERROR = "OSError: port 8080 is taken"
@@ -47,31 +51,20 @@ def test_fixes_are_ranked_by_how_often_they_worked(repo, lore):
     assert len(lore.search("bind port", kind="lesson").results) == 4
 
 
-def test_the_answer_is_cited_and_not_only_the_complaint(with_model, repo, lore):
-    noise = "\n".join(f"line {n}" for n in range(300))
-    path = repo.write(
-        ".specstory/history/a.md",
-        header()
-        + user("Why do invoices get rounded at the very end and not line by line?")
-        + agent(shell("cat money.py", noise))
-        + agent("Summing first avoids a drift of one cent, which the auditors had flagged.")
-        + user("Thanks. Now rename the mascot.")
-        + agent("It is called Pip now."),
-    )
-    hit = lore.recall("When do we round the amounts on an invoice, and why?").results[0]
-    assert "drift of one cent" in hit.snippet
-    assert hit.related[0].startswith("Asked: Why do invoices")
-    cited = path.read_text().split("\n")[hit.lines[0] - 1 : hit.lines[1]]
-    assert len(cited) <= 200 and "auditors" in "".join(cited) and "mascot" not in "".join(cited)
-    for unknown in ("Why did we stop rounding invoices in Fortran?", "How is the cache warmed?"):
-        assert lore.recall(unknown).results == []
+def test_a_log_is_read_for_its_errors():
+    question = read_question(f"{LOG}/srv/app/db.py:12: error: no such table: users\n{LOG}")
+    assert question.gist == "/srv/app/db.py:12: error: no such table: users"
+    assert question.errors == ["no such table users"]
+    assert read_question("Why did the upload fail on the Mac?").errors == []
 
 
-def test_search_keeps_to_a_branch_a_file_or_a_time(repo, lore):
+def test_filters_keep_to_a_branch_a_file_or_a_time_and_newer_things_rank_first(repo, lore):
+    old = repo.commit("Warm the oven", {"a.py": "x = 1\n"}, date="2020-01-01T00:00:00Z")
     repo.commit("Tune the kettle", {"a/kettle.py": "x = 1\n"}, date="2024-01-01T00:00:00Z")
     repo.git("switch", "-c", "topic")
     repo.commit("Descale the kettle", {"ab/lime.py": "y = 1\n"}, date="2025-01-01T00:00:00Z")
-    repo.write(".specstory/history/a.md", chat("Is the kettle loud?", "No."))
+    new = repo.commit("Warm the oven", {"b.py": "y = 1\n"}, date="2025-01-01T00:00:00Z")
+    repo.write(f"{HISTORY}/a.md", chat("Is the kettle loud?", "No."))
 
     def found(**filters):
         results = lore.search("kettle", kind=("commit", "turn"), **filters).results
@@ -85,10 +78,6 @@ def test_search_keeps_to_a_branch_a_file_or_a_time(repo, lore):
     with pytest.raises(LoregraphError, match="outside this checkout"):
         found(file="../elsewhere")
 
-
-def test_newer_and_fresh_things_rank_first(repo, lore):
-    old = repo.commit("Warm the oven", {"a.py": "x = 1\n"}, date="2020-01-01T00:00:00Z")
-    new = repo.commit("Warm the oven", {"b.py": "y = 1\n"}, date="2025-01-01T00:00:00Z")
     assert [hit.commit for hit in lore.search("warm oven", kind="commit").results] == [new, old]
     for name, path in (("First", "a.py"), ("Second", "b.py")):
         lore.add(name, observation="The grill takes ten minutes to heat", about=path)
@@ -98,28 +87,69 @@ def test_newer_and_fresh_things_rank_first(repo, lore):
         assert [(hit.title, hit.stale) for hit in hits] == [("First", False), ("Second", True)]
 
 
-def test_a_log_is_read_for_its_errors():
-    question = read_question(f"{LOG}/srv/app/db.py:12: error: no such table: users\n{LOG}")
-    assert question.gist == "/srv/app/db.py:12: error: no such table: users"
-    assert question.errors == ["no such table users"]
-    assert read_question("Why did the upload fail on the Mac?").errors == []
+def noise(lines):
+    return "\n".join(f"line {number}" for number in range(lines))
 
 
-def test_a_phrase_in_a_tools_output_is_found_as_it_stands(with_model, repo, lore):
-    noise = "\n".join(f"line {n}" for n in range(40))
-    output = f"{noise}\n{'x' * 600} accept tcp [::]:80: too many open files; EMFILE\n{noise}"
+@pytest.fixture(scope="module")
+def with_chats(tmp_path_factory, downloaded_model):
+    """A client whose daemon has the model, and two chats."""
+    folder = tmp_path_factory.mktemp("recall")
+    (folder / "loregraph").mkdir()
+    (folder / "loregraph/config.toml").write_text(f'model_folder = "{downloaded_model}"\n')
+    repo = Repo.create(folder / "repo")
     repo.write(
-        ".specstory/history/a.md",
-        header() + user("Run the load test.") + agent(shell("make load", output)),
+        f"{HISTORY}/rounding.md",
+        header()
+        + user("Why do invoices get rounded at the very end and not line by line?")
+        + agent(shell("cat money.py", noise(300)))
+        + agent("Summing first avoids a drift of one cent, which the auditors had flagged.")
+        + user("Thanks. Now rename the mascot.")
+        + agent("It is called Pip now."),
     )
+    error = f"{'x' * 600} accept tcp [::]:80: too many open files; EMFILE"
+    load = shell("make load", f"{noise(40)}\n{error}\n{noise(40)}")
+    repo.write(f"{HISTORY}/load.md", header("another") + user("Run the load test.") + agent(load))
     for number in range(30):
         repo.commit(f"Open many of the files, and close them too ({number})")
-    for asked in (
+    with pytest.MonkeyPatch.context() as patch, Client(repo, timeout=60) as client:
+        patch.setenv("XDG_CONFIG_HOME", str(folder))
+        client.status()
+        patch.undo()
+        yield client
+        client.daemon("stop")
+
+
+def test_the_answer_is_cited_and_not_only_the_complaint(with_chats):
+    hit = with_chats.recall("When do we round the amounts on an invoice, and why?").results[0]
+    assert "drift of one cent" in hit.snippet
+    assert hit.related[0].startswith("Asked: Why do invoices")
+    lines = (with_chats.project.root / HISTORY / "rounding.md").read_text().split("\n")
+    cited = lines[hit.lines[0] - 1 : hit.lines[1]]
+    assert len(cited) <= 200 and "auditors" in "".join(cited) and "mascot" not in "".join(cited)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
         "too many open files",
         "Too Many Open Files",
         "Have we seen too many open files before?",
         'The importer dies with "too many open files" on Mondays',
         "EMFILE",
-    ):
-        assert "too many open files" in lore.recall(asked).results[0].snippet, asked
-    assert lore.recall("accept too few tcp lines on Mondays").results == []
+    ],
+)
+def test_a_phrase_in_a_tools_output_is_found_as_it_stands(with_chats, asked):
+    assert "too many open files" in with_chats.recall(asked).results[0].snippet
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Why did we stop rounding invoices in Fortran?",
+        "How is the cache warmed?",
+        "accept too few tcp lines on Mondays",
+    ],
+)
+def test_what_was_never_met_gets_no_answer(with_chats, asked):
+    assert with_chats.recall(asked).results == []

@@ -1,26 +1,26 @@
-"""What the analyser makes of a chat or a commit."""
+"""What the analyser makes of a chat."""
 
 import pytest
 
 from loregraph.daemon.analysers.lessons.chats import chat_lessons
-from loregraph.daemon.analysers.lessons.commits import commit_lesson
-from loregraph.daemon.formats.chats.jsonl import parser as jsonl
 from loregraph.daemon.formats.chats.specstory import parse
-from loregraph.events.log.redaction import draft
-from support import chats, logs
+from support import agent_chats, chats
 from support.agent_chats import Claude, lines
-from support.troubles import CAUSE, ERROR, FILE, FIX, REPORT, attempt, timed
+from support.troubles import (
+    CAUSE,
+    ERROR,
+    FILE,
+    FIX,
+    REPORT,
+    attempt,
+    lessons_in,
+    lessons_of,
+    timed,
+    with_ids,
+)
 
 FAILING = f"FAILED tests/test_export.py::test_old - {ERROR}\n1 failed in 0.2s"
 SECOND_FIX = "I added a migration that fills `currency_code` on all old invoices."
-
-
-def turns_of(*texts):
-    return [(draft(turn.event).id, turn.event) for turn in parse(timed(*texts)).turns]
-
-
-def lessons_of(*texts):
-    return [found.lesson for found in chat_lessons(turns_of(*texts), "chat")[0]]
 
 
 def test_a_lesson_tells_the_problem_its_cause_and_the_fix():
@@ -87,11 +87,8 @@ def test_a_chat_of_claude_codes_own():
         claude.call(8, "c", "Bash", command="pytest tests/test_export.py -q"),
         claude.result(9, "c", "3 passed"),
     )
-    turns = [
-        (draft(turn.event).id, turn.event) for turn in jsonl.parse(text.encode(), "claude").turns
-    ]
-    ((found,), _) = chat_lessons(turns, "chat")
-    assert (found.lesson.fix, found.lesson.outcome) == (FIX, "fixed")
+    (lesson,) = lessons_in(agent_chats.parse(text.encode(), "claude").turns)
+    assert (lesson.fix, lesson.outcome) == (FIX, "fixed")
 
 
 def test_a_failure_that_the_agent_meets_by_itself():
@@ -159,13 +156,13 @@ def test_calls_that_were_saved_as_plain_text():
     edit = f"```text\nThe file /w/{FILE} has been updated successfully.\n```"
     answers = "".join(map(chats.agent, (run(FAILING), CAUSE, edit, FIX, run("3 passed"))))
     turns = parse(chats.header() + chats.user("Add a PDF format.") + answers).turns
-    ((found,), _) = chat_lessons([(draft(t.event).id, t.event) for t in turns], "chat")
-    assert (found.lesson.written, found.lesson.outcome) == ((f"/w/{FILE}",), "fixed")
+    (lesson,) = lessons_in(turns)
+    assert (lesson.written, lesson.outcome) == ((f"/w/{FILE}",), "fixed")
 
 
 def test_resuming_finds_what_a_whole_reading_does():
     texts = (REPORT, attempt(), "Same error.", attempt(SECOND_FIX), "It works now.", "Good.")
-    turns = turns_of(*texts, "Add a theme.", "Done.", *texts)
+    turns = with_ids(parse(timed(*texts, "Add a theme.", "Done.", *texts)).turns)
     whole, _ = chat_lessons(turns, "chat")
     assert len(whole) == 2
     for length in range(len(turns)):
@@ -173,37 +170,3 @@ def test_resuming_finds_what_a_whole_reading_does():
         start = resumption[0] if resumption else 0
         late, _ = chat_lessons(turns[start:], "chat", start)
         assert [found for found in early if found.first < start] + late == whole
-
-
-def from_commit(message):
-    return commit_lesson(logs.commit("a" * 40, message=message), "id")
-
-
-def test_a_commit_that_tells_a_problem_and_its_fix():
-    problem = "The export crashed on invoices from before 2020."
-    fix = "Use the account's currency instead."
-    lesson = from_commit(
-        f"fix: Old invoices\n\n{problem}\n{fix}\n\nSigned-off-by: A <a@example.com>"
-    )
-    assert (lesson.title, lesson.problem, lesson.fix) == ("Old invoices", problem, fix)
-
-
-@pytest.mark.parametrize(
-    "message",
-    [
-        "Fix the export",
-        "Fix #12: no export\n\nThe export failed for every invoice made before the end of 2020.",
-        "Add a PDF export\n\nCustomers asked for it, and it now shares the layout with the mail.",
-        f'Revert "Add a theme"\n\nThis reverts commit {"b" * 40}.',
-    ],
-)
-def test_other_commits_teach_nothing(message):
-    assert from_commit(message) is None
-
-
-def test_a_revert_with_a_reason_is_a_failure():
-    lesson = from_commit(
-        f'Revert "Cache rates"\n\nThis reverts commit {"b" * 40}.\n\nRates went stale nightly.'
-    )
-    assert (lesson.outcome, lesson.fix) == ("failed", "Cache rates.")
-    assert "stale nightly" in lesson.problem

@@ -1,0 +1,208 @@
+"""What queries ask of the FTS5 index."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from loregraph.events.support.sql import json_list
+from loregraph.projections.search.passages import Growth
+
+if TYPE_CHECKING:
+    from loregraph.projections.search.vectors import Vectors
+
+# Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
+TABLES = ("words", "turn_words")
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+_RANKED = """
+SELECT rowid AS found, -bm25({table}, 2.5, 1.0, {aside}) AS score FROM {table}
+WHERE {table} MATCH ? {only} ORDER BY score DESC, found LIMIT ?"""
+_OF_KINDS = f"AND rowid >= ? AND (SELECT kind FROM documents WHERE id = words.rowid) {AMONG}"
+_NEWEST_TURNS = "SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?"
+_FIRST_OF_KIND = """
+SELECT coalesce(
+    (SELECT id FROM documents WHERE id >= ? AND kind = ? ORDER BY id LIMIT 1),
+    (SELECT max(id) FROM documents), 0
+)"""
+_HOLDERS = """
+SELECT rowid FROM turn_words WHERE turn_words MATCH ?1
+UNION ALL SELECT rowid FROM words WHERE words MATCH ?1 LIMIT ?2"""
+_ASIDE_WEIGHT = 0.25
+_RANKED_FOR_EACH_RESULT = 20
+_SAMPLED = 1000
+_STILL_TRUE = 1.02
+_MOST_COUNTED = 20_000
+_PIECES_A_PAGE = 32_768
+
+
+class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    id: int
+    kind: str
+    key: str
+    position: int
+    part: int
+    score: float
+    place: int = 0
+    """Which of the places where a turn or a section stands."""
+    nearness: float = 0.0
+    """The cosine between the query and its nearest piece, where that is known."""
+    line: int | None = None
+    """Where that piece starts."""
+
+
+class Tally(msgspec.Struct, frozen=True):
+    """A number of documents."""
+
+    others: int
+    turns: int
+
+    @property
+    def total(self) -> int:
+        return self.others + self.turns
+
+
+class IndexReader:
+    """Any number of threads may ask at once. They take turns only for each statement."""
+
+    def __init__(self, path: Path) -> None:
+        self._reader = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        self._reading = threading.Lock()
+        self._counted: dict[str, tuple[Tally, int]] = {}
+        self._starts: dict[str, int] = {}
+        """For each kind, an id that none of its documents is below."""
+        self._growths: dict[str, list[Growth]] = {}
+        """By their base."""
+        self.embedded = 0
+        """The documents up to this id have had their pieces embedded."""
+        self.vectors: Vectors | None = None
+        """Set once they are loaded."""
+
+    def close(self) -> None:
+        with self._reading:
+            self._reader.close()
+
+    def match(self, expression: str, kinds: Sequence[str], limit: int) -> list[Match]:
+        """The best matches first, of any kind but turns."""
+        query = _RANKED.format(table="words", aside=_ASIDE_WEIGHT, only=_OF_KINDS if kinds else "")
+        if not kinds:
+            return self._matches(query, expression, limit)
+        # Entities mostly come after all the history and code, which can then be skipped.
+        for kind in kinds:
+            (self._starts[kind],) = self._row(_FIRST_OF_KIND, self._starts.get(kind, 0), kind)
+        start = min(self._starts[kind] for kind in kinds)
+        return self._matches(query, expression, start, json_list(kinds), limit)
+
+    def match_turns(
+        self, expression: str, ranked_by: str, limit: int, holders: int, *, in_output: bool
+    ) -> list[Match]:
+        """The best of the newest matches, of which there are `holders` at most.
+
+        With nothing to rank by, they are the newest. `in_output`: tool output counts in full.
+        """
+        if not ranked_by:
+            return self.describe(self._ids(_NEWEST_TURNS, expression, limit))[::-1]
+        most, aside = _RANKED_FOR_EACH_RESULT * limit, 1.0 if in_output else _ASIDE_WEIGHT
+        if holders <= most and ranked_by == expression:
+            query = _RANKED.format(table="turn_words", aside=aside, only="")
+            return self._matches(query, expression, limit)
+        newest = f"AND +rowid IN ({_NEWEST_TURNS})"
+        query = _RANKED.format(table="turn_words", aside=aside, only=newest)
+        return self._matches(query, ranked_by, expression, most, limit)
+
+    def matching(self, expression: str, among: Sequence[int]) -> set[int]:
+        """Which of the given documents match."""
+        queries = (f"SELECT rowid FROM {t} WHERE {t} MATCH ? AND +rowid {AMONG}" for t in TABLES)
+        return {n for query in queries for n in self._ids(query, expression, json_list(among))}
+
+    def holders(self, expression: str, most: int) -> list[int] | None:
+        """The ids of the documents that match. None if there are more than `most`."""
+        found = self._ids(_HOLDERS, expression, most + 1)
+        return found if len(found) <= most else None
+
+    def describe(self, ids: Iterable[int]) -> list[Match]:
+        return self._matches("SELECT value AS found, 0 AS score FROM json_each(?)", json_list(ids))
+
+    def nearest(self, vector: bytes, limit: int) -> list[Match]:
+        """The documents of the `limit` pieces that are nearest in meaning, the nearest first."""
+        near = self.vectors.nearest(vector, limit) if self.vectors else []
+        best = {document: (line, cosine) for document, line, cosine in reversed(near)}
+        found = [
+            replace(match, line=best[match.id][0], nearness=best[match.id][1])
+            for match in self.describe(best)
+        ]
+        return sorted(found, key=lambda match: -match.nearness)
+
+    def in_later_versions(self, match: Match) -> list[Match]:
+        """A turn's match, in each turn that grew from it and has that passage. The latest first."""
+        found = [match]
+        for earlier in found:
+            found += [
+                replace(match, key=growth.turn, position=growth.position)
+                for growth in self._growths.get(earlier.key, ())
+                if match.part < growth.shared
+            ]
+        return found[::-1]
+
+    def passage(self, key: str) -> str:
+        return str(self._row("SELECT coalesce(max(text), '') FROM passages WHERE key = ?", key)[0])
+
+    def pieces(self) -> Iterator[list[tuple[int, int, int]]]:
+        """All that were added, in pages."""
+        (total,) = self._row("SELECT coalesce(max(rowid), 0) FROM pieces")
+        query = (
+            "SELECT json_group_array(json_array(document, line, vector)) FROM pieces"
+            " WHERE rowid > ?1 AND rowid <= ?1 + ?2"
+        )
+        for start in range(0, total, _PIECES_A_PAGE):
+            (page,) = self._row(query, start, _PIECES_A_PAGE)
+            if rows := msgspec.json.decode(page, type=list[tuple[int, int, int]]):
+                yield rows
+
+    def count(self, expression: str) -> Tally:
+        """Of a word that many turns hold, their number is judged by the newest of them."""
+        # A deletion replaces the dictionary, so a count from before it never lands in the new one.
+        counted, size = self._counted, self.size()
+        known, then = counted.get(expression, (None, 0))
+        # A rare word's count must be exact, as none at all means something.
+        if known and size <= then * (_STILL_TRUE if min(known.others, known.turns) > 20 else 1):
+            return known
+        (others,) = self._row("SELECT count(*) FROM words WHERE words MATCH ?", expression)
+        sample = f"SELECT count(*), min(rowid) FROM ({_NEWEST_TURNS})"
+        turns, oldest = self._row(sample, expression, _SAMPLED)
+        if turns == _SAMPLED:
+            turns = max(turns, turns * self.sizes().turns // (self.size() - oldest + 1))
+        if len(counted) > _MOST_COUNTED:
+            counted.clear()
+        counted[expression] = (tally := Tally(others, turns), size)
+        return tally
+
+    def size(self) -> int:
+        """The id of the last document that was added."""
+        return int(self._row("SELECT last_id FROM cursor")[0])
+
+    def sizes(self) -> Tally:
+        return Tally(*self._row("SELECT last_id - deleted - turns, turns FROM cursor"))
+
+    def _matches(self, query: str, *values: object) -> list[Match]:
+        """The query selects `found` and `score`. The best first, and then the oldest."""
+        (rows,) = self._row(
+            "SELECT json_group_array(json_array(id, kind, key, position, part, score))"
+            f" FROM ({query}) CROSS JOIN documents ON id = found",
+            *values,
+        )
+        matches = msgspec.json.decode(rows, type=list[Match])
+        return sorted(matches, key=lambda match: (-match.score, match.id))
+
+    def _ids(self, query: str, *values: object) -> list[int]:
+        (ids,) = self._row(f"SELECT json_group_array(rowid) FROM ({query})", *values)
+        return msgspec.json.decode(ids, type=list[int])
+
+    def _row(self, query: str, *values: object) -> Any:
+        """Many rows come as one JSON value, so a query takes the GIL once and not once a row."""
+        with self._reading:
+            return self._reader.execute(query, values).fetchall()[0]
