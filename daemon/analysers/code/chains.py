@@ -8,23 +8,27 @@ A child further down is written `field/field`.
 """
 
 import re
-from collections.abc import Mapping
 
 from tree_sitter import Node
 
+from loregraph.daemon.analysers.code.languages import Language
 from loregraph.daemon.analysers.code.type_names import read_type, split_path
 from loregraph.events.types.code_facts import FOREIGN, UNKNOWN
 
 Chain = tuple[str, ...]
+Captures = dict[str, list[Node]]
 
 MAX_STEPS = 24
-MAX_NAME_BYTES = 200
-MAX_TYPE_BYTES = 600
+_MAX_NAME_BYTES = 200
+_MAX_TYPE_BYTES = 600
 NOTHING: Chain = (UNKNOWN,)
 
-_NAMES = frozenset(
-    {"identifier", "type_identifier", "field_identifier", "property_identifier", "this", "super"}
-)
+_NAMES = ("identifier", "type_identifier", "field_identifier", "property_identifier")
+_SHARED_SHAPES = dict.fromkeys((*_NAMES, "this", "super"), "name") | {
+    "call_expression": "function ()",
+    "await_expression": "0",
+    "parenthesized_expression": "0",
+}
 _NAME_ENDINGS = ("identifier", "name", "constant")
 _LITERAL = re.compile(
     r"string|integer|float|number|true|false|regex|^(list|set|dictionary|tuple|array|hash)(_c|$)"
@@ -34,29 +38,32 @@ _MARK = re.compile(r"^[@%=]")
 _SPACE = re.compile(r"\s+")
 
 
-class ChainReader:
-    def __init__(self, source: bytes, shapes: Mapping[str, str]) -> None:
-        self._source = source
-        self._recipes: dict[str, tuple[str, Chain]] = dict.fromkeys(_NAMES, ("name", ()))
-        for node_type, recipe in shapes.items():
+class NodeReader:
+    """Reads the nodes of one file as text, names or chains."""
+
+    def __init__(self, source: bytes, language: Language) -> None:
+        self.source, self.language = source, language
+        self._recipes: dict[str, tuple[str, Chain]] = {}
+        for node_type, recipe in {**_SHARED_SHAPES, **language.shapes}.items():
             first, *steps = recipe.split()
             self._recipes[node_type] = (first, tuple(reversed(steps)))
 
-    def text(self, node: Node, limit: int = MAX_TYPE_BYTES) -> str:
+    def text(self, node: Node, limit: int = _MAX_TYPE_BYTES) -> str:
         start, end = node.byte_range
-        return self._source[start : min(end, start + limit)].decode(errors="ignore")
+        # The limit may cut a character in two.
+        return self.source[start : min(end, start + limit)].decode(errors="ignore")
 
     def name(self, node: Node) -> str:
         node_type = node.type
         if node_type == "identifier":
             # Nearly every name comes this way, so it is kept short.
             start, end = node.byte_range
-            word = self._source[start:end]
-            if word.isascii() and len(word) <= MAX_NAME_BYTES and word[:1] not in b"@":
+            word = self.source[start:end]
+            if word.isascii() and len(word) <= _MAX_NAME_BYTES and word[:1] not in b"@":
                 return word.decode()
         elif node_type.endswith("_declarator"):
             node = declarators(node)[-1]
-        name = self.text(node, MAX_NAME_BYTES)
+        name = self.text(node, _MAX_NAME_BYTES)
         if name.isidentifier():
             return name
         if "operator" not in name:
@@ -64,7 +71,7 @@ class ChainReader:
         # Ruby's `@field` starts with a mark that chains reserve.
         return _MARK.sub("_", _SPACE.sub("", name).strip("\"'")) or UNKNOWN
 
-    def read(self, start: Node) -> Chain:
+    def chain(self, start: Node) -> Chain:
         backwards: list[str] = []
         node: Node | None = start
         for _ in range(MAX_STEPS):

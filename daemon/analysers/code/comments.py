@@ -2,11 +2,14 @@
 
 import inspect
 import re
+from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-MAX_DOC_CHARS = 1000
-_MAX_RAW_BYTES = 4 * MAX_DOC_CHARS
+from loregraph.daemon.analysers.code.chains import NodeReader
+
+_MAX_DOC_CHARS = 1000
+_MAX_RAW_BYTES = 4 * _MAX_DOC_CHARS
 _MAX_HEADER_BLOCKS = 4
 _MARKS = re.compile(r"^[ \t]*(?:/\*+!?|//+!?|#+:?|\*+(?!/)|=begin|=end) ?|\*/[ \t]*$", re.MULTILINE)
 _TAGS = re.compile(r"</?(?:summary|remarks|para)>")
@@ -18,25 +21,24 @@ _DIRECTIVE = re.compile(
 )
 
 
-def docstring(source: bytes, node: Node) -> str:
-    start, end = node.byte_range
-    text = source[start : min(end, start + _MAX_RAW_BYTES)].decode(errors="ignore")
+def docstring(reader: NodeReader, node: Node) -> str:
+    text = reader.text(node, _MAX_RAW_BYTES)
     if opening := _QUOTES.match(text):
         text = text[opening.end() :].removesuffix(opening[1])
-    return inspect.cleandoc(text).strip()[:MAX_DOC_CHARS]
+    return inspect.cleandoc(text).strip()[:_MAX_DOC_CHARS]
 
 
 class Comments:
     """The comments and attributes that stand on lines of their own, in runs without a gap."""
 
-    def __init__(self, source: bytes, comments: list[Node], attributes: list[Node]) -> None:
+    def __init__(self, reader: NodeReader, comments: list[Node], attributes: list[Node]) -> None:
+        source = self._source = reader.source
         self._runs: list[_Run] = []
         marked = [(node, False) for node in comments] + [(node, True) for node in attributes]
         for node, is_attribute in sorted(marked, key=lambda pair: pair[0].start_byte):
             (start, end), (row, column) = node.byte_range, node.start_point
             if column > 200 or source[start - column : start].strip():
                 continue
-            text = source[start : min(end, start + _MAX_RAW_BYTES)].decode(errors="ignore")
             if not self._runs or self._runs[-1].last_row != row - 1:
                 self._runs.append(_Run(start))
             run = self._runs[-1]
@@ -44,9 +46,8 @@ class Comments:
             run.end = end
             if is_attribute:
                 run.attribute_row = min(run.attribute_row, row)
-            elif not _DIRECTIVE.match(text):
+            elif not _DIRECTIVE.match(text := reader.text(node, _MAX_RAW_BYTES)):
                 run.texts.append(text.rstrip())
-        self._source = source
         self._above = {run.last_row + 1: run for run in self._runs}
 
     def take_above(self, row: int) -> tuple[int, str]:
@@ -71,16 +72,17 @@ class Comments:
         return ""
 
 
+@dataclass(slots=True)
 class _Run:
-    def __init__(self, start: int) -> None:
-        self.start = self.end = start
-        self.last_row = 0
-        self.attribute_row = 1 << 30
-        self.texts: list[str] = []
-        self.taken = False
+    start: int
+    end: int = 0
+    last_row: int = 0
+    attribute_row: int = 1 << 30
+    texts: list[str] = field(default_factory=list)
+    taken: bool = False
 
     def prose(self) -> str:
         text = "\n".join(self.texts)[:_MAX_RAW_BYTES]
         if _LICENCE.search(text):
             return ""
-        return _TAGS.sub("", _MARKS.sub("", text)).strip()[:MAX_DOC_CHARS]
+        return _TAGS.sub("", _MARKS.sub("", text)).strip()[:_MAX_DOC_CHARS]

@@ -3,15 +3,14 @@
 import gc
 import re
 from functools import cache
-from importlib import import_module, resources
+from importlib import resources
 
 import msgspec
 import tree_sitter
 
 from loregraph.daemon.analysers.code.languages import LANGUAGES, MANIFESTS
 from loregraph.daemon.analysers.code.manifests import read_manifest
-from loregraph.daemon.analysers.code.repair import repaired
-from loregraph.daemon.analysers.code.trees import MAX_DEPTH, parse
+from loregraph.daemon.analysers.code.trees import MAX_DEPTH, grammar_of, parse, repaired
 from loregraph.daemon.analysers.code.walk import ROLES, Match, Walk
 from loregraph.events.types.code_facts import FileFacts
 
@@ -23,7 +22,7 @@ def extract(text: str, language: str) -> FileFacts:
     row = LANGUAGES[language]
     if row.disguise and re.search(row.disguise[0], text):
         return extract(text, row.disguise[1])
-    source = text.removeprefix("\ufeff").encode(errors="replace")
+    source = text.encode(errors="replace")
     if row.ignored:
         source = re.sub(row.ignored, lambda found: b" " * len(found[0]), source)
     # Nodes and matches are made by the ten thousand and form no cycles. Collecting among them
@@ -41,22 +40,17 @@ def _read_or_repair(source: bytes, language: str) -> FileFacts:
     facts = _read(source, language)
     if not facts.partly_parsed:
         return facts
-    mended = repaired(_load(language)[0], source)
+    mended = repaired(grammar_of(language), source)
     second = facts if mended == source else _read(mended, language)
-    before, after = _outline(facts), _outline(second)
+    before, after = ({s.qualname for s in each.symbols if not s.local} for each in (facts, second))
     if after - before and len(after) + 1 >= len(before):
         return msgspec.structs.replace(second, partly_parsed=True)
     return facts
 
 
-def _outline(facts: FileFacts) -> set[str]:
-    return {symbol.qualname for symbol in facts.symbols if not symbol.local}
-
-
 def _read(source: bytes, language: str) -> FileFacts:
-    grammar, query = _load(language)
-    root, partly_parsed = parse(grammar, source)
-    cursor = tree_sitter.QueryCursor(query)
+    root, partly_parsed = parse(grammar_of(language), source)
+    cursor = tree_sitter.QueryCursor(_query(language))
     cursor.set_max_start_depth(MAX_DEPTH)
     roles: dict[int, str] = {}
     matches: dict[str, list[Match]] = {}
@@ -70,10 +64,7 @@ def _read(source: bytes, language: str) -> FileFacts:
 
 
 @cache
-def _load(language: str) -> tuple[tree_sitter.Language, tree_sitter.Query]:
-    row = LANGUAGES[language]
-    module, _, function = row.grammar.partition(".")
-    grammar = tree_sitter.Language(getattr(import_module(module), function)())
-    folder = resources.files(__package__) / "queries"
-    text = "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in row.queries)
-    return grammar, tree_sitter.Query(grammar, text)
+def _query(language: str) -> tree_sitter.Query:
+    folder, names = resources.files(__package__) / "queries", LANGUAGES[language].queries
+    text = "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in names or [language])
+    return tree_sitter.Query(grammar_of(language), text)

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tree_sitter import Node
-
-from loregraph.daemon.analysers.code.chains import Chain, ChainReader
-from loregraph.daemon.analysers.code.outline import Captures
+from loregraph.daemon.analysers.code.chains import Captures, Chain, NodeReader
 from loregraph.daemon.analysers.code.type_names import split_path
 from loregraph.events.types.code_facts import MANY, MODULE
 
@@ -21,22 +18,21 @@ class Import(NamedTuple):
     loads: Chain
     # The name bound, "*" for all that it holds, or "" for none.
     name: str
-    holds: Chain
-    line: int
+    # What the name holds, if that is not what it loads.
+    holds: Chain = ()
 
 
-def read_imports(reader: ChainReader, node: Node, captures: Captures) -> Iterator[Import]:
-    line = node.start_point[0] + 1
+def read_imports(reader: NodeReader, captures: Captures) -> Iterator[Import]:
     alias = reader.name(captures["alias"][0]) if "alias" in captures else ""
     alias = MANY if "all" in captures else alias
     if "tree" in captures:
         for path, name in _flatten(reader.text(captures["tree"][0], _MAX_TREE_BYTES)):
             chain = (MODULE, *path) if "absolute" in captures else (MODULE + path[0], *path[1:])
-            yield Import(chain, name, chain, line)
+            yield Import(chain, name)
         return
     if "path" in captures:
         chain = (MODULE, *split_path(reader.text(captures["path"][0]).lstrip("\\")))
-        yield Import(chain, alias or chain[-1], chain, line)
+        yield Import(chain, alias or chain[-1])
         return
     module = reader.text(captures["module"][0])
     if "script" in captures:
@@ -46,20 +42,17 @@ def read_imports(reader: ChainReader, node: Node, captures: Captures) -> Iterato
     if not _PLAIN_PATH.fullmatch(module) or "://" in module:
         return
     module = "./" + module if "relative" in captures else module
-    loads: Chain = (MODULE + module,)
+    head = MODULE + module
     if "name" in captures:
         name = reader.name(captures["name"][0])
-        yield Import((*loads, name), alias or name, (*loads, name), line)
-    elif "default" in captures:
-        yield Import((*loads, "default"), alias, (*loads, "default"), line)
+        yield Import((head, name), alias or name)
     elif "first" in captures:
         first = module.partition(".")[0]
-        yield Import(loads, first, (MODULE + first,), line)
+        yield Import((head,), first, (MODULE + first,))
     elif "last" in captures:
-        last = _VERSION.sub("", module).rpartition("/")[2].removeprefix("go-")
-        yield Import(loads, last, loads, line)
+        yield Import((head,), _VERSION.sub("", module).rpartition("/")[2].removeprefix("go-"))
     else:
-        yield Import(loads, alias, loads, line)
+        yield Import((head, "default") if "default" in captures else (head,), alias)
 
 
 def _flatten(tree: str) -> Iterator[tuple[Chain, str]]:

@@ -9,17 +9,17 @@ ANALYSER_VERSION = 4
 
 
 class Language(NamedTuple):
-    # The grammar's module and the function in it.
-    grammar: str
-    # Files in queries/, joined in this order.
-    queries: tuple[str, ...]
     # Endings, which start with a dot, and whole file names.
     files: str
-    # Node type to recipe; chains.py describes recipes.
+    # Node type to recipe. chains.py describes recipes, and has those that all grammars share.
     shapes: Mapping[str, str]
     # Names for the enclosing type, to the step that leads from the type to what they mean.
     selves: Mapping[str, str] = {}
     interpreters: str = ""
+    # The grammar's module and function, if not `tree_sitter_<language>.language`.
+    grammar: str = ""
+    # Files in queries/, joined in this order, if not `<language>.scm` alone.
+    queries: tuple[str, ...] = ()
     # A bare name in a method may be a member of its class.
     implicit_self: bool = False
     # Assigning to a name makes it local to the whole function.
@@ -36,25 +36,26 @@ class Language(NamedTuple):
     disguise: tuple[str, str] | None = None
 
 
-_SCRIPT_SHAPES = {
-    "member_expression": "object .property",
-    "call_expression": "function ()",
-    "new_expression": "constructor !",
-    "subscript_expression": "object []",
-    "await_expression": "0",
-    "parenthesized_expression": "0",
-    "non_null_expression": "0",
-    "satisfies_expression": "0",
-    "as_expression": ":-1",
-    "shorthand_property_identifier": "name",
-}
-_SCRIPT_SELVES = {"this": "!", "super": "^"}
+_JAVASCRIPT = Language(
+    ".js .jsx .mjs .cjs",
+    {
+        "member_expression": "object .property",
+        "new_expression": "constructor !",
+        "subscript_expression": "object []",
+        "non_null_expression": "0",
+        "satisfies_expression": "0",
+        "as_expression": ":-1",
+        "shorthand_property_identifier": "name",
+    },
+    {"this": "!", "super": "^"},
+    interpreters="node nodejs",
+    queries=("javascript", "ecmascript", "jsx"),
+    open_names=False,
+)
 _C_SHAPES = {
     "field_expression": "argument .field",
-    "call_expression": "function ()",
     "subscript_expression": "argument []",
     "pointer_expression": "argument",
-    "parenthesized_expression": "0",
     "cast_expression": ":type",
     "new_expression": ":type",
     "qualified_identifier": "path",
@@ -69,15 +70,12 @@ _C_ATTRIBUTES = (
 
 LANGUAGES: Mapping[str, Language] = {
     "python": Language(
-        "tree_sitter_python.language",
-        ("python",),
         ".py .pyi .pyw",
         {
             "attribute": "object .attribute",
             "call": "function ()",
             "subscript": "value []",
             "await": "0",
-            "parenthesized_expression": "0",
             "boolean_operator": "left",
             "conditional_expression": "0",
             "assignment": "right",
@@ -87,60 +85,38 @@ LANGUAGES: Mapping[str, Language] = {
         assignment_declares=True,
         open_names=False,
     ),
-    "javascript": Language(
-        "tree_sitter_javascript.language",
-        ("javascript", "ecmascript", "jsx"),
-        ".js .jsx .mjs .cjs",
-        _SCRIPT_SHAPES,
-        _SCRIPT_SELVES,
-        interpreters="node nodejs",
-        open_names=False,
-    ),
-    "typescript": Language(
-        "tree_sitter_typescript.language_typescript",
-        ("typescript", "ecmascript"),
-        ".ts .mts .cts",
-        _SCRIPT_SHAPES,
-        _SCRIPT_SELVES,
+    "javascript": _JAVASCRIPT,
+    "typescript": _JAVASCRIPT._replace(
+        files=".ts .mts .cts",
         interpreters="ts-node tsx deno bun",
-        open_names=False,
+        grammar="tree_sitter_typescript.language_typescript",
+        queries=("typescript", "ecmascript"),
     ),
-    "tsx": Language(
-        "tree_sitter_typescript.language_tsx",
-        ("typescript", "ecmascript", "jsx"),
-        ".tsx",
-        _SCRIPT_SHAPES,
-        _SCRIPT_SELVES,
-        open_names=False,
+    "tsx": _JAVASCRIPT._replace(
+        files=".tsx",
+        interpreters="",
+        grammar="tree_sitter_typescript.language_tsx",
+        queries=("typescript", "ecmascript", "jsx"),
     ),
     "go": Language(
-        "tree_sitter_go.language",
-        ("go",),
         ".go",
         {
             "selector_expression": "operand .field",
-            "call_expression": "function ()",
             "index_expression": "operand []",
             "unary_expression": "operand",
-            "parenthesized_expression": "0",
             "composite_literal": ":type",
             "type_assertion_expression": ":type",
         },
     ),
     "rust": Language(
-        "tree_sitter_rust.language",
-        ("rust",),
         ".rs",
         {
             "field_expression": "value .field",
-            "call_expression": "function ()",
             "generic_function": "function",
             "index_expression": "0 []",
             "reference_expression": "value",
             "try_expression": "0",
-            "await_expression": "0",
             "unary_expression": "0",
-            "parenthesized_expression": "0",
             "struct_expression": ":name",
             "scoped_identifier": "path",
             "self": "name",
@@ -148,15 +124,12 @@ LANGUAGES: Mapping[str, Language] = {
         {"self": "!", "Self": ""},
     ),
     "java": Language(
-        "tree_sitter_java.language",
-        ("java",),
         ".java",
         {
             "field_access": "object .field",
             "method_invocation": "object .name ()",
             "method_reference": "0 .-1",
             "array_access": "array []",
-            "parenthesized_expression": "0",
             "object_creation_expression": ":type",
             "cast_expression": ":type",
             "generic_type": "path",
@@ -168,34 +141,27 @@ LANGUAGES: Mapping[str, Language] = {
         separate_methods=True,
     ),
     "c": Language(
-        "tree_sitter_c.language",
-        ("c",),
         ".c .h",
         _C_SHAPES,
         ignored=_C_ATTRIBUTES,
         disguise=(r"(?m)^[ \t]{0,8}(?:namespace [\w:]* ?\{|class \w|template ?<|public:)", "cpp"),
     ),
     "cpp": Language(
-        "tree_sitter_cpp.language",
-        ("cpp", "c"),
         ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tpp",
         _C_SHAPES,
         {"this": "!"},
+        queries=("cpp", "c"),
         implicit_self=True,
         overloads=True,
         ignored=_C_ATTRIBUTES,
     ),
     "csharp": Language(
-        "tree_sitter_c_sharp.language",
-        ("csharp",),
         ".cs",
         {
             "member_access_expression": "expression .name",
             "conditional_access_expression": "condition .-1/function/name ()",
             "invocation_expression": "function ()",
             "element_access_expression": "expression []",
-            "await_expression": "0",
-            "parenthesized_expression": "0",
             "postfix_unary_expression": "0",
             "object_creation_expression": ":type",
             "cast_expression": ":type",
@@ -205,12 +171,11 @@ LANGUAGES: Mapping[str, Language] = {
             "base": "name",
         },
         {"this": "!", "base": "^"},
+        grammar="tree_sitter_c_sharp.language",
         implicit_self=True,
         overloads=True,
     ),
     "ruby": Language(
-        "tree_sitter_ruby.language",
-        ("ruby",),
         ".rb .rake .gemspec .ru rakefile gemfile",
         {
             "call": "receiver .method ()",
@@ -226,8 +191,6 @@ LANGUAGES: Mapping[str, Language] = {
         implicit_self=True,
     ),
     "php": Language(
-        "tree_sitter_php.language_php",
-        ("php",),
         ".php .phtml",
         {
             "member_access_expression": "object .name",
@@ -237,7 +200,6 @@ LANGUAGES: Mapping[str, Language] = {
             "scoped_call_expression": "scope .name ()",
             "function_call_expression": "function ()",
             "object_creation_expression": "0 !",
-            "parenthesized_expression": "0",
             "clone_expression": "0",
             "qualified_name": "path",
             "name": "name",
@@ -246,13 +208,10 @@ LANGUAGES: Mapping[str, Language] = {
         },
         {"$this": "!", "self": "", "static": "", "parent": "^"},
         interpreters="php",
+        grammar="tree_sitter_php.language_php",
     ),
     "bash": Language(
-        "tree_sitter_bash.language",
-        ("bash",),
-        ".sh .bash .bashrc .bash_profile",
-        {"word": "name"},
-        interpreters="sh bash dash ksh",
+        ".sh .bash .bashrc .bash_profile", {"word": "name"}, interpreters="sh bash dash ksh"
     ),
 }
 

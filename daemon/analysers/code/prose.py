@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from loregraph.projections.text.fences import in_fence
+
 _FEWEST_LINES, _USUAL_LINES, _MOST_LINES, _MOST_CHARS = 4, 50, 120, 8000
 _HASH_HEADING = re.compile(r"#{1,6} +(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^\"'*+#`])\1{2,}\s*")
@@ -11,9 +13,8 @@ _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])?|`([^`<]+?)(?: 
 
 def passages(lines: list[str]) -> Iterator[tuple[int, int, str]]:
     """The start and end index of each, and the heading that it is under."""
-    start, chars, title, fenced = 0, 0, "", False
-    for number, line in enumerate(lines):
-        fenced ^= line.startswith("```")
+    start, chars, title = 0, 0, ""
+    for number, (line, fenced) in enumerate(zip(lines, in_fence(lines), strict=True)):
         heading = None if fenced else _heading(lines, number)
         size = number - start
         is_long = size >= _MOST_LINES or chars > _MOST_CHARS or (size >= _USUAL_LINES and not line)
@@ -30,17 +31,10 @@ def opening(text: str) -> str:
     for paragraph in text[:6000].split("\n\n"):
         lines = paragraph.strip().split("\n")
         words = _LINK.sub(lambda link: link[1] or link[2] or "", " ".join(lines)).replace("**", "")
-        is_markup = (
-            not words[:1].isalpha()
-            or paragraph.lstrip().startswith(("[!", "!["))
-            or _UNDERLINE.fullmatch(lines[-1])
-        )
-        if (
-            not is_markup
-            and len(words.split()) >= 4
-            and "=" not in lines[0]
-            and ("." in words or len(lines) == 1)
-        ):
+        is_badge = paragraph.lstrip().startswith(("[!", "!["))
+        if is_badge or not words[:1].isalpha() or _UNDERLINE.fullmatch(lines[-1]):
+            continue
+        if len(words.split()) >= 4 and "=" not in lines[0] and ("." in words or len(lines) == 1):
             return " ".join(words.split())[:500]
     return ""
 

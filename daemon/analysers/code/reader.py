@@ -15,13 +15,14 @@ from loregraph.events.secrets import mask_secrets
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.authored import ErasureRule
 from loregraph.events.types.code_facts import FileFacts
-from loregraph.projections.code.content import TEXT, Content, Section, content_key
+from loregraph.projections.code.content import TEXT, Content, Section
 from loregraph.projections.search.contents import Passage, Reading
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.text.words import index_text
 
 Batch = tuple[list[tuple[str, bytes]], list[ErasureRule]]
 """Contents by key, and what must be erased from them."""
+_Part = tuple[Section, Passage]
 
 MINIFIED = "it is minified"
 _BY_SHEBANG = "script"
@@ -35,7 +36,7 @@ _GENERATED = re.compile(
 
 def key_for(path: str, blob: str) -> str:
     fallback = TEXT if "." in posixpath.basename(path) else _BY_SHEBANG
-    return content_key(blob, language_of(path) or fallback, ANALYSER_VERSION)
+    return f"{blob}:{language_of(path) or fallback}:{ANALYSER_VERSION}"
 
 
 def language_for(key: str, raw: bytes) -> str:
@@ -62,9 +63,8 @@ def _read_safely(key: str, raw: bytes, eraser: Eraser) -> Reading:
     try:
         return _read(key, raw, eraser)
     except Exception as error:  # One file must not stop the others, whatever it trips.
-        return skipped(
-            key, f"loregraph could not parse it ({type(error).__name__}), which is a bug"
-        )
+        why = f"loregraph could not parse it ({type(error).__name__}), which is a bug"
+        return skipped(key, why)
 
 
 def _read(key: str, raw: bytes, eraser: Eraser) -> Reading:
@@ -86,23 +86,21 @@ def _read(key: str, raw: bytes, eraser: Eraser) -> Reading:
         from loregraph.daemon.analysers.code.extract import extract
 
         facts = without_secrets(extract(text, language))
-        summary, parts = (
-            shorten(facts.doc.strip().partition("\n\n")[0], 400),
-            _definitions(lines, facts),
-        )
+        summary = shorten(facts.doc.strip().partition("\n\n")[0], 400)
+        parts = _definitions(lines, facts)
     content = Content(None, len(lines), summary, facts, tuple(section for section, _ in parts))
     return Reading(key, msgspec.msgpack.encode(content), [passage for _, passage in parts])
 
 
-def _passages(lines: list[str]) -> list[tuple[Section, Passage]]:
+def _passages(lines: list[str]) -> list[_Part]:
     return [
-        _part("doc", (start + 1, end), title, text, "", kept=text)
+        _part("doc", (start + 1, end), title, text, [])
         for start, end, title in prose.passages(lines)
         if (text := "\n".join(lines[start:end])).strip()
     ]
 
 
-def _definitions(lines: list[str], facts: FileFacts) -> list[tuple[Section, Passage]]:
+def _definitions(lines: list[str], facts: FileFacts) -> list[_Part]:
     """Each line belongs to the innermost symbol around it, or else to the top level."""
     owners = [-1] * len(lines)
     for number, symbol in enumerate(facts.symbols):
@@ -113,21 +111,16 @@ def _definitions(lines: list[str], facts: FileFacts) -> list[tuple[Section, Pass
         if line.strip():
             own[owner].append(line)
     parts = [
-        _part(
-            "symbol",
-            (s.first_line, s.last_line),
-            s.qualname,
-            f"{s.signature}\n{s.doc}",
-            "\n".join(text),
-        )
+        _part("symbol", (s.first_line, s.last_line), s.qualname, f"{s.signature}\n{s.doc}", text)
         for s, text in zip(facts.symbols, own, strict=False)
     ]
-    return [*parts, _part("file", (1, len(lines)), "", facts.doc, "\n".join(own[-1]))]
+    return [*parts, _part("file", (1, len(lines)), "", facts.doc, own[-1])]
 
 
-def _part(
-    kind: str, lines: tuple[int, int], title: str, body: str, aside: str, kept: str | None = None
-) -> tuple[Section, Passage]:
+def _part(kind: str, lines: tuple[int, int], title: str, body: str, code: list[str]) -> _Part:
+    aside = "\n".join(code)
     key = "#" + hashlib.sha256("\0".join((kind, title, body, aside)).encode()).hexdigest()[:16]
-    section = Section(key, *lines, title if kind == "doc" else "")
-    return section, Passage(kind, key, index_text(title), index_text(body), index_text(aside), kept)
+    words = index_text(title), index_text(body), index_text(aside)
+    # Only prose is kept for quoting: of code, the facts are shown.
+    shown_title, kept = (title, body) if kind == "doc" else ("", None)
+    return Section(key, *lines, shown_title), Passage(kind, key, *words, kept)

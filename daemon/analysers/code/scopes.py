@@ -7,21 +7,11 @@ from typing import Literal
 
 from loregraph.daemon.analysers.code.chains import MAX_STEPS, NOTHING, Chain
 from loregraph.daemon.analysers.code.languages import Language
-from loregraph.events.types.code_facts import (
-    CALL,
-    FIXTURE,
-    FOREIGN,
-    INSTANCE,
-    MODULE,
-    SYMBOL,
-    UNKNOWN,
-    WITHIN,
-    WITHIN_TYPES,
-)
+from loregraph.events.types import code_facts as marks
 
 ScopeKind = Literal["file", "namespace", "type", "function", "lambda", "block", "constant"]
 
-_SETTLED = SYMBOL + MODULE + FIXTURE + UNKNOWN + FOREIGN
+_SETTLED = marks.SYMBOL + marks.MODULE + marks.FIXTURE + marks.UNKNOWN + marks.FOREIGN
 _POSITION = attrgetter("position")
 
 
@@ -51,6 +41,7 @@ class Scope:
     body_start: int = 0
     local: bool = False
     takes_fixtures: bool = False
+    is_property: bool = False
     names: dict[str, list[Local]] = field(default_factory=dict)
 
     def nested(self, kind: ScopeKind, end: int) -> "Scope":
@@ -102,7 +93,7 @@ def settle(language: Language, scope: Scope, chain: Chain, position: int) -> Cha
     if head[0] in _SETTLED:
         return chain
     local = find_local(language, scope, head, position)
-    if language.separate_methods and local and not local.named and chain[1:2] == (CALL,):
+    if language.separate_methods and local and not local.named and chain[1:2] == (marks.CALL,):
         local = None
     is_self = head in language.selves and (local is None or (local.parameter and not local.typed))
     if is_self and scope.self_type:
@@ -111,9 +102,10 @@ def settle(language: Language, scope: Scope, chain: Chain, position: int) -> Cha
     elif local is not None:
         start = local.chain
     elif language.implicit_self and scope.self_type:
-        start = (*scope.self_type, (WITHIN_TYPES if chain[1:2] == (INSTANCE,) else WITHIN) + head)
+        within = marks.WITHIN_TYPES if chain[1:2] == (marks.INSTANCE,) else marks.WITHIN
+        start = (*scope.self_type, within + head)
     else:
         return chain
-    if start[0] == UNKNOWN or len(start) + len(chain) > MAX_STEPS:
-        return (UNKNOWN, *chain[1:])
+    if start[0] == marks.UNKNOWN or len(start) + len(chain) > MAX_STEPS:
+        return (marks.UNKNOWN, *chain[1:])
     return start + chain[1:]

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from loregraph.events.types.code_facts import FOREIGN, INSTANCE, KEYED, MANY, UNKNOWN
+from loregraph.projections.text.stems import word_list
 
 _MAX_NESTING = 4
 _PATH = re.compile(r"(?<![\w$])\\?[^\W\d][\w$]*(?:(?:\.|::|\\)[^\W\d][\w$]*)*")
@@ -19,18 +20,18 @@ _NOISE = re.compile(
 _ABSENT = frozenset({"None", "null", "undefined", "false", ""})
 _INFERRED = frozenset({"var", "auto", "any", "Any", "unknown", "object", "dynamic", "mixed", "_"})
 # Reaching through these is implicit or nearly so, so a value is taken to be what it wraps.
-_WRAPPERS = frozenset(
+_WRAPPERS = word_list(
     """Optional Final ClassVar Annotated Awaitable Promise Readonly Partial Task ValueTask Nullable
-    Box Rc Arc Option Result Ref RefMut Pin unique_ptr shared_ptr""".split()  # noqa: SIM905
+    Box Rc Arc Option Result Ref RefMut Pin unique_ptr shared_ptr"""
 )
-_SEQUENCES = frozenset(
+_SEQUENCES = word_list(
     """list List set Set frozenset Sequence MutableSequence Iterable Iterator Generator Collection
     deque AsyncIterator Array ReadonlyArray ArrayList IList IEnumerable ICollection IReadOnlyList
-    HashSet Vec VecDeque vector""".split()  # noqa: SIM905
+    HashSet Vec VecDeque vector"""
 )
-_MAPPINGS = frozenset(
+_MAPPINGS = word_list(
     """dict Dict Mapping MutableMapping defaultdict Record Map HashMap BTreeMap Dictionary
-    IDictionary map unordered_map ContextVar""".split()  # noqa: SIM905
+    IDictionary map unordered_map ContextVar"""
 )
 
 

@@ -10,30 +10,15 @@ from typing import Any
 
 from tree_sitter import Node
 
-from loregraph.daemon.analysers.code.chains import NOTHING, Chain, ChainReader
+from loregraph.daemon.analysers.code.chains import NOTHING, Captures, Chain, NodeReader
 from loregraph.daemon.analysers.code.comments import Comments, docstring
 from loregraph.daemon.analysers.code.imports import read_imports
 from loregraph.daemon.analysers.code.languages import Language
-from loregraph.daemon.analysers.code.outline import Captures, Outline
 from loregraph.daemon.analysers.code.scopes import Local, Scope, find_local, settle
+from loregraph.daemon.analysers.code.symbols import SymbolTable
 from loregraph.daemon.analysers.code.type_names import read_type, split_path
-from loregraph.events.types.code_facts import (
-    BASE,
-    CALL,
-    EACH,
-    FIXTURE,
-    FOREIGN,
-    INSTANCE,
-    MANY,
-    MODULE,
-    SHARED,
-    SYMBOL,
-    UNKNOWN,
-    Binding,
-    EdgeKind,
-    FileFacts,
-    Reference,
-)
+from loregraph.events.types import code_facts as marks
+from loregraph.events.types.code_facts import Binding, EdgeKind, FileFacts, Reference
 
 # A pattern's number in the query, the node that gives it its role, and all its captures.
 Match = tuple[int, Node, Captures]
@@ -41,29 +26,18 @@ Match = tuple[int, Node, Captures]
 _VARIABLES = ("bind", "assign", "local", "parameter", "field", "export")
 _OTHERS = ("call", "use", "mention", "base", "return", "returns", "branch", "doc")
 _SCOPES = ("scope", "scope.unbound", "block", "extension")
-ROLES = frozenset(
-    (
-        *_VARIABLES,
-        *_OTHERS,
-        *_SCOPES,
-        "import",
-        "package",
-        "namespace",
-        "comment",
-        "attribute",
-        "wrapper",
-    )
-)
+_SURROUNDINGS = ("package", "namespace", "comment", "attribute", "wrapper")
+ROLES = frozenset({*_VARIABLES, *_OTHERS, *_SCOPES, *_SURROUNDINGS, "import"})
+_OURS_OR_UNKNOWN = marks.SYMBOL + marks.MODULE + marks.FIXTURE + marks.UNKNOWN
 
 
 class Walk:
     def __init__(self, source: bytes, language: Language, matches: dict[str, list[Match]]) -> None:
-        self._source = source
-        self._language = language
+        self._source, self._language = source, language
         self._matches = defaultdict(list, matches)
-        self._reader = ChainReader(source, language.shapes)
-        self._comments = Comments(source, self._nodes("comment"), self._nodes("attribute"))
-        self._outline = Outline(source, language, self._reader, self._comments)
+        self._reader = NodeReader(source, language)
+        self._comments = Comments(self._reader, self._nodes("comment"), self._nodes("attribute"))
+        self._table = SymbolTable(self._reader, self._comments)
         self._wrappers = {
             captures["wrapped"][0].id: node for _, node, captures in self._matches["wrapper"]
         }
@@ -72,7 +46,7 @@ class Walk:
         # The nodes that name a definition or a variable.
         self._names: set[int] = set()
         self._file_names: set[str] = set()
-        self._variables: list[tuple[str, Node, Captures, Scope, Local]] = []
+        self._variables: list[tuple[Local, str, str, Node, Captures, Scope]] = []
         self._later: list[tuple[str, Node, Captures, Scope]] = []
         # For each owner and name, the chain that is best known so far, and how well.
         self._held: dict[tuple[str, str], tuple[int, Chain]] = {}
@@ -84,12 +58,12 @@ class Walk:
         for node in self._nodes("namespace"):
             for name in split_path(self._reader.text(node)):
                 if name != "std":
-                    self._hold("", name, (MODULE,), 3)
-        self._file_names.update(draft.name for draft in self._outline.drafts if draft.parent < 0)
-        for variable in sorted(self._variables, key=lambda variable: variable[4].position):
+                    self._hold("", name, (marks.MODULE,), 3)
+        self._file_names.update(symbol.name for symbol in self._table.symbols if symbol.parent < 0)
+        for variable in sorted(self._variables, key=lambda variable: variable[0].position):
             self._give_value(*variable)
         self._settle_references()
-        packages, places = self._nodes("package"), self._outline.places()
+        packages, (symbols, places) = self._nodes("package"), self._table.by_line()
         held = [Binding(*key, " ".join(chain)) for key, (_, chain) in self._held.items()]
         references = [
             Reference(kind, places.get(source, -1), " ".join(chain), line, arguments)
@@ -98,7 +72,7 @@ class Walk:
         return FileFacts(
             language,
             self._doc or self._comments.header(packages[0].start_point[0] if packages else -1),
-            self._outline.symbols(places),
+            symbols,
             partly_parsed,
             ".".join(split_path(self._reader.text(packages[0]))) if packages else "",
             (*self._listed, *held),
@@ -145,18 +119,17 @@ class Walk:
         return items
 
     def _open_scopes(self) -> None:
-        scope, outline = self._file, self._outline
+        scope, table = self._file, self._table
         for start, _, rank, _, role, node, captures in self._in_source_order():
             while start >= scope.end and scope.outer:
                 scope = scope.outer
             if role == "branch":
-                if scope.symbol >= 0 and outline.drafts[scope.symbol].complexity:
-                    outline.drafts[scope.symbol].complexity += 1
+                if scope.symbol >= 0 and (complexity := table.symbols[scope.symbol].complexity):
+                    table.amend(scope.symbol, complexity=complexity + 1)
+            elif role == "doc" and scope.symbol >= 0:
+                table.amend(scope.symbol, doc=docstring(self._reader, node))
             elif role == "doc":
-                if scope.symbol >= 0:
-                    outline.describe(scope, node)
-                else:
-                    self._doc = docstring(self._source, node)
+                self._doc = docstring(self._reader, node)
             elif rank == 3:
                 self._later.append((role, node, captures, scope))
             elif rank == 2:
@@ -165,10 +138,10 @@ class Walk:
                 # In a body, `Lock lock(mutex);` is a variable that looks like a prototype.
                 self._declare("local", node, captures, scope)
             elif rank == 0:
-                scope = outline.define(role[4:], node, self._whole(node), captures, scope)
-                draft = outline.drafts[scope.symbol]
-                if draft.is_property:
-                    self._hold(scope.self_name, draft.name, (SYMBOL + draft.qualname, CALL), 3)
+                scope = table.define(role[4:], node, self._whole(node), captures, scope)
+                if scope.is_property:
+                    getter = (marks.SYMBOL + scope.qualname, marks.CALL)
+                    self._hold(scope.self_name, table.symbols[scope.symbol].name, getter, 3)
             elif role == "import":
                 self._import(node, captures, scope.holder())
             else:
@@ -177,7 +150,7 @@ class Walk:
     def _open(self, role: str, node: Node, captures: Captures, outer: Scope) -> Scope:
         if role == "extension":
             scope = outer.nested("type", node.end_byte)
-            self._outline.enter_owner(scope, self._outline.owner_in(captures), node.start_byte)
+            self._table.enter_owner(scope, self._table.owner_in(captures), node.start_byte)
             return scope
         scope = outer.nested("block" if role == "block" else "lambda", node.end_byte)
         if role == "scope.unbound":
@@ -185,28 +158,27 @@ class Walk:
         return scope
 
     def _import(self, node: Node, captures: Captures, scope: Scope) -> None:
-        for imported, name, held, line in read_imports(self._reader, node, captures):
-            if scope.kind == "namespace" and held[0] == MODULE + "super":
-                imported = held = (MODULE + "self", *held[1:])
-            self._refer("imports", -1, imported, line)
-            if name == MANY:
-                self._listed[Binding("", MANY, " ".join(held))] = None
-                self._file_names.add(MANY)
+        for imported, name, held in read_imports(self._reader, captures):
+            held = held or imported
+            if scope.kind == "namespace" and held[0] == marks.MODULE + "super":
+                imported = held = (marks.MODULE + "self", *held[1:])
+            self._refer("imports", -1, imported, node.start_point[0] + 1)
+            if name == marks.MANY:
+                self._listed[Binding("", marks.MANY, " ".join(held))] = None
+                self._file_names.add(marks.MANY)
                 if self._source.startswith(b"global ", node.start_byte):
-                    self._listed[Binding("", SHARED, " ".join(held))] = None
-            elif name and scope.kind == "file":
-                self._hold("", name, held, 3)
+                    self._listed[Binding("", marks.SHARED, " ".join(held))] = None
             elif name:
                 if not scope.local:
                     self._hold(scope.qualname, name, held, 3)
-                local = Local(node.start_byte, held, named=True)
-                scope.names.setdefault(name, []).append(local)
+                if scope.kind != "file":
+                    local = Local(node.start_byte, held, named=True)
+                    scope.names.setdefault(name, []).append(local)
 
     def _declare(self, role: str, node: Node, captures: Captures, scope: Scope) -> Scope:
         holder = scope.holder()
-        name = self._reader.name(captures["name"][0]) if "name" in captures else None
-        captures.setdefault("name", [node])
-        name = name or ("default" if role == "export" else self._reader.name(node))
+        is_default = role == "export" and "name" not in captures
+        name = "default" if is_default else self._reader.name(captures.get("name", [node])[0])
         ends = captures.get("each") or captures.get("value") or [node]
         local = Local(ends[0].end_byte, typed="type" in captures, parameter=role == "parameter")
         if role == "assign":
@@ -218,35 +190,33 @@ class Walk:
             earlier = holder.names.get(name)
             if earlier and earlier[-1].typed and not local.typed:
                 return scope
-        self._variables.append((role, node, captures, holder, local))
+        self._variables.append((local, name, role, node, captures, holder))
         if role in ("field", "export"):
             return scope
         if holder.kind != "file":
             holder.names.setdefault(name, []).append(local)
         elif role in ("bind", "assign") and name not in self._file_names:
-            return self._outline.define_constant(name, node, self._whole(node), holder) or scope
+            return self._table.define_constant(name, node, self._whole(node), holder) or scope
         return scope
 
     def _give_value(
-        self, role: str, node: Node, captures: Captures, scope: Scope, local: Local
+        self, local: Local, name: str, role: str, node: Node, captures: Captures, scope: Scope
     ) -> None:
-        name_node = captures["name"][0]
-        name = "default" if role == "export" and name_node is node else self._reader.name(name_node)
-        chain, position = NOTHING, node.start_byte
+        chain = NOTHING
         if "type" in captures:
             chain = self._type(captures["type"][0])
-            local.typed = chain[0] != UNKNOWN
-        if chain[0] == UNKNOWN:
+            local.typed = chain[0] != marks.UNKNOWN
+        if chain[0] == marks.UNKNOWN:
             if "value" in captures:
-                chain = self._reader.read(captures["value"][0])
+                chain = self._reader.chain(captures["value"][0])
             elif "each" in captures:
-                chain = (*self._reader.read(captures["each"][0]), EACH)
+                chain = (*self._reader.chain(captures["each"][0]), marks.EACH)
             elif role == "parameter" and scope.takes_fixtures and name not in ("self", "cls"):
-                chain = (FIXTURE + name, CALL) if self._language.assignment_declares else chain
+                chain = (marks.FIXTURE + name, marks.CALL)
             if "key" in captures:
                 chain = (*chain, self._reader.name(captures["key"][0]))
-        local.chain = chain = settle(self._language, scope, chain, position)
-        certainty = 0 if chain[0] == UNKNOWN else 2 if local.typed else 1
+        local.chain = chain = settle(self._language, scope, chain, node.start_byte)
+        certainty = 0 if chain[0] == marks.UNKNOWN else 2 if local.typed else 1
         if role == "field":
             if scope.self_name:
                 self._hold(scope.self_name, name, chain, certainty)
@@ -277,67 +247,60 @@ class Walk:
                 self._call(node, captures, scope)
             elif role == "use":
                 if node.id not in spoken_for:
-                    self._use([reader.read(node)], node, scope, EACH)
+                    self._use([reader.chain(node)], node, scope, marks.EACH)
             elif role == "mention":
                 # The `B` of `a.B` is no name of its own.
                 inside, written_until = position < written_until, max(written_until, node.end_byte)
                 if not inside and node.id not in spoken_for:
                     written = read_type(reader.text(node), language.assignment_declares)
-                    self._use(written.names, node, scope, INSTANCE)
+                    self._use(written.names, node, scope, marks.INSTANCE)
             elif role == "base":
                 self._base(node, scope)
             elif (function := scope.function()).kind == "function":
-                chain = self._type(node) if role == "returns" else reader.read(node)
+                chain = self._type(node) if role == "returns" else reader.chain(node)
                 chain = settle(language, scope, chain, position)
-                if chain[0] != UNKNOWN:
-                    self._hold(function.qualname, CALL, chain, 2 if role == "returns" else 1)
+                if chain[0] != marks.UNKNOWN:
+                    self._hold(function.qualname, marks.CALL, chain, 2 if role == "returns" else 1)
 
     def _call(self, node: Node, captures: Captures, scope: Scope) -> None:
         if "bare" in captures:
             start, end = node.byte_range
             if self._source[end : end + 1] != b"(" or self._source[start - 1] in b".:":
                 return
-        chain = self._reader.read(node)
-        arguments = -1
-        if "arguments" in captures:
-            listed = captures["arguments"][0]
-            # Some grammars have no node for the callee alone, so the whole call is captured.
-            if listed.end_byte <= node.end_byte and chain[-1] in (CALL, INSTANCE):
-                chain = chain[:-1]
-            if self._language.overloads:
-                arguments = sum(not child.is_extra for child in listed.named_children)
-        elif "whole" in captures and chain[-1] in (CALL, INSTANCE):
+        chain = self._reader.chain(node)
+        listed = captures["arguments"][0] if "arguments" in captures else None
+        # Some grammars have no node for the callee alone, so the whole call is captured.
+        is_whole = listed.end_byte <= node.end_byte if listed else "whole" in captures
+        if is_whole and chain[-1] in (marks.CALL, marks.INSTANCE):
             chain = chain[:-1]
         # Python's `super()` only names the bases, where JavaScript's constructs them.
         if not chain or (chain == ("super",) and self._language.assignment_declares):
             return
-        if len(chain) == 1 and self._language.implicit_self and "arguments" not in captures:
-            local = find_local(self._language, scope, chain[0], node.start_byte)
-            if local is not None and not local.named:
-                return
-        step = INSTANCE if "constructed" in captures else CALL
+        may_be_variable = self._language.implicit_self and listed is None
+        if may_be_variable and self._is_variable(chain, scope, node):
+            return
+        step = marks.INSTANCE if "constructed" in captures else marks.CALL
         settled = settle(self._language, scope, (*chain, step), node.start_byte)[:-1]
-        if settled[0] == UNKNOWN:
+        if settled[0] == marks.UNKNOWN:
             if len(chain) == 1 or not chain[-1].isidentifier():
                 return
-            settled = (UNKNOWN, chain[-1])
+            settled = (marks.UNKNOWN, chain[-1])
         if self._may_be_ours(settled):
             after = captures.get("whole") or captures.get("arguments")
             line = after[0].start_point[0] if after else node.end_point[0]
+            arguments = -1
+            if listed and self._language.overloads:
+                arguments = sum(not child.is_extra for child in listed.named_children)
             self._refer("calls", scope.symbol, settled, line + 1, arguments)
 
     def _use(self, chains: Iterable[Chain], node: Node, scope: Scope, step: str) -> None:
         """Note each chain, settled as if `step` followed, which tells a type from a value."""
-        position = node.start_byte
         for chain in chains:
-            if len(chain) == 1:
-                if chain[0] in self._language.selves:
-                    continue
-                local = find_local(self._language, scope, chain[0], position)
-                if local is not None and not local.named:
-                    continue
-            chain = settle(self._language, scope, (*chain, step), position)[:-1]
-            if chain[0] != UNKNOWN and self._may_be_ours(chain):
+            is_self = len(chain) == 1 and chain[0] in self._language.selves
+            if is_self or self._is_variable(chain, scope, node):
+                continue
+            chain = settle(self._language, scope, (*chain, step), node.start_byte)[:-1]
+            if chain[0] != marks.UNKNOWN and self._may_be_ours(chain):
                 self._refer("uses", scope.symbol, chain, node.start_point[0] + 1)
 
     def _base(self, node: Node, scope: Scope) -> None:
@@ -346,20 +309,20 @@ class Walk:
             return
         outside = scope.outer if scope.kind == "type" and scope.outer else scope
         chain = settle(self._language, outside, names[0], node.start_byte)
-        self._listed[Binding(scope.self_name, BASE, " ".join(chain))] = None
-        source = self._outline.index_of(scope.self_name)
-        self._refer(
-            "inherits",
-            scope.symbol if source < 0 or "#" in scope.self_name else source,
-            chain,
-            node.start_point[0] + 1,
-        )
+        self._listed[Binding(scope.self_name, marks.BASE, " ".join(chain))] = None
+        source = self._table.index_of(scope.self_name)
+        source = scope.symbol if source < 0 or "#" in scope.self_name else source
+        self._refer("inherits", source, chain, node.start_point[0] + 1)
+
+    def _is_variable(self, chain: Chain, scope: Scope, node: Node) -> bool:
+        local = len(chain) == 1 and find_local(self._language, scope, chain[0], node.start_byte)
+        return bool(local and not local.named)
 
     def _may_be_ours(self, chain: Chain) -> bool:
         head, names = chain[0], self._file_names
-        if self._language.open_names or head[0] in (SYMBOL, MODULE, FIXTURE, UNKNOWN):
-            return head != FOREIGN
-        return head in names or MANY in names
+        if self._language.open_names or head[0] in _OURS_OR_UNKNOWN:
+            return head != marks.FOREIGN
+        return head in names or marks.MANY in names
 
     def _refer(
         self, kind: EdgeKind, source: int, chain: Chain, line: int, arguments: int = -1
