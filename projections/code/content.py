@@ -5,6 +5,7 @@ import msgspec
 from loregraph.events.types.code_facts import FileFacts, Symbol
 
 TEXT = "text"
+VALUE_KINDS = ("constant", "variable")
 
 
 class Section(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -28,7 +29,7 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:
-        return tuple(self.facts.symbols) if self.facts else ()
+        return self.facts.symbols if self.facts else ()
 
     @property
     def is_code(self) -> bool:
@@ -40,8 +41,9 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
         return max((symbol.complexity for symbol in self.symbols), default=0)
 
 
-def content_key(blob: str, language: str, analyser: int) -> str:
-    return f"{blob}:{language}:{analyser}"
+def is_within(qualname: str, outer: str) -> bool:
+    """Whether it is that symbol, or a member of it."""
+    return f"{qualname}.".startswith(f"{outer}.")
 
 
 def changed_symbols(old: Content | None, new: Content | None) -> list[str] | None:

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import msgspec
 
-from loregraph.projections.git.history import History
+from loregraph.events.types.observed import Change
+from loregraph.projections.git.history import Commit, History
 
 _DAY_MS = 86_400_000
 # A commit that touches more is a sweep, which says nothing of what belongs together.
@@ -32,15 +33,41 @@ class Touch(msgspec.Struct, eq=False, array_like=True, gc=False):
     is_sweep: bool
 
 
+class _FileNumbers(msgspec.Struct):
+    """Gives each file a number that stays with it across renames."""
+
+    of: dict[str, int] = {}
+    """A former name keeps its number, as a branch from before the rename still uses it."""
+    paths: list[str] = []
+    split_from: dict[int, int] = {}
+    moved_ms: dict[int, int] = {}
+
+    def follow(self, change: Change, time_ms: int) -> int:
+        path, file = change.path, self.of.get(change.old_path or change.path)
+        is_readded = file is not None and change.status == "A" and self.paths[file] != path
+        if file is not None and is_readded and time_ms - self.moved_ms.get(file, 0) < _DAY_MS:
+            # Moving a file and putting it back is how people split one: both have its past.
+            self.split_from[self._new(self.paths[file])] = file
+            self.paths[file] = path
+        elif file is None or is_readded:
+            file = self._new(path)
+        elif change.old_path:
+            self.paths[file], self.moved_ms[file] = path, time_ms
+        self.of[path] = file
+        return file
+
+    def _new(self, path: str) -> int:
+        self.of[path] = len(self.paths)
+        self.paths.append(path)
+        return self.of[path]
+
+
 class SavedPast(msgspec.Struct, frozen=True):
     head: str | None
     touches: list[Touch]
+    files: _FileNumbers
     untouching: list[str]
     """The commits that change no file, such as merges."""
-    ids: dict[str, int]
-    split_from: dict[int, int]
-    moved_ms: dict[int, int]
-    paths: list[str]
     by_file: list[list[int]]
 
 
@@ -56,17 +83,13 @@ class Past:
         self._by_commit: dict[str, Touch | None] = {}
         self._activities: dict[float, dict[str, float]] = {}
         self._paces: dict[float, float] = {}
-        self._ids: dict[str, int] = {}
-        self._split_from: dict[int, int] = {}
-        self._moved_ms: dict[int, int] = {}
-        self._paths: list[str] = []
+        self._files = _FileNumbers()
         self._by_file: list[list[Touch]] = []
 
     @classmethod
     def resumed(cls, saved: SavedPast) -> "Past":
         past = cls()
-        past.head, past.touches, past._paths = saved.head, saved.touches, saved.paths
-        past._ids, past._split_from, past._moved_ms = saved.ids, saved.split_from, saved.moved_ms
+        past.head, past.touches, past._files = saved.head, saved.touches, saved.files
         past._by_commit = {touch.sha: touch for touch in saved.touches}
         past._by_commit.update(dict.fromkeys(saved.untouching))
         past._by_file = [list(map(saved.touches.__getitem__, each)) for each in saved.by_file]
@@ -74,13 +97,9 @@ class Past:
 
     def saved(self) -> SavedPast:
         """It shares this one's lists, so encode it before the next advance."""
-        return SavedPast(
-            self.head,
-            self.touches,
-            [sha for sha, touch in self._by_commit.items() if touch is None],
-            *(self._ids, self._split_from, self._moved_ms, self._paths),
-            [[touch.number for touch in touches] for touches in self._by_file],
-        )
+        untouching = [sha for sha, touch in self._by_commit.items() if touch is None]
+        by_file = [[touch.number for touch in touches] for touches in self._by_file]
+        return SavedPast(self.head, self.touches, self._files, untouching, by_file)
 
     @property
     def is_whole(self) -> bool:
@@ -113,7 +132,7 @@ class Past:
             return None
         known = len(self.touches)
         for sha in sorted(new, key=lambda sha: (history.commits[sha].time_ms, -new[sha])):
-            self._add(sha, history)
+            self._add(sha, history.commits[sha])
         self._sort_in(known)
         self._gaps |= gaps
         self.head, self._activities, self._paces = head, {}, {}
@@ -141,21 +160,25 @@ class Past:
         return math.pow(0.5, age_ms / _DAY_MS / half_life_days) if age_ms > 0 else 1.0
 
     def of(self, path: str) -> list[Touch]:
-        return self._by_file[self._ids[path]] if path in self._ids else []
+        return self._by_file[self._files.of[path]] if path in self._files.of else []
+
+    def commit_count(self, path: str) -> int:
+        """Sweeps do not count."""
+        return sum(not touch.is_sweep for touch in self.of(path))
 
     def touch(self, sha: str) -> Touch | None:
         return self._by_commit.get(sha)
 
     def names_of(self, path: str) -> set[str]:
         """Every path that the file has had."""
-        file = self._ids.get(path)
-        return {name for name, other in self._ids.items() if other == file}
+        file = self._files.of.get(path)
+        return {name for name, other in self._files.of.items() if other == file}
 
     def latest_name(self, path: str) -> str:
-        return self._paths[self._ids[path]] if path in self._ids else path
+        return self.path(self._files.of[path]) if path in self._files.of else path
 
     def path(self, file: int) -> str:
-        return self._paths[file]
+        return self._files.paths[file]
 
     def companions(self, path: str) -> dict[str, int]:
         """For each other file, how many of this one's commits it is in. Sweeps do not count."""
@@ -189,7 +212,7 @@ class Past:
                 break
             for file in () if touch.is_sweep else touch.files:
                 weights[file] += weight
-        known = {self._paths[file]: weight for file, weight in weights.items()}
+        known = {self._files.paths[file]: weight for file, weight in weights.items()}
         return self._activities.setdefault(half_life_days, known)
 
     def pace(self, half_life_days: float) -> float:
@@ -200,38 +223,16 @@ class Past:
         return self._paces[half_life_days]
 
     def _others(self, path: str, by_file: Mapping[int, T]) -> dict[str, T]:
-        own = self._ids.get(path, -1)
-        itself = (own, self._split_from.get(own))
-        return {self._paths[file]: value for file, value in by_file.items() if file not in itself}
+        own = self._files.of.get(path, -1)
+        itself = (own, self._files.split_from.get(own))
+        paths = self._files.paths
+        return {paths[file]: value for file, value in by_file.items() if file not in itself}
 
-    def _new_file(self, path: str) -> int:
-        self._paths.append(path)
-        self._by_file.append([])
-        return len(self._paths) - 1
-
-    def _was_just_moved(self, file: int, time_ms: int) -> bool:
-        return time_ms - self._moved_ms.get(file, 0) < _DAY_MS
-
-    def _add(self, sha: str, history: History) -> None:
-        commit = history.commits[sha]
-        files = []
-        for change in commit.changes:
-            # A former name keeps its id, as a branch from before the rename still uses it.
-            file = self._ids.get(change.old_path or change.path)
-            is_readded = (
-                file is not None and change.status == "A" and self._paths[file] != change.path
-            )
-            if file is not None and is_readded and self._was_just_moved(file, commit.time_ms):
-                # Moving a file and putting it back is how people split one: both have its past.
-                half = self._ids[self._paths[file]] = self._new_file(self._paths[file])
-                self._by_file[half], self._split_from[half] = list(self._by_file[file]), file
-                self._paths[file] = change.path
-            elif file is None or is_readded:
-                file = self._new_file(change.path)
-            elif change.old_path:
-                self._paths[file], self._moved_ms[file] = change.path, commit.time_ms
-            self._ids[change.path] = file
-            files.append(file)
+    def _add(self, sha: str, commit: Commit) -> None:
+        files = [self._files.follow(change, commit.time_ms) for change in commit.changes]
+        for file in range(len(self._by_file), len(self._files.paths)):
+            origin = self._files.split_from.get(file)
+            self._by_file.append([] if origin is None else list(self._by_file[origin]))
         self._by_commit[sha] = None
         if unique := tuple(dict.fromkeys(files)):
             is_sweep = len(unique) > _MOST_FILES

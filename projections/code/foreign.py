@@ -8,10 +8,6 @@ MADE_BY = "generatedBy"
 """Marks what we wrote into such a graph, which must not come back as its opinion."""
 
 
-def records(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
-    return [record for record in document.get(name) or () if MADE_BY not in record]
-
-
 def spot_of(node: dict[str, Any]) -> tuple[str, str] | None:
     """A node's path, and its symbol's name or ""."""
     if not (path := node.get("filePath")):
@@ -24,14 +20,15 @@ class ForeignGraph:
     def __init__(self, document: dict[str, Any] | None = None, position: int = 0) -> None:
         self.document, self.position = document or {}, position
         self.nodes: dict[tuple[str, str], dict[str, Any]] = {
-            spot: n for n in reversed(records(self.document, "nodes")) if (spot := spot_of(n))
+            spot: n for n in reversed(self.records("nodes")) if (spot := spot_of(n))
         }
         self._spots = {node["id"]: spot_of(node) for node in self.document.get("nodes") or ()}
-        self.layer_of = {
-            path: layer["name"]
-            for layer in records(self.document, "layers")
-            for path in self.paths(layer)
-        }
+        layers = self.records("layers")
+        self.layer_of = {path: layer["name"] for layer in layers for path in self.paths(layer)}
+
+    def records(self, name: str) -> list[dict[str, Any]]:
+        """Its own `nodes`, `edges`, `layers` or `tour`, without what we wrote there."""
+        return [record for record in self.document.get(name) or () if MADE_BY not in record]
 
     @property
     def description(self) -> str:

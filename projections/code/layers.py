@@ -36,11 +36,7 @@ class Layers(msgspec.Struct, frozen=True):
 
 
 def layers_of(code: CodeView) -> Layers:
-    if "layers" not in code.memo:
-        code.memo["layers"] = _find_layers(code)
-        code.layer_names, code.drift = code.memo["layers"].of, 0
-    found: Layers = code.memo["layers"]
-    return found
+    return code.cached("layers", lambda: _find_layers(code))
 
 
 def layer_of(code: CodeView, path: str) -> str | None:
@@ -62,7 +58,7 @@ def _find_layers(code: CodeView) -> Layers:
     counts = collections.Counter(
         (edge.source_path, path)
         for path in sources
-        for edge in code.links.edges_to(path)
+        for edge in code.edges_to(path)
         if edge.source_path != path and edge.confidence == "resolved"
     )
     use: dict[str, float] = dict.fromkeys(sources, 0.0)
@@ -74,11 +70,9 @@ def _find_layers(code: CodeView) -> Layers:
     members = {}
     most = max(_SPLIT_ABOVE_FILES, _MOST_LAYER_SHARE * len(sources))
     for folder, paths in _by_folder("", sources, most):
-        parts = (
-            _communities(paths, dependencies)
-            if len(paths) > _SPLIT_ABOVE_FILES and _is_flat(folder, paths)
-            else [paths]
-        )
+        is_flat = 2 * sum(posixpath.dirname(path) == folder for path in paths) > len(paths)
+        is_split = is_flat and len(paths) > _SPLIT_ABOVE_FILES
+        parts = _communities(paths, dependencies) if is_split else [paths]
         for part in parts:
             ranked = sorted(part, key=lambda path: (-use[path], path))
             leaders = list(dict.fromkeys(map(module_name, ranked)))[:3]
@@ -86,6 +80,7 @@ def _find_layers(code: CodeView) -> Layers:
             members[name if len(parts) == 1 else f"{name}: {', '.join(leaders)}"] = ranked
     of = {path: name for name, paths in members.items() for path in paths}
     of |= {path: role for path in code.files if (role := _ROLE_NAMES.get(code.role(path)))}
+    code.layer_names, code.drift = of, 0
     return Layers(members, of, dependencies, use)
 
 
@@ -107,23 +102,18 @@ def _by_folder(folder: str, paths: list[str], most: float) -> list[tuple[str, li
     return [(folder, own), *groups] if own else groups
 
 
-def _is_flat(folder: str, paths: list[str]) -> bool:
-    return 2 * sum(posixpath.dirname(path) == folder for path in paths) > len(paths)
-
-
 def _communities(paths: list[str], dependencies: dict[tuple[str, str], float]) -> list[list[str]]:
     import igraph
 
     number = {path: index for index, path in enumerate(paths)}
-    inner = sorted(
-        (pair, w) for pair, w in dependencies.items() if pair[0] in number and pair[1] in number
-    )
+    inner = sorted(pair for pair in dependencies if pair[0] in number and pair[1] in number)
     if not inner:
         return [paths]
-    graph = igraph.Graph(n=len(paths), edges=[(number[a], number[b]) for (a, b), _ in inner])
+    graph = igraph.Graph(n=len(paths), edges=[(number[a], number[b]) for a, b in inner])
+    weights = [dependencies[pair] for pair in inner]
     with _seeding:
         igraph.set_random_number_generator(random.Random(0))
-        found = graph.community_leiden("modularity", weights=[w for _, w in inner], n_iterations=5)
+        found = graph.community_leiden("modularity", weights=weights, n_iterations=5)
     parts = [[paths[index] for index in community] for community in found]
     large = [part for part in parts if len(part) >= _FEWEST_FILES]
     rest = [path for part in parts if len(part) < _FEWEST_FILES for path in part]

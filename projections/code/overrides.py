@@ -1,8 +1,7 @@
 """Methods that stand in for one another: an override, or an interface's and its implementations."""
 
-import posixpath
-
 from loregraph.events.types.code_facts import Symbol
+from loregraph.projections.code.linking.resolver import folder_of
 from loregraph.projections.code.view import CodeView
 
 
@@ -12,29 +11,15 @@ def kin(code: CodeView, path: str, method: Symbol) -> list[tuple[str, Symbol, bo
     if not dot or method.kind != "method" or method.name.startswith("__"):
         return []
     edges = (*code.edges_to(path, [owner]), *code.edges_from(path, [owner]))
-    related = {
-        end
-        for edge in edges
-        if edge.kind == "inherits"
-        for end in ((edge.source_path, edge.source), (edge.target_path, edge.target))
-    }
-    found = []
-    for other_path, number in sorted(code.names.get(method.name.lower(), ())):
-        other = code.files[other_path].symbols[number]
-        other_owner = other.qualname.rpartition(".")[0]
-        if (
-            other.name != method.name
-            or not other_owner
-            or (other_path, other_owner) == (path, owner)
-        ):
+    related = {end for edge in edges if edge.kind == "inherits" for end in (edge.start, edge.end)}
+    found, ours = [], (path, owner)
+    for other_path, other in code.symbols_named(method.name):
+        theirs = other_path, other.qualname.rpartition(".")[0]
+        if other.name != method.name or not theirs[1] or theirs == ours:
             continue
-        if (other_path, other_owner) in related:
-            found.append((other_path, other, True))
-        elif path.endswith(".go") and (
-            _fulfils(code, (path, owner), (other_path, other_owner))
-            or _fulfils(code, (other_path, other_owner), (path, owner))
-        ):
-            found.append((other_path, other, False))
+        pairs = ((ours, theirs), (theirs, ours)) if path.endswith(".go") else ()
+        if theirs in related or any(_fulfils(code, *pair) for pair in pairs):
+            found.append((other_path, other, theirs in related))
     return found
 
 
@@ -43,13 +28,10 @@ def _fulfils(code: CodeView, concrete: tuple[str, str], interface: tuple[str, st
     declared = code.symbol(*interface)
     if declared is None or declared.kind != "interface":
         return False
-    prefix, folder = f"{interface[1]}.", posixpath.dirname(concrete[0])
-    wanted = (s.name for s in code.files[interface[0]].symbols if s.qualname.startswith(prefix))
-    return all(
-        any(
-            posixpath.dirname(path) == folder
-            and code.files[path].symbols[number].qualname == f"{concrete[1]}.{name}"
-            for path, number in code.names.get(name.lower(), ())
-        )
-        for name in wanted
-    )
+
+    def has(name: str) -> bool:
+        wanted = folder_of(concrete[0]), f"{concrete[1]}.{name}"
+        return any((folder_of(path), s.qualname) == wanted for path, s in code.symbols_named(name))
+
+    members = (s for s in code.symbols(interface[0]) if s.qualname.startswith(f"{interface[1]}."))
+    return all(has(member.name) for member in members)

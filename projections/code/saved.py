@@ -10,7 +10,7 @@ from loregraph.projections.code.file_history import SavedPast
 from loregraph.projections.code.linking.linker import Links
 
 # Any release may link otherwise.
-_HEADER = f"loregraph code view 1 {__version__}\n".encode()
+_HEADER = f"loregraph code view 2 {__version__}\n".encode()
 
 
 class SavedView(msgspec.Struct, frozen=True):

@@ -1,24 +1,25 @@
 """The code of one checkout or one revision: its files, and the edges between them."""
 
-from __future__ import annotations
-
 import collections
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import Content
-from loregraph.projections.code.roles import role_of
+from loregraph.projections.code.linking.edges import Edge
+from loregraph.projections.code.linking.linker import Linker, Links
+from loregraph.projections.code.roles import is_runnable_test, role_of
 from loregraph.projections.code.tree import FileTree
 
-if TYPE_CHECKING:
-    from loregraph.projections.code.linking.linker import Edge, Linker, Links
-
+T = TypeVar("T")
 Spot = tuple[str, int]
 """A path, and the index of a section or symbol in it."""
+_EMPTY = Content()
 
 
 class CodeView:
+    """Any number of threads may read it, while none updates it."""
+
     def __init__(self) -> None:
         self.head: str | None = None
         self.keys: dict[str, str] = {}
@@ -29,13 +30,12 @@ class CodeView:
         self.names: dict[str, set[Spot]] = collections.defaultdict(set)
         """Symbols, by their name in lower case."""
         self.memo: dict[str, Any] = {}
-        """What was worked out from the set of files; dropped when one comes or goes."""
         self.layer_names: dict[str, str] = {}
         """Each file's layer, when they were last worked out."""
         self.drift = 0
         """How many files have come, gone or changed their imports since then."""
         self._tree: FileTree | None = None
-        self._linker: Linker | None = None
+        self._linker = Linker()
         self._unlinked: set[str] = set()
 
     def update(self, changes: Mapping[str, tuple[str, Content] | None]) -> None:
@@ -58,15 +58,18 @@ class CodeView:
                 if self._tree:
                     (self._tree.remove if former else self._tree.add)(path)
             elif former and change and _imports(former) != _imports(change[1]):
-                self.memo = {name: kept for name, kept in self.memo.items() if name != "layers"}
+                self.memo.pop("layers", None)
                 self.drift += 1
 
     def adopt_links(self, links: Links) -> None:
         """Take the links that another view of these very files had, in place of linking."""
-        from loregraph.projections.code.linking.linker import Linker
+        self._linker.resume({p: c.facts for p, c in self.files.items() if c.facts}, links)
+        self._unlinked = set()
 
-        facts = {path: content.facts for path, content in self.files.items() if content.facts}
-        self._linker, self._unlinked = Linker.resumed(facts, links), set()
+    def cached(self, name: str, build: Callable[[], T]) -> T:
+        """What is worked out from the set of files is kept until one comes or goes."""
+        found: T = self.memo[name] if name in self.memo else self.memo.setdefault(name, build())
+        return found
 
     @property
     def tree(self) -> FileTree:
@@ -77,64 +80,41 @@ class CodeView:
     @property
     def links(self) -> Linker:
         """Linked when first asked for, which a search in the past never does."""
-        if self._linker is None:
-            # Imported here because a restart need not wait for every language's resolver.
-            from loregraph.projections.code.linking.linker import Linker
-
-            self._linker = Linker()
         if self._unlinked:
-            paths, self._unlinked = sorted(self._unlinked), set()
-            self._linker.update(
-                {p: self.files[p].facts if p in self.files else None for p in paths}
-            )
+            with self._linker.lock:
+                paths = sorted(self._unlinked)
+                self._linker.update({path: self.files.get(path, _EMPTY).facts for path in paths})
+                self._unlinked = set()
         return self._linker
 
     def is_code(self, path: str) -> bool:
-        return path in self.files and self.files[path].is_code
+        return self.files.get(path, _EMPTY).is_code
 
     def role(self, path: str) -> str:
         return role_of(path, self.is_code(path))
 
+    def is_test(self, path: str) -> bool:
+        return self.is_code(path) and self.role(path) == "tests" and is_runnable_test(path)
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
+        return self.files.get(path, _EMPTY).symbols
+
     def symbol(self, path: str, qualname: str) -> Symbol | None:
-        content = self.files.get(path)
-        return (
-            next((s for s in content.symbols if s.qualname == qualname), None) if content else None
-        )
+        return next((symbol for symbol in self.symbols(path) if symbol.qualname == qualname), None)
+
+    def symbols_named(self, name: str) -> list[tuple[str, Symbol]]:
+        """By the last part of `name`, in any letter case. Each with its path, in their order."""
+        spots = sorted(self.names.get(name.rpartition(".")[2].lower(), ()))
+        return [(path, self.files[path].symbols[number]) for path, number in spots]
 
     def edges_to(self, path: str, names: Sequence[str] | None = None) -> list[Edge]:
         """The edges to a file, or to these symbols and their members."""
-        edges = self.links.edges_to(path)
-        if names is None:
-            return list(edges)
-        members = tuple(f"{name}." for name in names)
-        return [edge for edge in edges if edge.target in names or edge.target.startswith(members)]
+        edges, starts = self.links.edges_to(path), tuple(f"{name}." for name in names or ())
+        return edges if names is None else [e for e in edges if f"{e.target}.".startswith(starts)]
 
     def edges_from(self, path: str, names: Sequence[str] | None = None) -> list[Edge]:
-        edges = self.links.edges_from(path)
-        if names is None:
-            return list(edges)
-        members = tuple(f"{name}." for name in names)
-        return [edge for edge in edges if edge.source in names or edge.source.startswith(members)]
-
-    def broken_edges(self, former: Mapping[str, Content]) -> list[Edge]:
-        """The references that would resolve if these files were as they used to be, and do not."""
-        present = {p: (self.keys[p], self.files[p]) if p in self.files else None for p in former}
-        memo, drift = self.memo, self.drift
-        try:
-            self.update({path: ("", content) for path, content in former.items()})
-            had = [edge for path in former for edge in self.links.edges_to(path)]
-        finally:
-            self.update(present)
-            self.memo, self.drift = memo, drift
-
-        def mark(edge: Edge) -> tuple[str, str, int, str]:
-            return (edge.source_path, edge.kind, edge.line, edge.target.rpartition(".")[2])
-
-        had = [edge for edge in had if edge.source_path not in former]
-        has = {
-            mark(edge) for path in {e.source_path for e in had} for edge in self.edges_from(path)
-        }
-        return [edge for edge in had if edge.confidence == "resolved" and mark(edge) not in has]
+        edges, starts = self.links.edges_from(path), tuple(f"{name}." for name in names or ())
+        return [e for e in edges if names is None or f"{e.source}.".startswith(starts)]
 
     def _entries(
         self, path: str, content: Content

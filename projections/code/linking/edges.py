@@ -7,13 +7,39 @@ import msgspec
 
 from loregraph.events.types.code_facts import TYPE_KINDS, WITHIN, EdgeKind, FileFacts, Reference
 from loregraph.projections.code.linking.evaluator import Evaluator
-from loregraph.projections.code.linking.guessing import MAX_CANDIDATES, is_distinctive
-from loregraph.projections.code.linking.index import Index
-from loregraph.projections.code.linking.resolvers.base import Resolver
-from loregraph.projections.code.linking.values import Value
+from loregraph.projections.code.linking.index import NO_ENTRY
+from loregraph.projections.code.linking.resolver import Resolver, Value
+from loregraph.projections.text.stems import name_parts, word_list
 
 Confidence = Literal["resolved", "guessed"]
 _Target = tuple[str, str, Confidence]
+
+_MOST_GUESSES = 2
+# Single words are never guessed from, so only longer names of standard libraries are listed.
+# They are spelt in lower case without underscores, which covers every language's habit.
+_STANDARD = word_list(
+    """
+    addall addargument adddonecallback addeventlistener addhandler addrange andthen appendchild
+    appendline asbytes asmut asposix asref assertequal assertequals assertfalse assertin
+    assertraises asserttrue asslice asstr bitlength charat charcodeat classname compareto
+    computeifabsent configureawait containskey containsvalue copyto createelement createtask cstr
+    eachkey eachpair eachvalue eachwithindex eachwithobject emplaceback endswith endwith entryset
+    filtermap findall findindex firstordefault flatmap foreach frombytes fromstr getattribute
+    getbytes getcause getclass getcode getenumerator gethashcode getitem getkey getlogger
+    getmessage getmut getname getordefault getproperty getstring gettime gettype getvalue groupby
+    hashcode haskey hasnext hasownproperty indexof insertbefore intoiter isa isabsolute isalive
+    isdir isempty isequal iserr isfile isnone isok ispresent isset issome iszero itermut keyset
+    lastindexof localecompare maperr marshaljson mostcommon movenext movetoend orelse padend
+    padstart parseargs popback preventdefault pushback pushstr putall queryselector readall
+    readbytes readline readstring readtext readtoend relativeto removeall removeat removechild
+    removeeventlistener removehandler removelistener replaceall respondto servehttp setattribute
+    setitem setlevel setname setresult settimeout setvalue sortby startswith startwith
+    stoppropagation toa toarray tobytes todict toh toi tojson tolist tolower tolowercase toowned
+    tos tostring tosym totalseconds toupper touppercase tovec trygetvalue tryinto unmarshaljson
+    unwrapor valueof waitfor withname withsuffix writeall writebyte writebytes writeheader
+    writeline writestr writestring writetext writeto
+    """
+)
 
 
 class Edge(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
@@ -27,13 +53,22 @@ class Edge(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
     confidence: Confidence
     line: int
 
+    @property
+    def start(self) -> tuple[str, str]:
+        return self.source_path, self.source
+
+    @property
+    def end(self) -> tuple[str, str]:
+        return self.target_path, self.target
+
+    def far_end(self, incoming: bool) -> tuple[str, str]:
+        return self.start if incoming else self.end
+
 
 class FileLinker:
-    def __init__(self, index: Index, resolver: Resolver, path: str) -> None:
-        self._index = index
-        self._resolver = resolver
-        self._path = path
-        self._evaluator = Evaluator(index, resolver)
+    def __init__(self, resolver: Resolver, path: str) -> None:
+        self._index, self._resolver, self._path = resolver.index, resolver, path
+        self._evaluator = Evaluator(resolver)
         self._imported_packages: dict[str, int] = {}
 
     def edges(self, facts: FileFacts) -> tuple[Edge, ...]:
@@ -43,9 +78,8 @@ class FileLinker:
             kind, line = reference.kind, reference.line
             source = facts.symbols[reference.source].qualname if reference.source >= 0 else ""
             for target_path, target, confidence in self._targets(reference):
-                if target_path == path and (
-                    kind == "imports" or (target == source and kind != "calls")
-                ):
+                is_idle = kind == "imports" or (target == source and kind != "calls")
+                if target_path == path and is_idle:
                     continue
                 key = kind, source, target_path, target
                 known = found.get(key)
@@ -105,18 +139,18 @@ class FileLinker:
 
     def _guesses(self, chain: str) -> Iterator[_Target]:
         before, _, name = chain.rpartition(" ")
-        if name[0] == WITHIN or not is_distinctive(name):
+        words = name_parts(name)
+        if name.startswith((WITHIN, "__")) or len(words) < 2 or "".join(words).lower() in _STANDARD:
             return
         if not before:
             files = self._index.declaring(self._resolver.family, "", name)
-            if len(files) <= MAX_CANDIDATES and not self._index.entry(self._path, "", name):
+            if len(files) <= _MOST_GUESSES and self._index.entry(self._path, "", name) is NO_ENTRY:
                 yield from ((file, name, "guessed") for file in files)
             return
         # A field of unknown type is not a method of some other class.
         if self._evaluator.meaning(self._path, before).value.kind != "unknown":
             return
         candidates = self._index.members_named(self._resolver.family, name)
-        if len(candidates) <= MAX_CANDIDATES:
+        if len(candidates) <= _MOST_GUESSES:
             for path, owner in candidates:
-                if entry := self._index.entry(path, owner, name):
-                    yield path, entry.definitions[0].qualname, "guessed"
+                yield path, self._index.entry(path, owner, name).definitions[0].qualname, "guessed"

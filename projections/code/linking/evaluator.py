@@ -6,28 +6,12 @@ look-ups from the index's record, and let the order of files decide where a cycl
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from loregraph.events.types.code_facts import (
-    BASE,
-    CALL,
-    EACH,
-    FIXTURE,
-    FOREIGN,
-    INSTANCE,
-    ITEM,
-    KEYED,
-    MANY,
-    MODULE,
-    SHARED,
-    SYMBOL,
-    TYPE_KINDS,
-    UNKNOWN,
-    WITHIN,
-    WITHIN_TYPES,
-)
-from loregraph.projections.code.linking.index import Definition, Entry, Index
-from loregraph.projections.code.linking.resolvers.base import Resolver, nearest
-from loregraph.projections.code.linking.values import IS_OUTSIDE, IS_UNTOLD, Meaning, Value
+from loregraph.events.types import code_facts as marks
+from loregraph.events.types.code_facts import TYPE_KINDS
+from loregraph.projections.code.linking.index import NO_ENTRY, Definition
+from loregraph.projections.code.linking.resolver import Resolver, Value, nearest
 
 # Aliases, re-exports and bases are followed this far, which keeps well inside Python's stack.
 _MAX_DEPTH = 40
@@ -41,10 +25,20 @@ _LISTING = frozenset({"values", "iter", "iter_mut", "into_iter"})
 _BUILT_IN = _PASSING | _TAKING | _LISTING
 
 
+class Meaning(NamedTuple):
+    value: Value
+    # The symbol that was named. For a constant or a property this differs from the value.
+    named: Value | None = None
+    # What is meant if it is called, where a field and a method share the name.
+    method: Value | None = None
+
+
+_OUTSIDE, _UNTOLD = Meaning(Value("foreign")), Meaning(Value("unknown"))
+
+
 class Evaluator:
-    def __init__(self, index: Index, resolver: Resolver) -> None:
-        self._index = index
-        self._resolver = resolver
+    def __init__(self, resolver: Resolver) -> None:
+        self._index, self._resolver = resolver.index, resolver
         self._meanings: dict[tuple[str, str], Meaning] = {}
         self._ancestors: dict[tuple[str, str], list[Value]] = {}
         self._wildcards: dict[str, list[Value]] = {}
@@ -53,26 +47,22 @@ class Evaluator:
     def meaning(self, path: str, chain: str) -> Meaning:
         """Return what `chain` means in the file at `path`."""
         key = path, chain
-        known = self._meanings.get(key)
-        if known is not None:
+        if known := self._meanings.get(key):
             return known
         if self._depth > _MAX_DEPTH:
-            return IS_UNTOLD
+            return _UNTOLD
         # This is the answer that a cycle finds.
-        self._meanings[key] = IS_UNTOLD
+        self._meanings[key] = _UNTOLD
         self._depth += 1
         before, _, step = chain.rpartition(" ")
-        found = self._step(path, before, step) if before else self._head(path, step)
+        self._meanings[key] = self._step(path, before, step) if before else self._head(path, step)
         self._depth -= 1
-        self._meanings[key] = found
-        return found
+        return self._meanings[key]
 
     def exported(self, value: Value) -> Value:
         """Return what a module stands for where a class or function is needed."""
-        if value.kind == "module" and (default := self._resolver.default_export):
-            found = self._own(value.path, "", default)
-            return found.value if found else value
-        return value
+        default = value.kind == "module" and self._resolver.default_export
+        return found.value if default and (found := self._own(value.path, "", default)) else value
 
     def ancestors(self, path: str, qualname: str) -> list[Value]:
         """Return a type and then its bases, in the order in which members are looked up."""
@@ -83,9 +73,8 @@ class Evaluator:
                 return line
             self._depth += 1
             above = []
-            for part_path, owner in self._parts(path, qualname, BASE):
-                entry = self._index.entry(part_path, owner, BASE)
-                for chain in entry.chains if entry else ():
+            for part_path, owner in self._parts(path, qualname, marks.BASE):
+                for chain in self._index.entry(part_path, owner, marks.BASE).chains:
                     base = self.exported(self.meaning(part_path, chain).value)
                     if base.kind == "symbol":
                         above += self.ancestors(base.path, base.name)
@@ -97,14 +86,13 @@ class Evaluator:
     def overloads(self, path: str, callee: Value, arguments: int) -> list[Value]:
         """Return the definitions that a call to `callee` from `path` may reach."""
         owner, _, name = _DUPLICATE.sub("", callee.name).rpartition(".")
-        known = self._index.entry(callee.path, owner, name)
-        if known is None:
+        if self._index.entry(callee.path, owner, name) is NO_ENTRY:
             return [callee]
         for ancestor in self.ancestors(callee.path, owner):
             fitting = [
                 (Value("symbol", part_path, found.qualname), found)
                 for part_path, part in self._parts(ancestor.path, ancestor.name, name)
-                for found in self._definitions(part_path, part, name)
+                for found in self._index.entry(part_path, part, name).definitions
                 if _takes(found, arguments)
             ]
             if fitting:
@@ -113,10 +101,6 @@ class Evaluator:
                     return defined or [value for value, _ in fitting]
                 return [self._defined(path, value, found) for value, found in fitting]
         return []
-
-    def _definitions(self, path: str, owner: str, name: str) -> tuple[Definition, ...]:
-        entry = self._index.entry(path, owner, name)
-        return entry.definitions if entry else ()
 
     def _defined(self, path: str, declared: Value, prototype: Definition) -> Value:
         """Return the definition that `prototype` stands for, or else the prototype."""
@@ -128,7 +112,7 @@ class Evaluator:
         found = {
             file: other.qualname
             for file, part in places
-            for other in self._definitions(file, part, name)
+            for other in self._index.entry(file, part, name).definitions
             if not (other.stub or other.static or other.kind == "macro")
             and (not prototype.arity or _takes(other, prototype.arity[1]))
         }
@@ -137,16 +121,16 @@ class Evaluator:
 
     def _head(self, path: str, head: str) -> Meaning:
         mark, rest = head[:1], head[1:]
-        if mark == SYMBOL:
+        if mark == marks.SYMBOL:
             value = Value("symbol", path, rest)
             return Meaning(value, value)
-        if mark == MODULE:
-            return Meaning(self._resolver.module(self._index, path, rest))
-        if mark == FIXTURE:
+        if mark == marks.MODULE:
+            return Meaning(self._resolver.module(path, rest) or _OUTSIDE.value)
+        if mark == marks.FIXTURE:
             files = self._resolver.fixture_files(path)
-            return next(filter(None, (self._own(file, "", rest) for file in files)), IS_UNTOLD)
-        if head in (UNKNOWN, FOREIGN):
-            return IS_UNTOLD if head == UNKNOWN else IS_OUTSIDE
+            return next(filter(None, (self._own(file, "", rest) for file in files)), _UNTOLD)
+        if head in (marks.UNKNOWN, marks.FOREIGN):
+            return _UNTOLD if head == marks.UNKNOWN else _OUTSIDE
         if found := self._own(path, "", head):
             return found
         package = self._index.file(path).package
@@ -155,61 +139,67 @@ class Evaluator:
                 if found := self._in_package(path, name, head):
                     return found
         found = self._through_wildcards(path, head)
-        return found or Meaning(self._resolver.unbound(self._index, path, head))
+        return found or Meaning(self._resolver.unbound(path, head) or _OUTSIDE.value)
 
     def _step(self, path: str, before: str, step: str) -> Meaning:
         value, named, method = self.meaning(path, before)
-        if method and step == CALL:
+        if method and step == marks.CALL:
             return self._call(method)
-        if step[0] == WITHIN:
-            name = step.lstrip(WITHIN_TYPES) or UNKNOWN
-            found = self._within(value, name, types_only=step.startswith(WITHIN_TYPES))
+        if step[0] == marks.WITHIN:
+            name = step.lstrip(marks.WITHIN_TYPES) or marks.UNKNOWN
+            found = self._within(value, name, types_only=step.startswith(marks.WITHIN_TYPES))
             return found or self.meaning(path, name)
         if value.kind in ("foreign", "unknown"):
             # Functions may have been attached to a constant: `app.use = function () {}`.
-            if named and step == INSTANCE:
+            if named and step == marks.INSTANCE:
                 return Meaning(value, named)
             if named and (attached := self._own(named.path, named.name, step)):
-                return attached if step != CALL else Meaning(value)
-            return IS_OUTSIDE if step in (MANY, KEYED) else Meaning(value)
-        if step in (MANY, KEYED):
+                return attached if step != marks.CALL else Meaning(value)
+            return _OUTSIDE if step in (marks.MANY, marks.KEYED) else Meaning(value)
+        if step in (marks.MANY, marks.KEYED):
             return Meaning(value._replace(containers=(*value.containers, step)))
-        if step == CALL and value.kind == "instance" and before.rpartition(" ")[2] in _BUILT_IN:
+        if (
+            step == marks.CALL
+            and value.kind == "instance"
+            and before.rpartition(" ")[2] in _BUILT_IN
+        ):
             return Meaning(value)
         if value.containers:
             *inner, outermost = value.containers
-            if step == ITEM or step in _TAKING or (step, outermost) == (EACH, MANY):
+            if (
+                step == marks.ITEM
+                or step in _TAKING
+                or (step, outermost) == (marks.EACH, marks.MANY)
+            ):
                 return Meaning(value._replace(containers=tuple(inner)))
             if step in _LISTING:
-                return Meaning(value._replace(containers=(*inner, MANY)))
-            return Meaning(value) if step == INSTANCE else IS_OUTSIDE
-        if step == CALL:
+                return Meaning(value._replace(containers=(*inner, marks.MANY)))
+            return Meaning(value) if step == marks.INSTANCE else _OUTSIDE
+        if step == marks.CALL:
             return self._call(self.exported(value))
-        if step in (INSTANCE, BASE):
+        if step in (marks.INSTANCE, marks.BASE):
             value = self.exported(value)
             if value.kind not in ("symbol", "instance"):
-                return IS_UNTOLD
-            return Meaning(Value("instance" if step == INSTANCE else "bases", *value[1:3]))
-        if step in (ITEM, EACH):
+                return _UNTOLD
+            return Meaning(Value("instance" if step == marks.INSTANCE else "bases", *value[1:3]))
+        if step in (marks.ITEM, marks.EACH):
             # Subscripting a generic class gives the class.
-            return Meaning(value) if (step, value.kind) == (ITEM, "symbol") else IS_UNTOLD
+            return Meaning(value) if (step, value.kind) == (marks.ITEM, "symbol") else _UNTOLD
         if found := self._member(path, value, step):
             return found
-        if step in _PASSING and value.kind == "instance":
-            return Meaning(value)
-        if step == self._resolver.constructor and value.kind == "symbol":
-            return Meaning(value)
-        return IS_OUTSIDE
+        is_passed = step in _PASSING and value.kind == "instance"
+        is_made = step == self._resolver.constructor and value.kind == "symbol"
+        return Meaning(value) if is_passed or is_made else _OUTSIDE
 
     def _call(self, callee: Value) -> Meaning:
         if callee.kind == "bases":
             return Meaning(callee)
         if callee.kind != "symbol":
-            return IS_UNTOLD
+            return _UNTOLD
         if self._index.kind(callee.path, callee.name) in TYPE_KINDS:
             return Meaning(Value("instance", callee.path, callee.name))
-        entry = self._index.entry(callee.path, callee.name, CALL)
-        return Meaning(self.meaning(callee.path, entry.chains[0]).value) if entry else IS_UNTOLD
+        returned = self._index.entry(callee.path, callee.name, marks.CALL).chains
+        return Meaning(self.meaning(callee.path, returned[0]).value) if returned else _UNTOLD
 
     def _member(
         self, path: str, value: Value, name: str, *, types_only: bool = False
@@ -224,14 +214,12 @@ class Evaluator:
         vague = None
         for ancestor in self.ancestors(value.path, value.name)[value.kind == "bases" :]:
             for part_path, owner in self._parts(ancestor.path, ancestor.name, name):
-                if types_only and not any(
-                    definition.kind in TYPE_KINDS
-                    for definition in self._definitions(part_path, owner, name)
-                ):
+                definitions = self._index.entry(part_path, owner, name).definitions
+                if types_only and not any(found.kind in TYPE_KINDS for found in definitions):
                     continue
                 found = self._own(part_path, owner, name)
                 # A field that is only assigned here may have its type declared in a base.
-                if found == IS_UNTOLD:
+                if found == _UNTOLD:
                     vague = found
                 elif found:
                     return found
@@ -239,9 +227,9 @@ class Evaluator:
 
     def _in_module(self, path: str, module: Value, name: str) -> Meaning | None:
         found = self._own(module.path, "", name)
-        if found and found != IS_UNTOLD:
+        if found and found != _UNTOLD:
             return found
-        if below := self._resolver.submodule(self._index, module.path, name):
+        if below := self._resolver.submodule(module.path, name):
             return Meaning(below)
         found = found or self._through_wildcards(module.path, name)
         if found or not self._resolver.default_export:
@@ -266,21 +254,16 @@ class Evaluator:
         return None
 
     def _own(self, path: str, owner: str, name: str) -> Meaning | None:
-        entry = self._index.entry(path, owner, name)
-        return self._entered(path, entry) if entry else None
-
-    def _entered(self, path: str, entry: Entry) -> Meaning:
-        if not entry.definitions:
-            return self.meaning(path, entry.chains[0])
-        definition = entry.definitions[0]
-        named = Value("symbol", path, definition.qualname)
-        if definition.kind == "constant" or (
-            entry.chains and entry.chains[0] == f"{SYMBOL}{definition.qualname} {CALL}"
-        ):
-            held = self.meaning(path, entry.chains[0]) if entry.chains else IS_UNTOLD
-            return Meaning(held.value, named)
-        if definition.kind == "method" and entry.chains:
-            return Meaning(self.meaning(path, entry.chains[0]).value, None, named)
+        definitions, chains = self._index.entry(path, owner, name)
+        if not definitions:
+            return self.meaning(path, chains[0]) if chains else None
+        qualname, kind = definitions[0][:2]
+        named = Value("symbol", path, qualname)
+        is_property = chains and chains[0] == f"{marks.SYMBOL}{qualname} {marks.CALL}"
+        if kind == "constant" or is_property:
+            return Meaning((self.meaning(path, chains[0]) if chains else _UNTOLD).value, named)
+        if kind == "method" and chains:
+            return Meaning(self.meaning(path, chains[0]).value, None, named)
         return Meaning(named, named)
 
     def _parts(self, path: str, qualname: str, name: str) -> Iterator[tuple[str, str]]:
@@ -305,7 +288,7 @@ class Evaluator:
     def _in_package(self, path: str, package: str, name: str) -> Meaning | None:
         resolver, index = self._resolver, self._index
         if candidates := index.declaring(resolver.family, package, name):
-            chosen = resolver.choose(index, path, name, candidates)
+            chosen = resolver.choose(path, name, candidates)
             return self._own(chosen, "", name) if chosen else None
         below = f"{package}.{name}" if package else name
         if index.has_package(resolver.family, below):
@@ -318,7 +301,7 @@ class Evaluator:
         for source in self._wildcards_of(path):
             if source.kind == "module":
                 found = self._own(source.path, "", name)
-                below = None if found else self._resolver.submodule(self._index, source.path, name)
+                below = None if found else self._resolver.submodule(source.path, name)
                 found = Meaning(below) if below else found
             else:
                 found = self._member(path, source, name)
@@ -329,19 +312,18 @@ class Evaluator:
     def _wildcards_of(self, path: str) -> list[Value]:
         if path not in self._wildcards:
             sources = self._wildcards[path] = []
-            files = [(path, MANY)]
+            files = [(path, marks.MANY)]
             for sharer in self._index.sharing_wildcards(self._resolver.family):
                 if path.startswith(sharer[: sharer.rfind("/") + 1].removesuffix("Properties/")):
-                    files.append((sharer, SHARED))
+                    files.append((sharer, marks.SHARED))
             for file, name in files:
-                entry = self._index.entry(file, "", name)
-                for chain in entry.chains if entry else ():
+                for chain in self._index.entry(file, "", name).chains:
                     value = self.meaning(file, chain).value
                     if value.kind in ("foreign", "unknown") or value in sources:
                         continue
                     sources.append(value)
                     if value.kind == "module" and len(files) < _MAX_WILDCARDS:
-                        files.append((value.path, MANY))
+                        files.append((value.path, marks.MANY))
         return self._wildcards[path]
 
 

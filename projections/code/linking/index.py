@@ -28,6 +28,9 @@ class Entry(NamedTuple):
     chains: tuple[str, ...] = ()
 
 
+NO_ENTRY = Entry()
+
+
 class File(NamedTuple):
     language: str
     family: str
@@ -42,17 +45,14 @@ class Index:
         self._files: dict[str, File] = {}
         # By a set's key: its members, each with the number of files that put it there.
         self._sets: dict[tuple[str, ...], dict[tuple[str, str], int]] = {}
-        self._manifests: dict[str, FileFacts] = {}
-        self._manifests_by_language: dict[str, dict[str, FileFacts]] = {}
+        # By language, then by path.
+        self._manifests: dict[str, dict[str, FileFacts]] = {}
 
     def put_manifest(self, path: str, facts: FileFacts | None) -> set[str]:
-        old = self._manifests.pop(path, None)
+        old = next((kind.pop(path) for kind in self._manifests.values() if path in kind), None)
         if facts is not None:
-            self._manifests[path] = facts
-        if old == facts:
-            return set()
-        self._manifests_by_language.clear()
-        return {_MANIFESTS}
+            self._manifests.setdefault(facts.language, {})[path] = facts
+        return set() if old == facts else {_MANIFESTS}
 
     def put(self, path: str, new: File | None) -> set[str]:
         """Replace or remove the file at `path`, and return the keys that this touches."""
@@ -91,10 +91,10 @@ class Index:
         self.asked.add("/" + path)
         return path in self._files
 
-    def entry(self, path: str, owner: str, name: str) -> Entry | None:
+    def entry(self, path: str, owner: str, name: str) -> Entry:
         self.asked.add(_entry_key(path, owner, name))
         file = self._files.get(path)
-        return file.entries.get((owner, name)) if file else None
+        return file.entries.get((owner, name), NO_ENTRY) if file else NO_ENTRY
 
     def kind(self, path: str, qualname: str) -> str:
         self.asked.update(("/" + path, f"{path}#{qualname}"))
@@ -125,14 +125,8 @@ class Index:
         return [path for path, _ in self._members("shared", family)]
 
     def manifests(self, language: str) -> Mapping[str, FileFacts]:
-        """Return the manifests of one kind, in the order of their paths."""
         self.asked.add(_MANIFESTS)
-        if language not in self._manifests_by_language:
-            paths = [path for path, facts in self._manifests.items() if facts.language == language]
-            self._manifests_by_language[language] = {
-                path: self._manifests[path] for path in sorted(paths)
-            }
-        return self._manifests_by_language[language]
+        return self._manifests.get(language, {})
 
     def _members(self, *key: str) -> Sequence[tuple[str, str]]:
         self.asked.add(" ".join(key))
@@ -143,13 +137,11 @@ class Index:
 def describe(facts: FileFacts, family: str, package: str | None) -> File:
     """Return the part of `facts` that other files can depend on: no lines and no bodies."""
     definitions: dict[tuple[str, str], list[Definition]] = {}
-    for symbol in facts.symbols:
-        owner = symbol.qualname[: symbol.qualname.rfind(symbol.name)].removesuffix(".")
-        if not symbol.local or symbol.kind == "method":
-            definition = Definition(
-                symbol.qualname, symbol.kind, symbol.arity, symbol.stub, symbol.static
-            )
-            definitions.setdefault((owner, symbol.name), []).append(definition)
+    for s in facts.symbols:
+        owner = s.qualname[: s.qualname.rfind(s.name)].removesuffix(".")
+        if not s.local or s.kind == "method":
+            definition = Definition(s.qualname, s.kind, s.arity, s.stub, s.static)
+            definitions.setdefault((owner, s.name), []).append(definition)
     chains: dict[tuple[str, str], list[str]] = {}
     for binding in facts.bindings:
         chains.setdefault((binding.owner, binding.name), []).append(binding.chain)

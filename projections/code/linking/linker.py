@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 
 import msgspec
@@ -9,7 +10,7 @@ import msgspec
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
-from loregraph.projections.code.linking.resolvers.table import RESOLVERS
+from loregraph.projections.code.linking.languages import RESOLVERS
 
 __all__ = ["Edge", "Linker", "Links"]
 
@@ -27,10 +28,14 @@ _decode_asked = msgspec.msgpack.Decoder(list[str]).decode
 
 
 class Linker:
-    """After any series of updates, the edges are those that one update with all files gives."""
+    """After any series of updates, the edges are those that one update with all files gives.
+
+    Only `update` changes edges. Every other method may be called from several threads at once.
+    """
 
     def __init__(self) -> None:
         self._index = Index()
+        self._resolvers = {language: made(self._index) for language, made in RESOLVERS.items()}
         self._facts: dict[str, FileFacts] = {}
         self._asked: dict[str, frozenset[str]] = {}
         self._outgoing: dict[str, tuple[Edge, ...]] = {}
@@ -38,66 +43,88 @@ class Linker:
         self._incoming: dict[str, dict[str, list[Edge]]] = {}
         self._unindexed: dict[str, FileFacts] = {}
         self._packed_asked: dict[str, bytes] = {}
+        self.lock = threading.RLock()
+        """Guards all but the edges."""
 
-    @classmethod
-    def resumed(cls, facts: Mapping[str, FileFacts], links: Links) -> "Linker":
-        """It gives edges at once. What an update needs besides is left to `prepare`."""
-        linker = cls()
-        linker._unindexed, linker._packed_asked = dict(facts), dict(links.asked)
+    def resume(self, facts: Mapping[str, FileFacts], links: Links) -> None:
+        """A new linker then gives edges at once. What an update needs is left to `prepare`."""
+        self._unindexed, self._packed_asked = dict(facts), dict(links.asked)
         for path, edges in links.edges.items():
-            linker._keep(path, edges)
-        return linker
+            self._keep(path, edges)
 
     def found(self) -> Links:
-        for path in self._asked.keys() - self._packed_asked.keys():
-            self._packed_asked[path] = _encode(self._asked[path])
-        return Links(dict(self._outgoing), dict(self._packed_asked))
+        with self.lock:
+            for path in self._asked.keys() - self._packed_asked.keys():
+                self._packed_asked[path] = _encode(self._asked[path])
+            return Links(dict(self._outgoing), dict(self._packed_asked))
 
     def prepare(self, most_files: int | None = None) -> bool:
         """Returns whether more is left to do."""
-        for path in list(itertools.islice(self._unindexed, most_files)):
-            self._put(path, self._unindexed.pop(path))
-            if packed := self._packed_asked.get(path):
-                self._asked[path] = frozenset(map(sys.intern, _decode_asked(packed)))
-        return bool(self._unindexed)
+        with self.lock:
+            for path in list(itertools.islice(self._unindexed, most_files)):
+                self._put(path, self._unindexed.pop(path))
+                if packed := self._packed_asked.get(path):
+                    self._asked[path] = frozenset(map(sys.intern, _decode_asked(packed)))
+            return bool(self._unindexed)
 
     def update(self, changes: Mapping[str, FileFacts | None]) -> None:
         """Take the new facts of each changed path, or None for a path that is gone."""
-        self.prepare()
-        touched: set[str] = set()
-        for path, facts in changes.items():
-            self._unlink(path)
-            touched |= self._put(path, facts)
-        stale = [path for path, asked in self._asked.items() if not asked.isdisjoint(touched)]
-        for path in (*stale, *(path for path in changes if path in self._facts)):
-            self._unlink(path)
-            self._link(path)
+        with self.lock:
+            for path in (*self._reindex(changes), *changes):
+                self._unlink(path)
+                if path in self._facts and self._facts[path].language in RESOLVERS:
+                    self._keep(path, self._edges_of(path))
+                    self._asked[path] = frozenset(map(sys.intern, self._index.asked))
+
+    def broken_edges(self, former: Mapping[str, FileFacts | None]) -> list[Edge]:
+        """The references that would resolve if these files were as they used to be, and do not."""
+
+        def mark(edge: Edge) -> tuple[str, int, str]:
+            return edge.kind, edge.line, edge.target.rpartition(".")[2]
+
+        broken: dict[str, list[Edge]] = {path: [] for path in former}
+        with self.lock:
+            self.prepare()
+            present = {path: self._facts.get(path) for path in former}
+            try:
+                for path in sorted(self._reindex(former)):
+                    has = set(map(mark, self.edges_from(path)))
+                    for edge in self._edges_of(path):
+                        is_lost = edge.confidence == "resolved" and mark(edge) not in has
+                        if is_lost and edge.target_path in former:
+                            broken[edge.target_path].append(edge)
+            finally:
+                self._reindex(present)
+        return [edge for edges in broken.values() for edge in edges]
 
     def edges_from(self, path: str) -> Sequence[Edge]:
         """Return the edges that start in `path`, by line."""
         return self._outgoing.get(path, ())
 
-    def edges_to(self, path: str) -> Sequence[Edge]:
+    def edges_to(self, path: str) -> list[Edge]:
         """Return the edges that end in `path`, its own included, by source path and line."""
         sources = self._incoming.get(path, {})
         return list(itertools.chain.from_iterable(map(sources.__getitem__, sorted(sources))))
 
+    def _reindex(self, changes: Mapping[str, FileFacts | None]) -> list[str]:
+        """Return the other files whose edges may now differ."""
+        self.prepare()
+        touched = {key for path, facts in changes.items() for key in self._put(path, facts)}
+        stale = (path for path, asked in self._asked.items() if not asked.isdisjoint(touched))
+        return [path for path in stale if path not in changes]
+
     def _put(self, path: str, facts: FileFacts | None) -> set[str]:
         self._facts.pop(path, None)
-        resolver = RESOLVERS.get(facts.language) if facts else None
         file = None
-        if facts and resolver:
+        if facts:
             self._facts[path] = facts
-            file = describe(facts, resolver.family, resolver.package(path, facts))
-        touched = self._index.put(path, file)
-        return touched | self._index.put_manifest(path, None if resolver else facts)
+            if resolver := self._resolvers.get(facts.language):
+                file = describe(facts, resolver.family, resolver.package(path, facts))
+        return self._index.put(path, file) | self._index.put_manifest(path, None if file else facts)
 
-    def _link(self, path: str) -> None:
-        facts = self._facts[path]
-        self._index.asked = set()
-        edges = FileLinker(self._index, RESOLVERS[facts.language], path).edges(facts)
-        self._asked[path] = frozenset(map(sys.intern, self._index.asked))
-        self._keep(path, edges)
+    def _edges_of(self, path: str) -> tuple[Edge, ...]:
+        facts, self._index.asked = self._facts[path], set()
+        return FileLinker(self._resolvers[facts.language], path).edges(facts)
 
     def _keep(self, path: str, edges: tuple[Edge, ...]) -> None:
         self._outgoing[path] = edges

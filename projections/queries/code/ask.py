@@ -2,12 +2,13 @@
 
 import re
 
-import msgspec
+from msgspec.structs import replace
 
 from loregraph.events.code_replies import Explained
 from loregraph.events.replies import Hit, Results
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.wording import counted
+from loregraph.projections.code.content import is_within
 from loregraph.projections.code.overrides import kin
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.hits import edge_hits, symbol_hit
@@ -26,97 +27,105 @@ _HELP = (
 _KIND = r"(?:function|method|class|file|module|package|folder|directory|type|interface|struct)"
 _X = rf"(?:the )?(?:{_KIND} )?(?P<x>`[^`]+`|\"[^\"]+\"|'[^']+'|(?!wh(?:o|at) )\S+?)(?: {_KIND})?"
 _WHO = r"(?:who|(?:what|which)(?: (?:other )?\w+)?|(?:does|do) any\w+|\w+ (?:that|which))"
-_ASKED = r"(?:(?:where|how|when) )?(?:is|are|does|do) X (?:ever |being |get )?"
 _DOES = rf"{_WHO} (?:does|do|is|did) X"
+_DOING = rf"{_WHO} (?:(?:is|are|has|have) )?(?:directly |usually |often )?"
+_IS = r"(?:(?:where|how|when) )?(?:is|are|does|do) X (?:ever |being |get )?"
 _LEAD = (
     r"(?:please |(?:can|could) you )*(?:(?:show|list|find|tell|give|get)(?: me)? )?"
     r"(?:(?:who|what|which|where) (?:are|is) )?(?:all )?(?:of )?(?:the )?"
 )
 _TAIL = r"(?: (?:from|by|anywhere|in (?:this|the) (?:repo|repository|project|code|codebase)))*"
-
-
-def _doing(verbs: str) -> str:
-    return rf"{_WHO} (?:(?:is|are|has|have) )?(?:directly |usually |often )?(?:{verbs}) X"
-
-
-def _nouns(nouns: str) -> str:
-    """Two forms, one a line."""
-    return f"(?:{nouns}) (?:of|for|to|in) X\nX(?:'s)? (?:{nouns})"
-
-
-# For each list of `explain`: what to call it, and the ways to ask for it. The first match counts.
-_READINGS = {
+# For each list of `explain`: what to call it, the nouns for it ("the callers of X", "X's callers"),
+# and the other ways to ask for it. The first match counts.
+_TOPICS = {
     "callees": (
         "What {} calls",
-        *(rf"{_DOES} (?:call|invoke|calling)", "what X calls", _nouns("callees")),
-        *(_doing("(?:called|invoked) (?:by|from|in)"), r"calls (?:from|made by) X"),
+        "callees",
+        rf"{_DOES} (?:call|invoke|calling)",
+        rf"(?:{_DOING}(?:called|invoked) (?:by|from|in)|calls (?:from|made by)) X",
+        "what X calls",
     ),
     "callers": (
         "Callers of {}",
-        *(_doing("calls?|calling|invokes?"), rf"{_ASKED}(?:called|invoked)"),
-        _nouns("callers?|calls|call sites"),
+        "callers?|calls|call sites",
+        rf"{_DOING}(?:calls?|calling|invokes?) X",
+        rf"{_IS}(?:called|invoked)",
     ),
     "imports": (
         "What {} imports",
-        *(rf"{_DOES} (?:import|importing|include|require)", "what X imports"),
-        *(_doing("imported (?:by|in)"), _nouns("imports")),
+        "imports",
+        rf"{_DOES} (?:import|importing|include|require)",
+        rf"{_DOING}imported (?:by|in) X",
+        "what X imports",
     ),
     "imported_by": (
         "What imports {}",
-        *(_doing("imports?|importing|includes?|requires?"), rf"{_ASKED}imported"),
-        _nouns("importers"),
+        "importers",
+        rf"{_DOING}(?:imports?|importing|includes?|requires?) X",
+        rf"{_IS}imported",
     ),
     "dependencies": (
         "What {} depends on",
-        *(rf"{_DOES} (?:use|using|need|(?:depend|rely) (?:up)?on)", "what X (?:uses|depends on)"),
-        *(_doing("used by"), _nouns("dependencies")),
+        "dependencies",
+        rf"{_DOES} (?:use|using|need|(?:depend|rely) (?:up)?on)",
+        rf"{_DOING}used by X",
+        "what X (?:uses|depends on)",
     ),
     "users": (
         "What uses {}",
-        _doing("uses?|using|needs?|references?|refers? to|(?:depends?|rel(?:y|ies)) (?:up)?on"),
-        *(rf"{_ASKED}(?:used|referenced)", _nouns("users|uses|usages?|references|dependents")),
+        "users|uses|usages?|references|dependents",
+        rf"{_DOING}(?:uses?|using|needs?|references?|refers? to) X",
+        rf"{_DOING}(?:depends?|rel(?:y|ies)) (?:up)?on X",
+        rf"{_IS}(?:used|referenced)",
     ),
     "tests": (
         "Tests of {}",
-        *(_doing("tests?|testing|covers?|exercises?"), rf"{_ASKED}(?:tested|covered)"),
-        *(_nouns("tests?"), r"are there (?:any )?tests (?:for|of) X", r"does X have tests"),
+        "tests?",
+        rf"(?:{_DOING}(?:tests?|testing|covers?|exercises?)|are there (?:any )?tests (?:for|of)) X",
+        rf"{_IS}(?:tested|covered)",
+        "does X have tests",
     ),
     "owners": (
         "Who has changed {} most, and lately",
-        r"who (?:owns|maintains|wrote|knows(?: about)?|works on|(?:should|do) i ask about) X",
-        _nouns("owners?|maintainers?|authors?"),
+        "owners?|maintainers?|authors?",
+        "who (?:owns|maintains|wrote|knows(?: about)?|works on|(?:should|do) i ask about) X",
     ),
     "bases": (
         "What {} extends",
+        "bases?|(?:base|parent|super) ?class(?:es)?",
         rf"{_DOES} (?:extend|implement|subclass|inherit|derive|derived)",
-        _nouns("bases?|(?:base|parent|super) ?class(?:es)?"),
     ),
     "subclasses": (
         "What extends or implements {}",
-        _doing("extends?|implements?|subclass(?:es)?|overrides?|(?:inherit|derive)s?(?: from)?"),
-        rf"{_ASKED}(?:extended|implemented|subclassed|overridden)",
-        _nouns("subclass(?:es)?|subtypes|implementations?|implement[eo]rs|overrides"),
+        "subclass(?:es)?|subtypes|implementations?|implement[eo]rs|overrides",
+        rf"{_DOING}(?:(?:extend|implement|override)s?|subclass(?:es)?) X",
+        rf"{_DOING}(?:inherit|derive)s?(?: from)? X",
+        rf"{_IS}(?:extended|implemented|subclassed|overridden)",
     ),
     "changes_with": (
         "What changes with {}",
-        _doing("(?:co-?)?change[sd]? (?:together |along )?with"),
+        "",
+        rf"{_DOING}(?:co-?)?change[sd]? (?:together |along )?with X",
         rf"{_DOES} (?:usually )?change (?:together )?with",
     ),
     "history": (
         "Commits to the file of {}",
-        *(_nouns("history|commits|changes"), _doing("(?:last )?(?:changed|touched|modified)")),
-        r"when (?:was|did) X (?:last )?changed?",
+        "history|commits|changes",
+        rf"{_DOING}(?:last )?(?:changed|touched|modified) X",
+        "when (?:was|did) X (?:last )?changed?",
     ),
     "children": (
         "What is in {}",
-        *(r"what(?:'s| is) in(?:side)? X", rf"{_DOES} (?:contain|define|have)"),
-        _nouns("methods|members|functions|classes|symbols|files|contents"),
+        "methods|members|functions|classes|symbols|files|contents",
+        "what(?:'s| is) in(?:side)? X",
+        rf"{_DOES} (?:contain|define|have)",
     ),
     "node": (
         "Where {} is defined",
-        r"where(?:'s| is| are| does| do i find| can i find) X(?: (?:defined|declared|live))?",
-        *(_nouns("definition|declaration"), _doing("defines?|declares?")),
-        *(r"what(?:'s| is) X", r"what does X do"),
+        "definition|declaration",
+        "where(?:'s| is| are| does| do i find| can i find) X(?: (?:defined|declared|live))?",
+        rf"(?:{_DOING}(?:defines?|declares?)|what(?:'s| is)) X",
+        "what does X do",
     ),
 }
 
@@ -126,8 +135,9 @@ def read_question(question: str) -> tuple[str, str]:
     if len(question) > MOST_CHARS:
         raise LoregraphError("too_large", f"A question may have {MOST_CHARS:,} characters at most.")
     text = " ".join(question.replace("\u2019", "'").split()).rstrip("?!. ")
-    for topic, (_, *forms) in _READINGS.items():
-        for form in (form for each in forms for form in each.split("\n")):
+    for topic, (_, nouns, *forms) in _TOPICS.items():
+        forms += [f"(?:{nouns}) (?:of|for|to|in) X", f"X(?:'s)? (?:{nouns})"] if nouns else []
+        for form in forms:
             if found := re.fullmatch(_LEAD + form.replace("X", _X) + _TAIL, text, re.IGNORECASE):
                 return topic, found["x"].strip("`\"'“”")
     raise bad_request(_HELP)
@@ -139,7 +149,7 @@ def ask(view: View, question: str, limit: int) -> Results:
     place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
     explained = explain(view, place, _EVERY)
     hits = _hits(view, topic, target, explained)
-    heading = _READINGS[topic][0].format(place)
+    heading = _TOPICS[topic][0].format(place)
     notes = [f"{heading}: {len(hits) or 'none'} found.", *other_meanings(target), *explained.notes]
     return Results(results=hits[:limit], truncated=len(hits) > limit, notes=notes)
 
@@ -172,31 +182,17 @@ def _hits(view: View, topic: str, target: Target, explained: Explained) -> list[
 
 def _owners(explained: Explained) -> list[Hit]:
     """Each as their latest commit to it."""
-    latest = {hit.author: hit for hit in reversed(explained.history)}
-    return [
-        msgspec.structs.replace(
-            latest[owner.name],
-            title=owner.name,
-            snippet=f"{counted(owner.commits, 'commit')}, {owner.share:.0%} of the recent work",
-            score=owner.share,
-        )
-        for owner in explained.owners
-    ]
+    latest, hits = {hit.author: hit for hit in reversed(explained.history)}, []
+    for owner in explained.owners:
+        said = f"{counted(owner.commits, 'commit')}, {owner.share:.0%} of the recent work"
+        hits.append(replace(latest[owner.name], title=owner.name, snippet=said, score=owner.share))
+    return hits
 
 
 def _neighbours(view: View, target: Target, *, incoming: bool) -> list[Hit]:
     """By edges of any kind."""
-    paths = set(view.code.tree.under(target.path)) if target.is_folder else {target.path}
-    names = [target.symbol.qualname] if target.symbol else None
-    edges = []
-    for path in paths:
-        for edge in (view.code.edges_to if incoming else view.code.edges_from)(path, names):
-            far, name = (
-                (edge.source_path, edge.source) if incoming else (edge.target_path, edge.target)
-            )
-            is_inner = far in paths and (not names or f"{name}.".startswith(f"{names[0]}."))
-            if not is_inner and view.in_scope(far):
-                edges.append(edge)
+    edges = [edge for edge in target.edges(view.code, incoming) if edge.start != edge.end]
+    edges = [edge for edge in edges if view.in_scope(edge.far_end(incoming)[0])]
     # A file that uses it has no need to be listed for its import too.
     using = {(e.source_path, e.target_path) for e in edges if e.kind != "imports"}
     edges = [e for e in edges if e.kind != "imports" or (e.source_path, e.target_path) not in using]
@@ -205,14 +201,13 @@ def _neighbours(view: View, target: Target, *, incoming: bool) -> list[Hit]:
 
 def _implementations(view: View, target: Target) -> list[Hit]:
     """Of a method, or of an interface that no type needs to declare."""
-    if (symbol := target.symbol) is None:
+    if (symbol := target.symbol) is None or symbol.kind not in ("method", "interface"):
         return []
-    inner = (s for s in view.code.files[target.path].symbols if s.kind == "method")
-    method = next((s for s in inner if f"{s.qualname}.".startswith(f"{symbol.qualname}.")), None)
-    if method is None or symbol.kind not in ("method", "interface"):
+    methods = (s for s in view.code.symbols(target.path) if s.kind == "method")
+    if not (method := next((s for s in methods if is_within(s.qualname, symbol.qualname)), None)):
         return []
     owner = method.qualname.rpartition(".")[0]
-    above = {(e.target_path, e.target) for e in view.code.edges_from(target.path, [owner])}
+    above = {edge.end for edge in view.code.edges_from(target.path, [owner])}
     hits = []
     for path, other, is_declared in kin(view.code, target.path, method):
         other_owner = other.qualname.rpartition(".")[0]

@@ -7,16 +7,15 @@ import msgspec
 
 from loregraph.events.code_replies import Explained, Node, Owner
 from loregraph.events.replies import Evidence, Hit
+from loregraph.projections.code.content import is_within
 from loregraph.projections.code.file_history import Touch
-from loregraph.projections.code.linking.linker import Edge
+from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.overrides import kin
-from loregraph.projections.code.roles import is_runnable_test
-from loregraph.projections.queries.code import hits as code_hits
-from loregraph.projections.queries.code.hits import edge_hits, file_hit, summary_of, symbol_hit
+from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.reach import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
 from loregraph.projections.queries.search.hits import entity_hit
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import plain_doc, shorten
 from loregraph.projections.view import View
 
 _OWNER_HALF_LIFE_DAYS = 730
@@ -25,85 +24,58 @@ _MOST_OWNERS = 3
 
 def explain(view: View, text: str, limit: int) -> Explained:
     target = find_target(view, text)
-    code, path, symbol = view.code, target.path, target.symbol
-    paths = code.tree.under(path) if target.is_folder else [path]
-    names = [symbol.qualname] if symbol else None
-    inside = set(paths)
-
-    def leaves(edge: Edge) -> bool:
-        if symbol is None:
-            return not (edge.source_path in inside and edge.target_path in inside)
-        ends = (edge.source, edge.target)
-        is_inner = all(f"{end}.".startswith(f"{symbol.qualname}.") for end in ends)
-        return edge.source_path != edge.target_path or not is_inner or ends[0] == ends[1]
-
-    into = [edge for file in paths for edge in code.edges_to(file, names) if leaves(edge)]
-    out = [edge for file in paths for edge in code.edges_from(file, names) if leaves(edge)]
-    imports_in = [
-        e
-        for file in paths
-        for e in code.edges_to(file)
-        if e.kind == "imports" and e.source_path not in inside
-    ]
-    imports_out = [
-        e
-        for file in paths
-        for e in code.edges_from(file)
-        if e.kind == "imports" and e.target_path not in inside
-    ]
-    if symbol:
-        imports_in = [e for e in imports_in if e.source_path in {edge.source_path for edge in into}]
-        imports_out = [
-            e for e in imports_out if e.target_path in {edge.target_path for edge in out}
-        ]
+    paths, symbol = target.files(view.code), target.symbol
+    lists: dict[str, Any] = {"children": _children(view, target, paths)}
+    left_out = 0
+    for name, found in _connections(view, target).items():
+        lists[name] = [hit for hit in found if view.in_scope(hit.path or "")]
+        left_out += len(found) - len(lists[name])
+    places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
+    keys = hits.entities_about(view, places)
+    lists["knowledge"] = [entity_hit(view, view.knowledge.entity(key)) for key in keys]
     by_number = {touch.number: touch for file in paths for touch in view.past.of(file)}
     touches = [by_number[number] for number in sorted(by_number, reverse=True)]
-    places = {f"{path}:{name}" for name in (symbol.qualname, symbol.name)} if symbol else inside
-    # A call to an interface's or a base's method may end up here.
-    through = [
-        msgspec.structs.replace(edge, confidence="guessed")
-        for other_path, other, _ in (kin(code, path, symbol) if symbol else ())
-        if not _of(into, "calls")
-        for edge in _of(code.edges_to(other_path, [other.qualname]), "calls")
-    ]
-    lists: dict[str, list[Hit]] = {
-        "children": _children(view, target, paths),
-        "callers": edge_hits(
-            view, _of(into, "calls") or _of(into, "uses") + through, incoming=True
-        ),
-        "callees": edge_hits(view, _of(out, "calls"), incoming=False),
-        "imports": edge_hits(view, imports_out, incoming=False),
-        "imported_by": edge_hits(view, imports_in, incoming=True),
-        "bases": edge_hits(view, _of(out, "inherits"), incoming=False),
-        "subclasses": edge_hits(view, _of(into, "inherits"), incoming=True),
-        "tests": _tests(view, path, into),
-        "changes_with": [] if target.is_folder else _changes_with(view, path),
-    }
-    scoped = {
-        name: [hit for hit in hits if view.in_scope(hit.path or "") or name == "children"]
-        for name, hits in lists.items()
-    }
-    notes = other_meanings(target) + view.scope_note(
-        sum(map(len, lists.values())) - sum(map(len, scoped.values()))
-    )
-    scoped["knowledge"] = [
-        entity_hit(view, view.knowledge.entity(key))
-        for key in code_hits.entities_about(view, places)
-    ]
-    totals = {**{name: len(hits) for name, hits in scoped.items()}, "history": len(touches)}
-    cut: dict[str, Any] = {name: hits[:limit] for name, hits in scoped.items()}
-    node = _node(view, target, paths)
+    totals = {name: len(found) for name, found in lists.items()} | {"history": len(touches)}
+    node, notes = _node(view, target, paths), other_meanings(target) + view.scope_note(left_out)
     if node.stale:
         notes.append("The summary is Understand Anything's, from before the file last changed.")
     return Explained(
         node=node,
-        history=[code_hits.commit_hit(view, touch.sha) for touch in touches[:limit]],
+        history=[hits.commit_hit(view, touch.sha) for touch in touches[:limit]],
         owners=_owners(view, touches),
         totals=totals,
-        truncated=any(total > limit for total in totals.values()),
+        truncated=max(totals.values()) > limit,
         notes=notes,
-        **cut,
+        **{name: found[:limit] for name, found in lists.items()},
     )
+
+
+def _connections(view: View, target: Target) -> dict[str, list[Hit]]:
+    code, path, symbol = view.code, target.path, target.symbol
+    into, out = target.edges(code, incoming=True), target.edges(code, incoming=False)
+
+    def imports(edges: list[Edge], incoming: bool) -> list[Edge]:
+        """A symbol has those of its file's that lead where its own edges do."""
+        ends = {edge.far_end(incoming)[0] for edge in edges}
+        of_file = _of(Target(path).edges(code, incoming) if symbol else edges, "imports")
+        return [edge for edge in of_file if edge.far_end(incoming)[0] in ends]
+
+    # A call to an interface's or a base's method may end up here.
+    callers = _of(into, "calls") or _of(into, "uses") + [
+        msgspec.structs.replace(edge, confidence="guessed")
+        for other_path, other, _ in (kin(code, path, symbol) if symbol else ())
+        for edge in _of(code.edges_to(other_path, [other.qualname]), "calls")
+    ]
+    return {
+        "callers": hits.edge_hits(view, callers, incoming=True),
+        "callees": hits.edge_hits(view, _of(out, "calls"), incoming=False),
+        "imports": hits.edge_hits(view, imports(out, incoming=False), incoming=False),
+        "imported_by": hits.edge_hits(view, imports(into, incoming=True), incoming=True),
+        "bases": hits.edge_hits(view, _of(out, "inherits"), incoming=False),
+        "subclasses": hits.edge_hits(view, _of(into, "inherits"), incoming=True),
+        "tests": _tests(view, path, into),
+        "changes_with": [] if target.is_folder else _changes_with(view, path),
+    }
 
 
 def _of(edges: list[Edge], kind: str) -> list[Edge]:
@@ -111,33 +83,27 @@ def _of(edges: list[Edge], kind: str) -> list[Edge]:
 
 
 def _node(view: View, target: Target, paths: list[str]) -> Node:
-    path, symbol = target.path, target.symbol
-    content = view.code.files.get(path)
-    facts = content.facts if content else None
+    code, path, symbol = view.code, target.path, target.symbol
+    facts = None if target.is_folder else code.files[path].facts
     theirs = view.their_node(path, symbol.qualname if symbol else "")
-    if symbol and content:
-        base, kind = symbol_hit(view, path, symbol), symbol.kind
-        summary = theirs.get("summary") or code_hits.plain_doc(symbol.doc)
-        within = (s for s in content.symbols if f"{s.qualname}.".startswith(f"{symbol.qualname}."))
+    complexity = max((code.files[file].complexity for file in paths), default=0)
+    if symbol:
+        hit, kind = hits.symbol_hit(view, path, symbol), symbol.kind
+        summary = theirs.get("summary") or plain_doc(symbol.doc)
+        within = (s for s in code.symbols(path) if is_within(s.qualname, symbol.qualname))
         complexity = symbol.complexity or max(inner.complexity for inner in within)
+    elif target.is_folder:
+        hit, kind, summary = hits.file_hit(path), "folder", hits.folder_summary(view, path)
     else:
-        base, kind = file_hit(path), "folder" if target.is_folder else "file"
-        summary = (
-            code_hits.folder_summary(view, path) if target.is_folder else summary_of(view, path)
-        )
-        complexity = max(view.code.files[file].complexity for file in paths) if paths else 0
-        base.lines = (1, max(content.lines, 1)) if content else None
+        hit, kind, summary = hits.file_hit(path), "file", hits.summary_of(view, path)
+        hit.lines = (1, max(code.files[path].lines, 1))
+        hit.evidence = [Evidence(path=path, lines=hit.lines)]
+    hit.snippet = hit.snippet or shorten(summary)
+    if theirs.get("summary") and (analysed_ms := view.foreign.analysed_ms) is not None:
+        hit.stale = any(touch.time_ms > analysed_ms for touch in view.past.of(path))
     layers = collections.Counter(filter(None, map(view.layer, paths)))
     return Node(
-        base.id,
-        base.kind,
-        base.title,
-        base.snippet or shorten(summary),
-        0,
-        [Evidence(path=path, lines=base.lines)],
-        path,
-        base.lines,
-        stale=bool(theirs.get("summary")) and _changed_since(view, path, view.foreign.analysed_ms),
+        **msgspec.structs.asdict(hit),
         type=kind,
         summary=summary,
         signature=symbol.signature if symbol else "",
@@ -149,61 +115,38 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
     )
 
 
-def _changed_since(view: View, path: str, time_ms: int | None) -> bool:
-    return time_ms is not None and any(touch.time_ms > time_ms for touch in view.past.of(path))
-
-
 def _children(view: View, target: Target, paths: list[str]) -> list[Hit]:
+    code = view.code
     if target.is_folder:
-        ranked = sorted(
-            paths, key=lambda path: -len(view.past.of(path)) * (1 + view.code.is_code(path))
-        )
-        return [file_hit(path, view.code.files[path].summary) for path in ranked]
-    content = view.code.files[target.path]
+        ranked = sorted(paths, key=lambda path: -len(view.past.of(path)) * (1 + code.is_code(path)))
+        return [hits.file_hit(path, code.files[path].summary) for path in ranked]
+    content = code.files[target.path]
     if content.facts is None:
-        return [code_hits.passage_hit(target.path, s, "") for s in content.sections if s.title]
+        return [hits.passage_hit(target.path, s, "") for s in content.sections if s.title]
     if target.symbol is None:
-        symbols = code_hits.leading_symbols(view, target.path)
+        symbols = hits.leading_symbols(view, target.path)
     else:
         parent = content.symbols.index(target.symbol)
         symbols = [symbol for symbol in content.symbols if symbol.parent == parent]
-    return [symbol_hit(view, target.path, symbol) for symbol in symbols]
+    return [hits.symbol_hit(view, target.path, symbol) for symbol in symbols]
 
 
 def _tests(view: View, path: str, into: list[Edge]) -> list[Hit]:
-    uses = collections.Counter(
-        edge.source_path
-        for edge in into
-        if view.code.role(edge.source_path) == "tests" and is_runnable_test(edge.source_path)
-    )
+    uses = collections.Counter(filter(view.code.is_test, (edge.source_path for edge in into)))
     named = namesake_tests(view.code, path)
-    return [
-        file_hit(
-            test,
-            f"uses it in {uses[test]} places"
-            if uses[test] > 1
-            else "uses it"
-            if uses[test]
-            else "is named after it",
-        )
-        for test in sorted({*named, *uses}, key=lambda test: (test not in named, -uses[test], test))
-    ]
+    reasons = dict.fromkeys(named, "is named after it")
+    reasons |= {test: f"uses it in {n} places" if n > 1 else "uses it" for test, n in uses.items()}
+    ranked = sorted(reasons, key=lambda test: (test not in named, -uses[test], test))
+    return [hits.file_hit(test, reasons[test]) for test in ranked]
 
 
 def _changes_with(view: View, path: str) -> list[Hit]:
-    commits = sum(not touch.is_sweep for touch in view.past.of(path))
-    counts = {
-        other: n for other, n in view.past.companions(path).items() if other in view.code.files
-    }
-    return [
-        file_hit(
-            other,
-            f"in {counts[other]} of its {commits} commits" if commits > 1 else "in its only commit",
-            counts[other] / commits,
-        )
-        for other in sorted(counts, key=lambda other: (-counts[other], other))
-        if counts[other] > 1 or commits < 5
-    ]
+    commits, found = view.past.commit_count(path), []
+    for other, count in sorted(view.past.companions(path).items(), key=lambda p: (-p[1], p[0])):
+        if other in view.code.files and (count > 1 or commits < 5):
+            reason = f"in {count} of its {commits} commits" if commits > 1 else "in its only commit"
+            found.append(hits.file_hit(other, reason, count / commits))
+    return found
 
 
 def _owners(view: View, touches: list[Touch]) -> list[Owner]:

@@ -1,51 +1,24 @@
 """Files, symbols, edges and commits as hits."""
 
-from __future__ import annotations
-
-import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.times import iso
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.code_facts import Symbol
-from loregraph.projections.code.content import Section
+from loregraph.projections.code.content import VALUE_KINDS, Section
+from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.queries.knowledge.anchors import split, uncommitted_files
 from loregraph.projections.queries.knowledge.staleness import present_places
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import first_sentence as first_sentence
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
-if TYPE_CHECKING:
-    from loregraph.projections.code.linking.linker import Edge
-
-_SENTENCE_END = re.compile(r"(?<=[a-z0-9`)]{2}[.!?])\s+(?=[A-Z])|\n\s*\n")
-_ROLE_MARKUP = re.compile(r":[\w:]+:`~?(?:[\w.]*\.)?([^`]+)`")
-_FIELD_LIST = re.compile(r"\n\s*(?::param|:returns?:|\.\. |@param|Args:|Parameters\n)")
 _ROLE_ORDER = {"source": 0, "tests": 2}
-_FOLDER_FRONTS = (
-    "README.md",
-    "README.rst",
-    "README",
-    "readme.md",
-    "__init__.py",
-    "doc.go",
-    "lib.rs",
-    "mod.rs",
-    "index.ts",
-    "index.js",
-)
-
-
-def first_sentence(text: str, most_chars: int = 200) -> str:
-    return shorten(_ROLE_MARKUP.sub(r"`\1`", _SENTENCE_END.split(text.strip(), 1)[0]), most_chars)
-
-
-def plain_doc(doc: str) -> str:
-    """A docstring up to its list of parameters."""
-    return shorten(_ROLE_MARKUP.sub(r"`\1`", _FIELD_LIST.split(doc, 1)[0]), 600)
+_READMES = ("README.md", "README.rst", "README", "readme.md")
+_FOLDER_FRONTS = (*_READMES, "__init__.py", "doc.go", "lib.rs", "mod.rs", "index.ts", "index.js")
 
 
 def summary_of(view: View, path: str) -> str:
@@ -55,30 +28,24 @@ def summary_of(view: View, path: str) -> str:
         return shorten(summary, 400)
     if not (leading := leading_symbols(view, path)[:3]):
         return ""
-    said = next((f" {s.name}: {first_sentence(s.doc, 140)}" for s in leading[:1] if s.doc), "")
-    names = [s.name for s in leading if s.kind not in ("constant", "variable")]
+    said = f" {leading[0].name}: {first_sentence(leading[0].doc, 140)}" if leading[0].doc else ""
+    names = [s.name for s in leading if s.kind not in VALUE_KINDS]
     return f"Defines {', '.join(names or [s.name for s in leading])}.{said}"
 
 
 def leading_symbols(view: View, path: str) -> list[Symbol]:
     """Its top-level symbols: the most used and largest first, constants and private ones last."""
-    content = view.code.files.get(path)
-    tops = [symbol for symbol in content.symbols if symbol.parent < 0] if content else []
+    tops = [symbol for symbol in view.code.symbols(path) if symbol.parent < 0]
     users: dict[str, set[str]] = {}
     for edge in view.code.edges_to(path) if tops else ():
         users.setdefault(edge.target.partition(".")[0], set()).add(edge.source_path)
 
-    def weight(symbol: Symbol) -> float:
+    def rank(symbol: Symbol) -> tuple[bool, float]:
         size = symbol.last_line - symbol.first_line + 1
-        return float((1 + len(users.get(symbol.qualname, ()))) * size**0.5)
+        is_minor = symbol.name.startswith("_") or symbol.kind in VALUE_KINDS
+        return is_minor, -(1 + len(users.get(symbol.qualname, ()))) * size**0.5
 
-    return sorted(
-        tops,
-        key=lambda symbol: (
-            symbol.name.startswith("_") or symbol.kind in ("constant", "variable"),
-            -weight(symbol),
-        ),
-    )
+    return sorted(tops, key=rank)
 
 
 def file_hit(path: str, snippet: str = "", score: float = 0) -> Hit:
@@ -91,48 +58,28 @@ def symbol_hit(view: View, path: str, symbol: Symbol, snippet: str | None = None
     if snippet is None:
         said = first_sentence(view.their_node(path, symbol.qualname).get("summary") or symbol.doc)
         snippet = " — ".join(filter(None, (shorten(symbol.signature, 120), said)))
-    return Hit(
-        f"symbol:{path}:{symbol.qualname}",
-        "symbol",
-        symbol.qualname,
-        snippet,
-        0,
-        [Evidence(path=path, lines=lines)],
-        path=path,
-        lines=lines,
-    )
+    hit_id, evidence = f"symbol:{path}:{symbol.qualname}", [Evidence(path=path, lines=lines)]
+    return Hit(hit_id, "symbol", symbol.qualname, snippet, 0, evidence, path, lines)
 
 
 def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
     """One for each far end: sure ones before guesses, and the project's code before its tests."""
 
-    def far(edge: Edge) -> tuple[str, str]:
-        return (edge.source_path, edge.source) if incoming else (edge.target_path, edge.target)
-
-    def order(edge: Edge) -> tuple[bool, int, bool, str, int]:
-        role = _ROLE_ORDER.get(view.code.role(far(edge)[0]), 1)
-        return (
-            edge.confidence != "resolved",
-            role,
-            edge.kind == "uses",
-            edge.source_path,
-            edge.line,
-        )
+    def order(e: Edge) -> tuple[bool, int, bool, str, int]:
+        role = _ROLE_ORDER.get(view.code.role(e.far_end(incoming)[0]), 1)
+        return e.confidence != "resolved", role, e.kind == "uses", e.source_path, e.line
 
     by_end: dict[tuple[str, str], list[Edge]] = {}
     for edge in sorted(edges, key=order):
-        by_end.setdefault((far(edge)[0], "") if edge.kind == "imports" else far(edge), []).append(
-            edge
-        )
-    symbols = {
-        path: {s.qualname: s for s in view.code.files[path].symbols}
-        for path in {end[0] for end in by_end}
-    }
+        path, qualname = edge.far_end(incoming)
+        by_end.setdefault((path, "" if edge.kind == "imports" else qualname), []).append(edge)
+    paths = {path for path, _ in by_end}
+    symbols = {(path, s.qualname): s for path in paths for s in view.code.symbols(path)}
     hits = []
     for (path, qualname), (edge, *others) in by_end.items():
         targets = list(dict.fromkeys(e.target for e in (edge, *others) if e.target)) or ["it"]
         what = f"{edge.kind} {', '.join(targets[:3])} at line {edge.line}" if incoming else None
-        if symbol := symbols[path].get(qualname):
+        if symbol := symbols.get((path, qualname)):
             hit = symbol_hit(view, path, symbol, what)
         else:
             hit = file_hit(path, what or f"imported at line {edge.line}")
@@ -144,17 +91,15 @@ def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
 
 def one_hop(view: View, path: str, qualname: str | None) -> list[str]:
     """A symbol's or a file's relations, in a few words each."""
-    into, out = (view.code.links.edges_to(path), view.code.links.edges_from(path))
+    into, out = view.code.edges_to(path), view.code.edges_from(path)
     if qualname is None:
         groups = {
             "imports": [e.target_path for e in out if e.kind == "imports"],
             "imported by": [e.source_path for e in into if e.kind == "imports"],
         }
     else:
-        into = sorted(
-            (e for e in into if e.target == qualname and e.confidence == "resolved"),
-            key=lambda edge: _ROLE_ORDER.get(view.code.role(edge.source_path), 1),
-        )
+        into = [e for e in into if e.target == qualname and e.confidence == "resolved"]
+        into.sort(key=lambda edge: _ROLE_ORDER.get(view.code.role(edge.source_path), 1))
         out = [e for e in out if e.source == qualname and e.confidence == "resolved"]
         groups = {
             "extends": [e.target for e in out if e.kind == "inherits"],

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from loregraph.events.code_replies import Impact, Unread
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.wording import counted, first_few
 from loregraph.projections.code.content import Content
-from loregraph.projections.code.linking.linker import Edge
-from loregraph.projections.code.roles import is_distinctive, is_runnable_test, role_of
+from loregraph.projections.code.linking.edges import Edge
+from loregraph.projections.code.roles import is_distinctive, role_of
 from loregraph.projections.queries.code.hits import entities_about, file_hit
-from loregraph.projections.queries.code.reach import Blast, Changes, Reached
+from loregraph.projections.queries.code.reach import Changes, Reach, Reached
 from loregraph.projections.queries.code.unread import why_change_is_unread
 from loregraph.projections.queries.search.hits import entity_hit
 from loregraph.projections.search.index import SearchIndex
@@ -37,73 +37,58 @@ def impact(
 ) -> Impact:
     """`versions` has each changed file before and after; `hidden_users` what to say of each."""
     code = view.code
-    former = {path: old for path, (old, new) in versions.items() if old and _loses(old, new)}
-    blast = Blast(code, view.past, changes)
-    broken = code.broken_edges(former) if former else []
-    blast.add_broken(broken)
+    former = {path: old.facts for path, (old, new) in versions.items() if old and _loses(old, new)}
+    reach = Reach(code, view.past, changes)
+    broken = code.links.broken_edges(former) if former else []
+    reach.add_broken(broken)
     for symbols in changes.values():
         for name in (symbols or ())[:_MOST_NAMES]:
-            _add_mentions(view, index, blast, name.rpartition(".")[2])
-    reached = blast.ranked()
+            _add_mentions(view, index, reach, name.rpartition(".")[2])
+    reached = reach.ranked()
     inside = [(path, found) for path, found in reached if view.in_scope(path)]
     results = [_hit(path, found) for path, found in inside]
-    tests = [_changed_hit(p, changes[p], versions[p][1]) for p in changes if _is_test(view, p)]
-    tests += [hit for hit in results if _is_test(view, hit.path or "")]
+    changed = [_changed_hit(path, symbols, versions[path][1]) for path, symbols in changes.items()]
     users = [path for path, found in reached if found.edge and code.role(path) == "source"]
-    lists = {
-        "changed": [_changed_hit(p, symbols, versions[p][1]) for p, symbols in changes.items()],
+    others = [hit for hit in results if code.role(hit.title) not in ("tests", "docs")]
+    keys = entities_about(view, set(changes))
+    lists: dict[str, list[Any]] = {
+        "changed": changed,
         "results": results,
-        "users": [
-            hit
-            for hit in results
-            if code.role(hit.path or "") not in ("tests", "docs")
-            and (hit.confidence or "mentions " in hit.snippet)
-        ],
-        "tests": tests,
-        "docs": [hit for hit in results if code.role(hit.path or "") == "docs"],
-        "knowledge": [
-            entity_hit(view, view.knowledge.entity(k)) for k in entities_about(view, set(changes))
-        ],
+        "users": [hit for hit in others if hit.confidence or "mentions " in hit.snippet],
+        "tests": [hit for hit in changed + results if code.is_test(hit.title)],
+        "docs": [hit for hit in results if code.role(hit.title) == "docs"],
+        "knowledge": [entity_hit(view, view.knowledge.entity(key)) for key in keys],
     }
     doubts = {p: why for p in changes if (why := why_change_is_unread(p, *versions[p]))}
     linked = {path for path, found in reached if found.edge}
     doubts |= {path: why for path, why in sorted(hidden_users.items()) if path not in linked}
-    unread = [Unread(path, why) for path, why in doubts.items()]
+    unread = lists["unread"] = [Unread(path, why) for path, why in doubts.items()]
     roles = {
         path: role_of(path, is_code=True)
         for path, pair in versions.items()
         if any(content and content.is_code for content in pair)
     }
-    risk, reasons = _risk(
-        view, changes, roles, broken, unread, users, len(linked), has_tests=bool(tests)
-    )
+    has_tests = bool(lists["tests"])
+    risk, reasons = _risk(view, changes, roles, broken, unread, users, len(linked), has_tests)
+    limits = dict.fromkeys(("changed", "unread"), max(limit, _FEWEST_LISTED))
+    cut: dict[str, Any] = {name: found[: limits.get(name, limit)] for name, found in lists.items()}
     return Impact(
-        changed=lists["changed"][: max(limit, _FEWEST_LISTED)],
-        unread=unread[: max(limit, _FEWEST_LISTED)],
-        results=results[:limit],
-        users=lists["users"][:limit],
-        tests=tests[:limit],
-        docs=lists["docs"][:limit],
-        knowledge=lists["knowledge"][:limit],
+        **cut,
         layers=list(dict.fromkeys(filter(None, map(view.layer, (*changes, *users)))))[:limit],
         risk=risk,
         risk_reasons=reasons,
-        totals={name: len(hits) for name, hits in lists.items()} | {"unread": len(unread)},
+        totals={name: len(hits) for name, hits in lists.items()},
         truncated=len(results) > limit,
         notes=view.scope_note(len(reached) - len(inside)),
     )
 
 
-def _add_mentions(view: View, index: SearchIndex, blast: Blast, name: str) -> None:
+def _add_mentions(view: View, index: SearchIndex, reach: Reach, name: str) -> None:
     """Docs, templates and settings have no edges."""
     matches = index.match(exact_name(name), ["doc"], 500) if is_distinctive(name) else []
     counts = Counter(path for match in matches for path, _ in view.code.sections.get(match.key, ()))
     for path, count in counts.items():
-        blast.add(path, _MENTION * min(count, 3), f"mentions {name}")
-
-
-def _is_test(view: View, path: str) -> bool:
-    return view.code.is_code(path) and view.code.role(path) == "tests" and is_runnable_test(path)
+        reach.add(path, _MENTION * min(count, 3), f"mentions {name}")
 
 
 def _hit(path: str, found: Reached) -> Hit:
@@ -135,7 +120,6 @@ def _risk(
     unread: list[Unread],
     users: list[str],
     all_users: int,
-    *,
     has_tests: bool,
 ) -> tuple[Risk, list[str]]:
     """Each reason is worth points: two make it medium, and four high. `roles` is of code only."""
@@ -150,7 +134,7 @@ def _risk(
         (
             (symbol.complexity, symbol.qualname)
             for path in sources
-            for symbol in (code.files[path].symbols if path in code.files else ())
+            for symbol in code.symbols(path)
             if (names := changes[path]) is None or symbol.qualname in names
         ),
         default=(0, ""),
@@ -163,15 +147,10 @@ def _risk(
         if is_fix(commits[touch.sha].subject)
     }
     removed = list(dict.fromkeys(edge.target or edge.target_path for edge in broken))
+    others = all_users - len(users)
     signs = [
-        (
-            min(len(users).bit_length() - 1, 3) if users else 0,
-            f"{len(users)} other source files use it.",
-        ),
-        (
-            2 * (all_users - len(users) >= 8),
-            f"{all_users - len(users)} tests and examples use it directly, as outside code may.",
-        ),
+        (sum(len(users) >= n for n in (2, 4, 8)), f"{len(users)} other source files use it."),
+        (2 * (others >= 8), f"{others} tests and examples use it directly, as outside code may."),
         (4 * bool(broken), f"It removes {', '.join(removed[:3])}, which other files still use."),
         (2 * (bool(sources or broken) and not has_tests), "No test is known to reach it."),
         (int(complexity > 15), f"{hardest} has a complexity of {complexity}."),

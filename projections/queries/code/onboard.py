@@ -8,15 +8,15 @@ import re
 from loregraph.events.code_replies import Folder, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
 from loregraph.events.support.values import as_number
+from loregraph.events.support.wording import counted
 from loregraph.events.types import registers
-from loregraph.projections.code.foreign import records
+from loregraph.projections.code.content import VALUE_KINDS
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.code.roles import is_runnable_test, module_name
-from loregraph.projections.queries.code import hits as code_hits
-from loregraph.projections.queries.code.hits import file_hit, folder_summary, summary_of
+from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.knowledge.entities import significance_of
 from loregraph.projections.queries.search.hits import entity_hit
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 
 _HOTSPOT_HALF_LIFE_DAYS = 365
@@ -24,22 +24,23 @@ _YEAR_MS = 365 * 86_400_000
 _MOST_ENTITIES_RANKED = 2000
 _ENTRY = re.compile(r"(?:^|/)(?:[mM]ain|Program)\.(?:go|rs|c|cc|cpp|py|java|cs|ts|js)$")
 _HELPERS = {"util", "utils", "typing", "types", "compat", "errors", "exceptions", "constants"}
+_Step = tuple[str, str, list[str]]
 
 
 def onboard(view: View, limit: int) -> Onboarding:
     code = view.code
     paths = sorted(filter(view.in_scope, code.files))
-    sources = [path for path in paths if code.role(path) == "source"] or list(
-        filter(code.is_code, paths)
-    )
+    sources = [path for path in paths if code.role(path) == "source"]
+    sources = sources or list(filter(code.is_code, paths))
     ranked = _by_importance(view, sources)
     layers = _their_layers(view, ranked) or _our_layers(view, ranked)
+    tour = _their_tour(view, set(paths)) or _our_tour(view, paths, ranked, limit)
     folders = _file_map(view, paths)
     return Onboarding(
         overview=_overview(view, paths, sources),
         layers=layers[:limit],
         concepts=_concepts(view, ranked[:limit]),
-        tour=_their_tour(view) or _our_tour(view, paths, ranked, limit),
+        tour=[TourStep(order, *step) for order, step in enumerate(tour, start=1)],
         file_map=folders[:limit],
         hotspots=_hotspots(view, sources)[:limit],
         knowledge=_key_knowledge(view, limit),
@@ -54,12 +55,9 @@ def _by_importance(view: View, sources: list[str]) -> list[str]:
 
     def importance(path: str) -> float:
         content = view.code.files[path]
-        commits = sum(not touch.is_sweep for touch in view.past.of(path))
-        score = (
-            math.pow(math.log(2 + use.get(path, 0)), 1.5)
-            * math.log(2 + commits)
-            * math.log(2 + content.lines / 20)
-        )
+        score = math.pow(math.log(2 + use.get(path, 0)), 1.5)
+        score *= math.log(2 + view.past.commit_count(path))
+        score *= math.log(2 + content.lines / 20)
         is_helper = not _HELPERS.isdisjoint({module_name(path), *path.split("/")})
         return score * (0.5 if is_helper else 1) * (1 if content.symbols else 0.2)
 
@@ -72,45 +70,33 @@ def _overview(view: View, paths: list[str], sources: list[str]) -> str:
         if facts := view.code.files[path].facts:
             lines[facts.language] += view.code.files[path].lines
     is_theirs = not view.scope and any(path in view.code.files for path, _ in view.foreign.nodes)
-    said = (is_theirs and view.foreign.description) or folder_summary(view, view.scope)
+    said = (is_theirs and view.foreign.description) or hits.folder_summary(view, view.scope)
     languages = ", ".join(f"{name} ({count:,} lines)" for name, count in lines.most_common(3))
-    tests = sum(
-        view.code.role(path) == "tests" and is_runnable_test(path)
-        for path in paths
-        if view.code.is_code(path)
-    )
+    tests = counted(sum(map(view.code.is_test, paths)), "test file")
     people = {view.state.history.person(touch.author) for touch in view.past.touches}
+    size = f"It has {counted(len(sources), 'source file')} in {languages}, and {tests}."
     parts = [
         said,
-        f"It has {_files(len(sources), 'source')} in {languages}, and {_files(tests, 'test')}."
-        if sources
-        else "It has no source files in a language that loregraph parses.",
+        size if sources else "It has no source files in a language that loregraph parses.",
         f"{len(people):,} people have changed it." if len(people) > 1 else "",
     ]
     return " ".join(filter(None, parts))
 
 
-def _files(count: int, kind: str) -> str:
-    return f"{count:,} {kind} file{'' if count == 1 else 's'}"
-
-
 def _our_layers(view: View, ranked: list[str]) -> list[Layer]:
-    found = layers_of(view.code)
-    members: dict[str, list[str]] = {}
+    layer_of, members = layers_of(view.code).of, collections.defaultdict(list)
     for path in ranked:
-        members.setdefault(found.of.get(path, "Other"), []).append(path)
-    return [
-        _layer(view, name, _describe(view, name, paths), paths) for name, paths in members.items()
-    ]
+        members[layer_of.get(path, "Other")].append(path)
+    return [_layer(view, name, _about(view, name, paths), paths) for name, paths in members.items()]
 
 
 def _their_layers(view: View, ranked: list[str]) -> list[Layer]:
-    return [
-        _layer(view, layer["name"], layer.get("description") or "", paths)
-        for layer in records(view.foreign.document, "layers")
-        for inside in [set(view.foreign.paths(layer))]
-        if (paths := [path for path in ranked if path in inside])
-    ]
+    layers = []
+    for layer in view.foreign.records("layers"):
+        inside = set(view.foreign.paths(layer))
+        if paths := [path for path in ranked if path in inside]:
+            layers.append(_layer(view, layer["name"], layer.get("description") or "", paths))
+    return layers
 
 
 def _layer(view: View, name: str, description: str, paths: list[str]) -> Layer:
@@ -118,84 +104,61 @@ def _layer(view: View, name: str, description: str, paths: list[str]) -> Layer:
     for source, target in layers_of(view.code).dependencies:
         if source in inside and (other := view.layer(target)) and other != name:
             needs[other] += 1
-    return Layer(
-        name, description, len(paths), paths[:3], [other for other, _ in needs.most_common(2)]
-    )
+    return Layer(name, description, len(paths), paths[:3], [n for n, _ in needs.most_common(2)])
 
 
-def _describe(view: View, name: str, paths: list[str]) -> str:
-    if ":" not in name and (said := folder_summary(view, name)):
-        return code_hits.first_sentence(said)
-    leaders = [s.name for path in paths[:4] for s in code_hits.leading_symbols(view, path)[:1]]
+def _about(view: View, name: str, paths: list[str]) -> str:
+    if ":" not in name and (said := hits.folder_summary(view, name)):
+        return first_sentence(said)
+    leaders = [s.name for path in paths[:4] for s in hits.leading_symbols(view, path)[:1]]
     return f"Holds {', '.join(leaders)}." if leaders else ""
 
 
 def _concepts(view: View, ranked: list[str]) -> list[Hit]:
     concepts: dict[str, Hit] = {}
     for path in ranked:
-        leading = code_hits.leading_symbols(view, path)[:3]
-        types = [s for s in leading if s.kind not in ("function", "constant", "variable")]
+        leading = hits.leading_symbols(view, path)[:3]
+        types = [s for s in leading if s.kind not in ("function", *VALUE_KINDS)]
         for symbol in (types or leading)[:1]:
             said = view.their_node(path, symbol.qualname).get("summary") or symbol.doc
-            hit = code_hits.symbol_hit(view, path, symbol, code_hits.first_sentence(said) or None)
+            hit = hits.symbol_hit(view, path, symbol, first_sentence(said) or None)
             concepts.setdefault(symbol.name, hit)
     return list(concepts.values())
 
 
-def _their_tour(view: View) -> list[TourStep]:
-    steps = sorted(
-        records(view.foreign.document, "tour"), key=lambda step: as_number(step.get("order")) or 0
-    )
-    present = [
-        (step, paths)
-        for step in steps
-        if (
-            paths := [
-                p for p in view.foreign.paths(step) if p in view.code.files and view.in_scope(p)
-            ]
-        )
-    ]
-    return [
-        TourStep(order, step["title"], step.get("description") or "", paths)
-        for order, (step, paths) in enumerate(present, start=1)
-    ]
-
-
-def _our_tour(view: View, paths: list[str], ranked: list[str], limit: int) -> list[TourStep]:
-    code = view.code
+def _their_tour(view: View, present: set[str]) -> list[_Step]:
     steps = []
+    for step in sorted(view.foreign.records("tour"), key=lambda s: as_number(s.get("order")) or 0):
+        if paths := [path for path in view.foreign.paths(step) if path in present]:
+            steps.append((step["title"], step.get("description") or "", paths))
+    return steps
+
+
+def _our_tour(view: View, paths: list[str], ranked: list[str], limit: int) -> list[_Step]:
+    code, steps = view.code, []
     if readme := [p for p in paths if posixpath.dirname(p) == view.scope and "readme" in p.lower()]:
         steps.append(("What it is for", "The project's own introduction.", readme[:1]))
     # Files of one name, such as a base class and its subclass, are read together.
     by_name: dict[str, list[str]] = {}
     for path in (path for path in ranked if not _ENTRY.search(path)):
         by_name.setdefault(module_name(path), []).append(path)
-    if entries := [path for path in ranked if _ENTRY.search(path)]:
-        steps.append(("Where it starts", shorten(summary_of(view, entries[0]), 200), entries[:1]))
-    for name, files in list(by_name.items())[:limit]:
-        steps.append((name, shorten(summary_of(view, files[0]), 200), files[:2]))
-    for role, title, why in (
-        ("examples", "See it used", "The examples that use most of it."),
-        ("tests", "See it tested", "The tests that exercise most of it."),
+    stops = list(by_name.items())[:limit]
+    if entry := next(filter(_ENTRY.search, ranked), None):
+        stops.insert(0, ("Where it starts", [entry]))
+    for title, files in stops:
+        steps.append((title, shorten(hits.summary_of(view, files[0]), 200), files[:2]))
+
+    def reach(path: str) -> int:
+        return len({e.end for e in code.edges_from(path) if code.role(e.target_path) == "source"})
+
+    examples = [p for p in paths if code.role(p) == "examples" and not is_runnable_test(p)]
+    for title, why, users in (
+        ("See it used", "The examples that use most of it.", examples),
+        ("See it tested", "The tests that exercise most of it.", [*filter(code.is_test, paths)]),
     ):
-        users = [
-            p
-            for p in paths
-            if code.is_code(p) and code.role(p) == role and is_runnable_test(p) == (role == "tests")
-        ]
-        reach = {
-            p: len(
-                {
-                    (e.target_path, e.target)
-                    for e in code.edges_from(p)
-                    if code.role(e.target_path) == "source"
-                }
-            )
-            for p in users
-        }
-        if best := [path for path in sorted(users, key=lambda p: -reach[p])[:2] if reach[path]]:
+        if best := list(filter(reach, sorted(users, key=reach, reverse=True)[:2])):
             steps.append((title, why, best))
-    return [TourStep(order, *step) for order, step in enumerate(steps, start=1)]
+    return steps
 
 
 def _file_map(view: View, paths: list[str]) -> list[Folder]:
@@ -210,7 +173,7 @@ def _file_map(view: View, paths: list[str]) -> list[Folder]:
         folder = posixpath.commonpath([posixpath.dirname(path) for path in inside])
         roles = collections.Counter(map(view.code.role, inside))
         role = "source" if 4 * roles["source"] >= len(inside) else roles.most_common(1)[0][0]
-        summary = code_hits.first_sentence(folder_summary(view, folder), 120)
+        summary = first_sentence(hits.folder_summary(view, folder), 120)
         folders.append(Folder(folder, len(inside), role, summary))
     return sorted(folders, key=lambda folder: (folder.role != "source", -folder.files, folder.path))
 
@@ -218,28 +181,20 @@ def _file_map(view: View, paths: list[str]) -> list[Folder]:
 def _hotspots(view: View, sources: list[str]) -> list[Hit]:
     """Where change and complexity meet."""
     past, activity = view.past, view.past.activity(_HOTSPOT_HALF_LIFE_DAYS)
-    heat = {
-        p: activity[p] * math.log(2 + view.code.files[p].complexity)
-        for p in sources
-        if p in activity
-    }
-    hits = []
+    changed = (path for path in sources if path in activity)
+    heat = {p: activity[p] * math.log(2 + view.code.files[p].complexity) for p in changed}
+    found = []
     for path in sorted(heat, key=lambda path: (-heat[path], path))[:100]:
         recent = sum(past.now_ms - touch.time_ms < _YEAR_MS for touch in past.of(path))
         commits, complexity = len(past.of(path)), view.code.files[path].complexity
         why = f"{recent} of its {commits} commits in the last year; complexity up to {complexity}"
-        hits.append(file_hit(path, why, heat[path]))
-    return hits
+        found.append(hits.file_hit(path, why, heat[path]))
+    return found
 
 
 def _key_knowledge(view: View, limit: int) -> list[Hit]:
     keys = list(view.state.knowledge.entities)[:_MOST_ENTITIES_RANKED]
     entities = [entity for key in keys if (entity := view.knowledge.entity(key)).alive]
-    entities.sort(
-        key=lambda e: (
-            e.is_derived,
-            -(significance_of(e.value(registers.SIGNIFICANCE)) or 5),
-            e.key,
-        )
-    )
+    worth = {e.key: significance_of(e.value(registers.SIGNIFICANCE)) or 5 for e in entities}
+    entities.sort(key=lambda entity: (entity.is_derived, -worth[entity.key], entity.key))
     return [entity_hit(view, entity) for entity in entities[: min(limit, 5)]]

@@ -13,7 +13,7 @@ import msgspec
 
 from loregraph.events.support.wording import first_few
 from loregraph.projections.code.file_history import Past
-from loregraph.projections.code.linking.linker import Edge
+from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.overrides import kin
 from loregraph.projections.code.roles import module_name
 from loregraph.projections.code.view import CodeView
@@ -43,7 +43,7 @@ class Reached(msgspec.Struct):
         return "; ".join(text for _, text in sorted(self.reasons, reverse=True)[:3])
 
 
-class Blast:
+class Reach:
     def __init__(self, code: CodeView, past: Past, changes: Changes) -> None:
         self.files: dict[str, Reached] = collections.defaultdict(Reached)
         self._code, self._past, self._changes = code, past, changes
@@ -53,10 +53,11 @@ class Blast:
             self._add_neighbours(path)
         self._add_activity()
 
-    def add(self, path: str, chance: float, reason: str | None) -> None:
+    def add(self, path: str, chance: float, reason: str | None, edge: Edge | None = None) -> None:
         if path not in self._changes and path in self._code.files:
             reached = self.files[path]
             reached.spared *= 1 - min(chance, 0.95)
+            reached.edge = reached.edge or edge
             if reason:
                 reached.reasons.append((chance, reason))
 
@@ -104,14 +105,12 @@ class Blast:
         strength = min(1 + math.log(len(edges)) / 4, 1.5)
         if best.confidence == "guessed":
             reason, strength = f"{reason} (guessed from the name)", strength / 2
-        self.add(source, chance * strength, reason)
-        if source in self.files:
-            self.files[source].edge = self.files[source].edge or best
+        self.add(source, chance * strength, reason, best)
 
     def _add_companions(self, path: str, scale: float) -> None:
         past, name = self._past, posixpath.basename(path)
         recent, lasting = past.shares(path, _SHORT_DAYS), past.shares(path, _LONG_DAYS)
-        commits = sum(not touch.is_sweep for touch in past.of(path))
+        commits = past.commit_count(path)
         for other, count in past.companions(path).items():
             if other in self._code.files:
                 share = _LONG_WEIGHT * lasting.get(other, 0) + _SHORT_WEIGHT * recent.get(other, 0)
@@ -147,7 +146,7 @@ def namesake_tests(code: CodeView, path: str) -> list[str]:
     found = [
         test
         for test, tested in code.tree.tests.items()
-        if tested.endswith(name) and code.is_code(test) and code.role(test) == "tests"
+        if tested.endswith(name) and code.is_test(test)
         # `test_domain_python` tests `domains/python`, and `test_build_html` `builders/html`.
         if all(
             any(folder.startswith(word) for folder in folders)
@@ -155,12 +154,10 @@ def namesake_tests(code: CodeView, path: str) -> list[str]:
         )
     ]
     rivals = [p for p in code.tree.namesakes(path) if code.role(p) == "source"] if found else []
-    return sorted(
-        test for test in found if _kinship(test, path) == max(_kinship(test, p) for p in rivals)
-    )
+    return sorted(t for t in found if _nearness(t, path) == max(_nearness(t, p) for p in rivals))
 
 
-def _kinship(test: str, path: str) -> int:
+def _nearness(test: str, path: str) -> int:
     """Of several files of one name, a test is for the one that shares most folders with it."""
     return len(set(test.split("/")[:-1]) & set(path.split("/")[:-1]))
 

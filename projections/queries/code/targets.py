@@ -2,12 +2,16 @@
 
 import posixpath
 from collections.abc import Collection
+from typing import NoReturn
 
 import msgspec
 
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.code_facts import Symbol
+from loregraph.projections.code.content import is_within
+from loregraph.projections.code.linking.edges import Edge
+from loregraph.projections.code.view import CodeView
 from loregraph.projections.view import View
 
 _SUGGESTIONS = 4
@@ -21,100 +25,97 @@ class Target(msgspec.Struct, frozen=True):
     others: tuple[str, ...] = ()
     """What else the words could have meant."""
 
+    def files(self, code: CodeView) -> list[str]:
+        return code.tree.under(self.path) if self.is_folder else [self.path]
+
+    def edges(self, code: CodeView, incoming: bool) -> list[Edge]:
+        """Those that enter it, or leave it. A symbol's call to itself does both."""
+        paths, own = dict.fromkeys(self.files(code)), self.symbol and self.symbol.qualname
+
+        def crosses(edge: Edge) -> bool:
+            path, name = edge.far_end(incoming)
+            is_inner = not own or (is_within(name, own) and edge.start != edge.end)
+            return path not in paths or not is_inner
+
+        edges = code.edges_to if incoming else code.edges_from
+        return [e for path in paths for e in edges(path, [own] if own else None) if crosses(e)]
+
 
 def find_target(view: View, text: str, *, unindexed: Collection[str] = ()) -> Target:
     """`text` is a name, or a path from the asker's folder or the root with `:SYMBOL` or `:LINE`.
 
     It may also name one of the `unindexed` files, or a folder of them.
     """
-    text = (
-        text.strip().replace("::", ":", 1)
-        if "/" in text or "." in text.partition("::")[0]
-        else text.strip()
-    )
+    text = text.strip()
+    if "/" in text or "." in text.partition("::")[0]:
+        text = text.replace("::", ":", 1)
     path, _, part = (text, "", "") if _paths(view, text, unindexed) else text.partition(":")
     paths = _paths(view, path, unindexed)
-    if not paths and (symbols := _symbols(view, text.replace("::", "."), None)):
-        return _first(view, symbols)
     if not paths:
-        raise _not_found(view, path, list(view.code.files) if "/" in path or "." in path else [])
-    if paths[0] not in view.code.files:
-        if (reason := view.code.skipped.get(paths[0])) and paths[0] not in unindexed:
-            raise LoregraphError("skipped", f"{paths[0]} is not indexed: {reason}.")
-        return Target(paths[0], is_folder=True)
+        choices = view.code.files if "/" in path or "." in path else ()
+        return _symbol(view, text, None) or _refuse(view, path, choices)
+    first, *others = paths
+    if (content := view.code.files.get(first)) is None:
+        if (reason := view.code.skipped.get(first)) and first not in unindexed:
+            raise LoregraphError("skipped", f"{first} is not indexed: {reason}.")
+        return Target(first, is_folder=True)
     if not part:
-        return Target(paths[0], others=tuple(paths[1:]))
-    defined = view.code.files[paths[0]].symbols
+        return Target(first, others=tuple(others))
     if part.isascii() and part.isdigit():
-        if not 0 < int(part[:9]) <= (lines := view.code.files[paths[0]].lines):
-            raise LoregraphError("not_found", f"{paths[0]} has lines 1 to {lines}.")
-        around = [s for s in defined if s.first_line <= int(part[:9]) <= s.last_line]
-        return Target(paths[0], around[-1] if around else None, line=int(part[:9]))
-    if symbols := _symbols(view, part.replace("::", "."), paths):
-        return _first(view, symbols)
-    raise _not_found(view, part, [symbol.qualname for symbol in defined], f" in {paths[0]}")
+        if not 0 < (line := int(part[:9])) <= content.lines:
+            raise LoregraphError("not_found", f"{first} has lines 1 to {content.lines}.")
+        around = [s for s in content.symbols if s.first_line <= line <= s.last_line]
+        return Target(first, around[-1] if around else None, line=line)
+    defined = [symbol.qualname for symbol in content.symbols]
+    return _symbol(view, part, paths) or _refuse(view, part, defined, f" in {first}")
 
 
 def _paths(view: View, path: str, unindexed: Collection[str]) -> list[str]:
     code = view.code
     for base in dict.fromkeys((view.scope, "")):
         whole = posixpath.normpath(posixpath.join(base, path))
-        if whole in code.files or whole in code.skipped:
-            return [whole]
-        if path and code.tree.is_folder(whole):
-            return [whole]
-        if any(f"{known}/".startswith(f"{whole}/") for known in unindexed):
+        is_folder = path and code.tree.is_folder(whole)
+        is_unindexed = any(f"{known}/".startswith(f"{whole}/") for known in unindexed)
+        if whole in code.files or whole in code.skipped or is_folder or is_unindexed:
             return [whole]
     found = code.tree.ending_with(path)
     return sorted(found, key=lambda known: (*_preference(view, known), known))
 
 
-def _symbols(view: View, name: str, paths: list[str] | None) -> list[tuple[str, Symbol]]:
-    found = []
-    name = name.removesuffix("()")
-    for path, number in view.code.names.get(name.rpartition(".")[2].lower(), ()):
-        symbol = view.code.files[path].symbols[number]
-        module = posixpath.splitext(path)[0].replace("/", ".")
-        if f".{module}.{symbol.qualname}".lower().endswith(f".{name}".lower()) and (
-            paths is None or path in paths
-        ):
-            rank = (
-                not symbol.qualname.endswith(name),
-                _preference(view, path)[:2],
-                symbol.qualname != name,
-                -len(view.code.edges_to(path, [symbol.qualname])),
-            )
-            found.append((rank, path, number, symbol))
-    return [(path, symbol) for _, path, _, symbol in sorted(found, key=lambda item: item[:3])]
+def _symbol(view: View, name: str, paths: list[str] | None) -> Target | None:
+    """`name` may begin with its module."""
+    name = name.replace("::", ".").removesuffix("()")
+
+    def fits(path: str, symbol: Symbol) -> bool:
+        whole = f".{posixpath.splitext(path)[0].replace('/', '.')}.{symbol.qualname}"
+        return whole.lower().endswith(f".{name}".lower()) and (paths is None or path in paths)
+
+    def rank(path: str, qualname: str) -> tuple[int, ...]:
+        uses = len(view.code.edges_to(path, [qualname]))
+        return (not qualname.endswith(name), *_preference(view, path)[:2], qualname != name, -uses)
+
+    found = [pair for pair in view.code.symbols_named(name) if fits(*pair)]
+    found.sort(key=lambda pair: rank(pair[0], pair[1].qualname))
+    others = tuple(f"{path}:{symbol.qualname}" for path, symbol in found[1:])
+    return Target(*found[0], others=others) if found else None
 
 
 def _preference(view: View, path: str) -> tuple[bool, bool, int]:
     return (not view.in_scope(path), view.code.role(path) != "source", path.count("/"))
 
 
-def _first(view: View, symbols: list[tuple[str, Symbol]]) -> Target:
-    others = tuple(f"{path}:{symbol.qualname}" for path, symbol in symbols[1:])
-    return Target(*symbols[0], others=others)
-
-
-def _not_found(view: View, text: str, choices: list[str], where: str = "") -> LoregraphError:
+def _refuse(view: View, text: str, choices: Collection[str], where: str = "") -> NoReturn:
     from rapidfuzz import fuzz, process
 
     by_ending = {choice: choice.lower()[-len(text) - 2 :] for choice in choices or view.code.names}
     near = process.extract(
         text.lower()[:200], by_ending, scorer=fuzz.ratio, limit=_SUGGESTIONS, score_cutoff=70
     )
-    advice = (
-        f"Did you mean {', '.join(found[2] for found in near)}?"
-        if near
-        else "`search` finds one by its words."
-    )
-    return LoregraphError(
-        "not_found", f"There is no file or symbol {text[:200]!r}{where}. {advice}"
-    )
+    meant = ", ".join(found[2] for found in near)
+    advice = f"Did you mean {meant}?" if near else "`search` finds one by its words."
+    raise LoregraphError("not_found", f"There is no file or symbol {text[:200]!r}{where}. {advice}")
 
 
 def other_meanings(target: Target) -> list[str]:
-    if not target.others:
-        return []
-    return [f"The same name is also: {first_few(target.others, _SUGGESTIONS)}."]
+    others = first_few(target.others, _SUGGESTIONS)
+    return [f"The same name is also: {others}."] if others else []

@@ -2,15 +2,35 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.index import Index
-from loregraph.projections.code.linking.values import OUTSIDE, Value
+
+
+class Value(NamedTuple):
+    """A file ("module"), a namespace over many files ("package"), or a symbol.
+
+    A symbol is meant as itself ("symbol"), as an "instance" of it, or as its "bases". For a
+    package, `path` is its language family and `name` its own name.
+    """
+
+    kind: Literal["module", "package", "symbol", "instance", "bases", "foreign", "unknown"]
+    path: str = ""
+    name: str = ""
+    # The containers around it, innermost first: a list of lists of it is ("*", "*").
+    containers: tuple[str, ...] = ()
 
 
 class Resolver:
+    """A method that gives a `Value` gives None for what is not the project's."""
+
     # Languages of one family can name each other's definitions.
     family = ""
+    # All files add their definitions to one namespace.
+    one_namespace = False
+    # A file can name what is in its own namespace without an import.
+    sees_own_namespace = True
     # A type's members may be spread over several files.
     open_types = False
     # Declaring a type again in the same namespace adds to it.
@@ -22,33 +42,48 @@ class Resolver:
     # The method that makes an instance without being defined.
     constructor = ""
 
-    def module(self, index: Index, path: str, spelling: str) -> Value:
-        """Return what the file at `path` gets by importing `spelling`."""
-        return OUTSIDE
+    def __init__(self, index: Index) -> None:
+        self.index = index
 
-    def submodule(self, index: Index, path: str, name: str) -> Value | None:
+    def module(self, path: str, spelling: str) -> Value | None:
+        """Return what the file at `path` gets by importing `spelling`."""
+        raise NotImplementedError
+
+    def submodule(self, path: str, name: str) -> Value | None:
         """Return the module `name` below the module at `path`."""
         return None
 
     def package(self, path: str, facts: FileFacts) -> str | None:
         """Return the namespace that the file adds its definitions to, if files share one."""
-        return None
+        return "" if self.one_namespace else None
 
     def packages_in_sight(self, package: str) -> Iterable[str]:
         """Return the namespaces whose names a file of `package` need not import."""
-        return (package,)
+        return (package,) if self.sees_own_namespace else ()
 
-    def choose(self, index: Index, path: str, name: str, candidates: Sequence[str]) -> str | None:
+    def choose(self, path: str, name: str, candidates: Sequence[str]) -> str | None:
         """Return which of the files that define `name` in one namespace `path` means."""
         return nearest(path, candidates)
 
-    def unbound(self, index: Index, path: str, name: str) -> Value:
+    def unbound(self, path: str, name: str) -> Value | None:
         """Return the meaning of a name that no scope holds."""
-        return OUTSIDE
+        return None
 
     def fixture_files(self, path: str) -> Iterable[str]:
         """Return the files in which a test looks for a fixture, in order."""
         return ()
+
+    def first_file(self, paths: Iterable[str]) -> Value | None:
+        return next((Value("module", path) for path in paths if self.index.has(path)), None)
+
+    def beside(self, path: str, relative: str) -> Value | None:
+        return self.first_file([join(folder_of(path), relative)])
+
+    def ending_with(self, path: str, ending: str) -> Value | None:
+        """Return the file nearest to `path` whose own path ends with `ending`."""
+        named = self.index.files_named(ending.rpartition("/")[2])
+        found = nearest(path, [other for other in named if f"/{other}".endswith("/" + ending)])
+        return Value("module", found) if found else None
 
 
 def folder_of(path: str) -> str:
@@ -67,10 +102,6 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
-def first_file(index: Index, paths: Iterable[str]) -> Value | None:
-    return next((Value("module", path) for path in paths if index.has(path)), None)
-
-
 def nearest(path: str, candidates: Sequence[str]) -> str | None:
     """Return the candidate that shares the most folders with `path`, unless several do."""
     if len(candidates) < 2:
@@ -82,15 +113,3 @@ def nearest(path: str, candidates: Sequence[str]) -> str | None:
             inside = [other for other in inside if other.count("/") == depth]
             return inside[0] if len(inside) == 1 else None
     return None
-
-
-def ending_with(index: Index, path: str, ending: str) -> Value | None:
-    """Return the file nearest to `path` whose own path ends with `ending`."""
-    named = index.files_named(ending.rpartition("/")[2])
-    found = nearest(path, [other for other in named if f"/{other}".endswith("/" + ending)])
-    return Value("module", found) if found else None
-
-
-def setting(manifest: FileFacts, name: str) -> str | None:
-    values = (held.chain for held in manifest.bindings if (held.owner, held.name) == ("", name))
-    return next(values, None)

@@ -1,1 +1,0 @@
-"""One import resolver for each language or family."""
