@@ -12,17 +12,12 @@ from openai.resources.embeddings import AsyncEmbeddings
 from loregraph.daemon.services.llm.failures import Failure, failure_of, invalid_reply
 from loregraph.daemon.services.llm.providers import Provider
 from loregraph.events.support.limits import MB
+from loregraph.projections.text.stems import word_list
 
 _POLL_S = 0.05
 _MOST_REPLY_BYTES = 16 * MB
-_HEADERS = (
-    "host",
-    "accept",
-    "accept-encoding",
-    "content-length",
-    "content-type",
-    "user-agent",
-    "x-stainless-raw-response",
+_HEADERS = word_list(
+    "host accept accept-encoding content-length content-type user-agent x-stainless-raw-response"
 )
 
 # At OPENAI_LOG=debug they would write prompts into the daemon's log.
@@ -31,10 +26,7 @@ for _name in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
 
 
 def post(
-    provider: Provider,
-    body: dict[str, Any],
-    timeout_s: float,
-    check_cancelled: Callable[[], None],
+    provider: Provider, body: dict[str, Any], timeout_s: float, check_cancelled: Callable[[], None]
 ) -> bytes:
     async def watched() -> bytes:
         request = asyncio.ensure_future(_post(provider, body))
