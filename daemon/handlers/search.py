@@ -1,5 +1,6 @@
 """`search` and `recall`, here or across the organisation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from loregraph.daemon.core.indexer import Indexer
@@ -34,21 +35,13 @@ class Here:
         wants_vector = is_embedded and has_meaning(request.query)
         vector = self.embedder.embed(request.query, request.embedding) if wants_vector else None
 
-        def query(view: View) -> replies.Found:
-            return self.indexer.read(
-                lambda index: search_query(
-                    Matcher(view, index, context),
-                    self.call.ledger.log,
-                    request.query,
-                    vector,
-                    kinds,
-                    request.limit,
-                )
-            )
+        def query(matcher: Matcher) -> replies.Found:
+            log = self.call.ledger.log
+            return search_query(matcher, log, request.query, vector, kinds, request.limit)
 
         is_codeless = kinds and set(kinds) <= {"commit", "session", "turn"} and not context.files
         code: CodeUse = "unused" if is_codeless else "wanted"
-        return self.call.answer(request, query, code=code)
+        return self.call.answer(request, self._matching(context, query), code=code)
 
     def recall(self, request: Recall) -> replies.Found:
         context = self._context(request)
@@ -58,18 +51,11 @@ class Here:
         self.embedder.wait_briefly()
         vector = self.embedder.embed(question.gist, request.embedding)
 
-        def query(view: View) -> replies.Found:
-            return self.indexer.read(
-                lambda index: recall_query(
-                    Matcher(view, index, context),
-                    self.call.ledger.log,
-                    question,
-                    vector,
-                    request.limit,
-                )
-            )
+        def query(matcher: Matcher) -> replies.Found:
+            return recall_query(matcher, self.call.ledger.log, question, vector, request.limit)
 
-        answer = self.call.answer(request, query, code="wanted", is_settled=True)
+        matching = self._matching(context, query)
+        answer = self.call.answer(request, matching, code="wanted", is_settled=True)
         answer.notes += notices
         if answer.results or notices:
             return answer
@@ -78,6 +64,11 @@ class Here:
         elif vector is None:
             answer.notes.append("Only keywords were searched; `loregraph status` says why.")
         return answer
+
+    def _matching(
+        self, context: Context, query: Callable[[Matcher], replies.Found]
+    ) -> Callable[[View], replies.Found]:
+        return lambda view: self.indexer.read(lambda index: query(Matcher(view, index, context)))
 
     def _context(self, request: Search | Recall) -> Context:
         since = request.since

@@ -167,10 +167,11 @@ class Embedder(Source):
 
     def _embed_next(self, index: SearchIndex, last: int, encoder: "Encoder") -> None:
         documents = self._on(index, lambda: index.describe(range(index.embedded + 1, last + 1)))
-        key_of = functools.partial(vector_key, self.model.folder.identity)
-        found = list(self._pieces(index, documents))
-        rows = [(document, line, key_of(text)) for document, line, text in found]
-        texts = {key: text for (_, _, key), (_, _, text) in zip(rows, found, strict=True)}
+        rows, texts = [], {}
+        for document, line, text in self._pieces(index, documents):
+            key = vector_key(self.model.folder.identity, text)
+            rows.append((document, line, key))
+            texts[key] = text
         vectors = self._cache.get(texts)
         missing = [key for key in texts if key not in vectors]
         if len(missing) > _FEW_TEXTS:
@@ -198,12 +199,11 @@ class Embedder(Source):
         }
         for doc in wanted:
             if doc.kind == "doc":
-                found = pieces.text_pieces(
-                    self._on(index, functools.partial(index.passage, doc.key))
-                )
+                text = self._on(index, functools.partial(index.passage, doc.key))
+                found = pieces.text_pieces(text)
             else:
                 found = by_event.get(doc.position, {}).get((doc.kind, doc.part), [])
-            yield from ((doc.id, line, text) for line, text in found)
+            yield from ((doc.id, *piece) for piece in found)
 
     def _encode(self, texts: Sequence[str], encoder: "Encoder") -> list[bytes]:
         from loregraph.daemon.services.embedding.encoder import encode_all

@@ -3,27 +3,24 @@
 import contextlib
 import itertools
 from collections.abc import Generator, Iterator
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from loregraph.daemon.analysers.lessons.study import (
-    ANALYSER,
-    ChatOrder,
-    CommitsOrder,
-    Findings,
-    Order,
-    study,
-)
+from loregraph.daemon.analysers.lessons.lesson import ANALYSER, PlacedLesson
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.git.source import GitSource
+from loregraph.events.log.database import LogReader
 from loregraph.events.log.redaction import Draft, draft
 from loregraph.events.support.limits import MB
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, Stretch
+from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.sessions import Transcript, transcript_key
 from loregraph.projections.lessons.fold import Study
 
@@ -31,6 +28,21 @@ _LONG_WORK_CHARS = 2 * MB
 _COMMIT_CHARS = 500
 _COMMITS_PER_ORDER = 2000
 _BATCH_EVENTS = 200
+_PAGE_EVENTS = 50
+
+Studied = ChatStudied | CommitsStudied
+Result = tuple[Studied, list[PlacedLesson]]
+
+
+class _StudyOrder(msgspec.Struct, frozen=True):
+    """It says where to read in the log, so that any process can carry it out."""
+
+    log: Path
+    positions: list[int]
+    chars: int
+    studied: Studied
+    """The event that will record it, still without what is found."""
+    family: str = ""
 
 
 class LessonSource(Source):
@@ -52,7 +64,7 @@ class LessonSource(Source):
             state = self._ledger.state
             keys = [key for key, t in state.sessions.transcripts.items() if self._is_behind(t)]
             commits = self._commit_orders()
-        chars = sum(len(order.positions) for order in commits) * _COMMIT_CHARS
+        chars = sum(order.chars for order in commits)
         for key in keys:
             if chars <= _LONG_WORK_CHARS:
                 chars += self._chat_order(key).chars
@@ -61,10 +73,10 @@ class LessonSource(Source):
             self.worker.report(0, total)
         batch: list[Event | Draft] = []
         with contextlib.closing(self._studies(keys, commits, in_processes=is_long)) as studies:
-            for done, findings in enumerate(studies, start=1):
-                batch += self._events(findings)
+            for done, (studied, lessons) in enumerate(studies, start=1):
+                batch += self._events(studied, lessons)
                 # A study of commits names the one before it.
-                if len(batch) >= _BATCH_EVENTS or isinstance(findings.order, CommitsOrder):
+                if len(batch) >= _BATCH_EVENTS or isinstance(studied, CommitsStudied):
                     self._ledger.append(batch)
                     batch = []
                 if is_long:
@@ -72,21 +84,21 @@ class LessonSource(Source):
         self._ledger.append(batch)
 
     def _studies(
-        self, keys: list[str], commits: list[CommitsOrder], *, in_processes: bool
-    ) -> Generator[Findings, None, None]:
-        orders: Iterator[Order] = itertools.chain(map(self._chat_order, keys), commits)
+        self, keys: list[str], commits: list[_StudyOrder], *, in_processes: bool
+    ) -> Generator[Result, None, None]:
+        orders = itertools.chain(map(self._chat_order, keys), commits)
         if not in_processes:
-            yield from map(study, orders)
+            yield from map(_study, orders)
             return
         with Pool() as pool:
-            yield from pool.map(study, orders, on_crash=study)
+            yield from pool.map(_study, orders, on_crash=_study)
 
     def _is_behind(self, transcript: Transcript) -> bool:
         known = self._ledger.state.lessons.chats.get(transcript.key)
         is_current = known and _is_usable(known) and known.covered >= transcript.position
         return bool(transcript.turns) and not is_current
 
-    def _chat_order(self, key: str) -> ChatOrder:
+    def _chat_order(self, key: str) -> _StudyOrder:
         with self._ledger.reading():
             sessions = self._ledger.state.sessions
             transcript = sessions.transcripts[key]
@@ -97,21 +109,18 @@ class LessonSource(Source):
                 and 0 < known.settled <= len(transcript.turns)
                 and sessions.place_of(transcript, known.settled - 1).since <= known.covered
             )
-            start = known.resume if may_resume else 0
+            start, settled = (known.resume, known.settled) if may_resume else (0, 0)
             turns = [sessions.turns[turn_id] for turn_id in transcript.turns[start:]]
-            return ChatOrder(
+            checkout, path, covered = transcript.checkout, transcript.path, transcript.position
+            return _StudyOrder(
                 self._ledger.log.path,
                 [turn.position for turn in turns],
-                transcript.checkout,
-                transcript.path,
-                transcript.family or "",
-                transcript.position,
-                start,
-                known.settled if may_resume else 0,
                 sum(turn.chars for turn in turns),
+                ChatStudied(ANALYSER, checkout, path, covered, start, (), start, settled),
+                transcript.family or "",
             )
 
-    def _commit_orders(self) -> list[CommitsOrder]:
+    def _commit_orders(self) -> list[_StudyOrder]:
         state = self._ledger.state
         after = state.lessons.commits.covered if _is_usable(state.lessons.commits) else 0
         version = (after, len(state.history.commits), state.history.content.total)
@@ -122,40 +131,28 @@ class LessonSource(Source):
         orders, self._studied = [], None if positions else version
         for start in range(0, len(positions), _COMMITS_PER_ORDER):
             some = positions[start : start + _COMMITS_PER_ORDER]
-            orders.append(CommitsOrder(self._ledger.log.path, some, after))
+            chars, studied = (
+                len(some) * _COMMIT_CHARS,
+                CommitsStudied(ANALYSER, after, some[-1], ()),
+            )
+            orders.append(_StudyOrder(self._ledger.log.path, some, chars, studied))
             after = some[-1]
         return orders
 
-    def _events(self, findings: Findings) -> list[Event | Draft]:
-        order, lessons = findings.order, self._ledger.state.lessons
+    def _events(self, studied: Studied, found: list[PlacedLesson]) -> list[Event | Draft]:
+        lessons = self._ledger.state.lessons
         # With no title it would pass for a blanked lesson, and be drawn again at each scan.
-        titled = [found for found in findings.lessons if found.lesson.title]
-        drafts = [self._draft(found.lesson) for found in titled]
-        if isinstance(order, CommitsOrder):
-            ids, previous = tuple(drafted.id for drafted in drafts), lessons.commits.event_id
-            return [
-                *drafts,
-                CommitsStudied(
-                    ANALYSER, order.after, order.positions[-1], ids, findings.reverts, previous
-                ),
-            ]
-        known = lessons.chats.get(transcript_key(order.checkout, order.path), Study())
+        titled = [placed for placed in found if placed.lesson.title]
+        drafts = [self._draft(placed.lesson) for placed in titled]
+        if isinstance(studied, CommitsStudied):
+            ids = tuple(drafted.id for drafted in drafts)
+            return [*drafts, replace(studied, reached=ids, previous=lessons.commits.event_id)]
+        known = lessons.chats.get(transcript_key(studied.checkout, studied.path), Study())
         stretches = tuple(
-            Stretch(drafted.id, found.first, found.last)
-            for drafted, found in zip(drafts, titled, strict=True)
+            Stretch(drafted.id, placed.first, placed.last)
+            for drafted, placed in zip(drafts, titled, strict=True)
         )
-        studied = ChatStudied(
-            ANALYSER,
-            order.checkout,
-            order.path,
-            order.covered,
-            order.start,
-            stretches,
-            findings.resume,
-            findings.settled,
-            known.event_id,
-        )
-        return [*drafts, studied]
+        return [*drafts, replace(studied, lessons=stretches, previous=known.event_id)]
 
     def _draft(self, lesson: LessonDrawn) -> Draft:
         while (drafted := draft(lesson)).id in self._ledger.state.lessons.blank:
@@ -165,3 +162,28 @@ class LessonSource(Source):
 
 def _is_usable(known: Study) -> bool:
     return known.analyser == ANALYSER and not known.is_spoilt
+
+
+def _study(order: _StudyOrder) -> Result:
+    # Each analyser compiles many patterns, which a query after a restart would wait for.
+    studied, events = order.studied, _read(order)
+    if isinstance(studied, CommitsStudied):
+        from loregraph.daemon.analysers.lessons.commits import commit_lessons
+
+        commits = [(event_id, e) for event_id, e in events if isinstance(e, CommitSeen)]
+        lessons, reverted = commit_lessons(commits)
+        return replace(studied, reverted=reverted), lessons
+    from loregraph.daemon.analysers.lessons.chats import chat_lessons
+
+    turns = ((event_id, e) for event_id, e in events if isinstance(e, TurnSeen))
+    lessons, resumption = chat_lessons(turns, order.family, studied.start)
+    resume, settled = resumption or (studied.resume, studied.settled)
+    return replace(studied, resume=resume, settled=settled), lessons
+
+
+def _read(order: _StudyOrder) -> Iterator[tuple[str, Event | None]]:
+    with LogReader(order.log) as log:
+        for start in range(0, len(order.positions), _PAGE_EVENTS):
+            page = order.positions[start : start + _PAGE_EVENTS]
+            records = log.at(page)
+            yield from ((records[at].id, log.event(records[at])) for at in page)

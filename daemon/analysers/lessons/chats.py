@@ -39,7 +39,7 @@ from loregraph.daemon.analysers.lessons.lesson import (
 from loregraph.daemon.analysers.lessons.messages import is_musing, is_question
 from loregraph.daemon.analysers.lessons.steps import (
     Consulted,
-    Edited,
+    FileEdit,
     Ran,
     Said,
     Step,
@@ -86,7 +86,7 @@ def chat_lessons(
         if reported := _reported(episode, family) or _repaired(episode, family):
             found += reported
             # Until the first edit, what fails is the reported problem.
-            steps = list(itertools.dropwhile(lambda step: not isinstance(step, Edited), steps))
+            steps = list(itertools.dropwhile(lambda step: not isinstance(step, FileEdit), steps))
         known = episode.exchanges[0].message.signatures if reported else frozenset()
         found += _met_on_the_way(steps, known, family)
     return found, resumption
@@ -343,7 +343,7 @@ def _diagnosis(
 def _only_repeats_us(steps: Sequence[Step]) -> bool:
     """An agent that asked loregraph and changed nothing has only retold a lesson."""
     kinds = set(map(type, steps))
-    return Consulted in kinds and Edited not in kinds
+    return Consulted in kinds and FileEdit not in kinds
 
 
 def _attempts(exchanges: list[Exchange]) -> list[list[Exchange]]:
@@ -378,9 +378,9 @@ def _only_documents(steps: Iterable[Step]) -> bool:
     return bool(edits) and not any(edit.changes_code for edit in edits)
 
 
-def _paths(edits: Iterable[Edited]) -> tuple[str, ...]:
+def _paths(edits: Iterable[FileEdit]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path for edit in edits for path in edit.paths))[:MOST_FILES]
 
 
-def _turns(edits: Iterable[Edited]) -> tuple[str, ...]:
+def _turns(edits: Iterable[FileEdit]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(edit.where.cited.turn for edit in edits))[:MOST_FILES]

@@ -12,7 +12,7 @@ from loregraph.daemon.analysers.lessons.explanations import (
     tells_repair,
 )
 from loregraph.daemon.analysers.lessons.messages import (
-    Message,
+    UserMessage,
     is_plain_no,
     is_question,
     persists,
@@ -46,7 +46,7 @@ class Exchange(msgspec.Struct, dict=True):
     """What a person sent, and all that the agent did about it."""
 
     said: Said
-    message: Message
+    message: UserMessage
     steps: list[Step] = []
 
     @functools.cached_property
@@ -112,7 +112,7 @@ def episodes_of(exchanges: list[Exchange]) -> Iterator[Episode]:
             start = end
 
 
-def recurs(earlier: Sequence[Exchange], message: Message) -> bool:
+def recurs(earlier: Sequence[Exchange], message: UserMessage) -> bool:
     """Whether a message says that the problem is still there."""
     if message.verdict:
         return message.verdict == "fails" and _is_about(earlier, message.verdict_words)

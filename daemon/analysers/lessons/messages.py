@@ -146,7 +146,7 @@ _CI = re.compile(
 )
 
 
-class Message(msgspec.Struct, frozen=True):
+class UserMessage(msgspec.Struct, frozen=True):
     words: tuple[str, ...]
     """The person's own sentences, without what they pasted."""
     errors: tuple[str, ...]
@@ -168,7 +168,7 @@ class Message(msgspec.Struct, frozen=True):
         return any(map(is_request, self.words[:1]))
 
 
-def read_message(text: str) -> Message:
+def read_message(text: str) -> UserMessage:
     head = text[:_READ_CHARS]
     # A plan, a skill or a command's template speaks of errors without having met one.
     is_document = len(_DOCUMENT.findall("\n".join(line for _, line in unfenced(head)))) >= 2
@@ -188,7 +188,7 @@ def read_message(text: str) -> Message:
     verdicts = [(found, s) for s in words[:3] if (found := _verdict(s))]
     # Of "Nope. It still crashes.", the second says more.
     verdicts = [v for v in verdicts if v[0] == verdicts[0][0] and " " in v[1]] or verdicts
-    return Message(
+    return UserMessage(
         tuple(words),
         tuple(errors),
         frozenset(map(signature, errors)),
@@ -233,7 +233,7 @@ def is_question(sentence: str) -> bool:
     return sentence.rstrip().endswith("?")
 
 
-def persists(message: Message) -> bool:
+def persists(message: UserMessage) -> bool:
     """Whether it says that a problem is still there, and so that there was one before."""
     return message.verdict == "fails" and bool(_PERSISTS.search(message.verdict_words))
 

@@ -12,9 +12,9 @@ from loregraph.daemon.analysers.lessons.episodes import (
     recurs,
     steps_in,
 )
-from loregraph.daemon.analysers.lessons.messages import Message
-from loregraph.daemon.analysers.lessons.runs import Run
-from loregraph.daemon.analysers.lessons.steps import Edited, Ran, Said, Step, Where, edits_in
+from loregraph.daemon.analysers.lessons.messages import UserMessage
+from loregraph.daemon.analysers.lessons.runs import CommandRun
+from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran, Said, Step, Where, edits_in
 from loregraph.events.replies import Outcome
 from loregraph.projections.text.error_signatures import signature
 from loregraph.projections.text.sentences import plain
@@ -115,11 +115,11 @@ def is_slip(errors: Sequence[str]) -> bool:
     return any(map(_BUILD_FAILURE.search, errors))
 
 
-def _quote(message: Message) -> str:
+def _quote(message: UserMessage) -> str:
     return f"“{cut(message.verdict_words.rstrip(':'), _QUOTE_CHARS)}”"
 
 
-def _got_further(before: Message, after: Message) -> bool:
+def _got_further(before: UserMessage, after: UserMessage) -> bool:
     """The same thing was run again, and its output was sent."""
     is_rerun = bool({*before.commands} & {*after.commands}) or (
         before.is_about_ci and after.is_about_ci and bool(after.errors)
@@ -129,7 +129,7 @@ def _got_further(before: Message, after: Message) -> bool:
 
 def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
     steps = steps_in(episode.exchanges)
-    edits = {n: s for n, s in enumerate(steps) if isinstance(s, Edited) and s.changes_code}
+    edits = {n: s for n, s in enumerate(steps) if isinstance(s, FileEdit) and s.changes_code}
     if not edits:
         return None
     opening = episode.exchanges[0]
@@ -159,7 +159,7 @@ def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
     return found
 
 
-def _is_what_failed(run: Run, message: Message, text: str) -> bool:
+def _is_what_failed(run: CommandRun, message: UserMessage, text: str) -> bool:
     if run.purpose == "other":
         return any(run.command.split()[-3:] == sent.split()[-3:] for sent in message.commands)
     if _TEST_FAILURE.search(text):
@@ -167,7 +167,7 @@ def _is_what_failed(run: Run, message: Message, text: str) -> bool:
     return bool(message.errors and _BUILD_FAILURE.search(text))
 
 
-def _is_a_check(run: Run, before: Step) -> bool:
+def _is_a_check(run: CommandRun, before: Step) -> bool:
     if run.command.endswith(("--version", "--help")):
         return False
     announced = before.text[-300:] if isinstance(before, Said) else ""

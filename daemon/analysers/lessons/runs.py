@@ -48,7 +48,7 @@ _FAILURE = re.compile(
 )
 
 
-class Run(msgspec.Struct, frozen=True):
+class CommandRun(msgspec.Struct, frozen=True):
     command: str
     """The part that does the work, as in `pytest -x` of `cd app && pytest -x | tail`."""
     purpose: Purpose
@@ -58,7 +58,7 @@ class Run(msgspec.Struct, frozen=True):
     note: str = ""
     """The start of the call, where an agent says what it is for."""
 
-    def makes_good(self, failed: "Run") -> bool:
+    def makes_good(self, failed: "CommandRun") -> bool:
         """Whether this passed, and ran at least what had failed."""
         if not self.passed or self.command == failed.command:
             return bool(self.passed)
@@ -77,20 +77,20 @@ def changes_things(command: str) -> bool:
     return bool(_CHANGE.search(command))
 
 
-def read_run(command: str, note: str, output: str) -> Run:
+def read_run(command: str, note: str, output: str) -> CommandRun:
     purpose, part = _purpose(command)
     if purpose == "look" or not output or _REFUSED.search(output[:300]):
-        return Run(part, purpose, None)
+        return CommandRun(part, purpose, None)
     is_failure = bool(_BAD_EXIT.search(output[:400]) or _FAILURE.search(output))
     # Tests that pass print errors too, on purpose.
     if not is_failure and purpose == "test" and _SUCCESS.search(output):
-        return Run(part, purpose, True, (), note)
+        return CommandRun(part, purpose, True, (), note)
     lines = [line for rating, line in ranked_errors(output) if rating >= MARKED]
     if purpose == "test":
         # What the code logs is often from a test that passed.
         lines = [line for line in lines if not _LOGGED.match(line)] or lines
     errors = tuple(lines[:3])
-    return Run(part, purpose, not (is_failure or errors), errors, note)
+    return CommandRun(part, purpose, not (is_failure or errors), errors, note)
 
 
 def _purpose(command: str) -> tuple[Purpose, str]:

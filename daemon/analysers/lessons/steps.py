@@ -54,7 +54,7 @@ class Said(msgspec.Struct, frozen=True, eq=False):
     by_person: bool = False
 
 
-class Edited(msgspec.Struct, frozen=True):
+class FileEdit(msgspec.Struct, frozen=True):
     where: Where
     paths: tuple[str, ...]
 
@@ -65,7 +65,7 @@ class Edited(msgspec.Struct, frozen=True):
 
 class Ran(msgspec.Struct, frozen=True):
     where: Where
-    run: runs.Run
+    run: runs.CommandRun
 
 
 class Consulted(msgspec.Struct, frozen=True):
@@ -78,7 +78,7 @@ class Interrupted(msgspec.Struct, frozen=True):
     where: Where
 
 
-Step = Said | Edited | Ran | Consulted | Interrupted
+Step = Said | FileEdit | Ran | Consulted | Interrupted
 
 
 def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step]:
@@ -103,30 +103,30 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
                     yield Consulted(where)
                 elif paths := _written(turn, block.text):
                     unplaced = [path for path in unplaced if path not in paths]
-                    yield Edited(where, paths)
+                    yield FileEdit(where, paths)
                 elif command:
                     if runs.changes_things(command):
-                        yield Edited(where, ())
+                        yield FileEdit(where, ())
                     waiting = (where, command, block.text[:300])
             elif turn.role == "user" and block.text.startswith(_INTERRUPTIONS):
                 yield Interrupted(where)
             elif block.kind == "prose" and turn.role == "agent" and not turn.sidechain:
                 yield from _read_prose(where, _without_ours(block.text[:_PROSE_CHARS]))
         if unplaced and turn.blocks:
-            yield Edited(_where(index, turn_id, turn, turn.blocks[0]), tuple(unplaced))
+            yield FileEdit(_where(index, turn_id, turn, turn.blocks[0]), tuple(unplaced))
 
 
 def words_in(steps: Iterable[Step]) -> list[Said]:
     return [step for step in steps if isinstance(step, Said)]
 
 
-def edits_in(steps: Iterable[Step]) -> list[Edited]:
-    return [step for step in steps if isinstance(step, Edited)]
+def edits_in(steps: Iterable[Step]) -> list[FileEdit]:
+    return [step for step in steps if isinstance(step, FileEdit)]
 
 
 def around_edit(steps: Sequence[Step]) -> tuple[list[Said], list[Said]]:
     """What was said before the first edit, and after it."""
-    first = next((n for n, step in enumerate(steps) if isinstance(step, Edited)), len(steps))
+    first = next((n for n, step in enumerate(steps) if isinstance(step, FileEdit)), len(steps))
     return words_in(steps[:first]), words_in(steps[first:])
 
 
@@ -137,7 +137,7 @@ def topic_in(words: Iterable[Said]) -> set[str]:
 def _read_prose(where: Where, text: str) -> Iterator[Step]:
     """SpecStory at times saves a call and its result with nothing to mark them as such."""
     if edit := _BARE_EDIT.match(text):
-        yield Edited(where, (edit[1],))
+        yield FileEdit(where, (edit[1],))
     elif text.startswith(_BROKEN_OFF):
         yield Interrupted(where)
     elif not (call := _BARE_RUN.match(text)):
@@ -146,7 +146,7 @@ def _read_prose(where: Where, text: str) -> Iterator[Step]:
         yield Consulted(where)
     else:
         if runs.changes_things(call[2]):
-            yield Edited(where, ())
+            yield FileEdit(where, ())
         yield Ran(where, runs.read_run(call[2], call[1], call[3]))
 
 

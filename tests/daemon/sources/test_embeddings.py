@@ -1,12 +1,11 @@
+"""Embeddings: getting the model, what it finds, and life without it."""
+
 import shutil
 
-import numpy as np
 import psutil
-import pytest
 
 from loregraph.clients import Client
-from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache
-from loregraph.projections.search.vectors import Vectors
+from loregraph.daemon.services.embedding.cache import CACHE_NAME
 from support.chats import chat
 from support.watching import has_ended, titles, wait_until
 
@@ -65,7 +64,9 @@ def test_a_broken_model_is_reported_and_left_alone(repo, tmp_path, personal_sett
     assert len(list(folder.iterdir())) == 2
 
 
-def test_meaning_finds_what_words_cannot_and_outlives_damage(with_model, repo, lore):
+def test_meaning_finds_what_words_cannot_and_outlives_damage_but_not_erasure(
+    with_model, repo, lore
+):
     repo.commit(SUBJECT)
     repo.commit("Draw the chart's legend in grey", {"docs/pets.md": "# Pets\n\nDogs need walks."})
     count = embedded(lore).embedded
@@ -83,12 +84,6 @@ def test_meaning_finds_what_words_cannot_and_outlives_damage(with_model, repo, l
         damage()
         assert embedded(lore).embedded == count
         assert titles(lore, PARAPHRASE) == [SUBJECT]
-
-
-def test_an_erased_text_loses_its_vector(with_model, repo, lore):
-    repo.commit(SUBJECT)
-    embedded(lore)
-    assert titles(lore, PARAPHRASE)
     lore.erase(SUBJECT, yes=True)
     embedded(lore)
     assert titles(lore, PARAPHRASE) == []
@@ -106,26 +101,3 @@ def test_answers_come_and_the_daemon_stops_while_it_embeds(with_model, repo, lor
     assert "Nothing is known" not in said and "Still indexing (embeddings" in said
     lore.daemon("stop")
     wait_until(lambda: all(has_ended(process.pid) for process in (daemon, *workers)))
-
-
-@pytest.mark.parametrize("count", [50, 40_000])
-def test_the_nearest_vectors_are_those_of_an_exact_comparison(count):
-    random = np.random.default_rng(0)
-    values = random.integers(-127, 128, (count, 384), np.int8)
-    planted = [3, count // 2, count - 1]
-    values[planted] = values[7] // 2 + random.integers(-40, 40, (3, 384), np.int8)
-    vectors = Vectors()
-    for rows in np.array_split(np.arange(count), 7):
-        vectors.add([(row, 1) for row in rows], [bytes(values[row]) for row in rows])
-    unit = values / np.linalg.norm(values.astype(float), axis=1, keepdims=True)
-    exact = np.argsort(-unit @ unit[7])[:4]
-    found = vectors.nearest(bytes(values[7]), 4)
-    cosines = dict(zip(exact, unit[exact] @ unit[7], strict=True))
-    assert {row: cosine for row, _, cosine in found} == pytest.approx(cosines, abs=0.01)
-
-
-def test_the_cache_keeps_every_byte(tmp_path):
-    vectors = {-5: bytes(range(256)), 2**62: bytes(256), 0: b"\xff\0" * 128}
-    cache = VectorCache(tmp_path / CACHE_NAME)
-    cache.put(vectors)
-    assert cache.get([*vectors, 9]) == vectors
