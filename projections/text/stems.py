@@ -24,7 +24,6 @@ _OF_TALK = STOP_WORDS | word_list(
     users via want way were what where which while who why will would yes yet you your"""
 )
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_LOWER_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PART = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
 _LONG_WORD = re.compile(r"[a-z]{3,}")
@@ -66,7 +65,7 @@ def stems(text: str) -> list[str]:
 
 def topic_of(text: str) -> set[str]:
     """The beginnings of the words that say what a piece of talk is about."""
-    words = _LONG_WORD.findall(_LOWER_HUMP.sub(" ", text).lower())
+    words = _LONG_WORD.findall(split_humps(text).lower())
     return {word.removesuffix("s")[:5] for word in words if word not in _OF_TALK}
 
 

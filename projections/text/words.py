@@ -1,4 +1,4 @@
-"""How text becomes index words, and a query becomes an FTS5 expression.
+"""How text becomes index words, and a query becomes FTS5 terms.
 
 FTS5's tokenizer splits at punctuation and underscores. What it cannot do is added to the text
 before indexing: the parts of `camelCase`, `snake_case` kept whole, `C++` and `C#` kept apart
