@@ -6,6 +6,7 @@ import sys
 import msgspec
 
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
+from loregraph.events.support.files import decode_text
 from loregraph.projections.chats.edits import bare
 from loregraph.projections.queries.why import Blamed
 
@@ -101,9 +102,7 @@ def lacks_objects(git: Git, revision: str | None) -> bool:
 
 def _listed_as_cosmetic(git: Git, revision: str | None) -> set[str]:
     raw = git.run("cat-file", "blob", f"{revision or 'HEAD'}:.git-blame-ignore-revs", fine=(0, 128))
-    # Without its zero bytes, UTF-16 reads as ASCII.
-    text = raw.replace(b"\0", b"").decode("ascii", errors="ignore").lower()
-    return {line.partition("#")[0].strip() for line in text.splitlines()}
+    return {line.partition("#")[0].strip() for line in decode_text(raw).lower().splitlines()}
 
 
 def _only_reformats(git: Git, lines: list[_Line]) -> bool:

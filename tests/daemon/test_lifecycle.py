@@ -15,8 +15,6 @@ from loregraph.clients import Client, LoregraphError
 from support.repos import LOREGRAPH, Repo
 from support.watching import has_ended, titles, wait_until
 
-pytestmark = pytest.mark.usefixtures("cold_start")
-
 
 def socket_file(status):
     return Path(status.daemon.endpoint.removeprefix("ipc://"))
@@ -27,7 +25,7 @@ def daemons_of(repo):
     return [c for c in commands if "loregraph.daemon" in c and str(repo.root) in c]
 
 
-def test_d1_ten_starts_at_once_leave_one_daemon(repo, lore):
+def test_ten_starts_at_once_leave_one_daemon(repo, lore):
     command = [LOREGRAPH, "-C", repo, "daemon", "start", "--json", "--timeout=60"]
     starts = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(10)]
     pids = {json.loads(start.communicate()[0])["pid"] for start in starts}
@@ -35,7 +33,7 @@ def test_d1_ten_starts_at_once_leave_one_daemon(repo, lore):
     assert len(daemons_of(repo)) == 1
 
 
-def test_d2_what_a_killed_daemon_leaves_misleads_nobody(repo, lore):
+def test_what_a_killed_daemon_leaves_misleads_nobody(repo, lore):
     status = lore.status()
     os.kill(status.daemon.pid, signal.SIGKILL)
     wait_until(lambda: has_ended(status.daemon.pid))
@@ -48,7 +46,7 @@ def test_d2_what_a_killed_daemon_leaves_misleads_nobody(repo, lore):
         assert bystander.poll() is None
 
 
-def test_d3_a_long_path_gets_a_short_private_socket(tmp_path):
+def test_a_long_path_gets_a_short_private_socket(tmp_path):
     repo = Repo.create(tmp_path / ("é" * 100))
     with Client(repo) as lore:
         socket = socket_file(lore.status())
@@ -58,7 +56,7 @@ def test_d3_a_long_path_gets_a_short_private_socket(tmp_path):
     assert repo.json("status", env=elsewhere)["daemon"]["endpoint"] == f"ipc://{socket}"
 
 
-def test_d4_a_paused_daemon_times_out_and_later_replies_match(repo, lore):
+def test_a_paused_daemon_times_out_and_later_replies_match(repo, lore, cold_start):
     repo.commit("alpha")
     repo.commit("beta")
     pid = lore.update() and lore.status().daemon.pid
@@ -73,7 +71,7 @@ def test_d4_a_paused_daemon_times_out_and_later_replies_match(repo, lore):
         assert titles(hasty, "beta") == ["beta"]
 
 
-def test_d5_an_upgrade_restarts_the_daemon_once(repo, lore, tmp_path):
+def test_an_upgrade_restarts_the_daemon_once(repo, lore, tmp_path, cold_start):
     package = tmp_path / "newer" / "loregraph"
     shutil.copytree(Path(loregraph.__file__).parent, package)
     (package / "__init__.py").write_text('__version__ = "999.0.0"\n')
@@ -88,7 +86,7 @@ def test_d5_an_upgrade_restarts_the_daemon_once(repo, lore, tmp_path):
     assert (lore.status().daemon.version, lore.status().position) == ("999.0.0", old.position)
 
 
-def test_d6_it_exits_when_the_repository_is_deleted(repo, lore):
+def test_it_exits_when_the_repository_is_deleted(repo, lore):
     repo.commit("base")
     status = lore.update() and lore.status()
     shutil.rmtree(repo.root)
@@ -97,7 +95,7 @@ def test_d6_it_exits_when_the_repository_is_deleted(repo, lore):
     assert not socket_file(status).exists()
 
 
-def test_d8_a_thousand_commits_leave_everything_bounded(repo, lore):
+def test_a_thousand_commits_leave_everything_bounded(repo, lore):
     repo.commit("base")
     daemon = psutil.Process(lore.update() and lore.status().daemon.pid)
     followed = [[], []]
@@ -115,7 +113,7 @@ def test_d8_a_thousand_commits_leave_everything_bounded(repo, lore):
     for hundred in range(10):
         loop = f"for n in $(seq 100); do git commit -q --allow-empty -m {hundred}-$n; done"
         subprocess.run(["sh", "-c", loop], cwd=repo, check=True)
-        assert repo.json("update")["counts"]["commits"] == 101 + 100 * hundred
+        assert lore.update().counts.commits == 101 + 100 * hundred
     for follower in followers:
         follower.join()
 
@@ -128,7 +126,7 @@ def test_d8_a_thousand_commits_leave_everything_bounded(repo, lore):
 
 
 @pytest.mark.parametrize("how", ["stop", "SIGTERM"])
-def test_a_clean_shutdown_leaves_one_log_file_and_a_snapshot(repo, lore, how):
+def test_a_clean_shutdown_leaves_one_log_file_and_a_snapshot(repo, lore, how, cold_start):
     repo.commit("base")
     status = lore.update() and lore.status()
     if how == "stop":

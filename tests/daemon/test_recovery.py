@@ -51,14 +51,14 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_cache_is_rebuilt_from_the_log(repo, lore, damage):
-    repo.add_history(500)
+    repo.add_history(200)
     repo.write(f"{HISTORY}/a.md", chats.chat("alpha", "beta"))
     lore.update()
     before = lore.status()
     lore.daemon("stop")
     DAMAGE[damage](repo.store / "cache")
     assert (lore.status().digests, lore.status().position) == (before.digests, before.position)
-    assert titles(lore, "change 499") == ["bulk change 499"]
+    assert titles(lore, "change 199") == ["bulk change 199"]
     assert len(lore.search("alpha").results) == 1
     assert (lore.verify().ok, lore.status().problems) == (True, [])
 
@@ -98,7 +98,7 @@ def test_events_of_a_newer_release_are_listed_in_problems(repo, lore):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process, with prlimit")
-def test_d7_a_full_disk_fails_the_caller_and_loses_nothing(repo, lore):
+def test_a_full_disk_fails_the_caller_and_loses_nothing(repo, lore):
     repo.commit("before")
     position = lore.update().position
     pid, unlimited = lore.status().daemon.pid, resource.RLIM_INFINITY

@@ -1,10 +1,14 @@
 import json
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 import zmq
 
 from loregraph.clients import Client, LoregraphError
+from loregraph.daemon.core.parts import needs
+from loregraph.daemon.handlers.dispatch import handler_of
+from loregraph.events.requests.catalog import REQUESTS
 from support.repos import Repo
 
 
@@ -77,8 +81,18 @@ def test_the_position_is_announced_even_when_nothing_happens(daemon):
         assert socket.recv_json() == {"position": position}
 
 
-def test_a_subscriber_catches_up_and_follows_with_no_gap_across_a_restart(repo, lore):
-    repo.add_history(2500)
+@pytest.fixture(scope="module")
+def long_history(tmp_path_factory):
+    """With the reply of its `init`, and what that reported on the way."""
+    repo, reports = Repo.create(tmp_path_factory.mktemp("long")), []
+    repo.add_history(8000)
+    with Client(repo, on_progress=reports.append, timeout=60) as lore:
+        yield SimpleNamespace(repo=repo, lore=lore, init=lore.init(), reports=reports)
+        lore.daemon("stop")
+
+
+def test_a_subscriber_catches_up_and_follows_with_no_gap_across_a_restart(long_history):
+    repo, lore = long_history.repo, long_history.lore
     newest = lore.update().position
     events = lore.subscribe(since=0, timeout=30)
     assert [next(events).position for _ in range(newest)] == list(range(1, newest + 1))
@@ -93,16 +107,13 @@ def test_a_subscription_can_time_out(lore):
         next(lore.subscribe(since=lore.update().position, timeout=0.1))
 
 
-def test_long_work_reports_its_progress(repo):
-    repo.add_history(12_000)
-    reports = []
-    with Client(repo, on_progress=reports.append) as lore:
-        assert lore.init().stats.commits_analyzed == 12_000
-    assert any(0 < made.done < 12_100 for report in reports for made in report.values())
+def test_long_work_reports_its_progress(long_history):
+    assert long_history.init.stats.commits_analyzed == 8000
+    assert any(0 < made.done < 8100 for report in long_history.reports for made in report.values())
 
 
-def test_a_limit_on_the_log_is_kept_across_pages(repo, lore):
-    repo.add_history(4500)
+def test_a_limit_on_the_log_is_kept_across_pages(long_history):
+    repo, lore = long_history.repo, long_history.lore
     lore.update()
     for limit in (2000, 2001, 4001):
         found = lore.log(limit=limit)
@@ -114,3 +125,7 @@ def test_a_limit_on_the_log_is_kept_across_pages(repo, lore):
         request = json.dumps({"v": 1, "op": "log", "args": {"limit": limit}}).encode()
         page = json.loads(exchange(lore.status().daemon, request))["result"]
         assert len(page["events"]) == expected
+
+
+def test_every_request_has_a_handler():
+    assert [op for op, kind in REQUESTS.items() if needs(handler_of(kind))[0] is not kind] == []

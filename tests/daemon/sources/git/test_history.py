@@ -82,7 +82,7 @@ def test_a_broken_ref_is_reported_and_the_rest_is_read(repo, lore):
     assert [problem.path for problem in updated.problems] == ["refs/heads/broken"]
 
 
-def test_g1_a_commit_in_a_linked_worktree(repo, lore, tmp_path):
+def test_a_commit_in_a_linked_worktree(repo, lore, tmp_path):
     repo.commit("base")
     pid = lore.status().daemon.pid
     repo.git("worktree", "add", "-b", "side", tmp_path / "side")
@@ -101,7 +101,7 @@ def test_g1_a_commit_in_a_linked_worktree(repo, lore, tmp_path):
     wait_until(lambda: lore.status().counts.commits == 2)
 
 
-def test_g2_a_submodule_is_a_pointer_outside_and_a_project_inside(repo, lore, tmp_path):
+def test_a_submodule_is_a_pointer_outside_and_a_project_inside(repo, lore, tmp_path):
     library = Repo.create(tmp_path / "library")
     library.commit("library work", {"lib.py": ""})
     repo.git("submodule", "add", library.root.as_uri(), "vendor/library")
@@ -118,7 +118,7 @@ def test_g2_a_submodule_is_a_pointer_outside_and_a_project_inside(repo, lore, tm
         assert inside.status().store == str(repo.root / ".git/modules/vendor/library/loregraph")
 
 
-def test_g3_a_shallow_clone_says_that_history_is_cut(repo, tmp_path):
+def test_a_shallow_clone_says_that_history_is_cut(repo, tmp_path):
     repo.commit("everything", {"a": "1", "b": "1"})
     repo.commit("fix crash", {"a": "2"})
     shallow = repo.clone(tmp_path / "shallow", "--depth=1")
@@ -136,7 +136,7 @@ def test_g3_a_shallow_clone_says_that_history_is_cut(repo, tmp_path):
 
 @pytest.mark.parametrize("remove_remote", [True, False])
 @pytest.mark.parametrize("omitted", ["blob:none", "tree:0"])
-def test_g4_a_partial_clone_is_read_without_fetching(repo, tmp_path, omitted, remove_remote):
+def test_a_partial_clone_is_read_without_fetching(repo, tmp_path, omitted, remove_remote):
     repo.git("config", "uploadpack.allowFilter", "true")
     repo.commit("one", {"a": LONG_TEXT})
     repo.commit("two", {"a": None, "b": LONG_TEXT + "more\n"})
@@ -152,7 +152,7 @@ def test_g4_a_partial_clone_is_read_without_fetching(repo, tmp_path, omitted, re
     assert sorted((partial.root / ".git/objects").rglob("*")) == objects
 
 
-def test_g5_packing_refs_records_nothing(repo, lore):
+def test_packing_refs_records_nothing(repo, lore):
     repo.commit("base")
     position = lore.update().position
     repo.git("pack-refs", "--all")
@@ -166,7 +166,7 @@ def test_g5_packing_refs_records_nothing(repo, lore):
 
 
 @pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
-def test_g6_other_repository_formats(tmp_path, option, request):
+def test_other_repository_formats(tmp_path, option, request):
     if "reftable" in option:
         request.getfixturevalue("recent_git")
     repo = Repo.create(tmp_path / "repo", option)
@@ -180,7 +180,7 @@ def test_g6_other_repository_formats(tmp_path, option, request):
         assert len(lore.search("live").results[0].commit) == (64 if "sha256" in option else 40)
 
 
-def test_g7_catches_up_after_the_old_tip_was_pruned(repo, lore):
+def test_catches_up_after_the_old_tip_was_pruned(repo, lore):
     base = repo.commit("base", {"a": "1"})
     old = repo.commit("to be rebased", {"b": "1"})
     lore.update()
@@ -201,7 +201,7 @@ def test_g7_catches_up_after_the_old_tip_was_pruned(repo, lore):
     assert lore.status().digests == fresh_digests(repo)
 
 
-def test_g8_latin_1_commits(repo, lore):
+def test_latin_1_commits(repo, lore):
     parent = repo.commit("base")
     for declaration in (b"encoding ISO-8859-1\n", b""):
         raw = b"tree %b\nparent %b\n" % (repo.git("write-tree").encode(), parent.encode())
@@ -217,7 +217,7 @@ def test_g8_latin_1_commits(repo, lore):
     assert titles(lore, "later") == ["later"]
 
 
-def test_g9_odd_file_names_are_kept_exactly(repo, lore):
+def test_odd_file_names_are_kept_exactly(repo, lore):
     names = ["a b", "tab\there", "new\nline", 'quo"te', "*", "--output=x", ":(top)x/y", "HEAD"]
     repo.commit("base")
     lore.update()
@@ -228,7 +228,7 @@ def test_g9_odd_file_names_are_kept_exactly(repo, lore):
     assert lore.status().digests == fresh_digests(repo)
 
 
-def test_g10_the_users_config_changes_nothing(repo, lore, tmp_path):
+def test_the_users_config_changes_nothing(repo, lore, tmp_path):
     repo.commit("one", {"a": LONG_TEXT, "z": "1"})
     repo.commit("two é", {"a": None, "b": LONG_TEXT + "more\n", "z": "2"})
     expected = fresh_digests(repo)
@@ -256,7 +256,7 @@ def test_g10_the_users_config_changes_nothing(repo, lore, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_g11_git_never_fails_because_of_us(repo, lore):
+def test_git_never_fails_because_of_us(repo, lore):
     repo.commit("base", {"steady": "1"})
     lore.update()
     done, answers = threading.Event(), []
@@ -282,7 +282,7 @@ def test_g11_git_never_fails_because_of_us(repo, lore):
     assert (repo.root / ".git/index").stat().st_mtime_ns == index.st_mtime_ns
 
 
-def test_g12_no_commits_yet_and_a_detached_head(repo, lore):
+def test_no_commits_yet_and_a_detached_head(repo, lore):
     assert lore.search("anything").results == []
     assert (lore.status().head, lore.status().branch) == (None, "main")
     repo.commit("first")
@@ -293,7 +293,7 @@ def test_g12_no_commits_yet_and_a_detached_head(repo, lore):
     assert (lore.status().counts.commits, lore.status().branch) == (2, None)
 
 
-def test_g13_another_repositorys_environment_is_ignored(repo, tmp_path):
+def test_another_repositorys_environment_is_ignored(repo, tmp_path):
     other = Repo.create(tmp_path / "other")
     other.commit("theirs")
     sha = repo.commit("ours")

@@ -22,7 +22,7 @@ def user_turns(lore):
     return lore.status().counts.user_turns
 
 
-def test_w1_a_save_is_one_change_and_no_deletion(repo, monkeypatch):
+def test_a_save_is_one_change_and_no_deletion(repo, monkeypatch):
     # However slowly this test runs, the file is back in time.
     monkeypatch.setattr("loregraph.daemon.sources.chats.source._LOSS_GRACE_S", 600)
     file = repo.write(A, chats.chat("one", "ok"))
@@ -40,7 +40,7 @@ def test_w1_a_save_is_one_change_and_no_deletion(repo, monkeypatch):
     assert [name for name in types if name.startswith("transcript")] == ["transcript.read"] * 3
 
 
-def test_w2_the_history_folder_comes_goes_and_returns(repo, lore):
+def test_the_history_folder_comes_goes_and_returns(repo, lore):
     pid = lore.update() and lore.status().daemon.pid
     for life, path in enumerate((A, A.replace("a.md", "b.md"))):
         repo.write(path, chats.chat(f"life{life}", session=f"{life}" * 8))
@@ -63,7 +63,7 @@ def test_a_renamed_folder_is_still_watched(repo, lore):
 
 
 @linux_only
-def test_w3_reading_files_and_writing_our_own_wakes_nothing(repo):
+def test_reading_files_and_writing_our_own_wakes_nothing(repo):
     repo.commit("base", {"src/a.py": "", A: chats.chat("one")})
     with running_engine(repo) as engine:
         engine.catch_up()
@@ -84,7 +84,7 @@ def test_w3_reading_files_and_writing_our_own_wakes_nothing(repo):
 
 
 @linux_only
-def test_w4_an_overflowing_queue_loses_nothing(repo, lore):
+def test_an_overflowing_queue_loses_nothing(repo, lore):
     repo.write(A, chats.chat("one"))
     lore.update()
     room = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
@@ -100,7 +100,7 @@ def test_w4_an_overflowing_queue_loses_nothing(repo, lore):
     wait_until(lambda: (user_turns(lore), lore.status().counts.commits) == (2, 1))
 
 
-def test_w4_the_slow_rescan_finds_what_no_event_told_of(repo, personal_settings):
+def test_the_slow_rescan_finds_what_no_event_told_of(repo, personal_settings):
     personal_settings.write_text("rescan_seconds = 0.1")
     with running_engine(repo) as engine:
         for name in ("folders", "git", "transcripts"):
@@ -112,7 +112,7 @@ def test_w4_the_slow_rescan_finds_what_no_event_told_of(repo, personal_settings)
 
 
 @linux_only
-def test_w5_ignored_folders_and_git_objects_get_no_watch(repo, lore):
+def test_ignored_folders_and_git_objects_get_no_watch(repo, lore):
     repo.commit("base", {".gitignore": "node_modules/\n", "src/deep/a.py": ""})
     for number in range(50_000):
         os.makedirs(f"{repo.root}/node_modules/{number // 250}/{number}")
@@ -129,7 +129,7 @@ def test_w5_ignored_folders_and_git_objects_get_no_watch(repo, lore):
 
 
 @linux_only
-def test_w5_at_the_watch_limit_it_polls_and_says_so(repo, monkeypatch):
+def test_at_the_watch_limit_it_polls_and_says_so(repo, monkeypatch):
     def no_room(*_):
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
 
@@ -143,7 +143,7 @@ def test_w5_at_the_watch_limit_it_polls_and_says_so(repo, monkeypatch):
         wait_until(lambda: (counts().commits, counts().user_turns) == (1, 1))
 
 
-def test_w6_a_write_that_pauses_inside_a_character(repo, lore):
+def test_a_write_that_pauses_inside_a_character(repo, lore):
     whole = chats.chat("hello", "hi", "please 清空缓存 now").encode()
     pause = whole.index("缓".encode()) + 1
     repo.write(A, whole[:pause])
