@@ -74,6 +74,24 @@ class Call:
             return "unknown"
         return "dirty" if edits else "fresh"
 
+    def view(self, request: Query, code: CodeUse = "unused") -> View:
+        """The settled state, at the moment that the request names. No lock is held afterwards."""
+        if request.at is not None and request.as_of is not None:
+            raise bad_request("Give --at or --as-of, and not both.")
+        self.settle()
+        view = self.view_at(request.at, request.as_of)
+        if code != "unused":
+            self._add_code(view, is_needed=code == "needed")
+        return view
+
+    def view_at(self, at: Moment | None, as_of: str | None) -> View:
+        ledger = self.ledger
+        if (error := self._git.worker.error) and not ledger.position:
+            raise LoregraphError(error.code, error.message)
+        position = None if at is None else ledger.log.position_at(at, now_ms())
+        then = None if as_of is None else resolve_as_of(ledger, self.project, as_of)
+        return View(ledger.state, self.checkout, position, then)
+
     def answer(
         self,
         request: Query,
@@ -82,48 +100,34 @@ class Call:
         *,
         is_settled: bool = False,
     ) -> AnswerT:
-        """Run a query on a settled state, and have its answer say how fresh it is."""
-        if request.at is not None and request.as_of is not None:
-            raise bad_request("Give --at or --as-of, and not both.")
-        moments = [(request.at, request.as_of)]
-        try:
-            return self.answer_between(moments, query, code, is_settled=is_settled)
-        except IndexUnfit:
-            return self.answer_between(moments, query, code)
+        return self.answer_from(self.view(request, code), query)
 
     def answer_between(
-        self,
-        moments: list[tuple[Moment | None, str | None]],
-        query: Callable[..., AnswerT],
-        code: CodeUse = "unused",
-        *,
-        is_settled: bool = False,
+        self, moments: list[tuple[Moment | None, str | None]], query: Callable[..., AnswerT]
     ) -> AnswerT:
-        """As `answer`, with a view for each pair of `at` and `as_of`."""
-        ledger = self.ledger
-        if not is_settled:
+        self.settle()
+        old, new = (self.view_at(*moment) for moment in moments)
+        return self.answer_from(new, lambda _: query(old, new))
+
+    def answer_from(self, view: View, query: Callable[[View], AnswerT]) -> AnswerT:
+        """Run a query under the shared lock, and have its answer say how fresh it is."""
+        try:
+            return self._answer_from(view, query)
+        except IndexUnfit:
             self.settle()
-        if (error := self._git.worker.error) and not ledger.state.position:
-            raise LoregraphError(error.code, error.message)
-        resolved = [
-            (
-                None if at is None else ledger.log.position_at(at, now_ms()),
-                None if as_of is None else resolve_as_of(ledger, self.project, as_of),
-            )
-            for at, as_of in moments
-        ]
-        views = [View(ledger.state, self.checkout, at, as_of) for at, as_of in resolved]
-        for view in views if code != "unused" else ():
-            self._add_code(view, is_needed=code == "needed")
+            return self._answer_from(view, query)
+
+    def _answer_from(self, view: View, query: Callable[[View], AnswerT]) -> AnswerT:
         # Taken first: work that ends during the query may be missing from the answer.
         pending, freshness = self._scheduler.pending(), self.freshness()
         pending.pop("export", None)
-        with ledger.reading():
-            state = ledger.state
-            answer = query(*views)
-            answer.position = state.position if resolved[-1][0] is None else resolved[-1][0]
-            answer.notes += history_caveats(state)
-            mark_gone(answer, state.sessions)
+        with self.ledger.reading():
+            if view.state is not self.ledger.state:
+                raise LoregraphError("changed", "Text was erased meanwhile. Ask again.")
+            answer = query(view)
+            answer.position = view.state.position if view.at is None else view.at
+            answer.notes += history_caveats(view.state)
+            mark_gone(answer, view.state.sessions)
         answer.notes += self._scheduler.failures()
         answer.pending, answer.freshness = pending, freshness
         return answer
