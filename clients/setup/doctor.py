@@ -1,5 +1,7 @@
 """Checks what loregraph depends on. It works, and says why, when the daemon does not."""
 
+import contextlib
+import os
 import re
 import sqlite3
 import stat
@@ -8,7 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from loregraph.clients.present.wording import model_state
-from loregraph.clients.setup.agents.checking import check_agents
+from loregraph.clients.setup.agents import command
+from loregraph.clients.setup.agents.config import Config
+from loregraph.clients.setup.agents.known import AGENTS, agents_named
 from loregraph.events.replies import Check, Diagnosis, Status, Verified
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
@@ -39,12 +43,9 @@ def diagnose(
         ]
     checks.append(check_agents(project))
     if damage := next((c.message for c in checks if c.name == "log" and not c.ok), None):
-        checks = [
-            Check(c.name, False, "The log is at fault.")
-            if c.name != "log" and damage in c.message
-            else c
-            for c in checks
-        ]
+        for index, check in enumerate(checks):
+            if check.name != "log" and damage in check.message:
+                checks[index] = Check(check.name, False, "The log is at fault.")
     return Diagnosis(all(check.ok for check in checks), checks)
 
 
@@ -65,13 +66,11 @@ def _sqlite() -> Check:
         oldest = ".".join(map(str, OLDEST_SQLITE))
         found = f"This Python has SQLite {sqlite3.sqlite_version}."
         return Check("sqlite", False, f"{found} Use one with {oldest} or newer.")
-    connection = sqlite3.connect(":memory:")
     try:
-        connection.executescript("CREATE VIRTUAL TABLE t USING fts5(a); SELECT json_array()")
+        with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript("CREATE VIRTUAL TABLE t USING fts5(a); SELECT json_array()")
     except sqlite3.Error as error:
         return Check("sqlite", False, f"This Python's SQLite lacks a part ({error}). Use another.")
-    finally:
-        connection.close()
     return Check("sqlite", True, f"SQLite {sqlite3.sqlite_version}, with FTS5 and JSON.")
 
 
@@ -95,3 +94,29 @@ def _sources(status: Status) -> Check:
         return Check("sources", True, "Everything was read, or left out on purpose.")
     more = f" `loregraph status` lists all {len(problems)}." if problems[1:] else ""
     return Check("sources", False, f"{problems[0].path}: {problems[0].message}{more}")
+
+
+def check_agents(project: Project) -> Check:
+    faults, facts = [], []
+    files = [(name, agent) for name in AGENTS for agent in agents_named([name])]
+    for name, agent in files:
+        if not os.path.lexists(project.root / agent.config):
+            continue
+        remedy = f"`loregraph init --agent {name}`"
+        try:
+            entry = Config(project.root, agent).entry
+        except LoregraphError as error:
+            if error.code == "unsafe_path" or agent.is_hooks:
+                facts.append(f"{error.message} It was not read.")
+            else:
+                faults.append(f"{error.message} Mend it, or {agent.title} may start no server.")
+            continue
+        if entry is None:
+            facts.append(f"{agent.config} lacks {agent.part}; run {remedy}.")
+        elif command.is_missing(program := entry.get("command"), project.root):
+            cure = f"Run {remedy}." if command.is_loregraph(program) else "Correct it."
+            faults.append(f"{agent.config} names {program}, which was not found. {cure}")
+        else:
+            facts.append(f"{agent.config} has {agent.part}.")
+    message = " ".join(faults or facts) or "None is set up; `loregraph init --agent` does that."
+    return Check("agents", not faults, message)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from loregraph.clients.setup.agents import command
-from loregraph.clients.setup.agents.config import Config, Entry, syntax_of
-from loregraph.clients.setup.agents.known import Agent
+from loregraph.clients.setup.agents.config import Config, syntax_of
+from loregraph.clients.setup.agents.known import Agent, Entry
 from loregraph.clients.setup.agents.receipts import Receipt, Splice, read_receipts, write_receipts
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project

@@ -4,24 +4,25 @@ import os
 import stat
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from loregraph.clients.setup.agents import hooks_config, json_config, toml_config
-from loregraph.clients.setup.agents.known import SERVER_NAME, Agent
+from loregraph.clients.setup.agents.known import SERVER_NAME, Agent, Entry
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
 from loregraph.events.support.files import read_limited, write_atomically
+from loregraph.events.support.jsonc import parse_jsonc
 from loregraph.events.support.paths import stays_inside
-
-Entry = dict[str, Any]
+from loregraph.events.support.toml import parse_toml
 
 _BOM = "\ufeff"
 
 
 class Syntax(Protocol):
+    """A module that edits one kind of config."""
+
     TABLE: str
 
-    def parse(self, text: str) -> Any: ...
     def add(self, text: str, entry: Entry) -> str: ...
     def set_command(self, text: str, program: str) -> str: ...
     def remove(self, text: str, *, with_table: bool) -> str: ...
@@ -39,6 +40,7 @@ class Config:
 
     def __init__(self, root: Path, agent: Agent) -> None:
         self.agent, self.name, self._syntax = agent, agent.config, syntax_of(agent)
+        self._parse = parse_toml if self._syntax is toml_config else parse_jsonc
         if not stays_inside(root, root / self.name):
             raise LoregraphError("unsafe_path", f"A link leads {self.name} out of the checkout.")
         # A link inside the checkout stays one: its target is what gets written.
@@ -48,7 +50,7 @@ class Config:
             whole = read_limited(self.path, limits.SETTINGS_BYTES).decode() if self.exists else ""
             self.text = whole.removeprefix(_BOM)
             self._rest, self.entry = self._split(self.text)
-            self.has_table = self._syntax.TABLE in self._syntax.parse(self.text)
+            self.has_table = self._syntax.TABLE in self._parse(self.text)
         except (LoregraphError, OSError, ValueError, RecursionError) as cause:
             raise self._fault("read", cause) from cause
         self._bom = _BOM if whole.startswith(_BOM) else ""
@@ -83,7 +85,7 @@ class Config:
 
     def _split(self, text: str) -> tuple[Entry, Entry | None]:
         """All that is not ours, and our entry."""
-        document, key = self._syntax.parse(text), self._syntax.TABLE
+        document, key = self._parse(text), self._syntax.TABLE
         if not isinstance(document, dict):
             raise ValueError("it is not an object")
         if not isinstance(servers := document.setdefault(key, {}), dict):

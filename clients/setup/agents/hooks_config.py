@@ -3,12 +3,10 @@
 import json
 import shlex
 from collections.abc import Iterator
-from typing import Any
 
-from loregraph.clients.setup.agents.json_edits import Key, parse, with_value, without
-from loregraph.clients.setup.agents.known import HOOK_EVENTS, SERVER_NAME
-
-__all__ = ["TABLE", "add", "by_hand", "parse", "remove", "set_command", "split"]
+from loregraph.clients.setup.agents.json_edits import Key, with_value, without
+from loregraph.clients.setup.agents.known import HOOK_EVENTS, SERVER_NAME, Entry
+from loregraph.events.support.jsonc import parse_jsonc
 
 TABLE = "hooks"
 
@@ -17,24 +15,22 @@ _TIMEOUT_S = 10
 # For a teammate who has no loregraph, or one too old to know the verb.
 _QUIETLY = " 2>/dev/null || true"
 
-Entry = dict[str, Any]
-
 
 def add(text: str, entry: Entry) -> str:
     for name, event in HOOK_EVENTS.items():
-        end = len(parse(text).get(TABLE, {}).get(event, ()))
+        end = len(parse_jsonc(text).get(TABLE, {}).get(event, ()))
         text = with_value(text, (TABLE, event, end), _group(entry, name))
     return text
 
 
 def set_command(text: str, program: str) -> str:
-    for path, words in list(_ours(parse(text))):
+    for path, words in list(_ours(parse_jsonc(text))):
         text = with_value(text, (*path, "command"), shlex.join([program, *words[1:]]) + _QUIETLY)
     return text
 
 
 def remove(text: str, *, with_table: bool) -> str:
-    while found := next(_ours(document := parse(text)), None):
+    while found := next(_ours(document := parse_jsonc(text)), None):
         path = found[0]
         is_alone = len(document[TABLE][path[1]][path[2]]["hooks"]) == 1
         text = without(text, path[:3] if is_alone else path, keeping=0 if with_table else 1)

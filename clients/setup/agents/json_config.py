@@ -1,17 +1,14 @@
 """The server's entry in a JSON config."""
 
 import json
-from typing import Any
 
-from loregraph.clients.setup.agents.json_edits import parse, with_value, without
-from loregraph.clients.setup.agents.known import SERVER_NAME
-
-__all__ = ["TABLE", "add", "by_hand", "parse", "remove", "set_command"]
+from loregraph.clients.setup.agents.json_edits import with_value, without
+from loregraph.clients.setup.agents.known import SERVER_NAME, Entry
 
 TABLE = "mcpServers"
 
 
-def add(text: str, entry: dict[str, Any]) -> str:
+def add(text: str, entry: Entry) -> str:
     return with_value(text, (TABLE, SERVER_NAME), entry)
 
 
@@ -24,5 +21,5 @@ def remove(text: str, *, with_table: bool) -> str:
     return without(text, (TABLE, SERVER_NAME), keeping=0 if with_table else 1)
 
 
-def by_hand(entry: dict[str, Any]) -> str:
+def by_hand(entry: Entry) -> str:
     return f'"{SERVER_NAME}": {json.dumps(entry, ensure_ascii=False)} under "{TABLE}"'

@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from loregraph.events.support.jsonc import as_strict_json, parse_jsonc
 
 Key = str | int
 
-# What is never closed matches to the end, or each later opener would search for the end again.
-_STRING = r'"(?:[^"\\]|\\.)*+"?'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])", re.DOTALL)
+parse = parse_jsonc
 _GAP = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r'^([ \t]+)"', re.MULTILINE)
 
@@ -29,14 +28,10 @@ class _Object(NamedTuple):
     members: list[_Member]
     close: int
 
-    def find(self, key: Key) -> _Member | None:
-        # Of a repeated key, parsers keep the last.
-        return next((member for member in reversed(self.members) if member.key == key), None)
-
-
-def parse(text: str) -> Any:
-    """Some agents allow comments and trailing commas, so reading does too."""
-    return json.loads(_strict(text)) if text.strip() else {}
+    @property
+    def by_key(self) -> dict[Key, _Member]:
+        # Of a repeated key, parsers keep the last too.
+        return {member.key: member for member in self.members}
 
 
 def with_value(text: str, path: Sequence[Key], value: object) -> str:
@@ -45,11 +40,11 @@ def with_value(text: str, path: Sequence[Key], value: object) -> str:
         return json.dumps(_nested(path, value), indent=2, ensure_ascii=False) + "\n"
     parent = _top(text)
     for depth, key in enumerate(path, start=1):
-        if (member := parent.find(key)) is None:
+        if (member := parent.by_key.get(key)) is None:
             return _append(text, parent, depth, key, _nested(path[depth:], value))
         if depth < len(path):
             parent = _object_at(text, member.value_start)
-    assert member is not None
+    member = parent.by_key[path[-1]]
     return text[: member.value_start] + json.dumps(value, ensure_ascii=False) + text[member.end :]
 
 
@@ -57,9 +52,7 @@ def without(text: str, path: Sequence[Key], *, keeping: int) -> str:
     """The parents that this leaves empty go too, but for the first `keeping` of `path`."""
     parents = [_top(text)]
     for key in path[:-1]:
-        member = parents[-1].find(key)
-        assert member is not None
-        parents.append(_object_at(text, member.value_start))
+        parents.append(_object_at(text, parents[-1].by_key[key].value_start))
     while len(parents) > keeping + 1 and len(parents[-1].members) == 1:
         parents.pop()
     return _without(text, parents[-1], path[len(parents) - 1])
@@ -71,17 +64,8 @@ def _nested(path: Sequence[Key], value: object) -> object:
     return value
 
 
-def _strict(text: str) -> str:
-    """Blanks keep the line and column of an error true."""
-    for pattern in (_COMMENT, _TRAILING_COMMA):
-        text = pattern.sub(
-            lambda found: found[0] if found.lastindex else re.sub(".", " ", found[0]), text
-        )
-    return text
-
-
 def _top(text: str) -> _Object:
-    if _strict(text) != text:
+    if as_strict_json(text) != text:
         raise ValueError("it has comments or trailing commas, which an edit could lose")
     return _object_at(text, text.index("{"))
 
@@ -126,8 +110,7 @@ def _append(text: str, parent: _Object, depth: int, key: Key, value: object) -> 
 
 
 def _without(text: str, parent: _Object, key: Key) -> str:
-    member, members = parent.find(key), parent.members
-    assert member is not None
+    member, members = parent.by_key[key], parent.members
     if len(members) == 1:
         return text[: parent.start + 1] + text[parent.close :]
     if index := members.index(member):

@@ -1,6 +1,7 @@
 """The agents that `init --agent` sets up."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
@@ -9,6 +10,9 @@ from loregraph.events.support.errors import bad_request
 SERVER_NAME = "loregraph"
 HOOK_EVENTS = {"brief": "SessionStart", "recall": "PostToolUseFailure"}
 """Claude Code's event for each of our hooks."""
+
+Entry = dict[str, Any]
+"""What we put in a config: a `command`, its `args`, and whatever the user has added."""
 
 
 class Agent(msgspec.Struct, frozen=True):

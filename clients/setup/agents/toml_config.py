@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from loregraph.clients.setup.agents.known import SERVER_NAME
+from loregraph.clients.setup.agents.known import SERVER_NAME, Entry
 from loregraph.events.support.toml import parse_toml
 
 TABLE = "mcp_servers"
@@ -18,16 +18,12 @@ _OUR_TABLE = re.compile(
 _COMMENT_OR_BLANK = re.compile(r"[ \t]*(#|\r?$)")
 
 
-def parse(text: str) -> Any:
-    return parse_toml(text)
-
-
-def add(text: str, entry: dict[str, Any]) -> str:
+def add(text: str, entry: Entry) -> str:
     table = f"[{TABLE}.{SERVER_NAME}]\n{tomlkit.dumps(entry)}"
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     appended = text + (gap + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
     with contextlib.suppress(ValueError):
-        parse(appended)
+        parse_toml(appended)
         return appended
     # The servers are an inline table, which no header may extend.
     document: Any = tomlkit.parse(text)
@@ -51,11 +47,11 @@ def remove(text: str, *, with_table: bool) -> str:
     return tomlkit.dumps(document)
 
 
-def by_hand(entry: dict[str, Any]) -> str:
+def by_hand(entry: Entry) -> str:
     return f"{SERVER_NAME} = {_inline(entry).as_string()} under [{TABLE}]"
 
 
-def _inline(entry: dict[str, Any]) -> tomlkit.items.InlineTable:
+def _inline(entry: Entry) -> tomlkit.items.InlineTable:
     table = tomlkit.inline_table()
     table.update(entry)
     return table

@@ -11,7 +11,7 @@ import pytest
 from support.repos import Repo
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="is about systemd")
-TEMPLATE = Path(__file__).resolve().parents[2] / "systemd" / "loregraph@.service"
+TEMPLATE = Path(__file__).resolve().parents[3] / "systemd" / "loregraph@.service"
 
 
 @pytest.fixture

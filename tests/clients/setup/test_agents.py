@@ -9,8 +9,8 @@ import pytest
 
 from loregraph.clients import Client, LoregraphError
 from loregraph.clients.setup.agents.adding import add_server
-from loregraph.clients.setup.agents.checking import check_agents
 from loregraph.clients.setup.agents.known import AGENTS
+from loregraph.clients.setup.doctor import check_agents
 from loregraph.events.support.paths import find_project
 from support.repos import LOREGRAPH, Repo
 
@@ -55,24 +55,25 @@ def is_subsequence(part, whole):
     return all(byte in rest for byte in part)
 
 
-def test_init_sets_up_every_agent_and_undo_leaves_no_trace(repo):
+def test_init_sets_up_every_agent_and_undo_leaves_no_trace(repo, lore):
+    lore.add("Kept", private=True)
     notes = " ".join(repo.json("init", *ALL)["notes"])
     for agent in AGENTS.values():
         assert agent.config in notes
         assert servers(parsed(repo.root / agent.config))["loregraph"]["args"] == ["mcp"]
-    checks = {check["name"]: check for check in repo.json("doctor")["checks"]}
-    assert checks["agents"]["ok"]
-    assert ".codex/config.toml has" in checks["agents"]["message"]
+    checks = {check.name: check for check in lore.doctor().checks}
+    assert checks["agents"].ok
+    assert ".codex/config.toml has" in checks["agents"].message
+    assert (checks["model"].ok, "keywords alone" in checks["model"].message) == (True, True)
 
-    repo.json("add", "Kept", "--private")
     assert repo.json("init", "--undo", "--agent", "cursor")["running"]
     assert not (repo.root / ".cursor").exists()
     assert (repo.root / ".mcp.json").exists()
     assert not repo.json("init", "--undo")["running"]
-    assert not repo.json("daemon", "status")["running"]
+    assert not lore.daemon("status").running
     assert repo.git("status", "--porcelain") == ""
     assert sorted(os.listdir(repo)) == [".data", ".git"]
-    assert repo.json("show", "Kept")["entity"]["private"]
+    assert lore.show("Kept").entity.private
 
 
 def test_the_command_that_is_written_starts_the_server(repo, tmp_path, monkeypatch):
@@ -156,11 +157,12 @@ def test_a_file_that_we_made_stays_once_others_use_it(repo):
         ("codex", b"[mcp_servers"),
     ],
 )
-def test_a_config_that_cannot_be_edited_is_named_and_nothing_is_written(repo, name, content):
+def test_a_config_that_cannot_be_edited_is_named_and_nothing_is_written(repo, lore, name, content):
     file = repo.write(AGENTS[name].config, content)
-    error = repo.json("init", "--agent", "claude", "--agent", name, status=1)["error"]
-    assert error["code"] == "unreadable"
-    assert AGENTS[name].config in error["message"]
+    with pytest.raises(LoregraphError) as refusal:
+        lore.init(agent=["claude", name])
+    assert refusal.value.code == "unreadable"
+    assert AGENTS[name].config in refusal.value.message
     assert file.read_bytes() == content
     assert not (repo.root / ".mcp.json").exists()
 
@@ -216,10 +218,10 @@ def test_doctor_accepts_comments_and_names_a_broken_config(repo):
     assert ".mcp.json" in check.message
 
 
-def test_the_ignore_rules_go_only_if_no_checkout_needs_them(repo, tmp_path):
+def test_the_ignore_rules_go_only_if_no_checkout_needs_them(repo, lore, tmp_path):
     repo.commit("Begin")
     exclude = repo.write(".git/info/exclude", "# mine\n*.log\n")
-    repo.json("init")
+    lore.init()
     assert ".data/ukb-last-run.json" in undo(repo)
     assert repo.git("status", "--porcelain") == ""
 
@@ -240,5 +242,7 @@ def test_undo_where_nothing_was_done_creates_nothing(repo):
 def test_bad_usage_is_refused(repo, lore):
     assert repo.json("init", "--agent", "emacs", status=2)["error"]["code"] == "usage"
     assert repo.json("init", "--undo", "--track-export", status=2)["error"]["code"] == "usage"
+    repo.write(".mcp.json", "{")
+    assert repo.json("init", "--agent", "claude", status=1)["error"]["code"] == "unreadable"
     with pytest.raises(LoregraphError, match="claude, cursor, devin, codex"):
         lore.init(agent="emacs")
