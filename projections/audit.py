@@ -21,6 +21,7 @@ from loregraph.projections.state import State
 
 OnProgress = Callable[[int, int], None]
 _PROGRESS_EVENTS = 2000
+_CACHE_ADVICE = "Stop the daemon and delete the store's cache/ folder."
 
 
 class BrokenChain(LoregraphError):
@@ -53,8 +54,8 @@ def replay(
         contents = {
             SNAPSHOT_NAME: bytes(encode_snapshot(state)),
             "graph.graphml": graphml(build_graph(state)),
+            "export.json": render_export(state.knowledge, DEFAULT_TEAM),
         }
-        contents["export.json"] = render_export(state.knowledge, DEFAULT_TEAM)
         for name, content in contents.items():
             write_atomically(out / name, content)
             paths.append(str(out / name))
@@ -72,8 +73,8 @@ def verify(
 
     `projection` is a position and the snapshot of a state at it.
     """
-    awaited = _parse_hash(expect)
-    state = State()
+    state, awaited = State(), _parse_hash(expect)
+    folded_to, snapshot = projection or (0, None)
 
     def verdict(ok: bool, position: int, message: str) -> Verified:
         return Verified(ok, position, state.chain.hex(), str(path), message)
@@ -84,17 +85,9 @@ def verify(
             for record in _folding(state, log, None, on_progress):
                 if record.chain == awaited:
                     found = record.position
-                if (
-                    projection
-                    and projection[0] == record.position
-                    and projection[1] != encode_snapshot(state)
-                ):
-                    return verdict(
-                        False,
-                        record.position,
-                        f"The projections differ from a replay at position {record.position}. "
-                        "Stop the daemon and delete the store's cache/ folder.",
-                    )
+                if record.position == folded_to and snapshot != encode_snapshot(state):
+                    finding = f"The projections differ from a replay at position {folded_to}."
+                    return verdict(False, folded_to, f"{finding} {_CACHE_ADVICE}")
             if fault := log.structural_fault():
                 row = re.match(r"row (\d+) ", fault)
                 raise BrokenChain(log, int(row[1]) if row else state.position, fault)
@@ -105,7 +98,7 @@ def verify(
             raise
         first = state.position + 1
         return verdict(False, first, f"Position {first} cannot be read. {error.message}")
-    if projection and projection[0] > state.position:
+    if folded_to > state.position:
         first = state.position + 1
         finding = f"The log has lost its events from position {first} on."
         return verdict(False, first, f"{finding} {REPAIR_ADVICE}")

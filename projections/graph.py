@@ -25,7 +25,7 @@ _CHANGE_EDGES = {"A": "added", "D": "deleted"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
 
 
-class GraphBuilder:
+class _Builder:
     def __init__(self) -> None:
         self.nodes: dict[str, tuple[str, ...]] = {}
         self.edges: dict[tuple[str, str, str], float] = {}
@@ -72,7 +72,7 @@ class GraphBuilder:
 
 
 def build_graph(state: State) -> "igraph.Graph":
-    builder = GraphBuilder()
+    builder = _Builder()
     for checkout in state.checkouts.values():
         for path in checkout.files:
             builder.file(path)
@@ -98,7 +98,7 @@ def graphml(graph: "igraph.Graph") -> bytes:
         return scratch.read_bytes()
 
 
-def _add_history(builder: GraphBuilder, history: History) -> None:
+def _add_history(builder: _Builder, history: History) -> None:
     for sha, commit in history.commits.items():
         if not commit.counts:
             continue
@@ -117,7 +117,7 @@ def _add_history(builder: GraphBuilder, history: History) -> None:
                 builder.edge(builder.file(change.old_path), "renamed_to", file)
 
 
-def _add_knowledge(builder: GraphBuilder, knowledge: Knowledge) -> None:
+def _add_knowledge(builder: _Builder, knowledge: Knowledge) -> None:
     lens = knowledge.lens()
     for key in knowledge.entities:
         if not (entity := lens.entity(key)).alive:
@@ -126,13 +126,11 @@ def _add_knowledge(builder: GraphBuilder, knowledge: Knowledge) -> None:
         for place in entity.value(registers.ABOUT, ()):
             builder.edge(node, "about", builder.file(place.partition(":")[0]))
         for relation in lens.outgoing(key):
-            target = registers.relation_target(relation.write.key)
-            builder.edge(node, registers.relation_type(relation.write.value), f"entity:{target}")
+            kind = registers.relation_type(relation.write.value)
+            builder.edge(node, kind, f"entity:{relation.target}")
 
 
-def _add_session(
-    builder: GraphBuilder, state: State, session: Session, resolver: PathResolver
-) -> None:
+def _add_session(builder: _Builder, state: State, session: Session, resolver: PathResolver) -> None:
     sessions = state.sessions
     fullest = sessions.transcripts[session.transcripts[0]]
     label = fullest.title or posixpath.basename(fullest.path)

@@ -4,16 +4,11 @@ It shows only the turns that no other has: SpecStory's copy goes first, as teamm
 and a chat goes before its forks. The rest is kept, and shows again when the other transcript goes.
 """
 
-from __future__ import annotations
-
 import bisect
 import itertools
-from typing import TYPE_CHECKING
 
 from loregraph.events.types.observed import Placement
-
-if TYPE_CHECKING:
-    from loregraph.projections.chats.sessions import Sessions, Transcript, Turn
+from loregraph.projections.chats.rows import ChatRows, Transcript, Turn
 
 _MARKED_TURNS = 8
 _BY_REQUEST = "?"
@@ -23,7 +18,7 @@ _SAME_START_MS = 86_400_000
 _Words = tuple[str, str, int]
 
 
-def mark(sessions: Sessions, transcript: Transcript) -> None:
+def mark(sessions: ChatRows, transcript: Transcript) -> None:
     """Note its first request, and its first answers with their times."""
     for former in transcript.marks:
         sessions.marked[former].discard(transcript.key)
@@ -45,12 +40,12 @@ def mark(sessions: Sessions, transcript: Transcript) -> None:
         sessions.marked.setdefault(new, set()).add(transcript.key)
 
 
-def adoptable(sessions: Sessions, file: Transcript) -> set[str]:
+def adoptable(sessions: ChatRows, file: Transcript) -> set[str]:
     """The transcripts with no session id that open as this agent's file does."""
     return _asking_alike(sessions, file) if file.is_agents_own else set()
 
 
-def original_of(sessions: Sessions, copy: Transcript) -> str | None:
+def original_of(sessions: ChatRows, copy: Transcript) -> str | None:
     """The session of the agent's file that says what this transcript with no id does."""
     if copy.is_agents_own:
         return None
@@ -63,7 +58,7 @@ def original_of(sessions: Sessions, copy: Transcript) -> str | None:
     return min(fitting)[2] if fitting else None
 
 
-def hiding_places(sessions: Sessions, transcript: Transcript) -> set[str]:
+def hiding_places(sessions: ChatRows, transcript: Transcript) -> set[str]:
     """The agents' own files in which this transcript may hide turns."""
     files = [transcript]
     if not transcript.is_agents_own:
@@ -71,11 +66,11 @@ def hiding_places(sessions: Sessions, transcript: Transcript) -> set[str]:
     return {key for file in files for p in file.held for key in sessions.turns[p.turn].holders}
 
 
-def unrepeated(sessions: Sessions, file: Transcript) -> list[Placement]:
+def unrepeated(sessions: ChatRows, file: Transcript) -> list[Placement]:
     """The turns that are this file's to show."""
-    kin = {key: sessions.transcripts[key] for key in hiding_places(sessions, file)}
-    seniority = {key: (other.started_ms or 0, key) for key, other in kin.items()}
-    near = [member for other in kin.values() for member in sessions.members(other.declared_id)]
+    files = {key: sessions.transcripts[key] for key in hiding_places(sessions, file)}
+    seniority = {key: (other.started_ms or 0, key) for key, other in files.items()}
+    near = [member for other in files.values() for member in sessions.members(other.declared_id)]
     saved = {t.key: t for t in (*near, *_answering_alike(sessions, file)) if not t.is_agents_own}
     copies = [_Copy(sessions, copy, file) for copy in saved.values() if copy.turns]
     own: dict[str | int, Placement] = {}
@@ -87,7 +82,7 @@ def unrepeated(sessions: Sessions, file: Transcript) -> list[Placement]:
         holders = turn.holders if turn.is_timed else (key,)
         # SpecStory may file a fork's turns under its parent's id.
         is_saved = any(
-            prompt_s in copy.prompts_s or any(kin[k].declared_id == copy.session for k in holders)
+            prompt_s in copy.prompts_s or any(files[k].declared_id == copy.session for k in holders)
             for copy in copies
             if copy.reaches(index, turn, time_s)
         )
@@ -99,17 +94,16 @@ def unrepeated(sessions: Sessions, file: Transcript) -> list[Placement]:
 class _Copy:
     """How much of an agent's file SpecStory saved. Its times are seconds, minutes or absent."""
 
-    def __init__(self, sessions: Sessions, saved: Transcript, file: Transcript) -> None:
-        shown = [
-            (sessions.turns[p.turn], (p.time_ms or 0) // 1000) for p in sessions.shown(saved, 0)
-        ]
+    def __init__(self, sessions: ChatRows, saved: Transcript, file: Transcript) -> None:
+        placed = sessions.shown(saved, 0)
+        shown = [(sessions.turns[p.turn], (p.time_ms or 0) // 1000) for p in placed]
         self.session = saved.chat_id
         self.prompts_s = {second for turn, second in shown if turn.by_person}
         self._asked = {turn.opening for turn, _ in shown if turn.by_person}
         self._is_timed = shown[-1][0].is_timed
         self._until_s = max((second for turn, second in shown if turn.is_timed), default=-1)
         is_exact = self._is_timed and any(second % 60 for _, second in shown)
-        held = [] if is_exact else [sessions.turns[placement.turn] for placement in file.held]
+        held = [] if is_exact else list(sessions.said_in(file))
         self._covered = _covered([turn for turn, _ in shown], held)
 
     def reaches(self, index: int, turn: Turn, time_s: int) -> bool:
@@ -137,12 +131,12 @@ def _covered(saved: list[Turn], held: list[Turn]) -> int:
     return next((n for n in range(count, len(held)) if held[n].by_person), len(held))
 
 
-def _agreement(sessions: Sessions, copy: Transcript, file: Transcript) -> int:
+def _agreement(sessions: ChatRows, copy: Transcript, file: Transcript) -> int:
     """How many requests both have; 0 unless they are one chat."""
     if copy.started_ms and abs(copy.started_ms - (file.started_ms or 0)) > _SAME_START_MS:
         return 0
     saved = [sessions.turns[turn_id] for turn_id in copy.turns]
-    held = [sessions.turns[placement.turn] for placement in file.held]
+    held = list(sessions.said_in(file))
     asked, theirs = ([_words(t) for t in turns if t.by_person] for turns in (saved, held))
     answers = {turn.opening for turn in saved if turn.role == "agent"}
     agreed = len(set(asked) & set(theirs))
@@ -155,12 +149,12 @@ def _words(turn: Turn) -> _Words:
     return (turn.role, turn.opening, turn.chars)
 
 
-def _asking_alike(sessions: Sessions, transcript: Transcript) -> set[str]:
+def _asking_alike(sessions: ChatRows, transcript: Transcript) -> set[str]:
     other_side = f"{_BY_REQUEST}{not transcript.is_agents_own:d}"
     marks = (other_side + mark[2:] for mark in transcript.marks if mark.startswith(_BY_REQUEST))
     return {key for mark in marks for key in sessions.marked.get(mark, ())}
 
 
-def _answering_alike(sessions: Sessions, transcript: Transcript) -> list[Transcript]:
+def _answering_alike(sessions: ChatRows, transcript: Transcript) -> list[Transcript]:
     marks = (mark for mark in transcript.marks if not mark.startswith(_BY_REQUEST))
     return [sessions.transcripts[key] for key in {k for m in marks for k in sessions.marked[m]}]

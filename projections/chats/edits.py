@@ -19,8 +19,8 @@ _OLD_TEXT = r'"old_?[sS]tr(?:ing)?": ?("(?:[^"\\]++|\\.)*+")'
 _NUMBERED = r"(?m)^ *\d+[→\t](.*)"
 
 
-class Written(msgspec.Struct, frozen=True):
-    """Telling lines, without their layout."""
+class WrittenLines(msgspec.Struct, frozen=True):
+    """Distinctive lines, without their layout."""
 
     added: frozenset[str] = frozenset()
     around: frozenset[str] = frozenset()
@@ -36,7 +36,7 @@ def file_name(mention: str) -> str:
     return mention.replace("\\", "/").rpartition("/")[2]
 
 
-def written_by(turn: TurnSeen, name: str) -> Written:
+def written_by(turn: TurnSeen, name: str) -> WrittenLines:
     """`name` is the last part of the file's path."""
     added: set[str] = set()
     around: set[str] = set()
@@ -49,8 +49,8 @@ def written_by(turn: TurnSeen, name: str) -> Written:
         elif block.kind == "call" and _writes(turn, block.text, output, name):
             added |= _added(block.text, name)
             if "has been updated" in output[:1200]:
-                around |= _telling(re.findall(_NUMBERED, output))
-    return Written(frozenset(added), frozenset(around))
+                around |= distinctive(re.findall(_NUMBERED, output))
+    return WrittenLines(frozenset(added), frozenset(around))
 
 
 def _writes(turn: TurnSeen, call: str, output: str, name: str) -> bool:
@@ -67,10 +67,10 @@ def _added(call: str, name: str) -> set[str]:
         patch = call if "\n+" in call else call.replace("\\n", "\n")
         lines = list(_part_for(html.unescape(patch) if "&#96;" in patch else patch, name))
         new, old = ([line[1:] for line in lines if line.startswith(sign)] for sign in "+-")
-        return _telling(new) - _telling(old)
+        return distinctive(new) - distinctive(old)
     if 'path"' in call.lower() and (texts := re.findall(_NEW_TEXT, call)):
-        return _telling(_decoded(texts)) - _telling(_decoded(re.findall(_OLD_TEXT, call)))
-    return set() if "Input" in head else _telling(fenced.split("\n")[1:])
+        return distinctive(_decoded(texts)) - distinctive(_decoded(re.findall(_OLD_TEXT, call)))
+    return set() if "Input" in head else distinctive(fenced.split("\n")[1:])
 
 
 def _part_for(patch: str, name: str) -> Iterator[str]:
@@ -91,5 +91,5 @@ def _decoded(literals: list[str]) -> Iterator[str]:
             continue
 
 
-def _telling(lines: Iterable[str]) -> set[str]:
+def distinctive(lines: Iterable[str]) -> set[str]:
     return {text for line in lines if len(text := bare(line)) >= FEWEST_CHARS}

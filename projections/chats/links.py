@@ -18,7 +18,7 @@ class LinkRow(msgspec.Struct, array_like=True, gc=False):
     since: int
     until: int | None = None
 
-    def stands(self, at: int | None) -> bool:
+    def stood_at(self, at: int | None) -> bool:
         if at is None:
             return self.until is None
         return self.since <= at and (self.until is None or at < self.until)
@@ -85,7 +85,7 @@ class Links(msgspec.Struct):
 
     def _standing(self, numbers: Iterable[int], at: int | None) -> list[LinkRow]:
         """A resumed chat repeats the turns of the one before it. Each pair counts once."""
-        rows = [row for number in numbers if (row := self.rows[number]).stands(at)]
+        rows = [row for number in numbers if (row := self.rows[number]).stood_at(at)]
         rows.sort(key=lambda row: (-row.link.confidence, row.link.sha, row.link.turn, row.session))
         surest: dict[tuple[str, str], LinkRow] = {}
         for row in rows:

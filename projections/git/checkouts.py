@@ -29,7 +29,6 @@ class Checkout(msgspec.Struct):
                 self.content.add((path, blob))
 
     def fold_vanishing(self, name: str, event_id: str, position: int) -> None:
-        self.fold_change(
-            CheckoutChanged(name, None, None, dict.fromkeys(self.files)), event_id, position
-        )
+        emptied = CheckoutChanged(name, None, None, dict.fromkeys(self.files))
+        self.fold_change(emptied, event_id, position)
         self.present = False

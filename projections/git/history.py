@@ -9,7 +9,8 @@ import collections
 import functools
 import itertools
 import re
-from collections.abc import Collection, Mapping
+import threading
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
@@ -22,6 +23,8 @@ _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REMEMBERED_CHANGES = 5000
 _REMEMBERED_HEADS = 3
 _QUICK_STEPS = 1000
+# Queries run side by side, and fill the caches as they go.
+_filling = threading.Lock()
 
 
 class Commit(msgspec.Struct, array_like=True, gc=False):
@@ -79,10 +82,11 @@ class History(msgspec.Struct, dict=True):
     def starting_with(self, prefix: str) -> list[str]:
         if prefix in self.commits:
             return [prefix]
-        names = self._sorted_names
-        if new := len(self.commits) - len(names):
-            names += itertools.islice(reversed(self.commits), new)
-            names.sort()
+        with _filling:
+            names = self._sorted_names
+            if new := len(self.commits) - len(names):
+                names += itertools.islice(reversed(self.commits), new)
+                names.sort()
         return names[bisect.bisect_left(names, prefix) : bisect.bisect_left(names, f"{prefix}~")]
 
     def changed_after(self, position: int) -> Mapping[str, Commit]:
@@ -97,35 +101,34 @@ class History(msgspec.Struct, dict=True):
         """The commit and all before it."""
         if sha is None:
             return set()
-        known = self._ancestries
-        found = known.pop(sha, None) or self._ancestry(sha)
-        # A commit that is still to be seen would bring more.
-        if sha in found and self.commits[sha].counts and not self.missing:
-            known[sha] = found
-            if len(known) > _REMEMBERED_HEADS:
-                del known[next(iter(known))]
+        with _filling:
+            known = self._ancestries
+            found = known.pop(sha, None) or self._ancestry(sha)
+            # A commit that is still to be seen would bring more.
+            if sha in found and self.commits[sha].counts and not self.missing:
+                known[sha] = found
+                if len(known) > _REMEMBERED_HEADS:
+                    del known[next(iter(known))]
         return set(found)
+
+    def first_parents(self, head: str | None) -> Iterator[tuple[str, Commit]]:
+        """The commit, its first parent, and so on."""
+        while head and (commit := self.commits.get(head)):
+            yield head, commit
+            head = commit.parents[0] if commit.parents else None
 
     def is_soon_after(self, head: str | None, sha: str) -> bool:
         """A quick look for `sha` on the first-parent line. False proves nothing."""
-        for _ in range(_QUICK_STEPS):
-            if head == sha or not (commit := self.commits.get(head or "")) or not commit.parents:
-                break
-            head = commit.parents[0]
-        return head == sha
+        line = itertools.islice(self.first_parents(head), _QUICK_STEPS)
+        return head == sha or any(sha in commit.parents[:1] for _, commit in line)
 
     def first_parent_at(self, head: str | None, time_ms: int) -> str | None:
         """The newest commit on the first-parent line that is not later than `time_ms`."""
-        while head is not None and (commit := self.commits.get(head)):
-            if commit.time_ms <= time_ms:
-                return head
-            head = commit.parents[0] if commit.parents else None
-        return None
+        return next((sha for sha, one in self.first_parents(head) if one.time_ms <= time_ms), None)
 
     def digest(self) -> str:
-        return self.content.hex(
-            {raw: to for raw, to in self.mailmap.items() if raw in self.authors}
-        )
+        mapped = {raw: to for raw, to in self.mailmap.items() if raw in self.authors}
+        return self.content.hex(mapped)
 
     def fold_commit(self, event: CommitSeen, position: int) -> None:
         message = event.message
@@ -151,7 +154,7 @@ class History(msgspec.Struct, dict=True):
                 self._tally(event.sha, former, -1)
                 self._tally(event.sha, commit, +1)
                 self._hold(list(commit.parents), position)
-                self._release(list(former.parents), position)
+                self._hold(list(former.parents), position, step=-1)
         elif holders := self.missing.pop(event.sha, 0):
             commit.holders, commit.flips = holders, (position,)
             self._tally(event.sha, commit, +1)
@@ -175,7 +178,7 @@ class History(msgspec.Struct, dict=True):
         if new is not None:
             self._hold([new], position)
         if old is not None:
-            self._release([old], position)
+            self._hold([old], position, step=-1)
 
     @functools.cached_property
     def _sorted_names(self) -> list[str]:
@@ -193,7 +196,7 @@ class History(msgspec.Struct, dict=True):
 
     def _ancestry(self, head: str) -> frozenset[str]:
         """A head that is built on a known one costs only the commits between them."""
-        for base, before in reversed(list(self._ancestries.items())):
+        for base, before in reversed(self._ancestries.items()):
             if head not in before:
                 new = self._walk(head, before)
                 if any(base in self.commits[sha].parents for sha in new):
@@ -223,9 +226,6 @@ class History(msgspec.Struct, dict=True):
                 self._tally(sha, commit, step)
                 stack += commit.parents
 
-    def _release(self, stack: list[str], position: int) -> None:
-        self._hold(stack, position, step=-1)
-
     def _tally(self, sha: str, commit: Commit, sign: int) -> None:
         self.total += sign
         identity = (sha, commit.parents, commit.author, commit.time_ms)
@@ -234,8 +234,7 @@ class History(msgspec.Struct, dict=True):
             self.authors[commit.author] = written
         else:
             del self.authors[commit.author]
-        if commit.detail != "full":
-            if sign > 0:
-                self.partial[sha] = commit.detail
-            else:
-                del self.partial[sha]
+        if commit.detail != "full" and sign > 0:
+            self.partial[sha] = commit.detail
+        elif commit.detail != "full":
+            del self.partial[sha]

@@ -1,12 +1,13 @@
 """What edits from a file would add, and what a departing export would take with it."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.lens import Lens, shared_now
-from loregraph.projections.knowledge.merge import Entity, stamped
+from loregraph.projections.knowledge.merge import Entity, Identity, stamped
 from loregraph.projections.knowledge.rows import EditRow
 
 
@@ -15,9 +16,9 @@ class Identities:
 
     def __init__(self, lens: Lens) -> None:
         self._lens = lens
-        self._by_entity: dict[str, set[tuple[object, ...]]] = {}
+        self._by_entity: dict[str, set[Identity]] = {}
 
-    def of(self, key: str) -> set[tuple[object, ...]]:
+    def of(self, key: str) -> set[Identity]:
         if key not in self._by_entity:
             rows = self._lens.rows(key)
             self._by_entity[key] = {found.identity for row in rows for found in stamped(row.edit)}
@@ -31,7 +32,7 @@ class Identities:
         return len(held) > size
 
 
-def winning(entity: Entity, edit: EntityEdited) -> list[tuple[object, ...]]:
+def winning(entity: Entity, edit: EntityEdited) -> list[Identity]:
     """The identities of the edit's writes that have an effect on the entity."""
     return [
         identity
@@ -44,7 +45,7 @@ def winning(entity: Entity, edit: EntityEdited) -> list[tuple[object, ...]]:
 def hidden_observations(entity: Entity) -> list[str]:
     """Those that a newer version from another tool no longer has."""
     return [
-        registers.observation_text(found.write.value)
+        found.text
         for slot, found in entity.winners.items()
         if slot[0] == registers.OBSERVATION and found.write.value is not None
         if entity.alive and slot not in entity.shown and found.edit.ms >= entity.reset_ms
@@ -60,13 +61,11 @@ def orphans(
     What was ever in a change file is left out: it comes and goes with that file. So is what
     analysis found, which each clone works out again.
     """
-    losses: dict[str, int] = {}
-    for blob in leaving:
-        for edit_id in knowledge.batches[blob].edits if knowledge.batches[blob].whole else ():
-            losses[edit_id] = losses.get(edit_id, 0) + 1
+    batches = [knowledge.batches[blob] for blob in leaving]
+    losses = Counter(edit_id for batch in batches if batch.whole for edit_id in batch.edits)
 
     def stays(edit_id: str, row: EditRow) -> bool:
-        return row.was_filed or row.is_analysis or row.export_holders > losses.get(edit_id, 0)
+        return row.was_filed or row.is_analysis or row.export_holders > losses[edit_id]
 
     def is_from_export(edit_id: str, row: EditRow) -> bool:
         return shared_now(edit_id, row) and not row.was_filed

@@ -1,6 +1,6 @@
 """Turns a command into edits, given what its author sees. The clock is an argument."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -10,9 +10,8 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited, Write
 from loregraph.events.types.registers import key_of, write
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.lens import Lens, shared_now
+from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Entity, Stamped
-from loregraph.projections.knowledge.privacy import is_private
 
 
 def no_entity(name: str, hint: str = "") -> LoregraphError:
@@ -47,7 +46,8 @@ class Author:
         may_publish: Callable[[dict[str, Any]], bool] = lambda _: True,
     ) -> None:
         """`may_publish` says whether teammates can see an item of evidence."""
-        self._whole, self._shared = knowledge.lens(), knowledge.lens(shared_now)
+        self._whole = knowledge.lens()
+        self._shared, self._is_private = self._whole.shared, self._whole.is_private_entity
         self._name, self._origin, self._now_ms = name, origin, now_ms
         self._may_publish = may_publish
 
@@ -69,8 +69,8 @@ class Author:
             registers.ANCHOR: given.anchors,
         }
         writes = [write(field, value) for field, value in fields.items() if value is not None]
-        writes += _in_order(registers.OBSERVATION, given.observations)
-        writes += _in_order(registers.EVIDENCE, given.evidence)
+        writes += numbered_writes(registers.OBSERVATION, given.observations)
+        writes += numbered_writes(registers.EVIDENCE, given.evidence)
         writes += [write(registers.EXTRA, {"is": v}, key=name) for name, v in given.extras.items()]
         entity = (self._whole if private else self._shared).entity(key)
         gone = {found.write.slot for text in given.retracted if (found := entity.observation(text))}
@@ -83,7 +83,7 @@ class Author:
         former = start.shown.get((registers.RELATION, registers.relation_key(kind, target)))
         private = self._is_private(start.key) or self._is_private(end.key)
         if former and self._whole.admits(former):
-            private = private or is_private(self._whole, former)
+            private = private or self._whole.is_private(former)
         lens = self._whole if private else self._shared
         names = (lens.entity(start.key).name, lens.entity(end.key).name)
         value = {"from": names[0], "to": names[1], "relationType": kind}
@@ -97,7 +97,12 @@ class Author:
         self, name: str, observations: Sequence[str], relations: Sequence[tuple[str, str]]
     ) -> list[EntityEdited]:
         entity = self._existing(name)
-        slots = [self._observation_slot(entity, text) for text in observations]
+        slots = []
+        for text in observations:
+            if (found := entity.observation(text)) is None:
+                message = f"{entity.name!r} has no such observation; `loregraph show` lists them."
+                raise LoregraphError("not_found", message)
+            slots.append(found.write.slot)
         for kind, target in relations:
             slots.append((registers.RELATION, registers.relation_key(kind, target)))
             if slots[-1] not in entity.shown:
@@ -141,24 +146,16 @@ class Author:
             first.append(write(registers.ALIVE, True))
             return [*first, write(registers.RESET, True)] if seen.alive is False else first
 
-        return self._edits(
-            key,
-            writes,
-            private=private,
-            opening=opening,
-            withheld=self._is_withheld,
-            after_ms=after_ms,
-        )
+        return self._edits(key, writes, private, after_ms, opening, self._is_withheld)
 
     def _edits(
         self,
         key: str,
         writes: list[Write],
-        *,
         private: bool = False,
+        after_ms: int = 0,
         opening: Callable[[Lens], list[Write]] = lambda _: [],
         withheld: Callable[[Write], bool] = lambda _: False,
-        after_ms: int = 0,
     ) -> list[EntityEdited]:
         """A shared edit, made as if nothing private existed, so that not even its stamp tells.
 
@@ -190,22 +187,12 @@ class Author:
             raise no_entity(name)
         return entity
 
-    def _is_private(self, key: str) -> bool:
-        return bool(self._whole.entity(key).alive) and not self._shared.entity(key).alive
-
     def _is_withheld(self, item: Write) -> bool:
         return item.field == registers.EVIDENCE and not self._may_publish(item.value)
 
-    @staticmethod
-    def _observation_slot(entity: Entity, text: str) -> tuple[str, str]:
-        if found := entity.observation(text):
-            return found.write.slot
-        raise LoregraphError(
-            "not_found", f"{entity.name!r} has no such observation; `loregraph show` lists them."
-        )
 
-
-def _in_order(field: str, values: Sequence[Any]) -> list[Write]:
+def numbered_writes(field: str, values: Iterable[object]) -> list[Write]:
+    """For a field with many values. Of equal ones, the last stays."""
     writes = (write(field, value, order=order) for order, value in enumerate(values))
     return list({item.key: item for item in writes}.values())
 

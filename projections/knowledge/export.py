@@ -15,7 +15,7 @@ from loregraph.events.types.authored import FOREIGN_ORIGINS
 from loregraph.projections.knowledge.change_file import one_line
 from loregraph.projections.knowledge.fold import Knowledge, Totals
 from loregraph.projections.knowledge.lens import Chooser, Lens, shared_now
-from loregraph.projections.knowledge.merge import Entity, Slot, Stamped, oldest_first
+from loregraph.projections.knowledge.merge import Entity, Slot, Stamped
 
 EXPORT_VERSION = 1
 STAMPS_KEY = "loregraph"
@@ -30,7 +30,7 @@ METADATA_SLOT = (registers.EXTRA, "metadata")
 _TOP_LEVEL = (STAMPS_KEY, "entities", "relations")
 
 
-class Lines(msgspec.Struct, frozen=True, gc=False):
+class _EntityLines(msgspec.Struct, frozen=True, gc=False):
     """One entity's part of each list; empty where it has none."""
 
     changed: int
@@ -43,7 +43,7 @@ class ExportRenderer:
     """Keeps each entity's lines, so that a write to a large graph renders only that entity."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, Lines] = {}
+        self._lines: dict[str, _EntityLines] = {}
 
     def outdated(self, knowledge: Knowledge) -> list[str]:
         lines = self._lines
@@ -107,7 +107,7 @@ def _listed(lines: list[bytes]) -> list[bytes]:
     return [b"\n    ", b",\n    ".join(lines), b"\n  "] if lines else []
 
 
-def _lines(lens: Lens, key: str, changed: int) -> Lines:
+def _lines(lens: Lens, key: str, changed: int) -> _EntityLines:
     entity = lens.entity(key)
     record, visible = _record(entity) if entity.alive else (None, set())
     relations = []
@@ -118,7 +118,7 @@ def _lines(lens: Lens, key: str, changed: int) -> Lines:
         if spelled.items() <= value.items():
             visible.add(relation.write.slot)
     stamps = _stamps(entity, visible)
-    return Lines(
+    return _EntityLines(
         changed,
         one_line({"key": key, "edits": stamps}) if stamps else b"",
         one_line(record) if record else b"",
@@ -156,9 +156,9 @@ def has_own_times(origins: Iterable[str]) -> bool:
 def _stamps(entity: Entity, visible: set[Slot]) -> list[dict[str, Any]]:
     """The winners by stamp. A value stands here only if the records do not show it."""
     edits: dict[tuple[int, int, str, str], list[list[Any]]] = {}
-    for found in sorted(
-        filter(lambda f: _is_needed(entity, f), entity.winners.values()), key=oldest_first
-    ):
+    needed = [found for found in entity.winners.values() if _is_needed(entity, found)]
+    needed.sort(key=lambda one: (one.edit.ms, one.edit.origin, one.write.order, one.write.slot))
+    for found in needed:
         edit, write = found.edit, found.write
         entry = [write.field, write.key, write.order, write.hash]
         entry += [] if write.slot in visible else [write.value]

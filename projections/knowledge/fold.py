@@ -19,7 +19,7 @@ from loregraph.events.types.observed import ChangesHeard, ChangesMoved, ChangesR
 from loregraph.events.types.runs import FindingsKept
 from loregraph.projections.knowledge.lens import Chooser, Lens, all_now, shared_now
 from loregraph.projections.knowledge.merge import stamped
-from loregraph.projections.knowledge.rows import Batch, EditRow, EntityRow, Summary
+from loregraph.projections.knowledge.rows import Batch, EditRow, EntityRow, EntitySummary
 from loregraph.projections.support.digest import SetDigest, hash_of
 from loregraph.projections.support.periods import flipped_to
 
@@ -31,7 +31,7 @@ class Totals(msgspec.Struct):
     relations: int = 0
     content: SetDigest = msgspec.field(default_factory=SetDigest)
 
-    def replace(self, old: Summary, new: Summary) -> None:
+    def replace(self, old: EntitySummary, new: EntitySummary) -> None:
         self.entities += new.entities - old.entities
         self.relations += new.relations - old.relations
         self.content.shift(int.from_bytes(new.hash) - int.from_bytes(old.hash))
@@ -78,13 +78,8 @@ class Knowledge(msgspec.Struct):
             for place in write.value if write.field == registers.ABOUT and write.value else ():
                 for name in (place, place.partition(":")[0]):
                     self.about.setdefault(name, set()).add(event.key)
-        if (
-            row.unconditional
-            or row.firm_holders
-            or row.export_holders
-            or row.findings
-            or row.reverts
-        ):
+        is_held = row.firm_holders or row.export_holders or row.findings
+        if row.unconditional or is_held or row.reverts:
             self._remerge({event.key}, record.position)
 
     def fold_kept(self, event: ChangesKept, position: int) -> None:
@@ -191,32 +186,26 @@ class Knowledge(msgspec.Struct):
     def _summarise(self, key: str, whole: Lens, shared: Lens, position: int) -> None:
         row = self.entities[key]
         summary = shared_summary = _summary(key, whole)
-        targets = {
-            registers.relation_target(slot_key)
-            for field, slot_key in whole.entity(key).shown
-            if field == registers.RELATION
-        }
+        targets = {found.target for found in whole.entity(key).each(registers.RELATION)}
         ends = [self.edits[edit] for end in {key, *targets} for edit in self.entities[end].edits]
         unusual = [edit for edit in ends if edit.private or edit.is_analysis]
-        if unusual and any(edit.private for edit in unusual):
+        if any(edit.private for edit in unusual):
             shared_summary = _summary(key, shared)
-        if unusual and any(edit.is_analysis for edit in unusual):
+        if any(edit.is_analysis for edit in unusual):
             # Teammates compare this, and one of them may not have run the analysis yet.
-            said = _summary(
-                key, self.lens(lambda i, row: shared_now(i, row) and not row.is_analysis)
-            )
-            shared_summary = msgspec.structs.replace(shared_summary, hash=said.hash)
+            said = self.lens(lambda i, row: shared_now(i, row) and not row.is_analysis)
+            shared_summary = msgspec.structs.replace(shared_summary, hash=_summary(key, said).hash)
         self.whole.replace(row.whole, summary)
         self.shared.replace(row.shared, shared_summary)
         row.whole, row.shared = summary, shared_summary
         row.changed = self.changed = position
 
 
-def _summary(key: str, lens: Lens) -> Summary:
+def _summary(key: str, lens: Lens) -> EntitySummary:
     entity, writes = lens.entity(key), [found.write for found in lens.content(key)]
     # The values are hashed, and not their stamps' hashes, so that an erasure shows.
     values = sorted([(w.field, w.key, registers.hash_value(w.value)) for w in writes])
-    return Summary(
+    return EntitySummary(
         entities=int(bool(entity.alive)),
         relations=[write.field for write in writes].count(registers.RELATION),
         hash=hash_of((key, values)).to_bytes(32) if values else b"",

@@ -4,10 +4,13 @@ import functools
 from collections.abc import Callable, Container, Mapping
 
 from loregraph.events.types import registers
-from loregraph.projections.knowledge.merge import Entity, Stamped, merge
+from loregraph.projections.knowledge.merge import Entity, Slot, Stamped, merge
 from loregraph.projections.knowledge.rows import EditRow, EntityRow, Standing
 
 Chooser = Callable[[str, EditRow], bool]
+
+# Teammates have these if they have any spelling of them.
+_KEYED_BY_WORDS = (registers.NAME, registers.OBSERVATION)
 
 
 def all_now(_: str, row: EditRow) -> bool:
@@ -61,18 +64,14 @@ class Lens:
 
     def admits(self, relation: Stamped) -> bool:
         """Whether a relation stands, as far as the entity that it points to is concerned."""
-        alive, reset_ms, _ = self.standing(registers.relation_target(relation.write.key))
+        alive, reset_ms, _ = self.standing(relation.target)
         return alive is not False and relation.edit.ms >= reset_ms
 
     def outgoing(self, key: str) -> list[Stamped]:
-        return [
-            relation
-            for relation in self.entity(key).each(registers.RELATION)
-            if self.admits(relation)
-        ]
+        return list(filter(self.admits, self.entity(key).each(registers.RELATION)))
 
     def incoming(self, key: str) -> list[Stamped]:
-        return [found for found in self._aimed_at(key) if self.admits(found)]
+        return list(filter(self.admits, self._aimed_at(key)))
 
     def newest_incoming_ms(self, key: str) -> int:
         return max((found.edit.ms for found in self._aimed_at(key)), default=0)
@@ -83,22 +82,37 @@ class Lens:
             relation
             for source in sorted(row.sources if row else ())
             for relation in self.entity(source).each(registers.RELATION)
-            if registers.relation_target(relation.write.key) == key
+            if relation.target == key
         ]
 
     def content(self, key: str) -> list[Stamped]:
         """All that the entity shows: its values, then its relations that stand."""
         shown = self.entity(key).shown.values()
-        return [
-            found for found in shown if found.write.field != registers.RELATION
-        ] + self.outgoing(key)
+        values = [found for found in shown if found.write.field != registers.RELATION]
+        return values + self.outgoing(key)
 
     def ends(self, relation: Stamped) -> tuple[str, str]:
         """The names of a relation's ends, as their entities spell them."""
-        keys = {"from": relation.edit.key, "to": registers.relation_target(relation.write.key)}
-        source, target = (
-            name if alive else relation.write.value.get(end, key)
-            for end, key in keys.items()
-            for alive, _, name in [self.standing(key)]
-        )
-        return source, target
+
+        def name_of(end: str, key: str) -> str:
+            alive, _, name = self.standing(key)
+            return name if alive else relation.write.value.get(end, key)
+
+        return name_of("from", relation.edit.key), name_of("to", relation.target)
+
+    def is_private(self, found: Stamped) -> bool:
+        """Whether only this clone has it. A private edit may repeat a value that is shared."""
+        if not found.edit.private:
+            return False
+        if (public := self.shared.entity(found.edit.key).shown.get(found.write.slot)) is None:
+            return True
+        if found.write.field == registers.RELATION:
+            return not self.shared.admits(public)
+        return found.write.field not in _KEYED_BY_WORDS and public.write.hash != found.write.hash
+
+    def is_private_entity(self, key: str) -> bool:
+        return bool(self.entity(key).alive) and not self.shared.entity(key).alive
+
+    def private_slots(self, key: str) -> set[Slot]:
+        """Of a private entity, all that it shows."""
+        return {slot for slot, found in self.entity(key).shown.items() if self.is_private(found)}

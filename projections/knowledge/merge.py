@@ -9,6 +9,7 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
 
 Slot = tuple[str, str]
+Identity = tuple[str, str, int, int, str, str]
 
 
 class Stamped(msgspec.Struct, frozen=True, gc=False):
@@ -22,10 +23,20 @@ class Stamped(msgspec.Struct, frozen=True, gc=False):
         return (edit.rank, edit.ms, edit.origin, write.hash, write.order, edit.author)
 
     @property
-    def identity(self) -> tuple[object, ...]:
+    def identity(self) -> Identity:
         """The same for a write in whichever edit or file it arrives."""
         edit, write = self.edit, self.write
         return (write.field, write.key, edit.rank, edit.ms, edit.origin, write.hash)
+
+    @property
+    def text(self) -> str:
+        """Of an observation."""
+        return registers.observation_text(self.write.value)
+
+    @property
+    def target(self) -> str:
+        """Of a relation: the key of its far end."""
+        return registers.relation_target(self.write.key)
 
 
 def stamped(edit: EntityEdited) -> list[Stamped]:
@@ -55,10 +66,8 @@ class Entity(msgspec.Struct, frozen=True):
     def observation(self, text: str) -> Stamped | None:
         """In whatever letter case and spacing."""
         wanted = registers.key_of(text)
-        for found in self.each(registers.OBSERVATION):
-            if registers.key_of(registers.observation_text(found.write.value)) == wanted:
-                return found
-        return None
+        said = self.each(registers.OBSERVATION)
+        return next((found for found in said if registers.key_of(found.text) == wanted), None)
 
     @property
     def tags(self) -> list[str]:
@@ -106,10 +115,6 @@ def merge(key: str, edits: Iterable[EntityEdited]) -> Entity:
     ]
     shown.sort()
     return Entity(key, winners, alive, reset_ms, {slot: winners[slot] for _, _, _, slot in shown})
-
-
-def oldest_first(found: Stamped) -> tuple[int, str, int, str, str]:
-    return (found.edit.ms, found.edit.origin, found.write.order, found.write.field, found.write.key)
 
 
 def _ms_of(winners: dict[Slot, Stamped], field: str) -> int:

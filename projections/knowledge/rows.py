@@ -41,7 +41,7 @@ class EditRow(msgspec.Struct, array_like=True, gc=False):
         return _decode_edit(self.body)
 
 
-class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class EntitySummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """An entity's share of the counts and of a digest."""
 
     entities: int = 0
@@ -54,8 +54,8 @@ class EntityRow(msgspec.Struct, array_like=True):
     edits: list[str] = []
     sources: set[str] = set()
     """The entities that ever had a relation to it."""
-    whole: Summary = Summary()
-    shared: Summary = Summary()
+    whole: EntitySummary = EntitySummary()
+    shared: EntitySummary = EntitySummary()
     changed: int = 0
     """The position at which it was last merged anew."""
 

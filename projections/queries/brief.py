@@ -11,15 +11,17 @@ from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.sessions import Transcript
-from loregraph.projections.queries.code.hits import commit_hit, entities_about
+from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHARS
+from loregraph.projections.queries.chats.hits import session_hit
+from loregraph.projections.queries.code.hits import commit_hit
 from loregraph.projections.queries.knowledge.entities import significance_of
+from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.collected import all_lessons
 from loregraph.projections.queries.lessons.deleted_tests import DeletedTests
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.patterns import by_group, in_turns
-from loregraph.projections.queries.search.hits import entity_hit, session_hit
 from loregraph.projections.search.documents import is_ours
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _DAY_MS = 86_400_000
@@ -30,8 +32,7 @@ _OLDEST_DRAWN_MS = 365 * _DAY_MS
 _RECENT_COMMITS = 10
 _MOST_COMMITS = 200
 _SWEEP_FILES = 40
-_FEWEST_REQUEST_CHARS = 25
-_MOST_ENTITIES_RANKED = 2000
+_MOST_ENTITIES_RANKED, _MOST_ENTITIES_SHOWN = 2000, 200
 _ALWAYS_TOLD = 9
 """The significance from which an entity matters on every branch."""
 
@@ -61,11 +62,10 @@ def brief(view: View, log: LogReader, standing: Standing, limit: int) -> Results
     work = _work(view, standing, lessons)
     chats = [_chat(view, log, chat) for chat in work.chats[:limit]]
     commits = [_commit(view, sha) for sha in work.commits]
-    recent = _uncommitted(standing.edited) + in_turns(
-        [commits[::2], commits[1::2], chats], limit + 1
-    )
-    deleted = DeletedTests(view, standing.edited)
-    opened, taught = _open(work, lessons, deleted), _taught(work, lessons)
+    recent = _uncommitted(standing.edited)
+    recent += in_turns([commits[::2], commits[1::2], chats], limit + 1)
+    opened = _open(work, lessons, DeletedTests(view, standing.edited))
+    taught = _taught(work, lessons)
     told = {lesson.id for lesson in lessons}
     parts: dict[Group, list[Hit]] = {
         "open": opened,
@@ -89,30 +89,25 @@ def _work(view: View, standing: Standing, lessons: list[Lesson]) -> _Work:
     reached = history.ancestors(checkout.head if view.is_now else view.code.head)
     own = reached.difference(*map(history.ancestors, standing.default_tips))
     is_apart = bool(own and standing.default_tips)
-    commits = _newest(
-        view, own if is_apart else reached, _MOST_COMMITS if is_apart else _RECENT_COMMITS
-    )
-    times = [history.commits[sha].time_ms for sha in commits]
-    if not is_apart:
-        commits = [
-            sha for sha, ms in zip(commits, times, strict=True) if times[0] - ms <= _RECENT_MS
-        ]
+    shas, most = (own, _MOST_COMMITS) if is_apart else (reached, _RECENT_COMMITS)
+    times = {sha: history.commits[sha].time_ms for sha in _newest(view, shas, most)}
+    latest_ms = max(times.values(), default=0)
+    commits = [sha for sha, ms in times.items() if is_apart or latest_ms - ms <= _RECENT_MS]
     files: dict[str, float] = {}
     for rank, sha in reversed(list(enumerate(commits))):
         if len(paths := _paths(view, sha)) <= _SWEEP_FILES:
             files.update(dict.fromkeys(paths, 0.8 if is_apart else 0.8 / (1 + rank / 3)))
     files.update(dict.fromkeys(standing.edited, 1.0))
     chats = _chats(view)
-    dates = [*times, *(ms for ms, _ in chats), *(lesson.time_ms or 0 for lesson in lessons)]
-    now_ms = max(dates, default=0)
+    now_ms = max([latest_ms, *(ms for ms, _ in chats), *(one.time_ms or 0 for one in lessons)])
     linked = {
         view.state.sessions.transcripts[place.transcript].session_id
         for sha in commits
-        for turn_id, _ in view.state.links.turns_of(sha, view.at)
-        for place in view.places(turn_id)
+        for row in view.state.links.to_commit(sha, view.at)
+        for place in view.places(row.link.turn)
     }
     # On a branch of its own, a chat that led to no commit of it belongs only if it came since.
-    since_ms = max(now_ms - _RECENT_MS, min(times) if is_apart and times else 0)
+    since_ms = max(now_ms - _RECENT_MS, min(times.values(), default=0) if is_apart else 0)
     ours = [
         chat
         for ms, chat in chats
@@ -171,7 +166,7 @@ def _chat(view: View, log: LogReader, chat: Transcript) -> Hit:
     asked = (
         turns[turn_id].position
         for turn_id in chat.turns
-        if turns[turn_id].by_person and turns[turn_id].chars >= _FEWEST_REQUEST_CHARS
+        if turns[turn_id].by_person and turns[turn_id].chars >= FEWEST_REQUEST_CHARS
         if not turns[turn_id].opening.startswith("<") and view.places(turn_id)
     )
     if (at := next(asked, None)) and isinstance(event := log.event_at(at), TurnSeen):
@@ -205,9 +200,8 @@ def _open(work: _Work, lessons: list[Lesson], deleted: DeletedTests) -> list[Hit
         is_recent = work.now_ms - (lesson.time_ms or work.now_ms) <= _RECENT_MS
         is_near = lesson.session in chats or _overlap(work, lesson) > 0
         is_anywhere = not work.is_apart and lesson.branch is None
-        is_ours = (_is_of_branch(work, lesson) and (work.is_apart or is_recent)) or (
-            is_recent and (is_near or is_anywhere)
-        )
+        is_of_branch = _is_of_branch(work, lesson) and (work.is_apart or is_recent)
+        is_ours = is_of_branch or (is_recent and (is_near or is_anywhere))
         is_open = is_unfixed and is_ours and not lesson.is_reverted and not marks & settled
         if is_open and not deleted.hold(lesson):
             hits.append(lesson.hit())
@@ -238,7 +232,7 @@ def _taught(work: _Work, lessons: list[Lesson]) -> list[Hit]:
 
 def _knowledge(view: View, work: _Work) -> list[Hit]:
     """About the files at hand; or about no code, and either recent or of the first importance."""
-    near, ranked = entities_about(view, set(work.files)), []
+    near, ranked = entities_about(view, set(work.files)), {}
     latest = list(view.state.knowledge.entities)[-_MOST_ENTITIES_RANKED:]
     for key in dict.fromkeys([*near, *latest]):
         if not (entity := view.knowledge.entity(key)).alive:
@@ -246,10 +240,7 @@ def _knowledge(view: View, work: _Work) -> list[Hit]:
         significance = significance_of(entity.value(registers.SIGNIFICANCE)) or 5
         is_notable = significance >= _ALWAYS_TOLD or work.now_ms - entity.newest_ms <= _RECENT_MS
         if key in near or (is_notable and not entity.value(registers.ABOUT)):
-            ranked.append(
-                (entity.is_derived, key not in near, -significance, -entity.newest_ms, key)
-            )
-    hits = [
-        entity_hit(view, view.knowledge.entity(row[-1])) for row in sorted(ranked)[:_MOST_COMMITS]
-    ]
+            ranked[key] = (entity.is_derived, key not in near, -significance, -entity.newest_ms)
+    best = sorted(ranked, key=lambda key: (ranked[key], key))[:_MOST_ENTITIES_SHOWN]
+    hits = [entity_hit(view, view.knowledge.entity(key)) for key in best]
     return sorted(hits, key=lambda hit: hit.stale)

@@ -8,7 +8,8 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.times import iso, iso_or_none
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.queries.chats.exchanges import Exchange, Exchanges
-from loregraph.projections.queries.search.hits import chat_name, read_events
+from loregraph.projections.queries.chats.hits import chat_name
+from loregraph.projections.queries.events import events_at
 from loregraph.projections.view import View
 
 _TURNS_BEFORE = 4
@@ -27,36 +28,30 @@ def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> Chat:
     turns = Exchanges(view).turns(Exchange(transcript.key, 0, len(transcript.turns)))
     cited = max(bisect.bisect_right(turns, line, key=lambda turn: turn[2].first_line) - 1, 0)
     start, end = max(cited - _TURNS_BEFORE, 0), min(cited + limit, len(turns))
-    events = read_events(log, {turn.position for _, turn, _ in turns[start:end]})
+    events = events_at(log, {turn.position for _, turn, _ in turns[start:end]})
     shown = [
         ChatTurn(
             "subagent" if event.sidechain else event.role,
-            (place.first_line, place.last_line),
+            place.lines,
             iso_or_none(place.time_ms),
             [_block(block.kind, block.text) for block in event.blocks],
         )
         for _, turn, place in turns[start:end]
         if isinstance(event := events[turn.position], TurnSeen)
     ]
-    return Chat(
-        path=path, title=chat_name(transcript), turns=shown, earlier=start, later=len(turns) - end
-    )
+    title, later = chat_name(transcript), len(turns) - end
+    return Chat(path=path, title=title, turns=shown, earlier=start, later=later)
 
 
 def timeline(view: View) -> Timeline:
-    commits, line = view.state.history.commits, []
-    sha = view.state.checkout(view.checkout).head
-    while sha is not None and (commit := commits.get(sha)):
-        line.append((sha, commit))
-        sha = commit.parents[0] if commit.parents else None
+    line = list(view.state.history.first_parents(view.state.checkout(view.checkout).head))
     # The recent past is asked for most, so its stops are closest together.
     last = len(line) - 1
     spread = (round(last * (n / _MOST_STOPS) ** 2) for n in range(_MOST_STOPS + 1))
     chosen = range(len(line)) if len(line) <= _MOST_STOPS else set(spread)
     kept = (line[number] for number in sorted(chosen, reverse=True))
-    return Timeline(
-        stops=[Stop(sha, iso(c.time_ms), c.subject) for sha, c in kept], commits=len(line)
-    )
+    stops = [Stop(sha, iso(commit.time_ms), commit.subject) for sha, commit in kept]
+    return Timeline(stops=stops, commits=len(line))
 
 
 def _block(kind: str, text: str) -> ChatBlock:

@@ -6,11 +6,11 @@ from loregraph.events import replies
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Stamped
-from loregraph.projections.knowledge.privacy import is_private
+from loregraph.projections.queries.chats.hits import chat_name
 from loregraph.projections.queries.code.hits import commit_hit
-from loregraph.projections.queries.search.hits import chat_name, entity_hit
+from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.search.documents import text_of
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 Difference = tuple[str, Hit]
@@ -37,19 +37,17 @@ def _entities(before: View, after: View) -> Iterator[Difference]:
         if old.rows(key) == new.rows(key):
             continue
         was, now = old.entity(key), new.entity(key)
-        if bool(was.alive) != bool(now.alive):
-            yield (
-                ("added", entity_hit(after, now))
-                if now.alive
-                else ("removed", entity_hit(before, was))
-            )
+        if now.alive and not was.alive:
+            yield "added", entity_hit(after, now)
+        elif was.alive and not now.alive:
+            yield "removed", entity_hit(before, was)
         elif now.alive:
             had, has = _said(old.content(key)), _said(new.content(key))
             came = {text: found for text, found in has.items() if text not in had}
             went = {text: found for text, found in had.items() if text not in has}
             if changes := [*(f"+ {text}" for text in came), *(f"- {text}" for text in went)]:
                 hit = entity_hit(after, now, shorten("; ".join(changes), 600), [*came.values()])
-                hit.private |= any(is_private(old, found) for found in went.values())
+                hit.private |= any(map(old.is_private, went.values()))
                 yield "changed", hit
 
 
@@ -81,11 +79,7 @@ def _sessions(before: View, after: View) -> Iterator[Difference]:
 
 
 def _commits(before: View, after: View) -> Iterator[Difference]:
-    history = before.state.history
-    differing = [
-        (commit, sha)
-        for sha, commit in history.commits.items()
-        if (before.commit(sha) is None) != (after.commit(sha) is None)
-    ]
-    for _, sha in sorted(differing, key=lambda pair: (-pair[0].time_ms, pair[1])):
+    commits = before.state.history.commits
+    differing = [s for s in commits if (before.commit(s) is None) != (after.commit(s) is None)]
+    for sha in sorted(differing, key=lambda sha: (-commits[sha].time_ms, sha)):
         yield "added" if after.commit(sha) else "removed", commit_hit(before, sha)

@@ -4,15 +4,15 @@ import heapq
 import itertools
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Literal, TypeVar
 
 from loregraph.events.graph_replies import Graph, GraphEdge, GraphNode
 from loregraph.events.support import limits
 from loregraph.events.support.times import iso, iso_or_none
 from loregraph.projections.code.layers import layers_of
-from loregraph.projections.queries.knowledge.outline import Outline, outlines
-from loregraph.projections.queries.search.hits import chat_name
+from loregraph.projections.queries.chats.hits import chat_name
+from loregraph.projections.queries.knowledge.overviews import EntityOverview, overviews
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.view import AsOf, View
 
@@ -49,10 +49,10 @@ class Atlas:
         changes = dict(self._changes(then)) if then else {}
         self._revealed.update(itertools.islice(changes, _MOST_CHANGES_REVEALED))
         known = sorted(
-            outlines(self._view),
+            overviews(self._view),
             key=lambda o: (-(o.significance or 5), o.source != "manual", -o.updated_ms, o.key),
         )
-        for one in (one for one in known if f"entity:{one.key}" in self._expanded):
+        for one in (one for one in known if one.id in self._expanded):
             self._revealed.update(self._ends(one))
         self._add_files()
         self._add_knowledge(known)
@@ -61,17 +61,14 @@ class Atlas:
         edges += self._add_symbols()
         for node_id in changes.keys() & self._nodes.keys():
             self._nodes[node_id].change = changes[node_id]
-        shown = [
-            e for e in dict.fromkeys(edges) if e.source in self._nodes and e.target in self._nodes
-        ]
+        shown = [e for e in dict.fromkeys(edges) if {e.source, e.target} <= self._nodes.keys()]
         return Graph(nodes=list(self._nodes.values()), edges=shown, truncated=self._is_cut)
 
     def _changes(self, then: AsOf) -> Iterator[tuple[str, Literal["added", "changed"]]]:
         former = {self._view.past.latest_name(path): blob for path, blob in then.files.items()}
         for path, key in sorted(self._view.code.keys.items()):
-            if (blob := then.files.get(path) or former.get(path)) is None or not key.startswith(
-                blob
-            ):
+            blob = then.files.get(path) or former.get(path)
+            if blob is None or not key.startswith(blob):
                 yield f"file:{path}", "added" if blob is None else "changed"
 
     def _add(self, node: GraphNode) -> None:
@@ -80,13 +77,11 @@ class Atlas:
         else:
             self._is_cut = True
 
-    def _fill(
-        self, group: GraphNode, members: Sequence[T], first: int, id_of: Callable[[T], str]
-    ) -> list[T]:
-        """Adds the group, and returns the members that it shows."""
+    def _fill(self, group: GraphNode, members: dict[str, T], first: int) -> list[tuple[str, T]]:
+        """Adds the group, and returns the members that it shows, each with its node's id."""
         most = limits.GRAPH_NODES if self._everything else _MOST_OF_A_GROUP
-        count = most if self._everything or group.id in self._expanded else first
-        shown = [m for n, m in enumerate(members) if n < count or id_of(m) in self._revealed]
+        count = most if self._is_open(group.id) else first
+        shown = [m for n, m in enumerate(members.items()) if n < count or m[0] in self._revealed]
         group.size, group.hidden = len(members), len(members) - len(shown)
         if members:
             self._add(group)
@@ -107,53 +102,42 @@ class Atlas:
             self._layer_of |= dict.fromkeys(paths, name)
             if role == "source":
                 self._layer_of = dict.fromkeys(map(posixpath.dirname, paths), name) | self._layer_of
-            for path in self._fill(layer, paths, max(share, _FIRST_MEMBERS), "file:{}".format):
+            files = {f"file:{path}": path for path in paths}
+            for node_id, path in self._fill(layer, files, max(share, _FIRST_MEMBERS)):
                 content = view.code.files[path]
-                lines = max((section.last_line for section in content.sections), default=1)
-                symbols = sum(not symbol.local for symbol in content.symbols)
-                label, kind = posixpath.basename(path), view.code.role(path)
-                self._add(
-                    GraphNode(
-                        f"file:{path}", "file", label, layer.id, lines, symbols, kind, name, path
-                    )
-                )
+                node = GraphNode(node_id, "file", posixpath.basename(path), layer.id, path=path)
+                node.size = max((section.last_line for section in content.sections), default=1)
+                node.hidden = sum(not symbol.local for symbol in content.symbols)
+                node.type, node.layer = view.code.role(path), name
+                self._add(node)
 
     def _add_symbols(self) -> Iterator[GraphEdge]:
         code = self._view.code
         for file in [node for node in self._nodes.values() if node.kind == "file" and node.hidden]:
-            if not (self._everything or file.id in self._expanded) or file.path is None:
+            if not self._is_open(file.id) or file.path is None:
                 continue
             file.hidden = 0
             for symbol in (s for s in code.files[file.path].symbols if not s.local):
-                lines = symbol.last_line - symbol.first_line + 1
                 node_id = f"symbol:{file.path}:{symbol.qualname}"
-                self._add(
-                    GraphNode(
-                        node_id,
-                        "symbol",
-                        symbol.qualname,
-                        file.id,
-                        lines,
-                        0,
-                        symbol.kind,
-                        file.layer,
-                        file.path,
-                    )
-                )
+                node = GraphNode(node_id, "symbol", symbol.qualname, file.id, type=symbol.kind)
+                node.size = symbol.last_line - symbol.first_line + 1
+                node.layer, node.path = file.layer, file.path
+                self._add(node)
             if file.id in self._expanded and code.is_code(file.path):
                 for edge in (*code.edges_from(file.path), *code.edges_to(file.path)):
-                    ends = (
-                        self._code_id(edge.source_path, edge.source),
-                        self._code_id(edge.target_path, edge.target),
-                    )
-                    if edge.confidence == "resolved" and ends[0] != ends[1]:
-                        yield GraphEdge(*ends, edge.kind)
+                    source = self._code_id(edge.source_path, edge.source)
+                    target = self._code_id(edge.target_path, edge.target)
+                    if edge.confidence == "resolved" and source != target:
+                        yield GraphEdge(source, target, edge.kind)
+
+    def _is_open(self, node_id: str) -> bool:
+        return self._everything or node_id in self._expanded
 
     def _code_id(self, path: str, qualname: str) -> str:
-        is_open = self._everything or f"file:{path}" in self._expanded
-        return f"symbol:{path}:{qualname}" if qualname and is_open else f"file:{path}"
+        file = f"file:{path}"
+        return f"symbol:{path}:{qualname}" if qualname and self._is_open(file) else file
 
-    def _add_knowledge(self, known: list[Outline]) -> None:
+    def _add_knowledge(self, known: list[EntityOverview]) -> None:
         """The key entities stand by themselves, beside what they are about."""
         seen = Counter[str]()
         varied: list[tuple[int, int, str]] = []
@@ -162,38 +146,26 @@ class Atlas:
             varied.append(((seen[one.type] - 1) // _KEY_ENTITIES_OF_A_TYPE, len(varied), one.key))
         keys = {key for *_, key in sorted(varied)[:_KEY_ENTITIES]}
         group = GraphNode(_KNOWLEDGE, "group", "Knowledge", type="entity")
-        rest = [one for one in known if one.key not in keys]
-        shown = self._fill(group, rest, 2 * _FIRST_MEMBERS, lambda one: f"entity:{one.key}")
-        for one in (*(one for one in known if one.key in keys), *shown):
+        alone = [(one.id, one) for one in known if one.key in keys]
+        rest = {one.id: one for one in known if one.key not in keys}
+        for node_id, one in alone + self._fill(group, rest, 2 * _FIRST_MEMBERS):
             layers = (self._layer_of.get(place.partition(":")[0]) for place in one.about)
-            node = GraphNode(
-                f"entity:{one.key}", "entity", one.name, None if one.key in keys else group.id
-            )
+            node = GraphNode(node_id, "entity", one.name, None if one.key in keys else group.id)
             node.type, node.layer = one.type, next(filter(None, layers), None)
             node.significance, node.time = one.significance, iso_or_none(one.updated_ms or None)
             self._add(node)
 
     def _add_commits(self) -> Iterator[GraphEdge]:
-        history = self._view.state.history
-        shas = list(itertools.islice(self._newest_commits(), _MOST_COMMITS))
         asked = (node.removeprefix("commit:") for node in sorted(self._revealed))
-        shas += [sha for sha in asked if sha not in shas and self._view.commit(sha)]
+        newest = itertools.islice(self._newest_commits(), _MOST_COMMITS)
+        known = self._view.state.history.commits
+        commits = {f"commit:{s}": known[s] for s in (*newest, *filter(self._view.commit, asked))}
         group = GraphNode("group:commits", "group", "Recent commits", type="commit")
-        for sha in self._fill(group, shas, _FIRST_MEMBERS, "commit:{}".format):
-            commit = history.commits[sha]
-            paths = [change.path for change in commit.changes]
-            self._add(
-                GraphNode(
-                    f"commit:{sha}",
-                    "commit",
-                    commit.subject,
-                    group.id,
-                    len(paths),
-                    time=iso(commit.time_ms),
-                )
-            )
-            for path in paths[:_MOST_FILES_OF_A_COMMIT]:
-                yield GraphEdge(f"commit:{sha}", f"file:{path}", "changed")
+        for node_id, commit in self._fill(group, commits, _FIRST_MEMBERS):
+            size, time = len(changes := commit.changes), iso(commit.time_ms)
+            self._add(GraphNode(node_id, "commit", commit.subject, group.id, size, time=time))
+            for change in changes[:_MOST_FILES_OF_A_COMMIT]:
+                yield GraphEdge(node_id, f"file:{change.path}", "changed")
 
     def _newest_commits(self) -> Iterator[str]:
         """But for merges."""
@@ -212,12 +184,9 @@ class Atlas:
         found = (view.transcript(session.transcripts[0]) for session in view.state.sessions.all())
         chats = sorted(filter(None, found), key=lambda chat: (-(chat.started_ms or 0), chat.path))
         group = GraphNode("group:chats", "group", "Chats", type="session")
-        for chat in self._fill(
-            group, chats, _FIRST_MEMBERS, lambda one: f"session:{one.session_id}"
-        ):
-            node = GraphNode(
-                f"session:{chat.session_id}", "session", chat_name(chat), group.id, len(chat.turns)
-            )
+        members = {f"session:{chat.session_id}": chat for chat in chats}
+        for node_id, chat in self._fill(group, members, _FIRST_MEMBERS):
+            node = GraphNode(node_id, "session", chat_name(chat), group.id, len(chat.turns))
             node.path, node.time = chat.path, iso_or_none(chat.started_ms)
             if not session_title(chat.title, chat.path):
                 turns = (view.state.sessions.turns[turn_id] for turn_id in chat.turns)
@@ -238,17 +207,15 @@ class Atlas:
         most = 2 if len(between) <= _FEW_LAYERS else 1
         for ours, used in sorted(between.items()):
             for theirs in heapq.nlargest(most, sorted(used), key=used.__getitem__):
-                yield GraphEdge(
-                    f"layer:{ours}", f"layer:{theirs}", "depends on", round(used[theirs], 1)
-                )
+                weight = round(used[theirs], 1)
+                yield GraphEdge(f"layer:{ours}", f"layer:{theirs}", "depends on", weight)
 
-    def _ties(self, known: list[Outline]) -> Iterator[GraphEdge]:
+    def _ties(self, known: list[EntityOverview]) -> Iterator[GraphEdge]:
         for one in known:
-            if (node := self._nodes.get(f"entity:{one.key}")) is None:
+            if (node := self._nodes.get(one.id)) is None:
                 continue
-            node.hidden = len(set(self._ends(one)) - self._nodes.keys()) * (
-                node.id not in self._expanded
-            )
+            if node.id not in self._expanded:
+                node.hidden = len(set(self._ends(one)) - self._nodes.keys())
             if node.layer and node.parent is None:
                 yield GraphEdge(node.id, f"layer:{node.layer}", "about")
             for path in self._paths(one):
@@ -256,10 +223,10 @@ class Atlas:
             for kind, target in one.relations:
                 yield GraphEdge(node.id, f"entity:{target}", kind)
 
-    def _ends(self, one: Outline) -> list[str]:
+    def _ends(self, one: EntityOverview) -> list[str]:
         files = (f"file:{path}" for path in self._paths(one))
         return [*files, *(f"entity:{target}" for _, target in one.relations)]
 
-    def _paths(self, one: Outline) -> list[str]:
+    def _paths(self, one: EntityOverview) -> list[str]:
         paths = (self._view.past.latest_name(place.partition(":")[0]) for place in one.about)
         return [path for path in paths if path in self._view.code.files]

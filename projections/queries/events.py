@@ -1,4 +1,6 @@
-"""A page of the log."""
+"""The log as answers read it: a page, or the events at some positions."""
+
+from collections.abc import Iterable
 
 import msgspec
 
@@ -6,6 +8,8 @@ from loregraph.events.log.chain import Record
 from loregraph.events.log.database import Filter, LogReader
 from loregraph.events.replies import Events, LoggedEvent
 from loregraph.events.support.times import iso
+from loregraph.events.types.base import Event
+from loregraph.projections.audit import BrokenChain
 
 
 def read_events(log: LogReader, newest: int, since: int, only: Filter, limit: int) -> Events:
@@ -13,6 +17,14 @@ def read_events(log: LogReader, newest: int, since: int, only: Filter, limit: in
     more = bool(page and log.page(page[-1].position, newest, only, most=1))
     resume = page[-1].position if more else max(newest, since)
     return Events([_logged(record) for record in page], newest, resume, truncated=more)
+
+
+def events_at(log: LogReader, positions: Iterable[int]) -> dict[int, Event | None]:
+    records = log.at(positions)
+    for record in records.values():
+        if not record.is_intact():
+            raise BrokenChain(log, record.position, "its body does not match its hash")
+    return {position: log.event(record) for position, record in records.items()}
 
 
 def _logged(record: Record) -> LoggedEvent:

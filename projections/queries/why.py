@@ -9,17 +9,17 @@ from loregraph.events.log.database import LogReader
 from loregraph.events.replies import Evidence, Hit, Results
 from loregraph.events.types import registers
 from loregraph.events.types.observed import CommitSeen
-from loregraph.projections.chats.edits import FEWEST_CHARS, bare, file_name, written_by
+from loregraph.projections.chats.edits import distinctive, file_name, written_by
 from loregraph.projections.chats.sessions import Place
-from loregraph.projections.queries.chats.conversation import Conversations, Passage, words_of
-from loregraph.projections.queries.code.hits import commit_hit, entities_about
+from loregraph.projections.queries.chats.conversation import Conversations, Paragraph, words_of
+from loregraph.projections.queries.chats.hits import turn_hit
+from loregraph.projections.queries.code.hits import commit_hit
 from loregraph.projections.queries.code.targets import Target, other_meanings
 from loregraph.projections.queries.knowledge.entities import evidence_of
+from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.drawn import spanning
-from loregraph.projections.queries.search.hits import entity_hit, turn_hit
-from loregraph.projections.search.documents import text_of
-from loregraph.projections.text.excerpts import shorten
 from loregraph.projections.text.paths import PathResolver
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _MOST_EDITS_READ = 60
@@ -37,7 +37,7 @@ class Blamed(msgspec.Struct, frozen=True):
     """If not, it stands near the lines that were asked about."""
 
 
-class Edit(msgspec.Struct, frozen=True):
+class _Edit(msgspec.Struct, frozen=True):
     turn_id: str
     place: Place
     confidence: float | None
@@ -73,41 +73,32 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
             hit.score = round(len(lines) / total, 3)
             hit.evidence += [Evidence(commit=sha)] if sha and hit.kind == "turn" else []
             hits.setdefault(hit.id, hit)
-    recorded, found = _decisions(view, target, list(hits.values()))
-    results = [*recorded, *hits.values(), *found]
-    return Results(results=results[:limit], truncated=len(results) > limit, notes=notes)
+    return _with_decisions(view, target, list(hits.values()), limit, notes)
 
 
 def why_without_blame(view: View, target: Target, limit: int) -> Results:
     """The commits that changed the file, the newest first."""
     touches = view.past.of(target.path)[::-1][: limit + 1]
     hits = [commit_hit(view, touch.sha) for touch in touches]
-    recorded, found = _decisions(view, target, hits)
-    results = [*recorded, *hits, *found]
     note = "This clone lacks the file's older versions, so these are the commits of the whole file."
-    return Results(results=results[:limit], truncated=len(results) > limit, notes=[note])
+    return _with_decisions(view, target, hits, limit, [note])
 
 
 def _commit(
     view: View, log: LogReader, sha: str, path: str, lines: list[Blamed], total: int
 ) -> Hit:
-    hit, position = commit_hit(view, sha), view.state.history.commits[sha].position
-    event = log.at([position])[position].event()
+    hit, event = commit_hit(view, sha), log.event_at(view.state.history.commits[sha].position)
     body = event.message.split("\n")[1:] if isinstance(event, CommitSeen) else []
     said = " ".join(line for line in body if not line.lower().startswith(_TRAILERS))
-    share = (
-        f"Wrote line {lines[0].line}."
-        if len(lines) == 1
-        else f"Wrote {len(lines)} of the {total} lines."
-    )
-    hit.snippet, hit.score = shorten(f"{share} {said}", 400), round(len(lines) / total, 3)
+    share = f"line {lines[0].line}" if len(lines) == 1 else f"{len(lines)} of the {total} lines"
+    hit.snippet, hit.score = shorten(f"Wrote {share}. {said}", 400), round(len(lines) / total, 3)
     hit.evidence.append(Evidence(path=path, lines=(lines[0].line, lines[-1].line)))
     return hit
 
 
-def _linked_edits(view: View, chats: Conversations, sha: str, lines: list[Blamed]) -> list[Edit]:
+def _linked_edits(view: View, chats: Conversations, sha: str, lines: list[Blamed]) -> list[_Edit]:
     """The linked turns that add most of the lines, or else those that may have."""
-    paths, telling = {line.path for line in lines}, _telling(lines)
+    paths, texts = {line.path for line in lines}, distinctive(line.text for line in lines)
     rows = view.state.links.to_commit(sha, view.at)
     edits = []
     for row in [row for row in rows if not paths.isdisjoint(row.link.paths)][:_MOST_EDITS_READ]:
@@ -118,53 +109,48 @@ def _linked_edits(view: View, chats: Conversations, sha: str, lines: list[Blamed
                 for path in paths.intersection(row.link.paths)
                 for line in sorted(written_by(turn, file_name(path)).added)
             )
-            shared = sum(text in added for text in telling)
-            if shared or not added or not telling:
-                edits.append(Edit(row.link.turn, place, row.link.confidence, shared))
+            shared = sum(text in added for text in texts)
+            if shared or not added or not texts:
+                edits.append(_Edit(row.link.turn, place, row.link.confidence, shared))
     if most := max((edit.shared for edit in edits), default=0):
         return [edit for edit in edits if edit.shared == most]
-    return _before_reading(chats, edits, file_name(lines[0].path), telling) or [
-        Edit(row.link.turn, place, row.link.confidence, 0)
+    return _before_reading(chats, edits, file_name(lines[0].path), texts) or [
+        _Edit(row.link.turn, place, row.link.confidence, 0)
         for row in rows
         if not row.link.paths and (place := _place(view, row.link.turn, row.session))
     ]
 
 
 def _before_reading(
-    chats: Conversations, edits: list[Edit], name: str, telling: set[str]
-) -> list[Edit]:
+    chats: Conversations, edits: list[_Edit], name: str, texts: set[str]
+) -> list[_Edit]:
     """An edit did not write the lines that its chat had already read in the file."""
     lasts = {e.place.transcript: e.place for e in sorted(edits, key=lambda e: e.place.index)}
-    read_at = {key: chats.first_reading(last, name, telling) for key, last in lasts.items()}
+    read_at = {key: chats.first_reading(last, name, texts) for key, last in lasts.items()}
     return [edit for edit in edits if edit.place.index <= read_at[edit.place.transcript]]
 
 
 def _uncommitted_edits(
     view: View, chats: Conversations, path: str, lines: list[Blamed]
-) -> list[Edit]:
+) -> list[_Edit]:
     """With no commit there is no link, so only an edit that shows the lines will do."""
     sessions, resolver, name = view.state.sessions, PathResolver({path}), file_name(path)
-    if not (telling := _telling(lines)):
+    if not (texts := distinctive(line.text for line in lines)):
         return []
     found = [
         (turn_id, place)
         for turn_id, turn in sessions.turns.items()
         if turn.written and any(mention.endswith(name) for mention in turn.written)
         for place in view.places(turn_id)[:1]
-        if any(
-            resolver.resolve(m, sessions.transcripts[place.transcript].path) for m in turn.written
-        )
+        for chat in [sessions.transcripts[place.transcript]]
+        if any(resolver.resolve(mention, chat.path) for mention in turn.written)
     ]
     found.sort(key=lambda pair: -(pair[1].time_ms or 0))
     edits = [
-        Edit(turn_id, place, None, len(telling & written_by(chats.event(turn_id), name).added))
+        _Edit(turn_id, place, None, len(texts & written_by(chats.event(turn_id), name).added))
         for turn_id, place in found[:_MOST_EDITS_READ]
     ]
     return sorted((edit for edit in edits if edit.shared), key=lambda edit: -edit.shared)[:1]
-
-
-def _telling(lines: list[Blamed]) -> set[str]:
-    return {text for line in lines if len(text := bare(line.text)) >= FEWEST_CHARS}
 
 
 def _place(view: View, turn_id: str, session: str) -> Place | None:
@@ -173,7 +159,7 @@ def _place(view: View, turn_id: str, session: str) -> Place | None:
 
 
 def _chat(
-    view: View, chats: Conversations, edits: list[Edit], lines: list[Blamed], around: str
+    view: View, chats: Conversations, edits: list[_Edit], lines: list[Blamed], around: str
 ) -> list[Hit]:
     """The request, the edit with its reason, and what was learnt. Talk tells edits apart."""
     if not edits:
@@ -191,7 +177,7 @@ def _chat(
 
 
 def _edit_hit(
-    view: View, chats: Conversations, edit: Edit, reason: Passage | None, lines: int
+    view: View, chats: Conversations, edit: _Edit, reason: Paragraph | None, lines: int
 ) -> Hit:
     if edit.shared:
         did = f"Its edit added {'this line' if lines == 1 else f'{edit.shared} of these lines'}."
@@ -203,29 +189,29 @@ def _edit_hit(
         return turn_hit(view, edit.turn_id, edit.place, did)
     hit = turn_hit(view, edit.turn_id, edit.place, f"“{shorten(reason.text, 400)}” {did}")
     said = chats.place(reason.turn_id, edit.place.transcript, reason.index)
-    line = min(said.first_line + reason.offset, said.last_line)
-    # A record of a JSONL chat is one line, however many its text has.
-    is_whole = view.state.sessions.transcripts[said.transcript].is_agents_own
-    cited = (said.first_line, said.last_line) if is_whole else (line, line)
+    line = said.line_at(reason.offset)
+    is_one_record = view.state.sessions.transcripts[said.transcript].is_agents_own
+    cited = said.lines if is_one_record else (line, line)
     if (item := Evidence(path=hit.path, lines=cited)) not in hit.evidence:
         hit.evidence.append(item)
     return hit
 
 
-def _decisions(view: View, target: Target, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
-    """What people recorded of the place or of these commits and turns, and what analysis did.
+def _with_decisions(
+    view: View, target: Target, hits: list[Hit], limit: int, notes: list[str]
+) -> Results:
+    """First what people recorded of the place or of these hits, and last what analysis did.
 
     The latter is about many files, so it counts only where it cites these.
     """
     place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
     citing = _citing(view, hits)
-    entities = list(
-        map(view.knowledge.entity, dict.fromkeys([*entities_about(view, {place}), *citing]))
-    )
-    return (
-        [entity_hit(view, one) for one in entities if not one.is_derived],
-        [entity_hit(view, one) for one in entities if one.is_derived and one.key in citing],
-    )
+    keys = dict.fromkeys([*entities_about(view, {place}), *citing])
+    entities = list(map(view.knowledge.entity, keys))
+    recorded = [entity_hit(view, one) for one in entities if not one.is_derived]
+    derived = [entity_hit(view, one) for one in entities if one.is_derived and one.key in citing]
+    results = [*recorded, *hits, *derived]
+    return Results(results=results[:limit], truncated=len(results) > limit, notes=notes)
 
 
 def _citing(view: View, hits: list[Hit]) -> list[str]:
@@ -242,7 +228,7 @@ def _citing(view: View, hits: list[Hit]) -> list[str]:
         if not (entity := view.knowledge.entity(key)).alive:
             return False
         evidence = evidence_of(entity)
-        said = " ".join(text_of(found.write) for found in entity.each(registers.OBSERVATION))
+        said = " ".join(found.text for found in entity.each(registers.OBSERVATION))
         quoted = [*re.findall(r"\b[0-9a-f]{7,64}\b", said), *(e.commit or "" for e in evidence)]
         return any(sha.startswith(tuple(filter(None, quoted))) for sha in shas) or any(
             item.path == path and item.lines and item.lines[0] <= last and first <= item.lines[1]

@@ -62,9 +62,8 @@ class RunRow(msgspec.Struct):
 
     def _fold_route(self, event: runs.RouteDecided) -> None:
         why = (event.decision, event.reason, list(event.guidance))
-        self.run.routing_history.append(
-            Routing(event.step, event.attempt, *why, iso(event.time_ms))
-        )
+        routing = Routing(event.step, event.attempt, *why, iso(event.time_ms))
+        self.run.routing_history.append(routing)
         for name in event.repeats:
             self.step(name).state = "waiting"
         if event.decision == "skip":

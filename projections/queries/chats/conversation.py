@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 import msgspec
 
@@ -10,23 +11,24 @@ from loregraph.events.log.database import LogReader
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, file_name
 from loregraph.projections.chats.sessions import Place, Turn
+from loregraph.projections.text.fences import unfenced
 from loregraph.projections.text.words import index_text
 from loregraph.projections.view import View
 
-_FEWEST_REQUEST_CHARS = 25
+FEWEST_REQUEST_CHARS = 25
 _MOST_REQUESTS_BACK = 3
 _MOST_TURNS_AROUND = 40
 _MOST_READINGS = 30
 _MOST_TURN_CHARS = 50_000
 _FEWEST_REASON_WORDS = 4
-_NOT_TYPED = (
-    *("<local-command", "<task-notification", "<bash-", "<system-reminder", "Caveat:", "[Image: "),
-    *("[Request interrupted", "This session is being continued"),
+_NOT_TYPED = re.compile(
+    r"<(?:local-command|task-notification|bash-|system-reminder)|Caveat:"
+    r"|\[(?:Image: |Request interrupted)|This session is being continued"
 )
 _EXPLAINS = r"(?i)\b(?:because|since|so that|so|otherwise|instead|avoids?|prevents?|cause|why)\b"
 
 
-class Passage(msgspec.Struct, frozen=True):
+class Paragraph(msgspec.Struct, frozen=True):
     turn_id: str
     index: int
     offset: int
@@ -46,11 +48,10 @@ class Conversations:
     def __init__(self, view: View, log: LogReader) -> None:
         self._view, self._log = view, log
         self._sessions = view.state.sessions
-        self._passages: dict[tuple[str, int], list[Passage]] = {}
+        self._read: dict[tuple[str, int], list[Paragraph]] = {}
 
     def event(self, turn_id: str) -> TurnSeen:
-        position = self._sessions.turns[turn_id].position
-        event = self._log.event_at(position)
+        event = self._log.event_at(self._sessions.turns[turn_id].position)
         assert isinstance(event, TurnSeen)
         return event
 
@@ -65,7 +66,7 @@ class Conversations:
             turn_id, turn = self._turn(edit, index)
             if turn and self._is_typed(edit, index):
                 asked.append((turn_id, index))
-                if turn.chars >= _FEWEST_REQUEST_CHARS or len(asked) == _MOST_REQUESTS_BACK:
+                if turn.chars >= FEWEST_REQUEST_CHARS or len(asked) == _MOST_REQUESTS_BACK:
                     break
         if not asked:
             return None
@@ -76,33 +77,27 @@ class Conversations:
 
     def reasons(
         self, edits: list[Place], own: frozenset[str], around: frozenset[str]
-    ) -> list[tuple[float, Passage | None]]:
-        """For each edit, the passage near it that says most of the code's words, and how well.
+    ) -> list[tuple[float, Paragraph | None]]:
+        """For each edit, the paragraph near it that says most of the code's words, and how well.
 
         `own` are the words of the lines themselves, and `around` those of their neighbours.
         """
         nearby = [self._near(edit) for edit in edits]
-        passages = {passage for near in nearby for passage, _ in near}
+        paragraphs = {paragraph for near in nearby for paragraph, _ in near}
         about = own | around
-        counts = Counter(word for passage in passages for word in passage.words & about)
+        counts = Counter(word for paragraph in paragraphs for word in paragraph.words & about)
         weights = {
-            word: math.log(1 + len(passages) / count) * (1.0 if word in own else 0.3)
+            word: math.log(1 + len(paragraphs) / count) * (1.0 if word in own else 0.3)
             for word, count in counts.items()
         }
         worth = {
             p: (0.5 + math.fsum(weights[word] for word in p.words & about))
             * (1.3 if re.search(_EXPLAINS, p.text) else 1.0)
             / math.log(20 + len(p.words))
-            for p in passages
+            for p in paragraphs
         }
-        return [
-            max(
-                ((worth[passage] * nearness, passage) for passage, nearness in near),
-                key=lambda rated: rated[0],
-                default=(0.0, None),
-            )
-            for near in nearby
-        ]
+        rated = ([(worth[one] * nearness, one) for one, nearness in near] for near in nearby)
+        return [max(each, key=lambda pair: pair[0], default=(0.0, None)) for each in rated]
 
     def first_reading(self, last: Place, name: str, lines: set[str]) -> int:
         """The turn, up to `last`, by which the chat had read all these lines in that file."""
@@ -122,16 +117,16 @@ class Conversations:
     def _is_typed(self, edit: Place, index: int) -> bool:
         """An agent's program also speaks as the person, as when it spells out a slash command."""
         turn = self._turn(edit, index)[1]
-        if turn is None or not turn.by_person or turn.opening.startswith(_NOT_TYPED):
+        if turn is None or not turn.by_person or _NOT_TYPED.match(turn.opening):
             return False
         before, after = self._turn(edit, index - 1)[1], self._turn(edit, index + 1)[1]
         is_spelled_out = before is not None and before.opening.startswith("<command-message>")
         is_setting = after is not None and after.opening.startswith("<local-command-std")
         return not (is_spelled_out or is_setting)
 
-    def _near(self, edit: Place) -> list[tuple[Passage, float]]:
+    def _near(self, edit: Place) -> list[tuple[Paragraph, float]]:
         """From the proposal that the person answered to the report. Other edits set them apart."""
-        found = [(passage, 1.0) for passage in self._said(edit, edit.index)]
+        found = [(paragraph, 1.0) for paragraph in self._said(edit, edit.index)]
         for step, nearness, requests_left in ((-1, 1.0, 1), (+1, 0.7, 0)):
             for distance in range(1, _MOST_TURNS_AROUND):
                 turn = self._turn(edit, index := edit.index + step * distance)[1]
@@ -139,45 +134,39 @@ class Conversations:
                 if turn is None or requests_left < 0:
                     break
                 nearness *= 0.85 if turn.written else 0.99
-                found += [(passage, nearness) for passage in self._said(edit, index)]
+                found += [(paragraph, nearness) for paragraph in self._said(edit, index)]
         return found
 
-    def _said(self, edit: Place, index: int) -> list[Passage]:
+    def _said(self, edit: Place, index: int) -> list[Paragraph]:
         turn_id, turn = self._turn(edit, index)
         if turn is None or turn.role != "agent":
             return []
         if turn.chars > _MOST_TURN_CHARS and index != edit.index:
             return []
-        if (turn_id, index) not in self._passages:
-            self._passages[turn_id, index] = [
-                Passage(turn_id, index, block.offset + offset, text, words_of(text))
+        if (turn_id, index) not in self._read:
+            self._read[turn_id, index] = [
+                Paragraph(turn_id, index, block.offset + offset, text, words_of(text))
                 for block in self.event(turn_id).blocks
                 if block.kind in ("prose", "thinking")
                 for offset, text in _paragraphs(block.text)
             ]
-        return self._passages[turn_id, index]
+        return self._read[turn_id, index]
 
     def _turn(self, edit: Place, index: int) -> tuple[str, Turn | None]:
         """None unless the view has it."""
         turns = self._sessions.transcripts[edit.transcript].turns
-        if not 0 <= index < len(turns) or not (
-            self._view.is_now or self._view.places(turns[index])
-        ):
-            return "", None
-        return turns[index], self._sessions.turns[turns[index]]
+        if 0 <= index < len(turns) and (self._view.is_now or self._view.places(turns[index])):
+            return turns[index], self._sessions.turns[turns[index]]
+        return "", None
 
 
-def _paragraphs(text: str) -> list[tuple[int, str]]:
+def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
     """Each line of prose, without code, tables and headings."""
-    found, is_code = [], False
-    for offset, line in enumerate(map(str.strip, text.split("\n"))):
-        if line.startswith("```"):
-            is_code = not is_code
-        elif not is_code and not line.startswith(("|", "#", "<")):
-            plain = line.removeprefix("- ").replace("**", "")
-            if plain.count(" ") + 1 >= _FEWEST_REASON_WORDS or not plain.isascii():
-                found.append((offset, plain))
-    return found
+    for offset, line in unfenced(text, most_chars=None):
+        plain = line.strip().removeprefix("- ").replace("**", "")
+        is_long = plain.count(" ") + 1 >= _FEWEST_REASON_WORDS or not plain.isascii()
+        if is_long and not line.lstrip().startswith(("|", "#", "<")):
+            yield offset, plain
 
 
 def _as_typed(text: str) -> str:

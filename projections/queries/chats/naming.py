@@ -1,5 +1,6 @@
 """A chat that somebody names: by a session's id, a turn's, or the place that an answer cited."""
 
+import itertools
 import re
 
 import msgspec
@@ -12,15 +13,18 @@ from loregraph.events.support.wording import first_few
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.registers import key_of
 from loregraph.projections.chats.sessions import Place, Session, Sessions, Transcript
-from loregraph.projections.queries.search.hits import chat_name, read_events, speaker
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.queries.chats.hits import chat_name, speaker
+from loregraph.projections.queries.events import events_at
 from loregraph.projections.text.paths import split_lines
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _FEWEST_ID_CHARS = 8
 _MOST_TOOL_CHARS = 300
 _TURN = re.compile(r"turn:(.+?):(\d{1,9})(?::[0-9a-f]{8})?")
 _GONE = "A cited chat's file is gone. `show`, given its PATH:LINES, reads it from the log."
+
+_Turns = list[tuple[Transcript, int]]
 
 
 def session_named(view: View, name: str) -> Session | None:
@@ -32,7 +36,7 @@ def session_named(view: View, name: str) -> Session | None:
         session
         for session in sessions.all()
         if session.id.lower() == given
-        or any(sessions.transcripts[key].path == name for key in session.transcripts)
+        or any(copy.path == name for copy in sessions.copies_of(session))
     ]
     if not found and len(given) >= _FEWEST_ID_CHARS:
         found = [session for session in sessions.all() if session.id.lower().startswith(given)]
@@ -52,12 +56,11 @@ def read_chat(view: View, log: LogReader, name: str) -> replies.Entity | None:
         turns = [
             (chat, index)
             for chat, index in sessions.turns_of(session)
-            if f"turn:{sessions.turn_name(sessions.place_of(chat, index), chat.turns[index])}"
-            == name
+            if sessions.turn_name(sessions.place_of(chat, index), chat.turns[index]) == name
         ]
     elif lines and (session := session_named(view, path)):
         first, last = lines
-        copies = [sessions.transcripts[key] for key in session.transcripts]
+        copies = sessions.copies_of(session)
         chat = next((copy for copy in copies if copy.path == path), copies[0])
         places = (sessions.place_of(chat, index) for index in range(len(chat.turns)))
         turns = [(chat, p.index) for p in places if p.first_line <= last and first <= p.last_line]
@@ -68,7 +71,7 @@ def read_chat(view: View, log: LogReader, name: str) -> replies.Entity | None:
 
 def as_entity(view: View, session: Session) -> replies.Entity:
     """Without its turns."""
-    copies = [view.state.sessions.transcripts[key] for key in session.transcripts]
+    copies = view.state.sessions.copies_of(session)
     return replies.Entity(
         name=chat_name(copies[0]),
         type="Chat",
@@ -91,9 +94,8 @@ def mark_gone(answer: replies.Answer, sessions: Sessions) -> None:
     gone = {sessions.transcripts[key].path for key in sessions.gone}
     gone -= {t.path for t in sessions.transcripts.values() if t.present and not t.gone}
     parts = (part if isinstance(part, list) else [part] for part in msgspec.structs.astuple(answer))
-    citing = [
-        one for part in parts for one in part if isinstance(one, replies.Hit | replies.Entity)
-    ]
+    items = itertools.chain.from_iterable(parts)
+    citing = [one for one in items if isinstance(one, replies.Hit | replies.Entity)]
     for one in citing:
         one.evidence = [
             msgspec.structs.replace(item, gone=True) if item.path in gone else item
@@ -104,18 +106,13 @@ def mark_gone(answer: replies.Answer, sessions: Sessions) -> None:
 
 
 def _with_turns(
-    view: View,
-    log: LogReader,
-    session: Session,
-    turns: list[tuple[Transcript, int]],
-    *,
-    is_whole: bool,
+    view: View, log: LogReader, session: Session, turns: _Turns, *, is_whole: bool
 ) -> replies.Entity | None:
     sessions = view.state.sessions
     placed = [(sessions.turns[t.turns[i]], sessions.place_of(t, i)) for t, i in turns]
     if not (placed := [(turn, place) for turn, place in placed if view.stands(place)]):
         return None
-    events = read_events(log, {turn.position for turn, _ in placed})
+    events = events_at(log, {turn.position for turn, _ in placed})
     said = [
         f"{speaker(turn)}, {_lines(place)}: {_text(event, is_whole=is_whole)}"
         for turn, place in placed
@@ -125,7 +122,7 @@ def _with_turns(
 
 
 def _lines(place: Place) -> str:
-    first, last = place.first_line, place.last_line
+    first, last = place.lines
     return f"line {first}" if first == last else f"lines {first}-{last}"
 
 

@@ -15,7 +15,6 @@ from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Addition, no_entity
 from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.knowledge.privacy import private_slots
 from loregraph.projections.queries.knowledge.anchors import anchor_of
 from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.view import View
@@ -53,7 +52,7 @@ def divide_addition(view: View, given: Addition) -> list[Addition]:
             sides.put(field, value, private=is_same and (field, "") in sides.hidden)
     for field, texts in (("observations", given.observations), ("retracted", given.retracted)):
         for text in texts:
-            sides.append(field, text, private=key_of(text) in sides.private_texts)
+            sides.say(field, text)
     for item in given.evidence:
         slot = (registers.EVIDENCE, registers.slot_key(registers.EVIDENCE, item))
         sides.append("evidence", item, private=slot in sides.hidden)
@@ -79,17 +78,16 @@ def divide_correction(view: View, given: Correction) -> list[Addition]:
     for field, value in (("type", given.type), ("significance", given.significance)):
         if value is not None:
             sides.put(field, value, private=(field, "") in sides.hidden)
-    written = [(new, sides.was_private(old)) for old, new in given.reworded]
-    for text, was_private in [*written, *((text, False) for text in given.observations.added)]:
-        sides.append(
-            "observations", text, private=was_private or key_of(text) in sides.private_texts
-        )
+    for old, new in given.reworded:
+        sides.say("observations", new, private=sides.was_private(old))
+    for text in given.observations.added:
+        sides.say("observations", text)
     for text in [*given.observations.removed, *(old for old, _ in given.reworded)]:
         if sides.whole.observation(text):
-            sides.append("retracted", text, private=key_of(text) in sides.private_texts)
+            sides.say("retracted", text)
     sides.change_list("tags", given.tags)
     sides.change_list("about", given.about)
-    if not sides.is_empty and (written or given.observations.added or given.about):
+    if not sides.is_empty and (given.reworded or given.observations.added or given.about):
         sides.anchor()
     return sides.additions()
 
@@ -97,7 +95,7 @@ def divide_correction(view: View, given: Correction) -> list[Addition]:
 def session_as_amended(lens: Lens, key: str, *, private: bool) -> Entity:
     """What a session's next record builds on. One that follows a private record is private."""
     shared = lens.shared.entity(key)
-    is_private = private or (registers.EXTRA, registers.SESSION_RECORD) in private_slots(lens, key)
+    is_private = private or (registers.EXTRA, registers.SESSION_RECORD) in lens.private_slots(key)
     return shared if shared.alive and not is_private else lens.entity(key)
 
 
@@ -107,14 +105,11 @@ class _Sides:
     def __init__(self, view: View, name: str, *, private: bool) -> None:
         lens, key = view.state.knowledge.lens(), key_of(name)
         self.whole, self._shared = lens.entity(key), lens.shared.entity(key)
-        self.hidden = private_slots(lens, key)
-        self.private_texts = {
-            key_of(registers.observation_text(found.write.value))
-            for found in self.whole.each(registers.OBSERVATION)
-            if found.write.slot in self.hidden
-        }
+        self.hidden = lens.private_slots(key)
+        said = self.whole.each(registers.OBSERVATION)
+        self._private_texts = {key_of(one.text) for one in said if one.write.slot in self.hidden}
         self._view, self._name = view, name
-        self._is_private = private or bool(self.whole.alive and not self._shared.alive)
+        self._is_private = private or lens.is_private_entity(key)
         self._fields: dict[bool, dict[str, Any]] = {}
         """By whether they are private."""
         self._places: tuple[list[str], list[str]] | None = None
@@ -130,6 +125,9 @@ class _Sides:
     def append(self, field: str, value: Any, *, private: bool) -> None:
         self._side(private).setdefault(field, []).append(value)
 
+    def say(self, field: str, text: str, *, private: bool = False) -> None:
+        self.append(field, text, private=private or key_of(text) in self._private_texts)
+
     def restate(self) -> None:
         self._side(private=False)
 
@@ -142,8 +140,7 @@ class _Sides:
 
     def replace_list(self, field: str, wanted: Sequence[str]) -> None:
         seen, public = self._lists(field)
-        secret = set(map(key_of, seen)) - set(map(key_of, public))
-        said = [item for item in wanted if key_of(item) not in secret]
+        said = _publishable(wanted, seen, public)
         if len(said) == len(wanted):
             self._put_lists(field, list(wanted), said)
         else:
@@ -157,8 +154,7 @@ class _Sides:
         if not change:
             return
         seen, public = self._lists(field)
-        secret = set(map(key_of, seen)) - set(map(key_of, public))
-        added = [item for item in change.added if key_of(item) not in secret]
+        added = _publishable(change.added, seen, public)
         # What takes the place of a private item may be its rewording.
         if any(self._had_privately(field, item, seen, public) for item in change.removed):
             added = []
@@ -221,6 +217,11 @@ class _Sides:
 
     def _anchors(self, places: list[str]) -> dict[str, Any] | None:
         return {place: anchor_of(self._view, place) for place in places} or None
+
+
+def _publishable(items: Sequence[str], seen: list[str], public: list[str]) -> list[str]:
+    secret = set(map(key_of, seen)) - set(map(key_of, public))
+    return [item for item in items if key_of(item) not in secret]
 
 
 def _changed(items: list[str], added: Sequence[str], removed: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Turns findings into edits, stamped from their inputs so that clones agree."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -15,6 +15,7 @@ from loregraph.events.types.authored import (
 )
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.registers import key_of, write
+from loregraph.projections.knowledge.authoring import numbered_writes
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.knowledge.anchors import anchor_of
@@ -32,20 +33,18 @@ Held = dict[str, list[EntityEdited]]
 
 
 def finding_edit(view: View, finding: Finding) -> EntityEdited:
+    relations = [
+        {"from": finding.name, "to": link.target, "relationType": link.type}
+        for link in finding.relations
+        if key_of(link.target) != key_of(finding.name)
+    ]
     writes = [
         write(registers.NAME, finding.name),
         write(registers.ALIVE, True),
         write(registers.TYPE, finding.type),
-        *_each(registers.OBSERVATION, finding.observations),
-        *_each(registers.EVIDENCE, map(msgspec.to_builtins, finding.evidence)),
-        *_each(
-            registers.RELATION,
-            (
-                {"from": finding.name, "to": link.target, "relationType": link.type}
-                for link in finding.relations
-                if key_of(link.target) != key_of(finding.name)
-            ),
-        ),
+        *numbered_writes(registers.OBSERVATION, finding.observations),
+        *numbered_writes(registers.EVIDENCE, map(msgspec.to_builtins, finding.evidence)),
+        *numbered_writes(registers.RELATION, relations),
     ]
     if not finding.is_repeat:
         extras = {"confidence": round(finding.confidence, 2), **finding.fields}
@@ -55,9 +54,9 @@ def finding_edit(view: View, finding: Finding) -> EntityEdited:
         writes += _places(view, finding.about)
     origin, author = (LLM_ORIGIN, LLM_ANALYST) if finding.by_llm else (ANALYSIS_ORIGIN, ANALYST)
     stamp = (DERIVED_RANK, finding.time_ms, origin, author)
-    return _as_logged(
-        EntityEdited(key_of(finding.name), *stamp, registers.in_order(writes), finding.private)
-    )
+    edit = EntityEdited(key_of(finding.name), *stamp, registers.in_order(writes), finding.private)
+    # With lists for tuples, so that it equals itself when it is read back.
+    return msgspec.json.decode(msgspec.json.encode(edit), type=EntityEdited)
 
 
 def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | None:
@@ -68,7 +67,7 @@ def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | No
     covered = write(registers.EXTRA, {"is": reading.input_hash}, key=registers.LLM_INPUT)
     if reading.input_hash in llm_inputs(view, key):
         return None
-    writes = [covered, *_each(registers.OBSERVATION, reading.observations)]
+    writes = [covered, *numbered_writes(registers.OBSERVATION, reading.observations)]
     if reading.significance is not None and not finding.is_repeat:
         writes.append(write(registers.SIGNIFICANCE, reading.significance))
     if not reading.keep and not finding.is_repeat:
@@ -142,14 +141,8 @@ def overruling_exports(knowledge: Knowledge, held: Held) -> Held:
             for field, slot_key in gone - standing[key]
             if field != registers.NAME
         ]
-        edit = EntityEdited(
-            key,
-            DERIVED_RANK,
-            theirs.newest_ms,
-            ANALYSIS_ORIGIN,
-            ANALYST,
-            registers.in_order(writes),
-        )
+        stamp = (DERIVED_RANK, theirs.newest_ms, ANALYSIS_ORIGIN, ANALYST)
+        edit = EntityEdited(key, *stamp, registers.in_order(writes))
         result[_RETIRED + key] = [_after(theirs, edit)] if writes else []
     return result
 
@@ -184,13 +177,3 @@ def _after(theirs: Entity, edit: EntityEdited) -> EntityEdited:
 def _places(view: View, about: Sequence[str]) -> list[Write]:
     anchors = {place: anchor for place in about if (anchor := anchor_of(view, place))}
     return [write(registers.ABOUT, list(anchors)), write(registers.ANCHOR, anchors)] * bool(anchors)
-
-
-def _each(field: str, values: Iterable[object]) -> list[Write]:
-    writes = (write(field, value, order=order) for order, value in enumerate(values))
-    return list({item.key: item for item in writes}.values())
-
-
-def _as_logged(edit: EntityEdited) -> EntityEdited:
-    """With lists for tuples, so that it equals itself when it is read back."""
-    return msgspec.json.decode(msgspec.json.encode(edit), type=EntityEdited)

@@ -1,4 +1,4 @@
-"""One entity, and every write to it."""
+"""One entity as `show` gives it, and every write to it as `history` does."""
 
 import contextlib
 import math
@@ -13,8 +13,8 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import no_entity
-from loregraph.projections.knowledge.merge import Entity, Stamped, stamped
-from loregraph.projections.knowledge.privacy import is_private
+from loregraph.projections.knowledge.lens import Lens
+from loregraph.projections.knowledge.merge import Entity, Identity, Stamped, stamped
 from loregraph.projections.queries.knowledge.staleness import present_places, stale_reasons
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
@@ -38,15 +38,8 @@ def describe(view: View, key: str) -> replies.Entity:
     related = {(r.edit.key, r.write.key): r for r in (*lens.outgoing(key), *lens.incoming(key))}
     extras = {found.write.key: found.write.value["is"] for found in entity.each(registers.EXTRA)}
     about, reasons = present_places(view, entity), stale_reasons(view, entity)
-    hidden = [found for found in entity.shown.values() if is_private(lens, found)]
+    hidden = list(filter(lens.is_private, entity.shown.values()))
     public_about = present_places(view, shared) if hidden else about
-
-    def relations(listed: Iterable[Stamped]) -> list[replies.Relation]:
-        return [
-            replies.Relation(*lens.ends(found), registers.relation_type(found.write.value))
-            for found in listed
-        ]
-
     return replies.Entity(
         name=entity.name,
         type=entity.value(registers.TYPE, registers.DEFAULT_TYPE),
@@ -54,7 +47,7 @@ def describe(view: View, key: str) -> replies.Entity:
         significance=significance_of(entity.value(registers.SIGNIFICANCE)),
         tags=entity.tags,
         about=about,
-        relations=relations(related.values()),
+        relations=relations_of(lens, related.values()),
         evidence=evidence_of(entity),
         private=not shared.alive,
         updated=iso_or_none(updated_ms(entity)),
@@ -64,7 +57,7 @@ def describe(view: View, key: str) -> replies.Entity:
         private_observations=_observations(hidden),
         private_tags=[tag for tag in entity.tags if tag not in shared.tags],
         private_about=[place for place in about if place not in public_about],
-        private_relations=relations(r for r in related.values() if is_private(lens, r)),
+        private_relations=relations_of(lens, filter(lens.is_private, related.values())),
         private_evidence=_cited(hidden),
         private_fields=[
             found.write.key or found.write.field
@@ -74,9 +67,12 @@ def describe(view: View, key: str) -> replies.Entity:
     )
 
 
+def relations_of(lens: Lens, found: Iterable[Stamped]) -> list[replies.Relation]:
+    return [replies.Relation(*lens.ends(r), registers.relation_type(r.write.value)) for r in found]
+
+
 def _observations(shown: Iterable[Stamped]) -> list[str]:
-    said = (found.write for found in shown if found.write.field == registers.OBSERVATION)
-    return [registers.observation_text(write.value) for write in said]
+    return [found.text for found in shown if found.write.field == registers.OBSERVATION]
 
 
 def updated_ms(entity: Entity) -> int | None:
@@ -105,7 +101,7 @@ def history(view: View, name: str, limit: int) -> replies.History:
     rows = [row for edit_id in edit_ids if view.knew(edit_id, row := knowledge.edits[edit_id])]
     if not rows:
         raise no_entity(name)
-    listed: dict[tuple[object, ...], replies.Written] = {}
+    listed: dict[Identity, replies.Written] = {}
     texts = {}
     for row in sorted(rows, key=lambda row: (row.ms, row.position)):
         counts = counted_at(row.flips, view.at)

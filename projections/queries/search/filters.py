@@ -1,16 +1,17 @@
 """Keeps an answer to a branch, to some files, or to the time since a date."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from loregraph.projections.chats.sessions import Place
+from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.git.history import Commit
+from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.exchanges import Exchanges
 from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.queries.search import code_matches, hits
-from loregraph.projections.search.index import Match
+from loregraph.projections.queries.search.subjects import Subject
 from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
@@ -29,58 +30,58 @@ class ContextFilter:
         self._view, self._context, self._exchanges = view, context, exchanges
         self.is_open = context == Context()
 
-    def admits(self, match: Match) -> bool:
-        """Of a match that counts in the view."""
-        view = self._view
+    def admits(self, key: str, subject: Subject) -> bool:
+        """`key` is the match's: a turn's id, a commit's, or a file's path."""
         if self.is_open:
             return True
-        if lesson := hits.lesson_of(view, match):
-            return self.admits_lesson(lesson)
-        if match.kind == "turn":
-            return self._admits_turn(match.key, view.places(match.key)[match.place])
-        if match.kind == "commit" and (commit := view.commit(match.key)):
-            paths = (change.path for change in commit.changes)
-            return self._is_on_branch(None, [match.key]) and self._fits(commit.time_ms, paths)
-        if match.kind == "entity" and (entity := hits.entity_showing(view, match)):
-            places = (place.partition(":")[0] for place in present_places(view, entity))
-            return self._fits(entity.newest_ms, places)
-        if match.kind == "session" and (chat := hits.titled_transcript(view, match)):
-            touched = self._touched(chat.key, chat.turns)
-            return self._is_on_branch(chat.branch, []) and self._fits(chat.started_ms, touched)
-        is_content = code_matches.is_code_match(match)
-        path = code_matches.spots(view, match)[match.place][0] if is_content else match.key
-        touches = view.past.of(path) if self._context.since_ms is not None else []
-        return self._fits(max((touch.time_ms for touch in touches), default=None), [path])
+        match subject.lesson(self._view) or subject.thing:
+            case Lesson() as lesson:
+                return self.admits_lesson(lesson)
+            case Place() as place:
+                return self._admits_turn(key, place)
+            case Commit() as commit:
+                return self._fits(commit.time_ms, (c.path for c in commit.changes), None, [key])
+            case Entity() as entity:
+                places = present_places(self._view, entity)
+                return self._fits(entity.newest_ms, (place.partition(":")[0] for place in places))
+            case Transcript() as chat:
+                return self._fits(chat.started_ms, self._touched(chat, chat.turns), chat.branch)
+            case code:
+                path = code if isinstance(code, str) else code[0]
+                touches = self._view.past.of(path) if self._context.since_ms is not None else []
+                return self._fits(max((touch.time_ms for touch in touches), default=None), [path])
 
     def admits_lesson(self, lesson: Lesson) -> bool:
         commits = [item.commit for item in lesson.evidence if item.commit]
-        return self._is_on_branch(lesson.branch, commits) and self._fits(
-            lesson.time_ms, lesson.files
-        )
+        return self._fits(lesson.time_ms, lesson.files, lesson.branch, commits)
 
     def _admits_turn(self, turn_id: str, place: Place) -> bool:
-        view = self._view
-        chat = view.state.sessions.transcripts[place.transcript]
+        state, at = self._view.state, self._view.at
+        chat = state.sessions.transcripts[place.transcript]
         around = self._exchanges.turn_ids(self._exchanges.around(place)) or [turn_id]
-        commits = [
-            sha
-            for near in (around if self._context.branch else ())
-            for sha, _ in view.state.links.commits_of(near, view.at)
-        ]
-        touched = self._touched(place.transcript, around)
-        return self._is_on_branch(chat.branch, commits) and self._fits(
-            place.time_ms or chat.started_ms, touched
-        )
+        linked = around if self._context.branch else ()
+        commits = [sha for near in linked for sha, _ in state.links.commits_of(near, at)]
+        touched = self._touched(chat, around)
+        return self._fits(place.time_ms or chat.started_ms, touched, chat.branch, commits)
 
-    def _touched(self, transcript: str, turn_ids: list[str]) -> Iterator[str]:
+    def _touched(self, chat: Transcript, turn_ids: list[str]) -> Iterator[str]:
         state = self._view.state
         resolver = PathResolver(state.checkout(self._view.checkout).flips)
         for turn in map(state.sessions.turns.__getitem__, turn_ids):
             for path in (*turn.written, *turn.read):
-                yield resolver.resolve(path, state.sessions.transcripts[transcript].path) or path
+                yield resolver.resolve(path, chat.path) or path
 
-    def _fits(self, time_ms: int | None, paths: Iterable[str]) -> bool:
+    def _fits(
+        self,
+        time_ms: int | None,
+        paths: Iterable[str],
+        branch: str | None = None,
+        commits: Sequence[str] = (),
+    ) -> bool:
         since_ms, files = self._context.since_ms, self._context.files
+        is_elsewhere = (branch or commits) and self._context.branch not in (None, branch)
+        if is_elsewhere and self._branch_commits.isdisjoint(commits):
+            return False
         if since_ms is not None and (time_ms or 0) < since_ms:
             return False
         return not files or any(f"{path}/".startswith(self._folders) for path in paths)
@@ -97,11 +98,6 @@ class ContextFilter:
         if self._context.branch is None or self._branch_commits:
             return []
         return [f"git has no branch {self._context.branch!r}, so no commit counts as on it."]
-
-    def _is_on_branch(self, named: str | None, commits: list[str]) -> bool:
-        if self._context.branch in (None, named) or not (named or commits):
-            return True
-        return not self._branch_commits.isdisjoint(commits)
 
     @functools.cached_property
     def _branch_commits(self) -> set[str]:

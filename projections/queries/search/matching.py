@@ -1,13 +1,14 @@
 """Asks the index for matches until it has enough that count."""
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from loregraph.projections.queries.chats.exchanges import Exchanges
-from loregraph.projections.queries.search import hits
 from loregraph.projections.queries.search.filters import Context, ContextFilter
+from loregraph.projections.queries.search.subjects import Subject, subjects_of
 from loregraph.projections.search.index import Match, SearchIndex, Tally
 from loregraph.projections.text.words import Term
 from loregraph.projections.view import View
@@ -24,13 +25,11 @@ class Matcher:
         self.exchanges = Exchanges(view)
         self.filter = ContextFilter(view, context, self.exchanges)
         self.sizes = index.sizes()
-        self._counts: dict[str, Tally] = {}
-        self._identities: dict[tuple[object, ...], str | None] = {}
+        self._count = functools.cache(index.count)
+        self._subjects: dict[tuple[str, str, int, int], list[Subject]] = {}
 
     def count(self, term: Term) -> Tally:
-        if term.expression not in self._counts:
-            self._counts[term.expression] = self.index.count(term.expression)
-        return self._counts[term.expression]
+        return self._count(term.expression)
 
     def rarity(self, term: Term) -> float:
         return math.log(1 + self.sizes.total / (self.count(term).total + 1))
@@ -103,27 +102,29 @@ class Matcher:
         near = self.index.nearest(vector, _MOST_PIECES if is_narrowed else 2 * wanted)
         return self.counting((m for m in near if not kinds or m.kind in kinds), wanted)
 
-    def identity(self, match: Match) -> str | None:
-        key = (match.kind, match.key, match.position, match.part, match.place)
-        if key not in self._identities:
-            self._identities[key] = hits.identity(self.view, match)
-        return self._identities[key]
+    def subject(self, match: Match) -> Subject:
+        """Of a match that `counting` gave."""
+        return self._subjects_of(match)[match.place]
+
+    def identity(self, match: Match) -> str:
+        return self.subject(match).id
 
     def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
         """The first match of each thing that counts."""
         best: dict[str, Match] = {}
-        versions = (
-            version
-            for one in found
-            for version in (self.index.in_later_versions(one) if one.kind == "turn" else [one])
-        )
-        for match in (placed for one in versions for placed in hits.in_each_place(self.view, one)):
-            identity = self.identity(match)
-            if identity is not None and identity not in best and self.filter.admits(match):
-                best[identity] = match
-                if len(best) == most:
-                    break
+        for one in found:
+            for match in self.index.in_later_versions(one) if one.kind == "turn" else [one]:
+                for place, subject in enumerate(self._subjects_of(match)):
+                    if subject.id not in best and self.filter.admits(match.key, subject):
+                        best[subject.id] = replace(match, place=place)
+                        if len(best) == most:
+                            return list(best.values())
         return list(best.values())
+
+    def _subjects_of(self, match: Match) -> list[Subject]:
+        if (key := (match.kind, match.key, match.position, match.part)) not in self._subjects:
+            self._subjects[key] = subjects_of(self.view, match)
+        return self._subjects[key]
 
 
 def _idf(holders: int, documents: int) -> float:

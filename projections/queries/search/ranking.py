@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loregraph.events.log.database import LogReader
-from loregraph.events.replies import Found, Hit
-from loregraph.projections.queries.search import code_matches, hits
-from loregraph.projections.queries.search.candidate import recency_weight
+from loregraph.events.replies import Found
+from loregraph.projections.queries.search.candidates import Candidate, candidates, recency_weight
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.documents import documents
-from loregraph.projections.search.index import Match
+from loregraph.projections.search.index import Match, SearchIndex
 from loregraph.projections.text.excerpts import Finder
 from loregraph.projections.text.words import Term, parse_query
 from loregraph.projections.view import View
@@ -29,6 +28,7 @@ _ASKING_WORD_WEIGHT = 0.2
 _SAME_GROUP_DECAY = 0.85
 # Cosines. Unrelated texts reach the first, and a match by meaning alone needs the second.
 _UNRELATED, _NEAR = 0.3, 0.5
+_PARTS = re.compile(r"[a-z]{4,}")
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 
@@ -47,22 +47,21 @@ def search(
     notes = []
     if terms:
         matches = matcher.with_all(terms, kinds, wanted)
-        if named := _named_commits(view, query, kinds) + code_matches.named(
-            view, query, kinds, matches
-        ):
+        named = _named_commits(view, query, kinds) + _named_symbols(view, query, kinds, matches)
+        if named:
             matches = matcher.counting([*named, *matches])
         if len(terms) > 1 and len(matches) < wanted and (not kinds or "entity" in kinds):
             matches = matcher.counting([*matches, *_across_writes(matcher, terms, wanted)])
     else:
         matches = matcher.counting(_literal_matches(log, query.strip(), kinds, wanted))
     if "lesson" in kinds and "entity" not in kinds and terms:
-        matches += _recorded_lessons(matcher, terms, wanted)
-    wants_code = not kinds or "symbol" in kinds or "file" in kinds
-    if not matches and wants_code and (respelled := code_matches.respelled(view, index, terms)):
-        code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
-        if matches := matcher.with_all(parse_query(respelled), code_kinds, wanted):
-            query, terms = respelled, parse_query(respelled)
-            notes = [f"Nothing has that spelling; these are for “{respelled}”."]
+        recorded = matcher.counting(_across_writes(matcher, terms, wanted))
+        matches += [match for match in recorded if matcher.subject(match).lesson(view)]
+    code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
+    respelled = _respelled(view, index, terms) if code_kinds and not matches else None
+    if respelled and (matches := matcher.with_all(parse_query(respelled), code_kinds, wanted)):
+        query, terms = respelled, parse_query(respelled)
+        notes = [f"Nothing has that spelling; these are for “{respelled}”."]
     if not matches and len(terms) > 1:
         matches = _with_most_terms(matcher, terms, kinds, wanted)
         notes = ["Nothing has all of these words; these have the telling ones."] if matches else []
@@ -71,10 +70,13 @@ def search(
     fused = _fused(matcher, matches[:wanted], near, limit)
     if fused and not matches:
         notes = ["Nothing has these words; these are near in meaning."]
-    ranked = _rank(matcher, log, fused, Finder(query, terms), limit, all_terms=not notes)
+    finder, hits = Finder(query, terms), []
+    for score, found in _ranked(list(candidates(matcher, log, fused)), finder)[:limit]:
+        hits.append(found.hit(finder.excerpt(found.text, all_terms=not notes)))
+        hits[-1].score = round(score, 3)
     is_cut = max(len(matches), len(fused)) > limit
     is_approximate, notes = bool(notes), notes + matcher.filter.notes()
-    return Found(results=ranked, truncated=is_cut, notes=notes, approximate=is_approximate)
+    return Found(results=hits, truncated=is_cut, notes=notes, approximate=is_approximate)
 
 
 def has_meaning(query: str) -> bool:
@@ -93,11 +95,6 @@ def _fused(matcher: Matcher, worded: list[Match], near: list[Match], limit: int)
     best = max((match.score for match in worded), default=10.0)
     others = [replace(m, score=best * m.nearness * 0.8) for m in near if m.nearness >= _NEAR]
     return matcher.counting([*lifted, *others], len(worded) + limit + 1)
-
-
-def _recorded_lessons(matcher: Matcher, terms: list[Term], wanted: int) -> list[Match]:
-    found = matcher.counting(_across_writes(matcher, terms, wanted))
-    return [match for match in found if hits.lesson_of(matcher.view, match)]
 
 
 def _across_writes(matcher: Matcher, terms: list[Term], wanted: int) -> list[Match]:
@@ -150,6 +147,44 @@ def _named_commits(view: View, query: str, kinds: Sequence[str]) -> list[Match]:
     ]
 
 
+def _named_symbols(view: View, query: str, kinds: Sequence[str], found: list[Match]) -> list[Match]:
+    """The symbols of that very name, however many other texts mention it."""
+    name = query.strip()
+    if kinds and "symbol" not in kinds:
+        return []
+    code, score = view.code, max((match.score for match in found), default=1.0)
+    spots = code.names.get(name.rpartition(".")[2].lower(), ())
+    return [
+        Match(0, "symbol", code.files[path].sections[number].key, 0, 0, score)
+        for path, number in sorted(spots, key=lambda s: (code.role(s[0]) != "source", s))[:20]
+        if f".{code.files[path].symbols[number].qualname}".endswith(f".{name}")
+    ]
+
+
+def _respelled(view: View, index: SearchIndex, terms: list[Term]) -> str | None:
+    """The query with each word that nothing holds replaced by the nearest name in the code."""
+    spellable = (term for term in terms if len(term.text) > 3 and term.text.isascii())
+    unknown = [term for term in spellable if not index.count(term.expression).total]
+    if not unknown or len(unknown) > 3 or not view.code.names:
+        return None
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    names = view.code.names
+    parts = view.code.memo.get("words") or sorted({w for n in names for w in _PARTS.findall(n)})
+    view.code.memo["words"] = parts
+    spelled = {}
+    for term in unknown:
+        word = term.text.lower().strip("?.,!")
+        most = 1 if len(word) < 8 else 2
+        near = process.extractOne(word, [*parts, *names], scorer=OSA.distance, score_cutoff=most)
+        if near is None:
+            return None
+        spot = min(names.get(near[0], ()), default=None)
+        spelled[term.text] = view.code.files[spot[0]].symbols[spot[1]].name if spot else near[0]
+    return " ".join(spelled.get(term.text, term.text) for term in terms)
+
+
 def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: int) -> list[Match]:
     """For a query of punctuation alone, such as `=>`, of which the index knows nothing."""
     records = log.at(log.positions_holding(text, 10 * wanted)) if text else {}
@@ -161,33 +196,16 @@ def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: in
     ]
 
 
-def _rank(
-    matcher: Matcher,
-    log: LogReader,
-    matches: list[Match],
-    finder: Finder,
-    limit: int,
-    *,
-    all_terms: bool,
-) -> list[Hit]:
-    found_for = hits.candidates(matcher.view, matcher.index, log, matches)
-    newest_ms = max((found.time_ms or 0 for _, found in found_for), default=0)
+def _ranked(found: list[tuple[Match, Candidate]], finder: Finder) -> list[tuple[float, Candidate]]:
+    newest_ms = max((one.time_ms or 0 for _, one in found), default=0)
     scored = []
-    for match, found in found_for:
-        weight = found.weight * recency_weight(found.time_ms, newest_ms)
+    for match, one in found:
+        weight = one.weight * recency_weight(one.time_ms, newest_ms)
         # A word that most documents hold scores next to zero, which no boost could lift.
-        score = (1 + match.score) * weight * finder.exactness(found.text, found.names)
-        scored.append((score, found))
-    scored.sort(key=lambda pair: -pair[0])
+        scored.append(((1 + match.score) * weight * finder.exactness(one.text, one.names), one))
     seen: Counter[str | None] = Counter()
-    for number, (score, found) in enumerate(scored):
-        if found.group is not None:
-            scored[number] = (score * _SAME_GROUP_DECAY ** seen[found.group], found)
-            seen[found.group] += 1
-    scored.sort(key=lambda pair: -pair[0])
-    ranked = []
-    for score, found in scored[:limit]:
-        hit = found.hit(finder.excerpt(found.text, all_terms=all_terms))
-        hit.score = round(score, 3)
-        ranked.append(hit)
-    return ranked
+    spread = []
+    for score, one in sorted(scored, key=lambda pair: -pair[0]):
+        spread.append((score * _SAME_GROUP_DECAY ** seen[one.group], one))
+        seen[one.group] += one.group is not None
+    return sorted(spread, key=lambda pair: -pair[0])

@@ -16,7 +16,7 @@ from loregraph.projections.view import View
 _REMEMBERED = 50_000
 
 
-class Outline(msgspec.Struct, frozen=True, gc=False):
+class EntityOverview(msgspec.Struct, frozen=True, gc=False):
     key: str
     name: str
     type: str
@@ -29,21 +29,25 @@ class Outline(msgspec.Struct, frozen=True, gc=False):
     relations: tuple[tuple[str, str], ...]
     """Each one's type, and the key of its far end."""
 
+    @property
+    def id(self) -> str:
+        return f"entity:{self.key}"
 
-def outlines(view: View) -> Iterator[Outline]:
+
+def overviews(view: View) -> Iterator[EntityOverview]:
     for key in view.state.knowledge.entities:
-        if found := _outline(key, tuple(row.body for row in view.knowledge.rows(key))):
+        if found := _overview(key, tuple(row.body for row in view.knowledge.rows(key))):
             yield found
 
 
 @functools.lru_cache(_REMEMBERED)
-def _outline(key: str, bodies: tuple[bytes, ...]) -> Outline | None:
+def _overview(key: str, bodies: tuple[bytes, ...]) -> EntityOverview | None:
     edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
     if not (entity := merge(key, edits)).alive:
         return None
     confidence = as_number(entity.extra("confidence"))
-    relations = (found.write for found in entity.each(registers.RELATION))
-    return Outline(
+    relations = entity.each(registers.RELATION)
+    return EntityOverview(
         key,
         entity.name,
         entity.value(registers.TYPE, registers.DEFAULT_TYPE),
@@ -53,7 +57,5 @@ def _outline(key: str, bodies: tuple[bytes, ...]) -> Outline | None:
         min(edit.ms for edit in edits),
         entity.newest_ms,
         tuple(entity.value(registers.ABOUT, ())),
-        tuple(
-            (registers.relation_type(r.value), registers.relation_target(r.key)) for r in relations
-        ),
+        tuple((registers.relation_type(one.write.value), one.target) for one in relations),
     )

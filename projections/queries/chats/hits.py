@@ -1,0 +1,59 @@
+"""Sessions and turns as hits."""
+
+import posixpath
+from collections.abc import Iterable
+
+from loregraph.events.replies import Evidence, Hit
+from loregraph.events.support.times import iso_or_none
+from loregraph.projections.chats.sessions import Place, Transcript, Turn
+from loregraph.projections.search.documents import session_title
+from loregraph.projections.text.shortening import shorten
+from loregraph.projections.view import View
+
+_LINKED_WEIGHT = 1.05
+_SPEAKERS = {"user": "User", "agent": "Agent", "tool": "Tool result", "note": "Note"}
+
+
+def session_hit(view: View, chat: Transcript) -> Hit:
+    return Hit(
+        f"session:{chat.session_id}",
+        "session",
+        chat_name(chat),
+        f"{chat.agent or 'Chat'}, {len(chat.turns)} turns",
+        0,
+        [Evidence(path=chat.path)],
+        path=chat.path,
+        time=iso_or_none(chat.started_ms),
+        session=chat.session_id,
+        branch=chat.branch,
+        private=view.is_private(chat),
+        worktree=None if chat.checkout == view.checkout else chat.checkout or "(main)",
+    )
+
+
+def turn_hit(
+    view: View, turn_id: str, place: Place, snippet: str, lines: tuple[int, int] | None = None
+) -> Hit:
+    """Cites the whole turn, unless given some of its lines."""
+    sessions = view.state.sessions
+    hit = session_hit(view, sessions.transcripts[place.transcript])
+    hit.id, hit.kind = sessions.turn_name(place, turn_id), "turn"
+    hit.title, hit.snippet = f"{speaker(sessions.turns[turn_id])} in “{hit.title}”", snippet
+    hit.lines, hit.time = lines or place.lines, iso_or_none(place.time_ms)
+    hit.evidence = [Evidence(path=hit.path, lines=hit.lines)]
+    return hit
+
+
+def chat_name(chat: Transcript) -> str:
+    return shorten(session_title(chat.title, chat.path) or posixpath.basename(chat.path), 80)
+
+
+def speaker(turn: Turn) -> str:
+    return "Subagent" if turn.role == "user" and not turn.by_person else _SPEAKERS[turn.role]
+
+
+def link_weight(view: View, turn_ids: Iterable[str]) -> float:
+    """Talk that led to a commit counts for more than talk that came to nothing."""
+    links = view.state.links
+    linked = (turn_id for turn_id in turn_ids if turn_id in links.by_turn)
+    return _LINKED_WEIGHT if any(links.commits_of(turn, view.at) for turn in linked) else 1.0

@@ -1,0 +1,96 @@
+"""What a match of the index stands for in a view, if it still counts there."""
+
+import msgspec
+
+from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.code.foreign import spot_of
+from loregraph.projections.code.view import Spot
+from loregraph.projections.git.history import Commit
+from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.queries.lessons.drawn import learnt_lesson
+from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.queries.lessons.recorded import recorded_lesson
+from loregraph.projections.search.documents import FOREIGN_PREFIX, session_title
+from loregraph.projections.search.index import Match
+from loregraph.projections.view import View
+
+_MOST_COPIES = 5
+
+
+class Subject(msgspec.Struct, frozen=True, gc=False):
+    id: str
+    """Matches with one id would make the same hit."""
+    thing: Spot | str | Commit | Place | Transcript | Entity | Lesson
+    """A `str` is a file that matched by its path, and a `Place` is a turn."""
+
+    def lesson(self, view: View) -> Lesson | None:
+        """Whether an analyser drew it or somebody recorded it."""
+        if isinstance(self.thing, Entity):
+            return recorded_lesson(view, self.thing)
+        return self.thing if isinstance(self.thing, Lesson) else None
+
+
+def subjects_of(view: View, match: Match) -> list[Subject]:
+    """A turn or a section of a file may stand in several places."""
+    kind, key = match.kind, match.key
+    if key == FOREIGN_PREFIX:
+        return _in_code(view, _summarised(view, match))
+    if match.position == 0 and key.startswith("#"):
+        return _in_code(view, sorted(view.code.sections.get(key, ())))
+    if kind == "turn":
+        sessions = view.state.sessions
+        return [Subject(sessions.turn_name(place, key), place) for place in view.places(key)]
+    if kind == "file" and view.shows_file(key):
+        return [Subject(f"file:{key}", key)]
+    if kind == "commit" and (commit := view.commit(key)):
+        # A commit is seen again if its message is masked otherwise, or its clone is deepened.
+        is_current = view.at is not None or commit.position == match.position
+        return [Subject(f"commit:{key}", commit)] if is_current else []
+    if kind == "entity" and (entity := _entity_showing(view, match)):
+        return [Subject(f"entity:{entity.key}", entity)]
+    if kind == "lesson" and (lesson := learnt_lesson(view, key)):
+        return [Subject(lesson.id, lesson)]
+    if kind == "session" and (chat := _chat_titled(view, match)):
+        return [Subject(f"session:{chat.session_id}", chat)]
+    return []
+
+
+def _in_code(view: View, spots: list[Spot]) -> list[Subject]:
+    def id_of(path: str, number: int) -> str:
+        content = view.code.files[path]
+        if 0 <= number < len(content.symbols):
+            return f"symbol:{path}:{content.symbols[number].qualname}"
+        # One hit for each text file is enough: its best passage.
+        return f"file:{path}" if content.facts or number < 0 else f"doc:{path}"
+
+    inside = [spot for spot in spots if view.in_scope(spot[0])]
+    return [Subject(id_of(*spot), spot) for spot in inside[:_MOST_COPIES]]
+
+
+def _summarised(view: View, match: Match) -> list[Spot]:
+    """The code that a node of an imported graph tells of."""
+    if match.position != view.foreign.position:
+        return []
+    path, name = spot_of(view.foreign.document["nodes"][match.part]) or ("", "")
+    if (content := view.code.files.get(path)) is None:
+        return []
+    named = (n for n, one in enumerate(content.symbols) if name in (one.name, one.qualname))
+    return [(path, next(named, -1))]
+
+
+def _entity_showing(view: View, match: Match) -> Entity | None:
+    """The entity, if it shows the write that matched."""
+    row = view.state.knowledge.edits.get(match.key)
+    if row is None or row.key is None or not (entity := view.knowledge.entity(row.key)).alive:
+        return None
+    write = row.edit.writes[match.part]
+    shown = entity.shown.get(write.slot)
+    return entity if shown and shown.write.hash == write.hash else None
+
+
+def _chat_titled(view: View, match: Match) -> Transcript | None:
+    key, _, title = match.key.rpartition("\n")
+    chat = view.transcript(key)
+    if view.at is not None:
+        return chat if match.position <= view.at else None
+    return chat if chat and session_title(chat.title, chat.path) == title else None
