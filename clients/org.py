@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -13,8 +12,6 @@ from loregraph.clients.client.launcher import failure_in
 from loregraph.events.replies import OrgStatus
 from loregraph.events.requests.org import Joining
 from loregraph.events.support.errors import bad_request
-
-OrgAction = Literal["join", "leave", "status", "withdraw", "serve"]
 
 _COMMAND = (sys.executable, "-P", "-m", "loregraph.daemon.org")
 _FILES = ("creds", "nkey", "ca", "cert", "key")

@@ -2,86 +2,54 @@
 
 import argparse
 import contextlib
-import functools
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import Annotated, Literal, NoReturn
 
-from loregraph import __version__
-from loregraph.clients.cli import analysing, asking, auditing, hooking, knowing, organising, running
-from loregraph.clients.cli.verb import Invocation, Verb, add_common_arguments, print_json
+from loregraph.clients.cli import extended_verbs, local_verbs, org
+from loregraph.clients.cli.invocation import Command, Invocation, print_json
+from loregraph.clients.cli.parser import build_parser, verb_given
 from loregraph.clients.client.client import DEFAULT_TIMEOUT_S
 from loregraph.clients.present.terminal import plain, styled
+from loregraph.events.requests.catalog import REQUESTS
+from loregraph.events.requests.verb import Argument, Topic, Verb
 from loregraph.events.support.errors import LoregraphError, explain
 
 _USAGE_CODES = ("usage", "bad_request")
 _INTERRUPTED_STATUS = 130
 
 
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        # Left to find the width itself, a formatter loads `shutil` and three compressors.
-        formatter = functools.partial(argparse.HelpFormatter, width=_help_width())
-        super().__init__(**options, formatter_class=formatter)
+class Completion(Verb, frozen=True):
+    """Print a shell's completion script."""
 
-    def error(self, message: str) -> NoReturn:
-        raise LoregraphError("usage", f"{message}. See `{self.prog} --help`.")
+    op = "completion"
+    topic = Topic.SETUP
 
-
-@functools.cache
-def _help_width() -> int:
-    try:
-        return (os.get_terminal_size().columns or 80) - 2
-    except OSError:
-        return 78
+    shell: Annotated[Literal["bash", "zsh", "fish", "tcsh"], Argument("The shell that you use.")]
 
 
-def _completion_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh"))
-
-
-def _completion(run: Invocation) -> int:
+def _completion(run: Invocation, given: Completion) -> int:
     import shtab
 
-    script = shtab.complete(build_parser(list(VERBS)), run.arguments.shell)
-    return run.show({"script": script}, lambda _: [script])
+    script = shtab.complete(build_parser(VERBS, mentioned=VERBS), given.shell)
+    if run.as_json:
+        print_json({"script": script})
+    else:
+        print(script)
+    return 0
 
 
-VERBS = {
-    **running.VERBS,
-    **analysing.VERBS,
-    **asking.VERBS,
-    **knowing.VERBS,
-    **auditing.VERBS,
-    **organising.VERBS,
-    **hooking.VERBS,
-    "completion": Verb("print a shell's completion script", _completion, _completion_arguments),
-}
-
-
-def build_parser(mentioned: Sequence[str]) -> argparse.ArgumentParser:
-    """Only the verbs that are `mentioned` get their arguments, which saves start-up time."""
-    parser = _Parser(
-        prog="loregraph",
-        description="A repository's memory. Start with `loregraph init`.",
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="version", version=f"loregraph {__version__}")
-    add_common_arguments(parser)
-    verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
-    for name, verb in VERBS.items():
-        sub = verbs.add_parser(
-            name,
-            help=verb.help,
-            description=f"{verb.help[0].upper()}{verb.help[1:]}.",
-            add_help=name in mentioned,
-            allow_abbrev=False,
-        )
-        if name in mentioned:
-            verb.add_arguments(sub)
-            add_common_arguments(sub)
-    return parser
+# A command with logic of its own takes the place of its request's plain one.
+_COMMANDS = [
+    *(Command(kind) for kind in REQUESTS.values() if kind.topic),
+    *extended_verbs.COMMANDS,
+    *local_verbs.COMMANDS,
+    org.COMMAND,
+    Command(Completion, _completion),
+]
+VERBS = {command.kind.op: command for command in _COMMANDS}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -91,10 +59,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="replace")
     try:
-        build_parser(words).parse_args(words or ["--help"], given)
-        run = Invocation(given)
+        build_parser(VERBS, words).parse_args(words or ["--help"], given)
+        run = Invocation(Path(given.folder), given.timeout, as_json=given.json)
         try:
-            return VERBS[given.verb].run(run)
+            return VERBS[given.verb].run(run, verb_given(given))
         finally:
             run.bars.close()
     except KeyboardInterrupt:

@@ -4,9 +4,9 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import zmq
@@ -155,7 +155,9 @@ class Connection:
     def _frame(self, request: Request, request_id: str | None = None) -> bytes:
         request_id = request_id or os.urandom(16).hex()
         try:
-            arguments = msgspec.to_builtins(request)
+            # None is an argument that was left out.
+            given, sent = msgspec.to_builtins(request, enc_hook=_builtin), request.wire_fields()
+            arguments = {name: given[name] for name in sent if given.get(name) is not None}
             envelope = frames.Envelope(
                 frames.WIRE_VERSION, request.op, arguments, str(self._cwd), request_id
             )
@@ -217,6 +219,10 @@ def _decode(raw: bytes | msgspec.Raw, kind: type[ReplyT]) -> ReplyT:
         raise LoregraphError(
             "bad_reply", f"This loregraph cannot read the daemon's reply ({error}). Upgrade it."
         ) from error
+
+
+def _builtin(value: Any) -> object:
+    return dict(value) if isinstance(value, Mapping) else list(value)
 
 
 def _order(version: str) -> list[int]:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from loregraph.clients.client.client import Client
+from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.client.connection import OnProgress
 from loregraph.events.support.errors import LoregraphError
 
@@ -16,13 +16,15 @@ class Projects:
         self._default = working_folder / os.environ.get("DEVIN_PROJECT_DIR", "")
         self._timeout_s = timeout_s
 
-    def client(self, project_path: str | None, on_progress: OnProgress | None = None) -> Client:
+    def client(
+        self, project_path: str | None, on_progress: OnProgress | None = None
+    ) -> DaemonClient:
         """A client for one call, so that parallel calls share no socket."""
         folder = self._default / os.path.expanduser(project_path or "")
         if not os.path.isdir(folder):
             raise _no_project(f"{folder} is not a folder.")
         try:
-            return Client(
+            return DaemonClient(
                 folder, timeout=self._timeout_s, on_progress=on_progress, patience=_PATIENCE_S
             )
         except LoregraphError as error:

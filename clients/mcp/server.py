@@ -15,9 +15,10 @@ from loregraph import __version__
 from loregraph.clients.mcp.lines import Lines
 from loregraph.clients.mcp.progress import Notifier
 from loregraph.clients.mcp.projects import Projects
-from loregraph.clients.mcp.tool import Tool
+from loregraph.clients.mcp.tool import ServedTool
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
 from loregraph.clients.present import markdown
+from loregraph.clients.present.spans import Remark
 from loregraph.events.support.errors import LoregraphError, bad_request, explain
 
 _PARALLEL_CALLS = 16
@@ -65,12 +66,13 @@ async def _serve(projects: Projects, requests: int, replies: int) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _described(tool: Tool[Any]) -> types.Tool:
+def _described(served: ServedTool) -> types.Tool:
+    tool = served.tool
     return types.Tool(
         name=tool.name,
         title=tool.title,
         description=tool.description,
-        input_schema=tool.schema(),
+        input_schema=served.schema(),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect == "reads",
             destructive_hint=tool.effect == "removes",
@@ -102,4 +104,4 @@ def _result(
 
 def _failure(error: LoregraphError) -> str:
     """The daemon words its messages for the command line."""
-    return markdown.text(_AS_OF_FLAG.sub("`as_of`", error.message), _FAILURE_CHARS)
+    return markdown.line(Remark(_AS_OF_FLAG.sub("`as_of`", error.message), _FAILURE_CHARS))

@@ -43,4 +43,4 @@ def _take_pipes() -> tuple[int, int]:
 def _start_daemon(projects: Projects) -> None:
     # Outside a repository there is nothing to start. Any other failure recurs in the first call.
     with contextlib.suppress(LoregraphError, OSError), projects.client(None) as lore:
-        lore.daemon("start")
+        lore.status()

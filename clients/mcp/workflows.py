@@ -3,18 +3,22 @@
 import contextlib
 import os
 import time
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
 
-from loregraph.clients.client.client import Client
+from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.mcp.progress import Cancelled
-from loregraph.clients.mcp.tool import Arguments
-from loregraph.clients.present import run_pages
-from loregraph.clients.present.page import Page
-from loregraph.clients.present.run_wording import is_stopped
+from loregraph.clients.mcp.tool import AgentVerb
+from loregraph.clients.present.blocks import Page
+from loregraph.clients.present.catalog import page_for
+from loregraph.clients.present.spans import Code, names
+from loregraph.clients.present.workflows import logged, under_way
 from loregraph.events.replies import Running, Updated
+from loregraph.events.requests.base import ReplyT
+from loregraph.events.requests.verb import Option, Tool
+from loregraph.events.requests.workflows import Update
 from loregraph.events.run_replies import Run
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import find_project
@@ -32,30 +36,7 @@ _SPELLINGS = {
 }
 _PROJECT_KEYS = ("repositorypath", "repopath", "projectpath")
 
-Wait = Annotated[float, Meta(ge=0, le=3600, description="Seconds to wait for the run to end.")]
-
-
-class Execute(Arguments, kw_only=True):
-    workflow_name: Annotated[
-        str,
-        Meta(
-            description="incremental-analysis (what is new), complete-analysis (everything), or "
-            "one of the project's own in .data/workflows."
-        ),
-    ] = "incremental-analysis"
-    parameters: Annotated[
-        dict[str, Any] | str,
-        Meta(
-            description="All optional: {dry_run: true, full: true, wait: seconds (45), resume: "
-            "run id, <step name>: {<setting>: value}}."
-        ),
-    ] = {}
-
-
-class Follow(Arguments, kw_only=True):
-    run_id: Annotated[str, Meta(min_length=1, description="As execute_workflow gave it.")]
-    wait: Wait = _USUAL_WAIT_S
-    cancel: Annotated[bool, Meta(description="Stop the run. It can be resumed.")] = False
+Wait = Annotated[float, msgspec.Meta(ge=0, le=3600), Option("Seconds to wait for the run to end.")]
 
 
 class _Options(msgspec.Struct):
@@ -65,82 +46,108 @@ class _Options(msgspec.Struct):
     wait: Wait = _USUAL_WAIT_S
 
 
-def execute(lore: Client, given: Execute) -> Page:
-    name = given.workflow_name.strip() or Execute().workflow_name
-    options, rest = _options(given.parameters)
-    _check_project(lore, rest)
-    by_step, ignored = _step_settings(lore, name, rest)
-    deadline = time.monotonic() + options.wait
-    reply = lore.start_update(
-        full=options.full,
-        dry_run=options.dry_run,
-        workflow=name,
-        parameters=by_step,
-        resume=options.resume or None,
+class ExecuteWorkflow(AgentVerb, frozen=True):
+    tool = Tool(
+        "execute_workflow",
+        "Update the knowledge base",
+        'What "ukb" asks for: turn new commits and chats into entities, relations and insight '
+        "documents, then write the shared export and the checkpoint. A run that outlasts the wait "
+        "goes on, and returns an id for workflow_status.",
+        effect="adds",
     )
-    if isinstance(reply, Updated):
-        page = run_pages.updated(reply, lore.status())
-    else:
-        try:
-            page = _awaited(lore, reply.job, deadline)
-        except Cancelled:
-            # Nobody was told the run's id, so nobody else could stop it.
-            with contextlib.suppress(LoregraphError):
-                lore.cancel(reply.job)
-            raise
-    if ignored:
-        page.lead.append(run_pages.ignored(ignored, lore.project.root))
-    return page
 
+    workflow_name: Annotated[
+        str,
+        Option(
+            "incremental-analysis (what is new), complete-analysis (everything), or one of the "
+            "project's own in .data/workflows."
+        ),
+    ] = "incremental-analysis"
+    parameters: Annotated[
+        dict[str, Any] | str,
+        Option(
+            "All optional: {dry_run: true, full: true, wait: seconds (45), resume: run id, "
+            "<step name>: {<setting>: value}}."
+        ),
+    ] = {}
 
-def follow(lore: Client, given: Follow) -> Page:
-    deadline = time.monotonic() + given.wait
-    run = _logged(lore, given.run_id)
-    run_id = run.id if run else given.run_id
-    if given.cancel:
-        try:
-            lore.cancel(run_id)
-        except LoregraphError as error:
-            # It has ended already, and the page says how.
-            if error.code != "not_found":
+    def answer(self, lore: DaemonClient) -> Page:
+        name = self.workflow_name.strip() or ExecuteWorkflow().workflow_name
+        options, rest = _options(self.parameters)
+        _check_project(lore, rest)
+        by_step, ignored = _step_settings(lore, name, rest)
+        deadline = time.monotonic() + options.wait
+        resume = options.resume or None
+        reply = lore.start_update(options.full, options.dry_run, name, by_step, resume)
+        if isinstance(reply, Updated):
+            page = page_for(Update(), reply)
+        else:
+            try:
+                page = _awaited(lore, reply.job, deadline)
+            except Cancelled:
+                # Nobody was told the run's id, so nobody else could stop it.
+                with contextlib.suppress(LoregraphError):
+                    lore.cancel(reply.job)
                 raise
-    return _awaited(lore, run_id, deadline)
+        if ignored:
+            project = ("The project is ", Code(str(lore.project.root)), "; `projectPath` sets it.")
+            page.blocks.append(("Ignored parameters: ", names(ignored, 10), ". ", project))
+        return page
 
 
-def _awaited(lore: Client, run_id: str, deadline: float) -> Page:
+class FollowWorkflow(AgentVerb, frozen=True):
+    tool = Tool(
+        "workflow_status",
+        "Follow or cancel a run",
+        "Wait for a run of execute_workflow and give its summary, or cancel it.",
+        effect="adds",
+    )
+
+    run_id: Annotated[str, msgspec.Meta(min_length=1), Option("As execute_workflow gave it.")]
+    wait: Wait = _USUAL_WAIT_S
+    cancel: Annotated[bool, Option("Stop the run. It can be resumed.")] = False
+
+    def answer(self, lore: DaemonClient) -> Page:
+        deadline = time.monotonic() + self.wait
+        run = _logged(lore, self.run_id)
+        run_id = run.id if run else self.run_id
+        if self.cancel:
+            # If it has ended already, the page says how.
+            _unless("not_found", lore.cancel, run_id)
+        return _awaited(lore, run_id, deadline)
+
+
+def _awaited(lore: DaemonClient, run_id: str, deadline: float) -> Page:
     """The job has the whole summary. The log outlives it, and knows of a later resumption."""
     while True:
-        reply = _job(lore, run_id)
+        reply = _unless("no_job", lore.follow, run_id)
         is_late = time.monotonic() >= deadline
-        if isinstance(reply, Running):
-            if is_late:
-                return run_pages.under_way(reply, _logged(lore, run_id), lore.status())
+        if isinstance(reply, Running) and not is_late:
             continue
         run = _logged(lore, run_id)
-        if reply and not (run and is_stopped(reply.run) and not is_stopped(run)):
-            return run_pages.updated(reply, lore.status())
+        if isinstance(reply, Running):
+            return logged(run) if run and run.state == "running" else under_way(reply)
+        if reply and (reply.ok or run is None or run.is_stopped):
+            return page_for(Update(), reply)
         if run is None:
             cause = f"There is no run {run_id[:40]!r}, or the daemon stopped before it began."
             raise LoregraphError("not_found", f"{cause} execute_workflow starts one.")
         if is_late or run.state != "running":
-            return run_pages.logged(run, lore.status())
+            return logged(run)
         time.sleep(_LOOK_EVERY_S)
 
 
-def _job(lore: Client, run_id: str) -> Updated | Running | None:
-    try:
-        return lore.follow(run_id)
-    except LoregraphError as error:
-        if error.code != "no_job":
-            raise
-        return None
+def _logged(lore: DaemonClient, run_id: str) -> Run | None:
+    found = _unless("not_found", lore.runs, run_id)
+    return found.runs[0] if found else None
 
 
-def _logged(lore: Client, run_id: str) -> Run | None:
+def _unless(code: str, ask: Callable[[str], ReplyT], run_id: str) -> ReplyT | None:
+    """None in place of a failure with this code."""
     try:
-        return lore.runs(run_id).runs[0]
+        return ask(run_id)
     except LoregraphError as error:
-        if error.code != "not_found":
+        if error.code != code:
             raise
         return None
 
@@ -168,7 +175,7 @@ def _letters(key: str) -> str:
     return "".join(filter(str.isalpha, key.lower()))
 
 
-def _check_project(lore: Client, parameters: dict[str, Any]) -> None:
+def _check_project(lore: DaemonClient, parameters: dict[str, Any]) -> None:
     """UKB names its repository in a parameter. To ignore it would analyse the wrong one."""
     root = lore.project.root
     for key, value in parameters.items():
@@ -183,7 +190,7 @@ def _check_project(lore: Client, parameters: dict[str, Any]) -> None:
 
 
 def _step_settings(
-    lore: Client, workflow: str, given: dict[str, Any]
+    lore: DaemonClient, workflow: str, given: dict[str, Any]
 ) -> tuple[dict[str, dict[str, Any]], list[str]]:
     """Given as `{step: {key: value}}` or `{"step.key": value}`; and the keys that are neither."""
     found = lore.workflows().workflows if given else []

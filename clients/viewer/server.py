@@ -25,17 +25,22 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 
 _STATIC = Path(__file__).with_name("static")
+_USUAL_PORT = 8080
+# A look far into the past parses that version of the code first.
+_LEAST_TIMEOUT_S = 120.0
 _STOP_PATIENCE_S = 3
 
 
 class Viewer:
     """Listens from the moment that it is made, so its `url` can be given out at once."""
 
-    def __init__(self, project: Project, listener: socket.socket, timeout_s: float) -> None:
+    def __init__(self, project: Project, port: int | None, timeout_s: float) -> None:
+        listener = listen(_USUAL_PORT if port is None else port, or_any=port is None)
         self._listener, self.port = listener, listener.getsockname()[1]
+        daemon = api.Daemon(project, max(timeout_s, _LEAST_TIMEOUT_S))
         token = secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self.port}/?token={token}"
-        self._guard = Guard(_app(api.Daemon(project, timeout_s), token), token, self.port)
+        self._guard = Guard(_app(daemon, token), token, self.port)
         config = uvicorn.Config(
             self._guard,
             lifespan="off",
@@ -54,10 +59,7 @@ class Viewer:
 
     def open_browser(self) -> None:
         """In a process of its own, so that nothing that a browser prints joins our output."""
-        has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {
-            *os.environ
-        }
-        if has_screen:
+        if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
             quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
             url = f"http://127.0.0.1:{self.port}/?ticket={self._guard.ticket()}"
             command = [sys.executable, "-I", "-m", "webbrowser", "-t", url]

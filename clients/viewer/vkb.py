@@ -9,9 +9,9 @@ import msgspec
 from starlette.requests import Request
 from starlette.routing import Route
 
-from loregraph.clients.viewer.api import Daemon, as_json, parsed
-from loregraph.events.graph_replies import Census, Entities, ListedEntity, Ontology, Relations
-from loregraph.events.replies import Status
+from loregraph.clients.viewer.api import Daemon, as_json
+from loregraph.events.graph_replies import Census, ListedEntity
+from loregraph.events.requests.base import parse_request
 from loregraph.events.requests.daemon import GetStatus
 from loregraph.events.requests.viewer import GetCensus, GetOntology, ListEntities, ListRelations
 from loregraph.events.support.times import iso
@@ -57,8 +57,8 @@ async def _entities(daemon: Daemon, http: Request) -> object:
     given["type"] = [name.strip() for name in types if name.strip()]
     given["sort"] = _SORTS.get(query.get("sortBy", ""), "updated")
     given["ascending"] = query.get("sortOrder", "").upper() == "ASC"
-    asked = parsed(ListEntities, given)
-    found = await daemon.call(asked, Entities)
+    asked = parse_request(ListEntities, given, strict=False)
+    found = await daemon.call(asked)
     listed = [_entity(one, found.team) for one in found.entities if _is_asked(http, found.team)]
     return {"entities": listed, "count": len(listed), "limit": asked.limit, "offset": asked.offset}
 
@@ -77,8 +77,8 @@ def _entity(entity: ListedEntity, team: str) -> dict[str, Any]:
 
 
 async def _relations(daemon: Daemon, http: Request) -> object:
-    asked = parsed(ListRelations, _renamed(http, _RELATION_ARGUMENTS))
-    found = await daemon.call(asked, Relations)
+    asked = parse_request(ListRelations, _renamed(http, _RELATION_ARGUMENTS), strict=False)
+    found = await daemon.call(asked)
     listed = [
         {
             "id": "\t".join(map(key_of, (one.source, one.type, one.target))),
@@ -96,7 +96,7 @@ async def _relations(daemon: Daemon, http: Request) -> object:
 
 
 async def _health(daemon: Daemon, _: Request) -> object:
-    status = await daemon.call(GetStatus(), Status)
+    status = await daemon.call(GetStatus())
     is_well = all(problem.notice for problem in status.problems)
     return {
         "status": "healthy" if is_well else "degraded",
@@ -107,7 +107,7 @@ async def _health(daemon: Daemon, _: Request) -> object:
 
 
 async def _stats(daemon: Daemon, http: Request) -> object:
-    found = await daemon.call(GetCensus(), Census)
+    found = await daemon.call(GetCensus())
     if not _is_asked(http, team := found.team):
         found = Census(entities=[], relations={}, updated=None)
     return {
@@ -126,7 +126,7 @@ async def _stats(daemon: Daemon, http: Request) -> object:
 
 
 async def _teams(daemon: Daemon, _: Request) -> object:
-    found = await daemon.call(GetCensus(), Census)
+    found = await daemon.call(GetCensus())
     team = {
         "name": found.team,
         "displayName": found.team.capitalize(),
@@ -139,7 +139,7 @@ async def _teams(daemon: Daemon, _: Request) -> object:
 async def _classes(daemon: Daemon, http: Request) -> object:
     """The types in use, as VKB has it, and after them the ontologies' other classes."""
     counts = await _type_counts(daemon, http)
-    known = {one["name"]: one for one in (await daemon.call(GetOntology(), Ontology)).classes}
+    known = {one["name"]: one for one in (await daemon.call(GetOntology())).classes}
     classes = [
         {
             **known.get(name, {"name": name}),
@@ -159,7 +159,7 @@ async def _entity_types(daemon: Daemon, http: Request) -> object:
 
 
 async def _type_counts(daemon: Daemon, http: Request) -> Counter[str]:
-    found, counts = await daemon.call(GetCensus(), Census), Counter[str]()
+    found, counts = await daemon.call(GetCensus()), Counter[str]()
     for _, kind, count in found.entities if _is_asked(http, found.team) else ():
         counts[kind] += count
     return counts

@@ -1,50 +1,88 @@
 """What can be asked of the daemon. A request's fields are the wire's `args`."""
 
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Generic, Literal, get_args
 
 import msgspec
+from typing_extensions import TypeVar
 
+from loregraph.events.requests.verb import Option, Verb
 from loregraph.events.support import limits
 from loregraph.events.support.errors import bad_request
 
-Limit = Annotated[int, msgspec.Meta(ge=1, le=limits.RESULTS)]
+ReplyT = TypeVar("ReplyT", default=Any)
+
+Limit = Annotated[
+    int,
+    msgspec.Meta(ge=1, le=limits.RESULTS),
+    Option("Items per list. Raise it for a longer answer.", "N"),
+]
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 ExportFormat = Literal["ukb", "ua", "cckms", "graphml"]
-Moment = Position | str
-"""A position, or a date."""
-Texts = str | tuple[str, ...]
+Moment = str | Position
+"""A date, or a position."""
+Texts = str | Sequence[str]
+Private = Annotated[bool, Option("Keep it in this clone, unshared.")]
+
+USUAL_LIMIT = 10
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    op: ClassVar[str]
+class Request(Verb, Generic[ReplyT], frozen=True):
+    """A verb that the daemon answers, with a `ReplyT`."""
+
     is_job: ClassVar[bool] = False
     """Long work: the daemon answers with a job, which the client follows."""
+    http: ClassVar[Literal["GET", "POST"] | None] = None
+    """Gives it a route in the viewer, where GET allows POST too. Never give one to a verb that
+    names a file to read or write, erases, or stops the daemon."""
+    client_only: ClassVar[tuple[str, ...]] = ()
+    """The fields that a client acts on itself, and never sends."""
+
+    @classmethod
+    def reply_type(cls) -> type[ReplyT]:
+        reply: type[ReplyT] = get_args(cls.__orig_bases__[0])[0]  # type: ignore[attr-defined]
+        return reply
+
+    @classmethod
+    def wire_fields(cls) -> list[str]:
+        return [name for name in cls.__struct_encode_fields__ if name not in cls.client_only]
 
 
 RequestT = TypeVar("RequestT", bound=Request)
 
 
-class Query(Request, frozen=True, kw_only=True):
-    limit: Limit = 10
-    as_of: str | None = None
-    at: Moment | None = None
+class Query(Request[ReplyT], frozen=True, kw_only=True):
+    limit: Limit = USUAL_LIMIT
+    as_of: Annotated[
+        str | None,
+        Option(
+            "Answer as of this date ('1 month ago') or git revision.", "DATE|REV", one_of="time"
+        ),
+    ] = None
+    at: Annotated[
+        Moment | None,
+        Option("Exactly what this log held then.", "POSITION|DATE", one_of="time", in_tool=False),
+    ] = None
 
 
-class Writing(Request, frozen=True, kw_only=True):
-    author: str | None = None
-    """By default, git's user in the checkout that asks."""
+class Writing(Request[ReplyT], frozen=True, kw_only=True):
+    author: Annotated[str | None, Option("Who says so. Default: git's user.", in_tool=False)] = None
 
 
-def parse_request(kind: type[RequestT], arguments: dict[str, Any]) -> RequestT:
-    if unknown := arguments.keys() - set(kind.__struct_encode_fields__):
-        takes = ", ".join(kind.__struct_encode_fields__) or "none"
+def parse_request(
+    kind: type[RequestT], arguments: Mapping[str, Any], *, strict: bool = True
+) -> RequestT:
+    """Unless `strict`, a text may stand for a number, as in a URL."""
+    if unknown := arguments.keys() - set(kind.wire_fields()):
+        takes = ", ".join(kind.wire_fields()) or "none"
         raise bad_request(f"`{kind.op}` has no argument {min(unknown)[:80]!r}; it takes: {takes}.")
     try:
-        return msgspec.convert(arguments, kind)
+        request: RequestT = msgspec.convert(arguments, kind, strict=strict)
     except msgspec.ValidationError as error:
         raise bad_request(f"Bad arguments for `{kind.op}`: {str(error)[:300]}.") from error
+    return request
 
 
 def several(value: Texts) -> tuple[str, ...]:
     """A repeatable argument may be given bare."""
-    return (value,) if isinstance(value, str) else value
+    return (value,) if isinstance(value, str) else tuple(value)

@@ -1,37 +1,133 @@
 """Questions about code."""
 
+from typing import Annotated
+
+from loregraph.events.code_replies import Explained, Impact, Onboarding
+from loregraph.events.replies import Results
 from loregraph.events.requests.base import Query, Texts
+from loregraph.events.requests.methods import Methods, method
+from loregraph.events.requests.verb import Argument, Option, Tool, Topic
 
 
-class Explain(Query, frozen=True, kw_only=True):
-    op = "explain"
-    path: str
-    """`PATH`, `PATH:SYMBOL`, `PATH:LINE`, or a symbol's name alone."""
+class Onboard(Query[Onboarding], frozen=True):
+    """A guide for someone new to the project."""
 
-
-class Ask(Query, frozen=True, kw_only=True):
-    op = "ask"
-    question: str
-    """About the code's structure, in plain words."""
-
-
-class GetImpact(Query, frozen=True, kw_only=True):
-    op = "impact"
-    paths: Texts = ()
-    staged: bool = False
-    base: str | None = None
-
-
-class Onboard(Query, frozen=True, kw_only=True):
     op = "onboard"
+    topic = Topic.CODE
+    http = "GET"
+    tool = Tool(
+        "understand_onboard",
+        "Guide to the repository",
+        "A newcomer's guide: overview, what to read in which order, layers, key concepts, folders "
+        "and hotspots.",
+        advice="New to the repository: understand_onboard. If the user wants to see it: "
+        "understand_dashboard.",
+    )
 
 
-class Why(Query, frozen=True, kw_only=True):
-    op = "why"
-    target: str
-    """As `Explain.path`, but no folder."""
+class Locate(Query[Results], frozen=True):
+    """The files to open for a task."""
 
-
-class Locate(Query, frozen=True, kw_only=True):
     op = "locate"
-    task: str
+    topic = Topic.EVERYDAY
+    http = "GET"
+    tool = Tool(
+        "locate",
+        "Files for a task",
+        "The files to open for a task or bug, each with its reason: from the code's words and "
+        "names, and from what similar commits changed.",
+    )
+
+    task: Annotated[str, Argument("The task or bug, with any names and errors.", is_phrase=True)]
+
+
+class Why(Query[Results], frozen=True):
+    """The commits, chats and decisions behind some code."""
+
+    op = "why"
+    topic = Topic.EVERYDAY
+    http = "GET"
+    tool = Tool(
+        "why",
+        "Why the code is so",
+        "The commits that wrote a line, symbol or file, past moves and reformatting; the AI chat "
+        "turns that asked for it and made the edit; and decisions recorded about it.",
+        advice="Before you remove or rewrite code that looks odd: why, for the commit and chat "
+        "behind it.",
+    )
+
+    target: Annotated[str, Argument("PATH:LINE, PATH:SYMBOL, a file, or a symbol's name.")]
+
+
+class Explain(Query[Explained], frozen=True):
+    """What a file or symbol is, and what it is tied to."""
+
+    op = "explain"
+    topic = Topic.CODE
+    http = "GET"
+    tool = Tool(
+        "understand_explain",
+        "Explain a file or symbol",
+        "What a file, folder or symbol is and how it connects: callers, callees, imports, tests, "
+        "files that change with it, recent commits, owners and recorded decisions.",
+        advice="Before you change a file or symbol: understand_explain, for its callers, tests, "
+        "history and recorded decisions.",
+    )
+
+    path: Annotated[
+        str, Argument("A file or folder, PATH:SYMBOL, PATH:LINE, or a name such as Class.method.")
+    ]
+
+
+class GetImpact(Query[Impact], frozen=True):
+    """What a change may break, and which tests to run.
+
+    By default, of the uncommitted change.
+    """
+
+    op = "impact"
+    topic = Topic.CODE
+    http = "GET"
+    tool = Tool(
+        "understand_diff",
+        "Impact of a change",
+        "What a change may break: affected files with the reason for each, tests to run, docs to "
+        "update, and the risk. By default, of the uncommitted change.",
+        advice="Before a risky change (pass paths) and before you commit (pass nothing): "
+        "understand_diff, for what else may break and which tests to run.",
+        fetches_all=True,
+    )
+
+    paths: Annotated[
+        Texts, Argument("A change yet to be made: files, or PATH:SYMBOL.", "PATH")
+    ] = ()
+    staged: Annotated[bool, Option("Only what is staged.")] = False
+    base: Annotated[
+        str | None, Option("All that changed since this revision, such as main.", "REF")
+    ] = None
+
+
+class Ask(Query[Results], frozen=True):
+    """A question in plain words about the code's structure."""
+
+    op = "ask"
+    topic = Topic.CODE
+    http = "GET"
+    tool = Tool(
+        "ask",
+        "Ask about the code's structure",
+        'A question in plain words, such as "who calls X?" or "what imports Y?", answered from '
+        "the code graph.",
+        advice='A question about structure, such as "who calls X?": ask.',
+    )
+
+    question: Annotated[str, Argument('Such as "who calls X?".', is_phrase=True)]
+
+
+class CodeMethods(Methods):
+    onboard = method(Onboard)
+    locate = method(Locate)
+    why = method(Why)
+    explain = method(Explain)
+    impact = method(GetImpact)
+    ask = method(Ask)

@@ -1,52 +1,70 @@
 """Reading and writing entities."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
-from loregraph.events.requests.base import (
-    Limit,
-    Query,
-    Texts,
-    Writing,
-)
+from loregraph.events.replies import Edited, History, Shown
+from loregraph.events.requests.base import Limit, Private, Query, Texts, Writing
+from loregraph.events.requests.methods import Methods, method
+from loregraph.events.requests.verb import Argument, Option, Tool, Topic
 from loregraph.events.support import limits
 
-
-class Show(Query, frozen=True, kw_only=True):
-    op = "show"
-    name: str
-
-
-class GetHistory(Query, frozen=True, kw_only=True):
-    op = "history"
-    name: str
-    limit: Limit = limits.RESULTS
+Name = Annotated[str, Argument("The entity's name; letter case does not matter.")]
+Significance = Annotated[
+    Annotated[int, msgspec.Meta(ge=1, le=10)] | None, Option("10 matters most.", "1-10")
+]
+Tags = Annotated[Texts | None, Option("Replaces its tags.", "T", tool_name="tags")]
 
 
-class Add(Writing, frozen=True, kw_only=True):
+class Add(Writing[Edited], frozen=True):
+    """Create or amend an entity."""
+
     op = "add"
-    name: str
-    type: str | None = None
-    observation: Texts = ()
-    significance: Annotated[int, msgspec.Meta(ge=1, le=10)] | None = None
-    tag: Texts | None = None
-    about: Texts | None = None
-    evidence: Texts = ()
+    topic = Topic.EVERYDAY
+    http = "POST"
+    tool = Tool(
+        "remember",
+        "Record knowledge",
+        "Record a decision, lesson or pattern, or amend one; only the fields given are set. Unless "
+        "private, it writes a small file that shares it with the team once committed.",
+        advice="After a decision, or a lesson that the code does not show: remember. It is shared "
+        "with the team unless private, so commit the file that it names. Correct it with forget; "
+        "history tells who wrote what.",
+        effect="adds",
+    )
+
+    name: Annotated[str, Argument("A short, specific title. A known name is amended.")]
+    type: Annotated[str | None, Option("Such as Decision, Lesson or Pattern.", "T")] = None
+    observation: Annotated[
+        Texts,
+        Option(
+            "Facts to add, each able to stand alone. Say why.", "TEXT", tool_name="observations"
+        ),
+    ] = ()
+    significance: Significance = None
+    tag: Tags = None
+    about: Annotated[
+        Texts | None, Option("Replaces the code that it is about: PATH or PATH:SYMBOL.", "PATH")
+    ] = None
+    evidence: Annotated[Texts, Option("What shows it: commits, or PATH:LINES.", "REV|PATH")] = ()
+    private: Private = False
     insight: str | None = None
     """Its insight document, as markdown."""
-    private: bool = False
     only_new: bool = False
     """Refuse a name that is taken."""
 
 
-class Correct(Writing, frozen=True, kw_only=True):
+class Correct(Writing[Edited], frozen=True):
     """Only what somebody changed of an entity that they read, as one write."""
 
     op = "correct"
+    http = "POST"
+
     name: str
     type: str | None = None
-    significance: Annotated[int, msgspec.Meta(ge=1, le=10)] | None = None
+    significance: Significance = None
     add_observation: Texts = ()
     remove_observation: Texts = ()
     reword: tuple[tuple[str, str], ...] = ()
@@ -57,20 +75,98 @@ class Correct(Writing, frozen=True, kw_only=True):
     remove_about: Texts = ()
 
 
-class Relate(Writing, frozen=True, kw_only=True, rename={"source": "from", "target": "to"}):
+class Relate(Writing[Edited], frozen=True, rename={"source": "from", "target": "to"}):
+    """Relate one entity to another."""
+
     op = "relate"
-    source: str
-    type: str
-    target: str
+    topic = Topic.KNOWLEDGE
+    http = "POST"
+
+    source: Annotated[str, Argument("An entity; letter case does not matter.", "FROM")]
+    type: Annotated[str, Argument("Such as replaces or depends_on.")]
+    target: Annotated[str, Argument("Another entity.", "TO")]
 
 
-class Forget(Writing, frozen=True, kw_only=True):
+class Forget(Writing[Edited], frozen=True):
+    """Forget an entity, or a part of it."""
+
     op = "forget"
-    name: str
-    observation: Texts = ()
-    relation: tuple[tuple[str, str], ...] = ()
+    topic = Topic.KNOWLEDGE
+    http = "POST"
+    tool = Tool(
+        "forget",
+        "Forget knowledge",
+        "Forget a recorded entity, or only some of its observations. If it was shared, this writes "
+        "a file that makes the team forget it too. Its history stays. A wrong lesson's id "
+        "(`lesson:…`) dismisses it, as does a chat's.",
+        effect="removes",
+    )
+
+    name: Name
+    observation: Annotated[
+        Texts,
+        Option(
+            "Forget only these, given word for word, and keep the entity.",
+            "TEXT",
+            tool_name="observations",
+        ),
+    ] = ()
+    relation: Annotated[
+        Sequence[tuple[str, str]],
+        Option("Forget only this relation.", ("TYPE", "TO"), in_tool=False),
+    ] = ()
 
 
-class Share(Writing, frozen=True, kw_only=True):
+class Share(Writing[Edited], frozen=True):
+    """Share a private entity with the team."""
+
     op = "share"
-    name: str
+    topic = Topic.KNOWLEDGE
+    http = "POST"
+
+    name: Name
+
+
+class Show(Query[Shown], frozen=True):
+    """Show one entity, lesson or chat."""
+
+    op = "show"
+    topic = Topic.KNOWLEDGE
+    http = "GET"
+    tool = Tool(
+        "show",
+        "Read an entity, lesson or chat",
+        "The text of an entity, a lesson, or a chat's cited lines, even if its file is gone.",
+    )
+
+    name: Annotated[str, Argument("An entity's name, an id, or a chat's PATH:LINES.")]
+
+
+class _Unabridged(Query[History], frozen=True, kw_only=True):
+    limit: Limit = limits.RESULTS
+
+
+class GetHistory(_Unabridged, frozen=True):
+    """Every write to an entity, and whether it won."""
+
+    op = "history"
+    topic = Topic.KNOWLEDGE
+    http = "GET"
+    tool = Tool(
+        "history",
+        "History of an entity",
+        "Every write to a recorded entity, newest first: who made it, when, and whether it still "
+        "holds. For the history of code, use understand_explain.",
+        fetches_all=True,
+    )
+
+    name: Name
+
+
+class KnowledgeMethods(Methods):
+    add = method(Add)
+    relate = method(Relate)
+    forget = method(Forget)
+    share = method(Share)
+    show = method(Show)
+    history = method(GetHistory)

@@ -1,27 +1,73 @@
 """What was learnt, and recording more of it."""
 
-from loregraph.events.requests.base import Query, Request, Writing
+from typing import Annotated
+
+from loregraph.events.replies import Edited, Results
+from loregraph.events.requests.base import Private, Query, Request, Writing
+from loregraph.events.requests.methods import FilePath, Methods, as_text, method
+from loregraph.events.requests.verb import Option, Tool, Topic
 
 
-class Brief(Query, frozen=True, kw_only=True):
+class Brief(Query[Results], frozen=True):
+    """What to know on starting work on this branch."""
+
     op = "brief"
+    topic = Topic.EVERYDAY
+    http = "GET"
+    tool = Tool(
+        "brief",
+        "Brief for this branch",
+        "What to know on starting work: this branch's recent commits and chats, failures still "
+        "open, and the lessons and decisions about the files that it changes.",
+        advice="Starting work: brief, for this branch's recent work and open failures; then "
+        "locate, for the files to open.",
+    )
 
 
-class GetPatterns(Query, frozen=True, kw_only=True):
+class GetPatterns(Query[Results], frozen=True):
+    """The failures and fixes that recur."""
+
     op = "patterns"
+    topic = Topic.ANALYSIS
+    http = "GET"
 
 
-class Capture(Writing, frozen=True, kw_only=True):
+class Capture(Writing[Edited], frozen=True):
+    """Record a troubleshooting session as a lesson."""
+
     op = "capture"
+    topic = Topic.KNOWLEDGE
+
     path: str | None = None
     text: str | None = None
     """The record itself, in place of `path`."""
-    task: str | None = None
-    """Which task of a TaskMaster file."""
-    private: bool = False
+    task: Annotated[str | None, Option("Which of TaskMaster's tasks.", "ID")] = None
+    private: Private = False
 
 
-class Prune(Request, frozen=True):
+class Prune(Request[Results], frozen=True):
+    """Retire outdated knowledge that no person wrote."""
+
     op = "prune"
+    topic = Topic.KNOWLEDGE
     is_job = True
-    dry_run: bool = False
+
+    dry_run: Annotated[bool, Option("Only say what would go, and why.")] = False
+
+
+class LessonMethods(Methods):
+    brief = method(Brief)
+    patterns = method(GetPatterns)
+    prune = method(Prune)
+
+    def capture(
+        self,
+        path: FilePath | None = None,
+        *,
+        text: str | None = None,
+        task: str | None = None,
+        private: bool = False,
+        author: str | None = None,
+    ) -> Edited:
+        """A session record, a JUnit report or a TaskMaster file: by its `path`, or as `text`."""
+        return self.call(Capture(as_text(path), text, task, private, author=author))

@@ -1,27 +1,84 @@
 """Searching everything, and recalling a problem."""
 
-from loregraph.events.replies import Kind
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from loregraph.events.replies import Found, Kind
 from loregraph.events.requests.base import Query, Texts
+from loregraph.events.requests.methods import FilePath, Methods, method
+from loregraph.events.requests.verb import Argument, Option, Tool, Topic
+
+if TYPE_CHECKING:
+    Folders = FilePath | Sequence[FilePath]
+else:
+    # msgspec reads this too, and knows no paths.
+    Folders = Texts
 
 
-class Search(Query, frozen=True, kw_only=True):
-    op = "search"
-    query: str
-    kind: Kind | tuple[Kind, ...] = ()
-    branch: str | None = None
-    file: Texts = ()
-    since: str | None = None
-    org: bool = False
+class Lookup(Query[Found], frozen=True, kw_only=True):
+    """A query that can be filtered, and can ask other repositories too."""
+
+    client_only = ("repo",)
+
+    branch: Annotated[str | None, Option("Only what belongs to this branch.", "B")] = None
+    file: Annotated[
+        Texts, Option("Only what concerns these files or folders.", "PATH", tool_name="files")
+    ] = ()
+    since: Annotated[str | None, Option("Only from this date on.", "DATE")] = None
+    org: Annotated[bool, Option("Also ask the organisation's repositories.", one_of="more")] = False
+    repo: Annotated[
+        Folders,
+        Option("Also ask the local repositories here.", "PATH", one_of="more", tool_name="repos"),
+    ] = ()
     embedding: bytes = b""
     """The query's, from a daemon that asks many and spares each the work."""
 
+    @property
+    def other_folders(self) -> Sequence[FilePath]:
+        return [self.repo] if isinstance(self.repo, str | os.PathLike) else self.repo
 
-class Recall(Query, frozen=True, kw_only=True):
+
+class Search(Lookup, frozen=True):
+    """Search knowledge, code, docs, commits and chats."""
+
+    op = "search"
+    topic = Topic.EVERYDAY
+    http = "GET"
+    tool = Tool(
+        "understand_search",
+        "Search the repository",
+        "Find symbols, files, docs, commits, past AI chats and recorded decisions by words or by "
+        "name. Forgives typos. Gives each result's place and its closest relations, best first.",
+        advice="Looking for where something is done, or what was decided about it: "
+        "understand_search, before grep. It takes words or a name, and forgives typos.",
+    )
+
+    query: Annotated[str, Argument("Words, a symbol's name or an error.", is_phrase=True)]
+    kind: Annotated[Kind | Sequence[Kind], Option("Only results of these kinds.")] = ()
+
+
+class Recall(Lookup, frozen=True):
+    """Have we met this before, and what came of it?
+
+    With - as the text, a log is read from standard input.
+    """
+
     op = "recall"
-    text: str
-    """A question, an error or a whole log."""
-    branch: str | None = None
-    file: Texts = ()
-    since: str | None = None
-    org: bool = False
-    embedding: bytes = b""
+    topic = Topic.EVERYDAY
+    http = "GET"
+    tool = Tool(
+        "recall",
+        "Recall a problem or question",
+        "Have we met this error or question before? Gives past fixes with their checked outcome "
+        "and success rate, the attempts that failed, and the chats and commits that discuss it.",
+        advice="A command or CI fails, or you wonder what was decided: recall, for what worked and "
+        "what did not. If nothing is known here, pass org to ask other teams.",
+    )
+
+    text: Annotated[str, Argument("A question, an error or a whole log.", is_phrase=True)]
+
+
+class SearchMethods(Methods):
+    search = method(Search)
+    recall = method(Recall)

@@ -4,17 +4,14 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from loregraph.events.requests.base import (
-    Position,
-    Query,
-    Request,
-    Texts,
-)
+from loregraph.events import graph_replies
+from loregraph.events.requests.base import Position, Query, Request, Texts
 from loregraph.events.support import limits
 
 
-class GetGraph(Query, frozen=True, kw_only=True):
+class GetGraph(Query[graph_replies.Graph], frozen=True):
     op = "graph"
+    http = "GET"
     expand: Texts = ()
     """The ids of the nodes that show all of their members."""
     reveal: Texts = ()
@@ -24,24 +21,27 @@ class GetGraph(Query, frozen=True, kw_only=True):
     """A date or a revision. The files that differ from then are shown, and say how."""
 
 
-class ReadSource(Query, frozen=True, kw_only=True):
+class ReadSource(Query[graph_replies.Source], frozen=True):
     op = "source"
+    http = "GET"
     path: str
     authors: bool = False
 
 
-class ReadChat(Query, frozen=True, kw_only=True):
+class ReadChat(Query[graph_replies.Chat], frozen=True):
     op = "chat"
+    http = "GET"
     path: str
     line: Annotated[int, msgspec.Meta(ge=1)] = 1
     """`limit` turns are given from the one that holds this line, and a few before it."""
 
 
-class GetTimeline(Query, frozen=True, kw_only=True):
+class GetTimeline(Query[graph_replies.Timeline], frozen=True):
     op = "timeline"
+    http = "GET"
 
 
-class ListEntities(Query, frozen=True, kw_only=True):
+class ListEntities(Query[graph_replies.Entities], frozen=True):
     op = "entities"
     limit: Annotated[int, msgspec.Meta(ge=1, le=limits.GRAPH_NODES)] = 1000
     offset: Position = 0
@@ -55,21 +55,22 @@ class ListEntities(Query, frozen=True, kw_only=True):
     ascending: bool = False
 
 
-class ListRelations(Query, frozen=True, kw_only=True):
+class ListRelations(Query[graph_replies.Relations], frozen=True):
     op = "relations"
     limit: Annotated[int, msgspec.Meta(ge=1, le=limits.GRAPH_NODES)] = 1000
     entity: str | None = None
     type: str | None = None
 
 
-class GetCensus(Query, frozen=True, kw_only=True):
+class GetCensus(Query[graph_replies.Census], frozen=True):
     op = "census"
 
 
-class GetDiagrams(Request, frozen=True):
+class GetDiagrams(Request[graph_replies.Diagrams], frozen=True):
     op = "diagrams"
+    http = "GET"
     name: str
 
 
-class GetOntology(Request, frozen=True):
+class GetOntology(Request[graph_replies.Ontology], frozen=True):
     op = "ontology"

@@ -1,42 +1,83 @@
 """Catching up, analysing, and the runs that do it."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from loregraph.events.requests.base import (
-    Limit,
-    Request,
-)
+from loregraph.events.replies import Updated
+from loregraph.events.requests.base import USUAL_LIMIT, Limit, Request
+from loregraph.events.requests.methods import Methods, method
+from loregraph.events.requests.verb import Argument, Option, Topic
+from loregraph.events.run_replies import Runs, Workflows
+from loregraph.events.support.errors import bad_request
 
 
-class Init(Request, frozen=True):
+class Init(Request[Updated], frozen=True):
+    """Index this repository and leave the daemon watching it."""
+
     op = "init"
+    topic = Topic.SETUP
     is_job = True
-    track_export: bool = False
+
+    track_export: Annotated[
+        bool, Option("Let git track the export and the checkpoint.", one_of="direction")
+    ] = False
 
 
-class Update(Request, frozen=True):
+class Update(Request[Updated], frozen=True):
+    """Catch up, analyse what is new, and export.
+
+    Ctrl-C cancels the run.
+    """
+
     op = "update"
+    topic = Topic.ANALYSIS
+    http = "POST"
     is_job = True
-    full: bool = False
-    dry_run: bool = False
-    workflow: str | None = None
-    parameters: dict[str, dict[str, Any]] = {}
-    """By the name of a step."""
-    resume: str | None = None
-    """A run that was cancelled or cut off."""
+
+    full: Annotated[bool, Option("Go over everything again.")] = False
+    dry_run: Annotated[bool, Option("Only say what it would analyse, create and cost.")] = False
+    workflow: Annotated[str | None, Option("One that `loregraph workflows` lists.", "NAME")] = None
+    parameters: Annotated[
+        dict[str, dict[str, Any]],
+        Option("A step's parameter, for this run.", "STEP.KEY=VALUE", flags=("--set",)),
+    ] = {}
+    resume: Annotated[str | None, Option("Go on with a run that did not end.", "RUN")] = None
+
+    def __post_init__(self) -> None:
+        if self.parameters and self.resume:
+            raise bad_request("A resumed run keeps its steps' parameters, so give none.")
 
 
-class GetRuns(Request, frozen=True):
+class GetRuns(Request[Runs], frozen=True):
+    """The latest analyses, or the steps and decisions of one."""
+
     op = "runs"
-    run: str | None = None
-    limit: Limit = 10
+    topic = Topic.ANALYSIS
+    http = "GET"
+
+    run: Annotated[str | None, Argument("A run's id, or its first digits.")] = None
+    limit: Limit = USUAL_LIMIT
 
 
-class CancelRun(Request, frozen=True):
+class CancelRun(Request[Runs], frozen=True):
+    """Stop the analysis that is under way."""
+
     op = "cancel"
-    run: str | None = None
-    """By default, the one under way."""
+    topic = Topic.ANALYSIS
+    http = "POST"
+
+    run: Annotated[str | None, Argument("By default, the one under way.")] = None
 
 
-class GetWorkflows(Request, frozen=True):
+class GetWorkflows(Request[Workflows], frozen=True):
+    """The workflows that update can run."""
+
     op = "workflows"
+    topic = Topic.ANALYSIS
+    http = "GET"
+
+
+class WorkflowMethods(Methods):
+    update = method(Update)
+    runs = method(GetRuns)
+    cancel = method(CancelRun)
+    workflows = method(GetWorkflows)

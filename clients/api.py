@@ -1,0 +1,178 @@
+"""The Python API: a daemon's client, and the verbs that do work on this side."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, overload
+
+from loregraph.clients.client.client import DaemonClient
+from loregraph.events import replies
+from loregraph.events.requests.audit import Replay, Verify
+from loregraph.events.requests.base import Moment, Texts, several
+from loregraph.events.requests.methods import FilePath, as_text
+from loregraph.events.requests.org import GetOrg, Joining, Withdraw
+from loregraph.events.requests.workflows import Init
+from loregraph.events.support.errors import LoregraphError, bad_request
+
+if TYPE_CHECKING:
+    from loregraph.clients.viewer.server import Viewer
+
+DaemonAction = Literal["start", "stop", "status", "install", "uninstall"]
+OrgAction = Literal["join", "leave", "status", "withdraw", "serve"]
+
+
+class OrgLogin(TypedDict, total=False):
+    user: str | None
+    password: str | None
+    creds: str | None
+    nkey: str | None
+    ca: str | None
+    cert: str | None
+    key: str | None
+    inbox: str | None
+
+
+class Client(DaemonClient):
+    """One method for each verb. Each imports what it needs late, so that queries start fast."""
+
+    @overload
+    def init(
+        self, *, track_export: bool = False, agent: Texts = (), undo: Literal[False] = False
+    ) -> replies.Updated: ...
+
+    @overload
+    def init(self, *, agent: Texts = (), undo: Literal[True]) -> replies.DaemonState: ...
+
+    def init(
+        self, *, track_export: bool = False, agent: Texts = (), undo: bool = False
+    ) -> replies.Updated | replies.DaemonState:
+        """`undo` starts nothing and deletes no knowledge; with no `agent` it stops the daemon."""
+        if undo and track_export:
+            raise bad_request("Give --undo or --track-export, and not both.")
+        if undo:
+            return self._undo_init(several(agent))
+        notes = []
+        if agent:
+            from loregraph.clients.setup.agents.adding import add_server
+            from loregraph.clients.setup.agents.known import agents_named
+
+            notes = add_server(self.project, agents_named(several(agent)))
+        updated = self.call(Init(track_export))
+        updated.notes += notes
+        return updated
+
+    def _undo_init(self, names: Sequence[str]) -> replies.DaemonState:
+        from loregraph.clients.setup.agents.ignore_rules import remove_rules
+        from loregraph.clients.setup.agents.known import AGENTS, agents_named
+        from loregraph.clients.setup.agents.removing import remove_server
+
+        notes = remove_server(self.project, agents_named(names or AGENTS))
+        state = self.daemon("status" if names else "stop")
+        if not names:
+            notes += remove_rules(self.project)
+            if self.project.store.log.exists():
+                notes.append(f"All knowledge is kept, in .data and {self.project.store.path}.")
+        state.notes = notes
+        return state
+
+    def view(self, *, port: int | None = None) -> "Viewer":
+        """Serve the viewer on a thread until its `close`. By default on 8080, or a free port."""
+        from loregraph.clients.viewer.server import Viewer
+
+        return Viewer(self.project, port, self.timeout_s)
+
+    def verify(self, *, log: FilePath | None = None, expect: str | None = None) -> replies.Verified:
+        if log is None:
+            try:
+                return self.call(Verify(expect))
+            except LoregraphError as error:
+                # A daemon does not start on a damaged log, which is when this is needed most.
+                if error.code != "log_damaged":
+                    raise
+                refusal = error
+        from loregraph.clients import offline
+
+        path = self.cwd / (log or self.project.store.log)
+        if log is None and not path.exists():
+            raise refusal
+        verified = offline.verify(path, expect, self._on_progress)
+        if log is None and verified.ok:
+            # A log that was cut short has a sound chain. Only the daemon knows how long it was.
+            verified.ok, verified.message = False, refusal.message
+            verified.position += 1
+        return verified
+
+    def replay(
+        self, *, log: FilePath | None = None, at: Moment | None = None, out: FilePath | None = None
+    ) -> replies.Replayed:
+        if log is None:
+            return self.call(Replay(at, as_text(out)))
+        from loregraph.clients import offline
+
+        folder = None if out is None else self.cwd / out
+        return offline.replay(self.cwd / log, at, folder, self._on_progress)
+
+    def doctor(self, *, repair: bool = False) -> replies.Diagnosis:
+        """`repair` first sets a damaged log aside, and saves what can be read of it."""
+        from loregraph.clients.client.launcher import run_repair
+        from loregraph.clients.setup.doctor import diagnose
+
+        repaired = run_repair(self.project, lambda: self.daemon("stop")) if repair else None
+        if repaired:
+            # If the daemon fails, the checks say so; what was lost must still be told.
+            with contextlib.suppress(LoregraphError):
+                self._await_long_work(math.inf)
+        diagnosis = diagnose(self.project, self.status, self.verify)
+        diagnosis.repair = repaired
+        return diagnosis
+
+    def daemon(self, action: DaemonAction = "status") -> replies.DaemonState:
+        """`status` and `stop` start nothing."""
+        if action == "start":
+            # It is asked, as a killed daemon's child can hold its lock for a moment longer.
+            return replies.DaemonState(running=True, pid=self.status().daemon.pid)
+        if action in ("install", "uninstall"):
+            from loregraph.clients.setup import systemd
+
+            change = systemd.install if action == "install" else systemd.uninstall
+            unit, notes = change(self.project)
+            state = self.daemon("status")
+            state.unit, state.notes = str(unit), notes
+            return state
+        if action not in ("status", "stop"):
+            raise bad_request(f"There is no daemon action {action!r}.")
+        presence = self._connection.running_daemon()
+        if presence and action == "stop":
+            self._connection.stop(presence)
+            presence = None
+        return replies.DaemonState(running=bool(presence), pid=presence.pid if presence else None)
+
+    def org(
+        self,
+        action: OrgAction = "status",
+        *targets: FilePath,
+        share: Texts = (),
+        **login: Unpack[OrgLogin],
+    ) -> replies.OrgStatus:
+        """`targets` are URLs to `join`, files to `withdraw`, or folders to `serve` until Ctrl-C."""
+        from loregraph.clients import org
+
+        if action == "serve":
+            return org.serve([self.cwd / target for target in targets])
+        if action == "withdraw":
+            return self.call(Withdraw(tuple(map(str, targets))))
+        if action == "join":
+            urls = tuple(map(str, targets))
+            given = Joining(urls=urls, repositories=several(share), **login)
+            org.join(given, self.cwd, self.project.root)
+        elif action == "leave":
+            org.leave()
+        elif action != "status":
+            raise bad_request(f"There is no org action {action!r}.")
+        return self.call(GetOrg())
+
+    def mcp(self) -> None:
+        """Take over this process's standard input and output, and serve MCP until input ends."""
+        from loregraph.clients.mcp.serving import serve
+
+        serve(self.cwd, self.timeout_s)

@@ -1,0 +1,135 @@
+"""Verbs that the daemon answers, but that need more: standard input, or work on this side."""
+
+import os
+from typing import Annotated
+
+import msgspec
+from msgspec.structs import replace
+
+from loregraph.clients.cli.invocation import Command, Invocation, piped_text
+from loregraph.clients.client.client import LogFilter
+from loregraph.events.replies import Events
+from loregraph.events.requests.audit import Erase, ReadLog, Replay, Verify
+from loregraph.events.requests.base import Position
+from loregraph.events.requests.lessons import Capture
+from loregraph.events.requests.search import Lookup, Recall, Search
+from loregraph.events.requests.verb import Argument, Option
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+
+LogCopy = Annotated[
+    str | None, Option("Use this copy of a log, with no daemon or repository.", "FILE")
+]
+
+
+def _look_up(run: Invocation, request: Lookup) -> int:
+    """Outside any repository, the first that is named asks the others."""
+    named = [(run.folder / os.path.expanduser(path)).absolute() for path in request.other_folders]
+    try:
+        client = run.client()
+    except LoregraphError as error:
+        if request.org:
+            remedy = "--org asks through a repository's daemon, so run it in one, or add -C DIR."
+            raise LoregraphError(error.code, remedy) from error
+        if not named:
+            raise
+        run.folder = named[0]
+        client = run.client()
+    if isinstance(request, Recall) and request.text == "-":
+        remedy = "Send the log's end: pipe it through `tail -n 2000`."
+        request = replace(request, text=piped_text(limits.QUERY_BYTES, remedy))
+    return run.show(client.call(replace(request, repo=named)), request)
+
+
+class CaptureFile(Capture, frozen=True, kw_only=True):
+    file: Annotated[
+        str, Argument("A session record, a JUnit XML report or TaskMaster's tasks; - reads stdin.")
+    ]
+
+
+def _capture(run: Invocation, given: CaptureFile) -> int:
+    request = Capture(given.file, task=given.task, private=given.private, author=given.author)
+    if given.file == "-":
+        text = piped_text(limits.REQUEST_BYTES, "Save it, and name the file.")
+        request = replace(request, path=None, text=text)
+    return run.ask(request)
+
+
+def _erase(run: Invocation, request: Erase) -> int:
+    text = piped_text(limits.REQUEST_BYTES) if request.text == "-" else request.text
+    return run.ask(replace(request, text=text))
+
+
+class WholeLog(ReadLog, frozen=True):
+    follow: Annotated[bool, Option("Print events as they come.", flags=("--follow", "-f"))] = False
+    start: Annotated[
+        Position | None,
+        Option(
+            "Start after this position. Default: 0, or the newest with --follow.",
+            "POSITION",
+            flags=("--since",),
+        ),
+    ] = None
+    most: Annotated[
+        Annotated[int, msgspec.Meta(ge=1)] | None,
+        Option("Stop after N events.", "N", flags=("--limit",)),
+    ] = None
+
+
+def _log(run: Invocation, given: WholeLog) -> int:
+    client = run.client()
+    only = {name: getattr(given, name) for name in LogFilter.__annotations__}
+    if given.follow:
+        since = client.status().position if given.start is None else given.start
+        for number, event in enumerate(client.subscribe(since, **only), start=1):
+            run.show(Events([event], event.position, event.position, False), ReadLog())
+            if number == given.most:
+                break
+        return 0
+    wanted = {"since": given.start or 0, "limit": given.most, **only}
+    if run.as_json:
+        return run.show(client.log(**wanted), ReadLog())
+    pages = client.log_pages(**wanted)
+    page = next(pages)
+    for following in pages:
+        if page.events:
+            run.show(replace(page, truncated=False), ReadLog())
+        page = following
+    return run.show(page, ReadLog())
+
+
+class VerifyAnyLog(Verify, frozen=True):
+    log: LogCopy = None
+
+
+def _verify(run: Invocation, given: VerifyAnyLog) -> int:
+    if given.log is None:
+        return run.show(run.client().verify(expect=given.expect), Verify())
+    from loregraph.clients import offline
+
+    log = (run.folder / given.log).absolute()
+    return run.show(offline.verify(log, given.expect, run.bars.show), Verify())
+
+
+class ReplayAnyLog(Replay, frozen=True):
+    log: LogCopy = None
+
+
+def _replay(run: Invocation, given: ReplayAnyLog) -> int:
+    if given.log is None:
+        return run.ask(Replay(given.at, given.out))
+    from loregraph.clients import offline
+
+    out = None if given.out is None else run.folder / given.out
+    return run.show(offline.replay(run.folder / given.log, given.at, out, run.bars.show), Replay())
+
+
+COMMANDS = [
+    Command(Search, _look_up),
+    Command(Recall, _look_up),
+    Command(CaptureFile, _capture),
+    Command(Erase, _erase),
+    Command(WholeLog, _log),
+    Command(VerifyAnyLog, _verify),
+    Command(ReplayAnyLog, _replay),
+]
