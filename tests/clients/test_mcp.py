@@ -151,7 +151,7 @@ def test_a_repositorys_text_stays_text(repo, lore):
 def test_m1_stray_output_misses_the_protocol(shop, tmp_path):
     noisy = """if True:
         import os, sys
-        from loregraph.clients import Client
+        from loregraph.clients.client.client import DaemonClient as Client
         from loregraph.clients.cli.main import entry
 
         def shout():

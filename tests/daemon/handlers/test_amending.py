@@ -64,7 +64,7 @@ def test_every_client_marks_what_is_private(repo, lore, vat):
     with RawClient(repo) as client:
         said = text_of(client.call("remember", name="VAT", observations="Books are free"))
         assert "“One rate”\n- “A hush deal cuts it” (private: do not publish)\n" in said
-        assert "tags `tax`; tags `hush` (private" in said
+        assert "tags: `tax`, `hush` (private" in said
         assert "private: do not publish" in text_of(client.call("why", target="shop/tax.py"))
 
 
