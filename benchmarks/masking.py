@@ -21,10 +21,10 @@ from typing import NamedTuple
 
 from harness import git
 
-from loregraph.daemon.formats.chats import specstory as markdown
-from loregraph.daemon.formats.chats.jsonl import parser as jsonl
+from loregraph.daemon.formats.chats import specstory
+from loregraph.daemon.formats.chats.base import UNREAD
+from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.events.secrets import mask_secrets
-from loregraph.events.support.files import decode_text
 
 SET = Path(__file__).with_suffix(".json")
 EVALS = Path(__file__).resolve().parents[2] / "shared" / "evals"
@@ -68,9 +68,10 @@ def passages_of(clone: Path, corpus: dict) -> Iterator[Passage]:
         if shown.returncode:
             print(f"Left out: {clone} lacks the blob {blob}.")
         elif corpus["format"] == "specstory":
-            yield from unseen(blob, markdown.parse(decode_text(shown.stdout)).turns, seen)
+            yield from unseen(blob, specstory.parse_file(shown.stdout).turns, seen)
         else:
-            yield from unseen(blob, jsonl.parse(shown.stdout, corpus["format"]).turns, seen)
+            chat = agent_format(corpus["format"]).parse(shown.stdout, UNREAD)
+            yield from unseen(blob, chat.turns, seen)
 
 
 def unseen(blob: str, turns: list, seen: set) -> Iterator[Passage]:

@@ -2,21 +2,27 @@
 
 import bisect
 import functools
+import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Protocol
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator
 
 import msgspec
 
-from loregraph.daemon.sources.links.candidates import DAY_MS, HOUR_MS, MINUTE_MS, Candidate
-from loregraph.daemon.sources.links.chats import Act, Chat, File, find_files
 from loregraph.events.types.links import Link
-from loregraph.events.types.observed import TurnSeen
+from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.edits import FEWEST_CHARS, file_name, written_by
 
 # Raise this when the same chats and commits would get other links.
 ANALYSER = 6
+
+MINUTE_MS = 60_000
+HOUR_MS = 60 * MINUTE_MS
+DAY_MS = 24 * HOUR_MS
+REACH_MS = 30 * DAY_MS
+"""How long after an edit its commit may come: a squash waits for a review."""
+MARGIN_MS = 2 * DAY_MS
+"""A chat's time may be local without saying so, and commits are looked up by whole days."""
 
 _LEAST_CONFIDENCE = 0.6
 _MOST_UNSEEN_CONFIDENCE = 0.85
@@ -33,24 +39,97 @@ _FLEETING = (
     r"\b(?:revert(?:ing)?|undo|temporarily|invert(?:ing)?|(?:change|put|switch) \w+ back"
     r"|restor(?:e|ing) (?:it|them|the (?:original|correct)))\b"
 )
+_ABSOLUTE = r"/|~/|[A-Za-z]:/"
 _COMMIT_OUTPUT = r"(?m)(?:^|>|\"|\\n)\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ([^\n]*)"
 
 
-class World(Protocol):
-    def added(self, commit: Candidate, path: str) -> str | None: ...
-    def descendants(self, sha: str) -> set[str]: ...
+class Act(msgspec.Struct, frozen=True, gc=False):
+    """A turn that wrote files, or may have made a commit."""
+
+    turn: str
+    position: int
+    time_ms: int | None
+    is_timed: bool
+    """If not, `time_ms` is the last time that the chat gave before it."""
+    written: tuple[str, ...]
+    commits: bool
+    lead: int | None = None
+    """The position of the agent's remark that announced it."""
 
 
-class Match(msgspec.Struct, frozen=True):
+class ActiveChat(msgspec.Struct, frozen=True):
+    transcripts: tuple[str, ...]
+    """The paths of its copies."""
+    acts: tuple[Act, ...]
+    span: tuple[int, int] | tuple[None, None] = (None, None)
+    """The times of its first and last act, if all have one."""
+
+    def names(self) -> set[str]:
+        return {file_name(mention) for act in self.acts for mention in act.written}
+
+
+class WrittenFile(msgspec.Struct, frozen=True):
+    path: str
+    is_sure: bool
+    """If not, it may be a namesake in another project."""
+
+
+class Candidate(msgspec.Struct, frozen=True, gc=False):
+    """A commit that may have come from a chat."""
+
+    sha: str
+    parents: tuple[str, ...]
+    author: str
+    authored_ms: int
+    committed_ms: int
+    subject: str
+    paths: tuple[str, ...]
+    detail: str
+    is_local_merge: bool
+    """Its author made it, and not a forge, so it may hold their edits."""
+
+    @classmethod
+    def of(cls, event: CommitSeen) -> "Candidate":
+        return cls(
+            event.sha,
+            event.parents,
+            event.author,
+            event.authored_ms,
+            event.committed_ms,
+            subject=event.message.partition("\n")[0],
+            # A commit that deletes a file holds none of the edits to it.
+            paths=tuple(change.path for change in event.changes if change.status != "D"),
+            detail=event.detail,
+            is_local_merge=len(event.parents) > 1 and event.author == event.committer,
+        )
+
+    def is_in_reach(self, first_ms: int | None, last_ms: int | None) -> bool:
+        """A rebase keeps the time of writing, and an amend moves only the other."""
+        if first_ms is None or last_ms is None:
+            return True
+        return self.committed_ms >= first_ms - MARGIN_MS and self.authored_ms <= last_ms + REACH_MS
+
+
+class Lookups(msgspec.Struct, frozen=True):
+    """Values that are too large to hand over whole."""
+
+    turn: Callable[[int], TurnSeen]
+    """At a position."""
+    added: Callable[[Candidate, str], str | None]
+    """The lines that a commit added to a file, if they are known."""
+    descendants: Callable[[str], set[str]]
+
+
+class _Match(msgspec.Struct, frozen=True):
     commit: Candidate
     confidence: float
     signals: tuple[str, ...]
     path: str | None = None
 
 
-class Matcher:
-    def __init__(self, chat: Chat, commits: list[Candidate], world: World) -> None:
-        self._chat, self._commits, self._world = chat, commits, world
+class LinkFinder:
+    def __init__(self, chat: ActiveChat, commits: list[Candidate], lookups: Lookups) -> None:
+        self._chat, self._commits, self._lookups = chat, commits, lookups
         self._touching: dict[str, list[Candidate]] = defaultdict(list)
         for commit in commits:
             for path in commit.paths:
@@ -63,12 +142,12 @@ class Matcher:
         for act in chat.acts:
             for file in filter(None, map(self._files.get, act.written)):
                 bisect.insort(self._written_ms[file.path], act.time_ms or 0)
-        self._descendants = functools.cache(world.descendants)
+        self._descendants = functools.cache(lookups.descendants)
         self._copies: dict[tuple[str, str], list[Candidate]] = {}
 
-    def links(self, read: Callable[[int], TurnSeen]) -> set[Link]:
-        """`read` gives the turn at a position."""
-        found: dict[tuple[str, str], list[Match]] = defaultdict(list)
+    def links(self) -> set[Link]:
+        read = self._lookups.turn
+        found: dict[tuple[str, str], list[_Match]] = defaultdict(list)
         for act in self._chat.acts:
             files = {file for mention in act.written if (file := self._files.get(mention))}
             if not files and not act.commits:
@@ -91,14 +170,14 @@ class Matcher:
             for pair, matches in found.items()
         }
 
-    def _made(self, act: Act, turn: TurnSeen) -> Iterator[Match]:
+    def _made(self, act: Act, turn: TurnSeen) -> Iterator[_Match]:
         """By what `git commit` printed, or by its message: that outlasts a rebase, and `-q`."""
         shown = (b.text for b in turn.blocks if b.kind == "output" or turn.role != "agent")
         printed = [found for text in shown for found in re.findall(_COMMIT_OUTPUT, text)]
         commands = [c for c in turn.commands if re.search(r"\bgit\b[^|;&\n]* commit\s", c)]
         said = "\n".join([*commands, *(subject for _, subject in printed)])
         quoted = [c for c in self._commits if c.sha.startswith(tuple(sha for sha, _ in printed))]
-        yield from (Match(commit, 1.0, ("hash",)) for commit in quoted)
+        yield from (_Match(commit, 1.0, ("hash",)) for commit in quoted)
         if not act.is_timed or act.time_ms is None:
             return
         subjects = {commit.subject for commit in quoted}
@@ -110,9 +189,9 @@ class Matcher:
                 and re.search(rf"(?m)(?:^|[\"']){re.escape(commit.subject)}(?:$|[\"'])", said)
             ):
                 subjects.add(commit.subject)
-                yield Match(commit, 0.9, ("message", "time"))
+                yield _Match(commit, 0.9, ("message", "time"))
 
-    def _edited(self, act: Act, turn: TurnSeen, file: File) -> list[Match]:
+    def _edited(self, act: Act, turn: TurnSeen, file: WrittenFile) -> list[_Match]:
         path = file.path
         slack_ms = _CLOCK_SLACK_MS if act.is_timed else DAY_MS
         later = [
@@ -126,31 +205,31 @@ class Matcher:
             return by_content
         if not file.is_sure or (match := self._by_time(act, path, later)) is None:
             return []
-        added = self._world.added(match.commit, path)
+        added = self._lookups.added(match.commit, path)
         if added is not None and sum(map(len, written.added)) >= _LEAST_CHARS:
             # What it wrote is plain to see, and was not committed.
             return []
         if added and any(line in added for line in written.around):
-            match = Match(match.commit, 0.9, (*match.signals, "content"), path)
+            match = _Match(match.commit, 0.9, (*match.signals, "content"), path)
         return [match] + [
-            Match(copy, match.confidence - 0.05, ("copy", "file"), path)
+            _Match(copy, match.confidence - 0.05, ("copy", "file"), path)
             for copy in self._copies_of(match.commit, path, later)
         ]
 
     def _by_content(
         self, act: Act, lines: frozenset[str], path: str, later: list[Candidate]
-    ) -> list[Match]:
+    ) -> list[_Match]:
         """The first commit to add the lines, on each line of history: a squash is one too."""
-        matches: list[Match] = []
+        matches: list[_Match] = []
         for commit in later if lines else ():
             if any(commit.sha in self._descendants(match.commit.sha) for match in matches):
                 continue
-            if (share := _share(lines, self._world.added(commit, path) or "")) >= _LEAST_SHARE:
+            if (share := _share(lines, self._lookups.added(commit, path) or "")) >= _LEAST_SHARE:
                 signals = ("content", "file", *(("time",) if act.time_ms else ()))
-                matches.append(Match(commit, 0.8 + 0.18 * share, signals, path))
+                matches.append(_Match(commit, 0.8 + 0.18 * share, signals, path))
         return matches
 
-    def _by_time(self, act: Act, path: str, later: list[Candidate]) -> Match | None:
+    def _by_time(self, act: Act, path: str, later: list[Candidate]) -> _Match | None:
         """An edit whose text is unknown went into its author's next commit of that file."""
         if (time_ms := act.time_ms) is None:
             return None
@@ -164,7 +243,7 @@ class Matcher:
         best = max(matches, key=lambda match: match.confidence, default=None)
         return best if best and best.confidence >= _LEAST_CONFIDENCE else None
 
-    def _rated(self, act: Act, time_ms: int, path: str, commit: Candidate) -> Match:
+    def _rated(self, act: Act, time_ms: int, path: str, commit: Candidate) -> _Match:
         made_ms = _made_ms(commit, time_ms)
         confidence = next((c for most_ms, c in _BY_DELAY if made_ms - time_ms <= most_ms), 0.0)
         signals = ["file", "time"]
@@ -183,7 +262,7 @@ class Matcher:
             if holds:
                 confidence += weight
                 signals.append(signal)
-        return Match(commit, min(confidence, _MOST_UNSEEN_CONFIDENCE), tuple(signals), path)
+        return _Match(commit, min(confidence, _MOST_UNSEEN_CONFIDENCE), tuple(signals), path)
 
     def _was_passed_over(self, edit_ms: int, made_ms: int, author: str) -> bool:
         """A commit in between took the chat's later edits without this one, which may be undone."""
@@ -209,17 +288,56 @@ class Matcher:
     def _copies_of(self, first: Candidate, path: str, later: list[Candidate]) -> list[Candidate]:
         """The squashes, cherry-picks and rebases that make the same change to the file."""
         if (first.sha, path) not in self._copies:
-            added = (self._world.added(first, path) or "").split("\n")
+            added = (self._lookups.added(first, path) or "").split("\n")
             lines = frozenset(line for line in added if len(line) >= FEWEST_CHARS)
             self._copies[first.sha, path] = [
                 commit
                 for commit in later
                 if commit.sha not in self._descendants(first.sha)
                 and commit.authored_ms >= first.authored_ms
-                and _share(lines, self._world.added(commit, path) or "", of_lines=True)
+                and _share(lines, self._lookups.added(commit, path) or "", of_lines=True)
                 >= _LEAST_COPIED_SHARE
             ]
         return self._copies[first.sha, path]
+
+
+def find_files(chat: ActiveChat, known: Container[str]) -> dict[str, WrittenFile]:
+    """The file behind each path that the chat wrote to.
+
+    The checkout's folder on its author's machine is the one that explains most of the paths.
+    """
+    base = next((p.partition(".specstory/")[0] for p in chat.transcripts if ".specstory/" in p), "")
+    mentions = sorted({mention for act in chat.acts for mention in act.written})
+    readings = {
+        mention: [(root, path) for root, path in _readings(mention, base) if path in known]
+        for mention in mentions
+    }
+    votes = Counter(root for options in readings.values() for root, _ in options if root)
+    home = min(votes, key=lambda root: (-votes[root], len(root), root), default="")
+    files = {}
+    for mention, options in readings.items():
+        if options:
+            root, path = next((option for option in options if option[0] == home), options[0])
+            files[mention] = WrittenFile(path, root in ("", home))
+    return files
+
+
+def _readings(mention: str, base: str) -> Iterator[tuple[str, str]]:
+    """Each folder that could be the checkout, with the path in it; no folder if that is plain."""
+    spelled = posixpath.normpath(mention.replace("\\", "/").removeprefix("file://"))
+    if not re.match(_ABSOLUTE, spelled):
+        yield "", posixpath.normpath(base + spelled)
+        if spelled.startswith(base):
+            yield "", spelled
+    elif base and f"/{base}" in spelled:
+        yield "", base + spelled.rpartition(f"/{base}")[2]
+    else:
+        parts = spelled.split("/")
+        for start in range(1, len(parts)):
+            root, tail = "/".join(parts[:start]) + "/", "/".join(parts[start:])
+            yield root, tail
+            if base:
+                yield root, base + tail
 
 
 def _announces_fleeting_edit(turn: TurnSeen) -> bool:

@@ -66,14 +66,6 @@ def check_fits_a_file(values: list[Any]) -> None:
         ) from None
 
 
-def encoding_fault(raw: bytes, text: str) -> str | None:
-    """`text` is `raw` decoded."""
-    if "\ufffd" in text and "\ufffd".encode() not in raw and b"\0" not in raw[:64]:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        return f"line {line}: it is not UTF-8 or UTF-16; save it as one of those"
-    return None
-
-
 def _name_of(record: Any) -> str:
     if not isinstance(record, dict):
         return ""

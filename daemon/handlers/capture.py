@@ -4,9 +4,8 @@ import msgspec
 
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.formats import cckms, junit, taskmaster
-from loregraph.daemon.formats.intake import check_fits_a_file, encoding_fault
+from loregraph.daemon.formats.intake import check_fits_a_file
 from loregraph.daemon.formats.salvage import salvage
-from loregraph.daemon.formats.tracebacks import without_values
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.editor import edit_entity, view_with_code
@@ -18,7 +17,7 @@ from loregraph.events.log.redaction import without_secrets
 from loregraph.events.requests.lessons import Capture
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
-from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.files import decode_text, encoding_fault, read_limited
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
@@ -42,7 +41,7 @@ def capture(request: Capture, call: Call, sharing: Sharing, edits: Edits) -> rep
         files = call.ledger.state.checkout(call.checkout).files
         given = (
             junit.read_report(text, str(call.project.root), files)
-            if text.lstrip()[:1] == "<"
+            if junit.is_xml(text)
             else _record(text, request.task)
         )
     except (ValueError, LoregraphError) as error:
@@ -51,7 +50,7 @@ def capture(request: Capture, call: Call, sharing: Sharing, edits: Edits) -> rep
         raise LoregraphError(getattr(error, "code", "unreadable"), message) from error
     if isinstance(given, junit.Report):
         if not request.private:
-            given.failed = {test: without_values(error) for test, error in given.failed.items()}
+            given.failed = {test: junit.without_values(e) for test, e in given.failed.items()}
         return _capture_report(call, sharing, edits, request, given, hash_value(text.strip()))
     return _keep(call, sharing, request, [given])
 
@@ -60,12 +59,10 @@ def _text(call: Call, request: Capture) -> str:
     if request.path is None:
         return decode_text((request.text or "").encode())
     raw = read_limited(call.locate(request.path), limits.IMPORT_BYTES)
-    text = decode_text(raw)
-    if not (fault := encoding_fault(raw, text)):
-        return text
-    if text.lstrip()[:1] != "<":
+    text = junit.in_declared_encoding(raw)
+    if not junit.is_xml(text) and (fault := encoding_fault(raw)):
         raise ValueError(fault)
-    return junit.in_declared_encoding(raw)
+    return text
 
 
 def _record(text: str, task: str | None) -> Record:
@@ -73,10 +70,7 @@ def _record(text: str, task: str | None) -> Record:
         raise LoregraphError(
             "too_large", f"a record may be {limits.REQUEST_BYTES >> 20} MB at most"
         )
-    found = salvage(text)
-    if found.faults or found.conflict_line:
-        raise ValueError(next(iter(found.faults), f"line {found.conflict_line}: conflict markers"))
-    document = without_secrets(found.documents[0])
+    document = without_secrets(salvage(text).whole())
     check_fits_a_file([document])
     if not cckms.is_session(document):
         if taskmaster.is_tasks(document):

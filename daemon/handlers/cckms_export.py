@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.formats.cckms import read_stored
+from loregraph.daemon.formats.cckms import is_as_written, read_stored, store_files
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.knowledge.own import writable
 from loregraph.daemon.sources.knowledge.sharing import Sharing
@@ -17,7 +17,6 @@ from loregraph.events.support.files import decode_text, read_limited, write_atom
 from loregraph.events.support.paths import CCKMS_FOLDER, is_cckms_file, real_path, stays_inside
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.lens import shared_now
-from loregraph.projections.queries.lessons.cckms_files import is_as_written, store_files
 
 
 def export_cckms(call: Call, sharing: Sharing, out: str | None) -> replies.Exported:
@@ -88,11 +87,11 @@ def _value_of(raw: bytes) -> object:
 
 def _loses_nothing(call: Call, former: bytes, path: str) -> bool:
     """Whether the file is a version that the shared history has."""
-    intake = read_stored(former, path)
+    file = read_stored(former, path)
     ever_shared = call.ledger.state.knowledge.lens(lambda _, row: not row.private)
-    for edit in intake.edits:
+    for edit in file.edits:
         known = {item.hash for row in ever_shared.rows(edit.key) for item in row.edit.writes}
         told = (w for w in edit.writes if w.field in (registers.EXTRA, registers.OBSERVATION))
         if any(item.hash not in known for item in told):
             return False
-    return not intake.complaints()
+    return not file.complaints()

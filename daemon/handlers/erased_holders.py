@@ -1,22 +1,26 @@
 """Finds the files that still hold an erased text, and that are not ours to change."""
 
 import contextlib
+import functools
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.sources.chats.files import read_content
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text
+from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.limits import TRANSCRIPT_BYTES
 
 # git cannot compile a very long pattern, and would quote it in its error.
 _MOST_SOUGHT_CHARS = 200
+_GREP = "grep -lziF --untracked --no-exclude-standard --no-textconv --no-color"
+_Load = Callable[[], bytes]
 
 
 @dataclass
@@ -30,32 +34,32 @@ class Holders:
         words = re.findall(r"[A-Za-z0-9]{3,}", text) or text.split()
         word = max(words, key=len)[:_MOST_SOUGHT_CHARS]
         # git does not read every encoding that a chat may have.
-        files = {Path(file.location): file.root for file in self.transcripts.files}
+        files: dict[Path, _Load] = {
+            Path(file.location): file.load for file in self.transcripts.files
+        }
         notes = []
         for project in self.worktrees.all():
             try:
-                files |= dict.fromkeys(_with_word(project.root, word), project.root)
+                files |= _with_word(project.root, word)
             except LoregraphError as error:
                 notes.append(f"{project.root} was not searched for the text: {error.message}")
-        holding = (file for file, root in files.items() if _holds(file, root, word, eraser))
+        holding = (file for file, load in files.items() if _holds(file, load, word, eraser))
         return sorted(map(self.call.shown, holding)), notes
 
 
-def _with_word(root: Path, word: str) -> list[Path]:
+def _with_word(root: Path, word: str) -> dict[Path, _Load]:
     """The word goes on stdin, where no `ps` shows it."""
-    listed = Git(root).run(
-        *("grep", "-l", "-z", "-i", "-F", "--untracked", "--no-exclude-standard"),
-        *("--no-textconv", "--no-color", "--no-recurse-submodules", "-f", "-"),
-        stdin="\n".join({word, word.lower(), word.upper(), word.title()}).encode(),
-        fine=(0, 1),
-    )
-    return [root / os.fsdecode(path) for path in listed.split(b"\0") if path]
+    stdin = "\n".join({word, word.lower(), word.upper(), word.title()}).encode()
+    search = (*_GREP.split(), "--no-recurse-submodules", "-f", "-")
+    listed = Git(root).run(*search, stdin=stdin, fine=(0, 1))
+    paths = (root / os.fsdecode(path) for path in listed.split(b"\0") if path)
+    return {p: functools.partial(read_limited, p, TRANSCRIPT_BYTES, within=root) for p in paths}
 
 
-def _holds(file: Path, root: Path | None, word: str, eraser: Eraser) -> bool:
+def _holds(file: Path, load: _Load, word: str, eraser: Eraser) -> bool:
     if eraser.mask_text(file.name) != file.name:
         return True
     with contextlib.suppress(OSError, LoregraphError):
-        content = decode_text(read_content(file, root))
+        content = decode_text(load())
         return word.casefold() in content.casefold() and eraser.mask_text(content) != content
     return False

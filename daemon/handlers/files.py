@@ -43,12 +43,12 @@ def import_files(
             if inner is None and is_graph(raw):
                 import_foreign_graph(call, foreign, raw, imported)
                 continue
-            intake = read_knowledge(raw) if inner is None else read_stored(raw, inner)
+            file = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:
             raise LoregraphError(error.code, f"{shown} was not imported. {error}") from error
-        edits += intake.edits
-        imported.rejected += [msgspec.structs.replace(r, path=shown) for r in intake.rejected]
-        damage += [f"{shown}: {fault}" for fault in intake.faults]
+        edits += file.edits
+        imported.rejected += [msgspec.structs.replace(r, path=shown) for r in file.rejected]
+        damage += [f"{shown}: {fault}" for fault in file.faults]
     sharing.settle(call.project)
     with sharing.source.lock:
         _replay(call, sharing, edits, imported, job)

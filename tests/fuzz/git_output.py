@@ -75,7 +75,7 @@ def _diff(data, folder):
     name = _quoted(path) + b"\t" * (b" " in path)
     head = b"%b\ndiff --git x x\n--- /dev/null\n+++ %b\n@@ -0,0 +1 @@\n" % (_ID, name)
     with _printing(head + b"".join(b"+%b\n" % line for line in lines), "diff-tree"):
-        diff = Diffs().of(Git(folder), _SHA, ())
+        diff = Diffs(Git(folder)).of(_SHA, ())
     added = filter(None, (bare(line.decode(errors="replace")) for line in lines))
     assert diff == {decode_name(path): "\n".join(added)}
 
@@ -91,7 +91,7 @@ def _listings(data, folder):
         assert tips.diff_trees(git, _SHA, _SHA) == files
     edits = Edits(SimpleNamespace(all=lambda: [SimpleNamespace(root=folder, checkout="")]))
     with _printing(b"".join(b"?? %b\0" % path for path in paths), "status"):
-        edits.scan(None)
+        edits.scan()
     assert edits.paths[""] <= files.keys()
     assert all(name in edits.paths[""] for name in files if "." not in name)
     names = [b"refs/heads/" + re.sub(rb"[\0- ~^:?*[\\\x7f]", b"", path) for path in paths]

@@ -9,9 +9,10 @@ from loregraph.clients.setup.agents.config import Config
 from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.daemon.analysers.ontology.loading import load_ontologies
 from loregraph.daemon.formats import junit, understand_anything
+from loregraph.daemon.formats.chats.base import UNREAD
 from loregraph.daemon.formats.read import read_knowledge
 from loregraph.daemon.settings_file import TeamFile, read_settings
-from loregraph.daemon.sources.chats.reader import Order, read_transcript
+from loregraph.daemon.sources.chats.reader import TranscriptFile, read_transcript
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import ONTOLOGY_FOLDER, find_project
 from loregraph.projections.lessons.session import story_of
@@ -33,7 +34,7 @@ def seed(name, number=0):
 
 def transcript(folder, content, agent=None):
     (folder / "chat").write_bytes(content)
-    return read_transcript(Order(folder / "chat", "", None, agent))
+    return read_transcript((TranscriptFile("", "chat", str(folder / "chat"), (), agent), UNREAD))
 
 
 def ontologies(repo, content):

@@ -3,38 +3,34 @@
 import zlib
 from functools import partial
 
-import msgspec
+from msgspec.structs import replace
 
 from fuzz.storing import check_sendable, check_storable
-from loregraph.daemon.sources.chats.reader import Order, read_transcript
-from loregraph.events.types.observed import TranscriptRead
+from loregraph.daemon.formats.chats.base import KnownChat
+from loregraph.daemon.sources.chats.reader import TranscriptFile, read_transcript
 from support import agent_chats, chats
 from support.agent_chats import Claude, codex, codex_exchange, codex_header
 
 
 def _transcript(agent, data, folder):
-    file = folder / "2026-03-01_10-00Z-chat"
+    path = folder / "2026-03-01_10-00Z-chat"
 
     def read(content, bookmark=None):
-        file.write_bytes(content)
-        reading = read_transcript(Order(file, "", bookmark, agent))
-        assert not (isinstance(reading, str) and "bug" in reading), reading
-        return None if isinstance(reading, str) else reading
+        path.write_bytes(content)
+        file = TranscriptFile("", "a", str(path), (), agent)
+        reading = read_transcript((file, KnownChat(path.name, bookmark=bookmark)))
+        assert reading.event or "bug" not in reading.fault, reading
+        return reading.event and reading
 
     if not (whole := read(data)):
         return
-    header = (whole.session, whole.title, whole.agent, whole.started_ms, whole.bookmark)
-    placed = TranscriptRead("", "a", whole.hash, 0, tuple(whole.placements), *header)
-    check_storable(*whole.turns, placed)
-    check_sendable([placed, whole.branch, whole.fault])
+    check_storable(*whole.turns, whole.event)
+    check_sendable([whole.event, whole.fault])
     begun = read(data[: zlib.crc32(data) % (len(data) + 1)])
-    if begun and begun.bookmark and (rest := read(data, begun.bookmark)):
-        joined = msgspec.structs.replace(
-            rest,
-            skipped=0,
-            turns=begun.turns[: rest.skipped] + rest.turns,
-            placements=begun.placements[: rest.skipped] + rest.placements,
-        )
+    if begun and begun.event.bookmark and (rest := read(data, begun.event.bookmark)):
+        kept = rest.event.kept
+        event = replace(rest.event, kept=0, placed=begun.event.placed[:kept] + rest.event.placed)
+        joined = replace(rest, event=event, turns=begun.turns[:kept] + rest.turns)
         assert joined == whole, "resuming gave another result"
 
 

@@ -5,15 +5,13 @@ import contextlib
 import msgspec
 
 from loregraph.daemon.formats.chats.specstory.timestamps import find_time, time_in_name
-from loregraph.daemon.handlers.table import HANDLERS
 from loregraph.events.log.redaction import without_secrets
+from loregraph.events.requests.catalog import REQUESTS
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.support.dates import as_position, parse_date
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.times import iso
 from loregraph.events.wire import frames
-
-_REQUESTS = {kind.op: kind for kind in HANDLERS}
 
 
 def _secrets(data, _):
@@ -41,7 +39,7 @@ def _wire(data, _):
     except LoregraphError as error:
         frames.encode_reply(error, msgpack=frames.is_msgpack(data))
         return
-    if kind := _REQUESTS.get(envelope.op):
+    if kind := REQUESTS.get(envelope.op):
         with contextlib.suppress(msgspec.ValidationError):
             # Any of its values may end up in an event.
             msgspec.json.encode(msgspec.convert(envelope.args, kind))

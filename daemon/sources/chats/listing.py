@@ -1,71 +1,113 @@
 """Which files are this repository's chats now, and which chats the settings leave out."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.chats.files import AGENT_NAMES, TranscriptFile, list_transcripts
+from loregraph.daemon.formats.chats.table import agent_format
+from loregraph.daemon.git.runner import decode_name
+from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.settings import Settings, TeamSettings
+from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.daemon.sources.excludes import exclude_matcher
 from loregraph.events.support.files import signature
-from loregraph.events.support.paths import Project
+from loregraph.events.support.paths import Project, stays_inside
 from loregraph.projections.chats.sessions import Transcript, transcript_key
 
 
-class Listing:
+class ChatListing:
     def __init__(
-        self,
-        ledger: Ledger,
-        agents: Sequence[str],
-        checkouts: Callable[[], list[Project]],
-        team: TeamSettings,
+        self, ledger: Ledger, worktrees: Worktrees, settings: Settings, team: TeamSettings
     ) -> None:
-        """`agents` are those whose own files the user has asked for."""
-        self._ledger, self._team = ledger, team
-        self._agents = {AGENT_NAMES[agent]: agent for agent in agents}
-        self._strays: set[str] = set()
-        self._homes = None
-        if agents:
-            from loregraph.daemon.sources.chats.homes import AgentHomes
-
-            self._homes = AgentHomes(agents, checkouts)
+        self._ledger, self._worktrees, self._team = ledger, worktrees, team
+        self._stores = {name: agent_format(name).store() for name in settings.agent_transcripts}
+        self._names = {agent_format(name).agent: name for name in self._stores}
+        self._stray_folders: set[str] = set()
 
     def agent_folders(self) -> list[str]:
         """The folders outside the checkouts that need watching."""
-        return [*self._homes.folders(), *self._strays] if self._homes else []
+        watched = (store.watched(self._roots()) for store in self._stores.values())
+        return [*(folder for folders in watched for folder in folders), *self._stray_folders]
 
-    def files(self, histories: list[tuple[Project, str]]) -> dict[str, TranscriptFile]:
+    def files(self, histories: Iterable[tuple[Project, str]]) -> dict[str, TranscriptFile]:
         """By key, spelled as the log spells them."""
         excludes, stored = exclude_matcher(self._team.current().exclude), self._ledger.as_stored
         found = [
             replace(file, checkout=stored(file.checkout), path=stored(file.path))
             for history in histories
-            for file in list_transcripts(*history)
+            for file in _saved_in(*history)
             if not excludes(file.path)
         ]
-        files = {transcript_key(f.checkout, f.path): f for f in (*found, *self._agents_files())}
+        found += self._agents_files() if self._stores else ()
+        files = {transcript_key(file.checkout, file.path): file for file in found}
         return dict(sorted(files.items(), reverse=True))
 
     def leaves_out(self) -> Callable[[Transcript], bool]:
         excludes = exclude_matcher(self._team.current().exclude)
-        return lambda t: t.agent not in self._agents if t.is_agents_own else excludes(t.path)
+        return lambda t: t.agent not in self._names if t.is_agents_own else excludes(t.path)
+
+    def _roots(self) -> list[Path]:
+        return [project.root for project in self._worktrees.all()]
 
     def _agents_files(self) -> Iterator[TranscriptFile]:
         """One that was ours stays so, though the folder that it began in has moved or gone."""
-        if self._homes is None:
-            return
-        logged = self._ledger.state.sessions.transcripts.values()
+        stored, logged = self._ledger.as_stored, self._ledger.state.sessions.transcripts.values()
         known = {t.path: t for t in sorted(logged, key=lambda t: t.present) if t.is_agents_own}
-        for file in self._homes.files():
-            former = known.pop(path := self._ledger.as_stored(file.path), None)
-            checkout = former.checkout if former else self._ledger.as_stored(file.checkout)
-            yield replace(file, checkout=checkout, path=path)
+        for name, checkout, location in self._begun_here():
+            if mark := self._stores[name].signature(location):
+                former = known.pop(path := stored(decode_name(os.fsencode(location))), None)
+                holder = former.checkout if former else stored(checkout)
+                yield TranscriptFile(holder, path, location, mark, name)
         strays = [
-            TranscriptFile(t.checkout, path, path, mark, agent)
+            TranscriptFile(t.checkout, path, path, mark, own)
             for path, t in known.items()
-            if (agent := self._agents.get(t.agent or "")) and (mark := signature(path))
+            if (own := self._names.get(t.agent or ""))
+            and (mark := self._stores[own].signature(path))
         ]
-        self._strays = {os.path.dirname(file.location) for file in strays}
+        self._stray_folders = {os.path.dirname(file.location) for file in strays}
         yield from strays
+
+    def _begun_here(self) -> Iterator[tuple[str, str, str]]:
+        """The format, checkout and location of each chat that began in this repository."""
+        # A worktree may lie inside another checkout.
+        roots = sorted(((f"{p.root}/", p.checkout) for p in self._worktrees.all()), reverse=True)
+        for name, store in self._stores.items():
+            for cwd, locations in store.chats(self._roots()):
+                if (checkout := _checkout_of(cwd, roots)) is not None:
+                    yield from ((name, checkout, location) for location in locations)
+
+
+def _checkout_of(cwd: str, roots: list[tuple[str, str]]) -> str | None:
+    for root, checkout in roots:
+        if f"{cwd}/".startswith(root):
+            while len(cwd) >= len(root):
+                if os.path.lexists(f"{cwd}/.git"):
+                    return None  # A submodule, or another repository inside this one.
+                cwd = os.path.dirname(cwd)
+            return checkout
+    return None
+
+
+def _saved_in(project: Project, history: str) -> Iterator[TranscriptFile]:
+    """The files of a `.specstory/history` folder."""
+
+    def found(location: str, mark: tuple[int, ...] | None) -> TranscriptFile:
+        path = decode_name(os.fsencode(location.removeprefix(f"{project.root}/")))
+        return TranscriptFile(project.checkout, path, location, mark, root=project.root)
+
+    if not stays_inside(project.root, Path(history)):
+        yield found(history, None)
+        return
+    for folder, _, names in os.walk(history):
+        for name in names:
+            # Editors and SpecStory save through hidden files, or ones with another ending.
+            if name.startswith(".") or not name.lower().endswith((".md", ".markdown")):
+                continue
+            location = f"{folder}/{name}"
+            if os.path.islink(location) and not stays_inside(project.root, Path(location)):
+                yield found(location, None)
+            elif mark := signature(location):
+                yield found(location, mark)

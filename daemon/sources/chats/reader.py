@@ -1,66 +1,85 @@
-"""Reads one transcript file into drafts. Runs in the daemon or in a worker process."""
+"""Reads one chat's file into events. Runs in the daemon or in a worker process."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from loregraph.daemon.formats.chats.base import KnownChat, ParsedChat
 from loregraph.daemon.formats.chats.table import agent_format
-from loregraph.daemon.sources.chats.files import TranscriptFile
 from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.types.authored import ErasureRule
-from loregraph.events.types.observed import Bookmark, Placement
+from loregraph.events.support.files import read_limited
+from loregraph.events.types.observed import Placement, TranscriptRead
 
 
-class Order(msgspec.Struct, frozen=True):
-    """A file to read, and what the log says of it."""
-
-    path: Path
-    hash: str
-    bookmark: Bookmark | None
+class TranscriptFile(msgspec.Struct, frozen=True):
+    checkout: str
+    path: str
+    """Relative to the checkout's root; absolute for an agent's own file."""
+    location: str
+    signature: tuple[int, ...] | None
+    """None for a link that may not be followed."""
     agent: str | None = None
+    """The name of its format, if it is an agent's own."""
     root: Path | None = None
-    """The checkout that no link may lead out of."""
-    erased: Sequence[ErasureRule] = ()
+    """Of the checkout, if the file is in it."""
+
+    @property
+    def size(self) -> int:
+        return self.signature[1] if self.signature else 0
+
+    def load(self) -> bytes:
+        if self.signature is None:
+            raise LoregraphError("unreadable", "It is a link that leads out of the checkout.")
+        if self.agent:
+            return agent_format(self.agent).store().load(self.location)
+        return read_limited(Path(self.location), limits.TRANSCRIPT_BYTES, within=self.root)
 
 
-class Reading(msgspec.Struct, frozen=True):
-    hash: str
-    skipped: int
-    """How many leading turns were not read again."""
-    turns: list[Draft]
-    placements: list[Placement]
-    session: str | None
-    title: str | None
-    agent: str | None
-    started_ms: int | None
-    bookmark: Bookmark | None
-    branch: str | None = None
-    fault: str | None = None
-    """What was wrong with a part of the file."""
+class ChatReading(msgspec.Struct, frozen=True):
+    fault: str | None
+    event: TranscriptRead | None = None
+    """It keeps the turns before the bookmark, and places the rest. None if nothing was read."""
+    turns: list[Draft] = []
 
 
-def read_transcript(order: Order) -> Reading | str | None:
-    """What the file holds, or why it cannot be read."""
-    # Imported here because compiling its patterns would be a tenth of a restart.
-    from loregraph.daemon.formats.chats import specstory
-
-    known = KnownChat(order.path.name, order.hash, order.bookmark, order.erased)
-    file = TranscriptFile("", "", str(order.path), None, order.agent, order.root)
+def read_transcript(given: tuple[TranscriptFile, KnownChat]) -> ChatReading:
     try:
-        if not order.agent:
-            return _reading(specstory.parse_file(file.load(), known))
-        chat = agent_format(order.agent).parse(file.load(), known)
-        chat.agent = agent_format(order.agent).agent
-        return _reading(chat)
+        return _read(*given)
     except LoregraphError as error:
-        return error.message
+        cause = error.message
     except OSError as error:
-        return f"{error.strerror}."
+        cause = f"{error.strerror}."
     except Exception as error:  # One file must not stop the others, whatever it trips.
-        return f"loregraph could not parse it ({type(error).__name__}), which is a bug."
+        cause = f"loregraph could not parse it ({type(error).__name__}), which is a bug."
+    return ChatReading(f"Skipped. {cause}")
+
+
+def _read(file: TranscriptFile, known: KnownChat) -> ChatReading:
+    if file.agent:
+        chat = agent_format(file.agent).parse(file.load(), known)
+        chat.agent = agent_format(file.agent).agent
+    else:
+        # Imported here because compiling its patterns would be a tenth of a restart.
+        from loregraph.daemon.formats.chats import specstory
+
+        chat = specstory.parse_file(file.load(), known)
+    turns, placements = drafted(chat)
+    event = TranscriptRead(
+        file.checkout,
+        file.path,
+        chat.hash,
+        kept=chat.skipped,
+        placed=tuple(placements),
+        session=chat.session,
+        title=chat.title,
+        agent=chat.agent,
+        started_ms=chat.started_ms,
+        bookmark=chat.bookmark,
+        branch=chat.branch,
+    )
+    return ChatReading(chat.fault, event, turns)
 
 
 def drafted(chat: ParsedChat) -> tuple[list[Draft], list[Placement]]:
@@ -72,13 +91,19 @@ def drafted(chat: ParsedChat) -> tuple[list[Draft], list[Placement]]:
     ]
 
 
-def _reading(chat: ParsedChat) -> Reading:
-    turns, placements = drafted(chat)
-    return Reading(**{**msgspec.structs.asdict(chat), "turns": turns, "placements": placements})
+# These go when daemon/workflows/chats.py calls `specstory.parse` itself.
+class Order(msgspec.Struct):
+    path: Path
+    hash: str
+    bookmark: None
 
 
-def read_markdown(text: str, order: Order) -> Reading | None:
+class Placed(msgspec.Struct):
+    placements: list[Placement]
+
+
+def read_markdown(text: str, order: Order) -> Placed | None:
     from loregraph.daemon.formats.chats import specstory
 
-    chat = specstory.parse(text, KnownChat(order.path.name, order.hash))
-    return None if chat.hash == order.hash else _reading(chat)
+    chat = specstory.parse(text, KnownChat(hash=order.hash))
+    return None if chat.hash == order.hash else Placed(drafted(chat)[1])

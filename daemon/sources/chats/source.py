@@ -3,21 +3,22 @@
 import functools
 import os
 import time
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
+from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
-from loregraph.daemon.settings import Settings, TeamSettings
+from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.chats.fates import Branches, fate_of_the_end
-from loregraph.daemon.sources.chats.files import TranscriptFile
-from loregraph.daemon.sources.chats.listing import Listing
+from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.chats.losses import Losses, may_return, outcome
-from loregraph.daemon.sources.chats.reader import Order, Reading, read_transcript
+from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.redaction import Draft
@@ -26,7 +27,7 @@ from loregraph.events.support.limits import MB
 from loregraph.events.support.paths import Project
 from loregraph.events.support.sequences import common_start
 from loregraph.events.types.base import Event
-from loregraph.events.types.observed import Placement, TranscriptKept, TranscriptRead, TurnSeen
+from loregraph.events.types.observed import Placement, TranscriptKept, TurnSeen
 from loregraph.projections.chats.forgotten import is_forgotten
 from loregraph.projections.chats.sessions import Transcript, Turn
 
@@ -49,15 +50,14 @@ class TranscriptSource(Source):
         ledger: Ledger,
         folders: Folders,
         git: GitSource,
-        settings: Settings,
+        listing: ChatListing,
         team: TeamSettings,
     ) -> None:
-        self._listing = Listing(ledger, settings.agent_transcripts, worktrees.all, team)
-        folders.agent_folders = self._listing.agent_folders
+        folders.agent_folders = listing.agent_folders
         self.files: list[TranscriptFile] = []
         """As of the last scan."""
         self._worktrees, self._ledger, self._team = worktrees, ledger, team
-        self._folders, self._git = folders, git
+        self._folders, self._git, self._listing = folders, git, listing
         self._checkouts: dict[str, Project] = {}
         self._branches = functools.cache(self._ask_git)
         self._git_scans = -1
@@ -71,7 +71,7 @@ class TranscriptSource(Source):
         self._problems: dict[str, Problem] = {}
 
     def problems(self, checkout: str) -> Iterable[Problem]:
-        return list(self._problems.values())
+        return self._problems.copy().values()
 
     def distrust_file_times(self) -> None:
         """Have the next scan read every file."""
@@ -158,97 +158,61 @@ class TranscriptSource(Source):
 
     def _take_in(self, files: dict[str, TranscriptFile]) -> None:
         is_long = sum(self._unread_bytes(*entry) for entry in files.items()) > _LONG_WORK_BYTES
+        given = [(file, self._known(key, file)) for key, file in files.items()]
         batch: list[Event | Draft] = []
-        if is_long:
-            self.worker.report(0, len(files))
-        for done, (key, reading) in enumerate(self._readings(files, in_processes=is_long), start=1):
-            batch += self._events(key, files[key], reading)
-            if len(batch) >= _BATCH_EVENTS:
-                self._ledger.append(batch)
-                batch = []
+        with Pool() as pool:
+            readings: Iterable[ChatReading] = map(read_transcript, given)
             if is_long:
-                self.worker.report(done, len(files))
+                self.worker.report(0, len(files))
+                readings = pool.map(read_transcript, given, on_crash=read_transcript)
+            for done, (key, reading) in enumerate(zip(files, readings, strict=True), start=1):
+                batch += self._events(key, files[key], reading)
+                if len(batch) >= _BATCH_EVENTS:
+                    self._ledger.append(batch)
+                    batch = []
+                if is_long:
+                    self.worker.report(done, len(files))
         self._ledger.append(batch)
         self._read.update(files)
 
     def _unread_bytes(self, key: str, file: TranscriptFile) -> int:
         """An agent's own file is often large, and a turn more is no long work."""
-        former = self._read.get(key)
-        return (
-            file.size - former.size
-            if file.agent and former and former.size < file.size
-            else file.size
-        )
-
-    def _readings(
-        self, files: dict[str, TranscriptFile], *, in_processes: bool
-    ) -> Iterator[tuple[str, Reading | str | None]]:
-        orders = {}
-        for key, file in files.items():
-            if file.signature is None:
-                yield key, "It is a link that leads out of the checkout."
-            else:
-                known, erased = self._logged(key, file), self._ledger.state.erasure_rules
-                # A file that is back must be logged as read, though it is as it was.
-                content = ("" if known.gone else known.hash, known.bookmark)
-                orders[key] = Order(Path(file.location), *content, file.agent, file.root, erased)
-        if not in_processes:
-            yield from zip(orders, map(read_transcript, orders.values()), strict=True)
-            return
-        with Pool() as pool:
-            readings = pool.map(read_transcript, orders.values(), on_crash=read_transcript)
-            yield from zip(orders, readings, strict=True)
+        former = self._read[key].size if file.agent and key in self._read else 0
+        return file.size - former if former < file.size else file.size
 
     def _logged(self, key: str, file: TranscriptFile) -> Transcript:
         known = self._ledger.state.sessions.transcripts.get(key)
         return known or Transcript(file.checkout, file.path)
 
-    def _events(
-        self, key: str, file: TranscriptFile, reading: Reading | str | None
-    ) -> list[Event | Draft]:
-        known, sessions = self._logged(key, file), self._ledger.state.sessions
-        if isinstance(reading, str):
-            # What was read of it before stays.
-            self._set_problem(key, Problem(file.path, f"Skipped. {reading}"))
+    def _known(self, key: str, file: TranscriptFile) -> KnownChat:
+        logged, name = self._logged(key, file), os.path.basename(file.location)
+        # A file that is back must be logged as read, though it is as it was.
+        read_hash = "" if logged.gone else logged.hash
+        return KnownChat(name, read_hash, logged.bookmark, self._ledger.state.erasure_rules)
+
+    def _events(self, key: str, file: TranscriptFile, reading: ChatReading) -> list[Event | Draft]:
+        known, sessions, read = self._logged(key, file), self._ledger.state.sessions, reading.event
+        if reading.fault:
+            self._problems[key] = Problem(file.path, reading.fault)
+        else:
+            self._problems.pop(key, None)
+        # Of a file that cannot be read, what was read before stays.
+        if read is None or (read.hash == known.hash and not known.gone):
             return []
-        self._set_problem(
-            key, Problem(file.path, reading.fault) if reading and reading.fault else None
-        )
-        if reading is None or (reading.hash == known.hash and not known.gone):
-            return []
-        events = (turn.event() for turn in reading.turns if not reading.skipped)
+        events = (turn.event() for turn in reading.turns if not read.kept)
         said = (Turn.of(event) for event in events if isinstance(event, TurnSeen))
-        if is_forgotten(sessions, file.path, reading.session, said):
+        if is_forgotten(sessions, file.path, read.session, said):
             return [outcome(known, "forgotten")] if known.present else []
-        logged = list(sessions.placements(known, reading.skipped))
-        same = common_start(logged, reading.placements)
-        turns = reading.turns[same:]
-        if logged[same:] and _is_cut_short(logged[same:], reading.placements[same:]):
+        logged = list(sessions.placements(known, read.kept))
+        same = common_start(logged, read.placed)
+        logged, placed, turns = logged[same:], read.placed[same:], reading.turns[same:]
+        if logged and _is_cut_short(logged[0], placed):
             if kept := self._kept_whole(known, file):
                 return [] if known.shortened else [kept]
-        elif logged[same:] and turns:
-            turns[0] = self._ledger.as_growth(turns[0], sessions.turns[logged[same].turn].position)
-        read = TranscriptRead(
-            file.checkout,
-            file.path,
-            reading.hash,
-            kept=reading.skipped + same,
-            placed=tuple(reading.placements[same:]),
-            session=reading.session,
-            title=reading.title,
-            agent=reading.agent,
-            started_ms=reading.started_ms,
-            bookmark=reading.bookmark,
-            previous=known.event_id or None,
-            branch=reading.branch,
-        )
-        return [*turns, read]
-
-    def _set_problem(self, key: str, problem: Problem | None) -> None:
-        """The dict is replaced whole, as `status` reads it from another thread."""
-        if problem or key in self._problems:
-            others = {k: other for k, other in self._problems.items() if k != key}
-            self._problems = {**others, key: problem} if problem else others
+        elif logged and turns:
+            turns[0] = self._ledger.as_growth(turns[0], sessions.turns[logged[0].turn].position)
+        previous = known.event_id or None
+        return [*turns, replace(read, kept=read.kept + same, placed=placed, previous=previous)]
 
     def _kept_whole(self, known: Transcript, file: TranscriptFile) -> TranscriptKept | None:
         """None unless it was git that put a shorter version there."""
@@ -265,8 +229,8 @@ def _had_file(transcript: Transcript) -> bool:
     return transcript.present and (transcript.shortened or not transcript.gone)
 
 
-def _is_cut_short(logged: list[Placement], read: list[Placement]) -> bool:
-    """Both begin at the first turn that differs."""
+def _is_cut_short(logged: Placement, read: tuple[Placement, ...]) -> bool:
+    """Both are at the first turn that differs."""
     if len(read) != 1:
         return not read
-    return read[0].first_line == logged[0].first_line and read[0].last_line < logged[0].last_line
+    return read[0].first_line == logged.first_line and read[0].last_line < logged.last_line

@@ -3,42 +3,13 @@
 import itertools
 from collections import defaultdict
 
-import msgspec
-
+from loregraph.daemon.analysers.links import DAY_MS, MARGIN_MS, REACH_MS, ActiveChat, Candidate
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.worker import Worker
-from loregraph.daemon.sources.links.chats import Chat
 from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.chats.edits import file_name
 
-MINUTE_MS = 60_000
-HOUR_MS = 60 * MINUTE_MS
-DAY_MS = 24 * HOUR_MS
-REACH_MS = 30 * DAY_MS
-"""How long after an edit its commit may come: a squash waits for a review."""
-MARGIN_MS = 2 * DAY_MS
-"""A chat's time may be local without saying so, and commits are looked up by whole days."""
-
 _BATCH = 500
-
-
-class Candidate(msgspec.Struct, frozen=True, gc=False):
-    sha: str
-    parents: tuple[str, ...]
-    author: str
-    authored_ms: int
-    committed_ms: int
-    subject: str
-    paths: tuple[str, ...]
-    detail: str
-    is_local_merge: bool
-    """Its author made it, and not a forge, so it may hold their edits."""
-
-    def is_in_reach(self, first_ms: int | None, last_ms: int | None) -> bool:
-        """A rebase keeps the time of writing, and an amend moves only the other."""
-        if first_ms is None or last_ms is None:
-            return True
-        return self.committed_ms >= first_ms - MARGIN_MS and self.authored_ms <= last_ms + REACH_MS
 
 
 class Candidates:
@@ -85,7 +56,7 @@ class Candidates:
                     self._add(event, position)
         self._since_ms, self._covered, self._content = since_ms, covered, content
 
-    def of(self, chat: Chat) -> list[Candidate]:
+    def of(self, chat: ActiveChat) -> list[Candidate]:
         """In the order of writing."""
         span = chat.span
         found = {sha for sha in self._named(chat.names()) if self._commits[sha].is_in_reach(*span)}
@@ -127,21 +98,8 @@ class Candidates:
         return [*days, *parents, *(self._by_name[file_name(path)] for path in commit.paths)]
 
     def _add(self, event: CommitSeen, position: int) -> None:
-        # A commit that deletes a file holds none of the edits to it.
-        paths = tuple(change.path for change in event.changes if change.status != "D")
-        times, subject = (event.authored_ms, event.committed_ms), event.message.partition("\n")[0]
-        is_local_merge = len(event.parents) > 1 and event.author == event.committer
         self._positions[event.sha] = position
-        self._commits[event.sha] = Candidate(
-            event.sha,
-            event.parents,
-            event.author,
-            *times,
-            subject,
-            paths,
-            event.detail,
-            is_local_merge,
-        )
-        self.changed.append(commit := self._commits[event.sha])
+        self._commits[event.sha] = commit = Candidate.of(event)
+        self.changed.append(commit)
         for index in self._indexes(commit):
             index.add(event.sha)

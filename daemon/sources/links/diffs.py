@@ -5,6 +5,9 @@ import os
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
+from loregraph.daemon.analysers.links import Candidate
 from loregraph.daemon.git.blame import unquoted
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.projections.chats.edits import bare
@@ -13,10 +16,9 @@ Diff = dict[str, str]
 """Each file's new lines, without their layout. Of a merge, those that no parent had."""
 
 _DIFF = (
-    *("-c", "core.bigFileThreshold=1m", "diff-tree", "--stdin", "--always", "--root", "-r", "-p"),
-    *("-c", "-U0", "-M", "-l1000", "--no-prefix", "--no-ext-diff", "--no-textconv", "--no-color"),
-    *("--diff-algorithm=myers", "--ignore-submodules", f"-O{os.devnull}"),
-    *("--", ":(top,glob,exclude)**/.specstory/**"),
+    "-c core.bigFileThreshold=1m diff-tree --stdin --always --root -r -p -c -U0 -M -l1000"
+    " --no-prefix --no-ext-diff --no-textconv --no-color --diff-algorithm=myers"
+    f" --ignore-submodules -O{os.devnull} -- :(top,glob,exclude)**/.specstory/**"
 )
 _MERGED = ("diff-tree", "-c", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames")
 _BATCH = 20
@@ -27,38 +29,44 @@ _MOST_CHARS_A_COMMIT = 4_000_000
 class Diffs:
     """Keeps the last few, as chats of the same days ask for the same commits."""
 
-    def __init__(self) -> None:
+    def __init__(self, git: Git) -> None:
+        self._git = git
         self._kept: OrderedDict[str, Diff] = OrderedDict()
         self._chars = 0
         self._merged: dict[str, tuple[str, ...]] = {}
 
-    def merged_paths(self, git: Git, sha: str) -> tuple[str, ...]:
-        """The files of a merge that differ from each parent. This needs no blob."""
-        if sha not in self._merged:
-            names = git.run(*_MERGED, sha, fine=(0, 128)).split(b"\0")[:-1]
-            self._merged[sha] = tuple(map(decode_name, names))
-        return self._merged[sha]
+    def with_paths(self, commit: Candidate) -> Candidate:
+        """Those of a merge are the files that differ from each parent. This needs no blob."""
+        if commit.is_local_merge and commit.sha not in self._merged:
+            names = self._git.run(*_MERGED, commit.sha, fine=(0, 128)).split(b"\0")[:-1]
+            self._merged[commit.sha] = tuple(map(decode_name, names))
+        return replace(commit, paths=self._merged.get(commit.sha, commit.paths))
 
-    def of(self, git: Git, sha: str, upcoming: Iterable[str]) -> Diff:
+    def added(self, among: list[Candidate], commit: Candidate, path: str) -> str | None:
+        upcoming = (other.sha for other in among if other.authored_ms >= commit.authored_ms)
+        return self.of(commit.sha, upcoming).get(path)
+
+    def of(self, sha: str, upcoming: Iterable[str]) -> Diff:
         """Empty if git cannot show it. Some of the `upcoming` commits are read in the same run."""
         if sha not in self._kept:
             others = [other for other in upcoming if other not in self._kept and other != sha]
-            self._read(git, [*others[: _BATCH - 1], sha])
+            self._read([*others[: _BATCH - 1], sha])
         self._kept.move_to_end(sha)
         while self._chars > _MOST_CHARS_KEPT and len(self._kept) > 1:
             self._chars -= _size(self._kept.popitem(last=False)[1])
         return self._kept[sha]
 
-    def _read(self, git: Git, shas: list[str]) -> None:
+    def _read(self, shas: list[str]) -> None:
         found: dict[str, Diff] = {}
         with contextlib.suppress(GitFailed):
-            found = dict(_parse(git.stream(*_DIFF, stdin="\n".join([*shas, ""]).encode()), shas))
+            output = self._git.stream(*_DIFF.split(), stdin="\n".join([*shas, ""]).encode())
+            found = dict(_parse(output, shas))
         for sha in shas:
             if found or len(shas) == 1:
                 self._kept[sha] = found.get(sha, {})
                 self._chars += _size(self._kept[sha])
             else:
-                self._read(git, [sha])
+                self._read([sha])
 
 
 def _size(diff: Diff) -> int:

@@ -5,9 +5,15 @@ import hashlib
 import time
 
 import msgspec
-from msgspec.structs import replace
 
-from loregraph.daemon.analysers.links import ANALYSER, Matcher
+from loregraph.daemon.analysers.links import (
+    ANALYSER,
+    Act,
+    ActiveChat,
+    Candidate,
+    LinkFinder,
+    Lookups,
+)
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
@@ -15,19 +21,21 @@ from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.git.source import GitSource
-from loregraph.daemon.sources.links.candidates import Candidate, Candidates
-from loregraph.daemon.sources.links.chats import Chat, chat_of
+from loregraph.daemon.sources.links.candidates import Candidates
 from loregraph.daemon.sources.links.diffs import Diffs
 from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
 from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.chats.sessions import Session, Sessions, Transcript
+from loregraph.projections.state import State
 
 _LONG_WORK_S = 0.25
 _BATCH_LINKS = 500
+_MOST_TURNS_BACK = 4
 
 
-class _Known(msgspec.Struct):
+class _Followed(msgspec.Struct):
     version: object
-    chat: Chat
+    chat: ActiveChat
     is_linked: bool = False
 
 
@@ -39,7 +47,7 @@ class LinkSource(Source):
 
     def __init__(self, worktrees: Worktrees, ledger: Ledger) -> None:
         self._worktrees, self._ledger = worktrees, ledger
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _Followed] = {}
         self._candidates = Candidates(ledger)
         self._erasure = ledger.state.last_erasure
         self._began = 0.0
@@ -77,13 +85,13 @@ class LinkSource(Source):
                     version = [state.sessions.transcripts[k].position for k in session.transcripts]
                     former = self._known.get(session.id)
                     if former is None or former.version != version:
-                        former = _Known(version, chat_of(state, session))
+                        former = _Followed(version, _active_chat(state, session))
                     known[session.id] = former
             self._give_way(done, len(families))
         self._known = known
 
     def _link(self, sessions: list[str]) -> None:
-        diffs = Diffs()
+        diffs = Diffs(Git(self._worktrees.asking(None).root))
         batch: list[ChatLinks] = []
         for done, session in enumerate(sessions):
             chat = self._known[session].chat
@@ -91,9 +99,10 @@ class LinkSource(Source):
             inputs = _hash(chat, commits) if commits else ""
             logged = self._ledger.state.links.chats.get(session)
             if inputs != (logged.hash if logged else ""):
-                world = _World(self._git(), diffs, self._candidates, commits)
-                matcher = Matcher(chat, list(map(world.with_paths, commits)), world)
-                links = matcher.links(functools.partial(self._turn, done, len(sessions)))
+                turn = functools.partial(self._turn, done, len(sessions))
+                added = functools.partial(diffs.added, commits)
+                lookups = Lookups(turn, added, self._candidates.descendants)
+                links = LinkFinder(chat, list(map(diffs.with_paths, commits)), lookups).links()
                 batch.append(self._difference(session, inputs, links))
             if sum(len(change.added) + 1 for change in batch) >= _BATCH_LINKS:
                 self._append(batch)
@@ -107,9 +116,6 @@ class LinkSource(Source):
         """Queries wait for a short run, and not for a long one."""
         if time.monotonic() - self._began > _LONG_WORK_S:
             self.worker.report(done, total)
-
-    def _git(self) -> Git:
-        return Git(self._worktrees.asking(None).root)
 
     def _turn(self, done: int, total: int, position: int) -> TurnSeen:
         self._give_way(done, total)
@@ -131,26 +137,33 @@ class LinkSource(Source):
             self._ledger.append([ChatsLinked(ANALYSER, tuple(chats), previous)])
 
 
-class _World(msgspec.Struct):
-    git: Git
-    diffs: Diffs
-    candidates: Candidates
-    commits: list[Candidate]
-
-    def added(self, commit: Candidate, path: str) -> str | None:
-        upcoming = (c.sha for c in self.commits if c.authored_ms >= commit.authored_ms)
-        return self.diffs.of(self.git, commit.sha, upcoming).get(path)
-
-    def with_paths(self, commit: Candidate) -> Candidate:
-        if not commit.is_local_merge:
-            return commit
-        return replace(commit, paths=self.diffs.merged_paths(self.git, commit.sha))
-
-    def descendants(self, sha: str) -> set[str]:
-        return self.candidates.descendants(sha)
+def _active_chat(state: State, session: Session) -> ActiveChat:
+    sessions, acts = state.sessions, []
+    for transcript, index in sessions.turns_of(session):
+        turn = sessions.turns[turn_id := transcript.turns[index]]
+        commits = turn_id in state.links.committing
+        if turn.written or commits:
+            time_ms = sessions.place_of(transcript, index).time_ms or transcript.started_ms
+            lead = _lead(sessions, transcript, index)
+            act = Act(turn_id, turn.position, time_ms, turn.is_timed, turn.written, commits, lead)
+            acts.append(act)
+    paths = {sessions.transcripts[key].path for key in session.transcripts}
+    times = [act.time_ms for act in acts if act.time_ms is not None]
+    span = (min(times), max(times)) if times and len(times) == len(acts) else (None, None)
+    return ActiveChat(tuple(sorted(paths)), tuple(acts), span)
 
 
-def _hash(chat: Chat, commits: list[Candidate]) -> str:
+def _lead(sessions: Sessions, transcript: Transcript, index: int) -> int | None:
+    for turn_id in reversed(transcript.turns[max(index - _MOST_TURNS_BACK, 0) : index]):
+        if (turn := sessions.turns[turn_id]).by_person:
+            break
+        is_call = turn.read or turn.written or turn.opening.startswith("<")
+        if turn.role == "agent" and turn.chars and not is_call:
+            return turn.position
+    return None
+
+
+def _hash(chat: ActiveChat, commits: list[Candidate]) -> str:
     acts = [(act.turn, act.time_ms, act.lead) for act in chat.acts]
     inputs = (ANALYSER, chat.transcripts, acts, [(c.sha, c.detail) for c in commits])
     return hashlib.sha256(msgspec.msgpack.encode(inputs)).hexdigest()[:16]

@@ -64,7 +64,7 @@ def test_two_real_versions_give_the_same_result_in_either_order(samples):
         assert having(one, other).export() == having(other, one).export()
 
 
-def test_s2_one_instant_in_two_zones_is_a_tie_with_one_winner():
+def test_one_instant_in_two_zones_is_a_tie_with_one_winner():
     one = ukb(entity("X", significance=3, updated="2026-01-01T10:00:00Z"))
     other = ukb(entity("X", significance=7, updated="2026-01-01T12:00:00+02:00"))
     assert read_knowledge(one).edits[0].ms == read_knowledge(other).edits[0].ms
@@ -143,7 +143,7 @@ def test_a_file_that_cannot_be_read_says_why(content, cause):
     assert (intake.edits, cause in intake.faults[0]) == ([], True)
 
 
-def test_s7_a_broken_record_or_a_torn_end_costs_only_itself():
+def test_a_broken_record_or_a_torn_end_costs_only_itself():
     whole = ukb(entity("A"), entity("B", "oops"), entity("C"), entity("D", "the end"))
     damaged = whole.replace(b'"oops"', b'"oops" "').partition(b"e end")[0]
     intake = read_knowledge(damaged)

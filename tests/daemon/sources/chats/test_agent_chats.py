@@ -2,9 +2,8 @@ import os
 import random
 
 from loregraph.daemon.formats.chats import stores
-from loregraph.daemon.sources.chats import homes
+from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.events.support import limits
-from loregraph.events.support.paths import find_project
 from loregraph.projections.audit import advance
 from loregraph.projections.state import State
 from support import chats
@@ -21,8 +20,10 @@ def write_both(home, cwd, name):
     return claude.write(home, claude.user(1, name)), append(codex_file(home, name), rollout)
 
 
-def found_in(repo, agents=("claude", "codex")):
-    return homes.AgentHomes(agents, lambda: [find_project(repo)])
+def found_in(repo, store):
+    return [
+        file for cwd, files in store.chats([repo.root]) for file in files if cwd == str(repo.root)
+    ]
 
 
 def shown(engine):
@@ -146,7 +147,10 @@ def test_nothing_is_looked_at_unless_personal_settings_ask(
         assert engine.ledger.state.sessions.total == 0
     assert listed
     assert not [path for path in listed if path.startswith(str(home))]
-    assert [file.agent for file in found_in(repo, ["codex"]).files()] == ["codex"]
+    personal_settings.write_text('agent_transcripts = ["codex"]\n')
+    with running_engine(repo) as engine:
+        engine.catch_up()
+        assert [t.agent for t in engine.ledger.state.sessions.transcripts.values()] == ["Codex CLI"]
 
 
 def test_the_agents_variables_move_their_homes(home, repo, tmp_path, monkeypatch):
@@ -154,7 +158,8 @@ def test_the_agents_variables_move_their_homes(home, repo, tmp_path, monkeypatch
     moved = write_both(tmp_path / "moved", repo.root, "moved")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "moved" / ".claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "moved" / ".codex"))
-    assert [file.path for file in found_in(repo).files()] == list(map(str, moved))
+    found = [found_in(repo, agent_format(name).store()) for name in ("claude", "codex")]
+    assert found == [[str(file)] for file in moved]
 
 
 def test_another_projects_file_is_opened_once_and_an_empty_one_again(home, repo, monkeypatch):
@@ -168,11 +173,11 @@ def test_another_projects_file_is_opened_once_and_an_empty_one_again(home, repo,
     monkeypatch.setattr(stores, "_SETTLED_NS", 0)
     theirs = append(codex_file(home, "theirs"), lines(codex_header("/elsewhere")))
     ours = append(codex_file(home, "ours"), "")
-    finder = found_in(repo)
-    assert list(finder.files()) == []
+    store = agent_format("codex").store()
+    assert found_in(repo, store) == []
     append(theirs, lines(*codex_exchange(1, "more", "yes")))
     append(ours, lines(codex_header(repo.root)))
-    assert [file.path for file in finder.files()] == [str(ours)]
+    assert found_in(repo, store) == [str(ours)]
     assert opened.count(str(theirs)) == 1
 
 

@@ -69,7 +69,7 @@ def test_an_appended_turn_is_recorded_with_no_command_given(repo, lore):
     )
 
 
-def test_t1_a_transcript_grows_and_is_then_rewritten_shorter(repo, lore):
+def test_a_transcript_grows_and_is_then_rewritten_shorter(repo, lore):
     repo.write(A, chats.chat("alpha", "beta"))
     assert holds(lore) == (1, 1)
     repo.write(A, chats.chat("alpha", "beta", "gamma", "delta"))
@@ -94,7 +94,7 @@ def test_saving_the_same_chat_another_way_appends_nothing(repo, lore):
 
 
 @pytest.mark.parametrize("text", [chats.chat("alpha", "beta"), chats.user("alpha")])
-def test_t2_a_moved_or_copied_transcript_is_still_one_session(repo, lore, text):
+def test_a_moved_or_copied_transcript_is_still_one_session(repo, lore, text):
     file = repo.write(A, text)
     lore.update()
     turns = len(bodies(lore, "turn.seen"))
@@ -163,13 +163,13 @@ def test_chats_are_found_in_subfolders_worktrees_and_ignored_folders(repo, lore,
     assert [(h.path, h.worktree) for h in lore.search("beta").results] == [(B, "side")]
 
 
-def test_t3_a_quoted_heading_is_no_turn(repo, lore):
+def test_a_quoted_heading_is_no_turn(repo, lore):
     quoted = "````markdown\n```\n_**User**_\n\nnot said\n```\n````"
     repo.write(A, chats.chat("show me the format", quoted, "thanks"))
     assert holds(lore) == (1, 2)
 
 
-def test_t4_secrets_are_masked_before_they_are_stored(repo, lore):
+def test_secrets_are_masked_before_they_are_stored(repo, lore):
     token, password = "ghp_" + "Zq7Xw2Lm9K" * 3 + "t4Vb8N", "hunter" + "2Swordfish9"
     key_line = "MIIEvQIBADANBgkq" + "hkiG9w0BAQEFAASC" * 3
     key = f"-----BEGIN {'PRIVATE'} KEY-----\n{key_line}\n-----END {'PRIVATE'} KEY-----"
@@ -190,7 +190,7 @@ def test_t4_secrets_are_masked_before_they_are_stored(repo, lore):
         assert secret.lower().encode() not in stored.lower()
 
 
-def test_t5_huge_tool_output_does_not_crowd_search(repo, lore):
+def test_huge_tool_output_does_not_crowd_search(repo, lore):
     noise = "warning: cache miss\n" * 1_000_000
     repo.write(
         A, chats.chat("run it", chats.shell("make", noise), "why is every cache miss logged?")
@@ -202,7 +202,7 @@ def test_t5_huge_tool_output_does_not_crowd_search(repo, lore):
     assert len(stored_bytes(repo.store)) < 1_000_000
 
 
-def test_t5_a_quoted_answer_of_ours_does_not_outrank_its_source(repo, lore):
+def test_a_quoted_answer_of_ours_does_not_outrank_its_source(repo, lore):
     repo.write(A, chats.chat("the uploader leaks sockets", "Noted."))
     ours = repo.cli("search", "uploader leaks").stdout
     repo.write(B, chats.chat("look it up", chats.shell("loregraph search", ours), session="2" * 8))

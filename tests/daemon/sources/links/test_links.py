@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loregraph.daemon.sources.links.chats import Act, Chat, File, find_files
+from loregraph.daemon.analysers.links import Act, ActiveChat, WrittenFile, find_files
 from loregraph.events.types.observed import Block, TurnSeen
 from loregraph.projections import audit
 from loregraph.projections.chats.edits import written_by
@@ -191,14 +191,14 @@ def test_with_no_chats_nothing_is_logged(shop):
 @pytest.mark.parametrize(
     ("mention", "expected"),
     [
-        ("main.go", File("cli/main.go", True)),
-        ("C:\\work\\shop\\cli\\main.go", File("cli/main.go", True)),
-        ("/Users/dev/shop/README.md", File("README.md", True)),
+        ("main.go", WrittenFile("cli/main.go", True)),
+        ("C:\\work\\shop\\cli\\main.go", WrittenFile("cli/main.go", True)),
+        ("/Users/dev/shop/README.md", WrittenFile("README.md", True)),
         ("/Users/dev/shop/cli/README.md", None),
     ],
 )
 def test_a_chat_in_a_subfolder_names_its_own_files(mention, expected):
-    chat = Chat((f"cli/{HISTORY}/a.md",), (Act("t", 1, None, False, (mention,), False),))
+    chat = ActiveChat((f"cli/{HISTORY}/a.md",), (Act("t", 1, None, False, (mention,), False),))
     assert find_files(chat, {"cli/main.go", "main.go", "README.md"}).get(mention) == expected
 
 
