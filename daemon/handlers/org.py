@@ -9,14 +9,12 @@ from msgspec.structs import replace
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.org.member import Member
-from loregraph.daemon.org.questions import Question, question_frame
+from loregraph.daemon.org.questions import OrgQuery
 from loregraph.daemon.sources.embeddings import Embedder
-from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.events import replies
 from loregraph.events.requests.base import several
 from loregraph.events.requests.org import GetName, GetOrg, Withdraw
 from loregraph.events.requests.search import Search
-from loregraph.events.wire.merging import merge
 from loregraph.projections.queries.recall.question import read_question
 from loregraph.projections.queries.search.ranking import has_meaning
 
@@ -27,14 +25,12 @@ def name(_: GetName, member: Member) -> replies.Named:
 
 
 @handles
-def status(_: GetOrg, member: Member, knowledge: KnowledgeSource) -> replies.OrgStatus:
-    knowledge.worker.run_to_end()
+def status(_: GetOrg, member: Member) -> replies.OrgStatus:
     return member.status()
 
 
 @handles
-def withdraw(request: Withdraw, member: Member, knowledge: KnowledgeSource) -> replies.OrgStatus:
-    knowledge.worker.run_to_end()
+def withdraw(request: Withdraw, member: Member) -> replies.OrgStatus:
     member.withdraw(several(request.files))
     return member.status()
 
@@ -45,33 +41,17 @@ class Organisation:
     member: Member
     embedder: Embedder
 
-    def ask(self, request: Question, ask_here: Callable[[Any], replies.Found]) -> replies.Found:
-        """This repository is asked here, where it has the private knowledge and the edits too."""
-        bus, asker = self.member.link()
-        from loregraph.daemon.org.bus import outcome
+    def ask(self, request: OrgQuery, ask_here: Callable[[Any], replies.Found]) -> replies.Found:
+        asker, own = self.member.asker(), self.member.repository()
+        return asker.ask(self._for_others(request), own, lambda: ask_here(request))
 
-        own = self.member.repository()
-        asking = bus.start(
-            asker.ask(request.op, question_frame(self._for_others(request)), but=own)
-        )
-        try:
-            here = ask_here(request)
-            answers, unanswered = outcome(asking)
-        finally:
-            asking.cancel()
-        merged = merge({own: here, **answers}, unanswered, request.limit)
-        if not (answers or unanswered):
-            merged.notes.append("No other repository is served to you; see `loregraph org serve`.")
-        return merged
-
-    def _for_others(self, request: Question) -> Question:
+    def _for_others(self, request: OrgQuery) -> OrgQuery:
         """Masked, as a piped log may hold a secret."""
-        embedder, masked = self.embedder, self.call.ledger.as_stored
+        signed, masked = self.embedder.signed, self.call.ledger.as_stored
         files = tuple(map(self.call.in_checkout, several(request.file)))
         if isinstance(request, Search):
-            embedding = (
-                embedder.signed(query) if has_meaning(query := masked(request.query)) else b""
-            )
+            query = masked(request.query)
+            embedding = signed(query) if has_meaning(query) else b""
             return replace(request, query=query, file=files, embedding=embedding)
-        embedding = embedder.signed(read_question(text := masked(request.text)).gist)
-        return replace(request, text=text, file=files, embedding=embedding)
+        text = masked(request.text)
+        return replace(request, text=text, file=files, embedding=signed(read_question(text).gist))

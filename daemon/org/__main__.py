@@ -20,15 +20,12 @@ from loregraph.events.replies import OrgStatus
 from loregraph.events.requests.org import Joining
 from loregraph.events.support.control_characters import inert, inert_json
 from loregraph.events.support.errors import LoregraphError, explain
-from loregraph.events.support.files import signature
-from loregraph.events.support.paths import personal_settings_path
 
 
 def _visit(settings: OrgSettings, *, is_first: bool) -> OrgStatus:
     """`is_first`: raise unless it works, and create the streams if this user may."""
     require_extra()
-    from loregraph.daemon.org import asking, attendance, streams
-    from loregraph.daemon.org.bus import Bus
+    from loregraph.daemon.org import asking, streams
 
     async def prepare() -> None:
         await bus.connected()
@@ -36,31 +33,22 @@ def _visit(settings: OrgSettings, *, is_first: bool) -> OrgStatus:
         with contextlib.suppress(LoregraphError):
             await streams.create_missing(bus)
 
-    status = OrgStatus()
-    with contextlib.closing(Bus(settings)) as bus:
+    asker = asking.Asker(settings)
+    with contextlib.closing(asker.bus) as bus:
         try:
             if is_first:
                 bus.run(prepare())
         except Exception as cause:
             error = bus.explained(cause)
             raise LoregraphError(error.code, f"{error.message} Nothing was saved.") from cause
-        attendance.call_the_roll(bus, asking.Asker(bus), status)
-    return status
+        return asker.status()
 
 
 def _serve(folders: list[str], *, as_json: bool) -> None:
-    from loregraph.daemon.org.supervisor import serve
-
-    if (settings := load_settings()[0].org) is None:
+    if load_settings()[0].org is None:
         raise not_joined()
     require_extra()
-    mark = signature(personal_settings_path())
-
-    def is_joined() -> bool:
-        nonlocal mark, settings
-        if mark != (mark := signature(personal_settings_path())):
-            settings = load_settings()[0].org
-        return settings is not None
+    from loregraph.daemon.org.supervisor import serve
 
     def say(line: str) -> None:
         (stream := sys.stderr if as_json else sys.stdout).write(f"{inert(line)}\n")
@@ -72,7 +60,7 @@ def _serve(folders: list[str], *, as_json: bool) -> None:
         else:
             say("All are served. Press Ctrl-C to stop.")
 
-    serve([Path(folder) for folder in folders], is_joined, say, on_ready)
+    serve([Path(folder) for folder in folders], say, on_ready)
 
 
 def _print(reply: object) -> None:

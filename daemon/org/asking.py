@@ -3,17 +3,20 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 
 import msgspec
 import nats.errors
 
 from loregraph.daemon.org import streams
-from loregraph.daemon.org.bus import Bus
+from loregraph.daemon.org.bus import Bus, outcome
 from loregraph.daemon.org.names import subject
-from loregraph.events.replies import Found, Unanswered
+from loregraph.daemon.org.questions import OrgQuery, question_frame
+from loregraph.daemon.settings import OrgSettings
+from loregraph.events.replies import Found, OrgStatus, Unanswered
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.wire import frames
-from loregraph.events.wire.merging import EVERY_REPOSITORY
+from loregraph.events.wire.merging import EVERY_REPOSITORY, merge
 
 ROLL_CALL = "ping"
 _TRIES = 4
@@ -26,18 +29,44 @@ _REASONS = {
     "rebuilding": "It is still indexing.",
 }
 
-Gathered = tuple[dict[str, Found], list[Unanswered]]
-
 
 class Asker:
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
+    def __init__(self, settings: OrgSettings) -> None:
+        self.bus = Bus(settings)
         self._names: list[str] | None = None
         self._forbidden_until: dict[str, float] = {}
 
-    async def ask(self, op: str, question: bytes, but: str | None) -> Gathered:
+    def ask(self, request: OrgQuery, own: str, ask_own: Callable[[], Found]) -> Found:
+        """The asker's `own` repository answers here, with its private knowledge and its edits."""
+        asking = self.bus.start(self._ask_all(request.op, question_frame(request), but=own))
+        try:
+            here = ask_own()
+            answers, unanswered = outcome(asking)
+        finally:
+            asking.cancel()
+        merged = merge({own: here, **answers}, unanswered, request.limit)
+        if not (answers or unanswered):
+            merged.notes.append("No other repository is served to you; see `loregraph org serve`.")
+        return merged
+
+    def status(self) -> OrgStatus:
+        """The connection, and who answers."""
+        answers, unanswered = self.bus.run(self._ask_all(ROLL_CALL, b"", but=None))
+        return OrgStatus(
+            joined=True,
+            servers=list(self.bus.settings.servers),
+            connected=self.bus.client.is_connected,
+            shares=list(self.bus.settings.repositories),
+            served=sorted(answers),
+            unanswered=[one for one in unanswered if one.repository != EVERY_REPOSITORY],
+            problems=[one.reason for one in unanswered if one.repository == EVERY_REPOSITORY],
+        )
+
+    async def _ask_all(
+        self, op: str, question: bytes, but: str | None
+    ) -> tuple[dict[str, Found], list[Unanswered]]:
         """A repository that the user may not read is not even named."""
-        bus = self._bus
+        bus = self.bus
         try:
             await bus.connected()
             if len(question) > bus.client.max_payload:
@@ -55,17 +84,17 @@ class Asker:
     async def _served(self) -> list[str]:
         """Questions need no JetStream, so the last list serves while that elects a leader."""
         if self._names is None:
-            self._names = await streams.served(self._bus)
+            self._names = await streams.served(self.bus)
         else:
             with contextlib.suppress(TimeoutError, nats.errors.Error):
-                self._names = await asyncio.wait_for(streams.served(self._bus), _LISTING_PATIENCE_S)
+                self._names = await asyncio.wait_for(streams.served(self.bus), _LISTING_PATIENCE_S)
         return self._names
 
     async def _ask_one(self, name: str, op: str, question: bytes) -> Found | str | None:
         """Its answer, or why there is none; None if it is forbidden."""
         where = subject("ask", name, op)
         try:
-            raw = await self._bus.permitted(where, self._first_reply(where, question))
+            raw = await self.bus.permitted(where, self._first_reply(where, question))
             reply = msgspec.json.decode(raw, type=frames.Reply)
             if reply.error:
                 return _REASONS.get(reply.error.code, "It failed; see its server's log.")
@@ -76,16 +105,16 @@ class Asker:
         except nats.errors.NoRespondersError:
             return "No server for it is ready."
         except (TimeoutError, nats.errors.Error):
-            return f"It did not reply in {self._bus.settings.timeout_seconds:g} s."
+            return f"It did not reply in {self.bus.settings.timeout_seconds:g} s."
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return "This loregraph cannot read its reply."
 
     async def _first_reply(self, where: str, question: bytes) -> bytes:
         """Asked again while it is awaited: NATS may have picked a server that hangs."""
-        timeout_s, tries = self._bus.settings.timeout_seconds, []
+        timeout_s, tries = self.bus.settings.timeout_seconds, []
         try:
             for _ in range(_TRIES):
-                asking = self._bus.client.request(where, question, 2 * timeout_s)
+                asking = self.bus.client.request(where, question, 2 * timeout_s)
                 tries.append(asyncio.create_task(asking))
                 done, _ = await asyncio.wait(
                     tries, timeout=timeout_s / _TRIES, return_when=asyncio.FIRST_COMPLETED

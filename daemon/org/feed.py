@@ -23,7 +23,7 @@ _ROOM_FOR_HEADERS = 200
 _DUTY = "reading"
 
 
-class Held(NamedTuple):
+class StoredNotice(NamedTuple):
     notice: Notice
     sequence: int
 
@@ -31,7 +31,7 @@ class Held(NamedTuple):
 class Feed:
     def __init__(self, bus: Bus, name: str, on_news: Callable[[], None]) -> None:
         self.name = name
-        self.held: dict[str, Held] | None = None
+        self.held: dict[str, StoredNotice] | None = None
         """By blob. None unless all of it has been read, and more would arrive."""
         self._bus, self._on_news = bus, on_news
         self._overtaken: set[tuple[str, int]] = set()
@@ -66,7 +66,7 @@ class Feed:
             self._overtaken.add((blob, replacing))
         else:
             if self.held is not None:
-                _hold(self.held, blob, Held(notice, stored.seq))
+                _hold(self.held, blob, StoredNotice(notice, stored.seq))
 
     async def _follow(self) -> None:
         """From the start each time, so that there is no cursor to outlive a stream."""
@@ -113,7 +113,7 @@ class Feed:
 
     async def _read(self, subscription: Subscription, *, is_whole: bool) -> None:
         """Returns when a message was missed, and raises when the server falls silent."""
-        held: dict[str, Held] = {}
+        held: dict[str, StoredNotice] = {}
         count, is_news = 0, True
         while not self._is_astray:
             if is_whole and is_news:
@@ -129,10 +129,10 @@ class Feed:
             about, blob = message.metadata, message.subject.rpartition(".")[2]
             if about.sequence.consumer != (count := count + 1):
                 return
-            _hold(held, blob, Held(read_notice(blob, message.data), about.sequence.stream))
+            _hold(held, blob, StoredNotice(read_notice(blob, message.data), about.sequence.stream))
             is_whole, is_news = is_whole or not about.num_pending, True
 
 
-def _hold(held: dict[str, Held], blob: str, new: Held) -> None:
+def _hold(held: dict[str, StoredNotice], blob: str, new: StoredNotice) -> None:
     if blob not in held or held[blob].sequence < new.sequence:
         held[blob] = new

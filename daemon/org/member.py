@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -26,15 +26,9 @@ from loregraph.events.support.paths import personal_settings_path
 
 if TYPE_CHECKING:
     from loregraph.daemon.org.asking import Asker
-    from loregraph.daemon.org.bus import Bus
-    from loregraph.daemon.org.exchange import Exchange
+    from loregraph.daemon.org.sync import StreamSync
 
 _STATUS_PATIENCE_S = 4.0
-
-
-class Link(NamedTuple):
-    bus: "Bus"
-    asker: "Asker"
 
 
 def not_joined() -> LoregraphError:
@@ -67,8 +61,8 @@ class Member(Source):
         self._lock = threading.RLock()
         self._settings: tuple[object, OrgSettings | None] = (None, None)
         self._name: tuple[object, str] = (None, "")
-        self._link: Link | None = None
-        self._exchange: Exchange | None = None
+        self._asker: Asker | None = None
+        self._sync: StreamSync | None = None
 
     def settings(self) -> OrgSettings | None:
         """Read again whenever they change, so that nothing is sent after `org leave`."""
@@ -78,8 +72,8 @@ class Member(Source):
                 self._settings = (mark, now)
                 if not (now and former and replace(former, repositories=now.repositories) == now):
                     self.close()
-                elif self._link:
-                    self._link.bus.settings = now
+                elif self._asker:
+                    self._asker.bus.settings = now
                 self.worker.request()
             return self._settings[1]
 
@@ -90,43 +84,39 @@ class Member(Source):
             self._name = (mark, repository_name(self._worktrees.asking(None).root))
         return self._name[1]
 
-    def link(self) -> Link:
+    def asker(self) -> "Asker":
+        """It holds the one connection."""
         with self._lock:
             if (settings := self.settings()) is None:
                 raise not_joined()
-            if self._link is None:
+            if self._asker is None:
                 require_extra()
                 from loregraph.daemon.org.asking import Asker
-                from loregraph.daemon.org.bus import Bus
 
-                self._link = Link(bus := Bus(settings), Asker(bus))
-            return self._link
+                self._asker = Asker(settings)
+            return self._asker
 
     def close(self) -> None:
         with self._lock:
-            if self._link is not None:
-                self._link.bus.close()
-            self._link = self._exchange = None
+            if self._asker is not None:
+                self._asker.bus.close()
+            self._asker = self._sync = None
 
     def interrupt(self) -> None:
         self.worker.stop()
         self.close()
 
     def problems(self, checkout: str) -> Iterable[Problem]:
-        return [Problem(str(personal_settings_path()), text) for text in self._troubles()]
-
-    def _troubles(self) -> list[str]:
-        if (exchange := self._exchange) is None:
-            return []
-        trouble = exchange.feed.trouble
-        return [trouble.message] if trouble else exchange.problems
+        troubles = sync.problems if (sync := self._sync) else []
+        return [Problem(str(personal_settings_path()), text) for text in troubles]
 
     def settle(self) -> None:
         """Exchange all that there is with the stream, unless that cannot be reached soon."""
+        self._source.worker.run_to_end()
         self.worker.run_to_end()
         deadline = time.monotonic() + _STATUS_PATIENCE_S
-        while (exchange := self._exchange) and exchange.feed.held is None:
-            if exchange.feed.trouble or time.monotonic() > deadline:
+        while (sync := self._sync) and sync.feed.held is None:
+            if sync.feed.trouble or time.monotonic() > deadline:
                 break
             time.sleep(0.01)
         self.worker.run_to_end()
@@ -134,24 +124,19 @@ class Member(Source):
 
     def status(self) -> OrgStatus:
         self.settle()
-        name = self.repository()
-        status = OrgStatus(repository=name, subjects=subject("*", name, "*"))
-        if self.settings():
-            link = self.link()
-            from loregraph.daemon.org.attendance import call_the_roll
-
-            call_the_roll(link.bus, link.asker, status)
-        if exchange := self._exchange:
-            exchange.describe(self._git(), status)
-            status.problems = list(dict.fromkeys([*status.problems, *self._troubles()]))
+        status = self.asker().status() if self.settings() else OrgStatus()
+        status.repository = self.repository()
+        status.subjects = subject("*", status.repository, "*")
+        if sync := self._sync:
+            sync.describe(self._git(), status)
         return status
 
     def withdraw(self, files: Sequence[str]) -> None:
         self.settle()
-        if (exchange := self._exchange) is None:
+        if (sync := self._sync) is None:
             raise LoregraphError("not_joined", "This repository is not shared; see `org status`.")
         with self.worker.running:
-            exchange.withdraw(files)
+            sync.withdraw(files)
 
     def _git(self) -> Git:
         return Git(self._worktrees.asking(None).root)
@@ -159,30 +144,28 @@ class Member(Source):
     def scan(self) -> None:
         if not self._source.has_scanned:
             return
-        if (exchange := self._current_exchange()) is None:
+        if (sync := self._current_sync()) is None:
             if self._ledger.state.knowledge.heard:
                 self._source.hear({}, lambda _: ("", b""), self.worker)
                 self._source.worker.request()
             return
-        if exchange.receive(self.worker):
+        if sync.receive():
             self._source.worker.request()
-        exchange.publish(self._git(), self.worker)
+        sync.publish(self._git())
 
-    def _current_exchange(self) -> "Exchange | None":
+    def _current_sync(self) -> "StreamSync | None":
         with self._lock:
             settings = self.settings()
             name = self.repository() if settings else ""
             patterns = settings.repositories if settings else ()
             is_listed = any(fnmatch.fnmatchcase(name, one.lower()) for one in patterns)
             is_shared = settings is not None and (self._is_served or is_listed)
-            if self._exchange and not (is_shared and self._exchange.feed.name == name):
-                self._exchange.feed.close()
-                self._exchange = None
-            if is_shared and self._exchange is None:
-                bus = self.link().bus
-                from loregraph.daemon.org.exchange import Exchange
-                from loregraph.daemon.org.feed import Feed
+            if self._sync and not (is_shared and self._sync.feed.name == name):
+                self._sync.feed.close()
+                self._sync = None
+            if is_shared and self._sync is None:
+                bus = self.asker().bus
+                from loregraph.daemon.org.sync import StreamSync
 
-                feed = Feed(bus, name, self.worker.request)
-                self._exchange = Exchange(bus, feed, self._source, self._ledger)
-            return self._exchange
+                self._sync = StreamSync(bus, name, self._source, self._ledger, self.worker)
+            return self._sync

@@ -13,10 +13,10 @@ from loregraph.events.support.errors import bad_request
 from loregraph.events.support.times import iso
 from loregraph.events.wire import frames
 
-Question = Search | Recall
+OrgQuery = Search | Recall
 
 
-def question_frame(request: Question) -> bytes:
+def question_frame(request: OrgQuery) -> bytes:
     if request.at is not None:
         raise bad_request("--at is a place in one log. With --org, give --as-of a date.")
     # A revision means nothing elsewhere, and must not open what is off the default branch.
@@ -30,5 +30,5 @@ def admitted(frame: bytes) -> bytes:
     envelope = frames.decode_request(frame)
     for kind in (Search, Recall):
         if kind.op == envelope.op:
-            return question_frame(cast(Question, parse_request(kind, envelope.args)))
+            return question_frame(cast(OrgQuery, parse_request(kind, envelope.args)))
     raise bad_request("A served repository answers `search` and `recall`.")

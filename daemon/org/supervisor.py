@@ -12,6 +12,7 @@ from pathlib import Path
 
 from loregraph.daemon.org.mirror import Mirror
 from loregraph.daemon.org.served import SERVING
+from loregraph.daemon.settings import load_settings
 from loregraph.events.support.errors import bad_request, explain
 from loregraph.events.support.paths import find_project
 
@@ -80,10 +81,7 @@ class _Child:
 
 
 def serve(
-    folders: Sequence[Path],
-    is_joined: Callable[[], bool],
-    say: Callable[[str], None],
-    on_ready: Callable[[list[str]], None],
+    folders: Sequence[Path], say: Callable[[str], None], on_ready: Callable[[list[str]], None]
 ) -> None:
     """Until it is interrupted, or the user leaves the organisation."""
     children = [_Child(mirror, say) for mirror in _mirrors(folders)]
@@ -93,7 +91,7 @@ def serve(
     try:
         for child in children:
             child.mirror.create()
-        _supervise(children, is_joined, on_ready)
+        _supervise(children, on_ready)
     except KeyboardInterrupt:
         pass
     finally:
@@ -111,11 +109,9 @@ def _mirrors(folders: Sequence[Path]) -> list[Mirror]:
     return list(by_name.values())
 
 
-def _supervise(
-    children: list[_Child], is_joined: Callable[[], bool], on_ready: Callable[[list[str]], None]
-) -> None:
+def _supervise(children: list[_Child], on_ready: Callable[[list[str]], None]) -> None:
     was_ready, thorough_due = False, time.monotonic() + _THOROUGH_EVERY_S
-    while is_joined():
+    while load_settings()[0].org is not None:
         if is_thorough := (now := time.monotonic()) > thorough_due:
             thorough_due = now + _THOROUGH_EVERY_S
         for child in children:

@@ -11,7 +11,7 @@ from loregraph.daemon.core.worker import Worker
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.org.bus import Bus
-from loregraph.daemon.org.feed import Feed, Held
+from loregraph.daemon.org.feed import Feed, StoredNotice
 from loregraph.daemon.org.notices import NOTICE_VERSION, Notice, new_notice
 from loregraph.daemon.sources.knowledge.ranks import Ranked, is_present
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
@@ -27,29 +27,39 @@ _NO_DEFAULT = (
 )
 
 
-class Exchange:
+class StreamSync:
     """It keeps no queue. What was committed offline is a difference like any other."""
 
-    def __init__(self, bus: Bus, feed: Feed, source: KnowledgeSource, ledger: Ledger) -> None:
-        self.feed = feed
-        self.problems: list[str] = []
+    def __init__(
+        self, bus: Bus, name: str, source: KnowledgeSource, ledger: Ledger, worker: Worker
+    ) -> None:
+        self.feed = Feed(bus, name, worker.request)
+        self._problems: list[str] = []
         self._bus, self._source, self._ledger = bus, source, ledger
+        self._worker = worker
 
-    def receive(self, worker: Worker) -> bool:
+    @property
+    def problems(self) -> list[str]:
+        return [trouble.message] if (trouble := self.feed.trouble) else self._problems
+
+    def receive(self) -> bool:
         """True if the log has heard something new."""
         if (held := self._held()) is None:
             return False
         notices = _present(held)
         ranks = {blob: notice.rank for blob, notice in notices.items()}
-        return self._source.hear(ranks, lambda b: (notices[b].path, notices[b].content), worker)
+        return self._source.hear(
+            ranks, lambda b: (notices[b].path, notices[b].content), self._worker
+        )
 
-    def publish(self, git: Git, worker: Worker) -> None:
+    def publish(self, git: Git) -> None:
         if (held := self._held()) is None:
             return
-        due, me, errors = self._due(git, held), self._publisher(), list[LoregraphError]()
+        due, me = self._due(git, held), self._publisher()
+        errors: list[LoregraphError] = []
         blobs = list(due)
         for start in range(0, len(blobs), _FILES_AT_ONCE):
-            worker.check_stopping()
+            self._worker.check_stopping()
             batch = blobs[start : start + _FILES_AT_ONCE]
             present = [blob for blob in batch if is_present(due[blob].rank)]
             contents = dict(read_blobs(git, present, limits.IMPORT_BYTES))
@@ -63,10 +73,10 @@ class Exchange:
                 break
         is_lasting = errors and all(error.code in ("forbidden", "too_large") for error in errors)
         if due and not is_lasting:
-            worker.run_within(_RETRY_S)
-        self.problems = list({error.code: error.message for error in errors}.values())
+            self._worker.run_within(_RETRY_S)
+        self._problems = list({error.code: error.message for error in errors}.values())
         if any(one.notice.version > NOTICE_VERSION for one in held.values()):
-            self.problems.append("The stream has changes from a newer loregraph. Upgrade it.")
+            self._problems.append("The stream has changes from a newer loregraph. Upgrade it.")
 
     def describe(self, git: Git, status: OrgStatus) -> None:
         status.sharing, status.published = True, len(self._ledger.state.knowledge.heard)
@@ -80,6 +90,7 @@ class Exchange:
                 for blob, notice in present.items()
                 if notice.rank > (ours or {}).get(blob, Ranked()).rank
             )
+        status.problems = list(dict.fromkeys([*status.problems, *self.problems]))
 
     def withdraw(self, files: Sequence[str]) -> None:
         """As if a commit had removed them, for those that no clone will ever take back."""
@@ -104,12 +115,12 @@ class Exchange:
         if any(blob not in now or is_present(now[blob].notice.rank) for blob in notices):
             raise LoregraphError("changed", "The stream changed meanwhile. Try again.")
 
-    def _held(self) -> dict[str, Held] | None:
+    def _held(self) -> dict[str, StoredNotice] | None:
         held = self.feed.held
         is_known = held is not None and self._source.has_scanned and self._bus.client.is_connected
         return dict(held or {}) if is_known else None
 
-    def _due(self, git: Git, held: Mapping[str, Held]) -> dict[str, Ranked]:
+    def _due(self, git: Git, held: Mapping[str, StoredNotice]) -> dict[str, Ranked]:
         if (ours := self._source.ranks(git)) is None:
             return {}
         due = {blob: one for blob, one in ours.items() if blob not in held and is_present(one.rank)}
@@ -128,7 +139,7 @@ class Exchange:
         return hashlib.sha256(ascii(where).encode()).hexdigest()[:16]
 
     async def _send(
-        self, notices: Mapping[str, Notice], held: Mapping[str, Held]
+        self, notices: Mapping[str, Notice], held: Mapping[str, StoredNotice]
     ) -> list[LoregraphError]:
         sendings = (
             self.feed.publish(blob, notice, held[blob].sequence if blob in held else 0)
@@ -138,5 +149,5 @@ class Exchange:
         return [self._bus.explained(one) for one in outcomes if isinstance(one, Exception)]
 
 
-def _present(held: Mapping[str, Held]) -> dict[str, Notice]:
+def _present(held: Mapping[str, StoredNotice]) -> dict[str, Notice]:
     return {blob: one.notice for blob, one in held.items() if is_present(one.notice.rank)}
