@@ -64,7 +64,6 @@ def _imported_hash(call: Call) -> str | None:
 def _hash_at(call: Call, name: str) -> str | None:
     with contextlib.suppress(OSError, ValueError, LoregraphError):
         path = call.locate(name)
-        return hash_of(
-            read_limited(path / GRAPH_NAME if path.is_dir() else path, limits.IMPORT_BYTES)
-        )
+        path = path / GRAPH_NAME if path.is_dir() else path
+        return hash_of(read_limited(path, limits.IMPORT_BYTES))
     return None

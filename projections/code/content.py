@@ -41,6 +41,11 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
         return max((symbol.complexity for symbol in self.symbols), default=0)
 
 
+ABSENT = Content(skipped="this clone does not have its content")
+Versions = dict[str, tuple[Content | None, Content | None]]
+"""By path, a file before and after. None where there is no such file."""
+
+
 def is_within(qualname: str, outer: str) -> bool:
     """Whether it is that symbol, or a member of it."""
     return f"{qualname}.".startswith(f"{outer}.")

@@ -1,11 +1,11 @@
 """The code of one checkout or one revision: its files, and the edges between them."""
 
 import collections
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from loregraph.events.types.code_facts import Symbol
-from loregraph.projections.code.content import Content
+from loregraph.projections.code.content import ABSENT, Content
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.linking.linker import Linker, Links
 from loregraph.projections.code.roles import is_runnable_test, role_of
@@ -14,7 +14,7 @@ from loregraph.projections.code.tree import FileTree
 T = TypeVar("T")
 Spot = tuple[str, int]
 """A path, and the index of a section or symbol in it."""
-_EMPTY = Content()
+_Files = Mapping[str, tuple[str, Content]]
 
 
 class CodeView:
@@ -61,10 +61,37 @@ class CodeView:
                 self.memo.pop("layers", None)
                 self.drift += 1
 
-    def adopt_links(self, links: Links) -> None:
-        """Take the links that another view of these very files had, in place of linking."""
-        self._linker.resume({p: c.facts for p, c in self.files.items() if c.facts}, links)
-        self._unlinked = set()
+    def show(
+        self,
+        paths: Iterable[str],
+        keys: Mapping[str, str],
+        contents: Mapping[str, Content],
+        skipped: Mapping[str, str],
+    ) -> int:
+        """Bring these paths up to date, and count the changes. One with no key or reason goes."""
+        changes: dict[str, tuple[str, Content] | None] = {}
+        for path in sorted(paths):
+            key = keys.get(path)
+            self.skipped.pop(path, None)
+            if why := skipped.get(path) if key is None else contents.get(key, ABSENT).skipped:
+                self.skipped[path], key = why, None
+            if key != self.keys.get(path):
+                changes[path] = None if key is None else (key, contents[key])
+        self.update(changes)
+        return len(changes)
+
+    def parts(self) -> tuple[_Files, Links]:
+        """What `resumed` takes. A later update changes neither."""
+        return {p: (key, self.files[p]) for p, key in self.keys.items()}, self.links.found()
+
+    @classmethod
+    def resumed(cls, files: _Files, links: Links) -> "CodeView":
+        """With the links that another view of these very files had, in place of linking."""
+        view = cls()
+        view.update(files)
+        view._linker.resume({p: c.facts for p, c in view.files.items() if c.facts}, links)
+        view._unlinked = set()
+        return view
 
     def cached(self, name: str, build: Callable[[], T]) -> T:
         """What is worked out from the set of files is kept until one comes or goes."""
@@ -80,15 +107,18 @@ class CodeView:
     @property
     def links(self) -> Linker:
         """Linked when first asked for, which a search in the past never does."""
+        self.link()
+        return self._linker
+
+    def link(self) -> None:
         if self._unlinked:
             with self._linker.lock:
                 paths = sorted(self._unlinked)
-                self._linker.update({path: self.files.get(path, _EMPTY).facts for path in paths})
+                self._linker.update({path: self.files.get(path, ABSENT).facts for path in paths})
                 self._unlinked = set()
-        return self._linker
 
     def is_code(self, path: str) -> bool:
-        return self.files.get(path, _EMPTY).is_code
+        return self.files.get(path, ABSENT).is_code
 
     def role(self, path: str) -> str:
         return role_of(path, self.is_code(path))
@@ -97,7 +127,7 @@ class CodeView:
         return self.is_code(path) and self.role(path) == "tests" and is_runnable_test(path)
 
     def symbols(self, path: str) -> tuple[Symbol, ...]:
-        return self.files.get(path, _EMPTY).symbols
+        return self.files.get(path, ABSENT).symbols
 
     def symbol(self, path: str, qualname: str) -> Symbol | None:
         return next((symbol for symbol in self.symbols(path) if symbol.qualname == qualname), None)
@@ -123,6 +153,10 @@ class CodeView:
             yield self.sections, section.key, (path, number)
         for number, symbol in enumerate(content.symbols):
             yield self.names, symbol.name.lower(), (path, number)
+
+
+def differing(one: Mapping[str, str], other: Mapping[str, str]) -> set[str]:
+    return set() if one == other else {path for path, _ in one.items() ^ other.items()}
 
 
 def _imports(content: Content) -> set[str]:

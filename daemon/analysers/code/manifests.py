@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tree_sitter import Node
-
-from loregraph.daemon.analysers.code.trees import grammar_of, parse
+from loregraph.events.support.jsonc import as_strict_json
 from loregraph.events.support.toml import parse_toml
 from loregraph.events.types.code_facts import Binding, FileFacts
 
@@ -33,11 +31,7 @@ def _settings(text: str, language: str) -> Iterator[tuple[str, str, Any]]:
         yield "", "name", library.get("name") or cargo.get("package", {}).get("name")
         yield "", "main", library.get("path")
     else:
-        # JavaScript's grammar allows the comments and trailing commas that these files may have.
-        root, is_broken = parse(grammar_of("javascript"), f"[{text}\n]".encode())
-        if is_broken:
-            raise ValueError("It is not JSON.")
-        [document] = _json_value(root.children[0].children[0])
+        document = json.loads(as_strict_json(text))
         for key in ("name", "source", "module", "main"):
             yield "", key, document.get(key)
         options = document.get("compilerOptions", {})
@@ -45,10 +39,3 @@ def _settings(text: str, language: str) -> Iterator[tuple[str, str, Any]]:
         for alias, targets in options.get("paths", {}).items():
             for target in targets:
                 yield "paths", alias, target
-
-
-def _json_value(node: Node) -> Any:
-    parts = (_json_value(child) for child in node.named_children if not child.is_extra)
-    if node.type == "object":
-        return dict(parts)
-    return list(parts) if node.type in ("array", "pair") else json.loads(node.text or b"")

@@ -12,6 +12,7 @@ from loregraph.daemon.analysers.code.languages import ANALYSER_VERSION, language
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.log.redaction import without_secrets
 from loregraph.events.secrets import mask_secrets
+from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.authored import ErasureRule
 from loregraph.events.types.code_facts import FileFacts
@@ -25,6 +26,7 @@ Batch = tuple[list[tuple[str, bytes]], list[ErasureRule]]
 _Part = tuple[Section, Passage]
 
 MINIFIED = "it is minified"
+TOO_LARGE = f"it is larger than {limits.SOURCE_BYTES // limits.MB} MB"
 _BY_SHEBANG = "script"
 _MINIFIED_LINE_CHARS = 500
 _GENERATED = re.compile(

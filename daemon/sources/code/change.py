@@ -1,6 +1,7 @@
 """What a change is made of: each file before and after. No command here rewrites the index."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import msgspec
 
@@ -13,116 +14,114 @@ from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.daemon.sources.code.source import CodeSource
-from loregraph.daemon.sources.code.workspace import ABSENT, Workspace
+from loregraph.daemon.sources.code.workspace import Workspace
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
-from loregraph.projections.code.content import Content
+from loregraph.projections.code.content import ABSENT, Content, Versions
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.search.documents import is_ours
 
-Versions = dict[str, tuple[Content | None, Content | None]]
-"""By path, a file before and after. None where there is no such file."""
 _Blobs = dict[str, str | None]
+_Side = str | Content | None
+"""A key whose content is yet to be read, or a content, or None for no such file."""
 
 _SUBMODULE = Content(skipped="it is a submodule")
 _NOT_YET = Content(skipped="it has not been read yet")
 
 
 class Change(msgspec.Struct, frozen=True):
-    versions: Versions
+    files: dict[str, tuple[_Side, _Side]]
+    """By path, before and after."""
     code: CodeView
     """All of the code after it."""
+    drafts: set[str]
 
 
-def read_change(
-    project: Project,
-    space: Workspace,
-    ledger: Ledger,
-    code: CodeSource,
-    edits: Edits,
-    team: TeamSettings,
-    *,
-    base: str | None,
-    staged: bool,
-) -> Change:
-    """From the commit `base`, or else HEAD, to the index or the working tree."""
-    git = Git(project.root)
+@dataclass
+class ChangeReader:
+    ledger: Ledger
+    code: CodeSource
+    edits: Edits
+    team: TeamSettings
 
-    def as_stored(blobs: Mapping[str, str | None]) -> _Blobs:
-        return with_masked_keys(
-            {p: b for p, b in blobs.items() if not is_ours(p)}, ledger.as_stored
-        )
-
-    with ledger.reading():
-        checkout = ledger.state.checkout(ledger.as_stored(project.checkout))
-        head, committed = checkout.head, dict(checkout.files)
-    before: Mapping[str, str | None] = committed
-    after: _Blobs = {}
-    if base is not None:
-        before = as_stored(tips.list_tree(git, base))
-        after = as_stored(tips.diff_trees(git, base, head or base))
-    edited = _edited(edits, ledger, project)
-    if staged:
-        since = head or git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
-        listed = git.run("diff-index", "--cached", "-z", "--no-renames", *RAW_DIFF, since, "--")
-        after |= as_stored(tips.parse_raw(listed))
-        saved = {}
-    else:
-        if ".gitmodules" in committed:
-            after |= as_stored(dict.fromkeys(_moved_submodules(git)))
+    def read(self, project: Project, space: Workspace, base: str | None, staged: bool) -> Change:
+        """From the commit `base`, or else HEAD, to the index or the working tree."""
+        git, ledger = Git(project.root), self.ledger
         with ledger.reading():
-            saved = {path: _saved(project, space, path, name) for path, name in edited.items()}
-    left_out = Selection(project, team.current().exclude).skipped({*after, *edited})
+            checkout = ledger.state.checkout(ledger.as_stored(project.checkout))
+            head, committed = checkout.head, dict(checkout.files)
+        before = self._as_stored(tips.list_tree(git, base)) if base else committed
+        after = self._as_stored(tips.diff_trees(git, base, head or base)) if base else {}
+        edited = self._edited(project)
+        if staged:
+            after |= self._as_stored(_staged(git, head))
+        elif ".gitmodules" in committed:
+            after |= self._as_stored(dict.fromkeys(_moved_submodules(git)))
+        left_out = Selection(project, self.team.current().exclude).skipped({*after, *edited})
+        with ledger.reading():
+            saved = {} if staged else {p: _saved(project, space, p, n) for p, n in edited.items()}
 
-    def keys(blobs: Mapping[str, str | None], paths: Mapping[str, object]) -> dict[str, str]:
-        return {path: key_for(path, blob) for path in paths if (blob := blobs.get(path))}
+        def side(path: str, key: str | None) -> _Side:
+            return Content(skipped=left_out[path]) if key and path in left_out else key
 
-    old, new = keys(before, after | saved), keys(after, after)
-    wanted = [key for side in (old, new) for path, key in side.items() if path not in left_out]
-    contents = code.library.contents(git, wanted, drafts={*new.values()} if staged else ())
+        old, new = _keys(before, after | saved), _keys(after, after)
+        files: dict[str, tuple[_Side, _Side]] = {}
+        for path in sorted(after.keys() | saved.keys()):
+            key, now = saved.get(path) or (new.get(path), side(path, new.get(path)))
+            if path not in saved and path not in old and key is None:
+                files[path] = (None, _SUBMODULE)
+            elif key is None or key != old.get(path):
+                files[path] = (side(path, old.get(path)), now)
+        if not staged:
+            return Change(files, space.view, set())
+        indexed = _keys(committed | after, edited | after)
+        others = {path: None if path in left_out else indexed.get(path) for path in edited | after}
+        return Change(files, self.code.others.variant(project, space.view, others), {*new.values()})
 
-    def version(path: str, key: str | None) -> Content | None:
-        if key is None:
-            return None
-        return Content(skipped=left_out[path]) if path in left_out else contents.get(key, ABSENT)
+    def versions(self, project: Project, change: Change, paths: Iterable[str]) -> Versions:
+        """Only now is anything parsed for it, and only these paths."""
+        files = {path: change.files[path] for path in paths}
+        keys = [side for sides in files.values() for side in sides if isinstance(side, str)]
+        contents = self.code.library.contents(Git(project.root), keys, drafts=change.drafts)
 
-    versions: Versions = {}
-    for path in after.keys() | saved.keys():
-        key, content = saved.get(path) or (new.get(path), version(path, new.get(path)))
-        if path not in saved and path not in old and key is None:
-            versions[path] = (None, _SUBMODULE)
-        elif key is None or key != old.get(path):
-            versions[path] = (version(path, old.get(path)), content)
-    if not staged:
-        return Change(versions, space.view)
-    indexed = keys(committed | after, edited | after)
-    differences = {path: None if path in left_out else indexed.get(path) for path in edited | after}
-    return Change(versions, code.variant(project, space, differences))
+        def content(side: _Side) -> Content | None:
+            return contents.get(side, ABSENT) if isinstance(side, str) else side
 
+        return {path: (content(old), content(new)) for path, (old, new) in files.items()}
 
-def _edited(edits: Edits, ledger: Ledger, project: Project) -> dict[str, str]:
-    if project.checkout in edits.paths:
-        return edits.as_stored(project.checkout, ledger.as_stored)
-    if edits.pending:
-        raise LoregraphError("indexing", "Your edits are not listed yet. Ask again in a moment.")
-    raise LoregraphError("git", "`git status` fails here, so what has changed is not known.")
+    def _as_stored(self, blobs: Mapping[str, str | None]) -> _Blobs:
+        theirs = {path: blob for path, blob in blobs.items() if not is_ours(path)}
+        return with_masked_keys(theirs, self.ledger.as_stored)
+
+    def _edited(self, project: Project) -> dict[str, str]:
+        if project.checkout in self.edits.paths:
+            return self.edits.as_stored(project.checkout, self.ledger.as_stored)
+        if self.edits.pending:
+            message = "Your edits are not listed yet. Ask again in a moment."
+            raise LoregraphError("indexing", message)
+        raise LoregraphError("git", "`git status` fails here, so what has changed is not known.")
 
 
-def _saved(
-    project: Project, space: Workspace, path: str, name_on_disk: str
-) -> tuple[str | None, Content | None]:
-    """The key and content of an edited file, as it is on disk."""
-    view, overlay, read_as = space.view, space.overlay, space.edits.get(path)
-    if path in overlay.keys:
-        is_current = overlay.marks[path] == signature(project.root / name_on_disk)
-        if not is_current or read_as != overlay.keys[path]:
-            return None, _NOT_YET
-        return read_as, view.files.get(path) or Content(skipped=view.skipped.get(path))
-    if read_as is None:
+def _keys(blobs: Mapping[str, str | None], paths: Iterable[str]) -> dict[str, str]:
+    return {path: key_for(path, blob) for path in paths if (blob := blobs.get(path))}
+
+
+def _saved(project: Project, space: Workspace, path: str, name: str) -> tuple[str | None, _Side]:
+    """The key and content of an edited file, as it is on disk under that name."""
+    view, overlay = space.view, space.overlay
+    if path in overlay.skipped:
+        return None, Content(skipped=why) if (why := overlay.skipped[path]) else None
+    if path not in overlay.keys or overlay.marks[path] != signature(project.root / name):
         return None, _NOT_YET
-    return None, Content(skipped=read_as) if read_as else None
+    return overlay.keys[path], view.files.get(path) or Content(skipped=view.skipped.get(path))
+
+
+def _staged(git: Git, head: str | None) -> _Blobs:
+    since = head or git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+    listed = git.run("diff-index", "--cached", "-z", "--no-renames", *RAW_DIFF, since, "--")
+    return tips.parse_raw(listed)
 
 
 def _moved_submodules(git: Git) -> list[str]:

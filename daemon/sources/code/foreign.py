@@ -11,7 +11,7 @@ from loregraph.events.replies import Problem, Rejected
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
 from loregraph.events.support.files import read_limited, signature
-from loregraph.events.support.paths import UA_FOLDERS, Project, stays_inside
+from loregraph.events.support.paths import UA_FOLDERS, Project
 from loregraph.events.types.observed import ForeignGraphRead
 from loregraph.projections.code.foreign import ForeignGraph
 
@@ -56,30 +56,22 @@ class ForeignSource(Source):
     def scan(self) -> None:
         for project in self._worktrees.all():
             name, path = self._ledger.as_stored(project.checkout), graph_path(project)
-            location = project.root / path
-            mark = (path, signature(location))
-            if self._signatures.get(name) == mark:
-                continue
-            problems = []
-            try:
-                if mark[1] and not stays_inside(project.root, location):
-                    raise LoregraphError(
-                        "unreadable", "It is a link that leads out of the checkout."
-                    )
-                raw = (
-                    read_limited(location, limits.IMPORT_BYTES, within=project.root)
-                    if mark[1]
-                    else None
-                )
-                rejected = self.take(name, raw)[2]
-                problems = [
-                    Problem(path, f"{r.name} was rejected: {r.reason}.") for r in rejected[:20]
-                ]
-            except (LoregraphError, OSError) as error:
-                if getattr(error, "code", "") == "storage":
-                    raise
-                problems = [Problem(path, f"Skipped. {explain(error)}")]
-            self._signatures[name], self._problems[name] = mark, problems
+            mark = (path, signature(project.root / path))
+            if self._signatures.get(name) != mark:
+                faults = self._follow(project, name, path if mark[1] else None)
+                self._signatures[name] = mark
+                self._problems[name] = [Problem(path, fault) for fault in faults]
+
+    def _follow(self, project: Project, name: str, path: str | None) -> list[str]:
+        """Returns what is wrong with the graph."""
+        root = project.root
+        try:
+            raw = read_limited(root / path, limits.IMPORT_BYTES, within=root) if path else None
+            return [f"{r.name} was rejected: {r.reason}." for r in self.take(name, raw)[2][:20]]
+        except (LoregraphError, OSError) as error:
+            if getattr(error, "code", "") == "storage":
+                raise
+            return [f"Skipped. {explain(error)}"]
 
     def take(self, source: str, raw: bytes | None) -> tuple[bool, int, list[Rejected]]:
         """Log a graph, or that it is gone. Returns whether it was new, its size and its faults."""

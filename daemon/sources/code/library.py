@@ -1,12 +1,11 @@
 """Contents by key: from the cache, or else read from git or the disk and parsed, once."""
 
-import contextlib
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 
 import msgspec
 
-from loregraph.daemon.analysers.code.reader import Batch, language_for, read_batch, skipped, warm_up
+from loregraph.daemon.analysers.code import reader
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
@@ -16,12 +15,12 @@ from loregraph.events.support import limits
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import Reading
 
-TOO_LARGE = f"it is larger than {limits.SOURCE_BYTES // limits.MB} MB"
 # Below this, starting more processes costs more than they save.
 _MANY_FILES = 40
 _BATCH_BYTES = 200_000
 _BATCH_FILES = 200
 
+_Readers = Mapping[str, Callable[[], bytes | None]]
 _decode = msgspec.msgpack.Decoder(Content).decode
 
 
@@ -38,85 +37,71 @@ class Library:
         self,
         git: Git,
         keys: Iterable[str],
-        on_disk: Mapping[str, Callable[[], bytes | None]] | None = None,
+        on_disk: _Readers | None = None,
         report: Callable[[int, int], None] = lambda *_: None,
         drafts: Container[str] = (),
     ) -> dict[str, Content]:
         """`on_disk` reads the versions that git does not have. One that is gone is left out.
 
-        `drafts` are those that may be in no commit. They are cached only until `sweep`.
+        `drafts` are those that may be in no commit. They are cached only until `drop_drafts_but`.
         """
         wanted = sorted(set(keys))
-        packed = self._indexer.write(lambda index: index.contents(wanted)) if wanted else {}
-        missing = [key for key in wanted if key not in packed]
+        found = self.cached(wanted) if wanted else {}
+        missing = [key for key in wanted if key not in found]
         too_large: list[Reading] = []
         batches = self._batches(self._bytes(git, missing, on_disk or {}, too_large))
-        is_long = len(missing) > _MANY_FILES
-        done = 0
-        if is_long:
-            report(done, len(missing))
-        with Pool() if is_long else contextlib.nullcontext(self._standby) as pool:
-            few = [] if is_long else list(batches)
-            results: Iterable[list[Reading]]
-            if is_long or any(language_for(*file) != TEXT for files, _ in few for file in files):
-                results = pool.map(read_batch, few or batches, self._read_one_by_one)
-            else:
-                results = map(read_batch, few)
-            for readings in results:
-                self._store(readings, packed, drafts)
-                if is_long:
-                    report(done := done + len(readings), len(missing))
-        if is_long:
-            self._standby.submit(warm_up, None)
-        self._store(too_large, packed, drafts)
-        return {key: _decode(content) for key, content in packed.items()}
+
+        def store(readings: list[Reading]) -> None:
+            if readings:
+                self._indexer.write(lambda index: index.add_contents(readings, drafts))
+                found.update((reading.key, _decode(reading.packed)) for reading in readings)
+
+        if len(missing) > _MANY_FILES:
+            known = len(found)
+            report(0, len(missing))
+            with Pool() as pool:
+                for readings in pool.map(reader.read_batch, batches, self._read_one_by_one):
+                    store(readings)
+                    report(len(found) - known, len(missing))
+            self._standby.submit(reader.warm_up, None)
+        else:
+            for batch in batches:
+                is_prose = all(reader.language_for(*file) == TEXT for file in batch[0])
+                apart = self._standby.map(reader.read_batch, [batch], self._read_one_by_one)
+                store(reader.read_batch(batch) if is_prose else next(apart))
+        store(too_large)
+        return found
 
     def cached(self, keys: Iterable[str]) -> dict[str, Content]:
         wanted = sorted(set(keys))
         packed = self._indexer.write(lambda index: index.contents(wanted))
         return {key: _decode(content) for key, content in packed.items()}
 
-    def note_paths(self, paths: Iterable[str]) -> None:
-        """Make uncommitted files searchable by name. Also finds out if the cache is gone."""
-        listed = list(paths)
-        self._indexer.write(lambda index: index.add_paths(listed))
-
-    def sweep(self, on_disk: set[str], committed: Callable[[], set[str]]) -> set[str]:
-        """Drop the drafts that are neither on disk nor committed, and return their keys."""
+    def drop_drafts_but(self, on_disk: set[str]) -> set[str]:
+        """Drop those that are neither on disk nor committed, and return their keys."""
         if not (ended := self._indexer.write(lambda index: index.drafts()) - on_disk):
             return set()
-        kept = ended & committed()
+        with self._ledger.reading():
+            checkouts = self._ledger.state.code.checkouts.values()
+            kept = ended & {key for indexed in checkouts for key in indexed.files.values()}
         self._indexer.write(lambda index: index.end_drafts(kept, ended - kept))
         return ended - kept
 
-    def compact(self) -> bool:
-        """True if it must be called again."""
-        return self._indexer.write(lambda index: index.compact())
-
-    def _read_one_by_one(self, batch: Batch) -> list[Reading]:
+    def _read_one_by_one(self, batch: reader.Batch) -> list[Reading]:
         """Finds the file that crashed a worker, in a pool that nothing else can break."""
         readings = []
         with Pool(1) as pool:
             for key, raw in batch[0]:
                 try:
-                    readings += pool.submit(read_batch, ([(key, raw)], batch[1])).result()
+                    readings += pool.submit(reader.read_batch, ([(key, raw)], batch[1])).result()
                 except BrokenExecutor:
-                    readings.append(skipped(key, "its grammar crashes on it, which is a bug"))
+                    readings.append(
+                        reader.skipped(key, "its grammar crashes on it, which is a bug")
+                    )
         return readings
 
-    def _store(
-        self, readings: list[Reading], packed: dict[str, bytes], drafts: Container[str]
-    ) -> None:
-        if readings:
-            self._indexer.write(lambda index: index.add_contents(readings, drafts))
-            packed.update((reading.key, reading.packed) for reading in readings)
-
     def _bytes(
-        self,
-        git: Git,
-        keys: list[str],
-        on_disk: Mapping[str, Callable[[], bytes | None]],
-        too_large: list[Reading],
+        self, git: Git, keys: list[str], on_disk: _Readers, too_large: list[Reading]
     ) -> Iterator[tuple[str, bytes]]:
         in_git = []
         for key in keys:
@@ -129,9 +114,9 @@ class Library:
             if isinstance(stored, bytes):
                 yield key, stored
             elif stored is not None:
-                too_large.append(skipped(key, TOO_LARGE))
+                too_large.append(reader.skipped(key, reader.TOO_LARGE))
 
-    def _batches(self, contents: Iterable[tuple[str, bytes]]) -> Iterator[Batch]:
+    def _batches(self, contents: Iterable[tuple[str, bytes]]) -> Iterator[reader.Batch]:
         rules = self._ledger.state.erasure_rules
         batch, size = [], 0
         for key, raw in contents:

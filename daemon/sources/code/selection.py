@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.sources.excludes import exclude_matcher
+from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
 from loregraph.projections.search.documents import is_ours
 
@@ -32,12 +33,17 @@ _ATTRIBUTES = {b"linguist-vendored": VENDORED, b"linguist-generated": "it is gen
 
 
 class Selection:
-    """Remembers each path's verdict, so make a new one when the settings or attributes change."""
+    """Remembers each path's verdict, which holds as long as its `rules` do."""
 
-    def __init__(self, project: Project, excludes: Sequence[str]) -> None:
-        self._project = project
+    def __init__(
+        self, project: Project, excludes: Sequence[str], paths: Iterable[str] = ()
+    ) -> None:
+        """Each `.gitattributes` among `paths` is part of the rules."""
+        self._project, self._excludes = project, exclude_matcher(tuple(excludes))
         self._verdicts: dict[str, str | None] = {}
-        self._excludes = exclude_matcher(tuple(excludes))
+        named = (path for path in paths if path.endswith(".gitattributes"))
+        self.attribute_files = {p: mark for p in named if (mark := signature(project.root / p))}
+        self.rules = excludes, self.attribute_files
 
     def skipped(self, paths: Iterable[str]) -> dict[str, str]:
         """The reason for each path that is left out."""

@@ -2,9 +2,15 @@
 
 import gc
 
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.projections.code.layers import layer_of
+
+_WORTH_SAVING = 200
+_FILES_A_LOCK = 50
 
 
 class Upkeep(Source):
@@ -14,10 +20,21 @@ class Upkeep(Source):
     is_awaited = False
     gives_way = True
 
-    def __init__(self, code: CodeSource) -> None:
-        self._code = code
+    def __init__(self, code: CodeSource, ledger: Ledger, indexer: Indexer) -> None:
+        self._code, self._ledger, self._indexer = code, ledger, indexer
 
     def scan(self) -> None:
-        self._code.tend(self.worker)
+        for space in self._code.workspaces.values():
+            view, is_left = space.view, True
+            while is_left:
+                self.worker.check_stopping()
+                with self._ledger.reading():
+                    is_left = view.links.prepare(_FILES_A_LOCK)
+            with self._ledger.reading():
+                sources = (path for path in view.tree.under(".") if view.role(path) == "source")
+                layer_of(view, next(sources, ""))
+        self._code.save(_WORTH_SAVING)
+        while self._indexer.write(lambda index: index.compact()):
+            self.worker.check_stopping()
         # Or a query would pay for the first look at all that an index has made.
         gc.collect(1)

@@ -1,59 +1,91 @@
-"""One checkout's code, and what its last scan found."""
+"""One checkout's code and what its last scan found, and a copy of that for the next start."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
 
 import msgspec
 
+from loregraph import __version__
+from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.sources.code.library import Library
 from loregraph.daemon.sources.code.overlay import Overlay
 from loregraph.daemon.sources.code.selection import Selection
-from loregraph.projections.code.content import Content
-from loregraph.projections.code.file_history import Past
+from loregraph.projections.code.file_history import Past, SavedPast
+from loregraph.projections.code.linking.linker import Links
 from loregraph.projections.code.view import CodeView
 
-ABSENT = Content(skipped="this clone does not have its content")
-
-Rules = tuple[Sequence[str], Mapping[str, object]]
-"""The excludes, and the signature of each `.gitattributes`."""
+# Any release may link otherwise.
+_HEADER = f"loregraph code view 2 {__version__}\n".encode()
 
 
 class Workspace(msgspec.Struct):
     view: CodeView
     past: Past
     selection: Selection | None = None
-    rules: Rules | None = None
-    """What `selection` was made from."""
     blobs: dict[str, str] = {}
     """HEAD's files."""
     overlay: Overlay = msgspec.field(default_factory=Overlay)
-    edits: dict[str, str] = {}
-    """For each edited path: its content's key, or why it has none."""
     unread: set[str] = set()
-    """Paths whose content could not be had, to be tried again."""
+    """The paths that are still to be read, or whose content could not be had."""
     unsaved: int = 0
     """Files and commits that its saved copy lacks."""
 
 
-def differing(one: Mapping[str, str], other: Mapping[str, str]) -> set[str]:
-    return set() if one == other else {path for path, _ in one.items() ^ other.items()}
+class _Saved(msgspec.Struct, frozen=True):
+    position: int
+    chain: bytes
+    keys: dict[str, str]
+    links: Links
+    layer_names: dict[str, str]
+    drift: int
+    past: SavedPast | None
 
 
-def show(
-    view: CodeView,
-    paths: Iterable[str],
-    keys: Mapping[str, str],
-    contents: Mapping[str, Content],
-    skipped: Mapping[str, str],
-) -> int:
-    """Bring these paths up to date. One with no key and no reason is gone. Counts the changes."""
-    changes: dict[str, tuple[str, Content] | None] = {}
-    for path in sorted(paths):
-        key = keys.get(path)
-        why = skipped.get(path) if key is None else contents.get(key, ABSENT).skipped
-        if why:
-            view.skipped[path] = why
-        else:
-            view.skipped.pop(path, None)
-        if (shown := None if why else key) != view.keys.get(path):
-            changes[path] = None if shown is None else (shown, contents[shown])
-    view.update(changes)
-    return len(changes)
+class SavedWorkspaces:
+    """They lie among the parsed files, so that an erasure removes them with those."""
+
+    def __init__(self, ledger: Ledger, indexer: Indexer, library: Library) -> None:
+        self._ledger, self._indexer, self._library = ledger, indexer, library
+
+    def load(self, checkout: str) -> Workspace:
+        """An empty one if none was saved. A scan then brings it up to date."""
+        space = Workspace(CodeView(), Past())
+        if (saved := self._read(f"/view/{checkout}")) is None:
+            return space
+        contents = self._library.cached(saved.keys.values())
+        if contents.keys() >= set(saved.keys.values()):
+            files = {path: (key, contents[key]) for path, key in saved.keys.items()}
+            space.view = CodeView.resumed(files, saved.links)
+            space.view.layer_names, space.view.drift = saved.layer_names, saved.drift
+        if saved.past and not self._ledger.state.history.partial:
+            space.past = Past.resumed(saved.past)
+        return space
+
+    def save(self, checkout: str, space: Workspace) -> None:
+        with self._ledger.reading():
+            state, view, unsaved = self._ledger.state, space.view, space.unsaved
+            links, past = view.links.found(), space.past.saved() if space.past.is_whole else None
+            saved = _Saved(
+                state.position, state.chain, view.keys, links, view.layer_names, view.drift, past
+            )
+            body = msgspec.msgpack.encode(saved)
+        self._write(checkout, _HEADER + zlib.crc32(body).to_bytes(4) + body)
+        space.unsaved -= unsaved
+
+    def drop(self, checkout: str) -> None:
+        self._write(checkout, b"")
+
+    def _write(self, checkout: str, raw: bytes) -> None:
+        self._indexer.write(lambda index: index.keep(f"/view/{checkout}", raw))
+
+    def _read(self, key: str) -> _Saved | None:
+        """It is a cache: None on any doubt."""
+        raw = self._indexer.write(lambda index: index.contents([key])).get(key, b"")
+        body = memoryview(raw)[len(_HEADER) + 4 :]
+        if not raw.startswith(_HEADER + zlib.crc32(body).to_bytes(4)):
+            return None
+        try:
+            saved = msgspec.msgpack.decode(body, type=_Saved)
+        except msgspec.DecodeError:
+            return None
+        return saved if self._ledger.log.chain_at(saved.position) == saved.chain else None

@@ -14,7 +14,7 @@ from loregraph.projections.code.overrides import kin
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.reach import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
-from loregraph.projections.queries.search.hits import entity_hit
+from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.text.shortening import plain_doc, shorten
 from loregraph.projections.view import View
 
@@ -31,7 +31,7 @@ def explain(view: View, text: str, limit: int) -> Explained:
         lists[name] = [hit for hit in found if view.in_scope(hit.path or "")]
         left_out += len(found) - len(lists[name])
     places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
-    keys = hits.entities_about(view, places)
+    keys = entities_about(view, places)
     lists["knowledge"] = [entity_hit(view, view.knowledge.entity(key)) for key in keys]
     by_number = {touch.number: touch for file in paths for touch in view.past.of(file)}
     touches = [by_number[number] for number in sorted(by_number, reverse=True)]

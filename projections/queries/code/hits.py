@@ -1,17 +1,12 @@
 """Files, symbols, edges and commits as hits."""
 
-from collections.abc import Iterator
-
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.times import iso
 from loregraph.events.support.wording import first_few
-from loregraph.events.types import registers
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import VALUE_KINDS, Section
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.view import CodeView
-from loregraph.projections.queries.knowledge.anchors import split, uncommitted_files
-from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.text.shortening import first_sentence as first_sentence
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
@@ -117,42 +112,6 @@ def commit_hit(view: View, sha: str) -> Hit:
     hit = Hit(f"commit:{sha}", "commit", commit.subject, "", 0, [Evidence(commit=sha)], commit=sha)
     hit.author, hit.time = history.person(commit.author), iso(commit.time_ms)
     return hit
-
-
-def entities_about(view: View, places: set[str]) -> list[str]:
-    """The keys of the entities that are about these paths or symbols, or a folder above them.
-
-    What people wrote comes first.
-    """
-    wanted = set(places)
-    for place in places:
-        path, _, qualname = place.partition(":")
-        # An author may name a method without its class.
-        wanted.update([f"{path}:{qualname.rpartition('.')[2]}"] if qualname else ())
-        parts = path.split("/")
-        wanted.update("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-    about = view.state.knowledge.about
-    keys = {key for place in wanted for key in about.get(place, ())}
-    keys.update(key for place in _former_names(view, places) for key in about[place])
-
-    def is_about(key: str) -> bool:
-        entity = view.knowledge.entity(key)
-        listed = [*entity.value(registers.ABOUT, ()), *present_places(view, entity)]
-        return any(place in wanted or place.partition(":")[0] in places for place in listed)
-
-    return sorted(filter(is_about, keys), key=lambda k: (view.knowledge.entity(k).is_derived, k))
-
-
-def _former_names(view: View, places: set[str]) -> Iterator[str]:
-    """The places in knowledge that may have moved to one of these."""
-    code, paths = view.code, {place.partition(":")[0] for place in places}
-    has_new = not paths.isdisjoint(uncommitted_files(view))
-    for place in view.state.knowledge.about:
-        path, name = split(view, place)
-        spots = code.names.get(name.rpartition(".")[2].lower(), ())
-        was_renamed = path not in code.files and (has_new or view.past.latest_name(path) in paths)
-        if was_renamed or any(other in paths for other, _ in spots):
-            yield place
 
 
 def passage_hit(path: str, section: Section, snippet: str) -> Hit:

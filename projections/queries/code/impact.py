@@ -7,13 +7,13 @@ from typing import Any, Literal
 from loregraph.events.code_replies import Impact, Unread
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.wording import counted, first_few
-from loregraph.projections.code.content import Content
+from loregraph.projections.code.content import Content, Versions
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
-from loregraph.projections.queries.code.hits import entities_about, file_hit
+from loregraph.projections.queries.code.hits import file_hit
 from loregraph.projections.queries.code.reach import Changes, Reach, Reached
 from loregraph.projections.queries.code.unread import why_change_is_unread
-from loregraph.projections.queries.search.hits import entity_hit
+from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.text.fix_subjects import is_fix
 from loregraph.projections.text.words import exact_name
@@ -31,11 +31,11 @@ def impact(
     view: View,
     index: SearchIndex,
     changes: Changes,
-    versions: Mapping[str, tuple[Content | None, Content | None]],
+    versions: Versions,
     hidden_users: Mapping[str, str],
     limit: int,
 ) -> Impact:
-    """`versions` has each changed file before and after; `hidden_users` what to say of each."""
+    """`hidden_users` are files that were not parsed and name what changes, each with why."""
     code = view.code
     former = {path: old.facts for path, (old, new) in versions.items() if old and _loses(old, new)}
     reach = Reach(code, view.past, changes)

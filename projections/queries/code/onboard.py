@@ -15,7 +15,7 @@ from loregraph.projections.code.layers import layers_of
 from loregraph.projections.code.roles import is_runnable_test, module_name
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.knowledge.entities import significance_of
-from loregraph.projections.queries.search.hits import entity_hit
+from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 

@@ -1,0 +1,105 @@
+"""Views of other code than a checkout has now: that of the past, or what is staged."""
+
+import bisect
+import threading
+from collections.abc import Callable, Container, Mapping
+
+from loregraph.daemon.analysers.code.reader import key_for
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.git.runner import Git
+from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.code.library import Library
+from loregraph.daemon.sources.code.selection import Selection
+from loregraph.events.support.paths import Project
+from loregraph.events.types.derived import CodeIndexed
+from loregraph.projections.code.view import CodeView, differing
+from loregraph.projections.view import AsOf
+
+_MOST_KEPT = 2
+
+
+class OtherViews:
+    """None of them is logged. Each begins as a copy of the `present` one, if that is much alike."""
+
+    def __init__(self, ledger: Ledger, library: Library, team: TeamSettings) -> None:
+        self._ledger, self._library, self._team = ledger, library, team
+        self._building = threading.Lock()
+        self.kept: dict[object, CodeView] = {}
+
+    def as_of(self, project: Project, present: CodeView, as_of: AsOf) -> CodeView:
+        def build() -> CodeView:
+            skipped = Selection(project, self._team.current().exclude).skipped(as_of.files)
+            keys = {p: key_for(p, blob) for p, blob in as_of.files.items() if p not in skipped}
+            return self._build(project, present, as_of.commit, keys)
+
+        return self._kept(as_of.commit, build)
+
+    def at(self, project: Project, present: CodeView, position: int) -> CodeView:
+        ledger = self._ledger
+        with ledger.reading():
+            positions = ledger.state.code.of(ledger.as_stored(project.checkout)).positions
+            positions = positions[: bisect.bisect_right(positions, position)]
+
+        def build() -> CodeView:
+            found = (record.event() for _, record in sorted(ledger.log.at(positions).items()))
+            events = [event for event in found if isinstance(event, CodeIndexed)]
+            keys = {path: key for event in events for path, key in event.files.items()}
+            return self._build(project, present, events[-1].head if events else None, keys)
+
+        return self._kept(tuple(positions[-1:]), build)
+
+    def variant(
+        self, project: Project, present: CodeView, changes: Mapping[str, str | None]
+    ) -> CodeView:
+        """With the contents of these keys in place of the present ones; None for no file."""
+        with self._ledger.reading():
+            if all(present.keys.get(path) == key for path, key in changes.items()):
+                return present
+            head, keys, skipped = present.head, {**present.keys, **changes}, dict(present.skipped)
+
+        def build() -> CodeView:
+            view = self._build(project, present, head, keys, {*filter(None, changes.values())})
+            view.skipped = {p: skipped[p] for p in skipped if p not in view.files} | view.skipped
+            return view
+
+        return self._kept((head, frozenset(keys.items()), frozenset(skipped.items())), build)
+
+    def drop_drafts_but(self, on_disk: set[str]) -> None:
+        """Not now, if a view that is being built may be taking one up."""
+        if self._building.acquire(blocking=False):
+            try:
+                gone, kept = self._library.drop_drafts_but(on_disk), self.kept
+                for name in [
+                    n for n, view in kept.items() if gone and gone & {*view.keys.values()}
+                ]:
+                    del kept[name]
+            finally:
+                self._building.release()
+
+    def _kept(self, name: object, build: Callable[[], CodeView]) -> CodeView:
+        with self._building:
+            if name not in (kept := self.kept):
+                kept[name] = build()
+                if len(kept) > _MOST_KEPT:
+                    del kept[next(iter(kept))]
+            return kept[name]
+
+    def _build(
+        self,
+        project: Project,
+        present: CodeView,
+        head: str | None,
+        keys: Mapping[str, str | None],
+        drafts: Container[str] = (),
+    ) -> CodeView:
+        wanted = {path: key for path, key in keys.items() if key}
+        with self._ledger.reading():
+            is_alike = 10 * len(differing(wanted, present.keys)) <= len(wanted)
+            parts = present.parts() if is_alike else None
+        view = CodeView.resumed(*parts) if parts else CodeView()
+        paths = differing(wanted, view.keys)
+        needed = (wanted[path] for path in paths & wanted.keys())
+        contents = self._library.contents(Git(project.root), needed, drafts=drafts)
+        view.show(paths, wanted, contents, {})
+        view.head = head
+        return view
