@@ -1,5 +1,10 @@
 """A small project with a history, for questions about code."""
 
+import contextlib
+
+from loregraph.clients import Client
+from support.repos import Repo
+
 FILES = {
     "README.md": "# Shop\n\nShop sells things over the counter.\n\n"
     "## Prices\n\nCall `total_price`.\n",
@@ -41,6 +46,22 @@ def build_shop(repo):
         repo.commit(f"new rates {number}", files, author="Pricing <pricing@example.com>")
     repo.commit("move prices", {"prices.py": None, "shop/prices.py": FILES["shop/prices.py"]})
     return repo
+
+
+@contextlib.contextmanager
+def served_shop(folder):
+    """With one daemon for many tests. One that changes it calls `reset_shop` afterwards."""
+    repo = build_shop(Repo.create(folder))
+    repo.git("tag", "start")
+    with Client(repo, timeout=60) as lore:
+        lore.update()
+        yield repo, lore
+        lore.daemon("stop")
+
+
+def reset_shop(repo):
+    repo.git("switch", "--force", "-C", "main", "start")
+    repo.git("clean", "-ffdx")
 
 
 def names(hits):

@@ -2,15 +2,11 @@
 
 import pytest
 
-from loregraph.clients import Client
+from loregraph.clients import Client, LoregraphError
 from loregraph.clients.present import code_pages
-from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.code.change import read_change
-from loregraph.daemon.sources.code.source import CodeSource
-from loregraph.daemon.sources.git.edits import Edits
+from loregraph.daemon.sources.code.change import ChangeReader
 from support.repos import Repo
-from support.shops import FILES, build_shop
+from support.shops import FILES, names, reset_shop, served_shop
 from support.watching import running_engine
 
 PRICES = "shop/prices.py"
@@ -66,66 +62,62 @@ def test_a_file_that_was_not_understood_is_named_however_the_change_is_given(rep
 
 
 @pytest.fixture(scope="module")
-def committed_shop(tmp_path_factory):
-    repo = build_shop(Repo.create(tmp_path_factory.mktemp("shop")))
-    repo.git("tag", "start")
-    with Client(repo, timeout=60) as lore:
-        lore.update()
-        yield repo, lore
-        lore.daemon("stop")
+def served(tmp_path_factory):
+    with served_shop(tmp_path_factory.mktemp("shop") / "repo") as both:
+        yield both
 
 
 @pytest.fixture
-def shop(committed_shop):
-    yield committed_shop
-    committed_shop[0].git("reset", "--hard", "start")
-    committed_shop[0].git("clean", "-ffd")
+def shop(served):
+    yield served[0]
+    reset_shop(served[0])
 
 
-def test_prose_pictures_and_settings_are_no_code(shop):
-    repo, lore = shop
+@pytest.fixture
+def asked(served):
+    """The client of `shop`."""
+    return served[1]
+
+
+def test_prose_pictures_and_settings_are_no_code(shop, asked):
     for path in ("README.md", "LICENSE", "logo.png", ".gitignore", "config/rates.toml"):
-        repo.write(path, "x = 1\n")
-    answer = lore.impact()
+        shop.write(path, "x = 1\n")
+    answer = asked.impact()
     assert (answer.risk, answer.unread, len(answer.changed)) == ("low", [], 5)
 
 
-def test_a_file_that_was_too_large_before_may_have_lost_anything(shop):
-    repo, lore = shop
-    repo.commit("Grow", {"big.py": CODE + PADDING})
-    repo.write("big.py", "x = 1\n")
-    assert "earlier version" in reasons(lore.impact())["big.py"]
+def test_a_file_that_was_too_large_before_may_have_lost_anything(shop, asked):
+    shop.commit("Grow", {"big.py": CODE + PADDING})
+    shop.write("big.py", "x = 1\n")
+    assert "earlier version" in reasons(asked.impact())["big.py"]
 
 
-def test_a_user_that_was_not_understood_is_named(shop):
-    repo, lore = shop
+def test_a_user_that_was_not_understood_is_named(shop, asked):
     uses = "from shop import prices\nprices.currency()\n"
     others = {"style.css": ".currency {}\n", "other.py": CODE + PADDING}
-    repo.commit("Use", {"big.py": uses + PADDING, "page.mako": uses, **others})
-    assert lore.impact(f"{PRICES}:total_price").unread == []
-    repo.write(PRICES, FILES[PRICES].replace("EUR", "USD"))
-    for answer in (lore.impact(), lore.impact(f"{PRICES}:currency", as_of="HEAD")):
+    shop.commit("Use", {"big.py": uses + PADDING, "page.mako": uses, **others})
+    assert asked.impact(f"{PRICES}:total_price").unread == []
+    shop.write(PRICES, FILES[PRICES].replace("EUR", "USD"))
+    for answer in (asked.impact(), asked.impact(f"{PRICES}:currency", as_of="HEAD")):
         assert (answer.risk, reasons(answer).keys()) == ("medium", {"big.py", "page.mako"})
         assert "currency" in reasons(answer)["big.py"]
 
 
-def test_what_is_staged_is_judged_without_what_is_not(shop):
-    repo, lore = shop
-    repo.write(PRICES, FILES[PRICES].replace("currency", "coinage"))
-    repo.git("add", PRICES)
-    repo.write("shop/labels.py", FILES["shop/labels.py"].replace("currency", "coinage"))
-    assert (lore.impact().risk, lore.impact(staged=True).risk) == ("low", "high")
-    repo.write(PRICES, PADDING)
-    answer = lore.impact(staged=True)
+def test_what_is_staged_is_judged_without_what_is_not(shop, asked):
+    shop.write(PRICES, FILES[PRICES].replace("currency", "coinage"))
+    shop.git("add", PRICES)
+    shop.write("shop/labels.py", FILES["shop/labels.py"].replace("currency", "coinage"))
+    assert (asked.impact().risk, asked.impact(staged=True).risk) == ("low", "high")
+    shop.write(PRICES, PADDING)
+    answer = asked.impact(staged=True)
     assert (answer.risk, answer.unread) == ("high", [])
 
 
-def test_deleted_code_and_tooling_are_code(shop):
-    repo, lore = shop
-    repo.commit("Tool", {"tools/run.py": CODE})
+def test_deleted_code_and_tooling_are_code(shop, asked):
+    shop.commit("Tool", {"tools/run.py": CODE})
     for path in ("tools/run.py", "shop/till.py"):
-        (repo.root / path).unlink()
-        assert "No source file" not in " ".join(lore.impact().risk_reasons)
+        (shop.root / path).unlink()
+        assert "No source file" not in " ".join(asked.impact().risk_reasons)
 
 
 def test_a_submodule_that_moved_is_a_change(repo, lore, tmp_path):
@@ -147,11 +139,82 @@ def test_an_edit_that_is_still_to_be_read_is_not_taken_for_none(repo):
             repo.write("a.py", "x = 1\n")
             engine.workers["edits"].run_to_end()
             project, space = engine.worktrees.asking(None), engine.code.workspaces[""]
-            change = read_change(
-                project,
-                space,
-                *map(engine.parts.get, (Ledger, CodeSource, Edits, TeamSettings)),
-                base=None,
-                staged=False,
-            )
-    assert "not been read yet" in change.versions["a.py"][1].skipped
+            change = engine.parts.get(ChangeReader).read(project, space, None, staged=False)
+    assert "not been read yet" in change.files["a.py"][1].skipped
+
+
+def test_impact_of_the_uncommitted_the_staged_and_the_branchs_change(shop, asked):
+    def changed(**options):
+        return {hit.path: hit.snippet for hit in asked.impact(**options).changed}
+
+    assert (changed(), asked.impact().risk) == ({}, "none")
+    shop.git("switch", "-c", "work")
+    shop.commit("committed", {"config/rates.toml": "vat = 7\n"})
+    shop.write(PRICES, FILES[PRICES].replace("EUR", "USD"))
+    shop.git("add", PRICES)
+    shop.write("shop/till.py", "\nOPEN = True\n", mode="a")
+    index = (shop.root / ".git/index").read_bytes()
+    assert changed(staged=True) == {PRICES: "currency"}
+    assert changed().keys() == {PRICES, "shop/till.py"}
+    assert changed(base="main").keys() == {PRICES, "shop/till.py", "config/rates.toml"}
+    assert names(asked.impact(staged=True).users) == ["shop/labels.py"]
+    assert (shop.root / ".git/index").read_bytes() == index
+    with pytest.raises(LoregraphError, match="no revision"):
+        asked.impact(base="--output=x")
+
+
+@pytest.mark.parametrize("how", ["delete", "move", "rename"])
+def test_impact_names_what_a_removal_breaks(shop, asked, how):
+    shop.commit("a namesake", {"other.py": "def total_price():\n    pass\n"})
+    if how == "rename":
+        shop.write(PRICES, FILES[PRICES].replace("total_price", "grand_total"))
+    else:
+        shop.git(*(["rm", PRICES] if how == "delete" else ["mv", PRICES, "shop/costs.py"]))
+    answer = asked.impact()
+    assert "still uses" in {hit.path: hit.snippet for hit in answer.users}["shop/basket.py"]
+    assert (answer.risk, answer) == ("high", asked.impact())
+    with Client(shop.root / "tests") as below:
+        assert below.impact().changed == answer.changed
+
+
+def test_a_move_that_takes_its_users_along_breaks_nothing(shop, asked):
+    shop.git("mv", "shop/basket.py", "shop/cart.py")
+    shop.write("shop/till.py", FILES["shop/till.py"].replace("shop.basket", "shop.cart"))
+    assert "removes" not in " ".join(asked.impact().risk_reasons)
+
+
+def test_an_interface_and_what_implements_it_reach_each_other(shop, asked):
+    files = {
+        "go.mod": "module example.com/m\n",
+        "spi/spi.go": "package spi\n\ntype Store interface {\n\tSave() error\n}\n\n"
+        "func Flush(s Store) error {\n\treturn s.Save()\n}\n",
+    }
+    for name in ("disk", "cloud"):
+        files[f"{name}/store.go"] = (
+            f"package {name}\n\ntype S struct{{}}\n\nfunc (s S) Save() error {{ return nil }}\n"
+        )
+        files[f"{name}/store_test.go"] = f"package {name}\n"
+    shop.commit("stores", files)
+    reasons = {hit.path: hit.snippet for hit in asked.impact("spi/spi.go:Store.Save").results}
+    assert "counterpart S.Save" in reasons["disk/store.go"]
+    answer = asked.explain("disk/store.go:S.Save")
+    assert [(hit.title, hit.confidence) for hit in answer.callers] == [("Flush", "guessed")]
+    assert names(answer.tests) == ["disk/store_test.go"]
+
+
+def test_a_user_is_found_however_its_file_was_saved(shop, asked):
+    shop.write("till.ps1", "prices.currency()\r\n".encode("utf-16"))
+    shop.commit("Use")
+    assert "currency" in reasons(asked.impact(f"{PRICES}:currency"))["till.ps1"]
+
+
+def test_only_the_named_part_of_a_change_is_parsed(repo):
+    repo.commit("Start", {"a.py": CODE, "b.py": "x = 1\n"})
+    repo.commit("Both", {"a.py": "y = 1\n", "b.py": "x = 2\n"})
+    with running_engine(repo) as engine:
+        engine.catch_up()
+        project, reader = engine.worktrees.asking(None), engine.parts.get(ChangeReader)
+        change = reader.read(project, engine.code.workspaces[""], "HEAD~", staged=False)
+        old = {path: sides[0] for path, sides in change.files.items()}
+        assert reader.versions(project, change, ["a.py"])["a.py"][0].symbols[0].name == "old_name"
+        assert engine.code.library.cached(old.values()).keys() == {old["a.py"]}

@@ -4,6 +4,7 @@ import contextlib
 import sqlite3
 
 from loregraph.daemon.services.embedding.cache import CACHE_NAME
+from loregraph.daemon.sources.code.upkeep import Upkeep
 from support.watching import running_engine, stored_bytes, wait_until
 
 KEPT = "def lasting():\n    return 'heron'\n\n\n"
@@ -34,7 +35,7 @@ def test_saves_leave_the_cache_as_large_as_it_was(with_model, repo):
         for name in ("edits", "code", "index"):
             engine.workers[name].run_to_end()
         engine.embedder.worker.run_to_end()
-        engine.code.tend(engine.workers["code"])
+        engine.parts.get(Upkeep).scan()
         return rows(repo), engine.embedder.describe().embedded
 
     repo.commit("Start", {"a.py": KEPT})

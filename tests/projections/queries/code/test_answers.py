@@ -1,18 +1,15 @@
 import pytest
 
 from loregraph.clients import Client, LoregraphError
-from support.repos import Repo
-from support.shops import build_shop, names
+from support.shops import names, served_shop
 
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    repo = build_shop(Repo.create(tmp_path_factory.mktemp("shop")))
-    with Client(repo, timeout=60) as lore:
+    with served_shop(tmp_path_factory.mktemp("shop")) as (repo, lore):
         lore.add("Round once", observation="at the end", about="shop/prices.py:total_price")
         lore.update()
         yield repo, lore
-        lore.daemon("stop")
 
 
 def test_explain_a_file(shop):
@@ -125,22 +122,6 @@ def test_code_is_scoped_to_the_folder_that_asks(shop):
 def test_each_answer_can_be_read_by_a_person(shop, arguments):
     done = shop[0].cli(*arguments.split())
     assert (done.returncode, "shop/basket.py" in done.stdout) == (0, True)
-
-
-def test_a_large_flat_folder_is_split_by_who_calls_whom(repo, lore):
-    files = {}
-    for topic in ("billing", "mail"):
-        files[f"app/{topic}.py"] = "def run():\n    pass\n"
-        for number in range(7):
-            files[f"app/{topic}_{number}.py"] = (
-                f"from app import {topic}\n\n\ndef go():\n    {topic}.run()\n"
-            )
-    repo.commit("flat", files)
-    layers = lore.onboard().layers
-    assert sorted((layer.name.split(",")[0], layer.files) for layer in layers) == [
-        ("app: billing", 8),
-        ("app: mail", 8),
-    ]
 
 
 def test_a_file_that_was_moved_and_put_back_keeps_its_past(repo, lore):

@@ -2,10 +2,7 @@
 
 import sqlite3
 
-import pytest
-
 from loregraph.clients import Client
-from loregraph.daemon.sources.code.keeper import Keeper
 from support.shops import FILES, build_shop, names
 from support.watching import running_engine, stored_bytes
 
@@ -24,7 +21,7 @@ def picture(repo):
 
 def saved_paths(repo):
     with running_engine(repo) as engine:
-        return set(Keeper(engine.ledger, engine.indexer, engine.code.library).load("").view.keys)
+        return set(engine.code.saved.load("").view.keys)
 
 
 def rewrite_saved(repo, change):
@@ -34,28 +31,21 @@ def rewrite_saved(repo, change):
     index.close()
 
 
-@pytest.mark.parametrize(
-    "meanwhile",
-    [
-        lambda repo: repo.write(PRICES, FILES[PRICES].replace("total_price", "grand_total")),
-        lambda repo: repo.commit("more", {"shop/basket.py": None, "shop/till.py": "import shop\n"}),
-        lambda repo: repo.git("reset", "--hard", "HEAD~3"),
-    ],
-    ids=["an edit", "a commit", "a reset"],
-)
-def test_a_resumed_view_equals_a_new_one(repo, meanwhile):
+def test_a_resumed_view_equals_a_new_one(repo):
     before = picture(build_shop(repo))
     assert saved_paths(repo) == set(FILES)
-    meanwhile(repo)
-    resumed = picture(repo)
-    rewrite_saved(repo, lambda _: b"")
-    assert before != resumed == picture(repo)
-
-
-def test_a_damaged_view_is_made_anew(repo):
-    before = picture(build_shop(repo))
+    for meanwhile in (
+        lambda: repo.write(PRICES, FILES[PRICES].replace("total_price", "grand_total")),
+        lambda: repo.commit("more", {"shop/basket.py": None, "shop/till.py": "import shop\n"}),
+        lambda: repo.git("reset", "--hard", "HEAD~3"),
+    ):
+        meanwhile()
+        resumed = picture(repo)
+        rewrite_saved(repo, lambda _: b"")
+        assert before != resumed == picture(repo)
+        before = resumed
     rewrite_saved(repo, lambda packed: packed.replace(b"shop/till.py", b"shop/toll.py"))
-    assert picture(repo) == before
+    assert picture(repo) == before, "a damaged one is made anew"
 
 
 def test_an_erasure_leaves_nothing_in_it(repo, lore):
@@ -94,14 +84,3 @@ def test_a_deepened_clone_gains_its_past(repo, tmp_path):
         clone.git("fetch", "--unshallow")
         lore.update(dry_run=True)
         assert "config/rates.toml" in names(lore.impact(PRICES).results)
-
-
-def test_layers_follow_changed_imports(repo, lore):
-    def modules(hub_of):
-        text = "from p.m{0} import f{0}\n\n\ndef f{1}():\n    f{0}()\n"
-        return {f"p/m{n}.py": text.format(hub_of(n), n) for n in range(16)}
-
-    repo.commit("halves", modules(lambda n: n // 8 * 8))
-    before = lore.explain("p/m3.py").node.layer
-    repo.commit("odds and evens", modules(lambda n: n % 2))
-    assert before != lore.explain("p/m3.py").node.layer

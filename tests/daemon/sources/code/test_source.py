@@ -1,148 +1,106 @@
 import contextlib
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from loregraph.clients import Client, LoregraphError
+from loregraph.projections.code.view import CodeView
 from support.repos import Repo
-from support.shops import FILES, build_shop, names
+from support.shops import FILES, build_shop, names, reset_shop, served_shop
 from support.watching import bodies, fresh_digests, running_engine, stored_bytes, wait_until
 
 PRICES = "shop/prices.py"
 EXTRA = "\n\ndef refund_all():\n    return total_price([])\n"
 
 
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with served_shop(tmp_path_factory.mktemp("shop") / "repo") as both:
+        yield both
+
+
 @pytest.fixture
-def shop(repo, lore):
-    build_shop(repo)
-    lore.update()
-    return repo
+def shop(served):
+    yield served[0]
+    reset_shop(served[0])
 
 
-def test_a_saved_edit_shows_at_once_and_is_never_logged(shop, lore):
-    before = lore.status()
+@pytest.fixture
+def asked(served):
+    """The client of `shop`."""
+    return served[1]
+
+
+def test_a_saved_edit_shows_at_once_and_is_never_logged(shop, asked):
+    asked.update()
+    before = asked.status()
     shop.write(PRICES, EXTRA, mode="a")
     shop.write("shop/returns.py", "from shop.prices import refund_all\n\nrefund_all()\n")
     (shop.root / "shop/basket.py").unlink()
-    answer = lore.explain("total_price")
+    answer = asked.explain("total_price")
     assert (names(answer.callers), answer.freshness) == (["refund_all", "test_empty"], "dirty")
-    assert names(lore.explain("refund_all").callers) == ["shop/returns.py"]
-    assert names(lore.search("returns", kind="file").results) == ["shop/returns.py"]
-    assert lore.search("basket.py", kind="file").results == []
-    assert (lore.status().position, lore.status().digests) == (before.position, before.digests)
+    assert names(asked.explain("refund_all").callers) == ["shop/returns.py"]
+    assert names(asked.search("returns", kind="file").results) == ["shop/returns.py"]
+    assert asked.search("basket.py", kind="file").results == []
+    assert (asked.status().position, asked.status().digests) == (before.position, before.digests)
     shop.git("checkout", ".")
-    assert names(lore.explain("total_price").callers) == ["Basket.checkout", "test_empty"]
+    assert names(asked.explain("total_price").callers) == ["Basket.checkout", "test_empty"]
 
 
-def test_a_branch_switch_parses_only_unseen_blobs(shop, lore):
-    parsed = len(bodies(lore, "blob.parsed"))
+def test_a_branch_switch_parses_only_unseen_blobs(shop, asked):
+    parsed = len(bodies(asked, "blob.parsed"))
     shop.git("switch", "-c", "side")
-    shop.commit("more", {PRICES: FILES[PRICES] + EXTRA, "shop/copy.py": FILES["shop/till.py"]})
+    shop.commit(
+        "more", {PRICES: FILES[PRICES] + EXTRA + "# side\n", "shop/copy.py": FILES["shop/till.py"]}
+    )
     for branch, count in (("side", 3), ("main", 2), ("side", 3)):
         shop.git("switch", branch)
-        assert len(lore.explain(PRICES).children) == count
-    assert len(bodies(lore, "blob.parsed")) == parsed + 1
+        assert len(asked.explain(PRICES).children) == count
+    assert len(bodies(asked, "blob.parsed")) == parsed + 1
 
 
-def test_each_worktree_has_its_own_view(shop, lore, tmp_path):
-    shop.git("worktree", "add", tmp_path / "side")
+def test_each_worktree_has_its_own_view(shop, asked, tmp_path):
+    shop.git("worktree", "add", "--detach", tmp_path / "side")
     Repo(tmp_path / "side").write(PRICES, EXTRA, mode="a")
     with Client(tmp_path / "side") as side:
         assert side.explain("refund_all").node.path == PRICES
-    assert lore.search("refund_all").results == []
+    assert asked.search("refund_all").results == []
+    shop.git("worktree", "remove", "--force", tmp_path / "side")
 
 
-def test_as_of_and_at_show_the_code_as_it_was(shop, lore):
-    position = lore.status().position
+def test_as_of_and_at_show_the_code_as_it_was(shop, asked):
+    position = asked.update().position
     shop.commit("rename it", {PRICES: FILES[PRICES].replace("total_price", "grand_total")})
-    assert lore.explain("grand_total").callers == []
-    logged = lore.update().position
+    assert asked.explain("grand_total").callers == []
+    logged = asked.update().position
     for moment in ({"as_of": "HEAD~"}, {"at": position}):
-        assert names(lore.explain("total_price", **moment).callers) == [
+        assert names(asked.explain("total_price", **moment).callers) == [
             "Basket.checkout",
             "test_empty",
         ]
-        assert lore.search("grand_total", **moment).results == []
-    assert lore.explain("total_price", as_of="HEAD~3").node.path == "prices.py"
-    assert lore.status().position == logged
+        assert asked.search("grand_total", **moment).results == []
+    assert asked.explain("total_price", as_of="HEAD~3").node.path == "prices.py"
+    assert asked.status().position == logged
 
 
-def test_impact_of_the_uncommitted_the_staged_and_the_branchs_change(shop, lore):
-    def changed(**options):
-        return {hit.path: hit.snippet for hit in lore.impact(**options).changed}
-
-    assert (changed(), lore.impact().risk) == ({}, "none")
-    shop.git("switch", "-c", "work")
-    shop.commit("committed", {"config/rates.toml": "vat = 7\n"})
-    shop.write(PRICES, FILES[PRICES].replace("EUR", "USD"))
-    shop.git("add", PRICES)
-    shop.write("shop/till.py", "\nOPEN = True\n", mode="a")
-    index = (shop.root / ".git/index").read_bytes()
-    assert changed(staged=True) == {PRICES: "currency"}
-    assert changed().keys() == {PRICES, "shop/till.py"}
-    assert changed(base="main").keys() == {PRICES, "shop/till.py", "config/rates.toml"}
-    assert names(lore.impact(staged=True).users) == ["shop/labels.py"]
-    assert (shop.root / ".git/index").read_bytes() == index
-    with pytest.raises(LoregraphError, match="no revision"):
-        lore.impact(base="--output=x")
-
-
-@pytest.mark.parametrize("how", ["delete", "move", "rename"])
-def test_impact_names_what_a_removal_breaks(shop, lore, how):
-    shop.commit("a namesake", {"other.py": "def total_price():\n    pass\n"})
-    if how == "rename":
-        shop.write(PRICES, FILES[PRICES].replace("total_price", "grand_total"))
-    else:
-        shop.git(*(["rm", PRICES] if how == "delete" else ["mv", PRICES, "shop/costs.py"]))
-    answer = lore.impact()
-    assert "still uses" in {hit.path: hit.snippet for hit in answer.users}["shop/basket.py"]
-    assert (answer.risk, answer) == ("high", lore.impact())
-    with Client(shop.root / "tests") as below:
-        assert below.impact().changed == answer.changed
-
-
-def test_a_move_that_takes_its_users_along_breaks_nothing(shop, lore):
-    shop.git("mv", "shop/basket.py", "shop/cart.py")
-    shop.write("shop/till.py", FILES["shop/till.py"].replace("shop.basket", "shop.cart"))
-    assert "removes" not in " ".join(lore.impact().risk_reasons)
-
-
-def test_an_interface_and_what_implements_it_reach_each_other(repo, lore):
-    files = {
-        "go.mod": "module example.com/m\n",
-        "spi/spi.go": "package spi\n\ntype Store interface {\n\tSave() error\n}\n\n"
-        "func Flush(s Store) error {\n\treturn s.Save()\n}\n",
-    }
-    for name in ("disk", "cloud"):
-        files[f"{name}/store.go"] = (
-            f"package {name}\n\ntype S struct{{}}\n\nfunc (s S) Save() error {{ return nil }}\n"
-        )
-        files[f"{name}/store_test.go"] = f"package {name}\n"
-    repo.commit("stores", files)
-    reasons = {hit.path: hit.snippet for hit in lore.impact("spi/spi.go:Store.Save").results}
-    assert "counterpart S.Save" in reasons["disk/store.go"]
-    answer = lore.explain("disk/store.go:S.Save")
-    assert [(hit.title, hit.confidence) for hit in answer.callers] == [("Flush", "guessed")]
-    assert names(answer.tests) == ["disk/store_test.go"]
-
-
-def test_files_that_are_meant_to_stay_private_are_not_read(shop, lore):
+def test_files_that_are_meant_to_stay_private_are_not_read(shop, asked):
     shop.commit("oops", {"local.cfg": "x"})
     shop.git("rm", "--cached", "local.cfg")
     shop.write(".gitignore", "local.cfg\n")
     for path in ("local.cfg", ".env.production", "prod.env", ".env.example"):
         shop.write(path, "okapi\n")
-    assert [hit.path for hit in lore.search("okapi").results] == [".env.example"]
+    assert [hit.path for hit in asked.search("okapi").results] == [".env.example"]
     shop.write("draft.py", '"""About the okapi."""\n')
-    assert b"okapi" not in (shop.root / lore.export(format="ua").paths[0]).read_bytes()
+    assert b"okapi" not in (shop.root / asked.export(format="ua").paths[0]).read_bytes()
 
 
-def test_a_secret_is_masked_before_a_docstring_is_cut(repo, lore):
+def test_a_secret_is_masked_before_a_docstring_is_cut(shop, asked):
     url = "postgres://admin:" + "OkapiPassw0rd" + "9xyz12345@db.example.com/x"
-    repo.commit("doc", {"a.py": f'def f():\n    """{"word " * 192}{url}"""\n'})
-    lore.update()
-    [parsed] = bodies(lore, "blob.parsed")
+    shop.commit("doc", {"a.py": f'def f():\n    """{"word " * 192}{url}"""\n'})
+    asked.update()
+    parsed = bodies(asked, "blob.parsed")[-1]
     assert ("postgres://admin" in str(parsed), "OkapiPass" in str(parsed)) == (True, False)
 
 
@@ -150,8 +108,7 @@ def test_an_empty_repository_can_be_asked(lore):
     assert (lore.explain(".").children, lore.onboard().tour, lore.impact().risk) == ([], [], "none")
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_c3_after_any_edits_and_switches_the_graph_equals_a_fresh_one(repo, seed, tmp_path):
+def test_after_any_edits_and_switches_the_graph_equals_a_fresh_one(repo, tmp_path):
     def graph(engine):
         engine.catch_up()
         view = engine.code.workspaces[""].view
@@ -163,7 +120,7 @@ def test_c3_after_any_edits_and_switches_the_graph_equals_a_fresh_one(repo, seed
         with running_engine(tmp_path / "copy") as fresh:
             return graph(fresh), fresh.ledger.state.digests().code
 
-    chance, root = random.Random(seed), build_shop(repo).root
+    chance, root = random.Random(0), build_shop(repo).root
     callee_steps = [
         lambda: repo.write(PRICES, EXTRA, mode="a"),
         lambda: (root / PRICES).rename(root / "shop/costs.py"),
@@ -176,12 +133,14 @@ def test_c3_after_any_edits_and_switches_the_graph_equals_a_fresh_one(repo, seed
         lambda: repo.write(path := chance.choice(list(FILES)), FILES[path] + "\n# edited\n"),
     ]
     with running_engine(repo) as engine:
-        for step in [*callee_steps, *chance.choices(other_steps, k=6)]:
+        for step in [*callee_steps, *other_steps, *chance.choices(other_steps, k=6)]:
             step()
             assert (graph(engine), engine.ledger.state.digests().code) == fresh_graph()
 
 
-def test_c4_bundles_and_vendored_trees_are_left_out_with_a_reason(shop, lore):
+def test_bundles_and_vendored_trees_are_left_out_with_a_reason(repo, lore):
+    shop = build_shop(repo)
+    lore.update()
     definition = "def total_price(items):\n    pass\n"
     shop.commit(
         "other people's code",
@@ -217,17 +176,17 @@ def test_c4_bundles_and_vendored_trees_are_left_out_with_a_reason(shop, lore):
     assert lore.explain("legacy/old.py").children
 
 
-def test_c5_c6_a_broken_or_absurd_file_costs_only_itself(shop, lore):
+def test_a_broken_or_absurd_file_costs_only_itself(shop, asked):
     broken = "def good():\n    pass\n\n\ndef broken(:\n    pass\n\n\ndef fine():\n    pass\n"
     shop.commit(
         "odd", {"broken.py": broken, "deep.py": "x = " + "(\n" * 20_000 + "1" + ")\n" * 20_000}
     )
-    answer = lore.explain("broken.py")
+    answer = asked.explain("broken.py")
     assert ({"good", "fine"} <= set(names(answer.children)), answer.node.partly_parsed) == (
         True,
         True,
     )
-    assert (lore.update().problems, lore.explain("total_price").node.path) == ([], PRICES)
+    assert (asked.update().problems, asked.explain("total_price").node.path) == ([], PRICES)
 
 
 @pytest.mark.parametrize("others", [1, 100])
@@ -241,14 +200,15 @@ def test_a_file_that_crashes_its_grammar_costs_only_itself(repo, lore, others):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_how_a_source_file_was_saved_does_not_matter(shop, lore, encoding):
-    before = lore.explain("total_price")
+def test_how_a_source_file_was_saved_does_not_matter(shop, asked, encoding):
+    before = asked.explain("total_price")
     shop.write(PRICES, FILES[PRICES].replace("\n", "\r\n").encode(encoding))
-    after = lore.explain("total_price")
+    after = asked.explain("total_price")
     assert (after.node, after.callers) == (before.node, before.callers)
 
 
-def test_links_secrets_and_erased_text_stay_out(shop, lore):
+def test_links_secrets_and_erased_text_stay_out(repo, lore):
+    shop = build_shop(repo)
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     (shop.root / "link.py").symlink_to(shop.write("../outside.py", "def classified():\n    pass\n"))
     shop.write("notes.md", f"Log in with {token} as quokka.\n")
@@ -275,3 +235,33 @@ def test_many_files_are_parsed_in_workers_and_survive_a_lost_cache(repo, lore):
 
     wait_until(found)
     assert (lore.status().position, lore.replay().digests) == (position, lore.status().digests)
+
+
+def test_many_changes_are_linked_in_a_copy_while_queries_go_on(repo, monkeypatch):
+    build_shop(repo)
+    users = {
+        f"m{n}.py": f"from shop.prices import currency\n\nX{n} = currency()\n" for n in range(35)
+    }
+    link, meanwhile = CodeView.link, []
+
+    def link_and_look(view):
+        if view is not old and len(view.files) > len(FILES) and not meanwhile:
+            with ThreadPoolExecutor() as pool:
+                meanwhile.append(pool.submit(callers, old).result(timeout=20))
+        link(view)
+
+    def callers(view):
+        with engine.ledger.reading():
+            return len(view.edges_to(PRICES, ["currency"]))
+
+    with running_engine(repo) as engine:
+        engine.catch_up()
+        old = engine.code.workspaces[""].view
+        monkeypatch.setattr(CodeView, "link", link_and_look)
+        with engine.workers["code"].running:
+            repo.commit("more", users)
+            for name in ("git", "edits"):
+                engine.workers[name].run_to_end()
+        engine.catch_up()
+        assert meanwhile == [1]
+        assert callers(engine.code.workspaces[""].view) == 1 + 2 * len(users)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from loregraph.clients import LoregraphError
-from support.shops import build_shop, names
+from support.shops import build_shop, names, reset_shop, served_shop
 
 PRICES = "shop/prices.py"
 GRAPH = {
@@ -49,30 +49,46 @@ GRAPH = {
 }
 
 
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with served_shop(tmp_path_factory.mktemp("shop") / "repo") as both:
+        yield both
+
+
+@pytest.fixture
+def shop(served):
+    yield served[0]
+    reset_shop(served[0])
+
+
+@pytest.fixture
+def asked(served):
+    """The client of `shop`."""
+    return served[1]
+
+
 @pytest.mark.parametrize("folder", [".ua", ".understand-anything"])
-def test_its_summaries_layers_and_tour_enrich_answers_while_it_is_there(repo, lore, folder):
-    build_shop(repo)
-    lore.update()
-    file = repo.write(f"{folder}/knowledge-graph.json", json.dumps(GRAPH).encode("utf-8-sig"))
-    node = lore.explain(PRICES).node
+def test_its_summaries_layers_and_tour_enrich_answers_while_it_is_there(shop, asked, folder):
+    asked.update()
+    file = shop.write(f"{folder}/knowledge-graph.json", json.dumps(GRAPH).encode("utf-8-sig"))
+    node = asked.explain(PRICES).node
     assert (node.summary, node.layer, node.tags) == ("Tariff arithmetic.", "Money", ["money"])
-    assert names(lore.search("coinage").results) == ["currency"]
-    guide = lore.onboard()
+    assert names(asked.search("coinage").results) == ["currency"]
+    guide = asked.onboard()
     assert (guide.overview[:14], guide.layers[0].name, guide.tour[0].title) == (
         "A corner shop.",
         "Money",
         "Start at prices",
     )
-    assert ["was rejected" in problem.message for problem in lore.status().problems] == [True]
-    assert (lore.status().counts.entities, lore.status().freshness) == (0, "fresh")
+    assert ["was rejected" in problem.message for problem in asked.status().problems] == [True]
+    assert (asked.status().counts.entities, asked.status().freshness) == (0, "fresh")
     file.unlink()
-    assert (lore.explain(PRICES).node.layer, lore.search("coinage").results) == ("shop", [])
+    assert (asked.explain(PRICES).node.layer, asked.search("coinage").results) == ("shop", [])
 
 
-def test_our_export_is_a_whole_graph_and_is_not_read_back_as_theirs(repo, lore):
-    build_shop(repo)
-    assert lore.export(format="ua").paths == [".ua/knowledge-graph.json", ".ua/meta.json"]
-    graph = json.loads((repo.root / ".ua/knowledge-graph.json").read_text())
+def test_our_export_is_a_whole_graph_and_is_not_read_back_as_theirs(shop, asked):
+    assert asked.export(format="ua").paths == [".ua/knowledge-graph.json", ".ua/meta.json"]
+    graph = json.loads((shop.root / ".ua/knowledge-graph.json").read_text())
     ids = {node["id"] for node in graph["nodes"]}
     for node in graph["nodes"]:
         assert node.keys() >= {"id", "type", "name", "summary", "tags", "complexity"}
@@ -87,8 +103,8 @@ def test_our_export_is_a_whole_graph_and_is_not_read_back_as_theirs(repo, lore):
         set(group["nodeIds"]) <= ids and group["nodeIds"]
         for group in graph["layers"] + graph["tour"]
     )
-    repo.write(PRICES, '"""Newer words."""\n')
-    assert lore.explain(PRICES).node.summary == "Newer words."
+    shop.write(PRICES, '"""Newer words."""\n')
+    assert asked.explain(PRICES).node.summary == "Newer words."
 
 
 def test_an_export_keeps_what_their_graph_said_and_never_overwrites_a_flawed_one(repo, lore):
@@ -105,13 +121,13 @@ def test_an_export_keeps_what_their_graph_said_and_never_overwrites_a_flawed_one
     assert (GRAPH["edges"][0] in graph["edges"], graph["tour"]) == (True, GRAPH["tour"])
 
 
-def test_a_summary_goes_to_the_method_at_its_lines(repo, lore):
-    repo.commit(
+def test_a_summary_goes_to_the_method_at_its_lines(shop, asked):
+    shop.commit(
         "two", {"a.py": "".join(f"class {c}:\n    def run(self):\n        pass\n" for c in "AB")}
     )
     node = {"id": "f", "type": "function", "name": "run", "filePath": "a.py", "lineRange": [2, 3]}
-    repo.write(".ua/knowledge-graph.json", json.dumps({"nodes": [{**node, "summary": "Of A."}]}))
-    assert [lore.explain(f"{c}.run").node.summary for c in "AB"] == ["Of A.", ""]
+    shop.write(".ua/knowledge-graph.json", json.dumps({"nodes": [{**node, "summary": "Of A."}]}))
+    assert [asked.explain(f"{c}.run").node.summary for c in "AB"] == ["Of A.", ""]
 
 
 def test_the_sample_imports_once_and_exports_whole(shared, repo, lore):
