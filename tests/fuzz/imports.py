@@ -19,27 +19,27 @@ from support.replicas import Replica
 from support.sessions import PATH, STORE, session_text
 
 
-def _check_intake(intake):
-    check_storable(*intake.edits)
-    check_sendable([intake.rejected, intake.complaints()])
+def _check_edits(file):
+    check_storable(*file.edits)
+    check_sendable([file.rejected, file.complaints()])
     replica = Replica()
-    replica.take(intake.edits)
+    replica.take(file.edits)
     encode_snapshot(replica.state)
     lens = replica.state.knowledge.lens()
-    for key in {edit.key for edit in intake.edits if edit.key and lens.entity(edit.key).alive}:
+    for key in {edit.key for edit in file.edits if edit.key and lens.entity(edit.key).alive}:
         with contextlib.suppress(LoregraphError):
             json.dumps(replica.show(key).observations)
     assert not read_knowledge(replica.export()).faults, "our export cannot be read"
-    assert not read_knowledge(render_changes(intake.edits)).complaints(), "our changes cannot"
+    assert not read_knowledge(render_changes(file.edits)).complaints(), "our changes cannot"
 
 
 def _knowledge(data, _):
-    _check_intake(read_knowledge(data))
+    _check_edits(read_knowledge(data))
 
 
 def _cckms(data, _):
     for path in (PATH.removeprefix(f"{STORE}/"), "patterns/a.json", "templates/a.md"):
-        _check_intake(cckms.read_stored(data, path))
+        _check_edits(cckms.read_stored(data, path))
 
 
 def _graph(data, _):

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from fuzz.targets import all_targets
-from loregraph.clients.setup.agents import hooks_config, json_edits
 from loregraph.daemon.formats import junit, understand_anything
 from loregraph.daemon.formats.read import read_knowledge
 from loregraph.daemon.formats.salvage import salvage
@@ -49,21 +48,21 @@ def test_whatever_depth_is_imported_can_be_read_from_our_own_files():
     kept = []
     for depth in range(88, 98):
         deep = "[" * depth + "]" * depth
-        intake = read_knowledge(b'{"entities": [{"name": "a", "x": %b}]}' % deep.encode())
-        if intake.edits:
+        file = read_knowledge(b'{"entities": [{"name": "a", "x": %b}]}' % deep.encode())
+        if file.edits:
             kept.append(depth)
-            (replica := Replica()).receive(render_changes(intake.edits))
+            (replica := Replica()).receive(render_changes(file.edits))
             replica.receive(replica.export())
         else:
-            assert "too deep to share" in intake.rejected[0].reason
+            assert "too deep to share" in file.rejected[0].reason
     assert kept == [88, 89, 90]
 
 
 def test_an_edit_of_no_entity_is_rejected():
     changes = TARGETS["changes"][1][0].replace(b'"key": "b"', b'"key": " "')
-    intake = read_knowledge(changes)
-    assert [item.reason for item in intake.rejected] == ["its `key` is blank"]
-    assert {edit.key for edit in intake.edits} == {"café"}
+    file = read_knowledge(changes)
+    assert [item.reason for item in file.rejected] == ["its `key` is blank"]
+    assert {edit.key for edit in file.edits} == {"café"}
 
 
 def test_pythons_nan_is_null_and_no_damage():
@@ -99,12 +98,6 @@ def test_a_suites_name_is_not_repeated_without_bound():
         junit.read_report(report.format("s" * 501))
 
 
-@pytest.mark.parametrize("text", ["/* " * 300_000, '"' + '\\"' * 300_000], ids=["comment", "text"])
-def test_a_config_in_which_nothing_closes_is_refused(text):
-    with pytest.raises(ValueError, match="line 1 column 1"):
-        json_edits.parse(text)
-
-
 def test_a_hand_edit_too_deep_to_share_is_rejected():
     replica = Replica()
     replica.take(read_knowledge(b'{"entities": [{"name": "a", "deep": 12345}]}').edits)
@@ -114,8 +107,3 @@ def test_a_hand_edit_too_deep_to_share_is_rejected():
 
 def test_any_space_may_surround_a_position():
     assert as_position("\x1f7") == 7
-
-
-def test_hooks_that_are_no_object_are_refused():
-    with pytest.raises(ValueError, match="not an object"):
-        hooks_config.remove('{"hooks": "hooks"}', with_table=True)

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from loregraph.daemon.analysers.ontology.loading import ontologies_in
 from loregraph.daemon.formats.junit import read_report
 from loregraph.daemon.formats.read import read_knowledge
@@ -27,9 +25,9 @@ def quoted(value):
 
 
 def edits(document):
-    intake = read_knowledge(json.dumps(document).encode())
-    assert (intake.faults, intake.rejected) == ([], [])
-    return intake.edits
+    file = read_knowledge(json.dumps(document).encode())
+    assert (file.faults, file.rejected) == ([], [])
+    return file.edits
 
 
 def test_a_session_is_read_with_quoted_numbers_and_despite_a_bad_value(repo, lore):
@@ -65,30 +63,23 @@ def test_a_time_in_seconds_may_be_quoted():
     assert edits(quoted(document))[0].ms == edits(document)[0].ms == 1_750_000_000_000
 
 
-@pytest.mark.parametrize(
-    ("line", "named"),
-    [
-        ('version = "1"', None),
-        ("version = 1.0", None),
-        ("default_branch = 2024", None),
-        ('version = "one"', "version"),
-        ("default_branch = main", "default_branch"),
-        ('default_branch = "main', "default_branch"),
-    ],
-)
-def test_team_settings_outlast_one_line(repo, lore, line, named):
-    repo.commit(
-        "Start", {TEAM: f'{line}\nteam = "shop"\nexclude = "old/"\n', "old/a.py": "x = 1\n"}
-    )
+def test_team_settings_outlast_one_line_or_pattern(repo, lore):
+    lines = {
+        'version = "1"': None,
+        "version = 1.0": None,
+        "default_branch = 2024": None,
+        'version = "one"': "version",
+        "default_branch = main": "default_branch",
+        'default_branch = "main': "default_branch",
+    }
+    repo.commit("Start", {"old/a.py": "x = 1\n"})
     repo.git("branch", "2024")
-    updated = lore.update()
-    assert [f"`{named}`" in problem.message for problem in updated.problems] == [True] * bool(named)
-    assert updated.export.endswith("/shop.json") and lore.explain(".").children == []
-
-
-def test_one_bad_pattern_leaves_the_other_excludes(repo, lore):
-    files = {TEAM: 'exclude = ["old/", "a*b*c*d*e*f*g*h", true]\n', "old/a.py": "x = 1\n"}
-    repo.commit("Start", files)
+    for number, (line, named) in enumerate(lines.items()):
+        repo.commit("Set", {TEAM: f'{line}\nteam = "shop{number}"\nexclude = "old/"\n'})
+        updated = lore.update()
+        assert [f"`{named}`" in p.message for p in updated.problems] == [True] * bool(named), line
+        assert updated.export.endswith(f"/shop{number}.json") and lore.explain(".").children == []
+    repo.commit("Set", {TEAM: 'exclude = ["old/", "a*b*c*d*e*f*g*h", true]\n'})
     assert len(lore.update().problems) == 2 and lore.explain(".").children == []
 
 

@@ -106,12 +106,6 @@ def test_a_moved_or_copied_transcript_is_still_one_session(repo, lore, text):
     assert len(bodies(lore, "turn.seen")) == turns + 1
 
 
-def test_chats_that_only_open_alike_are_two_sessions(repo, lore):
-    repo.write(A, "## User\n\nhello\n\n## Assistant\n\nAbout caching.\n")
-    repo.write(B, "## User\n\nhello\n\n## Assistant\n\nAbout parsing.\n")
-    assert holds(lore) == (2, 2)
-
-
 def test_untimed_chats_each_keep_their_hits(repo, lore):
     for path, ending in ((A, "narwhal one"), (B, "narwhal two")):
         repo.write(
@@ -139,11 +133,6 @@ def test_a_linked_history_folder_inside_the_checkout_is_watched(repo, lore):
     wait_until(lambda: lore.status().counts.user_turns == 2)
 
 
-def test_saying_the_same_thing_twice_is_two_turns(repo, lore):
-    repo.write(A, chats.chat("continue", "ok", "continue", "ok"))
-    assert holds(lore) == (1, 2)
-
-
 def test_a_deleted_transcript_leaves_the_answers(repo, lore):
     file = repo.write(A, chats.chat("alpha"))
     lore.update()
@@ -163,10 +152,23 @@ def test_chats_are_found_in_subfolders_worktrees_and_ignored_folders(repo, lore,
     assert [(h.path, h.worktree) for h in lore.search("beta").results] == [(B, "side")]
 
 
-def test_a_quoted_heading_is_no_turn(repo, lore):
+def test_alike_openings_are_two_sessions_repeats_two_turns_and_a_quoted_heading_none(repo, lore):
+    repo.write(A, "## User\n\nhello\n\n## Assistant\n\nAbout caching.\n")
+    repo.write(B, "## User\n\nhello\n\n## Assistant\n\nAbout parsing.\n")
+    assert holds(lore) == (2, 2)
+    repo.write(f"{HISTORY}/c.md", chats.chat("continue", "ok", "continue", "ok"))
+    assert holds(lore) == (3, 4)
     quoted = "````markdown\n```\n_**User**_\n\nnot said\n```\n````"
-    repo.write(A, chats.chat("show me the format", quoted, "thanks"))
-    assert holds(lore) == (1, 2)
+    repo.write(f"{HISTORY}/d.md", chats.chat("show me", quoted, "thanks", session="2" * 8))
+    assert holds(lore) == (4, 6)
+
+
+def test_lost_letters_are_still_named_after_a_restart(repo):
+    repo.write(A, chats.chat("the café is shut", "So it is.").encode("cp1252"))
+    for _ in range(2):
+        with running_engine(repo) as engine:
+            engine.catch_up()
+            assert ["letters were lost" in p.message for p in engine.problems()] == [True]
 
 
 def test_secrets_are_masked_before_they_are_stored(repo, lore):

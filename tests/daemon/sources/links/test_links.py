@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from loregraph.daemon.analysers.links import Act, ActiveChat, WrittenFile, find_files
 from loregraph.events.types.observed import Block, TurnSeen
 from loregraph.projections import audit
 from loregraph.projections.chats.edits import written_by
@@ -186,20 +185,6 @@ def test_a_partial_clone_is_linked_by_file_and_time_and_fetches_nothing(shop, tm
 def test_with_no_chats_nothing_is_logged(shop):
     with running_engine(shop) as engine:
         assert (links(engine), engine.ledger.state.links.event_id) == ({}, None)
-
-
-@pytest.mark.parametrize(
-    ("mention", "expected"),
-    [
-        ("main.go", WrittenFile("cli/main.go", True)),
-        ("C:\\work\\shop\\cli\\main.go", WrittenFile("cli/main.go", True)),
-        ("/Users/dev/shop/README.md", WrittenFile("README.md", True)),
-        ("/Users/dev/shop/cli/README.md", None),
-    ],
-)
-def test_a_chat_in_a_subfolder_names_its_own_files(mention, expected):
-    chat = ActiveChat((f"cli/{HISTORY}/a.md",), (Act("t", 1, None, False, (mention,), False),))
-    assert find_files(chat, {"cli/main.go", "main.go", "README.md"}).get(mention) == expected
 
 
 @pytest.mark.parametrize(

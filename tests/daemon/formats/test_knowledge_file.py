@@ -60,8 +60,14 @@ def test_real_exports_come_out_with_no_field_lost(samples):
 
 
 def test_two_real_versions_give_the_same_result_in_either_order(samples):
-    for one, other in itertools.combinations(samples, 2):
-        assert having(one, other).export() == having(other, one).export()
+    def export(*files):
+        replica = Replica()
+        for edits in files:
+            replica.take(edits)
+        return replica.export()
+
+    for one, other in itertools.combinations([read_knowledge(raw).edits for raw in samples], 2):
+        assert export(one, other) == export(other, one)
 
 
 def test_one_instant_in_two_zones_is_a_tie_with_one_winner():
@@ -108,7 +114,7 @@ def test_how_a_file_was_saved_does_not_matter(encoding):
 
 
 def test_a_bad_record_is_rejected_by_name_and_the_rest_goes_in():
-    intake = read_knowledge(
+    file = read_knowledge(
         ukb(
             entity("Good"),
             {"name": "Odd", "observations": 5},
@@ -119,9 +125,11 @@ def test_a_bad_record_is_rejected_by_name_and_the_rest_goes_in():
             relations=[{"from": "Good"}],
         )
     )
-    assert [edit.key for edit in intake.edits] == ["good"]
+    assert [edit.key for edit in file.edits] == ["good"]
     names = ["Odd", "Undated", "Broken", "entity 5", "entity 6", "Good → None"]
-    assert [item.name for item in intake.rejected] == names
+    assert [item.name for item in file.rejected] == names
+    reasons = [item.reason for item in file.rejected[3:]]
+    assert reasons == ["`name`: it is blank", "it must be an object", "`to`: it is missing"]
 
 
 @pytest.mark.parametrize(
@@ -139,16 +147,16 @@ def test_a_bad_record_is_rejected_by_name_and_the_rest_goes_in():
     ids=range(8),
 )
 def test_a_file_that_cannot_be_read_says_why(content, cause):
-    intake = read_knowledge(content)
-    assert (intake.edits, cause in intake.faults[0]) == ([], True)
+    file = read_knowledge(content)
+    assert (file.edits, cause in file.faults[0]) == ([], True)
 
 
 def test_a_broken_record_or_a_torn_end_costs_only_itself():
     whole = ukb(entity("A"), entity("B", "oops"), entity("C"), entity("D", "the end"))
     damaged = whole.replace(b'"oops"', b'"oops" "').partition(b"e end")[0]
-    intake = read_knowledge(damaged)
-    assert [edit.key for edit in intake.edits] == ["a", "c"]
-    assert [fault.partition(":")[0] for fault in intake.faults] == ["line 12", "line 24"]
+    file = read_knowledge(damaged)
+    assert [edit.key for edit in file.edits] == ["a", "c"]
+    assert [fault.partition(":")[0] for fault in file.faults] == ["line 12", "line 24"]
 
 
 def test_no_cut_of_our_export_yields_a_write_that_nobody_made():
@@ -158,9 +166,9 @@ def test_no_cut_of_our_export_yields_a_write_that_nobody_made():
     replica.do(2000, "relate", "A", "uses", "B")
     whole = replica.export()
     for end in range(0, len(whole) - 2, 7):
-        intake = read_knowledge(whole[:end])
-        replica.take(intake.edits)
-        assert intake.faults
+        file = read_knowledge(whole[:end])
+        replica.take(file.edits)
+        assert file.faults
     assert replica.export() == whole
 
 
