@@ -21,7 +21,7 @@ from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.audit import advance
 from loregraph.projections.queries.chats.conversation import words_of
 from loregraph.projections.state import State
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _TURNS_BACK = 12

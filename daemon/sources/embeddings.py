@@ -20,7 +20,8 @@ from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.replies import Model
 from loregraph.events.support.paths import Store
 from loregraph.projections.search import pieces
-from loregraph.projections.search.index import Match, SearchIndex
+from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.reader import Match
 
 if TYPE_CHECKING:
     from loregraph.daemon.services.embedding.encoder import Encoder

@@ -8,8 +8,8 @@ from loregraph.projections.chats.sessions import Place
 from loregraph.projections.queries.chats.exchanges import Exchange
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.search.matching import Matcher
-from loregraph.projections.search.index import Match
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
+from loregraph.projections.search.reader import Match
 from loregraph.projections.text.words import Term
 
 _CLUES = 200
