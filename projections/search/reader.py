@@ -19,10 +19,14 @@ if TYPE_CHECKING:
 TABLES = ("words", "turn_words")
 AMONG = "IN (SELECT value FROM json_each(?))"
 
+_ASIDE_WEIGHT = 0.25
 _RANKED = """
 SELECT rowid AS found, -bm25({table}, 2.5, 1.0, {aside}) AS score FROM {table}
 WHERE {table} MATCH ? {only} ORDER BY score DESC, found LIMIT ?"""
-_OF_KINDS = f"AND rowid >= ? AND (SELECT kind FROM documents WHERE id = words.rowid) {AMONG}"
+_RANKED_OF_KINDS = f"""
+SELECT id AS found, -bm25(words, 2.5, 1.0, {_ASIDE_WEIGHT}) AS score
+FROM words JOIN documents ON id = words.rowid
+WHERE words MATCH ? AND words.rowid >= ? AND kind {AMONG} ORDER BY score DESC, found LIMIT ?"""
 _NEWEST_TURNS = "SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?"
 _FIRST_OF_KIND = """
 SELECT coalesce(
@@ -32,7 +36,6 @@ SELECT coalesce(
 _HOLDERS = """
 SELECT rowid FROM turn_words WHERE turn_words MATCH ?1
 UNION ALL SELECT rowid FROM words WHERE words MATCH ?1 LIMIT ?2"""
-_ASIDE_WEIGHT = 0.25
 _RANKED_FOR_EACH_RESULT = 20
 _SAMPLED = 1000
 _STILL_TRUE = 1.02
@@ -88,14 +91,14 @@ class IndexReader:
 
     def match(self, expression: str, kinds: Sequence[str], limit: int) -> list[Match]:
         """The best matches first, of any kind but turns."""
-        query = _RANKED.format(table="words", aside=_ASIDE_WEIGHT, only=_OF_KINDS if kinds else "")
         if not kinds:
+            query = _RANKED.format(table="words", aside=_ASIDE_WEIGHT, only="")
             return self._matches(query, expression, limit)
         # Entities mostly come after all the history and code, which can then be skipped.
         for kind in kinds:
             (self._starts[kind],) = self._row(_FIRST_OF_KIND, self._starts.get(kind, 0), kind)
         start = min(self._starts[kind] for kind in kinds)
-        return self._matches(query, expression, start, json_list(kinds), limit)
+        return self._matches(_RANKED_OF_KINDS, expression, start, json_list(kinds), limit)
 
     def match_turns(
         self, expression: str, ranked_by: str, limit: int, holders: int, *, in_output: bool
