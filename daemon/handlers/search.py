@@ -47,15 +47,14 @@ class Here:
         context = self._context(request)
         question = read_question(request.text)
         notices = self.embedder.fetch_model(again=False)
-        self.call.settle()
+        view = self.call.view(request, "wanted")
         self.embedder.wait_briefly()
         vector = self.embedder.embed(question.gist, request.embedding)
 
         def query(matcher: Matcher) -> replies.Found:
             return recall_query(matcher, self.call.ledger.log, question, vector, request.limit)
 
-        matching = self._matching(context, query)
-        answer = self.call.answer(request, matching, code="wanted", is_settled=True)
+        answer = self.call.answer_from(view, self._matching(context, query))
         answer.notes += notices
         if answer.results or notices:
             return answer

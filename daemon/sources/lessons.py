@@ -21,7 +21,7 @@ from loregraph.events.support.limits import MB
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, Stretch
 from loregraph.events.types.observed import CommitSeen, TurnSeen
-from loregraph.projections.chats.sessions import Transcript, transcript_key
+from loregraph.projections.chats.rows import Transcript, transcript_key
 from loregraph.projections.lessons.fold import Study
 
 _LONG_WORK_CHARS = 2 * MB

@@ -5,7 +5,7 @@ import msgspec
 from loregraph.events.log.chain import Record
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
-from loregraph.projections.chats.sessions import transcript_key
+from loregraph.projections.chats.rows import transcript_key
 from loregraph.projections.support.periods import Flips, counted_at, flipped_to
 from loregraph.projections.text.error_signatures import signatures_of
 

@@ -11,7 +11,7 @@ from loregraph.events.support.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLD
 from loregraph.events.types import authored, observed, registers
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import LessonDrawn
-from loregraph.projections.chats.sessions import transcript_key
+from loregraph.projections.chats.rows import transcript_key
 from loregraph.projections.code.foreign import MADE_BY, spot_of
 from loregraph.projections.search.passages import passages
 

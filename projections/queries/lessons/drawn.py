@@ -9,7 +9,7 @@ from loregraph.events.replies import Evidence
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
-from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
 from loregraph.projections.queries.lessons.lesson import Lesson
@@ -206,9 +206,8 @@ def _in_commit(view: View, lesson: Lesson, sha: str) -> Lesson:
 def _lines(transcript: Transcript, cited: Cited, place: Place) -> tuple[int, int]:
     # A record of a JSONL chat is one line, however many its text has.
     if transcript.is_agents_own:
-        return place.first_line, place.last_line
-    start, end = place.first_line, place.last_line
-    return min(start + cited.first, end), min(start + cited.last, end)
+        return place.lines
+    return place.line_at(cited.first), place.line_at(cited.last)
 
 
 def _with_commits(view: View, lesson: Lesson, drawn: LessonDrawn) -> Lesson:

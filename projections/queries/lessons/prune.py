@@ -9,8 +9,8 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS
+from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.queries.lessons.drawn import learnt_lessons
-from loregraph.projections.queries.search.hits import entity_hit
 from loregraph.projections.view import View
 
 

@@ -70,10 +70,9 @@ def added_story(entity: Entity) -> Story:
     """From observations such as "Problem: …" and "Fix: …". One with no label is the advice."""
     said: dict[str, list[Any]] = {label: [] for label in ("", *_LABELS.values())}
     for found in entity.each(registers.OBSERVATION):
-        text = registers.observation_text(found.write.value)
-        label, _, rest = text.partition(":")
+        label, _, rest = found.text.partition(":")
         known = _LABELS.get(label.strip().lower(), "") if rest else ""
-        said[known].append(rest if known else text)
+        said[known].append(rest if known else found.text)
     fixes = texts([said["fix"], entity.extra("solution")])
     verdict = next(reversed(texts(said["outcome"])), "").lower().rstrip(".")
     return Story(

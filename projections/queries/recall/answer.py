@@ -8,6 +8,7 @@ import msgspec
 
 from loregraph.events.log.database import LogReader
 from loregraph.events.replies import Found, Hit
+from loregraph.projections.queries.chats.hits import link_weight
 from loregraph.projections.queries.lessons.collected import without_copies
 from loregraph.projections.queries.lessons.drawn import spanning, with_signature
 from loregraph.projections.queries.lessons.lesson import Lesson
@@ -17,8 +18,12 @@ from loregraph.projections.queries.recall.exchange_reader import ChatLines, Exch
 from loregraph.projections.queries.recall.fixes import fixes_of
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.recall.relevance import ENOUGH, ENOUGH_BESIDE, Relevance
-from loregraph.projections.queries.search import hits
-from loregraph.projections.queries.search.candidate import Candidate, recency_weight
+from loregraph.projections.queries.search.candidates import (
+    Candidate,
+    candidates,
+    lesson_candidate,
+    recency_weight,
+)
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.text.excerpts import Finder
 from loregraph.projections.text.shortening import shorten
@@ -125,7 +130,7 @@ class _Recall:
         assert exchange is not None and best.place is not None
         reader, relevance = self._read[id(topic)]
         turn_ids = self._matcher.exchanges.turn_ids(exchange)
-        weight = hits.link_weight(view, turn_ids) * _exactness(topic)
+        weight = link_weight(view, turn_ids) * _exactness(topic)
         path = view.state.sessions.transcripts[exchange.transcript].path
         lessons = spanning(view, best.match.key)
         for found in reader.answers(self._clues.strength, self._finder):
@@ -137,14 +142,13 @@ class _Recall:
             yield _Find(score, relevance, hit, best.place.time_ms, exchange, cites, spot)
 
     def _elsewhere(self, found_for: list[Topic]) -> Iterator[_Find]:
-        view = self._view
         topics = {t.clues[0].match: t for t in found_for if t.exchange is None}
-        for match, found in hits.candidates(view, self._matcher.index, self._log, list(topics)):
+        for match, found in candidates(self._matcher, self._log, list(topics)):
             topic = topics[match]
             text = "\n".join([*found.names, found.text])
             relevance = self._relevance_of(topic, [text])
             whole = _WHOLE * topic.strength * _exactness(topic)
-            if lesson := hits.lesson_of(view, match):
+            if lesson := self._matcher.subject(match).lesson(self._view):
                 self._note(lesson, whole, relevance)
                 continue
             score = whole * found.weight * _KIND_WEIGHTS[match.kind]
@@ -160,7 +164,7 @@ class _Recall:
         for fix in fixes:
             score, told = self._lessons[fix.tries[0].id][0], fix.told
             relevance = max(self._lessons[one.id][1] for one in fix.tries)
-            weight = (0.8 + 0.4 * fix.promise) * hits.lesson_candidate(told).weight
+            weight = (0.8 + 0.4 * fix.promise) * lesson_candidate(told).weight
             first = told.evidence[0] if told.evidence else None
             cites = None
             if first and first.path and first.lines:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from loregraph.projections.chats.sessions import Place
+from loregraph.projections.chats.rows import Place
 from loregraph.projections.queries.chats.exchanges import Exchange
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.search.matching import Matcher
@@ -93,12 +93,12 @@ class Clues:
         return []
 
     def _clues(self, worded: list[Match], near: list[Match]) -> list[Clue]:
-        view = self._matcher.view
-        clues: dict[str | None, Clue] = {}
+        clues: dict[str, Clue] = {}
 
         def clue_of(match: Match) -> Clue:
-            place = view.places(match.key)[match.place] if match.kind == "turn" else None
-            return clues.setdefault(self._matcher.identity(match), Clue(match, place))
+            subject = self._matcher.subject(match)
+            place = subject.thing if isinstance(subject.thing, Place) else None
+            return clues.setdefault(subject.id, Clue(match, place))
 
         lowest = worded[-1].score if len(worded) == _CLUES else 0.0
         for match in worded:
