@@ -1,10 +1,16 @@
-"""Personal and team settings. Their models are in `settings_file`, which only a file loads."""
+"""Every personal and team setting, with its default and what it may be."""
 
+import re
 import threading
+from collections.abc import Callable
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
+from loregraph.daemon.formats.chats.table import AGENTS
 from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.settings_reader import SettingsFile, read_settings
 from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import (
@@ -15,71 +21,120 @@ from loregraph.events.support.paths import (
 )
 
 
+def _choice(*words: str) -> Callable[[str], str]:
+    def chosen(text: str) -> str:
+        if (word := text.strip().lower()) not in words:
+            raise ValueError(f"Expected {' or '.join(map(repr, words))}")
+        return word
+
+    return chosen
+
+
+def _plain_url(text: str) -> str:
+    # Imported here because it takes longer to load than a restart does.
+    import pydantic
+
+    try:
+        url = pydantic.AnyHttpUrl(text)
+    except pydantic.ValidationError as error:
+        # Its whole message would quote the URL, which may hold a key.
+        raise ValueError(error.errors()[0]["msg"]) from None
+    if url.username or url.password or url.query:
+        raise ValueError("a URL may have no login or query: a key goes in `api_key`")
+    return str(url)
+
+
+def _usable_pattern(pattern: str) -> str:
+    import pathspec
+
+    # Many wildcards in one pattern would take its regular expression for ever.
+    if len(pattern) > 200 or pattern.count("*") > 6:
+        raise ValueError("a pattern may have 200 characters and 6 stars at most")
+    # Each one that has a rival multiplies the time of a match by the length of the path.
+    parts = pattern.split("/")
+    counts = [parts.count("**"), *(len(re.findall(r"\*+", part)) for part in parts)]
+    if sum(count - 1 for count in counts if count) > 2:
+        raise ValueError(f"{pattern!r} has too many wildcards that can match the same text")
+    try:
+        pathspec.GitIgnoreSpec.from_lines([pattern])
+    except re.error as error:
+        raise ValueError(f"{pattern!r} has a {error.msg}") from None
+    return pattern
+
+
+_Name = Annotated[str, Meta(min_length=1)]
+_Path = Annotated[str, Meta(pattern="^[/~]")]
+_Url = Annotated[str, Meta(pattern=r"^https?://\S+\Z")]
+_Server = Annotated[str, Meta(pattern=r"^(nats|tls)://[^\s/@?#]+\Z")]
+_Provider = Annotated[str, _choice("groq", "gemini", "custom", "anthropic", "openai")]
+
+
 class ProviderSettings(msgspec.Struct, frozen=True):
-    base_url: str | None = None
-    model: str | None = None
-    embedding_model: str | None = None
+    base_url: Annotated[str, _plain_url] | None = None
+    model: _Name | None = None
+    embedding_model: _Name | None = None
     api_key: str | None = None
 
 
 class LlmSettings(msgspec.Struct, frozen=True):
-    providers: tuple[str, ...] | None = None
+    providers: tuple[_Provider, ...] | None = None
     allow_private: bool = False
-    timeout_seconds: float = 60.0
-    max_calls: int = 50
-    max_tokens: int = 300_000
-    max_reply_tokens: int = 4000
+    timeout_seconds: Annotated[float, Meta(ge=0.1, le=3600)] = 60.0
+    max_calls: Annotated[int, Meta(ge=0)] = 50
+    max_tokens: Annotated[int, Meta(ge=0)] = 300_000
+    max_reply_tokens: Annotated[int, Meta(ge=1)] = 4000
     groq: ProviderSettings | None = None
     gemini: ProviderSettings | None = None
     custom: ProviderSettings | None = None
     anthropic: ProviderSettings | None = None
     openai: ProviderSettings | None = None
 
+    def __post_init__(self) -> None:
+        is_named = self.custom or "custom" in (self.providers or ())
+        if is_named and not (self.custom and self.custom.base_url):
+            raise ValueError("`llm.custom` needs a `base_url`")
+
 
 class OrgSettings(msgspec.Struct, frozen=True, omit_defaults=True):
-    servers: tuple[str, ...]
+    servers: Annotated[tuple[_Server, ...], Meta(min_length=1)]
     repositories: tuple[str, ...] = ()
     """Patterns of the names of those that are shared."""
     user: str | None = None
     password: str | None = None
     token: str | None = None
-    creds: str | None = None
-    nkey: str | None = None
-    ca: str | None = None
-    cert: str | None = None
-    key: str | None = None
-    inbox: str | None = None
-    timeout_seconds: float = 2.0
+    creds: _Path | None = None
+    nkey: _Path | None = None
+    ca: _Path | None = None
+    cert: _Path | None = None
+    key: _Path | None = None
+    inbox: Annotated[str, Meta(pattern=r"^_INBOX[\w-]*(\.[\w-]+)*\Z")] | None = None
+    timeout_seconds: Annotated[float, Meta(ge=0.1, le=10)] = 2.0
 
 
-class Settings(msgspec.Struct, frozen=True):
-    watch: str = "auto"
-    rescan_seconds: float = 60.0
+class Settings(SettingsFile, frozen=True):
+    watch: Annotated[str, _choice("auto", "poll")] = "auto"
+    rescan_seconds: Annotated[float, Meta(ge=0.1, le=86_400)] = 60.0
     web_search: bool = False
-    web_search_url: str = "https://html.duckduckgo.com/html/"
+    web_search_url: _Url = "https://html.duckduckgo.com/html/"
     embeddings: bool = True
-    model_folder: str | None = None
-    agent_transcripts: tuple[str, ...] = ()
+    model_folder: _Path | None = None
+    agent_transcripts: tuple[Annotated[str, _choice(*AGENTS)], ...] = ()
     llm: LlmSettings = LlmSettings()
     org: OrgSettings | None = None
 
 
-class Team(msgspec.Struct, frozen=True):
-    team: str = DEFAULT_TEAM
-    default_branch: str | None = None
-    exclude: tuple[str, ...] = ()
+class Team(SettingsFile, frozen=True):
+    """Comes with a clone, so it may never name a command, an endpoint or a path."""
+
+    team: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}\Z")] = DEFAULT_TEAM
+    default_branch: Annotated[str, Meta(min_length=1, max_length=250)] | None = None
+    exclude: Annotated[tuple[Annotated[str, _usable_pattern], ...], Meta(max_length=1000)] = ()
 
 
 def load_settings() -> tuple[Settings, list[Problem]]:
     """An unusable file gives the defaults and a problem, never a daemon that will not start."""
     path = personal_settings_path()
-    if not path.exists():
-        return Settings(), []
-    # Imported here because pydantic takes longer to load than a restart does.
-    from loregraph.daemon.settings_file import PersonalFile, read_settings
-
-    values, problems = read_settings(path, str(path), PersonalFile)
-    return msgspec.convert(values, Settings), problems
+    return read_settings(path, str(path), Settings) if path.exists() else (Settings(), [])
 
 
 class TeamSettings:
@@ -102,8 +157,5 @@ class TeamSettings:
             if found and not stays_inside(root, path):
                 self.problems = [Problem(TEAM_SETTINGS, "Not read: it leads out of the checkout.")]
             elif found:
-                from loregraph.daemon.settings_file import TeamFile, read_settings
-
-                values, self.problems = read_settings(path, TEAM_SETTINGS, TeamFile, root=root)
-                self._team = msgspec.convert(values, Team)
+                self._team, self.problems = read_settings(path, TEAM_SETTINGS, Team, root=root)
             return self._team

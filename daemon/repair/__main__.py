@@ -4,7 +4,7 @@ import sys
 
 import msgspec
 
-from loregraph.daemon.repair.repairing import damage_in, repair
+from loregraph.daemon.repair.procedure import damage_in, repair
 from loregraph.events.support.errors import explain
 from loregraph.events.support.paths import find_project
 from loregraph.events.wire.daemon_lock import ALREADY_RUNNING_STATUS, WriterLock

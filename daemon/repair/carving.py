@@ -13,8 +13,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.database import wal_of
-from loregraph.events.log.schema import PAGE_BYTES
+from loregraph.events.log.schema import PAGE_BYTES, wal_of
 
 Page = tuple[int, int]
 """A file's descriptor, and an offset in it."""
@@ -33,7 +32,7 @@ _MOST_LOCAL_BYTES = PAGE_BYTES - 35
 _LEAST_LOCAL_BYTES = (PAGE_BYTES - 12) * 32 // 255 - 23
 
 
-class Remains(contextlib.ExitStack):
+class CarvedRows(contextlib.ExitStack):
     """Holds where each row is, and not the rows, which may not fit in memory."""
 
     def __init__(self, log: Path) -> None:

@@ -10,31 +10,36 @@ from loregraph.events.log.chain import Record
 from loregraph.events.types import authored, derived, lessons, links, observed, runs
 from loregraph.events.types.base import Event
 
+# These name the event before them only to get an id of their own. Any other builds on it.
+_STANDING_ALONE = (
+    observed.ChangesHeard,
+    observed.ChangesMoved,
+    observed.CheckoutVanished,
+    observed.CommitSeen,
+    observed.ForeignGraphRead,
+    observed.RefMoved,
+    observed.TranscriptVanished,
+)
 
-class Footing:
+
+class KeptEvents:
     def __init__(self, edits: Container[str]) -> None:
         """`edits` are all that the new log will hold, as one may follow the file that names it."""
         self._edits = edits
         self._kept: set[object] = {None}
 
     def keep(self, record: Record, event: Event | None) -> None:
-        self._kept.add(record.id)
+        self._kept.update((record.id, record.position))
         match event:
             case observed.CommitSeen():
                 self._kept.add(event.sha)
-            case (
-                observed.TranscriptRead()
-                | observed.TranscriptVanished()
-                | observed.TurnSeen()
-                | observed.TurnGrew()
-            ):
-                self._kept.add(record.position)
             case derived.BlobParsed():
                 self._kept.add(event.key)
             case runs.StepStarted():
                 self._kept.add((event.run, event.step))
 
-    def holds(self, event: Event | None) -> bool:
+    def support(self, event: Event | None) -> bool:
+        """Whether all that it builds on is kept."""
         match event:
             case observed.ChangesRead() | authored.ChangesKept():
                 return all(edit in self._edits for edit in event.edits)
@@ -45,12 +50,8 @@ class Footing:
 
 def _needs(event: Event | None) -> Iterable[object]:
     match event:
-        case observed.CheckoutChanged() | observed.IdentitiesMapped():
-            return [event.previous]
         case observed.TranscriptRead():
             return [event.previous, *(placement.turn for placement in event.placed)]
-        case observed.TranscriptKept():
-            return [event.previous]
         case observed.TurnGrew():
             return [event.base]
         case derived.CodeIndexed():
@@ -66,4 +67,4 @@ def _needs(event: Event | None) -> Iterable[object]:
             return [event.previous, *(end for link in added for end in (link.turn, link.sha))]
         case runs.StepEnded():
             return [(event.run, event.step)]
-    return []
+    return [] if isinstance(event, _STANDING_ALONE) else [getattr(event, "previous", None)]

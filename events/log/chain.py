@@ -28,6 +28,11 @@ class Record(msgspec.Struct, frozen=True, gc=False):
         """Whether the body fits its hash. An erased one needs the whole log to tell."""
         return not self.salt or hash_body(self.salt, self.body) == self.body_hash
 
+    def chain_after(self, previous: bytes) -> bytes:
+        """The chain hash that it must have, after a row that has that one."""
+        header = "%d %s %s %d %d %d %s" % msgspec.structs.astuple(self)[:7]  # noqa: UP031
+        return sha256(previous + self.body_hash + header.encode()).digest()
+
     def event(self) -> Event | None:
         return decode_event(self.type, self.version, self.body)
 
@@ -36,23 +41,13 @@ def hash_body(salt: bytes, body: bytes) -> bytes:
     return sha256(salt + body).digest()
 
 
-def link(
-    previous: bytes, header: tuple[int, str, str, int, int, int, str], body_hash: bytes
-) -> bytes:
-    """The chain hash of a row. `header` is its columns from `position` to `visibility`."""
-    return sha256(previous + body_hash + ("%d %s %s %d %d %d %s" % header).encode()).digest()  # noqa: UP031
-
-
 def fault_in(record: Record, previous: bytes, masked_hash: str | None = None) -> str | None:
     """What is wrong with a row that follows the chain hash `previous`, if anything.
 
     A row with no salt was erased. `masked_hash` is what an erasure event says of its body.
     """
-    if link(previous, msgspec.structs.astuple(record)[:7], record.body_hash) != record.chain:
+    if record.chain_after(previous) != record.chain:
         return "its chain hash does not follow from the event before it"
-    if not record.salt:
-        fits = sha256(record.body).hexdigest() == masked_hash
-        return None if fits else "its body was replaced, and no erasure lists it so"
-    if hash_body(record.salt, record.body) != record.body_hash:
-        return "its body does not match its hash"
-    return None
+    if not record.salt and sha256(record.body).hexdigest() != masked_hash:
+        return "its body was replaced, and no erasure lists it so"
+    return None if record.is_intact() else "its body does not match its hash"

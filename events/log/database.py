@@ -1,31 +1,27 @@
-"""The append-only, hash-chained event log."""
+"""Reads the event log."""
 
-import contextlib
 import functools
 import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
-from msgspec.structs import astuple
 
-from loregraph.events.log import schema
-from loregraph.events.log.chain import GENESIS, SALT_BYTES, Record, hash_body, link
+from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.growth import grown
-from loregraph.events.log.redaction import Draft
+from loregraph.events.log.schema import delete_log as delete_log
+from loregraph.events.log.schema import explained, open_log
+from loregraph.events.log.schema import wal_of as wal_of
+from loregraph.events.log.writer import LogWriter as LogWriter
+from loregraph.events.log.writer import create_log as create_log
 from loregraph.events.support.dates import as_position, date_argument
 from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.files import sync_folder as sync_folder
 from loregraph.events.support.limits import MB
-from loregraph.events.support.sql import (
-    insert_rows,
-    is_busy,
-    is_storage_fault,
-    json_list,
-    transaction,
-)
+from loregraph.events.support.sql import json_list
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import TurnGrew, TurnSeen
 
@@ -33,96 +29,9 @@ _SELECT = (
     "SELECT position, id, type, version, occurred_ms, recorded_ms, visibility,"
     " CAST(body AS BLOB), salt, body_hash, chain FROM events"
 )
-_ROW = "(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)"
 _PAGE_EVENTS = 2000
 _PAGE_BYTES = 4 * MB
-_SMALLEST_PAGE_BYTES = 512
 _REMEMBERED_TURNS = 8
-# EXTRA is FULL under a WAL, and stays durable where the file system allows none.
-_DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
-
-
-def wal_of(path: Path) -> Path:
-    return Path(f"{path}-wal")
-
-
-def delete_log(path: Path) -> None:
-    for suffix in ("-wal", "-shm", "-journal", ""):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-
-
-def sync_folder(folder: Path) -> None:
-    """Make the names in it durable."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        # Some file systems cannot, which SQLite puts up with too.
-        with contextlib.suppress(OSError):
-            os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def create_log(path: Path) -> None:
-    """Whole or not at all, so that a file with no table is always a damaged one."""
-    scratch = path.with_name(f"{path.name}.new")
-    delete_log(scratch)
-    with _explained(path), contextlib.closing(_connect(scratch, "mode=rwc")) as connection:
-        connection.executescript(_DURABLE)
-        schema.create_schema(connection)
-    # SQLite would apply the WAL of a deleted log to the new one.
-    delete_log(path)
-    scratch.rename(path)
-    sync_folder(path.parent)
-
-
-def _open(path: Path, options: str) -> sqlite3.Connection:
-    # SQLite takes an empty file for a new database, and deletes the WAL beside it.
-    if path.stat().st_size < _SMALLEST_PAGE_BYTES:
-        raise schema.damaged(f"{path} is damaged: it is empty or cut short.")
-    with _explained(path):
-        connection = _connect(path, options)
-        try:
-            schema.check_format(connection, path)
-        except BaseException:
-            connection.close()
-            raise
-    return connection
-
-
-def _connect(path: Path, options: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(
-        f"{path.absolute().as_uri()}?{options}",
-        uri=True,
-        isolation_level=None,
-        check_same_thread=False,
-    )
-    # A damaged row must reach the chain check, which can name it.
-    connection.text_factory = lambda raw: raw.decode(errors="replace")
-    # SQLite's own `lower` knows only ASCII.
-    connection.create_function("casefold", 1, lambda text: str(text or "").casefold())
-    # A log may be damaged, and a copy may come from anyone.
-    connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;")
-    return connection
-
-
-@contextlib.contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, UnicodeDecodeError) as error:
-        if is_busy(error):
-            raise LoregraphError(
-                "busy", f"Another program has locked {path}. Close that program and try again."
-            ) from error
-        if getattr(error, "sqlite_errorname", "") == "SQLITE_TOOBIG":
-            raise LoregraphError("too_large", f"An event is too large for {path}.") from error
-        if is_storage_fault(error):
-            raise LoregraphError(
-                "storage",
-                f"Cannot use {path}: {error}. What it held is safe. "
-                "Check the disk's free space and the folder's permissions.",
-            ) from error
-        raise schema.damaged(f"{path} is damaged: {error}.") from error
 
 
 class Filter(msgspec.Struct, frozen=True):
@@ -135,10 +44,9 @@ class Filter(msgspec.Struct, frozen=True):
 
     def as_sql(self) -> tuple[str, list[object]]:
         field = "iif(json_valid(body), json_extract(body, '$.%s'), NULL)"
+        types = json_list(self.types) if self.types else None
         tests: dict[str, object] = {
-            "type IN (SELECT value FROM json_each(?))": json_list(self.types)
-            if self.types
-            else None,
+            "type IN (SELECT value FROM json_each(?))": types,
             f"instr(casefold({field % 'author'}), casefold(?))": self.author,
             f"type = 'entity.edited' AND {field % 'key'} = ?": self.entity_key,
             "occurred_ms >= ?": self.after_ms,
@@ -160,7 +68,7 @@ class LogReader:
         """The turns last put together, by position."""
         # A WAL database in a folder we cannot write to opens only as immutable.
         frozen = not os.access(path.parent, os.W_OK) and not wal_of(path).exists()
-        self._connection = _open(path, "immutable=1" if frozen else "mode=ro")
+        self._connection = open_log(path, "immutable=1" if frozen else "mode=ro")
 
     def __enter__(self) -> Self:
         return self
@@ -174,20 +82,17 @@ class LogReader:
 
     def length(self) -> int:
         """The newest position."""
-        with self._lock, _explained(self.path):
-            return (
-                self._connection.execute("SELECT max(position) FROM events").fetchall()[0][0] or 0
-            )
+        return self._column("SELECT max(position) FROM events")[0] or 0
 
     def chain_at(self, position: int) -> bytes | None:
         if position == 0:
             return GENESIS
-        rows = self._select("WHERE position = ?", position)
+        rows = self._select("WHERE position = ?", [position])
         return rows[0].chain if rows else None
 
     def at(self, positions: Iterable[int]) -> dict[int, Record]:
         wanted = json_list(positions)
-        rows = self._select("WHERE position IN (SELECT value FROM json_each(?))", wanted)
+        rows = self._select("WHERE position IN (SELECT value FROM json_each(?))", [wanted])
         return {record.position: record for record in rows}
 
     def event(self, record: Record) -> Event | None:
@@ -224,17 +129,14 @@ class LogReader:
     ) -> list[Record]:
         """The next events, as many as fit a page. Empty when there are no more."""
         conditions, values = only.as_sql() if only else ("", [])
-        return self._select(
-            f"WHERE position > ? AND position <= ? {conditions} ORDER BY position LIMIT ?",
-            *(after, until, *values, most),
-            budget_bytes=_PAGE_BYTES,
-        )
+        clause = f"WHERE position > ? AND position <= ? {conditions} ORDER BY position LIMIT ?"
+        return self._select(clause, [after, until, *values, most], budget_bytes=_PAGE_BYTES)
 
     def position_at(self, moment: int | str, now_ms: int) -> int:
         """A position as it is given, or the last one that was recorded by a date."""
         if (position := as_position(moment)) is None:
             time_ms = date_argument(str(moment), now_ms, day_end=True)
-            rows = self._select("WHERE recorded_ms <= ? ORDER BY position DESC LIMIT 1", time_ms)
+            rows = self._select("WHERE recorded_ms <= ? ORDER BY position DESC LIMIT 1", [time_ms])
             return rows[0].position if rows else 0
         if position > (newest := self.length()):
             raise bad_request(f"There is no position {position}: the log ends at {newest}.")
@@ -252,23 +154,22 @@ class LogReader:
     def positions_holding(self, text: str, limit: int) -> list[int]:
         """The newest events whose body holds `text` to the letter. Reads the whole log."""
         spelled = msgspec.json.encode(text)[1:-1].decode()
-        with self._lock, _explained(self.path):
-            rows = self._connection.execute(
-                "SELECT position FROM events WHERE instr(body, ?) ORDER BY position DESC LIMIT ?",
-                (spelled, limit),
-            )
-            return [position for (position,) in rows]
+        query = "SELECT position FROM events WHERE instr(body, ?) ORDER BY position DESC LIMIT ?"
+        return self._column(query, spelled, limit)
 
     def structural_fault(self) -> str | None:
         """SQLite's first complaint about the file itself, which also covers the id index."""
-        with self._lock, _explained(self.path):
-            verdict = self._connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+        verdict = self._column("PRAGMA integrity_check(1)")[0]
         return None if verdict == "ok" else " ".join(verdict.split())
 
-    def _select(self, clause: str, *values: object, budget_bytes: int = 0) -> list[Record]:
+    def _column(self, query: str, *values: object) -> list[Any]:
+        with self._lock, explained(self.path):
+            return [value for (value,) in self._connection.execute(query, values)]
+
+    def _select(self, clause: str, values: list[object], budget_bytes: int = 0) -> list[Record]:
         records: list[Record] = []
         size = 0
-        with self._lock, _explained(self.path):
+        with self._lock, explained(self.path):
             cursor = self._connection.execute(f"{_SELECT} {clause}", values)
             try:
                 for row in cursor:
@@ -282,100 +183,4 @@ class LogReader:
                     raise
             finally:
                 cursor.close()
-        return records
-
-
-class LogWriter:
-    """Appends to the log. Its owner holds the writer lock and calls from one thread at a time."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        if not path.exists():
-            create_log(path)
-        self._connection = _open(path, "mode=rw")
-        with _explained(path):
-            self._connection.executescript(
-                f"{_DURABLE} PRAGMA secure_delete = ON; PRAGMA cache_size = -16384;"
-                f"PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = {4 * MB};"
-                "PRAGMA wal_autocheckpoint = 256;"
-            )
-
-    def close(self) -> None:
-        self._connection.close()
-
-    def append(self, drafts: Sequence[Draft], now_ms: int) -> list[Record]:
-        """Append those not yet in the log, all or none, and return once they are durable."""
-        with _explained(self.path), transaction(self._connection):
-            records = self._chain(self._unseen(drafts), now_ms)
-            insert_rows(self._connection, "events", _ROW, [astuple(row) for row in records])
-        return records
-
-    def copy(self, records: Sequence[Record]) -> None:
-        """Append rows that are already chained."""
-        with _explained(self.path), transaction(self._connection):
-            insert_rows(self._connection, "events", _ROW, [astuple(row) for row in records])
-
-    def erase(self, bodies: dict[int, bytes], erasure: Draft, now_ms: int) -> None:
-        """Replace bodies and append the event that says so, as one transaction.
-
-        The salt goes with the body, so the hash that stays in the chain confirms no guess.
-        """
-        with _explained(self.path), transaction(self._connection):
-            self._connection.execute("DROP TRIGGER IF EXISTS no_update")
-            self._connection.executemany(
-                "UPDATE events SET body = CAST(? AS TEXT), salt = x'' WHERE position = ?",
-                [(body, position) for position, body in bodies.items()],
-            )
-            self._connection.execute(schema.NO_UPDATE_TRIGGER)
-            insert_rows(
-                self._connection, "events", _ROW, [astuple(self._chain([erasure], now_ms)[0])]
-            )
-
-    def scrub(self) -> None:
-        """Leave nothing of replaced bodies in free pages or in the WAL."""
-        with _explained(self.path):
-            # VACUUM copies the whole log to the temporary store.
-            self._connection.execute("PRAGMA temp_store = FILE")
-            try:
-                self._connection.execute("VACUUM")
-            finally:
-                self._connection.execute("PRAGMA temp_store = MEMORY")
-        if not self.checkpoint():
-            raise LoregraphError(
-                "busy",
-                f"Another program is reading {self.path}, so its WAL still holds the text. "
-                "Close that program and erase again.",
-            )
-
-    def checkpoint(self) -> bool:
-        """Empty the WAL into the log's file. False if a reader is in the way."""
-        with _explained(self.path):
-            return not self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-
-    def _unseen(self, drafts: Sequence[Draft]) -> list[Draft]:
-        by_id = {draft.id: draft for draft in drafts}
-        known = self._connection.execute(
-            "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?))",
-            (json_list(by_id),),
-        )
-        for (event_id,) in known:
-            del by_id[event_id]
-        return list(by_id.values())
-
-    def _chain(self, drafts: list[Draft], now_ms: int) -> list[Record]:
-        position, chain = self._connection.execute(
-            "SELECT position, chain FROM events ORDER BY position DESC LIMIT 1"
-        ).fetchone() or (0, GENESIS)
-        salts = os.urandom(SALT_BYTES * len(drafts))
-        records = []
-        for number, draft in enumerate(drafts):
-            position += 1
-            occurred_ms = now_ms if draft.occurred_ms is None else draft.occurred_ms
-            header = (
-                position, draft.id, draft.type, draft.version, occurred_ms, now_ms, draft.visibility
-            )  # fmt: skip
-            salt = salts[number * SALT_BYTES : (number + 1) * SALT_BYTES]
-            body_hash = hash_body(salt, draft.body)
-            chain = link(chain, header, body_hash)
-            records.append(Record(*header, draft.body, salt, body_hash, chain))
         return records

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from loregraph.events.log.erasure import Eraser, Span, with_masks
+from loregraph.events.log.erasure import Eraser, with_masks
+from loregraph.events.secrets.spans import Span
 from loregraph.events.support.sequences import common_start
 from loregraph.events.types.authored import ErasureRule
 from loregraph.events.types.base import Event

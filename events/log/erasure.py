@@ -19,7 +19,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.secrets.masks import spliced
+from loregraph.events.secrets.spans import Span, spliced
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types.authored import ErasureRule
 from loregraph.events.types.fields import mask_fields
@@ -32,9 +32,6 @@ _FEWEST_JOINED_BYTES = 7
 # Also as escapes and URLs spell a space, and Unicode's spaces and dashes.
 _GAP = re.compile(rb"(?:\\[nrt]|%20|\xc2\xa0|\xe2\x80[\x80-\x95\xaf]|[^a-z0-9\x80-\xff])+")
 
-Span = tuple[int, int, str]
-"""Where something starts and ends in bytes, and its mask."""
-
 
 def rules_for(
     text: str, earlier: Sequence[ErasureRule] = (), seen: Iterable[str] = ()
@@ -42,16 +39,8 @@ def rules_for(
     """Rules for the text in any ASCII case, as it was `seen`, and as the log may yet spell it."""
     number = len({rule.mask for rule in earlier}) + 1
     mask = f"{ERASED}]" if number == 1 else f"{ERASED} {number}]"
-    forms = {
-        *seen,
-        text.title(),
-        text.capitalize(),
-        text,
-        text.lower(),
-        text.upper(),
-        key_of(text),
-        text.replace("\r\n", "\n"),
-    }
+    forms = {text, text.lower(), text.upper(), text.title(), text.capitalize(), key_of(text)}
+    forms |= {text.replace("\r\n", "\n"), *seen}
     forms |= {unicodedata.normalize(form, text) for form in ("NFC", "NFD")}
     exact = {form.encode().lower() for form in forms}
     words = (_GAP.sub(b" ", form.encode().lower()).strip() for form in forms | _slugs(text))

@@ -14,10 +14,8 @@ def growth(position: int, base: TurnSeen, turn: TurnSeen) -> TurnGrew:
         before, after = base.blocks[same].text, blocks[0].text
         chars = len(before) if after.startswith(before) else common_start(before, after)
         blocks[0] = replace(blocks[0], text=after[chars:])
-    kept = Kept(
-        *(same, chars, common_start(base.read, turn.read)),
-        *(common_start(base.written, turn.written), common_start(base.commands, turn.commands)),
-    )
+    read, written = common_start(base.read, turn.read), common_start(base.written, turn.written)
+    kept = Kept(same, chars, read, written, common_start(base.commands, turn.commands))
     rest = replace(
         turn,
         blocks=tuple(blocks),

@@ -1,13 +1,17 @@
-"""The log's tables and their version."""
+"""The log's SQLite file: its table and version, opening it, and what its errors mean."""
 
+import contextlib
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
 from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.sql import is_busy, is_storage_fault
 
 LOG_FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"LORE")
 PAGE_BYTES = 16384
+_SMALLEST_PAGE_BYTES = 512
 REPAIR_ADVICE = "`loregraph doctor --repair` sets it aside and saves what can be read."
 
 _TABLE = """
@@ -36,6 +40,15 @@ _TRIGGERS = (
 )
 
 
+def wal_of(path: Path) -> Path:
+    return Path(f"{path}-wal")
+
+
+def delete_log(path: Path) -> None:
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
 def damaged(finding: str) -> LoregraphError:
     return LoregraphError("log_damaged", f"{finding} {REPAIR_ADVICE}")
 
@@ -55,7 +68,53 @@ def create_schema(connection: sqlite3.Connection) -> None:
     database.enable_wal()
 
 
-def check_format(connection: sqlite3.Connection, path: Path) -> None:
+def open_log(path: Path, options: str) -> sqlite3.Connection:
+    # SQLite takes an empty file for a new database, and deletes the WAL beside it.
+    if path.stat().st_size < _SMALLEST_PAGE_BYTES:
+        raise damaged(f"{path} is damaged: it is empty or cut short.")
+    with explained(path):
+        connection = connect(path, options)
+        try:
+            _check_format(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def connect(path: Path, options: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{options}"
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+    # A damaged row must reach the chain check, which can name it.
+    connection.text_factory = lambda raw: raw.decode(errors="replace")
+    # SQLite's own `lower` knows only ASCII.
+    connection.create_function("casefold", 1, lambda text: str(text or "").casefold())
+    # A log may be damaged, and a copy may come from anyone.
+    connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;")
+    return connection
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        if is_busy(error):
+            raise LoregraphError(
+                "busy", f"Another program has locked {path}. Close that program and try again."
+            ) from error
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_TOOBIG":
+            raise LoregraphError("too_large", f"An event is too large for {path}.") from error
+        if is_storage_fault(error):
+            raise LoregraphError(
+                "storage",
+                f"Cannot use {path}: {error}. What it held is safe. "
+                "Check the disk's free space and the folder's permissions.",
+            ) from error
+        raise damaged(f"{path} is damaged: {error}.") from error
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     try:
         is_ours = connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
     except sqlite3.DatabaseError as error:

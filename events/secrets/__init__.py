@@ -13,10 +13,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from loregraph.events.secrets import commands, shapes, web, words
-from loregraph.events.secrets.masks import spliced
-from loregraph.events.secrets.named import named_values
+from loregraph.events.secrets.named_values import named_values
 from loregraph.events.secrets.private_keys import private_keys
-from loregraph.events.secrets.spans import Span, regex
+from loregraph.events.secrets.spans import Span, regex, spliced
 
 _MOST_PASSES = 16
 # By the sense of a word. Any other is part of a name.

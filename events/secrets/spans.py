@@ -1,9 +1,10 @@
-"""What every rule shares."""
+"""What every rule shares: the spans that it finds, and the parts of its patterns."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
-# Where a credential starts and ends, and its kind.
+# Where something starts and ends in bytes, and its kind or its mask.
 Span = tuple[int, int, str]
 
 # A quote may be escaped, as chats hold JSON within JSON.
@@ -25,3 +26,15 @@ def any_of(words: str) -> str:
 
 def preceding(data: bytes, position: int, most: int) -> bytes:
     return data[max(0, position - most) : position]
+
+
+def spliced(raw: bytes, spans: Iterable[Span]) -> bytes:
+    """Give each start, end and mask, ordered by start. Spans that overlap get the first mask."""
+    pieces, done = [], 0
+    for start, end, mask in spans:
+        if start >= done:
+            pieces += [raw[done:start], mask.encode()]
+        # Line numbers are cited, so they must not move.
+        pieces.append(b"\n" * raw.count(b"\n", max(start, done), end))
+        done = max(done, end)
+    return b"".join([*pieces, raw[done:]])

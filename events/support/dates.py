@@ -1,4 +1,4 @@
-"""Reads dates as people and other tools spell them. With no zone, a time is UTC."""
+"""Times: stored as UTC milliseconds, shown in ISO 8601, and read as people spell them."""
 
 import re
 import warnings
@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from loregraph.events.support.errors import bad_request
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FIRST_MS = -62_135_596_800_000
+LAST_MS = 253_402_300_799_999
 _AGO = re.compile(r"(\d{1,6}|an?)[ .]*(second|minute|hour|day|week|month|year)s?[ .]+ago")
 _UNIT_S = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _UNIT_S |= {"month": 30 * 86_400, "year": 365 * 86_400}
@@ -15,6 +17,17 @@ _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _YEAR = re.compile(r"(?<![\d:+])\d{4}(?!\d)")
 # dateutil reads `GMT+0200` as POSIX does, as two hours behind. JavaScript and people mean ahead.
 _BEFORE_OFFSET = re.compile(r"(?:UTC|GMT|Z) ?(?=[+-]\d)", re.IGNORECASE)
+
+
+def iso(time_ms: int) -> str:
+    # git accepts dates far outside the years 1 to 9999.
+    moment = _EPOCH + timedelta(milliseconds=min(max(time_ms, _FIRST_MS), LAST_MS))
+    precision = "milliseconds" if moment.microsecond else "seconds"
+    return moment.isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def iso_or_none(time_ms: int | None) -> str | None:
+    return None if time_ms is None else iso(time_ms)
 
 
 def parse_date(text: str, *, day_end: bool = False, now_ms: int | None = None) -> int:
@@ -35,7 +48,7 @@ def parse_date(text: str, *, day_end: bool = False, now_ms: int | None = None) -
 
 
 def to_ms(text: str, *, day_first: bool = False) -> int:
-    """The one parser of dates. `01/02/2026` is in January unless `day_first`. Raises ValueError."""
+    """With no zone it is UTC, and `01/02/2026` is in January by default. Raises ValueError."""
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:

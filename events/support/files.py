@@ -105,6 +105,17 @@ def write_atomically(
         raise
 
 
+def sync_folder(folder: Path) -> None:
+    """Make the names in it durable."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        # Some file systems cannot, which SQLite puts up with too.
+        with contextlib.suppress(OSError):
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def abandoned_in(folder: Path) -> list[tuple[Path, Path]]:
     """The scratch files that other processes left there, each with the path it was to get."""
     try:

@@ -20,8 +20,8 @@ Origin = Annotated[
 Field = Annotated[
     str,
     one_of(
-        *("alive", "name", "type", "significance", "tags", "about", "anchor", "observation"),
-        *("relation", "evidence", "extra", "reset", "foreign_version"),
+        "alive name type significance tags about anchor observation relation evidence extra reset"
+        " foreign_version"
     ),
 ]
 

@@ -1,43 +1,18 @@
-"""Every event type this release can read."""
+"""Every event type this release can read: each `Event` that a module of this folder declares."""
+
+import functools
+import importlib
+from pathlib import Path
 
 import msgspec
 
-from loregraph.events.types import authored, derived, lessons, links, llm, observed, runs
 from loregraph.events.types.base import Event, type_of
 
-_KINDS: tuple[type[Event], ...] = (
-    authored.ChangesKept,
-    authored.ChatForgotten,
-    authored.EntityEdited,
-    authored.TextErased,
-    derived.BlobParsed,
-    derived.CodeIndexed,
-    derived.UpdateCompleted,
-    observed.ChangesHeard,
-    observed.ChangesMoved,
-    observed.ChangesRead,
-    observed.CheckoutChanged,
-    observed.CheckoutVanished,
-    observed.CommitSeen,
-    observed.EventLost,
-    observed.ForeignGraphRead,
-    observed.IdentitiesMapped,
-    observed.LogRepaired,
-    observed.RefMoved,
-    observed.TranscriptKept,
-    observed.TranscriptRead,
-    observed.TranscriptVanished,
-    observed.TurnGrew,
-    observed.TurnSeen,
-    *lessons.EVENTS,
-    *links.EVENTS,
-    llm.LlmReplied,
-    *runs.RUN_EVENTS,
-    runs.FindingsKept,
-)
-EVENT_TYPES = {type_of(kind): kind for kind in _KINDS}
+for _file in Path(__file__).parent.glob("[a-z]*.py"):
+    importlib.import_module(f"{__package__}.{_file.stem}")
 
-_DECODERS = {name: msgspec.json.Decoder(kind) for name, kind in EVENT_TYPES.items()}
+EVENT_TYPES = {type_of(kind): kind for kind in sorted(Event.__subclasses__(), key=type_of)}
+_decoder = functools.cache(msgspec.json.Decoder)
 
 
 def decode_event(type_name: str, version: int, body: bytes) -> Event | None:
@@ -46,6 +21,7 @@ def decode_event(type_name: str, version: int, body: bytes) -> Event | None:
     if kind is None or version > kind.version:
         return None
     try:
-        return _DECODERS[type_name].decode(body)
+        event: Event = _decoder(kind).decode(body)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
+    return event

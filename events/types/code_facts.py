@@ -38,11 +38,10 @@ TYPE_KINDS: Final = frozenset(
 FUNCTION_KINDS: Final = frozenset({"function", "method", "macro"})
 
 EdgeKind = Literal["imports", "calls", "inherits", "uses"]
-SymbolKind = Annotated[str, one_of(*sorted(TYPE_KINDS | FUNCTION_KINDS), "namespace")]
+SymbolKind = Annotated[str, one_of(" ".join({*TYPE_KINDS, *FUNCTION_KINDS, "namespace"}))]
 LANGUAGES: Final = (
-    *("bash", "c", "cpp", "csharp", "go", "java", "javascript"),
-    *("php", "python", "ruby", "rust", "tsx", "typescript"),
-    *("cargo.toml", "go.mod", "package.json", "tsconfig.json"),
+    "bash c cpp csharp go java javascript php python ruby rust tsx typescript"
+    " cargo.toml go.mod package.json tsconfig.json"
 )
 
 
@@ -89,7 +88,7 @@ class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class FileFacts(msgspec.Struct, frozen=True, array_like=True):
-    language: Annotated[str, one_of(*LANGUAGES)]
+    language: Annotated[str, one_of(LANGUAGES)]
     doc: str = ""
     symbols: tuple[Symbol, ...] = ()
     partly_parsed: bool = False

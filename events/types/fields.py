@@ -1,4 +1,4 @@
-"""What a string in an event is. Unless its type says otherwise, it is somebody's text."""
+"""What a string in an event or a reply is: somebody's text, unless its type says otherwise."""
 
 import functools
 import re
@@ -16,6 +16,10 @@ class Shape(NamedTuple):
     pattern: str
 
 
+class Verbatim:
+    """Marks a field of a reply that is never masked, such as an address to connect to."""
+
+
 class Disposable:
     """Marks a field that is of no use once it is masked, and so becomes None."""
 
@@ -24,8 +28,8 @@ class Quoted:
     """Marks a field that is copied from elsewhere, and so may have been cut short."""
 
 
-def one_of(*words: str) -> Shape:
-    return Shape("|".join(map(re.escape, words)))
+def one_of(words: str) -> Shape:
+    return Shape("|".join(map(re.escape, words.split())))
 
 
 _HEX = "[0-9a-f]{4,64}"
@@ -62,7 +66,9 @@ def mask_fields(
             return part
         if suspect and not suspect(msgspec.json.encode(part)):
             return part
-        kind, marks = _meaning(kind)
+        kind, marks = unwrapped(kind)
+        if Verbatim in marks or (typing.get_origin(kind) is Literal and part in kind.__args__):
+            return part
         if quoted and Quoted in marks:
             whole = mask_fields(part, quoted)
             return None if Disposable in marks and whole != part else whole
@@ -70,7 +76,7 @@ def mask_fields(
             is_ours = any(isinstance(m, Shape) and re.fullmatch(m.pattern, part) for m in marks)
             return part if is_ours else mask(part)
         if isinstance(part, msgspec.Struct):
-            fields = _fields_of(type(part))
+            fields = fields_of(type(part))
             changed = {name: masked(getattr(part, name), fields[name]) for name in fields}
             whole = msgspec.structs.replace(part, **changed)
             return None if Disposable in marks and whole != part else whole
@@ -89,20 +95,18 @@ def mask_fields(
 
 
 @functools.cache
-def _fields_of(struct: type[msgspec.Struct]) -> dict[str, Any]:
+def fields_of(struct: type[msgspec.Struct]) -> dict[str, Any]:
     hints = typing.get_type_hints(struct, include_extras=True)
     return {name: hints[name] for name in struct.__struct_fields__}
 
 
 @functools.cache
-def _meaning(kind: Any) -> tuple[Any, tuple[object, ...]]:
+def unwrapped(kind: Any) -> tuple[Any, tuple[object, ...]]:
     """The type without `None` and its annotations, and those annotations."""
     origin, inner = typing.get_origin(kind), typing.get_args(kind)
     if origin is Annotated:
-        return _meaning(inner[0])[0], inner[1:]
-    if origin is Literal:
-        return str, (one_of(*inner),)
+        return unwrapped(inner[0])[0], inner[1:]
     if origin in (types.UnionType, typing.Union):
         choices = [choice for choice in inner if choice is not types.NoneType]
-        return _meaning(choices[0]) if len(choices) == 1 else (Any, ())
+        return unwrapped(choices[0]) if len(choices) == 1 else (Any, ())
     return kind, ()

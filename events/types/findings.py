@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from loregraph.events.replies import Evidence
 from loregraph.events.types.fields import Id
+from loregraph.events.types.values import Evidence
 
 FaultKind = Literal["evidence", "specificity", "novelty"]
 REFERENCES = "references"

@@ -8,10 +8,10 @@ from collections.abc import Container
 
 import msgspec
 
-from loregraph.events.replies import Outcome
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types.base import Event
 from loregraph.events.types.fields import Id
+from loregraph.events.types.values import Outcome
 
 
 class Cited(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -7,12 +7,7 @@ import msgspec
 from loregraph.events.types.base import Event
 from loregraph.events.types.fields import Id, one_of
 
-Signal = Annotated[
-    str,
-    one_of(
-        "hash", "message", "content", "copy", "file", "time", "other-files", "transcript", "author"
-    ),
-]
+Signal = Annotated[str, one_of("hash message content copy file time other-files transcript author")]
 
 
 class Link(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

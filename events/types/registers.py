@@ -110,15 +110,12 @@ def fault_in_value(field: str, value: Any) -> str | None:
     elif field == OBSERVATION:
         fits = isinstance(value, str | dict)
     elif field == RELATION:
-        fits = isinstance(value, dict) and all(
-            isinstance(value.get(e), str) for e in ("from", "to")
-        )
+        ends = (value.get("from"), value.get("to")) if isinstance(value, dict) else (None,)
+        fits = all(isinstance(end, str) for end in ends)
     elif field == EXTRA:
         fits = isinstance(value, dict) and "is" in value
     else:
         fits = field != EVIDENCE or isinstance(value, dict)
-    return (
-        None
-        if fits
-        else f"its {field} cannot be {ordered_json(value)[:60].decode(errors='ignore')}"
-    )
+    if fits:
+        return None
+    return f"its {field} cannot be {ordered_json(value)[:60].decode(errors='ignore')}"

@@ -1,11 +1,11 @@
-"""Derived events: the runs of workflows, and which of their findings are held."""
+"""Derived events: the runs of workflows, what an LLM replied, and which findings are held."""
 
 from typing import Any, Literal
 
-from loregraph.events.run_replies import Decision, RunState
 from loregraph.events.types.base import Event
 from loregraph.events.types.fields import Id
 from loregraph.events.types.findings import Output
+from loregraph.events.types.values import Decision, RunState
 
 
 class RunStarted(Event, frozen=True, tag="run.started"):
@@ -75,6 +75,18 @@ class RunEnded(Event, frozen=True, tag="run.ended"):
     time_ms: int
     message: str = ""
     llm_calls: int = 0
+
+
+class LlmReplied(Event, frozen=True, tag="llm.replied"):
+    prompt_hash: Id
+    provider: str
+    model: str
+    reply: Any
+    """As validated. It is not one text, so that masking a secret in it leaves it readable."""
+    tokens: int
+
+    def quotes(self) -> bool:
+        return True
 
 
 class FindingsKept(Event, frozen=True, tag="findings.kept"):

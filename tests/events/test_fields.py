@@ -18,7 +18,7 @@ from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types import code_facts, registers
 from loregraph.events.types.authored import Field, Write
 from loregraph.events.types.catalog import EVENT_TYPES
-from loregraph.events.types.fields import Shape, mask_fields
+from loregraph.events.types.fields import Shape, Verbatim, mask_fields
 from support import chats, troubles
 from support.logs import write_log
 from support.repos import HISTORY
@@ -110,6 +110,14 @@ def test_the_words_that_are_spared_are_all_that_we_write():
     [shape] = [mark for mark in typing.get_args(Field) if isinstance(mark, Shape)]
     fields = {value for name, value in vars(registers).items() if name.lower() == value}
     assert fields - set(shape.pattern.split("|")) == {"insight", "llm_input", "ontology"}
-    assert set(code_facts.LANGUAGES) == {*languages.LANGUAGES, *languages.MANIFESTS}
+    assert set(code_facts.LANGUAGES.split()) == {*languages.LANGUAGES, *languages.MANIFESTS}
     write = Write(field="name", key="0123abcd", value="name", hash="0123abcd")
     assert mask_fields(write, str.upper) == msgspec.structs.replace(write, value="NAME")
+
+
+def test_a_field_that_is_marked_verbatim_is_spared_whole():
+    class Reply(msgspec.Struct):
+        address: typing.Annotated[dict[str, str], Verbatim]
+        text: str
+
+    assert mask_fields(Reply({"a": "b"}, "c"), str.upper) == Reply({"a": "b"}, "C")

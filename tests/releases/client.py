@@ -1,4 +1,4 @@
-"""A program written against the release that its folder is named after. Run it in the shop.
+"""A program that uses each interface as the releases offered it. Run it in the shop.
 
 It checks its answers, and prints each field, argument and tool that it was offered.
 """
@@ -17,7 +17,6 @@ import zmq
 
 from loregraph.clients import Client, LoregraphError
 
-RELEASE = tuple(map(int, Path(__file__).parent.name.split(".")))
 COMMAND = [sys.executable, "-m", "loregraph"]
 FIX = "Fix the rounding of tax"
 # What is in these depends on the moment, or is no promise.
@@ -67,13 +66,12 @@ def use_python(lore):
     assert imported["known"] and not imported["rejected"]
     assert call("log", type="commit.seen")["events"][0]["type"] == "commit.seen"
     assert next(lore.subscribe(since=0)).position == 1
-    if RELEASE >= (0, 2):
-        assert call("recall", "TypeError: cents must be an integer")["results"]
-        assert call("ask", "who calls with_tax?")["results"][0]["path"] == "cart.py"
-        assert call("runs")["runs"]
-        assert call("workflows")["workflows"]
-        for method in ("brief", "patterns"):
-            assert "results" in call(method)
+    assert call("recall", "TypeError: cents must be an integer")["results"]
+    assert call("ask", "who calls with_tax?")["results"][0]["path"] == "cart.py"
+    assert call("runs")["runs"]
+    assert call("workflows")["workflows"]
+    for method in ("brief", "patterns"):
+        assert "results" in call(method)
     try:
         lore.show("Coupons")
     except LoregraphError as error:
@@ -142,8 +140,7 @@ def use_mcp(server):
     assert "prices.py" in call("locate", task="round the tax")
     assert "Spoons" in call("remember", name="Spoons", observations=["Sold in pairs."])
     assert "Sold in pairs." in call("history", name="Spoons")
-    if RELEASE >= (0, 2):
-        assert "rounding" in call("recall", text="TypeError: cents must be an integer")
+    assert "rounding" in call("recall", text="TypeError: cents must be an integer")
 
 
 def use_http(url):
@@ -178,8 +175,7 @@ with Client(".", timeout=60) as client, subprocess.Popen([*COMMAND, "mcp"], **pi
     use_python(client)
     use_zeromq(use_command_line())
     use_mcp(mcp)
-    if RELEASE >= (0, 2):
-        with contextlib.closing(client.view(port=0)) as viewer:
-            use_http(viewer.url)
+    with contextlib.closing(client.view(port=0)) as viewer:
+        use_http(viewer.url)
 typed = {line.partition(" is ")[0] for line in surface if " is " in line}
 print("\n".join(sorted(surface if "--all" in sys.argv else surface - typed)))

@@ -1,7 +1,7 @@
 """Keeps a release as a fixture: `python tests/releases/make.py COMMIT`.
 
-That commit's own code writes a store for a small repository, and answers `client.py`. Both are then
-frozen in a folder named after its version, and are never edited.
+That commit's own code writes a store for a small repository, which is frozen in a folder named
+after its version. What it offers `client.py` is added to `surface.txt`.
 """
 
 import getpass
@@ -78,7 +78,24 @@ def commit(day, message, files):
     run("git", "commit", "-m", message)
 
 
-def use_the_shop():
+def outlast_chats():
+    """Since 0.4: a turn that grows, a chat whose folder goes, and one that is forgotten."""
+    growing, leaving = ".specstory/history/blends.md", "till/.specstory/history/drawer.md"
+    blends = "Assam is malty, and goes well with milk. " * 200
+    write(
+        {
+            growing: CHAT.format(number=3, question="Which blends sell?", answer=blends),
+            leaving: CHAT.format(number=4, question="Why does the drawer stick?", answer="Crumbs."),
+            ".specstory/history/lunch.md": CHAT.format(number=5, question="Lunch?", answer="Soup."),
+        }
+    )
+    loregraph("update")
+    write({growing: (SHOP / growing).read_text().replace(blends, blends + "So does Ceylon.")})
+    shutil.rmtree(SHOP / "till")
+    loregraph("forget", "session:0a1b2c3d-0000-4000-8000-000000000005")
+
+
+def use_the_shop(version):
     run("git", "init", "--initial-branch=main")
     write(
         {
@@ -117,6 +134,8 @@ def use_the_shop():
     loregraph("add", "Supplier", "--private", "--observation", "The door code is heron-4417.")
     untracked = CHAT.format(number=2, question="Is oolong in stock?", answer="Until June.")
     write({".specstory/history/stock.md": untracked})
+    if tuple(map(int, version.split("."))) >= (0, 4):
+        outlast_chats()
     loregraph("erase", "heron-4417", "--yes")
     loregraph("update")
 
@@ -142,7 +161,7 @@ def freeze(code, telling):
     folder = code / kept.name
     folder.mkdir()
     try:
-        use_the_shop()
+        use_the_shop(kept.name)
         loregraph("daemon", "stop")
         run("git", "bundle", "create", "--quiet", folder / "repository.bundle", "--all")
         replayed = loregraph("replay", "--log", ".git/loregraph/events.db")
@@ -150,8 +169,9 @@ def freeze(code, telling):
             (SHOP / f".git/loregraph/events.db{left}").unlink(missing_ok=True)
         (folder / "files.tar.xz").write_bytes(pack(telling))
         (folder / "replayed.json").write_text(json.dumps(replayed, indent=2) + "\n")
-        shutil.copy(HERE / "client.py", folder)
-        (folder / "surface.txt").write_bytes(run(sys.executable, folder / "client.py"))
+        surface = HERE / "surface.txt"
+        offered = surface.read_bytes() + run(sys.executable, HERE / "client.py")
+        surface.write_bytes(b"".join(sorted(set(offered.splitlines(keepends=True)))))
     finally:
         loregraph("daemon", "stop")
     print(shutil.move(folder, kept))
@@ -168,6 +188,7 @@ def main(revision):
             for name in [name for name in os.environ if name.startswith("GIT_")]:
                 del os.environ[name]
             os.environ.update(
+                HOME=str(WORK),
                 PYTHONPATH=f"{code}/src",
                 GIT_CONFIG_GLOBAL=str(WORK / "gitconfig"),
                 GIT_CONFIG_NOSYSTEM="1",

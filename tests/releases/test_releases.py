@@ -12,7 +12,8 @@ from loregraph.clients import Client
 from support.repos import Repo
 from support.watching import stored_bytes
 
-RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/files.tar.xz"))
+HERE = Path(__file__).parent
+RELEASES = sorted(file.parent for file in HERE.glob("*/files.tar.xz"))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -31,7 +32,7 @@ def shop(release, tmp_path, monkeypatch):
     return repo
 
 
-def test_its_store_opens_and_its_client_runs(release, shop):
+def test_its_store_opens_with_the_same_digests(release, shop):
     then = json.loads((release / "replayed.json").read_text())
     export = shop.root / ".data/knowledge-export/shop.json"
     exported = json.loads(export.read_text())
@@ -57,8 +58,20 @@ def test_its_store_opens_and_its_client_runs(release, shop):
         assert set(supplier.observations) == {"The door code is [erased].", "Try [erased]."}
     assert b"heron-4417" not in stored_bytes(shop.store)
 
-    script = [sys.executable, release / "client.py", "--all"]
+
+def offered_in(shop):
+    """The client checks its own answers."""
+    script = [sys.executable, HERE / "client.py", "--all"]
     done = subprocess.run(script, cwd=shop.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    promised = set((release / "surface.txt").read_text().splitlines())
-    assert promised - set(done.stdout.splitlines()) == set()
+    return set(done.stdout.splitlines())
+
+
+@pytest.mark.parametrize("release", RELEASES[:1], ids=["oldest"])
+def test_a_client_gets_its_answers_from_an_old_store(shop):
+    assert offered_in(shop)
+
+
+@pytest.mark.parametrize("release", RELEASES[-1:], ids=["newest"])
+def test_a_client_is_offered_all_that_any_release_offered(shop):
+    assert set((HERE / "surface.txt").read_text().splitlines()) - offered_in(shop) == set()

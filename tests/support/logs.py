@@ -1,7 +1,7 @@
 """Logs made of plain events."""
 
-from loregraph.events.log.database import LogWriter
 from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.writer import LogWriter
 from loregraph.events.types.observed import CommitSeen
 
 

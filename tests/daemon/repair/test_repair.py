@@ -12,7 +12,7 @@ import pytest
 from loregraph.clients import Client, LoregraphError
 from loregraph.daemon.core import log_swap
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.repair.repairing import repair
+from loregraph.daemon.repair.procedure import repair
 from loregraph.events.log.database import LogReader
 from loregraph.events.log.schema import PAGE_BYTES
 from loregraph.events.support.paths import find_project

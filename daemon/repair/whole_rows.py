@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from hashlib import sha256
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from loregraph.daemon.repair.carving import Remains
-from loregraph.events.log.chain import GENESIS, Record, hash_body, link
+from loregraph.daemon.repair.carving import CarvedRows
+from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.erasure import ERASED
 from loregraph.events.log.redaction import REDACTED
 from loregraph.events.types.authored import EntityEdited, ErasureRule, TextErased
@@ -16,9 +16,9 @@ from loregraph.events.types.base import type_of
 _FURTHEST_LEAP = 10_000
 
 
-class Salvage:
-    def __init__(self, remains: Remains, known_end: int) -> None:
-        self._remains = remains
+class WholeRows:
+    def __init__(self, carved: CarvedRows, known_end: int) -> None:
+        self._carved = carved
         self.end = known_end
         """The last position that the log is known to have had."""
         self.rules: list[ErasureRule] = []
@@ -44,7 +44,7 @@ class Salvage:
 
     def _record(self, position: int) -> Record:
         number, is_linked = self._chosen[position]
-        record = self._remains.versions(position)[number]
+        record = self._carved.versions(position)[number]
         if is_linked or (event := record.event()) is None:
             return record
         # The chain does not vouch for these columns, so the body says them again.
@@ -85,18 +85,16 @@ class Salvage:
     def _backwards(self) -> Iterator[tuple[int, list[Record], list[Record], list[Record]]]:
         """Each position's versions, with those of the positions before and after it."""
         near: dict[int, list[Record]] = {}
-        for position in reversed(self._remains.positions()):
+        for position in reversed(self._carved.positions()):
             around = (position, position - 1, position + 1)
-            near = {p: near.get(p) or self._remains.versions(p) for p in around}
+            near = {p: near.get(p) or self._carved.versions(p) for p in around}
             yield position, near[position], near[position - 1], near[position + 1]
 
     def _is_whole(self, row: Record) -> bool:
-        listed = self._masked.get(row.position)
-        if not row.salt:
-            return sha256(row.body).hexdigest() == listed
-        # A salted row that an erasure lists is an old copy, with the text still in it.
-        is_stale = listed not in (None, sha256(row.body).hexdigest())
-        return hash_body(row.salt, row.body) == row.body_hash and not is_stale
+        if (listed := self._masked.get(row.position)) is None:
+            return bool(row.salt) and row.is_intact()
+        # Any other body than the one that the erasure lists is an old copy, with the text in it.
+        return sha256(row.body).hexdigest() == listed and row.is_intact()
 
     def _take(self, row: Record, number: int, is_linked: bool) -> None:
         self._chosen[row.position] = (number, is_linked)
@@ -114,27 +112,20 @@ class Salvage:
         lost = (p for p in range(self.end, 0, -1) if not self.has(p) and p not in masked)
         last_lost = next(lost, 0)
         for row, number, is_linked in doubtful:
-            is_listed = row.position in self._masked
-            if row.position < last_lost and not (
-                is_listed or self.has(row.position) or row.id in ids
-            ):
+            is_settled = row.position in self._masked or self.has(row.position) or row.id in ids
+            if row.position < last_lost and not is_settled:
                 ids.add(row.id)
                 self._take(row, number, is_linked)
                 self.unlisted[row.position] = sha256(row.body).hexdigest()
 
 
-def _chained(previous: bytes, row: Record) -> bool:
-    return link(previous, astuple(row)[:7], row.body_hash) == row.chain
-
-
 def _follows(row: Record, later: Record) -> bool:
-    return _chained(row.chain, later)
+    return later.chain_after(row.chain) == later.chain
 
 
 def _is_linked(row: Record, before: list[Record]) -> bool:
-    if row.position == 1:
-        return _chained(GENESIS, row)
-    return any(_follows(earlier, row) for earlier in before)
+    chains = [GENESIS] if row.position == 1 else [earlier.chain for earlier in before]
+    return row.chain in map(row.chain_after, chains)
 
 
 def _is_its_own_proof(row: Record, before: list[Record]) -> bool:

@@ -1,0 +1,130 @@
+"""Reads a settings file into the struct that declares it, keeping all that is usable."""
+
+import contextlib
+import re
+import typing
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from loregraph.events.replies import Problem
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, encoding_fault, read_limited
+from loregraph.events.support.parsing import as_number, parse_toml
+from loregraph.events.types.fields import fields_of, unwrapped
+
+_VERSION = 1
+_MOST_BAD_LINES = 20
+_AT_LINE = re.compile(r"\(at line (\d+),")
+_KEY = re.compile(r"\s*[\w.-]+\s*=")
+_NOT_TOML = "not_toml_at_line"
+_YES, _NO = ("true", "t", "yes", "y", "on"), ("false", "f", "no", "n", "off")
+_SWITCHES = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+
+
+class SettingsFile(msgspec.Struct, frozen=True):
+    version: Annotated[int, msgspec.Meta(ge=_VERSION, le=_VERSION)] = _VERSION
+
+
+File = TypeVar("File", bound=SettingsFile)
+
+
+def read_settings(
+    path: Path, shown_as: str, kind: type[File], *, root: Path | None = None
+) -> tuple[File, list[Problem]]:
+    """The valid settings that the file gives, and a problem for each other one."""
+    try:
+        raw = read_limited(path, limits.SETTINGS_BYTES, within=root)
+        table = _plain_keys(_parse_what_can_be(decode_text(raw)))
+    except (OSError, LoregraphError, ValueError) as error:
+        return kind(), [Problem(shown_as, f"Not read, so the defaults apply: {error}")]
+    version = table.get("version")
+    if (version if isinstance(version, int) else as_number(version) or 0) > _VERSION:
+        message = "Not read: its `version` is not the number 1, which this loregraph reads."
+        return kind(), [Problem(shown_as, message)]
+    valid, said = {}, []
+    # A list loses only its bad items. A table goes whole, as half of one could misdirect a key.
+    for key, value in table.items():
+        bad_items: list[tuple[int, ValueError]] = []
+        try:
+            valid[key] = checked(fields_of(kind).get(key), value, bad_items=bad_items)
+        except ValueError as error:
+            said.append(f"`{key}` is ignored: {error}.")
+        said += [f"Item {number} of `{key}` is ignored: {why}." for number, why in bad_items]
+    if fault := encoding_fault(raw):
+        said.append(f"Some letters were lost at {fault}.")
+    return kind(**valid), [Problem(shown_as, message) for message in said]
+
+
+def checked(kind: Any, value: Any, *, bad_items: list[tuple[int, ValueError]] | None = None) -> Any:
+    """`value` as a setting of that type, however it is spelled. Raises ValueError with the reason.
+
+    A function among the type's annotations checks it further. With `bad_items`, those of a list are
+    left out, and noted there by their numbers.
+    """
+    if isinstance(value, dict) and _NOT_TOML in value:
+        number = value[_NOT_TOML]
+        raise ValueError(f"line {number} is not TOML, in which a text needs quotes around it")
+    if kind is None:
+        raise ValueError("there is no such setting here")
+    kind, marks = unwrapped(kind)
+    if typing.get_origin(kind) is tuple:
+        listed = [value] if isinstance(value, str) else value
+        items = []
+        for number, item in enumerate(msgspec.convert(listed, Annotated[list, ..., *marks]), 1):
+            try:
+                items.append(checked(typing.get_args(kind)[0], item))
+            except ValueError as error:
+                if bad_items is None:
+                    raise
+                bad_items.append((number, error))
+        return tuple(items)
+    if isinstance(value, dict) and hasattr(kind, "__struct_fields__"):
+        return _checked_table(kind, value)
+    value = msgspec.convert(_respelled(kind, value), Annotated[kind, ..., *marks], strict=False)
+    for check in filter(callable, marks):
+        value = check(value)
+    return value
+
+
+def _checked_table(kind: Any, table: dict[str, Any]) -> Any:
+    valid = {}
+    for key, value in _plain_keys(table).items():
+        try:
+            valid[key] = checked(fields_of(kind).get(key), value)
+        except ValueError as error:
+            # A fault in a table within this one is named by both keys: `openai.base_url`.
+            is_nested = re.match(r"`[^`]*`: ", why := str(error))
+            raise ValueError(f"`{key}.{why[1:]}" if is_nested else f"`{key}`: {why}") from None
+    return msgspec.convert(valid, kind)
+
+
+def _respelled(kind: Any, value: Any) -> Any:
+    """Numbers and switches may be in quotes, and a text of digits need not be."""
+    if not isinstance(value, str):
+        return str(value) if kind is str and type(value) in (int, float) else value
+    if kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return float(value)
+    return _SWITCHES.get(value.lower(), value) if kind is bool else value
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _parse_what_can_be(text: str) -> dict[str, Any]:
+    """A value that is not TOML becomes one that no setting takes, and fails as any other would."""
+    lines = text.split("\n")
+    for _ in range(_MOST_BAD_LINES):
+        try:
+            return parse_toml("\n".join(lines) + "\n")
+        except ValueError as error:
+            number = int(found[1]) if (found := _AT_LINE.search(str(error))) else 0
+            key = _KEY.match(lines[number - 1]) if 0 < number <= len(lines) else None
+            if key is None or _NOT_TOML in lines[number - 1]:
+                break
+            lines[number - 1] = f"{key[0]} {{ {_NOT_TOML} = {number} }}"
+    return parse_toml(text)
