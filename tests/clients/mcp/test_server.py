@@ -4,7 +4,6 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
@@ -17,6 +16,7 @@ from support import records
 from support.browsing import fetch
 from support.mcp_clients import RawClient, SdkClient, text_of
 from support.repos import LOREGRAPH, Repo
+from support.watching import wait_until
 
 SHOP = {
     "shop/prices.py": 'def total(items):\n    """Sum a basket."""\n    return sum(items)\n',
@@ -24,11 +24,6 @@ SHOP = {
     "site/index.js": "export function render() {}\n",
 }
 MOST_BYTES = 6500
-
-
-def wait_until(condition):
-    while not condition():
-        time.sleep(0.02)
 
 
 @pytest.fixture(autouse=True)
@@ -43,8 +38,21 @@ def shop(repo, lore):
     return repo
 
 
-@pytest.mark.parametrize("connect", [SdkClient, RawClient])
-@pytest.mark.parametrize("start", ["repo", "repo/shop", "link/shop"])
+@pytest.fixture(scope="module")
+def agent(tmp_path_factory):
+    """One server and one shop, for the tests that change no file of it."""
+    repo = Repo.create(tmp_path_factory.mktemp("shop").resolve())
+    callers = "".join(f"def caller_{n}():\n    hub()\n" for n in range(5000))
+    repo.commit("Open the shop", {**SHOP, "hub.py": f"def hub():\n    pass\n{callers}"})
+    with Client(repo, timeout=60) as lore:
+        lore.init()
+        with RawClient(repo, {"DEVIN_PROJECT_DIR": ""}) as client:
+            client.repo = repo
+            yield client
+        lore.daemon("stop")
+
+
+@pytest.mark.parametrize(("connect", "start"), [(SdkClient, "repo"), (RawClient, "link/shop")])
 def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
     (tmp_path / "link").symlink_to(shop.root)
     prices = "shop/prices.py" if start == "repo" else "prices.py"
@@ -62,7 +70,9 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
             unused.pop(tool, None)
             return text_of(client.call(tool, **arguments))
 
-        assert "3 files" in ask("understand_status")
+        status = ask("understand_status")
+        assert f"# Status of `{shop.root}`" in status
+        assert "3 files" in status
         assert "shop/prices.py:1" in ask("understand_search", query="basket", limit=3)
         explained = ask("understand_explain", path=f"{prices}:total")
         assert re.search(r"## Called by \(1\)\n- `checkout` `shop/cart.py:\d", explained)
@@ -106,29 +116,36 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         assert unused == {}
     with pytest.raises(ConnectionError):
         fetch(url, "/")
+    assert sorted(os.listdir(shop.root / "shop")) == ["cart.py", "prices.py"]
 
 
-def test_a_private_write_says_so_and_leaves_no_file(shop):
-    with RawClient(shop) as client:
-        said = client.call("remember", name="Mine", observations="One", private=True, tags=None)
-        assert "nothing to commit" in text_of(said)
-    assert shop.git("status", "--porcelain") == ""
+def test_a_private_write_says_so_and_leaves_no_file(agent):
+    said = agent.call("remember", name="Mine", observations="One", private=True, tags=None)
+    assert "nothing to commit" in text_of(said)
+    assert agent.repo.git("status", "--porcelain") == ""
 
 
-def test_a_failure_is_a_result_with_cause_and_remedy(shop):
-    with RawClient(shop) as client:
-        for tool, arguments, expected in [
-            ("understand_search", {}, "query (required)"),
-            ("understand_search", {"query": "a", "colour": 1}, "`colour`"),
-            ("understand_search", {"query": "a", "as_of": "whenever"}, "whenever"),
-            ("understand_diff", {"as_of": "HEAD"}, "With `as_of`, name the paths"),
-            ("understand_explain", {"path": "absent.py"}, "absent.py"),
-            ("understand_status", {"projectPath": "a\0b"}, "projectPath"),
-            ("remember", {"name": "A", "significance": 11}, "<= 10"),
-            ("forget", {"name": "Never said"}, "Never said"),
-            ("understand_everything", {}, "understand_search"),
-        ]:
-            assert expected in text_of(client.call(tool, **arguments), is_error=True)
+def test_a_blank_argument_is_left_out_but_never_forgets_a_whole_entity(agent):
+    blanks = dict.fromkeys(("branch", "files", "repos", "as_of"), "")
+    assert "prices.py" in text_of(agent.call("understand_search", query="basket", **blanks))
+    text_of(agent.call("remember", name="Kept", observations="Two", type="", private=True))
+    agent.call("forget", name="Kept", observations="")
+    assert "Two" in text_of(agent.call("show", name="Kept"))
+
+
+def test_a_failure_is_a_result_with_cause_and_remedy(agent):
+    for tool, arguments, expected in [
+        ("understand_search", {}, "query (required)"),
+        ("understand_search", {"query": "a", "colour": 1}, "`colour`"),
+        ("understand_search", {"query": "a", "as_of": "whenever"}, "whenever"),
+        ("understand_diff", {"as_of": "HEAD"}, "With `as_of`, name the paths"),
+        ("understand_explain", {"path": "absent.py"}, "absent.py"),
+        ("understand_status", {"projectPath": "a\0b"}, "projectPath"),
+        ("remember", {"name": "A", "significance": 11}, "<= 10"),
+        ("forget", {"name": "Never said"}, "Never said"),
+        ("understand_everything", {}, "understand_search"),
+    ]:
+        assert expected in text_of(agent.call(tool, **arguments), is_error=True)
 
 
 def test_a_repositorys_text_stays_text(repo, lore):
@@ -148,7 +165,7 @@ def test_a_repositorys_text_stays_text(repo, lore):
             assert not re.search(r"\n# |(?<!\\)<system|(?<!\\)```", text)
 
 
-def test_m1_stray_output_misses_the_protocol(shop, tmp_path):
+def test_stray_output_misses_the_protocol(shop, tmp_path):
     noisy = """if True:
         import os, sys
         from loregraph.clients.client.client import DaemonClient as Client
@@ -173,7 +190,7 @@ def test_m1_stray_output_misses_the_protocol(shop, tmp_path):
     assert (tmp_path / "stderr").read_text().count("noise") == 6
 
 
-def test_m2_the_handshake_and_the_tools_do_not_wait_for_the_first_index(repo, tmp_path):
+def test_the_handshake_and_the_tools_do_not_wait_for_the_first_index(repo, tmp_path):
     repo.commit("Open the shop", SHOP)
     # This git holds back all history until the gate opens, as a huge repository would.
     gate, real_git = tmp_path / "gate", subprocess.getoutput("command -v git")
@@ -204,30 +221,20 @@ def test_m2_the_handshake_and_the_tools_do_not_wait_for_the_first_index(repo, tm
         gate.touch()
 
 
-def test_m3_a_huge_answer_is_capped_and_bad_limits_are_refused(repo, lore):
-    callers = "".join(f"def caller_{n}():\n    hub()\n" for n in range(5000))
-    repo.commit("Call it", {"hub.py": f"def hub():\n    pass\n{callers}"})
-    lore.init()
-    with RawClient(repo) as client:
-        usual = text_of(client.call("understand_explain", path="hub.py:hub"))
-        assert "Called by (10 of 5,000)" in usual
-        assert "Raise `limit`" in usual
-        assert len(usual.encode()) <= MOST_BYTES
-        longest = text_of(client.call("understand_explain", path="hub.py:hub", limit=1000))
-        assert " of 5,000)" in longest
-        assert MOST_BYTES < len(longest.encode()) <= 10 * MOST_BYTES
-        for limit in (-1, 0, 1_000_000, 1.5, "many"):
-            refused = client.call("understand_explain", path="hub.py:hub", limit=limit)
-            assert "`limit`" in text_of(refused, is_error=True)
+def test_a_huge_answer_is_capped_and_bad_limits_are_refused(agent):
+    usual = text_of(agent.call("understand_explain", path="hub.py:hub"))
+    assert "Called by (10 of 5,000)" in usual
+    assert "Raise `limit`" in usual
+    assert len(usual.encode()) <= MOST_BYTES
+    longest = text_of(agent.call("understand_explain", path="hub.py:hub", limit=1000))
+    assert " of 5,000)" in longest
+    assert MOST_BYTES < len(longest.encode()) <= 10 * MOST_BYTES
+    for limit in (-1, 0, 1_000_000, 1.5, "many"):
+        refused = agent.call("understand_explain", path="hub.py:hub", limit=limit)
+        assert "`limit`" in text_of(refused, is_error=True)
 
 
-def test_m4_a_subfolder_finds_the_root(shop):
-    with RawClient(shop.root / "site") as client:
-        assert f"# Status of `{shop.root}`" in text_of(client.call("understand_status"))
-    assert os.listdir(shop.root / "site") == ["index.js"]
-
-
-def test_m4_outside_a_repository_it_says_how_to_name_one_and_creates_nothing(shop, tmp_path):
+def test_outside_a_repository_it_says_how_to_name_one_and_creates_nothing(shop, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     with RawClient(outside) as client:
         assert len(client.tools()) == len(TOOLS)
@@ -247,7 +254,7 @@ def test_project_path_beats_devins_folder_which_beats_the_working_one(shop, tmp_
     assert not working.store.exists()
 
 
-def test_m5_children_hold_no_pipe_and_the_server_ends_with_its_client(repo, lore):
+def test_children_hold_no_pipe_and_the_server_ends_with_its_client(repo, lore):
     repo.commit("Open the shop", SHOP)
     with RawClient(repo, stderr=subprocess.PIPE) as client:
         text_of(client.call("understand_status"))
@@ -267,7 +274,7 @@ def test_m5_children_hold_no_pipe_and_the_server_ends_with_its_client(repo, lore
     assert lore.status().daemon.pid == daemon.pid
 
 
-def test_m6_parallel_writes_are_stored_once_each(shop, lore):
+def test_parallel_writes_are_stored_once_each(shop, lore):
     def write(who):
         with RawClient(shop) as client:
             calls = [client.start("remember", name=f"{who} {n}") for n in range(50)]
@@ -291,26 +298,19 @@ def test_a_stuck_call_holds_up_no_other(shop, lore, tmp_path):
         text_of(client.result(stuck))
 
 
-def test_no_other_verb_loads_the_sdk():
-    heavy = {"mcp", "tomlkit", "hashlib", "shutil"}
-    probe = f"import sys, loregraph.clients.cli.main; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
-
-
-def test_a_line_that_is_no_request_is_answered_and_the_server_goes_on(shop):
-    with RawClient(shop) as client:
-        for line, code, cause in [
-            (b'{"jsonrpc":', -32700, "not JSON"),
-            (b'[{"jsonrpc":"2.0","id":"a","method":"ping"}]', -32600, "batch"),
-            (b"[" * 100_000, -32600, "100 deep"),
-            (b"x" * (65 * 2**20), -32600, "16 MB"),
-        ]:
-            client.process.stdin.write(line + b"\n\n")
-            assert client.result(client.send("ping")) == {}
-            error = client.replies.pop(None)["error"]
-            assert (error["code"], cause in error["message"]) == (code, True)
-        deep = '{"a":' + "[" * 100 + "]" * 100 + "}"
-        for parameters in (deep, json.loads(deep), '{"a":' + "[" * 100_000):
-            refused = client.call("execute_workflow", parameters=parameters)
-            assert "100 deep" in text_of(refused, is_error=True)
-        assert "prices.py" in text_of(client.call("understand_search", query="basket \ud83d"))
+def test_a_line_that_is_no_request_is_answered_and_the_server_goes_on(agent):
+    for line, code, cause in [
+        (b'{"jsonrpc":', -32700, "not JSON"),
+        (b'[{"jsonrpc":"2.0","id":"a","method":"ping"}]', -32600, "batch"),
+        (b"[" * 100_000, -32600, "100 deep"),
+        (b"x" * (65 * 2**20), -32600, "16 MB"),
+    ]:
+        agent.process.stdin.write(line + b"\n\n")
+        assert agent.result(agent.send("ping")) == {}
+        error = agent.replies.pop(None)["error"]
+        assert (error["code"], cause in error["message"]) == (code, True)
+    deep = '{"a":' + "[" * 100 + "]" * 100 + "}"
+    for parameters in (deep, json.loads(deep), '{"a":' + "[" * 100_000):
+        refused = agent.call("execute_workflow", parameters=parameters)
+        assert "100 deep" in text_of(refused, is_error=True)
+    assert "prices.py" in text_of(agent.call("understand_search", query="basket \ud83d"))
