@@ -16,7 +16,7 @@ from loregraph.daemon.sources.code.upkeep import Upkeep
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.git.source import GitSource
-from loregraph.daemon.sources.knowledge.baselines import Baselines
+from loregraph.daemon.sources.knowledge.anchors import AnchorSource
 from loregraph.daemon.sources.knowledge.exporter import Exporter
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.lessons import LessonSource
@@ -35,7 +35,7 @@ SOURCES: tuple[type[Source], ...] = (
     Edits,
     ForeignSource,
     CodeSource,
-    Baselines,
+    AnchorSource,
     LinkSource,
     LessonSource,
     Findings,

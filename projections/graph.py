@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from loregraph.events.support.times import iso_or_none
 from loregraph.events.types import registers
-from loregraph.projections.chats.sessions import Session
+from loregraph.projections.chats.rows import Session
 from loregraph.projections.git.history import History
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.state import State

@@ -1,5 +1,7 @@
 """`export`, and the files that `update` writes as it does."""
 
+import posixpath
+
 import msgspec
 
 from loregraph.daemon.handlers.call import Call
@@ -36,14 +38,10 @@ def export(
         return export_cckms(call, sharing, request.out)
     if request.format == "ua":
         return _export_ua(call, foreign, request.out)
-    name = sharing.exporter.path.rpartition("/")[2]
-    if (
-        request.out is not None
-        and call.shown(call.destination(request.out, name)) != sharing.exporter.path
-    ):
-        return _write_copy(
-            call, request.out, name, sharing.exporter.render_for(call.project, is_view=True)
-        )
+    path, out = sharing.exporter.path, request.out
+    name = posixpath.basename(path)
+    if out is not None and call.shown(call.destination(out, name)) != path:
+        return _write_copy(call, out, name, sharing.exporter.render_for(call.project, is_view=True))
     exported = publish(call, sharing, repair=True)
     found = checkpoint.read_checkpoint(call.project)
     if renew_checkpoint(call, sharing, found, is_due=found.conflicted or not found.exists):
@@ -58,15 +56,12 @@ def renew_checkpoint(
     with call.ledger.reading():
         state = call.ledger.state
         last, files = state.last_published_update, state.checkout(call.checkout).files
-        committed = {path.rpartition("/")[2] for path in files if ".specstory/" in path}
-        private = {
-            t.path.rpartition("/")[2] for t in state.sessions.transcripts.values()
-        } - committed
+        private = {posixpath.basename(chat.path) for chat in state.sessions.transcripts.values()}
+        private -= {posixpath.basename(path) for path in files if ".specstory/" in path}
     is_due |= last is not None and found.session in private
     if last and last.last_session in private:
         last = msgspec.structs.replace(last, last_session=None)
-    written = sharing.written
-    return is_due and checkpoint.write_checkpoint(call.project, found, last, written)
+    return is_due and checkpoint.write_checkpoint(call.project, found, last, sharing.written)
 
 
 def _export_ua(call: Call, foreign: ForeignSource, out: str | None) -> replies.Exported:

@@ -4,12 +4,10 @@ import msgspec
 
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.editor import author_of, edit_entity, label
+from loregraph.daemon.handlers.editor import Editor, author_of, label, prose
 from loregraph.daemon.handlers.foreign_graph import drop_foreign_graph
-from loregraph.daemon.handlers.knowledge import observation
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.code.foreign import ForeignSource
-from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.findings import Findings
 from loregraph.events import replies
 from loregraph.events.log.erasure import ERASED
@@ -27,42 +25,36 @@ from loregraph.projections.view import View
 def forget(
     request: Forget,
     call: Call,
-    sharing: Sharing,
+    editor: Editor,
     foreign: ForeignSource,
     transcripts: TranscriptSource,
     findings: Findings,
 ) -> replies.Edited:
     if dropped := drop_foreign_graph(call, foreign, request):
         return dropped
-    name = label(call, request.name, "A name")
+    name = label(call, request.name)
     if ERASED in name and ERASED not in request.name:
         raise LoregraphError(
             "not_found",
             f"That name was erased here, so this clone cannot forget it for the team. Do so in "
             f"another clone; here it is {name!r}.",
         )
-    observations = [observation(call, text) for text in several(request.observation)]
-    is_partial = bool(observations or request.relation)
+    observations = [prose(call, text) for text in several(request.observation)]
     call.settle()
-    if dismissed := _dismiss(call, name, is_partial=is_partial):
+    if dismissed := _dismiss(call, request, name):
         return dismissed
-    if chat := forget_chat(call, name, author_of(call, request), is_partial=is_partial):
+    if chat := _forget_chat(call, request, name):
         transcripts.worker.run_to_end()
         findings.worker.run_to_end()
         chat.position = call.ledger.position
         return chat
-    if is_partial:
-        return edit_entity(
-            call,
-            sharing,
-            request,
-            name,
-            lambda a: a.forget_parts(name, observations, request.relation),
-        )
-    return edit_entity(call, sharing, request, name, lambda author: author.forget(name))
+    if observations or request.relation:
+        parts = (observations, request.relation)
+        return editor.edit(request, name, lambda author: author.forget_parts(name, *parts))
+    return editor.edit(request, name, lambda author: author.forget(name))
 
 
-def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | None:
+def _dismiss(call: Call, request: Forget, name: str) -> replies.Edited | None:
     """None unless the name is a drawn lesson's."""
     ledger = call.ledger
     with ledger.reading():
@@ -70,7 +62,7 @@ def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | Non
         if (lesson := lesson_named(view, name)) is None:
             return None
         retired = retirement(with_copies(view, lesson))
-    if is_partial:
+    if several(request.observation) or request.relation:
         raise bad_request(f"{lesson.id} was drawn from history, so it is forgotten only whole.")
     ledger.append([retired])
     entity = msgspec.structs.replace(as_entity(lesson), forgotten=True)
@@ -78,16 +70,16 @@ def _dismiss(call: Call, name: str, *, is_partial: bool) -> replies.Edited | Non
     return replies.Edited(entity, ledger.state.position, None, [note], private=True)
 
 
-def forget_chat(call: Call, name: str, author: str, *, is_partial: bool) -> replies.Edited | None:
+def _forget_chat(call: Call, request: Forget, name: str) -> replies.Edited | None:
     """None unless the name is a chat's."""
     ledger = call.ledger
     with ledger.reading():
         sessions, view = ledger.state.sessions, View(ledger.state, call.checkout)
         if (session := chats.session_named(view, name)) is None:
             return None
-        forgotten = forgetting(sessions, session, author)
+        forgotten = forgetting(sessions, session, author_of(call, request))
         entity = chats.as_entity(view, session)
-    if is_partial:
+    if several(request.observation) or request.relation:
         raise bad_request("A chat is forgotten only whole. `loregraph erase` removes a text.")
     ledger.append([forgotten])
     entity.forgotten = True

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.editor import label
+from loregraph.events.requests.base import Texts, several
 from loregraph.events.types.registers import key_of
 from loregraph.projections.queries.knowledge.anchors import split, symbol_named
 from loregraph.projections.view import View
@@ -12,7 +14,21 @@ from loregraph.projections.view import View
 _LEAST_LIKENESS = 60
 
 
-def located(call: Call, place: str) -> tuple[str, list[str]]:
+def places_named(call: Call, view: View, given: Texts) -> tuple[list[str], list[str]]:
+    """As they are recorded, and notes on those that are not as they were given."""
+    found: list[str] = []
+    notes: list[str] = []
+    for text in filter(str.strip, several(given)):
+        place, on_path = _located(call, text)
+        place = label(call, place, "A path")
+        with call.ledger.reading():
+            place, on_code = _checked(call, view, place)
+        found.append(place)
+        notes += map(call.ledger.as_stored, [*on_path, *on_code])
+    return list(dict.fromkeys(found)), notes
+
+
+def _located(call: Call, place: str) -> tuple[str, list[str]]:
     """Relative to the root and spelt as on disk, with a note if that is not how it was given."""
     path, colon, symbol = place.partition(":")
     if "\0" not in place and os.path.lexists(call.cwd / place):
@@ -24,7 +40,7 @@ def located(call: Call, place: str) -> tuple[str, list[str]]:
     return real + colon + symbol, [_respelt(given, real)] * (real != given)
 
 
-def checked(call: Call, view: View, place: str) -> tuple[str, list[str]]:
+def _checked(call: Call, view: View, place: str) -> tuple[str, list[str]]:
     """With its symbol spelt as in the code, and a note if there is no such code."""
     root, code = call.project.root, view.code
     if os.path.lexists(root / place):

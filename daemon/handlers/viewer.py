@@ -26,7 +26,7 @@ from loregraph.events.graph_replies import (
     Source,
     Timeline,
 )
-from loregraph.events.requests.base import Query, several
+from loregraph.events.requests.base import Query
 from loregraph.events.requests.viewer import (
     GetCensus,
     GetDiagrams,
@@ -45,7 +45,7 @@ from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.paths import stays_inside
 from loregraph.events.support.times import iso
 from loregraph.projections.queries import browsing
-from loregraph.projections.queries.drawn_graph import Atlas
+from loregraph.projections.queries.drawn_graph import draw_graph
 from loregraph.projections.queries.knowledge import listing
 from loregraph.projections.view import View
 
@@ -54,9 +54,8 @@ Listed = TypeVar("Listed", Entities, Relations, Census)
 
 @handles
 def graph(request: GetGraph, call: Call) -> Graph:
-    shown = (several(request.expand), several(request.reveal), request.everything)
     then = resolve_as_of(call.ledger, call.project, request.since) if request.since else None
-    return call.answer(request, lambda view: Atlas(view, *shown).graph(then), code="needed")
+    return call.answer(request, lambda view: draw_graph(view, request, then), code="needed")
 
 
 @handles
@@ -75,9 +74,8 @@ def entities(request: ListEntities, call: Call, team: TeamSettings) -> Entities:
     check_query_size(request.text)
     first = date_argument(request.after, now_ms(), day_end=False) if request.after else 0
     last = date_argument(request.before, now_ms(), day_end=True) if request.before else 2**62
-    return _of_team(
-        call, team, request, lambda view: listing.list_entities(view, request, (first, last))
-    )
+    span_ms = (first, last)
+    return _of_team(call, team, request, lambda view: listing.list_entities(view, request, span_ms))
 
 
 @handles
@@ -108,32 +106,29 @@ def ontology(_: GetOntology, call: Call) -> Ontology:
 def diagrams(request: GetDiagrams, call: Call, worktrees: Worktrees, sharing: Sharing) -> Diagrams:
     from loregraph.daemon.workflows.documents import Documents
 
-    return Diagrams(
-        Documents(worktrees, call.ledger, sharing).images_of(call.project, request.name)
-    )
+    documents = Documents(worktrees, call.ledger, sharing)
+    return Diagrams(documents.images_of(call.project, request.name))
 
 
 @handles
 def source(request: ReadSource, call: Call) -> Source:
     """Only a file of the graph, which has no link, no binary file and nothing ignored."""
-    path, revisions = request.path, []
+    path, root = request.path, call.project.root
 
     def find(view: View) -> Source:
         if path not in view.code.files:
             why = view.code.skipped.get(path, "it is not a file of the graph")
             raise LoregraphError("not_found", f"{path[:200]} is not shown: {why}.")
-        revisions.append(None if view.is_now else view.code.head)
         return Source(path=path, text="")
 
-    answer, git = call.answer(request, find, code="needed"), Git(call.project.root)
-    if (revision := revisions[-1]) is not None:
+    view, git = call.view(request, code="needed"), Git(root)
+    answer, revision = call.answer_from(view, find), None if view.is_now else view.code.head
+    if revision is not None:
         raw = git.run("cat-file", "blob", f"{revision}:{path}")
-    elif (file := call.project.root / path).is_symlink() or not stays_inside(
-        call.project.root, file
-    ):
+    elif (root / path).is_symlink() or not stays_inside(root, root / path):
         raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
     else:
-        raw = read_limited(file, limits.SOURCE_BYTES, within=call.project.root)
+        raw = read_limited(root / path, limits.SOURCE_BYTES, within=root)
     if "\0" in (text := decode_text(raw)):
         raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
     answer.text = call.ledger.as_stored(text)
@@ -151,13 +146,10 @@ def _authors(call: Call, git: Git, path: str, revision: str | None) -> list[Auth
         history = call.ledger.state.history
         for sha, run in itertools.groupby(blamed, key=lambda line: line.commit):
             numbers = [line.line for line in run]
-            lines, commit = (numbers[0], numbers[-1]), history.commits.get(sha or "")
-            who = (
-                (history.person(commit.author), iso(commit.time_ms), commit.subject)
-                if commit
-                else ()
-            )
-            found.append(Authorship(lines, sha, *who))
+            who: tuple[str, ...] = ()
+            if commit := history.commits.get(sha or ""):
+                who = (history.person(commit.author), iso(commit.time_ms), commit.subject)
+            found.append(Authorship((numbers[0], numbers[-1]), sha, *who))
     return found
 
 

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 
 from loregraph.events.types.authored import ChatForgotten
 from loregraph.events.types.registers import hash_value
-from loregraph.projections.chats.sessions import Session, Sessions, Turn
+from loregraph.projections.chats.rows import ChatRows, Session, Turn
 
 _TURNS_READ = 40
 _KEPT_OF_EACH = 3
 
 
-def forgetting(sessions: Sessions, session: Session, author: str) -> ChatForgotten:
+def forgetting(sessions: ChatRows, session: Session, author: str) -> ChatForgotten:
     copies = sessions.copies_of(session)
     paths = tuple(sorted({copy.path for copy in copies if not copy.declared_id}))
     return ChatForgotten(copies[0].chat_id, paths, *_opening(sessions.said_in(copies[0])), author)
 
 
-def is_forgotten(sessions: Sessions, path: str, chat_id: str | None, turns: Iterable[Turn]) -> bool:
+def is_forgotten(sessions: ChatRows, path: str, chat_id: str | None, turns: Iterable[Turn]) -> bool:
     if chat_id or not sessions.forgotten:
         return any(chat.session == chat_id for chat in sessions.forgotten)
     asked, answered = _opening(turns)

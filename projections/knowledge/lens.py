@@ -21,6 +21,10 @@ def shared_now(_: str, row: EditRow) -> bool:
     return row.counts and not row.private
 
 
+def shared_but(hidden: Container[str]) -> Chooser:
+    return lambda edit_id, row: edit_id not in hidden and shared_now(edit_id, row)
+
+
 class Lens:
     """Remembers what it merged, so it is good only until the next fold."""
 

@@ -10,7 +10,7 @@ from loregraph.events.replies import Evidence, Group, Hit, Results
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.observed import TurnSeen
-from loregraph.projections.chats.sessions import Transcript
+from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHARS
 from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.code.hits import commit_hit

@@ -4,10 +4,12 @@ import heapq
 import itertools
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, TypeVar
 
 from loregraph.events.graph_replies import Graph, GraphEdge, GraphNode
+from loregraph.events.requests.base import several
+from loregraph.events.requests.viewer import GetGraph
 from loregraph.events.support import limits
 from loregraph.events.support.times import iso, iso_or_none
 from loregraph.projections.code.layers import layers_of
@@ -31,12 +33,15 @@ _OTHER_FILES, _OTHER_LAYERS = "Other files", "Smaller layers"
 _KNOWLEDGE = "group:knowledge"
 
 
-class Atlas:
-    def __init__(
-        self, view: View, expand: Iterable[str], reveal: Iterable[str], everything: bool
-    ) -> None:
-        self._view, self._everything = view, everything
-        self._expanded, self._revealed = set(expand), set(reveal)
+def draw_graph(view: View, asked: GetGraph, then: AsOf | None) -> Graph:
+    """The files that differ from `then` are shown, and say how."""
+    return _Drawing(view, asked).graph(then)
+
+
+class _Drawing:
+    def __init__(self, view: View, asked: GetGraph) -> None:
+        self._view, self._everything = view, asked.everything
+        self._expanded, self._revealed = set(several(asked.expand)), set(several(asked.reveal))
         for node in list(self._revealed):
             if node.startswith("symbol:"):
                 self._expanded.add(f"file:{node.removeprefix('symbol:').rpartition(':')[0]}")
@@ -45,7 +50,7 @@ class Atlas:
         self._is_cut = False
         self._layer_of: dict[str, str] = {}
 
-    def graph(self, then: AsOf | None = None) -> Graph:
+    def graph(self, then: AsOf | None) -> Graph:
         changes = dict(self._changes(then)) if then else {}
         self._revealed.update(itertools.islice(changes, _MOST_CHANGES_REVEALED))
         known = sorted(

@@ -10,7 +10,7 @@ from loregraph.events.replies import Evidence, Hit, Results
 from loregraph.events.types import registers
 from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.chats.edits import distinctive, file_name, written_by
-from loregraph.projections.chats.sessions import Place
+from loregraph.projections.chats.rows import Place
 from loregraph.projections.queries.chats.conversation import Conversations, Paragraph, words_of
 from loregraph.projections.queries.chats.hits import turn_hit
 from loregraph.projections.queries.code.hits import commit_hit

@@ -8,10 +8,10 @@ import msgspec
 from loregraph.daemon.git.ignore_rules import is_merging, is_tracked
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.sources.knowledge.own import writable
-from loregraph.daemon.sources.knowledge.written import Written
+from loregraph.daemon.sources.knowledge.written import WrittenFiles
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text, read_limited, write_atomically
+from loregraph.events.support.files import read_limited, write_atomically
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.support.paths import CHECKPOINT, Project, stays_inside
 from loregraph.events.support.times import iso
@@ -38,15 +38,13 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
 def read_checkpoint(project: Project) -> Checkpoint:
     # Imported here because only `update` and `export` need it.
-    from loregraph.daemon.formats.salvage import salvage
+    from loregraph.daemon.formats.salvage import read_json
 
     location = project.root / CHECKPOINT
     if not stays_inside(project.root, location):
         return Checkpoint(True, fault="it is a link that leads out of the checkout")
     try:
-        found = salvage(
-            decode_text(read_limited(location, limits.SETTINGS_BYTES, within=project.root))
-        )
+        found = read_json(read_limited(location, limits.SETTINGS_BYTES, within=project.root))
     except (FileNotFoundError, NotADirectoryError):
         return Checkpoint(False)
     except (OSError, LoregraphError) as error:
@@ -68,20 +66,17 @@ def read_checkpoint(project: Project) -> Checkpoint:
     )
 
 
-def was_deleted(project: Project, found: Checkpoint, written: Written) -> bool:
+def was_deleted(project: Project, found: Checkpoint, written: WrittenFiles) -> bool:
     was_written = bool(written.blobs(project.checkout, CHECKPOINT))
     return was_written and not found.exists and CHECKPOINT not in stashed(project)
 
 
 def write_checkpoint(
-    project: Project, found: Checkpoint, update: UpdateCompleted | None, written: Written
+    project: Project, found: Checkpoint, update: UpdateCompleted | None, written: WrittenFiles
 ) -> bool:
     """Write it in both of UKB's shapes, keeping other fields. False if it must be left alone."""
-    if found.fault or (
-        is_merging(project) and not found.conflicted and is_tracked(project, CHECKPOINT)
-    ):
-        return False
-    if not found.exists and CHECKPOINT in stashed(project):
+    is_midway = not found.conflicted and is_merging(project) and is_tracked(project, CHECKPOINT)
+    if found.fault or is_midway or (not found.exists and CHECKPOINT in stashed(project)):
         return False
     # UKB's own checksum would no longer be true.
     fields = {name: value for name, value in found.fields.items() if name != "integrity"}
@@ -91,11 +86,8 @@ def write_checkpoint(
         stats["insightsGenerated"] = update.insights
         fields |= dict.fromkeys(("lastCommit", "lastAnalyzedCommit"), update.head)
         fields |= dict.fromkeys(("lastSession", "lastAnalyzedSession"), update.last_session)
-        fields |= {
-            "stats": stats,
-            "analysisStats": stats,
-            "lastSuccessfulRun": iso(update.ended_ms),
-        }
+        fields |= dict.fromkeys(("stats", "analysisStats"), stats)
+        fields["lastSuccessfulRun"] = iso(update.ended_ms)
     for name in ("lastSuccessfulRun", "lastCommit", "lastSession", "stats"):
         fields.setdefault(name, None)
     fields = {"version": "2.0.0", **fields, STAMPS_KEY: {"version": CHECKPOINT_VERSION}}

@@ -12,17 +12,17 @@ from loregraph.daemon.git.ignore_rules import is_ignored, is_merging, is_tracked
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.own import export_path, writable
 from loregraph.daemon.sources.knowledge.places import mark_of
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
-from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal
-from loregraph.daemon.sources.knowledge.written import Written, draft_name
+from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal, head_left_behind
+from loregraph.daemon.sources.knowledge.written import WrittenFiles, draft_name
 from loregraph.events.replies import Problem
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
-from loregraph.events.support.paths import EXPORT_FOLDER, Project
+from loregraph.events.support.paths import Project
 from loregraph.projections.knowledge.export import ExportRenderer, heading, render_export
-from loregraph.projections.knowledge.lens import shared_now
+from loregraph.projections.knowledge.lens import shared_but, shared_now
 
 _ENTITIES_A_LOCK = 200
 
@@ -40,7 +40,7 @@ class Exporter(Source):
         ledger: Ledger,
         source: KnowledgeSource,
         team: TeamSettings,
-        written: Written,
+        written: WrittenFiles,
         withdrawal: Withdrawal,
     ) -> None:
         self._hidden_from = withdrawal.hidden_from
@@ -53,13 +53,13 @@ class Exporter(Source):
 
     @property
     def path(self) -> str:
-        return f"{EXPORT_FOLDER}/{self._team.current().team}.json"
+        return export_path(self._team)
 
     def forget_rendering(self) -> None:
         with self._lock:
             self._renderer, self._current = ExportRenderer(), {}
 
-    def render(self) -> bytes:
+    def _render(self) -> bytes:
         with self._lock:
             ledger = self._ledger
             with ledger.reading():
@@ -93,27 +93,29 @@ class Exporter(Source):
         self._source.await_writer()
         problems = []
         for project in self._worktrees.all():
-            location, state = project.root / self.path, self._ledger.state
-            head = state.checkout(self._ledger.as_stored(project.checkout)).head
-            is_ahead = state.runs.head is None or state.history.is_soon_after(head, state.runs.head)
-            changed = (state.knowledge.changed, is_ahead or (head, state.runs.head))
-            if self._current.get(project.checkout) == (changed, self.path, mark_of(location)):
-                continue
-            shared = self._ledger.state.knowledge.shared
-            if not (shared.content or shared.entities or location.exists()):
-                continue
             try:
-                if not location.exists() and self.path in stashed(project):
-                    continue
-                set_rules(project, self.path)
-                if is_ignored(project, self.path) and not location.is_symlink():
-                    self._write(project, repair=False)
-                    self._current[project.checkout] = (changed, self.path, mark_of(location))
+                self._keep_current(project)
             except LoregraphError as error:
                 # The source lists a flawed file, and is about to read a changed one.
                 if error.code not in ("unreadable", "changed"):
                     problems.append(Problem(self.path, error.message))
         self._problems = problems
+
+    def _keep_current(self, project: Project) -> None:
+        path, checkout = self.path, self._ledger.as_stored(project.checkout)
+        with self._ledger.reading():
+            state = self._ledger.state
+            left = head_left_behind(state, checkout)
+            inputs = (path, state.knowledge.changed, left and (left, state.checkout(checkout).head))
+            is_empty = not (state.knowledge.shared.content or state.knowledge.shared.entities)
+        mark = mark_of(location := project.root / path)
+        if self._current.get(checkout) == (inputs, mark) or (is_empty and mark is None):
+            return
+        set_rules(project, path)
+        is_ours = is_ignored(project, path) and not location.is_symlink()
+        if is_ours and (mark or path not in stashed(project)):
+            self._write(project, repair=False)
+            self._current[checkout] = (inputs, mark_of(location))
 
     def write_now(self, project: Project, *, repair: bool) -> str | None:
         """Write it, tracked or not. Returns why not, where that is no failure."""
@@ -124,12 +126,8 @@ class Exporter(Source):
                 "`loregraph export` writes it even so."
             )
         file = self._source.file_at(project, self.path)
-        is_conflicted = file is not None and file.blob in self._source.flaws
-        if (
-            is_merging(project)
-            and is_tracked(project, self.path)
-            and not (repair and is_conflicted)
-        ):
+        is_repair = repair and file is not None and file.blob in self._source.flaws
+        if not is_repair and is_merging(project) and is_tracked(project, self.path):
             return f"{self.path} is tracked, so it is left alone until the merge or rebase ends."
         self._write(project, repair=repair)
         return None
@@ -137,20 +135,16 @@ class Exporter(Source):
     def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
         hidden = self._hidden_from(self._ledger.as_stored(project.checkout))
         if not (hidden := hidden if is_view else hidden | self._held_elsewhere(project)):
-            return self.render()
+            return self._render()
         team = self._team.current().team
         with self._ledger.reading():
-            knowledge = self._ledger.state.knowledge
-            return render_export(
-                knowledge, team, lambda e, row: e not in hidden and shared_now(e, row)
-            )
+            return render_export(self._ledger.state.knowledge, team, shared_but(hidden))
 
     def _held_elsewhere(self, project: Project) -> set[str]:
         """What only another worktree's branch holds, which a commit would make lasting."""
         reach = self._source.reach
         here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
-        here |= reach.drafted.get(project.checkout, set())
-        here |= reach.cckms.at_default | reach.cckms.in_head.get(project.checkout, set())
+        here |= reach.in_checkout.get(project.checkout, set())
         with self._ledger.reading():
             held = {name: b for name, b in self._ledger.state.knowledge.batches.items() if b.held}
         foreign = {e for name, b in held.items() if not b.own and name not in here for e in b.edits}
@@ -165,9 +159,8 @@ class Exporter(Source):
             former = self._source.file_at(project, path)
             flaw = former and self._source.flaws.get(former.blob)
             if flaw and (flaw.loses_records or not repair):
-                raise LoregraphError(
-                    "unreadable", f"{path} was not overwritten. {flaw.messages[0]}"
-                )
+                message = f"{path} was not overwritten. {flaw.messages[0]}"
+                raise LoregraphError("unreadable", message)
             is_view = is_ignored(project, path)
             content = self.render_for(project, is_view=is_view)
             blob = places.blob_of(project, content)
@@ -176,10 +169,8 @@ class Exporter(Source):
 
             def before_replacing(scratch: Path) -> None:
                 if mark_of(location) not in (None, former and former.mark):
-                    raise LoregraphError(
-                        "changed",
-                        f"{path} is unread, so it was not overwritten. See `loregraph status`.",
-                    )
+                    message = f"{path} is unread, so it was not overwritten."
+                    raise LoregraphError("changed", f"{message} See `loregraph status`.")
                 noted = path if is_view else draft_name(path)
                 self._written.note(project.checkout, noted, blob, former.blob if former else None)
                 places.announce(project.root / path, mark_of(scratch) or (), blob)

@@ -5,16 +5,21 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.places import OnDisk
 from loregraph.events.replies import Unshared
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.paths import CHANGES_FOLDER, Project, stays_inside
+from loregraph.events.support.paths import CHANGES_FOLDER, EXPORT_FOLDER, Project, stays_inside
 from loregraph.events.types.authored import ChangesKept
 from loregraph.projections.knowledge.arrival import orphans
 from loregraph.projections.knowledge.fold import Knowledge
 
 EDITS_A_FILE = 2000
 _NAMES_SHOWN = 10
+
+
+def export_path(team: TeamSettings) -> str:
+    return f"{EXPORT_FOLDER}/{team.current().team}.json"
 
 
 def new_file_name() -> str:

@@ -1,13 +1,15 @@
 """Finds the files of knowledge: in checkouts, and in commits."""
 
 import contextlib
+import functools
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.formats.intake import Intake
 from loregraph.daemon.git.blobs import blob_id, object_format
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.events.replies import Problem
@@ -20,8 +22,11 @@ _KNOWLEDGE_FILE = re.compile(
     rf"(?:{re.escape(EXPORT_FOLDER)}/(?:changes/)?[^./][^/]*|shared-memory[^/]*)\.json",
     re.IGNORECASE,
 )
-_REMEMBERED_COMMITS = 16
+REMEMBERED_COMMITS = 16
+LEADS_OUT = "Skipped. It is a link that leads out of the checkout; `loregraph import` can read it."
 
+Mark = tuple[int, ...]
+"""Inode, size and time of change, which a rename keeps."""
 Lister = Callable[[Project, list[Problem]], Iterable[str]]
 
 
@@ -29,8 +34,7 @@ class OnDisk(msgspec.Struct, frozen=True):
     project: Project
     path: str
     blob: str
-    mark: tuple[int, ...]
-    """Inode, size and time of change, which a rename keeps."""
+    mark: Mark
 
     @property
     def location(self) -> Path:
@@ -40,74 +44,89 @@ class OnDisk(msgspec.Struct, frozen=True):
         return read_limited(self.location, limits.IMPORT_BYTES, within=self.project.root)
 
 
-def mark_of(path: Path | str) -> tuple[int, ...] | None:
+def read_ours(content: bytes) -> Intake:
+    # Imported here because pydantic takes longer to load than a restart does.
+    from loregraph.daemon.formats.read import read_knowledge
+
+    return read_knowledge(content)
+
+
+class Version(msgspec.Struct, frozen=True):
+    """A file's content, whose edits come and go as one batch."""
+
+    path: str
+    blob: str
+    file: OnDisk | None = None
+    """Where to read it, if not from git."""
+    parse: Callable[[bytes], Intake] = read_ours
+
+
+def mark_of(path: Path | str) -> Mark | None:
     return found[:3] if (found := signature(path)) else None
 
 
 class Places:
+    """Knows the blob of each file on disk for as long as its mark stays."""
+
     def __init__(self) -> None:
         self._algorithm: str | None = None
-        self._blobs: dict[Lister | None, dict[tuple[str, tuple[int, ...]], str]] = {}
-        self._announced: dict[tuple[str, tuple[int, ...]], str] = {}
-        self._trees: dict[str, dict[str, str]] = {}
+        self._blobs: dict[Lister, dict[tuple[str, Mark], str]] = {}
+        self._announced: dict[str, tuple[Mark, str]] = {}
 
     def blob_of(self, project: Project, content: bytes) -> str:
         self._algorithm = self._algorithm or object_format(Git(project.root))
         return blob_id(content, self._algorithm)
 
-    def announce(self, location: Path, mark: tuple[int, ...], blob: str) -> None:
+    def announce(self, location: Path, mark: Mark, blob: str) -> None:
         """Say what a file that we are about to write holds, so that it need not be read."""
-        others = {key: old for key, old in self._announced.items() if key[0] != str(location)}
-        self._announced = {**others, (str(location), mark): blob}
+        self._announced[str(location)] = (mark, blob)
 
-    def announced(self, location: Path, mark: tuple[int, ...]) -> str | None:
-        return self._announced.get((str(location), mark))
+    def announced(self, location: Path | str, mark: Mark) -> str | None:
+        found = self._announced.get(str(location))
+        return found[1] if found and found[0] == mark else None
 
     def distrust_file_times(self) -> None:
         self._blobs = {}
 
     def on_disk(
-        self, projects: list[Project], problems: list[Problem], lister: Lister | None = None
+        self, lister: Lister, projects: list[Project], problems: list[Problem]
     ) -> list[OnDisk]:
         found, blobs, known = [], {}, self._blobs.get(lister, {})
         for project in projects:
-            for path in (lister or _list)(project, problems):
+            for path in lister(project, problems):
                 location = f"{project.root}/{path}"
                 if (mark := mark_of(location)) is None:
                     continue
                 try:
-                    blob = known.get((location, mark)) or self._announced.get((location, mark))
-                    blob = blob or self.blob_of(
-                        project,
-                        read_limited(Path(location), limits.IMPORT_BYTES, within=project.root),
-                    )
+                    blob = known.get((location, mark)) or self.announced(location, mark)
+                    blob = blob or self.blob_of(project, OnDisk(project, path, "", mark).read())
+                except FileNotFoundError:
+                    continue
                 except (LoregraphError, OSError) as error:
-                    if not isinstance(error, FileNotFoundError):
-                        problems.append(
-                            Problem(path, f"Skipped. {getattr(error, 'strerror', error)}")
-                        )
+                    problems.append(Problem(path, f"Skipped. {getattr(error, 'strerror', error)}"))
                     continue
                 blobs[location, mark] = blob
                 found.append(OnDisk(project, path, blob, mark))
         self._blobs[lister] = blobs
         return found
 
-    def in_commit(self, git: Git, commit: str) -> dict[str, str]:
-        """The blob of each file of knowledge, by path."""
-        if commit not in self._trees:
-            if len(self._trees) >= _REMEMBERED_COMMITS:
-                del self._trees[next(iter(self._trees))]
-            folders = (".", f"{EXPORT_FOLDER}/", f"{CHANGES_FOLDER}/")
-            entries = git.run("ls-tree", "-z", "--full-tree", commit, "--", *folders).split(b"\0")
-            self._trees[commit] = {
-                decode_name(path): about.split()[2].decode()
-                for about, _, path in (entry.partition(b"\t") for entry in entries)
-                if about.startswith(b"100") and _KNOWLEDGE_FILE.fullmatch(decode_name(path))
-            }
-        return self._trees[commit]
+
+@functools.lru_cache(REMEMBERED_COMMITS)
+def in_commit(root: Path, commit: str) -> dict[str, str]:
+    """The blob of each export and change file, by path."""
+    listed = list_tree(root, commit, "--", ".", f"{EXPORT_FOLDER}/", f"{CHANGES_FOLDER}/")
+    return {path: blob for path, blob in listed if _KNOWLEDGE_FILE.fullmatch(path)}
 
 
-def _list(project: Project, problems: list[Problem]) -> list[str]:
+def list_tree(root: Path, *arguments: str) -> Iterator[tuple[str, str]]:
+    """The path and blob of each plain file that `git ls-tree` lists."""
+    for entry in Git(root).run("ls-tree", "-z", "--full-tree", *arguments).split(b"\0"):
+        about, _, path = entry.partition(b"\t")
+        if about.startswith(b"100"):
+            yield decode_name(path), about.split()[2].decode()
+
+
+def list_checkout(project: Project, problems: list[Problem]) -> list[str]:
     paths = []
     for folder in ("", f"{EXPORT_FOLDER}/", f"{CHANGES_FOLDER}/"):
         if not stays_inside(project.root, project.root / folder):
@@ -123,6 +142,3 @@ def _list(project: Project, problems: list[Problem]) -> list[str]:
                 else:
                     paths.append(path)
     return sorted(paths)
-
-
-LEADS_OUT = "Skipped. It is a link that leads out of the checkout; `loregraph import` can read it."

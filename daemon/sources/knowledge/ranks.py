@@ -5,13 +5,14 @@ so on. Of two clones, the one with the higher rank has seen more, so they agree 
 """
 
 from collections import Counter
+from pathlib import Path
 
 import msgspec
 
 from loregraph.daemon.git.commits import revisions
 from loregraph.daemon.git.default_branch import are_reached, changes_under
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.sources.knowledge.places import Places
+from loregraph.daemon.sources.knowledge.places import in_commit
 from loregraph.events.support.paths import CHANGES_FOLDER
 
 
@@ -25,20 +26,19 @@ def is_present(rank: int) -> bool:
 
 
 class Ranks:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self) -> None:
         self._removals: dict[str, Counter[str]] = {}
         """By tip and blob."""
         self._ranks: dict[str, Ranked] = {}
 
-    def at(self, git: Git, tips: list[str]) -> dict[str, Ranked]:
+    def at(self, root: Path, tips: list[str]) -> dict[str, Ranked]:
         """By blob."""
         if tips == list(self._removals):
             return self._ranks
-        removals = {tip: self._removals_until(git, tip) for tip in tips}
+        removals = {tip: self._removals_until(Git(root), tip) for tip in tips}
         ranks: dict[str, Ranked] = {}
         for tip, removed in removals.items():
-            files = self._places.in_commit(git, tip).items()
+            files = in_commit(root, tip).items()
             paths = {blob: path for path, blob in files if path.startswith(f"{CHANGES_FOLDER}/")}
             for blob in paths.keys() | removed.keys():
                 rank = 2 * removed[blob] + (blob in paths)
@@ -52,6 +52,5 @@ class Ranks:
             return self._removals[tip]
         known = next(([old] for old in self._removals if are_reached(git, [old], [tip])), [])
         changes = changes_under(git, CHANGES_FOLDER, revisions([tip], known), "--diff-filter=DM")
-        return Counter(blob for _, blob in changes) + (
-            self._removals[known[0]] if known else Counter()
-        )
+        removed = Counter(blob for _, blob in changes)
+        return removed + self._removals[known[0]] if known else removed

@@ -11,10 +11,13 @@ import msgspec
 
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.default_branch import changes_under
+from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.own import (
     EDITS_A_FILE,
+    export_path,
     new_file_name,
     own_changes,
     writable,
@@ -26,7 +29,7 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import CHANGES_FOLDER, Project
 from loregraph.events.types import registers
-from loregraph.events.types.authored import ChangesKept, EntityEdited
+from loregraph.events.types.authored import ChangesKept, EntityEdited, Write
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import ChangesMoved, ChangesRead
 from loregraph.events.types.runs import FindingsKept
@@ -39,8 +42,8 @@ _FEW_EDITS = 10
 class Recorder:
     """Call it with the source's lock held."""
 
-    def __init__(self, ledger: Ledger, source: KnowledgeSource) -> None:
-        self._ledger, self._source = ledger, source
+    def __init__(self, ledger: Ledger, source: KnowledgeSource, team: TeamSettings) -> None:
+        self._ledger, self._source, self._team = ledger, source, team
 
     def record(
         self,
@@ -52,7 +55,9 @@ class Recorder:
         """Returns the paths of the change files. `also` joins the edits' transaction."""
         private = [draft(edit) for edit in edits if edit.private]
         shared = [edit for edit in edits if not edit.private]
-        if not shared:
+        if shared:
+            set_rules(project, export_path(self._team))
+        else:
             kept = ChangesKept(None, tuple(drafted.id for drafted in private), request)
             self._ledger.append([*also, *private, *[kept] * bool(private)])
         return [
@@ -75,18 +80,7 @@ class Recorder:
     def without_erased(self, edit: EntityEdited) -> EntityEdited:
         """The edit with erased text masked. Keys and hashes are new, or they would tell it."""
         masked = self._ledger.edit_as_stored(edit)
-        writes = [
-            item
-            if item.hash == registers.hash_value(item.value)
-            else registers.write(
-                item.field,
-                item.value,
-                key=registers.slot_key(item.field, item.value) or item.key,
-                order=item.order,
-            )
-            for item in masked.writes
-        ]
-        return msgspec.structs.replace(masked, writes=registers.in_order(writes))
+        return msgspec.structs.replace(masked, writes=registers.in_order(map(_anew, masked.writes)))
 
     def restore_lost(self, project: Project) -> list[str]:
         """Write again, under new names, the changes whose files no checkout or branch has."""
@@ -97,9 +91,8 @@ class Recorder:
         if lost:
             lost -= stashed(project)
             refs = ("--branches", "--remotes", "--diff-filter=A")
-            lost -= {
-                path for path, _ in changes_under(Git(project.root), CHANGES_FOLDER, b"", *refs)
-            }
+            added = changes_under(Git(project.root), CHANGES_FOLDER, b"", *refs)
+            lost -= {path for path, _ in added}
         written = []
         for path in sorted(lost):
             rows = (knowledge.edits[edit_id] for edit_id in own[path])
@@ -137,18 +130,21 @@ class Recorder:
         try:
             write_atomically(location, content, durable=True, before_replacing=log)
         except OSError as error:
-            if name not in self._ledger.state.knowledge.batches:
-                raise LoregraphError(
-                    "io",
-                    f"The change is not recorded, as {path} could not be written: "
-                    f"{error.strerror}. Check the disk's free space and the folder's permissions.",
-                ) from error
-            raise LoregraphError(
-                "io",
-                f"The change is recorded, but {path} could not be written: {error.strerror}. "
-                "`loregraph export` writes it again.",
-            ) from error
+            cause = f"{path} could not be written: {error.strerror}."
+            if name in self._ledger.state.knowledge.batches:
+                said = f"is recorded, but {cause} `loregraph export` writes it again."
+            else:
+                cure = "Check the disk's free space and the folder's permissions."
+                said = f"is not recorded, as {cause} {cure}"
+            raise LoregraphError("io", f"The change {said}") from error
         reach = self._source.reach
         on_disk = [*reach.on_disk, OnDisk(project, path, blob, mark_of(location) or ())]
         self._source.reach = msgspec.structs.replace(reach, on_disk=on_disk)
         return path
+
+
+def _anew(item: Write) -> Write:
+    if item.hash == registers.hash_value(item.value):
+        return item
+    key = registers.slot_key(item.field, item.value) or item.key
+    return registers.write(item.field, item.value, key=key, order=item.order)

@@ -5,16 +5,16 @@ from collections import defaultdict
 
 import msgspec
 
+from loregraph.daemon.formats.cckms import MARK_VERSION
 from loregraph.daemon.formats.junit import Report
 from loregraph.daemon.formats.tracebacks import without_values
 from loregraph.events.support.dates import parse_date
 from loregraph.events.support.times import iso
 from loregraph.events.types.registers import hash_value
 from loregraph.projections.lessons.session import Record, part, texts
-from loregraph.projections.queries.lessons.cckms_files import MARK_VERSION
 from loregraph.projections.search.documents import is_ours
 from loregraph.projections.text.error_signatures import wording
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 # More tests than this with one message have one cause, and make one lesson.

@@ -11,7 +11,7 @@ from loregraph.daemon.sources.knowledge.own import own_changes, unshared
 from loregraph.daemon.sources.knowledge.recorder import Recorder
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal
-from loregraph.daemon.sources.knowledge.written import Written
+from loregraph.daemon.sources.knowledge.written import WrittenFiles
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.replies import Problem, Unshared
 from loregraph.events.support.paths import Project
@@ -26,7 +26,7 @@ class Sharing:
         scheduler: Scheduler,
         folders: Folders,
         git: GitSource,
-        written: Written,
+        written: WrittenFiles,
         source: KnowledgeSource,
         recorder: Recorder,
         withdrawal: Withdrawal,
@@ -55,8 +55,7 @@ class Sharing:
         reach = self.source.reach
         with self._ledger.reading():
             knowledge = self._ledger.state.knowledge
-            if self._own[0] != (
-                version := (knowledge.changed, knowledge.moved_event_id, len(knowledge.batches))
-            ):
+            version = (knowledge.changed, knowledge.moved_event_id, len(knowledge.batches))
+            if self._own[0] != version:
                 self._own = (version, own_changes(knowledge))
             return unshared(knowledge, self._own[1], reach.on_disk, reach.committed)

@@ -18,8 +18,8 @@ from loregraph.events.support.paths import ONTOLOGY_FOLDER, is_in_specstory
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.runs import FindingsKept
+from loregraph.projections.git.checkouts import Checkout
 from loregraph.projections.queries.knowledge.derivation import (
-    Held,
     held_edits,
     overruling_exports,
     without_chat,
@@ -42,18 +42,17 @@ class Withdrawal:
             uncommitted = self._unreached(checkout)[1]
             with self._ledger.reading():
                 state = self._ledger.state
-                private = {
-                    finding: [
-                        replace(edit, private=True) for edit in held_edits(state.knowledge, finding)
-                    ]
-                    for finding in _resting_on(state, set(), uncommitted)
+                resting = _resting_on(state, set(), uncommitted)
+                held = {
+                    name: [replace(e, private=True) for e in held_edits(state.knowledge, name)]
+                    for name in resting
                 }
-                held: Held = private | {finding: [] for finding in without_chat(state)}
+                held |= {finding: [] for finding in without_chat(state)}
                 if not held:
                     return False
                 held = overruling_exports(state.knowledge, held)
             # The same findings may come and go again, which the position tells apart.
-            kept = FindingsKept(f"after-{state.position}", {}, outdates=bool(private))
+            kept = FindingsKept(f"after-{state.position}", {}, outdates=bool(resting))
             self._ledger.append(self._recorder.holding(held, kept))
         return True
 
@@ -69,11 +68,8 @@ class Withdrawal:
         """The last run's commits that no checkout has, and its chats and ontologies that differ."""
         with self._ledger.reading():
             state = self._ledger.state
-            analysed, history = state.runs.head, state.history
-            checkouts = [
-                c for name, c in state.checkouts.items() if c.head and only in (None, name)
-            ]
-            if analysed is None or any(history.is_soon_after(c.head, analysed) for c in checkouts):
+            history, checkouts = state.history, _checkouts(state, only)
+            if (analysed := head_left_behind(state, only)) is None:
                 return set(), set()
             left = history.ancestors(analysed)
             left.difference_update(*(history.ancestors(checkout.head) for checkout in checkouts))
@@ -89,6 +85,17 @@ class Withdrawal:
             for path, blobs in now.items()
             if (file := then.get((analysed, path))) is None or file.blob not in blobs
         }
+
+
+def head_left_behind(state: State, checkout: str | None) -> str | None:
+    """The last analysed commit, unless a quick look shows that the checkout, or any, has it."""
+    analysed, heads = state.runs.head, (found.head for found in _checkouts(state, checkout))
+    is_reached = analysed and any(state.history.is_soon_after(head, analysed) for head in heads)
+    return None if is_reached else analysed
+
+
+def _checkouts(state: State, only: str | None) -> list[Checkout]:
+    return [found for name, found in state.checkouts.items() if found.head and only in (None, name)]
 
 
 def _resting_on(state: State, commits: set[str], paths: set[str]) -> list[str]:

@@ -6,9 +6,11 @@ lost, our own export is imported once, and adds nothing.
 
 import contextlib
 import threading
+from collections.abc import Callable
 
 import msgspec
 
+from loregraph.daemon.sources.knowledge.places import OnDisk
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Store
 
@@ -16,6 +18,8 @@ from loregraph.events.support.paths import Store
 class _Stored(msgspec.Struct):
     version: int = 1
     blobs: dict[str, list[str]] = {}
+    is_upgraded: bool = False
+    """What an older release left in the log has been seen to."""
 
 
 def draft_name(name: str) -> str:
@@ -23,7 +27,7 @@ def draft_name(name: str) -> str:
     return f"{name}-draft"
 
 
-class Written:
+class WrittenFiles:
     def __init__(self, store: Store) -> None:
         self._path = store.path / "written.json"
         self._lock = threading.Lock()
@@ -34,9 +38,23 @@ class Written:
     def blobs(self, checkout: str, path: str) -> list[str]:
         return self._stored.blobs.get(f"{checkout}/{path}", [])
 
+    def is_view(self, file: OnDisk) -> bool:
+        """The ignored export only mirrors the log; reading it back would undo every revert."""
+        return file.blob in self.blobs(file.project.checkout, file.path)
+
+    def is_draft(self, file: OnDisk) -> bool:
+        return file.blob in self.blobs(file.project.checkout, draft_name(file.path))
+
     def note(self, checkout: str, path: str, blob: str, replacing: str | None) -> None:
         """Call before the file is replaced: after a crash it may hold either version."""
         with self._lock:
             former = [old for old in self.blobs(checkout, path) if old == replacing]
             self._stored.blobs[f"{checkout}/{path}"] = [blob, *former]
             write_atomically(self._path, msgspec.json.encode(self._stored))
+
+    def upgrade_once(self, upgrade: Callable[[], None]) -> None:
+        if not self._stored.is_upgraded:
+            upgrade()
+            with self._lock, contextlib.suppress(OSError):
+                self._stored.is_upgraded = True
+                write_atomically(self._path, msgspec.json.encode(self._stored))

@@ -10,7 +10,7 @@ import msgspec
 from loregraph.events.log.database import LogReader
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, file_name
-from loregraph.projections.chats.sessions import Place, Turn
+from loregraph.projections.chats.rows import Place, Turn
 from loregraph.projections.text.fences import unfenced
 from loregraph.projections.text.words import index_text
 from loregraph.projections.view import View

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.projections.chats.sessions import Place, Turn
+from loregraph.projections.chats.rows import Place, Turn
 from loregraph.projections.view import View
 
 

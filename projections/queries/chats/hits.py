@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.times import iso_or_none
-from loregraph.projections.chats.sessions import Place, Transcript, Turn
+from loregraph.projections.chats.rows import Place, Transcript, Turn
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View

@@ -12,7 +12,7 @@ from loregraph.events.support.times import iso_or_none
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.registers import key_of
-from loregraph.projections.chats.sessions import Place, Session, Sessions, Transcript
+from loregraph.projections.chats.rows import ChatRows, Place, Session, Transcript
 from loregraph.projections.queries.chats.hits import chat_name, speaker
 from loregraph.projections.queries.events import events_at
 from loregraph.projections.text.paths import split_lines
@@ -87,7 +87,7 @@ def as_entity(view: View, session: Session) -> replies.Entity:
     )
 
 
-def mark_gone(answer: replies.Answer, sessions: Sessions) -> None:
+def mark_gone(answer: replies.Answer, sessions: ChatRows) -> None:
     """Have its evidence say which chats are only in the log."""
     if not sessions.gone:
         return

@@ -32,7 +32,7 @@ def anchor_of(view: View, place: str) -> Anchor | None:
         return {"folder": True} if _is_folder(view, path) else None
     if (content := view.code.files.get(path)) is None:
         return {"blob": blob}
-    memo = view.code.memo.setdefault("anchors", {})
+    memo = view.code.cached("anchors", dict[str, tuple[Content, str | None]])
     if (known := memo.get(place)) is None or known[0] is not content:
         known = memo[place] = (content, words_hash(content, name))
     return {"blob": blob, "hash": known[1]} if known[1] else None
@@ -77,20 +77,17 @@ def follow(view: View, place: str, then: Anchor | None) -> str:
 def blob_at(view: View, path: str) -> str | None:
     if key := view.code.keys.get(path):
         return key[:BLOB_CHARS]
-    blob = _committed(view).get(path) if path in view.code.skipped else None
+    committed = (view.as_of or view.state.checkout(view.checkout)).files
+    blob = committed.get(path) if path in view.code.skipped else None
     return blob and blob[:BLOB_CHARS]
 
 
 def uncommitted_files(view: View) -> set[str]:
     """git knows of a rename only once it is committed."""
-    memo, head = view.code.memo, view.state.checkout(view.checkout).head
-    if ("new files" not in memo) or memo["new files"][0] != head:
-        memo["new files"] = (head, view.code.keys.keys() - _committed(view).keys())
-    return memo["new files"][1] if view.is_now else set()
-
-
-def _committed(view: View) -> Any:
-    return view.as_of.files if view.as_of else view.state.checkout(view.checkout).files
+    if not view.is_now:
+        return set()
+    code, checkout = view.code, view.state.checkout(view.checkout)
+    return code.cached(f"new since {checkout.head}", lambda: code.keys.keys() - checkout.files)
 
 
 def symbol_named(content: Content, name: str) -> Symbol | None:
@@ -101,11 +98,11 @@ def symbol_named(content: Content, name: str) -> Symbol | None:
 
 
 def _is_folder(view: View, path: str) -> bool:
-    if view.code.tree.is_folder(path):
-        return True
-    if "folders of skipped" not in view.code.memo:
-        found = view.code.memo["folders of skipped"] = set()
+    def of_skipped() -> set[str]:
+        found: set[str] = set()
         for inner in view.code.skipped:
             while (inner := posixpath.dirname(inner)) and inner not in found:
                 found.add(inner)
-    return path in view.code.memo["folders of skipped"]
+        return found
+
+    return view.code.tree.is_folder(path) or path in view.code.cached("skipped folders", of_skipped)

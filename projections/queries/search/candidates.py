@@ -8,7 +8,7 @@ import msgspec
 from loregraph.events.log.database import LogReader
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.types.observed import CommitSeen, TurnSeen
-from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.hits import chat_name, link_weight, session_hit, turn_hit
 from loregraph.projections.queries.code import hits as code_hits

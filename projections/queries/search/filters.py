@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.git.history import Commit
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.exchanges import Exchanges

@@ -171,8 +171,7 @@ def _respelled(view: View, index: SearchIndex, terms: list[Term]) -> str | None:
     from rapidfuzz.distance import OSA
 
     names = view.code.names
-    parts = view.code.memo.get("words") or sorted({w for n in names for w in _PARTS.findall(n)})
-    view.code.memo["words"] = parts
+    parts = view.code.cached("words", lambda: sorted({w for n in names for w in _PARTS.findall(n)}))
     spelled = {}
     for term in unknown:
         word = term.text.lower().strip("?.,!")

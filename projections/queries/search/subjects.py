@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.projections.chats.sessions import Place, Transcript
+from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.code.foreign import spot_of
 from loregraph.projections.code.view import Spot
 from loregraph.projections.git.history import Commit

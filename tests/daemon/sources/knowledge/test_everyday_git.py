@@ -40,6 +40,7 @@ def test_so_does_one_that_an_earlier_release_let_go_at_the_commit(team):
     ledger = Ledger(Store(a.store))
     ledger.append([ChangesMoved(left=(name,), previous=ledger.state.knowledge.moved_event_id)])
     ledger.close()
+    (a.store / "written.json").write_text('{"version": 1, "blobs": {}}')
     a.lore.update()
     a.git("reset", "--hard", "origin/main")
     assert a.knows("Tabs")

@@ -14,7 +14,7 @@ from loregraph.projections.queries.knowledge.staleness import Tie, commits_since
 from loregraph.projections.view import View
 
 
-class Baselines(Source):
+class AnchorSource(Source):
     name = "anchors"
     follows = (CodeSource, KnowledgeSource)
     pace = Pace(settle_s=0)
