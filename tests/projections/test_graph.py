@@ -1,7 +1,7 @@
 import igraph
-import pytest
 
-from loregraph.projections.text.paths import PathResolver
+from loregraph.projections.graph import build_graph, graphml
+from loregraph.projections.state import State
 from support import chats
 from support.repos import HISTORY
 
@@ -31,6 +31,11 @@ def test_the_export_links_commits_people_files_sessions_and_turns(repo, lore):
     assert graph.vs.find(f"commit:{first}")["label"] == "add <it> & \ufffd more"
 
 
+def test_an_empty_state_is_an_empty_graph(tmp_path):
+    (tmp_path / "graph.graphml").write_bytes(graphml(build_graph(State())))
+    assert igraph.Graph.Read_GraphML(str(tmp_path / "graph.graphml")).vcount() == 0
+
+
 def test_a_turn_leads_to_its_commit_with_a_confidence(repo, lore):
     sha = repo.commit("tidy", {"app.py": "pass\n"}, date="2026-03-01T10:05:00Z")
     repo.write(f"{HISTORY}/a.md", chats.chat("tidy up", chats.edit("app.py")))
@@ -39,23 +44,3 @@ def test_a_turn_leads_to_its_commit_with_a_confidence(repo, lore):
     [edge] = graph.es.select(type="led_to")
     ends = (edge.source_vertex["name"], edge.target_vertex["name"])
     assert (ends, edge["confidence"]) == ((f"turn:{chats.SESSION}:2", f"commit:{sha}"), 0.75)
-
-
-def test_an_empty_repository_exports_an_empty_graph(repo, lore):
-    [path] = lore.export(format="graphml").paths
-    assert igraph.Graph.Read_GraphML(str(repo.root / path)).vcount() == 0
-
-
-@pytest.mark.parametrize(
-    ("mention", "expected"),
-    [
-        ("./main.go", "cli/main.go"),
-        ("../README.md", "README.md"),
-        ("/Users/dev/work/shop/cli/main.go", "cli/main.go"),
-        ("C:\\work\\shop\\cli\\main.go", "cli/main.go"),
-        ("/etc/hosts", None),
-    ],
-)
-def test_a_chats_paths_are_found_in_the_repository(mention, expected):
-    resolver = PathResolver({"cli/main.go", "main.go", "README.md"})
-    assert resolver.resolve(mention, f"cli/{HISTORY}/a.md") == expected

@@ -11,7 +11,7 @@ from support.browsing import fetch
 from support.mcp_clients import RawClient, text_of
 from support.repos import HISTORY, Repo
 from support.sessions import NAME, session_text
-from support.teams import CHANGES, published
+from support.teams import CHANGES, Clone, published
 
 CODE = {
     "shop/tax.py": "class Rates:\n    def vat(self):\n        return 0.2\n",
@@ -102,12 +102,9 @@ def test_saying_what_is_private_again_does_not_publish_it(repo, lore, vat):
     lore.export()
     assert "hush" not in published(repo).lower()
     repo.commit("Share it")
-    theirs = repo.clone(repo.root.parent / "theirs").json("show", "VAT")["entity"]
-    assert (theirs["observations"], theirs["tags"]) == (
-        ["One rate", "Books are free"],
-        ["tax", "law"],
-    )
-    assert (theirs["type"], theirs["significance"]) == ("Decision", None)
+    theirs = Clone(repo.clone(repo.root.parent / "theirs").root).lore.show("VAT").entity
+    assert (theirs.observations, theirs.tags) == (["One rate", "Books are free"], ["tax", "law"])
+    assert (theirs.type, theirs.significance) == ("Decision", None)
 
 
 def test_restating_keeps_and_refreshes_private_places_without_naming_them(repo, lore, vat):
@@ -122,8 +119,8 @@ def test_restating_keeps_and_refreshes_private_places_without_naming_them(repo, 
 
 
 def test_a_private_relation_stays_so_when_a_teammate_adds_its_target(repo, lore, vat, tmp_path):
-    other = Repo.create(tmp_path / "other")
-    lore.import_(other.root / other.json("add", "Hush plan")["file"])
+    other = Clone(Repo.create(tmp_path / "other").root)
+    lore.import_(other.root / other.lore.add("Hush plan").file)
     assert not lore.show("Hush plan").entity.private
     assert lore.relate("VAT", "hides", "Hush plan").private
     assert "hides" not in published(repo)

@@ -54,9 +54,10 @@ def test_relate_and_forget(repo, lore):
     assert "removed observation: fast" in repo.cli("history", "Cache").stdout
 
 
-@pytest.mark.parametrize(
-    ("status", "arguments"),
-    [
+def test_a_refused_command_writes_nothing(repo, lore):
+    lore.add("Cache")
+    position = lore.update().position
+    for status, arguments in (
         (1, ["show", "Absent"]),
         (1, ["forget", "Absent"]),
         (1, ["history", "Absent"]),
@@ -70,14 +71,9 @@ def test_relate_and_forget(repo, lore):
         (2, ["show", "Cache", "--as-of", "someday"]),
         (2, ["show", "Cache", "--at", "9999"]),
         (2, ["erase", "Cache"]),
-    ],
-    ids=str,
-)
-def test_a_refused_command_writes_nothing(repo, lore, status, arguments):
-    lore.add("Cache")
-    position = lore.update().position
-    assert repo.json(*arguments, status=status)["error"]["code"] != "internal"
-    assert lore.status().position == position
+    ):
+        assert repo.json(*arguments, status=status)["error"]["code"] != "internal", arguments
+        assert lore.status().position == position, arguments
 
 
 def test_search_finds_what_an_entity_says_now(lore):
@@ -163,17 +159,15 @@ def test_parallel_writes_are_each_stored_once(repo, lore):
 def test_the_samples_import_with_the_expected_counts_and_only_once(shared, tmp_path):
     folder = shared / "data" / "ukb"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        repo = Repo.create(tmp_path / name.partition("/")[0])
-        first = repo.json("import", folder / name)
         records = expected["entity_records"] + expected["relation_records"]
-        assert first["applied"] + first["superseded"] + first["known"] == records
-        counts = repo.json("status")["counts"]
-        assert (counts["entities"], counts["relations"]) == (
-            expected["entities"],
-            expected["relations"],
-        )
-        assert repo.json("import", folder / name)["known"] == records
-        assert repo.json("update")["position"] == first["position"]
+        with Client(Repo.create(tmp_path / name.partition("/")[0]), timeout=60) as lore:
+            first = lore.import_(folder / name)
+            assert first.applied + first.superseded + first.known == records
+            counts = lore.status().counts
+            assert counts.entities == expected["entities"]
+            assert counts.relations == expected["relations"]
+            assert lore.import_(folder / name).known == records
+            assert lore.update().position == first.position
 
 
 def test_import_says_what_it_applied_hid_and_rejected(repo, lore):

@@ -32,7 +32,7 @@ def test_an_own_change_outlasts_a_reset_until_others_have_had_it(team):
     assert not a.knows("Tabs")
 
 
-def test_so_does_one_that_an_earlier_release_let_go_at_the_commit(team):
+def test_an_own_change_that_an_earlier_release_let_go_outlasts_a_reset(team):
     a = team.clone()
     name = a.lore.add("Tabs").file.rpartition("/")[2]
     a.commit("Record it")
@@ -86,7 +86,7 @@ def test_turns_whose_commit_is_undone_are_private_again(repo, lore, export, mode
     assert b"invoices" in (repo.root / EXPORT).read_bytes()
 
 
-def test_so_are_the_classes_of_an_ontology(repo, lore):
+def test_classes_of_an_ontology_whose_commit_is_undone_are_private_again(repo, lore):
     repo.commit("base", {troubles.FILE: "", CHAT: troubles.solved()})
     classes = {"CurrencyCode": {}}
     repo.write(".data/ontologies/plans.json", json.dumps({"classes": classes}))

@@ -37,9 +37,10 @@ def test_one_export_repairs_a_conflicted_merge(team, tracking, how, with_change_
         clone.lore.add("Cache", type=f"By {side}", observation=f"from {side}")
         clone.lore.add(f"Only {side}")
         clone.lore.relate("Queue", f"{side} feeds", "Cache")
-        clone.commit("code", {side: ""}) if with_change_files else clone.git(
-            "commit", "--allow-empty", "-m", side
-        )
+        if with_change_files:
+            clone.commit("code", {side: ""})
+        else:
+            clone.git("commit", "--allow-empty", "-m", side)
         clone.lore.update()
         clone.git("commit", "-am", "export")
     a.git("push")
@@ -48,7 +49,7 @@ def test_one_export_repairs_a_conflicted_merge(team, tracking, how, with_change_
     assert b.knows("Only a")
     assert any("conflict markers" in problem.message for problem in b.lore.status().problems)
 
-    b.json("export")
+    b.lore.export()
 
     assert json.loads((b.root / CHECKPOINT).read_text())["lastCommit"]
     b.git("add", "--update")
@@ -168,7 +169,7 @@ def test_an_untracked_export_that_someone_else_wrote_is_imported_before_it_is_re
     assert len(list((repo.root / CHANGES).iterdir())) == 2
 
 
-def test_s7_a_torn_export_is_named_read_in_part_and_never_overwritten(repo, lore):
+def test_a_torn_export_is_named_read_in_part_and_never_overwritten(repo, lore):
     torn = ukb("Whole", "Torn").partition('"Torn"')[0]
     repo.write(EXPORT, torn)
     lore.add("Ours")

@@ -76,7 +76,7 @@ def test_both_edit_one_entity_and_delete_others_with_no_conflict(team, pair, how
     assert a.is_clean() and b.is_clean()
 
 
-def test_s1_an_edit_beats_what_its_author_saw_from_a_clock_ahead(team, pair):
+def test_an_edit_beats_what_its_author_saw_from_a_clock_ahead(team, pair):
     a, b = pair
     file = a.root / a.lore.add("Lesson", type="Draft").file
     a.lore.daemon("stop")
@@ -91,7 +91,7 @@ def test_s1_an_edit_beats_what_its_author_saw_from_a_clock_ahead(team, pair):
     assert [clone.lore.show("Lesson").entity.type for clone in pair] == ["Final", "Final"]
 
 
-def test_s3_a_forgotten_entity_stays_forgotten_when_an_old_export_comes_back(team, pair, tmp_path):
+def test_a_forgotten_entity_stays_forgotten_when_an_old_export_comes_back(team, pair, tmp_path):
     a, b = pair
     old = export_of(b)
     a.lore.forget("Cache")
@@ -107,21 +107,21 @@ def test_s3_a_forgotten_entity_stays_forgotten_when_an_old_export_comes_back(tea
     assert a.knows("Queue")
 
 
-@pytest.mark.parametrize("export", [None, "", '{"entities": [], "relations": []}'])
-def test_s4_a_branch_without_the_knowledge_rolls_nothing_back(pair, export):
+def test_a_branch_without_the_knowledge_rolls_nothing_back(pair):
     a, _ = pair
     digest = a.shared()
-    a.git("switch", "-c", "old", "HEAD~")
-    if export is not None:
-        a.write(EXPORT, export)
-        a.git("add", "--force", EXPORT)
-        a.commit("an empty export")
-    assert a.shared() == digest
-    a.git("switch", "main")
-    assert a.shared() == digest
+    for export in (None, "", '{"entities": [], "relations": []}'):
+        a.git("switch", "-C", "old", "main~")
+        if export is not None:
+            a.write(EXPORT, export)
+            a.git("add", "--force", EXPORT)
+            a.commit("an empty export")
+        assert a.shared() == digest, export
+        a.git("switch", "main")
+        assert a.shared() == digest, export
 
 
-def test_s5_import_then_export_elsewhere_gives_the_same_bytes(pair, repo, lore):
+def test_import_then_export_elsewhere_gives_the_same_bytes(pair, repo, lore):
     a, _ = pair
     a.lore.relate("Cache", "feeds", "Queue")
     a.lore.forget("Store")
@@ -133,7 +133,7 @@ def test_s5_import_then_export_elsewhere_gives_the_same_bytes(pair, repo, lore):
     assert (again.applied, again.files, lore.update().position) == (0, [], position)
 
 
-def test_s6_git_is_never_blocked_and_staged_work_is_untouched(pair):
+def test_git_is_never_blocked_and_staged_work_is_untouched(pair):
     a, b = pair
     b.lore.init()
     for number in range(5):
@@ -153,7 +153,7 @@ def test_s6_git_is_never_blocked_and_staged_work_is_untouched(pair):
     assert b.lore.status().counts.entities == 18
 
 
-def test_s8_an_export_from_a_lagging_or_empty_store_keeps_teammates_records(pair):
+def test_an_export_from_a_lagging_or_empty_store_keeps_teammates_records(pair):
     a, b = pair
     b.lore.daemon("stop")
     a.lore.add("Newer")

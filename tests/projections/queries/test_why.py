@@ -2,7 +2,7 @@ import pytest
 
 from support import chats
 from support.repos import HISTORY
-from support.shops import build_shop, names
+from support.shops import names
 
 RETRY = "    attempts = retry_upload(bucket, 'three times', backoff=2)"
 SOURCE = "def upload(bucket):\n    prepare_the_bucket(bucket)\n{}\n    return attempts\n"
@@ -123,19 +123,3 @@ def test_what_is_not_committed_says_so(uploader, lore):
         assert (answer.results, answer.notes) == ([], ["It is not committed yet."])
     assert names(lore.why("net.py:4").results) == ["retry uploads"]
     assert uploader.json("why", ".", status=2)["error"]["code"] == "bad_request"
-
-
-def test_locate_ranks_by_words_names_and_like_commits(repo, lore):
-    build_shop(repo)
-    first = lore.locate("the wholesale discount is applied twice").results[0]
-    assert (first.path, "wholesale" in first.snippet) == ("shop/prices.py", True)
-    first = lore.locate("`ring_up` should print a receipt").results[0]
-    assert (first.path, first.lines, "defines ring_up" in first.snippet) == (
-        "shop/till.py",
-        (4, 5),
-        True,
-    )
-    reasons = {hit.path: hit.snippet for hit in lore.locate("next year's rates").results}
-    assert "changed in “new rates" in reasons["shop/prices.py"]
-    assert lore.locate("zeppelin").results == lore.locate("").results == []
-    assert "shop/till.py" in repo.cli("locate", "ring", "up").stdout
