@@ -7,7 +7,7 @@ from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.jobs import Jobs, LiveRun
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.ignore_rules import is_ignored, is_tracked, set_rules
-from loregraph.daemon.handlers.analysis import Analysis, chosen_workflow, run_row
+from loregraph.daemon.handlers.analysis import Analysis, run_row
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.export import publish, renew_checkpoint
@@ -16,13 +16,9 @@ from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge import checkpoint
 from loregraph.daemon.sources.knowledge.sharing import Sharing
-from loregraph.daemon.workflows.definition import (
-    COMPLETE,
-    INCREMENTAL,
-    read_workflow,
-    workflow_files,
-)
+from loregraph.daemon.workflows import definition
 from loregraph.daemon.workflows.documents import Documents
+from loregraph.daemon.workflows.scope import scope_of
 from loregraph.events import replies
 from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Init, Update
 from loregraph.events.run_replies import Run, Runs, Step, Workflow, Workflows
@@ -50,7 +46,7 @@ class Updater:
     def run(self, request: Update, spared: list[str]) -> replies.Updated:
         call, ledger, sharing, began = self.call, self.call.ledger, self.sharing, time.monotonic()
         with self.analysis.live.turn:
-            workflow = chosen_workflow(call, request)
+            workflow = self.analysis.workflow_for(request)
             found = checkpoint.read_checkpoint(call.project)
             faults = [f"Not read, and not overwritten: {found.fault}."] if found.fault else []
             sharing.checkpoint_problems = [replies.Problem(CHECKPOINT, fault) for fault in faults]
@@ -63,12 +59,17 @@ class Updater:
                 sharing.withdrawal.scan(call.checkout)
             with ledger.reading():
                 view = View(ledger.state, call.checkout)
-                covered, head = ledger.state.position, ledger.state.checkout(call.checkout).head
                 new = gap(view, found.commits, found.session, full=full)
-            run = self.analysis.run(request, workflow, new, full=full)
+                scope = scope_of(view, new, full=full)
+            run = self.analysis.run(request, workflow, scope)
             made = _persisted(run)
             done = UpdateCompleted(
-                *(covered, head, new.last_session, new.commits, new.sessions, new.tracked_sessions),
+                covered=scope.covered,
+                head=scope.head,
+                last_session=new.last_session,
+                commits=new.commits,
+                sessions=new.sessions,
+                tracked_sessions=new.tracked_sessions,
                 ended_ms=now_ms(),
                 duration_ms=round(1000 * (time.monotonic() - began)),
                 full=full,
@@ -95,7 +96,11 @@ class Updater:
             duration_seconds=round(time.monotonic() - began, 3),
         )
         return replies.Updated(
-            *(stats, counts, counts.events, self.problems.all(), request.dry_run),
+            stats=stats,
+            counts=counts,
+            position=counts.events,
+            problems=self.problems.all(),
+            dry_run=request.dry_run,
             notes=notes,
             run=run,
             export=sharing.exporter.path,
@@ -121,9 +126,8 @@ class Updater:
             if sharing.exporter.path not in spared:
                 notes += publish(call, sharing, repair=False).notes
             if not found.conflicted and CHECKPOINT not in spared:
-                renew_checkpoint(
-                    call, sharing, found, is_due=bool(done and (done.commits or not found.exists))
-                )
+                is_due = bool(done and (done.commits or not found.exists))
+                renew_checkpoint(call, sharing, found, is_due=is_due)
         except LoregraphError as error:
             if error.code not in ("unreadable", "changed", "unsafe_path"):
                 raise
@@ -171,11 +175,8 @@ def _persisted(run: Run | None) -> dict[str, int]:
 def _has_covered_all(run: Run) -> bool:
     """Otherwise the next run, ours or a teammate's, would pass over what this one left out."""
     ended = {step.agent for step in run.steps if step.state in ("done", "skipped")}
-    return run.workflow in (INCREMENTAL, COMPLETE) and ended >= {
-        "git_history",
-        "vibe_history",
-        "persistence",
-    }
+    is_usual = run.workflow in (definition.INCREMENTAL, definition.COMPLETE)
+    return is_usual and ended >= {"git_history", "vibe_history", "persistence"}
 
 
 @handles
@@ -207,12 +208,10 @@ def cancel(request: CancelRun, call: Call, live: LiveRun, jobs: Jobs) -> Runs:
 @handles
 def list_workflows(_: GetWorkflows, call: Call) -> Workflows:
     found = {}
-    for name, file, path in workflow_files(call.project):
+    for name, file, path in definition.workflow_files(call.project):
         try:
-            spec = read_workflow(call.project, name, file, path)
-            steps = [
-                Step(step.name, step.agent, step.needs, step.parameters) for step in spec.steps
-            ]
+            spec = definition.read_workflow(call.project, name, file, path)
+            steps = [Step(one.name, one.agent, one.needs, one.parameters) for one in spec.steps]
             found[name.lower()] = Workflow(name, spec.description, path, steps)
         except LoregraphError as error:
             found[name.lower()] = Workflow(name, "", path, [], error.message)

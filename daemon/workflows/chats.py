@@ -1,18 +1,16 @@
 """A transcript as it is now, and as teammates have it."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import msgspec
 
 from loregraph.daemon.analysers.lessons.chats import chat_lessons
-from loregraph.daemon.git.blobs import read_blobs
-from loregraph.daemon.git.runner import Git
-from loregraph.daemon.sources.chats.reader import Order, read_markdown
+from loregraph.daemon.formats.chats import specstory
+from loregraph.daemon.formats.chats.base import KnownChat
+from loregraph.daemon.sources.chats.reader import drafted
 from loregraph.daemon.workflows.task import World
 from loregraph.events.replies import Evidence
 from loregraph.events.support import limits
-from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.lessons import Cited, LessonDrawn
 from loregraph.events.types.observed import Placement, TurnSeen
@@ -24,13 +22,10 @@ _BLOBS_AT_ONCE = 50
 
 
 class Chat(msgspec.Struct, frozen=True):
-    session: str
-    family: str
-    path: str
-    hash: str
+    transcript: Transcript
+    """A copy, as the state's own changes when the file does."""
     blob: str | None
     """Its file's, at HEAD."""
-    started_ms: int
     placed: list[Placement]
     turns: list[Turn]
     lessons: list[LessonDrawn]
@@ -40,14 +35,14 @@ class Chat(msgspec.Struct, frozen=True):
         return next((n for n, place in enumerate(self.placed) if place.turn == turn_id), None)
 
     def time_ms(self, index: int) -> int:
-        return self.placed[index].time_ms or self.started_ms
+        return self.placed[index].time_ms or self.transcript.started_ms or 0
 
     def evidence(self, index: int, cited: Cited) -> Evidence:
         start, end = self.placed[index].first_line, self.placed[index].last_line
         # A record of a JSONL chat is one line, however many its text has.
-        if not self.path.startswith("/"):
+        if not self.transcript.path.startswith("/"):
             start, end = min(start + cited.first, end), min(start + cited.last, end)
-        return Evidence(path=self.path, lines=(start, end))
+        return Evidence(path=self.transcript.path, lines=(start, end))
 
 
 def chat_of(view: View, transcript: Transcript) -> Chat:
@@ -55,9 +50,8 @@ def chat_of(view: View, transcript: Transcript) -> Chat:
     places = [sessions.place_of(transcript, n) for n in range(len(transcript.turns))]
     is_here = transcript.checkout == view.checkout
     return Chat(
-        *(transcript.session_id, transcript.family or "", transcript.path, transcript.hash),
+        msgspec.structs.replace(transcript),
         view.state.checkout(view.checkout).files.get(transcript.path) if is_here else None,
-        transcript.started_ms or 0,
         [
             Placement(turn, place.first_line, place.last_line, place.time_ms)
             for turn, place in zip(transcript.turns, places, strict=True)
@@ -78,10 +72,10 @@ def versions(world: World, chats: Sequence[Chat]) -> Iterator[Chat]:
     tracked = [chat for chat in chats if chat.blob]
     for start in range(0, len(tracked), _BLOBS_AT_ONCE):
         batch = tracked[start : start + _BLOBS_AT_ONCE]
-        blobs = [chat.blob or "" for chat in batch]
-        contents = read_blobs(Git(world.project.root), blobs, limits.TRANSCRIPT_BYTES)
-        for chat, (_, content) in zip(batch, contents, strict=True):
-            yield from _versions(world, chat, content) if isinstance(content, bytes) else [chat]
+        contents = world.contents([chat.blob or "" for chat in batch], limits.TRANSCRIPT_BYTES)
+        for chat in batch:
+            content = contents.get(chat.blob or "")
+            yield from [chat] if content is None else _versions(world, chat, content)
 
 
 def turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
@@ -92,18 +86,15 @@ def turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
 
 
 def _versions(world: World, chat: Chat, content: bytes) -> list[Chat]:
-    try:
-        reading = read_markdown(decode_text(content), Order(Path(chat.path), chat.hash, None))
-    except LoregraphError:
-        return [chat]
-    if reading is None:
+    parsed = specstory.parse(decode_text(content), KnownChat(hash=chat.transcript.hash))
+    if parsed.hash == chat.transcript.hash:
         return [msgspec.structs.replace(chat, private=False)]
+    _, placements = drafted(parsed)
     with world.reading() as view:
         known = view.state.sessions.turns
-        placed = [place for place in reading.placements if place.turn in known]
+        placed = [place for place in placements if place.turn in known]
         turns = [known[place.turn] for place in placed]
     # The logged lessons have been judged by what was said after the commit.
     said = zip((place.turn for place in placed), turn_events(world, turns), strict=True)
-    lessons = [found.lesson for found in chat_lessons(said, chat.family)[0]]
-    changes = {"placed": placed, "turns": turns, "lessons": lessons, "private": False}
-    return [msgspec.structs.replace(chat, **changes), chat]
+    lessons = [found.lesson for found in chat_lessons(said, chat.transcript.family or "")[0]]
+    return [Chat(chat.transcript, chat.blob, placed, turns, lessons, private=False), chat]

@@ -1,5 +1,6 @@
 """Workflows: graphs of steps, read from YAML and checked before anything runs."""
 
+import functools
 import graphlib
 import re
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,7 @@ from typing import Any, Literal
 import pydantic
 import yaml
 
-from loregraph.daemon.workflows.agents import AGENTS, agent_named
+from loregraph.daemon.workflows.agents import AGENTS
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
@@ -21,6 +22,7 @@ _BUILT_IN = Path(__file__).with_name("built_in")
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 _MOST_STEPS = 50
 _MOST_BYTES = 64_000
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Spec(pydantic.BaseModel, coerce_numbers_to_str=True):
@@ -53,7 +55,7 @@ class StepSpec(_Spec, extra="forbid", str_strip_whitespace=True):
         self.needs = list(dict.fromkeys(map(_spelled, self.needs)))
         if self.agent not in AGENTS:
             raise ValueError(f"there is no agent {self.agent!r}; the agents: {', '.join(AGENTS)}")
-        model = agent_named(self.agent).Parameters
+        model = AGENTS[self.agent]
         try:
             model.model_validate(self.parameters)
         except pydantic.ValidationError as error:
@@ -97,32 +99,29 @@ class WorkflowSpec(_Spec, extra="forbid"):
         checks = [other for other in before if other.agent == "quality_assurance"]
         checked = {other.name for check in checks for other in self.before(check.name)}
         for other in before:
-            if other.agent in FINDERS and other.name not in checked:
+            if AGENTS[other.agent].brings_findings and other.name not in checked:
                 raise ValueError(f"{other.name!r} needs a quality_assurance step after it")
 
     def step(self, name: str) -> StepSpec:
         return next(step for step in self.steps if step.name == name)
 
+    @functools.cached_property
+    def ancestors(self) -> dict[str, set[str]]:
+        """For each step, all that it depends on. They come in an order in which they can run."""
+        needs = {step.name: step.needs for step in self.steps}
+        found: dict[str, set[str]] = {}
+        for name in graphlib.TopologicalSorter(needs).static_order():
+            found[name] = set(needs[name]).union(*(found[need] for need in needs[name]))
+        return found
+
     def order(self) -> list[StepSpec]:
-        graph = graphlib.TopologicalSorter({step.name: step.needs for step in self.steps})
-        return [self.step(name) for name in graph.static_order()]
+        return [self.step(name) for name in self.ancestors]
 
     def before(self, name: str) -> list[StepSpec]:
-        """All that it depends on, in an order in which they can run."""
-        wanted, found = set(self.step(name).needs), []
-        for step in reversed(self.order()):
-            if step.name in wanted:
-                wanted.update(step.needs)
-                found.append(step)
-        return found[::-1]
+        return [step for step in self.order() if step.name in self.ancestors[name]]
 
     def after(self, name: str) -> list[StepSpec]:
-        reached, found = {name}, []
-        for step in self.order():
-            if not reached.isdisjoint(step.needs):
-                reached.add(step.name)
-                found.append(step)
-        return found
+        return [step for step in self.order() if name in self.ancestors[step.name]]
 
     def with_parameters(self, parameters: Mapping[str, Mapping[str, Any]]) -> "WorkflowSpec":
         parameters = {_spelled(name): values for name, values in parameters.items()}
@@ -133,10 +132,6 @@ class WorkflowSpec(_Spec, extra="forbid"):
         for step in document["steps"]:
             step["parameters"] |= parameters.get(step["name"], {})
         return _validated(document, self.name)
-
-
-FINDERS = ("git_history", "vibe_history", "code_graph", "semantic_analysis")
-"""The agents that bring findings of their own."""
 
 
 def workflow_files(project: Project) -> Iterator[tuple[str, Path, str | None]]:
@@ -164,11 +159,10 @@ def read_workflow(project: Project, name: str, file: Path, path: str | None) -> 
     try:
         text = decode_text(read_limited(file, _MOST_BYTES, within=project.root if path else None))
         _check_shape(text)
-        document = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        document = yaml.load(text, _LOADER)
     except (OSError, LoregraphError, yaml.YAMLError, ValueError) as error:
-        raise _unfit(
-            path or name, " ".join(str(error).split()).replace('in "<unicode string>", ', "at ")
-        ) from error
+        why = " ".join(str(error).split()).replace('in "<unicode string>", ', "at ")
+        raise _unfit(path or name, why) from error
     except (LookupError, AttributeError, TypeError, ArithmeticError) as error:
         # PyYAML lets these out for such as `!!bool maybe`.
         raise _unfit(path or name, "a value does not suit its `!!` tag") from error
@@ -186,7 +180,7 @@ def _spelled(name: str) -> str:
 def _check_shape(text: str) -> None:
     """Aliases can make a small file huge, and deep nesting overflows the parser's stack."""
     depth = 0
-    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+    for event in yaml.parse(text, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or depth > limits.JSON_NESTING:

@@ -15,8 +15,7 @@ from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.insights.folder import Folder, hash_of
-from loregraph.daemon.workflows.insights.markdown import FENCE
-from loregraph.daemon.workflows.insights.rendering import find_plantuml, render
+from loregraph.daemon.workflows.insights.plantuml import find_plantuml, render
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import INSIGHTS_FOLDER, Project
@@ -29,6 +28,7 @@ from loregraph.projections.knowledge.merge import Entity
 _PRIVATE = "private.json"
 _STEM_BYTES = 120
 _MOST_DIAGRAMS = 20
+_FENCE = re.compile(r"^```plantuml[ \t]*\n(.*?\n)```[ \t]*$", re.MULTILINE | re.DOTALL)
 _writing = threading.Lock()
 
 
@@ -49,11 +49,9 @@ class Documents:
         """Make the files match the knowledge. Returns the paths that were written, and notes."""
         paths, notes = [], []
         with _writing:
-            shared, private = self._insights(project)
-            if shared:
+            stems = self._insights(project)
+            if next(iter(stems.values())):
                 set_rules(project, self.sharing.exporter.path)
-            folders = dict(zip(_folders(project), (shared, private), strict=True))
-            stems = {folder: _by_stem(insights) for folder, insights in folders.items()}
             images, failures = _images(stems)
             for folder, insights in stems.items():
                 try:
@@ -71,46 +69,34 @@ class Documents:
 
     def rewrite(self) -> list[str]:
         """In each checkout that has had some. Returns notes."""
-        projects = filter(_has_insights, self.worktrees.all())
-        return [note for project in projects for note in self.write(project)[1]]
+        return [
+            note
+            for project in self.worktrees.all()
+            if _manifest_of(project).exists() or _manifest_of(project).with_name(_PRIVATE).exists()
+            for note in self.write(project)[1]
+        ]
 
     def images_of(self, project: Project, name: str) -> list[str | None]:
         """The rendered diagrams of one entity's document, if they are still as we wrote them."""
-        shared, private = self._insights(project)
-        for folder, insights in reversed(
-            list(zip(_folders(project), (shared, private), strict=True))
-        ):
-            for stem, insight in _by_stem(insights).items():
+        for folder, insights in reversed(self._insights(project).items()):
+            for stem, insight in insights.items():
                 if registers.key_of(insight.name) == registers.key_of(name):
-                    files = [_image_name(stem, number) for number in _diagrams(insight)]
-                    return [
-                        (folder.path / f).read_text() if folder.holds(f) else None for f in files
-                    ]
+                    return [folder.read(_image_name(stem, n)) for n in _diagrams(insight)]
         return []
 
-    def _insights(self, project: Project) -> tuple[list[Insight], list[Insight]]:
-        """Those that this checkout may have, and the private ones."""
+    def _insights(self, project: Project) -> dict[Folder, dict[str, Insight]]:
+        """By their files' stems: those that this checkout may have, and then the private ones."""
         hidden = self.sharing.withdrawal.hidden_from(self.ledger.as_stored(project.checkout))
         with self.ledger.reading():
-            return _insights_in(self.ledger.state.knowledge, hidden)
-
-
-def _folders(project: Project) -> tuple[Folder, Folder]:
-    """For shared documents, and for private ones."""
-    store = project.store.path.resolve() / "insights"
-    tracked = functools.cache(lambda: tracked_in(project, INSIGHTS_FOLDER))
-    in_stash = functools.cache(
-        lambda: {path.removeprefix(f"{INSIGHTS_FOLDER}/") for path in stashed(project)}
-    )
-    return (
-        Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash),
-        Folder(store / "private", store / _PRIVATE),
-    )
-
-
-def _has_insights(project: Project) -> bool:
-    """Whether we have ever written any for this checkout, or private ones."""
-    return _manifest_of(project).exists() or _manifest_of(project).with_name(_PRIVATE).exists()
+            shared, private = _insights_in(self.ledger.state.knowledge, hidden)
+        tracked = functools.cache(lambda: tracked_in(project, INSIGHTS_FOLDER))
+        in_stash = functools.cache(
+            lambda: {path.removeprefix(f"{INSIGHTS_FOLDER}/") for path in stashed(project)}
+        )
+        store = project.store.path.resolve() / "insights"
+        public = Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash)
+        own = Folder(store / "private", store / _PRIVATE)
+        return {public: _by_stem(shared), own: _by_stem(private)}
 
 
 def _manifest_of(project: Project) -> Path:
@@ -158,7 +144,7 @@ def _by_stem(insights: list[Insight]) -> dict[str, Insight]:
 
 
 def _diagrams(insight: Insight) -> dict[int, re.Match[str]]:
-    return dict(zip(range(1, _MOST_DIAGRAMS + 1), FENCE.finditer(insight.text), strict=False))
+    return dict(zip(range(1, _MOST_DIAGRAMS + 1), _FENCE.finditer(insight.text), strict=False))
 
 
 def _image_name(stem: str, number: int) -> str:

@@ -52,13 +52,12 @@ def scope_of(view: View, gap: Gap, *, full: bool) -> Scope:
     has_left = bool(state.knowledge.found) and (
         any(t.family is None for t in changed) or (runs.head or checkout.head) not in reached
     )
-    whole = full or not (done or since)
     return Scope(
-        checkout.head,
-        state.position,
-        whole,
-        tuple(commits),
-        tuple(sessions),
-        frozenset(reached),
-        has_left,
+        head=checkout.head,
+        covered=state.position,
+        full=full or not (done or since),
+        commits=tuple(commits),
+        sessions=tuple(sessions),
+        history=frozenset(reached),
+        has_left=has_left,
     )

@@ -1,14 +1,9 @@
-"""Runs single agents on findings of a test's own, against a real engine."""
+"""Runs single agents on findings of a test's own, against a real daemon."""
 
 import contextlib
 
-from loregraph.daemon.core.indexer import Indexer
-from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.settings import Settings
-from loregraph.daemon.sources.embeddings import Embedder
-from loregraph.daemon.sources.knowledge.sharing import Sharing
-from loregraph.daemon.workflows.agents import agent_named
-from loregraph.daemon.workflows.gathering import gather
+from loregraph.daemon.workflows.agents import AGENTS, Toolbox
 from loregraph.daemon.workflows.scope import Scope
 from loregraph.daemon.workflows.task import Task, World
 from loregraph.events.replies import Evidence
@@ -42,23 +37,16 @@ class Bench:
         head = state.checkout("").head
         self._scope = Scope(head, 0, True, (), (), frozenset(state.history.ancestors(head)), False)
 
-    def run(self, findings, *agents, is_dry=False, llm=None, after=()):
+    def run(self, findings, *agents, is_dry=False, after=()):
         """The findings as the agents leave them, in their order. Those in `after` count as run."""
-        world = World(
-            *map(self.engine.parts.get, (Ledger, Settings, Indexer, Embedder, Sharing)),
-            self._project,
-            self._base,
-            "run",
-            is_dry,
-            llm=llm,
-        )
+        settings, toolbox = map(self.engine.parts.get, (Settings, Toolbox))
+        ledger = self.engine.ledger
+        world = World("run", self._scope, self._project, self._base, ledger, settings, is_dry)
         outputs = [Output(confidence=1, summary="", findings=tuple(findings))]
         for name in agents:
-            agent, (so_far, before) = agent_named(name), gather(outputs, after)
-            task = Task(agent.Parameters(), world, self._scope, so_far, before)
-            self.outputs[name] = agent.run(task)
+            self.outputs[name] = toolbox.run(AGENTS[name](), Task(world, outputs, set(after)))
             outputs.append(self.outputs[name])
-        return gather(outputs, ())[0]
+        return Task(world, outputs, set()).findings
 
     @property
     def digests(self):

@@ -7,8 +7,8 @@ from typing import Any
 
 import pydantic
 
-from loregraph.daemon.analysers.ontology.model import Ontologies, OntologyClass, Property, Written
-from loregraph.daemon.analysers.ontology.upper import UPPER
+from loregraph.daemon.analysers.ontology import model
+from loregraph.daemon.analysers.ontology.model import UPPER, Ontologies, OntologyClass, Property
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
@@ -20,18 +20,18 @@ _MOST_CLASSES = 1000
 _MOST_ANCESTORS = 30
 
 
-class _Class(Written, frozen=True):
+class _Class(model.HandWritten, frozen=True):
     description: str = ""
     extends: str | None = None
     relationships: Any = {}
     properties: dict[str, Property] = {}
 
 
-class _Meta(Written, frozen=True):
+class _Meta(model.HandWritten, frozen=True):
     name: str | None = None
 
 
-class _File(Written, frozen=True):
+class _File(model.HandWritten, frozen=True):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _is_whole_text(cls, document: object) -> object:
@@ -47,11 +47,10 @@ class _File(Written, frozen=True):
 
 def load_ontologies(project: Project) -> Ontologies:
     """As they are on disk."""
-    if not stays_inside(project.root, folder := project.root / ONTOLOGY_FOLDER):
-        return Ontologies(
-            dict(UPPER), (f"{ONTOLOGY_FOLDER} is not used: it leads out of the checkout.",)
-        )
-    return ontologies_in(folder.glob("*"), lambda path: _read(project.root, path))
+    root, limit = project.root, limits.SETTINGS_BYTES
+    if not stays_inside(root, folder := root / ONTOLOGY_FOLDER):
+        return Ontologies(UPPER, (f"{ONTOLOGY_FOLDER} is not used: it leads out of the checkout.",))
+    return ontologies_in(folder.glob("*"), lambda path: read_limited(path, limit, within=root))
 
 
 def ontologies_in(files: Iterable[Path], read: Callable[[Path], bytes]) -> Ontologies:
@@ -92,12 +91,6 @@ def ontologies_in(files: Iterable[Path], read: Callable[[Path], bytes]) -> Ontol
                 name, ontology, own.description, own.extends, properties, own.relationships
             )
     return Ontologies(classes, tuple(problems))
-
-
-def _read(root: Path, path: Path) -> bytes:
-    if not stays_inside(root, path):
-        raise ValueError("it leads out of the checkout")
-    return read_limited(path, limits.SETTINGS_BYTES, within=root)
 
 
 def _cause(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""Classes and their properties, and whether values fit them."""
+"""Classes and their properties, whether values fit them, and the built-in upper ontology."""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -7,6 +7,8 @@ from typing import Any
 
 import pydantic
 import pydantic_core
+
+from loregraph.events.types.registers import UPPER_ONTOLOGY
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -27,8 +29,8 @@ def _matcher(pattern: str) -> pydantic_core.SchemaValidator:
     return pydantic_core.SchemaValidator(schema)
 
 
-class Written(pydantic.BaseModel, frozen=True, coerce_numbers_to_str=True):
-    """Written by hand: a key may be in any case, and null says nothing."""
+class HandWritten(pydantic.BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """A key may be in any case, and null says nothing."""
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -38,7 +40,7 @@ class Written(pydantic.BaseModel, frozen=True, coerce_numbers_to_str=True):
         return {key.lower(): value for key, value in given.items() if value is not None}
 
 
-class Property(Written, frozen=True):
+class Property(HandWritten, frozen=True):
     type: str = "string"
     description: str = ""
     required: bool = False
@@ -98,3 +100,40 @@ class Ontologies:
     """By name. A project's class takes the place of a built-in one of its name."""
     problems: tuple[str, ...] = ()
     """Each names a file and what is wrong in it."""
+
+
+_PLACED = {"path": Property(description="The file or folder where it is.")}
+_DATED = {
+    "commit": Property(description="The commit that brought it.", pattern="^[0-9a-f]{7,64}$"),
+    "date": Property(type="date", description="The day of its newest evidence."),
+}
+_SYMBOL = {**_PLACED, "symbol": Property(description="Its name in the code.")}
+
+# It has UKB's upper class names, so that UKB's lower ontologies extend it.
+UPPER = {
+    name: OntologyClass(name, UPPER_ONTOLOGY, description, parent, properties)
+    for name, parent, properties, description in (
+        ("Project", None, {}, "A repository as a whole."),
+        ("Component", None, _PLACED, "Code that belongs together and has one job."),
+        ("Service", "Component", _PLACED, "A component that is started and keeps running."),
+        ("File", None, _PLACED, "One tracked file."),
+        ("Config", None, _PLACED, "Settings, and where they are kept."),
+        ("Abstraction", None, _SYMBOL, "A type or function that other code is built on."),
+        ("Contract", None, _SYMBOL, "An interface or rule that others rely on."),
+        ("Pattern", None, {}, "A way of doing something that recurs."),
+        ("Feature", None, {}, "Something that users can do."),
+        ("Process", None, {}, "A program while it runs."),
+        ("Container", None, {}, "An image or sandbox that a process runs in."),
+        ("Port", None, {}, "A network address that a process listens on."),
+        ("RuntimeDiagnostics", None, {}, "Logs, metrics and traces."),
+        ("StaticDiagnostics", None, {}, "Linters, type checkers and other checks of source."),
+        ("Fault", None, _DATED, "Something that went wrong."),
+        ("Solution", "Fault", _DATED, "A fault, with what put it right."),
+        ("Limitation", None, {}, "What the system is known not to do."),
+        ("Decision", None, _DATED, "A choice, and its reason."),
+        ("Revision", None, _DATED, "A change worth remembering."),
+        ("ArchitecturalChange", "Revision", _DATED, "A change in how the code is divided."),
+        ("Evolution", "Revision", _PLACED, "How one part changed over many commits."),
+        ("Insight", None, {}, "Knowledge that no other class fits."),
+    )
+}

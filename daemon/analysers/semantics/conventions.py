@@ -9,9 +9,9 @@ from loregraph.daemon.analysers.structure.phrases import cited, foremost, purpos
 from loregraph.events.replies import Evidence
 from loregraph.events.types.code_facts import FUNCTION_KINDS, Symbol
 from loregraph.events.types.findings import Finding
-from loregraph.projections.code.linking.linker import Edge
+from loregraph.projections.code.linking.edges import Edge
 
-ID_PREFIX = "semantic_analysis:convention:"
+CONVENTION = "semantic_analysis:convention:"
 _FEWEST_DECORATED = 5
 _FEWEST_FILES = 5
 _MOST_CITED = 4
@@ -116,21 +116,19 @@ def _hooks(outline: Outline) -> Iterator[Weighed]:
         if usual := Counter({target: n for target, n in called.items() if 5 * n >= len(files)}):
             observations.append(f"A module's `{name}` usually calls {foremost(usual, 4)}.")
         examples = [named for named in each if named[0] in leaders(files, 3)]
-        yield (
-            len(files),
-            Finding(
-                id=f"{ID_PREFIX}hook:{name}",
-                name=f"Per-module {name} function convention",
-                type="Pattern",
-                observations=tuple(observations),
-                evidence=tuple(cited(named[0], outline.symbols[named]) for named in examples),
-                confidence=_sureness(len(files)),
-                time_ms=0,
-                about=tuple(":".join(named) for named in examples),
-                tags=("convention",),
-                significance=6,
-            ),
+        finding = Finding(
+            id=f"{CONVENTION}hook:{name}",
+            name=f"Per-module {name} function convention",
+            type="Pattern",
+            observations=tuple(observations),
+            evidence=tuple(cited(named[0], outline.symbols[named]) for named in examples),
+            confidence=_sureness(len(files)),
+            time_ms=0,
+            about=tuple(":".join(named) for named in examples),
+            tags=("convention",),
+            significance=6,
         )
+        yield len(files), finding
 
 
 def _shared_symbol(
@@ -141,7 +139,7 @@ def _shared_symbol(
     examples = leaders(Counter(edge.source_path for edge in uses), _MOST_CITED)
     doc = purpose(symbol.doc)
     return Finding(
-        id=f"{ID_PREFIX}{kind}:{':'.join(named)}",
+        id=f"{CONVENTION}{kind}:{':'.join(named)}",
         name=name,
         type="Pattern",
         observations=(said, *([f"`{symbol.qualname}`: {doc}"] if doc else [])),

@@ -1,28 +1,24 @@
-"""Has an LLM read findings beside their evidence, and keeps only what that evidence bears out."""
+"""What an LLM is shown of findings, and what of its reply their evidence bears out."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import pydantic
 
-from loregraph.daemon.analysers.semantics.quotes import quotes_of
-from loregraph.daemon.services.llm.session import Llm, Prompt
-from loregraph.daemon.workflows.agents.quality_assurance import telling_words
-from loregraph.daemon.workflows.task import World
+from loregraph.daemon.analysers.findings.quality import FEWEST_WORDS, specific_words
 from loregraph.events.replies import Evidence
 from loregraph.events.types.findings import Fault, Finding, Link, Reading
 from loregraph.events.types.registers import hash_value, key_of
 from loregraph.projections.queries.knowledge.derivation import held_edits, llm_inputs
-from loregraph.projections.text.excerpts import shorten
+from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _MOST_QUOTES = 3
 _MOST_OBSERVATIONS = 6
 _SURE = 0.7
 _MOST_SHIFT = 2
-_FEWEST_WORDS = 4
 _STEM_CHARS = 5
-_INSTRUCTIONS = (
+REVIEW = (
     "You review findings for the knowledge base of a software project. Each has a number and "
     "numbered evidence. Give one verdict for each finding. `keep`: false only if its evidence "
     "contradicts it or no maintainer would care. `significance`: 1 to 10. `claims`: up to three "
@@ -33,6 +29,7 @@ _INSTRUCTIONS = (
 )
 
 
+# These names are in the schema, and so in the hash by which a reply is reused.
 class Claim(pydantic.BaseModel):
     text: str = pydantic.Field(max_length=500)
     # The schema asks for evidence, but one claim without any need not spoil a whole reply.
@@ -67,29 +64,37 @@ def is_read(view: View, finding: Finding) -> bool:
     return any(input_hash(finding) in llm_inputs(view, key) for key in keys)
 
 
-class Batch:
-    """Findings that share a prompt: all private, or none."""
+def batches(findings: Sequence[Finding], size: int) -> list[list[Finding]]:
+    """Each is all private or all shared. Both they and the findings come by significance."""
+    found = [
+        alike[start : start + size]
+        for private in (False, True)
+        if (alike := [finding for finding in findings if finding.private == private])
+        for start in range(0, len(alike), size)
+    ]
+    return sorted(found, key=lambda batch: -batch[0].significance)
 
-    def __init__(self, world: World, findings: Sequence[Finding]) -> None:
-        self._private = findings[0].private
-        cited = [item for finding in findings for item in finding.evidence[:_MOST_QUOTES]]
-        self._quotes = quotes_of(world, cited, private=self._private)
-        self._findings = dict(enumerate(findings, 1))
-        shown = [item for item in dict.fromkeys(cited) if item in self._quotes]
-        self._evidence = dict(enumerate(shown, 1))
 
-    def read(self, llm: Llm, faults: Sequence[Fault]) -> tuple[dict[str, Reading], list[Finding]]:
-        """The readings by finding, and the patterns across them."""
-        material: dict[str, object] = {
-            "findings": [self._shown(number, one) for number, one in self._findings.items()]
-        }
+def to_quote(findings: Sequence[Finding]) -> list[Evidence]:
+    return list(dict.fromkeys(item for one in findings for item in one.evidence[:_MOST_QUOTES]))
+
+
+class ReviewBatch:
+    """Findings that share a prompt, with the texts of their evidence."""
+
+    def __init__(self, findings: Sequence[Finding], quotes: Mapping[Evidence, str]) -> None:
+        self._findings, self._quotes = dict(enumerate(findings, 1)), quotes
+        self._evidence = dict(enumerate((item for item in to_quote(findings) if item in quotes), 1))
+
+    def shown(self, faults: Sequence[Fault]) -> dict[str, object]:
+        shown = [self._shown(number, one) for number, one in self._findings.items()]
         # The other batches' prompts stay as they were, so a retry reuses their replies.
         ids = {finding.id for finding in self._findings.values()}
-        if own := [fault.message for fault in faults if fault.finding in ids]:
-            material["faults"] = own
-        prompt = Prompt(_INSTRUCTIONS, material, self._private)
-        if not self._evidence or (review := llm.ask(prompt, Review)) is None:
-            return {}, []
+        own = [fault.message for fault in faults if fault.finding in ids]
+        return {"findings": shown, "faults": own} if own else {"findings": shown}
+
+    def founded(self, review: Review) -> tuple[dict[str, Reading], list[Finding]]:
+        """The readings by finding, and the patterns across them."""
         readings = {
             finding.id: self._reading(finding, verdict)
             for verdict in reversed(review.verdicts)
@@ -143,7 +148,7 @@ class Batch:
             return False
         # One that says next to nothing is left for quality assurance, which asks for better.
         said = _stems(claim.text)
-        return len(telling_words(claim.text)) < _FEWEST_WORDS or (
+        return len(specific_words(claim.text)) < FEWEST_WORDS or (
             len(said & _stems(quoted)) >= 2
             and 3 * len(said & _stems(f"{quoted} {known}")) >= len(said)
         )
@@ -169,7 +174,7 @@ class Batch:
                 time_ms=max(one.time_ms for one in members),
                 about=tuple(dict.fromkeys(place for one in members for place in one.about[:1])),
                 significance=min(one.significance for one in members),
-                private=self._private,
+                private=members[0].private,
                 relations=tuple(Link("related_to", one.name) for one in members),
                 by_llm=True,
             )
@@ -184,4 +189,4 @@ def _plain(text: str) -> str:
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:_STEM_CHARS] for word in telling_words(text)}
+    return {word[:_STEM_CHARS] for word in specific_words(text)}

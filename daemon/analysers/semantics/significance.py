@@ -23,7 +23,7 @@ def _reach(finding: Finding, outline: Outline) -> float:
     """The source files that it is about or that use those, on a scale where half of all is 1."""
     files: set[str] = set()
     for place in finding.about:
-        path, _, name = (place, "", "") if place in outline.into else place.partition(":")
+        path, name = outline.split(place)
         for own in [path] if path in outline.into else outline.packages.get(path, ()):
             files.add(own)
             files.update(

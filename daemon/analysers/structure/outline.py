@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from loregraph.events.types.code_facts import TYPE_KINDS, Symbol
-from loregraph.projections.code.linking.linker import Edge
+from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.overrides import kin
 from loregraph.projections.code.view import CodeView
 
@@ -33,12 +33,16 @@ class Outline:
                 self.into[path], self.out_of[path] = [], []
         self._guesses = Counter[str]()
         for path, outgoing in self.out_of.items():
-            for edge in code.links.edges_from(path):
+            for edge in code.edges_from(path):
                 if edge.confidence != "resolved":
                     self._guesses[path] += 1
                 elif edge.target_path in self.into:
                     outgoing.append(edge)
                     self.into[edge.target_path].append(edge)
+
+    def split(self, place: str) -> Named:
+        """A path may have a colon of its own."""
+        return (place, "") if place in self.into else place.partition(":")[::2]
 
     def lines(self, paths: Iterable[str]) -> int:
         return sum(self.code.files[path].lines for path in paths)
@@ -78,22 +82,23 @@ class Outline:
     def exported(self) -> Counter[Named]:
         """What a package's front file offers, with how many files refer to it, tests included."""
         found = Counter(
-            (edge.target_path, edge.target)
+            edge.end
             for path, edges in self.out_of.items()
             if _stem(path) in ("init", "index", "lib", "mod")
             for edge in edges
             if edge.kind == "imports" and edge.target_path.startswith(folder_of(path))
         )
         for path in self.code.files if found else ():
-            named = {(e.target_path, e.target) for e in self.code.links.edges_from(path)}
-            found.update(named & found.keys())
+            found.update({edge.end for edge in self.code.edges_from(path)} & found.keys())
         return found
 
     @functools.cached_property
     def subtypes(self) -> dict[Named, list[Named]]:
         """The direct ones."""
         found: dict[Named, set[Named]] = defaultdict(set)
-        for base, subtype in (*self._declared_subtypes(), *self._fulfilled_interfaces()):
+        edges = (edge for edges in self.into.values() for edge in edges)
+        declared = [(edge.end, edge.start) for edge in edges if edge.kind == "inherits"]
+        for base, subtype in (*declared, *self._fulfilled_interfaces()):
             if base in self.symbols and subtype in self.symbols and not self.symbols[subtype].local:
                 found[base].add(subtype)
         return {base: sorted(each) for base, each in sorted(found.items())}
@@ -144,12 +149,6 @@ class Outline:
         """In Go, a type's methods may be in any file of its package."""
         return (folder_of(owner[0]), owner[1]) if owner[0].endswith(".go") else owner
 
-    def _declared_subtypes(self) -> Iterator[tuple[Named, Named]]:
-        for edges in self.into.values():
-            for edge in edges:
-                if edge.kind == "inherits":
-                    yield (edge.target_path, edge.target), (edge.source_path, edge.source)
-
     def _fulfilled_interfaces(self) -> Iterator[tuple[Named, Named]]:
         in_go = {self._home(named): named for named in self.types if named[0].endswith(".go")}
         for named in in_go.values():
@@ -162,11 +161,11 @@ class Outline:
 
 
 def outline_of(code: CodeView) -> Outline:
-    known = code.memo.get("outline")
-    if known is None or known.code is not code or known.keys != code.keys:
+    """A view is used again for the next commit's code, so the one that it keeps may be outdated."""
+    known = code.cached("outline", lambda: Outline(code))
+    if known.code is not code or known.keys != code.keys:
         known = code.memo["outline"] = Outline(code)
-    found: Outline = known
-    return found
+    return known
 
 
 def leaders(counts: Counter[str], most: int) -> list[str]:

@@ -89,21 +89,3 @@ def drafted(chat: ParsedChat) -> tuple[list[Draft], list[Placement]]:
         Placement(made.id, turn.first_line, turn.last_line, turn.time_ms)
         for made, turn in zip(drafts, chat.turns, strict=True)
     ]
-
-
-# These go when daemon/workflows/chats.py calls `specstory.parse` itself.
-class Order(msgspec.Struct):
-    path: Path
-    hash: str
-    bookmark: None
-
-
-class Placed(msgspec.Struct):
-    placements: list[Placement]
-
-
-def read_markdown(text: str, order: Order) -> Placed | None:
-    from loregraph.daemon.formats.chats import specstory
-
-    chat = specstory.parse(text, KnownChat(hash=order.hash))
-    return None if chat.hash == order.hash else Placed(drafted(chat)[1])

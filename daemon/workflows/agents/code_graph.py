@@ -1,15 +1,14 @@
 """The code's structure: its components and abstractions, and answers to questions about it."""
 
-import statistics
 from typing import Annotated
 
-import msgspec
 import pydantic
+from msgspec.structs import replace
 
 from loregraph.daemon.analysers.structure.abstractions import abstraction, main_types, type_name
 from loregraph.daemon.analysers.structure.components import component, main_parts
 from loregraph.daemon.analysers.structure.outline import outline_of
-from loregraph.daemon.workflows.task import AgentParameters, Task, World
+from loregraph.daemon.workflows.task import Agent, Task, World, mean
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.wording import counted, first_few
 from loregraph.events.types.findings import Output
@@ -18,7 +17,7 @@ from loregraph.projections.queries.code.ask import MOST_CHARS, ask
 _MOST_ANSWERS = 10
 
 
-class Parameters(AgentParameters):
+class CodeGraph(Agent):
     max_components: int = pydantic.Field(24, ge=0, le=500)
     max_abstractions: int = pydantic.Field(16, ge=0, le=500)
     questions: list[Annotated[str, pydantic.Field(max_length=MOST_CHARS)]] = pydantic.Field(
@@ -26,36 +25,41 @@ class Parameters(AgentParameters):
     )
     """In plain words. The answers are in the step's summary."""
 
+    brings_findings = True
 
-def run(task: Task[Parameters]) -> Output:
-    world, parameters = task.world, task.parameters
-    outline = outline_of(world.base.code)
-    types = main_types(outline, parameters.max_abstractions)
-    parts = main_parts(outline, parameters.max_components, set(types))
-    with world.reading() as view:
-        touches = {path: list(view.past.of(path)) for path in outline.into}
-    commits = {path: sum(not touch.is_sweep for touch in each) for path, each in touches.items()}
-    names = {part.place: part.name for part in parts}
-    names |= {":".join(named): type_name(outline, named) for named in types}
-    found = [(component(outline, part, names, commits), part.paths) for part in parts]
-    found += [(abstraction(outline, named, names), [named[0]]) for named in types]
-    findings = tuple(
-        msgspec.structs.replace(
-            finding, time_ms=max((t.time_ms for path in paths for t in touches[path]), default=0)
+    def why_idle(self, task: Task) -> str | None:
+        has_changed = task.scope.commits or task.scope.has_left or task.scope.full
+        return None if has_changed else "The code has not changed."
+
+    def run(self, task: Task) -> Output:
+        world = task.world
+        outline = outline_of(world.base.code)
+        types = main_types(outline, self.max_abstractions)
+        parts = main_parts(outline, self.max_components, set(types))
+        with world.reading() as view:
+            touches = {path: list(view.past.of(path)) for path in outline.into}
+        commits = {
+            path: sum(not touch.is_sweep for touch in each) for path, each in touches.items()
+        }
+        last_ms = {p: max((t.time_ms for t in each), default=0) for p, each in touches.items()}
+        names = {part.place: part.name for part in parts}
+        names |= {":".join(named): type_name(outline, named) for named in types}
+        found = [(component(outline, part, names, commits), part.paths) for part in parts]
+        found += [(abstraction(outline, named, names), [named[0]]) for named in types]
+        findings = tuple(
+            replace(one, time_ms=max(last_ms[p] for p in paths)) for one, paths in found
         )
-        for finding, paths in found
-    )
-    summary = (
-        f"Found {counted(len(parts), 'component')} and {counted(len(types), 'abstraction')} "
-        f"in {counted(len(outline.into), 'source file')}."
-    )
-    return Output(
-        confidence=statistics.fmean(f.confidence for f in findings) if findings else 1.0,
-        summary=" ".join([summary, *(_answer(world, asked) for asked in parameters.questions)]),
-        findings=findings,
-        covers=("code_graph:",),
-        counts={"components": len(parts), "abstractions": len(types)},
-    )
+        summary = (
+            f"Found {counted(len(parts), 'component')} and {counted(len(types), 'abstraction')} "
+            f"in {counted(len(outline.into), 'source file')}."
+        )
+        return Output(
+            confidence=mean(finding.confidence for finding in findings),
+            summary=" ".join([summary, *(_answer(world, asked) for asked in self.questions)]),
+            findings=findings,
+            covers=("code_graph:",),
+            counts={"components": len(parts), "abstractions": len(types)},
+        )
 
 
 def _answer(world: World, question: str) -> str:

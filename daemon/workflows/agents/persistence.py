@@ -1,12 +1,12 @@
 """Records a run's findings in one transaction, and lets go of those that no longer hold."""
 
-import statistics
 from collections import Counter
 
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.ignore_rules import set_rules
-from loregraph.daemon.services.web.references import EarlierReferences
-from loregraph.daemon.workflows.task import AgentParameters, Task
+from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.workflows.references import EarlierReferences
+from loregraph.daemon.workflows.task import Agent, Task, mean
 from loregraph.events.support.wording import counted
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
@@ -14,55 +14,48 @@ from loregraph.events.types.findings import Finding, Output
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.runs import FindingsKept
 from loregraph.projections.queries.knowledge import derivation
+from loregraph.projections.text.stems import word_list
 from loregraph.projections.view import View
 
 _MOST_NAMED = 20
-_AMENDERS = {
-    *("semantic_analysis", "deduplication", "ontology_classification"),
-    *("observation_generation", "documentation_linker", "insight_generation"),
-}
-
-
-class Parameters(AgentParameters):
-    pass
-
-
-def run(task: Task[Parameters]) -> Output:
-    world, sharing = task.world, task.world.sharing
-    # The lock keeps a person's write, or a pull, from coming between our look and our append.
-    with sharing.source.lock:
-        with world.reading() as view:
-            held, by_llm = _edits(view, task)
-            counts, created = _news(view, task, held)
-        if not world.is_dry:
-            files = _record(task, held, by_llm)
-    made = [counted(counts[name], one, many) for name, one, many in _NOUNS]
-    verb = "Would create" if world.is_dry else "Created"
-    confidences = [finding.confidence for finding in task.findings]
-    return Output(
-        confidence=statistics.fmean(confidences) if confidences else 1.0,
-        summary=f"{verb} {', '.join(made)}; retired {counts['retired']}.",
-        counts=dict(sorted(counts.items())),
-        created=tuple(finding.name for finding in created[:_MOST_NAMED]),
-        paths=() if world.is_dry else tuple(files),
-    )
-
-
-_NOUNS = (
-    ("entities", "entity", "entities"),
-    ("relations", "relation", "relations"),
-    ("insights", "insight", "insights"),
+_AMENDERS = word_list(
+    """semantic_analysis deduplication ontology_classification observation_generation
+    documentation_linker insight_generation"""
 )
 
 
-def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[EntityEdited]]:
+class Persistence(Agent):
+    runs_without_findings = True
+
+    def run(self, task: Task, sharing: Sharing) -> Output:
+        # The lock keeps a person's write, or a pull, from coming between our look and our append.
+        with sharing.source.lock:
+            with task.world.reading() as view:
+                held, by_llm = _edits(view, task)
+                counts, created = _news(view, task, held)
+            files = [] if task.world.is_dry else _record(task, sharing, held, by_llm)
+        made = (
+            f"{counted(counts['entities'], 'entity', 'entities')}, "
+            f"{counted(counts['relations'], 'relation')}, {counted(counts['insights'], 'insight')}"
+        )
+        verb = "Would create" if task.world.is_dry else "Created"
+        return Output(
+            confidence=mean(finding.confidence for finding in task.findings),
+            summary=f"{verb} {made}; retired {counts['retired']}.",
+            counts=dict(sorted(counts.items())),
+            created=tuple(finding.name for finding in created[:_MOST_NAMED]),
+            paths=tuple(files),
+        )
+
+
+def _edits(view: View, task: Task) -> tuple[derivation.Held, list[EntityEdited]]:
     """What each changed finding is from now on, and what goes in a change file."""
-    knowledge, before = view.state.knowledge, task.before
+    knowledge = view.state.knowledge
     # A run that leaves out agents or findings must not undo what a whole one has made.
-    only_adds = not (task.world.moves_checkpoint and before.agents >= _AMENDERS)
-    retires = before.dropped.__contains__ if only_adds else before.retires
+    only_adds = not (task.world.moves_checkpoint and task.agents >= _AMENDERS)
+    retires = task.dropped.__contains__ if only_adds else task.retires
     held: derivation.Held = {finding: [] for finding in knowledge.found if retires(finding)}
-    for finding_id, about in before.refreshed.items():
+    for finding_id, about in task.refreshed.items():
         if finding_id not in held:
             edits = derivation.held_edits(knowledge, finding_id)
             held[finding_id] = [derivation.refreshed_edit(view, edit, about) for edit in edits]
@@ -81,20 +74,15 @@ def _edits(view: View, task: Task[Parameters]) -> tuple[derivation.Held, list[En
     return derivation.overruling_exports(knowledge, held), by_llm
 
 
-def _news(
-    view: View, task: Task[Parameters], held: derivation.Held
-) -> tuple[Counter[str], list[Finding]]:
+def _news(view: View, task: Task, held: derivation.Held) -> tuple[Counter[str], list[Finding]]:
     counts = Counter(dict.fromkeys(("entities", "relations", "insights", "retired"), 0))
     created: dict[str, Finding] = {}
     relations = set()
-    for finding in sorted(
-        task.findings, key=lambda f: (f.private, f.is_repeat, -f.significance, f.id)
-    ):
+    ranked = sorted(task.findings, key=lambda f: (f.private, f.is_repeat, -f.significance, f.id))
+    for finding in ranked:
         entity = view.knowledge.entity(key := key_of(finding.name))
-        forgotten = entity.winners.get((registers.ALIVE, ""))
-        is_forgotten = (
-            entity.alive is False and forgotten and forgotten.edit.author != derivation.ANALYST
-        )
+        ended = entity.winners.get((registers.ALIVE, "")) if entity.alive is False else None
+        is_forgotten = ended and ended.edit.author != derivation.ANALYST
         if is_forgotten or (finding.reading and not finding.reading.keep):
             continue
         new = Counter[str]()
@@ -103,11 +91,8 @@ def _news(
             counts[f"type:{finding.type}"] += 1
         for link in finding.relations:
             slot = (registers.RELATION, registers.relation_key(link.type, link.target))
-            if (
-                slot not in entity.winners
-                and (key, slot) not in relations
-                and key_of(link.target) != key
-            ):
+            is_known = slot in entity.winners or (key, slot) in relations
+            if not is_known and key_of(link.target) != key:
                 relations.add((key, slot))
                 new["relations"] += 1
         insight = None if finding.is_repeat else finding.fields.get(registers.INSIGHT)
@@ -120,14 +105,13 @@ def _news(
     return counts, sorted(created.values(), key=lambda f: (-f.significance, -f.confidence, f.id))
 
 
-def _record(task: Task[Parameters], held: derivation.Held, by_llm: list[EntityEdited]) -> list[str]:
-    world, agents = task.world, task.before.agents if task.world.moves_checkpoint else ()
-    recorder = world.sharing.recorder
-    kept = FindingsKept(
-        *(world.run, {}),
-        head=task.scope.head if "git_history" in agents else None,
-        covered=task.scope.covered if "vibe_history" in agents else None,
-    )
-    set_rules(world.project, world.sharing.exporter.path)
-    events = recorder.holding(held, kept)
+def _record(
+    task: Task, sharing: Sharing, held: derivation.Held, by_llm: list[EntityEdited]
+) -> list[str]:
+    world, agents = task.world, task.agents if task.world.moves_checkpoint else ()
+    recorder = sharing.recorder
+    head = task.scope.head if "git_history" in agents else None
+    covered = task.scope.covered if "vibe_history" in agents else None
+    set_rules(world.project, sharing.exporter.path)
+    events = recorder.holding(held, FindingsKept(world.run, {}, head, covered))
     return recorder.record(world.project, list(map(recorder.without_erased, by_llm)), also=events)

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import statistics
 from collections.abc import Iterable, Iterator
 
 import pydantic
@@ -10,8 +9,9 @@ import pydantic
 from loregraph.daemon.analysers.history import choices
 from loregraph.daemon.analysers.history.phrases import day_of
 from loregraph.daemon.analysers.history.solutions import solution_of
+from loregraph.daemon.analysers.lessons.wording import split_problem
 from loregraph.daemon.workflows.chats import Chat, chat_of, turn_events, versions
-from loregraph.daemon.workflows.task import AgentParameters, Task
+from loregraph.daemon.workflows.task import Agent, Task, mean
 from loregraph.events.replies import Evidence
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
@@ -26,42 +26,40 @@ _MOST_TYPED_CHARS = 3000
 _SURE_LINK = 0.7
 
 
-class Parameters(AgentParameters):
+class VibeHistory(Agent):
     min_significance: int = pydantic.Field(1, ge=1, le=10)
 
+    brings_findings = True
 
-def run(task: Task[Parameters]) -> Output:
-    world, wanted = task.world, set(task.scope.sessions)
-    with world.reading() as view:
-        present = [t for t in view.state.sessions.transcripts.values() if t.family is not None]
-        gone = without_chat(view.state).values()
-    chats = []
-    for transcript in sorted(present, key=lambda t: t.key):
-        if transcript.session_id in wanted:
-            with world.reading() as view:
-                chats.append(chat_of(view, transcript))
-    found: dict[str, Finding] = {}
-    for chat in sorted(versions(world, chats), key=lambda c: (c.private, -len(c.turns), c.path)):
-        for finding in (*_solutions(task, chat), *_decisions(task, chat)):
-            found.setdefault(finding.id, finding)
-    # All that the chat says of a finding was in the first attempt.
-    faulty = {fault.finding for fault in task.faults}
-    least = task.parameters.min_significance
-    findings = [
-        f for _, f in sorted(found.items()) if f.id not in faulty if f.significance >= least
-    ]
-    return Output(
-        confidence=statistics.fmean([finding.confidence for finding in findings] or [1.0]),
-        summary=f"{counted(len(findings), 'finding')} in {counted(len(wanted), 'chat')}.",
-        findings=tuple(findings),
-        covers=(FROM_CHAT,)
-        if task.scope.full
-        else tuple(sorted({*map(chat_prefix, wanted), *gone})),
-        counts={"sessions": len(wanted)},
-    )
+    def why_idle(self, task: Task) -> str | None:
+        return None if task.scope.sessions else "No chat is new."
+
+    def run(self, task: Task) -> Output:
+        world, wanted = task.world, set(task.scope.sessions)
+        with world.reading() as view:
+            present = [t for t in view.state.sessions.transcripts.values() if t.family is not None]
+            gone = without_chat(view.state).values()
+        new = sorted((t for t in present if t.session_id in wanted), key=lambda t: t.key)
+        chats = versions(world, world.read_each(chat_of, new))
+        found: dict[str, Finding] = {}
+        for chat in sorted(chats, key=lambda c: (c.private, -len(c.turns), c.transcript.path)):
+            for finding in (*_solutions(task, chat), *_decisions(task, chat)):
+                found.setdefault(finding.id, finding)
+        # All that the chat says of a finding was in the first attempt.
+        faulty = {fault.finding for fault in task.faults}
+        sound = (found[finding_id] for finding_id in sorted(found.keys() - faulty))
+        findings = [finding for finding in sound if finding.significance >= self.min_significance]
+        read_again = tuple(sorted({*map(chat_prefix, wanted), *gone}))
+        return Output(
+            confidence=mean(finding.confidence for finding in findings),
+            summary=f"{counted(len(findings), 'finding')} in {counted(len(wanted), 'chat')}.",
+            findings=tuple(findings),
+            covers=(FROM_CHAT,) if task.scope.full else read_again,
+            counts={"sessions": len(wanted)},
+        )
 
 
-def _solutions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
+def _solutions(task: Task, chat: Chat) -> Iterator[Finding]:
     for lesson in chat.lessons:
         cited = [(n, one) for one in lesson.cited if (n := chat.index_of(one.turn)) is not None]
         if lesson.outcome == "failed" or not cited or not (told := solution_of(lesson)):
@@ -76,11 +74,12 @@ def _solutions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
         if not (is_tried or (sha and not lesson.only_ci_can_tell)):
             continue
         name, problem, fix = told
+        _, cause = split_problem(lesson)
         time_ms = max(chat.time_ms(index) for index, _ in cited)
         proof = [lesson.basis] * is_tried + [f"It was committed as {sha[:8]}."] * bool(sha)
         lines = dict.fromkeys(chat.evidence(*pair) for pair in cited)
         yield Finding(
-            id=chat_prefix(chat.session) + lesson.hash[:16],
+            id=chat_prefix(chat.transcript.session_id) + lesson.hash[:16],
             name=name,
             type="Solution",
             observations=(
@@ -91,10 +90,7 @@ def _solutions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
             ),
             evidence=(*lines, *([Evidence(commit=sha)] if sha else [])),
             confidence=round(0.6 + 0.15 * len(proof), 2),
-            significance=4
-            + bool(sha)
-            + ("Cause: " in lesson.problem)
-            + bool(lesson.failed_attempts),
+            significance=4 + bool(sha) + bool(cause) + bool(lesson.failed_attempts),
             time_ms=time_ms,
             about=about,
             private=chat.private,
@@ -112,7 +108,7 @@ def _commit_of(view: View, lesson: LessonDrawn, history: frozenset[str]) -> str:
     return min(linked, default=(0, ""))[1]
 
 
-def _decisions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
+def _decisions(task: Task, chat: Chat) -> Iterator[Finding]:
     typed = [n for n, t in enumerate(chat.turns) if t.by_person and t.chars <= _MOST_TYPED_CHARS]
     events = turn_events(task.world, [chat.turns[index] for index in typed])
     for index, event in zip(typed, events, strict=True):
@@ -124,9 +120,7 @@ def _decisions(task: Task[Parameters], chat: Chat) -> Iterator[Finding]:
                 yield _decision(task, chat, advised, index - 1, index)
 
 
-def _decision(
-    task: Task[Parameters], chat: Chat, choice: choices.Choice, said: int, settled: int
-) -> Finding:
+def _decision(task: Task, chat: Chat, choice: choices.Choice, said: int, settled: int) -> Finding:
     written: list[str] = []
     for turn in chat.turns[settled + 1 :]:
         if turn.by_person:
@@ -140,7 +134,8 @@ def _decision(
     how = "accepted the agent's advice" if is_advice else "decided"
     time_ms = chat.time_ms(settled)
     return Finding(
-        id=chat_prefix(chat.session) + hashlib.sha256(choice.words.encode()).hexdigest()[:16],
+        id=chat_prefix(chat.transcript.session_id)
+        + hashlib.sha256(choice.words.encode()).hexdigest()[:16],
         name=choice.name,
         type="Decision",
         observations=(f"In a chat{_on(time_ms)}, the user {how}: “{choice.words}”",),
@@ -155,7 +150,7 @@ def _decision(
 
 def _places(view: View, chat: Chat, mentions: Iterable[str]) -> tuple[str, ...]:
     resolver = PathResolver(view.state.checkout(view.checkout).flips)
-    paths = filter(None, (resolver.resolve(mention, chat.path) for mention in mentions))
+    paths = filter(None, (resolver.resolve(mention, chat.transcript.path) for mention in mentions))
     latest = dict.fromkeys(map(view.past.latest_name, paths))
     return tuple(filter(view.has_file, latest))[:_MOST_PLACES]
 

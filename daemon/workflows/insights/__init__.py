@@ -1,1 +1,1 @@
-"""Insight documents: their text, their diagrams and their files."""
+"""The files of insight documents, and the images of their diagrams."""

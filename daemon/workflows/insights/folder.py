@@ -14,7 +14,7 @@ from loregraph.events.support.files import read_limited, signature, write_atomic
 from loregraph.events.support.paths import real_path
 
 
-class Written(msgspec.Struct, frozen=True):
+class WrittenFile(msgspec.Struct, frozen=True):
     hash: str
     signature: tuple[int, ...] | None
 
@@ -23,7 +23,7 @@ class Manifest(msgspec.Struct):
     """What we wrote. It is kept in the store, where no clone can supply one."""
 
     version: int = 1
-    files: dict[str, Written] = {}
+    files: dict[str, WrittenFile] = {}
     drawn: dict[str, str] = {}
     """For each image, what it was made from."""
     failed: str = ""
@@ -56,6 +56,9 @@ class Folder:
         known = self.manifest.files.get(name)
         return known is not None and self._hash_now(name) == known.hash
 
+    def read(self, name: str) -> str | None:
+        return (self.path / name).read_text() if self.holds(name) else None
+
     def is_free(self, name: str) -> bool:
         file = self.path / name
         is_others = os.path.lexists(file) and not self.holds(name)
@@ -84,7 +87,7 @@ class Folder:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     write_atomically(file, content)
                     written.append(name)
-                files[name] = Written(digest, signature(file))
+                files[name] = WrittenFile(digest, signature(file))
         finally:
             self._save()
         return written, blocked

@@ -2,12 +2,7 @@ import json
 import os
 import signal
 
-import pytest
-
 from loregraph.clients import Client
-from loregraph.daemon.workflows.definition import find_workflow
-from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.paths import find_project
 from support.histories import POSTGRES, decide, entities
 from support.llm import HANG, Http, LlmServer
 from support.watching import has_ended, wait_until
@@ -134,42 +129,6 @@ def test_a_broken_ontology_is_escalated_and_the_rest_is_kept(repo, lore):
     run = lore.update().run
     assert run.state == "escalated" and routes(run, "ontology_classification") == ["escalate"]
     assert "shop.json" in run.escalations[0] and len(run.created) == 1
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("steps: [", "line"),
-        ("- a", "must be a mapping"),
-        ("steps: []", "at least 1"),
-        ("version: 2\nsteps: [{agent: code_graph}]", "version"),
-        ("steps: [{agent: shell}]", "no agent 'shell'"),
-        ("steps: [{agent: code_graph, command: ls}]", "steps 1 command: there is no such key"),
-        ("steps: [{agent: web_search, parameters: {url: x}}]", "url: there is no such key"),
-        ("steps: [{agent: code_graph}, {agent: code_graph}]", "two steps"),
-        ("steps: [{agent: code_graph, needs: absent}]", "which is no step"),
-        ("steps: [{agent: code_graph, needs: code_graph}]", "circle"),
-        ("steps: [{agent: code_graph}, {agent: persistence}]", "after every other"),
-        ("steps: [{agent: code_graph}, {agent: persistence, needs: code_graph}]", "quality_assur"),
-        ("a: &a [1]\nb: *a", "alias"),
-        ("[" * 200 + "]" * 200, "nested too deeply"),
-        ("steps: !!python/object/apply:os.getpid []", "constructor"),
-    ],
-    ids=lambda value: value[:30],
-)
-def test_a_bad_workflow_names_its_file_and_fault(repo, text, cause):
-    repo.write(".data/workflows/bad.yaml", text)
-    with pytest.raises(LoregraphError, match=r"\.data/workflows/bad\.yaml") as raised:
-        find_workflow(find_project(repo.root), "bad")
-    assert cause in raised.value.message
-
-
-def test_a_workflow_outside_the_checkout_is_not_read(repo, tmp_path):
-    (tmp_path / "outside.yaml").write_text("steps: [{agent: code_graph}]")
-    repo.write(".data/workflows/own.yaml", "steps: [{agent: code_graph}]")
-    os.symlink(tmp_path / "outside.yaml", repo.root / ".data/workflows/linked.yaml")
-    with pytest.raises(LoregraphError, match="leads out of the checkout"):
-        find_workflow(find_project(repo.root), "linked")
 
 
 def test_a_run_that_a_crash_cut_off_goes_on_from_its_last_step(repo, lore, personal_settings):

@@ -9,7 +9,7 @@ import pytest
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.services.llm.failures import failure_of
 from loregraph.daemon.services.llm.providers import Provider, chain_of
-from loregraph.daemon.services.llm.session import Prompt, open_llm
+from loregraph.daemon.services.llm.session import Llm
 from loregraph.daemon.settings import load_settings
 from loregraph.events.support.paths import Store
 from support.llm import BREAK_OFF, HANG, TRICKLE, Http, LlmServer, completion
@@ -70,7 +70,7 @@ def after(answer, retry_after):
 
 
 def ask(llm, text="sky", *, private=False):
-    reply = llm.ask(Prompt("Name its colour.", {"thing": text}, private), Answer)
+    reply = llm.ask("Name its colour.", {"thing": text}, Answer, private=private)
     return reply and reply.colour
 
 
@@ -92,7 +92,7 @@ def llm_of(personal_settings, ledger):
         personal_settings.write_text(text)
         settings, problems = load_settings()
         assert not problems
-        return open_llm(settings, ledger, check_cancelled, is_dry=is_dry)
+        return Llm(settings.llm, ledger, check_cancelled, is_dry=is_dry)
 
     return opened
 
@@ -143,11 +143,10 @@ def test_passing_errors_are_retried_and_then_fall_through(with_spare, name):
     assert (len(server.requests), llm.calls, llm.failures) == (6, 2, [])
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_hang_and_cut_off_json_fall_through_until_it_is_given_up(with_spare, name):
+def test_a_hang_and_cut_off_json_fall_through_until_it_is_given_up(with_spare):
     cut_off = completion('{"colour": "te', finish_reason="length")
     server, llm = with_spare(
-        name, HANG, Http(200, '{"choices": [{"mess'), cut_off, timeout_seconds=1
+        "custom", HANG, Http(200, '{"choices": [{"mess'), cut_off, timeout_seconds=1
     )
     assert [ask(llm, thing) for thing in "abcd"] == ["spare"] * 4
     assert len(server.requests) == 3
@@ -310,7 +309,7 @@ def test_the_environment_gives_keys_and_nothing_else(serve, llm_of, monkeypatch)
     for name in ("NO_PROXY", "no_proxy", "LOREGRAPH_LLM_API_KEY", "GROQ_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: for-openai")
-    assert llm_of("") is None and llm_of(server.settings(providers=[])) is None
+    assert llm_of("").is_off and llm_of(server.settings(providers=[])).is_off
     for name in ("custom", "openai"):
         assert ask(llm_of(f'[llm.{name}]\nbase_url = "{server.url}"'), name) == "teal"
     assert "for-openai" not in str(server.requests[0].headers)

@@ -1,0 +1,1 @@
+"""What an insight document says and draws."""

@@ -1,1 +1,0 @@
-"""What may be sent to a search engine, and how it is asked."""

@@ -1,0 +1,48 @@
+from support import chats, troubles
+from support.llm import LlmServer
+
+REDIS = "OK, let's use Redis for the cache because it survives restarts."
+CHAT = ".specstory/history/cache.md"
+
+
+def test_only_the_committed_part_of_a_chat_is_shared(repo, lore):
+    said = [troubles.REPORT, troubles.attempt(), REDIS, "Done."]
+    repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: chats.chat(*said)})
+    later = "Let's store invoices in S3 because the disk fills up."
+    repo.write(CHAT, chats.chat(*said, later, "Done."))
+    lore.update()
+    assert not lore.show("Use Redis for the cache").entity.private
+    assert lore.show("Store invoices in S3").entity.private
+    repo.commit("Save the chat")
+    lore.update()
+    assert not lore.show("Store invoices in S3").entity.private
+
+
+def test_a_confirmed_fix_is_a_solution(repo, lore):
+    chat = troubles.timed(troubles.REPORT, troubles.attempt(), "That works now.", "Good.")
+    repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: chat})
+    lore.update()
+    solution = lore.show(troubles.ERROR).entity
+    assert solution.type == "Solution"
+    assert f"Solution: {troubles.FIX}" in solution.observations
+    assert troubles.FILE in solution.about
+
+
+def test_a_request_is_not_quoted_as_the_error(repo, lore):
+    said = f"The nightly job fails with {troubles.ERROR}, please fix it"
+    chat = troubles.timed(said, troubles.attempt(), "That works now.", "Good.")
+    repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: chat})
+    (name,) = lore.update().run.created
+    told = " ".join(lore.show(name).entity.observations)
+    assert f"The error was “{troubles.ERROR}”" in told
+
+
+def test_a_private_finding_is_not_sent_to_be_summarised(repo, lore, personal_settings):
+    repo.commit("Start", {CHAT: chats.chat(REDIS, "Done.")})
+    later = "Let's store invoices in S3 because the disk fills up."
+    repo.write(CHAT, chats.chat(REDIS, "Done.", later, "Done."))
+    with LlmServer({"verdicts": [], "claims": []}) as server:
+        personal_settings.write_text(server.settings())
+        assert lore.update().stats.insights_generated == 2
+    sent = [request.material for request in server.requests]
+    assert sent[-1]["name"] == "Use Redis for the cache" and "invoices" not in str(sent)
