@@ -5,9 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.clients.client.client import Client
-from loregraph.clients.present.pages import result
-from loregraph.clients.present.wording import grouped
+from loregraph.clients.client.client import DaemonClient
+from loregraph.clients.present.blocks import Section
+from loregraph.clients.present.hits import grouped, result
+from loregraph.clients.present.markdown import draw_item, line
 from loregraph.events.replies import Hit
 from loregraph.events.support import limits
 
@@ -32,13 +33,14 @@ def context(hook: str, given: HookInput, folder: Path) -> str:
     error = _EXIT_STATUS.sub("", given.error)[-limits.QUERY_BYTES // 4 :].strip()
     if hook == "recall" and (given.is_interrupt or not error):
         return ""
-    with Client(folder / given.cwd, patience=_PATIENCE_S if hook == "brief" else 0) as lore:
+    patience_s = _PATIENCE_S if hook == "brief" else 0
+    with DaemonClient(folder / given.cwd, patience=patience_s) as lore:
         if hook == "brief":
-            groups = grouped(_fitting(lore.brief(limit=_BRIEF_ITEMS).results))
-            return _text("The brief for this branch", groups)
+            brief = lore.brief(limit=_BRIEF_ITEMS).results
+            return _text("The brief for this branch", grouped(_fitting(brief)))
         lessons = [hit for hit in lore.recall(error).results if _helps(hit, given.session_id)]
-    groups = {"Lessons": _fitting(lessons[:_MOST_LESSONS])} if lessons else {}
-    return _text("This repository has met a similar failure", groups)
+    items = [result(hit) for hit in _fitting(lessons[:_MOST_LESSONS])]
+    return _text("This repository has met a similar failure", [Section("Lessons", items)])
 
 
 def _helps(hit: Hit, session: str) -> bool:
@@ -52,14 +54,15 @@ def _fitting(hits: list[Hit]) -> list[Hit]:
     kept: list[Hit] = []
     room = _MOST_CHARS
     for hit in hits:
-        if (size := len(result(hit))) <= room or not kept:
+        if (size := len(draw_item(result(hit)))) <= room or not kept:
             kept.append(hit)
             room -= size
     return kept
 
 
-def _text(subject: str, groups: dict[str, list[Hit]]) -> str:
-    lines = [_OPENING.format(subject)] if groups else []
-    for heading, hits in groups.items():
-        lines += [f"{heading}:", *(f"- {result(hit)}" for hit in hits)]
-    return "\n".join(lines)
+def _text(subject: str, sections: list[Section]) -> str:
+    lines = []
+    for section in sections:
+        if section.items:
+            lines += [f"{line(section.heading)}:", *map(draw_item, section.items)]
+    return "\n".join([_OPENING.format(subject), *lines]) if lines else ""

@@ -250,6 +250,3 @@ class DaemonClient(
             if self._on_progress:
                 self._on_progress(progress)
         return has_waited
-
-
-Client = DaemonClient

@@ -9,9 +9,9 @@ from loregraph.clients.present.blocks import Block, Item, Page, Section
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import PRIVATE, cited
 from loregraph.clients.present.spans import (
+    BlockQuote,
     Code,
     Either,
-    Passage,
     Quote,
     Remark,
     Styled,
@@ -112,7 +112,7 @@ def _entity_page(entity: Entity, observation_chars: int) -> Page:
         "stale" if entity.stale else None,
     ]
     observations = [
-        Item(Passage(text, observation_chars), marks=marks(text in entity.private_observations))
+        Item(BlockQuote(text, observation_chars), marks=marks(text in entity.private_observations))
         for text in entity.observations
     ]
     relations = [

@@ -8,12 +8,11 @@ import re
 from collections.abc import Iterator
 
 from loregraph.clients.present.blocks import Item, Page, Section
-from loregraph.clients.present.old_markdown import code, quoted, text
 from loregraph.clients.present.spans import (
     Either,
+    Phrase,
     Quote,
     Remark,
-    Span,
     Styled,
     Text,
     flat,
@@ -26,7 +25,6 @@ from loregraph.events.replies import Answer, Status
 from loregraph.events.support.wording import counted
 from loregraph.events.wire.pending import lacking
 
-__all__ = ["code", "quoted", "text"]
 USUAL_TOKENS = 2000
 # Paths and identifiers tokenise worse than prose, which has about four.
 _BYTES_PER_TOKEN = 3.2
@@ -38,7 +36,7 @@ _MOST_NOTES_OF_AN_ANSWER = 4
 _MOST_NOTES = 12
 
 # A plain code span is kept, as it is inert and reads better so. Other markup is escaped.
-_MARKUP = re.compile(r"((?<!`)`[^`]+`(?!`))|[`*\\]|<(?=[A-Za-z/!?])|\](?=[(\[:])")
+_MARKUP = re.compile(r"((?<!`)`[^`]+`(?!`))|[`*\\]|<(?! )|\](?=[(\[:])")
 _RST_LITERAL = re.compile(r"(?<!`)``([^`]+)``(?!`)")
 _BLOCK_START = re.compile(r"^(?=[#>+~=|-]|[_ ]+$)|^\d+(?=[.)](?: |$))")
 _QUOTE_MARKS = str.maketrans("“”", '""')
@@ -127,7 +125,7 @@ def _pending(state: Answer | Status) -> str:
     return "Nothing is pending."
 
 
-def _spans(text: Text) -> Iterator[Span]:
+def _spans(text: Text) -> Iterator[Phrase]:
     match text:
         case tuple():
             for part in text:
@@ -136,18 +134,18 @@ def _spans(text: Text) -> Iterator[Span]:
             yield from _spans(text.text)
         case Either():
             yield from _spans(text.agent)
-        case Span():
+        case Phrase():
             yield text
         case str():
             yield Remark(text, _REMARK_CHARS)
 
 
-def _remarks(spans: Iterator[Span]) -> str:
+def _remarks(spans: Iterator[Phrase]) -> str:
     said = "".join(shortened(span.text, span.most_chars) for span in spans)
     return _escaped(re.sub(r"\s+", " ", said))
 
 
-def _enclosed(span: Span) -> str:
+def _enclosed(span: Phrase) -> str:
     if isinstance(span, Quote):
         return f"“{_escaped(shortened(flat(span.text), span.most_chars)).translate(_QUOTE_MARKS)}”"
     said = _visible(shortened(span.text, span.most_chars)) or " "

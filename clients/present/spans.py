@@ -11,27 +11,27 @@ import msgspec
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 
 
-class Span(msgspec.Struct, frozen=True):
+class Phrase(msgspec.Struct, frozen=True):
     text: str
     most_chars: int = 200
     """Markdown has a budget and cuts it there. A terminal shows it all."""
 
 
-class Remark(Span, frozen=True):
+class Remark(Phrase, frozen=True):
     """The daemon's own words, which may hold names from the repository. A bare `str` is one."""
 
 
-class Code(Span, frozen=True):
+class Code(Phrase, frozen=True):
     """A path, a name or a signature."""
 
     most_chars: int = 300
 
 
-class Quote(Span, frozen=True):
+class Quote(Phrase, frozen=True):
     """Prose that somebody else wrote."""
 
 
-class Passage(Quote, frozen=True):
+class BlockQuote(Quote, frozen=True):
     """One whose line breaks a terminal keeps."""
 
 
@@ -47,7 +47,7 @@ class Either(msgspec.Struct, frozen=True, kw_only=True):
     agent: "Text" = None
 
 
-Text: TypeAlias = str | Span | Styled | Either | tuple["Text", ...] | None
+Text: TypeAlias = str | Phrase | Styled | Either | tuple["Text", ...] | None
 
 
 def option(name: str) -> Text:

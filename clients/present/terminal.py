@@ -7,10 +7,10 @@ from typing import TextIO
 
 from loregraph.clients.present.blocks import Item, Page, Section
 from loregraph.clients.present.spans import (
+    BlockQuote,
     Either,
-    Passage,
+    Phrase,
     Quote,
-    Span,
     Style,
     Styled,
     Text,
@@ -34,7 +34,7 @@ def is_fancy(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def styled(text: str, style: str | None, stream: TextIO | None = None) -> str:
+def styled(text: str, style: Style | None, stream: TextIO | None = None) -> str:
     if text and style and is_fancy(stream or sys.stdout) and not os.environ.get("NO_COLOR"):
         return f"\x1b[{_STYLES[style]}m{inert(text)}\x1b[0m"
     return inert(text)
@@ -119,11 +119,11 @@ def _line(text: Text, style: Style | None = None) -> str:
             return _line(text.text, text.style)
         case Either():
             return _line(text.person, style)
-        case Passage():
+        case BlockQuote():
             return "\n    ".join(styled(line, style) for line in text.text.split("\n"))
         case Quote():
             return styled(flat(text.text), style)
-        case Span():
+        case Phrase():
             return styled(text.text, style)
         case _:
             return styled(text or "", style)

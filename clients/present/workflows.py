@@ -9,7 +9,7 @@ from loregraph.clients.present.blocks import Block, Item, Page, Section
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.daemon import problems
 from loregraph.clients.present.spans import Code, Either, Quote, Remark, Style, Styled, Text, names
-from loregraph.clients.present.wording import STOPPED, holdings, moment, work
+from loregraph.clients.present.wording import holdings, moment, work
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Init, Update
 from loregraph.events.run_replies import Modification, Run, Runs, Step, Workflows
@@ -23,6 +23,11 @@ _COLOURS: dict[str, Style] = {
     "done": "green",
     "failed": "red",
     "skipped": "dim",
+}
+_STOPPED = {
+    "cancelled": "was cancelled",
+    "failed": "failed",
+    "interrupted": "was cut off when the daemon stopped",
 }
 _TITLES = {
     "running": "The run is still going",
@@ -64,7 +69,7 @@ def _summary(reply: Updated) -> Iterator[Text]:
     stats, run = reply.stats, reply.run
     taken = work(stats.commits_analyzed, stats.sessions_analyzed)
     if run and run.is_stopped:
-        yield Styled(f"The run {STOPPED[run.state]}, with {_steps(run)} behind it.", "red")
+        yield Styled(f"The run {_STOPPED[run.state]}, with {_steps(run)} behind it.", "red")
     elif not (run or stats.commits_analyzed or stats.sessions_analyzed):
         yield "Nothing is new since the last update."
     elif reply.dry_run:

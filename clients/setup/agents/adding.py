@@ -6,16 +6,16 @@ import msgspec
 
 from loregraph.clients.setup.agents import command
 from loregraph.clients.setup.agents.config import Config, syntax_of
-from loregraph.clients.setup.agents.known import Agent, Entry
+from loregraph.clients.setup.agents.known import AgentFile, Entry
 from loregraph.clients.setup.agents.receipts import Receipt, Splice, read_receipts, write_receipts
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 
 
-def add_server(project: Project, agents: Sequence[Agent]) -> list[str]:
+def add_server(project: Project, agents: Sequence[AgentFile]) -> list[str]:
     """Returns what was done, in words."""
     program, *arguments = command.own_command()
-    entries: dict[Agent, Entry] = {}
+    entries: dict[AgentFile, Entry] = {}
     notes = []
     for agent in agents:
         entry: Entry = {"type": "stdio"} if agent.is_typed else {}
@@ -45,7 +45,7 @@ def add_server(project: Project, agents: Sequence[Agent]) -> list[str]:
     return notes
 
 
-def _plan(project: Project, agent: Agent, entry: Entry) -> tuple[Config, str]:
+def _plan(project: Project, agent: AgentFile, entry: Entry) -> tuple[Config, str]:
     try:
         config = Config(project.root, agent)
         if config.entry is None:
@@ -79,7 +79,7 @@ def _receipt(config: Config, text: str, earlier: Receipt | None) -> Receipt:
     )
 
 
-def _note(project: Project, agent: Agent, config: Config, *, is_changed: bool) -> str:
+def _note(project: Project, agent: AgentFile, config: Config, *, is_changed: bool) -> str:
     if config.entry is None:
         return f"Added {agent.part} to {agent.config}. {agent.next_step}"
     named = config.entry.get("command")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from loregraph.clients.setup.agents import hooks_config, json_config, toml_config
-from loregraph.clients.setup.agents.known import SERVER_NAME, Agent, Entry
+from loregraph.clients.setup.agents.known import SERVER_NAME, AgentFile, Entry
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
 from loregraph.events.support.files import read_limited, write_atomically
@@ -29,7 +29,7 @@ class Syntax(Protocol):
     def by_hand(self, entry: Entry) -> str: ...
 
 
-def syntax_of(agent: Agent) -> Syntax:
+def syntax_of(agent: AgentFile) -> Syntax:
     if agent.is_hooks:
         return hooks_config
     return toml_config if agent.config.endswith(".toml") else json_config
@@ -38,7 +38,7 @@ def syntax_of(agent: Agent) -> Syntax:
 class Config:
     """The file as it was when read. `text` is without its byte order mark."""
 
-    def __init__(self, root: Path, agent: Agent) -> None:
+    def __init__(self, root: Path, agent: AgentFile) -> None:
         self.agent, self.name, self._syntax = agent, agent.config, syntax_of(agent)
         self._parse = parse_toml if self._syntax is toml_config else parse_jsonc
         if not stays_inside(root, root / self.name):

@@ -15,7 +15,7 @@ Entry = dict[str, Any]
 """What we put in a config: a `command`, its `args`, and whatever the user has added."""
 
 
-class Agent(msgspec.Struct, frozen=True):
+class AgentFile(msgspec.Struct, frozen=True):
     title: str
     config: str
     """Relative to the checkout's root."""
@@ -31,19 +31,19 @@ class Agent(msgspec.Struct, frozen=True):
 
 
 AGENTS = {
-    "claude": Agent(
+    "claude": AgentFile(
         "Claude Code", ".mcp.json", "Restart Claude Code, and approve the server.", is_typed=True
     ),
-    "cursor": Agent(
+    "cursor": AgentFile(
         "Cursor", ".cursor/mcp.json", "Switch it on in Cursor's MCP settings.", is_typed=True
     ),
-    "devin": Agent("Devin", ".devin/mcp_config.json", "Start a new Devin session."),
-    "codex": Agent(
+    "devin": AgentFile("Devin", ".devin/mcp_config.json", "Start a new Devin session."),
+    "codex": AgentFile(
         "Codex", ".codex/config.toml", "Codex reads that file once you trust the project."
     ),
 }
 _HOOKS = {
-    "claude": Agent(
+    "claude": AgentFile(
         "Claude Code",
         ".claude/settings.json",
         "They give the brief when a session starts, and recall fixes when a command fails.",
@@ -52,7 +52,7 @@ _HOOKS = {
 }
 
 
-def agents_named(names: Iterable[str]) -> list[Agent]:
+def agents_named(names: Iterable[str]) -> list[AgentFile]:
     """One for each file that they need."""
     names = list(dict.fromkeys(names))
     if unknown := [name for name in names if name not in AGENTS]:

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Sequence
 
 from loregraph.clients.setup.agents.config import Config
-from loregraph.clients.setup.agents.known import SERVER_NAME, Agent
+from loregraph.clients.setup.agents.known import SERVER_NAME, AgentFile
 from loregraph.clients.setup.agents.receipts import Receipt, read_receipts, write_receipts
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 
 
-def remove_server(project: Project, agents: Sequence[Agent]) -> list[str]:
+def remove_server(project: Project, agents: Sequence[AgentFile]) -> list[str]:
     """Returns what was done, in words."""
     receipts, notes = read_receipts(project), []
     plans = [
@@ -33,7 +33,7 @@ def remove_server(project: Project, agents: Sequence[Agent]) -> list[str]:
     return notes or ["No agent's config had anything to undo."]
 
 
-def _plan(project: Project, agent: Agent, receipt: Receipt) -> tuple[Config, str]:
+def _plan(project: Project, agent: AgentFile, receipt: Receipt) -> tuple[Config, str]:
     try:
         config = Config(project.root, agent)
         if receipt.splice and (former := receipt.splice.revert(config.text)) is not None:

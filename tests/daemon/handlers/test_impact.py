@@ -3,8 +3,10 @@
 import pytest
 
 from loregraph.clients import Client, LoregraphError
-from loregraph.clients.present import code_pages
+from loregraph.clients.present import markdown
+from loregraph.clients.present.catalog import page_for
 from loregraph.daemon.sources.code.change import ChangeReader
+from loregraph.events.requests.code import GetImpact
 from support.repos import Repo
 from support.shops import FILES, names, reset_shop, served_shop
 from support.watching import running_engine
@@ -50,7 +52,7 @@ def test_a_file_that_was_not_understood_is_named_however_the_change_is_given(rep
     for path, text in texts.items():
         repo.write(path, text.replace("old_name", "new_name"))
     check(answer := lore.impact())
-    for shown in (repo.cli("impact").stdout, code_pages.impact(answer, 20).render(2000)):
+    for shown in (repo.cli("impact").stdout, markdown.draw(page_for(GetImpact(), answer))):
         assert "Risk: medium" in shown and "Not read" in shown and "it is minified" in shown
     repo.git("add", "--all")
     check(lore.impact(staged=True))

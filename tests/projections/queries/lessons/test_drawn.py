@@ -2,7 +2,10 @@
 
 import pytest
 
-from loregraph.clients.present import knowledge_pages, pages
+from loregraph.clients.present import markdown
+from loregraph.clients.present.catalog import page_for
+from loregraph.events.requests.knowledge import Add
+from loregraph.events.requests.search import Recall
 from loregraph.events.support.errors import LoregraphError
 from support.agent_chats import Claude
 from support.troubles import CAUSE, FILE, FIX, REPORT
@@ -28,8 +31,8 @@ def test_a_lesson_and_an_entity_are_stale_once_their_files_have_moved_on(repo, l
     lore.add("Rates", observation="They are daily", about=FILE)
     repo.commit("Drop", {FILE: None}, date="2026-01-03T00:00Z")
     assert is_stale()
-    page = knowledge_pages.edited("Remembered", lore.add("Rates", tag="x"), lore.status())
-    assert f"{FILE} is gone" in page.render(2000)
+    page = page_for(Add(name="Rates"), lore.add("Rates", tag="x"))
+    assert f"{FILE} is gone" in markdown.draw(page)
 
 
 def test_a_lesson_is_shown_and_dismissed_by_id_or_title(repo, lore):
@@ -37,7 +40,7 @@ def test_a_lesson_is_shown_and_dismissed_by_id_or_title(repo, lore):
     repo.commit(FIXING, {FILE: "a = 1\n"})
     full = lore.show(TITLE).entity.fields["id"]
     answer = lore.recall("export crashed on invoices")
-    assert full[:15] in pages.recalled(answer, "x").render(2000)
+    assert full[:15] in markdown.draw(page_for(Recall(text="x"), answer))
     assert full[:15] in repo.cli("recall", "export crashed on invoices").stdout
 
     repo.commit(FIXING.replace("2020", "2010"), {FILE: "a = 2\n"})
