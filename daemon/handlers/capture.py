@@ -8,10 +8,9 @@ from loregraph.daemon.formats.intake import check_fits_a_file
 from loregraph.daemon.formats.salvage import salvage
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.editor import edit_entity, view_with_code
+from loregraph.daemon.handlers.editor import Editor, view_with_code
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.knowledge import runs
-from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.log.redaction import without_secrets
 from loregraph.events.requests.lessons import Capture
@@ -32,7 +31,7 @@ _MOST_FAILURES = 1000
 
 
 @handles
-def capture(request: Capture, call: Call, sharing: Sharing, edits: Edits) -> replies.Edited:
+def capture(request: Capture, call: Call, editor: Editor, edits: Edits) -> replies.Edited:
     if (request.path is None) == (request.text is None):
         raise bad_request("Give `path` or `text`, and not both.")
     source = "The text" if request.path is None else call.shown(call.locate(request.path))
@@ -51,8 +50,8 @@ def capture(request: Capture, call: Call, sharing: Sharing, edits: Edits) -> rep
     if isinstance(given, junit.Report):
         if not request.private:
             given.failed = {test: junit.without_values(e) for test, e in given.failed.items()}
-        return _capture_report(call, sharing, edits, request, given, hash_value(text.strip()))
-    return _keep(call, sharing, request, [given])
+        return _capture_report(call, editor, edits, request, given, hash_value(text.strip()))
+    return _keep(call, editor, request, [given])
 
 
 def _text(call: Call, request: Capture) -> str:
@@ -89,17 +88,17 @@ def _record(text: str, task: str | None) -> Record:
 
 def _capture_report(
     call: Call,
-    sharing: Sharing,
+    editor: Editor,
     edits: Edits,
     request: Capture,
     report: junit.Report,
     report_id: str,
 ) -> replies.Edited:
     view = view_with_code(call)
-    sharing.settle(call.project)
+    editor.sharing.settle(call.project)
     edited = edits.paths.get(call.project.checkout, frozenset())
     run = runs.Run(report, report_id, now_ms(), edited)
-    with sharing.source.lock, call.ledger.reading():
+    with editor.sharing.source.lock, call.ledger.reading():
         knowledge = call.ledger.state.knowledge
         lens = knowledge.lens()
         seen = (
@@ -117,7 +116,7 @@ def _capture_report(
     new = [record for record in new if key_of(session_name(record)) not in known]
     if not (records := [*new, *passing] or going_on[:1]):
         return _nothing_to_learn(call, len(report.passed))
-    reply = _keep(call, sharing, request, records)
+    reply = _keep(call, editor, request, records)
     outcomes = {
         "Opened": new,
         "Fixed": [record for record in passing if not runs.open_tests(record)],
@@ -150,7 +149,7 @@ def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
     return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])
 
 
-def _keep(call: Call, sharing: Sharing, request: Capture, records: list[Record]) -> replies.Edited:
+def _keep(call: Call, editor: Editor, request: Capture, records: list[Record]) -> replies.Edited:
     ledger, view = call.ledger, view_with_code(call)
     if ledger.state.last_erasure:
         records = mask_fields(records, ledger.as_stored)
@@ -176,7 +175,7 @@ def _keep(call: Call, sharing: Sharing, request: Capture, records: list[Record])
         notes.extend([] if edits else ["It was already recorded."])
         return edits
 
-    reply = edit_entity(call, sharing, request, session_name(records[0]), make)
+    reply = editor.edit(request, session_name(records[0]), make)
     if (reply.private or reply.entity.private) and not request.private:
         notes.append("It is private, as it was before. `loregraph share` publishes it.")
     return msgspec.structs.replace(reply, notes=[*reply.notes, *notes])

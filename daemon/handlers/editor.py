@@ -72,16 +72,6 @@ class Editor:
         return None
 
 
-def edit_entity(
-    call: Call,
-    sharing: Sharing,
-    request: Writing,
-    name: str,
-    make: Callable[[Author], list[EntityEdited]],
-) -> replies.Edited:
-    return Editor(call, sharing).edit(request, name, make)
-
-
 def view_with_code(call: Call) -> View:
     """The present, with the code as it is on disk; with none if a first index is far from done."""
     call.settle()

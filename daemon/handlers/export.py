@@ -17,7 +17,6 @@ from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import CHECKPOINT
 from loregraph.projections.graph import build_graph, graphml
 from loregraph.projections.queries.code.onboard import onboard
-from loregraph.projections.queries.code.ua_export import render_ua
 
 _UA_TOUR_FILES = 12
 
@@ -65,6 +64,9 @@ def renew_checkpoint(
 
 
 def _export_ua(call: Call, foreign: ForeignSource, out: str | None) -> replies.Exported:
+    # Imported here because pydantic takes longer to load than a restart does.
+    from loregraph.daemon.formats.understand_anything import render_ua
+
     # What is not committed is private, and this file may be published.
     view = call.committed_view() if call.workspace().overlay.keys else call.whole_view()
     with call.ledger.reading():

@@ -5,7 +5,6 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.core.jobs import Job
-from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.foreign_graph import import_foreign_graph
@@ -116,8 +115,6 @@ def _replay(
     was_hidden = {
         key: hidden_observations(before.entity(key)) for key in keys if key in knowledge.entities
     }
-    if news:
-        set_rules(call.project, sharing.exporter.path)
     for start in range(0, len(news), EDITS_A_FILE):
         job.report(start, len(news), "import")
         imported.files += sharing.recorder.record(call.project, news[start : start + EDITS_A_FILE])

@@ -84,10 +84,9 @@ def _on_disk(root: Path, path: str) -> str | None:
 def _nearest_place(view: View, path: str) -> str | None:
     """A symbol may have been given without its file."""
     code = view.code
-    for file, number in sorted(code.names.get(path.rpartition(".")[2].lower(), ())):
-        qualname = code.files[file].symbols[number].qualname
-        if f".{qualname}".lower().endswith(f".{path}".lower()):
-            return f"{file}:{qualname}"
+    for file, symbol in code.symbols_named(path):
+        if f".{symbol.qualname}".lower().endswith(f".{path}".lower()):
+            return f"{file}:{symbol.qualname}"
     files = {*code.files, *code.skipped} or set(view.state.checkout(view.checkout).files)
     folders = {file[:cut] for file in files for cut, char in enumerate(file) if char == "/"}
     return _nearest(path, files | folders, "/")

@@ -21,7 +21,7 @@ from loregraph.events.support.paths import Project
 from loregraph.events.types.authored import ANALYSIS_ORIGIN
 
 
-class Reach(msgspec.Struct):
+class FilesInReach(msgspec.Struct):
     default: list[str] = []
     """The default branch's tips."""
     versions: dict[str, Version] = {}
@@ -45,10 +45,10 @@ def find_reach(
     default: list[str],
     places: Places,
     written: WrittenFiles,
-) -> Reach:
+) -> FilesInReach:
     """`heads` has the commit of each checkout."""
     root = projects[0].root
-    reach = Reach(default, in_checkout={project.checkout: set() for project in projects})
+    reach = FilesInReach(default, in_checkout={project.checkout: set() for project in projects})
     for tip in default:
         reach.versions |= {blob: Version(path, blob) for path, blob in in_commit(root, tip).items()}
     reach.at_default = set(reach.versions)
@@ -69,7 +69,7 @@ def find_reach(
     return reach
 
 
-def _add_draft(reach: Reach, file: OnDisk, committed: str | None) -> None:
+def _add_draft(reach: FilesInReach, file: OnDisk, committed: str | None) -> None:
     """A tracked export that we wrote and nobody has committed. HEAD's version counts beside it."""
     reach.versions[draft_name(file.blob)] = Version(file.path, file.blob, file, _without_findings)
     reach.in_checkout[file.project.checkout].add(draft_name(file.blob))
@@ -85,7 +85,7 @@ def _without_findings(content: bytes) -> Intake:
     return file
 
 
-def _add_cckms(reach: Reach, root: Path, heads: dict[str, str]) -> None:
+def _add_cckms(reach: FilesInReach, root: Path, heads: dict[str, str]) -> None:
     """An edited record keeps its time, so its versions cannot be merged: the checkout's counts."""
     found: dict[str, Version] = {}
     for checkout, commit in heads.items():

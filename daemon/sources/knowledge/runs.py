@@ -6,8 +6,7 @@ from collections import defaultdict
 import msgspec
 
 from loregraph.daemon.formats.cckms import MARK_VERSION
-from loregraph.daemon.formats.junit import Report
-from loregraph.daemon.formats.tracebacks import without_values
+from loregraph.daemon.formats.junit import Report, without_values
 from loregraph.events.support.dates import parse_date
 from loregraph.events.support.times import iso
 from loregraph.events.types.registers import hash_value

@@ -28,7 +28,7 @@ from loregraph.daemon.sources.knowledge.leftovers import settle_leftovers
 from loregraph.daemon.sources.knowledge.own import keep_orphans
 from loregraph.daemon.sources.knowledge.places import OnDisk, Places, Version, mark_of, read_ours
 from loregraph.daemon.sources.knowledge.ranks import Ranked, Ranks
-from loregraph.daemon.sources.knowledge.reach import Reach, find_reach
+from loregraph.daemon.sources.knowledge.reach import FilesInReach, find_reach
 from loregraph.daemon.sources.knowledge.written import WrittenFiles, draft_name
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.redaction import Draft, draft
@@ -74,7 +74,7 @@ class KnowledgeSource(Source):
         self.places = places
         self.arrivals = 0
         """How many scans have changed the knowledge."""
-        self.reach = Reach()
+        self.reach = FilesInReach()
         self.has_scanned = False
         self.flaws: dict[str, Flaw] = {}
         self._worktrees, self._ledger, self._team, self._written = worktrees, ledger, team, written
@@ -167,7 +167,7 @@ class KnowledgeSource(Source):
     def _published(self, git: Git) -> set[str]:
         return self._landing.landed(git, published_tips(git, self._team.current().default_branch))
 
-    def _keep_unpushed(self, git: Git, reach: Reach) -> None:
+    def _keep_unpushed(self, git: Git, reach: FilesInReach) -> None:
         """A log of release 0.3 let go of an own change once the local default branch had it."""
         knowledge, origin = self._ledger.state.knowledge, self._ledger.origin()
         files = {
@@ -182,13 +182,13 @@ class KnowledgeSource(Source):
             for path in (sorted(files.keys() - self._published(git)) if files else ())
         )
 
-    def _ranked(self, git: Git, reach: Reach) -> dict[str, Ranked] | None:
+    def _ranked(self, git: Git, reach: FilesInReach) -> dict[str, Ranked] | None:
         if reach.reviewed is None:
             reach.reviewed = reviewed_branch(git, self._team.current().default_branch)[1]
         root = self._worktrees.asking(None).root
         return self._ranks.at(root, reach.reviewed) if reach.reviewed else None
 
-    def _paths_heard(self, git: Git, reach: Reach) -> dict[str, str]:
+    def _paths_heard(self, git: Git, reach: FilesInReach) -> dict[str, str]:
         """By blob. Where git knows as much as the stream does, git decides."""
         knowledge = self._ledger.state.knowledge
         ours = (self._ranked(git, reach) or {}) if knowledge.heard else {}
@@ -249,7 +249,7 @@ class KnowledgeSource(Source):
                 del events[:_BATCH_EVENTS]
         self._ledger.append(events)
 
-    def _untracked_exports(self, reach: Reach) -> Iterator[str]:
+    def _untracked_exports(self, reach: FilesInReach) -> Iterator[str]:
         """They came with no branch, so leaving a branch is no reason to lose what they said."""
         batches = self._ledger.state.knowledge.batches
         for file in reach.theirs:

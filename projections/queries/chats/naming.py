@@ -1,6 +1,5 @@
 """A chat that somebody names: by a session's id, a turn's, or the place that an answer cited."""
 
-import itertools
 import re
 
 import msgspec
@@ -12,7 +11,8 @@ from loregraph.events.support.times import iso_or_none
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.registers import key_of
-from loregraph.projections.chats.rows import ChatRows, Place, Session, Transcript
+from loregraph.projections.chats.rows import Place, Session, Transcript
+from loregraph.projections.queries.caveats import mark_gone as mark_gone
 from loregraph.projections.queries.chats.hits import chat_name, speaker
 from loregraph.projections.queries.events import events_at
 from loregraph.projections.text.paths import split_lines
@@ -22,7 +22,6 @@ from loregraph.projections.view import View
 _FEWEST_ID_CHARS = 8
 _MOST_TOOL_CHARS = 300
 _TURN = re.compile(r"turn:(.+?):(\d{1,9})(?::[0-9a-f]{8})?")
-_GONE = "A cited chat's file is gone. `show`, given its PATH:LINES, reads it from the log."
 
 _Turns = list[tuple[Transcript, int]]
 
@@ -85,24 +84,6 @@ def as_entity(view: View, session: Session) -> replies.Entity:
         updated=iso_or_none(copies[0].started_ms),
         fields={"id": f"session:{session.id}"},
     )
-
-
-def mark_gone(answer: replies.Answer, sessions: ChatRows) -> None:
-    """Have its evidence say which chats are only in the log."""
-    if not sessions.gone:
-        return
-    gone = {sessions.transcripts[key].path for key in sessions.gone}
-    gone -= {t.path for t in sessions.transcripts.values() if t.present and not t.gone}
-    parts = (part if isinstance(part, list) else [part] for part in msgspec.structs.astuple(answer))
-    items = itertools.chain.from_iterable(parts)
-    citing = [one for one in items if isinstance(one, replies.Hit | replies.Entity)]
-    for one in citing:
-        one.evidence = [
-            msgspec.structs.replace(item, gone=True) if item.path in gone else item
-            for item in one.evidence
-        ]
-    is_cited = any(item.gone for one in citing for item in one.evidence)
-    answer.notes += [_GONE] if is_cited and not isinstance(answer, replies.Shown) else []
 
 
 def _with_turns(

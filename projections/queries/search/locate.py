@@ -115,14 +115,13 @@ class _Signals:
             self._scores["path"][path] += weight * self._rarity(len(named)) * score / best
 
     def _add_definitions(self, term: Term) -> None:
-        name = term.text.strip("`'\"(),.:;?!").removesuffix("()").rpartition(".")[2]
-        spots = sorted(self._code.names.get(name.lower(), ()))
+        named = self._code.symbols_named(term.text.strip("`'\"(),.:;?!").removesuffix("()"))
         # A plain word that some function happens to be called says little.
         weight = 1.0 if term.words[1:] or "`" in term.text else 0.2
-        for path, number in spots if len(spots) <= _MOST_DEFINITIONS else ():
-            self._scores["names"][path] += weight / math.sqrt(len(spots))
+        for path, symbol in named if len(named) <= _MOST_DEFINITIONS else ():
+            self._scores["names"][path] += weight / math.sqrt(len(named))
             if weight == 1:
-                self._definitions.setdefault(path, self._code.files[path].symbols[number])
+                self._definitions.setdefault(path, symbol)
 
     def _add_commits(self, expression: str) -> None:
         past, matches = self._view.past, self._index.match(expression, ["commit"], _COMMITS_READ)

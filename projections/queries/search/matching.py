@@ -106,9 +106,6 @@ class Matcher:
         """Of a match that `counting` gave."""
         return self._subjects_of(match)[match.place]
 
-    def identity(self, match: Match) -> str:
-        return self.subject(match).id
-
     def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
         """The first match of each thing that counts."""
         best: dict[str, Match] = {}
