@@ -74,7 +74,7 @@ class WrittenFile(msgspec.Struct, frozen=True):
     """If not, it may be a namesake in another project."""
 
 
-class Candidate(msgspec.Struct, frozen=True, gc=False):
+class CandidateCommit(msgspec.Struct, frozen=True, gc=False):
     """A commit that may have come from a chat."""
 
     sha: str
@@ -89,7 +89,7 @@ class Candidate(msgspec.Struct, frozen=True, gc=False):
     """Its author made it, and not a forge, so it may hold their edits."""
 
     @classmethod
-    def of(cls, event: CommitSeen) -> "Candidate":
+    def of(cls, event: CommitSeen) -> "CandidateCommit":
         return cls(
             event.sha,
             event.parents,
@@ -115,22 +115,22 @@ class Lookups(msgspec.Struct, frozen=True):
 
     turn: Callable[[int], TurnSeen]
     """At a position."""
-    added: Callable[[Candidate, str], str | None]
+    added: Callable[[CandidateCommit, str], str | None]
     """The lines that a commit added to a file, if they are known."""
     descendants: Callable[[str], set[str]]
 
 
 class _Match(msgspec.Struct, frozen=True):
-    commit: Candidate
+    commit: CandidateCommit
     confidence: float
     signals: tuple[str, ...]
     path: str | None = None
 
 
 class LinkFinder:
-    def __init__(self, chat: ActiveChat, commits: list[Candidate], lookups: Lookups) -> None:
+    def __init__(self, chat: ActiveChat, commits: list[CandidateCommit], lookups: Lookups) -> None:
         self._chat, self._commits, self._lookups = chat, commits, lookups
-        self._touching: dict[str, list[Candidate]] = defaultdict(list)
+        self._touching: dict[str, list[CandidateCommit]] = defaultdict(list)
         for commit in commits:
             for path in commit.paths:
                 self._touching[path].append(commit)
@@ -143,7 +143,7 @@ class LinkFinder:
             for file in filter(None, map(self._files.get, act.written)):
                 bisect.insort(self._written_ms[file.path], act.time_ms or 0)
         self._descendants = functools.cache(lookups.descendants)
-        self._copies: dict[tuple[str, str], list[Candidate]] = {}
+        self._copies: dict[tuple[str, str], list[CandidateCommit]] = {}
 
     def links(self) -> set[Link]:
         read = self._lookups.turn
@@ -217,7 +217,7 @@ class LinkFinder:
         ]
 
     def _by_content(
-        self, act: Act, lines: frozenset[str], path: str, later: list[Candidate]
+        self, act: Act, lines: frozenset[str], path: str, later: list[CandidateCommit]
     ) -> list[_Match]:
         """The first commit to add the lines, on each line of history: a squash is one too."""
         matches: list[_Match] = []
@@ -229,11 +229,11 @@ class LinkFinder:
                 matches.append(_Match(commit, 0.8 + 0.18 * share, signals, path))
         return matches
 
-    def _by_time(self, act: Act, path: str, later: list[Candidate]) -> _Match | None:
+    def _by_time(self, act: Act, path: str, later: list[CandidateCommit]) -> _Match | None:
         """An edit whose text is unknown went into its author's next commit of that file."""
         if (time_ms := act.time_ms) is None:
             return None
-        firsts: dict[str, Candidate] = {}
+        firsts: dict[str, CandidateCommit] = {}
         # git rounds down to seconds.
         after = [commit for commit in later if _made_ms(commit, time_ms) > time_ms - 1000]
         for commit in sorted(after, key=lambda commit: _made_ms(commit, time_ms)):
@@ -243,7 +243,7 @@ class LinkFinder:
         best = max(matches, key=lambda match: match.confidence, default=None)
         return best if best and best.confidence >= _LEAST_CONFIDENCE else None
 
-    def _rated(self, act: Act, time_ms: int, path: str, commit: Candidate) -> _Match:
+    def _rated(self, act: Act, time_ms: int, path: str, commit: CandidateCommit) -> _Match:
         made_ms = _made_ms(commit, time_ms)
         confidence = next((c for most_ms, c in _BY_DELAY if made_ms - time_ms <= most_ms), 0.0)
         signals = ["file", "time"]
@@ -281,11 +281,13 @@ class LinkFinder:
         times = self._written_ms.get(path, [])
         return bisect.bisect_left(times, first_ms) < bisect.bisect(times, last_ms)
 
-    def _may_be_own(self, commit: Candidate) -> bool:
+    def _may_be_own(self, commit: CandidateCommit) -> bool:
         """Whoever committed the transcript had the chat."""
         return not self._owners or bool(self._owners & _name_and_address(commit))
 
-    def _copies_of(self, first: Candidate, path: str, later: list[Candidate]) -> list[Candidate]:
+    def _copies_of(
+        self, first: CandidateCommit, path: str, later: list[CandidateCommit]
+    ) -> list[CandidateCommit]:
         """The squashes, cherry-picks and rebases that make the same change to the file."""
         if (first.sha, path) not in self._copies:
             added = (self._lookups.added(first, path) or "").split("\n")
@@ -359,7 +361,7 @@ def _share(lines: frozenset[str], added: str, *, of_lines: bool = False) -> floa
     return min(chars / (total if of_lines else min(total, len(joined))), 1.0)
 
 
-def _made_ms(commit: Candidate, edit_ms: int) -> int:
+def _made_ms(commit: CandidateCommit, edit_ms: int) -> int:
     """A commit that was written shortly before the edit may have been amended with it."""
     is_amended = commit.authored_ms <= edit_ms - 1000 and (
         commit.committed_ms - commit.authored_ms <= HOUR_MS
@@ -367,5 +369,5 @@ def _made_ms(commit: Candidate, edit_ms: int) -> int:
     return commit.committed_ms if is_amended else commit.authored_ms
 
 
-def _name_and_address(commit: Candidate) -> set[str]:
+def _name_and_address(commit: CandidateCommit) -> set[str]:
     return set(commit.author.casefold().removesuffix(">").split(" <")) - {""}

@@ -15,7 +15,7 @@ from loregraph.events.support.files import decode_text, encoding_fault
 from loregraph.events.wire.frames import check_nesting
 
 _MARKER = re.compile(r"^(<{7}|\|{7}|={7}|>{7})(?: .*)?$", re.MULTILINE)
-_SEPARATORS = re.compile(r"[\s,]*")
+_NOT_SEPARATOR = re.compile(r"[^\s,]")
 _COLON = re.compile(r"\s*:\s*")
 _MOST_FAULTS = 20
 # Finding an error's line reads all the text above it.
@@ -111,8 +111,8 @@ class _LenientReader:
         return value
 
     def _peek(self) -> str:
-        separators = _SEPARATORS.match(self._text, self._at)
-        self._at = separators.end() if separators else self._at
+        found = _NOT_SEPARATOR.search(self._text, self._at)
+        self._at = found.start() if found else len(self._text)
         return self._text[self._at : self._at + 1]
 
     def _strict(self) -> tuple[Any, str | None]:

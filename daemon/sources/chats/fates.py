@@ -15,7 +15,7 @@ import msgspec
 
 from loregraph.daemon.git.blobs import files_at
 from loregraph.daemon.git.default_branch import default_tips
-from loregraph.daemon.git.ignore_rules import is_ignored
+from loregraph.daemon.git.ignore_rules import is_ignored, tracked_in
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.git.stashes import stash_commits
 from loregraph.events.support.paths import Project
@@ -23,7 +23,6 @@ from loregraph.events.types.observed import Cause
 
 Fate = Literal["kept", "by_branch"] | Cause
 _MOST_FORMER_TIPS = 100
-_NAMES = ("-z", "--format=", "--name-only", "--no-renames", "--full-history", "--root")
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -60,7 +59,7 @@ class Branches:
     @functools.cached_property
     def _masked(self) -> dict[str, str]:
         chats = ":(glob)**/.specstory/history/**"
-        paths = _names(self._git.run("log", *_NAMES, "--all", "--reflog", "--", chats))
+        paths = _paths_in_log(self._git, "--all", "--reflog", "--", chats)
         return {self._as_stored(path): path for path in paths}
 
     def holding(self, sizes: dict[str, int]) -> set[str]:
@@ -104,8 +103,8 @@ def fates_without_checkout(loss: Loss, branches: Branches) -> dict[str, Fate]:
 
 def fates_in(project: Project, loss: Loss, branches: Branches) -> dict[str, Fate]:
     git, folder, sizes = Git(project.root), loss.folder, dict.fromkeys(loss.paths, -1)
-    listed = _names(git.run("ls-files", "-z", "--", f":(literal){folder}/"))
-    ever = _ever_committed(git, folder)
+    listed = {f"{folder}/{name}" for name in tracked_in(project, folder)}
+    ever = _paths_in_log(git, "--ignore-missing", "HEAD", "--", f":(literal){folder}/")
     is_whole = _went_whole(project.root / folder, loss)
     # `git rm` takes the folder with its last file.
     is_sweep = is_whole and (len(loss.paths) > 1 or is_ignored(project, loss.paths[0]))
@@ -161,11 +160,6 @@ def _went_whole(folder: Path, loss: Loss) -> bool:
     return True
 
 
-def _ever_committed(git: Git, folder: str) -> set[str]:
-    """On the way to HEAD."""
-    return _names(git.run("log", *_NAMES, "--ignore-missing", "HEAD", "--", f":(literal){folder}/"))
-
-
 def _former_tips(git: Git) -> list[str]:
     """Of the local branches."""
     options = ("--walk-reflogs", "--branches", f"--max-count={_MOST_FORMER_TIPS}")
@@ -178,5 +172,7 @@ def _larger(git: Git, commits: Sequence[str], sizes: dict[str, int]) -> set[str]
     }
 
 
-def _names(listing: bytes) -> set[str]:
-    return {decode_name(name.lstrip(b"\n")) for name in listing.split(b"\0") if name}
+def _paths_in_log(git: Git, *arguments: str) -> set[str]:
+    options = ("-z", "--format=", "--name-only", "--no-renames", "--full-history", "--root")
+    names = git.run("log", *options, *arguments).split(b"\0")
+    return {decode_name(name.lstrip(b"\n")) for name in names if name}

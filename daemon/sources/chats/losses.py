@@ -75,13 +75,10 @@ class Losses:
         records = self._ledger.log.at(transcript.position for transcript in vanished)
         for folder in _by_folder([t for t in vanished if t.key not in found]):
             while folder:
-                moment_ms = records[folder[0].position].recorded_ms
-                is_near = [
-                    records[t.position].recorded_ms - moment_ms < _TOGETHER_MS for t in folder
-                ]
-                together = list(itertools.compress(folder, is_near))
+                end_ms = records[folder[0].position].recorded_ms + _TOGETHER_MS
+                together = [t for t in folder if records[t.position].recorded_ms < end_ms]
                 found |= self._fates(together, took_all=self._took_all(together))
-                folder = [t for t, near in zip(folder, is_near, strict=True) if not near]
+                folder = [t for t in folder if records[t.position].recorded_ms >= end_ms]
         readings = self._last_readings(found)
         for transcript in vanished:
             fate, reading = found[transcript.key], readings.get(transcript.key)

@@ -3,7 +3,13 @@
 import itertools
 from collections import defaultdict
 
-from loregraph.daemon.analysers.links import DAY_MS, MARGIN_MS, REACH_MS, ActiveChat, Candidate
+from loregraph.daemon.analysers.links import (
+    DAY_MS,
+    MARGIN_MS,
+    REACH_MS,
+    ActiveChat,
+    CandidateCommit,
+)
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.worker import Worker
 from loregraph.events.types.observed import CommitSeen
@@ -17,14 +23,14 @@ class Candidates:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._commits: dict[str, Candidate] = {}
+        self._commits: dict[str, CandidateCommit] = {}
         self._positions: dict[str, int] = {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._by_day: dict[int, set[str]] = defaultdict(set)
         self._by_parent: dict[str, set[str]] = defaultdict(set)
         self._since_ms: int | None = None
         self._covered, self._content = 0, b""
-        self.changed: list[Candidate] = []
+        self.changed: list[CandidateCommit] = []
         """Those that came or went since the caller last cleared this."""
 
     def follow(self, since_ms: int, worker: Worker) -> None:
@@ -56,7 +62,7 @@ class Candidates:
                     self._add(event, position)
         self._since_ms, self._covered, self._content = since_ms, covered, content
 
-    def of(self, chat: ActiveChat) -> list[Candidate]:
+    def of(self, chat: ActiveChat) -> list[CandidateCommit]:
         """In the order of writing."""
         span = chat.span
         found = {sha for sha in self._named(chat.names()) if self._commits[sha].is_in_reach(*span)}
@@ -92,14 +98,14 @@ class Candidates:
         day = time_ms // DAY_MS
         return set().union(*(self._by_day.get(near, ()) for near in (day - 1, day, day + 1)))
 
-    def _indexes(self, commit: Candidate) -> list[set[str]]:
+    def _indexes(self, commit: CandidateCommit) -> list[set[str]]:
         days = (self._by_day[ms // DAY_MS] for ms in (commit.authored_ms, commit.committed_ms))
         parents = (self._by_parent[parent] for parent in commit.parents)
         return [*days, *parents, *(self._by_name[file_name(path)] for path in commit.paths)]
 
     def _add(self, event: CommitSeen, position: int) -> None:
         self._positions[event.sha] = position
-        self._commits[event.sha] = commit = Candidate.of(event)
+        self._commits[event.sha] = commit = CandidateCommit.of(event)
         self.changed.append(commit)
         for index in self._indexes(commit):
             index.add(event.sha)

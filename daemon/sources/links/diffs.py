@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from loregraph.daemon.analysers.links import Candidate
+from loregraph.daemon.analysers.links import CandidateCommit
 from loregraph.daemon.git.blame import unquoted
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.projections.chats.edits import bare
@@ -35,14 +35,14 @@ class Diffs:
         self._chars = 0
         self._merged: dict[str, tuple[str, ...]] = {}
 
-    def with_paths(self, commit: Candidate) -> Candidate:
+    def with_paths(self, commit: CandidateCommit) -> CandidateCommit:
         """Those of a merge are the files that differ from each parent. This needs no blob."""
         if commit.is_local_merge and commit.sha not in self._merged:
             names = self._git.run(*_MERGED, commit.sha, fine=(0, 128)).split(b"\0")[:-1]
             self._merged[commit.sha] = tuple(map(decode_name, names))
         return replace(commit, paths=self._merged.get(commit.sha, commit.paths))
 
-    def added(self, among: list[Candidate], commit: Candidate, path: str) -> str | None:
+    def added(self, among: list[CandidateCommit], commit: CandidateCommit, path: str) -> str | None:
         upcoming = (other.sha for other in among if other.authored_ms >= commit.authored_ms)
         return self.of(commit.sha, upcoming).get(path)
 

@@ -10,7 +10,7 @@ from loregraph.daemon.analysers.links import (
     ANALYSER,
     Act,
     ActiveChat,
-    Candidate,
+    CandidateCommit,
     LinkFinder,
     Lookups,
 )
@@ -163,7 +163,7 @@ def _lead(sessions: Sessions, transcript: Transcript, index: int) -> int | None:
     return None
 
 
-def _hash(chat: ActiveChat, commits: list[Candidate]) -> str:
+def _hash(chat: ActiveChat, commits: list[CandidateCommit]) -> str:
     acts = [(act.turn, act.time_ms, act.lead) for act in chat.acts]
     inputs = (ANALYSER, chat.transcripts, acts, [(c.sha, c.detail) for c in commits])
     return hashlib.sha256(msgspec.msgpack.encode(inputs)).hexdigest()[:16]

@@ -133,18 +133,11 @@ class Scanner:
                     break
                 unsure_end, crossed = None, True
                 age_ms = self._age_ms(token)
-                if age_ms is None or age_ms <= 0:
-                    patience -= 1
+                is_later = age_ms is not None and age_ms <= 0
+                patience -= age_ms is None or is_later
                 # Output cut off inside a fence of its own leaves ours one closer short.
-                cut_short = (
-                    mark == "```"
-                    and age_ms is not None
-                    and age_ms <= 0
-                    and previous is not opener
-                    and previous["mark"] == mark
-                    and self._touches(previous, token)
-                )
-                if patience < 0 or cut_short:
+                after_fence = previous is not opener and previous["mark"] == mark == "```"
+                if patience < 0 or (is_later and after_fence and self._touches(previous, token)):
                     break
             elif kind == "header":
                 patience = max(patience, _SURE_HEADINGS)
@@ -218,7 +211,7 @@ class Scanner:
             after_tag = previous.lastgroup == "tool_end"
             if fenced and after_tag and (all_foreign or (fences == 0 and end is None)):
                 end = previous.end()
-        end = end or self._before_next(opener.end(), ("heading", "tool"))
+        end = end or self._before_next(opener.end(), "heading", "tool")
         self._give_up(end)
         return end
 
@@ -234,13 +227,11 @@ class Scanner:
                 break
         else:
             close = _THINK_END.search(text, position, self._looked_at)
-        end = (
-            close.end() if close else self._before_next(opener.end(), ("heading", "think", "tool"))
-        )
+        end = close.end() if close else self._before_next(opener.end(), "heading", "think", "tool")
         self._give_up(end)
         return end
 
-    def _before_next(self, position: int, kinds: tuple[str, ...]) -> int:
+    def _before_next(self, position: int, *kinds: str) -> int:
         for token in self._next_token.finditer(self._text, position):
             if token.lastgroup in kinds:
                 return token.start()
