@@ -23,7 +23,7 @@ from loregraph.projections.view import View
 
 @handles
 def answer_explain(request: Explain, call: Call) -> Explained:
-    text = relative(call, request.path)
+    text = target_of(call, request.path)
     return call.answer(request, lambda view: explain(view, text, request.limit), "needed")
 
 
@@ -50,7 +50,7 @@ def answer_locate(request: Locate, call: Call, indexer: Indexer) -> Results:
 @handles
 def answer_why(request: Why, call: Call) -> Results:
     """No lock is held while git blames."""
-    text, view, limit = relative(call, request.target), call.view(request, "needed"), request.limit
+    text, view, limit = target_of(call, request.target), call.view(request, "needed"), request.limit
     with call.ledger.reading():
         target = find_target(view, text)
     if target.is_folder:
@@ -60,7 +60,7 @@ def answer_why(request: Why, call: Call) -> Results:
     return call.answer_from(view, lambda _: why(view, call.ledger.log, target, blamed, limit))
 
 
-def relative(call: Call, text: str) -> str:
+def target_of(call: Call, text: str) -> str:
     if not text.strip() or len(text) > 10 * limits.NAME_CHARS:
         raise bad_request("Name a file, a folder or a symbol.")
     return call.ledger.as_stored(call.in_checkout(text) if os.path.isabs(text) else text)

@@ -3,7 +3,7 @@
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.handlers.code import relative
+from loregraph.daemon.handlers.code import target_of
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.sources.code.change import ChangeReader
 from loregraph.daemon.sources.code.hidden_users import hidden_users
@@ -22,7 +22,7 @@ _Changes = dict[str, list[str] | None]
 
 @handles
 def answer_impact(request: GetImpact, call: Call, indexer: Indexer, reader: ChangeReader) -> Impact:
-    named = [relative(call, path) for path in several(request.paths)]
+    named = [target_of(call, path) for path in several(request.paths)]
     if not named and (request.at is not None or request.as_of is not None):
         raise bad_request(
             "With --at or --as-of, name the paths: the past has no uncommitted change."

@@ -1,4 +1,4 @@
-"""The fold of what was parsed, and of which contents each checkout's HEAD has."""
+"""What the log says of code: what was parsed, and which contents each checkout's HEAD has."""
 
 import msgspec
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import ABSENT, Content
 from loregraph.projections.code.linking.edges import Edge
-from loregraph.projections.code.linking.linker import Linker, Links
+from loregraph.projections.code.linking.linker import FoundLinks, Linker
 from loregraph.projections.code.roles import is_runnable_test, role_of
 from loregraph.projections.code.tree import FileTree
 
@@ -80,12 +80,12 @@ class CodeView:
         self.update(changes)
         return len(changes)
 
-    def parts(self) -> tuple[_Files, Links]:
+    def parts(self) -> tuple[_Files, FoundLinks]:
         """What `resumed` takes. A later update changes neither."""
         return {p: (key, self.files[p]) for p, key in self.keys.items()}, self.links.found()
 
     @classmethod
-    def resumed(cls, files: _Files, links: Links) -> "CodeView":
+    def resumed(cls, files: _Files, links: FoundLinks) -> "CodeView":
         """With the links that another view of these very files had, in place of linking."""
         view = cls()
         view.update(files)
@@ -143,8 +143,8 @@ class CodeView:
         return edges if names is None else [e for e in edges if f"{e.target}.".startswith(starts)]
 
     def edges_from(self, path: str, names: Sequence[str] | None = None) -> list[Edge]:
-        edges, starts = self.links.edges_from(path), tuple(f"{name}." for name in names or ())
-        return [e for e in edges if names is None or f"{e.source}.".startswith(starts)]
+        edges, starts = list(self.links.edges_from(path)), tuple(f"{n}." for n in names or ())
+        return edges if names is None else [e for e in edges if f"{e.source}.".startswith(starts)]
 
     def _entries(
         self, path: str, content: Content

@@ -14,7 +14,7 @@ _VERSION = re.compile(r"[./]v\d+$")
 _PLAIN_PATH = re.compile(r"[\w@~#$./<>{}+:-]+")
 
 
-class Import(NamedTuple):
+class ImportedName(NamedTuple):
     loads: Chain
     # The name bound, "*" for all that it holds, or "" for none.
     name: str
@@ -22,17 +22,17 @@ class Import(NamedTuple):
     holds: Chain = ()
 
 
-def read_imports(reader: NodeReader, captures: Captures) -> Iterator[Import]:
+def read_imports(reader: NodeReader, captures: Captures) -> Iterator[ImportedName]:
     alias = reader.name(captures["alias"][0]) if "alias" in captures else ""
     alias = MANY if "all" in captures else alias
     if "tree" in captures:
         for path, name in _flatten(reader.text(captures["tree"][0], _MAX_TREE_BYTES)):
             chain = (MODULE, *path) if "absolute" in captures else (MODULE + path[0], *path[1:])
-            yield Import(chain, name)
+            yield ImportedName(chain, name)
         return
     if "path" in captures:
         chain = (MODULE, *split_path(reader.text(captures["path"][0]).lstrip("\\")))
-        yield Import(chain, alias or chain[-1])
+        yield ImportedName(chain, alias or chain[-1])
         return
     module = reader.text(captures["module"][0])
     if "script" in captures:
@@ -45,14 +45,14 @@ def read_imports(reader: NodeReader, captures: Captures) -> Iterator[Import]:
     head = MODULE + module
     if "name" in captures:
         name = reader.name(captures["name"][0])
-        yield Import((head, name), alias or name)
+        yield ImportedName((head, name), alias or name)
     elif "first" in captures:
         first = module.partition(".")[0]
-        yield Import((head,), first, (MODULE + first,))
+        yield ImportedName((head,), first, (MODULE + first,))
     elif "last" in captures:
-        yield Import((head,), _VERSION.sub("", module).rpartition("/")[2].removeprefix("go-"))
+        yield ImportedName((head,), _VERSION.sub("", module).rpartition("/")[2].removeprefix("go-"))
     else:
-        yield Import((head, "default") if "default" in captures else (head,), alias)
+        yield ImportedName((head, "default") if "default" in captures else (head,), alias)
 
 
 def _flatten(tree: str) -> Iterator[tuple[Chain, str]]:

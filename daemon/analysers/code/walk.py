@@ -28,6 +28,10 @@ _OTHERS = ("call", "use", "mention", "base", "return", "returns", "branch", "doc
 _SCOPES = ("scope", "scope.unbound", "block", "extension")
 _SURROUNDINGS = ("package", "namespace", "comment", "attribute", "wrapper")
 ROLES = frozenset({*_VARIABLES, *_OTHERS, *_SCOPES, *_SURROUNDINGS, "import"})
+# Of the matches that span the same bytes, the order in which they are taken.
+_DEFINES, _NAMES, _OPENS, _REFERS = range(4)
+# How well it is known what a name holds.
+_UNTOLD, _ASSIGNED, _TYPED, _CERTAIN = range(4)
 _OURS_OR_UNKNOWN = marks.SYMBOL + marks.MODULE + marks.FIXTURE + marks.UNKNOWN
 
 
@@ -58,7 +62,7 @@ class Walk:
         for node in self._nodes("namespace"):
             for name in split_path(self._reader.text(node)):
                 if name != "std":
-                    self._hold("", name, (marks.MODULE,), 3)
+                    self._hold("", name, (marks.MODULE,), _CERTAIN)
         self._file_names.update(symbol.name for symbol in self._table.symbols if symbol.parent < 0)
         for variable in sorted(self._variables, key=lambda variable: variable[0].position):
             self._give_value(*variable)
@@ -107,12 +111,12 @@ class Walk:
             if role.startswith("def."):
                 start, end = self._whole(node).byte_range
                 taken.update(function.id for function in captures.get("function", ()))
-            rank = 0 if role.startswith("def.") else 1
+            rank = _DEFINES if role.startswith("def.") else _NAMES
             items.append((start, -end, rank, len(items), role, node, captures))
-        for rank, roles in ((2, _SCOPES), (3, _OTHERS)):
+        for rank, roles in ((_OPENS, _SCOPES), (_REFERS, _OTHERS)):
             for role in roles:
                 for _, node, captures in self._matches[role]:
-                    if rank == 3 or node.id not in taken:
+                    if rank == _REFERS or node.id not in taken:
                         start, end = node.byte_range
                         items.append((start, -end, rank, len(items), role, node, captures))
         items.sort()
@@ -130,18 +134,18 @@ class Walk:
                 table.amend(scope.symbol, doc=docstring(self._reader, node))
             elif role == "doc":
                 self._doc = docstring(self._reader, node)
-            elif rank == 3:
+            elif rank == _REFERS:
                 self._later.append((role, node, captures, scope))
-            elif rank == 2:
+            elif rank == _OPENS:
                 scope = self._open(role, node, captures, scope)
             elif role == "def.prototype" and scope.local and "type" in captures:
                 # In a body, `Lock lock(mutex);` is a variable that looks like a prototype.
                 self._declare("local", node, captures, scope)
-            elif rank == 0:
+            elif rank == _DEFINES:
                 scope = table.define(role[4:], node, self._whole(node), captures, scope)
                 if scope.is_property:
-                    getter = (marks.SYMBOL + scope.qualname, marks.CALL)
-                    self._hold(scope.self_name, table.symbols[scope.symbol].name, getter, 3)
+                    name, getter = table.symbols[scope.symbol].name, marks.SYMBOL + scope.qualname
+                    self._hold(scope.self_name, name, (getter, marks.CALL), _CERTAIN)
             elif role == "import":
                 self._import(node, captures, scope.holder())
             else:
@@ -170,7 +174,7 @@ class Walk:
                     self._listed[Binding("", marks.SHARED, " ".join(held))] = None
             elif name:
                 if not scope.local:
-                    self._hold(scope.qualname, name, held, 3)
+                    self._hold(scope.qualname, name, held, _CERTAIN)
                 if scope.kind != "file":
                     local = Local(node.start_byte, held, named=True)
                     scope.names.setdefault(name, []).append(local)
@@ -216,7 +220,7 @@ class Walk:
             if "key" in captures:
                 chain = (*chain, self._reader.name(captures["key"][0]))
         local.chain = chain = settle(self._language, scope, chain, node.start_byte)
-        certainty = 0 if chain[0] == marks.UNKNOWN else 2 if local.typed else 1
+        certainty = _UNTOLD if chain[0] == marks.UNKNOWN else _TYPED if local.typed else _ASSIGNED
         if role == "field":
             if scope.self_name:
                 self._hold(scope.self_name, name, chain, certainty)
@@ -260,7 +264,8 @@ class Walk:
                 chain = self._type(node) if role == "returns" else reader.chain(node)
                 chain = settle(language, scope, chain, position)
                 if chain[0] != marks.UNKNOWN:
-                    self._hold(function.qualname, marks.CALL, chain, 2 if role == "returns" else 1)
+                    certainty = _TYPED if role == "returns" else _ASSIGNED
+                    self._hold(function.qualname, marks.CALL, chain, certainty)
 
     def _call(self, node: Node, captures: Captures, scope: Scope) -> None:
         if "bare" in captures:

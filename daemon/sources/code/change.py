@@ -31,7 +31,7 @@ _SUBMODULE = Content(skipped="it is a submodule")
 _NOT_YET = Content(skipped="it has not been read yet")
 
 
-class Change(msgspec.Struct, frozen=True):
+class CodeChange(msgspec.Struct, frozen=True):
     files: dict[str, tuple[_Side, _Side]]
     """By path, before and after."""
     code: CodeView
@@ -46,7 +46,9 @@ class ChangeReader:
     edits: Edits
     team: TeamSettings
 
-    def read(self, project: Project, space: Workspace, base: str | None, staged: bool) -> Change:
+    def read(
+        self, project: Project, space: Workspace, base: str | None, staged: bool
+    ) -> CodeChange:
         """From the commit `base`, or else HEAD, to the index or the working tree."""
         git, ledger = Git(project.root), self.ledger
         with ledger.reading():
@@ -75,12 +77,14 @@ class ChangeReader:
             elif key is None or key != old.get(path):
                 files[path] = (side(path, old.get(path)), now)
         if not staged:
-            return Change(files, space.view, set())
+            return CodeChange(files, space.view, set())
         indexed = _keys(committed | after, edited | after)
         others = {path: None if path in left_out else indexed.get(path) for path in edited | after}
-        return Change(files, self.code.others.variant(project, space.view, others), {*new.values()})
+        return CodeChange(
+            files, self.code.others.variant(project, space.view, others), {*new.values()}
+        )
 
-    def versions(self, project: Project, change: Change, paths: Iterable[str]) -> Versions:
+    def versions(self, project: Project, change: CodeChange, paths: Iterable[str]) -> Versions:
         """Only now is anything parsed for it, and only these paths."""
         files = {path: change.files[path] for path in paths}
         keys = [side for sides in files.values() for side in sides if isinstance(side, str)]

@@ -19,6 +19,7 @@ from loregraph.projections.search.contents import Reading
 _MANY_FILES = 40
 _BATCH_BYTES = 200_000
 _BATCH_FILES = 200
+_CRASHES = "its grammar crashes on it, which is a bug"
 
 _Readers = Mapping[str, Callable[[], bytes | None]]
 _decode = msgspec.msgpack.Decoder(Content).decode
@@ -95,9 +96,7 @@ class Library:
                 try:
                     readings += pool.submit(reader.read_batch, ([(key, raw)], batch[1])).result()
                 except BrokenExecutor:
-                    readings.append(
-                        reader.skipped(key, "its grammar crashes on it, which is a bug")
-                    )
+                    readings.append(reader.skipped(key, _CRASHES))
         return readings
 
     def _bytes(

@@ -11,7 +11,7 @@ from loregraph.daemon.sources.code.library import Library
 from loregraph.daemon.sources.code.overlay import Overlay
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.projections.code.file_history import Past, SavedPast
-from loregraph.projections.code.linking.linker import Links
+from loregraph.projections.code.linking.linker import FoundLinks
 from loregraph.projections.code.view import CodeView
 
 # Any release may link otherwise.
@@ -35,7 +35,7 @@ class _Saved(msgspec.Struct, frozen=True):
     position: int
     chain: bytes
     keys: dict[str, str]
-    links: Links
+    links: FoundLinks
     layer_names: dict[str, str]
     drift: int
     past: SavedPast | None

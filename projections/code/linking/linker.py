@@ -12,10 +12,10 @@ from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
 from loregraph.projections.code.linking.languages import RESOLVERS
 
-__all__ = ["Edge", "Linker", "Links"]
+__all__ = ["Edge", "FoundLinks", "Linker"]
 
 
-class Links(msgspec.Struct, frozen=True):
+class FoundLinks(msgspec.Struct, frozen=True):
     """By file, all that linking found. Nothing in it is ever changed, so it can be shared."""
 
     edges: dict[str, tuple[Edge, ...]]
@@ -46,17 +46,17 @@ class Linker:
         self.lock = threading.RLock()
         """Guards all but the edges."""
 
-    def resume(self, facts: Mapping[str, FileFacts], links: Links) -> None:
+    def resume(self, facts: Mapping[str, FileFacts], links: FoundLinks) -> None:
         """A new linker then gives edges at once. What an update needs is left to `prepare`."""
         self._unindexed, self._packed_asked = dict(facts), dict(links.asked)
         for path, edges in links.edges.items():
             self._keep(path, edges)
 
-    def found(self) -> Links:
+    def found(self) -> FoundLinks:
         with self.lock:
             for path in self._asked.keys() - self._packed_asked.keys():
                 self._packed_asked[path] = _encode(self._asked[path])
-            return Links(dict(self._outgoing), dict(self._packed_asked))
+            return FoundLinks(dict(self._outgoing), dict(self._packed_asked))
 
     def prepare(self, most_files: int | None = None) -> bool:
         """Returns whether more is left to do."""

@@ -1,4 +1,4 @@
-"""Files, symbols, edges and commits as hits."""
+"""Files, symbols, edges and commits as hits, and the words that sum up a file or folder."""
 
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.times import iso

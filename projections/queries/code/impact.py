@@ -11,7 +11,7 @@ from loregraph.projections.code.content import Content, Versions
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
 from loregraph.projections.queries.code.hits import file_hit
-from loregraph.projections.queries.code.reach import Changes, Reach, Reached
+from loregraph.projections.queries.code.reach import Changes, Reached, ReachedFiles
 from loregraph.projections.queries.code.unread import why_change_is_unread
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.search.index import SearchIndex
@@ -38,7 +38,7 @@ def impact(
     """`hidden_users` are files that were not parsed and name what changes, each with why."""
     code = view.code
     former = {path: old.facts for path, (old, new) in versions.items() if old and _loses(old, new)}
-    reach = Reach(code, view.past, changes)
+    reach = ReachedFiles(code, view.past, changes)
     broken = code.links.broken_edges(former) if former else []
     reach.add_broken(broken)
     for symbols in changes.values():
@@ -83,7 +83,7 @@ def impact(
     )
 
 
-def _add_mentions(view: View, index: SearchIndex, reach: Reach, name: str) -> None:
+def _add_mentions(view: View, index: SearchIndex, reach: ReachedFiles, name: str) -> None:
     """Docs, templates and settings have no edges."""
     matches = index.match(exact_name(name), ["doc"], 500) if is_distinctive(name) else []
     counts = Counter(path for match in matches for path, _ in view.code.sections.get(match.key, ()))

@@ -43,7 +43,7 @@ class Reached(msgspec.Struct):
         return "; ".join(text for _, text in sorted(self.reasons, reverse=True)[:3])
 
 
-class Reach:
+class ReachedFiles:
     def __init__(self, code: CodeView, past: Past, changes: Changes) -> None:
         self.files: dict[str, Reached] = collections.defaultdict(Reached)
         self._code, self._past, self._changes = code, past, changes

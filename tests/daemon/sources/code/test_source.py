@@ -8,29 +8,11 @@ import pytest
 from loregraph.clients import Client, LoregraphError
 from loregraph.projections.code.view import CodeView
 from support.repos import Repo
-from support.shops import FILES, build_shop, names, reset_shop, served_shop
+from support.shops import FILES, build_shop, names
 from support.watching import bodies, fresh_digests, running_engine, stored_bytes, wait_until
 
 PRICES = "shop/prices.py"
 EXTRA = "\n\ndef refund_all():\n    return total_price([])\n"
-
-
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    with served_shop(tmp_path_factory.mktemp("shop") / "repo") as both:
-        yield both
-
-
-@pytest.fixture
-def shop(served):
-    yield served[0]
-    reset_shop(served[0])
-
-
-@pytest.fixture
-def asked(served):
-    """The client of `shop`."""
-    return served[1]
 
 
 def test_a_saved_edit_shows_at_once_and_is_never_logged(shop, asked):

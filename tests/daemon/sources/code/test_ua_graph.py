@@ -3,7 +3,7 @@ import json
 import pytest
 
 from loregraph.clients import LoregraphError
-from support.shops import build_shop, names, reset_shop, served_shop
+from support.shops import build_shop, names
 
 PRICES = "shop/prices.py"
 GRAPH = {
@@ -47,24 +47,6 @@ GRAPH = {
         }
     ],
 }
-
-
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    with served_shop(tmp_path_factory.mktemp("shop") / "repo") as both:
-        yield both
-
-
-@pytest.fixture
-def shop(served):
-    yield served[0]
-    reset_shop(served[0])
-
-
-@pytest.fixture
-def asked(served):
-    """The client of `shop`."""
-    return served[1]
 
 
 @pytest.mark.parametrize("folder", [".ua", ".understand-anything"])
