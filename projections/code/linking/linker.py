@@ -12,8 +12,6 @@ from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
 from loregraph.projections.code.linking.languages import RESOLVERS
 
-__all__ = ["Edge", "FoundLinks", "Linker"]
-
 
 class FoundLinks(msgspec.Struct, frozen=True):
     """By file, all that linking found. Nothing in it is ever changed, so it can be shared."""

@@ -7,8 +7,7 @@ from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import VALUE_KINDS, Section
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.view import CodeView
-from loregraph.projections.text.shortening import first_sentence as first_sentence
-from loregraph.projections.text.shortening import shorten
+from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 
 _ROLE_ORDER = {"source": 0, "tests": 2}
