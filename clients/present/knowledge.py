@@ -177,7 +177,9 @@ def _write(write: Written) -> Item:
         "privately" if write.visibility == "private" else None,
         f"position {write.position}",
     ]
-    return Item((moment(write.time), "  ", _outcome(write)), _change(write), details=details)
+    # A name loses to its own repetition, which is no loss.
+    outcome = None if write.field == "name" else _outcome(write)
+    return Item(joined("  ", [moment(write.time), outcome]), _change(write), details=details)
 
 
 def _outcome(write: Written) -> Text:

@@ -73,9 +73,11 @@ def draw_item(item: Item) -> str:
 
 def line(text: Text) -> str:
     drawn = ""
-    for is_remark, spans in itertools.groupby(_spans(text), lambda span: isinstance(span, Remark)):
+    for is_remark, phrases in itertools.groupby(
+        _phrases(text), lambda one: isinstance(one, Remark)
+    ):
         # Neighbours are escaped as one, or each could hold half of some markup.
-        for piece in [_remarks(spans)] if is_remark else map(_enclosed, spans):
+        for piece in [_remarks(phrases)] if is_remark else map(_enclosed, phrases):
             drawn += f" {piece}" if drawn.endswith("`") and piece.startswith("`") else piece
     return _BLOCK_START.sub(r"\g<0>\\", drawn.strip())
 
@@ -125,30 +127,32 @@ def _pending(state: Answer | Status) -> str:
     return "Nothing is pending."
 
 
-def _spans(text: Text) -> Iterator[Phrase]:
+def _phrases(text: Text) -> Iterator[Phrase]:
     match text:
         case tuple():
             for part in text:
-                yield from _spans(part)
+                yield from _phrases(part)
         case Styled():
-            yield from _spans(text.text)
+            yield from _phrases(text.text)
         case Either():
-            yield from _spans(text.agent)
+            yield from _phrases(text.agent)
         case Phrase():
             yield text
         case str():
             yield Remark(text, _REMARK_CHARS)
 
 
-def _remarks(spans: Iterator[Phrase]) -> str:
-    said = "".join(shortened(span.text, span.most_chars) for span in spans)
+def _remarks(phrases: Iterator[Phrase]) -> str:
+    said = "".join(shortened(phrase.text, phrase.most_chars) for phrase in phrases)
     return _escaped(re.sub(r"\s+", " ", said))
 
 
-def _enclosed(span: Phrase) -> str:
-    if isinstance(span, Quote):
-        return f"“{_escaped(shortened(flat(span.text), span.most_chars)).translate(_QUOTE_MARKS)}”"
-    said = _visible(shortened(span.text, span.most_chars)) or " "
+def _enclosed(phrase: Phrase) -> str:
+    if isinstance(phrase, Quote):
+        return (
+            f"“{_escaped(shortened(flat(phrase.text), phrase.most_chars)).translate(_QUOTE_MARKS)}”"
+        )
+    said = _visible(shortened(phrase.text, phrase.most_chars)) or " "
     fence = "`" * (1 + max(map(len, re.findall("`+", said)), default=0))
     return f"{fence} {said} {fence}" if "`" in said else f"`{said}`"
 

@@ -56,7 +56,7 @@ def update(_: Init | Update, reply: Updated) -> Page:
     page.blocks.append(Section("The daemon now follows every commit and chat. Try:", questions))
     if reply.dry_run:
         page.title = Either(agent="Dry run: nothing was written")
-    page.structured = _facts(run) | {
+    page.structured = _structured(run) | {
         "stats": msgspec.to_builtins(reply.stats),
         "dryRun": reply.dry_run,
         "export": reply.export,
@@ -179,7 +179,7 @@ def _run_page(run: Run | None, blocks: list[Block]) -> Page:
         [*blocks, *(_troubles(run) if run else ())],
         Either(agent=_TITLES[state]),
         for_more=_FOR_MORE,
-        structured=_facts(run),
+        structured=_structured(run),
         is_failure=state == "failed",
     )
 
@@ -272,7 +272,7 @@ def _paths(run: Run, suffix: str) -> list[str]:
     return [path for path in run.paths if path.endswith(suffix)]
 
 
-def _facts(run: Run | None) -> dict[str, Any]:
+def _structured(run: Run | None) -> dict[str, Any]:
     """Some clients show a model this in place of the text."""
     if run is None:
         return {"state": "completed"}

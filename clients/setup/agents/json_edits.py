@@ -5,11 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from loregraph.events.support.jsonc import as_strict_json, parse_jsonc
+from loregraph.events.support.jsonc import as_strict_json
 
 Key = str | int
 
-parse = parse_jsonc
 _GAP = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r'^([ \t]+)"', re.MULTILINE)
 
