@@ -7,11 +7,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import msgspec
-import pydantic
 import tomlkit
 
 from loregraph.daemon.settings import OrgSettings, load_settings
-from loregraph.daemon.settings_file import OrgTable
+from loregraph.daemon.settings_reader import checked
 from loregraph.events.requests.org import Joining
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
@@ -40,11 +39,10 @@ def joined_settings(given: Joining, repository: str | None) -> OrgSettings:
     listed = [*kept.get("repositories", ()), *(named or filter(None, [repository]))]
     table = {**kept, **table, "repositories": list(dict.fromkeys(listed))}
     try:
-        valid = OrgTable.model_validate(table)
-    except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        raise bad_request(f"`{fault['loc'][0]}` is not usable: {fault['msg']}.") from None
-    return msgspec.convert(valid.model_dump(exclude_none=True), OrgSettings)
+        settings: OrgSettings = checked(OrgSettings, table)
+    except ValueError as error:
+        raise bad_request(f"A setting is not usable: {error}.") from None
+    return settings
 
 
 def _parsed(urls: list[str]) -> tuple[list[str], dict[str, str]]:

@@ -1,7 +1,8 @@
 """Finds the log's rows in the bytes of its file and its WAL, without SQLite.
 
-SQLite gives up at a bad header, and cannot reach the rows under a bad page. Every row of ours
-begins alike, so they are found by that. Nothing here is trusted: the rows' hashes decide.
+A query gives up at a bad header, cannot reach the rows under a bad page, and drops a WAL from its
+first bad frame on. SQLite's `.recover` is in its shell alone, and many builds lack it. Every row of
+ours begins alike, so they are found by that. Nothing here is trusted: the rows' hashes decide.
 The layout is in https://sqlite.org/fileformat2.html.
 """
 

@@ -13,7 +13,7 @@ from loregraph.events.secrets.likeness import Likeness, judge
 from loregraph.events.secrets.lookalikes import HASH
 from loregraph.events.secrets.names import Name, name_of
 from loregraph.events.secrets.spans import QUOTE, Span, preceding, regex
-from loregraph.events.secrets.values import Value, value_at
+from loregraph.events.secrets.values import StatedValue, value_at
 from loregraph.events.secrets.words import Word
 
 _CLOSED = rf"{QUOTE}?\]?\*{{0,2}}"
@@ -46,7 +46,7 @@ class _Place(NamedTuple):
     name: Name
     before: bytes
     link: re.Match[bytes]
-    value: Value
+    value: StatedValue
     after: bytes
 
 
@@ -101,7 +101,7 @@ def _may_be_code(place: _Place) -> bool:
     return not (place.value.is_quoted or is_noted or _is_variable_set(place))
 
 
-def _is_secret(name: Name, value: Value, least: Likeness, may_be_code: bool) -> bool:
+def _is_secret(name: Name, value: StatedValue, least: Likeness, may_be_code: bool) -> bool:
     if name.other_values and regex(name.other_values).fullmatch(value.text):
         return False
     return judge(value.text, may_be_code=may_be_code) >= max(least, name.least)

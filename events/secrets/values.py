@@ -22,7 +22,7 @@ _CHARACTER = (
 _BRACKETS = {ord(")"): b"(", ord("]"): b"[", ord("}"): b"{", ord(">"): b"<"}
 
 
-class Value(NamedTuple):
+class StatedValue(NamedTuple):
     start: int
     text: bytes
     is_quoted: bool = False
@@ -35,21 +35,21 @@ class Value(NamedTuple):
         return rest.end() if rest else end
 
 
-def value_at(data: bytes, start: int) -> Value:
+def value_at(data: bytes, start: int) -> StatedValue:
     if opener := regex(_OPENER).match(data, start):
         start, quote = opener.end(), opener["quote"]
         closer = _CLOSERS.get(quote, quote)
         text, closed, _ = data[start : start + JUDGED_BYTES].partition(closer)
         if closed and b"\n" not in text:
             text = text if closer is quote else text.removesuffix(b"\xc2\xa0").rstrip()
-            return Value(start, text, is_quoted=True)
+            return StatedValue(start, text, is_quoted=True)
     elif emphasised := regex(_EMPHASIS).match(data, start):
-        return Value(emphasised.start(2), emphasised[2])
+        return StatedValue(emphasised.start(2), emphasised[2])
     found = regex(rf"(?:{_CHARACTER}){{0,{JUDGED_BYTES}}}+").match(data, start)
     text = found[0] if found else b""
     if len(text) >= JUDGED_BYTES:
-        return Value(start, text, opener is not None, rest=rf"(?:{_CHARACTER})*+")
-    return Value(start, _without_closing_marks(text))
+        return StatedValue(start, text, opener is not None, rest=rf"(?:{_CHARACTER})*+")
+    return StatedValue(start, _without_closing_marks(text))
 
 
 def _without_closing_marks(text: bytes) -> bytes:

@@ -67,7 +67,7 @@ def mask_fields(
         if suspect and not suspect(msgspec.json.encode(part)):
             return part
         kind, marks = unwrapped(kind)
-        if Verbatim in marks or (typing.get_origin(kind) is Literal and part in kind.__args__):
+        if typing.get_origin(kind) is Literal and part in typing.get_args(kind):
             return part
         if quoted and Quoted in marks:
             whole = mask_fields(part, quoted)
@@ -76,7 +76,7 @@ def mask_fields(
             is_ours = any(isinstance(m, Shape) and re.fullmatch(m.pattern, part) for m in marks)
             return part if is_ours else mask(part)
         if isinstance(part, msgspec.Struct):
-            fields = fields_of(type(part))
+            fields = _text_fields(type(part))
             changed = {name: masked(getattr(part, name), fields[name]) for name in fields}
             whole = msgspec.structs.replace(part, **changed)
             return None if Disposable in marks and whole != part else whole
@@ -92,6 +92,30 @@ def mask_fields(
         return type(part)(map(masked, part, inner))
 
     return masked(value, Any)
+
+
+def texts_in(value: Any) -> set[str]:
+    """All that `mask_fields` could change, and our own words too. It is several times faster."""
+    found, left = set(), [value]
+    while left:
+        if isinstance(part := left.pop(), str):
+            found.add(part)
+        elif isinstance(part, list | tuple):
+            left += part
+        elif isinstance(part, dict):
+            left += [*part, *part.values()]
+        elif isinstance(part, msgspec.Struct):
+            left += filter(None, [getattr(part, name) for name in _text_fields(type(part))])
+    return found
+
+
+@functools.cache
+def _text_fields(struct: type[msgspec.Struct]) -> dict[str, Any]:
+    return {
+        name: kind
+        for name, kind in fields_of(struct).items()
+        if unwrapped(kind)[0] not in (bool, int, float) and Verbatim not in unwrapped(kind)[1]
+    }
 
 
 @functools.cache

@@ -18,7 +18,7 @@ from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types import code_facts, registers
 from loregraph.events.types.authored import Field, Write
 from loregraph.events.types.catalog import EVENT_TYPES
-from loregraph.events.types.fields import Shape, Verbatim, mask_fields
+from loregraph.events.types.fields import Shape, Verbatim, mask_fields, texts_in
 from support import chats, troubles
 from support.logs import write_log
 from support.repos import HISTORY
@@ -121,3 +121,4 @@ def test_a_field_that_is_marked_verbatim_is_spared_whole():
         text: str
 
     assert mask_fields(Reply({"a": "b"}, "c"), str.upper) == Reply({"a": "b"}, "C")
+    assert texts_in([Reply({"a": "b"}, "c"), {"d": ("e",)}]) == {"c", "d", "e"}

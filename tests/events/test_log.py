@@ -2,8 +2,9 @@ import sqlite3
 
 import pytest
 
-from loregraph.events.log.database import Filter, LogReader, wal_of
+from loregraph.events.log.database import Filter, LogReader
 from loregraph.events.log.redaction import draft
+from loregraph.events.log.schema import wal_of
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.observed import Change, CheckoutChanged, CommitSeen, RefMoved
 from support.logs import commit, write_log
