@@ -13,7 +13,7 @@ from loregraph.daemon.workflows.agents import Toolbox
 from loregraph.daemon.workflows.definition import COMPLETE, INCREMENTAL, WorkflowSpec, find_workflow
 from loregraph.daemon.workflows.journal import Journal
 from loregraph.daemon.workflows.orchestrator import Orchestrator
-from loregraph.daemon.workflows.scope import Scope
+from loregraph.daemon.workflows.scope import RunScope
 from loregraph.daemon.workflows.task import World
 from loregraph.events.requests.workflows import Update
 from loregraph.events.run_replies import Run
@@ -39,7 +39,7 @@ class Analysis:
         workflow.scope = "complete" if start.full else "incremental"
         return workflow
 
-    def run(self, request: Update, workflow: WorkflowSpec, scope: Scope) -> Run | None:
+    def run(self, request: Update, workflow: WorkflowSpec, scope: RunScope) -> Run | None:
         """None if there is nothing to analyse."""
         call, job, live = self.call, self.job, self.live
         is_usual = workflow.name in (INCREMENTAL, COMPLETE)

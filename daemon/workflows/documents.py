@@ -14,7 +14,7 @@ from loregraph.daemon.git.ignore_rules import set_rules, tracked_in
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.knowledge.sharing import Sharing
-from loregraph.daemon.workflows.insights.folder import Folder, hash_of
+from loregraph.daemon.workflows.insights.folder import ManagedFolder, hash_of
 from loregraph.daemon.workflows.insights.plantuml import find_plantuml, render
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
@@ -22,7 +22,7 @@ from loregraph.events.support.paths import INSIGHTS_FOLDER, Project
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.lens import shared_now
+from loregraph.projections.knowledge.lens import shared_but
 from loregraph.projections.knowledge.merge import Entity
 
 _PRIVATE = "private.json"
@@ -84,7 +84,7 @@ class Documents:
                     return [folder.read(_image_name(stem, n)) for n in _diagrams(insight)]
         return []
 
-    def _insights(self, project: Project) -> dict[Folder, dict[str, Insight]]:
+    def _insights(self, project: Project) -> dict[ManagedFolder, dict[str, Insight]]:
         """By their files' stems: those that this checkout may have, and then the private ones."""
         hidden = self.sharing.withdrawal.hidden_from(self.ledger.as_stored(project.checkout))
         with self.ledger.reading():
@@ -94,8 +94,10 @@ class Documents:
             lambda: {path.removeprefix(f"{INSIGHTS_FOLDER}/") for path in stashed(project)}
         )
         store = project.store.path.resolve() / "insights"
-        public = Folder(project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash)
-        own = Folder(store / "private", store / _PRIVATE)
+        public = ManagedFolder(
+            project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash
+        )
+        own = ManagedFolder(store / "private", store / _PRIVATE)
         return {public: _by_stem(shared), own: _by_stem(private)}
 
 
@@ -118,7 +120,7 @@ def _insights_in(knowledge: Knowledge, hidden: set[str]) -> tuple[list[Insight],
             return None
         return Insight(entity.name, text, entity.shown[slot].write.hash in ours)
 
-    published = knowledge.lens(lambda edit, row: edit not in hidden and shared_now(edit, row))
+    published = knowledge.lens(shared_but(hidden))
     whole = knowledge.lens()
     shared = {key: insight(published.entity(key)) for row in rows if (key := row.key)}
     private = {key: insight(whole.entity(key)) for row in rows if row.private and (key := row.key)}
@@ -152,10 +154,10 @@ def _image_name(stem: str, number: int) -> str:
 
 
 def _images(
-    stems: dict[Folder, dict[str, Insight]],
-) -> tuple[dict[Folder, dict[str, bytes | None]], list[str]]:
+    stems: dict[ManagedFolder, dict[str, Insight]],
+) -> tuple[dict[ManagedFolder, dict[str, bytes | None]], list[str]]:
     """Each folder's images, with None for one that is up to date, and notes."""
-    images: dict[Folder, dict[str, bytes | None]] = {folder: {} for folder in stems}
+    images: dict[ManagedFolder, dict[str, bytes | None]] = {folder: {} for folder in stems}
     due, program = [], find_plantuml()
     for folder, insights in stems.items():
         for stem, insight in insights.items():
@@ -184,7 +186,7 @@ def _images(
 
 
 def _write(
-    folder: Folder, insights: dict[str, Insight], images: dict[str, bytes | None]
+    folder: ManagedFolder, insights: dict[str, Insight], images: dict[str, bytes | None]
 ) -> tuple[list[str], list[str]]:
     wanted = {name: image for name, image in images.items() if image is not None}
     for stem, insight in insights.items():

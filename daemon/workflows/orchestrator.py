@@ -13,7 +13,7 @@ from loregraph.daemon.core.worker import Stopping
 from loregraph.daemon.workflows.agents import AGENTS, Toolbox
 from loregraph.daemon.workflows.definition import StepSpec, WorkflowSpec
 from loregraph.daemon.workflows.journal import Journal
-from loregraph.daemon.workflows.task import Cancelled, Task, World
+from loregraph.daemon.workflows.task import RunCancelled, Task, World
 from loregraph.events.run_replies import Decision, Run, RunState
 from loregraph.events.types import runs
 from loregraph.events.types.base import Event
@@ -30,7 +30,7 @@ _DIAGNOSE = (
 )
 
 
-class Diagnosis(pydantic.BaseModel):
+class StepDiagnosis(pydantic.BaseModel):
     advice: str = pydantic.Field(min_length=10, max_length=400)
     worth_retrying: bool
 
@@ -51,7 +51,7 @@ class Orchestrator:
             state: RunState = "escalated" if self._row.run.escalations else "completed"
         except Stopping:
             raise
-        except Cancelled:
+        except RunCancelled:
             state = "cancelled"
             message = f"`loregraph update --resume {world.run}` goes on with it."
         except Exception as cause:
@@ -70,7 +70,7 @@ class Orchestrator:
                     for future in wait(self._running, _HEARTBEAT_S, FIRST_COMPLETED).done:
                         self._end(*self._running.pop(future), future)
             except BaseException as error:
-                (world.cancelled if isinstance(error, Cancelled) else world.stopping).set()
+                (world.cancelled if isinstance(error, RunCancelled) else world.stopping).set()
                 raise
 
     def _start_ready(self, threads: ThreadPoolExecutor) -> bool:
@@ -107,7 +107,7 @@ class Orchestrator:
             return  # A retry of an earlier step has made its work outdated.
         try:
             output = future.result()
-        except (Cancelled, Stopping):
+        except (RunCancelled, Stopping):
             raise
         except Exception as cause:
             message = self._world.ledger.as_stored(log_and_explain(cause).message)
@@ -122,7 +122,9 @@ class Orchestrator:
         # An error may quote a private chat.
         private = step.agent == "vibe_history" or any(one.private for one in task.findings)
         shown = {"step": step.agent, "error": message}
-        diagnosis = task.llm.ask(_DIAGNOSE, shown, Diagnosis, private=private) if task.llm else None
+        diagnosis = (
+            task.llm.ask(_DIAGNOSE, shown, StepDiagnosis, private=private) if task.llm else None
+        )
         guidance = [diagnosis.advice] if diagnosis else []
         if self._may_retry(step) and (diagnosis is None or diagnosis.worth_retrying):
             return self._decided(step, "retry", message, guidance)

@@ -6,7 +6,7 @@ from loregraph.projections.queries.since_update import Gap, only_publishes
 from loregraph.projections.view import View
 
 
-class Scope(msgspec.Struct, frozen=True):
+class RunScope(msgspec.Struct, frozen=True):
     head: str | None
     covered: int
     full: bool
@@ -24,7 +24,7 @@ class Scope(msgspec.Struct, frozen=True):
         return not (self.commits or self.sessions or self.has_left)
 
 
-def scope_of(view: View, gap: Gap, *, full: bool) -> Scope:
+def scope_of(view: View, gap: Gap, *, full: bool) -> RunScope:
     state, history, runs = view.state, view.state.history, view.state.runs
     checkout = state.checkout(view.checkout)
     last, published = state.last_update, state.last_published_update
@@ -52,7 +52,7 @@ def scope_of(view: View, gap: Gap, *, full: bool) -> Scope:
     has_left = bool(state.knowledge.found) and (
         any(t.family is None for t in changed) or (runs.head or checkout.head) not in reached
     )
-    return Scope(
+    return RunScope(
         head=checkout.head,
         covered=state.position,
         full=full or not (done or since),

@@ -16,7 +16,7 @@ from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.services.llm.session import Llm
 from loregraph.daemon.settings import Settings
-from loregraph.daemon.workflows.scope import Scope
+from loregraph.daemon.workflows.scope import RunScope
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 from loregraph.events.types.findings import Amendment, Fault, Finding, Link, Output
@@ -30,7 +30,7 @@ _ADDED = ("observations", "evidence", "about", "tags", "relations")
 _REPLACED = ("name", "type", "significance", "confidence", "is_repeat", "reading")
 
 
-class Cancelled(LoregraphError):
+class RunCancelled(LoregraphError):
     def __init__(self) -> None:
         super().__init__("cancelled", "The run was cancelled.")
 
@@ -40,7 +40,7 @@ class World:
     """The repository as one run sees it. It is the same for all steps."""
 
     run: str
-    scope: Scope
+    scope: RunScope
     project: Project
     base: View
     """Has the code as it is committed. Read its state through `reading`."""
@@ -84,7 +84,7 @@ class World:
         if self.stopping.is_set():
             raise Stopping
         if self.cancelled.is_set():
-            raise Cancelled
+            raise RunCancelled
 
 
 class Task:
@@ -100,6 +100,8 @@ class Task:
     ) -> None:
         """`agents` did their work, or had none. `faults` are those of the last attempt."""
         self.world, self.scope, self.agents, self.faults = world, world.scope, agents, faults
+        self.faulty = {fault.finding for fault in faults if not fault.in_reading}
+        """A commit, a chat or the code cannot say more at a second look, so these are left out."""
         self.llm = world.llm if use_llm else None
         self.findings = _findings_of(outputs)
         self.confidence = mean(one.confidence for one in outputs if one.findings or one.amendments)

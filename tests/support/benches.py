@@ -4,7 +4,7 @@ import contextlib
 
 from loregraph.daemon.settings import Settings
 from loregraph.daemon.workflows.agents import AGENTS, Toolbox
-from loregraph.daemon.workflows.scope import Scope
+from loregraph.daemon.workflows.scope import RunScope
 from loregraph.daemon.workflows.task import Task, World
 from loregraph.events.replies import Evidence
 from loregraph.events.support.paths import find_project
@@ -35,7 +35,9 @@ class Bench:
         self._base = View(state)
         self._base.code = engine.code.view_at(self._project, state.position)
         head = state.checkout("").head
-        self._scope = Scope(head, 0, True, (), (), frozenset(state.history.ancestors(head)), False)
+        self._scope = RunScope(
+            head, 0, True, (), (), frozenset(state.history.ancestors(head)), False
+        )
 
     def run(self, findings, *agents, is_dry=False, after=()):
         """The findings as the agents leave them, in their order. Those in `after` count as run."""

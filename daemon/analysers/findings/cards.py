@@ -101,7 +101,6 @@ def entity_card(knowledge: Knowledge, key: str) -> Card | None:
     if not heads and analysed == edits.keys():
         return None
     cited = (found.write.value.get("commit") for found in entity.each(registers.EVIDENCE))
-    said = (registers.observation_text(f.write.value) for f in entity.each(registers.OBSERVATION))
     return Card(
         name=entity.name,
         type=entity.value(registers.TYPE, registers.DEFAULT_TYPE),
@@ -109,7 +108,7 @@ def entity_card(knowledge: Knowledge, key: str) -> Card | None:
         private=chosen is all_now,
         about=tuple(entity.value(registers.ABOUT, ())),
         commits=frozenset(sha for sha in cited if isinstance(sha, str)),
-        opening=next(said, ""),
+        opening=next((found.text for found in entity.each(registers.OBSERVATION)), ""),
         is_written=not heads,
         heads=frozenset(heads),
     )

@@ -72,13 +72,10 @@ def faults_of(
 
     missing = (check.fault(item, private=finding.private) for item in finding.evidence)
     said = specific_words(" ".join(finding.observations))
-    lens = view.state.knowledge.lens(all_now if finding.private else shared_now)
-    entity = lens.entity(registers.key_of(finding.name))
-    written = " ".join(
-        registers.observation_text(found.write.value)
-        for found in entity.each(registers.OBSERVATION)
-        if found.edit.rank >= AUTHORED_RANK
-    )
+    known = view.state.knowledge.lens(all_now if finding.private else shared_now)
+    entity = known.entity(registers.key_of(finding.name))
+    authored = (one for one in entity.each(registers.OBSERVATION) if one.edit.rank >= AUTHORED_RANK)
+    written = " ".join(one.text for one in authored)
     if why := next(filter(None, missing), None if finding.evidence else "It cites nothing."):
         yield fault("evidence", why)
     elif not specific_words(finding.name):

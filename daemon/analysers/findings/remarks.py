@@ -16,7 +16,7 @@ _SURE_LINK = 0.8
 _MOST_SYMBOLS = 3
 
 
-class Remark(NamedTuple):
+class FindingRemark(NamedTuple):
     text: str
     evidence: Evidence
     confidence: float = 1.0
@@ -44,7 +44,7 @@ class Reverts:
         return next((by for by in later if not self._in_force(by, (*seen, sha))), None)
 
 
-def remarks_on(view: View, card: FindingCard, reverts: Mapping[str, str]) -> list[Remark]:
+def remarks_on(view: View, card: FindingCard, reverts: Mapping[str, str]) -> list[FindingRemark]:
     """At most one of each kind, and none that the finding has made itself."""
     kinds = [_fates(view, card, reverts), _chats(view, card)]
     if not card.commits & reverts.keys():
@@ -53,7 +53,7 @@ def remarks_on(view: View, card: FindingCard, reverts: Mapping[str, str]) -> lis
     return [remark for remark in firsts if not _is_said(card, remark)] if card.is_event else []
 
 
-def _is_said(card: FindingCard, remark: Remark) -> bool:
+def _is_said(card: FindingCard, remark: FindingRemark) -> bool:
     cited, own = remark.evidence, card.finding
     if cited.commit:
         return cited.commit in card.commits
@@ -62,12 +62,12 @@ def _is_said(card: FindingCard, remark: Remark) -> bool:
     )
 
 
-def _fates(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[Remark]:
+def _fates(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[FindingRemark]:
     commits = view.state.history.commits
 
-    def told(what: str, sha: str) -> Remark:
+    def told(what: str, sha: str) -> FindingRemark:
         day, subject = iso(commits[sha].time_ms)[:10], commits[sha].subject
-        return Remark(f"{what} on {day}, in {sha[:8]}: “{subject}”.", Evidence(commit=sha))
+        return FindingRemark(f"{what} on {day}, in {sha[:8]}: “{subject}”.", Evidence(commit=sha))
 
     for sha in sorted(card.commits & reverts.keys()):
         yield told(
@@ -87,7 +87,7 @@ def _fates(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[Remar
         yield told(f"What it added ({first_few(added)}) was deleted", min(ends))
 
 
-def _chats(view: View, card: Card) -> Iterator[Remark]:
+def _chats(view: View, card: Card) -> Iterator[FindingRemark]:
     """Only chats that are committed, which teammates can read."""
     state = view.state
     files = state.checkout(view.checkout).files
@@ -98,10 +98,10 @@ def _chats(view: View, card: Card) -> Iterator[Remark]:
                 if chat.checkout == view.checkout and chat.path in files:
                     text = f"Commit {sha[:8]} came out of the chat {chat.path}."
                     lines = (place.first_line, place.last_line)
-                    yield Remark(text, Evidence(path=chat.path, lines=lines), confidence)
+                    yield FindingRemark(text, Evidence(path=chat.path, lines=lines), confidence)
 
 
-def _users(code: CodeView, card: Card) -> Iterator[Remark]:
+def _users(code: CodeView, card: Card) -> Iterator[FindingRemark]:
     """Of a symbol that the finding's name is about: those that it merely touched say nothing."""
     places = [place.partition(":") for place in card.about if ":" in place]
     named = [(path, name) for path, _, name in places if name.rpartition(".")[2] in card.name]
@@ -115,4 +115,4 @@ def _users(code: CodeView, card: Card) -> Iterator[Remark]:
         if edges:
             users = first_few(list(dict.fromkeys(user for user, _ in edges)), 3)
             first = Evidence(path=edges[0][0], lines=(edges[0][1], edges[0][1]))
-            yield Remark(f"`{name}` is still used by {users}.", first)
+            yield FindingRemark(f"`{name}` is still used by {users}.", first)

@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from loregraph.daemon.analysers.history.commit_messages import move_of
 from loregraph.daemon.analysers.history.footprint import footprint_of
-from loregraph.daemon.git.blobs import read_blobs
-from loregraph.daemon.git.runner import Git
-from loregraph.events.support.limits import MB
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import Change
 
@@ -102,10 +99,6 @@ class HeadCode:
             for name, content in self._contents(sorted(set(names))).items()
             if isinstance(content, bytes)
         }
-
-
-def Head(git: Git, blobs: Mapping[str, str]) -> HeadCode:
-    return HeadCode(blobs, lambda names: dict(read_blobs(git, names, MB)))
 
 
 def _terms(name: str) -> tuple[list[str], list[str]]:

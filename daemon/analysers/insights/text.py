@@ -48,13 +48,13 @@ class InsightText:
     """One finding's. A shared document names nothing private."""
 
     def __init__(self, view: View, finding: Finding, others: Sequence[Finding]) -> None:
-        lens = view.state.knowledge.lens(all_now if finding.private else shared_now)
+        known = view.state.knowledge.lens(all_now if finding.private else shared_now)
         found = {key_of(other.name) for other in others if finding.private or not other.private}
         self._related = [
             link
             for link in finding.relations
             if (key := key_of(link.target)) != key_of(finding.name)
-            if key in found or lens.standing(key)[0]
+            if key in found or known.standing(key)[0]
         ]
         read = finding.reading.observations if finding.reading else ()
         self._observations = list(dict.fromkeys([*finding.observations, *read]))

@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from loregraph.daemon.analysers.findings.quality import EvidenceCheck
+from loregraph.daemon.analysers.structure.components import Touches
 from loregraph.events.replies import Evidence, Hit
 from loregraph.events.support.dates import to_ms
 from loregraph.events.types.findings import Finding
@@ -23,8 +24,6 @@ _LEAST_SHARE = 0.7
 _MOST_FILES = 15
 _MOST_CITED = 3
 _BY_TOOLS = re.compile(r"lock|\.sum$|requirements|changelog|/locales?/|\.pot?$", re.I)
-
-Touches = Mapping[str, Sequence[Touch]]
 
 
 def recent_touches(view: View) -> dict[str, list[Touch]]:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from loregraph.daemon.analysers.structure.components import part_of
+from loregraph.daemon.analysers.structure.components import Touches, last_change_ms, part_of
 from loregraph.daemon.analysers.structure.outline import Named, Outline, folder_of
 from loregraph.daemon.analysers.structure.phrases import (
     cited,
@@ -44,7 +44,9 @@ def type_name(outline: Outline, named: Named) -> str:
     return f"{outline.label(named)} {outline.symbols[named].kind}"
 
 
-def abstraction(outline: Outline, named: Named, names: Mapping[str, str]) -> Finding:
+def abstraction(
+    outline: Outline, named: Named, names: Mapping[str, str], touches: Touches
+) -> Finding:
     """`names` are those of the components and abstractions, by place."""
     path, symbol = named[0], outline.symbols[named]
     subtypes, bases = outline.subtypes.get(named, []), outline.bases.get(named, [])
@@ -71,7 +73,7 @@ def abstraction(outline: Outline, named: Named, names: Mapping[str, str]) -> Fin
         observations=tuple(observations),
         evidence=tuple(cited(n[0], outline.symbols[n]) for n in [named, *subtypes[:_MOST_CITED]]),
         confidence=outline.sureness({path, *dict(subtypes)}),
-        time_ms=0,
+        time_ms=last_change_ms(touches, [path]),
         about=(":".join(named),),
         tags=("structure",),
         significance=5 + (reach >= 0.15) + (reach >= 0.3),

@@ -3,7 +3,7 @@
 import math
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -19,6 +19,7 @@ from loregraph.daemon.analysers.structure.phrases import (
 from loregraph.events.replies import Evidence
 from loregraph.events.types.code_facts import FUNCTION_KINDS, TYPE_KINDS
 from loregraph.events.types.findings import Finding, Link
+from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.roles import module_name
 from loregraph.projections.queries.code.hits import folder_front
 
@@ -29,6 +30,9 @@ _FEWEST_IN_FAMILY = 3
 _MOST_NAMED = 4
 _FEWEST_HOT_COMMITS = 20
 _HOT_SHARE = 0.4
+
+Touches = Mapping[str, Sequence[Touch]]
+"""The commits that changed each file."""
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -71,10 +75,8 @@ def main_parts(outline: Outline, most: int, taken: set[Named]) -> list[Part]:
     return sorted(telling, key=lambda part: (-weight(part), part.place))[:most]
 
 
-def component(
-    outline: Outline, part: Part, names: Mapping[str, str], commits: Mapping[str, int]
-) -> Finding:
-    """`names` are those of the components, by place; `commits` are counted by file."""
+def component(outline: Outline, part: Part, names: Mapping[str, str], touches: Touches) -> Finding:
+    """`names` are those of the components, by place."""
     needs, users = outline.needs(part.paths, part.of), outline.users(part.paths, part.of)
     key = _key_symbols(outline, part)
     source, said = _purpose(outline, part)
@@ -85,7 +87,7 @@ def component(
         where = "" if part.is_module else posixpath.basename(path)
         observations += filter(None, [described(outline.symbols[path, name], where)])
     observations += _connections(outline, part, needs, users)
-    observations += _hotspot(part, commits)
+    observations += _hotspot(part, touches)
     links = [Link("depends_on", names[n]) for n in leaders(needs, _MOST_NAMED) if n in names]
     share = max(len(users) / max(len(outline.packages), len(names), 4), _is_most(outline, part))
     return Finding(
@@ -98,12 +100,16 @@ def component(
             *(cited(path, outline.symbols[path, name]) for path, name in key),
         ),
         confidence=outline.sureness(part.paths),
-        time_ms=0,
+        time_ms=last_change_ms(touches, part.paths),
         about=(part.place,) if part.place else tuple(sorted({path for path, _ in key})),
         tags=("structure",),
         significance=4 + (not part.is_module) + (share >= 0.25) + (share >= 0.5),
         relations=(*links, *part_of(part.place, names)),
     )
+
+
+def last_change_ms(touches: Touches, paths: Iterable[str]) -> int:
+    return max((touch.time_ms for path in paths for touch in touches[path]), default=0)
 
 
 def part_of(place: str, names: Mapping[str, str]) -> list[Link]:
@@ -205,8 +211,8 @@ def _connections(
         yield f"It is in a dependency cycle: calls go both ways with {foremost(mutual, 3)}."
 
 
-def _hotspot(part: Part, commits: Mapping[str, int]) -> Iterator[str]:
-    counts = Counter({path: commits[path] for path in part.paths})
+def _hotspot(part: Part, touches: Touches) -> Iterator[str]:
+    counts = Counter({path: sum(not t.is_sweep for t in touches[path]) for path in part.paths})
     [busiest] = leaders(counts, 1)
     is_hot = counts[busiest] >= max(_FEWEST_HOT_COMMITS, _HOT_SHARE * counts.total())
     if is_hot and len(part.paths) > 3:

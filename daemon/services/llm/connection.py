@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pydantic
 from pydantic import AliasPath, Field
 
-from loregraph.daemon.services.llm.failures import Failure, invalid_reply
+from loregraph.daemon.services.llm.failures import LlmFailure, invalid_reply
 from loregraph.daemon.services.llm.providers import Format, Provider
 from loregraph.daemon.settings import LlmSettings
 
@@ -42,7 +42,7 @@ class _Embeddings(pydantic.BaseModel):
     data: list[_Vector]
 
 
-class Connection:
+class LlmConnection:
     """Its requests return None when they have failed for good."""
 
     def __init__(
@@ -57,9 +57,9 @@ class Connection:
         self._misses = 0
         remedy = f"Set `llm.{provider.name}.api_key`, or {provider.key_variable} for the daemon."
         if not provider.key and provider.name != "custom":
-            self._note(Failure("lasting", "it has no key", remedy))
+            self._note(LlmFailure("lasting", "it has no key", remedy))
         elif not (provider.key.isascii() and provider.key.isprintable()):
-            self._note(Failure("lasting", "its key has characters that no key has", remedy))
+            self._note(LlmFailure("lasting", "its key has characters that no key has", remedy))
 
     def chat(
         self, system: str, user: str, shape: type[Reply], spend: Callable[[int], int]
@@ -108,7 +108,7 @@ class Connection:
         while not self.is_given_up:
             try:
                 result = attempt(asked := self._format)
-            except Failure as failure:
+            except LlmFailure as failure:
                 wait_s = _FIRST_WAIT_S * 2**retries if failure.wait_s is None else failure.wait_s
                 if failure.kind == "format" and asked in _LOOSER:
                     self._format = _LOOSER[asked]
@@ -123,7 +123,7 @@ class Connection:
                 return result
         return None
 
-    def _note(self, failure: Failure) -> None:
+    def _note(self, failure: LlmFailure) -> None:
         self._misses += 1
         self.trouble = f"The LLM provider {self.provider.name} failed: {failure}"
         # Asking again before the time that it named would only prolong a rate limit.

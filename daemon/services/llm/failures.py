@@ -19,40 +19,42 @@ _BILLING = re.compile(
 _CREDENTIAL = re.compile(r"\b(?:api|auth\w*)[ _-](?:key|header|credential)", re.IGNORECASE)
 
 
-class Failure(Exception):
+class LlmFailure(Exception):
     def __init__(self, kind: Kind, cause: str, remedy: str, wait_s: float | None = None) -> None:
         super().__init__(f"{cause}. {remedy}")
         self.kind, self.wait_s = kind, wait_s
 
 
-def invalid_reply(why: str) -> Failure:
-    return Failure("prompt", f"its reply {why}", "A larger `model` may do better.")
+def invalid_reply(why: str) -> LlmFailure:
+    return LlmFailure("prompt", f"its reply {why}", "A larger `model` may do better.")
 
 
-def failure_of(provider: Provider, status: int, body: str, retry_after: str | None) -> Failure:
+def failure_of(provider: Provider, status: int, body: str, retry_after: str | None) -> LlmFailure:
     # Groq adds what the model wrote, which may speak of keys or credit.
     body = re.sub(r'"failed_generation"\s*:\s*"(?:[^"\\]|\\.)*"', "", provider.without_key(body))
     # Gemini answers a wrong key with 400, in many wordings. They may quote a part of the key.
     if status == 401 or (status == 400 and _CREDENTIAL.search(body) and not _BILLING.search(body)):
         remedy = f"Check `llm.{provider.name}.api_key` or {provider.key_variable}."
-        return Failure("lasting", f"it refused the key (HTTP {status})", remedy)
+        return LlmFailure("lasting", f"it refused the key (HTTP {status})", remedy)
     if status == 403:
         remedy = f"Check that the key of `llm.{provider.name}` may use this model, in this country."
-        return Failure("lasting", "it refused access (HTTP 403)", remedy)
+        return LlmFailure("lasting", "it refused access (HTTP 403)", remedy)
     message = re.search(r'"(?:message|error)"\s*:\s*"((?:[^"\\]|\\.)*)', body)
     said = " ".join((message[1] if message else body).split())[:_SHOWN_CHARS]
     cause = f"HTTP {status}, “{''.join(filter(str.isprintable, said))}”"
     if status == 402 or _BILLING.search(body):
-        return Failure("lasting", cause, "Check the account's billing.")
+        return LlmFailure("lasting", cause, "Check the account's billing.")
     if status < 400 or status in (404, 405) or re.search(r"model_(not_found|decommissioned)", body):
-        return Failure("lasting", cause, f"Check `model` and `base_url` in `llm.{provider.name}`.")
+        return LlmFailure(
+            "lasting", cause, f"Check `model` and `base_url` in `llm.{provider.name}`."
+        )
     if status != 429 and re.search(r"response.format|json_schema|response_schema", body):
-        return Failure("format", cause, "Try another `model`.")
+        return LlmFailure("format", cause, "Try another `model`.")
     if status in (408, 409, 429, 498) or status >= 500:
         in_body = re.search(r'"retryDelay"\s*:\s*"([\d.]+)s"', body)
         wait_s = _seconds(retry_after or (in_body[1] if in_body else ""))
-        return Failure("passing", cause, "Try again later.", wait_s)
-    return Failure("prompt", cause, "Try another `model`.")
+        return LlmFailure("passing", cause, "Try again later.", wait_s)
+    return LlmFailure("prompt", cause, "Try another `model`.")
 
 
 def _seconds(retry_after: str) -> float | None:

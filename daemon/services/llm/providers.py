@@ -14,7 +14,6 @@ class Provider(msgspec.Struct, frozen=True):
     name: str
     base_url: str
     model: str
-    key_variable: str
     format: Format = "json_schema"
     """The strictest that is worth asking it for."""
     limit_field: str = "max_tokens"
@@ -24,40 +23,23 @@ class Provider(msgspec.Struct, frozen=True):
     def __repr__(self) -> str:
         return f"Provider({self.name})"
 
+    @property
+    def key_variable(self) -> str:
+        return "LOREGRAPH_LLM_API_KEY" if self.name == "custom" else f"{self.name.upper()}_API_KEY"
+
     def without_key(self, text: str) -> str:
         # A shorter one is a local server's placeholder, and may be a common word.
         return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
 
 
+_GEMINI = "https://generativelanguage.googleapis.com/v1beta/openai/"
+_NEWER = "max_completion_tokens"
 _KNOWN = (
-    Provider(
-        "groq",
-        "https://api.groq.com/openai/v1",
-        "openai/gpt-oss-120b",
-        "GROQ_API_KEY",
-        limit_field="max_completion_tokens",
-    ),
-    Provider(
-        "gemini",
-        "https://generativelanguage.googleapis.com/v1beta/openai/",
-        "gemini-flash-latest",
-        "GEMINI_API_KEY",
-    ),
-    Provider("custom", "", "default", "LOREGRAPH_LLM_API_KEY"),
-    Provider(
-        "anthropic",
-        "https://api.anthropic.com/v1/",
-        "claude-haiku-4-5",
-        "ANTHROPIC_API_KEY",
-        "text",
-    ),
-    Provider(
-        "openai",
-        "https://api.openai.com/v1",
-        "gpt-5.4-mini",
-        "OPENAI_API_KEY",
-        limit_field="max_completion_tokens",
-    ),
+    Provider("groq", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b", limit_field=_NEWER),
+    Provider("gemini", _GEMINI, "gemini-flash-latest"),
+    Provider("custom", "", "default"),
+    Provider("anthropic", "https://api.anthropic.com/v1/", "claude-haiku-4-5", format="text"),
+    Provider("openai", "https://api.openai.com/v1", "gpt-5.4-mini", limit_field=_NEWER),
 )
 
 

@@ -9,7 +9,7 @@ import msgspec
 import pydantic
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.services.llm.connection import Connection, Reply
+from loregraph.daemon.services.llm.connection import LlmConnection, Reply
 from loregraph.daemon.services.llm.providers import chain_of
 from loregraph.daemon.settings import LlmSettings
 from loregraph.events.types.fields import mask_fields
@@ -38,7 +38,9 @@ class Llm:
         """Prompts that were sent or, in a dry run, would be."""
         self.allows_private = settings.allow_private
         self._settings, self._ledger, self._is_dry = settings, ledger, is_dry
-        self._chain = [Connection(each, settings, check_cancelled) for each in chain_of(settings)]
+        self._chain = [
+            LlmConnection(each, settings, check_cancelled) for each in chain_of(settings)
+        ]
         self.is_off = not self._chain
         """The settings name no provider."""
         self._lock = threading.Lock()

@@ -9,7 +9,7 @@ import openai
 from openai.resources.chat import AsyncCompletions
 from openai.resources.embeddings import AsyncEmbeddings
 
-from loregraph.daemon.services.llm.failures import Failure, failure_of, invalid_reply
+from loregraph.daemon.services.llm.failures import LlmFailure, failure_of, invalid_reply
 from loregraph.daemon.services.llm.providers import Provider
 from loregraph.events.support.limits import MB
 from loregraph.projections.text.stems import word_list
@@ -44,7 +44,7 @@ def post(
         return asyncio.run(watched())
     except TimeoutError:
         remedy = "Raise `llm.timeout_seconds` if it is only slow."
-        raise Failure("prompt", f"it did not answer within {timeout_s:g} s", remedy) from None
+        raise LlmFailure("prompt", f"it did not answer within {timeout_s:g} s", remedy) from None
 
 
 async def _post(provider: Provider, body: dict[str, Any]) -> bytes:
@@ -82,9 +82,9 @@ async def _post(provider: Provider, body: dict[str, Any]) -> bytes:
         answer = error.response
         retry_after = answer.headers.get("retry-after")
         raise failure_of(provider, answer.status_code, answer.text, retry_after) from None
-    except Failure:
+    except LlmFailure:
         raise
     except Exception as error:
         # A body that breaks off raises the HTTP library's own errors, whose text may hold headers.
         cause = f"the connection failed ({type(error.__cause__ or error).__name__})"
-        raise Failure("passing", cause, f"Check that {provider.base_url} is up.") from None
+        raise LlmFailure("passing", cause, f"Check that {provider.base_url} is up.") from None

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 import pydantic
-from msgspec.structs import replace
 
 from loregraph.daemon.analysers.structure.abstractions import abstraction, main_types, type_name
 from loregraph.daemon.analysers.structure.components import component, main_parts
@@ -38,17 +37,10 @@ class CodeGraph(Agent):
         parts = main_parts(outline, self.max_components, set(types))
         with world.reading() as view:
             touches = {path: list(view.past.of(path)) for path in outline.into}
-        commits = {
-            path: sum(not touch.is_sweep for touch in each) for path, each in touches.items()
-        }
-        last_ms = {p: max((t.time_ms for t in each), default=0) for p, each in touches.items()}
         names = {part.place: part.name for part in parts}
         names |= {":".join(named): type_name(outline, named) for named in types}
-        found = [(component(outline, part, names, commits), part.paths) for part in parts]
-        found += [(abstraction(outline, named, names), [named[0]]) for named in types]
-        findings = tuple(
-            replace(one, time_ms=max(last_ms[p] for p in paths)) for one, paths in found
-        )
+        findings = [component(outline, part, names, touches) for part in parts]
+        findings += [abstraction(outline, named, names, touches) for named in types]
         summary = (
             f"Found {counted(len(parts), 'component')} and {counted(len(types), 'abstraction')} "
             f"in {counted(len(outline.into), 'source file')}."
@@ -56,7 +48,7 @@ class CodeGraph(Agent):
         return Output(
             confidence=mean(finding.confidence for finding in findings),
             summary=" ".join([summary, *(_answer(world, asked) for asked in self.questions)]),
-            findings=findings,
+            findings=tuple(findings),
             covers=("code_graph:",),
             counts={"components": len(parts), "abstractions": len(types)},
         )

@@ -34,10 +34,7 @@ class GitHistory(Agent):
 
     def run(self, task: Task) -> Output:
         commits, reverted = _in_question(task)
-        # A commit's message cannot say more at a second reading.
-        left_out = reverted.keys() | {
-            fault.finding.removeprefix(ID_PREFIX) for fault in task.faults
-        }
+        left_out = reverted.keys() | {finding.removeprefix(ID_PREFIX) for finding in task.faulty}
         events = _promising(task, {sha: c for sha, c in commits.items() if sha not in left_out})
         found = list(filter(None, map(commit_finding, events)))
         earlier = _promising(task, _put_in_doubt(task, commits))

@@ -5,7 +5,7 @@ from collections import Counter
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.sources.knowledge.sharing import Sharing
-from loregraph.daemon.workflows.references import EarlierReferences
+from loregraph.daemon.workflows.agents.references import EarlierReferences
 from loregraph.daemon.workflows.task import Agent, Task, mean
 from loregraph.events.support.wording import counted
 from loregraph.events.types import registers

@@ -39,15 +39,13 @@ class SemanticAnalysis(Agent):
 
     def run(self, task: Task) -> Output:
         outline = outline_of(task.world.base.code)
-        # The code and the history cannot say more at a second look.
-        faulty = {fault.finding for fault in task.faults if not fault.in_reading}
-        found = [one for one in _patterns(task, outline, self.max_patterns) if one.id not in faulty]
+        found = [f for f in _patterns(task, outline, self.max_patterns) if f.id not in task.faulty]
         rated = [
             replace(finding, significance=significance_of(finding, outline))
             for finding in (*task.findings, *found)
         ]
         read, proposed = self._read(task, task.llm, rated) if task.llm else ({}, [])
-        found += [finding for finding in proposed if finding.id not in faulty]
+        found += [finding for finding in proposed if finding.id not in task.faulty]
         unfounded = sum(len(reading.unfounded) for reading in read.values())
         summary = (
             f"Found {counted(len(found), 'pattern')} and rated {counted(len(rated), 'finding')}."

@@ -10,7 +10,12 @@ from loregraph.daemon.analysers.history import choices
 from loregraph.daemon.analysers.history.phrases import day_of
 from loregraph.daemon.analysers.history.solutions import solution_of
 from loregraph.daemon.analysers.lessons.wording import split_problem
-from loregraph.daemon.workflows.chats import Chat, chat_of, turn_events, versions
+from loregraph.daemon.workflows.agents.chat_versions import (
+    ChatVersion,
+    chat_of,
+    turn_events,
+    versions,
+)
 from loregraph.daemon.workflows.task import Agent, Task, mean
 from loregraph.events.replies import Evidence
 from loregraph.events.support.wording import counted
@@ -45,9 +50,7 @@ class VibeHistory(Agent):
         for chat in sorted(chats, key=lambda c: (c.private, -len(c.turns), c.transcript.path)):
             for finding in (*_solutions(task, chat), *_decisions(task, chat)):
                 found.setdefault(finding.id, finding)
-        # All that the chat says of a finding was in the first attempt.
-        faulty = {fault.finding for fault in task.faults}
-        sound = (found[finding_id] for finding_id in sorted(found.keys() - faulty))
+        sound = (found[finding_id] for finding_id in sorted(found.keys() - task.faulty))
         findings = [finding for finding in sound if finding.significance >= self.min_significance]
         read_again = tuple(sorted({*map(chat_prefix, wanted), *gone}))
         return Output(
@@ -59,7 +62,7 @@ class VibeHistory(Agent):
         )
 
 
-def _solutions(task: Task, chat: Chat) -> Iterator[Finding]:
+def _solutions(task: Task, chat: ChatVersion) -> Iterator[Finding]:
     for lesson in chat.lessons:
         cited = [(n, one) for one in lesson.cited if (n := chat.index_of(one.turn)) is not None]
         if lesson.outcome == "failed" or not cited or not (told := solution_of(lesson)):
@@ -108,7 +111,7 @@ def _commit_of(view: View, lesson: LessonDrawn, history: frozenset[str]) -> str:
     return min(linked, default=(0, ""))[1]
 
 
-def _decisions(task: Task, chat: Chat) -> Iterator[Finding]:
+def _decisions(task: Task, chat: ChatVersion) -> Iterator[Finding]:
     typed = [n for n, t in enumerate(chat.turns) if t.by_person and t.chars <= _MOST_TYPED_CHARS]
     events = turn_events(task.world, [chat.turns[index] for index in typed])
     for index, event in zip(typed, events, strict=True):
@@ -120,7 +123,9 @@ def _decisions(task: Task, chat: Chat) -> Iterator[Finding]:
                 yield _decision(task, chat, advised, index - 1, index)
 
 
-def _decision(task: Task, chat: Chat, choice: choices.Choice, said: int, settled: int) -> Finding:
+def _decision(
+    task: Task, chat: ChatVersion, choice: choices.Choice, said: int, settled: int
+) -> Finding:
     written: list[str] = []
     for turn in chat.turns[settled + 1 :]:
         if turn.by_person:
@@ -148,7 +153,7 @@ def _decision(task: Task, chat: Chat, choice: choices.Choice, said: int, settled
     )
 
 
-def _places(view: View, chat: Chat, mentions: Iterable[str]) -> tuple[str, ...]:
+def _places(view: View, chat: ChatVersion, mentions: Iterable[str]) -> tuple[str, ...]:
     resolver = PathResolver(view.state.checkout(view.checkout).flips)
     paths = filter(None, (resolver.resolve(mention, chat.transcript.path) for mention in mentions))
     latest = dict.fromkeys(map(view.past.latest_name, paths))

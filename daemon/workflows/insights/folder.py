@@ -14,7 +14,7 @@ from loregraph.events.support.files import read_limited, signature, write_atomic
 from loregraph.events.support.paths import real_path
 
 
-class WrittenFile(msgspec.Struct, frozen=True):
+class OwnFile(msgspec.Struct, frozen=True):
     hash: str
     signature: tuple[int, ...] | None
 
@@ -23,7 +23,7 @@ class Manifest(msgspec.Struct):
     """What we wrote. It is kept in the store, where no clone can supply one."""
 
     version: int = 1
-    files: dict[str, WrittenFile] = {}
+    files: dict[str, OwnFile] = {}
     drawn: dict[str, str] = {}
     """For each image, what it was made from."""
     failed: str = ""
@@ -34,7 +34,7 @@ def hash_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
-class Folder:
+class ManagedFolder:
     def __init__(
         self,
         path: Path,
@@ -87,7 +87,7 @@ class Folder:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     write_atomically(file, content)
                     written.append(name)
-                files[name] = WrittenFile(digest, signature(file))
+                files[name] = OwnFile(digest, signature(file))
         finally:
             self._save()
         return written, blocked

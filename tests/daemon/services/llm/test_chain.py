@@ -198,7 +198,7 @@ def test_the_limit_on_a_reply_has_the_name_that_its_provider_documents(serve, ll
 
 def test_retry_after_is_waited_for(serve, llm_of):
     def wait_s(header):
-        return failure_of(Provider("custom", "", "", ""), 429, "", header).wait_s
+        return failure_of(Provider("custom", "", ""), 429, "", header).wait_s
 
     assert wait_s(email.utils.formatdate(time.time() + 1000, usegmt=True)) == pytest.approx(
         990, abs=10

@@ -14,14 +14,14 @@ from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.lessons import Cited, LessonDrawn
 from loregraph.events.types.observed import Placement, TurnSeen
-from loregraph.projections.chats.sessions import Transcript, Turn
+from loregraph.projections.chats.rows import Transcript, Turn
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
 
 _BLOBS_AT_ONCE = 50
 
 
-class Chat(msgspec.Struct, frozen=True):
+class ChatVersion(msgspec.Struct, frozen=True):
     transcript: Transcript
     """A copy, as the state's own changes when the file does."""
     blob: str | None
@@ -45,11 +45,11 @@ class Chat(msgspec.Struct, frozen=True):
         return Evidence(path=self.transcript.path, lines=(start, end))
 
 
-def chat_of(view: View, transcript: Transcript) -> Chat:
+def chat_of(view: View, transcript: Transcript) -> ChatVersion:
     sessions, lessons, key = view.state.sessions, view.state.lessons, transcript.key
     places = [sessions.place_of(transcript, n) for n in range(len(transcript.turns))]
     is_here = transcript.checkout == view.checkout
-    return Chat(
+    return ChatVersion(
         msgspec.structs.replace(transcript),
         view.state.checkout(view.checkout).files.get(transcript.path) if is_here else None,
         [
@@ -66,7 +66,7 @@ def chat_of(view: View, transcript: Transcript) -> Chat:
     )
 
 
-def versions(world: World, chats: Sequence[Chat]) -> Iterator[Chat]:
+def versions(world: World, chats: Sequence[ChatVersion]) -> Iterator[ChatVersion]:
     """Each as it is committed, and as a private one if it is not wholly so."""
     yield from (chat for chat in chats if chat.blob is None)
     tracked = [chat for chat in chats if chat.blob]
@@ -85,7 +85,7 @@ def turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
     return [event if isinstance(event, TurnSeen) else TurnSeen("note", ()) for event in events]
 
 
-def _versions(world: World, chat: Chat, content: bytes) -> list[Chat]:
+def _versions(world: World, chat: ChatVersion, content: bytes) -> list[ChatVersion]:
     parsed = specstory.parse(decode_text(content), KnownChat(hash=chat.transcript.hash))
     if parsed.hash == chat.transcript.hash:
         return [msgspec.structs.replace(chat, private=False)]
@@ -97,4 +97,4 @@ def _versions(world: World, chat: Chat, content: bytes) -> list[Chat]:
     # The logged lessons have been judged by what was said after the commit.
     said = zip((place.turn for place in placed), turn_events(world, turns), strict=True)
     lessons = [found.lesson for found in chat_lessons(said, chat.transcript.family or "")[0]]
-    return [Chat(chat.transcript, chat.blob, placed, turns, lessons, private=False), chat]
+    return [ChatVersion(chat.transcript, chat.blob, placed, turns, lessons, private=False), chat]
