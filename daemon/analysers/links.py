@@ -11,7 +11,7 @@ import msgspec
 
 from loregraph.events.types.links import Link
 from loregraph.events.types.observed import CommitSeen, TurnSeen
-from loregraph.projections.chats.edits import FEWEST_CHARS, file_name, written_by
+from loregraph.projections.chats.edits import distinctive, file_name, written_by
 
 # Raise this when the same chats and commits would get other links.
 ANALYSER = 6
@@ -291,7 +291,7 @@ class LinkFinder:
         """The squashes, cherry-picks and rebases that make the same change to the file."""
         if (first.sha, path) not in self._copies:
             added = (self._lookups.added(first, path) or "").split("\n")
-            lines = frozenset(line for line in added if len(line) >= FEWEST_CHARS)
+            lines = frozenset(distinctive(added))
             self._copies[first.sha, path] = [
                 commit
                 for commit in later

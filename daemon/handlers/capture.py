@@ -1,5 +1,7 @@
 """`capture`: a session record, a test report or a finished task becomes a lesson."""
 
+from dataclasses import dataclass
+
 import msgspec
 
 from loregraph.daemon.core.ledger import now_ms
@@ -30,8 +32,81 @@ from loregraph.projections.queries.lessons.recorded import record_of
 _MOST_FAILURES = 1000
 
 
+@dataclass
+class Capturer:
+    request: Capture
+    call: Call
+    editor: Editor
+    edits: Edits
+
+    def report(self, report: junit.Report, report_id: str) -> replies.Edited:
+        call, request, sharing = self.call, self.request, self.editor.sharing
+        view = view_with_code(call)
+        sharing.settle(call.project)
+        edited = self.edits.paths.get(call.project.checkout, frozenset())
+        run = runs.Run(report, report_id, now_ms(), edited)
+        with sharing.source.lock, call.ledger.reading():
+            knowledge = call.ledger.state.knowledge
+            lens = knowledge.lens()
+            keys = sorted(knowledge.lessons)
+            seen = (session_as_amended(lens, key, private=request.private) for key in keys)
+            known = {e.key: record for e in seen if e.alive and (record := record_of(e))}
+            new, going_on = runs.opened(view, run, list(known.values()))
+            passing = [after for old in known.values() if (after := runs.closed(view, run, old))]
+        if len(new) > _MOST_FAILURES:
+            said = f"It has {len(new):,} different failures, and the limit is {_MOST_FAILURES:,}."
+            raise LoregraphError("too_large", said)
+        going_on += [known[key] for r in new if (key := key_of(session_name(r))) in known]
+        new = [record for record in new if key_of(session_name(record)) not in known]
+        if not (records := [*new, *passing] or going_on[:1]):
+            return _nothing_to_learn(call, len(report.passed))
+        reply = self.records(records)
+        outcomes = {
+            "Opened": new,
+            "Fixed": [record for record in passing if not runs.open_tests(record)],
+            "Fixed in part": [record for record in passing if runs.open_tests(record)],
+            "Known": going_on,
+        }
+        for label, found in outcomes.items():
+            if names := list(dict.fromkeys(map(session_name, found))):
+                reply.notes.append(f"{label}: {first_few(names, 5)}.")
+        return reply
+
+    def records(self, records: list[Record]) -> replies.Edited:
+        request, ledger, root = self.request, self.call.ledger, self.call.project.root
+        view = view_with_code(self.call)
+        if ledger.state.last_erasure:
+            records = mask_fields(records, ledger.as_stored)
+        notes = []
+
+        def make(author: Author) -> list[EntityEdited]:
+            edits, lens = [], ledger.state.knowledge.lens()
+            for record in records:
+                name, story = session_name(record), story_of(record)
+                entity = session_as_amended(lens, key_of(name), private=request.private)
+                if (former := record_of(entity)) == record:
+                    continue
+                given = Addition(
+                    name=name,
+                    type=registers.LESSON,
+                    about=[path.removeprefix(f"{root}/") for path in story.files],
+                    observations=story.observations(),
+                    retracted=story_of(former).observations() if former else (),
+                    extras={registers.SESSION_RECORD: record},
+                    private=request.private,
+                )
+                edits += author.amend(divide_addition(view, given))
+            notes.extend([] if edits else ["It was already recorded."])
+            return edits
+
+        reply = self.editor.edit(request, session_name(records[0]), make)
+        if (reply.private or reply.entity.private) and not request.private:
+            notes.append("It is private, as it was before. `loregraph share` publishes it.")
+        return msgspec.structs.replace(reply, notes=[*reply.notes, *notes])
+
+
 @handles
-def capture(request: Capture, call: Call, editor: Editor, edits: Edits) -> replies.Edited:
+def capture(request: Capture, call: Call, capturer: Capturer) -> replies.Edited:
     if (request.path is None) == (request.text is None):
         raise bad_request("Give `path` or `text`, and not both.")
     source = "The text" if request.path is None else call.shown(call.locate(request.path))
@@ -50,8 +125,8 @@ def capture(request: Capture, call: Call, editor: Editor, edits: Edits) -> repli
     if isinstance(given, junit.Report):
         if not request.private:
             given.failed = {test: junit.without_values(e) for test, e in given.failed.items()}
-        return _capture_report(call, editor, edits, request, given, hash_value(text.strip()))
-    return _keep(call, editor, request, [given])
+        return capturer.report(given, hash_value(text.strip()))
+    return capturer.records([given])
 
 
 def _text(call: Call, request: Capture) -> str:
@@ -66,9 +141,8 @@ def _text(call: Call, request: Capture) -> str:
 
 def _record(text: str, task: str | None) -> Record:
     if len(text) > limits.REQUEST_BYTES:
-        raise LoregraphError(
-            "too_large", f"a record may be {limits.REQUEST_BYTES >> 20} MB at most"
-        )
+        most = limits.REQUEST_BYTES // limits.MB
+        raise LoregraphError("too_large", f"a record may be {most} MB at most")
     document = without_secrets(salvage(text).whole())
     check_fits_a_file([document])
     if not cckms.is_session(document):
@@ -84,49 +158,6 @@ def _record(text: str, task: str | None) -> Record:
         raise ValueError("`attempts`, `context.initial_failures` and `key_insights` are all empty")
     record: Record = document
     return record
-
-
-def _capture_report(
-    call: Call,
-    editor: Editor,
-    edits: Edits,
-    request: Capture,
-    report: junit.Report,
-    report_id: str,
-) -> replies.Edited:
-    view = view_with_code(call)
-    editor.sharing.settle(call.project)
-    edited = edits.paths.get(call.project.checkout, frozenset())
-    run = runs.Run(report, report_id, now_ms(), edited)
-    with editor.sharing.source.lock, call.ledger.reading():
-        knowledge = call.ledger.state.knowledge
-        lens = knowledge.lens()
-        seen = (
-            session_as_amended(lens, k, private=request.private) for k in sorted(knowledge.lessons)
-        )
-        known = {e.key: record for e in seen if e.alive and (record := record_of(e))}
-        new, going_on = runs.opened(view, run, list(known.values()))
-        passing = [after for record in known.values() if (after := runs.closed(view, run, record))]
-    if len(new) > _MOST_FAILURES:
-        raise LoregraphError(
-            "too_large",
-            f"It has {len(new):,} different failures, and the limit is {_MOST_FAILURES:,}.",
-        )
-    going_on += [known[key] for r in new if (key := key_of(session_name(r))) in known]
-    new = [record for record in new if key_of(session_name(record)) not in known]
-    if not (records := [*new, *passing] or going_on[:1]):
-        return _nothing_to_learn(call, len(report.passed))
-    reply = _keep(call, editor, request, records)
-    outcomes = {
-        "Opened": new,
-        "Fixed": [record for record in passing if not runs.open_tests(record)],
-        "Fixed in part": [record for record in passing if runs.open_tests(record)],
-        "Known": going_on,
-    }
-    for label, found in outcomes.items():
-        if names := list(dict.fromkeys(map(session_name, found))):
-            reply.notes.append(f"{label}: {first_few(names, 5)}.")
-    return reply
 
 
 def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
@@ -147,39 +178,3 @@ def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
     )
     position = call.ledger.state.position
     return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])
-
-
-def _keep(call: Call, editor: Editor, request: Capture, records: list[Record]) -> replies.Edited:
-    ledger, view = call.ledger, view_with_code(call)
-    if ledger.state.last_erasure:
-        records = mask_fields(records, ledger.as_stored)
-    notes = []
-
-    def make(author: Author) -> list[EntityEdited]:
-        edits, lens = [], ledger.state.knowledge.lens()
-        for record in records:
-            name, story = session_name(record), story_of(record)
-            entity = session_as_amended(lens, key_of(name), private=request.private)
-            if (former := record_of(entity)) == record:
-                continue
-            given = Addition(
-                name=name,
-                type=registers.LESSON,
-                about=[_in_checkout(call, path) for path in story.files],
-                observations=story.observations(),
-                retracted=story_of(former).observations() if former else (),
-                extras={registers.SESSION_RECORD: record},
-                private=request.private,
-            )
-            edits += author.amend(divide_addition(view, given))
-        notes.extend([] if edits else ["It was already recorded."])
-        return edits
-
-    reply = editor.edit(request, session_name(records[0]), make)
-    if (reply.private or reply.entity.private) and not request.private:
-        notes.append("It is private, as it was before. `loregraph share` publishes it.")
-    return msgspec.structs.replace(reply, notes=[*reply.notes, *notes])
-
-
-def _in_checkout(call: Call, path: str) -> str:
-    return path.removeprefix(f"{call.project.root}/")

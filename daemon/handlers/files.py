@@ -5,6 +5,9 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.core.jobs import Job
+from loregraph.daemon.formats.cckms import read_stored
+from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.understand_anything import is_graph
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.foreign_graph import import_foreign_graph
@@ -28,11 +31,6 @@ from loregraph.projections.knowledge.lens import shared_now
 def import_files(
     request: Import, call: Call, job: Job, sharing: Sharing, foreign: ForeignSource
 ) -> replies.Imported:
-    # Imported here because pydantic takes longer to load than a restart does.
-    from loregraph.daemon.formats.cckms import read_stored
-    from loregraph.daemon.formats.read import read_knowledge
-    from loregraph.daemon.formats.understand_anything import is_graph
-
     imported = replies.Imported(0, 0, 0, [], [], [], 0)
     edits, damage = [], []
     for path, inner in _files(call.locate(request.path)):
@@ -100,8 +98,7 @@ def _replay(
     call: Call, sharing: Sharing, edits: list[EntityEdited], imported: replies.Imported, job: Job
 ) -> None:
     """The source's lock keeps knowledge still, so reading it needs no other."""
-    ledger = call.ledger
-    knowledge = ledger.state.knowledge
+    ledger, knowledge = call.ledger, call.ledger.state.knowledge
     before = knowledge.lens(shared_now)
     held = Identities(before)
     news = [

@@ -15,7 +15,7 @@ from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.daemon.sources.excludes import exclude_matcher
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project, stays_inside
-from loregraph.projections.chats.sessions import Transcript, transcript_key
+from loregraph.projections.chats.rows import Transcript, transcript_key
 
 
 class ChatListing:

@@ -15,7 +15,7 @@ from loregraph.events.log.redaction import draft
 from loregraph.events.support.paths import Project
 from loregraph.events.types.base import Event, type_of
 from loregraph.events.types.observed import TranscriptKept, TranscriptRead, TranscriptVanished
-from loregraph.projections.chats.sessions import Transcript, transcript_key
+from loregraph.projections.chats.rows import Transcript, transcript_key
 from loregraph.projections.support.periods import counted_at
 
 # Files whose loss was logged this close together went together.

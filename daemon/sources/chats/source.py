@@ -29,7 +29,7 @@ from loregraph.events.support.sequences import common_start
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import Placement, TranscriptKept, TurnSeen
 from loregraph.projections.chats.forgotten import is_forgotten
-from loregraph.projections.chats.sessions import Transcript, Turn
+from loregraph.projections.chats.rows import Transcript, Turn
 
 # A save may delete or truncate a file before writing it, and git moves HEAD after its files. So a
 # loss must last before it counts.

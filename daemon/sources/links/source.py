@@ -25,7 +25,8 @@ from loregraph.daemon.sources.links.candidates import Candidates
 from loregraph.daemon.sources.links.diffs import Diffs
 from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
 from loregraph.events.types.observed import TurnSeen
-from loregraph.projections.chats.sessions import Session, Sessions, Transcript
+from loregraph.projections.chats.rows import Session, Transcript
+from loregraph.projections.chats.sessions import Sessions
 from loregraph.projections.state import State
 
 _LONG_WORK_S = 0.25
