@@ -27,6 +27,7 @@ class ChatStore(ABC):
 
     It need not be a file's. A store that keeps many chats in a database or in git gives each one a
     path below that, and overrides `signature` and `load`. `roots` are this repository's checkouts.
+    Only `load` may raise, which costs that chat alone.
     """
 
     @abstractmethod
