@@ -13,7 +13,7 @@ from loregraph.clients.cli.invocation import Command, Invocation, print_json
 from loregraph.clients.cli.parser import build_parser, verb_given
 from loregraph.clients.client.client import DEFAULT_TIMEOUT_S
 from loregraph.clients.present.terminal import plain, styled
-from loregraph.events.requests.catalog import REQUESTS
+from loregraph.events.requests.base import Request
 from loregraph.events.requests.verb import Argument, Topic, Verb
 from loregraph.events.support.errors import LoregraphError, explain
 
@@ -43,7 +43,8 @@ def _completion(run: Invocation, given: Completion) -> int:
 
 # A command with logic of its own takes the place of its request's plain one.
 _COMMANDS = [
-    *(Command(kind) for kind in REQUESTS.values() if kind.topic),
+    # The client has loaded every subject but the viewer's, which would only cost time.
+    *(Command(kind) for kind in Request.loaded() if kind.topic),
     *extended_verbs.COMMANDS,
     *local_verbs.COMMANDS,
     org.COMMAND,
@@ -53,13 +54,13 @@ VERBS = {command.kind.op: command for command in _COMMANDS}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     options = words[: words.index("--")] if "--" in words else words
     given = argparse.Namespace(folder=".", json="--json" in options, timeout=DEFAULT_TIMEOUT_S)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="replace")
     try:
-        build_parser(VERBS, words).parse_args(words or ["--help"], given)
+        build_parser(VERBS, words).parse_args(words, given)
         run = Invocation(Path(given.folder), given.timeout, as_json=given.json)
         try:
             return VERBS[given.verb].run(run, verb_given(given))

@@ -42,22 +42,21 @@ def _help_width() -> int:
 def build_parser(
     commands: Mapping[str, Command], mentioned: Collection[str]
 ) -> argparse.ArgumentParser:
-    """Only the verbs that are `mentioned` get their arguments, which saves start-up time."""
-    formatter = argparse.RawDescriptionHelpFormatter
-    parser = _Parser(formatter, prog="loregraph", description=_overview(commands))
+    """Only the verbs that are `mentioned` get a parser, which saves start-up time."""
+    overview = _overview(commands) if "-h" in mentioned or "--help" in mentioned else None
+    parser = _Parser(argparse.RawDescriptionHelpFormatter, prog="loregraph", description=overview)
     parser.add_argument("--version", action="version", version=f"loregraph {__version__}")
     _add_common_arguments(parser)
     about = "one of those above; `loregraph VERB --help` tells more"
     verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True, help=about)
-    for name, command in commands.items():
-        if name not in mentioned:
-            verbs.add_parser(name, add_help=False)
-            continue
-        verb = _add_verb(verbs, name, command.kind)
-        if command.actions:
+    for name in sorted(commands.keys() & mentioned):
+        verb = _add_verb(verbs, name, commands[name].kind)
+        if commands[name].actions:
             actions = verb.add_subparsers(dest="action", metavar="ACTION", required=True)
-            for action, kind in command.actions.items():
+            for action, kind in commands[name].actions.items():
                 _add_verb(actions, action, kind)
+    # A refusal of another word names them all.
+    verbs.choices = dict.fromkeys(commands) | verbs.choices
     return parser
 
 

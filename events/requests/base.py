@@ -1,6 +1,6 @@
 """What can be asked of the daemon. A request's fields are the wire's `args`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Generic, Literal, get_args
 
 import msgspec
@@ -37,6 +37,14 @@ class Request(Verb, Generic[ReplyT], frozen=True):
     names a file to read or write, erases, or stops the daemon."""
     client_only: ClassVar[tuple[str, ...]] = ()
     """The fields that a client acts on itself, and never sends."""
+
+    @classmethod
+    def loaded(cls) -> Iterator[type["Request"]]:
+        """The requests of the subjects that have been imported."""
+        for kind in cls.__subclasses__():
+            if "op" in vars(kind):
+                yield kind
+            yield from kind.loaded()
 
     @classmethod
     def reply_type(cls) -> type[ReplyT]:

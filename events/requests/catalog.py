@@ -1,20 +1,15 @@
 """Every request, found in the subjects' modules beside this one."""
 
 import importlib
-from collections.abc import Iterator
-from pathlib import Path
+import pkgutil
 
+from loregraph.events import requests
 from loregraph.events.requests.base import Request
 
+for _module in pkgutil.iter_modules(requests.__path__, f"{requests.__name__}."):
+    importlib.import_module(_module.name)
 
-def _declared() -> Iterator[type[Request]]:
-    for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-        if path.stem == "catalog":
-            continue
-        for value in vars(importlib.import_module(f"{__package__}.{path.stem}")).values():
-            if isinstance(value, type) and issubclass(value, Request) and "op" in vars(value):
-                yield value
-
-
-REQUESTS: dict[str, type[Request]] = {kind.op: kind for kind in _declared()}
+REQUESTS: dict[str, type[Request]] = {
+    kind.op: kind for kind in sorted(Request.loaded(), key=lambda kind: kind.__module__)
+}
 """By op."""
