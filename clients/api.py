@@ -173,6 +173,6 @@ class Client(DaemonClient):
 
     def mcp(self) -> None:
         """Take over this process's standard input and output, and serve MCP until input ends."""
-        from loregraph.clients.mcp.serving import serve
+        from loregraph.clients.mcp.process import serve
 
         serve(self.cwd, self.timeout_s)

@@ -15,7 +15,7 @@ from loregraph.clients.present.terminal import plain
 from loregraph.clients.setup.agents.known import AGENTS, HOOK_EVENTS
 from loregraph.events.replies import Viewing
 from loregraph.events.requests.base import Texts
-from loregraph.events.requests.verb import Argument, Option, Topic, Verb
+from loregraph.events.requests.verb import Argument, HelpGroup, Option, Verb
 from loregraph.events.requests.workflows import Init
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
@@ -47,7 +47,7 @@ class Doctor(Verb, frozen=True):
     """Check git, the log, the socket, the watches, the model and agents."""
 
     op = "doctor"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
 
     repair: Annotated[
         bool, Option("Set a damaged log aside, save what can be read, and rebuild the rest.")
@@ -63,7 +63,7 @@ class ManageDaemon(Verb, frozen=True):
     """Start, stop or install the daemon."""
 
     op = "daemon"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
 
     action: Annotated[
         Literal[DaemonAction, "run"],
@@ -98,7 +98,7 @@ class ServeViewer(Verb, frozen=True):
     """Explore it all in a browser."""
 
     op = "view"
-    topic = Topic.CODE
+    group = HelpGroup.CODE
 
     port: Annotated[
         Annotated[int, msgspec.Meta(ge=0, le=65_535)] | None,
@@ -126,11 +126,11 @@ class ServeMcp(Verb, frozen=True):
     """Serve coding agents over MCP, on standard input and output."""
 
     op = "mcp"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
 
 
 def _mcp(run: Invocation, _: ServeMcp) -> int:
-    from loregraph.clients.mcp.serving import serve
+    from loregraph.clients.mcp.process import serve
 
     # Not through a client, as the server also runs outside any repository.
     serve(run.folder, run.timeout_s)
@@ -144,7 +144,7 @@ class AnswerHook(Verb, frozen=True):
     """
 
     op = "hook"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
 
     hook: Annotated[str, Argument("Its input is read from stdin.", choices=tuple(HOOK_EVENTS))]
 

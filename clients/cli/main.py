@@ -14,7 +14,7 @@ from loregraph.clients.cli.parser import build_parser, verb_given
 from loregraph.clients.client.client import DEFAULT_TIMEOUT_S
 from loregraph.clients.present.terminal import plain, styled
 from loregraph.events.requests.base import Request
-from loregraph.events.requests.verb import Argument, Topic, Verb
+from loregraph.events.requests.verb import Argument, HelpGroup, Verb
 from loregraph.events.support.errors import LoregraphError, explain
 
 _USAGE_CODES = ("usage", "bad_request")
@@ -25,7 +25,7 @@ class Completion(Verb, frozen=True):
     """Print a shell's completion script."""
 
     op = "completion"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
 
     shell: Annotated[Literal["bash", "zsh", "fish", "tcsh"], Argument("The shell that you use.")]
 
@@ -44,7 +44,7 @@ def _completion(run: Invocation, given: Completion) -> int:
 # A command with logic of its own takes the place of its request's plain one.
 _COMMANDS = [
     # The client has loaded every subject but the viewer's, which would only cost time.
-    *(Command(kind) for kind in Request.loaded() if kind.topic),
+    *(Command(kind) for kind in Request.loaded() if kind.group),
     *extended_verbs.COMMANDS,
     *local_verbs.COMMANDS,
     org.COMMAND,

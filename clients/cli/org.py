@@ -8,7 +8,7 @@ import msgspec
 
 from loregraph.clients.cli.invocation import Command, Invocation
 from loregraph.events.requests.org import GetOrg, Joining, Withdraw
-from loregraph.events.requests.verb import Argument, Topic, Verb
+from loregraph.events.requests.verb import Argument, HelpGroup, Verb
 from loregraph.events.support.errors import LoregraphError
 
 
@@ -16,7 +16,7 @@ class Org(Verb, frozen=True):
     """Join an organisation on NATS, or serve repositories to it."""
 
     op = "org"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
 
 
 class Leave(Verb, frozen=True):

@@ -15,13 +15,13 @@ from msgspec.structs import FieldInfo
 from loregraph import __version__
 from loregraph.clients.cli.invocation import Command
 from loregraph.clients.client.client import DEFAULT_TIMEOUT_S
-from loregraph.events.requests.verb import Argument, Option, Topic, Verb, options_of, shape_of
+from loregraph.events.requests.verb import Argument, HelpGroup, Option, Verb, options_of, shape_of
 from loregraph.events.support.errors import LoregraphError
 
 _HUGE = 2**62
 
 
-class _Parser(argparse.ArgumentParser):
+class _UsageParser(argparse.ArgumentParser):
     def __init__(self, formatter: Any = argparse.HelpFormatter, **options: Any) -> None:
         # Left to find the width itself, a formatter loads `shutil` and three compressors.
         sized = functools.partial(formatter, width=_help_width())
@@ -44,11 +44,13 @@ def build_parser(
 ) -> argparse.ArgumentParser:
     """Only the verbs that are `mentioned` get a parser, which saves start-up time."""
     overview = _overview(commands) if "-h" in mentioned or "--help" in mentioned else None
-    parser = _Parser(argparse.RawDescriptionHelpFormatter, prog="loregraph", description=overview)
+    parser = _UsageParser(
+        argparse.RawDescriptionHelpFormatter, prog="loregraph", description=overview
+    )
     parser.add_argument("--version", action="version", version=f"loregraph {__version__}")
     _add_common_arguments(parser)
     about = "one of those above; `loregraph VERB --help` tells more"
-    verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True, help=about)
+    verbs: Any = parser.add_subparsers(dest="verb", metavar="VERB", required=True, help=about)
     for name in sorted(commands.keys() & mentioned):
         verb = _add_verb(verbs, name, commands[name].kind)
         if commands[name].actions:
@@ -68,9 +70,9 @@ def verb_given(arguments: argparse.Namespace) -> Verb:
 
 def _overview(commands: Mapping[str, Command]) -> str:
     lines = ["A repository's memory. Start with `loregraph init`."]
-    for topic in Topic:
-        kinds = {name: one.kind for name, one in commands.items() if one.kind.topic is topic}
-        lines += ["", f"{topic.value}:"]
+    for group in HelpGroup:
+        kinds = {name: one.kind for name, one in commands.items() if one.kind.group is group}
+        lines += ["", f"{group.value}:"]
         lines += [f"  {name:<12}{_summary(kinds[name])}" for name in sorted(kinds)]
     return "\n".join(lines)
 
@@ -80,7 +82,9 @@ def _summary(kind: type[Verb]) -> str:
 
 
 def _add_verb(verbs: Any, name: str, kind: type[Verb]) -> argparse.ArgumentParser:
-    parser: _Parser = verbs.add_parser(name, help=_summary(kind), description=inspect.getdoc(kind))
+    parser: _UsageParser = verbs.add_parser(
+        name, help=_summary(kind), description=inspect.getdoc(kind)
+    )
     parser.set_defaults(declaration=kind)
     exclusive = functools.cache(lambda _: parser.add_mutually_exclusive_group())
     for field, option in options_of(kind):

@@ -12,11 +12,11 @@ from loregraph.events.replies import Progress
 _NUDGE = 0.0001
 
 
-class Cancelled(BaseException):
+class CallCancelled(BaseException):
     """The client has cancelled this call."""
 
 
-class Notifier:
+class ProgressReporter:
     def __init__(
         self,
         send: Callable[[float, float | None, str], Coroutine[Any, Any, None]],
@@ -32,7 +32,7 @@ class Notifier:
             # The SDK also cancels every call when the client goes, which takes back nothing.
             if self._has_client_gone():
                 raise
-            raise Cancelled from None
+            raise CallCancelled from None
         message = ", ".join(_worded(name, made) for name, made in progress.items()) or "Catching up"
         if message == self._message:
             return

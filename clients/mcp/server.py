@@ -12,8 +12,8 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from loregraph import __version__
-from loregraph.clients.mcp.lines import Lines
-from loregraph.clients.mcp.progress import Notifier
+from loregraph.clients.mcp.input_lines import InputLines
+from loregraph.clients.mcp.progress import ProgressReporter
 from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.mcp.tool import ServedTool
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
@@ -45,9 +45,9 @@ async def _serve(projects: Projects, requests: int, replies: int) -> None:
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        notifier = Notifier(context.session.report_progress, lambda: lines.has_ended)
+        reporter = ProgressReporter(context.session.report_progress, lambda: lines.has_ended)
         return await anyio.to_thread.run_sync(
-            _result, projects, call, notifier, abandon_on_cancel=True, limiter=threads
+            _result, projects, call, reporter, abandon_on_cancel=True, limiter=threads
         )
 
     server = Server(
@@ -60,7 +60,7 @@ async def _serve(projects: Projects, requests: int, replies: int) -> None:
     async with (
         await anyio.open_file(requests, encoding="utf-8", errors="replace") as reader,
         await anyio.open_file(replies, "w", encoding="utf-8") as writer,
-        stdio_server(cast(Any, lines := Lines(reader)), writer) as (incoming, outgoing),
+        stdio_server(cast(Any, lines := InputLines(reader)), writer) as (incoming, outgoing),
     ):
         lines.refuse = lambda error: outgoing.send(SessionMessage(error))
         await server.run(incoming, outgoing, server.create_initialization_options())
@@ -83,13 +83,13 @@ def _described(served: ServedTool) -> types.Tool:
 
 
 def _result(
-    projects: Projects, call: types.CallToolRequestParams, notifier: Notifier
+    projects: Projects, call: types.CallToolRequestParams, reporter: ProgressReporter
 ) -> types.CallToolResult:
     structured = None
     try:
         if call.name not in TOOLS:
             raise bad_request(f"There is no tool {call.name[:100]!r}. Use {', '.join(TOOLS)}.")
-        page, text = TOOLS[call.name].call(projects, call.arguments or {}, notifier.tell)
+        page, text = TOOLS[call.name].call(projects, call.arguments or {}, reporter.tell)
         structured, is_error = page.structured, page.is_failure
     except Exception as cause:
         if not isinstance(cause, LoregraphError):

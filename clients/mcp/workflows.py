@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 
 from loregraph.clients.client.client import DaemonClient
-from loregraph.clients.mcp.progress import Cancelled
+from loregraph.clients.mcp.progress import CallCancelled
 from loregraph.clients.mcp.tool import AgentVerb
 from loregraph.clients.present.blocks import Page
 from loregraph.clients.present.catalog import page_for
@@ -84,7 +84,7 @@ class ExecuteWorkflow(AgentVerb, frozen=True):
         else:
             try:
                 page = _awaited(lore, reply.job, deadline)
-            except Cancelled:
+            except CallCancelled:
                 # Nobody was told the run's id, so nobody else could stop it.
                 with contextlib.suppress(LoregraphError):
                     lore.cancel(reply.job)

@@ -7,14 +7,14 @@ import msgspec
 from loregraph.events.replies import Diff, Erased, Events, Replayed, Verified
 from loregraph.events.requests.base import Limit, Moment, Position, Request, Texts, Writing
 from loregraph.events.requests.methods import Methods, method
-from loregraph.events.requests.verb import Argument, Option, Topic
+from loregraph.events.requests.verb import Argument, HelpGroup, Option
 
 
 class ReadLog(Request[Events], frozen=True):
     """List the events."""
 
     op = "log"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     http = "GET"
 
     since: Position = 0
@@ -31,7 +31,7 @@ class GetDiff(Request[Diff], frozen=True, rename={"start": "from", "end": "to"})
     """What changed between two positions or dates."""
 
     op = "diff"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     http = "GET"
 
     start: Annotated[Moment, Argument("A position, a date or a revision.", "FROM")]
@@ -43,7 +43,7 @@ class Verify(Request[Verified], frozen=True):
     """Check the chain and the projections."""
 
     op = "verify"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     http = "POST"
     is_job = True
 
@@ -54,7 +54,7 @@ class Replay(Request[Replayed], frozen=True):
     """Rebuild everything from the log alone."""
 
     op = "replay"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     is_job = True
 
     at: Annotated[Moment | None, Option("Stop here.", "POSITION|DATE")] = None
@@ -65,7 +65,7 @@ class Erase(Writing[Erased], frozen=True):
     """Remove a text from the log for good."""
 
     op = "erase"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     is_job = True
 
     text: Annotated[str, Argument("- reads it from standard input.")]

@@ -6,14 +6,14 @@ from loregraph.events.code_replies import Explained, Impact, Onboarding
 from loregraph.events.replies import Results
 from loregraph.events.requests.base import Query, Texts
 from loregraph.events.requests.methods import Methods, method
-from loregraph.events.requests.verb import Argument, Option, Tool, Topic
+from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
 
 
 class Onboard(Query[Onboarding], frozen=True):
     """A guide for someone new to the project."""
 
     op = "onboard"
-    topic = Topic.CODE
+    group = HelpGroup.CODE
     http = "GET"
     tool = Tool(
         "understand_onboard",
@@ -29,7 +29,7 @@ class Locate(Query[Results], frozen=True):
     """The files to open for a task."""
 
     op = "locate"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "locate",
@@ -45,7 +45,7 @@ class Why(Query[Results], frozen=True):
     """The commits, chats and decisions behind some code."""
 
     op = "why"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "why",
@@ -63,7 +63,7 @@ class Explain(Query[Explained], frozen=True):
     """What a file or symbol is, and what it is tied to."""
 
     op = "explain"
-    topic = Topic.CODE
+    group = HelpGroup.CODE
     http = "GET"
     tool = Tool(
         "understand_explain",
@@ -86,7 +86,7 @@ class GetImpact(Query[Impact], frozen=True):
     """
 
     op = "impact"
-    topic = Topic.CODE
+    group = HelpGroup.CODE
     http = "GET"
     tool = Tool(
         "understand_diff",
@@ -111,7 +111,7 @@ class Ask(Query[Results], frozen=True):
     """A question in plain words about the code's structure."""
 
     op = "ask"
-    topic = Topic.CODE
+    group = HelpGroup.CODE
     http = "GET"
     tool = Tool(
         "ask",

@@ -3,14 +3,14 @@
 from loregraph.events.replies import DaemonState, Status
 from loregraph.events.requests.base import Request
 from loregraph.events.requests.methods import Methods, method
-from loregraph.events.requests.verb import Tool, Topic
+from loregraph.events.requests.verb import HelpGroup, Tool
 
 
 class GetStatus(Request[Status], frozen=True):
     """What the daemon holds now."""
 
     op = "status"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "understand_status",

@@ -6,14 +6,14 @@ from typing import Annotated
 from loregraph.events.replies import Exported, Imported
 from loregraph.events.requests.base import ExportFormat, Request
 from loregraph.events.requests.methods import FilePath, Methods, as_text
-from loregraph.events.requests.verb import Argument, Option, Topic
+from loregraph.events.requests.verb import Argument, HelpGroup, Option
 
 
 class Import(Request[Imported], frozen=True):
     """Take in an export of ours or of another tool's."""
 
     op = "import"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     is_job = True
 
     path: Annotated[str, Argument("An export, a change file, or a folder of them.")]
@@ -23,7 +23,7 @@ class Export(Request[Exported], frozen=True):
     """Write the shared knowledge, or the whole graph, now."""
 
     op = "export"
-    topic = Topic.RECORD
+    group = HelpGroup.RECORD
     is_job = True
 
     format: Annotated[ExportFormat, Option("What to write.")] = "ukb"

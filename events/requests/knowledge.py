@@ -8,7 +8,7 @@ import msgspec
 from loregraph.events.replies import Edited, History, Shown
 from loregraph.events.requests.base import Limit, Private, Query, Texts, Writing
 from loregraph.events.requests.methods import Methods, method
-from loregraph.events.requests.verb import Argument, Option, Tool, Topic
+from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
 from loregraph.events.support import limits
 
 Name = Annotated[str, Argument("The entity's name; letter case does not matter.")]
@@ -22,7 +22,7 @@ class Add(Writing[Edited], frozen=True):
     """Create or amend an entity."""
 
     op = "add"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "POST"
     tool = Tool(
         "remember",
@@ -79,7 +79,7 @@ class Relate(Writing[Edited], frozen=True, rename={"source": "from", "target": "
     """Relate one entity to another."""
 
     op = "relate"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
     http = "POST"
 
     source: Annotated[str, Argument("An entity; letter case does not matter.", "FROM")]
@@ -91,7 +91,7 @@ class Forget(Writing[Edited], frozen=True):
     """Forget an entity, or a part of it."""
 
     op = "forget"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
     http = "POST"
     tool = Tool(
         "forget",
@@ -121,7 +121,7 @@ class Share(Writing[Edited], frozen=True):
     """Share a private entity with the team."""
 
     op = "share"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
     http = "POST"
 
     name: Name
@@ -131,7 +131,7 @@ class Show(Query[Shown], frozen=True):
     """Show one entity, lesson or chat."""
 
     op = "show"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
     http = "GET"
     tool = Tool(
         "show",
@@ -150,7 +150,7 @@ class GetHistory(_Unabridged, frozen=True):
     """Every write to an entity, and whether it won."""
 
     op = "history"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
     http = "GET"
     tool = Tool(
         "history",

@@ -5,14 +5,14 @@ from typing import Annotated
 from loregraph.events.replies import Edited, Results
 from loregraph.events.requests.base import Private, Query, Request, Writing
 from loregraph.events.requests.methods import FilePath, Methods, as_text, method
-from loregraph.events.requests.verb import Option, Tool, Topic
+from loregraph.events.requests.verb import HelpGroup, Option, Tool
 
 
 class Brief(Query[Results], frozen=True):
     """What to know on starting work on this branch."""
 
     op = "brief"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "brief",
@@ -28,7 +28,7 @@ class GetPatterns(Query[Results], frozen=True):
     """The failures and fixes that recur."""
 
     op = "patterns"
-    topic = Topic.ANALYSIS
+    group = HelpGroup.ANALYSIS
     http = "GET"
 
 
@@ -36,7 +36,7 @@ class Capture(Writing[Edited], frozen=True):
     """Record a troubleshooting session as a lesson."""
 
     op = "capture"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
 
     path: str | None = None
     text: str | None = None
@@ -49,7 +49,7 @@ class Prune(Request[Results], frozen=True):
     """Retire outdated knowledge that no person wrote."""
 
     op = "prune"
-    topic = Topic.KNOWLEDGE
+    group = HelpGroup.KNOWLEDGE
     is_job = True
 
     dry_run: Annotated[bool, Option("Only say what would go, and why.")] = False

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from loregraph.events.replies import Found, Kind
 from loregraph.events.requests.base import Query, Texts
 from loregraph.events.requests.methods import FilePath, Methods, method
-from loregraph.events.requests.verb import Argument, Option, Tool, Topic
+from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
 
 if TYPE_CHECKING:
     Folders = FilePath | Sequence[FilePath]
@@ -43,7 +43,7 @@ class Search(Lookup, frozen=True):
     """Search knowledge, code, docs, commits and chats."""
 
     op = "search"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "understand_search",
@@ -65,7 +65,7 @@ class Recall(Lookup, frozen=True):
     """
 
     op = "recall"
-    topic = Topic.EVERYDAY
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "recall",

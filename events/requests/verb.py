@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 
-class Topic(enum.Enum):
+class HelpGroup(enum.Enum):
     """The groups of `loregraph --help`, in their order."""
 
     EVERYDAY = "Every day"
@@ -60,7 +60,7 @@ class Verb(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Its docstring is its help, whose first line stands in the list of verbs."""
 
     op: ClassVar[str]
-    topic: ClassVar[Topic | None] = None
+    group: ClassVar[HelpGroup | None] = None
     """Without one, it is not on the command line."""
     tool: ClassVar[Tool | None] = None
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from loregraph.events.replies import Updated
 from loregraph.events.requests.base import USUAL_LIMIT, Limit, Request
 from loregraph.events.requests.methods import Methods, method
-from loregraph.events.requests.verb import Argument, Option, Topic
+from loregraph.events.requests.verb import Argument, HelpGroup, Option
 from loregraph.events.run_replies import Runs, Workflows
 from loregraph.events.support.errors import bad_request
 
@@ -14,7 +14,7 @@ class Init(Request[Updated], frozen=True):
     """Index this repository and leave the daemon watching it."""
 
     op = "init"
-    topic = Topic.SETUP
+    group = HelpGroup.SETUP
     is_job = True
 
     track_export: Annotated[
@@ -29,7 +29,7 @@ class Update(Request[Updated], frozen=True):
     """
 
     op = "update"
-    topic = Topic.ANALYSIS
+    group = HelpGroup.ANALYSIS
     http = "POST"
     is_job = True
 
@@ -51,7 +51,7 @@ class GetRuns(Request[Runs], frozen=True):
     """The latest analyses, or the steps and decisions of one."""
 
     op = "runs"
-    topic = Topic.ANALYSIS
+    group = HelpGroup.ANALYSIS
     http = "GET"
 
     run: Annotated[str | None, Argument("A run's id, or its first digits.")] = None
@@ -62,7 +62,7 @@ class CancelRun(Request[Runs], frozen=True):
     """Stop the analysis that is under way."""
 
     op = "cancel"
-    topic = Topic.ANALYSIS
+    group = HelpGroup.ANALYSIS
     http = "POST"
 
     run: Annotated[str | None, Argument("By default, the one under way.")] = None
@@ -72,7 +72,7 @@ class GetWorkflows(Request[Workflows], frozen=True):
     """The workflows that update can run."""
 
     op = "workflows"
-    topic = Topic.ANALYSIS
+    group = HelpGroup.ANALYSIS
     http = "GET"
 
 

@@ -20,7 +20,7 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     request_id: Annotated[str, msgspec.Meta(max_length=200)] | int | None = None
 
 
-class Failure(msgspec.Struct, frozen=True):
+class ErrorBody(msgspec.Struct, frozen=True):
     code: str
     message: str
 
@@ -30,7 +30,7 @@ class Reply(msgspec.Struct, frozen=True):
 
     ok: bool
     result: msgspec.Raw = msgspec.Raw(b"null")
-    error: Failure | None = None
+    error: ErrorBody | None = None
 
 
 def is_msgpack(frame: bytes) -> bool:
@@ -92,7 +92,7 @@ def encode_reply(outcome: object, *, msgpack: bool) -> bytes:
     if isinstance(outcome, LoregraphError):
         # A path that is not UTF-8 must not cost the caller the whole message.
         message = outcome.message.encode(errors="replace").decode()
-        reply: dict[str, object] = {"ok": False, "error": Failure(outcome.code, message)}
+        reply: dict[str, object] = {"ok": False, "error": ErrorBody(outcome.code, message)}
     else:
         reply = {"ok": True, "result": outcome}
     return msgspec.msgpack.encode(reply) if msgpack else msgspec.json.encode(reply)

@@ -16,7 +16,7 @@ _MOST_CHARS = 4 * limits.REQUEST_BYTES
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Lines:
+class InputLines:
     refuse: Callable[[types.JSONRPCError], Awaitable[None]]
     """To be set before the first line is read."""
 
