@@ -1,19 +1,18 @@
-"""The `org` verb, which also works outside a repository."""
+"""Joining, leaving and serving an organisation: the daemon's code, in a process of its own."""
 
 import os
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from loregraph.clients.client.launcher import failure_in
+from loregraph.clients.client.launcher import failure_in, module_command
 from loregraph.events.replies import OrgStatus
 from loregraph.events.requests.org import Joining
 from loregraph.events.support.errors import bad_request
 
-_COMMAND = (sys.executable, "-P", "-m", "loregraph.daemon.org")
+_COMMAND = module_command("loregraph.daemon.org")
 _FILES = ("creds", "nkey", "ca", "cert", "key")
 
 

@@ -58,7 +58,7 @@ def build_parser(
             for action, kind in commands[name].actions.items():
                 _add_verb(actions, action, kind)
     # A refusal of another word names them all.
-    verbs.choices = dict.fromkeys(commands) | verbs.choices
+    verbs.choices = dict.fromkeys(sorted(commands)) | verbs.choices
     return parser
 
 
@@ -89,11 +89,12 @@ def _add_verb(verbs: Any, name: str, kind: type[Verb]) -> argparse.ArgumentParse
     exclusive = functools.cache(lambda _: parser.add_mutually_exclusive_group())
     for field, option in options_of(kind):
         into = exclusive(option.one_of) if option.one_of else parser
+        settings = _settings(field, option)
         if isinstance(option, Argument):
-            into.add_argument(field.name, **_settings(field, option))
+            into.add_argument(field.name, **settings)
         else:
             flags = option.flags or [f"--{field.name.replace('_', '-')}"]
-            into.add_argument(*flags, dest=field.name, **_settings(field, option))
+            into.add_argument(*flags, dest=field.name, required=field.required, **settings)
     _add_common_arguments(parser)
     return parser
 

@@ -123,19 +123,17 @@ class Connection:
     ) -> ReplyT:
         """Send a request and, if it is long work, follow it to its end."""
         presence, result = self._deliver(self._frame(request, request_id))
-        while _decode(result, _MaybeRunning).job is not None:
-            running = _decode(result, Running)
+        while running := _running(result):
             on_job(running.job)
             if on_progress:
                 on_progress(running.progress)
-            result = self._exchange(presence, self._frame(FollowJob(job=running.job)))
+            result = self._exchange(presence, self._frame(FollowJob(running.job)))
         return _decode(result, reply_type)
 
     def begin(self, request: Request, reply_type: type[ReplyT]) -> ReplyT | Running:
         """As `call`, but long work is left to go on."""
         result = self._deliver(self._frame(request))[1]
-        is_long = _decode(result, _MaybeRunning).job is not None
-        return _decode(result, Running) if is_long else _decode(result, reply_type)
+        return _running(result) or _decode(result, reply_type)
 
     def _deliver(self, frame: bytes) -> tuple[Presence, msgspec.Raw]:
         # The frame keeps its request id, so a write that is sent again counts once.
@@ -219,6 +217,10 @@ def _decode(raw: bytes | msgspec.Raw, kind: type[ReplyT]) -> ReplyT:
         raise LoregraphError(
             "bad_reply", f"This loregraph cannot read the daemon's reply ({error}). Upgrade it."
         ) from error
+
+
+def _running(result: msgspec.Raw) -> Running | None:
+    return None if _decode(result, _MaybeRunning).job is None else _decode(result, Running)
 
 
 def _builtin(value: Any) -> object:

@@ -21,9 +21,13 @@ _START_PATIENCE_S = 300
 _REPAIR_ATTEMPTS = 5
 
 
-def daemon_command(project: Project) -> list[str]:
+def module_command(module: str, *arguments: str) -> list[str]:
     # -P keeps a repository's own `loregraph` or `zmq` folder off the module path.
-    return [sys.executable, "-P", "-m", "loregraph.daemon", str(project.root)]
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def daemon_command(project: Project) -> list[str]:
+    return module_command("loregraph.daemon", str(project.root))
 
 
 def start_daemon(project: Project) -> Presence | None:
@@ -58,7 +62,7 @@ def start_daemon(project: Project) -> Presence | None:
 
 def run_repair(project: Project, stop_daemon: Callable[[], object]) -> Repair | None:
     """None if the log is sound. The daemon is stopped only if it is not."""
-    command = [sys.executable, "-P", "-m", "loregraph.daemon.repair", str(project.root)]
+    command = module_command("loregraph.daemon.repair", str(project.root))
     # Another client may start a daemon again before the repair has the lock.
     for _ in range(_REPAIR_ATTEMPTS):
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)

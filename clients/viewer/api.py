@@ -53,10 +53,8 @@ def routes(daemon: Daemon) -> list[Route]:
 
         return as_json(answer)
 
-    return [
-        Route(f"/api/{kind.op}", endpoint(kind), methods=["POST", *["GET"] * (kind in READS)])
-        for kind in (*READS, *WRITES)
-    ]
+    reads = [Route(f"/api/{kind.op}", endpoint(kind), methods=["GET", "POST"]) for kind in READS]
+    return reads + [Route(f"/api/{kind.op}", endpoint(kind), methods=["POST"]) for kind in WRITES]
 
 
 def as_json(answer: Callable[[HttpRequest], Awaitable[object]]) -> Endpoint:

@@ -107,18 +107,16 @@ async def _health(daemon: Daemon, _: Request) -> object:
 
 
 async def _stats(daemon: Daemon, http: Request) -> object:
-    found = await daemon.call(GetCensus())
-    if not _is_asked(http, team := found.team):
-        found = Census(entities=[], relations={}, updated=None)
+    found = await _census(daemon, http)
     return {
         "totalEntities": sum(count for *_, count in found.entities),
         "totalRelations": sum(found.relations.values()),
         "entitiesByTeamAndSource": [
-            {"team": team, "source": source, "entity_type": kind, "count": count}
+            {"team": found.team, "source": source, "entity_type": kind, "count": count}
             for source, kind, count in found.entities
         ],
         "relationsByTeamAndType": [
-            {"team": team, "relation_type": kind, "count": count}
+            {"team": found.team, "relation_type": kind, "count": count}
             for kind, count in found.relations.items()
         ],
         "lastUpdated": found.updated,
@@ -159,10 +157,15 @@ async def _entity_types(daemon: Daemon, http: Request) -> object:
 
 
 async def _type_counts(daemon: Daemon, http: Request) -> Counter[str]:
-    found, counts = await daemon.call(GetCensus()), Counter[str]()
-    for _, kind, count in found.entities if _is_asked(http, found.team) else ():
+    counts = Counter[str]()
+    for _, kind, count in (await _census(daemon, http)).entities:
         counts[kind] += count
     return counts
+
+
+async def _census(daemon: Daemon, http: Request) -> Census:
+    found = await daemon.call(GetCensus())
+    return found if _is_asked(http, found.team) else Census(entities=[], relations={}, updated=None)
 
 
 def _renamed(http: Request, names: dict[str, str]) -> dict[str, Any]:
