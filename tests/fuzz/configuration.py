@@ -10,7 +10,7 @@ from loregraph.clients.setup.agents.config import Config
 from loregraph.clients.setup.agents.known import agents_named
 from loregraph.daemon.analysers.ontology.loading import load_ontologies
 from loregraph.daemon.settings import Settings, Team
-from loregraph.daemon.settings_file import PersonalFile, TeamFile, read_settings
+from loregraph.daemon.settings_reader import read_settings
 from loregraph.daemon.sources.knowledge.checkpoint import read_checkpoint
 from loregraph.daemon.workflows.definition import read_workflow
 from loregraph.events.support.errors import LoregraphError
@@ -28,10 +28,8 @@ def _saved(folder, path, data):
 
 def _settings(data, folder):
     file = _saved(folder, "settings.toml", data)
-    for model, kind in ((PersonalFile, Settings), (TeamFile, Team)):
-        values, problems = read_settings(file, "settings.toml", model)
-        msgspec.convert(values, kind)
-        check_sendable(problems)
+    for kind in (Settings, Team):
+        check_sendable(read_settings(file, "settings.toml", kind)[1])
 
 
 def _workflow(data, folder):

@@ -8,7 +8,8 @@ from fuzz.targets import all_targets
 from loregraph.daemon.formats import junit, understand_anything
 from loregraph.daemon.formats.read import read_knowledge
 from loregraph.daemon.formats.salvage import salvage
-from loregraph.daemon.settings_file import TeamFile, read_settings
+from loregraph.daemon.settings import Team
+from loregraph.daemon.settings_reader import read_settings
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.support.dates import as_position, parse_date
 from loregraph.events.support.errors import LoregraphError
@@ -34,14 +35,14 @@ TARGETS = dict(all_targets())
 )
 def test_settings_that_would_crash_or_stall_a_parser_are_a_problem(tmp_path, text, cause):
     (file := tmp_path / "a.toml").write_text(text)
-    values, [problem] = read_settings(file, "a.toml", TeamFile)
-    assert not any(values.values()) and cause in problem.message
+    team, [problem] = read_settings(file, "a.toml", Team)
+    assert team == Team() and cause in problem.message
 
 
 def test_usual_patterns_have_few_enough_wildcards(tmp_path):
     patterns = ["**/gen/**/*.test.*", "*a*/*.min.*", "*/*/*/*/*.py"]
     (file := tmp_path / "a.toml").write_text(f"exclude = {json.dumps(patterns)}")
-    assert read_settings(file, "a.toml", TeamFile) == ({"exclude": patterns}, [])
+    assert read_settings(file, "a.toml", Team) == (Team(exclude=tuple(patterns)), [])
 
 
 def test_whatever_depth_is_imported_can_be_read_from_our_own_files():

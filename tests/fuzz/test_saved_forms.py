@@ -11,7 +11,8 @@ from loregraph.daemon.analysers.ontology.loading import load_ontologies
 from loregraph.daemon.formats import junit, understand_anything
 from loregraph.daemon.formats.chats.base import UNREAD
 from loregraph.daemon.formats.read import read_knowledge
-from loregraph.daemon.settings_file import TeamFile, read_settings
+from loregraph.daemon.settings import Team
+from loregraph.daemon.settings_reader import read_settings
 from loregraph.daemon.sources.chats.reader import TranscriptFile, read_transcript
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import ONTOLOGY_FOLDER, find_project
@@ -65,8 +66,8 @@ def test_a_transcript_in_a_code_page_is_read_and_the_loss_is_named(tmp_path):
 
 def test_settings_in_a_code_page_apply_and_the_loss_is_named(tmp_path):
     (file := tmp_path / "a.toml").write_bytes(seed("settings", 1).encode("cp1252"))
-    values, [problem] = read_settings(file, "a.toml", TeamFile)
-    assert (values["team"], f"line 3: {NOT_UNICODE}" in problem.message) == ("shop", True)
+    team, [problem] = read_settings(file, "a.toml", Team)
+    assert (team.team, f"line 3: {NOT_UNICODE}" in problem.message) == ("shop", True)
 
 
 def test_a_graph_in_a_code_page_is_refused():
