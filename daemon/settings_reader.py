@@ -3,6 +3,7 @@
 import contextlib
 import re
 import typing
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -28,6 +29,7 @@ class SettingsFile(msgspec.Struct, frozen=True):
     version: Annotated[int, msgspec.Meta(ge=_VERSION, le=_VERSION)] = _VERSION
 
 
+_BadItems = list[tuple[int, ValueError]]
 File = TypeVar("File", bound=SettingsFile)
 
 
@@ -47,7 +49,7 @@ def read_settings(
     valid, said = {}, []
     # A list loses only its bad items. A table goes whole, as half of one could misdirect a key.
     for key, value in table.items():
-        bad_items: list[tuple[int, ValueError]] = []
+        bad_items: _BadItems = []
         try:
             valid[key] = checked(fields_of(kind).get(key), value, bad_items=bad_items)
         except ValueError as error:
@@ -58,7 +60,7 @@ def read_settings(
     return kind(**valid), [Problem(shown_as, message) for message in said]
 
 
-def checked(kind: Any, value: Any, *, bad_items: list[tuple[int, ValueError]] | None = None) -> Any:
+def checked(kind: Any, value: Any, *, bad_items: _BadItems | None = None) -> Any:
     """`value` as a setting of that type, however it is spelled. Raises ValueError with the reason.
 
     A function among the type's annotations checks it further. With `bad_items`, those of a list are
@@ -72,21 +74,24 @@ def checked(kind: Any, value: Any, *, bad_items: list[tuple[int, ValueError]] | 
     kind, marks = unwrapped(kind)
     if typing.get_origin(kind) is tuple:
         listed = [value] if isinstance(value, str) else value
-        items = []
-        for number, item in enumerate(msgspec.convert(listed, Annotated[list, ..., *marks]), 1):
-            try:
-                items.append(checked(typing.get_args(kind)[0], item))
-            except ValueError as error:
-                if bad_items is None:
-                    raise
-                bad_items.append((number, error))
-        return tuple(items)
+        items = msgspec.convert(listed, Annotated[list, ..., *marks])
+        return tuple(_checked_items(typing.get_args(kind)[0], items, bad_items))
     if isinstance(value, dict) and hasattr(kind, "__struct_fields__"):
         return _checked_table(kind, value)
     value = msgspec.convert(_respelled(kind, value), Annotated[kind, ..., *marks], strict=False)
     for check in filter(callable, marks):
         value = check(value)
     return value
+
+
+def _checked_items(kind: Any, items: list[Any], bad_items: _BadItems | None) -> Iterator[Any]:
+    for number, item in enumerate(items, start=1):
+        try:
+            yield checked(kind, item)
+        except ValueError as error:
+            if bad_items is None:
+                raise
+            bad_items.append((number, error))
 
 
 def _checked_table(kind: Any, table: dict[str, Any]) -> Any:

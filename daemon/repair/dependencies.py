@@ -38,7 +38,7 @@ class KeptEvents:
             case runs.StepStarted():
                 self._kept.add((event.run, event.step))
 
-    def support(self, event: Event | None) -> bool:
+    def suffice_for(self, event: Event | None) -> bool:
         """Whether all that it builds on is kept."""
         match event:
             case observed.ChangesRead() | authored.ChangesKept():

@@ -63,7 +63,7 @@ class NewLog:
             for position in self._gap(last, record):
                 yield _stand_in(EventLost(position), (last or record).recorded_ms)
             last, event = record, record.event()
-            if self.gaps and not kept.support(event):
+            if self.gaps and not kept.suffice_for(event):
                 self.redone += 1
                 if isinstance(event, ChangesKept):
                     edits = tuple(edit for edit in event.edits if edit in self._edits)

@@ -60,9 +60,8 @@ def _write_replacement(store: Store, cause: str) -> Repair:
         new_log = NewLog(rows, snapshot)
         new_log.write(replacement, folder.name)
     if not (verified := audit.verify(replacement)).ok:
-        raise LoregraphError(
-            "internal", f"The repair failed, and changed nothing. {verified.message}"
-        )
+        message = f"The repair failed, and changed nothing. {verified.message}"
+        raise LoregraphError("internal", message)
     for suffix in ("-wal", "-shm"):
         replacement.with_name(replacement.name + suffix).unlink(missing_ok=True)
     return report_of(cause, folder, rows, new_log, snapshot, mark)

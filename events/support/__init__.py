@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of events: errors, limits, paths, files and dates."""
+"""Plumbing that knows nothing of events: errors, limits, paths, files, dates and wording."""

@@ -111,11 +111,8 @@ def texts_in(value: Any) -> set[str]:
 
 @functools.cache
 def _text_fields(struct: type[msgspec.Struct]) -> dict[str, Any]:
-    return {
-        name: kind
-        for name, kind in fields_of(struct).items()
-        if unwrapped(kind)[0] not in (bool, int, float) and Verbatim not in unwrapped(kind)[1]
-    }
+    fields = fields_of(struct).items()
+    return {name: kind for name, kind in fields if Verbatim not in unwrapped(kind)[1]}
 
 
 @functools.cache
