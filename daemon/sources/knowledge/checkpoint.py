@@ -8,7 +8,7 @@ import msgspec
 from loregraph.daemon.git.ignore_rules import is_merging, is_tracked
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.sources.knowledge.own import writable
-from loregraph.daemon.sources.knowledge.written import WrittenFiles
+from loregraph.daemon.sources.knowledge.written import OwnFiles
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, write_atomically
@@ -66,13 +66,13 @@ def read_checkpoint(project: Project) -> Checkpoint:
     )
 
 
-def was_deleted(project: Project, found: Checkpoint, written: WrittenFiles) -> bool:
+def was_deleted(project: Project, found: Checkpoint, written: OwnFiles) -> bool:
     was_written = bool(written.blobs(project.checkout, CHECKPOINT))
     return was_written and not found.exists and CHECKPOINT not in stashed(project)
 
 
 def write_checkpoint(
-    project: Project, found: Checkpoint, update: UpdateCompleted | None, written: WrittenFiles
+    project: Project, found: Checkpoint, update: UpdateCompleted | None, written: OwnFiles
 ) -> bool:
     """Write it in both of UKB's shapes, keeping other fields. False if it must be left alone."""
     is_midway = not found.conflicted and is_merging(project) and is_tracked(project, CHECKPOINT)

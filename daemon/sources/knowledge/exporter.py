@@ -16,7 +16,7 @@ from loregraph.daemon.sources.knowledge.own import export_path, writable
 from loregraph.daemon.sources.knowledge.places import mark_of
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal, head_left_behind
-from loregraph.daemon.sources.knowledge.written import WrittenFiles, draft_name
+from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
 from loregraph.events.replies import Problem
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
@@ -40,7 +40,7 @@ class Exporter(Source):
         ledger: Ledger,
         source: KnowledgeSource,
         team: TeamSettings,
-        written: WrittenFiles,
+        written: OwnFiles,
         withdrawal: Withdrawal,
     ) -> None:
         self._hidden_from = withdrawal.hidden_from

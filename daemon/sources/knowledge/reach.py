@@ -15,7 +15,7 @@ from loregraph.daemon.sources.knowledge.places import (
     list_checkout,
     read_ours,
 )
-from loregraph.daemon.sources.knowledge.written import WrittenFiles, draft_name
+from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import Project
 from loregraph.events.types.authored import ANALYSIS_ORIGIN
@@ -44,7 +44,7 @@ def find_reach(
     heads: dict[str, str],
     default: list[str],
     places: Places,
-    written: WrittenFiles,
+    written: OwnFiles,
 ) -> FilesInReach:
     """`heads` has the commit of each checkout."""
     root = projects[0].root

@@ -11,7 +11,7 @@ from loregraph.daemon.sources.knowledge.own import own_changes, unshared
 from loregraph.daemon.sources.knowledge.recorder import Recorder
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal
-from loregraph.daemon.sources.knowledge.written import WrittenFiles
+from loregraph.daemon.sources.knowledge.written import OwnFiles
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.replies import Problem, Unshared
 from loregraph.events.support.paths import Project
@@ -26,7 +26,7 @@ class Sharing:
         scheduler: Scheduler,
         folders: Folders,
         git: GitSource,
-        written: WrittenFiles,
+        written: OwnFiles,
         source: KnowledgeSource,
         recorder: Recorder,
         withdrawal: Withdrawal,

@@ -29,7 +29,7 @@ from loregraph.daemon.sources.knowledge.own import keep_orphans
 from loregraph.daemon.sources.knowledge.places import OnDisk, Places, Version, mark_of, read_ours
 from loregraph.daemon.sources.knowledge.ranks import Ranked, Ranks
 from loregraph.daemon.sources.knowledge.reach import FilesInReach, find_reach
-from loregraph.daemon.sources.knowledge.written import WrittenFiles, draft_name
+from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.redaction import Draft, draft
 from loregraph.events.replies import Problem
@@ -66,7 +66,7 @@ class KnowledgeSource(Source):
         worktrees: Worktrees,
         ledger: Ledger,
         team: TeamSettings,
-        written: WrittenFiles,
+        written: OwnFiles,
         places: Places,
     ) -> None:
         self.lock = threading.RLock()

@@ -27,7 +27,7 @@ def draft_name(name: str) -> str:
     return f"{name}-draft"
 
 
-class WrittenFiles:
+class OwnFiles:
     def __init__(self, store: Store) -> None:
         self._path = store.path / "written.json"
         self._lock = threading.Lock()
