@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from loregraph.events.replies import Answer, Hit
+from loregraph.events.run_replies import Tally
 
 
 class Node(Hit, kw_only=True):
@@ -44,7 +45,7 @@ class Explained(Answer, kw_only=True):
     """The file's commits, newest first, across renames."""
     owners: list[Owner]
     knowledge: list[Hit]
-    totals: dict[str, int]
+    totals: Tally
 
 
 class Unread(msgspec.Struct, frozen=True):
@@ -65,7 +66,7 @@ class Impact(Answer, kw_only=True):
     layers: list[str]
     risk: Literal["none", "low", "medium", "high"]
     risk_reasons: list[str]
-    totals: dict[str, int]
+    totals: Tally
     unread: list[Unread] = []
     """What changes or may hide a user, and was not understood. With any, the risk is not low."""
 

@@ -1,10 +1,12 @@
 """What the viewer draws: the graph, a file, a chat, history's stops, and lists of knowledge."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from loregraph.events.replies import Answer, Entity, Relation
+from loregraph.events.run_replies import Unmasked
+from loregraph.events.types.fields import Id, Verbatim
 
 NodeKind = Literal["layer", "group", "file", "symbol", "entity", "commit", "session"]
 
@@ -23,7 +25,7 @@ class GraphNode(msgspec.Struct, omit_defaults=True, gc=False):
     layer: str | None = None
     path: str | None = None
     significance: int | None = None
-    time: str | None = None
+    time: Unmasked | None = None
     change: Literal["added", "changed"] | None = None
 
 
@@ -42,10 +44,10 @@ class Graph(Answer, kw_only=True):
 
 class Authorship(msgspec.Struct, frozen=True):
     lines: tuple[int, int]
-    commit: str | None
+    commit: Id | None
     """None if the lines are not committed."""
     author: str = ""
-    time: str | None = None
+    time: Unmasked | None = None
     subject: str = ""
 
 
@@ -65,7 +67,7 @@ class ChatBlock(msgspec.Struct, frozen=True):
 class ChatTurn(msgspec.Struct, frozen=True):
     role: str
     lines: tuple[int, int]
-    time: str | None
+    time: Unmasked | None
     blocks: list[ChatBlock]
 
 
@@ -79,8 +81,8 @@ class Chat(Answer, kw_only=True):
 
 
 class Stop(msgspec.Struct, frozen=True):
-    commit: str
-    time: str
+    commit: Id
+    time: Unmasked
     subject: str
 
 
@@ -114,7 +116,7 @@ class Census(Answer, kw_only=True):
     entities: list[tuple[str, str, int]]
     """Source, type and count."""
     relations: dict[str, int]
-    updated: str | None
+    updated: Unmasked | None
     team: str = ""
 
 
@@ -124,5 +126,5 @@ class Ontology(msgspec.Struct):
 
 
 class Diagrams(msgspec.Struct):
-    images: list[str | None]
+    images: Annotated[list[str | None], Verbatim]
     """As SVG, for each diagram of an insight document; None for one that is not rendered."""

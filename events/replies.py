@@ -1,10 +1,11 @@
 """What the daemon answers. Each reply is also the verb's `--json` object."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from loregraph.events.run_replies import Run
+from loregraph.events.run_replies import Run, Tally, Unmasked
+from loregraph.events.types.fields import Id, Verbatim
 from loregraph.events.types.values import Evidence as Evidence
 from loregraph.events.types.values import Outcome as Outcome
 
@@ -22,9 +23,9 @@ class Hit(msgspec.Struct, omit_defaults=True):
     evidence: list[Evidence]
     path: str | None = None
     lines: tuple[int, int] | None = None
-    commit: str | None = None
+    commit: Id | None = None
     author: str | None = None
-    time: str | None = None
+    time: Unmasked | None = None
     branch: str | None = None
     session: str | None = None
     confidence: Literal["resolved", "guessed"] | None = None
@@ -62,7 +63,7 @@ class Answer(msgspec.Struct, kw_only=True):
     """What every query says about itself."""
 
     freshness: Freshness = "unknown"
-    pending: dict[str, int] = {}
+    pending: Tally = {}
     position: int = 0
     truncated: bool = False
     notes: list[str] = []
@@ -105,7 +106,7 @@ class Entity(msgspec.Struct, kw_only=True):
     relations: list[Relation]
     evidence: list[Evidence]
     private: bool
-    updated: str | None
+    updated: Unmasked | None
     fields: dict[str, Any]
     """What another tool kept with it."""
     stale: bool = False
@@ -143,7 +144,7 @@ class Written(msgspec.Struct, frozen=True, kw_only=True):
     removed: Any
     """What an emptied register last held."""
     author: str
-    time: str
+    time: Unmasked
     origin: str
     rank: str
     visibility: str
@@ -163,7 +164,7 @@ class Diff(Answer, kw_only=True):
     added: list[Hit]
     changed: list[Hit]
     removed: list[Hit]
-    totals: dict[str, int]
+    totals: Tally
 
 
 class Rejected(msgspec.Struct, frozen=True):
@@ -194,9 +195,9 @@ class Erased(msgspec.Struct):
     erased: int
     """How many events held the text."""
     positions: list[int]
-    files: list[str]
+    files: Annotated[list[str], Verbatim]
     """The files of the checkout that still hold it."""
-    notes: list[str]
+    notes: Annotated[list[str], Verbatim]
 
 
 class Unshared(msgspec.Struct, frozen=True):
@@ -218,11 +219,11 @@ class Counts(msgspec.Struct, frozen=True):
 
 
 class Digests(msgspec.Struct, frozen=True):
-    history: str
-    sessions: str
-    code: str
-    knowledge: str
-    shared: str
+    history: Id
+    sessions: Id
+    code: Id
+    knowledge: Id
+    shared: Id
 
 
 class Problem(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -234,10 +235,10 @@ class Problem(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class DaemonInfo(msgspec.Struct, frozen=True):
     pid: int
-    endpoint: str
-    announce: str
-    version: str
-    watching: str
+    endpoint: Unmasked
+    announce: Unmasked
+    version: Unmasked
+    watching: Unmasked
     """`events`, `polling` or `starting`."""
 
 
@@ -258,17 +259,17 @@ class Model(msgspec.Struct, frozen=True):
 
 class Status(msgspec.Struct):
     freshness: Freshness
-    head: str | None
+    head: Id | None
     branch: str | None
     position: int
     counts: Counts
     digests: Digests
-    pending: dict[str, int]
-    progress: dict[str, Progress]
+    pending: Tally
+    progress: Annotated[dict[str, Progress], Verbatim]
     """Of long work only."""
     unshared: list[Unshared]
     problems: list[Problem]
-    store: str
+    store: Unmasked
     daemon: DaemonInfo
     model: Model = msgspec.field(default_factory=Model)
     joined: bool = False
@@ -313,12 +314,12 @@ class LoggedEvent(msgspec.Struct, frozen=True):
     occurred: str
     recorded: str
     visibility: str
-    chain: str
+    chain: Id
     body: Any
 
 
 class Events(msgspec.Struct):
-    events: list[LoggedEvent]
+    events: Annotated[list[LoggedEvent], Verbatim]
     position: int
     """The log's newest position."""
     next: int
@@ -330,15 +331,15 @@ class Verified(msgspec.Struct):
     ok: bool
     position: int
     """The last position checked or, when `ok` is false, the first bad one."""
-    chain: str
+    chain: Id
     """The chain hash of the last good event."""
-    log: str
+    log: Unmasked
     message: str
 
 
 class Replayed(msgspec.Struct):
     position: int
-    chain: str
+    chain: Id
     counts: Counts
     digests: Digests
     paths: list[str] = []
@@ -429,5 +430,5 @@ class Diagnosis(msgspec.Struct):
 class Running(msgspec.Struct):
     """Stands in for the reply of long work; the `job` request follows it."""
 
-    job: str
-    progress: dict[str, Progress]
+    job: Unmasked
+    progress: Annotated[dict[str, Progress], Verbatim]

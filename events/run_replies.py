@@ -1,12 +1,18 @@
 """Replies about workflows and their runs. Their fields are spelled as UKB spells them."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
+from loregraph.events.types.fields import Id, Verbatim
 from loregraph.events.types.values import Decision as Decision
 from loregraph.events.types.values import RunState as RunState
 from loregraph.events.types.values import StepState as StepState
+
+Unmasked = Annotated[str, Verbatim]
+"""A text of ours that a program must be able to use, such as a time or an address."""
+Tally = Annotated[dict[str, int], Verbatim]
+"""Numbers by words of ours."""
 
 
 class Step(msgspec.Struct, rename="camel"):
@@ -18,7 +24,7 @@ class Step(msgspec.Struct, rename="camel"):
     attempts: int = 0
     confidence: float | None = None
     summary: str = ""
-    counts: dict[str, int] = {}
+    counts: Tally = {}
     duration_seconds: float = 0.0
 
 
@@ -28,7 +34,7 @@ class Routing(msgspec.Struct, rename="camel"):
     decision: Decision
     reason: str
     guidance: list[str]
-    time: str
+    time: Unmasked
 
 
 class Modification(msgspec.Struct, rename="camel"):
@@ -38,10 +44,10 @@ class Modification(msgspec.Struct, rename="camel"):
 
 
 class Run(msgspec.Struct, rename="camel"):
-    id: str
+    id: Id
     workflow: str
     state: RunState
-    started: str
+    started: Unmasked
     commits: int
     sessions: int
     full: bool
