@@ -1,11 +1,25 @@
-"""The fold of the whole log."""
+"""The fold of the whole log.
+
+An event goes to each method named `fold_…`, of the state or of one of its fields, whose `event`
+parameter has its type.
+"""
+
+import typing
+from collections.abc import Callable
 
 import msgspec
 
 from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.replies import Counts, Digests
-from loregraph.events.types import authored, derived, lessons, links, llm, observed, runs
+from loregraph.events.types.authored import ErasureRule, TextErased
 from loregraph.events.types.base import Event
+from loregraph.events.types.derived import UpdateCompleted
+from loregraph.events.types.observed import (
+    CheckoutChanged,
+    CheckoutVanished,
+    EventLost,
+    LogRepaired,
+)
 from loregraph.projections.chats.links import Links
 from loregraph.projections.chats.sessions import Sessions
 from loregraph.projections.code.indexed import Code
@@ -18,7 +32,7 @@ from loregraph.projections.runs.llm_replies import Replies
 
 # Raise this when a fold or its structs change, or more secrets are recognised: snapshots with
 # another number are replayed, and what a replay reads is masked again.
-PROJECTION_VERSION = 11
+PROJECTION_VERSION = 12
 
 
 class State(msgspec.Struct):
@@ -33,11 +47,11 @@ class State(msgspec.Struct):
     links: Links = msgspec.field(default_factory=Links)
     runs: Runs = msgspec.field(default_factory=Runs)
     llm: Replies = msgspec.field(default_factory=Replies)
-    erasure_rules: list[authored.ErasureRule] = []
+    erasure_rules: list[ErasureRule] = []
     last_erasure: int = 0
     """Its position. Whatever was built from the log before it may hold the erased text."""
-    last_update: derived.UpdateCompleted | None = None
-    last_published_update: derived.UpdateCompleted | None = None
+    last_update: UpdateCompleted | None = None
+    last_published_update: UpdateCompleted | None = None
     """The last with new commits: one that only private chats caused may not show."""
     unread: dict[str, int] = {}
     """How many events of each type are from a newer release, and so not folded."""
@@ -74,67 +88,43 @@ class State(msgspec.Struct):
     def fold(self, record: Record, event: Event | None) -> None:
         """Take in the next record. `event` is its decoded body, or None if that is unreadable."""
         self.position, self.chain = record.position, record.chain
-        match event:
-            case observed.CommitSeen():
-                self.history.fold_commit(event, record.position)
-            case observed.TurnSeen():
-                self.sessions.fold_turn(event, record.id, record.position)
-                self.links.fold_turn(event, record.id)
-            case observed.RefMoved():
-                self.history.fold_ref(event, record.id, record.position)
-            case observed.IdentitiesMapped():
-                self.history.fold_identities(event, record.id)
-            case observed.CheckoutChanged():
-                checkout = self.checkouts.setdefault(event.checkout, Checkout())
-                self.history.move_tip(checkout.head, event.head, record.position)
-                checkout.fold_change(event, record.id, record.position)
-            case observed.CheckoutVanished():
-                checkout = self.checkouts.setdefault(event.checkout, Checkout())
-                self.history.move_tip(checkout.head, None, record.position)
-                checkout.fold_vanishing(event.checkout, record.id, record.position)
-            case observed.TranscriptRead():
-                self.sessions.fold_read(event, record.id, record.position)
-            case observed.TranscriptVanished():
-                self.sessions.fold_vanishing(event, record.id, record.position)
-            case observed.TranscriptKept():
-                self.sessions.fold_kept(event, record.id)
-            case authored.ChatForgotten():
-                self.sessions.forgotten.append(event)
-            case authored.EntityEdited():
-                self.knowledge.fold_edit(event, record)
-            case authored.ChangesKept():
-                self.knowledge.fold_kept(event, record.position)
-            case observed.ChangesRead():
-                self.knowledge.fold_read(event, record.position)
-            case observed.ChangesHeard():
-                self.knowledge.fold_heard(event, record.id)
-            case observed.ChangesMoved():
-                self.knowledge.fold_moved(event, record.id, record.position)
-            case authored.TextErased():
-                self.erasure_rules += event.rules
-                self.last_erasure = record.position
-            case derived.BlobParsed():
-                self.code.fold_parsed(event, record.id, record.position)
-            case derived.CodeIndexed():
-                self.code.fold_indexed(event, record.id, record.position)
-            case observed.ForeignGraphRead():
-                self.code.foreign[event.source] = (record.position, record.id, event.hash)
-            case derived.UpdateCompleted():
-                self.last_update = event
-                if event.commits:
-                    self.last_published_update = event
-            case llm.LlmReplied():
-                self.llm.fold(event, record.position)
-            case runs.FindingsKept():
-                self.knowledge.fold_found(event, record.position)
-                self.runs.fold_kept(event)
-            case Event() if isinstance(event, runs.RUN_EVENTS):
-                self.runs.fold(event, record.position)
-            case Event() if isinstance(event, lessons.EVENTS):
-                self.lessons.fold(event, record)
-            case Event() if isinstance(event, links.EVENTS):
-                self.links.fold(event, record)
-            case observed.EventLost() | observed.LogRepaired():
-                pass
-            case _:
-                self.unread[record.type] = self.unread.get(record.type, 0) + 1
+        if not (folds := _FOLDS.get(type(event))):
+            self.unread[record.type] = self.unread.get(record.type, 0) + 1
+        for field, fold in folds or ():
+            fold(getattr(self, field) if field else self, event, record)
+
+    def fold_checkout(self, event: CheckoutChanged, record: Record) -> None:
+        checkout = self.checkouts.setdefault(event.checkout, Checkout())
+        self.history.move_tip(checkout.head, event.head, record.position)
+        checkout.fold_change(event, record)
+
+    def fold_vanishing(self, event: CheckoutVanished, record: Record) -> None:
+        files = dict.fromkeys(self.checkout(event.checkout).files)
+        self.fold_checkout(CheckoutChanged(event.checkout, None, None, files), record)
+        self.checkouts[event.checkout].present = False
+
+    def fold_erasure(self, event: TextErased, record: Record) -> None:
+        self.erasure_rules += event.rules
+        self.last_erasure = record.position
+
+    def fold_update(self, event: UpdateCompleted, record: Record) -> None:
+        self.last_update = event
+        if event.commits:
+            self.last_published_update = event
+
+    def fold_repair(self, event: EventLost | LogRepaired, record: Record) -> None:
+        """They change nothing, and are only for whoever reads the log."""
+
+
+def _folds_by_type() -> dict[type, list[tuple[str, Callable[..., None]]]]:
+    """Each with the name of the field that it is a method of."""
+    found: dict[type, list[tuple[str, Callable[..., None]]]] = {}
+    for field, owner in {"": State, **State.__annotations__}.items():
+        for fold in (getattr(owner, name) for name in dir(owner) if name.startswith("fold_")):
+            taken = fold.__annotations__["event"]
+            for kind in typing.get_args(taken) or (taken,):
+                found.setdefault(kind, []).append((field, fold))
+    return found
+
+
+_FOLDS = _folds_by_type()

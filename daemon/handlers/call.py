@@ -97,8 +97,6 @@ class Call:
         request: Query,
         query: Callable[[View], AnswerT],
         code: CodeUse = "unused",
-        *,
-        is_settled: bool = False,
     ) -> AnswerT:
         return self.answer_from(self.view(request, code), query)
 

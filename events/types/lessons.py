@@ -99,9 +99,6 @@ class LessonsRetired(Event, frozen=True, tag="lessons.retired"):
     """Each lesson's `hash`."""
 
 
-EVENTS: tuple[type[Event], ...] = (LessonDrawn, ChatStudied, CommitsStudied, LessonsRetired)
-
-
 def blanked(event: Event | None, masked_ids: Container[str]) -> bytes | None:
     """An empty body for a lesson that quotes one of these events.
 

@@ -33,6 +33,3 @@ class ChatsLinked(Event, frozen=True, tag="chats.linked"):
     analyser: int
     chats: tuple[ChatLinks, ...]
     previous: Id | None = None
-
-
-EVENTS: tuple[type[Event], ...] = (ChatsLinked,)

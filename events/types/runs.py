@@ -105,7 +105,6 @@ class FindingsKept(Event, frozen=True, tag="findings.kept"):
     """Findings were taken back between runs, so the next run must look at everything again."""
 
 
-RUN_EVENTS: tuple[type[Event], ...] = (
-    *(RunStarted, RunResumed, StepStarted, StepEnded),
-    *(RouteDecided, WorkflowModified, RunEnded),
+RunEvent = (
+    RunStarted | RunResumed | StepStarted | StepEnded | RouteDecided | WorkflowModified | RunEnded
 )

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.types.base import Event
 from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
 from loregraph.events.types.observed import TurnSeen
 
@@ -54,19 +53,18 @@ class Links(msgspec.Struct):
         chat = self.chats.get(session)
         return [self.rows[number].link for number in chat.rows] if chat else []
 
-    def fold_turn(self, event: TurnSeen, event_id: str) -> None:
+    def fold_turn(self, event: TurnSeen, record: Record) -> None:
         if any("commit" in command and "git" in command for command in event.commands) or (
             # The output of a command can be a turn of its own, or be pasted by the person.
             event.role in ("user", "tool")
             and any(" changed, " in block.text for block in event.blocks)
         ):
-            self.committing.add(event_id)
+            self.committing.add(record.id)
 
-    def fold(self, event: Event, record: Record) -> None:
-        if isinstance(event, ChatsLinked):
-            self.event_id = record.id
-            for change in event.chats:
-                self._fold_chat(change, record.position)
+    def fold_linked(self, event: ChatsLinked, record: Record) -> None:
+        self.event_id = record.id
+        for change in event.chats:
+            self._fold_chat(change, record.position)
 
     def _fold_chat(self, change: ChatLinks, position: int) -> None:
         chat = self.chats.pop(change.session, None) or LinkedChat()

@@ -9,7 +9,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
+from loregraph.events.log.chain import Record
 from loregraph.events.support.sequences import common_start
+from loregraph.events.types.authored import ChatForgotten
 from loregraph.events.types.observed import (
     Placement,
     TranscriptKept,
@@ -34,41 +36,42 @@ __all__ = ["Place", "Session", "Sessions", "Transcript", "Turn", "transcript_key
 
 
 class Sessions(ChatRows):
-    def fold_turn(self, event: TurnSeen, event_id: str, position: int) -> None:
-        self.turns[sys.intern(event_id)] = Turn.of(event, position)
+    def fold_turn(self, event: TurnSeen, record: Record) -> None:
+        self.turns[sys.intern(record.id)] = Turn.of(event, record.position)
 
-    def fold_read(self, event: TranscriptRead, event_id: str, position: int) -> None:
-        with self._changing(event.checkout, event.path, event_id, position) as transcript:
+    def fold_read(self, event: TranscriptRead, record: Record) -> None:
+        with self._changing(event.checkout, event.path, record) as transcript:
             # A turn is absent only if a newer release wrote it.
             placed = [placement for placement in event.placed if placement.turn in self.turns]
-            self._hold(transcript, event.kept, placed, position)
+            self._hold(transcript, event.kept, placed, record.position)
             transcript.present, transcript.hash, transcript.cause = True, event.hash, None
             transcript.gone = transcript.by_branch = transcript.shortened = False
             transcript.bookmark, transcript.declared_id = event.bookmark, event.session
             transcript.title, transcript.agent = event.title, event.agent
             transcript.started_ms, transcript.branch = event.started_ms, event.branch
 
-    def fold_vanishing(self, event: TranscriptVanished, event_id: str, position: int) -> None:
-        with self._changing(event.checkout, event.path, event_id, position) as transcript:
-            self._hold(transcript, 0, [], position)
+    def fold_vanishing(self, event: TranscriptVanished, record: Record) -> None:
+        with self._changing(event.checkout, event.path, record) as transcript:
+            self._hold(transcript, 0, [], record.position)
             transcript.present, transcript.hash, transcript.bookmark = False, "", None
             transcript.cause = event.cause
 
-    def fold_kept(self, event: TranscriptKept, event_id: str) -> None:
+    def fold_kept(self, event: TranscriptKept, record: Record) -> None:
         if transcript := self.transcripts.get(transcript_key(event.checkout, event.path)):
-            transcript.event_id = event_id
+            transcript.event_id = record.id
             transcript.gone, transcript.by_branch = True, event.by_branch
             transcript.shortened = event.shortened
             self.gone.add(transcript.key)
 
+    def fold_forgotten(self, event: ChatForgotten, record: Record) -> None:
+        self.forgotten.append(event)
+
     @contextlib.contextmanager
-    def _changing(
-        self, checkout: str, path: str, event_id: str, position: int
-    ) -> Iterator[Transcript]:
+    def _changing(self, checkout: str, path: str, record: Record) -> Iterator[Transcript]:
         """Afterwards, it and the transcripts that it bears on are sorted into sessions anew."""
         key = transcript_key(checkout, path)
         transcript = self.transcripts.setdefault(key, Transcript(checkout, path))
-        transcript.event_id, transcript.position = event_id, position
+        transcript.event_id, transcript.position = record.id, record.position
         family, files = transcript.family, copies.hiding_places(self, transcript)
         yield transcript
         self.gone.discard(key)

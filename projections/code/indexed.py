@@ -2,7 +2,9 @@
 
 import msgspec
 
+from loregraph.events.log.chain import Record
 from loregraph.events.types.derived import BlobParsed, CodeIndexed
+from loregraph.events.types.observed import ForeignGraphRead
 from loregraph.projections.support.digest import SetDigest
 
 
@@ -32,19 +34,24 @@ class Code(msgspec.Struct):
     def of(self, checkout: str) -> Indexed:
         return self.checkouts.get(checkout) or Indexed()
 
-    def fold_parsed(self, event: BlobParsed, event_id: str, position: int) -> None:
-        self.parsed.setdefault(event.key, Parsed(position, event_id, len(event.facts.symbols)))
+    def fold_parsed(self, event: BlobParsed, record: Record) -> None:
+        self.parsed.setdefault(
+            event.key, Parsed(record.position, record.id, len(event.facts.symbols))
+        )
 
-    def fold_indexed(self, event: CodeIndexed, event_id: str, position: int) -> None:
+    def fold_indexed(self, event: CodeIndexed, record: Record) -> None:
         indexed = self.checkouts.setdefault(event.checkout, Indexed())
-        indexed.event_id = event_id
-        indexed.positions.append(position)
+        indexed.event_id = record.id
+        indexed.positions.append(record.position)
         for path, key in event.files.items():
             if (former := indexed.files.pop(path, None)) is not None:
                 self._tally(indexed, path, former, -1)
             if key is not None:
                 indexed.files[path] = key
                 self._tally(indexed, path, key, +1)
+
+    def fold_graph(self, event: ForeignGraphRead, record: Record) -> None:
+        self.foreign[event.source] = (record.position, record.id, event.hash)
 
     def _tally(self, indexed: Indexed, path: str, key: str, sign: int) -> None:
         parsed = self.parsed.get(key)

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from loregraph.events.log.chain import Record
 from loregraph.events.types.observed import CheckoutChanged
 from loregraph.projections.support.digest import SetDigest
 from loregraph.projections.support.periods import Flips, flipped_to
@@ -17,18 +18,15 @@ class Checkout(msgspec.Struct):
     flips: dict[str, Flips] = {}
     content: SetDigest = msgspec.field(default_factory=SetDigest)
 
-    def fold_change(self, event: CheckoutChanged, event_id: str, position: int) -> None:
-        self.event_id, self.present = event_id, True
+    def fold_change(self, event: CheckoutChanged, record: Record) -> None:
+        self.event_id, self.present = record.id, True
         self.head, self.branch = event.head, event.branch
         for path, blob in event.files.items():
-            self.flips[path] = flipped_to(self.flips.get(path, ()), blob is not None, position)
+            self.flips[path] = flipped_to(
+                self.flips.get(path, ()), blob is not None, record.position
+            )
             if (former := self.files.pop(path, None)) is not None:
                 self.content.remove((path, former))
             if blob is not None:
                 self.files[path] = blob
                 self.content.add((path, blob))
-
-    def fold_vanishing(self, name: str, event_id: str, position: int) -> None:
-        emptied = CheckoutChanged(name, None, None, dict.fromkeys(self.files))
-        self.fold_change(emptied, event_id, position)
-        self.present = False

@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
+from loregraph.events.log.chain import Record
 from loregraph.events.log.redaction import REDACTED
 from loregraph.events.types.observed import Change, CommitSeen, Detail, IdentitiesMapped, RefMoved
 from loregraph.projections.support.digest import SetDigest, hash_of
@@ -130,10 +131,10 @@ class History(msgspec.Struct, dict=True):
         mapped = {raw: to for raw, to in self.mailmap.items() if raw in self.authors}
         return self.content.hex(mapped)
 
-    def fold_commit(self, event: CommitSeen, position: int) -> None:
+    def fold_commit(self, event: CommitSeen, record: Record) -> None:
         message = event.message
         commit = Commit(
-            position,
+            record.position,
             event.parents,
             event.author,
             event.committed_ms,
@@ -146,27 +147,27 @@ class History(msgspec.Struct, dict=True):
             self.masked.add(event.sha)
         former = self.commits.get(event.sha)
         self.commits[event.sha] = commit
-        self._changes.append((position, event.sha))
+        self._changes.append((record.position, event.sha))
         if former is not None:
             self._ancestries.clear()
             commit.holders, commit.flips = former.holders, former.flips
             if former.counts:
                 self._tally(event.sha, former, -1)
                 self._tally(event.sha, commit, +1)
-                self._hold(list(commit.parents), position)
-                self._hold(list(former.parents), position, step=-1)
+                self._hold(list(commit.parents), record.position)
+                self._hold(list(former.parents), record.position, step=-1)
         elif holders := self.missing.pop(event.sha, 0):
-            commit.holders, commit.flips = holders, (position,)
+            commit.holders, commit.flips = holders, (record.position,)
             self._tally(event.sha, commit, +1)
-            self._hold(list(commit.parents), position)
+            self._hold(list(commit.parents), record.position)
 
-    def fold_ref(self, event: RefMoved, event_id: str, position: int) -> None:
+    def fold_ref(self, event: RefMoved, record: Record) -> None:
         former = self.refs.get(event.name)
-        self.refs[event.name] = Ref(event.target, event_id)
-        self.move_tip(former.target if former else None, event.target, position)
+        self.refs[event.name] = Ref(event.target, record.id)
+        self.move_tip(former.target if former else None, event.target, record.position)
 
-    def fold_identities(self, event: IdentitiesMapped, event_id: str) -> None:
-        self.mailmap_event_id = event_id
+    def fold_identities(self, event: IdentitiesMapped, record: Record) -> None:
+        self.mailmap_event_id = record.id
         for raw, canonical in event.canonical.items():
             if raw == canonical:
                 self.mailmap.pop(raw, None)

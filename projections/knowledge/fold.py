@@ -82,15 +82,15 @@ class Knowledge(msgspec.Struct):
         if row.unconditional or is_held or row.reverts:
             self._remerge({event.key}, record.position)
 
-    def fold_kept(self, event: ChangesKept, position: int) -> None:
+    def fold_kept(self, event: ChangesKept, record: Record) -> None:
         if event.request is not None:
             self.requests.append(event.request)
             del self.requests[:-_REMEMBERED_REQUESTS]
         if event.file is not None:
             batch = Batch(event.file, event.edits, whole=event.from_export, own=True, held=True)
-            self._remerge(self._put(event.file, batch), position)
+            self._remerge(self._put(event.file, batch), record.position)
 
-    def fold_found(self, event: FindingsKept, position: int) -> None:
+    def fold_found(self, event: FindingsKept, record: Record) -> None:
         touched: set[str] = set()
         for finding, edit_ids in event.held.items():
             for sign, held in ((-1, self.found.pop(finding, ())), (+1, edit_ids)):
@@ -100,21 +100,21 @@ class Knowledge(msgspec.Struct):
                     touched.update([row.key] if row.key is not None else ())
             if edit_ids:
                 self.found[finding] = edit_ids
-        self._remerge(touched, position)
+        self._remerge(touched, record.position)
 
-    def fold_read(self, event: ChangesRead, position: int) -> None:
+    def fold_read(self, event: ChangesRead, record: Record) -> None:
         batch = self.batches.get(event.blob) or Batch(event.path, ())
         batch = msgspec.structs.replace(
             batch, edits=event.edits, whole=event.whole, flawed=event.flawed
         )
-        self._remerge(self._put(event.blob, batch), position)
+        self._remerge(self._put(event.blob, batch), record.position)
 
-    def fold_heard(self, event: ChangesHeard, event_id: str) -> None:
+    def fold_heard(self, event: ChangesHeard, record: Record) -> None:
         self.heard = {blob: rank for blob, rank in (self.heard | event.ranks).items() if rank}
-        self.heard_event_id = event_id
+        self.heard_event_id = record.id
 
-    def fold_moved(self, event: ChangesMoved, event_id: str, position: int) -> None:
-        self.moved_event_id = event_id
+    def fold_moved(self, event: ChangesMoved, record: Record) -> None:
+        self.moved_event_id = record.id
         touched: set[str] = set()
         for names, flag, value in (
             (event.reached, "held", True),
@@ -126,7 +126,7 @@ class Knowledge(msgspec.Struct):
             for name in names:
                 if batch := self.batches.get(name):
                     touched |= self._put(name, msgspec.structs.replace(batch, **{flag: value}))
-        self._remerge(touched, position)
+        self._remerge(touched, record.position)
 
     def _entity(self, key: str) -> EntityRow:
         if key not in self.entities:

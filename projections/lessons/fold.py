@@ -3,7 +3,6 @@
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
 from loregraph.projections.chats.rows import transcript_key
 from loregraph.projections.support.periods import Flips, counted_at, flipped_to
@@ -64,28 +63,20 @@ class Lessons(msgspec.Struct):
     retired: dict[str, int] = {}
     blank: dict[str, None] = {}
 
-    def fold(self, event: Event, record: Record) -> None:
-        match event:
-            case LessonDrawn():
-                self._fold_drawn(event, record.id)
-            case ChatStudied():
-                self._fold_chat(event, record)
-            case CommitsStudied():
-                self._fold_commits(event, record)
-            case LessonsRetired():
-                for name in event.left:
-                    self.retired.setdefault(name, record.position)
+    def fold_retired(self, event: LessonsRetired, record: Record) -> None:
+        for name in event.left:
+            self.retired.setdefault(name, record.position)
 
-    def _fold_drawn(self, event: LessonDrawn, event_id: str) -> None:
+    def fold_drawn(self, event: LessonDrawn, record: Record) -> None:
         if not event.title:
-            self.blank[event_id] = None
+            self.blank[record.id] = None
             return
         signatures = signatures_of(event.errors)
-        self.revisions[event_id] = Revision(event.hash, _pack(event), signatures)
+        self.revisions[record.id] = Revision(event.hash, _pack(event), signatures)
         for known in signatures:
             self.by_signature.setdefault(known, {})[event.hash] = None
 
-    def _fold_chat(self, event: ChatStudied, record: Record) -> None:
+    def fold_chat(self, event: ChatStudied, record: Record) -> None:
         key = transcript_key(event.checkout, event.path)
         study = self.chats.setdefault(key, Study())
         study.resume, study.settled = event.resume, event.settled
@@ -93,7 +84,7 @@ class Lessons(msgspec.Struct):
         self._replace(study, key, event.start, held, record)
         study.analyser, study.covered = event.analyser, event.covered
 
-    def _fold_commits(self, event: CommitsStudied, record: Record) -> None:
+    def fold_commits(self, event: CommitsStudied, record: Record) -> None:
         held = [
             Holding(event_id, (), sha=(revision and revision.event.sha) or "")
             for event_id in event.reached

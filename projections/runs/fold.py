@@ -5,6 +5,7 @@ import statistics
 
 import msgspec
 
+from loregraph.events.log.chain import Record
 from loregraph.events.run_replies import Modification, Routing, Run, Step
 from loregraph.events.support.times import iso
 from loregraph.events.types import runs
@@ -96,14 +97,14 @@ class Runs(msgspec.Struct):
     def find(self, run_id: str) -> RunRow | None:
         return next((row for row in reversed(self.rows) if row.run.id == run_id), None)
 
-    def fold(self, event: Event, position: int) -> None:
+    def fold_run(self, event: runs.RunEvent, record: Record) -> None:
         if isinstance(event, runs.RunStarted):
             self.rows.append(started(event))
             del self.rows[:-_MOST_RUNS]
-        if row := self.find(getattr(event, "run", "")):
-            row.fold(event, position)
+        if row := self.find(event.run):
+            row.fold(event, record.position)
 
-    def fold_kept(self, event: runs.FindingsKept) -> None:
+    def fold_kept(self, event: runs.FindingsKept, record: Record) -> None:
         self.head = event.head or self.head
         self.is_outdated = event.outdates or (self.is_outdated and event.covered is None)
         self.covered = self.covered if event.covered is None else event.covered

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from loregraph.events.log.chain import Record
 from loregraph.events.types.llm import LlmReplied
 
 
@@ -9,5 +10,5 @@ class Replies(msgspec.Struct):
     positions: dict[str, int] = {}
     """By the prompt's hash."""
 
-    def fold(self, event: LlmReplied, position: int) -> None:
-        self.positions[event.prompt_hash] = position
+    def fold_reply(self, event: LlmReplied, record: Record) -> None:
+        self.positions[event.prompt_hash] = record.position

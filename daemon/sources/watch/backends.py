@@ -1,9 +1,7 @@
 """Sources of file events."""
 
 import os
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Protocol
 
 # Called with a folder, the name in it that changed and whether that is a folder; or with
@@ -21,14 +19,6 @@ class Backend(Protocol):
         """Return once earlier changes have been reported, where the system can tell."""
 
     def close(self) -> None: ...
-
-
-def open_backend(on_change: OnChange, scratch: Path) -> Backend:
-    if sys.platform == "linux":
-        from loregraph.daemon.sources.watch.inotify import InotifyBackend
-
-        return InotifyBackend(on_change, scratch)
-    return RecursiveBackend(on_change)
 
 
 class RecursiveBackend:

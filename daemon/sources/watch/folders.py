@@ -4,6 +4,7 @@ import contextlib
 import errno
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from loregraph.daemon.core.startup import Startup
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.worktrees import Worktrees
-from loregraph.daemon.sources.watch.backends import Backend, open_backend
+from loregraph.daemon.sources.watch.backends import Backend, OnChange, RecursiveBackend
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import (
     CCKMS_FOLDER,
@@ -166,7 +167,7 @@ class Folders(Source):
         if self._scheduler.is_polling:
             return
         try:
-            self._backend = self._backend or open_backend(self._on_change, self._scratch)
+            self._backend = self._backend or _open_backend(self._on_change, self._scratch)
             self._backend.watch(folder)
         except OSError as error:
             if self._backend and error.errno not in (errno.ENOSPC, errno.EMFILE, errno.ENOMEM):
@@ -197,3 +198,11 @@ def _not_ignored(project: Project, folders: list[str]) -> list[str]:
         return folders if len(folders) < 1000 else []
     skipped = set(ignored.split(b"\0"))
     return [folder for name, folder in names.items() if name not in skipped]
+
+
+def _open_backend(on_change: OnChange, scratch: Path) -> Backend:
+    if sys.platform == "linux":
+        from loregraph.daemon.sources.watch.inotify import InotifyBackend
+
+        return InotifyBackend(on_change, scratch)
+    return RecursiveBackend(on_change)

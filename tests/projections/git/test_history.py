@@ -1,5 +1,7 @@
 """The shortcuts of `History` give what a walk over all commits gives."""
 
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,9 +31,9 @@ def walk(history, sha):
 
 def fold(history, event, position):
     if isinstance(event, RefMoved):
-        history.fold_ref(event, "", position)
+        history.fold_ref(event, SimpleNamespace(id="", position=position))
     else:
-        history.fold_commit(event, position)
+        history.fold_commit(event, SimpleNamespace(position=position))
 
 
 @settings(max_examples=100)
