@@ -13,6 +13,8 @@ from loregraph.events.replies import Diff, Erased, Events, Hit, LoggedEvent, Rep
 from loregraph.events.requests.audit import Erase, GetDiff, ReadLog, Replay, Verify
 from loregraph.events.support.wording import counted
 
+_GIST_CHARS = 110
+
 
 @presents(GetDiff)
 def diff(_: GetDiff, reply: Diff) -> Page:
@@ -65,7 +67,7 @@ def log(_: ReadLog, reply: Events) -> Page:
 def _event(event: LoggedEvent) -> Text:
     gist = _gist(event.type, event.body if isinstance(event.body, dict) else {})
     when, kind = Styled(moment(event.occurred), "dim"), Styled(f"{event.type:<19}", "cyan")
-    return (f"{event.position:>7} ", when, " ", kind, " ", gist[:110])
+    return (f"{event.position:>7} ", when, " ", kind, " ", gist[:_GIST_CHARS])
 
 
 def _gist(kind: str, body: dict[str, Any]) -> str:
@@ -105,8 +107,6 @@ def _gist(kind: str, body: dict[str, Any]) -> str:
             return work(body.get("commits", 0), body.get("sessions", 0))
         case "run.started":
             return f"{body.get('run')} {body.get('workflow', {}).get('name')}"
-        case "run.resumed" | "run.ended":
-            return f"{body.get('run')} {body.get('state', '')}"
         case "step.started" | "step.ended":
             return f"{body.get('step')} {body.get('output', {}).get('summary', '')}"
         case "route.decided" | "workflow.modified":
@@ -114,4 +114,7 @@ def _gist(kind: str, body: dict[str, Any]) -> str:
         case "findings.kept":
             return counted(len(body.get("held", ())), "finding")
         case _:
-            return str(body.get("path") or body.get("checkout") or "")
+            texts = [
+                text for key, text in body.items() if isinstance(text, str) and key != "previous"
+            ]
+            return flat(" ".join(text[:_GIST_CHARS] for text in texts[:4]))

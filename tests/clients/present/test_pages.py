@@ -3,7 +3,8 @@
 from loregraph.clients.present import hits, markdown, terminal
 from loregraph.clients.present.catalog import page_for
 from loregraph.events.code_replies import Impact
-from loregraph.events.replies import Evidence, Found, Hit, Results
+from loregraph.events.replies import Events, Evidence, Found, Hit, LoggedEvent, Results
+from loregraph.events.requests.audit import ReadLog
 from loregraph.events.requests.code import GetImpact, Why
 from loregraph.events.requests.lessons import Brief
 from loregraph.events.requests.search import Recall, Search
@@ -69,3 +70,10 @@ def test_embedding_makes_only_a_search_by_meaning_incomplete():
         assert not any(word in shown for word in ("Nothing is pending", "incomplete", "indexing"))
     for shown in drawings(Brief(), Results(results=[], pending={"lessons": 9})):
         assert "indexing" in shown
+
+
+def test_the_log_sums_up_a_new_kind_of_event_by_its_texts():
+    body = {"previous": "f00", "topic": "Tax", "count": 3, "text": "Round\nit last"}
+    event = LoggedEvent(7, "id", "note.pinned", 1, "2026-01-16T10:00:00Z", "", "shared", "", body)
+    shown = terminal.draw(page_for(ReadLog(), Events([event], 7, 7, False)))
+    assert shown == "      7 2026-01-16 10:00:00 note.pinned         Tax Round it last"
