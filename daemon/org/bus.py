@@ -39,6 +39,7 @@ class Bus:
         self._cause, self._failures = "it has not answered yet", 0
         self._awaited: dict[asyncio.Future[None], str] = {}
         self._deaf_to: set[str] = set()
+        self._is_closing = False
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._run_loop, name="nats", daemon=True).start()
         self.start(self._stay_connected())
@@ -70,6 +71,9 @@ class Bus:
                     await self.connected()
                     await duty()
                 except Exception as cause:
+                    # On a closed connection, the library turns a cancellation into an error.
+                    if self._is_closing:
+                        return
                     error = self.troubles[name] = self.explained(cause)
                     rest_s = _FORBIDDEN_RETRY_S if error.code == "forbidden" else rest_s
                 await asyncio.sleep(rest_s)
@@ -136,6 +140,7 @@ class Bus:
             self._loop.run_forever()
 
     async def _shut_down(self) -> None:
+        self._is_closing = True
         others = asyncio.all_tasks() - {asyncio.current_task()}
         if self.client.is_connected:
             await self.client.close()
