@@ -15,11 +15,11 @@ from harness import transcripts_of
 from msgspec.structs import replace
 
 from loregraph.clients import Client
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.paths import find_project
 from loregraph.projections.audit import advance
-from loregraph.projections.chats.sessions import transcript_key
-from loregraph.projections.queries.lessons.drawn import learnt_lessons
+from loregraph.projections.chats.rows import transcript_key
+from loregraph.projections.queries.lessons.drawn import drawn_lessons
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.state import State
 from loregraph.projections.view import View
@@ -42,9 +42,7 @@ def lessons_in(view: View, path: str) -> list[Lesson]:
         name: [holding for holding in held if holding.transcript == key]
         for name, held in whole.holdings.items()
     }
-    return list(
-        learnt_lessons(View(replace(view.state, lessons=replace(whole, holdings=holdings))))
-    )
+    return list(drawn_lessons(View(replace(view.state, lessons=replace(whole, holdings=holdings)))))
 
 
 def likeness(lesson: Lesson, episode: dict) -> float:
@@ -69,7 +67,7 @@ def measure(view: View, episodes: list[dict]) -> None:
             continue
         found, right = found + 1, right + (best.outcome == episode["outcome"])
         print(f"| {episode['id']} | {episode['outcome']} | {best.outcome} | {best.basis} |")
-    print(f"\n{len(list(learnt_lessons(view)))} lessons in all")
+    print(f"\n{len(list(drawn_lessons(view)))} lessons in all")
     print(f"Found: {found} of {len(episodes)} ({found / len(episodes):.0%}; target 70%)")
     print(f"Right outcome: {right} of {found} ({right / max(found, 1):.0%}; target 80%)")
 
@@ -93,4 +91,4 @@ if __name__ == "__main__":
     labels = json.loads(given.set.read_text())
     seen = view_of(given.repository.resolve(), labels)
     measure(seen, labels["episodes"])
-    draw(list(learnt_lessons(seen)), given.draw, given.seed)
+    draw(list(drawn_lessons(seen)), given.draw, given.seed)

@@ -13,10 +13,10 @@ from pathlib import Path
 from harness import git, scratch_repository
 
 from loregraph.clients import Client
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.paths import find_project
-from loregraph.events.support.times import iso_or_none
-from loregraph.events.types.links import Link
+from loregraph.events.types.links import TurnLink
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.audit import advance
 from loregraph.projections.queries.chats.conversation import words_of
@@ -27,7 +27,7 @@ from loregraph.projections.view import View
 _TURNS_BACK = 12
 
 
-def describe(repository: Path, view: View, log: LogReader, link: Link, diff_lines: int) -> None:
+def describe(repository: Path, view: View, log: LogReader, link: TurnLink, diff_lines: int) -> None:
     sessions, place = view.state.sessions, view.places(link.turn)[0]
     transcript = sessions.transcripts[place.transcript]
     print(f"{link.confidence} {'+'.join(link.signals)} {' '.join(link.paths)}")

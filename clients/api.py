@@ -53,7 +53,7 @@ class Client(DaemonClient):
             return self._undo_init(several(agent))
         notes = []
         if agent:
-            from loregraph.clients.setup.agents.adding import add_server
+            from loregraph.clients.setup.agents.add import add_server
             from loregraph.clients.setup.agents.known import agents_named
 
             notes = add_server(self.project, agents_named(several(agent)))
@@ -64,7 +64,7 @@ class Client(DaemonClient):
     def _undo_init(self, names: Sequence[str]) -> replies.DaemonState:
         from loregraph.clients.setup.agents.ignore_rules import remove_rules
         from loregraph.clients.setup.agents.known import AGENTS, agents_named
-        from loregraph.clients.setup.agents.removing import remove_server
+        from loregraph.clients.setup.agents.undo import remove_server
 
         notes = remove_server(self.project, agents_named(names or AGENTS))
         state = self.daemon("status" if names else "stop")

@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 
 from loregraph.clients.client.client import DaemonClient
-from loregraph.clients.present.blocks import Section
 from loregraph.clients.present.hits import grouped, result
 from loregraph.clients.present.markdown import draw_item, line
+from loregraph.clients.present.page import Section
 from loregraph.events.replies import Hit
 from loregraph.events.support import limits
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from loregraph.clients.client.connection import OnProgress
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Progress, Replayed, Verified
 from loregraph.events.requests.base import Moment
 from loregraph.projections import audit

@@ -10,8 +10,8 @@ from loregraph.daemon.org.member import Member
 from loregraph.daemon.scrubbing import Scrubber
 from loregraph.daemon.settings import load_settings
 from loregraph.daemon.sources.chats.source import TranscriptSource
-from loregraph.daemon.sources.code.foreign import ForeignSource
 from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.code.ua_graph import UaGraphSource
 from loregraph.daemon.sources.code.upkeep import Upkeep
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.edits import Edits
@@ -33,7 +33,7 @@ SOURCES: tuple[type[Source], ...] = (
     TranscriptSource,
     KnowledgeSource,
     Edits,
-    ForeignSource,
+    UaGraphSource,
     CodeSource,
     AnchorSource,
     LinkSource,

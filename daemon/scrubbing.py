@@ -8,7 +8,7 @@ from loregraph.daemon.git.ignore_rules import is_tracked
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge import checkpoint
-from loregraph.daemon.sources.knowledge.places import OnDisk
+from loregraph.daemon.sources.knowledge.files import OnDisk
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text, read_limited
@@ -51,7 +51,7 @@ class Scrubber(Source):
     def rewrite_files(self) -> list[str]:
         """Returns notes. No source may be paused meanwhile."""
         # Imported here because a start that has nothing to scrub does not need the analysis.
-        from loregraph.daemon.workflows.documents import Documents
+        from loregraph.daemon.workflows.insights.documents import Documents
 
         self._sharing.exporter.forget_rendering()
         for log in self._store.path.glob(f"{self._store.daemon_log.name}*"):

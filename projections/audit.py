@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from loregraph.events.log.chain import Record, fault_in
-from loregraph.events.log.database import Filter, LogReader
-from loregraph.events.log.schema import REPAIR_ADVICE
+from loregraph.events.log.database import REPAIR_ADVICE
+from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.replies import Replayed, Verified
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.files import write_atomically
@@ -124,7 +124,7 @@ def _parse_hash(text: str | None) -> bytes | None:
 
 def _masked_hashes(log: LogReader) -> dict[int, str]:
     """By position, the latest erasure's word. The erasures are checked when the fold gets there."""
-    erasures = (record.event() for record in log.read(only=Filter([type_of(TextErased)])))
+    erasures = (record.event() for record in log.read(only=EventFilter([type_of(TextErased)])))
     return dict(pair for e in erasures if isinstance(e, TextErased) for pair in e.masked)
 
 

@@ -9,10 +9,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loregraph.events.support.times import iso_or_none
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types import registers
 from loregraph.projections.chats.rows import Session
-from loregraph.projections.git.history import History
+from loregraph.projections.git.history import CommitHistory
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.state import State
 from loregraph.projections.text.paths import PathResolver
@@ -98,7 +98,7 @@ def graphml(graph: "igraph.Graph") -> bytes:
         return scratch.read_bytes()
 
 
-def _add_history(builder: _Builder, history: History) -> None:
+def _add_history(builder: _Builder, history: CommitHistory) -> None:
     for sha, commit in history.commits.items():
         if not commit.counts:
             continue
@@ -118,14 +118,14 @@ def _add_history(builder: _Builder, history: History) -> None:
 
 
 def _add_knowledge(builder: _Builder, knowledge: Knowledge) -> None:
-    lens = knowledge.lens()
+    merged = knowledge.merged()
     for key in knowledge.entities:
-        if not (entity := lens.entity(key)).alive:
+        if not (entity := merged.entity(key)).alive:
             continue
         node = builder.node("entity", key, entity.name, entity.newest_ms)
         for place in entity.value(registers.ABOUT, ()):
             builder.edge(node, "about", builder.file(place.partition(":")[0]))
-        for relation in lens.outgoing(key):
+        for relation in merged.outgoing(key):
             kind = registers.relation_type(relation.write.value)
             builder.edge(node, kind, f"entity:{relation.target}")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.ordering import in_order
 from loregraph.events.types.catalog import EVENT_TYPES
 from loregraph.projections.state import PROJECTION_VERSION, State

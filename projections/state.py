@@ -20,15 +20,15 @@ from loregraph.events.types.observed import (
     EventLost,
     LogRepaired,
 )
-from loregraph.projections.chats.links import Links
-from loregraph.projections.chats.sessions import Sessions
-from loregraph.projections.code.indexed import Code
+from loregraph.projections.chats.fold import Sessions
+from loregraph.projections.chats.links import CommitLinks
+from loregraph.projections.code.state import CodeState
 from loregraph.projections.git.checkouts import Checkout
-from loregraph.projections.git.history import History
+from loregraph.projections.git.history import CommitHistory
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.lessons.fold import Lessons
-from loregraph.projections.runs.fold import Runs
-from loregraph.projections.runs.llm_replies import Replies
+from loregraph.projections.runs.fold import RunRows
+from loregraph.projections.runs.llm_replies import LlmReplies
 
 # Raise this when a fold or its structs change, or more secrets are recognised: snapshots with
 # another number are replayed, and what a replay reads is masked again.
@@ -38,15 +38,15 @@ PROJECTION_VERSION = 12
 class State(msgspec.Struct):
     position: int = 0
     chain: bytes = GENESIS
-    history: History = msgspec.field(default_factory=History)
+    history: CommitHistory = msgspec.field(default_factory=CommitHistory)
     checkouts: dict[str, Checkout] = {}
     sessions: Sessions = msgspec.field(default_factory=Sessions)
     knowledge: Knowledge = msgspec.field(default_factory=Knowledge)
-    code: Code = msgspec.field(default_factory=Code)
+    code: CodeState = msgspec.field(default_factory=CodeState)
     lessons: Lessons = msgspec.field(default_factory=Lessons)
-    links: Links = msgspec.field(default_factory=Links)
-    runs: Runs = msgspec.field(default_factory=Runs)
-    llm: Replies = msgspec.field(default_factory=Replies)
+    links: CommitLinks = msgspec.field(default_factory=CommitLinks)
+    runs: RunRows = msgspec.field(default_factory=RunRows)
+    llm: LlmReplies = msgspec.field(default_factory=LlmReplies)
     erasure_rules: list[ErasureRule] = []
     last_erasure: int = 0
     """Its position. Whatever was built from the log before it may hold the erased text."""

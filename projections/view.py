@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.support.values import as_number
-from loregraph.projections.chats.sessions import Place, Transcript
-from loregraph.projections.code.file_history import Past
-from loregraph.projections.code.foreign import ForeignGraph
+from loregraph.events.support.parsing import as_number
+from loregraph.projections.chats.rows import Place, Transcript
+from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.layers import layer_of
+from loregraph.projections.code.ua_graph import UaGraph
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.git.history import Commit
-from loregraph.projections.knowledge.lens import Lens
+from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.knowledge.rows import EditRow
 from loregraph.projections.state import State
 from loregraph.projections.support.periods import counted_at
@@ -43,16 +43,16 @@ class View:
         self.scope = ""
         """The asker's folder. Answers about code keep to it."""
         self.code = CodeView()
-        self.foreign = ForeignGraph()
-        self.known_past: Past | None = None
+        self.foreign = UaGraph()
+        self.known_past: FileHistory | None = None
 
     @property
     def is_now(self) -> bool:
         return self.at is None and self.as_of is None
 
     @functools.cached_property
-    def past(self) -> Past:
-        return self.known_past or Past().advanced_to(self.state.history, self.code.head)
+    def past(self) -> FileHistory:
+        return self.known_past or FileHistory().advanced_to(self.state.history, self.code.head)
 
     def in_scope(self, path: str) -> bool:
         return not self.scope or path.startswith(f"{self.scope}/")
@@ -92,8 +92,8 @@ class View:
         return self.in_scope(path) and (path in self.code.files or is_unindexed)
 
     @functools.cached_property
-    def knowledge(self) -> Lens:
-        return self.state.knowledge.lens(self._counts)
+    def knowledge(self) -> MergedEntities:
+        return self.state.knowledge.merged(self._counts)
 
     def knew(self, edit_id: str, row: EditRow) -> bool:
         """Whether an edit had been made, whether or not it counted."""
@@ -106,17 +106,17 @@ class View:
     def commit(self, sha: str) -> Commit | None:
         if (commit := self.state.history.commits.get(sha)) is None:
             return None
-        counts = sha in self._ancestors if self.as_of else counted_at(commit.flips, self.at)
+        counts = sha in self._ancestors if self.as_of else counted_at(commit.periods, self.at)
         return commit if counts else None
 
     def has_file(self, path: str) -> bool:
         if self.as_of:
             return path in self.as_of.files
-        return counted_at(self.state.checkout(self.checkout).flips.get(path, ()), self.at)
+        return counted_at(self.state.checkout(self.checkout).periods.get(path, ()), self.at)
 
     def transcript(self, key: str) -> Transcript | None:
         transcript = self.state.sessions.transcripts.get(key)
-        if transcript is None or not counted_at(transcript.flips, self.at):
+        if transcript is None or not counted_at(transcript.periods, self.at):
             return None
         return transcript if self._had_occurred(transcript.started_ms) else None
 
@@ -139,7 +139,7 @@ class View:
         return list(best.values())
 
     def _counts(self, edit_id: str, row: EditRow) -> bool:
-        return counted_at(row.flips, self.at) and self.knew(edit_id, row)
+        return counted_at(row.periods, self.at) and self.knew(edit_id, row)
 
     def stands(self, place: Place) -> bool:
         if self.at is not None:

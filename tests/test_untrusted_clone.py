@@ -13,7 +13,7 @@ import pytest
 
 from loregraph.clients import Client
 from loregraph.clients.cli.main import VERBS, main
-from loregraph.clients.viewer import api, vkb
+from loregraph.clients.viewer import api, ukb_routes
 from support import records
 from support.browsing import fetch
 from support.mcp_clients import RawClient
@@ -171,7 +171,7 @@ def test_every_tool_and_route(visit):
             visit.see(route, json.dumps(reply).replace("\x7f", ""))
             return status
 
-        for route in vkb.routes(None):
+        for route in ukb_routes.routes(None):
             assert status_of(route.path) == 200, route.path
         for kind in api.READS:
             body = {name: given[name] for name in kind.__struct_encode_fields__ if name in given}

@@ -9,8 +9,8 @@ import msgspec
 
 from loregraph.clients.api import Client
 from loregraph.clients.cli.progress import Bars
-from loregraph.clients.present.blocks import Page
 from loregraph.clients.present.catalog import page_for
+from loregraph.clients.present.page import Page
 from loregraph.clients.present.terminal import draw
 from loregraph.events.requests.base import Request
 from loregraph.events.requests.verb import Verb

@@ -18,7 +18,7 @@ from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.mcp.tool import ServedTool
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
 from loregraph.clients.present import markdown
-from loregraph.clients.present.spans import Remark
+from loregraph.clients.present.phrases import OwnWords
 from loregraph.events.support.errors import LoregraphError, bad_request, explain
 
 _PARALLEL_CALLS = 16
@@ -104,4 +104,4 @@ def _result(
 
 def _failure(error: LoregraphError) -> str:
     """The daemon words its messages for the command line."""
-    return markdown.line(Remark(_AS_OF_FLAG.sub("`as_of`", error.message), _FAILURE_CHARS))
+    return markdown.line(OwnWords(_AS_OF_FLAG.sub("`as_of`", error.message), _FAILURE_CHARS))

@@ -10,9 +10,9 @@ from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.client.connection import OnProgress
 from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.present import markdown
-from loregraph.clients.present.blocks import Page
 from loregraph.clients.present.catalog import page_for
-from loregraph.clients.present.spans import Code
+from loregraph.clients.present.page import Page
+from loregraph.clients.present.phrases import Code
 from loregraph.events.requests.base import USUAL_LIMIT, Query, Request
 from loregraph.events.requests.code import Onboard
 from loregraph.events.requests.daemon import GetStatus

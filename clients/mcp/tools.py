@@ -9,9 +9,9 @@ import msgspec
 from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.mcp.tool import AgentVerb, ServedTool
 from loregraph.clients.mcp.workflows import ExecuteWorkflow, FollowWorkflow
-from loregraph.clients.present.blocks import Page
 from loregraph.clients.present.catalog import page_for
 from loregraph.clients.present.knowledge import edited_page
+from loregraph.clients.present.page import Page
 from loregraph.events.requests.base import Private, Request
 from loregraph.events.requests.catalog import REQUESTS
 from loregraph.events.requests.knowledge import Significance, Tags

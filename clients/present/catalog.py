@@ -4,8 +4,8 @@ import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from loregraph.clients.present.blocks import Page
-from loregraph.clients.present.spans import Code, Either
+from loregraph.clients.present.page import Page
+from loregraph.clients.present.phrases import Code, Either
 from loregraph.events.replies import Answer, Status
 from loregraph.events.requests.base import Request
 

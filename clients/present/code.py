@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from loregraph.clients.present.blocks import Block, Item, Page, Section
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import described, named, reasoned, results_page
-from loregraph.clients.present.spans import (
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.phrases import (
     Code,
     Either,
+    OwnWords,
     Quote,
-    Remark,
     Style,
     Styled,
     Text,
@@ -56,7 +56,7 @@ def explain(_: Explain, reply: Explained) -> Page:
     ]
     owners = [
         (
-            Remark(person(owner.name), 40),
+            OwnWords(person(owner.name), 40),
             f" ({owner.share:.0%}, {counted(owner.commits, 'commit')})",
         )
         for owner in reply.owners
@@ -92,7 +92,7 @@ def explain(_: Explain, reply: Explained) -> Page:
 @presents(GetImpact)
 def impact(_: GetImpact, reply: Impact) -> Page:
     title = Either(agent="Impact")
-    unread = [Item(Code(item.path), Remark(item.message)) for item in reply.unread]
+    unread = [Item(Code(item.path), OwnWords(item.message)) for item in reply.unread]
     not_read = Section("Not read", unread, reply.totals.get("unread", 0))
     if not reply.changed:
         paths = Either(person="a path", agent=Code("paths"))
@@ -106,7 +106,7 @@ def impact(_: GetImpact, reply: Impact) -> Page:
     apart = {hit.path for hit in reply.users + reply.tests + reply.docs}
     others = [reasoned(hit) for hit in reply.results if hit.path not in apart]
     blocks: list[Block] = [
-        joined(" ", [risk, within_budget([Remark(why) for why in reply.risk_reasons], 5, " ")]),
+        joined(" ", [risk, within_budget([OwnWords(why) for why in reply.risk_reasons], 5, " ")]),
         {"Layers": within_budget([Code(layer) for layer in reply.layers], 5)},
         None if reply.results else nothing(reply, "No other file is known to be affected."),
         _section(reply, "changed", "Changed"),

@@ -1,8 +1,8 @@
 """The pages of status, doctor, view and daemon."""
 
-from loregraph.clients.present.blocks import Block, Item, Page, Section
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.spans import Code, Either, Quote, Remark, Styled
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.phrases import Code, Either, OwnWords, Quote, Styled
 from loregraph.clients.present.wording import FRESHNESS, holdings, model_state, work_left
 from loregraph.events.replies import DaemonState, Diagnosis, Problem, Status, Viewing
 from loregraph.events.requests.daemon import GetStatus
@@ -46,7 +46,7 @@ def problems(found: list[Problem]) -> list[Section]:
     faults: list[Item] = []
     notices: list[Item] = []
     for problem in found:
-        item = Item(Code(problem.path), Remark(problem.message, 300))
+        item = Item(Code(problem.path), OwnWords(problem.message, 300))
         (notices if problem.notice else faults).append(item)
     return [Section(Styled("Problems", "yellow"), faults), Section("Left out", notices)]
 

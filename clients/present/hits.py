@@ -1,11 +1,11 @@
 """A hit as an item of a list, and the pages that are only lists of hits."""
 
-from loregraph.clients.present.blocks import Block, Item, Page, Section
-from loregraph.clients.present.spans import (
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.phrases import (
     Code,
     Either,
+    OwnWords,
     Quote,
-    Remark,
     Styled,
     Text,
     and_more,
@@ -13,7 +13,8 @@ from loregraph.clients.present.spans import (
     within_budget,
 )
 from loregraph.clients.present.wording import nothing, person
-from loregraph.events.replies import Evidence, Group, Hit, Results
+from loregraph.events.replies import Group, Hit, Results
+from loregraph.events.types.values import Evidence
 
 PRIVATE = Either(person="private", agent="private: do not publish")
 
@@ -58,7 +59,7 @@ def result(hit: Hit) -> Item:
         # Its places are among the evidence.
         item.place, item.text, item.facts = None, None, dict(_lesson(hit))
     if hit.related:
-        related = within_budget([Remark(relation, 160) for relation in hit.related], 3, "; ")
+        related = within_budget([OwnWords(relation, 160) for relation in hit.related], 3, "; ")
         item.facts[""] = [Styled(related, "dim")]
     return item
 
@@ -75,7 +76,7 @@ def described(hit: Hit, most_chars: int = 140) -> Item:
 def reasoned(hit: Hit) -> Item:
     """For a hit whose snippet is the daemon's reason for listing it."""
     item = named(hit)
-    item.text = hit.snippet and Remark(hit.snippet)
+    item.text = hit.snippet and OwnWords(hit.snippet)
     return item
 
 
@@ -94,7 +95,7 @@ def named(hit: Hit) -> Item:
     details = [
         hit.repository and ("in ", Code(hit.repository)),
         hit.worktree and ("in worktree ", Code(hit.worktree)),
-        hit.author and Remark(person(hit.author), 40),
+        hit.author and OwnWords(person(hit.author), 40),
         hit.time and hit.time[:10],
         None if hit.link_confidence is None else f"link {hit.link_confidence:.0%} sure",
         _short_id(hit),

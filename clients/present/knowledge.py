@@ -5,15 +5,15 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.present.blocks import Block, Item, Page, Section
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import PRIVATE, cited
-from loregraph.clients.present.spans import (
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.phrases import (
     BlockQuote,
     Code,
     Either,
+    OwnWords,
     Quote,
-    Remark,
     Styled,
     Text,
     aside,
@@ -173,7 +173,7 @@ def _news(writes: list[Written]) -> Iterator[Written]:
 
 def _write(write: Written) -> Item:
     details = [
-        Remark(write.author, 80),
+        OwnWords(write.author, 80),
         "privately" if write.visibility == "private" else None,
         f"position {write.position}",
     ]
@@ -199,7 +199,7 @@ def _change(write: Written) -> Text:
     elif write.field == "observation" and isinstance(value, dict):
         value = value.get("content", value)
     said = Quote(shortened(flat(_words(value)), _VALUE_CHARS), _VALUE_CHARS)
-    return ("removed " if write.value is None else "", Remark(write.field, 40), ": ", said)
+    return ("removed " if write.value is None else "", OwnWords(write.field, 40), ": ", said)
 
 
 def _words(value: Any) -> str:

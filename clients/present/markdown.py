@@ -7,12 +7,12 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from loregraph.clients.present.blocks import Item, Page, Section
-from loregraph.clients.present.spans import (
+from loregraph.clients.present.page import Item, Page, Section
+from loregraph.clients.present.phrases import (
     Either,
+    OwnWords,
     Phrase,
     Quote,
-    Remark,
     Styled,
     Text,
     flat,
@@ -74,7 +74,7 @@ def draw_item(item: Item) -> str:
 def line(text: Text) -> str:
     drawn = ""
     for is_remark, phrases in itertools.groupby(
-        _phrases(text), lambda one: isinstance(one, Remark)
+        _phrases(text), lambda one: isinstance(one, OwnWords)
     ):
         # Neighbours are escaped as one, or each could hold half of some markup.
         for piece in [_remarks(phrases)] if is_remark else map(_enclosed, phrases):
@@ -111,7 +111,7 @@ def _section(section: Section) -> list[str]:
 def _footer(page: Page) -> Iterator[Text]:
     yield page.left_out
     most = _MOST_NOTES_OF_AN_ANSWER if isinstance(page.state, Answer) else _MOST_NOTES
-    yield from (("Note: ", Remark(note, _NOTE_CHARS)) for note in page.notes[:most])
+    yield from (("Note: ", OwnWords(note, _NOTE_CHARS)) for note in page.notes[:most])
     if more := len(page.notes[most:]):
         yield f"Left out: {counted(more, 'more note')}."
     if page.state:
@@ -139,7 +139,7 @@ def _phrases(text: Text) -> Iterator[Phrase]:
         case Phrase():
             yield text
         case str():
-            yield Remark(text, _REMARK_CHARS)
+            yield OwnWords(text, _REMARK_CHARS)
 
 
 def _remarks(phrases: Iterator[Phrase]) -> str:

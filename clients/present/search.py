@@ -1,9 +1,9 @@
 """The pages of search and recall."""
 
-from loregraph.clients.present.blocks import Page
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import results_page
-from loregraph.clients.present.spans import Either
+from loregraph.clients.present.page import Page
+from loregraph.clients.present.phrases import Either
 from loregraph.events.replies import Found
 from loregraph.events.requests.search import Recall, Search
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TextIO
 
-from loregraph.clients.present.blocks import Item, Page, Section
-from loregraph.clients.present.spans import (
+from loregraph.clients.present.page import Item, Page, Section
+from loregraph.clients.present.phrases import (
     BlockQuote,
     Either,
     Phrase,

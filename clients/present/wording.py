@@ -1,6 +1,6 @@
 """Phrases that several pages share."""
 
-from loregraph.clients.present.spans import Text
+from loregraph.clients.present.phrases import Text
 from loregraph.events.replies import Answer, Counts, Model
 from loregraph.events.support.wording import counted
 from loregraph.events.wire.pending import lacking

@@ -5,10 +5,19 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.present.blocks import Block, Item, Page, Section
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.daemon import problems
-from loregraph.clients.present.spans import Code, Either, Quote, Remark, Style, Styled, Text, names
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.phrases import (
+    Code,
+    Either,
+    OwnWords,
+    Quote,
+    Style,
+    Styled,
+    Text,
+    names,
+)
 from loregraph.clients.present.wording import holdings, moment, work
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Init, Update
@@ -231,7 +240,7 @@ def _step(step: Step, width: int) -> Item:
         f"{step.duration_seconds:.2f} s",
     ]
     title = (Code(step.name), gap, _state(step.state, 7))
-    return Item(title, step.summary and Remark(step.summary), details=details)
+    return Item(title, step.summary and OwnWords(step.summary), details=details)
 
 
 def _modification(change: Modification) -> Item:

@@ -19,7 +19,7 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
-from loregraph.clients.viewer import api, live, vkb
+from loregraph.clients.viewer import api, live, ukb_routes
 from loregraph.clients.viewer.guard import STATIC_PREFIX, Guard
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
@@ -93,7 +93,7 @@ def _app(daemon: api.Daemon, token: str) -> Starlette:
     return Starlette(
         routes=[
             Route("/", page),
-            *vkb.routes(daemon),
+            *ukb_routes.routes(daemon),
             *api.routes(daemon),
             WebSocketRoute("/ws", functools.partial(live.follow, daemon.project)),
             Mount(STATIC_PREFIX + token, StaticFiles(directory=_STATIC)),

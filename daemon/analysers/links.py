@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterator
 
 import msgspec
 
-from loregraph.events.types.links import Link
+from loregraph.events.types.links import TurnLink
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.edits import distinctive, file_name, written_by
 
@@ -145,7 +145,7 @@ class LinkFinder:
         self._descendants = functools.cache(lookups.descendants)
         self._copies: dict[tuple[str, str], list[CandidateCommit]] = {}
 
-    def links(self) -> set[Link]:
+    def links(self) -> set[TurnLink]:
         read = self._lookups.turn
         found: dict[tuple[str, str], list[_Match]] = defaultdict(list)
         for act in self._chat.acts:
@@ -161,7 +161,7 @@ class LinkFinder:
             for match in matches:
                 found[act.turn, match.commit.sha].append(match)
         return {
-            Link(
+            TurnLink(
                 *pair,
                 round(max(match.confidence for match in matches), 2),
                 tuple(sorted({signal for match in matches for signal in match.signals})),

@@ -15,12 +15,13 @@ from loregraph.daemon.core.log_head import Witness
 from loregraph.daemon.core.log_swap import refuse_half_repaired
 from loregraph.daemon.core.rewriting import masked_bodies
 from loregraph.events.log.chain import GENESIS, Record
-from loregraph.events.log.database import LogReader, LogWriter, create_log
-from loregraph.events.log.erased_fragments import Fragments
+from loregraph.events.log.database import damaged
+from loregraph.events.log.drafts import Draft, draft, without_secrets
+from loregraph.events.log.erased_fragments import FragmentEraser
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.log.growth import growth
-from loregraph.events.log.redaction import Draft, draft, without_secrets
-from loregraph.events.log.schema import damaged
+from loregraph.events.log.reader import LogReader
+from loregraph.events.log.writer import LogWriter, create_log
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.support.files import signature, write_atomically
 from loregraph.events.support.ordering import ordered_json
@@ -171,7 +172,7 @@ class Ledger:
                 yield record
 
         with self._writing:
-            bodies = masked_bodies(self.log, records(), Fragments(text, rules).mask)
+            bodies = masked_bodies(self.log, records(), FragmentEraser(text, rules).mask)
             self._replace(bodies, rules, Eraser(rules).mask_text(self.as_stored(author)))
             self._finish_erasure()
         for listener in self.on_append:

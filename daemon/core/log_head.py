@@ -9,8 +9,8 @@ import os
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
-from loregraph.events.log.schema import damaged
+from loregraph.events.log.database import damaged
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Store
 from loregraph.projections.state import State

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.core.log_head import Witness
-from loregraph.events.log.database import delete_log, sync_folder, wal_of
+from loregraph.events.log.database import delete_log, wal_of
 from loregraph.events.replies import Repair
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import write_atomically
+from loregraph.events.support.files import sync_folder, write_atomically
 from loregraph.events.support.paths import Store
 from loregraph.projections.snapshot import SNAPSHOT_NAME
 

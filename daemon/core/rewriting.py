@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.database import LogReader
 from loregraph.events.log.growth import growth
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types.lessons import blanked
 from loregraph.events.types.observed import TurnGrew

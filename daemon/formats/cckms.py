@@ -7,17 +7,17 @@ import msgspec
 import pydantic
 
 from loregraph.daemon.formats import fields
-from loregraph.daemon.formats.intake import Intake
-from loregraph.daemon.formats.salvage import read_json
+from loregraph.daemon.formats.damaged_json import read_json
+from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.events.support import limits
+from loregraph.events.support.dates import iso
 from loregraph.events.support.files import decode_text, encoding_fault
 from loregraph.events.support.paths import is_cckms_file
-from loregraph.events.support.times import iso
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited, Write
 from loregraph.events.types.registers import hash_value, key_of, write
-from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.lessons import session
 from loregraph.projections.lessons.session import Record
 from loregraph.projections.queries.lessons.recorded import added_story, is_lesson, record_of
@@ -108,13 +108,13 @@ def _faults_in(record: Record) -> str:
     return "; ".join(faults)
 
 
-def read_stored(raw: bytes, path: str) -> Intake:
+def read_stored(raw: bytes, path: str) -> FileEdits:
     """A file at `path` in a store. Never raises."""
-    file, lowered = Intake(whole=True), path.lower()
+    file, lowered = FileEdits(whole=True), path.lower()
     try:
         kept = {"json": read_json(raw).whole()} if lowered.endswith(".json") else _as_text(raw)
     except ValueError as error:
-        return Intake(faults=[str(error)])
+        return FileEdits(faults=[str(error)])
     may_be_record = lowered.startswith("sessions/") and not lowered.endswith("analysis.json")
     if may_be_record and (lowered.endswith("session.json") or is_session(kept.get("json"))):
         read_sessions([kept["json"]], file, path)
@@ -130,7 +130,7 @@ def _as_text(raw: bytes) -> Record:
     return {"text": text}
 
 
-def read_sessions(records: list[Any], file: Intake, path: str | None = None) -> None:
+def read_sessions(records: list[Any], file: FileEdits, path: str | None = None) -> None:
     """A file is one session, so a wrong field is named, and the session is read without it."""
 
     def take(record: Any) -> list[EntityEdited]:
@@ -177,11 +177,11 @@ def _edit(name: str, kind: str, said: list[str], ms: int, more: list[Write]) -> 
     return EntityEdited(key_of(name), AUTHORED_RANK, max(ms, 0), "cckms", "CCKMS", unique)
 
 
-def store_files(lens: Lens, keys: list[str]) -> dict[str, bytes]:
+def store_files(merged: MergedEntities, keys: list[str]) -> dict[str, bytes]:
     """By path in the store. No path leaves the store, whatever an id or a kept path says."""
     files: dict[str, bytes] = {}
     taken: set[str] = set()
-    for entity in map(lens.entity, sorted(keys)):
+    for entity in map(merged.entity, sorted(keys)):
         kept = found if isinstance(found := entity.extra(_KEPT_FILE), dict) else {}
         path = found if is_cckms_file(found := str(kept.get("path"))) else None
         if is_lesson(entity):

@@ -6,8 +6,7 @@ from typing import Any
 
 import pydantic
 
-from loregraph.events.support.dates import parse_date
-from loregraph.events.support.times import LAST_MS
+from loregraph.events.support.dates import LAST_MS, parse_date
 
 UPDATED = ("last_updated", "lastUpdated", "updated", "updated_at", "updatedAt", "lastModified")
 _YEAR_5000_S = 10**11

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import msgspec
 
 from loregraph.daemon.formats import ukb
-from loregraph.daemon.formats.intake import Intake, check_fits_a_file
-from loregraph.events.support.values import as_boolean, as_number
+from loregraph.daemon.formats.file_edits import FileEdits, check_fits_a_file
+from loregraph.events.support.parsing import as_boolean, as_number
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS, EntityEdited, Write
 from loregraph.events.types.registers import write
@@ -78,13 +78,13 @@ def is_export(document: dict[str, Any]) -> bool:
     return bool(document.keys() & {"entities", "relations", STAMPS_KEY})
 
 
-def read_changes(documents: list[dict[str, Any]], file: Intake) -> None:
+def read_changes(documents: list[dict[str, Any]], file: FileEdits) -> None:
     if all(_is_readable(document, CHANGES_VERSION, file) for document in documents):
         for document in documents:
             file.each(document.get("edits"), "edit", _change_edits)
 
 
-def _is_readable(section: Any, newest: int, file: Intake) -> bool:
+def _is_readable(section: Any, newest: int, file: FileEdits) -> bool:
     version = as_number(section.get("version")) if isinstance(section, dict) else None
     if version is None or not version.is_integer():
         file.faults.append("it does not say its format's version as a whole number")
@@ -105,7 +105,7 @@ def _change_edits(record: Any) -> list[EntityEdited]:
     return _grouped(_entity_key(filed.key, filed.writes), signed)
 
 
-def read_export(documents: list[dict[str, Any]], file: Intake) -> None:
+def read_export(documents: list[dict[str, Any]], file: FileEdits) -> None:
     """Git merges stamps and records apart, so a record may find its stamp on either side."""
     entries: dict[str, list[tuple[_Signature, _Entry]]] = defaultdict(list)
     shown: dict[str, list[Write]] = defaultdict(list)

@@ -6,16 +6,16 @@ from typing import Any
 import msgspec
 import pydantic
 
+from loregraph.daemon.formats.damaged_json import parse_json, read_json
 from loregraph.daemon.formats.fields import check
-from loregraph.daemon.formats.salvage import read_json, salvage
 from loregraph.events.code_replies import Onboarding
 from loregraph.events.replies import Rejected
+from loregraph.events.support.dates import iso
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
-from loregraph.events.support.times import iso
 from loregraph.projections.code.content import VALUE_KINDS
-from loregraph.projections.code.foreign import MADE_BY, spot_of
 from loregraph.projections.code.layers import layers_of
+from loregraph.projections.code.ua_graph import MADE_BY, spot_of
 from loregraph.projections.queries.code.hits import summary_of
 from loregraph.projections.queries.code.reach import namesake_tests
 from loregraph.projections.text.shortening import first_sentence
@@ -75,7 +75,7 @@ def is_graph(raw: bytes) -> bool:
     """Cheap enough to ask of a large export."""
     if b'"entityType"' in raw or '"nodes"' not in (text := decode_text(raw)):
         return False
-    documents = salvage(text).documents
+    documents = parse_json(text).documents
     return any(isinstance(d, dict) and "nodes" in d and "entities" not in d for d in documents)
 
 

@@ -5,8 +5,8 @@ import os
 from collections.abc import Container, Iterable, Iterator, Mapping
 
 from loregraph.daemon.git.runner import Git, decode_name
-from loregraph.events.support.times import LAST_MS
-from loregraph.events.types.observed import Change, CommitSeen, Detail
+from loregraph.events.support.dates import LAST_MS
+from loregraph.events.types.observed import CommitSeen, Detail, PathChange
 
 SUBMODULE_MODE = b"160000"
 
@@ -70,9 +70,9 @@ def parse_log(
             status = token[token.rfind(b" ") + 1 :][:1].decode(errors="replace")
             path = decode_name(next(tokens, b""))
             if status == "R":
-                change = Change(status, decode_name(next(tokens, b"")), path)
+                change = PathChange(status, decode_name(next(tokens, b"")), path)
             else:
-                change = Change(status, path)
+                change = PathChange(status, path)
             if SUBMODULE_MODE not in token[:16]:
                 changes.append(change)
         is_cut = sha in shallow

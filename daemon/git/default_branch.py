@@ -6,8 +6,8 @@ from loregraph.daemon.git.commits import RAW_DIFF, revisions
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
+from loregraph.events.support.parsing import parse_toml
 from loregraph.events.support.paths import TEAM_SETTINGS
-from loregraph.events.support.toml import parse_toml
 
 _USUAL_NAMES = ("main", "master", "trunk")
 

@@ -8,7 +8,7 @@ from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.events import replies
-from loregraph.events.log.database import Filter, LogReader
+from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.requests.audit import GetDiff, ReadLog, Replay, Verify
 from loregraph.events.requests.base import Moment, several
 from loregraph.events.support.dates import as_position, date_argument
@@ -17,7 +17,7 @@ from loregraph.events.types.catalog import EVENT_TYPES
 from loregraph.events.types.registers import key_of
 from loregraph.projections import audit
 from loregraph.projections.queries.diff import diff as diff_query
-from loregraph.projections.queries.events import read_events
+from loregraph.projections.queries.events import log_page
 from loregraph.projections.snapshot import encode_snapshot
 
 
@@ -33,14 +33,14 @@ def read_log(request: ReadLog, call: Call) -> replies.Events:
         if not named:
             raise bad_request(f"There is no event type {asked!r}. The types: {', '.join(known)}.")
         types.update(named)
-    only = Filter(
+    only = EventFilter(
         sorted(types),
         request.author,
         None if request.entity is None else key_of(request.entity),
         None if request.after is None else date_argument(request.after, now_ms(), day_end=False),
         None if request.before is None else date_argument(request.before, now_ms(), day_end=True),
     )
-    return read_events(ledger.log, newest, request.since, only, request.limit)
+    return log_page(ledger.log, newest, request.since, only, request.limit)
 
 
 @handles

@@ -12,8 +12,8 @@ from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.tips import find_commit
 from loregraph.daemon.handlers.moments import resolve_as_of
-from loregraph.daemon.sources.code.foreign import ForeignSource
 from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.code.ua_graph import UaGraphSource
 from loregraph.daemon.sources.code.workspace import Workspace
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.git.source import GitSource
@@ -22,8 +22,7 @@ from loregraph.events.requests.base import Moment, Query
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import Project
-from loregraph.projections.queries.caveats import history_caveats
-from loregraph.projections.queries.chats.naming import mark_gone
+from loregraph.projections.queries.caveats import history_caveats, mark_gone
 from loregraph.projections.view import View
 
 CodeUse = Literal["unused", "wanted", "needed"]
@@ -49,7 +48,7 @@ class Call:
         git: GitSource,
         edits: Edits,
         code: CodeSource,
-        foreign: ForeignSource,
+        foreign: UaGraphSource,
     ) -> None:
         self.project, self.cwd, self.request_id = caller
         self.ledger, self.checkout = ledger, ledger.as_stored(caller.project.checkout)

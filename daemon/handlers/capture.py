@@ -6,15 +6,15 @@ import msgspec
 
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.formats import cckms, junit, taskmaster
-from loregraph.daemon.formats.intake import check_fits_a_file
-from loregraph.daemon.formats.salvage import salvage
+from loregraph.daemon.formats.damaged_json import parse_json
+from loregraph.daemon.formats.file_edits import check_fits_a_file
+from loregraph.daemon.handlers import capture_reports
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.editor import Editor, view_with_code
 from loregraph.daemon.sources.git.edits import Edits
-from loregraph.daemon.sources.knowledge import runs
 from loregraph.events import replies
-from loregraph.events.log.redaction import without_secrets
+from loregraph.events.log.drafts import without_secrets
 from loregraph.events.requests.lessons import Capture
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
@@ -44,15 +44,17 @@ class Capturer:
         view = view_with_code(call)
         sharing.settle(call.project)
         edited = self.edits.paths.get(call.project.checkout, frozenset())
-        run = runs.Run(report, report_id, now_ms(), edited)
+        run = capture_reports.ReportedRun(report, report_id, now_ms(), edited)
         with sharing.source.lock, call.ledger.reading():
             knowledge = call.ledger.state.knowledge
-            lens = knowledge.lens()
+            merged = knowledge.merged()
             keys = sorted(knowledge.lessons)
-            seen = (session_as_amended(lens, key, private=request.private) for key in keys)
+            seen = (session_as_amended(merged, key, private=request.private) for key in keys)
             known = {e.key: record for e in seen if e.alive and (record := record_of(e))}
-            new, going_on = runs.opened(view, run, list(known.values()))
-            passing = [after for old in known.values() if (after := runs.closed(view, run, old))]
+            new, going_on = capture_reports.opened(view, run, list(known.values()))
+            passing = [
+                after for old in known.values() if (after := capture_reports.closed(view, run, old))
+            ]
         if len(new) > _MOST_FAILURES:
             said = f"It has {len(new):,} different failures, and the limit is {_MOST_FAILURES:,}."
             raise LoregraphError("too_large", said)
@@ -63,8 +65,8 @@ class Capturer:
         reply = self.records(records)
         outcomes = {
             "Opened": new,
-            "Fixed": [record for record in passing if not runs.open_tests(record)],
-            "Fixed in part": [record for record in passing if runs.open_tests(record)],
+            "Fixed": [record for record in passing if not capture_reports.open_tests(record)],
+            "Fixed in part": [record for record in passing if capture_reports.open_tests(record)],
             "Known": going_on,
         }
         for label, found in outcomes.items():
@@ -80,10 +82,10 @@ class Capturer:
         notes = []
 
         def make(author: Author) -> list[EntityEdited]:
-            edits, lens = [], ledger.state.knowledge.lens()
+            edits, merged = [], ledger.state.knowledge.merged()
             for record in records:
                 name, story = session_name(record), story_of(record)
-                entity = session_as_amended(lens, key_of(name), private=request.private)
+                entity = session_as_amended(merged, key_of(name), private=request.private)
                 if (former := record_of(entity)) == record:
                     continue
                 given = Addition(
@@ -143,7 +145,7 @@ def _record(text: str, task: str | None) -> Record:
     if len(text) > limits.REQUEST_BYTES:
         most = limits.REQUEST_BYTES // limits.MB
         raise LoregraphError("too_large", f"a record may be {most} MB at most")
-    document = without_secrets(salvage(text).whole())
+    document = without_secrets(parse_json(text).whole())
     check_fits_a_file([document])
     if not cckms.is_session(document):
         if taskmaster.is_tasks(document):

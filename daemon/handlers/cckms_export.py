@@ -8,7 +8,7 @@ import msgspec
 
 from loregraph.daemon.formats.cckms import is_as_written, read_stored, store_files
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.own_changes import writable
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.support import limits
@@ -16,7 +16,7 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited, write_atomically
 from loregraph.events.support.paths import CCKMS_FOLDER, is_cckms_file, real_path, stays_inside
 from loregraph.events.types import registers
-from loregraph.projections.knowledge.lens import shared_now
+from loregraph.projections.knowledge.merged_entities import shared_now
 
 
 def export_cckms(call: Call, sharing: Sharing, out: str | None) -> replies.Exported:
@@ -24,7 +24,7 @@ def export_cckms(call: Call, sharing: Sharing, out: str | None) -> replies.Expor
     with sharing.source.lock:
         # The source's lock keeps knowledge still, so reading it needs no other.
         knowledge = ledger.state.knowledge
-        files = store_files(knowledge.lens(shared_now), list(knowledge.entities))
+        files = store_files(knowledge.merged(shared_now), list(knowledge.entities))
         for path, content in sorted(files.items()):
             location = _location(call, out, path)
             shown = call.shown(location)
@@ -47,7 +47,7 @@ def _clear_forgotten(call: Call, out: str | None, written: Container[str]) -> It
     store = call.project.root / CCKMS_FOLDER if out is None else call.locate(out)
     if out is None and not stays_inside(call.project.root, store):
         return
-    store, lens = Path(os.path.realpath(store)), call.ledger.state.knowledge.lens()
+    store, merged = Path(os.path.realpath(store)), call.ledger.state.knowledge.merged()
     for file in sorted(store.glob("*/**/*")):
         path = file.relative_to(store).as_posix()
         if path in written or not is_cckms_file(path) or real_path(file) != file:
@@ -56,7 +56,7 @@ def _clear_forgotten(call: Call, out: str | None, written: Container[str]) -> It
             raw = read_limited(file, limits.IMPORT_BYTES)
         except (OSError, LoregraphError):
             continue
-        if not any(lens.entity(edit.key).alive is False for edit in read_stored(raw, path).edits):
+        if not any(merged.entity(edit.key).alive is False for edit in read_stored(raw, path).edits):
             continue
         if is_as_written(raw) and _loses_nothing(call, raw, path):
             _location(call, out, path).unlink()
@@ -88,7 +88,7 @@ def _value_of(raw: bytes) -> object:
 def _loses_nothing(call: Call, former: bytes, path: str) -> bool:
     """Whether the file is a version that the shared history has."""
     file = read_stored(former, path)
-    ever_shared = call.ledger.state.knowledge.lens(lambda _, row: not row.private)
+    ever_shared = call.ledger.state.knowledge.merged(lambda _, row: not row.private)
     for edit in file.edits:
         known = {item.hash for row in ever_shared.rows(edit.key) for item in row.edit.writes}
         told = (w for w in edit.writes if w.field in (registers.EXTRA, registers.OBSERVATION))

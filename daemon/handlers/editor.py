@@ -13,8 +13,8 @@ from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
-from loregraph.events.log.database import Filter
 from loregraph.events.log.erasure import ERASED
+from loregraph.events.log.reader import EventFilter
 from loregraph.events.requests.base import Writing
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
@@ -26,7 +26,7 @@ from loregraph.projections.knowledge.authoring import Author
 from loregraph.projections.queries.knowledge.entities import describe
 from loregraph.projections.view import View
 
-_KEPT = Filter([type_of(ChangesKept)])
+_KEPT = EventFilter([type_of(ChangesKept)])
 
 
 @dataclasses.dataclass

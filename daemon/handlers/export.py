@@ -6,9 +6,9 @@ import msgspec
 
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.sources.code.foreign import GRAPH_NAME, ForeignSource, graph_path
+from loregraph.daemon.sources.code.ua_graph import GRAPH_NAME, UaGraphSource, graph_path
 from loregraph.daemon.sources.knowledge import checkpoint
-from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.own_changes import writable
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.requests.files import Export
@@ -23,7 +23,7 @@ _UA_TOUR_FILES = 12
 
 @handles
 def export(
-    request: Export, call: Call, sharing: Sharing, foreign: ForeignSource
+    request: Export, call: Call, sharing: Sharing, foreign: UaGraphSource
 ) -> replies.Exported:
     call.catch_up()
     if request.format == "graphml":
@@ -63,7 +63,7 @@ def renew_checkpoint(
     return is_due and checkpoint.write_checkpoint(call.project, found, last, sharing.written)
 
 
-def _export_ua(call: Call, foreign: ForeignSource, out: str | None) -> replies.Exported:
+def _export_ua(call: Call, foreign: UaGraphSource, out: str | None) -> replies.Exported:
     # Imported here because pydantic takes longer to load than a restart does.
     from loregraph.daemon.formats.understand_anything import render_ua
 

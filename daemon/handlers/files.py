@@ -6,14 +6,14 @@ import msgspec
 
 from loregraph.daemon.core.jobs import Job
 from loregraph.daemon.formats.cckms import read_stored
-from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.daemon.formats.understand_anything import is_graph
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.foreign_graph import import_foreign_graph
-from loregraph.daemon.sources.code.foreign import GRAPH_NAME, ForeignSource
+from loregraph.daemon.handlers.ua_graph import import_ua_graph
+from loregraph.daemon.sources.code.ua_graph import GRAPH_NAME, UaGraphSource
 from loregraph.daemon.sources.knowledge.cckms_store import files_in
-from loregraph.daemon.sources.knowledge.own import EDITS_A_FILE
+from loregraph.daemon.sources.knowledge.own_changes import EDITS_A_FILE
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.requests.files import Import
@@ -24,12 +24,12 @@ from loregraph.events.support.paths import CCKMS_FOLDER, CCKMS_PARTS, is_cckms_f
 from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.registers import DOCUMENT_KEY
 from loregraph.projections.knowledge.arrival import Identities, hidden_observations, winning
-from loregraph.projections.knowledge.lens import shared_now
+from loregraph.projections.knowledge.merged_entities import shared_now
 
 
 @handles
 def import_files(
-    request: Import, call: Call, job: Job, sharing: Sharing, foreign: ForeignSource
+    request: Import, call: Call, job: Job, sharing: Sharing, foreign: UaGraphSource
 ) -> replies.Imported:
     imported = replies.Imported(0, 0, 0, [], [], [], 0)
     edits, damage = [], []
@@ -38,7 +38,7 @@ def import_files(
         try:
             raw = read_limited(path, limits.IMPORT_BYTES)
             if inner is None and is_graph(raw):
-                import_foreign_graph(call, foreign, raw, imported)
+                import_ua_graph(call, foreign, raw, imported)
                 continue
             file = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:
@@ -99,7 +99,7 @@ def _replay(
 ) -> None:
     """The source's lock keeps knowledge still, so reading it needs no other."""
     ledger, knowledge = call.ledger, call.ledger.state.knowledge
-    before = knowledge.lens(shared_now)
+    before = knowledge.merged(shared_now)
     held = Identities(before)
     news = [
         masked
@@ -115,7 +115,7 @@ def _replay(
     for start in range(0, len(news), EDITS_A_FILE):
         job.report(start, len(news), "import")
         imported.files += sharing.recorder.record(call.project, news[start : start + EDITS_A_FILE])
-    after = knowledge.lens(shared_now)
+    after = knowledge.merged(shared_now)
     records = [edit for edit in news if edit.key != DOCUMENT_KEY]
     applied = sum(bool(winning(after.entity(edit.key), edit)) for edit in records)
     imported.applied += applied

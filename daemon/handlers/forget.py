@@ -5,9 +5,9 @@ import msgspec
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.editor import Editor, author_of, label, prose
-from loregraph.daemon.handlers.foreign_graph import drop_foreign_graph
+from loregraph.daemon.handlers.ua_graph import drop_ua_graph
 from loregraph.daemon.sources.chats.source import TranscriptSource
-from loregraph.daemon.sources.code.foreign import ForeignSource
+from loregraph.daemon.sources.code.ua_graph import UaGraphSource
 from loregraph.daemon.workflows.findings import Findings
 from loregraph.events import replies
 from loregraph.events.log.erasure import ERASED
@@ -26,11 +26,11 @@ def forget(
     request: Forget,
     call: Call,
     editor: Editor,
-    foreign: ForeignSource,
+    foreign: UaGraphSource,
     transcripts: TranscriptSource,
     findings: Findings,
 ) -> replies.Edited:
-    if dropped := drop_foreign_graph(call, foreign, request):
+    if dropped := drop_ua_graph(call, foreign, request):
         return dropped
     name = label(call, request.name)
     if ERASED in name and ERASED not in request.name:

@@ -59,7 +59,7 @@ def add(request: Add, call: Call, editor: Editor, worktrees: Worktrees) -> repli
     view = _view_for(call, name, names_code=bool(request.about))
     about, notes = places_named(call, view, request.about or ())
     with call.ledger.reading():
-        entity = call.ledger.state.knowledge.lens().entity(key_of(name))
+        entity = call.ledger.state.knowledge.merged().entity(key_of(name))
         is_from_chat = not entity.alive and _names_private_lesson(call, name)
     insight = None if request.insight is None else prose(call, request.insight, "An insight")
     given = Addition(
@@ -75,7 +75,7 @@ def add(request: Add, call: Call, editor: Editor, worktrees: Worktrees) -> repli
     )
 
     def make(author: Author) -> list[EntityEdited]:
-        if request.only_new and (taken := view.state.knowledge.lens().entity(key_of(name))).alive:
+        if request.only_new and (taken := view.state.knowledge.merged().entity(key_of(name))).alive:
             raise LoregraphError("exists", f"There already is an entity named {taken.name!r}.")
         parts = divide_addition(view, given)
         notes[:0] = [_STAYS_PRIVATE] * (not request.private and any(one.private for one in parts))
@@ -157,7 +157,7 @@ def _write_documents(
 ) -> None:
     """The entity is recorded by now, so a file that cannot be written is only a note."""
     # Imported here, as nothing else that is written needs the analysis.
-    from loregraph.daemon.workflows.documents import Documents
+    from loregraph.daemon.workflows.insights.documents import Documents
 
     try:
         edited.documents, notes = Documents(worktrees, call.ledger, sharing).write(call.project)

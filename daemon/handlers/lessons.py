@@ -16,7 +16,7 @@ from loregraph.events import replies
 from loregraph.events.requests.lessons import Brief, GetPatterns, Prune
 from loregraph.events.types.authored import DERIVED_RANK
 from loregraph.projections.knowledge.authoring import Author
-from loregraph.projections.queries.brief import Standing
+from loregraph.projections.queries.brief import WorkingCopy
 from loregraph.projections.queries.brief import brief as brief_query
 from loregraph.projections.queries.lessons.drawn import retirement
 from loregraph.projections.queries.lessons.patterns import patterns as patterns_query
@@ -30,7 +30,7 @@ def brief(request: Brief, call: Call, edits: Edits, team: TeamSettings) -> repli
 
     def query(view: View) -> replies.Results:
         edited = edits.as_stored(call.project.checkout, call.ledger.as_stored)
-        standing = Standing(tips, frozenset(edited if view.is_now else ()))
+        standing = WorkingCopy(tips, frozenset(edited if view.is_now else ()))
         return brief_query(view, call.ledger.log, standing, request.limit)
 
     return call.answer(request, query, code="wanted")

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from loregraph.daemon.core.bulk_masking import respelled
-from loregraph.events import graph_replies, replies
+from loregraph.events import replies, viewer_replies
 from loregraph.events.run_replies import Run
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.fields import Mask
@@ -16,7 +16,7 @@ from loregraph.events.types.fields import Mask
 # The log's own events, addresses that a client connects to or opens, and the files that the one who
 # has just erased a text must go and mend.
 _VERBATIM = (
-    *(replies.Events, graph_replies.Diagrams, replies.Digests),
+    *(replies.Events, viewer_replies.Diagrams, replies.Digests),
     *(replies.Running, replies.DaemonInfo, replies.Erased),
 )
 _NO_TEXT = frozenset({"commit", "head", "chain", "store", "log", "time", "updated", "started"})

@@ -15,7 +15,7 @@ from loregraph.events.requests.search import Recall, Search
 from loregraph.events.support.dates import date_argument
 from loregraph.projections.queries.recall.answer import recall as recall_query
 from loregraph.projections.queries.recall.question import read_question
-from loregraph.projections.queries.search.filters import Context
+from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.queries.search.ranking import has_meaning
 from loregraph.projections.queries.search.ranking import search as search_query
@@ -65,13 +65,13 @@ class Here:
         return answer
 
     def _matching(
-        self, context: Context, query: Callable[[Matcher], replies.Found]
+        self, context: SearchContext, query: Callable[[Matcher], replies.Found]
     ) -> Callable[[View], replies.Found]:
         return lambda view: self.indexer.read(lambda index: query(Matcher(view, index, context)))
 
-    def _context(self, request: Search | Recall) -> Context:
+    def _context(self, request: Search | Recall) -> SearchContext:
         since = request.since
-        return Context(
+        return SearchContext(
             request.branch.removeprefix("refs/heads/") if request.branch else None,
             tuple(map(self.call.in_checkout, several(request.file))),
             None if since is None else date_argument(since, now_ms(), day_end=False),

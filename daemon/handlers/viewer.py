@@ -14,18 +14,6 @@ from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.moments import resolve_as_of
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.sharing import Sharing
-from loregraph.events.graph_replies import (
-    Authorship,
-    Census,
-    Chat,
-    Diagrams,
-    Entities,
-    Graph,
-    Ontology,
-    Relations,
-    Source,
-    Timeline,
-)
 from loregraph.events.requests.base import Query
 from loregraph.events.requests.viewer import (
     GetCensus,
@@ -39,11 +27,22 @@ from loregraph.events.requests.viewer import (
     ReadSource,
 )
 from loregraph.events.support import limits
-from loregraph.events.support.dates import date_argument
+from loregraph.events.support.dates import date_argument, iso
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.paths import stays_inside
-from loregraph.events.support.times import iso
+from loregraph.events.viewer_replies import (
+    Authorship,
+    Census,
+    ChatExcerpt,
+    Diagrams,
+    Entities,
+    Graph,
+    Ontology,
+    Relations,
+    SourceText,
+    Timeline,
+)
 from loregraph.projections.queries import browsing
 from loregraph.projections.queries.drawn_graph import draw_graph
 from loregraph.projections.queries.knowledge import listing
@@ -59,7 +58,7 @@ def graph(request: GetGraph, call: Call) -> Graph:
 
 
 @handles
-def chat(request: ReadChat, call: Call) -> Chat:
+def chat(request: ReadChat, call: Call) -> ChatExcerpt:
     log, asked = call.ledger.log, (request.path, request.line, request.limit)
     return call.answer(request, lambda view: browsing.chat(view, log, *asked))
 
@@ -91,7 +90,7 @@ def census(request: GetCensus, call: Call, team: TeamSettings) -> Census:
 @handles
 def ontology(_: GetOntology, call: Call) -> Ontology:
     # Imported here because pydantic takes longer to load than the first picture does.
-    from loregraph.daemon.analysers.ontology import load_ontologies
+    from loregraph.daemon.workflows.ontologies import load_ontologies
 
     found = load_ontologies(call.project)
     classes = [
@@ -104,22 +103,22 @@ def ontology(_: GetOntology, call: Call) -> Ontology:
 
 @handles
 def diagrams(request: GetDiagrams, call: Call, worktrees: Worktrees, sharing: Sharing) -> Diagrams:
-    from loregraph.daemon.workflows.documents import Documents
+    from loregraph.daemon.workflows.insights.documents import Documents
 
     documents = Documents(worktrees, call.ledger, sharing)
     return Diagrams(documents.images_of(call.project, request.name))
 
 
 @handles
-def source(request: ReadSource, call: Call) -> Source:
+def source(request: ReadSource, call: Call) -> SourceText:
     """Only a file of the graph, which has no link, no binary file and nothing ignored."""
     path, root = request.path, call.project.root
 
-    def find(view: View) -> Source:
+    def find(view: View) -> SourceText:
         if path not in view.code.files:
             why = view.code.skipped.get(path, "it is not a file of the graph")
             raise LoregraphError("not_found", f"{path[:200]} is not shown: {why}.")
-        return Source(path=path, text="")
+        return SourceText(path=path, text="")
 
     view, git = call.view(request, code="needed"), Git(root)
     answer, revision = call.answer_from(view, find), None if view.is_now else view.code.head

@@ -17,7 +17,7 @@ from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge import checkpoint
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows import definition
-from loregraph.daemon.workflows.documents import Documents
+from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.daemon.workflows.scope import scope_of
 from loregraph.events import replies
 from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Init, Update
@@ -25,7 +25,7 @@ from loregraph.events.run_replies import Run, Runs, Step, Workflow, Workflows
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT
 from loregraph.events.types.derived import UpdateCompleted
-from loregraph.projections.queries.since_update import gap
+from loregraph.projections.queries.since_update import backlog_of
 from loregraph.projections.queries.suggestions import questions
 from loregraph.projections.view import View
 
@@ -59,7 +59,7 @@ class Updater:
                 sharing.withdrawal.scan(call.checkout)
             with ledger.reading():
                 view = View(ledger.state, call.checkout)
-                new = gap(view, found.commits, found.session, full=full)
+                new = backlog_of(view, found.commits, found.session, full=full)
                 scope = scope_of(view, new, full=full)
             run = self.analysis.run(request, workflow, scope)
             made = _persisted(run)

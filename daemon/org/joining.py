@@ -15,8 +15,8 @@ from loregraph.events.requests.org import Joining
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.files import decode_text, read_limited, write_atomically
+from loregraph.events.support.parsing import parse_toml
 from loregraph.events.support.paths import personal_settings_path
-from loregraph.events.support.toml import parse_toml
 
 _LOGIN = ("user", "password", "token", "creds", "nkey", "cert", "key", "inbox")
 

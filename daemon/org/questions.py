@@ -8,9 +8,8 @@ from msgspec.structs import replace
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.events.requests.base import parse_request
 from loregraph.events.requests.search import Recall, Search
-from loregraph.events.support.dates import date_argument
+from loregraph.events.support.dates import date_argument, iso
 from loregraph.events.support.errors import bad_request
-from loregraph.events.support.times import iso
 from loregraph.events.wire import frames
 
 OrgQuery = Search | Recall

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.schema import PAGE_BYTES, wal_of
+from loregraph.events.log.database import PAGE_BYTES, wal_of
 
 Page = tuple[int, int]
 """A file's descriptor, and an offset in it."""

@@ -16,7 +16,7 @@ from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.repair.dependencies import KeptEvents
 from loregraph.daemon.repair.whole_rows import WholeRows
 from loregraph.events.log.chain import GENESIS, SALT_BYTES, Record
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.log.writer import LogWriter, unchained
 from loregraph.events.replies import Gap
 from loregraph.events.support.dates import iso

@@ -6,8 +6,8 @@ from loregraph.daemon.repair.carving import CarvedRows
 from loregraph.daemon.repair.new_log import NewLog
 from loregraph.daemon.repair.report import report_of
 from loregraph.daemon.repair.whole_rows import WholeRows
-from loregraph.events.log.database import LogReader
-from loregraph.events.log.schema import REPAIR_ADVICE, delete_log
+from loregraph.events.log.database import REPAIR_ADVICE, delete_log
+from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Repair
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Store

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from loregraph.daemon.repair.carving import CarvedRows
 from loregraph.events.log.chain import GENESIS, Record
+from loregraph.events.log.drafts import REDACTED
 from loregraph.events.log.erasure import ERASED
-from loregraph.events.log.redaction import REDACTED
 from loregraph.events.types.authored import EntityEdited, ErasureRule, TextErased
 from loregraph.events.types.base import type_of
 

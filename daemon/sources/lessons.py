@@ -15,8 +15,8 @@ from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.git.source import GitSource
-from loregraph.events.log.database import LogReader
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.limits import MB
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, Stretch

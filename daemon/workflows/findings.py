@@ -25,6 +25,6 @@ class Findings(Source):
     def scan(self) -> None:
         if self._sharing.withdrawal.scan():
             # Imported here, as nothing else in the background needs the analysis.
-            from loregraph.daemon.workflows.documents import Documents
+            from loregraph.daemon.workflows.insights.documents import Documents
 
             Documents(self._worktrees, self._ledger, self._sharing).rewrite()

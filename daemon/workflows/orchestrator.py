@@ -14,10 +14,11 @@ from loregraph.daemon.workflows.agents import AGENTS, Toolbox
 from loregraph.daemon.workflows.definition import StepSpec, WorkflowSpec
 from loregraph.daemon.workflows.journal import Journal
 from loregraph.daemon.workflows.task import RunCancelled, Task, World
-from loregraph.events.run_replies import Decision, Run, RunState
+from loregraph.events.run_replies import Run
 from loregraph.events.types import runs
 from loregraph.events.types.base import Event
 from loregraph.events.types.findings import Fault, Output
+from loregraph.events.types.values import Decision, RunState
 
 _THREADS = 4
 _HEARTBEAT_S = 0.1

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.projections.queries.since_update import Gap, only_publishes
+from loregraph.projections.queries.since_update import Backlog, only_publishes
 from loregraph.projections.view import View
 
 
@@ -24,7 +24,7 @@ class RunScope(msgspec.Struct, frozen=True):
         return not (self.commits or self.sessions or self.has_left)
 
 
-def scope_of(view: View, gap: Gap, *, full: bool) -> RunScope:
+def scope_of(view: View, gap: Backlog, *, full: bool) -> RunScope:
     state, history, runs = view.state, view.state.history, view.state.runs
     checkout = state.checkout(view.checkout)
     last, published = state.last_update, state.last_published_update

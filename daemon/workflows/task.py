@@ -19,7 +19,7 @@ from loregraph.daemon.settings import Settings
 from loregraph.daemon.workflows.scope import RunScope
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
-from loregraph.events.types.findings import Amendment, Fault, Finding, Link, Output
+from loregraph.events.types.findings import Amendment, Fault, Finding, Output, RelationTo
 from loregraph.projections.view import View
 
 T = TypeVar("T")
@@ -163,7 +163,7 @@ def _amended(finding: Finding, amendment: Amendment) -> Finding:
     for name in _ADDED:
         changes[name] = tuple(dict.fromkeys([*getattr(finding, name), *getattr(amendment, name)]))
     changes["relations"] = tuple(
-        Link(link.type, amendment.retargets.get(link.target, link.target))
+        RelationTo(link.type, amendment.retargets.get(link.target, link.target))
         for link in changes["relations"]
     )
     return replace(finding, fields=finding.fields | amendment.fields, **changes)

@@ -28,7 +28,7 @@ _NAME_ENDING = re.compile(r"(?:\.\.\.|…|\.md|\.markdown)\Z", re.IGNORECASE)
 _CUT = re.compile(rb"[.`]*(?:\Z|[\n\"')\]]|\xe2\x80\x9d)")
 
 
-class Fragments:
+class FragmentEraser:
     """Give it the log's events in order, as it learns which words the text comes after."""
 
     def __init__(self, text: str, rules: Sequence[ErasureRule]) -> None:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from loregraph.events.support.sequences import common_start
-from loregraph.events.types.observed import Block, Kept, TurnGrew, TurnSeen
+from loregraph.events.types.observed import Block, TurnGrew, TurnSeen, UnchangedPart
 
 
 def growth(position: int, base: TurnSeen, turn: TurnSeen) -> TurnGrew:
@@ -15,7 +15,7 @@ def growth(position: int, base: TurnSeen, turn: TurnSeen) -> TurnGrew:
         chars = len(before) if after.startswith(before) else common_start(before, after)
         blocks[0] = replace(blocks[0], text=after[chars:])
     read, written = common_start(base.read, turn.read), common_start(base.written, turn.written)
-    kept = Kept(same, chars, read, written, common_start(base.commands, turn.commands))
+    kept = UnchangedPart(same, chars, read, written, common_start(base.commands, turn.commands))
     rest = replace(
         turn,
         blocks=tuple(blocks),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
-from loregraph.events.log import schema
+from loregraph.events.log import database
 from loregraph.events.log.chain import GENESIS, SALT_BYTES, Record, hash_body
-from loregraph.events.log.redaction import Draft
-from loregraph.events.log.schema import connect, delete_log, explained, open_log
+from loregraph.events.log.database import connect, delete_log, explained, open_log
+from loregraph.events.log.drafts import Draft
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import sync_folder
 from loregraph.events.support.limits import MB
@@ -27,7 +27,7 @@ def create_log(path: Path) -> None:
     delete_log(scratch)
     with explained(path), contextlib.closing(connect(scratch, "mode=rwc")) as connection:
         connection.executescript(_DURABLE)
-        schema.create_schema(connection)
+        database.create_schema(connection)
     # SQLite would apply the WAL of a deleted log to the new one.
     delete_log(path)
     scratch.rename(path)
@@ -82,7 +82,7 @@ class LogWriter:
                 "UPDATE events SET body = CAST(? AS TEXT), salt = x'' WHERE position = ?",
                 [(body, position) for position, body in bodies.items()],
             )
-            self._connection.execute(schema.NO_UPDATE_TRIGGER)
+            self._connection.execute(database.NO_UPDATE_TRIGGER)
             self._insert(self._chain([erasure], now_ms))
 
     def scrub(self) -> None:

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from loregraph.events import graph_replies
+from loregraph.events import viewer_replies
 from loregraph.events.requests.base import Position, Query, Request, Texts
 from loregraph.events.support import limits
 
 
-class GetGraph(Query[graph_replies.Graph], frozen=True):
+class GetGraph(Query[viewer_replies.Graph], frozen=True):
     op = "graph"
     http = "GET"
     expand: Texts = ()
@@ -21,14 +21,14 @@ class GetGraph(Query[graph_replies.Graph], frozen=True):
     """A date or a revision. The files that differ from then are shown, and say how."""
 
 
-class ReadSource(Query[graph_replies.Source], frozen=True):
+class ReadSource(Query[viewer_replies.SourceText], frozen=True):
     op = "source"
     http = "GET"
     path: str
     authors: bool = False
 
 
-class ReadChat(Query[graph_replies.Chat], frozen=True):
+class ReadChat(Query[viewer_replies.ChatExcerpt], frozen=True):
     op = "chat"
     http = "GET"
     path: str
@@ -36,12 +36,12 @@ class ReadChat(Query[graph_replies.Chat], frozen=True):
     """`limit` turns are given from the one that holds this line, and a few before it."""
 
 
-class GetTimeline(Query[graph_replies.Timeline], frozen=True):
+class GetTimeline(Query[viewer_replies.Timeline], frozen=True):
     op = "timeline"
     http = "GET"
 
 
-class ListEntities(Query[graph_replies.Entities], frozen=True):
+class ListEntities(Query[viewer_replies.Entities], frozen=True):
     op = "entities"
     limit: Annotated[int, msgspec.Meta(ge=1, le=limits.GRAPH_NODES)] = 1000
     offset: Position = 0
@@ -55,22 +55,22 @@ class ListEntities(Query[graph_replies.Entities], frozen=True):
     ascending: bool = False
 
 
-class ListRelations(Query[graph_replies.Relations], frozen=True):
+class ListRelations(Query[viewer_replies.Relations], frozen=True):
     op = "relations"
     limit: Annotated[int, msgspec.Meta(ge=1, le=limits.GRAPH_NODES)] = 1000
     entity: str | None = None
     type: str | None = None
 
 
-class GetCensus(Query[graph_replies.Census], frozen=True):
+class GetCensus(Query[viewer_replies.Census], frozen=True):
     op = "census"
 
 
-class GetDiagrams(Request[graph_replies.Diagrams], frozen=True):
+class GetDiagrams(Request[viewer_replies.Diagrams], frozen=True):
     op = "diagrams"
     http = "GET"
     name: str
 
 
-class GetOntology(Request[graph_replies.Ontology], frozen=True):
+class GetOntology(Request[viewer_replies.Ontology], frozen=True):
     op = "ontology"

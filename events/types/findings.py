@@ -16,13 +16,13 @@ class _Value(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     pass
 
 
-class Link(msgspec.Struct, frozen=True):
+class RelationTo(msgspec.Struct, frozen=True):
     type: str
     target: str
     """An entity's name."""
 
 
-class Reading(_Value, frozen=True, kw_only=True):
+class LlmReading(_Value, frozen=True, kw_only=True):
     """What an LLM made of a finding."""
 
     input_hash: Id
@@ -50,14 +50,14 @@ class Finding(_Value, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     significance: int = 5
     private: bool = False
-    relations: tuple[Link, ...] = ()
+    relations: tuple[RelationTo, ...] = ()
     fields: dict[str, Any] = {}
     """Kept as the entity's extra fields."""
     is_repeat: bool = False
     """It only adds its observations and evidence to the entity of that name."""
     by_llm: bool = False
     """No clone could work it out again, so it is shared in a change file."""
-    reading: Reading | None = None
+    reading: LlmReading | None = None
 
     @property
     def agent(self) -> str:
@@ -73,12 +73,12 @@ class Amendment(_Value, frozen=True, kw_only=True):
     significance: int | None = None
     confidence: float | None = None
     is_repeat: bool | None = None
-    reading: Reading | None = None
+    reading: LlmReading | None = None
     observations: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     about: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    relations: tuple[Link, ...] = ()
+    relations: tuple[RelationTo, ...] = ()
     fields: dict[str, Any] = {}
     retargets: dict[str, str] = {}
     """The new names of those that its relations lead to, by their old ones."""

@@ -10,7 +10,7 @@ from loregraph.events.types.fields import Id, one_of
 Signal = Annotated[str, one_of("hash message content copy file time other-files transcript author")]
 
 
-class Link(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+class TurnLink(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     turn: Id
     sha: Id
     confidence: float
@@ -25,8 +25,8 @@ class ChatLinks(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     session: str
     hash: Id
     """Of all that they were worked out from; empty once there is nothing to link."""
-    added: tuple[Link, ...] = ()
-    dropped: tuple[Link, ...] = ()
+    added: tuple[TurnLink, ...] = ()
+    dropped: tuple[TurnLink, ...] = ()
 
 
 class ChatsLinked(Event, frozen=True, tag="chats.linked"):

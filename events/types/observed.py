@@ -21,7 +21,7 @@ Cause = Literal["deleted", "replaced", "dropped", "excluded", "forgotten"]
 BlockKind = Literal["prose", "thinking", "call", "output"]
 
 
-class Change(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class PathChange(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """One path in a commit. `status` is git's letter: A, M, D, T, or R with an `old_path`."""
 
     status: str
@@ -38,7 +38,7 @@ class CommitSeen(Event, frozen=True, tag="commit.seen"):
     committer: str
     committed_ms: int
     message: str
-    changes: tuple[Change, ...] = ()
+    changes: tuple[PathChange, ...] = ()
     detail: Detail = "full"
     branch: str | None = None
     """A branch that held the commit when it was first seen."""
@@ -101,7 +101,7 @@ class TurnSeen(Event, frozen=True, tag="turn.seen"):
         return self.time_ms
 
 
-class Kept(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class UnchangedPart(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """How much of a turn is unchanged: whole blocks, characters of the next, items of each list."""
 
     blocks: int
@@ -115,7 +115,7 @@ class TurnGrew(Event, frozen=True, tag="turn.grew"):
     """The turn at position `base` was saved again, longer. It has the whole new turn's id."""
 
     base: int
-    kept: Kept
+    kept: UnchangedPart
     rest: TurnSeen
 
     def occurred_ms(self) -> int | None:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
+from loregraph.events.types.links import ChatLinks, ChatsLinked, TurnLink
 from loregraph.events.types.observed import TurnSeen
 
 
 class LinkRow(msgspec.Struct, array_like=True, gc=False):
     """A link that stood from position `since` until position `until`."""
 
-    link: Link
+    link: TurnLink
     session: str
     since: int
     until: int | None = None
@@ -29,7 +29,7 @@ class LinkedChat(msgspec.Struct, array_like=True):
     """Those that stand."""
 
 
-class Links(msgspec.Struct):
+class CommitLinks(msgspec.Struct):
     rows: list[LinkRow] = []
     by_turn: dict[str, list[int]] = {}
     by_commit: dict[str, list[int]] = {}
@@ -49,7 +49,7 @@ class Links(msgspec.Struct):
     def to_commit(self, sha: str, at: int | None = None) -> list[LinkRow]:
         return self._standing(self.by_commit.get(sha, ()), at)
 
-    def of_session(self, session: str) -> list[Link]:
+    def of_session(self, session: str) -> list[TurnLink]:
         chat = self.chats.get(session)
         return [self.rows[number].link for number in chat.rows] if chat else []
 

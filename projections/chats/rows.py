@@ -18,7 +18,7 @@ from loregraph.events.types.observed import (
     TurnSeen,
 )
 from loregraph.projections.support.digest import SetDigest
-from loregraph.projections.support.periods import Flips
+from loregraph.projections.support.periods import Periods
 
 _OPENING_CHARS = 32
 T = TypeVar("T", bound=Hashable)
@@ -120,7 +120,7 @@ class Transcript(msgspec.Struct):
     agent: str | None = None
     started_ms: int | None = None
     turns: list[str] = []
-    flips: Flips = ()
+    periods: Periods = ()
     """When it had turns."""
     branch: str | None = None
     held: list[Placement] = []

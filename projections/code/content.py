@@ -8,7 +8,7 @@ TEXT = "text"
 VALUE_KINDS = ("constant", "variable")
 
 
-class Section(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class FileSection(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A searchable part: a symbol's own lines, a file's top level, or a passage of text."""
 
     key: str
@@ -24,7 +24,7 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
     lines: int = 0
     summary: str = ""
     facts: FileFacts | None = None
-    sections: tuple[Section, ...] = ()
+    sections: tuple[FileSection, ...] = ()
     """With facts: one for each symbol, in their order, and the top level's last."""
 
     @property

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import msgspec
 
-from loregraph.events.types.observed import Change
-from loregraph.projections.git.history import Commit, History
+from loregraph.events.types.observed import PathChange
+from loregraph.projections.git.history import Commit, CommitHistory
 
 _DAY_MS = 86_400_000
 # A commit that touches more is a sweep, which says nothing of what belongs together.
@@ -42,7 +42,7 @@ class _FileNumbers(msgspec.Struct):
     split_from: dict[int, int] = {}
     moved_ms: dict[int, int] = {}
 
-    def follow(self, change: Change, time_ms: int) -> int:
+    def follow(self, change: PathChange, time_ms: int) -> int:
         path, file = change.path, self.of.get(change.old_path or change.path)
         is_readded = file is not None and change.status == "A" and self.paths[file] != path
         if file is not None and is_readded and time_ms - self.moved_ms.get(file, 0) < _DAY_MS:
@@ -62,7 +62,7 @@ class _FileNumbers(msgspec.Struct):
         return self.of[path]
 
 
-class SavedPast(msgspec.Struct, frozen=True):
+class SavedFileHistory(msgspec.Struct, frozen=True):
     head: str | None
     touches: list[Touch]
     files: _FileNumbers
@@ -71,7 +71,7 @@ class SavedPast(msgspec.Struct, frozen=True):
     by_file: list[list[int]]
 
 
-class Past:
+class FileHistory:
     def __init__(self) -> None:
         self.head: str | None = None
         self.touches: list[Touch] = []
@@ -87,7 +87,7 @@ class Past:
         self._by_file: list[list[Touch]] = []
 
     @classmethod
-    def resumed(cls, saved: SavedPast) -> "Past":
+    def resumed(cls, saved: SavedFileHistory) -> "FileHistory":
         past = cls()
         past.head, past.touches, past._files = saved.head, saved.touches, saved.files
         past._by_commit = {touch.sha: touch for touch in saved.touches}
@@ -95,22 +95,22 @@ class Past:
         past._by_file = [list(map(saved.touches.__getitem__, each)) for each in saved.by_file]
         return past
 
-    def saved(self) -> SavedPast:
+    def saved(self) -> SavedFileHistory:
         """It shares this one's lists, so encode it before the next advance."""
         untouching = [sha for sha, touch in self._by_commit.items() if touch is None]
         by_file = [[touch.number for touch in touches] for touches in self._by_file]
-        return SavedPast(self.head, self.touches, self._files, untouching, by_file)
+        return SavedFileHistory(self.head, self.touches, self._files, untouching, by_file)
 
     @property
     def is_whole(self) -> bool:
         """False if the history was cut short, and so may yet grow at its old end."""
         return not self._gaps
 
-    def advanced_to(self, history: History, head: str | None) -> "Past":
+    def advanced_to(self, history: CommitHistory, head: str | None) -> "FileHistory":
         """This, with the newer commits added; or another, if `head` does not descend from ours."""
-        return self.advance(history, head) or Past().advanced_to(history, head)
+        return self.advance(history, head) or FileHistory().advanced_to(history, head)
 
-    def advance(self, history: History, head: str | None) -> "Past | None":
+    def advance(self, history: CommitHistory, head: str | None) -> "FileHistory | None":
         """As `advanced_to`, but None in place of another."""
         if any(_detail(history, sha) != then for sha, then in self._gaps.items()):
             return None
@@ -243,5 +243,5 @@ class Past:
                 self._by_file[file].append(touch)
 
 
-def _detail(history: History, sha: str) -> str | None:
+def _detail(history: CommitHistory, sha: str) -> str | None:
     return commit.detail if (commit := history.commits.get(sha)) else None

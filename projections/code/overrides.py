@@ -5,7 +5,7 @@ from loregraph.projections.code.linking.resolver import folder_of
 from loregraph.projections.code.view import CodeView
 
 
-def kin(code: CodeView, path: str, method: Symbol) -> list[tuple[str, Symbol, bool]]:
+def counterparts(code: CodeView, path: str, method: Symbol) -> list[tuple[str, Symbol, bool]]:
     """Each with its path, and whether inheritance says so; else only the name and shape do."""
     owner, dot, _ = method.qualname.rpartition(".")
     if not dot or method.kind != "method" or method.name.startswith("__"):

@@ -15,10 +15,16 @@ from collections.abc import Collection, Iterator, Mapping
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.redaction import REDACTED
-from loregraph.events.types.observed import Change, CommitSeen, Detail, IdentitiesMapped, RefMoved
+from loregraph.events.log.drafts import REDACTED
+from loregraph.events.types.observed import (
+    CommitSeen,
+    Detail,
+    IdentitiesMapped,
+    PathChange,
+    RefMoved,
+)
 from loregraph.projections.support.digest import SetDigest, hash_of
-from loregraph.projections.support.periods import Flips
+from loregraph.projections.support.periods import Periods
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REMEMBERED_CHANGES = 5000
@@ -39,19 +45,19 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     detail: Detail
     reverts: tuple[str, ...]
     holders: int = 0
-    flips: Flips = ()
+    periods: Periods = ()
 
     @property
     def counts(self) -> bool:
         return self.holders > 0
 
     @property
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> tuple[PathChange, ...]:
         return _unpack_changes(self.packed_changes)
 
 
 _pack_changes = msgspec.msgpack.Encoder().encode
-_unpack_changes = msgspec.msgpack.Decoder(tuple[Change, ...]).decode
+_unpack_changes = msgspec.msgpack.Decoder(tuple[PathChange, ...]).decode
 
 
 class Ref(msgspec.Struct, array_like=True, gc=False):
@@ -59,7 +65,7 @@ class Ref(msgspec.Struct, array_like=True, gc=False):
     event_id: str
 
 
-class History(msgspec.Struct, dict=True):
+class CommitHistory(msgspec.Struct, dict=True):
     """Its cached properties spare walks over all commits, and are no part of a snapshot."""
 
     commits: dict[str, Commit] = {}
@@ -150,14 +156,14 @@ class History(msgspec.Struct, dict=True):
         self._changes.append((record.position, event.sha))
         if former is not None:
             self._ancestries.clear()
-            commit.holders, commit.flips = former.holders, former.flips
+            commit.holders, commit.periods = former.holders, former.periods
             if former.counts:
                 self._tally(event.sha, former, -1)
                 self._tally(event.sha, commit, +1)
                 self._hold(list(commit.parents), record.position)
                 self._hold(list(former.parents), record.position, step=-1)
         elif holders := self.missing.pop(event.sha, 0):
-            commit.holders, commit.flips = holders, (record.position,)
+            commit.holders, commit.periods = holders, (record.position,)
             self._tally(event.sha, commit, +1)
             self._hold(list(commit.parents), record.position)
 
@@ -222,7 +228,7 @@ class History(msgspec.Struct, dict=True):
                 continue
             commit.holders += step
             if commit.holders == (1 if step > 0 else 0):
-                commit.flips += (position,)
+                commit.periods += (position,)
                 self._changes.append((position, sha))
                 self._tally(sha, commit, step)
                 stack += commit.parents

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.lens import Lens, shared_now
 from loregraph.projections.knowledge.merge import Entity, Identity, stamped
+from loregraph.projections.knowledge.merged_entities import MergedEntities, shared_now
 from loregraph.projections.knowledge.rows import EditRow
 
 
 class Identities:
     """Which writes some edits hold."""
 
-    def __init__(self, lens: Lens) -> None:
-        self._lens = lens
+    def __init__(self, merged: MergedEntities) -> None:
+        self._lens = merged
         self._by_entity: dict[str, set[Identity]] = {}
 
     def of(self, key: str) -> set[Identity]:
@@ -70,8 +70,8 @@ def orphans(
     def is_from_export(edit_id: str, row: EditRow) -> bool:
         return shared_now(edit_id, row) and not row.was_filed
 
-    elsewhere = Identities(knowledge.lens(stays))
-    shared = knowledge.lens(shared_now if now else is_from_export)
+    elsewhere = Identities(knowledge.merged(stays))
+    shared = knowledge.merged(shared_now if now else is_from_export)
     found = []
     for edit_id in dict.fromkeys(i for blob in trusted for i in knowledge.batches[blob].edits):
         row = knowledge.edits[edit_id]

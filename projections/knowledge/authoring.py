@@ -10,8 +10,8 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited, Write
 from loregraph.events.types.registers import key_of, write
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Entity, Stamped
+from loregraph.projections.knowledge.merged_entities import MergedEntities
 
 
 def no_entity(name: str, hint: str = "") -> LoregraphError:
@@ -46,7 +46,7 @@ class Author:
         may_publish: Callable[[dict[str, Any]], bool] = lambda _: True,
     ) -> None:
         """`may_publish` says whether teammates can see an item of evidence."""
-        self._whole = knowledge.lens()
+        self._whole = knowledge.merged()
         self._shared, self._is_private = self._whole.shared, self._whole.is_private_entity
         self._name, self._origin, self._now_ms = name, origin, now_ms
         self._may_publish = may_publish
@@ -84,8 +84,8 @@ class Author:
         private = self._is_private(start.key) or self._is_private(end.key)
         if former and self._whole.admits(former):
             private = private or self._whole.is_private(former)
-        lens = self._whole if private else self._shared
-        names = (lens.entity(start.key).name, lens.entity(end.key).name)
+        merged = self._whole if private else self._shared
+        names = (merged.entity(start.key).name, merged.entity(end.key).name)
         value = {"from": names[0], "to": names[1], "relationType": kind}
         return self._edits(start.key, [write(registers.RELATION, value)], private=private)
 
@@ -139,8 +139,8 @@ class Author:
     def _revive(
         self, key: str, name: str, writes: list[Write], *, private: bool, after_ms: int = 0
     ) -> list[EntityEdited]:
-        def opening(lens: Lens) -> list[Write]:
-            seen = lens.entity(key)
+        def opening(merged: MergedEntities) -> list[Write]:
+            seen = merged.entity(key)
             # An existing spelling stays, as the name was given only to say which entity.
             first = [write(registers.NAME, seen.name if seen.alive else name)]
             first.append(write(registers.ALIVE, True))
@@ -154,7 +154,7 @@ class Author:
         writes: list[Write],
         private: bool = False,
         after_ms: int = 0,
-        opening: Callable[[Lens], list[Write]] = lambda _: [],
+        opening: Callable[[MergedEntities], list[Write]] = lambda _: [],
         withheld: Callable[[Write], bool] = lambda _: False,
     ) -> list[EntityEdited]:
         """A shared edit, made as if nothing private existed, so that not even its stamp tells.
@@ -171,12 +171,14 @@ class Author:
         twin_ms = max(twin.ms, shared.ms + 1)
         return [shared, msgspec.structs.replace(twin, private=True, ms=twin_ms)]
 
-    def _edit(self, lens: Lens, key: str, writes: list[Write], after_ms: int) -> EntityEdited:
+    def _edit(
+        self, merged: MergedEntities, key: str, writes: list[Write], after_ms: int
+    ) -> EntityEdited:
         """Stamped after all that it must beat, whatever the clocks say."""
-        seen = [after_ms, lens.entity(key).newest_ms]
-        seen += [lens.entity(end).reset_ms for item in writes if (end := _target(item))]
+        seen = [after_ms, merged.entity(key).newest_ms]
+        seen += [merged.entity(end).reset_ms for item in writes if (end := _target(item))]
         if any(item.field == registers.RESET for item in writes):
-            seen.append(lens.newest_incoming_ms(key))
+            seen.append(merged.newest_incoming_ms(key))
         ms = max(self._now_ms, max(seen) + 1)
         return EntityEdited(
             key, AUTHORED_RANK, ms, self._origin, self._name, registers.in_order(writes)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types.authored import EntityEdited
 
 CHANGES_FORMAT = "loregraph-changes"

@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types import registers
 from loregraph.events.types.authored import FOREIGN_ORIGINS
 from loregraph.projections.knowledge.change_file import one_line
 from loregraph.projections.knowledge.fold import Knowledge, Totals
-from loregraph.projections.knowledge.lens import Chooser, Lens, shared_now
 from loregraph.projections.knowledge.merge import Entity, Slot, Stamped
+from loregraph.projections.knowledge.merged_entities import Chooser, MergedEntities, shared_now
 
 EXPORT_VERSION = 1
 STAMPS_KEY = "loregraph"
@@ -56,9 +56,9 @@ class ExportRenderer:
     def refresh(
         self, knowledge: Knowledge, keys: Iterable[str], chosen: Chooser = shared_now
     ) -> None:
-        lens = knowledge.lens(chosen)
+        merged = knowledge.merged(chosen)
         for key in keys:
-            self._lines[key] = _lines(lens, key, knowledge.entities[key].changed)
+            self._lines[key] = _lines(merged, key, knowledge.entities[key].changed)
 
     def render(self, heading: dict[str, Any]) -> bytes:
         ordered = [self._lines[key] for key in sorted(self._lines)]
@@ -77,9 +77,9 @@ class ExportRenderer:
         )
 
 
-def heading(lens: Lens, totals: Totals, team: str) -> dict[str, Any]:
+def heading(merged: MergedEntities, totals: Totals, team: str) -> dict[str, Any]:
     """The top-level fields: those of this team's foreign exports, with the totals made true."""
-    kept = lens.entity(registers.DOCUMENT_KEY).each(registers.EXTRA)
+    kept = merged.entity(registers.DOCUMENT_KEY).each(registers.EXTRA)
     fields = {
         name: found.write.value["is"]
         for owner in ("", registers.key_of(team))
@@ -96,24 +96,24 @@ def heading(lens: Lens, totals: Totals, team: str) -> dict[str, Any]:
 
 
 def render_export(knowledge: Knowledge, team: str, chosen: Chooser = shared_now) -> bytes:
-    renderer, lens = ExportRenderer(), knowledge.lens(chosen)
+    renderer, merged = ExportRenderer(), knowledge.merged(chosen)
     renderer.refresh(knowledge, knowledge.entities, chosen)
-    entities = sum(bool(lens.entity(key).alive) for key in knowledge.entities)
-    totals = Totals(entities, sum(len(lens.outgoing(key)) for key in knowledge.entities))
-    return renderer.render(heading(lens, totals, team))
+    entities = sum(bool(merged.entity(key).alive) for key in knowledge.entities)
+    totals = Totals(entities, sum(len(merged.outgoing(key)) for key in knowledge.entities))
+    return renderer.render(heading(merged, totals, team))
 
 
 def _listed(lines: list[bytes]) -> list[bytes]:
     return [b"\n    ", b",\n    ".join(lines), b"\n  "] if lines else []
 
 
-def _lines(lens: Lens, key: str, changed: int) -> _EntityLines:
-    entity = lens.entity(key)
+def _lines(merged: MergedEntities, key: str, changed: int) -> _EntityLines:
+    entity = merged.entity(key)
     record, visible = _record(entity) if entity.alive else (None, set())
     relations = []
-    for relation in sorted(lens.outgoing(key), key=lambda found: found.write.key):
+    for relation in sorted(merged.outgoing(key), key=lambda found: found.write.key):
         value = relation.write.value
-        spelled = dict(zip(("from", "to"), lens.ends(relation), strict=True))
+        spelled = dict(zip(("from", "to"), merged.ends(relation), strict=True))
         relations.append(one_line({**spelled, **value, **spelled}))
         if spelled.items() <= value.items():
             visible.add(relation.write.slot)

@@ -17,11 +17,16 @@ from loregraph.events.types.authored import (
 )
 from loregraph.events.types.observed import ChangesHeard, ChangesMoved, ChangesRead
 from loregraph.events.types.runs import FindingsKept
-from loregraph.projections.knowledge.lens import Chooser, Lens, all_now, shared_now
 from loregraph.projections.knowledge.merge import stamped
-from loregraph.projections.knowledge.rows import Batch, EditRow, EntityRow, EntitySummary
+from loregraph.projections.knowledge.merged_entities import (
+    Chooser,
+    MergedEntities,
+    all_now,
+    shared_now,
+)
+from loregraph.projections.knowledge.rows import EditBatch, EditRow, EntityRow, EntitySummary
 from loregraph.projections.support.digest import SetDigest, hash_of
-from loregraph.projections.support.periods import flipped_to
+from loregraph.projections.support.periods import periods_after
 
 _REMEMBERED_REQUESTS = 4096
 
@@ -40,7 +45,7 @@ class Totals(msgspec.Struct):
 class Knowledge(msgspec.Struct):
     edits: dict[str, EditRow] = {}
     entities: dict[str, EntityRow] = {}
-    batches: dict[str, Batch] = {}
+    batches: dict[str, EditBatch] = {}
     """By blob, or by file name for a change of our own."""
     about: dict[str, set[str]] = {}
     """The entities that were ever about each path or symbol."""
@@ -58,8 +63,8 @@ class Knowledge(msgspec.Struct):
     whole: Totals = msgspec.field(default_factory=Totals)
     shared: Totals = msgspec.field(default_factory=Totals)
 
-    def lens(self, chosen: Chooser = all_now) -> Lens:
-        return Lens(self.entities, self.edits, chosen)
+    def merged(self, chosen: Chooser = all_now) -> MergedEntities:
+        return MergedEntities(self.entities, self.edits, chosen)
 
     def fold_edit(self, event: EntityEdited, record: Record) -> None:
         row = self.edits.setdefault(record.id, EditRow())
@@ -87,7 +92,7 @@ class Knowledge(msgspec.Struct):
             self.requests.append(event.request)
             del self.requests[:-_REMEMBERED_REQUESTS]
         if event.file is not None:
-            batch = Batch(event.file, event.edits, whole=event.from_export, own=True, held=True)
+            batch = EditBatch(event.file, event.edits, whole=event.from_export, own=True, held=True)
             self._remerge(self._put(event.file, batch), record.position)
 
     def fold_found(self, event: FindingsKept, record: Record) -> None:
@@ -103,7 +108,7 @@ class Knowledge(msgspec.Struct):
         self._remerge(touched, record.position)
 
     def fold_read(self, event: ChangesRead, record: Record) -> None:
-        batch = self.batches.get(event.blob) or Batch(event.path, ())
+        batch = self.batches.get(event.blob) or EditBatch(event.path, ())
         batch = msgspec.structs.replace(
             batch, edits=event.edits, whole=event.whole, flawed=event.flawed
         )
@@ -133,7 +138,7 @@ class Knowledge(msgspec.Struct):
             self.entities[key] = EntityRow()
         return self.entities[key]
 
-    def _put(self, name: str, batch: Batch) -> set[str]:
+    def _put(self, name: str, batch: EditBatch) -> set[str]:
         """Store a batch in place of its former self. Returns the entities that it may change."""
         former = self.batches.get(name)
         touched = (self._tally(former, -1) if former else set()) | self._tally(batch, +1)
@@ -143,7 +148,7 @@ class Knowledge(msgspec.Struct):
             self.batches[name] = batch
         return touched
 
-    def _tally(self, batch: Batch, sign: int) -> set[str]:
+    def _tally(self, batch: EditBatch, sign: int) -> set[str]:
         touched = set()
         for edit_id in batch.edits if batch.held or batch.reverted else ():
             row = self.edits.get(edit_id) or self.edits.setdefault(edit_id, EditRow())
@@ -159,7 +164,9 @@ class Knowledge(msgspec.Struct):
 
     def _remerge(self, touched: set[str], position: int) -> None:
         changed = {key for key in touched if self._recount(self.entities[key], position)}
-        whole, shared = (Lens(self.entities, self.edits, c, changed) for c in (all_now, shared_now))
+        whole, shared = (
+            MergedEntities(self.entities, self.edits, c, changed) for c in (all_now, shared_now)
+        )
         affected = set()
         for key in changed:
             row = self.entities[key]
@@ -171,7 +178,7 @@ class Knowledge(msgspec.Struct):
             self._summarise(key, whole, shared, position)
 
     def _recount(self, entity: EntityRow, position: int) -> bool:
-        """Bring each edit's flips up to date. True if any of them changed."""
+        """Bring each edit's periods up to date. True if any of them changed."""
         rows = [self.edits[edit_id] for edit_id in entity.edits]
         reverted = {found.identity for row in rows if row.reverts for found in stamped(row.edit)}
         changed = False
@@ -180,10 +187,12 @@ class Knowledge(msgspec.Struct):
             if not counts and row.export_holders:
                 counts = not reverted or any(f.identity not in reverted for f in stamped(row.edit))
             changed |= counts != row.counts
-            row.flips = flipped_to(row.flips, counts, position)
+            row.periods = periods_after(row.periods, counts, position)
         return changed
 
-    def _summarise(self, key: str, whole: Lens, shared: Lens, position: int) -> None:
+    def _summarise(
+        self, key: str, whole: MergedEntities, shared: MergedEntities, position: int
+    ) -> None:
         row = self.entities[key]
         summary = shared_summary = _summary(key, whole)
         targets = {found.target for found in whole.entity(key).each(registers.RELATION)}
@@ -193,7 +202,7 @@ class Knowledge(msgspec.Struct):
             shared_summary = _summary(key, shared)
         if any(edit.is_analysis for edit in unusual):
             # Teammates compare this, and one of them may not have run the analysis yet.
-            said = self.lens(lambda i, row: shared_now(i, row) and not row.is_analysis)
+            said = self.merged(lambda i, row: shared_now(i, row) and not row.is_analysis)
             shared_summary = msgspec.structs.replace(shared_summary, hash=_summary(key, said).hash)
         self.whole.replace(row.whole, summary)
         self.shared.replace(row.shared, shared_summary)
@@ -201,8 +210,8 @@ class Knowledge(msgspec.Struct):
         row.changed = self.changed = position
 
 
-def _summary(key: str, lens: Lens) -> EntitySummary:
-    entity, writes = lens.entity(key), [found.write for found in lens.content(key)]
+def _summary(key: str, merged: MergedEntities) -> EntitySummary:
+    entity, writes = merged.entity(key), [found.write for found in merged.content(key)]
     # The values are hashed, and not their stamps' hashes, so that an erasure shows.
     values = sorted([(w.field, w.key, registers.hash_value(w.value)) for w in writes])
     return EntitySummary(

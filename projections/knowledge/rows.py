@@ -4,7 +4,7 @@ import msgspec
 
 from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.registers import hash_value
-from loregraph.projections.support.periods import Flips, counted_at
+from loregraph.projections.support.periods import Periods, counted_at
 
 Standing = tuple[bool | None, int, str]
 """All that the relations to an entity depend on: `alive`, `reset_ms` and its name."""
@@ -25,7 +25,7 @@ class EditRow(msgspec.Struct, array_like=True, gc=False):
     export_holders: int = 0
     reverts: int = 0
     was_filed: bool = False
-    flips: Flips = ()
+    periods: Periods = ()
     unconditional: bool = False
     """It counts with no holder: it is private, and is neither another tool's nor a finding."""
     is_analysis: bool = False
@@ -34,7 +34,7 @@ class EditRow(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def counts(self) -> bool:
-        return counted_at(self.flips, None)
+        return counted_at(self.periods, None)
 
     @property
     def edit(self) -> EntityEdited:
@@ -60,7 +60,7 @@ class EntityRow(msgspec.Struct, array_like=True):
     """The position at which it was last merged anew."""
 
 
-class Batch(msgspec.Struct):
+class EditBatch(msgspec.Struct):
     """Edits that come and go together: a version of a file, or a change of our own."""
 
     path: str

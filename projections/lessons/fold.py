@@ -5,7 +5,7 @@ import msgspec
 from loregraph.events.log.chain import Record
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
 from loregraph.projections.chats.rows import transcript_key
-from loregraph.projections.support.periods import Flips, counted_at, flipped_to
+from loregraph.projections.support.periods import Periods, counted_at, periods_after
 from loregraph.projections.text.error_signatures import signatures_of
 
 REVERT_PREFIX_CHARS = 7
@@ -29,7 +29,7 @@ class Holding(msgspec.Struct, array_like=True, gc=False):
     """When a revision stood in a transcript, between two turns, or else in a commit."""
 
     revision: str
-    flips: Flips
+    periods: Periods
     transcript: str = ""
     first: int = 0
     last: int = 0
@@ -108,10 +108,10 @@ class Lessons(msgspec.Struct):
             for old in self.holdings[name]:
                 if old.transcript == transcript and old.first >= start:
                     stays = coming.pop((old.revision, old.first, old.last), None) is not None
-                    if stays or counted_at(old.flips, None):
-                        old.flips = flipped_to(old.flips, stays, record.position)
+                    if stays or counted_at(old.periods, None):
+                        old.periods = periods_after(old.periods, stays, record.position)
         for new in coming.values():
             if revision := self.revisions.get(new.revision):
-                new.flips = (record.position,)
+                new.periods = (record.position,)
                 self.holdings.setdefault(revision.name, []).append(new)
                 study.names[revision.name] = None

@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.replies import Outcome
 from loregraph.events.support import limits
 from loregraph.events.support.dates import parse_date
-from loregraph.events.support.values import as_boolean, as_number
+from loregraph.events.support.parsing import as_boolean, as_number
 from loregraph.events.types.registers import key_of
+from loregraph.events.types.values import Outcome
 
 Record = dict[str, Any]
 

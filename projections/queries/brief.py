@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
-from loregraph.events.replies import Evidence, Group, Hit, Results
+from loregraph.events.log.reader import LogReader
+from loregraph.events.replies import Group, Hit, Results
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.observed import TurnSeen
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHARS
 from loregraph.projections.queries.chats.hits import session_hit
@@ -37,7 +38,7 @@ _ALWAYS_TOLD = 9
 """The significance from which an entity matters on every branch."""
 
 
-class Standing(msgspec.Struct, frozen=True):
+class WorkingCopy(msgspec.Struct, frozen=True):
     """What the world must say of the asker's checkout."""
 
     default_tips: list[str]
@@ -57,7 +58,7 @@ class _Work(msgspec.Struct, frozen=True):
     """The latest activity. Ages count from it, so that a resting project keeps its brief."""
 
 
-def brief(view: View, log: LogReader, standing: Standing, limit: int) -> Results:
+def brief(view: View, log: LogReader, standing: WorkingCopy, limit: int) -> Results:
     lessons = all_lessons(view)
     work = _work(view, standing, lessons)
     chats = [_chat(view, log, chat) for chat in work.chats[:limit]]
@@ -84,7 +85,7 @@ def brief(view: View, log: LogReader, standing: Standing, limit: int) -> Results
     return Results(results=results, truncated=len(chosen) > limit)
 
 
-def _work(view: View, standing: Standing, lessons: list[Lesson]) -> _Work:
+def _work(view: View, standing: WorkingCopy, lessons: list[Lesson]) -> _Work:
     history, checkout = view.state.history, view.state.checkout(view.checkout)
     reached = history.ancestors(checkout.head if view.is_now else view.code.head)
     own = reached.difference(*map(history.ancestors, standing.default_tips))

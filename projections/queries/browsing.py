@@ -2,14 +2,14 @@
 
 import bisect
 
-from loregraph.events.graph_replies import Chat, ChatBlock, ChatTurn, Stop, Timeline
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
+from loregraph.events.support.dates import iso, iso_or_none
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.times import iso, iso_or_none
 from loregraph.events.types.observed import TurnSeen
+from loregraph.events.viewer_replies import ChatBlock, ChatExcerpt, ChatTurn, Stop, Timeline
 from loregraph.projections.queries.chats.exchanges import Exchange, Exchanges
 from loregraph.projections.queries.chats.hits import chat_name
-from loregraph.projections.queries.events import events_at
+from loregraph.projections.queries.events import intact_events
 from loregraph.projections.view import View
 
 _TURNS_BEFORE = 4
@@ -18,7 +18,7 @@ _MOST_TOOL_CHARS = 3000
 _MOST_STOPS = 200
 
 
-def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> Chat:
+def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> ChatExcerpt:
     """From the log and not the file, so secrets are masked and erased text is gone."""
     known = view.state.sessions.transcripts.values()
     found = [one for one in known if one.path == path and view.transcript(one.key)]
@@ -28,7 +28,7 @@ def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> Chat:
     turns = Exchanges(view).turns(Exchange(transcript.key, 0, len(transcript.turns)))
     cited = max(bisect.bisect_right(turns, line, key=lambda turn: turn[2].first_line) - 1, 0)
     start, end = max(cited - _TURNS_BEFORE, 0), min(cited + limit, len(turns))
-    events = events_at(log, {turn.position for _, turn, _ in turns[start:end]})
+    events = intact_events(log, {turn.position for _, turn, _ in turns[start:end]})
     shown = [
         ChatTurn(
             "subagent" if event.sidechain else event.role,
@@ -40,7 +40,7 @@ def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> Chat:
         if isinstance(event := events[turn.position], TurnSeen)
     ]
     title, later = chat_name(transcript), len(turns) - end
-    return Chat(path=path, title=title, turns=shown, earlier=start, later=later)
+    return ChatExcerpt(path=path, title=title, turns=shown, earlier=start, later=later)
 
 
 def timeline(view: View) -> Timeline:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from loregraph.events import replies
-from loregraph.events.replies import Evidence, Hit
+from loregraph.events.replies import Hit
 from loregraph.events.types import registers
+from loregraph.events.types.values import Evidence
 from loregraph.projections.knowledge.merge import Stamped
 from loregraph.projections.queries.chats.hits import chat_name
 from loregraph.projections.queries.code.hits import commit_hit

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal, TypeVar
 
-from loregraph.events.graph_replies import Graph, GraphEdge, GraphNode
 from loregraph.events.requests.base import several
 from loregraph.events.requests.viewer import GetGraph
 from loregraph.events.support import limits
-from loregraph.events.support.times import iso, iso_or_none
+from loregraph.events.support.dates import iso, iso_or_none
+from loregraph.events.viewer_replies import Graph, GraphEdge, GraphNode
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.queries.chats.hits import chat_name
 from loregraph.projections.queries.knowledge.overviews import EntityOverview, overviews

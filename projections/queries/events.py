@@ -5,21 +5,21 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.database import Filter, LogReader
+from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.replies import Events, LoggedEvent
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types.base import Event
 from loregraph.projections.audit import BrokenChain
 
 
-def read_events(log: LogReader, newest: int, since: int, only: Filter, limit: int) -> Events:
+def log_page(log: LogReader, newest: int, since: int, only: EventFilter, limit: int) -> Events:
     page = log.page(since, newest, only, most=min(limit, newest))
     more = bool(page and log.page(page[-1].position, newest, only, most=1))
     resume = page[-1].position if more else max(newest, since)
     return Events([_logged(record) for record in page], newest, resume, truncated=more)
 
 
-def events_at(log: LogReader, positions: Iterable[int]) -> dict[int, Event | None]:
+def intact_events(log: LogReader, positions: Iterable[int]) -> dict[int, Event | None]:
     records = log.at(positions)
     for record in records.values():
         if not record.is_intact():

@@ -10,7 +10,7 @@ from loregraph.projections.git.history import Commit
 from loregraph.projections.view import View
 
 
-class Gap(msgspec.Struct, frozen=True):
+class Backlog(msgspec.Struct, frozen=True):
     commits: int
     sessions: int
     tracked_sessions: int
@@ -21,7 +21,9 @@ class Gap(msgspec.Struct, frozen=True):
     done_transcripts: frozenset[str]
 
 
-def gap(view: View, done_commits: Sequence[str], done_session: str | None, *, full: bool) -> Gap:
+def backlog_of(
+    view: View, done_commits: Sequence[str], done_session: str | None, *, full: bool
+) -> Backlog:
     """`done_commits` and `done_session` are from the checkpoint."""
     state, history = view.state, view.state.history
     covered = 0 if full or state.last_update is None else state.last_update.covered
@@ -31,7 +33,7 @@ def gap(view: View, done_commits: Sequence[str], done_session: str | None, *, fu
     is_first = full or not (covered or done)
     commits = sum(
         commit.counts
-        and commit.flips[-1] > covered
+        and commit.periods[-1] > covered
         and sha not in done
         and (is_first or not only_publishes(commit))
         for sha, commit in history.commits.items()
@@ -45,7 +47,7 @@ def gap(view: View, done_commits: Sequence[str], done_session: str | None, *, fu
         for t in transcripts
         if t.position > covered and not (t.key in tracked and tracked[t.key] <= done_name)
     ]
-    return Gap(
+    return Backlog(
         commits=commits,
         sessions=len({t.session_id for t in new}),
         tracked_sessions=len({t.session_id for t in new if t.key in tracked}),

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from loregraph.projections.search.documents import session_title
+from loregraph.projections.search.terms import parse_query
 from loregraph.projections.text.fix_subjects import is_fix
-from loregraph.projections.text.words import parse_query
 from loregraph.projections.view import View
 
 _RECENT_COMMITS = 500

@@ -5,10 +5,11 @@ from collections import defaultdict
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
-from loregraph.events.replies import Evidence, Hit, Results
+from loregraph.events.log.reader import LogReader
+from loregraph.events.replies import Hit, Results
 from loregraph.events.types import registers
 from loregraph.events.types.observed import CommitSeen
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.edits import distinctive, file_name, written_by
 from loregraph.projections.chats.rows import Place
 from loregraph.projections.queries.chats.conversation import Conversations, Paragraph, words_of

@@ -7,7 +7,7 @@ import msgspec
 
 from loregraph.events.log.chain import Record
 from loregraph.events.run_replies import Modification, Routing, Run, Step
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types import runs
 from loregraph.events.types.base import Event
 
@@ -85,7 +85,7 @@ class RunRow(msgspec.Struct):
         return run
 
 
-class Runs(msgspec.Struct):
+class RunRows(msgspec.Struct):
     rows: list[RunRow] = []
     """Oldest first."""
     head: str | None = None

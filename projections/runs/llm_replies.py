@@ -3,10 +3,10 @@
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.types.llm import LlmReplied
+from loregraph.events.types.runs import LlmReplied
 
 
-class Replies(msgspec.Struct):
+class LlmReplies(msgspec.Struct):
     positions: dict[str, int] = {}
     """By the prompt's hash."""
 

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Passage(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class IndexedSection(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A section's words, already prepared by `index_text`."""
 
     kind: str
@@ -15,8 +15,8 @@ class Passage(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Kept for quoting, where no facts can stand in for it."""
 
 
-class Reading(msgspec.Struct, frozen=True, array_like=True):
+class IndexedContent(msgspec.Struct, frozen=True, array_like=True):
     key: str
     packed: bytes
     """Its `Content`, encoded."""
-    passages: list[Passage]
+    passages: list[IndexedSection]

@@ -12,7 +12,7 @@ from loregraph.events.types import authored, observed, registers
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.chats.rows import transcript_key
-from loregraph.projections.code.foreign import MADE_BY, spot_of
+from loregraph.projections.code.ua_graph import MADE_BY, spot_of
 from loregraph.projections.search.passages import passages
 
 FOREIGN_PREFIX = "/foreign"

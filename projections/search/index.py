@@ -12,17 +12,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loregraph.events.log.chain import GENESIS, Record
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.sql import insert_rows, json_list, transaction
 from loregraph.events.types.base import Event
-from loregraph.projections.search.contents import Reading
+from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.drafts import DRAFT_SCHEMA, Drafts, path_draft
 from loregraph.projections.search.passages import Growth, growth_of
 from loregraph.projections.search.reader import AMONG, TABLES, IndexReader
-from loregraph.projections.search.reader import Match as Match
-from loregraph.projections.search.reader import Tally as Tally
-from loregraph.projections.text.words import index_text
+from loregraph.projections.search.terms import index_text
 
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
@@ -94,7 +92,7 @@ class SearchIndex(IndexReader):
         self._note(growths)
         self.position, self.chain = cursor
 
-    def add_contents(self, readings: Sequence[Reading], drafts: Container[str] = ()) -> None:
+    def add_contents(self, readings: Sequence[IndexedContent], drafts: Container[str] = ()) -> None:
         """`drafts` are the keys of those that are not committed."""
         passages = {passage.key: passage for reading in readings for passage in reading.passages}
         parts = [

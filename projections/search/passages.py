@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.sequences import common_start
 from loregraph.events.types.base import Event, type_of
 from loregraph.events.types.observed import Block, TurnGrew, TurnSeen

@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 
-Flips = tuple[int, ...]
+Periods = tuple[int, ...]
 
 
-def counted_at(flips: Flips, position: int | None) -> bool:
+def counted_at(periods: Periods, position: int | None) -> bool:
     """`None` is now."""
-    return (len(flips) if position is None else bisect_right(flips, position)) % 2 == 1
+    return (len(periods) if position is None else bisect_right(periods, position)) % 2 == 1
 
 
-def flipped_to(flips: Flips, counts: bool, position: int) -> Flips:
-    return flips if counted_at(flips, None) == counts else (*flips, position)
+def periods_after(periods: Periods, counts: bool, position: int) -> Periods:
+    return periods if counted_at(periods, None) == counts else (*periods, position)

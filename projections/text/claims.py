@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from loregraph.projections.text.stems import stem
-from loregraph.projections.text.stems import stems as stems
+from loregraph.projections.text.words import stem, stems
 
 _NUMBER = re.compile(r"(?<![#\d])\d+(?:\.\d+)*")
 _IDENTIFIER = re.compile(r"`([^`]+)`|(\b[A-Za-z_]\w*(?:_|[a-z][A-Z]|[./][A-Za-z])\w*)")
@@ -29,7 +28,7 @@ _STANCES = {
 
 
 @dataclass(frozen=True)
-class Claim:
+class TitleClaim:
     words: tuple[str, ...]
     """The stems of its subject, in order."""
     subject: frozenset[str]
@@ -40,10 +39,10 @@ class Claim:
     is_directed: bool
     """The order of its words matters, as in "from this to that"."""
 
-    def overlap(self, other: "Claim") -> float:
+    def overlap(self, other: "TitleClaim") -> float:
         return len(self.subject & other.subject) / max(len(self.subject | other.subject), 1)
 
-    def conflicts(self, other: "Claim") -> bool:
+    def conflicts(self, other: "TitleClaim") -> bool:
         """Embeddings hardly see a version, a negation, or which of two replaced the other."""
         if self.numbers != other.numbers or self.stances != other.stances:
             return True
@@ -54,11 +53,11 @@ class Claim:
         return self.is_directed and other.is_directed and ours != theirs
 
 
-def claim_of(title: str) -> Claim:
+def claim_of(title: str) -> TitleClaim:
     title = _REFERENCE.sub("", title[:300])
     found = stems(title)
     named = frozenset(stems(" ".join(map("".join, _IDENTIFIER.findall(title)))))
     words = tuple(dict.fromkeys(w for w in found if w not in _STANCES or w in named))
     stances = frozenset(_STANCES[w] for w in found if w in _STANCES and w not in named) - {"for"}
     numbers, is_directed = frozenset(_NUMBER.findall(title)), bool(_DIRECTION.search(title))
-    return Claim(words, frozenset(words), stances, numbers, named, is_directed)
+    return TitleClaim(words, frozenset(words), stances, numbers, named, is_directed)

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from loregraph.projections.text.stems import word_list
+from loregraph.projections.text.words import word_list
 
 MARKED = 3
 """The least rating of a line that is marked as an error, and does not merely read like one."""

@@ -1,161 +1,78 @@
-"""How text becomes index words, and a query becomes FTS5 terms.
+"""The words of a text: how names split into them, which tell nothing, and their stems."""
 
-FTS5's tokenizer splits at punctuation and underscores. What it cannot do is added to the text
-before indexing: the parts of `camelCase`, `snake_case` kept whole, `C++` and `C#` kept apart
-from `C`, and a space around each CJK character, so that any run of them is a phrase.
-"""
-
-import functools
 import re
+import string
+from collections.abc import Container, Set
 
-import msgspec
 
-from loregraph.projections.text.stems import STOP_WORDS, name_parts, split_humps, stem, word_list
+def word_list(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
-_MOST_TERMS = 32
 
-_CJK = "\u1100-\u11ff\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_CJK_RUN = functools.cache(lambda: re.compile(f"([{_CJK}]+)"))
-_WORD = re.compile(r"[^\W_]+")
-_NAME = re.compile(r"\w+(?:\+\+|#(?!\w))?")
-# Letters, so that the tokenizer keeps them, and ones that no code is written with.
-_SPELLED = str.maketrans({"_": "ǂ", "+": "ǁ", "#": "ǃ"})
-_LONGEST_NAME = 100
-_LONGEST_WORD = 2000
-_MOST_REMEMBERED = 50_000
-_MAY_HAVE_EXTRAS = re.compile(r"_|\w[A-Z+#]")
-_ASKING_WORD = re.compile(
-    "(?:about|add|again|ago|any|been|before|chang|cho+s|decid|decision|delet|discuss|dropp?|ever|fix"
-    "|get|got|happen|introduc|know|last|made|mak|need|now|our|reason|remov|rid|said|say|seen?|should"
-    "|still|stopp?|switch|talk|tell|time|tri|try|us|want|work|would)(?:e|e?[ds]|ing)?"
+STOP_WORDS = word_list(
+    """a an and are as at be by for from in is it its of on or so that the this to was we when
+    with"""
 )
-_STOP_WORDS = STOP_WORDS | word_list(
-    "but can did do does had has have how i if their then there were what where which who why will"
-    " you"
+"""They tell nothing anywhere. A caller adds those that tell nothing in its kind of text."""
+
+_OF_TITLES = STOP_WORDS | word_list("instead into our over s than")
+_OF_TALK = STOP_WORDS | word_list(
+    """about after again all also any because been before being both but can could did didn does
+    doesn don done each even get got had has have here how into isn just let like look looks make
+    may more need new not now off one only other our out own run same see seems set should some
+    still sure take than their them then there these they thing think those too try two use user
+    users via want way were what where which while who why will would yes yet you your"""
 )
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_PART = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
+_LONG_WORD = re.compile(r"[a-z]{3,}")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|[sye])$")
+_COMPARED_CHARS = 1000
+ALIKE = 0.6
+"""Two texts say the same if both have this share of all their words."""
 
 
-def index_text(text: str) -> str:
-    text = _spaced(text)
-    return f"{text} {''.join(map(_EXTRAS.__getitem__, text.split()))}"
+def split_humps(text: str) -> str:
+    """`HTTPServer` becomes `HTTP Server`."""
+    return _HUMP.sub(" ", text)
 
 
-def _spaced(text: str) -> str:
-    return text if text.isascii() else _CJK_RUN().sub(lambda run: f" {' '.join(run[0])} ", text)
+def name_parts(name: str) -> list[str]:
+    """Of `parse_utf8Text`: `parse`, `utf8` and `Text`."""
+    return _PART.findall(split_humps(name))
 
 
-class _Extras(dict[str, str]):
-    """Remembers `_extra_words`. Unlike `lru_cache`, a hit here runs no Python."""
-
-    def __missing__(self, word: str) -> str:
-        if len(word) > _LONGEST_WORD:
-            return ""
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        extras = self[word] = _extra_words(word) if _MAY_HAVE_EXTRAS.search(word) else ""
-        return extras
+def split_words(text: str, without: Container[str] = ()) -> list[str]:
+    """In lower case, and names by their parts. A number is a word, as is a letter outside ASCII."""
+    return [word for word in map(str.lower, _WORD.findall(text)) if word not in without]
 
 
-_EXTRAS = _Extras()
+def telling_words(text: str, empty_words: Container[str]) -> set[str]:
+    """Without those that tell nothing in the caller's kind of text, and without lone letters."""
+    return set(split_words(text, empty_words)).difference(string.ascii_lowercase)
 
 
-def _extra_words(word: str) -> str:
-    extras = []
-    for name in _NAME.findall(word):
-        if len(name) > _LONGEST_NAME:
-            continue
-        if not name.isalnum():
-            extras.append(name.translate(_SPELLED))
-        if (parts := split_humps(name)) != name:
-            extras.append(parts)
-    return " ".join(extras) + " " if extras else ""
+def stem(word: str) -> str:
+    """How its other forms begin. Snowball's stem of "retry" is "retri", which no text holds."""
+    return _ENDING.sub("", word)
 
 
-class Term(msgspec.Struct, frozen=True):
-    """One word of a query, as typed."""
-
-    text: str
-    expression: str
-    """Its FTS5 expression, in which all text is quoted."""
-    words: tuple[str, ...]
-
-    @property
-    def is_asking_word(self) -> bool:
-        """It says what is asked, such as "decide", and need not be in the answer."""
-        return len(self.words) == 1 and bool(_ASKING_WORD.fullmatch(self.words[0]))
-
-    def pattern(self, *, stemmed: bool) -> re.Pattern[str]:
-        """Finds the term in plain text, however its parts are joined."""
-        words = [stem(word) if stemmed else word for word in self.words]
-        body = (r"[a-z]{0,7}?[\W_]{0,3}" if stemmed else r"[\W_]{0,3}").join(map(re.escape, words))
-        if not words[0].isascii():
-            return re.compile(body, re.IGNORECASE)
-        end = "" if stemmed else "(?![a-z0-9])"
-        return re.compile(f"(?:(?<![A-Za-z0-9])|(?=[A-Z])(?<![A-Z]))(?i:{body}){end}")
+def stems(text: str) -> list[str]:
+    """Of the words that tell something, in their order."""
+    return [stem(word) for word in split_words(text, _OF_TITLES)]
 
 
-def parse_query(query: str) -> list[Term]:
-    """The terms that say something; all of them if none does."""
-    terms: dict[str, Term] = {}
-    for chunk in query.split():
-        for piece in _pieces(chunk[:400]):
-            if term := _term(piece):
-                terms.setdefault(term.expression, term)
-        if len(terms) >= 4 * _MOST_TERMS:
-            break
-    telling = [term for term in terms.values() if not _is_stop_word(term.text)]
-    return (telling or list(terms.values()))[:_MOST_TERMS]
+def topic_of(text: str) -> set[str]:
+    """The beginnings of the words that say what a piece of talk is about."""
+    words = _LONG_WORD.findall(split_humps(text).lower())
+    return {word.removesuffix("s")[:5] for word in words if word not in _OF_TALK}
 
 
-def phrases_of(text: str) -> list[Term]:
-    """Its words in their order, and then less those at either end that only make it a question."""
-    chunks = text.split()
-    telling = [
-        number
-        for number, chunk in enumerate(chunks)
-        if (term := _term(chunk)) and not (term.is_asking_word or _is_stop_word(chunk))
-    ]
-    if not telling or len(chunks) > _MOST_TERMS:
-        return []
-    return list(dict.fromkeys(map(_phrase, (chunks, chunks[telling[0] : telling[-1] + 1]))))
+def word_set(text: str, fewest_chars: int = 1) -> set[str]:
+    """The words of a text's opening, for `are_alike`."""
+    return set(re.findall(rf"\w{{{fewest_chars},}}", text[:_COMPARED_CHARS].lower()))
 
 
-def _phrase(chunks: list[str]) -> Term:
-    typed = " ".join(chunks).strip("?.,!\"'")
-    words = tuple(word.lower() for word in _WORD.findall(_spaced(typed)))
-    return Term(typed, f'("{" ".join(words)}")', words)
-
-
-def exact_name(name: str) -> str:
-    """The expression for an identifier as it is spelled, and not for its parts."""
-    return '"' + name.translate(_SPELLED).replace('"', "") + '"'
-
-
-def _is_stop_word(text: str) -> bool:
-    return text.strip("?.,!").lower() in _STOP_WORDS and not (len(text) > 1 and text.isupper())
-
-
-def _pieces(chunk: str) -> list[str]:
-    if chunk.isascii():
-        return [chunk]
-    pieces = []
-    for number, piece in enumerate(_CJK_RUN().split(chunk)):
-        if number % 2 == 0:
-            pieces.append(piece)
-        else:
-            # These scripts mark no word ends, so a long run is asked for as overlapping pairs.
-            pieces += [" ".join(piece[i : i + 2]) for i in range(max(len(piece) - 1, 1))]
-    return pieces
-
-
-def _term(text: str) -> Term | None:
-    plain = _WORD.findall(text)
-    if not plain:
-        return None
-    parts = name_parts(text)
-    spellings = [" ".join(plain), " ".join(parts)]
-    if len(names := _NAME.findall(text)) == 1 and not names[0].isalnum():
-        exact = names[0].translate(_SPELLED)
-        spellings = [exact] if names[0][-1] in "+#" else [exact, *spellings]
-    quoted = " OR ".join(dict.fromkeys(f'"{spelling.lower()}"' for spelling in spellings))
-    return Term(text, f"({quoted})", tuple(part.lower() for part in parts))
+def are_alike(ours: Set[str], theirs: Set[str]) -> bool:
+    return len(ours & theirs) >= ALIKE * len(ours | theirs)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from loregraph.clients.setup.agents.adding import add_server
+from loregraph.clients.setup.agents.add import add_server
 from loregraph.clients.setup.agents.known import agents_named
 from loregraph.clients.setup.doctor import check_agents
 from loregraph.events.support.paths import find_project

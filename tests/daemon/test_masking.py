@@ -57,7 +57,7 @@ def test_a_store_from_a_release_that_masked_otherwise_is_masked_anew(repo, lore,
     gone = repo.write(f"old/{HISTORY}/a.md", chats.chat(said))
     repo.write(f"{HISTORY}/b.md", chats.chat(said, "noted", session="2" * 8))
     with monkeypatch.context() as then:
-        for module in ("events.log.redaction", "daemon.core.ledger"):
+        for module in ("events.log.drafts", "daemon.core.ledger"):
             then.setattr(
                 f"loregraph.{module}.mask_secrets",
                 lambda text: text.replace("/home/ann/heronry2", "[redacted:password]"),

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from loregraph.clients import LoregraphError
-from loregraph.events.log.redaction import Draft
+from loregraph.events.log.drafts import Draft
 from support import chats
 from support.logs import write_log
 from support.repos import HISTORY

@@ -8,11 +8,11 @@ import msgspec
 from fuzz.storing import check_sendable
 from loregraph.clients.setup.agents.config import Config
 from loregraph.clients.setup.agents.known import agents_named
-from loregraph.daemon.analysers.ontology.loading import load_ontologies
 from loregraph.daemon.settings import Settings, Team
 from loregraph.daemon.settings_reader import read_settings
 from loregraph.daemon.sources.knowledge.checkpoint import read_checkpoint
 from loregraph.daemon.workflows.definition import read_workflow
+from loregraph.daemon.workflows.ontologies import load_ontologies
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import CHECKPOINT, ONTOLOGY_FOLDER, project_at
 from support.repos import Repo

@@ -5,12 +5,12 @@ import json
 
 from fuzz.storing import check_sendable, check_storable
 from loregraph.daemon.formats import cckms, junit, taskmaster, understand_anything
-from loregraph.daemon.formats.read import read_knowledge
-from loregraph.daemon.formats.salvage import salvage
+from loregraph.daemon.formats.damaged_json import parse_json
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.observed import ForeignGraphRead
-from loregraph.projections.code.foreign import ForeignGraph
+from loregraph.projections.code.ua_graph import UaGraph
 from loregraph.projections.knowledge.authoring import Addition
 from loregraph.projections.knowledge.change_file import render_changes
 from loregraph.projections.lessons.session import session_name, story_of
@@ -25,8 +25,8 @@ def _check_edits(file):
     replica = Replica()
     replica.take(file.edits)
     encode_snapshot(replica.state)
-    lens = replica.state.knowledge.lens()
-    for key in {edit.key for edit in file.edits if edit.key and lens.entity(edit.key).alive}:
+    merged = replica.state.knowledge.merged()
+    for key in {edit.key for edit in file.edits if edit.key and merged.entity(edit.key).alive}:
         with contextlib.suppress(LoregraphError):
             json.dumps(replica.show(key).observations)
     assert not read_knowledge(replica.export()).faults, "our export cannot be read"
@@ -47,7 +47,7 @@ def _graph(data, _):
     with contextlib.suppress(LoregraphError):
         graph, rejected = understand_anything.read_graph(data)
         check_storable(ForeignGraphRead("", "", graph))
-        check_sendable([rejected, ForeignGraph(graph).description])
+        check_sendable([rejected, UaGraph(graph).description])
 
 
 def _junit(data, _):
@@ -60,7 +60,7 @@ def _junit(data, _):
 
 
 def _tasks(data, _):
-    found = salvage(decode_text(data))
+    found = parse_json(decode_text(data))
     if found.faults or found.conflict_line or not taskmaster.is_tasks(found.documents[0]):
         return
     for wanted in (None, "7.1", "master:7"):

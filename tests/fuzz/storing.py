@@ -2,7 +2,7 @@
 
 import msgspec
 
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
 
 
 def check_storable(*events):

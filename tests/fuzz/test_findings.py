@@ -6,8 +6,8 @@ import pytest
 
 from fuzz.targets import all_targets
 from loregraph.daemon.formats import junit, understand_anything
-from loregraph.daemon.formats.read import read_knowledge
-from loregraph.daemon.formats.salvage import salvage
+from loregraph.daemon.formats.damaged_json import parse_json
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.daemon.settings import Team
 from loregraph.daemon.settings_reader import read_settings
 from loregraph.events.secrets import mask_secrets
@@ -67,7 +67,7 @@ def test_an_edit_of_no_entity_is_rejected():
 
 
 def test_pythons_nan_is_null_and_no_damage():
-    found = salvage('{"a": NaN, "b": -Infinity}')
+    found = parse_json('{"a": NaN, "b": -Infinity}')
     assert (found.documents, found.faults) == ([{"a": None, "b": None}], [])
 
 
@@ -77,7 +77,7 @@ def test_half_a_character_is_named():
 
 
 def test_salvage_gives_up_on_a_file_that_is_all_errors():
-    found = salvage("{" + "".join(f'"{number}": [1,],\n' for number in range(5000)) + "}")
+    found = parse_json("{" + "".join(f'"{number}": [1,],\n' for number in range(5000)) + "}")
     assert (len(found.documents[0]), found.faults) == (99, ["line 100: expected }"])
 
 

@@ -7,13 +7,13 @@ import pytest
 from fuzz.targets import all_targets
 from loregraph.clients.setup.agents.config import Config
 from loregraph.clients.setup.agents.known import AGENTS
-from loregraph.daemon.analysers.ontology.loading import load_ontologies
 from loregraph.daemon.formats import junit, understand_anything
 from loregraph.daemon.formats.chats.base import UNREAD
-from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.daemon.settings import Team
 from loregraph.daemon.settings_reader import read_settings
 from loregraph.daemon.sources.chats.reader import TranscriptFile, read_transcript
+from loregraph.daemon.workflows.ontologies import load_ontologies
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import ONTOLOGY_FOLDER, find_project
 from loregraph.projections.lessons.session import story_of

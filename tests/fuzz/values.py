@@ -5,12 +5,11 @@ import contextlib
 import msgspec
 
 from loregraph.daemon.formats.chats.specstory.timestamps import find_time, time_in_name
-from loregraph.events.log.redaction import without_secrets
+from loregraph.events.log.drafts import without_secrets
 from loregraph.events.requests.catalog import REQUESTS
 from loregraph.events.secrets import mask_secrets
-from loregraph.events.support.dates import as_position, parse_date
+from loregraph.events.support.dates import as_position, iso, parse_date
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.times import iso
 from loregraph.events.wire import frames
 
 

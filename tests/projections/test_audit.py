@@ -2,8 +2,8 @@ import sqlite3
 
 import pytest
 
-from loregraph.events.log.database import LogReader
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
+from loregraph.events.log.reader import LogReader
 from loregraph.events.types.observed import RefMoved
 from loregraph.projections import audit
 from loregraph.projections.snapshot import encode_snapshot

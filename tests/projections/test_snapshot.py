@@ -4,8 +4,8 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.events.log.database import LogReader
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
+from loregraph.events.log.reader import LogReader
 from loregraph.events.types import observed
 from loregraph.projections.audit import advance
 from loregraph.projections.snapshot import encode_snapshot, load_snapshot, sealed, snapshot_pieces

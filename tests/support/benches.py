@@ -6,9 +6,9 @@ from loregraph.daemon.settings import Settings
 from loregraph.daemon.workflows.agents import AGENTS, Toolbox
 from loregraph.daemon.workflows.scope import RunScope
 from loregraph.daemon.workflows.task import Task, World
-from loregraph.events.replies import Evidence
 from loregraph.events.support.paths import find_project
 from loregraph.events.types.findings import Finding, Output
+from loregraph.events.types.values import Evidence
 from loregraph.projections.view import View
 from support.watching import running_engine
 

@@ -1,6 +1,6 @@
 """Logs made of plain events."""
 
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.log.writer import LogWriter
 from loregraph.events.types.observed import CommitSeen
 

@@ -2,9 +2,9 @@
 
 import itertools
 
-from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.events.log.chain import Record
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
 from loregraph.events.types.authored import ChangesKept
 from loregraph.projections.knowledge.authoring import Author
 from loregraph.projections.knowledge.change_file import render_changes
@@ -47,7 +47,7 @@ class Replica:
         return render_export(self.state.knowledge, "coding")
 
     def has(self, name):
-        return bool(self.state.knowledge.lens().entity(name.lower()).alive)
+        return bool(self.state.knowledge.merged().entity(name.lower()).alive)
 
     def show(self, name):
         return show(View(self.state), name).entity

@@ -2,7 +2,7 @@
 
 from loregraph.daemon.analysers.lessons.chats import chat_lessons
 from loregraph.daemon.formats.chats.specstory import parse
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
 from support import chats
 
 ERROR = "KeyError: 'currency_code'"

@@ -12,8 +12,8 @@ from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
 from loregraph.events.support.files import read_limited, write_atomically
 from loregraph.events.support.jsonc import parse_jsonc
+from loregraph.events.support.parsing import parse_toml
 from loregraph.events.support.paths import stays_inside
-from loregraph.events.support.toml import parse_toml
 
 _BOM = "\ufeff"
 

@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 
 from loregraph.clients.setup.agents.known import SERVER_NAME, Entry
-from loregraph.events.support.toml import parse_toml
+from loregraph.events.support.parsing import parse_toml
 
 TABLE = "mcp_servers"
 

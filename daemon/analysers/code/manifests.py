@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from loregraph.events.support.jsonc import as_strict_json
-from loregraph.events.support.toml import parse_toml
+from loregraph.events.support.parsing import parse_toml
 from loregraph.events.types.code_facts import Binding, FileFacts
 
 _GO_MODULE = re.compile(r'^module[ \t]+"?([^\s"]+)', re.MULTILINE)

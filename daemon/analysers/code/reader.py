@@ -9,21 +9,21 @@ import msgspec
 
 from loregraph.daemon.analysers.code import prose
 from loregraph.daemon.analysers.code.languages import ANALYSER_VERSION, language_of
+from loregraph.events.log.drafts import without_secrets
 from loregraph.events.log.erasure import Eraser
-from loregraph.events.log.redaction import without_secrets
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.authored import ErasureRule
 from loregraph.events.types.code_facts import FileFacts
-from loregraph.projections.code.content import TEXT, Content, Section
-from loregraph.projections.search.contents import Passage, Reading
+from loregraph.projections.code.content import TEXT, Content, FileSection
+from loregraph.projections.search.contents import IndexedContent, IndexedSection
+from loregraph.projections.search.terms import index_text
 from loregraph.projections.text.shortening import shorten
-from loregraph.projections.text.words import index_text
 
 Batch = tuple[list[tuple[str, bytes]], list[ErasureRule]]
 """Contents by key, and what must be erased from them."""
-_Part = tuple[Section, Passage]
+_Part = tuple[FileSection, IndexedSection]
 
 MINIFIED = "it is minified"
 TOO_LARGE = f"it is larger than {limits.SOURCE_BYTES // limits.MB} MB"
@@ -46,7 +46,7 @@ def language_for(key: str, raw: bytes) -> str:
     return language_of("script", raw[:200]) or TEXT if language == _BY_SHEBANG else language
 
 
-def read_batch(batch: Batch) -> list[Reading]:
+def read_batch(batch: Batch) -> list[IndexedContent]:
     contents, rules = batch
     eraser = Eraser(rules)
     return [_read_safely(key, raw, eraser) for key, raw in contents]
@@ -57,11 +57,11 @@ def warm_up(_: None) -> None:
     importlib.import_module(f"{__package__}.extract")
 
 
-def skipped(key: str, reason: str) -> Reading:
-    return Reading(key, msgspec.msgpack.encode(Content(skipped=reason)), [])
+def skipped(key: str, reason: str) -> IndexedContent:
+    return IndexedContent(key, msgspec.msgpack.encode(Content(skipped=reason)), [])
 
 
-def _read_safely(key: str, raw: bytes, eraser: Eraser) -> Reading:
+def _read_safely(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
     try:
         return _read(key, raw, eraser)
     except Exception as error:  # One file must not stop the others, whatever it trips.
@@ -69,7 +69,7 @@ def _read_safely(key: str, raw: bytes, eraser: Eraser) -> Reading:
         return skipped(key, why)
 
 
-def _read(key: str, raw: bytes, eraser: Eraser) -> Reading:
+def _read(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
     text = eraser.mask_text(decode_text(raw))
     language = language_for(key, raw)
     if "\0" in text[:8000]:
@@ -91,7 +91,7 @@ def _read(key: str, raw: bytes, eraser: Eraser) -> Reading:
         summary = shorten(facts.doc.strip().partition("\n\n")[0], 400)
         parts = _definitions(lines, facts)
     content = Content(None, len(lines), summary, facts, tuple(section for section, _ in parts))
-    return Reading(key, msgspec.msgpack.encode(content), [passage for _, passage in parts])
+    return IndexedContent(key, msgspec.msgpack.encode(content), [passage for _, passage in parts])
 
 
 def _passages(lines: list[str]) -> list[_Part]:
@@ -125,4 +125,4 @@ def _part(kind: str, lines: tuple[int, int], title: str, body: str, code: list[s
     words = index_text(title), index_text(body), index_text(aside)
     # Only prose is kept for quoting: of code, the facts are shown.
     shown_title, kept = (title, body) if kind == "doc" else ("", None)
-    return Section(key, *lines, shown_title), Passage(kind, key, *words, kept)
+    return FileSection(key, *lines, shown_title), IndexedSection(kind, key, *words, kept)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from loregraph.events.types.code_facts import FOREIGN, INSTANCE, KEYED, MANY, UNKNOWN
-from loregraph.projections.text.stems import word_list
+from loregraph.projections.text.words import word_list
 
 _MAX_NESTING = 4
 _PATH = re.compile(r"(?<![\w$])\\?[^\W\d][\w$]*(?:(?:\.|::|\\)[^\W\d][\w$]*)*")

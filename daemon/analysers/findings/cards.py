@@ -9,9 +9,9 @@ from loregraph.events.types.authored import ANALYSIS_ORIGIN, LLM_ORIGIN
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.lens import all_now, shared_now
 from loregraph.projections.knowledge.merge import merge
-from loregraph.projections.text.claims import Claim, claim_of
+from loregraph.projections.knowledge.merged_entities import all_now, shared_now
+from loregraph.projections.text.claims import TitleClaim, claim_of
 
 EVENT_TYPES = frozenset({"Decision", "ArchitecturalChange", "Evolution", "Solution"})
 """These tell of something that happened. The other findings describe code."""
@@ -38,7 +38,7 @@ class Card:
         return key_of(self.name)
 
     @functools.cached_property
-    def claim(self) -> Claim:
+    def claim(self) -> TitleClaim:
         return claim_of(self.name)
 
     @functools.cached_property

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from loregraph.daemon.analysers.findings.cards import EVENT_TYPES
 from loregraph.events.types.findings import Finding
-from loregraph.projections.code.content import Section
+from loregraph.projections.code.content import FileSection
 from loregraph.projections.code.view import CodeView
+from loregraph.projections.search.terms import exact_name, parse_query
 from loregraph.projections.text.claims import claim_of
-from loregraph.projections.text.stems import stems
-from loregraph.projections.text.words import exact_name, parse_query
+from loregraph.projections.text.words import stems
 
 _MOST_SYMBOLS = 3
 _FEWEST_SUBJECT_WORDS = 3
@@ -32,7 +32,7 @@ _RECORD = re.compile(rf"{_CHANGELOG.pattern}|(?:^|/)(?:adrs?|decisions|rfcs?)/",
 
 class DocSection(NamedTuple):
     path: str
-    section: Section
+    section: FileSection
     text: str
 
 
@@ -48,7 +48,7 @@ def searches_for(code: CodeView, finding: Finding) -> list[str]:
     return [*map(exact_name, _symbols(code, finding)), *_subject_search(finding)]
 
 
-def prose_sections(code: CodeView, key: str) -> Iterator[tuple[str, Section]]:
+def prose_sections(code: CodeView, key: str) -> Iterator[tuple[str, FileSection]]:
     """Where the documentation has what the index found."""
     for path, number in code.sections.get(key, ()):
         is_prose = _PROSE.search(path) and not _NOT_DOCUMENTATION.search(path)
@@ -71,7 +71,7 @@ def doc_links(
     return list(best.values())
 
 
-def _whole(confidence: float, path: str, section: Section) -> DocLink:
+def _whole(confidence: float, path: str, section: FileSection) -> DocLink:
     return DocLink(confidence, path, (section.first_line, section.last_line), section.title)
 
 

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from loregraph.daemon.analysers.findings.cards import EVENT_TYPES, Card, FindingCard, card_of
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types.findings import Amendment, Finding
 from loregraph.events.types.registers import hash_value, key_of
-from loregraph.projections.text.stems import stems
+from loregraph.projections.text.words import stems
 
 _LEAST_OVERLAP = 0.4
 _SAME_BY_WORDS = 0.8

@@ -4,13 +4,13 @@ from collections.abc import Container, Iterator
 
 import msgspec
 
-from loregraph.events.replies import Evidence
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited
 from loregraph.events.types.findings import Fault, FaultKind, Finding
-from loregraph.projections.knowledge.lens import all_now, shared_now
+from loregraph.events.types.values import Evidence
+from loregraph.projections.knowledge.merged_entities import all_now, shared_now
 from loregraph.projections.queries.knowledge.anchors import anchor_of, follow, is_same
-from loregraph.projections.text.stems import telling_words, word_list
+from loregraph.projections.text.words import telling_words, word_list
 from loregraph.projections.view import View
 
 FEWEST_WORDS = 4
@@ -72,7 +72,7 @@ def faults_of(
 
     missing = (check.fault(item, private=finding.private) for item in finding.evidence)
     said = specific_words(" ".join(finding.observations))
-    known = view.state.knowledge.lens(all_now if finding.private else shared_now)
+    known = view.state.knowledge.merged(all_now if finding.private else shared_now)
     entity = known.entity(registers.key_of(finding.name))
     authored = (one for one in entity.each(registers.OBSERVATION) if one.edit.rank >= AUTHORED_RANK)
     written = " ".join(one.text for one in authored)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from loregraph.daemon.analysers.findings.cards import Card, FindingCard
-from loregraph.events.types.findings import Link
+from loregraph.events.types.findings import RelationTo
 from loregraph.events.types.registers import key_of
 
 # What more entities have in common than this is a hub, and relates none of them.
@@ -36,7 +36,7 @@ class RelationFinder:
                 for place in card.about[:1]:
                     self._sharers[place].append(card)
 
-    def links(self, card: FindingCard) -> list[tuple[Link, float]]:
+    def links(self, card: FindingCard) -> list[tuple[RelationTo, float]]:
         """The strongest first, and none to what the finding is related to already."""
         seen = {card.key, *(key_of(link.target) for link in card.finding.relations)}
         kinds, links = Counter[str](), []
@@ -45,7 +45,7 @@ class RelationFinder:
             if other.key not in seen and kinds[kind] < _MOST_OF_A_KIND:
                 seen.add(other.key)
                 kinds[kind] += 1
-                links.append((Link(kind, other.name), confidence))
+                links.append((RelationTo(kind, other.name), confidence))
         return links
 
     def _sharing(self, card: Card, thing: str) -> list[Card]:

@@ -5,11 +5,11 @@ from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from loregraph.daemon.analysers.findings.cards import Card, FindingCard
-from loregraph.events.replies import Evidence
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.support.wording import first_few
+from loregraph.events.types.values import Evidence
 from loregraph.projections.code.view import CodeView
-from loregraph.projections.git.history import History
+from loregraph.projections.git.history import CommitHistory
 from loregraph.projections.view import View
 
 _SURE_LINK = 0.8
@@ -25,7 +25,7 @@ class FindingRemark(NamedTuple):
 class Reverts:
     """Those among the `reached` commits."""
 
-    def __init__(self, history: History, reached: Container[str]) -> None:
+    def __init__(self, history: CommitHistory, reached: Container[str]) -> None:
         self.targets: dict[str, list[str]] = {}
         """The commits that each revert names."""
         self._reverts_of: dict[str, list[str]] = {}

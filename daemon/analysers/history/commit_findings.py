@@ -9,9 +9,9 @@ from loregraph.daemon.analysers.history.commit_messages import (
 )
 from loregraph.daemon.analysers.history.footprint import Footprint, folder_name, footprint_of
 from loregraph.daemon.analysers.history.phrases import NAME_CHARS, SENTENCE_CHARS, day_of, name_of
-from loregraph.events.replies import Evidence
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import CommitSeen
+from loregraph.events.types.values import Evidence
 from loregraph.projections.text.shortening import cut
 
 ID_PREFIX = "git_history:"

@@ -9,7 +9,7 @@ import msgspec
 from loregraph.daemon.analysers.history.phrases import SENTENCE_CHARS, without_tickets
 from loregraph.projections.text.fences import without_fences
 from loregraph.projections.text.sentences import finished, plain, split_sentences
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 Move = Literal["revert", "support", "swap", "reshape", "retire", "adopt", "introduce", "alter"]
 

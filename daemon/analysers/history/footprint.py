@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events.support.wording import counted, first_few
-from loregraph.events.types.observed import Change
+from loregraph.events.types.observed import PathChange
 from loregraph.projections.code.roles import role_of
 
 _CODE = re.compile(
@@ -25,12 +25,12 @@ _FEWEST_IN_PACKAGE = 3
 
 
 class Footprint(msgspec.Struct, frozen=True):
-    source: tuple[Change, ...]
+    source: tuple[PathChange, ...]
     manifests: tuple[str, ...]
     others: tuple[str, ...]
     """Neither documents nor tests, such as settings."""
 
-    def with_status(self, status: str) -> list[Change]:
+    def with_status(self, status: str) -> list[PathChange]:
         return [change for change in self.source if change.status == status]
 
     @property
@@ -58,7 +58,7 @@ class Footprint(msgspec.Struct, frozen=True):
         """Those that the message names first, then those that came or moved."""
         words = set(re.findall(r"[a-z0-9]+", message[:2000].lower()))
 
-        def rank(change: Change) -> tuple[bool, bool, str]:
+        def rank(change: PathChange) -> tuple[bool, bool, str]:
             stem = posixpath.splitext(posixpath.basename(change.path))[0].lower().strip("_")
             return not set(stem.split("_")) <= words, change.status not in "AR", change.path
 
@@ -82,7 +82,7 @@ class Footprint(msgspec.Struct, frozen=True):
         return "; ".join(parts)
 
 
-def footprint_of(changes: Iterable[Change]) -> Footprint:
+def footprint_of(changes: Iterable[PathChange]) -> Footprint:
     source, manifests, others = [], [], []
     for change in changes:
         role = role_of(change.path, bool(_CODE.search(change.path)))

@@ -8,7 +8,7 @@ from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request
 from loregraph.daemon.analysers.lessons.wording import shown_error, split_problem
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.text.sentences import leans_back, split_sentences
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _FEWEST_TOPIC_WORDS = 4
 _FEWEST_NAME_WORDS = 3

@@ -10,10 +10,10 @@ from loregraph.daemon.analysers.findings.cards import leading
 from loregraph.daemon.analysers.history.commit_findings import EXPLAINED
 from loregraph.daemon.analysers.insights.diagrams import Diagram
 from loregraph.daemon.analysers.structure.outline import Outline
-from loregraph.events.replies import Evidence
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.registers import key_of
-from loregraph.projections.knowledge.lens import all_now, shared_now
+from loregraph.events.types.values import Evidence
+from loregraph.projections.knowledge.merged_entities import all_now, shared_now
 from loregraph.projections.text.fences import code_span, fenced
 from loregraph.projections.view import View
 
@@ -48,7 +48,7 @@ class InsightText:
     """One finding's. A shared document names nothing private."""
 
     def __init__(self, view: View, finding: Finding, others: Sequence[Finding]) -> None:
-        known = view.state.knowledge.lens(all_now if finding.private else shared_now)
+        known = view.state.knowledge.merged(all_now if finding.private else shared_now)
         found = {key_of(other.name) for other in others if finding.private or not other.private}
         self._related = [
             link

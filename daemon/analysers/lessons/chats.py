@@ -53,7 +53,7 @@ from loregraph.daemon.analysers.lessons.steps import (
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.text.error_signatures import signature
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _ACCOUNT_CHARS = 1500
 _SHORT_REPORT_WORDS = 10

@@ -10,9 +10,9 @@ from loregraph.daemon.analysers.lessons.lesson import (
     is_ci_only,
     lesson_name,
 )
-from loregraph.events.replies import Outcome
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import CommitSeen
+from loregraph.events.types.values import Outcome
 from loregraph.projections.text.error_signatures import rated_errors
 from loregraph.projections.text.fences import without_fences
 from loregraph.projections.text.fix_subjects import is_fix

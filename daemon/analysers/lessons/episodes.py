@@ -28,7 +28,7 @@ from loregraph.daemon.analysers.lessons.steps import (
     words_in,
 )
 from loregraph.projections.text.error_signatures import signature
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _SHORT_REPLY_CHARS = 300
 _MOST_EXCHANGES = 10

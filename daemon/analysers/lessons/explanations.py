@@ -10,7 +10,7 @@ from loregraph.daemon.analysers.lessons.steps import Said
 from loregraph.projections.text.fences import unfenced, without_code
 from loregraph.projections.text.sentences import finished, leans_back, plain, split_sentences
 from loregraph.projections.text.shortening import cut
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _SENTENCE_CHARS = 320
 _ENOUGH_CHARS = 110

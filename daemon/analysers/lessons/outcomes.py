@@ -15,11 +15,11 @@ from loregraph.daemon.analysers.lessons.episodes import (
 from loregraph.daemon.analysers.lessons.messages import UserMessage
 from loregraph.daemon.analysers.lessons.runs import CommandRun
 from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran, Said, Step, Where, edits_in
-from loregraph.events.replies import Outcome
+from loregraph.events.types.values import Outcome
 from loregraph.projections.text.error_signatures import signature
 from loregraph.projections.text.sentences import plain
 from loregraph.projections.text.shortening import cut
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _QUOTE_CHARS = 120
 _PRAISE = topic_of(

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from loregraph.projections.text.error_signatures import MARKED, ranked_errors
-from loregraph.projections.text.stems import word_list
+from loregraph.projections.text.words import word_list
 
 Purpose = Literal["test", "build", "other", "look"]
 

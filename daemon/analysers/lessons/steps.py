@@ -10,7 +10,7 @@ from loregraph.daemon.analysers.lessons.lesson import code_among
 from loregraph.daemon.formats.chats.tools import action_of
 from loregraph.events.types.lessons import Cited
 from loregraph.events.types.observed import Block, TurnSeen
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _PROSE_CHARS = 12_000
 _MOST_CITED_LINES = 200

@@ -9,7 +9,7 @@ from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request, w
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.text.sentences import finished, leans_back, plain
 from loregraph.projections.text.shortening import cut, gist
-from loregraph.projections.text.stems import topic_of
+from loregraph.projections.text.words import topic_of
 
 _TITLE_CHARS = 140
 PROBLEM_CHARS = 400

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from loregraph.daemon.analysers.ontology.model import UPPER, Ontologies, OntologyClass, Property
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.registers import UPPER_ONTOLOGY
-from loregraph.projections.text.stems import stems
+from loregraph.projections.text.words import stems
 
 _DESCRIBING_WORDS = 2
 # A pattern that these match picks out no kind of file.

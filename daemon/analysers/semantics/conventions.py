@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from loregraph.daemon.analysers.structure.outline import Named, Outline, leaders
 from loregraph.daemon.analysers.structure.phrases import cited, foremost, purpose
-from loregraph.events.replies import Evidence
 from loregraph.events.types.code_facts import FUNCTION_KINDS, Symbol
 from loregraph.events.types.findings import Finding
+from loregraph.events.types.values import Evidence
 from loregraph.projections.code.linking.edges import Edge
 
 CONVENTION = "semantic_analysis:convention:"

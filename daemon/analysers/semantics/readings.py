@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import pydantic
 
 from loregraph.daemon.analysers.findings.quality import FEWEST_WORDS, specific_words
-from loregraph.events.replies import Evidence
-from loregraph.events.types.findings import Fault, Finding, Link, Reading
+from loregraph.events.types.findings import Fault, Finding, LlmReading, RelationTo
 from loregraph.events.types.registers import hash_value, key_of
+from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.knowledge.derivation import held_edits, llm_inputs
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
@@ -93,7 +93,7 @@ class ReviewBatch:
         own = [fault.message for fault in faults if fault.finding in ids]
         return {"findings": shown, "faults": own} if own else {"findings": shown}
 
-    def founded(self, review: Review) -> tuple[dict[str, Reading], list[Finding]]:
+    def founded(self, review: Review) -> tuple[dict[str, LlmReading], list[Finding]]:
         """The readings by finding, and the patterns across them."""
         readings = {
             finding.id: self._reading(finding, verdict)
@@ -117,7 +117,7 @@ class ReviewBatch:
             ],
         }
 
-    def _reading(self, finding: Finding, verdict: Verdict) -> Reading:
+    def _reading(self, finding: Finding, verdict: Verdict) -> LlmReading:
         known = " ".join([finding.name, *finding.observations])
         observations, unfounded = [], []
         for claim in verdict.claims:
@@ -127,7 +127,7 @@ class ReviewBatch:
             elif text and not set() < _stems(text) <= _stems(known):
                 observations.append(text)
         lowest, highest = finding.significance - _MOST_SHIFT, finding.significance + _MOST_SHIFT
-        return Reading(
+        return LlmReading(
             input_hash=input_hash(finding),
             keep=verdict.keep or finding.confidence >= _SURE,
             observations=tuple(dict.fromkeys(observations)),
@@ -175,7 +175,7 @@ class ReviewBatch:
                 about=tuple(dict.fromkeys(place for one in members for place in one.about[:1])),
                 significance=min(one.significance for one in members),
                 private=members[0].private,
-                relations=tuple(Link("related_to", one.name) for one in members),
+                relations=tuple(RelationTo("related_to", one.name) for one in members),
                 by_llm=True,
             )
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from loregraph.daemon.analysers.findings.quality import EvidenceCheck
 from loregraph.daemon.analysers.structure.components import Touches
-from loregraph.events.replies import Evidence, Hit
+from loregraph.events.replies import Hit
 from loregraph.events.support.dates import to_ms
 from loregraph.events.types.findings import Finding
+from loregraph.events.types.values import Evidence
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View

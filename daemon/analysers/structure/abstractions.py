@@ -13,7 +13,7 @@ from loregraph.daemon.analysers.structure.phrases import (
     purpose,
     purpose_of,
 )
-from loregraph.events.types.findings import Finding, Link
+from loregraph.events.types.findings import Finding, RelationTo
 
 _FEWEST_USERS = 4
 _FEWEST_METHODS = 3
@@ -64,7 +64,7 @@ def abstraction(
         observations.append(f"It is used in {foremost(clients, 3)}.")
     if called := _called_methods(outline, named):
         observations.append(f"Other files call its {foremost(called, 5)}.")
-    links = [Link(verbs[base], names[p]) for base in bases if (p := ":".join(base)) in names]
+    links = [RelationTo(verbs[base], names[p]) for base in bases if (p := ":".join(base)) in names]
     reach = (2 * len(subtypes) + len(users)) / max(len(outline.into), 20)
     return Finding(
         id=f"code_graph:abstraction:{':'.join(named)}",

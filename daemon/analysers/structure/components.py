@@ -16,9 +16,9 @@ from loregraph.daemon.analysers.structure.phrases import (
     purpose,
     purpose_of,
 )
-from loregraph.events.replies import Evidence
 from loregraph.events.types.code_facts import FUNCTION_KINDS, TYPE_KINDS
-from loregraph.events.types.findings import Finding, Link
+from loregraph.events.types.findings import Finding, RelationTo
+from loregraph.events.types.values import Evidence
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.roles import module_name
 from loregraph.projections.queries.code.hits import folder_front
@@ -88,7 +88,7 @@ def component(outline: Outline, part: Part, names: Mapping[str, str], touches: T
         observations += filter(None, [described(outline.symbols[path, name], where)])
     observations += _connections(outline, part, needs, users)
     observations += _hotspot(part, touches)
-    links = [Link("depends_on", names[n]) for n in leaders(needs, _MOST_NAMED) if n in names]
+    links = [RelationTo("depends_on", names[n]) for n in leaders(needs, _MOST_NAMED) if n in names]
     share = max(len(users) / max(len(outline.packages), len(names), 4), _is_most(outline, part))
     return Finding(
         id=f"code_graph:component:{part.place or '.'}",
@@ -112,11 +112,11 @@ def last_change_ms(touches: Touches, paths: Iterable[str]) -> int:
     return max((touch.time_ms for path in paths for touch in touches[path]), default=0)
 
 
-def part_of(place: str, names: Mapping[str, str]) -> list[Link]:
+def part_of(place: str, names: Mapping[str, str]) -> list[RelationTo]:
     """The nearest component above it."""
     while place := folder_of(place):
         if place in names:
-            return [Link("part_of", names[place])]
+            return [RelationTo("part_of", names[place])]
     return []
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from loregraph.events.types.code_facts import TYPE_KINDS, Symbol
 from loregraph.projections.code.linking.edges import Edge
-from loregraph.projections.code.overrides import kin
+from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.code.view import CodeView
 
 Named = tuple[str, str]
@@ -154,7 +154,7 @@ class Outline:
         for named in in_go.values():
             # One method's name alone is too often a coincidence.
             if self.symbols[named].kind == "interface" and len(self.methods(named)) > 1:
-                for path, method, _ in kin(self.code, named[0], self.methods(named)[0]):
+                for path, method, _ in counterparts(self.code, named[0], self.methods(named)[0]):
                     owner = in_go.get(self._home((path, method.qualname.rpartition(".")[0])))
                     if owner and path in self.into and self.symbols[owner].kind != "interface":
                         yield named, owner

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from loregraph.daemon.analysers.structure.outline import leaders
-from loregraph.events.replies import Evidence
 from loregraph.events.types.code_facts import Symbol
+from loregraph.events.types.values import Evidence
 from loregraph.projections.text.shortening import first_sentence
-from loregraph.projections.text.stems import telling_words, word_list
+from loregraph.projections.text.words import telling_words, word_list
 
 _FEWEST_WORDS = 3
 # Comments often have no full stop, or begin a sentence with a name in lower case.

@@ -13,7 +13,7 @@ from loregraph.daemon.services.llm.connection import LlmConnection, Reply
 from loregraph.daemon.services.llm.providers import chain_of
 from loregraph.daemon.settings import LlmSettings
 from loregraph.events.types.fields import mask_fields
-from loregraph.events.types.llm import LlmReplied
+from loregraph.events.types.runs import LlmReplied
 
 _BYTES_A_TOKEN = 3
 _TEXTS_A_CALL = 100

@@ -12,7 +12,7 @@ from openai.resources.embeddings import AsyncEmbeddings
 from loregraph.daemon.services.llm.failures import LlmFailure, failure_of, invalid_reply
 from loregraph.daemon.services.llm.providers import Provider
 from loregraph.events.support.limits import MB
-from loregraph.projections.text.stems import word_list
+from loregraph.projections.text.words import word_list
 
 _POLL_S = 0.05
 _MOST_REPLY_BYTES = 16 * MB

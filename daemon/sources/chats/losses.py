@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.sources.chats import fates
 from loregraph.daemon.sources.chats.fates import Branches, Fate, Loss, folder_of
-from loregraph.events.log.database import Filter
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
+from loregraph.events.log.reader import EventFilter
 from loregraph.events.support.paths import Project
 from loregraph.events.types.base import Event, type_of
 from loregraph.events.types.observed import TranscriptKept, TranscriptRead, TranscriptVanished
@@ -24,7 +24,7 @@ _TOGETHER_MS = 2000
 
 def may_return(transcript: Transcript) -> bool:
     """Release 0.3 let it go without asking why, or a setting that has since changed hid it."""
-    if transcript.present or not (transcript.flips or transcript.is_agents_own):
+    if transcript.present or not (transcript.periods or transcript.is_agents_own):
         return False
     was_hidden = transcript.cause == "excluded" and (transcript.gone or transcript.is_agents_own)
     return transcript.cause is None or was_hidden
@@ -108,7 +108,7 @@ class Losses:
         return False
 
     def _is_new(self, transcript: Transcript) -> bool:
-        return bool(transcript.flips) and transcript.flips[-1] > self._noticed_at
+        return bool(transcript.periods) and transcript.periods[-1] > self._noticed_at
 
     def _fates(self, together: list[Transcript], took_all: bool | None) -> dict[str, Fate]:
         if not self._checkouts:
@@ -117,11 +117,11 @@ class Losses:
         by_path = {branches.spelling(transcript.path): transcript for transcript in together}
         with self._ledger.reading():
             checkout = self._ledger.state.checkout(place[0])
-            was_tracked = {path for path, t in by_path.items() if t.path in checkout.flips}
+            was_tracked = {path for path, t in by_path.items() if t.path in checkout.periods}
             beside = (t for t in self._sessions.transcripts.values() if _place(t) == place)
             left = {t.path for t in beside if t.turns and not (t.gone or self._is_new(t))}
         left -= {transcript.path for transcript in together}
-        newest = max(t.position if t.present else t.flips[-2] for t in together)
+        newest = max(t.position if t.present else t.periods[-2] for t in together)
         read_ms = self._ledger.log.at([newest])[newest].recorded_ms
         paths, others = list(by_path), set(map(branches.spelling, left))
         loss = Loss(folder_of(paths[0]), paths, was_tracked, others, read_ms, took_all)
@@ -134,12 +134,12 @@ class Losses:
     def _took_all(self, together: list[Transcript]) -> bool:
         after, place = max(transcript.position for transcript in together), _place(together[0])
         others = (t for t in self._sessions.transcripts.values() if _place(t) == place)
-        return not any(counted_at(transcript.flips, after) for transcript in others)
+        return not any(counted_at(transcript.periods, after) for transcript in others)
 
     def _last_readings(self, keys: Collection[str]) -> dict[str, TranscriptRead]:
         """Each with all the turns that the file then held."""
         found: dict[str, TranscriptRead] = {}
-        for record in self._ledger.log.read(only=Filter([type_of(TranscriptRead)])):
+        for record in self._ledger.log.read(only=EventFilter([type_of(TranscriptRead)])):
             event = record.event()
             if isinstance(event, TranscriptRead):
                 key = transcript_key(event.checkout, event.path)

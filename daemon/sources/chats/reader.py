@@ -6,7 +6,7 @@ import msgspec
 
 from loregraph.daemon.formats.chats.base import KnownChat, ParsedChat
 from loregraph.daemon.formats.chats.table import agent_format
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited

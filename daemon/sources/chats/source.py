@@ -21,7 +21,7 @@ from loregraph.daemon.sources.chats.losses import Losses, may_return, outcome
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.watch.folders import Folders
-from loregraph.events.log.redaction import Draft
+from loregraph.events.log.drafts import Draft
 from loregraph.events.replies import Problem
 from loregraph.events.support.limits import MB
 from loregraph.events.support.paths import Project

@@ -8,7 +8,7 @@ from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.code.library import Library
+from loregraph.daemon.sources.code.parsed_files import ParsedFiles
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.events.support.paths import Project
 from loregraph.events.types.derived import CodeIndexed
@@ -21,7 +21,7 @@ _MOST_KEPT = 2
 class OtherViews:
     """None of them is logged. Each begins as a copy of the `present` one, if that is much alike."""
 
-    def __init__(self, ledger: Ledger, library: Library, team: TeamSettings) -> None:
+    def __init__(self, ledger: Ledger, library: ParsedFiles, team: TeamSettings) -> None:
         self._ledger, self._library, self._team = ledger, library, team
         self._building = threading.Lock()
         self.kept: dict[object, CodeView] = {}

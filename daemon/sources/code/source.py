@@ -11,9 +11,9 @@ from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.code.library import Library
 from loregraph.daemon.sources.code.other_views import OtherViews
 from loregraph.daemon.sources.code.overlay import Overlay
+from loregraph.daemon.sources.code.parsed_files import ParsedFiles
 from loregraph.daemon.sources.code.selection import VENDORED, Selection, vendored_tree
 from loregraph.daemon.sources.code.workspace import SavedWorkspaces, Workspace
 from loregraph.daemon.sources.git.edits import Edits
@@ -24,7 +24,7 @@ from loregraph.events.support.paths import Project
 from loregraph.events.types.base import Event
 from loregraph.events.types.derived import BlobParsed, CodeIndexed
 from loregraph.projections.code.content import Content
-from loregraph.projections.code.file_history import Past
+from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.view import CodeView, differing
 from loregraph.projections.search.drafts import path_draft
 from loregraph.projections.view import AsOf
@@ -51,7 +51,7 @@ class CodeSource(Source):
     ) -> None:
         self.workspaces: dict[str, Workspace] = {}
         """Read and changed under the ledger's lock."""
-        self.library = Library(ledger, indexer)
+        self.library = ParsedFiles(ledger, indexer)
         self.others = OtherViews(ledger, self.library, team)
         self.saved = SavedWorkspaces(ledger, indexer, self.library)
         self._worktrees, self._ledger, self._indexer = worktrees, ledger, indexer
@@ -213,7 +213,7 @@ class CodeSource(Source):
         with self._ledger.changing():
             past = space.past.advance(history, head) if space.past.head else None
         # Commits are only ever added, so another line's past can be built while queries run.
-        past = past or Past().advanced_to(history, head)
+        past = past or FileHistory().advanced_to(history, head)
         with self._ledger.changing():
             space.unsaved += len(past.touches) - (known if past is space.past else 0)
             space.past, space.view.head = past, head

@@ -7,10 +7,10 @@ import msgspec
 from loregraph import __version__
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.sources.code.library import Library
 from loregraph.daemon.sources.code.overlay import Overlay
+from loregraph.daemon.sources.code.parsed_files import ParsedFiles
 from loregraph.daemon.sources.code.selection import Selection
-from loregraph.projections.code.file_history import Past, SavedPast
+from loregraph.projections.code.file_history import FileHistory, SavedFileHistory
 from loregraph.projections.code.linking.linker import FoundLinks
 from loregraph.projections.code.view import CodeView
 
@@ -20,7 +20,7 @@ _HEADER = f"loregraph code view 2 {__version__}\n".encode()
 
 class Workspace(msgspec.Struct):
     view: CodeView
-    past: Past
+    past: FileHistory
     selection: Selection | None = None
     blobs: dict[str, str] = {}
     """HEAD's files."""
@@ -38,18 +38,18 @@ class _Saved(msgspec.Struct, frozen=True):
     links: FoundLinks
     layer_names: dict[str, str]
     drift: int
-    past: SavedPast | None
+    past: SavedFileHistory | None
 
 
 class SavedWorkspaces:
     """They lie among the parsed files, so that an erasure removes them with those."""
 
-    def __init__(self, ledger: Ledger, indexer: Indexer, library: Library) -> None:
+    def __init__(self, ledger: Ledger, indexer: Indexer, library: ParsedFiles) -> None:
         self._ledger, self._indexer, self._library = ledger, indexer, library
 
     def load(self, checkout: str) -> Workspace:
         """An empty one if none was saved. A scan then brings it up to date."""
-        space = Workspace(CodeView(), Past())
+        space = Workspace(CodeView(), FileHistory())
         if (saved := self._read(f"/view/{checkout}")) is None:
             return space
         contents = self._library.cached(saved.keys.values())
@@ -58,7 +58,7 @@ class SavedWorkspaces:
             space.view = CodeView.resumed(files, saved.links)
             space.view.layer_names, space.view.drift = saved.layer_names, saved.drift
         if saved.past and not self._ledger.state.history.partial:
-            space.past = Past.resumed(saved.past)
+            space.past = FileHistory.resumed(saved.past)
         return space
 
     def save(self, checkout: str, space: Workspace) -> None:

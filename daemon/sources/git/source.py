@@ -19,7 +19,7 @@ from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.git.mailmap import Mailmap
 from loregraph.daemon.sources.watch.folders import Folders
-from loregraph.events.log.redaction import REDACTED
+from loregraph.events.log.drafts import REDACTED
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import Project
 from loregraph.events.types.base import Event

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from loregraph.daemon.formats.intake import Intake
+from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.git.runner import decode_name
-from loregraph.daemon.sources.knowledge.places import (
+from loregraph.daemon.sources.knowledge.files import (
     LEADS_OUT,
     REMEMBERED_COMMITS,
     OnDisk,
@@ -62,14 +62,14 @@ def uncommitted(files: list[OnDisk], known: Container[str]) -> dict[str, Version
     }
 
 
-def _read(path: str, content: bytes) -> Intake:
+def _read(path: str, content: bytes) -> FileEdits:
     # Imported here because pydantic takes longer to load than a restart does.
     from loregraph.daemon.formats.cckms import read_stored
 
     return read_stored(content, path.removeprefix(f"{CCKMS_FOLDER}/"))
 
 
-def _read_private(path: str, content: bytes) -> Intake:
+def _read_private(path: str, content: bytes) -> FileEdits:
     """As a hand edit is, it is stamped just after the committed version that it may amend."""
     file = _read(path, content)
     edits = [replace(edit, private=True, ms=edit.ms + 1) for edit in file.edits]

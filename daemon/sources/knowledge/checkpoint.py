@@ -7,15 +7,15 @@ import msgspec
 
 from loregraph.daemon.git.ignore_rules import is_merging, is_tracked
 from loregraph.daemon.git.stashes import stashed
-from loregraph.daemon.sources.knowledge.own import writable
+from loregraph.daemon.sources.knowledge.own_changes import writable
 from loregraph.daemon.sources.knowledge.written import OwnFiles
 from loregraph.events.support import limits
+from loregraph.events.support.dates import iso
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, write_atomically
 from loregraph.events.support.ordering import ordered_json
+from loregraph.events.support.parsing import as_number
 from loregraph.events.support.paths import CHECKPOINT, Project, stays_inside
-from loregraph.events.support.times import iso
-from loregraph.events.support.values import as_number
 from loregraph.events.types.derived import UpdateCompleted
 from loregraph.events.types.registers import hash_value
 from loregraph.projections.knowledge.export import STAMPS_KEY
@@ -38,7 +38,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
 def read_checkpoint(project: Project) -> Checkpoint:
     # Imported here because only `update` and `export` need it.
-    from loregraph.daemon.formats.salvage import read_json
+    from loregraph.daemon.formats.damaged_json import read_json
 
     location = project.root / CHECKPOINT
     if not stays_inside(project.root, location):

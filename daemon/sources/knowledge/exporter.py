@@ -12,8 +12,8 @@ from loregraph.daemon.git.ignore_rules import is_ignored, is_merging, is_tracked
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.knowledge.own import export_path, writable
-from loregraph.daemon.sources.knowledge.places import mark_of
+from loregraph.daemon.sources.knowledge.files import mark_of
+from loregraph.daemon.sources.knowledge.own_changes import export_path, writable
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal, head_left_behind
 from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
@@ -22,7 +22,7 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Project
 from loregraph.projections.knowledge.export import ExportRenderer, heading, render_export
-from loregraph.projections.knowledge.lens import shared_but, shared_now
+from loregraph.projections.knowledge.merged_entities import shared_but, shared_now
 
 _ENTITIES_A_LOCK = 200
 
@@ -71,7 +71,7 @@ class Exporter(Source):
             team = self._team.current().team
             with ledger.reading():
                 knowledge = ledger.state.knowledge
-                top = heading(knowledge.lens(shared_now), knowledge.shared, team)
+                top = heading(knowledge.merged(shared_now), knowledge.shared, team)
             return self._renderer.render(top)
 
     def inputs(self) -> object:

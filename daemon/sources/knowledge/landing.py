@@ -3,7 +3,7 @@
 from loregraph.daemon.git.commits import revisions
 from loregraph.daemon.git.default_branch import are_reached, changes_under
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.sources.knowledge.places import Version
+from loregraph.daemon.sources.knowledge.files import Version
 from loregraph.events.support.paths import CHANGES_FOLDER
 
 

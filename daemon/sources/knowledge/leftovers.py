@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from loregraph.daemon.git.ignore_rules import is_tracked
-from loregraph.daemon.sources.knowledge.places import Places
+from loregraph.daemon.sources.knowledge.files import KnowledgeFiles
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import abandoned_in, read_limited
@@ -19,7 +19,7 @@ from loregraph.events.support.paths import (
 from loregraph.projections.knowledge.fold import Knowledge
 
 
-def settle_leftovers(project: Project, knowledge: Knowledge, places: Places) -> None:
+def settle_leftovers(project: Project, knowledge: Knowledge, places: KnowledgeFiles) -> None:
     """A change file that the log has gets its name. The rest were promised to nobody."""
     root, store = project.root, project.store
     for folder in (store.path, store.cache, project.common_dir / "info"):
@@ -41,7 +41,7 @@ def settle_leftovers(project: Project, knowledge: Knowledge, places: Places) -> 
 
 
 def _is_promised(
-    project: Project, knowledge: Knowledge, places: Places, scratch: Path, target: Path
+    project: Project, knowledge: Knowledge, places: KnowledgeFiles, scratch: Path, target: Path
 ) -> bool:
     kept = knowledge.batches.get(target.name)
     if not (kept and kept.own) or os.path.lexists(target):

@@ -12,7 +12,7 @@ import msgspec
 from loregraph.daemon.git.commits import revisions
 from loregraph.daemon.git.default_branch import are_reached, changes_under
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.sources.knowledge.places import in_commit
+from loregraph.daemon.sources.knowledge.files import in_commit
 from loregraph.events.support.paths import CHANGES_FOLDER
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.formats.intake import Intake
+from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.sources.knowledge import cckms_store
-from loregraph.daemon.sources.knowledge.places import (
+from loregraph.daemon.sources.knowledge.files import (
+    KnowledgeFiles,
     OnDisk,
-    Places,
     Version,
     in_commit,
     list_checkout,
@@ -43,7 +43,7 @@ def find_reach(
     projects: list[Project],
     heads: dict[str, str],
     default: list[str],
-    places: Places,
+    places: KnowledgeFiles,
     written: OwnFiles,
 ) -> FilesInReach:
     """`heads` has the commit of each checkout."""
@@ -78,7 +78,7 @@ def _add_draft(reach: FilesInReach, file: OnDisk, committed: str | None) -> None
         reach.in_checkout[file.project.checkout].add(committed)
 
 
-def _without_findings(content: bytes) -> Intake:
+def _without_findings(content: bytes) -> FileEdits:
     """Or a draft would go on holding what was found in a commit that has been undone."""
     file = read_ours(content)
     file.edits = [edit for edit in file.edits if edit.origin != ANALYSIS_ORIGIN]

@@ -15,16 +15,16 @@ from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.stashes import stashed
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.knowledge.own import (
+from loregraph.daemon.sources.knowledge.files import OnDisk, mark_of
+from loregraph.daemon.sources.knowledge.own_changes import (
     EDITS_A_FILE,
     export_path,
     new_file_name,
     own_changes,
     writable,
 )
-from loregraph.daemon.sources.knowledge.places import OnDisk, mark_of
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import CHANGES_FOLDER, Project

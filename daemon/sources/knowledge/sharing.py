@@ -7,7 +7,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.knowledge.exporter import Exporter
-from loregraph.daemon.sources.knowledge.own import own_changes, unshared
+from loregraph.daemon.sources.knowledge.own_changes import own_changes, unshared
 from loregraph.daemon.sources.knowledge.recorder import Recorder
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal

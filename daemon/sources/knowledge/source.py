@@ -14,7 +14,7 @@ import msgspec
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace, Worker
-from loregraph.daemon.formats.intake import Intake
+from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.default_branch import default_tips, published_tips, reviewed_branch
@@ -23,15 +23,21 @@ from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.cckms_store import is_private
+from loregraph.daemon.sources.knowledge.files import (
+    KnowledgeFiles,
+    OnDisk,
+    Version,
+    mark_of,
+    read_ours,
+)
 from loregraph.daemon.sources.knowledge.landing import Landing
 from loregraph.daemon.sources.knowledge.leftovers import settle_leftovers
-from loregraph.daemon.sources.knowledge.own import keep_orphans
-from loregraph.daemon.sources.knowledge.places import OnDisk, Places, Version, mark_of, read_ours
+from loregraph.daemon.sources.knowledge.own_changes import keep_orphans
 from loregraph.daemon.sources.knowledge.ranks import Ranked, Ranks
 from loregraph.daemon.sources.knowledge.reach import FilesInReach, find_reach
 from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
 from loregraph.daemon.sources.watch.folders import Folders
-from loregraph.events.log.redaction import Draft, draft
+from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.replies import Problem
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
@@ -67,7 +73,7 @@ class KnowledgeSource(Source):
         ledger: Ledger,
         team: TeamSettings,
         written: OwnFiles,
-        places: Places,
+        places: KnowledgeFiles,
     ) -> None:
         self.lock = threading.RLock()
         """Held by whatever changes knowledge, from looking at it until its file is written."""
@@ -213,7 +219,7 @@ class KnowledgeSource(Source):
 
     def _read(
         self, git: Git, versions: dict[str, Version], problems: list[Problem]
-    ) -> Iterator[tuple[str, str, Intake]]:
+    ) -> Iterator[tuple[str, str, FileEdits]]:
         """The name, path and edits of each version that is unread."""
         stored = {}
         for name in self._unread(versions):
@@ -234,7 +240,7 @@ class KnowledgeSource(Source):
             else:
                 problems.append(Problem(version.path, "Skipped. git lacks it, or it is too large."))
 
-    def _log(self, files: Iterable[tuple[str, str, Intake]], worker: Worker) -> None:
+    def _log(self, files: Iterable[tuple[str, str, FileEdits]], worker: Worker) -> None:
         events: list[Event | Draft] = []
         done = 0
         for name, path, file in files:

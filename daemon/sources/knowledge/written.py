@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from loregraph.daemon.sources.knowledge.places import OnDisk
+from loregraph.daemon.sources.knowledge.files import OnDisk
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Store
 

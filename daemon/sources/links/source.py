@@ -23,10 +23,10 @@ from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.links.candidates import Candidates
 from loregraph.daemon.sources.links.diffs import Diffs
-from loregraph.events.types.links import ChatLinks, ChatsLinked, Link
+from loregraph.events.types.links import ChatLinks, ChatsLinked, TurnLink
 from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.chats.fold import Sessions
 from loregraph.projections.chats.rows import Session, Transcript
-from loregraph.projections.chats.sessions import Sessions
 from loregraph.projections.state import State
 
 _LONG_WORK_S = 0.25
@@ -124,7 +124,7 @@ class LinkSource(Source):
         assert isinstance(event, TurnSeen)
         return event
 
-    def _difference(self, session: str, inputs: str, links: set[Link]) -> ChatLinks:
+    def _difference(self, session: str, inputs: str, links: set[TurnLink]) -> ChatLinks:
         former = set(self._ledger.state.links.of_session(session))
         added, dropped = (
             tuple(sorted(some, key=lambda link: (link.turn, link.sha)))

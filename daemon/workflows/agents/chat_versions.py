@@ -9,11 +9,11 @@ from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.sources.chats.reader import drafted
 from loregraph.daemon.workflows.task import World
-from loregraph.events.replies import Evidence
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.lessons import Cited, LessonDrawn
 from loregraph.events.types.observed import Placement, TurnSeen
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Transcript, Turn
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
@@ -61,7 +61,7 @@ def chat_of(view: View, transcript: Transcript) -> ChatVersion:
             lessons.revisions[held.revision].event
             for name in (sorted(lessons.chats[key].names) if key in lessons.chats else ())
             for held in lessons.holdings[name]
-            if held.transcript == key and counted_at(held.flips, None)
+            if held.transcript == key and counted_at(held.periods, None)
         ],
     )
 

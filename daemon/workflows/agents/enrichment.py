@@ -15,19 +15,19 @@ from loregraph.daemon.analysers.findings.topics import web_topic
 from loregraph.daemon.analysers.insights import text
 from loregraph.daemon.analysers.insights.diagrams import diagrams_of
 from loregraph.daemon.analysers.ontology.classifying import Classifier
-from loregraph.daemon.analysers.ontology.loading import load_ontologies, ontologies_in
 from loregraph.daemon.analysers.structure.outline import outline_of
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.services import duckduckgo
 from loregraph.daemon.workflows.agents.checks import EntityCards
+from loregraph.daemon.workflows.ontologies import load_ontologies, ontologies_in
 from loregraph.daemon.workflows.task import Agent, Task, mean
-from loregraph.events.replies import Evidence
 from loregraph.events.support import limits
 from loregraph.events.support.paths import ONTOLOGY_FOLDER
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import REFERENCES, Amendment, Finding, Output
 from loregraph.events.types.registers import INSIGHT, ONTOLOGY, UPPER_ONTOLOGY, key_of
-from loregraph.projections.knowledge.lens import shared_now
+from loregraph.events.types.values import Evidence
+from loregraph.projections.knowledge.merged_entities import shared_now
 from loregraph.projections.view import View
 
 _MOST_ESCALATIONS = 20
@@ -186,7 +186,7 @@ class WebSearch(Agent):
 
 
 def _references(view: View, finding: Finding) -> object:
-    return view.state.knowledge.lens(shared_now).entity(key_of(finding.name)).extra(REFERENCES)
+    return view.state.knowledge.merged(shared_now).entity(key_of(finding.name)).extra(REFERENCES)
 
 
 def _topics(task: Task, findings: list[Finding]) -> list[tuple[Finding, str]]:

@@ -14,7 +14,7 @@ from loregraph.events.types.findings import Finding, Output
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.runs import FindingsKept
 from loregraph.projections.queries.knowledge import derivation
-from loregraph.projections.text.stems import word_list
+from loregraph.projections.text.words import word_list
 from loregraph.projections.view import View
 
 _MOST_NAMED = 20

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.log.database import Filter, LogReader
+from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited, Write
 from loregraph.events.types.base import type_of
@@ -31,7 +31,7 @@ class EarlierReferences:
         if any(item.slot == _SLOT for item in edit.writes):
             return edit
         # A repeat has no need of what its entity already shows.
-        is_shown = finding.is_repeat and _SLOT in self._knowledge.lens().entity(edit.key).shown
+        is_shown = finding.is_repeat and _SLOT in self._knowledge.merged().entity(edit.key).shown
         found = (
             _last_found(held_edits(self._knowledge, finding.id))
             or _last_found(() if is_shown else self._past_of(edit.key))
@@ -52,7 +52,9 @@ class EarlierReferences:
 
     @functools.cached_property
     def _once_ours(self) -> set[str]:
-        events = (record.event() for record in self._log.read(only=Filter([type_of(FindingsKept)])))
+        events = (
+            record.event() for record in self._log.read(only=EventFilter([type_of(FindingsKept)]))
+        )
         kept = (event.held for event in events if isinstance(event, FindingsKept))
         return {edit_id for held in kept for edit_ids in held.values() for edit_id in edit_ids}
 

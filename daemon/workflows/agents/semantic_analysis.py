@@ -11,12 +11,12 @@ from loregraph.daemon.analysers.semantics.significance import significance_of
 from loregraph.daemon.analysers.structure.outline import Outline, outline_of
 from loregraph.daemon.services.llm.session import Llm
 from loregraph.daemon.workflows.task import Agent, Task, World, mean
-from loregraph.events.replies import Evidence
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
 from loregraph.events.support.wording import counted, first_few
-from loregraph.events.types.findings import Amendment, Finding, Output, Reading
+from loregraph.events.types.findings import Amendment, Finding, LlmReading, Output
 from loregraph.events.types.observed import CommitSeen, TurnSeen
+from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.lessons.patterns import patterns
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
@@ -68,12 +68,12 @@ class SemanticAnalysis(Agent):
 
     def _read(
         self, task: Task, llm: Llm, findings: Sequence[Finding]
-    ) -> tuple[dict[str, Reading], list[Finding]]:
+    ) -> tuple[dict[str, LlmReading], list[Finding]]:
         allowed = [finding for finding in findings if llm.allows_private or not finding.private]
         with task.world.reading() as view:
             unread = [finding for finding in allowed if not readings.is_read(view, finding)]
         unread.sort(key=lambda finding: (-finding.significance, finding.id))
-        read: dict[str, Reading] = {}
+        read: dict[str, LlmReading] = {}
         proposed: dict[str, Finding] = {}
         for some in readings.batches(unread[: self.max_readings], self.batch_size):
             private = some[0].private

@@ -17,10 +17,10 @@ from loregraph.daemon.workflows.agents.chat_versions import (
     versions,
 )
 from loregraph.daemon.workflows.task import Agent, Task, mean
-from loregraph.events.replies import Evidence
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
 from loregraph.events.types.lessons import Cited, LessonDrawn
+from loregraph.events.types.values import Evidence
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
 from loregraph.projections.queries.knowledge.derivation import FROM_CHAT, chat_prefix, without_chat
 from loregraph.projections.text.paths import PathResolver
@@ -154,7 +154,7 @@ def _decision(
 
 
 def _places(view: View, chat: ChatVersion, mentions: Iterable[str]) -> tuple[str, ...]:
-    resolver = PathResolver(view.state.checkout(view.checkout).flips)
+    resolver = PathResolver(view.state.checkout(view.checkout).periods)
     paths = filter(None, (resolver.resolve(mention, chat.transcript.path) for mention in mentions))
     latest = dict.fromkeys(map(view.past.latest_name, paths))
     return tuple(filter(view.has_file, latest))[:_MOST_PLACES]

@@ -9,7 +9,7 @@ from loregraph.events.types.code_facts import TYPE_KINDS, WITHIN, EdgeKind, File
 from loregraph.projections.code.linking.evaluator import Evaluator
 from loregraph.projections.code.linking.index import NO_ENTRY
 from loregraph.projections.code.linking.resolver import Resolver, Value
-from loregraph.projections.text.stems import name_parts, word_list
+from loregraph.projections.text.words import name_parts, word_list
 
 Confidence = Literal["resolved", "guessed"]
 _Target = tuple[str, str, Confidence]

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, file_name
 from loregraph.projections.chats.rows import Place, Turn
+from loregraph.projections.search.terms import index_text
 from loregraph.projections.text.fences import unfenced
-from loregraph.projections.text.words import index_text
 from loregraph.projections.view import View
 
 FEWEST_REQUEST_CHARS = 25

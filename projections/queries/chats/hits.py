@@ -3,8 +3,9 @@
 import posixpath
 from collections.abc import Iterable
 
-from loregraph.events.replies import Evidence, Hit
-from loregraph.events.support.times import iso_or_none
+from loregraph.events.replies import Hit
+from loregraph.events.support.dates import iso_or_none
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.text.shortening import shorten

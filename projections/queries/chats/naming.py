@@ -5,16 +5,16 @@ import re
 import msgspec
 
 from loregraph.events import replies
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.errors import bad_request
-from loregraph.events.support.times import iso_or_none
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.registers import key_of
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Session, Transcript
-from loregraph.projections.queries.caveats import mark_gone as mark_gone
 from loregraph.projections.queries.chats.hits import chat_name, speaker
-from loregraph.projections.queries.events import events_at
+from loregraph.projections.queries.events import intact_events
 from loregraph.projections.text.paths import split_lines
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
@@ -79,7 +79,7 @@ def as_entity(view: View, session: Session) -> replies.Entity:
         tags=[],
         about=[],
         relations=[],
-        evidence=[replies.Evidence(path=path) for path in dict.fromkeys(c.path for c in copies)],
+        evidence=[Evidence(path=path) for path in dict.fromkeys(c.path for c in copies)],
         private=any(map(view.is_private, copies)),
         updated=iso_or_none(copies[0].started_ms),
         fields={"id": f"session:{session.id}"},
@@ -93,7 +93,7 @@ def _with_turns(
     placed = [(sessions.turns[t.turns[i]], sessions.place_of(t, i)) for t, i in turns]
     if not (placed := [(turn, place) for turn, place in placed if view.stands(place)]):
         return None
-    events = events_at(log, {turn.position for turn, _ in placed})
+    events = intact_events(log, {turn.position for turn, _ in placed})
     said = [
         f"{speaker(turn)}, {_lines(place)}: {_text(event, is_whole=is_whole)}"
         for turn, place in placed

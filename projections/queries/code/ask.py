@@ -9,7 +9,7 @@ from loregraph.events.replies import Hit, Results
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.wording import counted
 from loregraph.projections.code.content import is_within
-from loregraph.projections.code.overrides import kin
+from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.hits import edge_hits, symbol_hit
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
@@ -209,7 +209,7 @@ def _implementations(view: View, target: Target) -> list[Hit]:
     owner = method.qualname.rpartition(".")[0]
     above = {edge.end for edge in view.code.edges_from(target.path, [owner])}
     hits = []
-    for path, other, is_declared in kin(view.code, target.path, method):
+    for path, other, is_declared in counterparts(view.code, target.path, method):
         other_owner = other.qualname.rpartition(".")[0]
         if (path, other_owner) not in above:
             whole = view.code.symbol(path, other_owner) if symbol is not method else None

@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 
 from loregraph.events.code_replies import Explained, Node, Owner
-from loregraph.events.replies import Evidence, Hit
+from loregraph.events.replies import Hit
+from loregraph.events.types.values import Evidence
 from loregraph.projections.code.content import is_within
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.linking.edges import Edge
-from loregraph.projections.code.overrides import kin
+from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.reach import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
@@ -63,7 +64,7 @@ def _connections(view: View, target: Target) -> dict[str, list[Hit]]:
     # A call to an interface's or a base's method may end up here.
     callers = _of(into, "calls") or _of(into, "uses") + [
         msgspec.structs.replace(edge, confidence="guessed")
-        for other_path, other, _ in (kin(code, path, symbol) if symbol else ())
+        for other_path, other, _ in (counterparts(code, path, symbol) if symbol else ())
         for edge in _of(code.edges_to(other_path, [other.qualname]), "calls")
     ]
     return {

@@ -1,10 +1,11 @@
 """Files, symbols, edges and commits as hits, and the words that sum up a file or folder."""
 
-from loregraph.events.replies import Evidence, Hit
-from loregraph.events.support.times import iso
+from loregraph.events.replies import Hit
+from loregraph.events.support.dates import iso
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.code_facts import Symbol
-from loregraph.projections.code.content import VALUE_KINDS, Section
+from loregraph.events.types.values import Evidence
+from loregraph.projections.code.content import VALUE_KINDS, FileSection
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.text.shortening import first_sentence, shorten
@@ -113,7 +114,7 @@ def commit_hit(view: View, sha: str) -> Hit:
     return hit
 
 
-def passage_hit(path: str, section: Section, snippet: str) -> Hit:
+def passage_hit(path: str, section: FileSection, snippet: str) -> Hit:
     lines = (section.first_line, section.last_line)
     title = f"{path}: {section.title}" if section.title else path
     evidence = [Evidence(path=path, lines=lines)]

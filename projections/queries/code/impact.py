@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from loregraph.events.code_replies import Impact, Unread
-from loregraph.events.replies import Evidence, Hit
+from loregraph.events.replies import Hit
 from loregraph.events.support.wording import counted, first_few
+from loregraph.events.types.values import Evidence
 from loregraph.projections.code.content import Content, Versions
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
@@ -15,8 +16,8 @@ from loregraph.projections.queries.code.reach import Changes, Reached, ReachedFi
 from loregraph.projections.queries.code.unread import why_change_is_unread
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.terms import exact_name
 from loregraph.projections.text.fix_subjects import is_fix
-from loregraph.projections.text.words import exact_name
 from loregraph.projections.view import View
 
 Risk = Literal["none", "low", "medium", "high"]

@@ -7,7 +7,7 @@ import re
 
 from loregraph.events.code_replies import Folder, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
-from loregraph.events.support.values import as_number
+from loregraph.events.support.parsing import as_number
 from loregraph.events.support.wording import counted
 from loregraph.events.types import registers
 from loregraph.projections.code.content import VALUE_KINDS

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from loregraph.events.support.wording import first_few
-from loregraph.projections.code.file_history import Past
+from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.linking.edges import Edge
-from loregraph.projections.code.overrides import kin
+from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.code.roles import module_name
 from loregraph.projections.code.view import CodeView
 
@@ -44,7 +44,7 @@ class Reached(msgspec.Struct):
 
 
 class ReachedFiles:
-    def __init__(self, code: CodeView, past: Past, changes: Changes) -> None:
+    def __init__(self, code: CodeView, past: FileHistory, changes: Changes) -> None:
         self.files: dict[str, Reached] = collections.defaultdict(Reached)
         self._code, self._past, self._changes = code, past, changes
         for path, symbols in changes.items():
@@ -84,7 +84,7 @@ class ReachedFiles:
             for source in users.keys() - direct.keys():
                 self._add_edges(source, users[source], chance)
         for symbol in filter(None, (self._code.symbol(path, name) for name in named)):
-            for other_path, other, is_sure in kin(self._code, path, symbol):
+            for other_path, other, is_sure in counterparts(self._code, path, symbol):
                 doubt = "" if is_sure else " (guessed from its methods' names)"
                 self.add(other_path, _SYMBOL_USER, f"has its counterpart {other.qualname}{doubt}")
         indirect: dict[str, Edge] = {}

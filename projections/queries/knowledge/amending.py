@@ -13,8 +13,8 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import Write
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Addition, no_entity
-from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.queries.knowledge.anchors import anchor_of
 from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.view import View
@@ -92,24 +92,24 @@ def divide_correction(view: View, given: Correction) -> list[Addition]:
     return sides.additions()
 
 
-def session_as_amended(lens: Lens, key: str, *, private: bool) -> Entity:
+def session_as_amended(merged: MergedEntities, key: str, *, private: bool) -> Entity:
     """What a session's next record builds on. One that follows a private record is private."""
-    shared = lens.shared.entity(key)
-    is_private = private or (registers.EXTRA, registers.SESSION_RECORD) in lens.private_slots(key)
-    return shared if shared.alive and not is_private else lens.entity(key)
+    shared = merged.shared.entity(key)
+    is_private = private or (registers.EXTRA, registers.SESSION_RECORD) in merged.private_slots(key)
+    return shared if shared.alive and not is_private else merged.entity(key)
 
 
 class _Sides:
     """Gathers the fields of two additions. `private` is for a change that is private as a whole."""
 
     def __init__(self, view: View, name: str, *, private: bool) -> None:
-        lens, key = view.state.knowledge.lens(), key_of(name)
-        self.whole, self._shared = lens.entity(key), lens.shared.entity(key)
-        self.hidden = lens.private_slots(key)
+        merged, key = view.state.knowledge.merged(), key_of(name)
+        self.whole, self._shared = merged.entity(key), merged.shared.entity(key)
+        self.hidden = merged.private_slots(key)
         said = self.whole.each(registers.OBSERVATION)
         self._private_texts = {key_of(one.text) for one in said if one.write.slot in self.hidden}
         self._view, self._name = view, name
-        self._is_private = private or lens.is_private_entity(key)
+        self._is_private = private or merged.is_private_entity(key)
         self._fields: dict[bool, dict[str, Any]] = {}
         """By whether they are private."""
         self._places: tuple[list[str], list[str]] | None = None
@@ -187,8 +187,8 @@ class _Sides:
 
     def _ever(self, field: str, *, private: bool) -> list[Write]:
         """Also the writes that have lost, or no longer count."""
-        lens = self._view.state.knowledge.lens(lambda _, row: row.private == private)
-        rows = lens.rows(self.whole.key)
+        merged = self._view.state.knowledge.merged(lambda _, row: row.private == private)
+        rows = merged.rows(self.whole.key)
         return [item for row in rows for item in row.edit.writes if item.field == field]
 
     def _had_privately(self, field: str, item: str, seen: list[str], public: list[str]) -> bool:

@@ -121,7 +121,7 @@ def overruling_exports(knowledge: Knowledge, held: Held) -> Held:
 
     Then what replaces it is stamped later, and what it alone said is emptied.
     """
-    exported = knowledge.lens(lambda _, row: row.is_analysis and row.export_holders > 0)
+    exported = knowledge.merged(lambda _, row: row.is_analysis and row.export_holders > 0)
     result: Held = {}
     former: dict[str, list[EntityEdited]] = defaultdict(list)
     for finding, edits in held.items():

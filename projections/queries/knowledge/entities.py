@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 
 from loregraph.events import replies
-from loregraph.events.support.times import iso, iso_or_none
+from loregraph.events.support.dates import iso, iso_or_none
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK
 from loregraph.events.types.registers import key_of
+from loregraph.events.types.values import Evidence
 from loregraph.projections.knowledge.authoring import no_entity
-from loregraph.projections.knowledge.lens import Lens
 from loregraph.projections.knowledge.merge import Entity, Identity, Stamped, stamped
+from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.queries.knowledge.staleness import present_places, stale_reasons
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
@@ -33,12 +34,12 @@ def show(view: View, name: str) -> replies.Shown:
 
 
 def describe(view: View, key: str) -> replies.Entity:
-    lens = view.knowledge
-    entity, shared = lens.entity(key), lens.shared.entity(key)
-    related = {(r.edit.key, r.write.key): r for r in (*lens.outgoing(key), *lens.incoming(key))}
+    merged = view.knowledge
+    entity, shared = merged.entity(key), merged.shared.entity(key)
+    related = {(r.edit.key, r.write.key): r for r in (*merged.outgoing(key), *merged.incoming(key))}
     extras = {found.write.key: found.write.value["is"] for found in entity.each(registers.EXTRA)}
     about, reasons = present_places(view, entity), stale_reasons(view, entity)
-    hidden = list(filter(lens.is_private, entity.shown.values()))
+    hidden = list(filter(merged.is_private, entity.shown.values()))
     public_about = present_places(view, shared) if hidden else about
     return replies.Entity(
         name=entity.name,
@@ -47,7 +48,7 @@ def describe(view: View, key: str) -> replies.Entity:
         significance=significance_of(entity.value(registers.SIGNIFICANCE)),
         tags=entity.tags,
         about=about,
-        relations=relations_of(lens, related.values()),
+        relations=relations_of(merged, related.values()),
         evidence=evidence_of(entity),
         private=not shared.alive,
         updated=iso_or_none(updated_ms(entity)),
@@ -57,7 +58,7 @@ def describe(view: View, key: str) -> replies.Entity:
         private_observations=_observations(hidden),
         private_tags=[tag for tag in entity.tags if tag not in shared.tags],
         private_about=[place for place in about if place not in public_about],
-        private_relations=relations_of(lens, filter(lens.is_private, related.values())),
+        private_relations=relations_of(merged, filter(merged.is_private, related.values())),
         private_evidence=_cited(hidden),
         private_fields=[
             found.write.key or found.write.field
@@ -67,8 +68,10 @@ def describe(view: View, key: str) -> replies.Entity:
     )
 
 
-def relations_of(lens: Lens, found: Iterable[Stamped]) -> list[replies.Relation]:
-    return [replies.Relation(*lens.ends(r), registers.relation_type(r.write.value)) for r in found]
+def relations_of(merged: MergedEntities, found: Iterable[Stamped]) -> list[replies.Relation]:
+    return [
+        replies.Relation(*merged.ends(r), registers.relation_type(r.write.value)) for r in found
+    ]
 
 
 def _observations(shown: Iterable[Stamped]) -> list[str]:
@@ -79,18 +82,18 @@ def updated_ms(entity: Entity) -> int | None:
     return entity.newest_ms if entity.newest_ms >= _UNDATED_MS else None
 
 
-def evidence_of(entity: Entity) -> list[replies.Evidence]:
+def evidence_of(entity: Entity) -> list[Evidence]:
     authors = dict.fromkeys(found.edit.author for found in entity.shown.values())
-    return [*_cited(entity.shown.values()), *(replies.Evidence(author=name) for name in authors)]
+    return [*_cited(entity.shown.values()), *(Evidence(author=name) for name in authors)]
 
 
-def _cited(shown: Iterable[Stamped]) -> list[replies.Evidence]:
+def _cited(shown: Iterable[Stamped]) -> list[Evidence]:
     cited = []
     for found in shown:
         if found.write.field == registers.EVIDENCE:
             # An item in a shape that a later release gave it is kept, but not shown.
             with contextlib.suppress(msgspec.ValidationError):
-                cited.append(msgspec.convert(found.write.value, replies.Evidence))
+                cited.append(msgspec.convert(found.write.value, Evidence))
     return cited
 
 
@@ -104,7 +107,7 @@ def history(view: View, name: str, limit: int) -> replies.History:
     listed: dict[Identity, replies.Written] = {}
     texts = {}
     for row in sorted(rows, key=lambda row: (row.ms, row.position)):
-        counts = counted_at(row.flips, view.at)
+        counts = counted_at(row.periods, view.at)
         for found in stamped(row.edit):
             former = listed.get(found.identity)
             if found.write.value is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from loregraph.events.replies import Hit
-from loregraph.events.support.times import iso_or_none
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Entity, Stamped
 from loregraph.projections.queries.knowledge.anchors import split, uncommitted_files

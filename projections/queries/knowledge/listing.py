@@ -4,13 +4,13 @@ from collections import Counter
 
 import msgspec
 
-from loregraph.events.graph_replies import Census, Entities, ListedEntity, Relations
 from loregraph.events.replies import Relation
 from loregraph.events.requests.base import several
 from loregraph.events.requests.viewer import ListEntities, ListRelations
-from loregraph.events.support.times import iso_or_none
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types import registers
 from loregraph.events.types.registers import key_of
+from loregraph.events.viewer_replies import Census, Entities, ListedEntity, Relations
 from loregraph.projections.queries.knowledge.entities import describe, relations_of
 from loregraph.projections.queries.knowledge.overviews import EntityOverview, overviews
 from loregraph.projections.view import View
@@ -67,9 +67,9 @@ def census(view: View) -> Census:
 
 
 def _relations(view: View) -> list[Relation]:
-    lens, rows = view.knowledge, view.state.knowledge.entities
+    merged, rows = view.knowledge, view.state.knowledge.entities
     sources = sorted({source for row in rows.values() for source in row.sources})
-    return relations_of(lens, (found for key in sources for found in lens.outgoing(key)))
+    return relations_of(merged, (found for key in sources for found in merged.outgoing(key)))
 
 
 def _says(view: View, key: str, text: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.events.support.values import as_number
+from loregraph.events.support.parsing import as_number
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.projections.knowledge.merge import merge

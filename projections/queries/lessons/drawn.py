@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from loregraph.events.replies import Evidence
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
@@ -23,11 +23,11 @@ _SURE_LINK = 0.7
 _SETTLING_MS = 30 * 86_400_000
 
 
-def learnt_lessons(view: View) -> list[Lesson]:
+def drawn_lessons(view: View) -> list[Lesson]:
     return _named(view, view.state.lessons.holdings)
 
 
-def learnt_lesson(view: View, event_id: str) -> Lesson | None:
+def drawn_lesson(view: View, event_id: str) -> Lesson | None:
     """None unless it stands in this view."""
     revision = view.state.lessons.revisions.get(event_id)
     return _Reader(view).lesson(revision.name, event_id) if revision else None
@@ -55,7 +55,7 @@ def spanning(view: View, turn_id: str) -> list[Lesson]:
         for held in lessons.holdings[name]
         if held.first <= place.index <= held.last
         and held.transcript == place.transcript
-        and counted_at(held.flips, view.at)
+        and counted_at(held.periods, view.at)
     }
     return _named(view, names)
 
@@ -76,7 +76,7 @@ class _Reader:
     def __init__(self, view: View) -> None:
         self._view = view
         self._resolve = functools.cache(
-            PathResolver(view.state.checkout(view.checkout).flips).resolve
+            PathResolver(view.state.checkout(view.checkout).periods).resolve
         )
         self._last_change = functools.cache(functools.partial(_last_change, view))
         self._places: dict[str, dict[str, list[Place]]] = {}
@@ -89,7 +89,7 @@ class _Reader:
         view, lessons = self._view, self._view.state.lessons
         if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
             return None
-        held = [h for h in lessons.holdings.get(name, ()) if counted_at(h.flips, view.at)]
+        held = [h for h in lessons.holdings.get(name, ()) if counted_at(h.periods, view.at)]
         if len(held) > 1:
             held.sort(key=lambda holding: _preference(view, holding))
         for holding in held:

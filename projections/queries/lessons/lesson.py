@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from loregraph.events.replies import Evidence, Hit, Outcome
-from loregraph.events.support.times import iso_or_none
+from loregraph.events.replies import Hit
+from loregraph.events.support.dates import iso_or_none
+from loregraph.events.types.values import Evidence, Outcome
 from loregraph.projections.text.shortening import shorten
 
 

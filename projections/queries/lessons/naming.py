@@ -3,13 +3,13 @@
 import re
 
 from loregraph.events import replies
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.errors import bad_request
-from loregraph.events.support.times import iso_or_none
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.registers import key_of
 from loregraph.projections.queries.lessons.collected import without_copies
-from loregraph.projections.queries.lessons.drawn import ID_PREFIX, learnt_lessons
+from loregraph.projections.queries.lessons.drawn import ID_PREFIX, drawn_lessons
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.view import View
 
@@ -24,7 +24,7 @@ def lesson_named(view: View, name: str) -> Lesson | None:
     given = re.fullmatch(rf"(?:{ID_PREFIX})?([0-9a-f]{{4,}})", name.strip().lower())
     found = [
         lesson
-        for lesson in learnt_lessons(view)
+        for lesson in drawn_lessons(view)
         if key_of(lesson.title) == key or (given and lesson.id.startswith(ID_PREFIX + given[1]))
     ]
     if len(found := without_copies(view, found)) > 1:
@@ -36,7 +36,7 @@ def lesson_named(view: View, name: str) -> Lesson | None:
 def with_copies(view: View, lesson: Lesson) -> list[str]:
     """Its id, and those of the copies that answers would show in its place."""
     told = (lesson.problem, lesson.fix)
-    alike = [other for other in learnt_lessons(view) if (other.problem, other.fix) == told]
+    alike = [other for other in drawn_lessons(view) if (other.problem, other.fix) == told]
     copies = (other for other in alike if len(without_copies(view, [lesson, other])) == 1)
     return [lesson.id, *(other.id for other in copies)]
 

@@ -6,14 +6,15 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from loregraph.events.replies import Evidence, Group, Hit, Results
-from loregraph.events.support.times import iso
+from loregraph.events.replies import Group, Hit, Results
+from loregraph.events.support.dates import iso
 from loregraph.events.support.wording import first_few
+from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.lessons.collected import all_lessons
 from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
 from loregraph.projections.support.digest import hash_of
 from loregraph.projections.text.shortening import shorten
-from loregraph.projections.text.stems import ALIKE, are_alike, word_set
+from loregraph.projections.text.words import ALIKE, are_alike, word_set
 from loregraph.projections.view import View
 
 Cluster = list[Lesson]

@@ -10,7 +10,7 @@ from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS
 from loregraph.projections.queries.knowledge.hits import entity_hit
-from loregraph.projections.queries.lessons.drawn import learnt_lessons
+from loregraph.projections.queries.lessons.drawn import drawn_lessons
 from loregraph.projections.view import View
 
 
@@ -42,7 +42,7 @@ def outdated(view: View, elsewhere: Set[str]) -> Outdated:
 
     lessons = [
         _saying(lesson.hit(), "The files that it changed are gone", lesson.files)
-        for lesson in learnt_lessons(view)
+        for lesson in drawn_lessons(view)
         if lesson.files and all(map(is_gone, lesson.files))
     ]
     entities = {}

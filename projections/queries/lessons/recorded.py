@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from loregraph.events.replies import Outcome
 from loregraph.events.support.dates import parse_date
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
+from loregraph.events.types.values import Outcome
 from loregraph.projections.knowledge.merge import Entity, merge
 from loregraph.projections.lessons.session import Record, Story, part, story_of, texts, time_in_name
 from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Found, Hit
 from loregraph.projections.queries.chats.hits import link_weight
 from loregraph.projections.queries.lessons.collected import without_copies
@@ -19,13 +19,13 @@ from loregraph.projections.queries.recall.fixes import fixes_of
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.recall.relevance import ENOUGH, ENOUGH_BESIDE, Relevance
 from loregraph.projections.queries.search.candidates import (
-    Candidate,
+    HitCandidate,
     candidates,
     lesson_candidate,
     recency_weight,
 )
 from loregraph.projections.queries.search.matching import Matcher
-from loregraph.projections.text.excerpts import Finder
+from loregraph.projections.search.excerpts import Finder
 from loregraph.projections.text.shortening import shorten
 
 _SPARE_TOPICS = 15
@@ -174,7 +174,7 @@ class _Recall:
             hit = functools.partial(fix.hit, fixes)
             yield _Find(score * weight, relevance, hit, told.time_ms, cites=cites)
 
-    def _hit(self, found: Candidate) -> Hit:
+    def _hit(self, found: HitCandidate) -> Hit:
         return found.hit(self._finder.excerpt(found.text, all_terms=False))
 
     def _relevance_of(self, topic: Topic, texts: list[str]) -> float:

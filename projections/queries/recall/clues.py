@@ -10,7 +10,7 @@ from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
 from loregraph.projections.search.reader import Match
-from loregraph.projections.text.words import Term
+from loregraph.projections.search.terms import Term
 
 _CLUES = 200
 _VERBATIM_CLUES = 10

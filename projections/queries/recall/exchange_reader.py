@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import Block, TurnSeen
 from loregraph.projections.chats.rows import Place
 from loregraph.projections.queries.chats.hits import turn_hit
-from loregraph.projections.queries.events import events_at
+from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.recall.clues import Clue, Topic
 from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.search.excerpts import Finder
 from loregraph.projections.search.passages import passage
-from loregraph.projections.text.excerpts import Finder
 from loregraph.projections.text.shortening import shorten
 
 _CLUES_READ = 5
@@ -119,7 +119,7 @@ class ExchangeReader:
     def _read(self, placed: Sequence[tuple[str, Place]]) -> list[_Said]:
         turns = self._view.state.sessions.turns
         if unread := {turns[key].position for key, _ in placed} - self._events.keys():
-            self._events |= events_at(self._log, unread)
+            self._events |= intact_events(self._log, unread)
         return [
             _Said(key, place, event, self._clues.get(key))
             for key, place in placed

@@ -2,7 +2,7 @@
 
 from loregraph.events.replies import Hit
 from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
-from loregraph.projections.text.stems import are_alike, word_set
+from loregraph.projections.text.words import are_alike, word_set
 
 _MOST_FAILED = 5
 _MOST_EVIDENCE = 10

@@ -4,13 +4,13 @@ import re
 
 import msgspec
 
+from loregraph.projections.search.terms import Term, parse_query, phrases_of
 from loregraph.projections.text.error_signatures import (
     MARKED,
     error_lines,
     rated_errors,
     signatures_of,
 )
-from loregraph.projections.text.words import Term, parse_query, phrases_of
 
 _MOST_QUESTION_CHARS = 1200
 _MOST_ERRORS = 4

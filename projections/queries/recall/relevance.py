@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.search.matching import Matcher
-from loregraph.projections.text.stems import stem
-from loregraph.projections.text.words import Term
+from loregraph.projections.search.terms import Term
+from loregraph.projections.text.words import stem
 
 ENOUGH = 0.54
 """For there to be an answer."""

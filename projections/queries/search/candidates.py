@@ -5,22 +5,24 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from loregraph.events.log.database import LogReader
-from loregraph.events.replies import Evidence, Hit
+from loregraph.events.log.reader import LogReader
+from loregraph.events.replies import Hit
 from loregraph.events.types.observed import CommitSeen, TurnSeen
+from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.hits import chat_name, link_weight, session_hit, turn_hit
 from loregraph.projections.queries.code import hits as code_hits
-from loregraph.projections.queries.events import events_at
+from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.knowledge.hits import entity_hit, quoted_in
 from loregraph.projections.queries.knowledge.staleness import is_stale
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.documents import is_searched, text_of
-from loregraph.projections.search.index import Match, SearchIndex
+from loregraph.projections.search.excerpts import Excerpt
+from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.passages import passage
-from loregraph.projections.text.excerpts import Excerpt
+from loregraph.projections.search.reader import Match
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
@@ -39,7 +41,7 @@ _ROLE_WEIGHTS = {
 }
 
 
-class Candidate(msgspec.Struct):
+class HitCandidate(msgspec.Struct):
     text: str
     """What the query is looked for in."""
     hit: Callable[[Excerpt], Hit]
@@ -60,10 +62,10 @@ def recency_weight(time_ms: int | None, newest_ms: int) -> float:
 
 def candidates(
     matcher: Matcher, log: LogReader, matches: Sequence[Match]
-) -> Iterator[tuple[Match, Candidate]]:
+) -> Iterator[tuple[Match, HitCandidate]]:
     """Of matches that count."""
     view = matcher.view
-    events = events_at(log, (m.position for m in matches if m.kind in ("commit", "turn")))
+    events = intact_events(log, (m.position for m in matches if m.kind in ("commit", "turn")))
     for found in matches:
         match matcher.subject(found).thing, events.get(found.position):
             case (str(path), int(number)), _:
@@ -82,15 +84,15 @@ def candidates(
                 yield found, _commit(view, commit)
 
 
-def lesson_candidate(lesson: Lesson) -> Candidate:
+def lesson_candidate(lesson: Lesson) -> HitCandidate:
     parts = (lesson.title, lesson.problem, lesson.error, lesson.fix, *lesson.failed_attempts)
     weight = _STALE_WEIGHT if lesson.stale else 1.0
-    return Candidate(
+    return HitCandidate(
         "\n".join(parts), lambda _: lesson.hit(), weight, lesson.session, time_ms=lesson.time_ms
     )
 
 
-def _code(view: View, index: SearchIndex, path: str, number: int) -> Candidate:
+def _code(view: View, index: SearchIndex, path: str, number: int) -> HitCandidate:
     content, weight = view.code.files[path], _ROLE_WEIGHTS[view.code.role(path)]
     if 0 <= number < len(content.symbols):
         symbol = content.symbols[number]
@@ -104,7 +106,9 @@ def _code(view: View, index: SearchIndex, path: str, number: int) -> Candidate:
         weight *= 1 + math.log10(symbol.last_line - symbol.first_line + 1) / 8
         weight *= 0.6 if symbol.local or symbol.stub else 1
         text = f"{symbol.qualname}\n{symbol.signature}\n{symbol.doc}"
-        return Candidate(text, as_symbol, weight, group=path, names=(symbol.name, symbol.qualname))
+        return HitCandidate(
+            text, as_symbol, weight, group=path, names=(symbol.name, symbol.qualname)
+        )
     if content.facts or number < 0:
         return _file(view, path, content.summary)
     section = content.sections[number]
@@ -115,10 +119,10 @@ def _code(view: View, index: SearchIndex, path: str, number: int) -> Candidate:
         hit.evidence = [Evidence(path=path, lines=hit.lines)]
         return hit
 
-    return Candidate(index.passage(section.key), as_passage, weight)
+    return HitCandidate(index.passage(section.key), as_passage, weight)
 
 
-def _file(view: View, path: str, text: str = "") -> Candidate:
+def _file(view: View, path: str, text: str = "") -> HitCandidate:
     def hit(_: Excerpt) -> Hit:
         if not (view.is_now and path in view.code.files):
             return code_hits.file_hit(path, path)
@@ -127,10 +131,10 @@ def _file(view: View, path: str, text: str = "") -> Candidate:
         return found
 
     weight = _ROLE_WEIGHTS[view.code.role(path)] * (0.7 if text else 1)
-    return Candidate(f"{path}\n{text}", hit, weight, names=(path, path.rpartition("/")[2]))
+    return HitCandidate(f"{path}\n{text}", hit, weight, names=(path, path.rpartition("/")[2]))
 
 
-def _commit(view: View, event: CommitSeen) -> Candidate:
+def _commit(view: View, event: CommitSeen) -> HitCandidate:
     def hit(excerpt: Excerpt) -> Hit:
         subject, _, body = event.message.partition("\n")
         more = body.strip() or ", ".join(change.path for change in event.changes[:20])
@@ -142,10 +146,10 @@ def _commit(view: View, event: CommitSeen) -> Candidate:
 
     # A merge mostly repeats the words of the commits that it brings.
     weight = 0.6 if len(event.parents) > 1 else 1.0
-    return Candidate(event.message, hit, weight, time_ms=event.committed_ms)
+    return HitCandidate(event.message, hit, weight, time_ms=event.committed_ms)
 
 
-def _entity(view: View, entity: Entity) -> Candidate:
+def _entity(view: View, entity: Entity) -> HitCandidate:
     searched = [found for found in entity.shown.values() if is_searched(found.write)]
     prose = [found for found in searched if found.write.key]
     parts = [*prose, None, *(found for found in searched if not found.write.key)]
@@ -160,15 +164,17 @@ def _entity(view: View, entity: Entity) -> Candidate:
     # It counts for more if somebody chose to write it down.
     weight = 0.8 if entity.is_derived else 1.5
     weight *= _STALE_WEIGHT if is_stale(view, entity) else 1.0
-    return Candidate("\n".join(texts), hit, weight, names=(entity.name,), time_ms=entity.newest_ms)
+    return HitCandidate(
+        "\n".join(texts), hit, weight, names=(entity.name,), time_ms=entity.newest_ms
+    )
 
 
-def _session(view: View, chat: Transcript) -> Candidate:
+def _session(view: View, chat: Transcript) -> HitCandidate:
     # A title is mostly the first words of the first turn, which says more.
-    return Candidate(chat_name(chat), lambda _: session_hit(view, chat), 0.3, chat.session_id)
+    return HitCandidate(chat_name(chat), lambda _: session_hit(view, chat), 0.3, chat.session_id)
 
 
-def _turn(view: View, match: Match, place: Place, event: TurnSeen) -> Candidate:
+def _turn(view: View, match: Match, place: Place, event: TurnSeen) -> HitCandidate:
     chat, blocks = view.state.sessions.transcripts[place.transcript], passage(event, match.part)
 
     def hit(excerpt: Excerpt) -> Hit:
@@ -181,4 +187,4 @@ def _turn(view: View, match: Match, place: Place, event: TurnSeen) -> Candidate:
     is_said = not event.sidechain and any(block.kind == "prose" for block in blocks)
     weight = (1.0 if is_said else 0.7) * link_weight(view, [match.key])
     text = "\n".join(block.text for block in blocks)
-    return Candidate(text, hit, weight, chat.session_id, time_ms=place.time_ms)
+    return HitCandidate(text, hit, weight, chat.session_id, time_ms=place.time_ms)

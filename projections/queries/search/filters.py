@@ -16,7 +16,7 @@ from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 
-class Context(msgspec.Struct, frozen=True):
+class SearchContext(msgspec.Struct, frozen=True):
     branch: str | None = None
     files: tuple[str, ...] = ()
     """Or folders, from the root."""
@@ -26,9 +26,9 @@ class Context(msgspec.Struct, frozen=True):
 class ContextFilter:
     """What names no branch is on every branch. What has no time is not shown to be recent."""
 
-    def __init__(self, view: View, context: Context, exchanges: Exchanges) -> None:
+    def __init__(self, view: View, context: SearchContext, exchanges: Exchanges) -> None:
         self._view, self._context, self._exchanges = view, context, exchanges
-        self.is_open = context == Context()
+        self.is_open = context == SearchContext()
 
     def admits(self, key: str, subject: Subject) -> bool:
         """`key` is the match's: a turn's id, a commit's, or a file's path."""
@@ -66,7 +66,7 @@ class ContextFilter:
 
     def _touched(self, chat: Transcript, turn_ids: list[str]) -> Iterator[str]:
         state = self._view.state
-        resolver = PathResolver(state.checkout(self._view.checkout).flips)
+        resolver = PathResolver(state.checkout(self._view.checkout).periods)
         for turn in map(state.sessions.turns.__getitem__, turn_ids):
             for path in (*turn.written, *turn.read):
                 yield resolver.resolve(path, chat.path) or path

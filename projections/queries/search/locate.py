@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 
-from loregraph.events.replies import Evidence, Hit, Results
+from loregraph.events.replies import Hit, Results
 from loregraph.events.types.code_facts import Symbol
+from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.code.hits import file_hit
 from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.terms import Term, parse_query
 from loregraph.projections.text.shortening import shorten
-from loregraph.projections.text.words import Term, parse_query
 from loregraph.projections.view import View
 
 _WEIGHTS = {"words": 1.0, "path": 0.45, "names": 0.35, "commits": 0.4, "activity": 0.3}

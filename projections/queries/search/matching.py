@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from loregraph.projections.queries.chats.exchanges import Exchanges
-from loregraph.projections.queries.search.filters import Context, ContextFilter
+from loregraph.projections.queries.search.filters import ContextFilter, SearchContext
 from loregraph.projections.queries.search.subjects import Subject, subjects_of
-from loregraph.projections.search.index import Match, SearchIndex, Tally
-from loregraph.projections.text.words import Term
+from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.reader import Match, Tally
+from loregraph.projections.search.terms import Term
 from loregraph.projections.view import View
 
 # BM25 counts every holder of a word, which takes too long past this many and tells little.
@@ -20,7 +21,7 @@ _MOST_PIECES = 2000
 
 
 class Matcher:
-    def __init__(self, view: View, index: SearchIndex, context: Context) -> None:
+    def __init__(self, view: View, index: SearchIndex, context: SearchContext) -> None:
         self.view, self.index = view, index
         self.exchanges = Exchanges(view)
         self.filter = ContextFilter(view, context, self.exchanges)

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Found
-from loregraph.projections.queries.search.candidates import Candidate, candidates, recency_weight
+from loregraph.projections.queries.search.candidates import HitCandidate, candidates, recency_weight
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.documents import documents
-from loregraph.projections.search.index import Match, SearchIndex
-from loregraph.projections.text.excerpts import Finder
-from loregraph.projections.text.words import Term, parse_query
+from loregraph.projections.search.excerpts import Finder
+from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.reader import Match
+from loregraph.projections.search.terms import Term, parse_query
 from loregraph.projections.view import View
 
 # How many more matches than asked for are read, to rank exact spellings first.
@@ -195,7 +196,9 @@ def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: in
     ]
 
 
-def _ranked(found: list[tuple[Match, Candidate]], finder: Finder) -> list[tuple[float, Candidate]]:
+def _ranked(
+    found: list[tuple[Match, HitCandidate]], finder: Finder
+) -> list[tuple[float, HitCandidate]]:
     newest_ms = max((one.time_ms or 0 for _, one in found), default=0)
     scored = []
     for match, one in found:

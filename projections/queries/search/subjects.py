@@ -3,15 +3,15 @@
 import msgspec
 
 from loregraph.projections.chats.rows import Place, Transcript
-from loregraph.projections.code.foreign import spot_of
+from loregraph.projections.code.ua_graph import spot_of
 from loregraph.projections.code.view import Spot
 from loregraph.projections.git.history import Commit
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.queries.lessons.drawn import learnt_lesson
+from loregraph.projections.queries.lessons.drawn import drawn_lesson
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.recorded import recorded_lesson
 from loregraph.projections.search.documents import FOREIGN_PREFIX, session_title
-from loregraph.projections.search.index import Match
+from loregraph.projections.search.reader import Match
 from loregraph.projections.view import View
 
 _MOST_COPIES = 5
@@ -48,7 +48,7 @@ def subjects_of(view: View, match: Match) -> list[Subject]:
         return [Subject(f"commit:{key}", commit)] if is_current else []
     if kind == "entity" and (entity := _entity_showing(view, match)):
         return [Subject(f"entity:{entity.key}", entity)]
-    if kind == "lesson" and (lesson := learnt_lesson(view, key)):
+    if kind == "lesson" and (lesson := drawn_lesson(view, key)):
         return [Subject(lesson.id, lesson)]
     if kind == "session" and (chat := _chat_titled(view, match)):
         return [Subject(f"session:{chat.session_id}", chat)]

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from loregraph.clients.present import markdown, terminal
-from loregraph.clients.present.blocks import Item, Page, Section
-from loregraph.clients.present.spans import BlockQuote, Code, Either, Quote, Remark, Styled
+from loregraph.clients.present.page import Item, Page, Section
+from loregraph.clients.present.phrases import BlockQuote, Code, Either, OwnWords, Quote, Styled
 
 PIECES = [
     *"`*\\#>-+~=|[]()<!“” \n\r\t\x1b\u2028\u202e\U000e0041a",
@@ -16,7 +16,7 @@ PIECES = [
 hostile = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 phrases = st.one_of(
     hostile,
-    *(st.builds(kind, hostile, st.just(20)) for kind in (Remark, Code, Quote, BlockQuote)),
+    *(st.builds(kind, hostile, st.just(20)) for kind in (OwnWords, Code, Quote, BlockQuote)),
     st.builds(Styled, hostile, st.just("bold")),
 )
 texts = st.lists(phrases, max_size=3).map(lambda parts: (*parts, " end"))
@@ -42,7 +42,7 @@ def test_no_text_changes_the_structure_of_markdown(text):
 def test_a_quote_and_a_name_end_where_they_should(first, second, third):
     said = markdown.line(Quote(second, 20))
     assert (said.count("“"), said.count("”")) == (1, 1)
-    drawn = markdown.line((Remark(first, 20), " x ", Quote(second, 20), Code(third, 20), " end"))
+    drawn = markdown.line((OwnWords(first, 20), " x ", Quote(second, 20), Code(third, 20), " end"))
     inline = MarkdownIt().parse(drawn)[1].children
     assert (inline[-2].type, inline[-1].content) == ("code_inline", " end")
 

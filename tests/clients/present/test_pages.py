@@ -3,11 +3,12 @@
 from loregraph.clients.present import hits, markdown, terminal
 from loregraph.clients.present.catalog import page_for
 from loregraph.events.code_replies import Impact
-from loregraph.events.replies import Events, Evidence, Found, Hit, LoggedEvent, Results
+from loregraph.events.replies import Events, Found, Hit, LoggedEvent, Results
 from loregraph.events.requests.audit import ReadLog
 from loregraph.events.requests.code import GetImpact, Why
 from loregraph.events.requests.lessons import Brief
 from loregraph.events.requests.search import Recall, Search
+from loregraph.events.types.values import Evidence
 from loregraph.events.wire.merging import merge
 
 RECALL = Recall(text="why?")

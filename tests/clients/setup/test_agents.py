@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from loregraph.clients import Client, LoregraphError
-from loregraph.clients.setup.agents.adding import add_server
+from loregraph.clients.setup.agents.add import add_server
 from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.clients.setup.doctor import check_agents
 from loregraph.events.support.paths import find_project

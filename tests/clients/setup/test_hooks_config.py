@@ -3,9 +3,9 @@ import json
 import pytest
 
 from loregraph.clients.setup.agents import hooks_config
-from loregraph.clients.setup.agents.adding import add_server
+from loregraph.clients.setup.agents.add import add_server
 from loregraph.clients.setup.agents.known import agents_named
-from loregraph.clients.setup.agents.removing import remove_server
+from loregraph.clients.setup.agents.undo import remove_server
 from loregraph.events.support.paths import find_project
 
 SETTINGS = ".claude/settings.json"

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.projections.knowledge.authoring import Addition
 from support.replicas import Replica
 

@@ -2,12 +2,12 @@
 
 import json
 
-from loregraph.daemon.analysers.ontology.loading import ontologies_in
 from loregraph.daemon.formats.junit import read_report
-from loregraph.daemon.formats.read import read_knowledge
+from loregraph.daemon.formats.knowledge_file import read_knowledge
 from loregraph.daemon.settings import load_settings
 from loregraph.daemon.sources.knowledge.checkpoint import read_checkpoint
 from loregraph.daemon.workflows.definition import find_workflow
+from loregraph.daemon.workflows.ontologies import ontologies_in
 from loregraph.events.support.paths import find_project
 from loregraph.projections.lessons.session import story_of
 from support.sessions import NAME, PATH, session, session_text

@@ -5,7 +5,8 @@ import os
 import pytest
 
 from loregraph.clients import LoregraphError
-from loregraph.events.replies import Evidence, Relation
+from loregraph.events.replies import Relation
+from loregraph.events.types.values import Evidence
 from support import troubles
 from support.browsing import fetch
 from support.mcp_clients import RawClient, text_of

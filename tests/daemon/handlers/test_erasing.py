@@ -5,12 +5,12 @@ import sqlite3
 import pytest
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.events.log.database import LogWriter
-from loregraph.events.log.erased_fragments import Fragments
+from loregraph.events.log.erased_fragments import FragmentEraser
 from loregraph.events.log.erasure import Eraser, rules_for
+from loregraph.events.log.writer import LogWriter
 from loregraph.events.support.paths import Store
-from loregraph.events.types.llm import LlmReplied
 from loregraph.events.types.registers import write
+from loregraph.events.types.runs import LlmReplied
 from support import chats, troubles
 from support.agent_chats import Claude
 from support.logs import commit
@@ -215,7 +215,7 @@ def test_words_are_found_whatever_stands_between_them(given, masked):
 
 
 def test_a_part_is_masked_only_where_a_copy_was_cut():
-    fragments = Fragments("Jane Doe", rules_for("Jane Doe"))
+    fragments = FragmentEraser("Jane Doe", rules_for("Jane Doe"))
     fragments.mask(commit("a", message="As told by Jane Doe"))
     replies = ["As told by Jane D…", "As told by Jane", "As told by Jane Roe", "Thank Jane"]
     masked = fragments.mask(LlmReplied("", "", "", replies, 0)).reply

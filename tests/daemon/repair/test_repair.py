@@ -13,8 +13,8 @@ from loregraph.clients import Client, LoregraphError
 from loregraph.daemon.core import log_swap
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.repair.procedure import repair
-from loregraph.events.log.database import LogReader
-from loregraph.events.log.schema import PAGE_BYTES
+from loregraph.events.log.database import PAGE_BYTES
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.paths import find_project
 from loregraph.projections import audit
 from loregraph.projections.snapshot import SNAPSHOT_NAME

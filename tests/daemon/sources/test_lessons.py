@@ -29,7 +29,7 @@ def engine(repo):
 
 def lessons(engine, **moment):
     engine.catch_up()
-    return list(drawn.learnt_lessons(View(engine.ledger.state, **moment)))
+    return list(drawn.drawn_lessons(View(engine.ledger.state, **moment)))
 
 
 def told(repo, lesson):
@@ -52,7 +52,7 @@ def test_a_growing_chat_revises_its_lesson(repo, engine):
 
     state = engine.ledger.state
     view = View(state)
-    assert [drawn.learnt_lesson(view, event) for event in state.lessons.revisions] == [None, late]
+    assert [drawn.drawn_lesson(view, event) for event in state.lessons.revisions] == [None, late]
     assert drawn.with_signature(view, signature(f"2026-05-01 10:00:00 {ERROR}")) == [late]
     assert [drawn.spanning(view, turn) for turn in state.sessions.turns] == [[late]] * 3
     assert audit.verify(engine.store.log, projection=(state.position, encode_snapshot(state))).ok

@@ -2,11 +2,11 @@ import sqlite3
 
 import pytest
 
-from loregraph.events.log.database import Filter, LogReader
-from loregraph.events.log.redaction import draft
-from loregraph.events.log.schema import wal_of
+from loregraph.events.log.database import wal_of
+from loregraph.events.log.drafts import draft
+from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.types.observed import Change, CheckoutChanged, CommitSeen, RefMoved
+from loregraph.events.types.observed import CheckoutChanged, CommitSeen, PathChange, RefMoved
 from support.logs import commit, write_log
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -72,7 +72,7 @@ def test_a_file_that_is_no_log_is_never_overwritten(tmp_path):
     [
         commit("a", message=f"use {TOKEN}"),
         CommitSeen("a", (), f"{TOKEN} <a@example.com>", 0, "", 0, ""),
-        CommitSeen("a", (), "", 0, "", 0, "", (Change("R", "new", f"old/{TOKEN}"),)),
+        CommitSeen("a", (), "", 0, "", 0, "", (PathChange("R", "new", f"old/{TOKEN}"),)),
         CheckoutChanged("", "a", "main", {f"keys/{TOKEN}": "b"}),
         RefMoved(f"refs/heads/{TOKEN}", "a"),
     ],
@@ -87,7 +87,7 @@ def test_every_text_field_is_redacted(event):
 def test_an_author_is_found_in_any_case_beyond_ascii(path):
     write_log(path, [CommitSeen("c", (), "Émile <e@example.com>", 0, "", 0, "")])
     with LogReader(path) as log:
-        assert [record.position for record in log.read(only=Filter(author="éMILE"))] == [3]
+        assert [record.position for record in log.read(only=EventFilter(author="éMILE"))] == [3]
 
 
 def test_the_wal_of_a_deleted_log_is_not_applied_to_a_new_one(path):

@@ -1,7 +1,6 @@
 import pytest
 
-from loregraph.events.support.dates import parse_date
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso, parse_date
 
 
 @pytest.mark.parametrize(

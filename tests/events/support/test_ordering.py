@@ -30,7 +30,7 @@ def test_ids_and_digests_are_those_of_the_encoders_own_order(value):
 def test_many_keys_that_are_nearly_in_order_end_no_process():
     script = """
 from loregraph.events.types.derived import CodeIndexed
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
 from loregraph.projections.snapshot import encode_snapshot
 from loregraph.projections.state import State
 keys = ["z", *(f"{number:06}" for number in range(200_000))]

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loregraph.daemon.analysers.code import languages
-from loregraph.events.log.database import LogReader
+from loregraph.events.log.drafts import draft
 from loregraph.events.log.erasure import Eraser, rules_for
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.reader import LogReader
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types import code_facts, registers
 from loregraph.events.types.authored import Field, Write

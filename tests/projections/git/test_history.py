@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from loregraph.events.types.observed import RefMoved
 from loregraph.projections.git import history as module
-from loregraph.projections.git.history import History
+from loregraph.projections.git.history import CommitHistory
 from support.logs import commit
 
 PARENTS = {"a1": (), "a2": ("a1",), "b1": ("a1",), "b2": ("a2", "b1"), "c": ("b2",), "d": ("a2",)}
@@ -39,7 +39,7 @@ def fold(history, event, position):
 @settings(max_examples=100)
 @given(st.sampled_from([[], whole]), steps, st.lists(shas, min_size=1, max_size=3))
 def test_shortcuts_agree_with_a_walk(first, later, asked):
-    history = History()
+    history = CommitHistory()
     for position, event in enumerate([*first, *later], start=1):
         fold(history, event, position)
         for sha in asked:
@@ -48,13 +48,15 @@ def test_shortcuts_agree_with_a_walk(first, later, asked):
                 other for other in history.commits if other[0] == sha[0]
             )
         for since in range(position + 1):
-            changed = {s for s, c in history.commits.items() if max((c.position, *c.flips)) > since}
+            changed = {
+                s for s, c in history.commits.items() if max((c.position, *c.periods)) > since
+            }
             assert changed <= set(history.changed_after(since))
 
 
 def test_only_the_latest_changes_are_remembered(monkeypatch):
     monkeypatch.setattr(module, "_REMEMBERED_CHANGES", 3)
-    history = History()
+    history = CommitHistory()
     for position, sha in enumerate("abcdef", start=1):
         fold(history, commit(sha), position)
     assert history.changed_after(4).keys() == {"e", "f"}

@@ -91,7 +91,7 @@ class Team(RuleBasedStateMachine):
 
     @rule(who=replicas, tick=ticks, given=additions)
     def add(self, who, tick, given):
-        seen = self.replicas[who].state.knowledge.lens().entity(given.name.lower())
+        seen = self.replicas[who].state.knowledge.merged().entity(given.name.lower())
         shown = self.do(who, tick, "add", given).show(given.name)
         said = {" ".join(text.lower().split()) for text in given.observations}
         has = {" ".join(text.lower().split()) for text in shown.observations}

@@ -1,4 +1,4 @@
-from loregraph.projections.text.stems import name_parts, stems, telling_words, topic_of
+from loregraph.projections.text.words import name_parts, stems, telling_words, topic_of
 
 
 def test_names_split_at_humps_and_underscores():

@@ -2,7 +2,7 @@ import pytest
 
 from loregraph.daemon.analysers.history.commit_findings import commit_finding
 from loregraph.daemon.analysers.history.commit_messages import read_commit_message
-from loregraph.events.types.observed import Change, CommitSeen
+from loregraph.events.types.observed import CommitSeen, PathChange
 
 WEBSOCKETS = "Replace polling with websockets\n\nPolling hammered the API because each tab asked."
 POSTGRES = "Switch from MySQL to Postgres for JSONB support"
@@ -13,7 +13,7 @@ IDEMPOTENT = (
 
 
 def found_in(message, *changes):
-    changes = changes or (Change("M", "shop/feed.py"),)
+    changes = changes or (PathChange("M", "shop/feed.py"),)
     return commit_finding(CommitSeen("a" * 40, ("b",), "Ann <a@b>", 0, "Ann", 0, message, changes))
 
 
@@ -39,12 +39,12 @@ def test_a_commit_is_named_or_passed_over(message, name):
 
 
 def test_a_moved_package_is_found_whatever_the_message():
-    moves = [Change("R", f"src/shop/{name}.py", f"shop/{name}.py") for name in "abc"]
+    moves = [PathChange("R", f"src/shop/{name}.py", f"shop/{name}.py") for name in "abc"]
     assert found_in("tidy", *moves).name == "Move modules from shop/ to src/shop/"
 
 
 def test_packaging_alone_is_passed_over():
-    assert found_in("Switch to the hatch backend", Change("M", "pyproject.toml")) is None
+    assert found_in("Switch to the hatch backend", PathChange("M", "pyproject.toml")) is None
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from loregraph.daemon.analysers.insights.text import InsightText, Summary, most_significant, plain
-from loregraph.events.replies import Evidence
 from loregraph.events.types.findings import Finding
+from loregraph.events.types.values import Evidence
 from loregraph.projections.state import State
 from loregraph.projections.view import View
 

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from loregraph.daemon.analysers.ontology.classifying import Classifier
-from loregraph.daemon.analysers.ontology.loading import load_ontologies
 from loregraph.daemon.analysers.ontology.model import Property
+from loregraph.daemon.workflows.ontologies import load_ontologies
 from loregraph.events.support.paths import find_project
 from support.benches import finding
 

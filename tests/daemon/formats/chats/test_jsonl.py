@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
 from loregraph.events.types.observed import TranscriptRead
 from support.agent_chats import (
     Claude,

@@ -1,7 +1,7 @@
 import pytest
 
 from loregraph.clients import Client
-from loregraph.events.types.findings import Link
+from loregraph.events.types.findings import RelationTo
 from loregraph.projections.text.claims import claim_of
 from support.benches import bench_of, finding
 
@@ -36,16 +36,18 @@ def test_repeats_merge_namesakes_part_and_another_run_changes_nothing(shop):
         finding(1, "Pool database connections", **DB),
         finding(2, "Pool the database connection", **DB),
         finding(3, "Pool database connections", about=("web.py",)),
-        finding(4, "Drop Python 3.7", relations=(Link("uses", "Pool the database connection"),)),
+        finding(
+            4, "Drop Python 3.7", relations=(RelationTo("uses", "Pool the database connection"),)
+        ),
         finding(5, "Drop Python 3.8"),
     ]
     with bench_of(shop) as bench:
         first, repeat, namesake, seven, eight = bench.run(found, *KEEP)
         assert (repeat.name, repeat.is_repeat, first.is_repeat) == (first.name, True, False)
         assert namesake.name == "Pool database connections (1970-01-04)"
-        assert seven.relations == (Link("uses", first.name),) and eight == found[4]
+        assert seven.relations == (RelationTo("uses", first.name),) and eight == found[4]
         assert bench.outputs["deduplication"].counts == {"candidates": 5, "merged": 1, "renamed": 1}
-        entity = bench.engine.ledger.state.knowledge.lens().entity(first.name.lower())
+        entity = bench.engine.ledger.state.knowledge.merged().entity(first.name.lower())
         assert len(entity.each("evidence")) == 2
 
         digests = bench.digests

@@ -1,5 +1,5 @@
-from loregraph.events.replies import Evidence
-from loregraph.events.types.findings import Link
+from loregraph.events.types.findings import RelationTo
+from loregraph.events.types.values import Evidence
 from support.benches import bench_of, finding
 from support.shops import FILES
 
@@ -50,8 +50,8 @@ def test_what_became_of_a_finding_and_what_it_is_related_to(repo):
         assert bench.digests == digests
         (undoing,) = bench.run([finding(6, "Labels went stale", revert)], *steps)
     assert summed.observations[1:] == ("`total_price` is still used by shop/basket.py.",)
-    assert summed.relations == (Link("affects", "shop package"),)
-    assert private.relations == (Link("related_to", summed.name),)
+    assert summed.relations == (RelationTo("affects", "shop package"),)
+    assert private.relations == (RelationTo("related_to", summed.name),)
     assert cache.observations[1].startswith("Reverted on") and cache.evidence[1].commit == revert
     assert "(fax.py) was deleted" in fax.observations[1] and fax.evidence[1].commit == ended
-    assert undoing.relations == (Link("supersedes", "Cache labels"),)
+    assert undoing.relations == (RelationTo("supersedes", "Cache labels"),)

@@ -1,6 +1,6 @@
 import json
 
-from loregraph.events.replies import Evidence
+from loregraph.events.types.values import Evidence
 from support import chats, troubles
 from support.llm import LlmServer
 

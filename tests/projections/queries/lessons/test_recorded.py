@@ -2,9 +2,9 @@ import pytest
 
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.formats.cckms import session_edits
-from loregraph.events.log.redaction import draft
+from loregraph.events.log.drafts import draft
+from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.paths import Store
-from loregraph.events.support.times import iso_or_none
 from loregraph.events.types.authored import ChangesKept
 from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.lessons.session import story_of

@@ -7,8 +7,7 @@ import msgspec
 
 from loregraph.daemon.formats.cckms import MARK_VERSION
 from loregraph.daemon.formats.junit import Report, without_values
-from loregraph.events.support.dates import parse_date
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso, parse_date
 from loregraph.events.types.registers import hash_value
 from loregraph.projections.lessons.session import Record, part, texts
 from loregraph.projections.search.documents import is_ours
@@ -23,7 +22,7 @@ _MOST_FILES = 20
 _COMMITS_SEARCHED = 200
 
 
-class Run(msgspec.Struct, frozen=True):
+class ReportedRun(msgspec.Struct, frozen=True):
     report: Report
     id: str
     now_ms: int
@@ -37,7 +36,7 @@ def open_tests(record: Record) -> list[str]:
     return texts(part(record, "loregraph").get("open_tests"))
 
 
-def opened(view: View, run: Run, known: list[Record]) -> tuple[list[Record], list[Record]]:
+def opened(view: View, run: ReportedRun, known: list[Record]) -> tuple[list[Record], list[Record]]:
     """Records for the new failures, and the known records of those that go on."""
     failing = {(test, _cause(_error_of(r))): r for r in known for test in open_tests(r)}
     going_on, by_message = [], defaultdict(list)
@@ -52,7 +51,7 @@ def opened(view: View, run: Run, known: list[Record]) -> tuple[list[Record], lis
     return new, going_on
 
 
-def closed(view: View, run: Run, record: Record) -> Record | None:
+def closed(view: View, run: ReportedRun, record: Record) -> Record | None:
     """The record after this run, if some of its open tests pass in it."""
     mark, tests = part(record, "loregraph"), open_tests(record)
     left = [test for test in tests if not run.report.clears(test)]
@@ -75,7 +74,7 @@ def closed(view: View, run: Run, record: Record) -> Record | None:
     }
 
 
-def _failure(view: View, run: Run, tests: list[str]) -> Record:
+def _failure(view: View, run: ReportedRun, tests: list[str]) -> Record:
     checkout, number = view.state.checkout(view.checkout), hash_value([run.id, tests[0]])
     more = f" and {len(tests) - 1} more" * (len(tests) > 1)
     return {
@@ -101,7 +100,7 @@ def _failure(view: View, run: Run, tests: list[str]) -> Record:
     }
 
 
-def _changes_since(view: View, run: Run, commit: str) -> tuple[list[str], list[str]]:
+def _changes_since(view: View, run: ReportedRun, commit: str) -> tuple[list[str], list[str]]:
     """The subjects and files of what was done since the failure, the newest first."""
     history, checkout = view.state.history, view.state.checkout(view.checkout)
     files, subjects = sorted(run.edited & checkout.files.keys()), []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.knowledge.places import OnDisk
+from loregraph.daemon.sources.knowledge.files import OnDisk
 from loregraph.events.replies import Unshared
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import CHANGES_FOLDER, EXPORT_FOLDER, Project, stays_inside

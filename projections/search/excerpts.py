@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from loregraph.projections.text.shortening import SNIPPET_CHARS
-from loregraph.projections.text.shortening import shorten as shorten
-from loregraph.projections.text.stems import stem
-from loregraph.projections.text.words import Term
+from loregraph.projections.search.terms import Term
+from loregraph.projections.text.shortening import SNIPPET_CHARS, shorten
+from loregraph.projections.text.words import stem
 
 
 class Excerpt(msgspec.Struct, frozen=True):

@@ -13,7 +13,7 @@ from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.events.support import limits
 from loregraph.projections.code.content import TEXT, Content
-from loregraph.projections.search.contents import Reading
+from loregraph.projections.search.contents import IndexedContent
 
 # Below this, starting more processes costs more than they save.
 _MANY_FILES = 40
@@ -25,7 +25,7 @@ _Readers = Mapping[str, Callable[[], bytes | None]]
 _decode = msgspec.msgpack.Decoder(Content).decode
 
 
-class Library:
+class ParsedFiles:
     def __init__(self, ledger: Ledger, indexer: Indexer) -> None:
         self._ledger, self._indexer = ledger, indexer
         # Some input crashes a grammar, so even one file is parsed outside the daemon.
@@ -49,10 +49,10 @@ class Library:
         wanted = sorted(set(keys))
         found = self.cached(wanted) if wanted else {}
         missing = [key for key in wanted if key not in found]
-        too_large: list[Reading] = []
+        too_large: list[IndexedContent] = []
         batches = self._batches(self._bytes(git, missing, on_disk or {}, too_large))
 
-        def store(readings: list[Reading]) -> None:
+        def store(readings: list[IndexedContent]) -> None:
             if readings:
                 self._indexer.write(lambda index: index.add_contents(readings, drafts))
                 found.update((reading.key, _decode(reading.packed)) for reading in readings)
@@ -88,7 +88,7 @@ class Library:
         self._indexer.write(lambda index: index.end_drafts(kept, ended - kept))
         return ended - kept
 
-    def _read_one_by_one(self, batch: reader.Batch) -> list[Reading]:
+    def _read_one_by_one(self, batch: reader.Batch) -> list[IndexedContent]:
         """Finds the file that crashed a worker, in a pool that nothing else can break."""
         readings = []
         with Pool(1) as pool:
@@ -100,7 +100,7 @@ class Library:
         return readings
 
     def _bytes(
-        self, git: Git, keys: list[str], on_disk: _Readers, too_large: list[Reading]
+        self, git: Git, keys: list[str], on_disk: _Readers, too_large: list[IndexedContent]
     ) -> Iterator[tuple[str, bytes]]:
         in_git = []
         for key in keys:

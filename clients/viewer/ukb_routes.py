@@ -10,12 +10,12 @@ from starlette.requests import Request
 from starlette.routing import Route
 
 from loregraph.clients.viewer.api import Daemon, as_json
-from loregraph.events.graph_replies import Census, ListedEntity
 from loregraph.events.requests.base import parse_request
 from loregraph.events.requests.daemon import GetStatus
 from loregraph.events.requests.viewer import GetCensus, GetOntology, ListEntities, ListRelations
-from loregraph.events.support.times import iso
+from loregraph.events.support.dates import iso
 from loregraph.events.types.registers import key_of
+from loregraph.events.viewer_replies import Census, ListedEntity
 
 _ENTITY_ARGUMENTS = {
     "source": "source",

@@ -1,14 +1,14 @@
 """Reads a file of knowledge, in whichever format its content shows."""
 
 from loregraph.daemon.formats import cckms, own_files
-from loregraph.daemon.formats.intake import Intake
-from loregraph.daemon.formats.salvage import read_json
+from loregraph.daemon.formats.damaged_json import read_json
+from loregraph.daemon.formats.file_edits import FileEdits
 
 
-def read_knowledge(raw: bytes) -> Intake:
+def read_knowledge(raw: bytes) -> FileEdits:
     """Never raises: what cannot be read is in `faults` and `rejected`."""
     found = read_json(raw)
-    file = Intake(faults=found.faults, conflict_line=found.conflict_line)
+    file = FileEdits(faults=found.faults, conflict_line=found.conflict_line)
     documents = [document for document in found.documents if isinstance(document, dict)]
     if changes := list(filter(own_files.is_change_file, documents)):
         own_files.read_changes(changes, file)

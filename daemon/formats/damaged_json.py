@@ -25,7 +25,7 @@ _LENIENT_OBJECT_DEPTH = 2
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
-class Salvaged(msgspec.Struct):
+class JsonFile(msgspec.Struct):
     documents: list[Any] = []
     """One, or one for each side of a conflict."""
     faults: list[str] = []
@@ -41,13 +41,13 @@ class Salvaged(msgspec.Struct):
         return self.documents[0]
 
 
-def read_json(raw: bytes) -> Salvaged:
+def read_json(raw: bytes) -> JsonFile:
     fault = encoding_fault(raw)
-    return Salvaged(faults=[fault]) if fault else salvage(decode_text(raw))
+    return JsonFile(faults=[fault]) if fault else parse_json(decode_text(raw))
 
 
-def salvage(text: str) -> Salvaged:
-    found = Salvaged()
+def parse_json(text: str) -> JsonFile:
+    found = JsonFile()
     try:
         try:
             found.documents = [msgspec.json.decode(text)]
@@ -56,12 +56,12 @@ def salvage(text: str) -> Salvaged:
         for document in found.documents:
             check_nesting(document)
     except (RecursionError, LoregraphError):
-        return Salvaged(faults=[f"it is nested more than {limits.JSON_NESTING} deep"])
+        return JsonFile(faults=[f"it is nested more than {limits.JSON_NESTING} deep"])
     found.faults = list(dict.fromkeys(found.faults))
     return found
 
 
-def _read_damaged(text: str, found: Salvaged) -> None:
+def _read_damaged(text: str, found: JsonFile) -> None:
     if marker := _MARKER.search(text):
         found.conflict_line = text.count("\n", 0, marker.start()) + 1
     for side in _sides(text) if marker else [text]:

@@ -13,7 +13,7 @@ from loregraph.events.support.errors import LoregraphError, explain
 from loregraph.events.support.files import read_limited, signature
 from loregraph.events.support.paths import UA_FOLDERS, Project
 from loregraph.events.types.observed import ForeignGraphRead
-from loregraph.projections.code.foreign import ForeignGraph
+from loregraph.projections.code.ua_graph import UaGraph
 
 GRAPH_NAME = "knowledge-graph.json"
 IMPORTED = "/import"
@@ -29,7 +29,7 @@ def hash_of(raw: bytes) -> str:
     return hashlib.sha256(raw).hexdigest()[:32]
 
 
-class ForeignSource(Source):
+class UaGraphSource(Source):
     name = "ua_graph"
     follows = (GitSource,)
     watches = {"data": (GRAPH_NAME,)}
@@ -41,13 +41,13 @@ class ForeignSource(Source):
         self._worktrees, self._ledger, self._git = worktrees, ledger, git
         self._signatures: dict[str, object] = {}
         self._problems: dict[str, list[Problem]] = {}
-        self._loaded = ForeignGraph()
+        self._loaded = UaGraph()
 
     def problems(self, checkout: str) -> list[Problem]:
         return self._problems.get(checkout, [])
 
     def _forget(self) -> None:
-        self._loaded = ForeignGraph()
+        self._loaded = UaGraph()
 
     def inputs(self) -> object:
         """A checkout may bring its graph along."""
@@ -88,7 +88,7 @@ class ForeignSource(Source):
             self._ledger.append([ForeignGraphRead(source, digest, graph, previous)])
         return digest != known, len(graph["nodes"]) + len(graph["edges"]), rejected
 
-    def graph(self, checkout: str, at: int | None) -> ForeignGraph:
+    def graph(self, checkout: str, at: int | None) -> UaGraph:
         """The checkout's own, or else an imported one."""
         sources = self._ledger.state.code.foreign
         found = (sources[name] for name in (checkout, IMPORTED) if name in sources)
@@ -96,5 +96,5 @@ class ForeignSource(Source):
         if position != (loaded := self._loaded).position:
             event = self._ledger.log.at([position])[position].event() if position else None
             graph = event.graph if isinstance(event, ForeignGraphRead) else None
-            self._loaded = loaded = ForeignGraph(graph, position)
+            self._loaded = loaded = UaGraph(graph, position)
         return loaded

@@ -17,7 +17,7 @@ class Phrase(msgspec.Struct, frozen=True):
     """Markdown has a budget and cuts it there. A terminal shows it all."""
 
 
-class Remark(Phrase, frozen=True):
+class OwnWords(Phrase, frozen=True):
     """The daemon's own words, which may hold names from the repository. A bare `str` is one."""
 
 

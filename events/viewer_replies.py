@@ -51,7 +51,7 @@ class Authorship(msgspec.Struct, frozen=True):
     subject: str = ""
 
 
-class Source(Answer, kw_only=True):
+class SourceText(Answer, kw_only=True):
     path: str
     text: str
     authors: list[Authorship] = []
@@ -71,7 +71,7 @@ class ChatTurn(msgspec.Struct, frozen=True):
     blocks: list[ChatBlock]
 
 
-class Chat(Answer, kw_only=True):
+class ChatExcerpt(Answer, kw_only=True):
     path: str
     title: str
     turns: list[ChatTurn]

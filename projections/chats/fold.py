@@ -30,9 +30,7 @@ from loregraph.projections.chats.rows import (
     transcript_key,
 )
 from loregraph.projections.support.digest import hash_of
-from loregraph.projections.support.periods import flipped_to
-
-__all__ = ["Place", "Session", "Sessions", "Transcript", "Turn", "transcript_key"]
+from loregraph.projections.support.periods import periods_after
 
 
 class Sessions(ChatRows):
@@ -111,7 +109,7 @@ class Sessions(ChatRows):
         for turn_id, places in added.items():
             self.turns[turn_id].places += tuple(places)
         transcript.position = position
-        transcript.flips = flipped_to(transcript.flips, bool(transcript.turns), position)
+        transcript.periods = periods_after(transcript.periods, bool(transcript.turns), position)
 
     def _settle(self, transcript: Transcript, former_family: str | None, files: set[str]) -> None:
         """`files` are the agents' own files in which it hid turns."""

@@ -25,7 +25,7 @@ def shared_but(hidden: Container[str]) -> Chooser:
     return lambda edit_id, row: edit_id not in hidden and shared_now(edit_id, row)
 
 
-class Lens:
+class MergedEntities:
     """Remembers what it merged, so it is good only until the next fold."""
 
     def __init__(
@@ -41,11 +41,11 @@ class Lens:
         self._merged: dict[str, Entity] = {}
 
     @functools.cached_property
-    def shared(self) -> "Lens":
+    def shared(self) -> "MergedEntities":
         """The same, without the private edits."""
         chosen = self._chosen
         public = shared_now if chosen is all_now else lambda i, r: not r.private and chosen(i, r)
-        return Lens(self._entities, self._edits, public, self._unsettled)
+        return MergedEntities(self._entities, self._edits, public, self._unsettled)
 
     def rows(self, key: str) -> list[EditRow]:
         row = self._entities.get(key)

@@ -25,7 +25,7 @@ class Indexed(msgspec.Struct):
     content: SetDigest = msgspec.field(default_factory=SetDigest)
 
 
-class Code(msgspec.Struct):
+class CodeState(msgspec.Struct):
     parsed: dict[str, Parsed] = {}
     checkouts: dict[str, Indexed] = {}
     foreign: dict[str, tuple[int, str, str | None]] = {}

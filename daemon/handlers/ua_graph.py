@@ -3,7 +3,7 @@
 import contextlib
 
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.sources.code.foreign import GRAPH_NAME, IMPORTED, ForeignSource, hash_of
+from loregraph.daemon.sources.code.ua_graph import GRAPH_NAME, IMPORTED, UaGraphSource, hash_of
 from loregraph.events import replies
 from loregraph.events.requests.knowledge import Forget
 from loregraph.events.support import limits
@@ -14,8 +14,8 @@ NAME = "graph:imported"
 """What `forget` takes for it, as its file may be gone."""
 
 
-def import_foreign_graph(
-    call: Call, foreign: ForeignSource, raw: bytes, imported: replies.Imported
+def import_ua_graph(
+    call: Call, foreign: UaGraphSource, raw: bytes, imported: replies.Imported
 ) -> None:
     former = _imported_hash(call)
     is_new, records, rejected = foreign.take(IMPORTED, raw)
@@ -27,9 +27,7 @@ def import_foreign_graph(
     imported.notes.append(f"The graph serves this clone only. `loregraph forget {NAME}` drops it.")
 
 
-def drop_foreign_graph(
-    call: Call, foreign: ForeignSource, request: Forget
-) -> replies.Edited | None:
+def drop_ua_graph(call: Call, foreign: UaGraphSource, request: Forget) -> replies.Edited | None:
     """None unless the name is `NAME`, or the path of the imported graph's file or folder."""
     known, is_named = _imported_hash(call), request.name.strip().lower() == NAME
     if not (is_named or (known and known == _hash_at(call, request.name))):

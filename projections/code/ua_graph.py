@@ -16,7 +16,7 @@ def spot_of(node: dict[str, Any]) -> tuple[str, str] | None:
     return path.replace("\\", "/").removeprefix("./"), node.get("name", "") if is_symbol else ""
 
 
-class ForeignGraph:
+class UaGraph:
     def __init__(self, document: dict[str, Any] | None = None, position: int = 0) -> None:
         self.document, self.position = document or {}, position
         self.nodes: dict[tuple[str, str], dict[str, Any]] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.present.spans import Text, option
+from loregraph.clients.present.phrases import Text, option
 from loregraph.events.replies import Answer, Status
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.formats.intake import Intake
+from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.git.blobs import blob_id, object_format
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.events.replies import Problem
@@ -44,9 +44,9 @@ class OnDisk(msgspec.Struct, frozen=True):
         return read_limited(self.location, limits.IMPORT_BYTES, within=self.project.root)
 
 
-def read_ours(content: bytes) -> Intake:
+def read_ours(content: bytes) -> FileEdits:
     # Imported here because pydantic takes longer to load than a restart does.
-    from loregraph.daemon.formats.read import read_knowledge
+    from loregraph.daemon.formats.knowledge_file import read_knowledge
 
     return read_knowledge(content)
 
@@ -58,14 +58,14 @@ class Version(msgspec.Struct, frozen=True):
     blob: str
     file: OnDisk | None = None
     """Where to read it, if not from git."""
-    parse: Callable[[bytes], Intake] = read_ours
+    parse: Callable[[bytes], FileEdits] = read_ours
 
 
 def mark_of(path: Path | str) -> Mark | None:
     return found[:3] if (found := signature(path)) else None
 
 
-class Places:
+class KnowledgeFiles:
     """Knows the blob of each file on disk for as long as its mark stays."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.log.redaction import without_secrets
+from loregraph.events.log.drafts import without_secrets
 from loregraph.events.replies import Rejected
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
@@ -16,7 +16,7 @@ from loregraph.events.wire.frames import check_nesting
 _LEVELS_AROUND_A_VALUE = 9
 
 
-class Intake(msgspec.Struct):
+class FileEdits(msgspec.Struct):
     edits: list[EntityEdited] = []
     rejected: list[Rejected] = []
     faults: list[str] = []

@@ -22,8 +22,8 @@ from loregraph.events.support.paths import INSIGHTS_FOLDER, Project
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.lens import shared_but
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.merged_entities import shared_but
 
 _PRIVATE = "private.json"
 _STEM_BYTES = 120
@@ -120,8 +120,8 @@ def _insights_in(knowledge: Knowledge, hidden: set[str]) -> tuple[list[Insight],
             return None
         return Insight(entity.name, text, entity.shown[slot].write.hash in ours)
 
-    published = knowledge.lens(shared_but(hidden))
-    whole = knowledge.lens()
+    published = knowledge.merged(shared_but(hidden))
+    whole = knowledge.merged()
     shared = {key: insight(published.entity(key)) for row in rows if (key := row.key)}
     private = {key: insight(whole.entity(key)) for row in rows if row.private and (key := row.key)}
     return (

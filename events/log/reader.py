@@ -1,0 +1,181 @@
+"""Reads the event log."""
+
+import functools
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from loregraph.events.log.chain import GENESIS, Record
+from loregraph.events.log.database import explained, open_log, wal_of
+from loregraph.events.log.growth import grown
+from loregraph.events.support.dates import as_position, date_argument
+from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.limits import MB
+from loregraph.events.support.sql import json_list
+from loregraph.events.types.base import Event
+from loregraph.events.types.observed import TurnGrew, TurnSeen
+
+_SELECT = (
+    "SELECT position, id, type, version, occurred_ms, recorded_ms, visibility,"
+    " CAST(body AS BLOB), salt, body_hash, chain FROM events"
+)
+_PAGE_EVENTS = 2000
+_PAGE_BYTES = 4 * MB
+_REMEMBERED_TURNS = 8
+
+
+class EventFilter(msgspec.Struct, frozen=True):
+    types: Sequence[str] = ()
+    author: str | None = None
+    """Any part of a name or address."""
+    entity_key: str | None = None
+    after_ms: int | None = None
+    before_ms: int | None = None
+
+    def as_sql(self) -> tuple[str, list[object]]:
+        field = "iif(json_valid(body), json_extract(body, '$.%s'), NULL)"
+        types = json_list(self.types) if self.types else None
+        tests: dict[str, object] = {
+            "type IN (SELECT value FROM json_each(?))": types,
+            f"instr(casefold({field % 'author'}), casefold(?))": self.author,
+            f"type = 'entity.edited' AND {field % 'key'} = ?": self.entity_key,
+            "occurred_ms >= ?": self.after_ms,
+            "occurred_ms <= ?": self.before_ms,
+        }
+        given = {test: value for test, value in tests.items() if value is not None}
+        return "".join(f" AND {test}" for test in given), list(given.values())
+
+
+class LogReader:
+    """Reads a log, the daemon's own or a copy. Safe to share between threads."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise LoregraphError("no_log", f"There is no log at {path}.")
+        self.path = path
+        self._lock = threading.Lock()
+        self._grown: dict[int, TurnSeen] = {}
+        """The turns last put together, by position."""
+        # A WAL database in a folder we cannot write to opens only as immutable.
+        frozen = not os.access(path.parent, os.W_OK) and not wal_of(path).exists()
+        self._connection = open_log(path, "immutable=1" if frozen else "mode=ro")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def length(self) -> int:
+        """The newest position."""
+        return self._column("SELECT max(position) FROM events")[0] or 0
+
+    def chain_at(self, position: int) -> bytes | None:
+        if position == 0:
+            return GENESIS
+        rows = self._select("WHERE position = ?", [position])
+        return rows[0].chain if rows else None
+
+    def at(self, positions: Iterable[int]) -> dict[int, Record]:
+        wanted = json_list(positions)
+        rows = self._select("WHERE position IN (SELECT value FROM json_each(?))", [wanted])
+        return {record.position: record for record in rows}
+
+    def event(self, record: Record) -> Event | None:
+        """As `Record.event`, but a turn that was logged by its growth comes whole."""
+        event, growths = record.event(), []
+        position, known = record.position, self._grown
+        while isinstance(event, TurnGrew) and event.base < position:
+            growths.append(event)
+            position = event.base
+            event = known.get(position) or next(
+                map(Record.event, self.at([position]).values()), None
+            )
+        if not growths:
+            return None if isinstance(event, TurnGrew) else event
+        if not isinstance(event, TurnSeen):
+            return None
+        known[record.position] = turn = functools.reduce(grown, reversed(growths), event)
+        for oldest in list(known)[:-_REMEMBERED_TURNS]:
+            known.pop(oldest, None)
+        return turn
+
+    def event_at(self, position: int) -> Event | None:
+        return self.event(self.at([position])[position])
+
+    def events_at(self, positions: Iterable[int]) -> dict[int, Event | None]:
+        return {position: self.event(record) for position, record in self.at(positions).items()}
+
+    def forget_turns(self) -> None:
+        """For when bodies have been replaced."""
+        self._grown = {}
+
+    def page(
+        self, after: int, until: int, only: EventFilter | None = None, most: int = _PAGE_EVENTS
+    ) -> list[Record]:
+        """The next events, as many as fit a page. Empty when there are no more."""
+        conditions, values = only.as_sql() if only else ("", [])
+        clause = f"WHERE position > ? AND position <= ? {conditions} ORDER BY position LIMIT ?"
+        return self._select(clause, [after, until, *values, most], budget_bytes=_PAGE_BYTES)
+
+    def position_at(self, moment: int | str, now_ms: int) -> int:
+        """A position as it is given, or the last one that was recorded by a date."""
+        if (position := as_position(moment)) is None:
+            time_ms = date_argument(str(moment), now_ms, day_end=True)
+            rows = self._select("WHERE recorded_ms <= ? ORDER BY position DESC LIMIT 1", [time_ms])
+            return rows[0].position if rows else 0
+        if position > (newest := self.length()):
+            raise bad_request(f"There is no position {position}: the log ends at {newest}.")
+        return position
+
+    def read(
+        self, after: int = 0, until: int | None = None, only: EventFilter | None = None
+    ) -> Iterator[Record]:
+        """Events in order, in short transactions that never hold up a checkpoint."""
+        until = self.length() if until is None else until
+        while page := self.page(after, until, only):
+            yield from page
+            after = page[-1].position
+
+    def positions_holding(self, text: str, limit: int) -> list[int]:
+        """The newest events whose body holds `text` to the letter. Reads the whole log."""
+        spelled = msgspec.json.encode(text)[1:-1].decode()
+        query = "SELECT position FROM events WHERE instr(body, ?) ORDER BY position DESC LIMIT ?"
+        return self._column(query, spelled, limit)
+
+    def structural_fault(self) -> str | None:
+        """SQLite's first complaint about the file itself, which also covers the id index."""
+        verdict = self._column("PRAGMA integrity_check(1)")[0]
+        return None if verdict == "ok" else " ".join(verdict.split())
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        with self._lock, explained(self.path):
+            return [value for (value,) in self._connection.execute(query, values)]
+
+    def _select(self, clause: str, values: list[object], budget_bytes: int = 0) -> list[Record]:
+        records: list[Record] = []
+        size = 0
+        with self._lock, explained(self.path):
+            cursor = self._connection.execute(f"{_SELECT} {clause}", values)
+            try:
+                for row in cursor:
+                    records.append(Record(*row))
+                    size += len(row[7] or b"")
+                    if budget_bytes and size > budget_bytes:
+                        break
+            except sqlite3.DatabaseError:
+                # Hand over what precedes the damage; the next page starts at it and fails.
+                if not (budget_bytes and records):
+                    raise
+            finally:
+                cursor.close()
+        return records
