@@ -43,7 +43,7 @@ class View:
         self.scope = ""
         """The asker's folder. Answers about code keep to it."""
         self.code = CodeView()
-        self.foreign = UaGraph()
+        self.ua_graph = UaGraph()
         self.known_past: FileHistory | None = None
 
     @property
@@ -63,7 +63,7 @@ class View:
 
     def their_node(self, path: str, qualname: str = "") -> dict[str, Any]:
         """Understand Anything's node. It names a method without its class, which may be unclear."""
-        nodes, name = self.foreign.nodes, qualname.rpartition(".")[2]
+        nodes, name = self.ua_graph.nodes, qualname.rpartition(".")[2]
         if node := nodes.get((path, qualname)):
             return node
         if not (node := nodes.get((path, name))):
@@ -77,7 +77,7 @@ class View:
         return node if [symbol.qualname for symbol in alike] == [qualname] else {}
 
     def layer(self, path: str) -> str | None:
-        return self.foreign.layer_of.get(path) or layer_of(self.code, path)
+        return self.ua_graph.layer_of.get(path) or layer_of(self.code, path)
 
     def unindexed(self) -> dict[str, str]:
         """The files that `code` leaves out, each with the reason as far as it is known."""

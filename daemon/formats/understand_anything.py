@@ -103,7 +103,7 @@ def read_graph(raw: bytes) -> tuple[_Record, list[Rejected]]:
 
 def render_ua(view: View, guide: Onboarding, name: str) -> tuple[bytes, bytes]:
     """`knowledge-graph.json` and `meta.json`: our graph, with all that its own said."""
-    code, theirs = view.code, view.foreign
+    code, theirs = view.code, view.ua_graph
     ids: _Ids = {}
     nodes = {node["id"]: node for node in _nodes(view, ids)}
     for node in theirs.records("nodes"):
@@ -135,9 +135,9 @@ def render_ua(view: View, guide: Onboarding, name: str) -> tuple[bytes, bytes]:
 def _project(view: View, guide: Onboarding, name: str) -> _Record:
     code = view.code
     made = {"analyzedAt": iso(view.past.now_ms), "gitCommitHash": code.head or ""}
-    if view.foreign.description:
+    if view.ua_graph.description:
         # Its summaries are as old as it says.
-        theirs: _Record = view.foreign.document["project"]
+        theirs: _Record = view.ua_graph.document["project"]
         return theirs | {key: theirs.get(key, value) for key, value in made.items()}
     languages = sorted({c.facts.language for c in code.files.values() if c.facts and c.is_code})
     project = {"name": name, "languages": languages, "frameworks": []}

@@ -53,7 +53,9 @@ def diff(request: GetDiff, call: Call) -> replies.Diff:
     if moments[0][0] is not None and request.end == "now":
         # What the log holds now, which has the commits of every branch too.
         moments[1] = (None, None)
-    return call.answer_between(moments, lambda old, new: diff_query(old, new, request.limit))
+    call.settle()
+    old, new = (call.view_at(*moment) for moment in moments)
+    return call.answer_from(new, lambda _: diff_query(old, new, request.limit))
 
 
 @handles

@@ -48,12 +48,12 @@ class Call:
         git: GitSource,
         edits: Edits,
         code: CodeSource,
-        foreign: UaGraphSource,
+        ua_graph: UaGraphSource,
     ) -> None:
         self.project, self.cwd, self.request_id = caller
         self.ledger, self.checkout = ledger, ledger.as_stored(caller.project.checkout)
         self._scheduler, self._git, self._edits = scheduler, git, edits
-        self._code, self._foreign = code, foreign
+        self._code, self._ua_graph = code, ua_graph
 
     def settle(self) -> None:
         self._scheduler.settle(self.project)
@@ -98,13 +98,6 @@ class Call:
         code: CodeUse = "unused",
     ) -> AnswerT:
         return self.answer_from(self.view(request, code), query)
-
-    def answer_between(
-        self, moments: list[tuple[Moment | None, str | None]], query: Callable[..., AnswerT]
-    ) -> AnswerT:
-        self.settle()
-        old, new = (self.view_at(*moment) for moment in moments)
-        return self.answer_from(new, lambda _: query(old, new))
 
     def answer_from(self, view: View, query: Callable[[View], AnswerT]) -> AnswerT:
         """Run a query under the shared lock, and have its answer say how fresh it is."""
@@ -163,7 +156,7 @@ class Call:
 
     def _add_code(self, view: View, *, is_needed: bool) -> None:
         view.scope = "" if self.cwd == self.project.root else self.shown(self.cwd)
-        view.foreign = self._foreign.graph(self.checkout, view.at)
+        view.ua_graph = self._ua_graph.graph(self.checkout, view.at)
         if not view.is_now:
             view.code = self._code.view_at(self.project, view.at, view.as_of)
         else:

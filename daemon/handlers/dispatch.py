@@ -7,16 +7,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from loregraph.daemon.core.bulk_masking import respelled
 from loregraph.daemon.core.jobs import Job, Jobs
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.logs import log_and_explain
 from loregraph.daemon.core.parts import Parts, needs
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.handlers.call import Caller
-from loregraph.daemon.handlers.masking import masked
 from loregraph.events.requests.base import Request, parse_request
 from loregraph.events.requests.catalog import REQUESTS
 from loregraph.events.support.errors import LoregraphError
+from loregraph.events.types.fields import Mask, mask_fields, texts_in
 from loregraph.events.wire import frames
 
 Handler = Callable[..., object]
@@ -36,9 +37,9 @@ def respond(parts: Parts, frame: bytes) -> bytes:
     msgpack, mask = frames.is_msgpack(frame), parts.get(Ledger).as_stored
     try:
         reply = _handle(parts, frames.decode_request(frame))
-        return frames.encode_reply(masked(reply, mask), msgpack=msgpack)
+        return frames.encode_reply(_masked(reply, mask), msgpack=msgpack)
     except Exception as cause:
-        return frames.encode_reply(masked(log_and_explain(cause), mask), msgpack=msgpack)
+        return frames.encode_reply(_masked(log_and_explain(cause), mask), msgpack=msgpack)
 
 
 @functools.cache
@@ -69,3 +70,11 @@ def _handle(parts: Parts, envelope: frames.Envelope) -> object:
     return (
         parts.get(Jobs).start(run, request_id and (kind.op, request_id)) if kind.is_job else run()
     )
+
+
+def _masked(reply: object, mask: Mask) -> object:
+    """As the log would be, since paths and errors come straight from git and the disk."""
+    if isinstance(reply, LoregraphError):
+        return LoregraphError(reply.code, mask(reply.message))
+    changes = respelled(texts_in(reply), mask)
+    return mask_fields(reply, lambda text: changes.get(text, text)) if changes else reply

@@ -23,7 +23,7 @@ _UA_TOUR_FILES = 12
 
 @handles
 def export(
-    request: Export, call: Call, sharing: Sharing, foreign: UaGraphSource
+    request: Export, call: Call, sharing: Sharing, ua_graph: UaGraphSource
 ) -> replies.Exported:
     call.catch_up()
     if request.format == "graphml":
@@ -36,7 +36,7 @@ def export(
 
         return export_cckms(call, sharing, request.out)
     if request.format == "ua":
-        return _export_ua(call, foreign, request.out)
+        return _export_ua(call, ua_graph, request.out)
     path, out = sharing.exporter.path, request.out
     name = posixpath.basename(path)
     if out is not None and call.shown(call.destination(out, name)) != path:
@@ -63,7 +63,7 @@ def renew_checkpoint(
     return is_due and checkpoint.write_checkpoint(call.project, found, last, sharing.written)
 
 
-def _export_ua(call: Call, foreign: UaGraphSource, out: str | None) -> replies.Exported:
+def _export_ua(call: Call, ua_graph: UaGraphSource, out: str | None) -> replies.Exported:
     # Imported here because pydantic takes longer to load than a restart does.
     from loregraph.daemon.formats.understand_anything import render_ua
 
@@ -74,12 +74,12 @@ def _export_ua(call: Call, foreign: UaGraphSource, out: str | None) -> replies.E
     path = graph_path(call.project)
     if out is not None:
         return _write_copy(call, out, GRAPH_NAME, graph)
-    if problems := foreign.problems(call.checkout):
+    if problems := ua_graph.problems(call.checkout):
         raise LoregraphError("unreadable", f"{path} was not overwritten. {problems[0].message}")
     contents = {path: graph, path.replace(GRAPH_NAME, "meta.json"): meta}
     for name, content in contents.items():
         write_atomically(writable(call.project, name), content)
-    foreign.worker.run_to_end()
+    ua_graph.worker.run_to_end()
     return replies.Exported(list(contents))
 
 

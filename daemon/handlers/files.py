@@ -29,7 +29,7 @@ from loregraph.projections.knowledge.merged_entities import shared_now
 
 @handles
 def import_files(
-    request: Import, call: Call, job: Job, sharing: Sharing, foreign: UaGraphSource
+    request: Import, call: Call, job: Job, sharing: Sharing, ua_graph: UaGraphSource
 ) -> replies.Imported:
     imported = replies.Imported(0, 0, 0, [], [], [], 0)
     edits, damage = [], []
@@ -38,7 +38,7 @@ def import_files(
         try:
             raw = read_limited(path, limits.IMPORT_BYTES)
             if inner is None and is_graph(raw):
-                import_ua_graph(call, foreign, raw, imported)
+                import_ua_graph(call, ua_graph, raw, imported)
                 continue
             file = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:

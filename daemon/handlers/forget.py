@@ -26,11 +26,11 @@ def forget(
     request: Forget,
     call: Call,
     editor: Editor,
-    foreign: UaGraphSource,
+    ua_graph: UaGraphSource,
     transcripts: TranscriptSource,
     findings: Findings,
 ) -> replies.Edited:
-    if dropped := drop_ua_graph(call, foreign, request):
+    if dropped := drop_ua_graph(call, ua_graph, request):
         return dropped
     name = label(call, request.name)
     if ERASED in name and ERASED not in request.name:

@@ -15,10 +15,10 @@ NAME = "graph:imported"
 
 
 def import_ua_graph(
-    call: Call, foreign: UaGraphSource, raw: bytes, imported: replies.Imported
+    call: Call, ua_graph: UaGraphSource, raw: bytes, imported: replies.Imported
 ) -> None:
     former = _imported_hash(call)
-    is_new, records, rejected = foreign.take(IMPORTED, raw)
+    is_new, records, rejected = ua_graph.take(IMPORTED, raw)
     imported.applied += records * is_new
     imported.known += records * (not is_new)
     imported.rejected += rejected
@@ -27,7 +27,7 @@ def import_ua_graph(
     imported.notes.append(f"The graph serves this clone only. `loregraph forget {NAME}` drops it.")
 
 
-def drop_ua_graph(call: Call, foreign: UaGraphSource, request: Forget) -> replies.Edited | None:
+def drop_ua_graph(call: Call, ua_graph: UaGraphSource, request: Forget) -> replies.Edited | None:
     """None unless the name is `NAME`, or the path of the imported graph's file or folder."""
     known, is_named = _imported_hash(call), request.name.strip().lower() == NAME
     if not (is_named or (known and known == _hash_at(call, request.name))):
@@ -36,7 +36,7 @@ def drop_ua_graph(call: Call, foreign: UaGraphSource, request: Forget) -> replie
         raise LoregraphError("not_found", "No Understand Anything graph is imported.")
     if request.observation or request.relation:
         raise bad_request("An imported graph is forgotten only whole.")
-    foreign.take(IMPORTED, None)
+    ua_graph.take(IMPORTED, None)
     entity = replies.Entity(
         name=NAME,
         type="Graph",
@@ -56,7 +56,7 @@ def drop_ua_graph(call: Call, foreign: UaGraphSource, request: Forget) -> replie
 
 
 def _imported_hash(call: Call) -> str | None:
-    return call.ledger.state.code.foreign.get(IMPORTED, (0, "", None))[2]
+    return call.ledger.state.code.ua_graphs.get(IMPORTED, (0, "", None))[2]
 
 
 def _hash_at(call: Call, name: str) -> str | None:

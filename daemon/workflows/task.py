@@ -64,7 +64,7 @@ class World:
         with self.ledger.reading():
             view = View(self.ledger.state, self.base.checkout)
             view.code, view.known_past = self.base.code, self.base.known_past
-            view.foreign = self.base.foreign
+            view.ua_graph = self.base.ua_graph
             yield view
 
     def read_each(self, read: Callable[[View, T], R], items: Sequence[T]) -> list[R]:

@@ -28,7 +28,7 @@ class Indexed(msgspec.Struct):
 class CodeState(msgspec.Struct):
     parsed: dict[str, Parsed] = {}
     checkouts: dict[str, Indexed] = {}
-    foreign: dict[str, tuple[int, str, str | None]] = {}
+    ua_graphs: dict[str, tuple[int, str, str | None]] = {}
     """By source, its latest Understand Anything graph: position, event id and blob."""
 
     def of(self, checkout: str) -> Indexed:
@@ -51,7 +51,7 @@ class CodeState(msgspec.Struct):
                 self._tally(indexed, path, key, +1)
 
     def fold_graph(self, event: ForeignGraphRead, record: Record) -> None:
-        self.foreign[event.source] = (record.position, record.id, event.hash)
+        self.ua_graphs[event.source] = (record.position, record.id, event.hash)
 
     def _tally(self, indexed: Indexed, path: str, key: str, sign: int) -> None:
         parsed = self.parsed.get(key)

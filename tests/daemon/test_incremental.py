@@ -12,7 +12,7 @@ from loregraph.projections import audit
 from loregraph.projections.snapshot import encode_snapshot
 from support import chats
 from support.repos import HISTORY, Repo
-from support.watching import fresh_digests, running_engine
+from support.watching import fresh_digests, running_daemon
 
 branches = st.sampled_from(["main", "one", "two/x"])
 files = st.sampled_from(["a", "b", "dir/c"])
@@ -34,20 +34,20 @@ class Following(RuleBasedStateMachine):
         self.repo.commit("base")
         self.steps = 0
         self.running = contextlib.ExitStack()
-        self.engine = self.running.enter_context(running_engine(self.repo))
+        self.daemon = self.running.enter_context(running_daemon(self.repo))
 
     def teardown(self):
         with self.folder, self.running:
-            self.engine.catch_up()
-            ledger = self.engine.ledger
+            self.daemon.catch_up()
+            ledger = self.daemon.ledger
             assert ledger.state.counts().commits == self.repo.commit_count()
             assert ledger.state.digests() == fresh_digests(self.repo)
             projection = (ledger.state.position, encode_snapshot(ledger.state))
-            assert audit.verify(self.engine.store.log, projection=projection).ok
+            assert audit.verify(self.daemon.store.log, projection=projection).ok
 
     def done(self):
         self.steps += 1
-        self.engine.catch_up()
+        self.daemon.catch_up()
 
     @rule(path=files, who=st.sampled_from(["A <a@example.com>", "B <b@example.com>"]))
     def commit(self, path, who):
@@ -105,7 +105,7 @@ class Following(RuleBasedStateMachine):
     @rule()
     def restart(self):
         self.running.close()
-        self.engine = self.running.enter_context(running_engine(self.repo))
+        self.daemon = self.running.enter_context(running_daemon(self.repo))
 
 
 TestFollowing = Following.TestCase

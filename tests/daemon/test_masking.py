@@ -11,7 +11,7 @@ from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.snapshot import SNAPSHOT_NAME
 from support import chats
 from support.repos import HISTORY
-from support.watching import running_engine, stored_bytes
+from support.watching import running_daemon, stored_bytes
 
 
 @pytest.fixture(autouse=True)
@@ -63,12 +63,12 @@ def test_a_store_from_a_release_that_masked_otherwise_is_masked_anew(repo, lore,
                 lambda text: text.replace("/home/ann/heronry2", "[redacted:password]"),
             )
         then.setattr("loregraph.daemon.formats.chats.specstory.PARSER_VERSION", 1)
-        with running_engine(repo) as engine:
-            engine.catch_up()
-            author = Author(engine.ledger.state.knowledge, "Ann", engine.ledger.origin(), 1)
+        with running_daemon(repo) as daemon:
+            daemon.catch_up()
+            author = Author(daemon.ledger.state.knowledge, "Ann", daemon.ledger.origin(), 1)
             edits = author.add(Addition(name="Login", observations=[f"the password is {secret}"]))
-            engine.sharing.recorder.record(find_project(repo), edits)
-            chain = engine.ledger.state.chain.hex()
+            daemon.sharing.recorder.record(find_project(repo), edits)
+            chain = daemon.ledger.state.chain.hex()
     (repo.store / "cache" / SNAPSHOT_NAME).unlink()
     shutil.rmtree(gone.parent)
     assert secret.encode() in stored_bytes(repo.store)

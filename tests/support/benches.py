@@ -10,7 +10,7 @@ from loregraph.events.support.paths import find_project
 from loregraph.events.types.findings import Finding, Output
 from loregraph.events.types.values import Evidence
 from loregraph.projections.view import View
-from support.watching import running_engine
+from support.watching import running_daemon
 
 
 def finding(number, name, *commits, type="Decision", said=None, **more):
@@ -27,13 +27,13 @@ def finding(number, name, *commits, type="Decision", said=None, **more):
 
 
 class Bench:
-    def __init__(self, engine, repo):
-        for worker in [*engine.workers.values()] * 2:
+    def __init__(self, daemon, repo):
+        for worker in [*daemon.workers.values()] * 2:
             worker.run_to_end()
-        self.engine, self.outputs = engine, {}
-        self._project, state = find_project(repo), engine.ledger.state
+        self.daemon, self.outputs = daemon, {}
+        self._project, state = find_project(repo), daemon.ledger.state
         self._base = View(state)
-        self._base.code = engine.code.view_at(self._project, state.position)
+        self._base.code = daemon.code.view_at(self._project, state.position)
         head = state.checkout("").head
         self._scope = RunScope(
             head, 0, True, (), (), frozenset(state.history.ancestors(head)), False
@@ -41,8 +41,8 @@ class Bench:
 
     def run(self, findings, *agents, is_dry=False, after=()):
         """The findings as the agents leave them, in their order. Those in `after` count as run."""
-        settings, toolbox = map(self.engine.parts.get, (Settings, Toolbox))
-        ledger = self.engine.ledger
+        settings, toolbox = map(self.daemon.parts.get, (Settings, Toolbox))
+        ledger = self.daemon.ledger
         world = World("run", self._scope, self._project, self._base, ledger, settings, is_dry)
         outputs = [Output(confidence=1, summary="", findings=tuple(findings))]
         for name in agents:
@@ -52,10 +52,10 @@ class Bench:
 
     @property
     def digests(self):
-        return self.engine.ledger.state.digests()
+        return self.daemon.ledger.state.digests()
 
 
 @contextlib.contextmanager
 def bench_of(repo):
-    with running_engine(repo) as engine:
-        yield Bench(engine, repo)
+    with running_daemon(repo) as daemon:
+        yield Bench(daemon, repo)

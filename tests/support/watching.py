@@ -64,7 +64,7 @@ class InProcessDaemon:
 
 
 @contextlib.contextmanager
-def running_engine(root):
+def running_daemon(root):
     project = find_project(root)
     project.store.path.mkdir(exist_ok=True)
     project.store.lock.touch()
@@ -81,6 +81,6 @@ def fresh_digests(root):
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy")
         shutil.copytree(root, copy, symlinks=True, ignore=shutil.ignore_patterns("loregraph"))
-        with running_engine(copy) as engine:
-            engine.catch_up()
-            return engine.ledger.state.digests()
+        with running_daemon(copy) as daemon:
+            daemon.catch_up()
+            return daemon.ledger.state.digests()

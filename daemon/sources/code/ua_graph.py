@@ -75,7 +75,7 @@ class UaGraphSource(Source):
 
     def take(self, source: str, raw: bytes | None) -> tuple[bool, int, list[Rejected]]:
         """Log a graph, or that it is gone. Returns whether it was new, its size and its faults."""
-        _, previous, known = self._ledger.state.code.foreign.get(source, (0, None, None))
+        _, previous, known = self._ledger.state.code.ua_graphs.get(source, (0, None, None))
         if raw is None:
             self._ledger.append([ForeignGraphRead(source, None, None, previous)] if known else [])
             return False, 0, []
@@ -90,7 +90,7 @@ class UaGraphSource(Source):
 
     def graph(self, checkout: str, at: int | None) -> UaGraph:
         """The checkout's own, or else an imported one."""
-        sources = self._ledger.state.code.foreign
+        sources = self._ledger.state.code.ua_graphs
         found = (sources[name] for name in (checkout, IMPORTED) if name in sources)
         position = next((p for p, _, blob in found if blob and (at is None or p <= at)), 0)
         if position != (loaded := self._loaded).position:

@@ -100,7 +100,7 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
         hit.lines = (1, max(code.files[path].lines, 1))
         hit.evidence = [Evidence(path=path, lines=hit.lines)]
     hit.snippet = hit.snippet or shorten(summary)
-    if theirs.get("summary") and (analysed_ms := view.foreign.analysed_ms) is not None:
+    if theirs.get("summary") and (analysed_ms := view.ua_graph.analysed_ms) is not None:
         hit.stale = any(touch.time_ms > analysed_ms for touch in view.past.of(path))
     layers = collections.Counter(filter(None, map(view.layer, paths)))
     return Node(

@@ -69,8 +69,8 @@ def _overview(view: View, paths: list[str], sources: list[str]) -> str:
     for path in sources:
         if facts := view.code.files[path].facts:
             lines[facts.language] += view.code.files[path].lines
-    is_theirs = not view.scope and any(path in view.code.files for path, _ in view.foreign.nodes)
-    said = (is_theirs and view.foreign.description) or hits.folder_summary(view, view.scope)
+    is_theirs = not view.scope and any(path in view.code.files for path, _ in view.ua_graph.nodes)
+    said = (is_theirs and view.ua_graph.description) or hits.folder_summary(view, view.scope)
     languages = ", ".join(f"{name} ({count:,} lines)" for name, count in lines.most_common(3))
     tests = counted(sum(map(view.code.is_test, paths)), "test file")
     people = {view.state.history.person(touch.author) for touch in view.past.touches}
@@ -92,8 +92,8 @@ def _our_layers(view: View, ranked: list[str]) -> list[Layer]:
 
 def _their_layers(view: View, ranked: list[str]) -> list[Layer]:
     layers = []
-    for layer in view.foreign.records("layers"):
-        inside = set(view.foreign.paths(layer))
+    for layer in view.ua_graph.records("layers"):
+        inside = set(view.ua_graph.paths(layer))
         if paths := [path for path in ranked if path in inside]:
             layers.append(_layer(view, layer["name"], layer.get("description") or "", paths))
     return layers
@@ -128,8 +128,8 @@ def _concepts(view: View, ranked: list[str]) -> list[Hit]:
 
 def _their_tour(view: View, present: set[str]) -> list[_Step]:
     steps = []
-    for step in sorted(view.foreign.records("tour"), key=lambda s: as_number(s.get("order")) or 0):
-        if paths := [path for path in view.foreign.paths(step) if path in present]:
+    for step in sorted(view.ua_graph.records("tour"), key=lambda s: as_number(s.get("order")) or 0):
+        if paths := [path for path in view.ua_graph.paths(step) if path in present]:
             steps.append((step["title"], step.get("description") or "", paths))
     return steps
 

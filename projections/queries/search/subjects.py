@@ -69,9 +69,9 @@ def _in_code(view: View, spots: list[Spot]) -> list[Subject]:
 
 def _summarised(view: View, match: Match) -> list[Spot]:
     """The code that a node of an imported graph tells of."""
-    if match.position != view.foreign.position:
+    if match.position != view.ua_graph.position:
         return []
-    path, name = spot_of(view.foreign.document["nodes"][match.part]) or ("", "")
+    path, name = spot_of(view.ua_graph.document["nodes"][match.part]) or ("", "")
     if (content := view.code.files.get(path)) is None:
         return []
     named = (n for n, one in enumerate(content.symbols) if name in (one.name, one.qualname))

@@ -9,7 +9,7 @@ from loregraph.daemon.sources.code.change import ChangeReader
 from loregraph.events.requests.code import GetImpact
 from support.repos import Repo
 from support.shops import FILES, names, reset_shop, served_shop
-from support.watching import running_engine
+from support.watching import running_daemon
 
 PRICES = "shop/prices.py"
 CODE = "def old_name():\n    pass\n"
@@ -135,13 +135,13 @@ def test_a_submodule_that_moved_is_a_change(repo, lore, tmp_path):
 
 def test_an_edit_that_is_still_to_be_read_is_not_taken_for_none(repo):
     repo.commit("Start", {"a.py": CODE})
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        with engine.workers["code"].running:
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        with daemon.workers["code"].running:
             repo.write("a.py", "x = 1\n")
-            engine.workers["edits"].run_to_end()
-            project, space = engine.worktrees.asking(None), engine.code.workspaces[""]
-            change = engine.parts.get(ChangeReader).read(project, space, None, staged=False)
+            daemon.workers["edits"].run_to_end()
+            project, space = daemon.worktrees.asking(None), daemon.code.workspaces[""]
+            change = daemon.parts.get(ChangeReader).read(project, space, None, staged=False)
     assert "not been read yet" in change.files["a.py"][1].skipped
 
 
@@ -213,10 +213,10 @@ def test_a_user_is_found_however_its_file_was_saved(shop, asked):
 def test_only_the_named_part_of_a_change_is_parsed(repo):
     repo.commit("Start", {"a.py": CODE, "b.py": "x = 1\n"})
     repo.commit("Both", {"a.py": "y = 1\n", "b.py": "x = 2\n"})
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        project, reader = engine.worktrees.asking(None), engine.parts.get(ChangeReader)
-        change = reader.read(project, engine.code.workspaces[""], "HEAD~", staged=False)
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        project, reader = daemon.worktrees.asking(None), daemon.parts.get(ChangeReader)
+        change = reader.read(project, daemon.code.workspaces[""], "HEAD~", staged=False)
         old = {path: sides[0] for path, sides in change.files.items()}
         assert reader.versions(project, change, ["a.py"])["a.py"][0].symbols[0].name == "old_name"
-        assert engine.code.library.cached(old.values()).keys() == {old["a.py"]}
+        assert daemon.code.library.cached(old.values()).keys() == {old["a.py"]}

@@ -20,7 +20,7 @@ from loregraph.projections import audit
 from loregraph.projections.snapshot import SNAPSHOT_NAME
 from support import chats
 from support.repos import HISTORY, Repo
-from support.watching import has_ended, running_engine, stored_bytes, wait_until
+from support.watching import has_ended, running_daemon, stored_bytes, wait_until
 
 ERASED = "kestrel-7781"
 LONG = " ".join(f"word{number}" for number in range(6000))
@@ -83,10 +83,10 @@ def drop_snapshot(repo):
 
 def caught_up(repo):
     """The digests, and the entities that are alive."""
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        state = engine.ledger.state
-        assert not engine.failures()
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        state = daemon.ledger.state
+        assert not daemon.failures()
         alive = {key for key, row in state.knowledge.entities.items() if row.whole.entities}
     assert audit.verify(repo.store / "events.db").ok
     return state.digests(), alive

@@ -11,7 +11,7 @@ from loregraph.projections.view import AsOf, View
 from support import chats
 from support.repos import HISTORY
 from support.troubles import ERROR, FILE, FIX, REPORT, attempt, timed
-from support.watching import running_engine, stored_bytes
+from support.watching import running_daemon, stored_bytes
 
 CHAT = f"{HISTORY}/a.md"
 FIXING = (
@@ -20,16 +20,16 @@ FIXING = (
 
 
 @pytest.fixture
-def engine(repo):
+def daemon(repo):
     repo.write(".git/info/exclude", ".specstory\n")
     repo.commit("base", {FILE: "rows = []\n"}, date="2026-02-01T00:00:00Z")
-    with running_engine(repo) as running:
+    with running_daemon(repo) as running:
         yield running
 
 
-def lessons(engine, **moment):
-    engine.catch_up()
-    return list(drawn.drawn_lessons(View(engine.ledger.state, **moment)))
+def lessons(daemon, **moment):
+    daemon.catch_up()
+    return list(drawn.drawn_lessons(View(daemon.ledger.state, **moment)))
 
 
 def told(repo, lesson):
@@ -38,51 +38,51 @@ def told(repo, lesson):
     return "\n".join(lines[first.lines[0] - 1 : first.lines[1]])
 
 
-def test_a_growing_chat_revises_its_lesson(repo, engine):
+def test_a_growing_chat_revises_its_lesson(repo, daemon):
     repo.write(CHAT, timed(REPORT, attempt()))
-    (early,) = lessons(engine)
-    position = engine.ledger.state.position
+    (early,) = lessons(daemon)
+    position = daemon.ledger.state.position
     repo.write(CHAT, timed(REPORT, attempt(), "That worked."))
-    (late,) = lessons(engine)
+    (late,) = lessons(daemon)
     assert (early.outcome, late.outcome, late.id) == ("unknown", "fixed", early.id)
     assert (late.files, late.minutes, told(repo, late)) == ((FILE,), 2, FIX)
-    assert lessons(engine, at=position) == [early]
-    assert lessons(engine, as_of=AsOf(late.time_ms - 1, None, {})) == []
-    assert lessons(engine, as_of=AsOf(late.time_ms + 60_000, None, {})) == [late]
+    assert lessons(daemon, at=position) == [early]
+    assert lessons(daemon, as_of=AsOf(late.time_ms - 1, None, {})) == []
+    assert lessons(daemon, as_of=AsOf(late.time_ms + 60_000, None, {})) == [late]
 
-    state = engine.ledger.state
+    state = daemon.ledger.state
     view = View(state)
     assert [drawn.drawn_lesson(view, event) for event in state.lessons.revisions] == [None, late]
     assert drawn.with_signature(view, signature(f"2026-05-01 10:00:00 {ERROR}")) == [late]
     assert [drawn.spanning(view, turn) for turn in state.sessions.turns] == [[late]] * 3
-    assert audit.verify(engine.store.log, projection=(state.position, encode_snapshot(state))).ok
+    assert audit.verify(daemon.store.log, projection=(state.position, encode_snapshot(state))).ok
 
 
-def test_following_a_chat_ends_where_a_first_reading_does(repo, engine, tmp_path):
+def test_following_a_chat_ends_where_a_first_reading_does(repo, daemon, tmp_path):
     texts = (REPORT, attempt(), "It works now.", "Good.", "Add a theme.", "Done.") * 2
     for length in (*range(1, 13), 8, 12):
         repo.write(CHAT, timed(*texts[:length]))
-        followed = lessons(engine)
+        followed = lessons(daemon)
     other = repo.clone(tmp_path / "other")
     other.write(CHAT, timed(*texts))
-    with running_engine(other) as fresh:
+    with running_daemon(other) as fresh:
         assert lessons(fresh) == followed
     assert len(followed) == 2
 
 
-def test_a_copied_moved_or_vanished_chat(repo, engine):
+def test_a_copied_moved_or_vanished_chat(repo, daemon):
     text = timed(REPORT, attempt(), "That worked.")
     repo.write(CHAT, text)
     repo.write(f"{HISTORY}/older-copy.md", timed(REPORT, attempt()))
-    (lesson,) = lessons(engine)
+    (lesson,) = lessons(daemon)
     assert (lesson.outcome, lesson.evidence[0].path) == ("fixed", CHAT)
     (repo.root / CHAT).unlink()
     (repo.root / HISTORY / "older-copy.md").unlink()
-    assert lessons(engine) == []
+    assert lessons(daemon) == []
     repo.write(f"{HISTORY}/b.md", text.replace(chats.header(), chats.header() + "\n" * 7))
-    (moved,) = lessons(engine)
+    (moved,) = lessons(daemon)
     assert (moved.id, told(repo, moved)) == (lesson.id, FIX)
-    assert len(engine.ledger.state.lessons.revisions) == 2
+    assert len(daemon.ledger.state.lessons.revisions) == 2
 
 
 def test_a_restart_studies_nothing_again(repo):
@@ -90,15 +90,15 @@ def test_a_restart_studies_nothing_again(repo):
     repo.commit(FIXING)
     seen = []
     for _ in range(2):
-        with running_engine(repo) as engine:
-            seen.append((lessons(engine), engine.ledger.state.position))
+        with running_daemon(repo) as daemon:
+            seen.append((lessons(daemon), daemon.ledger.state.position))
     assert seen[0] == seen[1]
     assert len(seen[0][0]) == 2
 
 
-def test_a_commits_lesson_follows_history(repo, engine):
+def test_a_commits_lesson_follows_history(repo, daemon):
     def outcomes():
-        return [(lesson.title, lesson.outcome) for lesson in lessons(engine)]
+        return [(lesson.title, lesson.outcome) for lesson in lessons(daemon)]
 
     repo.commit(FIXING, {FILE: "rows = [1]\n"})
     assert outcomes() == [("Fix old invoices", "fixed")]
@@ -113,34 +113,34 @@ def test_a_commits_lesson_follows_history(repo, engine):
 @pytest.mark.parametrize(
     ("path", "outcome"), [(FILE, "fixed"), (".github/workflows/ci.yml", "unknown")]
 )
-def test_a_commit_proves_a_fix_unless_only_ci_can(repo, engine, path, outcome):
+def test_a_commit_proves_a_fix_unless_only_ci_can(repo, daemon, path, outcome):
     line = "currency = invoice.get('currency_code', account.default_currency)"
     edit = chats.edit(path).replace("\n</details>", f"\n\n```diff\n+{line}\n```\n</details>")
     repo.write(CHAT, timed(REPORT, f"{edit}\n\n{FIX}"))
     sha = repo.commit("Fall back", {path: f"{line}\n"}, date="2026-03-01T10:05:00Z")
-    (lesson,) = lessons(engine)
+    (lesson,) = lessons(daemon)
     assert (lesson.outcome, lesson.evidence[-1].commit) == (outcome, sha)
     repo.git("revert", "--no-edit", "HEAD")
-    assert [lesson.outcome for lesson in lessons(engine)] == ["failed"]
+    assert [lesson.outcome for lesson in lessons(daemon)] == ["failed"]
 
 
-def test_a_retired_lesson_stays_out(repo, engine):
+def test_a_retired_lesson_stays_out(repo, daemon):
     repo.write(CHAT, timed(REPORT, attempt()))
-    (lesson,) = lessons(engine)
-    position = engine.ledger.state.position
-    engine.ledger.append([drawn.retirement([lesson.id])])
+    (lesson,) = lessons(daemon)
+    position = daemon.ledger.state.position
+    daemon.ledger.append([drawn.retirement([lesson.id])])
     repo.write(CHAT, timed(REPORT, attempt(), "That worked."))
-    assert (lessons(engine), lessons(engine, at=position)) == ([], [lesson])
+    assert (lessons(daemon), lessons(daemon, at=position)) == ([], [lesson])
 
 
 @pytest.mark.parametrize("secret", ["**Zanzibar** holdings", "aside on Zanzibar"])
-def test_an_erased_text_does_not_survive_in_another_spelling(repo, engine, secret):
+def test_an_erased_text_does_not_survive_in_another_spelling(repo, daemon, secret):
     fix = f"{FIX[:-1]} of {secret}." if "*" in secret else f"{FIX}\n\nAn {secret}."
     repo.write(CHAT, timed(REPORT, attempt(fix)))
-    (before,) = lessons(engine)
-    with engine.paused():
-        engine.indexer.discard()
-        engine.ledger.erase(secret, rules_for(secret), "Ann", lambda *_: None)
-    (after,) = lessons(engine)
+    (before,) = lessons(daemon)
+    with daemon.paused():
+        daemon.indexer.discard()
+        daemon.ledger.erase(secret, rules_for(secret), "Ann", lambda *_: None)
+    (after,) = lessons(daemon)
     assert (after.id, after.fix[:40]) == (before.id, FIX[:40])
     assert b"zanzibar" not in stored_bytes(repo.store).lower()

@@ -1,7 +1,7 @@
 import pytest
 
 from loregraph.daemon.analysers.findings.remarks import Reverts
-from support.watching import running_engine
+from support.watching import running_daemon
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def shas(repo):
 
 def test_a_revert_counts_until_it_is_reverted_whatever_the_times(repo, shas):
     tuned, undone, redone = shas
-    with running_engine(repo) as daemon:
+    with running_daemon(repo) as daemon:
         daemon.catch_up()
         history = daemon.ledger.state.history
     for times in ((1, 2, 3), (3, 2, 1)):

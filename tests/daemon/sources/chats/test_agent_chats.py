@@ -9,7 +9,7 @@ from loregraph.projections.state import State
 from support import chats
 from support.agent_chats import Claude, append, codex_exchange, codex_file, codex_header, lines
 from support.repos import HISTORY, Repo
-from support.watching import bodies, running_engine, stored_bytes, wait_until
+from support.watching import bodies, running_daemon, stored_bytes, wait_until
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -26,10 +26,10 @@ def found_in(repo, store):
     ]
 
 
-def shown(engine):
+def shown(daemon):
     """The opening of each turn that counts, and whether it is cited in SpecStory's file."""
-    engine.workers["transcripts"].run_to_end()
-    sessions = engine.ledger.state.sessions
+    daemon.workers["transcripts"].run_to_end()
+    sessions = daemon.ledger.state.sessions
     return sorted(
         (sessions.turns[transcript.turns[index]].opening, transcript.path.endswith(".md"))
         for session in sessions.all()
@@ -124,9 +124,9 @@ def test_only_this_repositorys_chats_are_read(home, repo, tmp_path):
     helper = Claude(repo.root, "root", isSidechain=True)
     below = helper.file(home).with_suffix("") / "subagents" / "agent-1.jsonl"
     append(below, lines(helper.user(5, "look around")))
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        sessions = engine.ledger.state.sessions
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        sessions = daemon.ledger.state.sessions
     assert sorted((t.session_id, t.checkout) for t in sessions.transcripts.values()) == [
         *[("codex-root", ""), ("codex-side", "side"), ("codex-sub", "")],
         *[("root", ""), ("root", ""), ("side", "side"), ("sub", ""), ("x", "")],
@@ -142,15 +142,15 @@ def test_nothing_is_looked_at_unless_personal_settings_ask(
     repo.write(".data/loregraph.toml", 'agent_transcripts = ["claude"]\n')
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(str(path)) or scandir(path))
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        assert engine.ledger.state.sessions.total == 0
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        assert daemon.ledger.state.sessions.total == 0
     assert listed
     assert not [path for path in listed if path.startswith(str(home))]
     personal_settings.write_text('agent_transcripts = ["codex"]\n')
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        assert [t.agent for t in engine.ledger.state.sessions.transcripts.values()] == ["Codex CLI"]
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        assert [t.agent for t in daemon.ledger.state.sessions.transcripts.values()] == ["Codex CLI"]
 
 
 def test_the_agents_variables_move_their_homes(home, repo, tmp_path, monkeypatch):
@@ -184,10 +184,10 @@ def test_another_projects_file_is_opened_once_and_an_empty_one_again(home, repo,
 def test_a_file_past_the_limit_is_refused(home, repo):
     large, _ = write_both(home, repo.root, "ours")
     os.truncate(large, limits.TRANSCRIPT_BYTES + 1)
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        [problem] = engine.problems()
-        assert engine.ledger.state.sessions.total == 1
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        [problem] = daemon.problems()
+        assert daemon.ledger.state.sessions.total == 1
     assert problem.path == str(large)
     assert "the limit is 256 MB" in problem.message
 
@@ -212,15 +212,15 @@ def test_copies_and_forks_double_no_turn_in_any_order(home, repo):
         fork.file(home): {"one", "two", "three", "five"},
     }
     digests, steps = {}, random.Random(1).choices(list(texts), k=40)
-    with running_engine(repo) as engine:
+    with running_daemon(repo) as daemon:
         for file in steps:
             file.write_text("") if is_there(file) else append(file, texts[file])
             there = frozenset(filter(is_there, texts))
             expected = sorted({word for file in there for word in words[file]})
-            engine.workers["folders"].run_to_end()
-            assert shown(engine) == [(w, saved in there and w in words[saved]) for w in expected]
-            sessions = engine.ledger.state.sessions
+            daemon.workers["folders"].run_to_end()
+            assert shown(daemon) == [(w, saved in there and w in words[saved]) for w in expected]
+            sessions = daemon.ledger.state.sessions
             assert sessions.user_turns == len({"one", "three", "five"}.intersection(expected))
             assert digests.setdefault(there, sessions.content.hex()) == sessions.content.hex()
-        assert advance(State(), engine.ledger.log).sessions == sessions
+        assert advance(State(), daemon.ledger.log).sessions == sessions
     assert len(digests) == 8

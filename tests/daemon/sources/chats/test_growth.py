@@ -9,7 +9,7 @@ from loregraph.events.log.growth import grown, growth
 from loregraph.events.types.observed import Block, TurnSeen
 from support import chats
 from support.repos import HISTORY, Repo
-from support.watching import bodies, fresh_digests, running_engine, stored_bytes
+from support.watching import bodies, fresh_digests, running_daemon, stored_bytes
 
 A = f"{HISTORY}/a.md"
 OPENING = chats.header() + chats.user("go on") + "_**Agent**_\n\n"
@@ -38,12 +38,12 @@ def test_it_costs_little_more_than_separate_turns(tmp_path):
     for name, save in (("one", paragraph), ("many", lambda n: chats.agent(paragraph(n)))):
         repo = Repo.create(tmp_path / name)
         repo.write(A, OPENING)
-        with running_engine(repo) as engine:
-            engine.catch_up()
+        with running_daemon(repo) as daemon:
+            daemon.catch_up()
             for number in range(120):
                 repo.write(A, save(number), "a")
-                engine.workers["transcripts"].run_to_end()
-            engine.catch_up()
+                daemon.workers["transcripts"].run_to_end()
+            daemon.catch_up()
         sizes.append(len(stored_bytes(repo.store)))
     assert sizes[0] < 2.5 * sizes[1]
 

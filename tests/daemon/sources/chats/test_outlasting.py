@@ -13,7 +13,7 @@ from support import chats, troubles
 from support.agent_chats import Claude, append, codex_exchange, codex_file, codex_header, lines
 from support.mcp_clients import RawClient, text_of
 from support.repos import HISTORY, Repo
-from support.watching import running_engine, wait_until
+from support.watching import running_daemon, wait_until
 
 A, B, C = (f"{HISTORY}/{name}.md" for name in "abc")
 TEXTS = {path: chats.chat(f"about {path}", "so", session=path[-4] * 8) for path in (A, B, C)}
@@ -24,10 +24,10 @@ def write(repo, *paths):
         repo.write(path, TEXTS[path])
 
 
-def held(engine):
+def held(daemon):
     """The names of the chats that count, in capitals where the file is gone."""
-    engine.catch_up()
-    shown = (t for t in engine.ledger.state.sessions.transcripts.values() if t.turns)
+    daemon.catch_up()
+    shown = (t for t in daemon.ledger.state.sessions.transcripts.values() if t.turns)
     return "".join(sorted(t.path[-4].upper() if t.gone else t.path[-4] for t in shown))
 
 
@@ -80,14 +80,14 @@ def run(repo, script):
 def test_why_a_file_went_decides_whether_its_chat_stays(repo, before, then, left):
     repo.commit("base", {"README": ""})
     run(repo, before)
-    with running_engine(repo) as engine:
-        engine.catch_up()
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
     run(repo, then)
-    with running_engine(repo) as engine:
-        assert held(engine) == left
-        position = engine.ledger.state.position
-    with running_engine(repo) as engine:
-        assert (held(engine), engine.ledger.state.position) == (left, position)
+    with running_daemon(repo) as daemon:
+        assert held(daemon) == left
+        position = daemon.ledger.state.position
+    with running_daemon(repo) as daemon:
+        assert (held(daemon), daemon.ledger.state.position) == (left, position)
 
 
 def test_a_branchs_chat_stays_as_long_as_the_branch_with_no_command_given(repo, lore):
@@ -268,8 +268,8 @@ def test_what_an_earlier_release_let_go_returns_unless_it_was_deleted(home, repo
     write(Repo(tmp_path / "side"), C)
     write(repo, A, B)
     expired = solve(home, repo.root)
-    with running_engine(repo) as engine:
-        engine.catch_up()
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
     repo.git("worktree", "remove", "--force", tmp_path / "side")
     expired.unlink()
     (repo.root / A).unlink()

@@ -6,7 +6,7 @@ import pytest
 from loregraph.clients import Client
 from support import chats
 from support.repos import HISTORY, Repo
-from support.watching import bodies, fresh_digests, running_engine, stored_bytes, wait_until
+from support.watching import bodies, fresh_digests, running_daemon, stored_bytes, wait_until
 
 A, B = f"{HISTORY}/a.md", f"{HISTORY}/b.md"
 
@@ -26,9 +26,9 @@ def test_the_samples_give_the_expected_turns(shared, repo, line_end, encoding):
     for name in expected:
         text = (samples / name).read_text().replace("\n", line_end)
         repo.write(f"{HISTORY}/{name}", text.encode(encoding))
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        sessions = engine.ledger.state.sessions
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        sessions = daemon.ledger.state.sessions
     found = {
         transcript.path.removeprefix(f"{HISTORY}/"): {
             "user_turns": sum(sessions.turns[turn].by_person for turn in transcript.turns),
@@ -166,9 +166,9 @@ def test_alike_openings_are_two_sessions_repeats_two_turns_and_a_quoted_heading_
 def test_lost_letters_are_still_named_after_a_restart(repo):
     repo.write(A, chats.chat("the café is shut", "So it is.").encode("cp1252"))
     for _ in range(2):
-        with running_engine(repo) as engine:
-            engine.catch_up()
-            assert ["letters were lost" in p.message for p in engine.problems()] == [True]
+        with running_daemon(repo) as daemon:
+            daemon.catch_up()
+            assert ["letters were lost" in p.message for p in daemon.problems()] == [True]
 
 
 def test_secrets_are_masked_before_they_are_stored(repo, lore):

@@ -5,7 +5,7 @@ import sqlite3
 
 from loregraph.daemon.services.embedding.cache import CACHE_NAME
 from loregraph.daemon.sources.code.upkeep import Upkeep
-from support.watching import running_engine, stored_bytes, wait_until
+from support.watching import running_daemon, stored_bytes, wait_until
 
 KEPT = "def lasting():\n    return 'heron'\n\n\n"
 
@@ -30,20 +30,20 @@ def rows(repo):
 
 
 def test_saves_leave_the_cache_as_large_as_it_was(with_model, repo):
-    def settled(engine, number):
+    def settled(daemon, number):
         save(repo, number)
         for name in ("edits", "code", "index"):
-            engine.workers[name].run_to_end()
-        engine.embedder.worker.run_to_end()
-        engine.parts.get(Upkeep).scan()
-        return rows(repo), engine.embedder.describe().embedded
+            daemon.workers[name].run_to_end()
+        daemon.embedder.worker.run_to_end()
+        daemon.parts.get(Upkeep).scan()
+        return rows(repo), daemon.embedder.describe().embedded
 
     repo.commit("Start", {"a.py": KEPT})
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        early = [settled(engine, number) for number in range(3)][-1]
-        assert [settled(engine, number) for number in range(3, 25)][-1] == early
-        engine.indexer.write(lambda index: index.check())
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        early = [settled(daemon, number) for number in range(3)][-1]
+        assert [settled(daemon, number) for number in range(3, 25)][-1] == early
+        daemon.indexer.write(lambda index: index.check())
     stored = stored_bytes(repo.store)
     assert [n for n in range(25) if f"version{n}marker".encode() in stored] == [24]
 

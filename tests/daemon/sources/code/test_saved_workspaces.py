@@ -4,15 +4,15 @@ import sqlite3
 
 from loregraph.clients import Client
 from support.shops import FILES, build_shop, names
-from support.watching import running_engine, stored_bytes
+from support.watching import running_daemon, stored_bytes
 
 PRICES = "shop/prices.py"
 
 
 def picture(repo):
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        space = engine.code.workspaces[""]
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        space = daemon.code.workspaces[""]
         return {
             path: (key, list(space.view.links.edges_from(path)), space.past.companions(path))
             for path, key in space.view.keys.items()
@@ -20,8 +20,8 @@ def picture(repo):
 
 
 def saved_paths(repo):
-    with running_engine(repo) as engine:
-        return set(engine.code.saved.load("").view.keys)
+    with running_daemon(repo) as daemon:
+        return set(daemon.code.saved.load("").view.keys)
 
 
 def rewrite_saved(repo, change):

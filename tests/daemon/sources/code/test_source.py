@@ -9,7 +9,7 @@ from loregraph.clients import Client, LoregraphError
 from loregraph.projections.code.view import CodeView
 from support.repos import Repo
 from support.shops import FILES, build_shop, names
-from support.watching import bodies, fresh_digests, running_engine, stored_bytes, wait_until
+from support.watching import bodies, fresh_digests, running_daemon, stored_bytes, wait_until
 
 PRICES = "shop/prices.py"
 EXTRA = "\n\ndef refund_all():\n    return total_price([])\n"
@@ -91,15 +91,15 @@ def test_an_empty_repository_can_be_asked(lore):
 
 
 def test_after_any_edits_and_switches_the_graph_equals_a_fresh_one(repo, tmp_path):
-    def graph(engine):
-        engine.catch_up()
-        view = engine.code.workspaces[""].view
+    def graph(daemon):
+        daemon.catch_up()
+        view = daemon.code.workspaces[""].view
         return view.keys, {path: list(view.links.edges_from(path)) for path in view.files}
 
     def fresh_graph():
         shutil.rmtree(tmp_path / "copy", ignore_errors=True)
         shutil.copytree(repo, tmp_path / "copy", ignore=shutil.ignore_patterns("loregraph"))
-        with running_engine(tmp_path / "copy") as fresh:
+        with running_daemon(tmp_path / "copy") as fresh:
             return graph(fresh), fresh.ledger.state.digests().code
 
     chance, root = random.Random(0), build_shop(repo).root
@@ -114,10 +114,10 @@ def test_after_any_edits_and_switches_the_graph_equals_a_fresh_one(repo, tmp_pat
         lambda: repo.git("switch", "-f", "main"),
         lambda: repo.write(path := chance.choice(list(FILES)), FILES[path] + "\n# edited\n"),
     ]
-    with running_engine(repo) as engine:
+    with running_daemon(repo) as daemon:
         for step in [*callee_steps, *other_steps, *chance.choices(other_steps, k=6)]:
             step()
-            assert (graph(engine), engine.ledger.state.digests().code) == fresh_graph()
+            assert (graph(daemon), daemon.ledger.state.digests().code) == fresh_graph()
 
 
 def test_bundles_and_vendored_trees_are_left_out_with_a_reason(repo, lore):
@@ -233,17 +233,17 @@ def test_many_changes_are_linked_in_a_copy_while_queries_go_on(repo, monkeypatch
         link(view)
 
     def callers(view):
-        with engine.ledger.reading():
+        with daemon.ledger.reading():
             return len(view.edges_to(PRICES, ["currency"]))
 
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        old = engine.code.workspaces[""].view
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        old = daemon.code.workspaces[""].view
         monkeypatch.setattr(CodeView, "link", link_and_look)
-        with engine.workers["code"].running:
+        with daemon.workers["code"].running:
             repo.commit("more", users)
             for name in ("git", "edits"):
-                engine.workers[name].run_to_end()
-        engine.catch_up()
+                daemon.workers[name].run_to_end()
+        daemon.catch_up()
         assert meanwhile == [1]
-        assert callers(engine.code.workspaces[""].view) == 1 + 2 * len(users)
+        assert callers(daemon.code.workspaces[""].view) == 1 + 2 * len(users)

@@ -8,7 +8,7 @@ from loregraph.projections.chats.edits import written_by
 from loregraph.projections.snapshot import encode_snapshot
 from support import chats
 from support.repos import HISTORY
-from support.watching import running_engine
+from support.watching import running_daemon
 
 RETRY = "attempts = retry_upload(bucket, 'three times', backoff=2)"
 TIMEOUT = "connection.set_timeout(seconds=UPLOAD_PATIENCE)"
@@ -29,10 +29,10 @@ def save(repo, name, *turns):
     return repo.write(f"{HISTORY}/{name}.md", text)
 
 
-def links(engine, position=None):
+def links(daemon, position=None):
     """The signals of each link, by its turn's number and its commit's subject."""
-    engine.catch_up()
-    state = engine.ledger.state
+    daemon.catch_up()
+    state = daemon.ledger.state
     return {
         (
             state.sessions.turns[row.link.turn].places[-1].index,
@@ -53,19 +53,19 @@ def shop(repo):
 def test_an_edit_leads_to_the_commit_with_its_lines_whichever_is_read_first(shop):
     undone = editing(NET, "connection.never_committed(because='it was undone')")
     save(shop, "a", (editing(NET, RETRY), at("10:00")), (undone, at("10:01")))
-    with running_engine(shop) as engine:
-        assert links(engine) == {}
+    with running_daemon(shop) as daemon:
+        assert links(daemon) == {}
         shop.commit("unrelated", {"net.py": "import sys\n"}, date=at("10:05"))
         wrapped = 'attempts = retry_upload(\n    bucket, "three times", backoff=2\n)\n'
         sha = shop.commit("retry", {"net.py": wrapped}, date=at("10:10"))
         shop.commit("drop", {"net.py": ""}, date=at("10:20"))
         shop.commit("bring back", {"net.py": wrapped}, date=at("10:30"))
         shop.commit("time out", {"net.py": f"{wrapped}{TIMEOUT}\n"}, date=at("12:00"))
-        assert links(engine) == {(0, "retry"): {"content", "file", "time"}}
+        assert links(daemon) == {(0, "retry"): {"content", "file", "time"}}
         save(shop, "b", ("Hello.", at("11:00")), (editing(NET, TIMEOUT), at("11:01")))
-        assert links(engine).keys() == {(0, "retry"), (1, "time out")}
-        [(turn_id, confidence)] = engine.ledger.state.links.turns_of(sha)
-        assert engine.ledger.state.links.commits_of(turn_id) == [(sha, confidence)]
+        assert links(daemon).keys() == {(0, "retry"), (1, "time out")}
+        [(turn_id, confidence)] = daemon.ledger.state.links.turns_of(sha)
+        assert daemon.ledger.state.links.commits_of(turn_id) == [(sha, confidence)]
         assert confidence > 0.9
 
 
@@ -77,9 +77,9 @@ def test_an_edit_that_shows_no_text_leads_to_its_authors_next_commit(shop):
     shop.git("add", "--force", file)
     shop.commit("mine", {"net.py": "b\n", "app.py": "b\n", "README.md": "b\n"}, date=at("10:10"))
     shop.commit("much later", {"net.py": "c\n"}, date=at("10:00", 20))
-    with running_engine(shop) as engine:
+    with running_daemon(shop) as daemon:
         signals = {"file", "time", "other-files", "transcript", "author"}
-        assert links(engine) == {(0, "mine"): signals, (1, "mine"): signals}
+        assert links(daemon) == {(0, "mine"): signals, (1, "mine"): signals}
 
 
 def test_a_trial_and_an_edit_to_a_deleted_file_are_in_no_commit(shop):
@@ -93,8 +93,8 @@ def test_a_trial_and_an_edit_to_a_deleted_file_are_in_no_commit(shop):
     )
     save(shop, "a", *((text, at(f"10:0{n}")) for n, text in enumerate(turns)))
     shop.commit("replace", {"net.py": None, "app.py": "pass\n"}, date=at("10:10"))
-    with running_engine(shop) as engine:
-        assert links(engine).keys() == {(1, "replace")}
+    with running_daemon(shop) as daemon:
+        assert links(daemon).keys() == {(1, "replace")}
 
 
 def test_making_a_commit_is_a_link_and_listing_one_is_not(shop):
@@ -107,8 +107,8 @@ def test_making_a_commit_is_a_link_and_listing_one_is_not(shop):
         (chats.shell("git log -1 # the last commit", f"{loud[:7]} add the retry"), at("10:01")),
         (chats.shell("git commit -q -m 'a quiet commit'", ""), at("10:02")),
     )
-    with running_engine(shop) as engine:
-        assert links(engine) == {
+    with running_daemon(shop) as daemon:
+        assert links(daemon) == {
             (0, "add the retry"): {"hash"},
             (2, "a quiet commit"): {"message", "time"},
         }
@@ -120,27 +120,27 @@ def test_links_follow_a_squash_and_a_restart_appends_nothing(shop, tmp_path):
     shop.git("switch", "-c", "work")
     shop.commit("one", {"net.py": f"{RETRY}\n"}, date=at("10:10"))
     shop.commit("two", {"net.py": f"{RETRY}\n{TIMEOUT}\n"}, date=at("11:10"))
-    with running_engine(shop) as engine:
-        before, position = links(engine), engine.ledger.state.position
+    with running_daemon(shop) as daemon:
+        before, position = links(daemon), daemon.ledger.state.position
         assert before.keys() == {(0, "one"), (1, "two")}
         shop.git("switch", "main")
         shop.commit("squash", {"net.py": f"{RETRY}\n{TIMEOUT}\n"}, date=at("15:00"))
-        assert links(engine).keys() == {*before, (0, "squash"), (1, "squash")}
+        assert links(daemon).keys() == {*before, (0, "squash"), (1, "squash")}
         shop.git("branch", "-D", "work")
-        after = links(engine)
+        after = links(daemon)
         assert after.keys() == {(0, "squash"), (1, "squash")}
-        assert links(engine, position) == before
-        position = engine.ledger.state.position
-    with running_engine(shop) as engine:
-        assert (links(engine), engine.ledger.state.position) == (after, position)
-        projection = (position, encode_snapshot(engine.ledger.state))
-        assert audit.verify(engine.store.log, projection=projection).ok
+        assert links(daemon, position) == before
+        position = daemon.ledger.state.position
+    with running_daemon(shop) as daemon:
+        assert (links(daemon), daemon.ledger.state.position) == (after, position)
+        projection = (position, encode_snapshot(daemon.ledger.state))
+        assert audit.verify(daemon.store.log, projection=projection).ok
     fresh = shop.clone(tmp_path / "fresh")
     fresh.write(f"{HISTORY}/a.md", file.read_bytes())
-    with running_engine(fresh) as engine:
-        assert links(engine) == after
+    with running_daemon(fresh) as daemon:
+        assert links(daemon) == after
         (fresh.root / HISTORY / "a.md").unlink()
-        assert links(engine) == {}
+        assert links(daemon) == {}
 
 
 @pytest.mark.parametrize("settled", [RETRY, "ours"])
@@ -155,16 +155,16 @@ def test_an_edit_that_settles_a_conflict_leads_to_the_merge(shop, settled):
     save(shop, "a", (chats.edit(NET), at("10:00")))
     shop.commit("merge", {"net.py": f"{settled}\n{middle}end\n"}, date=at("10:05"))
     shop.commit("next", {"net.py": f"{RETRY}\n{TIMEOUT}\n"}, date=at("10:10"))
-    with running_engine(shop) as engine:
-        assert links(engine).keys() == {(0, "merge")}
+    with running_daemon(shop) as daemon:
+        assert links(daemon).keys() == {(0, "merge")}
 
 
 def test_a_chat_with_no_times_is_linked_by_content_alone(shop):
     turns = (editing("net.py", RETRY), chats.edit("net.py"))
     shop.write(f"{HISTORY}/a.md", "".join(f"_**Assistant**_\n\n{text}\n\n" for text in turns))
     shop.commit("retry", {"net.py": f"{RETRY}\n"}, date=at("10:10"))
-    with running_engine(shop) as engine:
-        assert links(engine) == {(0, "retry"): {"content", "file"}}
+    with running_daemon(shop) as daemon:
+        assert links(daemon) == {(0, "retry"): {"content", "file"}}
 
 
 def test_a_partial_clone_is_linked_by_file_and_time_and_fetches_nothing(shop, tmp_path):
@@ -174,8 +174,8 @@ def test_a_partial_clone_is_linked_by_file_and_time_and_fetches_nothing(shop, tm
     clone = shop.clone(tmp_path / "partial", "--filter=blob:none")
     save(clone, "a", (editing(NET, RETRY), at("10:00")))
     packs = sorted(clone.root.glob(".git/objects/pack/*"))
-    with running_engine(clone) as engine:
-        assert links(engine) == {(0, "retry"): {"file", "time"}}
+    with running_daemon(clone) as daemon:
+        assert links(daemon) == {(0, "retry"): {"file", "time"}}
     answer = clone.json("why", "net.py:1")
     assert [hit["title"] for hit in answer["results"]] == ["more", "retry", "start"]
     assert "lacks the file's older versions" in answer["notes"][0]
@@ -183,8 +183,8 @@ def test_a_partial_clone_is_linked_by_file_and_time_and_fetches_nothing(shop, tm
 
 
 def test_with_no_chats_nothing_is_logged(shop):
-    with running_engine(shop) as engine:
-        assert (links(engine), engine.ledger.state.links.event_id) == ({}, None)
+    with running_daemon(shop) as daemon:
+        assert (links(daemon), daemon.ledger.state.links.event_id) == ({}, None)
 
 
 @pytest.mark.parametrize(

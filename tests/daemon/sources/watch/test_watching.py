@@ -12,7 +12,7 @@ import pytest
 from loregraph.daemon.sources.watch import backends
 from support import chats
 from support.repos import HISTORY
-from support.watching import bodies, running_engine, wait_until
+from support.watching import bodies, running_daemon, wait_until
 
 A = f"{HISTORY}/a.md"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="is about inotify")
@@ -26,17 +26,17 @@ def test_a_save_is_one_change_and_no_deletion(repo, monkeypatch):
     # However slowly this test runs, the file is back in time.
     monkeypatch.setattr("loregraph.daemon.sources.chats.source._LOSS_GRACE_S", 600)
     file = repo.write(A, chats.chat("one", "ok"))
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        counts = engine.ledger.state.counts
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        counts = daemon.ledger.state.counts
         repo.write(f"{A}.tmp", chats.chat("one", "ok", "two")).rename(file)
         wait_until(lambda: counts().user_turns == 2)
         file.unlink()
         # This makes the source look while the file is away.
-        engine.settle(engine.worktrees.asking(None))
+        daemon.settle(daemon.worktrees.asking(None))
         repo.write(f"{HISTORY}/.a.md", chats.chat("one", "ok", "two", "ok", "three")).rename(file)
         wait_until(lambda: counts().user_turns == 3)
-        types = [record.type for record in engine.ledger.log.read()]
+        types = [record.type for record in daemon.ledger.log.read()]
     assert [name for name in types if name.startswith("transcript")] == ["transcript.read"] * 3
 
 
@@ -65,21 +65,21 @@ def test_a_renamed_folder_is_still_watched(repo, lore):
 @linux_only
 def test_reading_files_and_writing_our_own_wakes_nothing(repo):
     repo.commit("base", {"src/a.py": "", A: chats.chat("one")})
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        engine.settle(engine.worktrees.asking(None))
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        daemon.settle(daemon.worktrees.asking(None))
         hints = []
-        for worker in engine.workers.values():
+        for worker in daemon.workers.values():
             worker.request = lambda name=worker.name: hints.append(name)
         for file in repo.root.rglob("*"):
             if file.is_file():
                 file.read_bytes()
-        engine.ledger.save_snapshot()
-        engine.catch_up()
-        engine.scheduler.look(engine.worktrees.asking(None))
+        daemon.ledger.save_snapshot()
+        daemon.catch_up()
+        daemon.scheduler.look(daemon.worktrees.asking(None))
         assert hints == []
         repo.write("src/a.py", "edited")
-        engine.scheduler.look(engine.worktrees.asking(None))
+        daemon.scheduler.look(daemon.worktrees.asking(None))
         assert set(hints) == {"edits"}
 
 
@@ -102,12 +102,12 @@ def test_an_overflowing_queue_loses_nothing(repo, lore):
 
 def test_the_slow_rescan_finds_what_no_event_told_of(repo, personal_settings):
     personal_settings.write_text("rescan_seconds = 0.1")
-    with running_engine(repo) as engine:
+    with running_daemon(repo) as daemon:
         for name in ("folders", "git", "transcripts"):
-            engine.workers[name].request = lambda: None
-        engine.catch_up()
+            daemon.workers[name].request = lambda: None
+        daemon.catch_up()
         repo.commit("unannounced", {A: chats.chat("one")})
-        counts = engine.ledger.state.counts
+        counts = daemon.ledger.state.counts
         wait_until(lambda: (counts().commits, counts().user_turns) == (1, 1))
 
 
@@ -135,11 +135,11 @@ def test_at_the_watch_limit_it_polls_and_says_so(repo, monkeypatch):
 
     # The real limit is shared with every other program of this user.
     monkeypatch.setattr("loregraph.daemon.sources.watch.inotify.InotifyBackend.watch", no_room)
-    with running_engine(repo) as engine:
-        engine.catch_up()
-        assert "Polling for changes: inotify watch limit reached" in engine.problems()[0].message
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        assert "Polling for changes: inotify watch limit reached" in daemon.problems()[0].message
         repo.commit("polled", {A: chats.chat("one")})
-        counts = engine.ledger.state.counts
+        counts = daemon.ledger.state.counts
         wait_until(lambda: (counts().commits, counts().user_turns) == (1, 1))
 
 

@@ -47,7 +47,7 @@ def test_repeats_merge_namesakes_part_and_another_run_changes_nothing(shop):
         assert namesake.name == "Pool database connections (1970-01-04)"
         assert seven.relations == (RelationTo("uses", first.name),) and eight == found[4]
         assert bench.outputs["deduplication"].counts == {"candidates": 5, "merged": 1, "renamed": 1}
-        entity = bench.engine.ledger.state.knowledge.merged().entity(first.name.lower())
+        entity = bench.daemon.ledger.state.knowledge.merged().entity(first.name.lower())
         assert len(entity.each("evidence")) == 2
 
         digests = bench.digests

@@ -67,7 +67,7 @@ def test_a_run_without_a_search_keeps_earlier_references(repo):
     with bench_of(repo) as bench:
         for found in (searched, finding(1, searched.name, said="Found anew.")):
             bench.run([found], "persistence", after=others)
-        entity = bench.engine.ledger.state.knowledge.merged().entity("keep sessions in redis")
+        entity = bench.daemon.ledger.state.knowledge.merged().entity("keep sessions in redis")
         assert entity.extra("references") == references
 
 
