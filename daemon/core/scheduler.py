@@ -76,6 +76,9 @@ class Scheduler:
             if source.watches and source is not but:
                 source.worker.request()
 
+    def outside_folders(self) -> list[str]:
+        return [folder for source in self._sources for folder in source.outside_folders()]
+
     def look(self, project: Project) -> None:
         """Afterwards, all that happened before has been asked of its source."""
         for source in self._sources:

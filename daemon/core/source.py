@@ -49,6 +49,10 @@ class Source(abc.ABC):
         """A version of what it reads besides files. It is asked often, and under no lock."""
         return None
 
+    def outside_folders(self) -> Iterable[str]:
+        """Those beyond the checkouts that it wants watched, in the zone `chats`."""
+        return ()
+
     def look(self, project: Project) -> None:
         """A query is coming: pass on what has changed, if that is quick to see."""
         return

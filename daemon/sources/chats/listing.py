@@ -25,12 +25,13 @@ class ChatListing:
         self._ledger, self._worktrees, self._team = ledger, worktrees, team
         self._stores = {name: agent_format(name).store() for name in settings.agent_transcripts}
         self._names = {agent_format(name).agent: name for name in self._stores}
-        self._stray_folders: set[str] = set()
+        self.stray_folders: set[str] = set()
+        """Of the chats that began in a checkout which has moved or gone."""
 
     def agent_folders(self) -> list[str]:
         """The folders outside the checkouts that need watching."""
         watched = (store.watched(self._roots()) for store in self._stores.values())
-        return [*(folder for folders in watched for folder in folders), *self._stray_folders]
+        return [*(folder for folders in watched for folder in folders), *self.stray_folders]
 
     def files(self, histories: Iterable[tuple[Project, str]]) -> dict[str, TranscriptFile]:
         """By key, spelled as the log spells them."""
@@ -67,7 +68,7 @@ class ChatListing:
             if (own := self._names.get(t.agent or ""))
             and (mark := self._stores[own].signature(path))
         ]
-        self._stray_folders = {os.path.dirname(file.location) for file in strays}
+        self.stray_folders = {os.path.dirname(file.location) for file in strays}
         yield from strays
 
     def _begun_here(self) -> Iterator[tuple[str, str, str]]:

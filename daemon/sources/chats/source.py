@@ -53,7 +53,6 @@ class TranscriptSource(Source):
         listing: ChatListing,
         team: TeamSettings,
     ) -> None:
-        folders.agent_folders = listing.agent_folders
         self.files: list[TranscriptFile] = []
         """As of the last scan."""
         self._worktrees, self._ledger, self._team = worktrees, ledger, team
@@ -77,6 +76,9 @@ class TranscriptSource(Source):
         """Have the next scan read every file."""
         self._read = {}
 
+    def outside_folders(self) -> Iterable[str]:
+        return self._listing.agent_folders()
+
     def inputs(self) -> object:
         return self._rests_on_branch and self._git.worker.scans
 
@@ -85,7 +87,9 @@ class TranscriptSource(Source):
             return
         self._checkouts = {self._ledger.as_stored(p.checkout): p for p in self._worktrees.all()}
         self._branches.cache_clear()
-        files = self._listing.files(histories)
+        strays, files = self._listing.stray_folders, self._listing.files(histories)
+        if self._listing.stray_folders != strays:
+            self._folders.worker.request()
         self.files = list(files.values())
         self._problems = {key: problem for key, problem in self._problems.items() if key in files}
         self._read = {key: file for key, file in self._read.copy().items() if key in files}

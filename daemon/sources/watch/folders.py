@@ -5,7 +5,7 @@ import errno
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from loregraph.daemon.core.scheduler import Scheduler
@@ -50,7 +50,6 @@ class Folders(Source):
         self, worktrees: Worktrees, scheduler: Scheduler, store: Store, startup: Startup
     ) -> None:
         self.histories: list[tuple[Project, str]] | None = None
-        self.agent_folders: Callable[[], list[str]] = list
         self._worktrees, self._scheduler = worktrees, scheduler
         self._scratch = store.lock
         """A file of ours that may be touched."""
@@ -89,7 +88,7 @@ class Folders(Source):
             for project in self._worktrees.all()
             for history in self._walk_checkout(project)
         ]
-        for folder in self.agent_folders():
+        for folder in self._scheduler.outside_folders():
             self._enter(folder, "chats")
         self._zones = {folder: self._zones[folder] for folder in self._walked}
         if self._backend:

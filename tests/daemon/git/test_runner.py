@@ -39,8 +39,8 @@ def test_a_filtered_file_is_edited_only_once_it_is_newer_than_the_index(repo):
     repo.commit("two")
     os.utime(repo.root / ".git/index", moment)
     edits = Edits(Worktrees(find_project(repo)))
-    edits.scan(None)
+    edits.scan()
     assert edits.paths == {"": set()}
     file.write_text("other\n")
-    edits.scan(None)
+    edits.scan()
     assert edits.paths == {"": {"a.txt"}}
