@@ -32,19 +32,20 @@ class Scheduler:
         self._sources: list[Source] = []
         self._stages: list[list[Source]] = []
         """The awaited ones. Each stage follows only those before it."""
-        self._inputs: dict[Source, object] = {}
+        self._inputs: dict[str, object] = {}
         self._comparing = threading.Lock()
 
     def start(self, sources: Sequence[Source]) -> None:
         @functools.cache
-        def depth(source: Source) -> int:
-            awaited = (other for other in sources if other.is_awaited and other is not source)
-            return 1 + max((depth(o) for o in awaited if isinstance(o, source.follows)), default=0)
+        def depth(kind: type[Source]) -> int:
+            awaited = (type(other) for other in sources if other.is_awaited)
+            followed = (o for o in awaited if o is not kind and issubclass(o, kind.follows))
+            return 1 + max(map(depth, followed), default=0)
 
-        self._sources = sorted(sources, key=depth)
-        stages = itertools.groupby((s for s in self._sources if s.is_awaited), key=depth)
-        self._stages = [list(stage) for _, stage in stages]
-        self._inputs = {source: source.inputs() for source in sources}
+        self._sources = sorted(sources, key=lambda source: depth(type(source)))
+        awaited = (source for source in self._sources if source.is_awaited)
+        self._stages = [list(s) for _, s in itertools.groupby(awaited, lambda s: depth(type(s)))]
+        self._inputs = {source.name: source.inputs() for source in sources}
         self._ledger.on_append.append(self._compare_inputs)
         for source in self._sources:
             if source.scans_at_start:
@@ -140,9 +141,9 @@ class Scheduler:
 
     def _compare_inputs(self) -> None:
         with self._comparing:
-            for source, former in self._inputs.items():
-                if (present := source.inputs()) != former:
-                    self._inputs[source] = present
+            for source in self._sources:
+                if (present := source.inputs()) != self._inputs[source.name]:
+                    self._inputs[source.name] = present
                     source.worker.request()
 
     def _timer_s(self, cost_s: float) -> float:
