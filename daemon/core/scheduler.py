@@ -36,15 +36,13 @@ class Scheduler:
         self._comparing = threading.Lock()
 
     def start(self, sources: Sequence[Source]) -> None:
-        @functools.cache
-        def depth(kind: type[Source]) -> int:
-            awaited = (type(other) for other in sources if other.is_awaited)
-            followed = (o for o in awaited if o is not kind and issubclass(o, kind.follows))
-            return 1 + max(map(depth, followed), default=0)
+        def depth(source: Source) -> int:
+            awaited = (other for other in sources if other.is_awaited and other is not source)
+            return 1 + max((depth(o) for o in awaited if isinstance(o, source.follows)), default=0)
 
-        self._sources = sorted(sources, key=lambda source: depth(type(source)))
-        awaited = (source for source in self._sources if source.is_awaited)
-        self._stages = [list(s) for _, s in itertools.groupby(awaited, lambda s: depth(type(s)))]
+        self._sources = sorted(sources, key=depth)
+        stages = itertools.groupby((s for s in self._sources if s.is_awaited), key=depth)
+        self._stages = [list(stage) for _, stage in stages]
         self._inputs = {source.name: source.inputs() for source in sources}
         self._ledger.on_append.append(self._compare_inputs)
         for source in self._sources:
