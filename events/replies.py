@@ -99,15 +99,15 @@ class Relation(msgspec.Struct, frozen=True, rename={"source": "from", "target": 
 class Entity(msgspec.Struct, kw_only=True):
     name: str
     type: str
-    observations: list[str]
-    significance: int | None
-    tags: list[str]
-    about: list[str]
-    relations: list[Relation]
-    evidence: list[Evidence]
+    observations: list[str] = []
+    significance: int | None = None
+    tags: list[str] = []
+    about: list[str] = []
+    relations: list[Relation] = []
+    evidence: list[Evidence] = []
     private: bool
-    updated: Unmasked | None
-    fields: dict[str, Any]
+    updated: Unmasked | None = None
+    fields: dict[str, Any] = {}
     """What another tool kept with it."""
     stale: bool = False
     stale_because: list[str] = []

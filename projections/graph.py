@@ -119,13 +119,11 @@ def _add_history(builder: _Builder, history: CommitHistory) -> None:
 
 def _add_knowledge(builder: _Builder, knowledge: Knowledge) -> None:
     merged = knowledge.merged()
-    for key in knowledge.entities:
-        if not (entity := merged.entity(key)).alive:
-            continue
-        node = builder.node("entity", key, entity.name, entity.newest_ms)
-        for place in entity.value(registers.ABOUT, ()):
+    for entity in merged.living(knowledge.entities):
+        node = builder.node("entity", entity.key, entity.name, entity.newest_ms)
+        for place in entity.about:
             builder.edge(node, "about", builder.file(place.partition(":")[0]))
-        for relation in merged.outgoing(key):
+        for relation in merged.outgoing(entity.key):
             kind = registers.relation_type(relation.write.value)
             builder.edge(node, kind, f"entity:{relation.target}")
 

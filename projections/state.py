@@ -27,12 +27,11 @@ from loregraph.projections.git.checkouts import Checkout
 from loregraph.projections.git.history import CommitHistory
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.lessons.fold import Lessons
-from loregraph.projections.runs.fold import RunRows
-from loregraph.projections.runs.llm_replies import LlmReplies
+from loregraph.projections.runs.fold import LlmReplies, RunRows
 
 # Raise this when a fold or its structs change, or more secrets are recognised: snapshots with
 # another number are replayed, and what a replay reads is masked again.
-PROJECTION_VERSION = 12
+PROJECTION_VERSION = 13
 
 
 class State(msgspec.Struct):

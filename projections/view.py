@@ -16,11 +16,13 @@ from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.layers import layer_of
 from loregraph.projections.code.ua_graph import UaGraph
 from loregraph.projections.code.view import CodeView
+from loregraph.projections.git.checkouts import Checkout
 from loregraph.projections.git.history import Commit
 from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.knowledge.rows import EditRow
 from loregraph.projections.state import State
-from loregraph.projections.support.periods import counted_at
+from loregraph.projections.support.periods import counted_at, stood_at
+from loregraph.projections.text.paths import PathResolver
 
 
 class AsOf(msgspec.Struct, frozen=True):
@@ -49,6 +51,15 @@ class View:
     @property
     def is_now(self) -> bool:
         return self.at is None and self.as_of is None
+
+    @property
+    def checked_out(self) -> Checkout:
+        return self.state.checkout(self.checkout)
+
+    @property
+    def resolver(self) -> PathResolver:
+        """For the paths that chats mention. It knows every file that the checkout has or had."""
+        return PathResolver(self.checked_out.periods)
 
     @functools.cached_property
     def past(self) -> FileHistory:
@@ -112,13 +123,21 @@ class View:
     def has_file(self, path: str) -> bool:
         if self.as_of:
             return path in self.as_of.files
-        return counted_at(self.state.checkout(self.checkout).periods.get(path, ()), self.at)
+        return counted_at(self.checked_out.periods.get(path, ()), self.at)
 
     def transcript(self, key: str) -> Transcript | None:
         transcript = self.state.sessions.transcripts.get(key)
         if transcript is None or not counted_at(transcript.periods, self.at):
             return None
         return transcript if self._had_occurred(transcript.started_ms) else None
+
+    def chat_of(self, place: Place) -> Transcript:
+        return self.state.sessions.transcripts[place.transcript]
+
+    def chat_preference(self, key: str) -> tuple[bool, int, str]:
+        """Of a chat's copies, cite that in the asker's checkout, and then the fullest."""
+        transcript = self.state.sessions.transcripts[key]
+        return (transcript.checkout != self.checkout, -len(transcript.turns), key)
 
     def is_private(self, transcript: Transcript) -> bool:
         """No commit that is checked out has its file."""
@@ -133,28 +152,23 @@ class View:
         if (turn := self.state.sessions.turns.get(turn_id)) is None:
             return []
         best: dict[str, Place] = {}
-        for place in sorted(filter(self.stands, turn.places), key=self._preference):
-            chat = self.state.sessions.transcripts[place.transcript].session_id
-            best.setdefault("" if turn.is_timed else chat, place)
+        places = filter(self.has_place, turn.places)
+        for place in sorted(places, key=lambda p: (self.chat_preference(p.transcript), p.index)):
+            best.setdefault("" if turn.is_timed else self.chat_of(place).session_id, place)
         return list(best.values())
 
     def _counts(self, edit_id: str, row: EditRow) -> bool:
         return counted_at(row.periods, self.at) and self.knew(edit_id, row)
 
-    def stands(self, place: Place) -> bool:
+    def has_place(self, place: Place) -> bool:
         if self.at is not None:
-            return place.since <= self.at and (place.until is None or self.at < place.until)
+            return stood_at(place.since, place.until, self.at)
         started_ms = self.state.sessions.transcripts[place.transcript].started_ms
         return place.until is None and self._had_occurred(place.time_ms or started_ms)
 
     def _had_occurred(self, time_ms: int | None) -> bool:
         """What has no time cannot be shown to be that old."""
         return self.as_of is None or (time_ms is not None and time_ms <= self.as_of.time_ms)
-
-    def _preference(self, place: Place) -> tuple[bool, int, str, int]:
-        transcript = self.state.sessions.transcripts[place.transcript]
-        elsewhere = transcript.checkout != self.checkout
-        return (elsewhere, -len(transcript.turns), place.transcript, place.index)
 
     @functools.cached_property
     def _ancestors(self) -> set[str]:

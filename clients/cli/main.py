@@ -88,8 +88,7 @@ def entry() -> NoReturn:
 
 def _report(error: LoregraphError, *, as_json: bool) -> int:
     if as_json:
-        message = error.message.encode(errors="replace").decode()
-        print_json({"error": {"code": error.code, "message": message}})
+        print_json(error.as_reply())
     else:
         print(f"{styled('loregraph:', 'red', sys.stderr)} {plain(error)}", file=sys.stderr)
     return 2 if error.code in _USAGE_CODES else 1

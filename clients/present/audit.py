@@ -7,11 +7,11 @@ import msgspec
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import described
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Code, Styled, Text, flat, option
+from loregraph.clients.present.phrases import Code, Styled, Text, option
 from loregraph.clients.present.wording import holdings, moment, nothing, person, work
 from loregraph.events.replies import Diff, Erased, Events, Hit, LoggedEvent, Replayed, Verified
 from loregraph.events.requests.audit import Erase, GetDiff, ReadLog, Replay, Verify
-from loregraph.events.support.wording import counted
+from loregraph.events.support.wording import counted, flat
 
 _GIST_CHARS = 110
 

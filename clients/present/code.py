@@ -14,7 +14,6 @@ from loregraph.clients.present.phrases import (
     Styled,
     Text,
     aside,
-    flat,
     joined,
     names,
     option,
@@ -24,7 +23,7 @@ from loregraph.clients.present.wording import nothing, person
 from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
-from loregraph.events.support.wording import counted
+from loregraph.events.support.wording import counted, flat
 
 _RISK_COLOURS: dict[str, Style] = {"medium": "yellow", "high": "red"}
 

@@ -2,10 +2,10 @@
 
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Code, Quote, flat, shortened
+from loregraph.clients.present.phrases import Code, Quote
 from loregraph.events.replies import Exported, Imported
 from loregraph.events.requests.files import Export, Import
-from loregraph.events.support.wording import counted
+from loregraph.events.support.wording import counted, flat, shortened
 
 _MOST_HIDDEN = 10
 

@@ -8,12 +8,12 @@ from loregraph.clients.present.phrases import (
     Quote,
     Styled,
     Text,
-    and_more,
     joined,
     within_budget,
 )
 from loregraph.clients.present.wording import nothing, person
 from loregraph.events.replies import Group, Hit, Results
+from loregraph.events.support.wording import and_more
 from loregraph.events.types.values import Evidence
 
 PRIVATE = Either(person="private", agent="private: do not publish")

@@ -17,11 +17,9 @@ from loregraph.clients.present.phrases import (
     Styled,
     Text,
     aside,
-    flat,
     joined,
     listed,
     names,
-    shortened,
     within_budget,
 )
 from loregraph.clients.present.wording import moment
@@ -35,7 +33,7 @@ from loregraph.events.requests.knowledge import (
     Share,
     Show,
 )
-from loregraph.events.support.wording import counted
+from loregraph.events.support.wording import counted, flat, shortened
 
 _MOST_LISTED = 10
 _SHOWN_CHARS = 5000

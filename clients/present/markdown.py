@@ -15,14 +15,12 @@ from loregraph.clients.present.phrases import (
     Quote,
     Styled,
     Text,
-    flat,
     joined,
     listed,
-    shortened,
 )
 from loregraph.clients.present.wording import FRESHNESS, work_left
 from loregraph.events.replies import Answer, Status
-from loregraph.events.support.wording import counted
+from loregraph.events.support.wording import counted, flat, shortened
 from loregraph.events.wire.pending import lacking
 
 USUAL_TOKENS = 2000
@@ -149,9 +147,8 @@ def _remarks(phrases: Iterator[Phrase]) -> str:
 
 def _enclosed(phrase: Phrase) -> str:
     if isinstance(phrase, Quote):
-        return (
-            f"“{_escaped(shortened(flat(phrase.text), phrase.most_chars)).translate(_QUOTE_MARKS)}”"
-        )
+        said = _escaped(shortened(flat(phrase.text), phrase.most_chars))
+        return f"“{said.translate(_QUOTE_MARKS)}”"
     said = _visible(shortened(phrase.text, phrase.most_chars)) or " "
     fence = "`" * (1 + max(map(len, re.findall("`+", said)), default=0))
     return f"{fence} {said} {fence}" if "`" in said else f"`{said}`"

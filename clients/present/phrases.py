@@ -8,6 +8,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from loregraph.events.support.wording import and_more
+
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 
 
@@ -79,15 +81,3 @@ def within_budget(parts: Sequence[Text], most: int, separator: str = ", ") -> Te
 
 def names(texts: Sequence[str], most: int = 5) -> Text:
     return listed([Code(text) for text in texts], most)
-
-
-def and_more(number: int) -> str:
-    return f" and {number:,} more" if number > 0 else ""
-
-
-def flat(text: str) -> str:
-    return " ".join(text.split())
-
-
-def shortened(text: str, most_chars: int) -> str:
-    return text if len(text) <= most_chars else f"{text[: most_chars - 1].rstrip()}…"

@@ -14,12 +14,12 @@ from loregraph.clients.present.phrases import (
     Style,
     Styled,
     Text,
-    flat,
     joined,
 )
 from loregraph.clients.present.wording import work_left
 from loregraph.events.replies import Answer
 from loregraph.events.support.control_characters import inert
+from loregraph.events.support.wording import flat
 from loregraph.events.wire.pending import lacking
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}

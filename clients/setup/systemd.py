@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from loregraph.clients.client.launcher import module_command
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Project, config_home
@@ -28,7 +29,7 @@ def unit_text(project: Project) -> str:
     if not root.isprintable() or root.endswith(("\\", " ")):
         raise LoregraphError("unsupported", f"A systemd unit cannot name the path {root!r}.")
     template = importlib.resources.files("loregraph") / "systemd" / "loregraph@.service"
-    command = [sys.executable, "-P", "-m", "loregraph", "-C", root, "daemon", "run", "--replace"]
+    command = module_command("loregraph", "-C", root, "daemon", "run", "--replace")
     lines = [
         f"ExecStart={' '.join(map(_quoted, command))}"
         if line.startswith("ExecStart=")

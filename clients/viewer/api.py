@@ -63,7 +63,7 @@ def as_json(answer: Callable[[HttpRequest], Awaitable[object]]) -> Endpoint:
             reply, status = await answer(http), 200
         except Exception as cause:
             error = explain(cause)
-            reply = {"error": {"code": error.code, "message": error.message}}
+            reply = error.as_reply()
             # A browser logs each status of 400 or more as an error, even an expected one.
             status = 200 if "x-errors-in-body" in http.headers else _STATUSES.get(error.code, 500)
         return Response(msgspec.json.encode(reply), status, media_type="application/json")

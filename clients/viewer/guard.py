@@ -7,6 +7,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from loregraph.events.support.errors import LoregraphError
+
 STATIC_PREFIX = "/static/"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -49,7 +51,7 @@ class Guard:
             await send({"type": "websocket.close", "code": 1008})
         else:
             status, code, message = refusal
-            reply = JSONResponse({"error": {"code": code, "message": message}}, status)
+            reply = JSONResponse(LoregraphError(code, message).as_reply(), status)
             await reply(scope, receive, with_headers)
 
     def _has_ticket(self, request: HTTPConnection) -> bool:
@@ -73,8 +75,5 @@ class Guard:
         )
         if any(secrets.compare_digest(one.encode(errors="replace"), self._token) for one in given):
             return None
-        return (
-            401,
-            "unauthorised",
-            "Open the address that `loregraph view` printed, with its token.",
-        )
+        advice = "Open the address that `loregraph view` printed, with its token."
+        return 401, "unauthorised", advice

@@ -16,7 +16,7 @@ from loregraph.events.log.growth import grown
 from loregraph.events.support.dates import as_position, date_argument
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.limits import MB
-from loregraph.events.support.sql import json_list
+from loregraph.events.support.sql import AMONG, json_list
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import TurnGrew, TurnSeen
 
@@ -41,7 +41,7 @@ class EventFilter(msgspec.Struct, frozen=True):
         field = "iif(json_valid(body), json_extract(body, '$.%s'), NULL)"
         types = json_list(self.types) if self.types else None
         tests: dict[str, object] = {
-            "type IN (SELECT value FROM json_each(?))": types,
+            f"type {AMONG}": types,
             f"instr(casefold({field % 'author'}), casefold(?))": self.author,
             f"type = 'entity.edited' AND {field % 'key'} = ?": self.entity_key,
             "occurred_ms >= ?": self.after_ms,
@@ -86,8 +86,7 @@ class LogReader:
         return rows[0].chain if rows else None
 
     def at(self, positions: Iterable[int]) -> dict[int, Record]:
-        wanted = json_list(positions)
-        rows = self._select("WHERE position IN (SELECT value FROM json_each(?))", [wanted])
+        rows = self._select(f"WHERE position {AMONG}", [json_list(positions)])
         return {record.position: record for record in rows}
 
     def event(self, record: Record) -> Event | None:

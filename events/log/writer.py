@@ -14,7 +14,7 @@ from loregraph.events.log.drafts import Draft
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import sync_folder
 from loregraph.events.support.limits import MB
-from loregraph.events.support.sql import insert_rows, json_list, transaction
+from loregraph.events.support.sql import AMONG, insert_rows, json_list, transaction
 
 _ROW = "(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)"
 # EXTRA is FULL under a WAL, and stays durable where the file system allows none.
@@ -36,9 +36,19 @@ def create_log(path: Path) -> None:
 
 def unchained(draft: Draft, position: int, now_ms: int, salt: bytes) -> Record:
     """The draft as a row that has no chain hash yet."""
-    occurred_ms = now_ms if draft.occurred_ms is None else draft.occurred_ms
-    header = (position, draft.id, draft.type, draft.version, occurred_ms, now_ms, draft.visibility)
-    return Record(*header, draft.body, salt, hash_body(salt, draft.body), chain=b"")
+    return Record(
+        position=position,
+        id=draft.id,
+        type=draft.type,
+        version=draft.version,
+        occurred_ms=now_ms if draft.occurred_ms is None else draft.occurred_ms,
+        recorded_ms=now_ms,
+        visibility=draft.visibility,
+        body=draft.body,
+        salt=salt,
+        body_hash=hash_body(salt, draft.body),
+        chain=b"",
+    )
 
 
 class LogWriter:
@@ -112,8 +122,7 @@ class LogWriter:
     def _unseen(self, drafts: Sequence[Draft]) -> list[Draft]:
         by_id = {draft.id: draft for draft in drafts}
         known = self._connection.execute(
-            "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?))",
-            (json_list(by_id),),
+            f"SELECT id FROM events WHERE id {AMONG}", [json_list(by_id)]
         )
         for (event_id,) in known:
             del by_id[event_id]

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from loregraph.events.support.errors import bad_request
 
+DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_MS = -62_135_596_800_000
 LAST_MS = 253_402_300_799_999
@@ -44,7 +45,7 @@ def parse_date(text: str, *, day_end: bool = False, now_ms: int | None = None) -
         raise ValueError(f"{text!r} could be two dates; write it as YYYY-MM-DD")
     time_ms = to_ms(spelled)
     is_bare_day = not re.search(r":|\dT\d|[ap]m\b", spelled, re.IGNORECASE)
-    return time_ms + 86_399_999 if day_end and is_bare_day else time_ms
+    return time_ms + DAY_MS - 1 if day_end and is_bare_day else time_ms
 
 
 def to_ms(text: str, *, day_first: bool = False) -> int:

@@ -1,5 +1,7 @@
 """The one kind of failure that users see."""
 
+from loregraph.events.support.wording import first_few
+
 
 class LoregraphError(Exception):
     """A failure with a stable `code` for programs and a message with cause and remedy."""
@@ -12,9 +14,19 @@ class LoregraphError(Exception):
     def __str__(self) -> str:
         return self.message
 
+    def as_reply(self) -> dict[str, object]:
+        """As the wire, `--json` and the viewer all give it."""
+        # A path that is not UTF-8 must not cost the caller the whole message.
+        message = self.message.encode(errors="replace").decode()
+        return {"error": {"code": self.code, "message": message}}
+
 
 def bad_request(message: str) -> LoregraphError:
     return LoregraphError("bad_request", message)
+
+
+def ambiguous(name: str, things: str, ids: list[str]) -> LoregraphError:
+    return bad_request(f"{name!r} names {len(ids)} {things}. Give one id: {first_few(ids, 5)}.")
 
 
 def explain(cause: Exception) -> LoregraphError:

@@ -8,6 +8,7 @@ import msgspec
 
 OLDEST_SQLITE = (3, 32)
 """It brought `iif`, and more than 999 values in a statement."""
+AMONG = "IN (SELECT value FROM json_each(?))"
 _VALUES_PER_STATEMENT = 3000
 _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL")
 _STORAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")
@@ -38,7 +39,7 @@ def insert_rows(
 
 
 def json_list(values: Iterable[object]) -> str:
-    """One parameter for `IN (SELECT value FROM json_each(?))`, however many the values."""
+    """One parameter for `AMONG`, however many the values."""
     return msgspec.json.encode(list(values)).decode()
 
 

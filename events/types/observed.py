@@ -97,6 +97,10 @@ class TurnSeen(Event, frozen=True, tag="turn.seen"):
     written: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
 
+    @property
+    def text(self) -> str:
+        return " ".join(block.text for block in self.blocks)
+
     def occurred_ms(self) -> int | None:
         return self.time_ms
 

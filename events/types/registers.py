@@ -90,6 +90,10 @@ def write(field: str, value: Any, *, key: str | None = None, order: int = 0) -> 
     return Write(field=field, key=key, value=value, order=order, hash=hash_value(value))
 
 
+def write_extra(name: str, value: Any) -> Write:
+    return write(EXTRA, {"is": value}, key=name)
+
+
 def in_order(writes: Iterable[Write]) -> tuple[Write, ...]:
     """One order, so that equal writes make the same event."""
     return tuple(sorted(writes, key=lambda w: (w.field != NAME, w.field, w.order, w.key, w.hash)))

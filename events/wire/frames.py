@@ -90,9 +90,7 @@ def too_deep() -> LoregraphError:
 def encode_reply(outcome: object, *, msgpack: bool) -> bytes:
     """`outcome` is a reply, or the error that took its place."""
     if isinstance(outcome, LoregraphError):
-        # A path that is not UTF-8 must not cost the caller the whole message.
-        message = outcome.message.encode(errors="replace").decode()
-        reply: dict[str, object] = {"ok": False, "error": ErrorBody(outcome.code, message)}
+        reply = {"ok": False, **outcome.as_reply()}
     else:
         reply = {"ok": True, "result": outcome}
     return msgspec.msgpack.encode(reply) if msgpack else msgspec.json.encode(reply)

@@ -7,13 +7,14 @@ and a chat goes before its forks. The rest is kept, and shows again when the oth
 import bisect
 import itertools
 
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.observed import Placement
 from loregraph.projections.chats.rows import ChatRows, Transcript, Turn
 
 _MARKED_TURNS = 8
 _BY_REQUEST = "?"
 # A copy's own time may be in any zone.
-_SAME_START_MS = 86_400_000
+_SAME_START_MS = DAY_MS
 
 _Words = tuple[str, str, int]
 

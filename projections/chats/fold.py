@@ -102,8 +102,8 @@ class Sessions(ChatRows):
         del transcript.turns[kept:]
         added: dict[str, list[Place]] = {}
         for placement in placed:
-            lines = (placement.first_line, placement.last_line)
-            place = Place(key, len(transcript.turns), *lines, placement.time_ms, position)
+            first, last = placement.first_line, placement.last_line
+            place = Place(key, len(transcript.turns), first, last, placement.time_ms, position)
             added.setdefault(placement.turn, []).append(place)
             transcript.turns.append(sys.intern(placement.turn))
         for turn_id, places in added.items():

@@ -7,6 +7,7 @@ import msgspec
 from loregraph.events.log.chain import Record
 from loregraph.events.types.links import ChatLinks, ChatsLinked, TurnLink
 from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.support.periods import stood_at
 
 
 class LinkRow(msgspec.Struct, array_like=True, gc=False):
@@ -16,11 +17,6 @@ class LinkRow(msgspec.Struct, array_like=True, gc=False):
     session: str
     since: int
     until: int | None = None
-
-    def stood_at(self, at: int | None) -> bool:
-        if at is None:
-            return self.until is None
-        return self.since <= at and (self.until is None or at < self.until)
 
 
 class LinkedChat(msgspec.Struct, array_like=True):
@@ -83,7 +79,8 @@ class CommitLinks(msgspec.Struct):
 
     def _standing(self, numbers: Iterable[int], at: int | None) -> list[LinkRow]:
         """A resumed chat repeats the turns of the one before it. Each pair counts once."""
-        rows = [row for number in numbers if (row := self.rows[number]).stood_at(at)]
+        every = (self.rows[number] for number in numbers)
+        rows = [row for row in every if stood_at(row.since, row.until, at)]
         rows.sort(key=lambda row: (-row.link.confidence, row.link.sha, row.link.turn, row.session))
         surest: dict[tuple[str, str], LinkRow] = {}
         for row in rows:

@@ -86,8 +86,10 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
     def of(cls, event: TurnSeen, position: int = 0) -> "Turn":
         by_person = event.role == "user" and not event.sidechain
         opening = event.blocks[0].text[:_OPENING_CHARS] if event.blocks else ""
-        text = (event.time_ms is not None, opening, sum(len(block.text) for block in event.blocks))
-        return cls(position, event.role, by_person, event.read, event.written, *text)
+        timed, chars = event.time_ms is not None, sum(len(block.text) for block in event.blocks)
+        return cls(
+            position, event.role, by_person, event.read, event.written, timed, opening, chars
+        )
 
     def may_grow_into(self, other: "Turn") -> bool:
         """Whether this could be `other` as it was saved before it was finished."""
@@ -132,6 +134,10 @@ class Transcript(msgspec.Struct):
     def is_agents_own(self) -> bool:
         """Only these lie outside the checkout."""
         return self.path.startswith("/")
+
+    def cite(self, place: Place, first: int, last: int) -> tuple[int, int]:
+        """The lines of the file that hold these lines of a turn. An agent's own is cited whole."""
+        return place.lines if self.is_agents_own else (place.line_at(first), place.line_at(last))
 
     @property
     def chat_id(self) -> str | None:

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.observed import PathChange
 from loregraph.projections.git.history import Commit, CommitHistory
 
-_DAY_MS = 86_400_000
 # A commit that touches more is a sweep, which says nothing of what belongs together.
 _MOST_FILES = 40
 _FORGOTTEN_HALF_LIVES = 20
@@ -45,7 +45,7 @@ class _FileNumbers(msgspec.Struct):
     def follow(self, change: PathChange, time_ms: int) -> int:
         path, file = change.path, self.of.get(change.old_path or change.path)
         is_readded = file is not None and change.status == "A" and self.paths[file] != path
-        if file is not None and is_readded and time_ms - self.moved_ms.get(file, 0) < _DAY_MS:
+        if file is not None and is_readded and time_ms - self.moved_ms.get(file, 0) < DAY_MS:
             # Moving a file and putting it back is how people split one: both have its past.
             self.split_from[self._new(self.paths[file])] = file
             self.paths[file] = path
@@ -157,7 +157,7 @@ class FileHistory:
 
     def weight(self, touch: Touch, half_life_days: float) -> float:
         age_ms = self.touches[-1].time_ms - touch.time_ms
-        return math.pow(0.5, age_ms / _DAY_MS / half_life_days) if age_ms > 0 else 1.0
+        return math.pow(0.5, age_ms / DAY_MS / half_life_days) if age_ms > 0 else 1.0
 
     def of(self, path: str) -> list[Touch]:
         return self._by_file[self._files.of[path]] if path in self._files.of else []
@@ -190,7 +190,7 @@ class FileHistory:
         weights: dict[int, float] = collections.defaultdict(float)
         # Without it, a file's only commit would make a certain companion of all beside it.
         total = 0.5
-        now_ms, half_life_ms = self.now_ms, half_life_days * _DAY_MS
+        now_ms, half_life_ms = self.now_ms, half_life_days * DAY_MS
         forgotten_ms = now_ms - _FORGOTTEN_HALF_LIVES * half_life_ms
         for touch in self.of(path):
             if touch.time_ms > forgotten_ms and not touch.is_sweep:

@@ -1,7 +1,7 @@
 """The code of one checkout or one revision: its files, and the edges between them."""
 
 import collections
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from loregraph.events.types.code_facts import Symbol
@@ -132,9 +132,13 @@ class CodeView:
     def symbol(self, path: str, qualname: str) -> Symbol | None:
         return next((symbol for symbol in self.symbols(path) if symbol.qualname == qualname), None)
 
+    def spots_named(self, name: str) -> Collection[Spot]:
+        """The symbols that have the last part of `name`, in any letter case."""
+        return self.names.get(name.rpartition(".")[2].lower(), ())
+
     def symbols_named(self, name: str) -> list[tuple[str, Symbol]]:
-        """By the last part of `name`, in any letter case. Each with its path, in their order."""
-        spots = sorted(self.names.get(name.rpartition(".")[2].lower(), ()))
+        """Each with its path, in their order."""
+        spots = sorted(self.spots_named(name))
         return [(path, self.files[path].symbols[number]) for path, number in spots]
 
     def edges_to(self, path: str, names: Sequence[str] | None = None) -> list[Edge]:

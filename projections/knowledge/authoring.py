@@ -71,7 +71,7 @@ class Author:
         writes = [write(field, value) for field, value in fields.items() if value is not None]
         writes += numbered_writes(registers.OBSERVATION, given.observations)
         writes += numbered_writes(registers.EVIDENCE, given.evidence)
-        writes += [write(registers.EXTRA, {"is": v}, key=name) for name, v in given.extras.items()]
+        writes += [registers.write_extra(name, value) for name, value in given.extras.items()]
         entity = (self._whole if private else self._shared).entity(key)
         gone = {found.write.slot for text in given.retracted if (found := entity.observation(text))}
         gone -= {item.slot for item in writes}

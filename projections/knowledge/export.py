@@ -98,7 +98,7 @@ def heading(merged: MergedEntities, totals: Totals, team: str) -> dict[str, Any]
 def render_export(knowledge: Knowledge, team: str, chosen: Chooser = shared_now) -> bytes:
     renderer, merged = ExportRenderer(), knowledge.merged(chosen)
     renderer.refresh(knowledge, knowledge.entities, chosen)
-    entities = sum(bool(merged.entity(key).alive) for key in knowledge.entities)
+    entities = len(merged.living(knowledge.entities))
     totals = Totals(entities, sum(len(merged.outgoing(key)) for key in knowledge.entities))
     return renderer.render(heading(merged, totals, team))
 

@@ -1,5 +1,6 @@
 """Newest wins. This is the only merge there is, and it does not depend on order."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -81,6 +82,24 @@ class Entity(msgspec.Struct, frozen=True):
         return str(self.value(registers.NAME, self.key))
 
     @property
+    def type(self) -> str:
+        return str(self.value(registers.TYPE, registers.DEFAULT_TYPE))
+
+    @property
+    def significance(self) -> int | None:
+        return _significance(self.value(registers.SIGNIFICANCE))
+
+    @property
+    def about(self) -> list[str]:
+        """The places in the code, as they were named then."""
+        return list(self.value(registers.ABOUT, ()))
+
+    @property
+    def author(self) -> str:
+        """Who last added it or forgot it."""
+        return self.winners[registers.ALIVE, ""].edit.author
+
+    @property
     def is_derived(self) -> bool:
         """Analysis found it, and nobody has added to it."""
         living = self.winners.get((registers.ALIVE, ""))
@@ -120,3 +139,15 @@ def merge(key: str, edits: Iterable[EntityEdited]) -> Entity:
 def _ms_of(winners: dict[Slot, Stamped], field: str) -> int:
     found = winners.get((field, ""))
     return 0 if found is None else found.edit.ms
+
+
+def _significance(value: Any) -> int | None:
+    """From 1 to 10. UKB also has it as text, and as a fraction of 1."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if not math.isfinite(number):
+        return None
+    is_fraction = number < 1 or (number == 1 and isinstance(value, float))
+    return round(min(max(number * 10 if is_fraction else number, 1), 10))

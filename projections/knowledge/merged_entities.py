@@ -1,7 +1,7 @@
 """Entities as some chosen edits make them: all, the shared ones, or those of a moment past."""
 
 import functools
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Entity, Slot, Stamped, merge
@@ -56,6 +56,13 @@ class MergedEntities:
         if (entity := self._merged.get(key)) is None:
             entity = self._merged[key] = merge(key, (row.edit for row in self.rows(key)))
         return entity
+
+    def living(self, keys: Iterable[str]) -> list[Entity]:
+        return [entity for entity in map(self.entity, keys) if entity.alive]
+
+    def bodies(self, key: str) -> tuple[bytes, ...]:
+        """Its edits, encoded: a cache's key that holds for any view, and after an erasure."""
+        return tuple(row.body for row in self.rows(key))
 
     def standing(self, key: str) -> Standing:
         """The summary has it for the present, which spares merging each relation's far end."""

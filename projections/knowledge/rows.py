@@ -9,7 +9,7 @@ from loregraph.projections.support.periods import Periods, counted_at
 Standing = tuple[bool | None, int, str]
 """All that the relations to an entity depend on: `alive`, `reset_ms` and its name."""
 
-_decode_edit = msgspec.json.Decoder(EntityEdited).decode
+decode_edit = msgspec.json.Decoder(EntityEdited).decode
 
 
 class EditRow(msgspec.Struct, array_like=True, gc=False):
@@ -38,7 +38,7 @@ class EditRow(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def edit(self) -> EntityEdited:
-        return _decode_edit(self.body)
+        return decode_edit(self.body)
 
 
 class EntitySummary(msgspec.Struct, frozen=True, array_like=True, gc=False):

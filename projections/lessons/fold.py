@@ -4,6 +4,7 @@ import msgspec
 
 from loregraph.events.log.chain import Record
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
+from loregraph.events.types.registers import key_of
 from loregraph.projections.chats.rows import transcript_key
 from loregraph.projections.support.periods import Periods, counted_at, periods_after
 from loregraph.projections.text.error_signatures import signatures_of
@@ -58,6 +59,8 @@ class Lessons(msgspec.Struct):
     chats: dict[str, Study] = {}
     commits: Study = msgspec.field(default_factory=Study)
     by_signature: dict[str, dict[str, None]] = {}
+    by_title: dict[str, dict[str, None]] = {}
+    """The lessons that ever had each title, by its `key_of`."""
     reverts: dict[str, dict[str, None]] = {}
     """The commits that revert one, by the start of its hash."""
     retired: dict[str, int] = {}
@@ -73,6 +76,7 @@ class Lessons(msgspec.Struct):
             return
         signatures = signatures_of(event.errors)
         self.revisions[record.id] = Revision(event.hash, _pack(event), signatures)
+        self.by_title.setdefault(key_of(event.title), {})[event.hash] = None
         for known in signatures:
             self.by_signature.setdefault(known, {})[event.hash] = None
 

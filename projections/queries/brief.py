@@ -7,29 +7,27 @@ import msgspec
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Group, Hit, Results
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.wording import first_few
-from loregraph.events.types import registers
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHARS
 from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.code.hits import commit_hit
-from loregraph.projections.queries.knowledge.entities import significance_of
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.collected import all_lessons
 from loregraph.projections.queries.lessons.deleted_tests import DeletedTests
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.queries.lessons.patterns import by_group, in_turns
+from loregraph.projections.queries.results import grouped_results, in_turns
 from loregraph.projections.search.documents import is_ours
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
-_DAY_MS = 86_400_000
-_RECENT_MS = 14 * _DAY_MS
-_HALF_LIFE_MS = 90 * _DAY_MS
+_RECENT_MS = 14 * DAY_MS
+_HALF_LIFE_MS = 90 * DAY_MS
 # Unless someone wrote it down, an older fix in the same file is seldom to the point.
-_OLDEST_DRAWN_MS = 365 * _DAY_MS
+_OLDEST_DRAWN_MS = 365 * DAY_MS
 _RECENT_COMMITS = 10
 _MOST_COMMITS = 200
 _SWEEP_FILES = 40
@@ -78,15 +76,14 @@ def brief(view: View, log: LogReader, standing: WorkingCopy, limit: int) -> Resu
         for hit in hits:
             hit.group = group
     # Recent work has two turns to the others' one.
-    lists = [opened, recent[::2], recent[1::2], taught, parts["knowledge"]]
-    chosen = in_turns(lists, limit + 1)
-    for rank, hit in enumerate(results := by_group(chosen[:limit]), start=1):
+    found = grouped_results([opened, recent[::2], recent[1::2], taught, parts["knowledge"]], limit)
+    for rank, hit in enumerate(found.results, start=1):
         hit.score = round(1 / rank, 3)
-    return Results(results=results, truncated=len(chosen) > limit)
+    return found
 
 
 def _work(view: View, standing: WorkingCopy, lessons: list[Lesson]) -> _Work:
-    history, checkout = view.state.history, view.state.checkout(view.checkout)
+    history, checkout = view.state.history, view.checked_out
     reached = history.ancestors(checkout.head if view.is_now else view.code.head)
     own = reached.difference(*map(history.ancestors, standing.default_tips))
     is_apart = bool(own and standing.default_tips)
@@ -102,7 +99,7 @@ def _work(view: View, standing: WorkingCopy, lessons: list[Lesson]) -> _Work:
     chats = _chats(view)
     now_ms = max([latest_ms, *(ms for ms, _ in chats), *(one.time_ms or 0 for one in lessons)])
     linked = {
-        view.state.sessions.transcripts[place.transcript].session_id
+        view.chat_of(place).session_id
         for sha in commits
         for row in view.state.links.to_commit(sha, view.at)
         for place in view.places(row.link.turn)
@@ -171,7 +168,7 @@ def _chat(view: View, log: LogReader, chat: Transcript) -> Hit:
         if not turns[turn_id].opening.startswith("<") and view.places(turn_id)
     )
     if (at := next(asked, None)) and isinstance(event := log.event_at(at), TurnSeen):
-        hit.snippet = shorten(" ".join(block.text for block in event.blocks), 200)
+        hit.snippet = shorten(event.text, 200)
     return hit
 
 
@@ -235,12 +232,10 @@ def _knowledge(view: View, work: _Work) -> list[Hit]:
     """About the files at hand; or about no code, and either recent or of the first importance."""
     near, ranked = entities_about(view, set(work.files)), {}
     latest = list(view.state.knowledge.entities)[-_MOST_ENTITIES_RANKED:]
-    for key in dict.fromkeys([*near, *latest]):
-        if not (entity := view.knowledge.entity(key)).alive:
-            continue
-        significance = significance_of(entity.value(registers.SIGNIFICANCE)) or 5
+    for entity in view.knowledge.living(dict.fromkeys([*near, *latest])):
+        key, significance = entity.key, entity.significance or 5
         is_notable = significance >= _ALWAYS_TOLD or work.now_ms - entity.newest_ms <= _RECENT_MS
-        if key in near or (is_notable and not entity.value(registers.ABOUT)):
+        if key in near or (is_notable and not entity.about):
             ranked[key] = (entity.is_derived, key not in near, -significance, -entity.newest_ms)
     best = sorted(ranked, key=lambda key: (ranked[key], key))[:_MOST_ENTITIES_SHOWN]
     hits = [entity_hit(view, view.knowledge.entity(key)) for key in best]

@@ -44,7 +44,7 @@ def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> ChatEx
 
 
 def timeline(view: View) -> Timeline:
-    line = list(view.state.history.first_parents(view.state.checkout(view.checkout).head))
+    line = list(view.state.history.first_parents(view.checked_out.head))
     # The recent past is asked for most, so its stops are closest together.
     last = len(line) - 1
     spread = (round(last * (n / _MOST_STOPS) ** 2) for n in range(_MOST_STOPS + 1))

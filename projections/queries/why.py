@@ -12,6 +12,7 @@ from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.edits import distinctive, file_name, written_by
 from loregraph.projections.chats.rows import Place
+from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.conversation import Conversations, Paragraph, words_of
 from loregraph.projections.queries.chats.hits import turn_hit
 from loregraph.projections.queries.code.hits import commit_hit
@@ -19,6 +20,7 @@ from loregraph.projections.queries.code.targets import Target, other_meanings
 from loregraph.projections.queries.knowledge.entities import evidence_of
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.drawn import spanning
+from loregraph.projections.queries.results import first_results
 from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
@@ -143,8 +145,7 @@ def _uncommitted_edits(
         for turn_id, turn in sessions.turns.items()
         if turn.written and any(mention.endswith(name) for mention in turn.written)
         for place in view.places(turn_id)[:1]
-        for chat in [sessions.transcripts[place.transcript]]
-        if any(resolver.resolve(mention, chat.path) for mention in turn.written)
+        if any(resolver.resolve(mention, view.chat_of(place).path) for mention in turn.written)
     ]
     found.sort(key=lambda pair: -(pair[1].time_ms or 0))
     edits = [
@@ -155,8 +156,8 @@ def _uncommitted_edits(
 
 
 def _place(view: View, turn_id: str, session: str) -> Place | None:
-    transcripts, places = view.state.sessions.transcripts, view.places(turn_id)
-    return min(places, key=lambda p: transcripts[p.transcript].session_id != session, default=None)
+    places = view.places(turn_id)
+    return min(places, key=lambda place: view.chat_of(place).session_id != session, default=None)
 
 
 def _chat(
@@ -190,9 +191,7 @@ def _edit_hit(
         return turn_hit(view, edit.turn_id, edit.place, did)
     hit = turn_hit(view, edit.turn_id, edit.place, f"“{shorten(reason.text, 400)}” {did}")
     said = chats.place(reason.turn_id, edit.place.transcript, reason.index)
-    line = said.line_at(reason.offset)
-    is_one_record = view.state.sessions.transcripts[said.transcript].is_agents_own
-    cited = said.lines if is_one_record else (line, line)
+    cited = view.chat_of(said).cite(said, reason.offset, reason.offset)
     if (item := Evidence(path=hit.path, lines=cited)) not in hit.evidence:
         hit.evidence.append(item)
     return hit
@@ -205,14 +204,12 @@ def _with_decisions(
 
     The latter is about many files, so it counts only where it cites these.
     """
-    place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
     citing = _citing(view, hits)
-    keys = dict.fromkeys([*entities_about(view, {place}), *citing])
+    keys = dict.fromkeys([*entities_about(view, {target.place}), *citing])
     entities = list(map(view.knowledge.entity, keys))
     recorded = [entity_hit(view, one) for one in entities if not one.is_derived]
     derived = [entity_hit(view, one) for one in entities if one.is_derived and one.key in citing]
-    results = [*recorded, *hits, *derived]
-    return Results(results=results[:limit], truncated=len(results) > limit, notes=notes)
+    return first_results([*recorded, *hits, *derived], limit, notes)
 
 
 def _citing(view: View, hits: list[Hit]) -> list[str]:
@@ -225,9 +222,7 @@ def _citing(view: View, hits: list[Hit]) -> list[str]:
     edits = view.state.knowledge.edits.values()
     keys = sorted({row.key for row in edits if row.key and cue.search(row.body)})
 
-    def cites(key: str) -> bool:
-        if not (entity := view.knowledge.entity(key)).alive:
-            return False
+    def cites(entity: Entity) -> bool:
         evidence = evidence_of(entity)
         said = " ".join(found.text for found in entity.each(registers.OBSERVATION))
         quoted = [*re.findall(r"\b[0-9a-f]{7,64}\b", said), *(e.commit or "" for e in evidence)]
@@ -237,4 +232,4 @@ def _citing(view: View, hits: list[Hit]) -> list[str]:
             for path, (first, last) in spans
         )
 
-    return list(filter(cites, keys))
+    return [entity.key for entity in view.knowledge.living(keys) if cites(entity)]

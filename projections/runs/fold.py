@@ -1,4 +1,4 @@
-"""The latest runs of workflows, and how far analysis has got."""
+"""The latest runs of workflows, how far analysis has got, and what LLMs replied."""
 
 import copy
 import statistics
@@ -62,8 +62,8 @@ class RunRow(msgspec.Struct):
         self.run.paths += output.paths
 
     def _fold_route(self, event: runs.RouteDecided) -> None:
-        why = (event.decision, event.reason, list(event.guidance))
-        routing = Routing(event.step, event.attempt, *why, iso(event.time_ms))
+        guidance, time = list(event.guidance), iso(event.time_ms)
+        routing = Routing(event.step, event.attempt, event.decision, event.reason, guidance, time)
         self.run.routing_history.append(routing)
         for name in event.repeats:
             self.step(name).state = "waiting"
@@ -110,13 +110,23 @@ class RunRows(msgspec.Struct):
         self.covered = self.covered if event.covered is None else event.covered
 
 
+class LlmReplies(msgspec.Struct):
+    """Where the log holds the reply to each prompt."""
+
+    positions: dict[str, int] = {}
+    """By the prompt's hash."""
+
+    def fold_reply(self, event: runs.LlmReplied, record: Record) -> None:
+        self.positions[event.prompt_hash] = record.position
+
+
 def started(event: runs.RunStarted) -> RunRow:
     steps = [
         Step(step["name"], step["agent"], list(step["needs"]), dict(step["parameters"]))
         for step in event.workflow["steps"]
     ]
-    scope = (event.commits, event.sessions, event.full)
-    run = Run(event.run, event.workflow["name"], "running", iso(event.time_ms), *scope, steps)
+    name, time = event.workflow["name"], iso(event.time_ms)
+    run = Run(event.run, name, "running", time, event.commits, event.sessions, event.full, steps)
     return RunRow(run, since_ms=event.time_ms)
 
 

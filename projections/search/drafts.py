@@ -10,8 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
-from loregraph.events.support.sql import insert_rows, json_list
-from loregraph.projections.search.reader import AMONG
+from loregraph.events.support.sql import AMONG, insert_rows, json_list
 
 DRAFT_SCHEMA = (
     "CREATE TABLE drafts (key TEXT PRIMARY KEY) WITHOUT ROWID",

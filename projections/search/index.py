@@ -13,13 +13,13 @@ from msgspec.structs import replace
 
 from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.reader import LogReader
-from loregraph.events.support.sql import insert_rows, json_list, transaction
+from loregraph.events.support.sql import AMONG, insert_rows, json_list, transaction
 from loregraph.events.types.base import Event
 from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.drafts import DRAFT_SCHEMA, Drafts, path_draft
 from loregraph.projections.search.passages import Growth, growth_of
-from loregraph.projections.search.reader import AMONG, TABLES, IndexReader
+from loregraph.projections.search.reader import TABLES, IndexReader
 from loregraph.projections.search.terms import index_text
 
 INDEX_NAME = "search.db"

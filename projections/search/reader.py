@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
-from loregraph.events.support.sql import json_list
+from loregraph.events.support.sql import AMONG, json_list
 from loregraph.projections.search.passages import Growth
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 # Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
 TABLES = ("words", "turn_words")
-AMONG = "IN (SELECT value FROM json_each(?))"
-
 _ASIDE_WEIGHT = 0.25
 _RANKED = """
 SELECT rowid AS found, -bm25({table}, 2.5, 1.0, {aside}) AS score FROM {table}

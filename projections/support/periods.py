@@ -12,3 +12,10 @@ def counted_at(periods: Periods, position: int | None) -> bool:
 
 def periods_after(periods: Periods, counts: bool, position: int) -> Periods:
     return periods if counted_at(periods, None) == counts else (*periods, position)
+
+
+def stood_at(since: int, until: int | None, position: int | None) -> bool:
+    """As `counted_at`, for what has only one period."""
+    if position is None:
+        return until is None
+    return since <= position and (until is None or position < until)

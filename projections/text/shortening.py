@@ -2,6 +2,7 @@
 
 import re
 
+from loregraph.events.support.wording import flat, shortened
 from loregraph.projections.text.fences import hide_code
 from loregraph.projections.text.sentences import split_sentences
 
@@ -16,8 +17,7 @@ _FIELD_LIST = re.compile(r"\n\s*(?::param|:returns?:|\.\. |@param|Args:|Paramete
 
 def shorten(text: str, most_chars: int = SNIPPET_CHARS) -> str:
     """On one line, and cut at any character."""
-    flat = " ".join(text[: 8 * most_chars].split())
-    return flat if len(flat) <= most_chars else flat[: most_chars - 1].rstrip() + "…"
+    return shortened(flat(text[: 8 * most_chars]), most_chars)
 
 
 def cut(text: str, most_chars: int) -> str:

@@ -2,9 +2,10 @@
 
 import os
 import shutil
-import sys
 import sysconfig
 from pathlib import Path
+
+from loregraph.clients.client.launcher import module_command
 
 _PROGRAM = "loregraph"
 
@@ -15,7 +16,7 @@ def own_command() -> list[str]:
     scripts = [Path(sysconfig.get_path("scripts", scheme), _PROGRAM) for scheme in schemes]
     script = next((script for script in scripts if os.access(script, os.X_OK)), None)
     if script is None:
-        return [sys.executable, "-P", "-m", _PROGRAM]
+        return module_command(_PROGRAM)
     found = shutil.which(_PROGRAM)
     is_ours = found is not None and os.path.isabs(found) and script.samefile(found)
     return [_PROGRAM if is_ours else str(script)]

@@ -10,6 +10,7 @@ import msgspec
 
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Project
+from loregraph.events.support.sequences import common_start
 
 
 class Splice(msgspec.Struct, frozen=True):
@@ -22,8 +23,8 @@ class Splice(msgspec.Struct, frozen=True):
 
     @classmethod
     def between(cls, found: str, written: str) -> "Splice":
-        start = _shared_length(found, written)
-        tail = _shared_length(found[start:][::-1], written[start:][::-1])
+        start = common_start(found, written)
+        tail = common_start(found[start:][::-1], written[start:][::-1])
         return cls(_digest(written), start, len(written) - tail, found[start : len(found) - tail])
 
     def revert(self, text: str) -> str | None:
@@ -60,11 +61,6 @@ def write_receipts(project: Project, receipts: dict[str, Receipt]) -> None:
 def _file(project: Project) -> Path:
     suffix = f"-{project.checkout}" if project.checkout else ""
     return project.store.path / f"agents{suffix}.json"
-
-
-def _shared_length(one: str, other: str) -> int:
-    shorter = min(len(one), len(other))
-    return next((at for at in range(shorter) if one[at] != other[at]), shorter)
 
 
 def _digest(text: str) -> str:

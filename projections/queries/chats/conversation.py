@@ -70,7 +70,7 @@ class Conversations:
                     break
         if not asked:
             return None
-        texts = [" ".join(block.text for block in self.event(t).blocks) for t, _ in asked]
+        texts = [self.event(t).text for t, _ in asked]
         *replies, request = map(_as_typed, texts)
         text = " … ".join([request, *(reply for reply in reversed(replies) if " " in reply)])
         return asked[-1][0], self.place(asked[-1][0], edit.transcript, asked[-1][1]), text

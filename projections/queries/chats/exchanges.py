@@ -45,5 +45,5 @@ class Exchanges:
         return [
             (turn_id, turns[turn_id], place)
             for index, turn_id in enumerate(self.turn_ids(exchange), exchange.start)
-            if self._view.stands(place := self._sessions.place_of(transcript, index))
+            if self._view.has_place(place := self._sessions.place_of(transcript, index))
         ]

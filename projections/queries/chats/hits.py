@@ -7,6 +7,7 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
+from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
@@ -40,9 +41,8 @@ def turn_hit(
     hit = session_hit(view, sessions.transcripts[place.transcript])
     hit.id, hit.kind = sessions.turn_name(place, turn_id), "turn"
     hit.title, hit.snippet = f"{speaker(sessions.turns[turn_id])} in “{hit.title}”", snippet
-    hit.lines, hit.time = lines or place.lines, iso_or_none(place.time_ms)
-    hit.evidence = [Evidence(path=hit.path, lines=hit.lines)]
-    return hit
+    hit.time = iso_or_none(place.time_ms)
+    return at_lines(hit, *(lines or place.lines))
 
 
 def chat_name(chat: Transcript) -> str:

@@ -7,8 +7,7 @@ import msgspec
 from loregraph.events import replies
 from loregraph.events.log.reader import LogReader
 from loregraph.events.support.dates import iso_or_none
-from loregraph.events.support.errors import bad_request
-from loregraph.events.support.wording import first_few
+from loregraph.events.support.errors import ambiguous
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
@@ -40,8 +39,7 @@ def session_named(view: View, name: str) -> Session | None:
     if not found and len(given) >= _FEWEST_ID_CHARS:
         found = [session for session in sessions.all() if session.id.lower().startswith(given)]
     if len(found) > 1:
-        ids = first_few([f"session:{session.id}" for session in found], 5)
-        raise bad_request(f"{name!r} names {len(found)} chats. Give one id: {ids}.")
+        raise ambiguous(name, "chats", [f"session:{session.id}" for session in found])
     return next(iter(found), None)
 
 
@@ -74,11 +72,6 @@ def as_entity(view: View, session: Session) -> replies.Entity:
     return replies.Entity(
         name=chat_name(copies[0]),
         type="Chat",
-        observations=[],
-        significance=None,
-        tags=[],
-        about=[],
-        relations=[],
         evidence=[Evidence(path=path) for path in dict.fromkeys(c.path for c in copies)],
         private=any(map(view.is_private, copies)),
         updated=iso_or_none(copies[0].started_ms),
@@ -91,7 +84,7 @@ def _with_turns(
 ) -> replies.Entity | None:
     sessions = view.state.sessions
     placed = [(sessions.turns[t.turns[i]], sessions.place_of(t, i)) for t, i in turns]
-    if not (placed := [(turn, place) for turn, place in placed if view.stands(place)]):
+    if not (placed := [(turn, place) for turn, place in placed if view.has_place(place)]):
         return None
     events = intact_events(log, {turn.position for turn, _ in placed})
     said = [

@@ -13,6 +13,7 @@ from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.hits import edge_hits, symbol_hit
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
+from loregraph.projections.queries.results import first_results
 from loregraph.projections.view import View
 
 MOST_CHARS = 1000
@@ -146,12 +147,11 @@ def read_question(question: str) -> tuple[str, str]:
 def ask(view: View, question: str, limit: int) -> Results:
     topic, subject = read_question(question)
     target = _target(view, subject)
-    place = f"{target.path}:{target.symbol.qualname}" if target.symbol else target.path
-    explained = explain(view, place, _EVERY)
+    explained = explain(view, target.place, _EVERY)
     hits = _hits(view, topic, target, explained)
-    heading = _TOPICS[topic][0].format(place)
+    heading = _TOPICS[topic][0].format(target.place)
     notes = [f"{heading}: {len(hits) or 'none'} found.", *other_meanings(target), *explained.notes]
-    return Results(results=hits[:limit], truncated=len(hits) > limit, notes=notes)
+    return first_results(hits, limit, notes)
 
 
 def _target(view: View, subject: str) -> Target:

@@ -7,7 +7,6 @@ import msgspec
 
 from loregraph.events.code_replies import Explained, Node, Owner
 from loregraph.events.replies import Hit
-from loregraph.events.types.values import Evidence
 from loregraph.projections.code.content import is_within
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.linking.edges import Edge
@@ -15,7 +14,8 @@ from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.reach import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
-from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
+from loregraph.projections.queries.knowledge.hits import hits_about
+from loregraph.projections.queries.results import at_lines
 from loregraph.projections.text.shortening import plain_doc, shorten
 from loregraph.projections.view import View
 
@@ -32,8 +32,7 @@ def explain(view: View, text: str, limit: int) -> Explained:
         lists[name] = [hit for hit in found if view.in_scope(hit.path or "")]
         left_out += len(found) - len(lists[name])
     places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
-    keys = entities_about(view, places)
-    lists["knowledge"] = [entity_hit(view, view.knowledge.entity(key)) for key in keys]
+    lists["knowledge"] = hits_about(view, places)
     by_number = {touch.number: touch for file in paths for touch in view.past.of(file)}
     touches = [by_number[number] for number in sorted(by_number, reverse=True)]
     totals = {name: len(found) for name, found in lists.items()} | {"history": len(touches)}
@@ -97,8 +96,7 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
         hit, kind, summary = hits.file_hit(path), "folder", hits.folder_summary(view, path)
     else:
         hit, kind, summary = hits.file_hit(path), "file", hits.summary_of(view, path)
-        hit.lines = (1, max(code.files[path].lines, 1))
-        hit.evidence = [Evidence(path=path, lines=hit.lines)]
+        at_lines(hit, 1, max(code.files[path].lines, 1))
     hit.snippet = hit.snippet or shorten(summary)
     if theirs.get("summary") and (analysed_ms := view.ua_graph.analysed_ms) is not None:
         hit.stale = any(touch.time_ms > analysed_ms for touch in view.past.of(path))

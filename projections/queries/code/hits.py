@@ -8,6 +8,7 @@ from loregraph.events.types.values import Evidence
 from loregraph.projections.code.content import VALUE_KINDS, FileSection
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.view import CodeView
+from loregraph.projections.queries.results import at_lines
 from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 
@@ -49,12 +50,11 @@ def file_hit(path: str, snippet: str = "", score: float = 0) -> Hit:
 
 
 def symbol_hit(view: View, path: str, symbol: Symbol, snippet: str | None = None) -> Hit:
-    lines = (symbol.first_line, symbol.last_line)
     if snippet is None:
         said = first_sentence(view.their_node(path, symbol.qualname).get("summary") or symbol.doc)
         snippet = " — ".join(filter(None, (shorten(symbol.signature, 120), said)))
-    hit_id, evidence = f"symbol:{path}:{symbol.qualname}", [Evidence(path=path, lines=lines)]
-    return Hit(hit_id, "symbol", symbol.qualname, snippet, 0, evidence, path, lines)
+    hit = Hit(f"symbol:{path}:{symbol.qualname}", "symbol", symbol.qualname, snippet, 0, [], path)
+    return at_lines(hit, symbol.first_line, symbol.last_line)
 
 
 def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
@@ -115,10 +115,9 @@ def commit_hit(view: View, sha: str) -> Hit:
 
 
 def passage_hit(path: str, section: FileSection, snippet: str) -> Hit:
-    lines = (section.first_line, section.last_line)
     title = f"{path}: {section.title}" if section.title else path
-    evidence = [Evidence(path=path, lines=lines)]
-    return Hit(f"doc:{path}:{lines[0]}", "doc", title, snippet, 0, evidence, path, lines)
+    hit = Hit(f"doc:{path}:{section.first_line}", "doc", title, snippet, 0, [], path)
+    return at_lines(hit, section.first_line, section.last_line)
 
 
 def folder_summary(view: View, folder: str) -> str:

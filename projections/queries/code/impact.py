@@ -6,15 +6,16 @@ from typing import Any, Literal
 
 from loregraph.events.code_replies import Impact, Unread
 from loregraph.events.replies import Hit
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.wording import counted, first_few
-from loregraph.events.types.values import Evidence
 from loregraph.projections.code.content import Content, Versions
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
 from loregraph.projections.queries.code.hits import file_hit
 from loregraph.projections.queries.code.reach import Changes, Reached, ReachedFiles
 from loregraph.projections.queries.code.unread import why_change_is_unread
-from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
+from loregraph.projections.queries.knowledge.hits import hits_about
+from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import exact_name
 from loregraph.projections.text.fix_subjects import is_fix
@@ -25,7 +26,7 @@ Risk = Literal["none", "low", "medium", "high"]
 _MOST_NAMES = 20
 _FEWEST_LISTED = 100
 _MENTION = 0.12
-_HALF_YEAR_MS = 182 * 86_400_000
+_HALF_YEAR_MS = 182 * DAY_MS
 
 
 def impact(
@@ -51,14 +52,13 @@ def impact(
     changed = [_changed_hit(path, symbols, versions[path][1]) for path, symbols in changes.items()]
     users = [path for path, found in reached if found.edge and code.role(path) == "source"]
     others = [hit for hit in results if code.role(hit.title) not in ("tests", "docs")]
-    keys = entities_about(view, set(changes))
     lists: dict[str, list[Any]] = {
         "changed": changed,
         "results": results,
         "users": [hit for hit in others if hit.confidence or "mentions " in hit.snippet],
         "tests": [hit for hit in changed + results if code.is_test(hit.title)],
         "docs": [hit for hit in results if code.role(hit.title) == "docs"],
-        "knowledge": [entity_hit(view, view.knowledge.entity(key)) for key in keys],
+        "knowledge": hits_about(view, set(changes)),
     }
     doubts = {p: why for p in changes if (why := why_change_is_unread(p, *versions[p]))}
     linked = {path for path, found in reached if found.edge}
@@ -95,8 +95,8 @@ def _add_mentions(view: View, index: SearchIndex, reach: ReachedFiles, name: str
 def _hit(path: str, found: Reached) -> Hit:
     hit = file_hit(path, found.why, found.chance)
     if edge := found.edge:
-        hit.confidence, hit.lines = edge.confidence, (edge.line, edge.line)
-        hit.evidence = [Evidence(path=path, lines=hit.lines)]
+        hit.confidence = edge.confidence
+        at_lines(hit, edge.line, edge.line)
     return hit
 
 

@@ -7,20 +7,19 @@ import re
 
 from loregraph.events.code_replies import Folder, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.parsing import as_number
 from loregraph.events.support.wording import counted
-from loregraph.events.types import registers
 from loregraph.projections.code.content import VALUE_KINDS
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.code.roles import is_runnable_test, module_name
 from loregraph.projections.queries.code import hits
-from loregraph.projections.queries.knowledge.entities import significance_of
 from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 
 _HOTSPOT_HALF_LIFE_DAYS = 365
-_YEAR_MS = 365 * 86_400_000
+_YEAR_MS = 365 * DAY_MS
 _MOST_ENTITIES_RANKED = 2000
 _ENTRY = re.compile(r"(?:^|/)(?:[mM]ain|Program)\.(?:go|rs|c|cc|cpp|py|java|cs|ts|js)$")
 _HELPERS = {"util", "utils", "typing", "types", "compat", "errors", "exceptions", "constants"}
@@ -193,8 +192,6 @@ def _hotspots(view: View, sources: list[str]) -> list[Hit]:
 
 
 def _key_knowledge(view: View, limit: int) -> list[Hit]:
-    keys = list(view.state.knowledge.entities)[:_MOST_ENTITIES_RANKED]
-    entities = [entity for key in keys if (entity := view.knowledge.entity(key)).alive]
-    worth = {e.key: significance_of(e.value(registers.SIGNIFICANCE)) or 5 for e in entities}
-    entities.sort(key=lambda entity: (entity.is_derived, -worth[entity.key], entity.key))
+    entities = view.knowledge.living(list(view.state.knowledge.entities)[:_MOST_ENTITIES_RANKED])
+    entities.sort(key=lambda entity: (entity.is_derived, -(entity.significance or 5), entity.key))
     return [entity_hit(view, entity) for entity in entities[: min(limit, 5)]]

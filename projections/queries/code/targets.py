@@ -25,6 +25,11 @@ class Target(msgspec.Struct, frozen=True):
     others: tuple[str, ...] = ()
     """What else the words could have meant."""
 
+    @property
+    def place(self) -> str:
+        """As an entity's `about` spells it."""
+        return f"{self.path}:{self.symbol.qualname}" if self.symbol else self.path
+
     def files(self, code: CodeView) -> list[str]:
         return code.tree.under(self.path) if self.is_folder else [self.path]
 

@@ -165,9 +165,9 @@ class _Sides:
     def anchor(self) -> None:
         """Record what the code holds now: for the team, only of the places that it knows."""
         seen, public = self._places or self._lists("about")
-        standing = self.whole.value(registers.ABOUT, [])
+        standing = self.whole.about
         if (fields := self._fields.get(False)) is not None:
-            if public != self._shared.value(registers.ABOUT, []):
+            if public != self._shared.about:
                 fields["about"] = public
             standing = fields.get("about", standing)
             fields["anchors"] = self._anchors(public)

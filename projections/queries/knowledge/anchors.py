@@ -68,7 +68,7 @@ def follow(view: View, place: str, then: Anchor | None) -> str:
             return path + part
     if not then:
         return place
-    spots = view.code.names.get(name.rpartition(".")[2].lower(), ())
+    spots = view.code.spots_named(name)
     paths = {other for other, _ in spots} if name else uncommitted_files(view)
     same = [p + part for p in paths if (now := anchor_of(view, p + part)) and is_same(then, now)]
     return same[0] if len(same) == 1 else place
@@ -77,7 +77,7 @@ def follow(view: View, place: str, then: Anchor | None) -> str:
 def blob_at(view: View, path: str) -> str | None:
     if key := view.code.keys.get(path):
         return key[:BLOB_CHARS]
-    committed = (view.as_of or view.state.checkout(view.checkout)).files
+    committed = (view.as_of or view.checked_out).files
     blob = committed.get(path) if path in view.code.skipped else None
     return blob and blob[:BLOB_CHARS]
 
@@ -86,7 +86,7 @@ def uncommitted_files(view: View) -> set[str]:
     """git knows of a rename only once it is committed."""
     if not view.is_now:
         return set()
-    code, checkout = view.code, view.state.checkout(view.checkout)
+    code, checkout = view.code, view.checked_out
     return code.cached(f"new since {checkout.head}", lambda: code.keys.keys() - checkout.files)
 
 

@@ -18,6 +18,7 @@ from loregraph.events.types.registers import key_of, write
 from loregraph.projections.knowledge.authoring import numbered_writes
 from loregraph.projections.knowledge.fold import Knowledge
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.rows import decode_edit
 from loregraph.projections.queries.knowledge.anchors import anchor_of
 from loregraph.projections.state import State
 from loregraph.projections.view import View
@@ -48,15 +49,14 @@ def finding_edit(view: View, finding: Finding) -> EntityEdited:
     ]
     if not finding.is_repeat:
         extras = {"confidence": round(finding.confidence, 2), **finding.fields}
-        writes += [write(registers.EXTRA, {"is": v}, key=name) for name, v in extras.items()]
+        writes += [registers.write_extra(name, value) for name, value in extras.items()]
         writes.append(write(registers.SIGNIFICANCE, finding.significance))
         writes += [write(registers.TAGS, list(finding.tags))] if finding.tags else []
         writes += _places(view, finding.about)
-    origin, author = (LLM_ORIGIN, LLM_ANALYST) if finding.by_llm else (ANALYSIS_ORIGIN, ANALYST)
-    stamp = (DERIVED_RANK, finding.time_ms, origin, author)
-    edit = EntityEdited(key_of(finding.name), *stamp, registers.in_order(writes), finding.private)
+    origin = LLM_ORIGIN if finding.by_llm else ANALYSIS_ORIGIN
+    edit = _derived(key_of(finding.name), finding.time_ms, origin, writes, finding.private)
     # With lists for tuples, so that it equals itself when it is read back.
-    return msgspec.json.decode(msgspec.json.encode(edit), type=EntityEdited)
+    return decode_edit(msgspec.json.encode(edit))
 
 
 def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | None:
@@ -64,7 +64,7 @@ def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | No
     if (reading := finding.reading) is None:
         return None
     entity = view.knowledge.entity(key := key_of(finding.name))
-    covered = write(registers.EXTRA, {"is": reading.input_hash}, key=registers.LLM_INPUT)
+    covered = registers.write_extra(registers.LLM_INPUT, reading.input_hash)
     if reading.input_hash in llm_inputs(view, key):
         return None
     writes = [covered, *numbered_writes(registers.OBSERVATION, reading.observations)]
@@ -72,8 +72,7 @@ def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | No
         writes.append(write(registers.SIGNIFICANCE, reading.significance))
     if not reading.keep and not finding.is_repeat:
         writes.append(write(registers.ALIVE, False))
-    stamp = (DERIVED_RANK, max(now_ms, entity.newest_ms + 1), LLM_ORIGIN, LLM_ANALYST)
-    return EntityEdited(key, *stamp, registers.in_order(writes), finding.private)
+    return _derived(key, max(now_ms, entity.newest_ms + 1), LLM_ORIGIN, writes, finding.private)
 
 
 def llm_inputs(view: View, key: str) -> set[str]:
@@ -141,10 +140,14 @@ def overruling_exports(knowledge: Knowledge, held: Held) -> Held:
             for field, slot_key in gone - standing[key]
             if field != registers.NAME
         ]
-        stamp = (DERIVED_RANK, theirs.newest_ms, ANALYSIS_ORIGIN, ANALYST)
-        edit = EntityEdited(key, *stamp, registers.in_order(writes))
+        edit = _derived(key, theirs.newest_ms, ANALYSIS_ORIGIN, writes, private=False)
         result[_RETIRED + key] = [_after(theirs, edit)] if writes else []
     return result
+
+
+def _derived(key: str, ms: int, origin: str, writes: list[Write], private: bool) -> EntityEdited:
+    author = LLM_ANALYST if origin == LLM_ORIGIN else ANALYST
+    return EntityEdited(key, DERIVED_RANK, ms, origin, author, registers.in_order(writes), private)
 
 
 def _slots_by_key(

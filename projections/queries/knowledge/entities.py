@@ -1,14 +1,13 @@
 """One entity as `show` gives it, and every write to it as `history` does."""
 
 import contextlib
-import math
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from loregraph.events import replies
-from loregraph.events.support.dates import iso, iso_or_none
+from loregraph.events.support.dates import DAY_MS, iso, iso_or_none
 from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK
 from loregraph.events.types.registers import key_of
@@ -21,7 +20,7 @@ from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
 
 # An edit with no time is at 0, and each one that supersedes it a moment later.
-_UNDATED_MS = 86_400_000
+_UNDATED_MS = DAY_MS
 
 
 def show(view: View, name: str) -> replies.Shown:
@@ -43,9 +42,9 @@ def describe(view: View, key: str) -> replies.Entity:
     public_about = present_places(view, shared) if hidden else about
     return replies.Entity(
         name=entity.name,
-        type=entity.value(registers.TYPE, registers.DEFAULT_TYPE),
+        type=entity.type,
         observations=_observations(entity.shown.values()),
-        significance=significance_of(entity.value(registers.SIGNIFICANCE)),
+        significance=entity.significance,
         tags=entity.tags,
         about=about,
         relations=relations_of(merged, related.values()),
@@ -141,15 +140,3 @@ def _written(
         won=won,
         hidden=won and hideable and write.slot not in entity.shown,
     )
-
-
-def significance_of(value: Any) -> int | None:
-    """From 1 to 10. UKB also has it as text, and as a fraction of 1."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    if not math.isfinite(number):
-        return None
-    is_fraction = number < 1 or (number == 1 and isinstance(value, float))
-    return round(min(max(number * 10 if is_fraction else number, 1), 10))

@@ -32,7 +32,7 @@ def entity_hit(
         snippet,
         0,
         evidence_of(entity),
-        author=entity.winners[registers.ALIVE, ""].edit.author,
+        author=entity.author,
         time=iso_or_none(updated_ms(entity)),
         stale=is_stale(view, entity),
         private=any(map(view.knowledge.is_private, carried)),
@@ -53,6 +53,10 @@ def quoted_in(snippet: str, texts: list[str], writes: Sequence[Stamped | None]) 
     return overlapped
 
 
+def hits_about(view: View, places: set[str]) -> list[Hit]:
+    return [entity_hit(view, view.knowledge.entity(key)) for key in entities_about(view, places)]
+
+
 def entities_about(view: View, places: set[str]) -> list[str]:
     """The keys of the entities that are about these paths or symbols, or a folder above them.
 
@@ -71,7 +75,7 @@ def entities_about(view: View, places: set[str]) -> list[str]:
 
     def is_about(key: str) -> bool:
         entity = view.knowledge.entity(key)
-        listed = [*entity.value(registers.ABOUT, ()), *present_places(view, entity)]
+        listed = [*entity.about, *present_places(view, entity)]
         return any(place in wanted or place.partition(":")[0] in places for place in listed)
 
     return sorted(filter(is_about, keys), key=lambda k: (view.knowledge.entity(k).is_derived, k))
@@ -83,7 +87,7 @@ def _former_names(view: View, places: set[str]) -> Iterator[str]:
     has_new = not paths.isdisjoint(uncommitted_files(view))
     for place in view.state.knowledge.about:
         path, name = split(view, place)
-        spots = code.names.get(name.rpartition(".")[2].lower(), ())
+        spots = code.spots_named(name)
         was_renamed = path not in code.files and (has_new or view.past.latest_name(path) in paths)
         if was_renamed or any(other in paths for other, _ in spots):
             yield place

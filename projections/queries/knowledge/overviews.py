@@ -8,9 +8,8 @@ import msgspec
 
 from loregraph.events.support.parsing import as_number
 from loregraph.events.types import registers
-from loregraph.events.types.authored import EntityEdited
 from loregraph.projections.knowledge.merge import merge
-from loregraph.projections.queries.knowledge.entities import significance_of
+from loregraph.projections.knowledge.rows import decode_edit
 from loregraph.projections.view import View
 
 _REMEMBERED = 50_000
@@ -36,13 +35,13 @@ class EntityOverview(msgspec.Struct, frozen=True, gc=False):
 
 def overviews(view: View) -> Iterator[EntityOverview]:
     for key in view.state.knowledge.entities:
-        if found := _overview(key, tuple(row.body for row in view.knowledge.rows(key))):
+        if found := _overview(key, view.knowledge.bodies(key)):
             yield found
 
 
 @functools.lru_cache(_REMEMBERED)
 def _overview(key: str, bodies: tuple[bytes, ...]) -> EntityOverview | None:
-    edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
+    edits = list(map(decode_edit, bodies))
     if not (entity := merge(key, edits)).alive:
         return None
     confidence = as_number(entity.extra("confidence"))
@@ -50,12 +49,12 @@ def _overview(key: str, bodies: tuple[bytes, ...]) -> EntityOverview | None:
     return EntityOverview(
         key,
         entity.name,
-        entity.value(registers.TYPE, registers.DEFAULT_TYPE),
-        significance_of(entity.value(registers.SIGNIFICANCE)),
+        entity.type,
+        entity.significance,
         confidence if confidence is not None and 0 <= confidence <= 1 else 1.0,
         "auto" if entity.is_derived else "manual",
         min(edit.ms for edit in edits),
         entity.newest_ms,
-        tuple(entity.value(registers.ABOUT, ())),
+        tuple(entity.about),
         tuple((registers.relation_type(one.write.value), one.target) for one in relations),
     )

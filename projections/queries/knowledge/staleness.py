@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.paths import CCKMS_FOLDER, CHANGES_FOLDER
 from loregraph.events.types import registers
 from loregraph.events.types.authored import FOREIGN_ORIGINS
@@ -24,7 +25,7 @@ from loregraph.projections.queries.knowledge.anchors import (
 from loregraph.projections.view import View
 
 # A session's fix is committed after its record is written.
-_FIX_DELAY_MS = 86_400_000
+_FIX_DELAY_MS = DAY_MS
 
 
 class Tie(msgspec.Struct, frozen=True):
@@ -111,7 +112,7 @@ def _reason(view: View, tie: Tie) -> str | None:
 
 def _carries(view: View, touch: Touch, key: str) -> bool:
     """Knowledge that was committed with a change tells of the code after that change."""
-    knowledge, files = view.state.knowledge, view.state.checkout(view.checkout).files
+    knowledge, files = view.state.knowledge, view.checked_out.files
     paths = (view.past.path(file) for file in touch.files)
     return any(
         knowledge.edits[edit_id].key == key

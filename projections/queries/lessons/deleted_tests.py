@@ -49,6 +49,6 @@ class DeletedTests:
     def _by_stem(self) -> dict[str, list[str]]:
         """Every file that the checkout has or had."""
         view, found = self._view, defaultdict(list)
-        for path in {*view.state.checkout(view.checkout).periods, *view.code.keys, *self._edited}:
+        for path in {*view.checked_out.periods, *view.code.keys, *self._edited}:
             found[posixpath.splitext(posixpath.basename(path))[0]].append(path)
         return found

@@ -5,22 +5,22 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
-from loregraph.projections.chats.rows import Place, Transcript
+from loregraph.projections.chats.rows import Place
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.support.periods import counted_at
-from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 ID_PREFIX = "lesson:"
 _SURE_LINK = 0.7
 # A fix is committed, reviewed and followed up for a while, and none of that outdates it.
-_SETTLING_MS = 30 * 86_400_000
+_SETTLING_MS = 30 * DAY_MS
 
 
 def drawn_lessons(view: View) -> list[Lesson]:
@@ -34,9 +34,12 @@ def drawn_lesson(view: View, event_id: str) -> Lesson | None:
 
 
 def titled(view: View, title: str) -> list[Lesson]:
-    key, revisions = key_of(title), view.state.lessons.revisions.values()
-    names = {revision.name for revision in revisions if key_of(revision.event.title) == key}
+    names = view.state.lessons.by_title.get(key := key_of(title), ())
     return [lesson for lesson in _named(view, names) if key_of(lesson.title) == key]
+
+
+def with_hash(view: View, start: str) -> list[Lesson]:
+    return _named(view, (name for name in view.state.lessons.holdings if name.startswith(start)))
 
 
 def with_signature(view: View, signature: str) -> list[Lesson]:
@@ -75,9 +78,7 @@ class _Reader:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._resolve = functools.cache(
-            PathResolver(view.state.checkout(view.checkout).periods).resolve
-        )
+        self._resolve = functools.cache(view.resolver.resolve)
         self._last_change = functools.cache(functools.partial(_last_change, view))
         self._places: dict[str, dict[str, list[Place]]] = {}
 
@@ -116,7 +117,7 @@ class _Reader:
             for place in turn.places if turn else ():
                 places.setdefault(place.transcript, []).append(place)
         for place in places.get(holding.transcript, ()):
-            if holding.first <= place.index <= holding.last and self._view.stands(place):
+            if holding.first <= place.index <= holding.last and self._view.has_place(place):
                 return place
         return None
 
@@ -126,7 +127,7 @@ class _Reader:
         transcript = self._view.state.sessions.transcripts[holding.transcript]
         times = {place.time_ms for _, place in placed if place.time_ms is not None}
         files = [self._resolve(path, transcript.path) for path in lesson.files]
-        cited = dict.fromkeys([_lines(transcript, *pair) for pair in placed])
+        cited = dict.fromkeys([transcript.cite(at, one.first, one.last) for one, at in placed])
         return replace(
             lesson,
             files=tuple(dict.fromkeys(filter(None, files))),
@@ -168,8 +169,7 @@ def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
     if holding.sha:
         commit = view.commit(holding.sha)
         return (False, commit.time_ms if commit else 0, holding.sha)
-    transcript = view.state.sessions.transcripts[holding.transcript]
-    return (transcript.checkout != view.checkout, -len(transcript.turns), holding.transcript)
+    return view.chat_preference(holding.transcript)
 
 
 def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
@@ -201,13 +201,6 @@ def _in_commit(view: View, lesson: Lesson, sha: str) -> Lesson:
         basis = f"It was reverted by {revert[:8]}."
         return replace(lesson, outcome="failed", basis=basis, evidence=evidence, is_reverted=True)
     return lesson
-
-
-def _lines(transcript: Transcript, cited: Cited, place: Place) -> tuple[int, int]:
-    # A record of a JSONL chat is one line, however many its text has.
-    if transcript.is_agents_own:
-        return place.lines
-    return place.line_at(cited.first), place.line_at(cited.last)
 
 
 def _with_commits(view: View, lesson: Lesson, drawn: LessonDrawn) -> Lesson:

@@ -4,12 +4,11 @@ import re
 
 from loregraph.events import replies
 from loregraph.events.support.dates import iso_or_none
-from loregraph.events.support.errors import bad_request
-from loregraph.events.support.wording import first_few
+from loregraph.events.support.errors import ambiguous
 from loregraph.events.types import registers
 from loregraph.events.types.registers import key_of
 from loregraph.projections.queries.lessons.collected import without_copies
-from loregraph.projections.queries.lessons.drawn import ID_PREFIX, drawn_lessons
+from loregraph.projections.queries.lessons.drawn import ID_PREFIX, drawn_lessons, titled, with_hash
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.view import View
 
@@ -18,18 +17,12 @@ _STALE = "The files that its fix changed are gone, or were changed again well af
 
 def lesson_named(view: View, name: str) -> Lesson | None:
     """By its id, the start of that, or its title. An entity of that name comes first."""
-    key = key_of(name)
-    if view.knowledge.entity(key).alive:
+    if view.knowledge.entity(key_of(name)).alive:
         return None
     given = re.fullmatch(rf"(?:{ID_PREFIX})?([0-9a-f]{{4,}})", name.strip().lower())
-    found = [
-        lesson
-        for lesson in drawn_lessons(view)
-        if key_of(lesson.title) == key or (given and lesson.id.startswith(ID_PREFIX + given[1]))
-    ]
-    if len(found := without_copies(view, found)) > 1:
-        ids = first_few([lesson.id for lesson in found], 5)
-        raise bad_request(f"{name!r} names {len(found)} lessons. Give one id: {ids}.")
+    found = titled(view, name) + (with_hash(view, given[1]) if given else [])
+    if len(found := without_copies(view, list(dict.fromkeys(found)))) > 1:
+        raise ambiguous(name, "lessons", [lesson.id for lesson in found])
     return next(iter(found), None)
 
 
@@ -54,10 +47,7 @@ def as_entity(lesson: Lesson) -> replies.Entity:
         name=lesson.title,
         type=registers.LESSON,
         observations=observations,
-        significance=None,
-        tags=[],
         about=list(lesson.files),
-        relations=[],
         evidence=list(lesson.evidence),
         private=True,
         updated=iso_or_none(lesson.time_ms),

@@ -4,14 +4,15 @@ import itertools
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from loregraph.events.replies import Group, Hit, Results
-from loregraph.events.support.dates import iso
+from loregraph.events.support.dates import DAY_MS, iso
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.lessons.collected import all_lessons
 from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
+from loregraph.projections.queries.results import grouped_results
 from loregraph.projections.support.digest import hash_of
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.text.words import ALIKE, are_alike, word_set
@@ -20,7 +21,6 @@ from loregraph.projections.view import View
 Cluster = list[Lesson]
 """Oldest first."""
 
-_DAY_MS = 86_400_000
 _FEWEST_WORDS = 3
 # A word that this many lessons share tells none of them apart, and would cost the square of it.
 _COMMON = 200
@@ -47,21 +47,8 @@ def patterns(view: View, limit: int) -> Results:
         _contexts(view, lessons),
         itertools.chain(_sequences(failures), _rhythms(failures)),
     ]
-    hits = in_turns(
-        [sorted(kind, key=lambda hit: (-hit.score, hit.id)) for kind in kinds], limit + 1
-    )
-    return Results(results=by_group(hits[:limit]), truncated=len(hits) > limit)
-
-
-def in_turns(lists: Sequence[Sequence[Hit]], most: int) -> list[Hit]:
-    """The best of each list, then the next best, so that a long list crowds out no other."""
-    turns = itertools.chain.from_iterable(itertools.zip_longest(*lists))
-    return list(itertools.islice(filter(None, turns), most))
-
-
-def by_group(hits: list[Hit]) -> list[Hit]:
-    groups = [hit.group for hit in hits]
-    return sorted(hits, key=lambda hit: groups.index(hit.group))
+    ranked = [sorted(kind, key=lambda hit: (-hit.score, hit.id)) for kind in kinds]
+    return grouped_results(ranked, limit)
 
 
 def _once_each(lessons: list[Lesson]) -> Cluster:
@@ -226,7 +213,7 @@ def _sequences(failures: list[Cluster]) -> Iterator[Hit]:
 def _rhythms(failures: list[Cluster]) -> Iterator[Hit]:
     """A failure that comes at even intervals, as an expiring token's or a weekly job's does."""
     for cluster in failures:
-        days = sorted({lesson.time_ms // _DAY_MS for lesson in cluster if lesson.time_ms})
+        days = sorted({lesson.time_ms // DAY_MS for lesson in cluster if lesson.time_ms})
         if len(days) < _FEWEST_IN_RHYTHM:
             continue
         gaps = [later - earlier for earlier, later in itertools.pairwise(days)]

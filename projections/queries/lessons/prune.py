@@ -1,13 +1,12 @@
 """Derived knowledge whose code is gone for good. What a person wrote is never outdated here."""
 
 import functools
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 import msgspec
 
 from loregraph.events.replies import Hit
 from loregraph.events.support.wording import first_few
-from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS
 from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.queries.lessons.drawn import drawn_lessons
@@ -37,7 +36,7 @@ def outdated(view: View, elsewhere: Set[str]) -> Outdated:
     def is_place_gone(place: str) -> bool:
         path, _, symbol = place.partition(":")
         if symbol and view.code.is_code(path):
-            return symbol.rpartition(".")[2].lower() not in view.code.names
+            return not view.code.spots_named(symbol)
         return is_gone(path)
 
     lessons = [
@@ -48,7 +47,7 @@ def outdated(view: View, elsewhere: Set[str]) -> Outdated:
     entities = {}
     for key in sorted({key for keys in view.state.knowledge.about.values() for key in keys}):
         entity = view.knowledge.entity(key)
-        places = entity.value(registers.ABOUT, ())
+        places = entity.about
         if places and not _has_author(view, key) and all(map(is_place_gone, places)):
             entities[key] = _saying(entity_hit(view, entity), "What it is about is gone", places)
     return Outdated(lessons, entities)
@@ -61,6 +60,6 @@ def _has_author(view: View, key: str) -> bool:
     return any(edit.rank >= AUTHORED_RANK or edit.origin in FOREIGN_ORIGINS for edit in edits)
 
 
-def _saying(hit: Hit, reason: str, places: tuple[str, ...]) -> Hit:
+def _saying(hit: Hit, reason: str, places: Sequence[str]) -> Hit:
     hit.snippet = f"{reason}: {first_few(places, 3)}."
     return hit

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from loregraph.events.support.dates import parse_date
 from loregraph.events.types import registers
-from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.values import Outcome
 from loregraph.projections.knowledge.merge import Entity, merge
+from loregraph.projections.knowledge.rows import decode_edit
 from loregraph.projections.lessons.session import Record, Story, part, story_of, texts, time_in_name
 from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms
 from loregraph.projections.queries.knowledge.staleness import Tie, any_is_stale, ties_of
@@ -41,18 +41,16 @@ _latest_index: list[_SignatureIndex] = []
 """It is replaced whole, so queries that run side by side at worst both make it."""
 
 
-def recorded_lesson(view: View, entity: Entity) -> Lesson | None:
-    return _lesson_at(view, entity.key)
-
-
 def recorded_lessons(view: View) -> Iterator[Lesson]:
-    return filter(None, (_lesson_at(view, key) for key in sorted(view.state.knowledge.lessons)))
+    return filter(
+        None, (recorded_lesson(view, key) for key in sorted(view.state.knowledge.lessons))
+    )
 
 
 def recorded_with_signature(view: View, signature: str) -> list[Lesson]:
     keys = _by_signature(view).get(signature, []) if view.is_now else view.state.knowledge.lessons
     found = (key for key in sorted(keys) if signature in _signatures(view, key))
-    return list(filter(None, (_lesson_at(view, key) for key in found)))
+    return list(filter(None, (recorded_lesson(view, key) for key in found)))
 
 
 def is_lesson(entity: Entity) -> bool:
@@ -82,7 +80,7 @@ def added_story(entity: Entity) -> Story:
         failed_attempts=texts(said["failed"]),
         insights=texts(said[""]) if fixes else [],
         templates=texts(said["next time"]),
-        files=texts([place.partition(":")[0] for place in entity.value(registers.ABOUT, ())]),
+        files=texts([place.partition(":")[0] for place in entity.about]),
         outcome=_OUTCOMES.get(verdict, "unknown"),
         basis="Its author says so." if verdict in _OUTCOMES else "",
         branch=None,
@@ -105,18 +103,14 @@ def _by_signature(view: View) -> dict[str, list[str]]:
 
 
 def _signatures(view: View, key: str) -> tuple[str, ...]:
-    lesson, _ = _read(key, _bodies(view, key))
+    lesson, _ = _read(key, view.knowledge.bodies(key))
     return lesson.signatures if lesson else ()
 
 
-def _bodies(view: View, key: str) -> tuple[bytes, ...]:
-    return tuple(row.body for row in view.knowledge.rows(key))
-
-
-def _lesson_at(view: View, key: str) -> Lesson | None:
+def recorded_lesson(view: View, key: str) -> Lesson | None:
     if key not in view.state.knowledge.lessons:
         return None
-    lesson, ties = _read(key, _bodies(view, key))
+    lesson, ties = _read(key, view.knowledge.bodies(key))
     if lesson and any_is_stale(view, ties):
         return replace(lesson, stale=True)
     return lesson
@@ -124,8 +118,7 @@ def _lesson_at(view: View, key: str) -> Lesson | None:
 
 @functools.lru_cache(_REMEMBERED_LESSONS)
 def _read(key: str, bodies: tuple[bytes, ...]) -> tuple[Lesson | None, list[Tie]]:
-    """Keyed by the edits themselves, so it holds for any view, and after an erasure."""
-    edits = [msgspec.json.decode(body, type=EntityEdited) for body in bodies]
+    edits = list(map(decode_edit, bodies))
     if (lesson := _as_lesson(entity := merge(key, edits))) is None:
         return None, []
     if any(edit.private for edit in edits):
@@ -166,7 +159,7 @@ def _as_lesson(entity: Entity) -> Lesson | None:
         branch=story.branch,
         template="; ".join(story.templates or story.insights),
         evidence=tuple(evidence_of(entity)),
-        author=entity.winners[registers.ALIVE, ""].edit.author,
+        author=entity.author,
         open_tests=tuple(texts(part(record, "loregraph").get("open_tests"))),
     )
 

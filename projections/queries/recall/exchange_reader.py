@@ -74,7 +74,7 @@ class _Said(msgspec.Struct, frozen=True):
 
     @property
     def opening(self) -> str:
-        return shorten(" ".join(block.text for block in self.event.blocks), _RELATED_CHARS)
+        return shorten(self.event.text, _RELATED_CHARS)
 
 
 class ExchangeReader:

@@ -7,8 +7,8 @@ import msgspec
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.observed import CommitSeen, TurnSeen
-from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.hits import chat_name, link_weight, session_hit, turn_hit
@@ -17,6 +17,7 @@ from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.knowledge.hits import entity_hit, quoted_in
 from loregraph.projections.queries.knowledge.staleness import is_stale
 from loregraph.projections.queries.lessons.lesson import Lesson
+from loregraph.projections.queries.results import at_lines
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.documents import is_searched, text_of
 from loregraph.projections.search.excerpts import Excerpt
@@ -27,7 +28,7 @@ from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _MOST_AGEING = 0.06
-_HALF_LIFE_MS = 180 * 86_400_000
+_HALF_LIFE_MS = 180 * DAY_MS
 # A turn this short is cited whole; of a longer one, only the lines that matched.
 _SHORT_TURN_LINES = 30
 _STALE_WEIGHT = 0.5
@@ -115,9 +116,7 @@ def _code(view: View, index: SearchIndex, path: str, number: int) -> HitCandidat
 
     def as_passage(excerpt: Excerpt) -> Hit:
         hit = code_hits.passage_hit(path, section, excerpt.snippet)
-        hit.lines = (section.first_line + excerpt.first, section.first_line + excerpt.last)
-        hit.evidence = [Evidence(path=path, lines=hit.lines)]
-        return hit
+        return at_lines(hit, section.first_line + excerpt.first, section.first_line + excerpt.last)
 
     return HitCandidate(index.passage(section.key), as_passage, weight)
 
@@ -175,13 +174,13 @@ def _session(view: View, chat: Transcript) -> HitCandidate:
 
 
 def _turn(view: View, match: Match, place: Place, event: TurnSeen) -> HitCandidate:
-    chat, blocks = view.state.sessions.transcripts[place.transcript], passage(event, match.part)
+    chat, blocks = view.chat_of(place), passage(event, match.part)
 
     def hit(excerpt: Excerpt) -> Hit:
-        if place.last_line - place.first_line < _SHORT_TURN_LINES or chat.is_agents_own:
+        if place.last_line - place.first_line < _SHORT_TURN_LINES:
             return turn_hit(view, match.key, place, excerpt.snippet)
         offsets = [b.offset + line for b in blocks for line in range(b.text.count("\n") + 1)]
-        lines = (place.line_at(offsets[excerpt.first]), place.line_at(offsets[excerpt.last]))
+        lines = chat.cite(place, offsets[excerpt.first], offsets[excerpt.last])
         return turn_hit(view, match.key, place, excerpt.snippet, lines)
 
     is_said = not event.sidechain and any(block.kind == "prose" for block in blocks)

@@ -12,7 +12,6 @@ from loregraph.projections.queries.chats.exchanges import Exchanges
 from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.search.subjects import Subject
-from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 
@@ -57,7 +56,7 @@ class ContextFilter:
 
     def _admits_turn(self, turn_id: str, place: Place) -> bool:
         state, at = self._view.state, self._view.at
-        chat = state.sessions.transcripts[place.transcript]
+        chat = self._view.chat_of(place)
         around = self._exchanges.turn_ids(self._exchanges.around(place)) or [turn_id]
         linked = around if self._context.branch else ()
         commits = [sha for near in linked for sha, _ in state.links.commits_of(near, at)]
@@ -65,8 +64,7 @@ class ContextFilter:
         return self._fits(place.time_ms or chat.started_ms, touched, chat.branch, commits)
 
     def _touched(self, chat: Transcript, turn_ids: list[str]) -> Iterator[str]:
-        state = self._view.state
-        resolver = PathResolver(state.checkout(self._view.checkout).periods)
+        state, resolver = self._view.state, self._view.resolver
         for turn in map(state.sessions.turns.__getitem__, turn_ids):
             for path in (*turn.written, *turn.read):
                 yield resolver.resolve(path, chat.path) or path

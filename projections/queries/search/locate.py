@@ -7,6 +7,7 @@ from loregraph.events.replies import Hit, Results
 from loregraph.events.types.code_facts import Symbol
 from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.code.hits import file_hit
+from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import Term, parse_query
 from loregraph.projections.text.shortening import shorten
@@ -76,8 +77,7 @@ class _Signals:
     def hit(self, path: str, score: float) -> Hit:
         hit, reasons = file_hit(path, "", score), []
         if symbol := self._definitions.get(path):
-            hit.lines = (symbol.first_line, symbol.last_line)
-            hit.evidence = [Evidence(path=path, lines=hit.lines)]
+            at_lines(hit, symbol.first_line, symbol.last_line)
             reasons.append(f"defines {symbol.qualname}")
         if words := sorted(self._words.get(path, ()), reverse=True)[:3]:
             reasons.append(f"has {', '.join(text.strip('.,:;?!`') for _, text in words)}")

@@ -154,7 +154,7 @@ def _named_symbols(view: View, query: str, kinds: Sequence[str], found: list[Mat
     if kinds and "symbol" not in kinds:
         return []
     code, score = view.code, max((match.score for match in found), default=1.0)
-    spots = code.names.get(name.rpartition(".")[2].lower(), ())
+    spots = code.spots_named(name)
     return [
         Match(0, "symbol", code.files[path].sections[number].key, 0, 0, score)
         for path, number in sorted(spots, key=lambda s: (code.role(s[0]) != "source", s))[:20]

@@ -26,7 +26,7 @@ class Subject(msgspec.Struct, frozen=True, gc=False):
     def lesson(self, view: View) -> Lesson | None:
         """Whether an analyser drew it or somebody recorded it."""
         if isinstance(self.thing, Entity):
-            return recorded_lesson(view, self.thing)
+            return recorded_lesson(view, self.thing.key)
         return self.thing if isinstance(self.thing, Lesson) else None
 
 
