@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NoReturn
 
-from loregraph.clients.cli import extended_verbs, local_verbs, org
+from loregraph.clients.cli import local_verbs, org, wrapped_requests
 from loregraph.clients.cli.invocation import Command, Invocation, print_json
 from loregraph.clients.cli.parser import build_parser, verb_given
 from loregraph.clients.client.client import DEFAULT_TIMEOUT_S
@@ -45,7 +45,7 @@ def _completion(run: Invocation, given: Completion) -> int:
 _COMMANDS = [
     # The client has loaded every subject but the viewer's, which would only cost time.
     *(Command(kind) for kind in Request.loaded() if kind.group),
-    *extended_verbs.COMMANDS,
+    *wrapped_requests.COMMANDS,
     *local_verbs.COMMANDS,
     org.COMMAND,
     Command(Completion, _completion),

@@ -10,7 +10,7 @@ from typing import Self, TypedDict, TypeVar, Unpack, cast
 import zmq
 from msgspec.structs import replace
 
-from loregraph.clients.client.connection import Connection, OnProgress
+from loregraph.clients.client.connection import SILENCE_MS, Connection, OnProgress, listen_to
 from loregraph.events import replies
 from loregraph.events.requests.audit import AuditMethods, ReadLog
 from loregraph.events.requests.base import ReplyT, Request, Texts
@@ -34,7 +34,6 @@ _FIRST_INDEX_PATIENCE_S = 10.0
 _LOOK_EVERY_S = 0.05
 _QUIET_TRIES = 2
 _LOG_PAGE_EVENTS = 2000
-_SILENCE_MS = 1500
 _REPOSITORIES_AT_ONCE = 16
 
 
@@ -148,10 +147,7 @@ class DaemonClient(
         """
         announcements: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         with announcements:
-            announcements.linger = 0
-            announcements.conflate = True
-            announcements.subscribe(b"")
-            announcements.connect(self._connection.daemon().announce)
+            listen_to(self._connection.daemon(), announcements)
             waiting_since = time.monotonic()
             while True:
                 for page in self.log_pages(since=since, **only):
@@ -162,7 +158,7 @@ class DaemonClient(
                 while True:
                     if timeout is not None and time.monotonic() - waiting_since > timeout:
                         raise LoregraphError("timeout", f"No event came in {timeout:g} s.")
-                    if not announcements.poll(_SILENCE_MS):
+                    if not announcements.poll(SILENCE_MS):
                         break
                     if announcements.recv_json() != {"position": since}:
                         break

@@ -24,6 +24,8 @@ from loregraph.events.wire.daemon_lock import Presence, look_for_daemon
 ReplyT = TypeVar("ReplyT")
 OnProgress = Callable[[dict[str, Progress]], None]
 
+SILENCE_MS = 1500
+"""A daemon that announces nothing for this long may have gone."""
 _LOOK_EVERY_S = 0.01
 _ALIVE_CHECK_MS = 200
 _ATTEMPTS = 3
@@ -208,6 +210,13 @@ class Connection:
             f"The daemon (pid {presence.pid}) did not answer in {self._timeout_s:g} s. It may be "
             f"paused or stuck: see {self.project.store.daemon_log}, or allow more with --timeout.",
         )
+
+
+def listen_to(daemon: Presence, announcements: "zmq.Socket[Any]") -> None:
+    """Each announcement is the log's newest position, so only the latest is kept."""
+    announcements.linger, announcements.conflate = 0, True
+    announcements.subscribe(b"")
+    announcements.connect(daemon.announce)
 
 
 def _decode(raw: bytes | msgspec.Raw, kind: type[ReplyT]) -> ReplyT:

@@ -13,6 +13,7 @@ from loregraph.clients.present.phrases import (
 )
 from loregraph.clients.present.wording import nothing, person
 from loregraph.events.replies import Group, Hit, Results
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.wording import and_more
 from loregraph.events.types.values import Evidence
 
@@ -45,10 +46,8 @@ def results_page(answer: Results, asking: str, asked: str, if_none: Text = None)
 
 def grouped(hits: list[Hit]) -> list[Section]:
     """In the order of each group's best hit."""
-    groups: dict[str, list[Item]] = {}
-    for hit in hits:
-        groups.setdefault(_GROUPS.get(hit.group, "Results"), []).append(result(hit))
-    return [Section(heading, items, is_selection=True) for heading, items in groups.items()]
+    groups = grouped_by(hits, lambda hit: _GROUPS.get(hit.group, "Results"))
+    return [Section(name, list(map(result, groups[name])), is_selection=True) for name in groups]
 
 
 def result(hit: Hit) -> Item:

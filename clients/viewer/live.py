@@ -5,10 +5,10 @@ import zmq
 import zmq.asyncio
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from loregraph.clients.client.connection import SILENCE_MS, listen_to
 from loregraph.events.support.paths import Project
 from loregraph.events.wire.daemon_lock import look_for_daemon
 
-_SILENCE_MS = 1500
 _LOOK_EVERY_S = 0.5
 
 
@@ -30,10 +30,8 @@ async def _announce(project: Project, page: WebSocket) -> None:
                 await anyio.sleep(_LOOK_EVERY_S)
                 continue
             with zmq.asyncio.Context.instance().socket(zmq.SUB) as announcements:
-                announcements.linger, announcements.conflate = 0, True
-                announcements.subscribe(b"")
-                announcements.connect(presence.announce)
-                while await announcements.poll(_SILENCE_MS):
+                listen_to(presence, announcements)
+                while await announcements.poll(SILENCE_MS):
                     await page.send_text(await announcements.recv_string())
     except (WebSocketDisconnect, RuntimeError):
         return  # The page has gone, which `follow` is about to hear.

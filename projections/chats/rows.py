@@ -11,12 +11,7 @@ from typing import TypeVar, cast
 import msgspec
 
 from loregraph.events.types.authored import ChatForgotten
-from loregraph.events.types.observed import (
-    Bookmark,
-    Cause,
-    Placement,
-    TurnSeen,
-)
+from loregraph.events.types.observed import Bookmark, Cause, Placement, TurnSeen
 from loregraph.projections.support.digest import SetDigest
 from loregraph.projections.support.periods import Periods
 

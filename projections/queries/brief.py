@@ -16,7 +16,7 @@ from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHAR
 from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.code.hits import commit_hit
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
-from loregraph.projections.queries.lessons.collected import all_lessons
+from loregraph.projections.queries.lessons.all_lessons import all_lessons
 from loregraph.projections.queries.lessons.deleted_tests import DeletedTests
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.results import grouped_results, in_turns
@@ -56,14 +56,14 @@ class _Work(msgspec.Struct, frozen=True):
     """The latest activity. Ages count from it, so that a resting project keeps its brief."""
 
 
-def brief(view: View, log: LogReader, standing: WorkingCopy, limit: int) -> Results:
+def brief(view: View, log: LogReader, working_copy: WorkingCopy, limit: int) -> Results:
     lessons = all_lessons(view)
-    work = _work(view, standing, lessons)
+    work = _work(view, working_copy, lessons)
     chats = [_chat(view, log, chat) for chat in work.chats[:limit]]
     commits = [_commit(view, sha) for sha in work.commits]
-    recent = _uncommitted(standing.edited)
+    recent = _uncommitted(working_copy.edited)
     recent += in_turns([commits[::2], commits[1::2], chats], limit + 1)
-    opened = _open(work, lessons, DeletedTests(view, standing.edited))
+    opened = _open(work, lessons, DeletedTests(view, working_copy.edited))
     taught = _taught(work, lessons)
     told = {lesson.id for lesson in lessons}
     parts: dict[Group, list[Hit]] = {
@@ -82,11 +82,11 @@ def brief(view: View, log: LogReader, standing: WorkingCopy, limit: int) -> Resu
     return found
 
 
-def _work(view: View, standing: WorkingCopy, lessons: list[Lesson]) -> _Work:
+def _work(view: View, working_copy: WorkingCopy, lessons: list[Lesson]) -> _Work:
     history, checkout = view.state.history, view.checked_out
     reached = history.ancestors(checkout.head if view.is_now else view.code.head)
-    own = reached.difference(*map(history.ancestors, standing.default_tips))
-    is_apart = bool(own and standing.default_tips)
+    own = reached.difference(*map(history.ancestors, working_copy.default_tips))
+    is_apart = bool(own and working_copy.default_tips)
     shas, most = (own, _MOST_COMMITS) if is_apart else (reached, _RECENT_COMMITS)
     times = {sha: history.commits[sha].time_ms for sha in _newest(view, shas, most)}
     latest_ms = max(times.values(), default=0)
@@ -95,7 +95,7 @@ def _work(view: View, standing: WorkingCopy, lessons: list[Lesson]) -> _Work:
     for rank, sha in reversed(list(enumerate(commits))):
         if len(paths := _paths(view, sha)) <= _SWEEP_FILES:
             files.update(dict.fromkeys(paths, 0.8 if is_apart else 0.8 / (1 + rank / 3)))
-    files.update(dict.fromkeys(standing.edited, 1.0))
+    files.update(dict.fromkeys(working_copy.edited, 1.0))
     chats = _chats(view)
     now_ms = max([latest_ms, *(ms for ms, _ in chats), *(one.time_ms or 0 for one in lessons)])
     linked = {

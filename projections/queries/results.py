@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from loregraph.events.replies import Hit, Results
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.values import Evidence
 
 
@@ -21,8 +22,8 @@ def first_results(hits: list[Hit], limit: int, notes: list[str]) -> Results:
 def grouped_results(lists: Sequence[Sequence[Hit]], limit: int) -> Results:
     """The lists take turns, and then the hits of one group stand together."""
     found = first_results(in_turns(lists, limit + 1), limit, [])
-    groups = [hit.group for hit in found.results]
-    found.results.sort(key=lambda hit: groups.index(hit.group))
+    groups = grouped_by(found.results, lambda hit: hit.group)
+    found.results = [hit for hits in groups.values() for hit in hits]
     return found
 
 

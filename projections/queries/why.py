@@ -1,12 +1,12 @@
 """The commits, chat turns and decisions behind some lines of code."""
 
 import re
-from collections import defaultdict
 
 import msgspec
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit, Results
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types import registers
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
@@ -51,11 +51,8 @@ class _Edit(msgspec.Struct, frozen=True):
 def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit: int) -> Results:
     """Recorded decisions; then each commit, the one with most lines first, and its chat."""
     asked = [line for line in blamed if line.is_asked]
-    by_commit: dict[str | None, list[Blamed]] = defaultdict(list)
-    for line in asked:
-        if line.text.strip() or len(asked) == 1:
-            by_commit[line.commit].append(line)
-    total = sum(map(len, by_commit.values()))
+    telling = [line for line in asked if line.text.strip() or len(asked) == 1]
+    by_commit, total = grouped_by(telling, lambda line: line.commit), len(telling)
     notes = other_meanings(target)
     if uncommitted := len(by_commit.get(None, ())):
         notes.append(f"{'Some of it' if uncommitted < total else 'It'} is not committed yet.")

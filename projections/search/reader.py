@@ -56,9 +56,7 @@ class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Where that piece starts."""
 
 
-class Tally(msgspec.Struct, frozen=True):
-    """A number of documents."""
-
+class DocumentCount(msgspec.Struct, frozen=True):
     others: int
     turns: int
 
@@ -73,7 +71,7 @@ class IndexReader:
     def __init__(self, path: Path) -> None:
         self._reader = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._reading = threading.Lock()
-        self._counted: dict[str, tuple[Tally, int]] = {}
+        self._counted: dict[str, tuple[DocumentCount, int]] = {}
         self._starts: dict[str, int] = {}
         """For each kind, an id that none of its documents is below."""
         self._growths: dict[str, list[Growth]] = {}
@@ -164,7 +162,7 @@ class IndexReader:
             if rows := msgspec.json.decode(page, type=list[tuple[int, int, int]]):
                 yield rows
 
-    def count(self, expression: str) -> Tally:
+    def count(self, expression: str) -> DocumentCount:
         """Of a word that many turns hold, their number is judged by the newest of them."""
         # A deletion replaces the dictionary, so a count from before it never lands in the new one.
         counted, size = self._counted, self.size()
@@ -179,15 +177,15 @@ class IndexReader:
             turns = max(turns, turns * self.sizes().turns // (self.size() - oldest + 1))
         if len(counted) > _MOST_COUNTED:
             counted.clear()
-        counted[expression] = (tally := Tally(others, turns), size)
-        return tally
+        counted[expression] = (count := DocumentCount(others, turns), size)
+        return count
 
     def size(self) -> int:
         """The id of the last document that was added."""
         return int(self._row("SELECT last_id FROM cursor")[0])
 
-    def sizes(self) -> Tally:
-        return Tally(*self._row("SELECT last_id - deleted - turns, turns FROM cursor"))
+    def sizes(self) -> DocumentCount:
+        return DocumentCount(*self._row("SELECT last_id - deleted - turns, turns FROM cursor"))
 
     def _matches(self, query: str, *values: object) -> list[Match]:
         """The query selects `found` and `score`. The best first, and then the oldest."""

@@ -131,7 +131,7 @@ _TOPICS = {
 }
 
 
-def read_question(question: str) -> tuple[str, str]:
+def parse_question(question: str) -> tuple[str, str]:
     """What is asked, and of what."""
     if len(question) > MOST_CHARS:
         raise LoregraphError("too_large", f"A question may have {MOST_CHARS:,} characters at most.")
@@ -145,7 +145,7 @@ def read_question(question: str) -> tuple[str, str]:
 
 
 def ask(view: View, question: str, limit: int) -> Results:
-    topic, subject = read_question(question)
+    topic, subject = parse_question(question)
     target = _target(view, subject)
     explained = explain(view, target.place, _EVERY)
     hits = _hits(view, topic, target, explained)

@@ -7,6 +7,7 @@ import msgspec
 
 from loregraph.events.code_replies import Explained, Node, Owner
 from loregraph.events.replies import Hit
+from loregraph.events.support.sequences import grouped_by
 from loregraph.projections.code.content import is_within
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.linking.edges import Edge
@@ -149,14 +150,11 @@ def _changes_with(view: View, path: str) -> list[Hit]:
 
 
 def _owners(view: View, touches: list[Touch]) -> list[Owner]:
-    by_author: dict[str, list[Touch]] = collections.defaultdict(list)
-    for touch in touches:
-        by_author[touch.author].append(touch)
     weights: dict[str, float] = collections.defaultdict(float)
     commits: collections.Counter[str] = collections.Counter()
     latest: dict[str, str] = {}
     past = view.past
-    for author, theirs in by_author.items():
+    for author, theirs in grouped_by(touches, lambda touch: touch.author).items():
         identity = view.state.history.person(author)
         # One name with several addresses is one person, under the latest.
         person = latest.setdefault(identity.partition(" <")[0], identity)

@@ -9,6 +9,7 @@ from loregraph.events.code_replies import Folder, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
 from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.parsing import as_number
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.wording import counted
 from loregraph.projections.code.content import VALUE_KINDS
 from loregraph.projections.code.layers import layers_of
@@ -83,9 +84,8 @@ def _overview(view: View, paths: list[str], sources: list[str]) -> str:
 
 
 def _our_layers(view: View, ranked: list[str]) -> list[Layer]:
-    layer_of, members = layers_of(view.code).of, collections.defaultdict(list)
-    for path in ranked:
-        members[layer_of.get(path, "Other")].append(path)
+    layer_of = layers_of(view.code).of
+    members = grouped_by(ranked, lambda path: layer_of.get(path, "Other"))
     return [_layer(view, name, _about(view, name, paths), paths) for name, paths in members.items()]
 
 
@@ -138,9 +138,7 @@ def _our_tour(view: View, paths: list[str], ranked: list[str], limit: int) -> li
     if readme := [p for p in paths if posixpath.dirname(p) == view.scope and "readme" in p.lower()]:
         steps.append(("What it is for", "The project's own introduction.", readme[:1]))
     # Files of one name, such as a base class and its subclass, are read together.
-    by_name: dict[str, list[str]] = {}
-    for path in (path for path in ranked if not _ENTRY.search(path)):
-        by_name.setdefault(module_name(path), []).append(path)
+    by_name = grouped_by((path for path in ranked if not _ENTRY.search(path)), module_name)
     stops = list(by_name.items())[:limit]
     if entry := next(filter(_ENTRY.search, ranked), None):
         stops.insert(0, ("Where it starts", [entry]))
@@ -162,11 +160,8 @@ def _our_tour(view: View, paths: list[str], ranked: list[str], limit: int) -> li
 
 def _file_map(view: View, paths: list[str]) -> list[Folder]:
     base = f"{view.scope}/" if view.scope else ""
-    tops: dict[str, list[str]] = {}
-    for path in paths:
-        step, slash, _ = path.removeprefix(base).partition("/")
-        if slash:
-            tops.setdefault(step, []).append(path)
+    below = (path for path in paths if "/" in path.removeprefix(base))
+    tops = grouped_by(below, lambda path: path.removeprefix(base).partition("/")[0])
     folders = []
     for inside in tops.values():
         folder = posixpath.commonpath([posixpath.dirname(path) for path in inside])

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.wording import first_few
 from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.linking.edges import Edge
@@ -163,7 +164,4 @@ def _nearness(test: str, path: str) -> int:
 
 
 def _by_source(edges: list[Edge]) -> dict[str, list[Edge]]:
-    grouped = collections.defaultdict(list)
-    for edge in edges:
-        grouped[edge.source_path].append(edge)
-    return grouped
+    return grouped_by(edges, lambda edge: edge.source_path)

@@ -7,7 +7,7 @@ from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.errors import ambiguous
 from loregraph.events.types import registers
 from loregraph.events.types.registers import key_of
-from loregraph.projections.queries.lessons.collected import without_copies
+from loregraph.projections.queries.lessons.all_lessons import without_copies
 from loregraph.projections.queries.lessons.drawn import ID_PREFIX, drawn_lessons, titled, with_hash
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.view import View

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 
 from loregraph.events.replies import Group, Hit, Results
 from loregraph.events.support.dates import DAY_MS, iso
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.values import Evidence
-from loregraph.projections.queries.lessons.collected import all_lessons
+from loregraph.projections.queries.lessons.all_lessons import all_lessons
 from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
 from loregraph.projections.queries.results import grouped_results
 from loregraph.projections.support.digest import hash_of
@@ -65,12 +66,9 @@ def _once_each(lessons: list[Lesson]) -> Cluster:
 
 def _failures(lessons: list[Lesson]) -> list[Cluster]:
     """By their most telling error or, where there is none, by the problem's words."""
-    by_error: dict[str, list[Lesson]] = defaultdict(list)
-    for lesson in lessons:
-        if lesson.signatures:
-            by_error[lesson.signatures[0]].append(lesson)
+    by_error = grouped_by(lessons, lambda lesson: lesson.signatures[:1])
+    wordy = by_error.pop((), [])
     clusters = [cluster for cluster in map(_once_each, by_error.values()) if cluster[1:]]
-    wordy = [lesson for lesson in lessons if not lesson.signatures]
     return clusters + _alike(wordy, lambda lesson: lesson.problem)
 
 

@@ -9,16 +9,16 @@ import msgspec
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Found, Hit
 from loregraph.projections.queries.chats.hits import link_weight
-from loregraph.projections.queries.lessons.collected import without_copies
+from loregraph.projections.queries.lessons.all_lessons import without_copies
 from loregraph.projections.queries.lessons.drawn import spanning, with_signature
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.recorded import recorded_with_signature
-from loregraph.projections.queries.recall.clues import Clues, Topic
 from loregraph.projections.queries.recall.exchange_reader import ChatLines, ExchangeReader
 from loregraph.projections.queries.recall.fixes import fixes_of
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.recall.relevance import ENOUGH, ENOUGH_BESIDE, Relevance
-from loregraph.projections.queries.search.candidates import (
+from loregraph.projections.queries.recall.topics import Topic, TopicFinder
+from loregraph.projections.queries.search.hit_candidates import (
     HitCandidate,
     candidates,
     lesson_candidate,
@@ -76,7 +76,7 @@ class _Recall:
     ) -> None:
         self._matcher, self._view, self._log = matcher, matcher.view, log
         self._question, self._has_vector = question, vector is not None
-        self._clues = Clues(matcher, question, vector)
+        self._topic_finder = TopicFinder(matcher, question, vector)
         self._most_topics = min(limit + _SPARE_TOPICS, _MOST_TOPICS)
         self._relevance = Relevance(matcher, question)
         self._finder = Finder(question.gist, question.terms)
@@ -88,10 +88,10 @@ class _Recall:
     def finds(self) -> list[_Find]:
         self._note_same_errors()
         # Of an organisation's repositories, most can say that they know nothing without a search.
-        nearest = None if self._clues.verbatim else self._clues.nearest()
+        nearest = None if self._topic_finder.verbatim else self._topic_finder.nearest()
         if not self._lessons and nearest is not None and self._relevance.at_most(nearest) < ENOUGH:
             return []
-        topics = self._clues.topics()[: self._most_topics]
+        topics = self._topic_finder.topics()[: self._most_topics]
         others = [*self._elsewhere(topics), *self._in_lessons()]
         chats = [topic for topic in topics if topic.exchange]
         is_answered = any(find.relevance >= ENOUGH for find in others)
@@ -133,7 +133,7 @@ class _Recall:
         weight = link_weight(view, turn_ids) * _exactness(topic)
         path = view.state.sessions.transcripts[exchange.transcript].path
         lessons = spanning(view, best.match.key)
-        for found in reader.answers(self._clues.strength, self._finder):
+        for found in reader.answers(self._topic_finder.strength, self._finder):
             score, hit = found.score * weight, found.hit
             if failure := next((one for one in lessons if _failed_in(one, found)), None):
                 score *= _FAILED_WEIGHT
@@ -148,7 +148,7 @@ class _Recall:
             text = "\n".join([*found.names, found.text])
             relevance = self._relevance_of(topic, [text])
             whole = _WHOLE * topic.strength * _exactness(topic)
-            if lesson := self._matcher.subject(match).lesson(self._view):
+            if lesson := self._matcher.item(match).lesson(self._view):
                 self._note(lesson, whole, relevance)
                 continue
             score = whole * found.weight * _KIND_WEIGHTS[match.kind]
@@ -186,7 +186,7 @@ class _Recall:
         if nearness := max(clue.nearness for clue in topic.clues):
             return nearness
         is_embedded = self._has_vector and topic.clues[0].match.id <= embedded
-        return self._clues.faintest if is_embedded else None
+        return self._topic_finder.faintest if is_embedded else None
 
 
 def _exactness(topic: Topic) -> float:

@@ -12,7 +12,7 @@ from loregraph.events.types.observed import Block, TurnSeen
 from loregraph.projections.chats.rows import Place
 from loregraph.projections.queries.chats.hits import turn_hit
 from loregraph.projections.queries.events import intact_events
-from loregraph.projections.queries.recall.clues import Clue, Topic
+from loregraph.projections.queries.recall.topics import Clue, Topic
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.excerpts import Finder
 from loregraph.projections.search.passages import passage

@@ -11,7 +11,7 @@ from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.exchanges import Exchanges
 from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.queries.search.subjects import Subject
+from loregraph.projections.queries.search.matched_items import MatchedItem
 from loregraph.projections.view import View
 
 
@@ -29,11 +29,11 @@ class ContextFilter:
         self._view, self._context, self._exchanges = view, context, exchanges
         self.is_open = context == SearchContext()
 
-    def admits(self, key: str, subject: Subject) -> bool:
+    def admits(self, key: str, item: MatchedItem) -> bool:
         """`key` is the match's: a turn's id, a commit's, or a file's path."""
         if self.is_open:
             return True
-        match subject.lesson(self._view) or subject.thing:
+        match item.lesson(self._view) or item.thing:
             case Lesson() as lesson:
                 return self.admits_lesson(lesson)
             case Place() as place:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from loregraph.projections.queries.chats.exchanges import Exchanges
 from loregraph.projections.queries.search.filters import ContextFilter, SearchContext
-from loregraph.projections.queries.search.subjects import Subject, subjects_of
+from loregraph.projections.queries.search.matched_items import MatchedItem, items_of
 from loregraph.projections.search.index import SearchIndex
-from loregraph.projections.search.reader import Match, Tally
+from loregraph.projections.search.reader import DocumentCount, Match
 from loregraph.projections.search.terms import Term
 from loregraph.projections.view import View
 
@@ -27,9 +27,9 @@ class Matcher:
         self.filter = ContextFilter(view, context, self.exchanges)
         self.sizes = index.sizes()
         self._count = functools.cache(index.count)
-        self._subjects: dict[tuple[str, str, int, int], list[Subject]] = {}
+        self._items: dict[tuple[str, str, int, int], list[MatchedItem]] = {}
 
-    def count(self, term: Term) -> Tally:
+    def count(self, term: Term) -> DocumentCount:
         return self._count(term.expression)
 
     def rarity(self, term: Term) -> float:
@@ -103,26 +103,26 @@ class Matcher:
         near = self.index.nearest(vector, _MOST_PIECES if is_narrowed else 2 * wanted)
         return self.counting((m for m in near if not kinds or m.kind in kinds), wanted)
 
-    def subject(self, match: Match) -> Subject:
+    def item(self, match: Match) -> MatchedItem:
         """Of a match that `counting` gave."""
-        return self._subjects_of(match)[match.place]
+        return self._items_of(match)[match.place]
 
     def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
         """The first match of each thing that counts."""
         best: dict[str, Match] = {}
         for one in found:
             for match in self.index.in_later_versions(one) if one.kind == "turn" else [one]:
-                for place, subject in enumerate(self._subjects_of(match)):
-                    if subject.id not in best and self.filter.admits(match.key, subject):
-                        best[subject.id] = replace(match, place=place)
+                for place, item in enumerate(self._items_of(match)):
+                    if item.id not in best and self.filter.admits(match.key, item):
+                        best[item.id] = replace(match, place=place)
                         if len(best) == most:
                             return list(best.values())
         return list(best.values())
 
-    def _subjects_of(self, match: Match) -> list[Subject]:
-        if (key := (match.kind, match.key, match.position, match.part)) not in self._subjects:
-            self._subjects[key] = subjects_of(self.view, match)
-        return self._subjects[key]
+    def _items_of(self, match: Match) -> list[MatchedItem]:
+        if (key := (match.kind, match.key, match.position, match.part)) not in self._items:
+            self._items[key] = items_of(self.view, match)
+        return self._items[key]
 
 
 def _idf(holders: int, documents: int) -> float:

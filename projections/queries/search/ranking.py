@@ -9,7 +9,11 @@ from msgspec.structs import replace
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Found
-from loregraph.projections.queries.search.candidates import HitCandidate, candidates, recency_weight
+from loregraph.projections.queries.search.hit_candidates import (
+    HitCandidate,
+    candidates,
+    recency_weight,
+)
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.documents import documents
 from loregraph.projections.search.excerpts import Finder
@@ -57,7 +61,7 @@ def search(
         matches = matcher.counting(_literal_matches(log, query.strip(), kinds, wanted))
     if "lesson" in kinds and "entity" not in kinds and terms:
         recorded = matcher.counting(_across_writes(matcher, terms, wanted))
-        matches += [match for match in recorded if matcher.subject(match).lesson(view)]
+        matches += [match for match in recorded if matcher.item(match).lesson(view)]
     code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
     respelled = _respelled(view, index, terms) if code_kinds and not matches else None
     if respelled and (matches := matcher.with_all(parse_query(respelled), code_kinds, wanted)):

@@ -1,7 +1,7 @@
 import pytest
 
 from loregraph.events.support.errors import LoregraphError
-from loregraph.projections.queries.code.ask import read_question
+from loregraph.projections.queries.code.ask import parse_question
 
 
 @pytest.mark.parametrize(
@@ -26,10 +26,10 @@ from loregraph.projections.queries.code.ask import read_question
 )
 def test_each_topic_can_be_asked_for_in_several_ways(topic, questions):
     asked = [question.replace("X", "a/B.c") for question in questions.split("|")]
-    assert {q: read_question(q) for q in asked} == dict.fromkeys(asked, (topic, "a/B.c"))
+    assert {q: parse_question(q) for q in asked} == dict.fromkeys(asked, (topic, "a/B.c"))
 
 
 @pytest.mark.parametrize("question", ["", "why is it slow?", "who calls", "who " * 240])
 def test_an_unreadable_question_is_told_what_can_be_asked(question):
     with pytest.raises(LoregraphError, match="who calls X, what does X call"):
-        read_question(question)
+        parse_question(question)

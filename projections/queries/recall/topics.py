@@ -23,6 +23,8 @@ _CHAT_SHARES = (0.53, 0.27, 0.13, 0.07)
 
 
 class Clue(msgspec.Struct):
+    """One match, with how well it fits by words and by meaning."""
+
     match: Match
     place: Place | None
     """Of a turn."""
@@ -50,7 +52,7 @@ class Topic(msgspec.Struct):
         return any(clue.phrase for clue in self.clues)
 
 
-class Clues:
+class TopicFinder:
     def __init__(self, matcher: Matcher, question: Question, vector: bytes | None) -> None:
         self._matcher, self._question, self._vector = matcher, question, vector
         self.faintest = _UNRELATED
@@ -96,9 +98,9 @@ class Clues:
         clues: dict[str, Clue] = {}
 
         def clue_of(match: Match) -> Clue:
-            subject = self._matcher.subject(match)
-            place = subject.thing if isinstance(subject.thing, Place) else None
-            return clues.setdefault(subject.id, Clue(match, place))
+            item = self._matcher.item(match)
+            place = item.thing if isinstance(item.thing, Place) else None
+            return clues.setdefault(item.id, Clue(match, place))
 
         lowest = worded[-1].score if len(worded) == _CLUES else 0.0
         for match in worded:

@@ -68,7 +68,7 @@ def candidates(
     view = matcher.view
     events = intact_events(log, (m.position for m in matches if m.kind in ("commit", "turn")))
     for found in matches:
-        match matcher.subject(found).thing, events.get(found.position):
+        match matcher.item(found).thing, events.get(found.position):
             case (str(path), int(number)), _:
                 yield found, _code(view, matcher.index, path, number)
             case str(path), _:

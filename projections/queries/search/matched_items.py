@@ -17,7 +17,7 @@ from loregraph.projections.view import View
 _MOST_COPIES = 5
 
 
-class Subject(msgspec.Struct, frozen=True, gc=False):
+class MatchedItem(msgspec.Struct, frozen=True, gc=False):
     id: str
     """Matches with one id would make the same hit."""
     thing: Spot | str | Commit | Place | Transcript | Entity | Lesson
@@ -30,7 +30,7 @@ class Subject(msgspec.Struct, frozen=True, gc=False):
         return self.thing if isinstance(self.thing, Lesson) else None
 
 
-def subjects_of(view: View, match: Match) -> list[Subject]:
+def items_of(view: View, match: Match) -> list[MatchedItem]:
     """A turn or a section of a file may stand in several places."""
     kind, key = match.kind, match.key
     if key == FOREIGN_PREFIX:
@@ -39,23 +39,23 @@ def subjects_of(view: View, match: Match) -> list[Subject]:
         return _in_code(view, sorted(view.code.sections.get(key, ())))
     if kind == "turn":
         sessions = view.state.sessions
-        return [Subject(sessions.turn_name(place, key), place) for place in view.places(key)]
+        return [MatchedItem(sessions.turn_name(place, key), place) for place in view.places(key)]
     if kind == "file" and view.shows_file(key):
-        return [Subject(f"file:{key}", key)]
+        return [MatchedItem(f"file:{key}", key)]
     if kind == "commit" and (commit := view.commit(key)):
         # A commit is seen again if its message is masked otherwise, or its clone is deepened.
         is_current = view.at is not None or commit.position == match.position
-        return [Subject(f"commit:{key}", commit)] if is_current else []
+        return [MatchedItem(f"commit:{key}", commit)] if is_current else []
     if kind == "entity" and (entity := _entity_showing(view, match)):
-        return [Subject(f"entity:{entity.key}", entity)]
+        return [MatchedItem(f"entity:{entity.key}", entity)]
     if kind == "lesson" and (lesson := drawn_lesson(view, key)):
-        return [Subject(lesson.id, lesson)]
+        return [MatchedItem(lesson.id, lesson)]
     if kind == "session" and (chat := _chat_titled(view, match)):
-        return [Subject(f"session:{chat.session_id}", chat)]
+        return [MatchedItem(f"session:{chat.session_id}", chat)]
     return []
 
 
-def _in_code(view: View, spots: list[Spot]) -> list[Subject]:
+def _in_code(view: View, spots: list[Spot]) -> list[MatchedItem]:
     def id_of(path: str, number: int) -> str:
         content = view.code.files[path]
         if 0 <= number < len(content.symbols):
@@ -64,7 +64,7 @@ def _in_code(view: View, spots: list[Spot]) -> list[Subject]:
         return f"file:{path}" if content.facts or number < 0 else f"doc:{path}"
 
     inside = [spot for spot in spots if view.in_scope(spot[0])]
-    return [Subject(id_of(*spot), spot) for spot in inside[:_MOST_COPIES]]
+    return [MatchedItem(id_of(*spot), spot) for spot in inside[:_MOST_COPIES]]
 
 
 def _summarised(view: View, match: Match) -> list[Spot]:
