@@ -4,7 +4,7 @@ from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
-from loregraph.daemon.git.ignore_rules import is_tracked
+from loregraph.daemon.git.working_tree import is_tracked
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge import checkpoint

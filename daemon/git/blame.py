@@ -10,12 +10,9 @@ from loregraph.events.support.files import decode_text
 from loregraph.projections.chats.edits import bare
 from loregraph.projections.queries.why import Blamed
 
-_BLAME = (
-    *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--root"),
-    # With an empty name, git would still open the files in the user's config, through any link.
-    # The repository's list is read here, as git refuses all of it for one bad line.
-    "--no-ignore-revs-file",
-)
+# With an empty name for the ignored revisions' file, git would still open those in the user's
+# config, through any link. The repository's is read here, as git refuses all for one bad line.
+_BLAME = "blame --line-porcelain -w -M -C --no-textconv --root --no-ignore-revs-file"
 _ROUNDS = 5
 _MOST_COMMITS_CHECKED = 40
 _MOST_MOVES_SOUGHT = 5
@@ -70,7 +67,7 @@ def _past_reformatting(
     hidden: set[int] = set()
     for _ in range(_ROUNDS):
         ignoring = [f"--ignore-rev={sha}" for sha in skipped]
-        found = _parse(git.run(*_BLAME, *span, *ignoring, *filter(None, [revision]), "--", path))
+        found = _parse(git.run(_BLAME, *span, *ignoring, *filter(None, [revision]), "--", path))
         asked = [line for line in found if first <= line.number <= last]
         new = _by_origin(
             [line for line in asked if line.sha not in checked and line.sha.strip("0")]
@@ -96,12 +93,11 @@ def _by_origin(lines: list[_Line]) -> dict[tuple[str, bytes], list[_Line]]:
 
 
 def lacks_objects(git: Git, revision: str | None) -> bool:
-    listing = ("rev-list", "--objects", "--missing=print", "--quiet", revision or "HEAD")
-    return b"?" in git.run(*listing)
+    return b"?" in git.run("rev-list --objects --missing=print --quiet", revision or "HEAD")
 
 
 def _listed_as_cosmetic(git: Git, revision: str | None) -> set[str]:
-    raw = git.run("cat-file", "blob", f"{revision or 'HEAD'}:.git-blame-ignore-revs", fine=(0, 128))
+    raw = git.run("cat-file blob", f"{revision or 'HEAD'}:.git-blame-ignore-revs", fine=(0, 128))
     return {line.partition("#")[0].strip() for line in decode_text(raw).lower().splitlines()}
 
 
@@ -112,7 +108,7 @@ def _only_reformats(git: Git, lines: list[_Line]) -> bool:
         return False
     try:
         before, after = (
-            _words(git.run("cat-file", "blob", os.fsdecode(name)))
+            _words(git.run("cat-file blob", os.fsdecode(name)))
             for name in (first.previous, first.sha.encode() + b":" + first.path)
         )
     except GitFailed:

@@ -4,18 +4,19 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.git.runner import Git
 
 _BLOBS_A_RUN = 500
 
 
 class Stored(NamedTuple):
-    blob: str
+    id: str
     size: int
 
 
 def object_format(git: Git) -> str:
-    return git.run("rev-parse", "--show-object-format").decode().strip()
+    return git.text("rev-parse --show-object-format")
 
 
 def blob_id(content: bytes, algorithm: str) -> str:
@@ -24,22 +25,28 @@ def blob_id(content: bytes, algorithm: str) -> str:
     return digest.hexdigest()
 
 
+def look_up(git: Git, names: Sequence[str], fine: tuple[int, ...] = (0,)) -> dict[str, Stored]:
+    """The objects that git has, of those named. A name is a revision with no line end in it."""
+    if not names:
+        return {}
+    check = "--batch-check=%(objectname) %(objectsize)"
+    listed = git.run("cat-file", check, stdin=_lines(names), fine=fine)
+    answers = (line.rpartition(b" ") for line in listed.split(b"\n"))
+    return {
+        name: Stored(found.decode(), int(size))
+        for name, (found, _, size) in zip(names, answers, strict=False)
+        if size.isdigit()
+    }
+
+
 def read_blobs(
     git: Git, blobs: Sequence[str], limit_bytes: int
 ) -> Iterator[tuple[str, bytes | int | None]]:
     """Each blob's content; its size if it is too large; None if it is missing."""
-    for start in range(0, len(blobs), _BLOBS_A_RUN):
-        batch = blobs[start : start + _BLOBS_A_RUN]
-        sizes = git.run(
-            "cat-file", "--batch-check=%(objectsize)", stdin=_lines(batch), fine=(0, 128)
-        )
-        found = {
-            b: int(size)
-            for b, size in zip(batch, sizes.split(b"\n"), strict=False)
-            if size.isdigit()
-        }
+    for batch in batched(blobs, _BLOBS_A_RUN):
+        found = {name: one.size for name, one in look_up(git, batch, fine=(0, 128)).items()}
         wanted = [blob for blob in batch if found.get(blob, limit_bytes + 1) <= limit_bytes]
-        output = git.run("cat-file", "--batch=", stdin=_lines(wanted)) if wanted else b""
+        output = git.run("cat-file --batch=", stdin=_lines(wanted)) if wanted else b""
         offset = 0
         for blob in batch:
             if (size := found.get(blob)) is None or size > limit_bytes:
@@ -54,16 +61,8 @@ def files_at(
 ) -> dict[tuple[str, str], Stored]:
     """By commit and path, those that are there."""
     askable = [path for path in paths if "\n" not in path]
-    if not (pairs := [(commit, path) for commit in commits for path in askable]):
-        return {}
-    asked = _lines([f"{commit}:{path}" for commit, path in pairs])
-    listed = git.run("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked)
-    answers = (line.rpartition(b" ") for line in listed.split(b"\n"))
-    return {
-        pair: Stored(blob.decode(), int(size))
-        for pair, (blob, _, size) in zip(pairs, answers, strict=False)
-        if size.isdigit()
-    }
+    pairs = {f"{commit}:{path}": (commit, path) for commit in commits for path in askable}
+    return {pairs[name]: stored for name, stored in look_up(git, list(pairs)).items()}
 
 
 def _lines(blobs: Sequence[str]) -> bytes:

@@ -4,28 +4,28 @@ import itertools
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping
 
-from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.runner import Git, decode_name, split_stream
 from loregraph.events.support.dates import LAST_MS
 from loregraph.events.types.observed import CommitSeen, Detail, PathChange
 
 SUBMODULE_MODE = b"160000"
 
 _FIELDS = ("%H", "%P", "%S", "%an <%ae>", "%at", "%cn <%ce>", "%ct", "%B")
+_FORMAT = "--format=tformat:" + "%x00".join(_FIELDS)
 _LOG = (
-    *("log", "-z", "--ignore-missing", "--source", "--encoding=UTF-8", "--no-mailmap"),
-    *("--no-notes", "--no-decorate", "--no-show-signature", "--no-follow"),
-    "--format=tformat:" + "%x00".join(_FIELDS),
+    "log -z --ignore-missing --source --encoding=UTF-8 --no-mailmap --no-notes --no-decorate"
+    " --no-show-signature --no-follow --stdin"
 )
 RAW_DIFF = (
-    *("--raw", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-relative"),
-    *("--ignore-submodules=none", f"-O{os.devnull}"),
+    "--raw --no-abbrev --no-ext-diff --no-textconv --no-relative --ignore-submodules=none"
+    f" -O{os.devnull}"
 )
-_CHANGES = (*RAW_DIFF, "--root", "--diff-merges=off", "-l1000")
-_OPTIONS: dict[Detail, tuple[str, ...]] = {
-    "full": (*_CHANGES, "-M"),
+_CHANGES = f"{RAW_DIFF} --root --diff-merges=off -l1000"
+_OPTIONS: dict[Detail, str] = {
+    "full": f"{_CHANGES} -M",
     # Only equal blobs are paired, which needs no blob's content.
-    "exact-renames": (*_CHANGES, "-M100%"),
-    "no-changes": ("--no-patch",),
+    "exact-renames": f"{_CHANGES} -M100%",
+    "no-changes": "--no-patch",
 }
 
 
@@ -35,19 +35,19 @@ def revisions(tips: Iterable[str], known: Iterable[str]) -> bytes:
 
 
 def count_commits(git: Git, wanted: bytes) -> int:
-    return int(git.run("rev-list", "--count", "--ignore-missing", "--stdin", stdin=wanted))
+    return int(git.run("rev-list --count --ignore-missing --stdin", stdin=wanted))
 
 
 def read_commits(
     git: Git, wanted: bytes, detail: Detail, shallow: Container[str], branches: Mapping[str, str]
 ) -> Iterator[CommitSeen]:
     """`branches` names the branch at each tip."""
-    chunks = git.stream(*_LOG, *_OPTIONS[detail], "--stdin", stdin=wanted)
+    chunks = git.stream(f"{_LOG} {_OPTIONS[detail]}", _FORMAT, stdin=wanted)
     return parse_log(chunks, detail, shallow, branches)
 
 
 def read_messages(git: Git, commits: Iterable[str]) -> dict[str, str]:
-    chunks = git.stream(*_LOG, "--no-patch", "--no-walk", "--stdin", stdin=revisions(commits, ()))
+    chunks = git.stream(f"{_LOG} --no-patch --no-walk", _FORMAT, stdin=revisions(commits, ()))
     return {commit.sha: commit.message for commit in parse_log(chunks, "no-changes", (), {})}
 
 
@@ -58,7 +58,7 @@ def parse_log(
 
     Tokens are told apart by where they stand, so no message or file name can pose as another.
     """
-    tokens = itertools.chain.from_iterable(_token_lists(chunks))
+    tokens = split_stream(chunks, b"\0")
     token = next(tokens, None)
     while token is not None:
         sha = token.decode(errors="replace").strip()
@@ -89,14 +89,6 @@ def parse_log(
             "cut" if is_cut else detail,
             branches.get(source.decode(errors="replace")),
         )
-
-
-def _token_lists(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
-    rest = b""
-    for chunk in chunks:
-        whole = (rest + chunk).split(b"\0")
-        rest = whole.pop()
-        yield whole
 
 
 def _time_ms(seconds: bytes) -> int:

@@ -10,6 +10,10 @@ from loregraph.events.support.parsing import parse_toml
 from loregraph.events.support.paths import TEAM_SETTINGS
 
 _USUAL_NAMES = ("main", "master", "trunk")
+_CHANGES = (
+    f"log -z --format= --full-history --no-renames --no-follow --root {RAW_DIFF}"
+    " --diff-merges=off --ignore-missing --stdin"
+)
 
 
 def default_tips(git: Git, configured: str | None) -> list[str]:
@@ -30,7 +34,7 @@ def reviewed_branch(git: Git, configured: str | None) -> tuple[str, list[str]]:
     name, tips = default_branch(git, None, may_guess=False, pushed_only=has_remote)
     if not tips:
         return ("", []) if has_remote else default_branch(git, configured)
-    raw = git.run("cat-file", "blob", f"{tips[0]}:{TEAM_SETTINGS}", fine=(0, 128))
+    raw = git.run("cat-file blob", f"{tips[0]}:{TEAM_SETTINGS}", fine=(0, 128))
     try:
         table = parse_toml(decode_text(raw[: limits.SETTINGS_BYTES]))
     except ValueError:
@@ -42,18 +46,16 @@ def reviewed_branch(git: Git, configured: str | None) -> tuple[str, list[str]]:
 
 
 def _has_remote(git: Git) -> bool:
-    return bool(git.run("remote").strip())
+    return bool(git.text("remote"))
 
 
 def default_branch(
     git: Git, configured: str | None, *, may_guess: bool = True, pushed_only: bool = False
 ) -> tuple[str, list[str]]:
     """Its name, and its commits: local and remote-tracking. A fork's remote is not ours."""
-    listing = git.run(
-        *("for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream)"),
-        *("refs/heads", "refs/remotes"),
-    )
-    rows = [decode_name(line).split(" ") for line in listing.split(b"\n") if line]
+    fields = "--format=%(refname) %(objectname) %(symref) %(upstream)"
+    listing = git.text("for-each-ref", fields, "refs/heads", "refs/remotes")
+    rows = [line.split(" ") for line in listing.split("\n") if line]
     tips = {name: commit for name, commit, _, _ in rows}
     aliases = {name: target for name, _, target, _ in rows if target}
     upstreams = {name: upstream for name, _, _, upstream in rows}
@@ -76,19 +78,15 @@ def default_branch(
 
 def are_reached(git: Git, commits: list[str], tips: list[str]) -> bool:
     try:
-        return not git.run("rev-list", "-1", "--stdin", stdin=revisions(commits, tips))
+        return not git.run("rev-list -1 --stdin", stdin=revisions(commits, tips))
     except GitFailed:
         return False  # One was rewritten and pruned.
 
 
 def changes_under(git: Git, folder: str, span: bytes, *options: str) -> list[tuple[str, str]]:
     """The path and former blob of each change to a folder, on side branches too."""
-    output = git.run(
-        *("log", "-z", "--format=", "--full-history", "--no-renames", "--no-follow", "--root"),
-        *(*RAW_DIFF, "--diff-merges=off", "--ignore-missing", *options, "--stdin", "--", folder),
-        stdin=span,
-    )
-    tokens = [token for token in output.split(b"\0") if token.strip()]
+    entries = git.entries(_CHANGES, *options, "--", folder, stdin=span)
+    tokens = [token for token in entries if token.strip()]
     return [
         (decode_name(path), about.split()[2].decode())
         for about, path in zip(tokens[::2], tokens[1::2], strict=True)

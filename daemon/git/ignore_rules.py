@@ -2,7 +2,6 @@
 
 import re
 
-from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import CHECKPOINT, INSIGHTS_FOLDER, Project
 
@@ -30,24 +29,3 @@ def set_rules(project: Project, export_path: str, *, track: bool | None = None) 
         file.parent.mkdir(exist_ok=True)
         separator = b"\n" if rest and not rest.endswith(b"\n") else b""
         write_atomically(file.resolve(), rest + separator + wanted)
-
-
-def is_ignored(project: Project, path: str) -> bool:
-    """False for a tracked file, whatever the rules say."""
-    # `./` keeps a leading colon from being read as a pathspec's magic.
-    return bool(Git(project.root).run("check-ignore", "--", f"./{path}", fine=(0, 1, 128)))
-
-
-def is_tracked(project: Project, path: str) -> bool:
-    return bool(Git(project.root).run("ls-files", "--", f":(literal){path}"))
-
-
-def tracked_in(project: Project, folder: str) -> set[str]:
-    """Relative to that folder."""
-    listed = Git(project.root).run("ls-files", "-z", "--", f":(literal){folder}/")
-    return {decode_name(path).removeprefix(f"{folder}/") for path in listed.split(b"\0") if path}
-
-
-def is_merging(project: Project) -> bool:
-    markers = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-    return any((project.git_dir / marker).exists() for marker in markers)

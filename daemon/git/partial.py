@@ -39,11 +39,8 @@ class PartialClone:
     def problems(self, git: Git) -> list[Problem]:
         # A filter may have left nothing out, so look, but only when the packs change.
         if (packs := self._promised_packs()) != self._sampled:
-            self._lacks_objects = bool(packs) and b"?" in git.run(
-                *("rev-list", "--all", "--objects", "--missing=print", "--quiet"),
-                f"--max-count={_SAMPLED_COMMITS}",
-                fine=(0, 128),
-            )
+            sample = f"rev-list --all --objects --missing=print --quiet -{_SAMPLED_COMMITS}"
+            self._lacks_objects = bool(packs) and b"?" in git.run(sample, fine=(0, 128))
             self._sampled = packs
         message = "This is a partial clone: some blobs are missing, and are never fetched."
         return [Problem(str(self._common_dir), message)] if self._lacks_objects else []

@@ -7,7 +7,7 @@ import functools
 import os
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,25 +15,25 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.limits import MB
 
 _TIMEOUT_S = 120
-_PINNED = (
-    "--no-pager",
-    "--no-replace-objects",
-    *("-c", "color.ui=false"),
+_OPTIONS = ("--no-pager", "--no-replace-objects")
+_SETTINGS = {
+    "color.ui": "false",
     # Before git 2.36, `false` would be the name of a program to run.
-    *("-c", "core.fsmonitor="),
-    *("-c", "core.untrackedCache=keep"),
+    "core.fsmonitor": "",
+    "core.untrackedCache": "keep",
     # Before git 2.42 this setting outranks --no-replace-objects.
-    *("-c", "core.useReplaceRefs=false"),
+    "core.useReplaceRefs": "false",
     # Else a tag that is called HEAD leaves `rev-parse` without a name for the branch.
-    *("-c", "core.warnAmbiguousRefs=false"),
-    *("-c", "diff.algorithm=myers"),
-    *("-c", "diff.indentHeuristic=true"),
-    *("-c", "i18n.logOutputEncoding=UTF-8"),
-    *("-c", "log.showSignature=false"),
-    *("-c", f"mailmap.file={os.devnull}"),
-    *("-c", "mailmap.blob="),
-    *("-c", "protocol.allow=never"),
-)
+    "core.warnAmbiguousRefs": "false",
+    "diff.algorithm": "myers",
+    "diff.indentHeuristic": "true",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.showSignature": "false",
+    "mailmap.file": os.devnull,
+    "mailmap.blob": "",
+    "protocol.allow": "never",
+}
+_PINNED = [word for key, value in _SETTINGS.items() for word in ("-c", f"{key}={value}")]
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "GIT_FLUSH": "0",
@@ -69,33 +69,56 @@ def decode_name(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
 
 
+def split_stream(chunks: Iterable[bytes], end: bytes) -> Iterator[bytes]:
+    """The pieces that `end` closes, wherever the chunks were cut."""
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = (rest + chunk).split(end)
+        yield from whole
+
+
 class Git:
+    """A `command` is split at its spaces, so it is only ever our own words, such as `log -1 -z`.
+
+    Each of the `arguments` is passed as it is: paths, revisions, and all that a user has typed.
+    """
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     @functools.cached_property
     def filters(self) -> set[str]:
         """The names of those that the user has set up, such as `lfs`. None of them is run."""
-        keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", fine=(0, 1))
-        return {
-            os.fsdecode(key).partition(".")[2].rpartition(".")[0] for key in keys.split(b"\0")[:-1]
-        }
+        keys = self.entries("config -z --name-only --get-regexp", r"^filter\.", fine=(0, 1))
+        return {os.fsdecode(key).partition(".")[2].rpartition(".")[0] for key in keys}
 
-    def run(self, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)) -> bytes:
-        with self._process(arguments) as process:
+    def run(
+        self, command: str, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)
+    ) -> bytes:
+        words = (*command.split(), *arguments)
+        with self._process(words) as process:
             try:
                 output, complaint = process.communicate(stdin, _TIMEOUT_S)
             except subprocess.TimeoutExpired as error:
-                raise GitFailed(
-                    _command_in(arguments), self._folder, b"it did not finish"
-                ) from error
+                raise GitFailed(_command_in(words), self._folder, b"it did not finish") from error
         if process.returncode not in fine:
-            raise GitFailed(_command_in(arguments), self._folder, complaint)
+            raise GitFailed(_command_in(words), self._folder, complaint)
         return output
 
-    def stream(self, *arguments: str, stdin: bytes = b"") -> Iterator[bytes]:
+    def entries(
+        self, command: str, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)
+    ) -> list[bytes]:
+        """The output of a command that has `-z`."""
+        return self.run(command, *arguments, stdin=stdin, fine=fine).split(b"\0")[:-1]
+
+    def text(self, command: str, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
+        """An output of ids or of refs' names, without its last line end."""
+        return decode_name(self.run(command, *arguments, fine=fine)).removesuffix("\n")
+
+    def stream(self, command: str, *arguments: str, stdin: bytes = b"") -> Iterator[bytes]:
         """The output in chunks, while git goes on producing it."""
-        with self._process(arguments) as process:
+        words = (*command.split(), *arguments)
+        with self._process(words) as process:
             assert process.stdin and process.stdout and process.stderr
             _widen(process.stdout)
             complaints: list[bytes] = []
@@ -113,7 +136,7 @@ class Git:
                 process.kill()
                 helper.join()
         if process.returncode:
-            raise GitFailed(_command_in(arguments), self._folder, b"".join(complaints))
+            raise GitFailed(_command_in(words), self._folder, b"".join(complaints))
 
     @contextlib.contextmanager
     def _process(self, arguments: tuple[str, ...]) -> Iterator["subprocess.Popen[bytes]"]:
@@ -129,7 +152,7 @@ class Git:
         runner: Any = git.Git("/")
         try:
             handle = runner.execute(
-                ["git", "-C", str(self._folder), *_PINNED, *arguments],
+                ["git", "-C", str(self._folder), *_OPTIONS, *_PINNED, *arguments],
                 istream=subprocess.PIPE,
                 as_process=True,
                 env=environment,

@@ -1,7 +1,10 @@
 """Where refs and checkouts point now."""
 
+from collections.abc import Iterator
+
 import msgspec
 
+from loregraph.daemon.git.blobs import look_up
 from loregraph.daemon.git.commits import RAW_DIFF, SUBMODULE_MODE
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.events.support.files import signature
@@ -16,42 +19,38 @@ class Head(msgspec.Struct, frozen=True):
 
 def list_refs(git: Git) -> dict[str, str]:
     """Branches, remote-tracking branches and tags, each with the object that it names."""
-    listing = git.run(
-        *("for-each-ref", "--format=%(objectname) %(refname) %(symref)"),
-        *("refs/heads", "refs/remotes", "refs/tags"),
-    )
-    rows = (decode_name(line).split(" ") for line in listing.split(b"\n") if line)
+    fields = "--format=%(objectname) %(refname) %(symref)"
+    listing = git.text("for-each-ref", fields, "refs/heads", "refs/remotes", "refs/tags")
+    rows = (line.split(" ") for line in listing.split("\n") if line)
     return {name: target for target, name, alias_of in rows if not alias_of}
 
 
 def peel(git: Git, objects: list[str]) -> dict[str, str | None]:
     """The commit behind each object; None for a tag of a blob, or an object that is gone."""
-    if not objects:
-        return {}
-    asked = "".join(f"{name}^{{commit}}\n" for name in objects).encode()
-    lines = git.run("cat-file", "--batch-check=%(objectname)", stdin=asked).decode().splitlines()
-    return {name: None if " " in line else line for name, line in zip(objects, lines, strict=True)}
+    found = look_up(git, [f"{name}^{{commit}}" for name in objects])
+    return {name: one.id if (one := found.get(f"{name}^{{commit}}")) else None for name in objects}
 
 
 def find_commit(git: Git, revision: str) -> str | None:
     """The commit that a user's text names, if any. The text is never read as an option."""
     if not revision or len(revision) > 1000 or "\0" in revision:
         return None
-    arguments = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    found = git.run(*arguments, fine=(0, 1, 128)).decode(errors="replace").strip()
+    command = "rev-parse --verify --quiet --end-of-options"
+    found = git.text(command, f"{revision}^{{commit}}", fine=(0, 1, 128))
     return found if found.isalnum() else None
 
 
 def read_head(git: Git) -> Head:
     try:
-        output = git.run("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--")
-        commit, name = decode_name(output).split("\n")[:2]
+        commit, name = git.text("rev-parse HEAD^{commit} --symbolic-full-name HEAD --").split("\n")[
+            :2
+        ]
     except GitFailed:
-        return Head(None, _branch(decode_name(git.run("symbolic-ref", "HEAD")).rstrip("\n")))
-    return Head(commit, _branch(name))
+        return Head(None, branch_of(git.text("symbolic-ref HEAD")))
+    return Head(commit, branch_of(name))
 
 
-def _branch(ref: str) -> str | None:
+def branch_of(ref: str) -> str | None:
     return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
 
 
@@ -68,23 +67,36 @@ def head_signature(project: Project) -> object:
     return (pointer, [signature(file) for file in (*files, *tables) if "\0" not in file])
 
 
-def list_tree(git: Git, commit: str) -> dict[str, str]:
+def list_tree(git: Git, commit: str, *folders: str) -> dict[str, str]:
     """The blob of each file in a commit. Submodules are not files."""
-    files = {}
-    for entry in git.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
+    listed = _tree(git, "-r", commit, "--", *folders)
+    return {path: blob for mode, path, blob in listed if mode != SUBMODULE_MODE}
+
+
+def plain_files(git: Git, *arguments: str) -> dict[str, str]:
+    """The blob of each file that `git ls-tree` lists, without the links."""
+    return {path: blob for mode, path, blob in _tree(git, *arguments) if mode.startswith(b"100")}
+
+
+def _tree(git: Git, *arguments: str) -> Iterator[tuple[bytes, str, str]]:
+    for entry in git.entries("ls-tree -z --full-tree", *arguments):
         about, _, path = entry.partition(b"\t")
-        if not about.startswith(SUBMODULE_MODE):
-            files[decode_name(path)] = about.rpartition(b" ")[2].decode()
-    return files
+        mode, _, blob = about.split(b" ")
+        yield mode, decode_name(path), blob.decode()
 
 
 def diff_trees(git: Git, old: str, new: str) -> dict[str, str | None]:
     """The paths that differ, each with its blob in `new`, or None."""
-    return parse_raw(git.run("diff-tree", "-r", "-z", "--no-renames", *RAW_DIFF, old, new))
+    return _changed(git, "diff-tree -r", old, new)
 
 
-def parse_raw(output: bytes) -> dict[str, str | None]:
-    tokens = output.split(b"\0")
+def diff_index(git: Git, head: str | None) -> dict[str, str | None]:
+    """Likewise, for what is staged."""
+    return _changed(git, "diff-index --cached", head or git.text("hash-object -t tree --stdin"))
+
+
+def _changed(git: Git, command: str, *trees: str) -> dict[str, str | None]:
+    tokens = git.entries(f"{command} -z --no-renames {RAW_DIFF}", *trees)
     files: dict[str, str | None] = {}
     for about, path in zip(tokens[::2], tokens[1::2], strict=False):
         _, mode, _, blob, status = about.split(b" ")

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.git.ignore_rules import is_ignored
 from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.working_tree import is_ignored
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
@@ -84,8 +84,8 @@ def view_with_code(call: Call) -> View:
 def author_of(call: Call, request: Writing) -> str:
     if request.author is not None:
         return label(call, request.author, "An author")
-    listed = Git(call.project.root).run("config", "-z", "--get-regexp", r"^user\.", fine=(0, 1))
-    user = dict(entry.partition("\n")[::2] for entry in listed.decode(errors="replace").split("\0"))
+    listed = Git(call.project.root).entries("config -z --get-regexp", r"^user\.", fine=(0, 1))
+    user = dict(entry.decode(errors="replace").partition("\n")[::2] for entry in listed)
     name, email = user.get("user.name") or getpass.getuser(), user.get("user.email")
     return call.ledger.as_stored(f"{name} <{email}>" if email else name)
 

@@ -19,7 +19,9 @@ from loregraph.events.support.limits import TRANSCRIPT_BYTES
 
 # git cannot compile a very long pattern, and would quote it in its error.
 _MOST_SOUGHT_CHARS = 200
-_GREP = "grep -lziF --untracked --no-exclude-standard --no-textconv --no-color"
+_GREP = (
+    "grep -lziF --untracked --no-exclude-standard --no-textconv --no-color --no-recurse-submodules"
+)
 _Load = Callable[[], bytes]
 
 
@@ -50,9 +52,8 @@ class Holders:
 def _with_word(root: Path, word: str) -> dict[Path, _Load]:
     """The word goes on stdin, where no `ps` shows it."""
     stdin = "\n".join({word, word.lower(), word.upper(), word.title()}).encode()
-    search = (*_GREP.split(), "--no-recurse-submodules", "-f", "-")
-    listed = Git(root).run(*search, stdin=stdin, fine=(0, 1))
-    paths = (root / os.fsdecode(path) for path in listed.split(b"\0") if path)
+    listed = Git(root).entries(_GREP, "-f", "-", stdin=stdin, fine=(0, 1))
+    paths = (root / os.fsdecode(path) for path in listed)
     return {p: functools.partial(read_limited, p, TRANSCRIPT_BYTES, within=root) for p in paths}
 
 

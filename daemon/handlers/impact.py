@@ -66,8 +66,7 @@ def _base(request: GetImpact, call: Call) -> str | None:
     if (commit := call.revision(request.base)) is None or head is None:
         message = f"git knows no revision {request.base!r} to compare with."
         raise LoregraphError("not_found", message)
-    found = Git(call.project.root).run("merge-base", commit, head, fine=(0, 1))
-    return found.decode().strip() or commit
+    return Git(call.project.root).text("merge-base", commit, head, fine=(0, 1)) or commit
 
 
 def _named(view: View, named: list[str], skipped: dict[str, str]) -> tuple[_Changes, list[str]]:

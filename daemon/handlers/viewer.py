@@ -123,7 +123,7 @@ def source(request: ReadSource, call: Call) -> SourceText:
     view, git = call.view(request, code="needed"), Git(root)
     answer, revision = call.answer_from(view, find), None if view.is_now else view.code.head
     if revision is not None:
-        raw = git.run("cat-file", "blob", f"{revision}:{path}")
+        raw = git.run("cat-file blob", f"{revision}:{path}")
     elif (root / path).is_symlink() or not stays_inside(root, root / path):
         raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
     else:

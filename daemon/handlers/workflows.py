@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.jobs import Jobs, LiveRun
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.git.ignore_rules import is_ignored, is_tracked, set_rules
+from loregraph.daemon.git.ignore_rules import set_rules
+from loregraph.daemon.git.working_tree import is_ignored, is_tracked
 from loregraph.daemon.handlers.analysis import Analysis, run_row
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles

@@ -46,9 +46,9 @@ class Mirror:
         """Or take up the one that an earlier run left."""
         self.root = self._claim_folder()
         git, git_dir = Git(self.root), self.root / ".git"
-        git.run("init", "--template=", f"--object-format={object_format(self._theirs)}")
+        git.run("init --template=", f"--object-format={object_format(self._theirs)}")
         for key, value in {**_CONFIG, NAME_KEY: self.name}.items():
-            git.run("config", "--local", "--", key, value)
+            git.run("config --local", "--", key, value)
         (git_dir / "info").mkdir(exist_ok=True)
         (git_dir / "info/attributes").write_text(_AS_COMMITTED)
         (git_dir / "objects/info/alternates").write_bytes(bytes(self._common_dir / "objects"))
@@ -65,7 +65,7 @@ class Mirror:
             return
         name, tips = self._branch()
         # Of two tips, the one that the other leads to.
-        tip = self._theirs.run("merge-base", "--independent", *tips).split()[0].decode()
+        tip = self._theirs.text("merge-base --independent", *tips).split()[0]
         if (name, tip) != self._shown:
             self._check_out(name, tip)
         self._shown, self._marks = (name, tip), marks
@@ -73,12 +73,12 @@ class Mirror:
     def _branch(self) -> tuple[str, list[str]]:
         if self._team:
             name, tips = reviewed_branch(self._theirs, self._team.current().default_branch)
-            if not (tips or self._theirs.run("for-each-ref", "--count=1", "refs/remotes")):
+            if not (tips or self._theirs.run("for-each-ref --count=1 refs/remotes")):
                 # It has never exchanged anything with its remote, so this is the only version.
                 name, tips = default_branch(self._theirs, None, may_guess=False)
         else:
-            head = self._theirs.run("symbolic-ref", "-q", "--short", "HEAD", fine=(0, 1))
-            name, tips = default_branch(self._theirs, decode_name(head.strip()))
+            head = self._theirs.text("symbolic-ref -q --short HEAD", fine=(0, 1))
+            name, tips = default_branch(self._theirs, head)
         if not tips:
             remedy = "Push or fetch it, or name it with `git remote set-head origin BRANCH`."
             raise LoregraphError("not_found", f"{self.source} has no default branch. {remedy}")
@@ -90,10 +90,10 @@ class Mirror:
             shutil.copyfile(self._common_dir / "shallow", edge)
         except FileNotFoundError:
             edge.unlink(missing_ok=True)
-        git.run("read-tree", "--reset", "-u", "--no-recurse-submodules", tip)
-        for other in set(git.run("for-each-ref", "--format=%(refname)").split()) - {ref.encode()}:
-            git.run("update-ref", "-d", decode_name(other))
-        git.run("symbolic-ref", "HEAD", ref)
+        git.run("read-tree --reset -u --no-recurse-submodules", tip)
+        for other in set(git.run("for-each-ref --format=%(refname)").split()) - {ref.encode()}:
+            git.run("update-ref -d", decode_name(other))
+        git.run("symbolic-ref HEAD", ref)
         git.run("update-ref", ref, tip)
 
     def _claim_folder(self) -> Path:

@@ -34,9 +34,9 @@ def repository_name(folder: Path) -> str:
     # Unrelated folders are often named alike, which their first commits are not.
     git = Git(folder)
     tips = default_tips(git, None)[:1]
-    root = git.run("rev-list", "--max-parents=0", "--first-parent", *tips) if tips else b""
+    root = git.text("rev-list --max-parents=0 --first-parent", *tips) if tips else ""
     stem = _tidied(origin.parent.name if origin.name == ".git" else origin.name) or "repository"
-    return f"{stem}-{root[:8].decode()}" if root else stem
+    return f"{stem}-{root[:8]}" if root else stem
 
 
 def subject(kind: str, name: str, last: str) -> str:
@@ -54,11 +54,10 @@ def name_in(given: str) -> str:
 def _config(folder: Path) -> dict[str, str]:
     keys = r"^(loregraph\.name|remote\..*\.url)$"
     try:
-        listed = Git(folder).run("config", "--local", "-z", "--get-regexp", keys, fine=(0, 1))
+        listed = Git(folder).entries("config --local -z --get-regexp", keys, fine=(0, 1))
     except GitFailed:
         return {}  # A clone outlives the folder that it came from.
-    entries = (decode_name(entry).partition("\n") for entry in listed.split(b"\0") if entry)
-    return {key: value for key, _, value in entries}
+    return dict(decode_name(entry).partition("\n")[::2] for entry in listed)
 
 
 def _tidied(name: str) -> str:

@@ -25,8 +25,8 @@ _ESCAPES = {b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b'"': b'\\"', b"\\": b"
 def _printing(output, command):
     """Makes git print `output` for that command, and nothing for any other."""
 
-    def run(_, *arguments, **options):
-        return output if command in arguments else b""
+    def run(_, words, *arguments, **options):
+        return output if command in words.split() else b""
 
     def stream(*arguments, **options):
         return _chunks(run(*arguments))

@@ -15,9 +15,8 @@ import msgspec
 
 from loregraph.daemon.git.blobs import files_at
 from loregraph.daemon.git.default_branch import default_tips
-from loregraph.daemon.git.ignore_rules import is_ignored, tracked_in
 from loregraph.daemon.git.runner import Git, decode_name
-from loregraph.daemon.git.stashes import stash_commits
+from loregraph.daemon.git.working_tree import is_ignored, stash_commits, tracked_in
 from loregraph.events.support.paths import Project
 from loregraph.events.types.observed import Cause
 
@@ -85,8 +84,7 @@ class Branches:
         return self._tips("refs/remotes")
 
     def _tips(self, refs: str) -> list[str]:
-        listed = self._git.run("for-each-ref", "--format=%(objectname)", refs)
-        return sorted(set(listed.decode().split()))
+        return sorted(set(self._git.text("for-each-ref --format=%(objectname)", refs).split()))
 
 
 def fates_without_checkout(loss: Loss, branches: Branches) -> dict[str, Fate]:
@@ -137,10 +135,10 @@ def fates_in(project: Project, loss: Loss, branches: Branches) -> dict[str, Fate
 def fate_of_the_end(project: Project, path: str, size: int, branches: Branches) -> Fate:
     """Of the turns that a file, now of that size, has lost."""
     git, literal = Git(project.root), f":(literal){path}"
-    is_gits = files_at(git, ["HEAD"], [path]) and not git.run("status", "-z", "--", literal)
+    is_gits = files_at(git, ["HEAD"], [path]) and not git.run("status -z", "--", literal)
     if not is_gits:
         return "deleted"
-    change = git.run("log", "-1", "--numstat", "--format=", "--no-textconv", "HEAD", "--", literal)
+    change = git.run("log -1 --numstat --format= --no-textconv HEAD", "--", literal)
     added, removed, *_ = [*change.split(), b"", b""]
     if added.isdigit() and int(removed) > int(added):
         return "deleted"
@@ -162,8 +160,8 @@ def _went_whole(folder: Path, loss: Loss) -> bool:
 
 def _former_tips(git: Git) -> list[str]:
     """Of the local branches."""
-    options = ("--walk-reflogs", "--branches", f"--max-count={_MOST_FORMER_TIPS}")
-    return sorted(set(git.run("rev-list", *options).decode().split()))
+    listed = git.text(f"rev-list --walk-reflogs --branches --max-count={_MOST_FORMER_TIPS}")
+    return sorted(set(listed.split()))
 
 
 def _larger(git: Git, commits: Sequence[str], sizes: dict[str, int]) -> set[str]:
@@ -173,6 +171,7 @@ def _larger(git: Git, commits: Sequence[str], sizes: dict[str, int]) -> set[str]
 
 
 def _paths_in_log(git: Git, *arguments: str) -> set[str]:
-    options = ("-z", "--format=", "--name-only", "--no-renames", "--full-history", "--root")
-    names = git.run("log", *options, *arguments).split(b"\0")
+    names = git.entries(
+        "log -z --format= --name-only --no-renames --full-history --root", *arguments
+    )
     return {decode_name(name.lstrip(b"\n")) for name in names if name}

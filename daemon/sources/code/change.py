@@ -9,7 +9,6 @@ from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.bulk_masking import with_masked_keys
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git import tips
-from loregraph.daemon.git.commits import RAW_DIFF
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.selection import Selection
@@ -58,7 +57,7 @@ class ChangeReader:
         after = self._as_stored(tips.diff_trees(git, base, head or base)) if base else {}
         edited = self._edited(project)
         if staged:
-            after |= self._as_stored(_staged(git, head))
+            after |= self._as_stored(tips.diff_index(git, head))
         elif ".gitmodules" in committed:
             after |= self._as_stored(dict.fromkeys(_moved_submodules(git)))
         left_out = Selection(project, self.team.current().exclude).skipped({*after, *edited})
@@ -122,14 +121,8 @@ def _saved(project: Project, space: Workspace, path: str, name: str) -> tuple[st
     return overlay.keys[path], view.files.get(path) or Content(skipped=view.skipped.get(path))
 
 
-def _staged(git: Git, head: str | None) -> _Blobs:
-    since = head or git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
-    listed = git.run("diff-index", "--cached", "-z", "--no-renames", *RAW_DIFF, since, "--")
-    return tips.parse_raw(listed)
-
-
 def _moved_submodules(git: Git) -> list[str]:
-    options = ("-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
-    entries = git.run("status", "--porcelain=v2", *options).split(b"\0")
+    options = "--untracked-files=no --ignore-submodules=dirty"
+    entries = git.entries(f"status --porcelain=v2 -z --no-renames {options}")
     fields = (entry.split(b" ", 8) for entry in entries if entry.startswith(b"1 "))
     return [decode_name(each[8]) for each in fields if each[2].startswith(b"S")]

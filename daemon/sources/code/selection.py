@@ -68,9 +68,9 @@ class Selection:
     def _attributes(self, paths: list[str]) -> dict[str, str | None]:
         """What `.gitattributes` says, which can also clear a path that its name would rule out."""
         asked = b"\0".join(path.encode() for path in paths)
-        arguments = ("check-attr", "-z", "--stdin", *map(bytes.decode, _ATTRIBUTES))
-        pinned = ("-c", f"core.attributesFile={os.devnull}")
-        tokens = Git(self._project.root).run(*pinned, *arguments, stdin=asked).split(b"\0")
+        command = f"-c core.attributesFile={os.devnull} check-attr -z --stdin"
+        names = map(bytes.decode, _ATTRIBUTES)
+        tokens = Git(self._project.root).entries(command, *names, stdin=asked)
         marked: dict[str, str | None] = {}
         for path, name, value in zip(tokens[::3], tokens[1::3], tokens[2::3], strict=False):
             if value in (b"set", b"true"):

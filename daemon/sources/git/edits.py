@@ -14,10 +14,7 @@ from loregraph.events.types.fields import Mask
 from loregraph.projections.search.documents import is_ours
 
 # `git status` only reads the index under GIT_OPTIONAL_LOCKS=0; `git diff` would rewrite it.
-_STATUS = (
-    *("status", "--porcelain=v1", "-z", "--no-renames"),
-    *("--untracked-files=all", "--ignore-submodules=all"),
-)
+_STATUS = "status --porcelain=v1 -z --no-renames --untracked-files=all --ignore-submodules=all"
 _OTHER_TOOLS = tuple(f"{folder}/" for folder in UA_FOLDERS)
 
 
@@ -47,7 +44,7 @@ class Edits(Source):
             # The git source reports a checkout that is broken.
             with contextlib.suppress(GitFailed):
                 git = Git(project.root)
-                entries = git.run(*_STATUS).split(b"\0")[:-1]
+                entries = git.entries(_STATUS)
                 unedited = _only_filtered(git, project, entries)
                 entries = [entry for entry in entries if entry not in unedited]
                 # The last entry counts: `??` follows `D ` if the file is there and not ignored.
@@ -73,7 +70,7 @@ def _only_filtered(git: Git, project: Project, entries: list[bytes]) -> set[byte
                 paths.append(path)
     if not paths:
         return set()
-    said = git.run("check-attr", "-z", "--stdin", "filter", stdin=b"\0".join(paths)).split(b"\0")
+    said = git.entries("check-attr -z --stdin filter", stdin=b"\0".join(paths))
     named = zip(said[::3], map(os.fsdecode, said[2::3]), strict=False)
     return {b" M " + path for path, name in named if name in git.filters}
 

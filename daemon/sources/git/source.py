@@ -142,12 +142,8 @@ class GitSource(Source):
             former, target = history.refs.get(name), present.get(name)
             if target != (former.target if former else None):
                 event = RefMoved(name, target, former.event_id if former else None)
-                branch = (
-                    name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else None
-                )
-                moves.add(
-                    event, is_new=not (former and former.target), target=target, branch=branch
-                )
+                is_new = not (former and former.target)
+                moves.add(event, is_new=is_new, target=target, branch=tips.branch_of(name))
         return [
             Problem(name, "This ref names a commit that git does not have; see `git fsck`.")
             for name, target in targets.items()
@@ -215,12 +211,7 @@ class GitSource(Source):
             self._record(git, sorted(gaps), set(), shallow, Moves())
 
     def _record(
-        self,
-        git: Git,
-        wanted: list[str],
-        known: set[str],
-        shallow: set[str],
-        moves: Moves,
+        self, git: Git, wanted: list[str], known: set[str], shallow: set[str], moves: Moves
     ) -> None:
         span = revisions(wanted, known)
         branches = {sha: branch for sha, branch in moves.targets.items() if branch}

@@ -4,6 +4,7 @@ from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
+from loregraph.daemon.git.blobs import look_up
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.code.source import CodeSource
@@ -62,13 +63,9 @@ class AnchorSource(Source):
     def _work_out(
         self, git: Git, space: Workspace, wanted: dict[tuple[str, str], tuple[str, str]]
     ) -> None:
-        asked = "".join(f"{sha}:{path}\n" for (sha, _), (path, _) in wanted.items())
-        answers = git.run("cat-file", "--batch-check=%(objectname)", stdin=asked.encode())
-        blobs = {
-            spot: answer.decode()
-            for spot, answer in zip(wanted, answers.splitlines(), strict=True)
-            if b" " not in answer
-        }
+        names = {spot: f"{spot[0]}:{path}" for spot, (path, _) in wanted.items()}
+        stored = look_up(git, list(names.values()))
+        blobs = {spot: stored[name].id for spot, name in names.items() if name in stored}
         keys = {spot: key_for(wanted[spot][0], b) for spot, b in blobs.items() if wanted[spot][1]}
         contents = self._code.library.contents(git, keys.values())
         anchors: dict[tuple[str, str], dict[str, str]] = {spot: {} for spot in wanted}

@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loregraph.daemon.formats.file_edits import FileEdits
-from loregraph.daemon.git.runner import decode_name
+from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.tips import plain_files
 from loregraph.daemon.sources.knowledge.files import (
     LEADS_OUT,
     REMEMBERED_COMMITS,
     OnDisk,
     Version,
-    list_tree,
 )
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import (
@@ -47,7 +47,7 @@ def committed(root: Path, commit: str) -> dict[str, Version]:
     """By the name of its batch."""
     return {
         version_name(blob, path): Version(path, blob, parse=functools.partial(_read, path))
-        for path, blob in list_tree(root, "-r", commit, "--", f"{CCKMS_FOLDER}/")
+        for path, blob in plain_files(Git(root), "-r", commit, "--", f"{CCKMS_FOLDER}/").items()
         if is_cckms_file(path.removeprefix(f"{CCKMS_FOLDER}/"))
     }
 

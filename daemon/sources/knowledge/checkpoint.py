@@ -5,8 +5,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.daemon.git.ignore_rules import is_merging, is_tracked
-from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.git.working_tree import is_merging, is_tracked, stashed
 from loregraph.daemon.sources.knowledge.own_changes import writable
 from loregraph.daemon.sources.knowledge.written import OwnFiles
 from loregraph.events.support import limits

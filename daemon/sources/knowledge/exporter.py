@@ -8,8 +8,8 @@ from pathlib import Path
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
-from loregraph.daemon.git.ignore_rules import is_ignored, is_merging, is_tracked, set_rules
-from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.git.ignore_rules import set_rules
+from loregraph.daemon.git.working_tree import is_ignored, is_merging, is_tracked, stashed
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.files import mark_of

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -12,6 +12,7 @@ import msgspec
 from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.git.blobs import blob_id, object_format
 from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.tips import plain_files
 from loregraph.events.replies import Problem
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
@@ -114,16 +115,8 @@ class KnowledgeFiles:
 @functools.lru_cache(REMEMBERED_COMMITS)
 def in_commit(root: Path, commit: str) -> dict[str, str]:
     """The blob of each export and change file, by path."""
-    listed = list_tree(root, commit, "--", ".", f"{EXPORT_FOLDER}/", f"{CHANGES_FOLDER}/")
-    return {path: blob for path, blob in listed if _KNOWLEDGE_FILE.fullmatch(path)}
-
-
-def list_tree(root: Path, *arguments: str) -> Iterator[tuple[str, str]]:
-    """The path and blob of each plain file that `git ls-tree` lists."""
-    for entry in Git(root).run("ls-tree", "-z", "--full-tree", *arguments).split(b"\0"):
-        about, _, path = entry.partition(b"\t")
-        if about.startswith(b"100"):
-            yield decode_name(path), about.split()[2].decode()
+    listed = plain_files(Git(root), commit, "--", ".", f"{EXPORT_FOLDER}/", f"{CHANGES_FOLDER}/")
+    return {path: blob for path, blob in listed.items() if _KNOWLEDGE_FILE.fullmatch(path)}
 
 
 def list_checkout(project: Project, problems: list[Problem]) -> list[str]:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from loregraph.daemon.git.ignore_rules import is_tracked
+from loregraph.daemon.git.working_tree import is_tracked
 from loregraph.daemon.sources.knowledge.files import KnowledgeFiles
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError

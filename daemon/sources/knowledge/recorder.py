@@ -13,7 +13,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.default_branch import changes_under
 from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.git.working_tree import stashed
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.files import OnDisk, mark_of
 from loregraph.daemon.sources.knowledge.own_changes import (

@@ -18,8 +18,8 @@ from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.default_branch import default_tips, published_tips, reviewed_branch
-from loregraph.daemon.git.ignore_rules import is_tracked
 from loregraph.daemon.git.runner import Git, GitFailed
+from loregraph.daemon.git.working_tree import is_tracked
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.cckms_store import is_private

@@ -83,7 +83,7 @@ class Withdrawal:
         return left, {
             path
             for path, blobs in now.items()
-            if (file := then.get((analysed, path))) is None or file.blob not in blobs
+            if (file := then.get((analysed, path))) is None or file.id not in blobs
         }
 
 

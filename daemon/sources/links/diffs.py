@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from loregraph.daemon.analysers.links import CandidateCommit
 from loregraph.daemon.git.blame import unquoted
-from loregraph.daemon.git.runner import Git, GitFailed, decode_name
+from loregraph.daemon.git.runner import Git, GitFailed, decode_name, split_stream
 from loregraph.projections.chats.edits import bare
 
 Diff = dict[str, str]
@@ -20,7 +20,7 @@ _DIFF = (
     " --no-prefix --no-ext-diff --no-textconv --no-color --diff-algorithm=myers"
     f" --ignore-submodules -O{os.devnull} -- :(top,glob,exclude)**/.specstory/**"
 )
-_MERGED = ("diff-tree", "-c", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames")
+_MERGED = "diff-tree -c -r -z --name-only --no-commit-id --no-renames"
 _BATCH = 20
 _MOST_CHARS_KEPT = 32_000_000
 _MOST_CHARS_A_COMMIT = 4_000_000
@@ -38,7 +38,7 @@ class Diffs:
     def with_paths(self, commit: CandidateCommit) -> CandidateCommit:
         """Those of a merge are the files that differ from each parent. This needs no blob."""
         if commit.is_local_merge and commit.sha not in self._merged:
-            names = self._git.run(*_MERGED, commit.sha, fine=(0, 128)).split(b"\0")[:-1]
+            names = self._git.entries(_MERGED, commit.sha, fine=(0, 128))
             self._merged[commit.sha] = tuple(map(decode_name, names))
         return replace(commit, paths=self._merged.get(commit.sha, commit.paths))
 
@@ -59,7 +59,7 @@ class Diffs:
     def _read(self, shas: list[str]) -> None:
         found: dict[str, Diff] = {}
         with contextlib.suppress(GitFailed):
-            output = self._git.stream(*_DIFF.split(), stdin="\n".join([*shas, ""]).encode())
+            output = self._git.stream(_DIFF, stdin="\n".join([*shas, ""]).encode())
             found = dict(_parse(output, shas))
         for sha in shas:
             if found or len(shas) == 1:
@@ -79,7 +79,7 @@ def _parse(chunks: Iterable[bytes], shas: list[str]) -> Iterator[tuple[str, Diff
     files: dict[str, tuple[list[bytes], list[bytes]]] = {}
     new: list[bytes] = []
     old: list[bytes] = []
-    for line in _lines(chunks):
+    for line in split_stream(chunks, b"\n"):
         if signs and line.startswith((b"+", b"-", b" ")):
             if b"-" in line[:signs]:
                 old.append(line[signs:])
@@ -109,10 +109,3 @@ def _net(files: dict[str, tuple[list[bytes], list[bytes]]]) -> Diff:
         removed = set(old)
         diff[path] = "\n".join(line for line in new if line and line not in removed)
     return diff
-
-
-def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for chunk in chunks:
-        *whole, rest = (rest + chunk).split(b"\n")
-        yield from whole

@@ -131,10 +131,9 @@ class Folders(Source):
             self._watch_real(project, history, "chats", deep=True)
         for path in (".data", EXPORT_FOLDER, CHANGES_FOLDER, *UA_FOLDERS):
             self._watch_real(project, f"{project.root}/{path}", "data", deep=False)
-        self._watch_real(
-            project, f"{project.root}/{os.path.dirname(CCKMS_FOLDER)}", "tree", deep=False
-        )
-        self._watch_real(project, store := f"{project.root}/{CCKMS_FOLDER}", "data", deep=False)
+        store = f"{project.root}/{CCKMS_FOLDER}"
+        self._watch_real(project, os.path.dirname(store), "tree", deep=False)
+        self._watch_real(project, store, "data", deep=False)
         for part in CCKMS_PARTS:
             self._watch_real(project, f"{store}/{part}", "data", deep=True)
         return histories
@@ -189,14 +188,12 @@ def _not_ignored(project: Project, folders: list[str]) -> list[str]:
     if not names:
         return []
     try:
-        ignored = Git(project.root).run(
-            *("check-ignore", "--no-index", "-z", "--stdin"), stdin=b"\0".join(names), fine=(0, 1)
-        )
+        command, asked = "check-ignore --no-index -z --stdin", b"\0".join(names)
+        ignored = set(Git(project.root).entries(command, stdin=asked, fine=(0, 1)))
     except GitFailed:
         # One of them was just replaced by a link, which brings another walk; or git is broken.
         return folders if len(folders) < 1000 else []
-    skipped = set(ignored.split(b"\0"))
-    return [folder for name, folder in names.items() if name not in skipped]
+    return [folder for name, folder in names.items() if name not in ignored]
 
 
 def _open_backend(on_change: OnChange, scratch: Path) -> Backend:

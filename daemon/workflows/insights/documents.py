@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.git.ignore_rules import set_rules, tracked_in
-from loregraph.daemon.git.stashes import stashed
+from loregraph.daemon.git.ignore_rules import set_rules
+from loregraph.daemon.git.working_tree import stashed, tracked_in
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.insights.folder import ManagedFolder, hash_of
