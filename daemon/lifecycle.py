@@ -1,11 +1,13 @@
 """From taking the writer lock to letting it go."""
 
+import contextlib
 import ctypes
 import functools
 import gc
 import logging
 import os
 import signal
+import socket
 import sys
 
 from loregraph import __version__
@@ -13,7 +15,6 @@ from loregraph.daemon import assembly
 from loregraph.daemon.core.jobs import Jobs
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.logs import mask_logs_with, start_logging
-from loregraph.daemon.core.notify import Notifier
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.server import Server
 from loregraph.daemon.core.sockets import make_private, socket_stem
@@ -32,7 +33,7 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) -> None:
     """Serve until stopped. The lock goes with the process."""
-    notifier = Notifier()
+    notifier = _Notifier()
     forget_git_environment()
     _tune_interpreter()
     start_logging(project.store, also_stderr=not detached)
@@ -96,3 +97,18 @@ def _tune_interpreter() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 2)
         mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+
+
+class _Notifier:
+    """Tells systemd how the daemon is (sd_notify(3))."""
+
+    def __init__(self) -> None:
+        # Taken out of the environment, or our children could speak for us.
+        self._address = os.environ.pop("NOTIFY_SOCKET", "")
+
+    def send(self, state: str) -> None:
+        if not self._address:
+            return
+        address = "\0" + self._address[1:] if self._address[0] == "@" else self._address
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as to:
+            to.sendto(state.encode(), address)

@@ -1,5 +1,7 @@
 """After bodies of the log were masked, takes what they held out of the files that we wrote."""
 
+from dataclasses import dataclass
+
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
@@ -10,11 +12,13 @@ from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge import checkpoint
 from loregraph.daemon.sources.knowledge.files import OnDisk
 from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT, Store
 
 
+@dataclass
 class Scrubber(Source):
     """`erase` calls it. It scans only to finish what a start found to be left over."""
 
@@ -24,48 +28,43 @@ class Scrubber(Source):
     # It waits for other sources.
     is_pausable = False
 
-    def __init__(
-        self,
-        store: Store,
-        worktrees: Worktrees,
-        ledger: Ledger,
-        indexer: Indexer,
-        embedder: Embedder,
-        sharing: Sharing,
-    ) -> None:
-        self._store, self._worktrees, self._ledger = store, worktrees, ledger
-        self._indexer, self._embedder, self._sharing = indexer, embedder, sharing
-        if ledger.may_have_leftovers:
+    store: Store
+    worktrees: Worktrees
+    ledger: Ledger
+    indexer: Indexer
+    embedder: Embedder
+    sharing: Sharing
+    documents: Documents
+
+    def __post_init__(self) -> None:
+        if self.ledger.may_have_leftovers:
             self.discard_caches()
 
     def scan(self) -> None:
-        if self._ledger.may_have_leftovers:
+        if self.ledger.may_have_leftovers:
             self.rewrite_files()
-            self._ledger.may_have_leftovers = False
+            self.ledger.may_have_leftovers = False
 
     def discard_caches(self) -> None:
-        self._indexer.discard()
-        self._embedder.discard()
-        (self._store.path / "graph.graphml").unlink(missing_ok=True)
+        self.indexer.discard()
+        self.embedder.discard()
+        (self.store.path / "graph.graphml").unlink(missing_ok=True)
 
     def rewrite_files(self) -> list[str]:
         """Returns notes. No source may be paused meanwhile."""
-        # Imported here because a start that has nothing to scrub does not need the analysis.
-        from loregraph.daemon.workflows.insights.documents import Documents
-
-        self._sharing.exporter.forget_rendering()
-        for log in self._store.path.glob(f"{self._store.daemon_log.name}*"):
+        self.sharing.exporter.forget_rendering()
+        for log in self.store.path.glob(f"{self.store.daemon_log.name}*"):
             text = decode_text(read_limited(log, limits.IMPORT_BYTES))
-            if (masked := self._ledger.as_stored(text)) != text:
+            if (masked := self.ledger.as_stored(text)) != text:
                 log.write_text(masked)
         self._rewrite_change_files()
         self._rewrite_checkpoints()
-        return Documents(self._worktrees, self._ledger, self._sharing).rewrite()
+        return self.documents.rewrite()
 
     def masked_change_files(self) -> list[OnDisk]:
         """Our own that others have not had. Left as they are, they would publish the text."""
-        ledger, found = self._ledger, []
-        for file in self._sharing.source.reach.on_disk:
+        ledger, found = self.ledger, []
+        for file in self.sharing.source.reach.on_disk:
             with ledger.reading():
                 knowledge = ledger.state.knowledge
                 batch = knowledge.batches.get(file.path.removeprefix(f"{CHANGES_FOLDER}/"))
@@ -76,7 +75,7 @@ class Scrubber(Source):
         return found
 
     def _rewrite_change_files(self) -> None:
-        source = self._sharing.source
+        source = self.sharing.source
         source.worker.run_to_end()
         files = [f for f in self.masked_change_files() if not is_tracked(f.project, f.path)]
         for project in dict.fromkeys(file.project for file in files):
@@ -85,16 +84,16 @@ class Scrubber(Source):
                     file.location.unlink(missing_ok=True)
             source.worker.run_to_end()
             with source.lock:
-                self._sharing.recorder.restore_lost(project)
+                self.sharing.recorder.restore_lost(project)
 
     def _rewrite_checkpoints(self) -> None:
         """One names a chat's file."""
-        for project in self._worktrees.all():
+        for project in self.worktrees.all():
             found = checkpoint.read_checkpoint(project)
-            session = found.session and self._ledger.as_stored(found.session)
+            session = found.session and self.ledger.as_stored(found.session)
             if session != found.session and not is_tracked(project, CHECKPOINT):
                 named = {
                     key: session for key, said in found.fields.items() if said == found.session
                 }
                 masked = checkpoint.Checkpoint(True, found.fields | named)
-                checkpoint.write_checkpoint(project, masked, None, self._sharing.written)
+                checkpoint.write_checkpoint(project, masked, None, self.sharing.written)

@@ -1,5 +1,6 @@
 """Every personal and team setting, with its default and what it may be."""
 
+import functools
 import re
 import threading
 from collections.abc import Callable
@@ -9,6 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from loregraph.daemon.formats.chats.table import AGENTS
+from loregraph.daemon.git.default_branch import default_branch
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings_reader import SettingsFile, read_settings
 from loregraph.events.replies import Problem
@@ -131,6 +134,16 @@ class Team(SettingsFile, frozen=True):
     exclude: Annotated[tuple[Annotated[str, _usable_pattern], ...], Meta(max_length=1000)] = ()
 
 
+@functools.lru_cache(1)
+def exclude_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """For the team's `exclude`, which applies to code and chats alike."""
+    if not patterns:
+        return lambda _: False
+    import pathspec
+
+    return pathspec.GitIgnoreSpec.from_lines(patterns).match_file
+
+
 def load_settings() -> tuple[Settings, list[Problem]]:
     """An unusable file gives the defaults and a problem, never a daemon that will not start."""
     path = personal_settings_path()
@@ -148,7 +161,7 @@ class TeamSettings:
         self._team = Team()
 
     def current(self) -> Team:
-        root = self._worktrees.asking(None).root
+        root = self._worktrees.main().root
         path = root / TEAM_SETTINGS
         with self._lock:
             if (found := signature(path)) == self._signature:
@@ -159,3 +172,7 @@ class TeamSettings:
             elif found:
                 self._team, self.problems = read_settings(path, TEAM_SETTINGS, Team, root=root)
             return self._team
+
+    def default_tips(self, git: Git) -> list[str]:
+        """The default branch's commits: local and remote-tracking."""
+        return default_branch(git, self.current().default_branch)[1]

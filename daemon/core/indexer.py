@@ -51,7 +51,7 @@ class Indexer(Source):
         return self._ledger.position
 
     def scan(self) -> None:
-        while self.write(lambda index: self._add_next(index)):
+        while self.write(self._add_next):
             pass
 
     def write(self, work: Callable[[SearchIndex], T]) -> T:

@@ -4,23 +4,24 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
+from typing import Any, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from loregraph import __version__
 from loregraph.daemon.core.locks import ReadWriteLock
 from loregraph.daemon.core.log_head import Witness
 from loregraph.daemon.core.log_swap import refuse_half_repaired
-from loregraph.daemon.core.rewriting import masked_bodies
 from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.database import damaged
 from loregraph.events.log.drafts import Draft, draft, without_secrets
 from loregraph.events.log.erased_fragments import FragmentEraser
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.log.growth import growth
-from loregraph.events.log.reader import LogReader
+from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.log.writer import LogWriter, create_log
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.support.files import signature, write_atomically
@@ -28,8 +29,9 @@ from loregraph.events.support.ordering import ordered_json
 from loregraph.events.support.paths import Store
 from loregraph.events.types.authored import EntityEdited, ErasureRule, TextErased
 from loregraph.events.types.base import Event, type_of
+from loregraph.events.types.lessons import blanked
 from loregraph.events.types.observed import TurnGrew, TurnSeen
-from loregraph.projections.audit import advance
+from loregraph.projections.audit import BrokenChain, advance
 from loregraph.projections.snapshot import (
     SNAPSHOT_NAME,
     load_snapshot,
@@ -40,6 +42,8 @@ from loregraph.projections.snapshot import (
 from loregraph.projections.state import State
 
 logger = logging.getLogger(__name__)
+
+E = TypeVar("E", bound=Event)
 
 _SMALL_TURN_BYTES = 1000
 # Queries are let in between the slices of a large transaction.
@@ -133,6 +137,16 @@ class Ledger:
                 newest = self._just_appended[0][0][0].position - 1
         return [(record, self.log.event(record)) for record in self.log.page(position, newest)]
 
+    def events_of(self, kind: type[E]) -> Iterator[E]:
+        """All of that type, in order."""
+        events = (record.event() for record in self.log.read(only=EventFilter([type_of(kind)])))
+        return (event for event in events if isinstance(event, kind))
+
+    def events_at(self, positions: Sequence[int], kind: type[E]) -> list[E]:
+        """In the order of `positions`, without any that is of another type."""
+        found = self.log.events_at(positions)
+        return [event for position in positions if isinstance(event := found[position], kind)]
+
     def as_stored(self, text: str) -> str:
         """How the log spells a name. Compare by this, or a masked name would never match."""
         return self._eraser.mask_text(mask_secrets(text))
@@ -172,7 +186,7 @@ class Ledger:
                 yield record
 
         with self._writing:
-            bodies = masked_bodies(self.log, records(), FragmentEraser(text, rules).mask)
+            bodies = _masked_bodies(self.log, records(), FragmentEraser(text, rules).mask)
             self._replace(bodies, rules, Eraser(rules).mask_text(self.as_stored(author)))
             self._finish_erasure()
         for listener in self.on_append:
@@ -181,7 +195,7 @@ class Ledger:
 
     def _mask_secrets_after(self, position: int) -> None:
         """A release that knew fewer secrets may have written what our snapshot does not cover."""
-        if bodies := masked_bodies(self.log, self.log.read(position), without_secrets):
+        if bodies := _masked_bodies(self.log, self.log.read(position), without_secrets):
             self._replace(bodies, (), f"loregraph {__version__}")
 
     def _replace(
@@ -245,3 +259,29 @@ class Ledger:
         self.log.close()
         with self._writing:
             self._writer.close()
+
+
+def _masked_bodies(
+    log: LogReader, records: Iterable[Record], mask: Callable[[Any], Any]
+) -> dict[int, bytes]:
+    """By position, those that `mask` changes. It is given events, and returns them masked."""
+    bodies: dict[int, bytes] = {}
+    masked_ids: set[str] = set()
+    for record in records:
+        stored = record.event()
+        whole = log.event(record) if isinstance(stored, TurnGrew) else None
+        value = whole or stored or msgspec.json.decode(record.body)
+        masked = mask(value)
+        if masked != value:
+            masked_ids.add(record.id)
+        if isinstance(stored, TurnGrew) and value != stored:
+            # The text may lie across two saves, so the turn is masked whole and cut anew.
+            if masked != value or stored.base in bodies:
+                base = mask(log.event_at(stored.base))
+                bodies[record.position] = ordered_json(growth(stored.base, base, masked))
+        elif (blank := blanked(stored, masked_ids)) or masked != value:
+            bodies[record.position] = blank or ordered_json(masked)
+        # Masking a tampered body would make it verify.
+        if record.position in bodies and not record.is_intact():
+            raise BrokenChain(log, record.position, "its body does not match its hash")
+    return bodies

@@ -9,6 +9,7 @@ import os
 
 import msgspec
 
+from loregraph.daemon.core.store_files import read_if_sound
 from loregraph.events.log.database import damaged
 from loregraph.events.log.reader import LogReader
 from loregraph.events.support.errors import LoregraphError
@@ -33,10 +34,7 @@ class Witness:
         self._first: bytes | None = None
 
     def read(self) -> Mark | None:
-        try:
-            return msgspec.json.decode(self.path.read_bytes(), type=Mark)
-        except (OSError, UnicodeDecodeError, msgspec.DecodeError):
-            return None
+        return read_if_sound(self.path, Mark)
 
     def check(self, log: LogReader) -> None:
         """Raise if the log ends before the mark."""

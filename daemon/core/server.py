@@ -16,7 +16,7 @@ from loregraph.daemon.core.worker import Stopping
 from loregraph.events.support import limits
 from loregraph.events.support.errors import bad_request, explain
 from loregraph.events.support.files import signature
-from loregraph.events.wire import frames as wire
+from loregraph.events.wire import frames
 
 _HEARTBEAT_S = 1.0
 _HANDLER_THREADS = 16
@@ -129,14 +129,14 @@ class Server:
             self._pool.submit(self._answer, respond, request)
         self._accepted.clear()
 
-    def _accept(self, frames: list[bytes]) -> None:
+    def _accept(self, parts: list[bytes]) -> None:
         # A REQ socket ends its route with an empty frame; a DEALER need not.
-        split = frames.index(b"") + 1 if b"" in frames[:-1] else 1
-        request = Message(frames[:split], frames[-1])
-        if len(frames) != split + 1:
+        split = parts.index(b"") + 1 if b"" in parts[:-1] else 1
+        request = Message(parts[:split], parts[-1])
+        if len(parts) != split + 1:
             self._peers.refuse(request, bad_request("A request is one frame."))
         elif len(request.frame) > limits.REQUEST_BYTES:
-            self._peers.refuse(request, wire.too_large_request())
+            self._peers.refuse(request, frames.too_large_request())
         elif self._stopping:
             self._peers.refuse(request, Stopping())
         else:
@@ -146,7 +146,7 @@ class Server:
         try:
             reply = respond(request.frame)
         except Exception as cause:  # Memory ran out while it explained a failure.
-            reply = wire.encode_reply(explain(cause), msgpack=wire.is_msgpack(request.frame))
+            reply = frames.encode_reply(explain(cause), msgpack=frames.is_msgpack(request.frame))
         self._outbox.append((request, reply))
         self.wake()
 

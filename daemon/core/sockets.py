@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import os
 import stat
+import tempfile
 from pathlib import Path
 
 from loregraph.events.support.paths import Store
@@ -17,8 +18,6 @@ def socket_stem(store: Store) -> Path:
     """A short path, the same at each start, in a folder that only this user can enter."""
     folder = Path(f"/tmp/loregraph-{os.getuid()}")
     if not make_private(folder):
-        import tempfile
-
         folder = Path(tempfile.mkdtemp(prefix="loregraph-", dir="/tmp"))
     return folder / hashlib.sha256(os.fsencode(store.path)).hexdigest()[:20]
 

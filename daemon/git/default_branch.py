@@ -16,10 +16,6 @@ _CHANGES = (
 )
 
 
-def default_tips(git: Git, configured: str | None) -> list[str]:
-    return default_branch(git, configured)[1]
-
-
 def published_tips(git: Git, configured: str | None) -> list[str]:
     """The default branch as others see it: the remote-tracking one, where there is a remote."""
     return default_branch(git, configured, pushed_only=_has_remote(git))[1]

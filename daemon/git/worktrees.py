@@ -23,10 +23,14 @@ class Worktrees:
         found = (project_at(root) for root in dict.fromkeys(roots))
         return [project for project in found if project and project.common_dir == self.common_dir]
 
+    def main(self) -> Project:
+        """Or else any that is left."""
+        return next(iter(self.all()), self._first)
+
     def asking(self, cwd: str | None) -> Project:
         """The checkout that a request came from."""
         if cwd is None:
-            return next(iter(self.all()), self._first)
+            return self.main()
         if "\0" in cwd or not Path(cwd).is_absolute():
             raise LoregraphError("bad_request", "`cwd` must be an absolute path.")
         project = find_project(cwd)

@@ -1,17 +1,18 @@
 """What every handler needs: who asks, and a settled view to answer from."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
+from loregraph.daemon.core.bulk_masking import with_masked_keys
 from loregraph.daemon.core.indexer import IndexUnfit
 from loregraph.daemon.core.ledger import Ledger, now_ms
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.git.tips import find_commit
-from loregraph.daemon.handlers.moments import resolve_as_of
+from loregraph.daemon.git.tips import find_commit, list_tree
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.ua_graph import UaGraphSource
 from loregraph.daemon.sources.code.workspace import Workspace
@@ -20,13 +21,16 @@ from loregraph.daemon.sources.git.source import GitSource
 from loregraph.events.replies import Answer, Freshness
 from loregraph.events.requests.base import Moment, Query
 from loregraph.events.support import limits
+from loregraph.events.support.dates import parse_date
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import Project
+from loregraph.projections.git.checkouts import Checkout
 from loregraph.projections.queries.caveats import history_caveats, mark_gone
-from loregraph.projections.view import View
+from loregraph.projections.view import AsOf, View
 
 CodeUse = Literal["unused", "wanted", "needed"]
 _CODE_PATIENCE_S = 3.0
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ])")
 AnswerT = TypeVar("AnswerT", bound=Answer)
 
 
@@ -54,6 +58,17 @@ class Call:
         self.ledger, self.checkout = ledger, ledger.as_stored(caller.project.checkout)
         self._scheduler, self._git, self._edits = scheduler, git, edits
         self._code, self._ua_graph = code, ua_graph
+
+    @property
+    def git(self) -> Git:
+        return Git(self.project.root)
+
+    def present(self) -> View:
+        """The state as it is, unsettled and with no code."""
+        return View(self.ledger.state, self.checkout)
+
+    def checked_out(self) -> Checkout:
+        return self.ledger.state.checkout(self.checkout)
 
     def settle(self) -> None:
         self._scheduler.settle(self.project)
@@ -88,14 +103,33 @@ class Call:
         if (error := self._git.worker.error) and not ledger.position:
             raise LoregraphError(error.code, error.message)
         position = None if at is None else ledger.log.position_at(at, now_ms())
-        then = None if as_of is None else resolve_as_of(ledger, self.project, as_of)
+        then = None if as_of is None else self.as_of(as_of)
         return View(ledger.state, self.checkout, position, then)
 
+    def as_of(self, text: str) -> AsOf:
+        """The moment that a date or a revision names."""
+        git, ledger = self.git, self.ledger
+        commit = None if _ISO_DAY.match(text) else find_commit(git, text)
+        with ledger.reading():
+            history = ledger.state.history
+            if commit is None:
+                try:
+                    time_ms = parse_date(text, day_end=True, now_ms=now_ms())
+                except ValueError as error:
+                    raise bad_request(f"git knows no such revision, and {error}.") from error
+                found = history.first_parent_at(self.checked_out().head, time_ms)
+            elif commit in history.commits:
+                found, time_ms = commit, history.commits[commit].time_ms
+            else:
+                message = (
+                    f"{text!r} is not in the indexed history: no branch or tag reaches it yet."
+                )
+                raise LoregraphError("not_found", message)
+        files = with_masked_keys(list_tree(git, found), ledger.as_stored) if found else {}
+        return AsOf(time_ms, found, files, commit is not None)
+
     def answer(
-        self,
-        request: Query,
-        query: Callable[[View], AnswerT],
-        code: CodeUse = "unused",
+        self, request: Query, query: Callable[[View], AnswerT], code: CodeUse = "unused"
     ) -> AnswerT:
         return self.answer_from(self.view(request, code), query)
 
@@ -138,7 +172,7 @@ class Call:
 
     def whole_view(self) -> View:
         """The present, with all of the checkout's code, whichever folder asks."""
-        view = View(self.ledger.state, self.checkout)
+        view = self.present()
         self._add_code(view, is_needed=True)
         view.scope = ""
         return view
@@ -165,7 +199,7 @@ class Call:
             self.with_code_at_hand(view)
 
     def revision(self, text: str) -> str | None:
-        return find_commit(Git(self.project.root), text)
+        return find_commit(self.git, text)
 
     def destination(self, out: str, name: str) -> Path:
         """The file that `--out` means: in a folder, it is called `name`."""

@@ -11,7 +11,7 @@ from loregraph.daemon.formats.file_edits import check_fits_a_file
 from loregraph.daemon.handlers import capture_reports
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.editor import Editor, view_with_code
+from loregraph.daemon.handlers.editor import Editor, stand_in, view_with_code
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events import replies
 from loregraph.events.log.drafts import without_secrets
@@ -114,7 +114,7 @@ def capture(request: Capture, call: Call, capturer: Capturer) -> replies.Edited:
     source = "The text" if request.path is None else call.shown(call.locate(request.path))
     try:
         text = _text(call, request)
-        files = call.ledger.state.checkout(call.checkout).files
+        files = call.checked_out().files
         given = (
             junit.read_report(text, str(call.project.root), files)
             if junit.is_xml(text)
@@ -165,18 +165,6 @@ def _record(text: str, task: str | None) -> Record:
 def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
     """No failure, as a pipeline captures every run. The entity only describes the report."""
     said = f"No test failed ({passed:,} passed), and no open lesson is fixed by it."
-    entity = replies.Entity(
-        name="Test report",
-        type="Report",
-        observations=[said],
-        significance=None,
-        tags=[],
-        about=[],
-        relations=[],
-        evidence=[],
-        private=False,
-        updated=None,
-        fields={},
-    )
+    entity = stand_in("Test report", "Report", [said], private=False)
     position = call.ledger.state.position
     return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])

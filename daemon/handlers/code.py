@@ -4,7 +4,7 @@ import os
 
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.git.blame import blame, lacks_objects
-from loregraph.daemon.git.runner import Git, GitFailed
+from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.events.code_replies import Explained, Onboarding
@@ -72,10 +72,9 @@ def _blame(call: Call, view: View, target: Target) -> list[Blamed] | None:
     lines = (target.line, target.line) if target.line else lines
     if not view.has_file(target.path):
         return [Blamed(None, lines[0] if lines else 1, "")]
-    git = Git(call.project.root)
     try:
-        return blame(git, target.path, lines, None if view.is_now else view.code.head)
+        return blame(call.git, target.path, lines, None if view.is_now else view.code.head)
     except GitFailed:
-        if lacks_objects(git, view.code.head):
+        if lacks_objects(call.git, view.code.head):
             return None
         raise

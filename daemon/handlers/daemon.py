@@ -34,7 +34,7 @@ def status(
     )
     with call.ledger.reading():
         state = call.ledger.state
-        checkout = state.checkout(call.checkout)
+        checkout = call.checked_out()
         return replies.Status(
             freshness=freshness,
             head=checkout.head,

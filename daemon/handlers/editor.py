@@ -3,30 +3,25 @@
 import dataclasses
 import functools
 import getpass
-import re
 from collections.abc import Callable
 from typing import Any
 
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.git.runner import Git
+from loregraph.daemon.formats.chats.table import may_be_agents_own
 from loregraph.daemon.git.working_tree import is_ignored
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.events import replies
 from loregraph.events.log.erasure import ERASED
-from loregraph.events.log.reader import EventFilter
 from loregraph.events.requests.base import Writing
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import CHANGES_FOLDER, is_in_specstory
 from loregraph.events.types.authored import ChangesKept, EntityEdited
-from loregraph.events.types.base import type_of
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Author
 from loregraph.projections.queries.knowledge.entities import describe
 from loregraph.projections.view import View
-
-_KEPT = EventFilter([type_of(ChangesKept)])
 
 
 @dataclasses.dataclass
@@ -43,7 +38,7 @@ class Editor:
         with self.sharing.source.lock:
             with ledger.reading():
                 state = ledger.state
-                before, tracked = View(state, call.checkout), state.checkout(call.checkout).files
+                before, tracked = call.present(), call.checked_out().files
                 former = describe(before, key) if before.knowledge.entity(key).alive else None
                 is_repeat = call.request_id in state.knowledge.requests
                 may_publish = functools.partial(is_public, tracked=tracked)
@@ -51,7 +46,7 @@ class Editor:
                 edits = [] if is_repeat else make(author)
             files = self.sharing.recorder.record(call.project, edits, call.request_id)
             with ledger.reading():
-                after = call.with_code_at_hand(View(ledger.state, call.checkout))
+                after = call.with_code_at_hand(call.present())
                 is_there = bool(after.knowledge.entity(key).alive)
                 entity = describe(after, key) if is_there or former is None else former
                 entity.forgotten, position = not is_there, ledger.state.position
@@ -65,11 +60,27 @@ class Editor:
 
     def _file_written(self) -> str | None:
         """Whoever sends a request again has not heard which file to commit."""
-        for record in self.call.ledger.log.read(only=_KEPT):
-            kept = record.event()
-            if isinstance(kept, ChangesKept) and kept.request == self.call.request_id and kept.file:
+        for kept in self.call.ledger.events_of(ChangesKept):
+            if kept.request == self.call.request_id and kept.file:
                 return f"{CHANGES_FOLDER}/{kept.file}"
         return None
+
+
+def stand_in(name: str, kind: str, said: list[str], *, private: bool) -> replies.Entity:
+    """For a reply that must have an entity, about something that is none."""
+    return replies.Entity(
+        name=name,
+        type=kind,
+        observations=said,
+        significance=None,
+        tags=[],
+        about=[],
+        relations=[],
+        evidence=[],
+        private=private,
+        updated=None,
+        fields={},
+    )
 
 
 def view_with_code(call: Call) -> View:
@@ -78,13 +89,13 @@ def view_with_code(call: Call) -> View:
     try:
         return call.whole_view()
     except LoregraphError:
-        return View(call.ledger.state, call.checkout)
+        return call.present()
 
 
 def author_of(call: Call, request: Writing) -> str:
     if request.author is not None:
         return label(call, request.author, "An author")
-    listed = Git(call.project.root).entries("config -z --get-regexp", r"^user\.", fine=(0, 1))
+    listed = call.git.entries("config -z --get-regexp", r"^user\.", fine=(0, 1))
     user = dict(entry.decode(errors="replace").partition("\n")[::2] for entry in listed)
     name, email = user.get("user.name") or getpass.getuser(), user.get("user.email")
     return call.ledger.as_stored(f"{name} <{email}>" if email else name)
@@ -93,8 +104,7 @@ def author_of(call: Call, request: Writing) -> str:
 def is_public(evidence: dict[str, Any], tracked: dict[str, str]) -> bool:
     """A chat that is not committed is private, and so is its name."""
     path = evidence.get("path") or ""
-    is_agents_own = re.search(r"^/|(?:projects|sessions)/.*\.jsonl$", path)
-    return not (is_agents_own or is_in_specstory(path)) or path in tracked
+    return not (may_be_agents_own(path) or is_in_specstory(path)) or path in tracked
 
 
 def label(call: Call, text: str, what: str = "A name") -> str:

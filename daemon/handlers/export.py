@@ -41,7 +41,7 @@ def export(
     name = posixpath.basename(path)
     if out is not None and call.shown(call.destination(out, name)) != path:
         return _write_copy(call, out, name, sharing.exporter.render_for(call.project, is_view=True))
-    exported = publish(call, sharing, repair=True)
+    exported = sharing.publish(call.project, repair=True)
     found = checkpoint.read_checkpoint(call.project)
     if renew_checkpoint(call, sharing, found, is_due=found.conflicted or not found.exists):
         exported.paths.append(CHECKPOINT)
@@ -54,7 +54,7 @@ def renew_checkpoint(
     """Also if it names a chat whose commit has been undone, as that name is private again."""
     with call.ledger.reading():
         state = call.ledger.state
-        last, files = state.last_published_update, state.checkout(call.checkout).files
+        last, files = state.last_published_update, call.checked_out().files
         private = {posixpath.basename(chat.path) for chat in state.sessions.transcripts.values()}
         private -= {posixpath.basename(path) for path in files if ".specstory/" in path}
     is_due |= last is not None and found.session in private
@@ -89,16 +89,3 @@ def _write_copy(call: Call, out: str | None, name: str, content: bytes) -> repli
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content)
     return replies.Exported([call.shown(path)])
-
-
-def publish(call: Call, sharing: Sharing, *, repair: bool) -> replies.Exported:
-    """Write the whole export, then the change files that are missing."""
-    with sharing.source.lock:
-        why_not = sharing.exporter.write_now(call.project, repair=repair)
-    # What only the overwritten version held becomes a change of our own in this scan.
-    sharing.source.worker.run_to_end()
-    with sharing.source.lock:
-        restored = sharing.recorder.restore_lost(call.project)
-    if why_not:
-        return replies.Exported(restored, [why_not])
-    return replies.Exported([sharing.exporter.path, *restored])

@@ -18,7 +18,6 @@ from loregraph.projections.chats.forgotten import forgetting
 from loregraph.projections.queries.chats import naming as chats
 from loregraph.projections.queries.lessons.drawn import retirement
 from loregraph.projections.queries.lessons.naming import as_entity, lesson_named, with_copies
-from loregraph.projections.view import View
 
 
 @handles
@@ -58,7 +57,7 @@ def _dismiss(call: Call, request: Forget, name: str) -> replies.Edited | None:
     """None unless the name is a drawn lesson's."""
     ledger = call.ledger
     with ledger.reading():
-        view = View(ledger.state, call.checkout)
+        view = call.present()
         if (lesson := lesson_named(view, name)) is None:
             return None
         retired = retirement(with_copies(view, lesson))
@@ -74,7 +73,7 @@ def _forget_chat(call: Call, request: Forget, name: str) -> replies.Edited | Non
     """None unless the name is a chat's."""
     ledger = call.ledger
     with ledger.reading():
-        sessions, view = ledger.state.sessions, View(ledger.state, call.checkout)
+        sessions, view = ledger.state.sessions, call.present()
         if (session := chats.session_named(view, name)) is None:
             return None
         forgotten = forgetting(sessions, session, author_of(call, request))

@@ -1,7 +1,6 @@
 """`impact`: gathers a change from git and the disk, under no lock, and asks what it touches."""
 
 from loregraph.daemon.core.indexer import Indexer
-from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.code import target_of
 from loregraph.daemon.handlers.dispatch import handles
@@ -62,11 +61,11 @@ def _base(request: GetImpact, call: Call) -> str | None:
     """Where HEAD branched from `--base`."""
     if request.base is None:
         return None
-    head = call.ledger.state.checkout(call.checkout).head
+    head = call.checked_out().head
     if (commit := call.revision(request.base)) is None or head is None:
         message = f"git knows no revision {request.base!r} to compare with."
         raise LoregraphError("not_found", message)
-    return Git(call.project.root).text("merge-base", commit, head, fine=(0, 1)) or commit
+    return call.git.text("merge-base", commit, head, fine=(0, 1)) or commit
 
 
 def _named(view: View, named: list[str], skipped: dict[str, str]) -> tuple[_Changes, list[str]]:

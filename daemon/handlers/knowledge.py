@@ -3,12 +3,11 @@
 import os
 from typing import Any
 
-from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.editor import Editor, is_public, label, prose, view_with_code
 from loregraph.daemon.handlers.places import places_named
-from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events import replies
 from loregraph.events.requests.base import Texts, several
 from loregraph.events.requests.knowledge import Add, Correct, GetHistory, Relate, Share, Show
@@ -54,7 +53,7 @@ def history(request: GetHistory, call: Call) -> replies.History:
 
 
 @handles
-def add(request: Add, call: Call, editor: Editor, worktrees: Worktrees) -> replies.Edited:
+def add(request: Add, call: Call, editor: Editor, documents: Documents) -> replies.Edited:
     name = label(call, request.name)
     view = _view_for(call, name, names_code=bool(request.about))
     about, notes = places_named(call, view, request.about or ())
@@ -86,7 +85,7 @@ def add(request: Add, call: Call, editor: Editor, worktrees: Worktrees) -> repli
     if insight is not None:
         if entity.extra(registers.INSIGHT) not in (None, insight):
             edited.notes.append("It replaces the insight document; `history` has the former one.")
-        _write_documents(call, worktrees, editor.sharing, edited)
+        _write_documents(call, documents, edited)
     return edited
 
 
@@ -135,11 +134,10 @@ def share(request: Share, call: Call, editor: Editor) -> replies.Edited:
 
 def _names_private_lesson(call: Call, name: str) -> bool:
     """`show` gives a drawn lesson by its title, which is in the words of its chat."""
-    state = call.ledger.state
-    tracked = state.checkout(call.checkout).files
+    tracked = call.checked_out().files
     return any(
         not is_public({"path": item.path}, tracked)
-        for lesson in titled(View(state, call.checkout), name)
+        for lesson in titled(call.present(), name)
         for item in lesson.evidence
     )
 
@@ -149,18 +147,13 @@ def _view_for(call: Call, name: str, *, names_code: bool) -> View:
     state = call.ledger.state
     if names_code or (state.knowledge.about and key_of(name) in state.knowledge.entities):
         return view_with_code(call)
-    return View(state, call.checkout)
+    return call.present()
 
 
-def _write_documents(
-    call: Call, worktrees: Worktrees, sharing: Sharing, edited: replies.Edited
-) -> None:
+def _write_documents(call: Call, documents: Documents, edited: replies.Edited) -> None:
     """The entity is recorded by now, so a file that cannot be written is only a note."""
-    # Imported here, as nothing else that is written needs the analysis.
-    from loregraph.daemon.workflows.insights.documents import Documents
-
     try:
-        edited.documents, notes = Documents(worktrees, call.ledger, sharing).write(call.project)
+        edited.documents, notes = documents.write(call.project)
     except (LoregraphError, OSError) as cause:
         notes = [f"Its insight document was not written: {explain(cause).message}"]
     edited.notes += notes

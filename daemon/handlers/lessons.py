@@ -4,8 +4,6 @@ import msgspec
 
 from loregraph.daemon.core.bulk_masking import respelled
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.git.default_branch import default_tips
-from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.tips import list_tree
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
@@ -26,7 +24,7 @@ from loregraph.projections.view import View
 
 @handles
 def brief(request: Brief, call: Call, edits: Edits, team: TeamSettings) -> replies.Results:
-    tips = default_tips(Git(call.project.root), team.current().default_branch)
+    tips = team.default_tips(call.git)
 
     def query(view: View) -> replies.Results:
         edited = edits.as_stored(call.project.checkout, call.ledger.as_stored)
@@ -45,10 +43,10 @@ def patterns(request: GetPatterns, call: Call) -> replies.Results:
 def prune(
     request: Prune, call: Call, edits: Edits, team: TeamSettings, sharing: Sharing
 ) -> replies.Results:
-    ledger, git = call.ledger, Git(call.project.root)
+    ledger, git = call.ledger, call.git
     # Judged on half an index, everything would look gone.
     call.catch_up()
-    tips = default_tips(git, team.current().default_branch)
+    tips = team.default_tips(git)
     elsewhere = {path for tip in tips for path in list_tree(git, tip)}
     elsewhere.update(*edits.paths.values())
     elsewhere.update(respelled(elsewhere, ledger.as_stored).values())

@@ -3,6 +3,7 @@
 import contextlib
 
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.editor import stand_in
 from loregraph.daemon.sources.code.ua_graph import GRAPH_NAME, IMPORTED, UaGraphSource, hash_of
 from loregraph.events import replies
 from loregraph.events.requests.knowledge import Forget
@@ -37,20 +38,8 @@ def drop_ua_graph(call: Call, ua_graph: UaGraphSource, request: Forget) -> repli
     if request.observation or request.relation:
         raise bad_request("An imported graph is forgotten only whole.")
     ua_graph.take(IMPORTED, None)
-    entity = replies.Entity(
-        name=NAME,
-        type="Graph",
-        observations=[],
-        significance=None,
-        tags=[],
-        about=[],
-        relations=[],
-        evidence=[],
-        private=True,
-        updated=None,
-        fields={},
-        forgotten=True,
-    )
+    entity = stand_in(NAME, "Graph", [], private=True)
+    entity.forgotten = True
     note = "Its summaries, layers and tour have left the answers. Its file is untouched."
     return replies.Edited(entity, call.ledger.state.position, None, [note])
 

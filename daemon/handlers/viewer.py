@@ -7,13 +7,11 @@ from typing import TypeVar
 
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.blame import blame
-from loregraph.daemon.git.runner import Git, GitFailed
-from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.moments import resolve_as_of
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events.requests.base import Query
 from loregraph.events.requests.viewer import (
     GetCensus,
@@ -53,7 +51,7 @@ Listed = TypeVar("Listed", Entities, Relations, Census)
 
 @handles
 def graph(request: GetGraph, call: Call) -> Graph:
-    then = resolve_as_of(call.ledger, call.project, request.since) if request.since else None
+    then = call.as_of(request.since) if request.since else None
     return call.answer(request, lambda view: draw_graph(view, request, then), code="needed")
 
 
@@ -102,10 +100,7 @@ def ontology(_: GetOntology, call: Call) -> Ontology:
 
 
 @handles
-def diagrams(request: GetDiagrams, call: Call, worktrees: Worktrees, sharing: Sharing) -> Diagrams:
-    from loregraph.daemon.workflows.insights.documents import Documents
-
-    documents = Documents(worktrees, call.ledger, sharing)
+def diagrams(request: GetDiagrams, call: Call, documents: Documents) -> Diagrams:
     return Diagrams(documents.images_of(call.project, request.name))
 
 
@@ -120,10 +115,10 @@ def source(request: ReadSource, call: Call) -> SourceText:
             raise LoregraphError("not_found", f"{path[:200]} is not shown: {why}.")
         return SourceText(path=path, text="")
 
-    view, git = call.view(request, code="needed"), Git(root)
+    view = call.view(request, code="needed")
     answer, revision = call.answer_from(view, find), None if view.is_now else view.code.head
     if revision is not None:
-        raw = git.run("cat-file blob", f"{revision}:{path}")
+        raw = call.git.run("cat-file blob", f"{revision}:{path}")
     elif (root / path).is_symlink() or not stays_inside(root, root / path):
         raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
     else:
@@ -131,13 +126,13 @@ def source(request: ReadSource, call: Call) -> SourceText:
     if "\0" in (text := decode_text(raw)):
         raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
     answer.text = call.ledger.as_stored(text)
-    answer.authors = _authors(call, git, path, revision) if request.authors else []
+    answer.authors = _authors(call, path, revision) if request.authors else []
     return answer
 
 
-def _authors(call: Call, git: Git, path: str, revision: str | None) -> list[Authorship]:
+def _authors(call: Call, path: str, revision: str | None) -> list[Authorship]:
     try:
-        blamed = blame(git, path, None, revision)
+        blamed = blame(call.git, path, None, revision)
     except GitFailed:
         return []  # It is not committed, or the clone lacks its history.
     found = []

@@ -11,7 +11,7 @@ from loregraph.daemon.git.working_tree import is_ignored, is_tracked
 from loregraph.daemon.handlers.analysis import Analysis, run_row
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.export import publish, renew_checkpoint
+from loregraph.daemon.handlers.export import renew_checkpoint
 from loregraph.daemon.handlers.problems import Problems
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.embeddings import Embedder
@@ -28,7 +28,6 @@ from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT
 from loregraph.events.types.derived import UpdateCompleted
 from loregraph.projections.queries.since_update import backlog_of
 from loregraph.projections.queries.suggestions import questions
-from loregraph.projections.view import View
 
 _CANCEL_PATIENCE_S = 10.0
 
@@ -59,7 +58,7 @@ class Updater:
             if not request.dry_run:
                 sharing.withdrawal.scan(call.checkout)
             with ledger.reading():
-                view = View(ledger.state, call.checkout)
+                view = call.present()
                 new = backlog_of(view, found.commits, found.session, full=full)
                 scope = scope_of(view, new, full=full)
             run = self.analysis.run(request, workflow, scope)
@@ -125,7 +124,7 @@ class Updater:
             documents, notes = self.documents.write(call.project)
             paths += documents
             if sharing.exporter.path not in spared:
-                notes += publish(call, sharing, repair=False).notes
+                notes += sharing.publish(call.project, repair=False).notes
             if not found.conflicted and CHECKPOINT not in spared:
                 is_due = bool(done and (done.commits or not found.exists))
                 renew_checkpoint(call, sharing, found, is_due=is_due)

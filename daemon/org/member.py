@@ -81,7 +81,7 @@ class Member(Source):
         config = signature(self._worktrees.common_dir / "config")
         mark = (config, bool(self._source.reach.default))
         if self._name[0] != mark:
-            self._name = (mark, repository_name(self._worktrees.asking(None).root))
+            self._name = (mark, repository_name(self._worktrees.main().root))
         return self._name[1]
 
     def asker(self) -> "Asker":
@@ -139,7 +139,7 @@ class Member(Source):
             sync.withdraw(files)
 
     def _git(self) -> Git:
-        return Git(self._worktrees.asking(None).root)
+        return Git(self._worktrees.main().root)
 
     def scan(self) -> None:
         if not self._source.has_scanned:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from loregraph.daemon.git.default_branch import default_tips
+from loregraph.daemon.git.default_branch import default_branch
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 
 NAME_KEY = "loregraph.name"
@@ -33,7 +33,7 @@ def repository_name(folder: Path) -> str:
         origin = (origin / url.removeprefix("file://")).resolve()
     # Unrelated folders are often named alike, which their first commits are not.
     git = Git(folder)
-    tips = default_tips(git, None)[:1]
+    tips = default_branch(git, None)[1][:1]
     root = git.text("rev-list --max-parents=0 --first-parent", *tips) if tips else ""
     stem = _tidied(origin.parent.name if origin.name == ".git" else origin.name) or "repository"
     return f"{stem}-{root[:8]}" if root else stem

@@ -6,6 +6,7 @@ import os
 import posixpath
 from collections.abc import Mapping, Sequence
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.worker import Worker
 from loregraph.daemon.git.blobs import read_blobs
@@ -57,10 +58,8 @@ class StreamSync:
             return
         due, me = self._due(git, held), self._publisher()
         errors: list[LoregraphError] = []
-        blobs = list(due)
-        for start in range(0, len(blobs), _FILES_AT_ONCE):
+        for batch in batched(due, _FILES_AT_ONCE):
             self._worker.check_stopping()
-            batch = blobs[start : start + _FILES_AT_ONCE]
             present = [blob for blob in batch if is_present(due[blob].rank)]
             contents = dict(read_blobs(git, present, limits.IMPORT_BYTES))
             notices = {

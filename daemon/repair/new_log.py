@@ -5,13 +5,13 @@ up to the first loss.
 """
 
 import contextlib
-import itertools
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from loregraph.daemon.batches import batched_by_bytes
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.repair.dependencies import KeptEvents
 from loregraph.daemon.repair.whole_rows import WholeRows
@@ -26,6 +26,7 @@ from loregraph.events.types.base import Event, type_of
 from loregraph.events.types.observed import ChangesMoved, EventLost, LogRepaired
 from loregraph.projections.state import State
 
+_BATCH_ROWS = 20_000
 _BATCH_BYTES = 8 * MB
 _AUTHOR = "loregraph doctor --repair"
 
@@ -52,7 +53,9 @@ class NewLog:
     def write(self, path: Path, folder: str) -> None:
         with contextlib.closing(LogWriter(path)) as writer:
             records = self._chained(self._records())
-            while batch := _batch(records):
+            for batch in batched_by_bytes(
+                records, _BATCH_ROWS, _BATCH_BYTES, lambda r: len(r.body)
+            ):
                 writer.copy(batch)
             writer.append([*self.rescued, *map(draft, self._closing_events(folder))], now_ms())
             writer.checkpoint()
@@ -113,12 +116,3 @@ class NewLog:
 
 def _stand_in(event: EventLost, time_ms: int) -> Record:
     return unchained(draft(event), event.position, time_ms, os.urandom(SALT_BYTES))
-
-
-def _batch(records: Iterator[Record]) -> list[Record]:
-    batch, size = [], 0
-    for record in itertools.islice(records, 20_000):
-        batch.append(record)
-        if (size := size + len(record.body)) > _BATCH_BYTES:
-            break
-    return batch

@@ -5,8 +5,10 @@ import functools
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.indexer import Indexer, IndexUnfit
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
@@ -35,6 +37,7 @@ _PROCESSES = 2
 _PATIENCE_S = 3.0
 
 
+@dataclass
 class Embedder(Source):
     name = "embeddings"
     # Loading the model takes the GIL for a while, so a first answer goes ahead of it.
@@ -43,26 +46,23 @@ class Embedder(Source):
     is_awaited = False
     is_pausable = False
 
-    def __init__(
-        self,
-        store: Store,
-        ledger: Ledger,
-        indexer: Indexer,
-        settings: Settings,
-        code: CodeSource,
-        scheduler: Scheduler,
-    ) -> None:
-        self.model = ModelProvider(settings)
-        self._ledger, self._indexer, self._code = ledger, indexer, code
-        self._is_busy = scheduler.progress
-        self._cache = VectorCache(store.cache / CACHE_NAME)
+    store: Store
+    ledger: Ledger
+    indexer: Indexer
+    settings: Settings
+    code: CodeSource
+    scheduler: Scheduler
+
+    def __post_init__(self) -> None:
+        self.model = ModelProvider(self.settings)
+        self._cache = VectorCache(self.store.cache / CACHE_NAME)
         self._pool = Pool(_PROCESSES)
         self._loading = threading.Lock()
         self._index: SearchIndex | None = None
 
     def inputs(self) -> object:
         """The index may have new documents after either."""
-        return self._indexer.worker.scans, self._code.worker.scans
+        return self.indexer.worker.scans, self.code.worker.scans
 
     @property
     def pending(self) -> int:
@@ -119,7 +119,7 @@ class Embedder(Source):
         if not self.model.is_usable:
             return
         with contextlib.suppress(IndexUnfit), self._pool:
-            if not self._is_busy() and self._catch_up():
+            if not self.scheduler.progress() and self._catch_up():
                 return
         self.worker.request()
 
@@ -127,12 +127,12 @@ class Embedder(Source):
         """False if it must be tried again."""
         if (encoder := self._loaded()) is None:
             return True
-        self._index = index = self._indexer.read(lambda index: index)
+        self._index = index = self.indexer.read(lambda index: index)
         if index.vectors is None:
             self._load_vectors(index)
         self._on(index, lambda: self._drop_orphans(index), writes=True)
         while index.embedded < (size := self._on(index, index.size)):
-            if self._is_busy():
+            if self.scheduler.progress():
                 return False
             if self.worker.progress or size - index.embedded > _DOCUMENTS_A_BATCH:
                 self.worker.report(index.embedded, size)
@@ -193,7 +193,7 @@ class Embedder(Source):
 
     def _pieces(self, index: SearchIndex, documents: list[Match]) -> Iterator[tuple[int, int, str]]:
         wanted = [doc for doc in documents if doc.kind in pieces.EMBEDDED_KINDS]
-        log = self._ledger.log
+        log = self.ledger.log
         records = log.at({doc.position for doc in wanted if doc.kind != "doc"})
         by_event = {
             at: pieces.event_pieces(record, log.event(record)) for at, record in records.items()
@@ -213,10 +213,7 @@ class Embedder(Source):
             self.worker.check_stopping()
             return list(map(encoder.encode, task[1]))
 
-        tasks = [
-            (self.model.folder, list(texts[start : start + _TEXTS_A_TASK]))
-            for start in range(0, len(texts), _TEXTS_A_TASK)
-        ]
+        tasks = [(self.model.folder, batch) for batch in batched(texts, _TEXTS_A_TASK)]
         is_few = len(texts) <= _FEW_TEXTS
         vectors = []
         for batch in map(here, tasks) if is_few else self._pool.map(encode_all, tasks, here):
@@ -232,4 +229,4 @@ class Embedder(Source):
                 raise IndexUnfit
             return work()
 
-        return (self._indexer.write if writes else self._indexer.read)(checked)
+        return (self.indexer.write if writes else self.indexer.read)(checked)

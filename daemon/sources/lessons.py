@@ -2,19 +2,20 @@
 
 import contextlib
 import itertools
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.lessons.lesson import ANALYSER, PlacedLesson
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.git.source import GitSource
+from loregraph.daemon.sources.long_work import results_of
 from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.log.reader import LogReader
 from loregraph.events.support.limits import MB
@@ -69,29 +70,16 @@ class LessonSource(Source):
             if chars <= _LONG_WORK_CHARS:
                 chars += self._chat_order(key).chars
         is_long, total = chars > _LONG_WORK_CHARS, len(keys) + len(commits)
-        if is_long:
-            self.worker.report(0, total)
+        orders = itertools.chain(map(self._chat_order, keys), commits)
         batch: list[Event | Draft] = []
-        with contextlib.closing(self._studies(keys, commits, in_processes=is_long)) as studies:
-            for done, (studied, lessons) in enumerate(studies, start=1):
+        with contextlib.closing(results_of(_study, orders, total, self.worker, is_long)) as studies:
+            for studied, lessons in studies:
                 batch += self._events(studied, lessons)
                 # A study of commits names the one before it.
                 if len(batch) >= _BATCH_EVENTS or isinstance(studied, CommitsStudied):
                     self._ledger.append(batch)
                     batch = []
-                if is_long:
-                    self.worker.report(done, total)
         self._ledger.append(batch)
-
-    def _studies(
-        self, keys: list[str], commits: list[_StudyOrder], *, in_processes: bool
-    ) -> Generator[Result, None, None]:
-        orders = itertools.chain(map(self._chat_order, keys), commits)
-        if not in_processes:
-            yield from map(_study, orders)
-            return
-        with Pool() as pool:
-            yield from pool.map(_study, orders, on_crash=_study)
 
     def _is_behind(self, transcript: Transcript) -> bool:
         known = self._ledger.state.lessons.chats.get(transcript.key)
@@ -129,12 +117,9 @@ class LessonSource(Source):
         changed = state.history.changed_after(after).values()
         positions = sorted(commit.position for commit in changed if commit.position > after)
         orders, self._studied = [], None if positions else version
-        for start in range(0, len(positions), _COMMITS_PER_ORDER):
-            some = positions[start : start + _COMMITS_PER_ORDER]
-            chars, studied = (
-                len(some) * _COMMIT_CHARS,
-                CommitsStudied(ANALYSER, after, some[-1], ()),
-            )
+        for some in batched(positions, _COMMITS_PER_ORDER):
+            studied = CommitsStudied(ANALYSER, after, some[-1], ())
+            chars = len(some) * _COMMIT_CHARS
             orders.append(_StudyOrder(self._ledger.log.path, some, chars, studied))
             after = some[-1]
         return orders
@@ -183,7 +168,6 @@ def _study(order: _StudyOrder) -> Result:
 
 def _read(order: _StudyOrder) -> Iterator[tuple[str, Event | None]]:
     with LogReader(order.log) as log:
-        for start in range(0, len(order.positions), _PAGE_EVENTS):
-            page = order.positions[start : start + _PAGE_EVENTS]
+        for page in batched(order.positions, _PAGE_EVENTS):
             records = log.at(page)
             yield from ((records[at].id, log.event(records[at])) for at in page)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import pydantic
 from msgspec.structs import replace
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.worker import Stopping
 from loregraph.daemon.git.blobs import read_blobs
@@ -26,6 +27,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _ITEMS_A_READING = 50
+_MOST_PLACES = 4
 _ADDED = ("observations", "evidence", "about", "tags", "relations")
 _REPLACED = ("name", "type", "significance", "confidence", "is_repeat", "reading")
 
@@ -70,9 +72,9 @@ class World:
     def read_each(self, read: Callable[[View, T], R], items: Sequence[T]) -> list[R]:
         """A few at a time, so that no write waits long."""
         results: list[R] = []
-        for start in range(0, len(items), _ITEMS_A_READING):
+        for batch in batched(items, _ITEMS_A_READING):
             with self.reading() as view:
-                results += (read(view, item) for item in items[start : start + _ITEMS_A_READING])
+                results += (read(view, item) for item in batch)
         return results
 
     def contents(self, blobs: Sequence[str], limit_bytes: int) -> dict[str, bytes]:
@@ -141,6 +143,12 @@ class Agent(pydantic.BaseModel, extra="forbid"):
 
 def mean(confidences: Iterable[float], otherwise: float = 1.0) -> float:
     return statistics.fmean(list(confidences) or [otherwise])
+
+
+def present_files(view: View, paths: Iterable[str]) -> tuple[str, ...]:
+    """The first few that are still there, by the names that they have now."""
+    latest = dict.fromkeys(map(view.past.latest_name, paths))
+    return tuple(filter(view.has_file, latest))[:_MOST_PLACES]
 
 
 def _findings_of(outputs: Iterable[Output]) -> list[Finding]:

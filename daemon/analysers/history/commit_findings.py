@@ -84,9 +84,8 @@ def _is_telling(name: str, told: CommitMessage) -> bool:
         return False
     if is_chore(name) or (told.move != "support" and _VAGUE.search(name)):
         return False
-    return name.count(" ") >= (
-        1 if told.has_reason and told.move != "adopt" else 2
-    ) and not name.endswith("“”")
+    fewest_words = 2 if told.has_reason and told.move != "adopt" else 3
+    return name.count(" ") + 1 >= fewest_words and not name.endswith("“”")
 
 
 def _kind(told: CommitMessage, footprint: Footprint) -> str | None:

@@ -1,8 +1,8 @@
 """Names and reasons, as both commits and chats word them."""
 
-import datetime
 import re
 
+from loregraph.events.support.dates import iso
 from loregraph.projections.text.fences import hide_code
 from loregraph.projections.text.sentences import finished
 
@@ -43,7 +43,4 @@ def name_of(sentence: str) -> str:
 
 
 def day_of(time_ms: int) -> str:
-    try:
-        return datetime.datetime.fromtimestamp(time_ms / 1000, datetime.UTC).date().isoformat()
-    except (OverflowError, ValueError, OSError):
-        return "an unknown day"
+    return iso(time_ms)[:10]

@@ -44,7 +44,7 @@ class HeadCode:
     """`blobs` has each path's. `read` gives the contents of blobs, and of `COMMIT:PATH`s."""
 
     def __init__(
-        self, blobs: Mapping[str, str], read: Callable[[list[str]], Mapping[str, object]]
+        self, blobs: Mapping[str, str], read: Callable[[list[str]], Mapping[str, bytes]]
     ) -> None:
         self._blobs, self._contents = blobs, read
 
@@ -94,11 +94,8 @@ class HeadCode:
         return "\n".join(self._read(self._blobs[path] for path in paths).values())
 
     def _read(self, names: Iterable[str]) -> dict[str, str]:
-        return {
-            name: content.decode(errors="replace").lower()
-            for name, content in self._contents(sorted(set(names))).items()
-            if isinstance(content, bytes)
-        }
+        contents = self._contents(sorted(set(names)))
+        return {name: raw.decode(errors="replace").lower() for name, raw in contents.items()}
 
 
 def _terms(name: str) -> tuple[list[str], list[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pydantic
 
 from loregraph.daemon.analysers.findings.quality import FEWEST_WORDS, specific_words
+from loregraph.daemon.batches import batched
 from loregraph.events.types.findings import Fault, Finding, LlmReading, RelationTo
 from loregraph.events.types.registers import hash_value, key_of
 from loregraph.events.types.values import Evidence
@@ -66,12 +67,8 @@ def is_read(view: View, finding: Finding) -> bool:
 
 def batches(findings: Sequence[Finding], size: int) -> list[list[Finding]]:
     """Each is all private or all shared. Both they and the findings come by significance."""
-    found = [
-        alike[start : start + size]
-        for private in (False, True)
-        if (alike := [finding for finding in findings if finding.private == private])
-        for start in range(0, len(alike), size)
-    ]
+    sides = ([one for one in findings if one.private == private] for private in (False, True))
+    found = [batch for side in sides for batch in batched(side, size)]
     return sorted(found, key=lambda batch: -batch[0].significance)
 
 

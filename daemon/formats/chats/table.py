@@ -1,6 +1,7 @@
 """The agents whose own chats can be read. To add one, write its module and list it here."""
 
 import importlib
+import re
 
 from loregraph.daemon.formats.chats.base import AgentFormat
 
@@ -15,3 +16,8 @@ def agent_format(name: str) -> AgentFormat:
     """Only the formats in use are imported, as each compiles patterns."""
     found: AgentFormat = importlib.import_module(f"{__package__}.{name}").FORMAT
     return found
+
+
+def may_be_agents_own(path: str) -> bool:
+    """Their chats are logged by absolute paths, but an agent's home may be inside a checkout."""
+    return bool(re.search(r"^/|(?:projects|sessions)/.*\.jsonl$", path))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import msgspec
 import pydantic
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.services.llm.connection import LlmConnection, Reply
 from loregraph.daemon.services.llm.providers import chain_of
@@ -103,8 +104,7 @@ class Llm:
         if first is None or first.is_given_up or (private and not self.allows_private):
             return None
         vectors: list[list[float]] = []
-        for start in range(0, len(texts), _TEXTS_A_CALL):
-            batch = [self._masked(text) for text in texts[start : start + _TEXTS_A_CALL]]
+        for batch in batched(map(self._masked, texts), _TEXTS_A_CALL):
             if not self._reserve(sum(len(text.encode()) for text in batch) // _BYTES_A_TOKEN):
                 return None
             if self._is_dry:
@@ -124,7 +124,7 @@ class Llm:
     def _logged(self, prompt_hash: str, shape: type[Reply]) -> Reply | None:
         with self._ledger.reading():
             position = self._ledger.state.llm.positions.get(prompt_hash)
-            event = self._ledger.log.at([position])[position].event() if position else None
+            event = self._ledger.log.event_at(position) if position else None
         try:
             return shape.model_validate(event.reply) if isinstance(event, LlmReplied) else None
         except pydantic.ValidationError:

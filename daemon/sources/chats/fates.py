@@ -14,9 +14,9 @@ from typing import Literal
 import msgspec
 
 from loregraph.daemon.git.blobs import files_at
-from loregraph.daemon.git.default_branch import default_tips
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.git.working_tree import is_ignored, stash_commits, tracked_in
+from loregraph.daemon.settings import TeamSettings
 from loregraph.events.support.paths import Project
 from loregraph.events.types.observed import Cause
 
@@ -46,10 +46,8 @@ def folder_of(path: str) -> str:
 class Branches:
     """What git holds now. It remembers the branches' tips, so make one for each scan."""
 
-    def __init__(
-        self, git: Git, default_branch: str | None, as_stored: Callable[[str], str]
-    ) -> None:
-        self._git, self._default_branch, self._as_stored = git, default_branch, as_stored
+    def __init__(self, git: Git, team: TeamSettings, as_stored: Callable[[str], str]) -> None:
+        self._git, self._team, self._as_stored = git, team, as_stored
 
     def spelling(self, path: str) -> str:
         """As git has a path of which the log masks a part."""
@@ -77,7 +75,7 @@ class Branches:
 
     @functools.cached_property
     def _local(self) -> list[str]:
-        return sorted({*self._tips("refs/heads"), *default_tips(self._git, self._default_branch)})
+        return sorted({*self._tips("refs/heads"), *self._team.default_tips(self._git)})
 
     @functools.cached_property
     def _remote(self) -> list[str]:

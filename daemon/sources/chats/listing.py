@@ -10,9 +10,8 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.daemon.git.runner import decode_name
 from loregraph.daemon.git.worktrees import Worktrees
-from loregraph.daemon.settings import Settings, TeamSettings
+from loregraph.daemon.settings import Settings, TeamSettings, exclude_matcher
 from loregraph.daemon.sources.chats.reader import TranscriptFile
-from loregraph.daemon.sources.excludes import exclude_matcher
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project, stays_inside
 from loregraph.projections.chats.rows import Transcript, transcript_key

@@ -11,9 +11,8 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.sources.chats import fates
 from loregraph.daemon.sources.chats.fates import Branches, Fate, Loss, folder_of
 from loregraph.events.log.drafts import draft
-from loregraph.events.log.reader import EventFilter
 from loregraph.events.support.paths import Project
-from loregraph.events.types.base import Event, type_of
+from loregraph.events.types.base import Event
 from loregraph.events.types.observed import TranscriptKept, TranscriptRead, TranscriptVanished
 from loregraph.projections.chats.rows import Transcript, transcript_key
 from loregraph.projections.support.periods import counted_at
@@ -139,13 +138,10 @@ class Losses:
     def _last_readings(self, keys: Collection[str]) -> dict[str, TranscriptRead]:
         """Each with all the turns that the file then held."""
         found: dict[str, TranscriptRead] = {}
-        for record in self._ledger.log.read(only=EventFilter([type_of(TranscriptRead)])):
-            event = record.event()
-            if isinstance(event, TranscriptRead):
-                key = transcript_key(event.checkout, event.path)
-                if key in keys:
-                    kept = found[key].placed[: event.kept] if key in found else ()
-                    found[key] = replace(event, kept=0, placed=kept + event.placed)
+        for event in self._ledger.events_of(TranscriptRead):
+            if (key := transcript_key(event.checkout, event.path)) in keys:
+                kept = found[key].placed[: event.kept] if key in found else ()
+                found[key] = replace(event, kept=0, placed=kept + event.placed)
         return found
 
 

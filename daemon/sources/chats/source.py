@@ -1,14 +1,15 @@
 """Compares the transcripts on disk with the log, and appends the difference."""
 
+import contextlib
 import functools
 import os
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.formats.chats.base import KnownChat
@@ -20,6 +21,7 @@ from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.chats.losses import Losses, may_return, outcome
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
 from loregraph.daemon.sources.git.source import GitSource
+from loregraph.daemon.sources.long_work import results_of
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.drafts import Draft
 from loregraph.events.replies import Problem
@@ -38,25 +40,23 @@ _LONG_WORK_BYTES = 8 * MB
 _BATCH_EVENTS = 1000
 
 
+@dataclass
 class TranscriptSource(Source):
     name = "transcripts"
     follows = (Folders,)
     watches = {"chats": ("*",), "data": ("loregraph.toml",)}
     pace = Pace(settle_s=0.03, rest_s=0.3)
 
-    def __init__(
-        self,
-        worktrees: Worktrees,
-        ledger: Ledger,
-        folders: Folders,
-        git: GitSource,
-        listing: ChatListing,
-        team: TeamSettings,
-    ) -> None:
+    worktrees: Worktrees
+    ledger: Ledger
+    folders: Folders
+    git: GitSource
+    listing: ChatListing
+    team: TeamSettings
+
+    def __post_init__(self) -> None:
         self.files: list[TranscriptFile] = []
         """As of the last scan."""
-        self._worktrees, self._ledger, self._team = worktrees, ledger, team
-        self._folders, self._git, self._listing = folders, git, listing
         self._checkouts: dict[str, Project] = {}
         self._branches = functools.cache(self._ask_git)
         self._git_scans = -1
@@ -77,66 +77,66 @@ class TranscriptSource(Source):
         self._read = {}
 
     def outside_folders(self) -> Iterable[str]:
-        return self._listing.agent_folders()
+        return self.listing.agent_folders()
 
     def inputs(self) -> object:
-        return self._rests_on_branch and self._git.worker.scans
+        return self._rests_on_branch and self.git.worker.scans
 
     def scan(self) -> None:
-        if (histories := self._folders.histories) is None:
+        if (histories := self.folders.histories) is None:
             return
-        self._checkouts = {self._ledger.as_stored(p.checkout): p for p in self._worktrees.all()}
+        self._checkouts = {self.ledger.as_stored(p.checkout): p for p in self.worktrees.all()}
         self._branches.cache_clear()
-        strays, files = self._listing.stray_folders, self._listing.files(histories)
-        if self._listing.stray_folders != strays:
-            self._folders.worker.request()
+        strays, files = self.listing.stray_folders, self.listing.files(histories)
+        if self.listing.stray_folders != strays:
+            self.folders.worker.request()
         self.files = list(files.values())
         self._problems = {key: problem for key, problem in self._problems.items() if key in files}
         self._read = {key: file for key, file in self._read.copy().items() if key in files}
         self._hide_unwanted()
-        if (self._git_scans != self._git.worker.scans or self.worker.thorough) and self._checkouts:
-            self._git_scans = self._git.worker.scans
+        if (self._git_scans != self.git.worker.scans or self.worker.thorough) and self._checkouts:
+            self._git_scans = self.git.worker.scans
             self._drop_unheld(files)
-        logged = self._ledger.state.sessions.transcripts
+        logged = self.ledger.state.sessions.transcripts
         changed = [key for key, file in files.items() if self._read.get(key) != file]
         shrunk = [key for key in changed if files[key].size < self._read.get(key, files[key]).size]
         lost = [key for key, t in logged.items() if _had_file(t) and key not in files]
         if not self._lost:
-            self._noticed_at = self._ledger.state.position
+            self._noticed_at = self.ledger.state.position
         is_waiting = self._is_in_grace({*shrunk, *lost})
         waiting = set(shrunk) if is_waiting else set()
         self._take_in({key: files[key] for key in changed if key not in waiting})
 
-        losses = Losses(self._ledger, self._checkouts, self._branches, self._noticed_at)
+        losses = Losses(self.ledger, self._checkouts, self._branches, self._noticed_at)
         if is_waiting:
-            self._ledger.append(losses.of_renames([logged[key] for key in lost]))
+            self.ledger.append(losses.of_renames([logged[key] for key in lost]))
         elif lost:
-            self._ledger.append(losses.of_files([logged[key] for key in lost]))
+            self.ledger.append(losses.of_files([logged[key] for key in lost]))
             self._lost = set()
-        is_left_out = self._listing.leaves_out()
+        is_left_out = self.listing.leaves_out()
         absent = (t for key, t in logged.items() if key not in files and may_return(t))
         if returning := [transcript for transcript in absent if not is_left_out(transcript)]:
-            self._ledger.append(losses.of_the_past(returning))
+            self.ledger.append(losses.of_the_past(returning))
             self._hide_unwanted()
-        self._rests_on_branch = any(logged[k].by_branch for k in self._ledger.state.sessions.gone)
+        self._rests_on_branch = any(logged[k].by_branch for k in self.ledger.state.sessions.gone)
 
     def _ask_git(self) -> Branches:
         root = next(iter(self._checkouts.values())).root
-        return Branches(Git(root), self._team.current().default_branch, self._ledger.as_stored)
+        return Branches(Git(root), self.team, self.ledger.as_stored)
 
     def _hide_unwanted(self) -> None:
-        sessions, is_left_out = self._ledger.state.sessions, self._listing.leaves_out()
+        sessions, is_left_out = self.ledger.state.sessions, self.listing.leaves_out()
         unwanted = []
         for shown in [t for t in sessions.transcripts.values() if t.present]:
             if is_forgotten(sessions, shown.path, shown.declared_id, sessions.said_in(shown)):
                 unwanted.append(outcome(shown, "forgotten"))
             elif is_left_out(shown):
                 unwanted.append(outcome(shown, "excluded"))
-        self._ledger.append(unwanted)
+        self.ledger.append(unwanted)
 
     def _drop_unheld(self, files: dict[str, TranscriptFile]) -> None:
         """Of those that stayed only for a branch. An older version on disk takes its place."""
-        sessions = self._ledger.state.sessions
+        sessions = self.ledger.state.sessions
         gone = (sessions.transcripts[key] for key in sorted(sessions.gone))
         if not (kept := [transcript for transcript in gone if transcript.by_branch]):
             return
@@ -144,7 +144,7 @@ class TranscriptSource(Source):
         sizes = {real(t.path): files[t.key].size if t.key in files else -1 for t in kept}
         held = self._branches().holding(sizes)
         dropped = [transcript for transcript in kept if real(transcript.path) not in held]
-        self._ledger.append(outcome(transcript, "dropped") for transcript in dropped)
+        self.ledger.append(outcome(transcript, "dropped") for transcript in dropped)
         for transcript in dropped:
             self._read.pop(transcript.key, None)
 
@@ -164,19 +164,14 @@ class TranscriptSource(Source):
         is_long = sum(self._unread_bytes(*entry) for entry in files.items()) > _LONG_WORK_BYTES
         given = [(file, self._known(key, file)) for key, file in files.items()]
         batch: list[Event | Draft] = []
-        with Pool() as pool:
-            readings: Iterable[ChatReading] = map(read_transcript, given)
-            if is_long:
-                self.worker.report(0, len(files))
-                readings = pool.map(read_transcript, given, on_crash=read_transcript)
-            for done, (key, reading) in enumerate(zip(files, readings, strict=True), start=1):
+        readings = results_of(read_transcript, given, len(given), self.worker, is_long)
+        with contextlib.closing(readings):
+            for key, reading in zip(files, readings, strict=True):
                 batch += self._events(key, files[key], reading)
                 if len(batch) >= _BATCH_EVENTS:
-                    self._ledger.append(batch)
+                    self.ledger.append(batch)
                     batch = []
-                if is_long:
-                    self.worker.report(done, len(files))
-        self._ledger.append(batch)
+        self.ledger.append(batch)
         self._read.update(files)
 
     def _unread_bytes(self, key: str, file: TranscriptFile) -> int:
@@ -185,17 +180,17 @@ class TranscriptSource(Source):
         return file.size - former if former < file.size else file.size
 
     def _logged(self, key: str, file: TranscriptFile) -> Transcript:
-        known = self._ledger.state.sessions.transcripts.get(key)
+        known = self.ledger.state.sessions.transcripts.get(key)
         return known or Transcript(file.checkout, file.path)
 
     def _known(self, key: str, file: TranscriptFile) -> KnownChat:
         logged, name = self._logged(key, file), os.path.basename(file.location)
         # A file that is back must be logged as read, though it is as it was.
         read_hash = "" if logged.gone else logged.hash
-        return KnownChat(name, read_hash, logged.bookmark, self._ledger.state.erasure_rules)
+        return KnownChat(name, read_hash, logged.bookmark, self.ledger.state.erasure_rules)
 
     def _events(self, key: str, file: TranscriptFile, reading: ChatReading) -> list[Event | Draft]:
-        known, sessions, read = self._logged(key, file), self._ledger.state.sessions, reading.event
+        known, sessions, read = self._logged(key, file), self.ledger.state.sessions, reading.event
         if reading.fault:
             self._problems[key] = Problem(file.path, reading.fault)
         else:
@@ -214,7 +209,7 @@ class TranscriptSource(Source):
             if kept := self._kept_whole(known, file):
                 return [] if known.shortened else [kept]
         elif logged and turns:
-            turns[0] = self._ledger.as_growth(turns[0], sessions.turns[logged[0].turn].position)
+            turns[0] = self.ledger.as_growth(turns[0], sessions.turns[logged[0].turn].position)
         previous = known.event_id or None
         return [*turns, replace(read, kept=read.kept + same, placed=placed, previous=previous)]
 

@@ -41,8 +41,7 @@ class OtherViews:
             positions = positions[: bisect.bisect_right(positions, position)]
 
         def build() -> CodeView:
-            found = (record.event() for _, record in sorted(ledger.log.at(positions).items()))
-            events = [event for event in found if isinstance(event, CodeIndexed)]
+            events = ledger.events_at(positions, CodeIndexed)
             keys = {path: key for event in events for path, key in event.files.items()}
             return self._build(project, present, events[-1].head if events else None, keys)
 
@@ -69,10 +68,9 @@ class OtherViews:
         if self._building.acquire(blocking=False):
             try:
                 gone, kept = self._library.drop_drafts_but(on_disk), self.kept
-                for name in [
-                    n for n, view in kept.items() if gone and gone & {*view.keys.values()}
-                ]:
-                    del kept[name]
+                for name, view in list(kept.items()):
+                    if gone and not gone.isdisjoint(view.keys.values()):
+                        del kept[name]
             finally:
                 self._building.release()
 

@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 import msgspec
 
 from loregraph.daemon.analysers.code import reader
+from loregraph.daemon.batches import batched_by_bytes
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool
@@ -117,12 +118,5 @@ class ParsedFiles:
 
     def _batches(self, contents: Iterable[tuple[str, bytes]]) -> Iterator[reader.Batch]:
         rules = self._ledger.state.erasure_rules
-        batch, size = [], 0
-        for key, raw in contents:
-            batch.append((key, raw))
-            size += len(raw)
-            if size > _BATCH_BYTES or len(batch) == _BATCH_FILES:
-                yield batch, rules
-                batch, size = [], 0
-        if batch:
+        for batch in batched_by_bytes(contents, _BATCH_FILES, _BATCH_BYTES, lambda c: len(c[1])):
             yield batch, rules

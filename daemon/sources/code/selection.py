@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from loregraph.daemon.git.runner import Git, decode_name
-from loregraph.daemon.sources.excludes import exclude_matcher
+from loregraph.daemon.settings import exclude_matcher
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
 from loregraph.projections.search.documents import is_ours

@@ -2,8 +2,10 @@
 
 import contextlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from loregraph.daemon.analysers.code.reader import MINIFIED, TOO_LARGE, key_for
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
@@ -34,30 +36,28 @@ _MOST_PROBLEMS = 50
 _MOST_CHANGES_IN_PLACE = 30
 
 
+@dataclass
 class CodeSource(Source):
     name = "code"
     follows = (GitSource, Edits)
     watches = {"data": ("loregraph.toml",)}
     pace = Pace(settle_s=0)
 
-    def __init__(
-        self,
-        worktrees: Worktrees,
-        ledger: Ledger,
-        indexer: Indexer,
-        edits: Edits,
-        team: TeamSettings,
-        git: GitSource,
-    ) -> None:
+    worktrees: Worktrees
+    ledger: Ledger
+    indexer: Indexer
+    edits: Edits
+    team: TeamSettings
+    git: GitSource
+
+    def __post_init__(self) -> None:
         self.workspaces: dict[str, Workspace] = {}
         """Read and changed under the ledger's lock."""
-        self.library = ParsedFiles(ledger, indexer)
-        self.others = OtherViews(ledger, self.library, team)
-        self.saved = SavedWorkspaces(ledger, indexer, self.library)
-        self._worktrees, self._ledger, self._indexer = worktrees, ledger, indexer
-        self._edits, self._team, self._git = edits, team, git
+        self.library = ParsedFiles(self.ledger, self.indexer)
+        self.others = OtherViews(self.ledger, self.library, self.team)
+        self.saved = SavedWorkspaces(self.ledger, self.indexer, self.library)
         self._generation = 0
-        indexer.on_discard.append(self._forget)
+        self.indexer.on_discard.append(self._forget)
 
     def _forget(self) -> None:
         """The cache is gone, so all must be read again."""
@@ -66,7 +66,7 @@ class CodeSource(Source):
         self.worker.request()
 
     def inputs(self) -> object:
-        return self._git.heads, self._edits.version
+        return self.git.heads, self.edits.version
 
     @property
     def has_answers(self) -> bool:
@@ -84,7 +84,7 @@ class CodeSource(Source):
 
     def view_at(self, project: Project, at: int | None, as_of: AsOf | None = None) -> CodeView:
         """The committed code, as the log had it at a position or as it was at a time."""
-        space = self.workspaces.get(self._ledger.as_stored(project.checkout))
+        space = self.workspaces.get(self.ledger.as_stored(project.checkout))
         present = space.view if space else CodeView()
         if as_of is not None:
             return self.others.as_of(project, present, as_of)
@@ -92,7 +92,7 @@ class CodeSource(Source):
 
     def problems(self, checkout: str) -> list[Problem]:
         """The files left out that a user might have expected; `explain` gives any file's reason."""
-        with self._ledger.reading():
+        with self.ledger.reading():
             skipped = dict(space.view.skipped) if (space := self.workspaces.get(checkout)) else {}
         found = {
             vendored_tree(path) if reason == VENDORED else path: reason
@@ -103,12 +103,12 @@ class CodeSource(Source):
         return [Problem(path, f"Not indexed: {reason}.", notice=True) for path, reason in listed]
 
     def scan(self) -> None:
-        if self._git.heads is None:
+        if self.git.heads is None:
             return  # History goes first.
-        self._indexer.write(lambda _: None)  # This finds out if the cache is gone.
-        state, workspaces, generation = self._ledger.state, {}, self._generation
-        for project in self._worktrees.all():
-            name = self._ledger.as_stored(project.checkout)
+        self.indexer.write(lambda _: None)  # This finds out if the cache is gone.
+        state, workspaces, generation = self.ledger.state, {}, self._generation
+        for project in self.worktrees.all():
+            name = self.ledger.as_stored(project.checkout)
             if state.checkout(name).present:
                 workspaces[name] = self._scan(project, name)
         if self._generation == generation:
@@ -125,20 +125,20 @@ class CodeSource(Source):
         for space in self.workspaces.values():
             on_disk.update(space.overlay.keys.values(), map(path_draft, space.overlay.keys))
         # At a start the edits may not be listed yet.
-        if self._edits.paths:
+        if self.edits.paths:
             self.others.drop_drafts_but(on_disk)
 
     def _scan(self, project: Project, name: str) -> Workspace:
         """Its work grows with what changed, and hardly with the project."""
-        ledger = self._ledger
-        edited = self._edits.as_stored(project.checkout, ledger.as_stored)
+        ledger = self.ledger
+        edited = self.edits.as_stored(project.checkout, ledger.as_stored)
         with ledger.reading():
             checkout = ledger.state.checkout(name)
             head, blobs = checkout.head, dict(checkout.files)
         space = self.workspaces.get(name) or self.saved.load(name)
         paths, former = differing(blobs, space.blobs) | space.unread, space.selection
         noticed = [*paths, *edited, *(former.attribute_files if former else ())]
-        selection = Selection(project, self._team.current().exclude, noticed)
+        selection = Selection(project, self.team.current().exclude, noticed)
         if former and former.rules == selection.rules:
             selection = former
         else:
@@ -156,7 +156,7 @@ class CodeSource(Source):
     def _overlay(
         self, project: Project, former: Overlay, selection: Selection, edited: Mapping[str, str]
     ) -> Overlay:
-        disowned = self._edits.untracked_since.get(project.checkout, ())
+        disowned = self.edits.untracked_since.get(project.checkout, ())
         # A mask may hide the part of a name that rules its file out.
         reasons = dict.fromkeys(disowned, "") | selection.skipped(edited.values())
         overlay = Overlay(skipped={p: reasons[n] for p, n in edited.items() if n in reasons})
@@ -184,7 +184,7 @@ class CodeSource(Source):
             self.worker.report,
             drafts=needed - {*committed.values()},
         )
-        self._indexer.write(lambda index: index.add_paths(p for p in shown if p not in blobs))
+        self.indexer.write(lambda index: index.add_paths(p for p in shown if p not in blobs))
         usable = {p: k for p, k in committed.items() if k in contents and not contents[k].skipped}
         self._log(name, head, dict.fromkeys(paths) | usable, contents)
 
@@ -200,21 +200,21 @@ class CodeSource(Source):
             view.layer_names, view.drift = space.view.layer_names, space.view.drift
         if is_unseen := is_first or view is not space.view:
             show()
-        with self._ledger.changing():
+        with self.ledger.changing():
             if not is_unseen:
                 show()
             space.view, space.overlay = view, overlay
         space.unread = {p for p, key in (*committed.items(), *shown.items()) if key not in contents}
 
     def _advance(self, space: Workspace, head: str | None) -> None:
-        history, known = self._ledger.state.history, len(space.past.touches)
+        history, known = self.ledger.state.history, len(space.past.touches)
         if space.view.head == space.past.head == head and space.past.is_whole:
             return
-        with self._ledger.changing():
+        with self.ledger.changing():
             past = space.past.advance(history, head) if space.past.head else None
         # Commits are only ever added, so another line's past can be built while queries run.
         past = past or FileHistory().advanced_to(history, head)
-        with self._ledger.changing():
+        with self.ledger.changing():
             space.unsaved += len(past.touches) - (known if past is space.past else 0)
             space.past, space.view.head = past, head
 
@@ -225,7 +225,7 @@ class CodeSource(Source):
         keys: Mapping[str, str | None],
         contents: Mapping[str, Content],
     ) -> None:
-        code = self._ledger.state.code
+        code = self.ledger.state.code
         events: list[Event] = [
             BlobParsed(key, facts)
             for key in sorted(set(filter(None, keys.values())))
@@ -234,5 +234,5 @@ class CodeSource(Source):
         logged = code.of(name)
         if changed := {path: key for path, key in keys.items() if key != logged.files.get(path)}:
             events.append(CodeIndexed(name, head, changed, logged.event_id))
-        for start in range(0, len(events), _BATCH_EVENTS):
-            self._ledger.append(events[start : start + _BATCH_EVENTS])
+        for batch in batched(events, _BATCH_EVENTS):
+            self.ledger.append(batch)

@@ -94,7 +94,7 @@ class UaGraphSource(Source):
         found = (sources[name] for name in (checkout, IMPORTED) if name in sources)
         position = next((p for p, _, blob in found if blob and (at is None or p <= at)), 0)
         if position != (loaded := self._loaded).position:
-            event = self._ledger.log.at([position])[position].event() if position else None
+            event = self._ledger.log.event_at(position) if position else None
             graph = event.graph if isinstance(event, ForeignGraphRead) else None
             self._loaded = loaded = UaGraph(graph, position)
         return loaded

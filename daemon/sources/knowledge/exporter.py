@@ -3,8 +3,10 @@
 import contextlib
 import threading
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
@@ -27,6 +29,7 @@ from loregraph.projections.knowledge.merged_entities import shared_but, shared_n
 _ENTITIES_A_LOCK = 200
 
 
+@dataclass
 class Exporter(Source):
     name = "export"
     # Its file may have been deleted, or replaced by one that is now read.
@@ -34,26 +37,22 @@ class Exporter(Source):
     pace = Pace(settle_s=0.3, rest_s=1.0)
     is_awaited = False
 
-    def __init__(
-        self,
-        worktrees: Worktrees,
-        ledger: Ledger,
-        source: KnowledgeSource,
-        team: TeamSettings,
-        written: OwnFiles,
-        withdrawal: Withdrawal,
-    ) -> None:
-        self._hidden_from = withdrawal.hidden_from
+    worktrees: Worktrees
+    ledger: Ledger
+    source: KnowledgeSource
+    team: TeamSettings
+    written: OwnFiles
+    withdrawal: Withdrawal
+
+    def __post_init__(self) -> None:
         self._problems: list[Problem] = []
-        self._worktrees, self._ledger, self._source = worktrees, ledger, source
-        self._team, self._written = team, written
         self._renderer = ExportRenderer()
         self._lock = threading.RLock()
         self._current: dict[str, object] = {}
 
     @property
     def path(self) -> str:
-        return export_path(self._team)
+        return export_path(self.team)
 
     def forget_rendering(self) -> None:
         with self._lock:
@@ -61,21 +60,20 @@ class Exporter(Source):
 
     def _render(self) -> bytes:
         with self._lock:
-            ledger = self._ledger
+            ledger = self.ledger
             with ledger.reading():
                 outdated = self._renderer.outdated(ledger.state.knowledge)
-            for start in range(0, len(outdated), _ENTITIES_A_LOCK):
+            for keys in batched(outdated, _ENTITIES_A_LOCK):
                 with ledger.reading():
-                    keys = outdated[start : start + _ENTITIES_A_LOCK]
                     self._renderer.refresh(ledger.state.knowledge, keys)
-            team = self._team.current().team
+            team = self.team.current().team
             with ledger.reading():
                 knowledge = ledger.state.knowledge
                 top = heading(knowledge.merged(shared_now), knowledge.shared, team)
             return self._renderer.render(top)
 
     def inputs(self) -> object:
-        return self._ledger.state.knowledge.changed
+        return self.ledger.state.knowledge.changed
 
     @property
     def pending(self) -> int:
@@ -90,9 +88,9 @@ class Exporter(Source):
                 self.scan()
 
     def scan(self) -> None:
-        self._source.await_writer()
+        self.source.await_writer()
         problems = []
-        for project in self._worktrees.all():
+        for project in self.worktrees.all():
             try:
                 self._keep_current(project)
             except LoregraphError as error:
@@ -102,9 +100,9 @@ class Exporter(Source):
         self._problems = problems
 
     def _keep_current(self, project: Project) -> None:
-        path, checkout = self.path, self._ledger.as_stored(project.checkout)
-        with self._ledger.reading():
-            state = self._ledger.state
+        path, checkout = self.path, self.ledger.as_stored(project.checkout)
+        with self.ledger.reading():
+            state = self.ledger.state
             left = head_left_behind(state, checkout)
             inputs = (path, state.knowledge.changed, left and (left, state.checkout(checkout).head))
             is_empty = not (state.knowledge.shared.content or state.knowledge.shared.entities)
@@ -125,28 +123,28 @@ class Exporter(Source):
                 f"{self.path} is in a stash, which could not be popped if it were written. "
                 "`loregraph export` writes it even so."
             )
-        file = self._source.file_at(project, self.path)
-        is_repair = repair and file is not None and file.blob in self._source.flaws
+        file = self.source.file_at(project, self.path)
+        is_repair = repair and file is not None and file.blob in self.source.flaws
         if not is_repair and is_merging(project) and is_tracked(project, self.path):
             return f"{self.path} is tracked, so it is left alone until the merge or rebase ends."
         self._write(project, repair=repair)
         return None
 
     def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
-        hidden = self._hidden_from(self._ledger.as_stored(project.checkout))
+        hidden = self.withdrawal.hidden_from(self.ledger.as_stored(project.checkout))
         if not (hidden := hidden if is_view else hidden | self._held_elsewhere(project)):
             return self._render()
-        team = self._team.current().team
-        with self._ledger.reading():
-            return render_export(self._ledger.state.knowledge, team, shared_but(hidden))
+        team = self.team.current().team
+        with self.ledger.reading():
+            return render_export(self.ledger.state.knowledge, team, shared_but(hidden))
 
     def _held_elsewhere(self, project: Project) -> set[str]:
         """What only another worktree's branch holds, which a commit would make lasting."""
-        reach = self._source.reach
+        reach = self.source.reach
         here = reach.at_default | {file.blob for file in reach.on_disk if file.project == project}
         here |= reach.in_checkout.get(project.checkout, set())
-        with self._ledger.reading():
-            held = {name: b for name, b in self._ledger.state.knowledge.batches.items() if b.held}
+        with self.ledger.reading():
+            held = {name: b for name, b in self.ledger.state.knowledge.batches.items() if b.held}
         foreign = {e for name, b in held.items() if not b.own and name not in here for e in b.edits}
         if foreign:
             foreign -= {e for name, b in held.items() if b.own or name in here for e in b.edits}
@@ -154,10 +152,10 @@ class Exporter(Source):
 
     def _write(self, project: Project, *, repair: bool) -> None:
         with self._lock:
-            path, places = self.path, self._source.places
+            path, places = self.path, self.source.places
             location = writable(project, path)
-            former = self._source.file_at(project, path)
-            flaw = former and self._source.flaws.get(former.blob)
+            former = self.source.file_at(project, path)
+            flaw = former and self.source.flaws.get(former.blob)
             if flaw and (flaw.loses_records or not repair):
                 message = f"{path} was not overwritten. {flaw.messages[0]}"
                 raise LoregraphError("unreadable", message)
@@ -172,7 +170,7 @@ class Exporter(Source):
                     message = f"{path} is unread, so it was not overwritten."
                     raise LoregraphError("changed", f"{message} See `loregraph status`.")
                 noted = path if is_view else draft_name(path)
-                self._written.note(project.checkout, noted, blob, former.blob if former else None)
+                self.written.note(project.checkout, noted, blob, former.blob if former else None)
                 places.announce(project.root / path, mark_of(scratch) or (), blob)
 
             write_atomically(location, content, before_replacing=before_replacing)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.files import OnDisk
 from loregraph.events.replies import Unshared
@@ -28,9 +29,8 @@ def new_file_name() -> str:
 
 
 def keep_orphans(edit_ids: Sequence[str]) -> Iterator[ChangesKept]:
-    for start in range(0, len(edit_ids), EDITS_A_FILE):
-        ids = tuple(edit_ids[start : start + EDITS_A_FILE])
-        yield ChangesKept(new_file_name(), ids, from_export=True)
+    for ids in batched(edit_ids, EDITS_A_FILE):
+        yield ChangesKept(new_file_name(), tuple(ids), from_export=True)
 
 
 def writable(project: Project, path: str) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.default_branch import changes_under
 from loregraph.daemon.git.ignore_rules import set_rules
@@ -60,10 +61,8 @@ class Recorder:
         else:
             kept = ChangesKept(None, tuple(drafted.id for drafted in private), request)
             self._ledger.append([*also, *private, *[kept] * bool(private)])
-        return [
-            self._file(project, shared[start : start + EDITS_A_FILE], [*also, *private], request)
-            for start in range(0, len(shared), EDITS_A_FILE)
-        ]
+        batches = batched(shared, EDITS_A_FILE)
+        return [self._file(project, batch, [*also, *private], request) for batch in batches]
 
     def holding(self, held: Held, kept: FindingsKept) -> list[Event | Draft]:
         """The edits of the findings that changed, and `kept` with them."""

@@ -8,6 +8,7 @@ import contextlib
 import posixpath
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import msgspec
 
@@ -17,7 +18,7 @@ from loregraph.daemon.core.worker import Pace, Worker
 from loregraph.daemon.formats.file_edits import FileEdits
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.blobs import read_blobs
-from loregraph.daemon.git.default_branch import default_tips, published_tips, reviewed_branch
+from loregraph.daemon.git.default_branch import published_tips, reviewed_branch
 from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.working_tree import is_tracked
 from loregraph.daemon.git.worktrees import Worktrees
@@ -56,6 +57,7 @@ class Flaw(msgspec.Struct, frozen=True):
     """False for a conflict whose two sides were read whole."""
 
 
+@dataclass
 class KnowledgeSource(Source):
     name = "knowledge"
     follows = (Folders,)
@@ -67,23 +69,20 @@ class KnowledgeSource(Source):
     }
     pace = Pace(settle_s=0.03, rest_s=0.2)
 
-    def __init__(
-        self,
-        worktrees: Worktrees,
-        ledger: Ledger,
-        team: TeamSettings,
-        written: OwnFiles,
-        places: KnowledgeFiles,
-    ) -> None:
+    worktrees: Worktrees
+    ledger: Ledger
+    team: TeamSettings
+    written: OwnFiles
+    places: KnowledgeFiles
+
+    def __post_init__(self) -> None:
         self.lock = threading.RLock()
-        """Held by whatever changes knowledge, from looking at it until its file is written."""
-        self.places = places
+        """Held by whatever changes knowledge, from looking at it until its file is self.written."""
         self.arrivals = 0
         """How many scans have changed the knowledge."""
         self.reach = FilesInReach()
         self.has_scanned = False
         self.flaws: dict[str, Flaw] = {}
-        self._worktrees, self._ledger, self._team, self._written = worktrees, ledger, team, written
         self._landing, self._ranks = Landing(), Ranks()
         self._heads: dict[str, tuple[object, str | None]] = {}
         self._tidied: set[str] = set()
@@ -93,10 +92,10 @@ class KnowledgeSource(Source):
 
     def scan(self) -> None:
         with self.lock:
-            changed = self._ledger.state.knowledge.changed
-            if projects := self._worktrees.all():
+            changed = self.ledger.state.knowledge.changed
+            if projects := self.worktrees.all():
                 self._scan(projects)
-            self.arrivals += self._ledger.state.knowledge.changed != changed
+            self.arrivals += self.ledger.state.knowledge.changed != changed
 
     def await_writer(self) -> None:
         """For work that an import under way would only make us do again and again."""
@@ -116,7 +115,7 @@ class KnowledgeSource(Source):
         `read` gives a blob's path and content.
         """
         with self.lock:
-            knowledge = self._ledger.state.knowledge
+            knowledge = self.ledger.state.knowledge
             unread = ((blob, *read(blob)) for blob in self._unread(ranks))
             files = ((blob, path, read_ours(content)) for blob, path, content in unread)
             self._log((found for found in files if not found[2].whole), worker)
@@ -125,7 +124,7 @@ class KnowledgeSource(Source):
             if ranks == knowledge.heard:
                 return False
             moved = {b: ranks.get(b, 0) for b, _ in ranks.items() ^ knowledge.heard.items()}
-            self._ledger.append([ChangesHeard(moved, knowledge.heard_event_id)])
+            self.ledger.append([ChangesHeard(moved, knowledge.heard_event_id)])
             return True
 
     def file_at(self, project: Project, path: str) -> OnDisk | None:
@@ -133,20 +132,20 @@ class KnowledgeSource(Source):
         mark = mark_of(project.root / path)
         if mark and (blob := self.places.announced(project.root / path, mark)):
             return OnDisk(project, path, blob, mark)
-        wanted, batches = (path, mark, project), self._ledger.state.knowledge.batches
+        wanted, batches = (path, mark, project), self.ledger.state.knowledge.batches
         file = next((f for f in self.reach.on_disk if (f.path, f.mark, f.project) == wanted), None)
         is_read = file and (file.blob in batches or draft_name(file.blob) in batches)
-        return file if file and (is_read or self._written.is_view(file)) else None
+        return file if file and (is_read or self.written.is_view(file)) else None
 
     def _scan(self, projects: list[Project]) -> None:
-        git, knowledge = Git(projects[0].root), self._ledger.state.knowledge
+        git, knowledge = Git(projects[0].root), self.ledger.state.knowledge
         for project in projects:
             if project.checkout not in self._tidied:
                 settle_leftovers(project, knowledge, self.places)
                 self._tidied.add(project.checkout)
         heads = {p.checkout: commit for p in projects if (commit := self._head_of(p))}
-        default = default_tips(git, self._team.current().default_branch)
-        reach = find_reach(projects, heads, default, self.places, self._written)
+        default = self.team.default_tips(git)
+        reach = find_reach(projects, heads, default, self.places, self.written)
         self._log(self._read(git, reach.versions, reach.problems), self.worker)
         paths = self._paths_heard(git, reach) | {n: v.path for n, v in reach.versions.items()}
         present = paths.keys() & knowledge.batches.keys()
@@ -155,7 +154,7 @@ class KnowledgeSource(Source):
             reverted = self._landing.reverted(git, default)
             self._log(self._read(git, reverted, reach.problems), self.worker)
         self._arrive(present, reach.at_default.union(self._untracked_exports(reach)), reverted)
-        self._written.upgrade_once(lambda: self._keep_unpushed(git, reach))
+        self.written.upgrade_once(lambda: self._keep_unpushed(git, reach))
         self._depart(present, self._released(git, sorted(set(heads.values()))))
         self.flaws = {n: flaw for n, flaw in self.flaws.items() if n in paths or n in reverted}
         for name, flaw in self.flaws.items():
@@ -164,18 +163,18 @@ class KnowledgeSource(Source):
 
     def _released(self, git: Git, heads: list[str]) -> list[str]:
         """Our own changes that others have had, or that a commit took back."""
-        batches = self._ledger.state.knowledge.batches
+        batches = self.ledger.state.knowledge.batches
         if not (own := [name for name, batch in batches.items() if batch.own and not batch.whole]):
             return []
         gone = self._published(git) | self._landing.deleted(git, heads)
         return [name for name in own if f"{CHANGES_FOLDER}/{name}" in gone]
 
     def _published(self, git: Git) -> set[str]:
-        return self._landing.landed(git, published_tips(git, self._team.current().default_branch))
+        return self._landing.landed(git, published_tips(git, self.team.current().default_branch))
 
     def _keep_unpushed(self, git: Git, reach: FilesInReach) -> None:
         """A log of release 0.3 let go of an own change once the local default branch had it."""
-        knowledge, origin = self._ledger.state.knowledge, self._ledger.origin()
+        knowledge, origin = self.ledger.state.knowledge, self.ledger.origin()
         files = {
             batch.path: batch.edits
             for batch in map(knowledge.batches.get, reach.at_default)
@@ -183,20 +182,20 @@ class KnowledgeSource(Source):
             if posixpath.basename(batch.path) not in knowledge.batches
             if (row := knowledge.edits[batch.edits[0]]).body and row.edit.origin == origin
         }
-        self._ledger.append(
+        self.ledger.append(
             ChangesKept(posixpath.basename(path), files[path], request="unpushed")
             for path in (sorted(files.keys() - self._published(git)) if files else ())
         )
 
     def _ranked(self, git: Git, reach: FilesInReach) -> dict[str, Ranked] | None:
         if reach.reviewed is None:
-            reach.reviewed = reviewed_branch(git, self._team.current().default_branch)[1]
-        root = self._worktrees.asking(None).root
+            reach.reviewed = reviewed_branch(git, self.team.current().default_branch)[1]
+        root = self.worktrees.main().root
         return self._ranks.at(root, reach.reviewed) if reach.reviewed else None
 
     def _paths_heard(self, git: Git, reach: FilesInReach) -> dict[str, str]:
         """By blob. Where git knows as much as the stream does, git decides."""
-        knowledge = self._ledger.state.knowledge
+        knowledge = self.ledger.state.knowledge
         ours = (self._ranked(git, reach) or {}) if knowledge.heard else {}
         return {
             blob: knowledge.batches[blob].path
@@ -214,7 +213,7 @@ class KnowledgeSource(Source):
 
     def _unread(self, names: Iterable[str]) -> list[str]:
         """The versions that are not in the log, and flawed ones, which are read once a run."""
-        batches = self._ledger.state.knowledge.batches
+        batches = self.ledger.state.knowledge.batches
         return [n for n in names if n not in batches or (batches[n].flawed and n not in self.flaws)]
 
     def _read(
@@ -251,13 +250,13 @@ class KnowledgeSource(Source):
             events += [*drafts, ChangesRead(name, path, ids, file.whole, bool(messages))]
             while len(events) >= _BATCH_EVENTS:
                 worker.report(done := done + _BATCH_EVENTS, None)
-                self._ledger.append(events[:_BATCH_EVENTS])
+                self.ledger.append(events[:_BATCH_EVENTS])
                 del events[:_BATCH_EVENTS]
-        self._ledger.append(events)
+        self.ledger.append(events)
 
     def _untracked_exports(self, reach: FilesInReach) -> Iterator[str]:
         """They came with no branch, so leaving a branch is no reason to lose what they said."""
-        batches = self._ledger.state.knowledge.batches
+        batches = self.ledger.state.knowledge.batches
         for file in reach.theirs:
             if (batch := batches.get(file.blob)) and batch.whole and not batch.trusted:
                 listed = is_tracked(file.project, file.path)
@@ -266,7 +265,7 @@ class KnowledgeSource(Source):
                     yield file.blob
 
     def _arrive(self, present: set[str], trusted: set[str], reverted: Iterable[str]) -> None:
-        batches = self._ledger.state.knowledge.batches
+        batches = self.ledger.state.knowledge.batches
         was_reverted = {name for name, batch in batches.items() if batch.reverted}
         is_reverted = {blob for blob in reverted if blob in batches}
         self._move(
@@ -277,7 +276,7 @@ class KnowledgeSource(Source):
         )
 
     def _depart(self, present: set[str], landed: list[str]) -> None:
-        knowledge = self._ledger.state.knowledge
+        knowledge = self.ledger.state.knowledge
         batches = knowledge.batches
         gone = [name for name, b in batches.items() if b.held and not b.own and name not in present]
         # A CCKMS file gives way to its next version, but a deleted one takes nothing with it.
@@ -287,10 +286,10 @@ class KnowledgeSource(Source):
         gone = [name for name in gone if name in replaced or not is_private(name)]
         lasting = [name for name in gone if batches[name].trusted and name not in replaced]
         if lost := orphans(knowledge, gone, lasting):
-            self._ledger.append(keep_orphans(lost))
+            self.ledger.append(keep_orphans(lost))
         self._move(left=[*gone, *landed])
 
     def _move(self, **names: Iterable[str]) -> None:
         if lists := {field: tuple(sorted(found)) for field, found in names.items() if found}:
-            previous = self._ledger.state.knowledge.moved_event_id
-            self._ledger.append([ChangesMoved(**lists, previous=previous)])
+            previous = self.ledger.state.knowledge.moved_event_id
+            self.ledger.append([ChangesMoved(**lists, previous=previous)])

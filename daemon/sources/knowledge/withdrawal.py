@@ -5,6 +5,7 @@ that no checkout has committed any longer becomes private.
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -27,21 +28,21 @@ from loregraph.projections.queries.knowledge.derivation import (
 from loregraph.projections.state import State
 
 
+@dataclass
 class Withdrawal:
-    def __init__(
-        self, worktrees: Worktrees, ledger: Ledger, source: KnowledgeSource, recorder: Recorder
-    ) -> None:
-        self._worktrees, self._ledger = worktrees, ledger
-        self._source, self._recorder = source, recorder
+    worktrees: Worktrees
+    ledger: Ledger
+    source: KnowledgeSource
+    recorder: Recorder
 
     def scan(self, checkout: str | None = None) -> bool:
         """True if anything was taken back. Name the checkout before a run in it."""
-        if not self._ledger.state.knowledge.found:
+        if not self.ledger.state.knowledge.found:
             return False
-        with self._source.lock:
+        with self.source.lock:
             uncommitted = self._unreached(checkout)[1]
-            with self._ledger.reading():
-                state = self._ledger.state
+            with self.ledger.reading():
+                state = self.ledger.state
                 resting = _resting_on(state, set(), uncommitted)
                 held = {
                     name: [replace(e, private=True) for e in held_edits(state.knowledge, name)]
@@ -53,21 +54,21 @@ class Withdrawal:
                 held = overruling_exports(state.knowledge, held)
             # The same findings may come and go again, which the position tells apart.
             kept = FindingsKept(f"after-{state.position}", {}, outdates=bool(resting))
-            self._ledger.append(self._recorder.holding(held, kept))
+            self.ledger.append(self.recorder.holding(held, kept))
         return True
 
     def hidden_from(self, checkout: str) -> set[str]:
         """The edits of shared findings whose ground this checkout's HEAD does not reach."""
         commits, paths = self._unreached(checkout)
-        with self._ledger.reading():
-            state = self._ledger.state
+        with self.ledger.reading():
+            state = self.ledger.state
             findings = _resting_on(state, commits, paths)
             return {edit for finding in findings for edit in state.knowledge.found[finding]}
 
     def _unreached(self, only: str | None) -> tuple[set[str], set[str]]:
         """The last run's commits that no checkout has, and its chats and ontologies that differ."""
-        with self._ledger.reading():
-            state = self._ledger.state
+        with self.ledger.reading():
+            state = self.ledger.state
             history, checkouts = state.history, _checkouts(state, only)
             if (analysed := head_left_behind(state, only)) is None:
                 return set(), set()
@@ -79,7 +80,7 @@ class Withdrawal:
                 for path in paths
                 if is_in_specstory(path) or path.startswith(f"{ONTOLOGY_FOLDER}/")
             }
-        then = files_at(Git(self._worktrees.asking(None).root), [analysed], now)
+        then = files_at(Git(self.worktrees.main().root), [analysed], now)
         return left, {
             path
             for path, blobs in now.items()

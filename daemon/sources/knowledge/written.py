@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from loregraph.daemon.core.store_files import read_if_sound
 from loregraph.daemon.sources.knowledge.files import OnDisk
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Store
@@ -31,9 +32,7 @@ class OwnFiles:
     def __init__(self, store: Store) -> None:
         self._path = store.path / "written.json"
         self._lock = threading.Lock()
-        self._stored = _Stored()
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            self._stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+        self._stored = read_if_sound(self._path, _Stored) or _Stored()
 
     def blobs(self, checkout: str, path: str) -> list[str]:
         return self._stored.blobs.get(f"{checkout}/{path}", [])

@@ -92,7 +92,7 @@ class LinkSource(Source):
         self._known = known
 
     def _link(self, sessions: list[str]) -> None:
-        diffs = Diffs(Git(self._worktrees.asking(None).root))
+        diffs = Diffs(Git(self._worktrees.main().root))
         batch: list[ChatLinks] = []
         for done, session in enumerate(sessions):
             chat = self._known[session].chat

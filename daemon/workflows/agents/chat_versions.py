@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from loregraph.daemon.analysers.lessons.chats import chat_lessons
+from loregraph.daemon.batches import batched
 from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.sources.chats.reader import drafted
@@ -69,9 +70,7 @@ def chat_of(view: View, transcript: Transcript) -> ChatVersion:
 def versions(world: World, chats: Sequence[ChatVersion]) -> Iterator[ChatVersion]:
     """Each as it is committed, and as a private one if it is not wholly so."""
     yield from (chat for chat in chats if chat.blob is None)
-    tracked = [chat for chat in chats if chat.blob]
-    for start in range(0, len(tracked), _BLOBS_AT_ONCE):
-        batch = tracked[start : start + _BLOBS_AT_ONCE]
+    for batch in batched((chat for chat in chats if chat.blob), _BLOBS_AT_ONCE):
         contents = world.contents([chat.blob or "" for chat in batch], limits.TRANSCRIPT_BYTES)
         for chat in batch:
             content = contents.get(chat.blob or "")

@@ -10,7 +10,8 @@ from loregraph.daemon.analysers.findings.remarks import Reverts
 from loregraph.daemon.analysers.history.commit_findings import ID_PREFIX, commit_finding
 from loregraph.daemon.analysers.history.commit_messages import move_of
 from loregraph.daemon.analysers.history.standing import HeadCode, superseded
-from loregraph.daemon.workflows.task import Agent, Task, mean
+from loregraph.daemon.batches import batched
+from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
 from loregraph.events.support.limits import MB
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
@@ -19,7 +20,6 @@ from loregraph.projections.git.history import Commit
 from loregraph.projections.view import View
 
 _COMMITS_A_READ = 250
-_MOST_PLACES = 4
 _FEWEST_MOVED = 3
 _TERSE = re.compile(r"\W*(?:wip|fix\w*|updates?|changes|tmp|more|done|oops)?\W*", re.I)
 
@@ -109,14 +109,10 @@ def _moves_files(commit: Commit) -> bool:
 
 
 def _events(task: Task, commits: list[Commit]) -> Iterator[CommitSeen]:
-    for start in range(0, len(commits), _COMMITS_A_READ):
+    for batch in batched(commits, _COMMITS_A_READ):
         task.world.check_cancelled()
-        positions = [commit.position for commit in commits[start : start + _COMMITS_A_READ]]
-        records = task.world.ledger.log.at(positions)
-        events = (records[position].event() for position in positions)
-        yield from (event for event in events if isinstance(event, CommitSeen))
+        yield from task.world.ledger.events_at([commit.position for commit in batch], CommitSeen)
 
 
 def _as_it_is_now(view: View, finding: Finding) -> Finding:
-    paths = dict.fromkeys(map(view.past.latest_name, finding.about))
-    return replace(finding, about=tuple(filter(view.has_file, paths))[:_MOST_PLACES])
+    return replace(finding, about=present_files(view, finding.about))

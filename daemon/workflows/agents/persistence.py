@@ -61,7 +61,7 @@ def _edits(view: View, task: Task) -> tuple[derivation.Held, list[EntityEdited]]
             held[finding_id] = [derivation.refreshed_edit(view, edit, about) for edit in edits]
     again = {finding.id for finding in task.findings}
     retired = [finding for finding in held if not (held[finding] or finding in again)]
-    references = EarlierReferences(knowledge, task.world.ledger.log, retired)
+    references = EarlierReferences(knowledge, task.world.ledger, retired)
     by_llm = []
     for finding in task.findings:
         edit = references.kept_in(derivation.finding_edit(view, finding), finding)

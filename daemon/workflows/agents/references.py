@@ -6,10 +6,9 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.log.reader import EventFilter, LogReader
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited, Write
-from loregraph.events.types.base import type_of
 from loregraph.events.types.findings import REFERENCES, Finding
 from loregraph.events.types.runs import FindingsKept
 from loregraph.projections.knowledge.fold import Knowledge
@@ -21,9 +20,9 @@ _SAME_SUBJECT = 0.6
 
 
 class EarlierReferences:
-    def __init__(self, knowledge: Knowledge, log: LogReader, retired: Iterable[str]) -> None:
+    def __init__(self, knowledge: Knowledge, ledger: Ledger, retired: Iterable[str]) -> None:
         """`retired` are the findings that this run has not found again under their ids."""
-        self._knowledge, self._log = knowledge, log
+        self._knowledge, self._ledger = knowledge, ledger
         edits = (edit for finding in retired for edit in held_edits(knowledge, finding))
         self._retired = [edit for edit in edits if _last_found([edit])]
 
@@ -52,10 +51,7 @@ class EarlierReferences:
 
     @functools.cached_property
     def _once_ours(self) -> set[str]:
-        events = (
-            record.event() for record in self._log.read(only=EventFilter([type_of(FindingsKept)]))
-        )
-        kept = (event.held for event in events if isinstance(event, FindingsKept))
+        kept = (event.held for event in self._ledger.events_of(FindingsKept))
         return {edit_id for held in kept for edit_ids in held.values() for edit_id in edit_ids}
 
 

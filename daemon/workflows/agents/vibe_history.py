@@ -16,7 +16,7 @@ from loregraph.daemon.workflows.agents.chat_versions import (
     turn_events,
     versions,
 )
-from loregraph.daemon.workflows.task import Agent, Task, mean
+from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
 from loregraph.events.types.lessons import Cited, LessonDrawn
@@ -26,7 +26,6 @@ from loregraph.projections.queries.knowledge.derivation import FROM_CHAT, chat_p
 from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
-_MOST_PLACES = 4
 _MOST_TYPED_CHARS = 3000
 _SURE_LINK = 0.7
 
@@ -156,8 +155,7 @@ def _decision(
 def _places(view: View, chat: ChatVersion, mentions: Iterable[str]) -> tuple[str, ...]:
     resolver = PathResolver(view.state.checkout(view.checkout).periods)
     paths = filter(None, (resolver.resolve(mention, chat.transcript.path) for mention in mentions))
-    latest = dict.fromkeys(map(view.past.latest_name, paths))
-    return tuple(filter(view.has_file, latest))[:_MOST_PLACES]
+    return present_files(view, paths)
 
 
 def _on(time_ms: int) -> str:

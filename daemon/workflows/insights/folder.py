@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.core.store_files import read_if_sound
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, signature, write_atomically
@@ -45,10 +46,7 @@ class ManagedFolder:
         """`path` has no link in it when all is well. git is asked only before a change."""
         self.path, self._manifest_file = path, manifest_file
         self._tracked, self._stashed = tracked, stashed
-        try:
-            self.manifest = msgspec.json.decode(manifest_file.read_bytes(), type=Manifest)
-        except (OSError, msgspec.DecodeError):
-            self.manifest = Manifest()
+        self.manifest = read_if_sound(manifest_file, Manifest) or Manifest()
         self._saved = msgspec.json.encode(self.manifest)
 
     def holds(self, name: str) -> bool:
