@@ -96,4 +96,4 @@ class Scrubber(Source):
                     key: session for key, said in found.fields.items() if said == found.session
                 }
                 masked = checkpoint.Checkpoint(True, found.fields | named)
-                checkpoint.write_checkpoint(project, masked, None, self.sharing.written)
+                checkpoint.write_checkpoint(project, masked, None, self.sharing.own_exports)

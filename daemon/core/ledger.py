@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from loregraph import __version__
 from loregraph.daemon.core.locks import ReadWriteLock
-from loregraph.daemon.core.log_head import Witness
+from loregraph.daemon.core.log_head import LogHead
 from loregraph.daemon.core.log_swap import refuse_half_repaired
 from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.database import damaged
@@ -56,7 +56,7 @@ def now_ms() -> int:
 
 def _refuse_to_lose_knowledge(store: Store) -> None:
     """A new log's snapshot would replace the last copy of what git cannot give back."""
-    state = read_snapshot(store.cache / SNAPSHOT_NAME) if Witness(store).read() else None
+    state = read_snapshot(store.cache / SNAPSHOT_NAME) if LogHead(store).read() else None
     rows = state.knowledge.edits.values() if state else ()
     if state and (state.erasure_rules or any(row.unconditional for row in rows)):
         raise damaged(f"{store.log} is gone, but its snapshot holds private knowledge or erasures.")
@@ -66,14 +66,14 @@ class Ledger:
     def __init__(self, store: Store) -> None:
         self._store = store
         refuse_half_repaired(store)
-        self._witness = Witness(store)
+        self._head = LogHead(store)
         if not store.log.exists():
             _refuse_to_lose_knowledge(store)
-            self._witness.forget()
+            self._head.forget()
             create_log(store.log)
         self._writing = threading.Lock()
         self.log = LogReader(store.log)
-        self._witness.check(self.log)
+        self._head.check(self.log)
         self._lock = ReadWriteLock()
         self.reading = self._lock.reading
         """Hold this to read `state`, except for a part that only the calling source changes."""
@@ -92,7 +92,7 @@ class Ledger:
         """That of the last transaction that is folded whole."""
         # Only now, as a writer folds the WAL into the log when it closes, damaged or not.
         self._writer = LogWriter(store.log)
-        self._witness.note(self.log, self.state)
+        self._head.note(self.log, self.state)
         self._eraser = Eraser(self.state.erasure_rules)
         self._mask_secrets_after(self._saved_position)
         self.may_have_leftovers = self.state.last_erasure > self._saved_position
@@ -120,7 +120,7 @@ class Ledger:
                 with self._handing_over:
                     self._just_appended.append(decoded)
                     self.position = self.state.position
-                self._witness.note(self.log, self.state)
+                self._head.note(self.log, self.state)
         for listener in self.on_append if records else ():
             listener()
         return records
@@ -212,7 +212,7 @@ class Ledger:
             self._just_appended.clear()
             # A reader may have been putting an old turn together as the bodies were replaced.
             self.log.forget_turns()
-        self._witness.note(self.log, state)
+        self._head.note(self.log, state)
 
     def is_in_place(self) -> bool:
         """False once the log's file was deleted or replaced; appends would go nowhere."""

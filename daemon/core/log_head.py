@@ -20,7 +20,7 @@ from loregraph.projections.state import State
 _MARK_BYTES = 200
 
 
-class Mark(msgspec.Struct, frozen=True):
+class HeadMark(msgspec.Struct, frozen=True):
     first: str
     """The chain hash at position 1, which tells one log from another."""
     position: int
@@ -28,13 +28,13 @@ class Mark(msgspec.Struct, frozen=True):
     version: int = 1
 
 
-class Witness:
+class LogHead:
     def __init__(self, store: Store) -> None:
         self.path = store.path / "events.mark"
         self._first: bytes | None = None
 
-    def read(self) -> Mark | None:
-        return read_if_sound(self.path, Mark)
+    def read(self) -> HeadMark | None:
+        return read_if_sound(self.path, HeadMark)
 
     def check(self, log: LogReader) -> None:
         """Raise if the log ends before the mark."""
@@ -49,7 +49,7 @@ class Witness:
         # The events are durable by now, so nothing here may fail their caller.
         with contextlib.suppress(OSError, LoregraphError):
             self._first = self._first or log.chain_at(1)
-            mark = Mark((self._first or b"").hex(), state.position, len(state.erasure_rules))
+            mark = HeadMark((self._first or b"").hex(), state.position, len(state.erasure_rules))
             descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o600)
             try:
                 os.write(descriptor, msgspec.json.encode(mark).ljust(_MARK_BYTES))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.core.log_head import Witness
+from loregraph.daemon.core.log_head import LogHead
 from loregraph.events.log.database import delete_log, wal_of
 from loregraph.events.replies import Repair
 from loregraph.events.support.errors import LoregraphError
@@ -64,7 +64,7 @@ def finish_swap(store: Store) -> Repair:
     folder.mkdir(exist_ok=True)
     sync_folder(store.path)
     if replacement.exists():
-        leaving = [wal_of(store.log), store.log, Witness(store).path, store.cache / SNAPSHOT_NAME]
+        leaving = [wal_of(store.log), store.log, LogHead(store).path, store.cache / SNAPSHOT_NAME]
         if repair.knowledge_at_risk:
             # Without it the ignored export is read once, as if it were a teammate's.
             leaving.append(store.path / "written.json")

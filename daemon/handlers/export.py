@@ -60,7 +60,7 @@ def renew_checkpoint(
     is_due |= last is not None and found.session in private
     if last and last.last_session in private:
         last = msgspec.structs.replace(last, last_session=None)
-    return is_due and checkpoint.write_checkpoint(call.project, found, last, sharing.written)
+    return is_due and checkpoint.write_checkpoint(call.project, found, last, sharing.own_exports)
 
 
 def _export_ua(call: Call, ua_graph: UaGraphSource, out: str | None) -> replies.Exported:

@@ -51,7 +51,7 @@ class Updater:
             faults = [f"Not read, and not overwritten: {found.fault}."] if found.fault else []
             sharing.checkpoint_problems = [replies.Problem(CHECKPOINT, fault) for fault in faults]
             full = request.full or workflow.scope == "complete"
-            if full := full or checkpoint.was_deleted(call.project, found, sharing.written):
+            if full := full or checkpoint.was_deleted(call.project, found, sharing.own_exports):
                 self.transcripts.distrust_file_times()
                 sharing.source.places.distrust_file_times()
             call.catch_up()

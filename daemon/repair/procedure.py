@@ -1,7 +1,7 @@
 """Finds out whether the log is damaged, and sees a repair through."""
 
 from loregraph.daemon.core import log_swap
-from loregraph.daemon.core.log_head import Witness
+from loregraph.daemon.core.log_head import LogHead
 from loregraph.daemon.repair.carving import CarvedRows
 from loregraph.daemon.repair.new_log import NewLog
 from loregraph.daemon.repair.report import report_of
@@ -18,14 +18,14 @@ from loregraph.projections.state import State
 
 def damage_in(store: Store) -> str | None:
     """Only reads, so it needs no lock."""
-    witness = Witness(store)
+    head = LogHead(store)
     if not store.log.exists():
-        return f"{store.log} is gone." if witness.read() else None
+        return f"{store.log} is gone." if head.read() else None
     if not (verified := audit.verify(store.log)).ok:
         return verified.message.removesuffix(REPAIR_ADVICE).strip()
     try:
         with LogReader(store.log) as log:
-            witness.check(log)
+            head.check(log)
     except LoregraphError as error:
         if error.code != "log_damaged":
             raise
@@ -51,7 +51,7 @@ def repair(store: Store) -> Repair | None:
 
 def _write_replacement(store: Store, cause: str) -> Repair:
     folder, replacement = log_swap.new_folder(store), log_swap.replacement_of(store)
-    mark, snapshot = Witness(store).read(), read_snapshot(store.cache / SNAPSHOT_NAME) or State()
+    mark, snapshot = LogHead(store).read(), read_snapshot(store.cache / SNAPSHOT_NAME) or State()
     with CarvedRows(store.log) as carved:
         rows = WholeRows(carved, mark.position if mark else snapshot.position)
         if not _is_of_this_log(snapshot, rows):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loregraph.daemon.core.log_head import Mark
+from loregraph.daemon.core.log_head import HeadMark
 from loregraph.daemon.repair.new_log import NewLog
 from loregraph.daemon.repair.whole_rows import WholeRows
 from loregraph.events.log.erasure import Eraser
@@ -18,7 +18,12 @@ _MOST_NAMED = 5
 
 
 def report_of(
-    cause: str, folder: Path, rows: WholeRows, new_log: NewLog, snapshot: State, mark: Mark | None
+    cause: str,
+    folder: Path,
+    rows: WholeRows,
+    new_log: NewLog,
+    snapshot: State,
+    mark: HeadMark | None,
 ) -> Repair:
     risky = [gap for gap in new_log.gaps if _may_have_held_knowledge(gap, rows, snapshot)]
     lacks_rules = mark and len(rows.rules) + len(new_log.rescued_rules) < mark.erasure_rules

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from loregraph.daemon.analysers.findings.cards import EVENT_TYPES
+from loregraph.daemon.analysers.findings.comparable import EVENT_TYPES
 from loregraph.events.types.findings import Finding
 from loregraph.projections.code.content import FileSection
 from loregraph.projections.code.view import CodeView

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from loregraph.daemon.analysers.findings.cards import EVENT_TYPES, Card, FindingCard, card_of
+from loregraph.daemon.analysers.findings.comparable import EVENT_TYPES, Card, FindingCard, card_of
 from loregraph.events.support.dates import iso
 from loregraph.events.types.findings import Amendment, Finding
 from loregraph.events.types.registers import hash_value, key_of

@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from loregraph.daemon.analysers.findings.cards import Card, FindingCard
+from loregraph.daemon.analysers.findings.comparable import Card, FindingCard
 from loregraph.events.types.findings import RelationTo
 from loregraph.events.types.registers import key_of
 

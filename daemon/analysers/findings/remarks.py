@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
-from loregraph.daemon.analysers.findings.cards import Card, FindingCard
+from loregraph.daemon.analysers.findings.comparable import Card, FindingCard
 from loregraph.events.support.dates import iso
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.values import Evidence
@@ -46,7 +46,7 @@ class Reverts:
 
 def remarks_on(view: View, card: FindingCard, reverts: Mapping[str, str]) -> list[FindingRemark]:
     """At most one of each kind, and none that the finding has made itself."""
-    kinds = [_fates(view, card, reverts), _chats(view, card)]
+    kinds = [_undoings(view, card, reverts), _chats(view, card)]
     if not card.commits & reverts.keys():
         kinds.append(_users(view.code, card))
     firsts = (remark for kind in kinds for remark in itertools.islice(kind, 1))
@@ -62,7 +62,7 @@ def _is_said(card: FindingCard, remark: FindingRemark) -> bool:
     )
 
 
-def _fates(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[FindingRemark]:
+def _undoings(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[FindingRemark]:
     commits = view.state.history.commits
 
     def told(what: str, sha: str) -> FindingRemark:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from loregraph.daemon.analysers.history.phrases import SENTENCE_CHARS, name_of
+from loregraph.daemon.analysers.history.naming import SENTENCE_CHARS, name_of
 from loregraph.daemon.analysers.lessons.messages import without_chatter
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.text.fences import unfenced

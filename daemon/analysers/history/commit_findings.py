@@ -2,13 +2,17 @@
 
 import re
 
+from loregraph.daemon.analysers.history.changed_files import (
+    ChangedFiles,
+    changed_files,
+    folder_name,
+)
 from loregraph.daemon.analysers.history.commit_messages import (
     CommitMessage,
     is_chore,
     read_commit_message,
 )
-from loregraph.daemon.analysers.history.footprint import Footprint, folder_name, footprint_of
-from loregraph.daemon.analysers.history.phrases import NAME_CHARS, SENTENCE_CHARS, day_of, name_of
+from loregraph.daemon.analysers.history.naming import NAME_CHARS, SENTENCE_CHARS, day_of, name_of
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
@@ -36,15 +40,15 @@ _REVERTED = re.compile(r'revert(?:ed)?:? "(.+)"', re.I)
 
 def commit_finding(commit: CommitSeen) -> Finding | None:
     """Its `about` are all the paths that it could be about, as they were, the central first."""
-    told, footprint = read_commit_message(commit.message), footprint_of(commit.changes)
+    told, changed = read_commit_message(commit.message), changed_files(commit.changes)
     name = _name(told)
-    kind = _kind(told, footprint) if _is_telling(name, told) else None
-    if kind is None and not is_chore(told.subject) and (package := footprint.moved_package()):
+    kind = _kind(told, changed) if _is_telling(name, told) else None
+    if kind is None and not is_chore(told.subject) and (package := changed.moved_package()):
         old, new = map(folder_name, package)
         # Unexplained, only a move of a whole top-level folder tells of the design.
         if told.sentences or "/" not in package[0]:
             name, kind = f"Move modules from {old} to {new}", "Evolution"
-    if kind is None or len(name) > NAME_CHARS or not (done := footprint.described(commit.message)):
+    if kind is None or len(name) > NAME_CHARS or not (done := changed.described(commit.message)):
         return None
     author = commit.author.partition(" <")[0]
     subject = cut(told.subject, SENTENCE_CHARS)
@@ -53,8 +57,8 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
         f"On {day_of(commit.authored_ms)}, {author} committed “{subject}” ({commit.sha[:8]}), "
         f"which {done}.",
     )
-    is_wide, is_structural = len(footprint.source) >= _WIDE, footprint.reshaped > 0
-    signs = (told.has_reason, bool(told.sentences), is_structural or bool(footprint.manifests))
+    is_wide, is_structural = len(changed.source) >= _WIDE, changed.reshaped > 0
+    signs = (told.has_reason, bool(told.sentences), is_structural or bool(changed.manifests))
     is_turn = told.move in ("swap", "support") or kind == "ArchitecturalChange"
     return Finding(
         id=ID_PREFIX + commit.sha,
@@ -63,9 +67,9 @@ def commit_finding(commit: CommitSeen) -> Finding | None:
         observations=observations,
         evidence=(Evidence(commit=commit.sha),),
         confidence=round(0.65 + 0.1 * sum(signs), 2),
-        significance=4 + told.has_reason + is_wide + signs[2] + is_turn + (footprint.reshaped > 8),
+        significance=4 + told.has_reason + is_wide + signs[2] + is_turn + (changed.reshaped > 8),
         time_ms=commit.committed_ms,
-        about=tuple(footprint.central(commit.message)),
+        about=tuple(changed.central(commit.message)),
         tags=(EXPLAINED,) if told.has_reason else (),
     )
 
@@ -88,14 +92,14 @@ def _is_telling(name: str, told: CommitMessage) -> bool:
     return name.count(" ") + 1 >= fewest_words and not name.endswith("“”")
 
 
-def _kind(told: CommitMessage, footprint: Footprint) -> str | None:
+def _kind(told: CommitMessage, changed: ChangedFiles) -> str | None:
     """The entity's type, if the commit is weighty enough for what it announces."""
-    files, reshaped = len(footprint.source), footprint.reshaped
-    in_product = bool(files or footprint.manifests)
+    files, reshaped = len(changed.source), changed.reshaped
+    in_product = bool(files or changed.manifests)
     is_explained = told.has_reason and in_product
     is_described = bool(told.sentences)
     # A reason that fits in the subject is mostly that of a small tidying.
-    is_argued = is_explained and (is_described or files > 1 or bool(footprint.manifests))
+    is_argued = is_explained and (is_described or files > 1 or bool(changed.manifests))
     is_argued_at_length = is_argued and " ".join(told.sentences).count(" ") >= _FEWEST_ARGUING_WORDS
     match told.move:
         case "support" if in_product:
@@ -104,16 +108,16 @@ def _kind(told: CommitMessage, footprint: Footprint) -> str | None:
         case _ if not files and not (told.move == "swap" and told.has_reason):
             return None
         case "retire" if _REMOVAL.match(told.subject) and (
-            files + len(footprint.manifests) + reshaped < 2
+            files + len(changed.manifests) + reshaped < 2
         ):
             return None
         case "alter" if is_argued_at_length and not any(map(is_chore, told.sentences[:1])):
             return "Decision"
         case "swap" if (
-            (told.has_reason and (in_product or footprint.others))
+            (told.has_reason and (in_product or changed.others))
             or files >= _FEW_FILES
             or (in_product and (is_described or _WHOLESALE.match(told.subject)))
-            or (files and (footprint.manifests or reshaped))
+            or (files and (changed.manifests or reshaped))
         ):
             return "Decision"
         case "reshape" if files >= _FEW_FILES and (
@@ -125,12 +129,12 @@ def _kind(told: CommitMessage, footprint: Footprint) -> str | None:
             return "ArchitecturalChange"
         case "reshape" if (reshaped and is_described) or (is_argued and files > 1):
             return "Evolution"
-        case "retire" if footprint.with_status("D") and is_described:
+        case "retire" if changed.with_status("D") and is_described:
             return "Evolution"
         case "retire" | "adopt" | "revert" if is_argued:
             return "Decision"
-        case "introduce" if footprint.new_package() or (
-            footprint.with_status("A") and (is_explained or (is_described and files >= _WIDE))
+        case "introduce" if changed.new_package() or (
+            changed.with_status("A") and (is_explained or (is_described and files >= _WIDE))
         ):
             return "ArchitecturalChange"
     return None

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.daemon.analysers.history.phrases import SENTENCE_CHARS, without_tickets
+from loregraph.daemon.analysers.history.naming import SENTENCE_CHARS, without_tickets
 from loregraph.projections.text.fences import without_fences
 from loregraph.projections.text.sentences import finished, plain, split_sentences
 from loregraph.projections.text.words import topic_of

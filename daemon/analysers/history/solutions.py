@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from loregraph.daemon.analysers.history.phrases import name_of
+from loregraph.daemon.analysers.history.naming import name_of
 from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request
 from loregraph.daemon.analysers.lessons.wording import shown_error, split_problem
 from loregraph.events.types.lessons import LessonDrawn

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import pydantic
 
-from loregraph.daemon.analysers.findings.cards import leading
+from loregraph.daemon.analysers.findings.comparable import leading
 from loregraph.daemon.analysers.history.commit_findings import EXPLAINED
 from loregraph.daemon.analysers.insights.diagrams import Diagram
 from loregraph.daemon.analysers.structure.outline import Outline

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from loregraph.daemon.analysers.structure.descriptions import cited, foremost, purpose
 from loregraph.daemon.analysers.structure.outline import Named, Outline, leaders
-from loregraph.daemon.analysers.structure.phrases import cited, foremost, purpose
 from loregraph.events.types.code_facts import FUNCTION_KINDS, Symbol
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.values import Evidence

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from loregraph.daemon.analysers.structure.components import Touches, last_change_ms, part_of
-from loregraph.daemon.analysers.structure.outline import Named, Outline, folder_of
-from loregraph.daemon.analysers.structure.phrases import (
+from loregraph.daemon.analysers.structure.descriptions import (
     cited,
     described,
     foremost,
     purpose,
     purpose_of,
 )
+from loregraph.daemon.analysers.structure.outline import Named, Outline, folder_of
 from loregraph.events.types.findings import Finding, RelationTo
 
 _FEWEST_USERS = 4

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
-from loregraph.daemon.analysers.structure.outline import Named, Outline, folder_of, leaders
-from loregraph.daemon.analysers.structure.phrases import (
+from loregraph.daemon.analysers.structure.descriptions import (
     cited,
     described,
     foremost,
@@ -16,6 +15,7 @@ from loregraph.daemon.analysers.structure.phrases import (
     purpose,
     purpose_of,
 )
+from loregraph.daemon.analysers.structure.outline import Named, Outline, folder_of, leaders
 from loregraph.events.types.code_facts import FUNCTION_KINDS, TYPE_KINDS
 from loregraph.events.types.findings import Finding, RelationTo
 from loregraph.events.types.values import Evidence

@@ -16,9 +16,9 @@ from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.chats.fates import Branches, fate_of_the_end
+from loregraph.daemon.sources.chats.keep_or_drop import Branches, fate_of_the_end
 from loregraph.daemon.sources.chats.listing import ChatListing
-from loregraph.daemon.sources.chats.losses import Losses, may_return, outcome
+from loregraph.daemon.sources.chats.missing import MissingChats, may_return, outcome
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of
@@ -107,16 +107,16 @@ class TranscriptSource(Source):
         waiting = set(shrunk) if is_waiting else set()
         self._take_in({key: files[key] for key in changed if key not in waiting})
 
-        losses = Losses(self.ledger, self._checkouts, self._branches, self._noticed_at)
+        missing = MissingChats(self.ledger, self._checkouts, self._branches, self._noticed_at)
         if is_waiting:
-            self.ledger.append(losses.of_renames([logged[key] for key in lost]))
+            self.ledger.append(missing.of_renames([logged[key] for key in lost]))
         elif lost:
-            self.ledger.append(losses.of_files([logged[key] for key in lost]))
+            self.ledger.append(missing.of_files([logged[key] for key in lost]))
             self._lost = set()
         is_left_out = self.listing.leaves_out()
         absent = (t for key, t in logged.items() if key not in files and may_return(t))
         if returning := [transcript for transcript in absent if not is_left_out(transcript)]:
-            self.ledger.append(losses.of_the_past(returning))
+            self.ledger.append(missing.of_the_past(returning))
             self._hide_unwanted()
         self._rests_on_branch = any(logged[k].by_branch for k in self.ledger.state.sessions.gone)
 

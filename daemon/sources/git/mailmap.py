@@ -52,6 +52,6 @@ def _spell(git: Git, path: Path, identities: list[str]) -> dict[str, str]:
         with contextlib.suppress(OSError, LoregraphError):
             plain.write(decode_text(read_limited(path, limits.SETTINGS_BYTES)).encode())
             plain.flush()
-        arguments = (f"mailmap.file={plain.name}", "check-mailmap", "--stdin")
-        answers = git.run("-c", *arguments, stdin=asked).decode(errors="replace")
+        copy = ("-c", f"mailmap.file={plain.name}")
+        answers = git.run(*copy, "check-mailmap", "--stdin", stdin=asked).decode(errors="replace")
     return dict(zip(askable, answers.split("\n"), strict=False))

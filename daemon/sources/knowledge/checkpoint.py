@@ -7,7 +7,7 @@ import msgspec
 
 from loregraph.daemon.git.working_tree import is_merging, is_tracked, stashed
 from loregraph.daemon.sources.knowledge.own_changes import writable
-from loregraph.daemon.sources.knowledge.written import OwnFiles
+from loregraph.daemon.sources.knowledge.own_exports import OwnExports
 from loregraph.events.support import limits
 from loregraph.events.support.dates import iso
 from loregraph.events.support.errors import LoregraphError
@@ -65,13 +65,13 @@ def read_checkpoint(project: Project) -> Checkpoint:
     )
 
 
-def was_deleted(project: Project, found: Checkpoint, written: OwnFiles) -> bool:
-    was_written = bool(written.blobs(project.checkout, CHECKPOINT))
+def was_deleted(project: Project, found: Checkpoint, own_exports: OwnExports) -> bool:
+    was_written = bool(own_exports.blobs(project.checkout, CHECKPOINT))
     return was_written and not found.exists and CHECKPOINT not in stashed(project)
 
 
 def write_checkpoint(
-    project: Project, found: Checkpoint, update: UpdateCompleted | None, written: OwnFiles
+    project: Project, found: Checkpoint, update: UpdateCompleted | None, own_exports: OwnExports
 ) -> bool:
     """Write it in both of UKB's shapes, keeping other fields. False if it must be left alone."""
     is_midway = not found.conflicted and is_merging(project) and is_tracked(project, CHECKPOINT)
@@ -91,6 +91,6 @@ def write_checkpoint(
         fields.setdefault(name, None)
     fields = {"version": "2.0.0", **fields, STAMPS_KEY: {"version": CHECKPOINT_VERSION}}
     content = msgspec.json.format(ordered_json(fields)) + b"\n"
-    written.note(project.checkout, CHECKPOINT, hash_value(fields), None)
+    own_exports.note(project.checkout, CHECKPOINT, hash_value(fields), None)
     write_atomically(writable(project, CHECKPOINT), content)
     return True

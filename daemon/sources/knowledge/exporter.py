@@ -16,9 +16,9 @@ from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.files import mark_of
 from loregraph.daemon.sources.knowledge.own_changes import export_path, writable
+from loregraph.daemon.sources.knowledge.own_exports import OwnExports, draft_name
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal, head_left_behind
-from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
 from loregraph.events.replies import Problem
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
@@ -41,7 +41,7 @@ class Exporter(Source):
     ledger: Ledger
     source: KnowledgeSource
     team: TeamSettings
-    written: OwnFiles
+    own_exports: OwnExports
     withdrawal: Withdrawal
 
     def __post_init__(self) -> None:
@@ -170,7 +170,9 @@ class Exporter(Source):
                     message = f"{path} is unread, so it was not overwritten."
                     raise LoregraphError("changed", f"{message} See `loregraph status`.")
                 noted = path if is_view else draft_name(path)
-                self.written.note(project.checkout, noted, blob, former.blob if former else None)
+                self.own_exports.note(
+                    project.checkout, noted, blob, former.blob if former else None
+                )
                 places.announce(project.root / path, mark_of(scratch) or (), blob)
 
             write_atomically(location, content, before_replacing=before_replacing)

@@ -15,7 +15,7 @@ from loregraph.daemon.sources.knowledge.files import (
     list_checkout,
     read_ours,
 )
-from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
+from loregraph.daemon.sources.knowledge.own_exports import OwnExports, draft_name
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import Project
 from loregraph.events.types.authored import ANALYSIS_ORIGIN
@@ -44,7 +44,7 @@ def find_reach(
     heads: dict[str, str],
     default: list[str],
     places: KnowledgeFiles,
-    written: OwnFiles,
+    own_exports: OwnExports,
 ) -> FilesInReach:
     """`heads` has the commit of each checkout."""
     root = projects[0].root
@@ -56,9 +56,9 @@ def find_reach(
     in_head = {checkout: in_commit(root, commit) for checkout, commit in heads.items()}
     reach.committed.update(*in_head.values())
     reach.on_disk = places.on_disk(list_checkout, projects, reach.problems)
-    for file in itertools.filterfalse(written.is_view, reach.on_disk):
+    for file in itertools.filterfalse(own_exports.is_view, reach.on_disk):
         committed = in_head.get(file.project.checkout, {}).get(file.path)
-        if written.is_draft(file) and committed != file.blob:
+        if own_exports.is_draft(file) and committed != file.blob:
             _add_draft(reach, file, committed)
         else:
             reach.theirs.append(file)

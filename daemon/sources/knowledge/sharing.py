@@ -9,10 +9,10 @@ from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.knowledge.exporter import Exporter
 from loregraph.daemon.sources.knowledge.own_changes import own_changes, unshared
+from loregraph.daemon.sources.knowledge.own_exports import OwnExports
 from loregraph.daemon.sources.knowledge.recorder import Recorder
 from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.knowledge.withdrawal import Withdrawal
-from loregraph.daemon.sources.knowledge.written import OwnFiles
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.replies import Exported, Problem, Unshared
 from loregraph.events.support.paths import Project
@@ -26,7 +26,7 @@ class Sharing:
     scheduler: Scheduler
     folders: Folders
     git: GitSource
-    written: OwnFiles
+    own_exports: OwnExports
     source: KnowledgeSource
     recorder: Recorder
     withdrawal: Withdrawal

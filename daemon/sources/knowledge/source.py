@@ -24,6 +24,7 @@ from loregraph.daemon.git.working_tree import is_tracked
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.knowledge.cckms_store import is_private
+from loregraph.daemon.sources.knowledge.change_history import ChangeHistory
 from loregraph.daemon.sources.knowledge.files import (
     KnowledgeFiles,
     OnDisk,
@@ -31,12 +32,11 @@ from loregraph.daemon.sources.knowledge.files import (
     mark_of,
     read_ours,
 )
-from loregraph.daemon.sources.knowledge.landing import Landing
 from loregraph.daemon.sources.knowledge.leftovers import settle_leftovers
 from loregraph.daemon.sources.knowledge.own_changes import keep_orphans
+from loregraph.daemon.sources.knowledge.own_exports import OwnExports, draft_name
 from loregraph.daemon.sources.knowledge.ranks import Ranked, Ranks
 from loregraph.daemon.sources.knowledge.reach import FilesInReach, find_reach
-from loregraph.daemon.sources.knowledge.written import OwnFiles, draft_name
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.replies import Problem
@@ -72,18 +72,18 @@ class KnowledgeSource(Source):
     worktrees: Worktrees
     ledger: Ledger
     team: TeamSettings
-    written: OwnFiles
+    own_exports: OwnExports
     places: KnowledgeFiles
 
     def __post_init__(self) -> None:
         self.lock = threading.RLock()
-        """Held by whatever changes knowledge, from looking at it until its file is self.written."""
+        """Held by whatever changes knowledge, from looking at it until its file is written."""
         self.arrivals = 0
         """How many scans have changed the knowledge."""
         self.reach = FilesInReach()
         self.has_scanned = False
         self.flaws: dict[str, Flaw] = {}
-        self._landing, self._ranks = Landing(), Ranks()
+        self._history, self._ranks = ChangeHistory(), Ranks()
         self._heads: dict[str, tuple[object, str | None]] = {}
         self._tidied: set[str] = set()
 
@@ -135,7 +135,7 @@ class KnowledgeSource(Source):
         wanted, batches = (path, mark, project), self.ledger.state.knowledge.batches
         file = next((f for f in self.reach.on_disk if (f.path, f.mark, f.project) == wanted), None)
         is_read = file and (file.blob in batches or draft_name(file.blob) in batches)
-        return file if file and (is_read or self.written.is_view(file)) else None
+        return file if file and (is_read or self.own_exports.is_view(file)) else None
 
     def _scan(self, projects: list[Project]) -> None:
         git, knowledge = Git(projects[0].root), self.ledger.state.knowledge
@@ -145,16 +145,16 @@ class KnowledgeSource(Source):
                 self._tidied.add(project.checkout)
         heads = {p.checkout: commit for p in projects if (commit := self._head_of(p))}
         default = self.team.default_tips(git)
-        reach = find_reach(projects, heads, default, self.places, self.written)
+        reach = find_reach(projects, heads, default, self.places, self.own_exports)
         self._log(self._read(git, reach.versions, reach.problems), self.worker)
         paths = self._paths_heard(git, reach) | {n: v.path for n, v in reach.versions.items()}
         present = paths.keys() & knowledge.batches.keys()
         reverted: dict[str, Version] = {}
         if any(b.whole and (b.held or name in present) for name, b in knowledge.batches.items()):
-            reverted = self._landing.reverted(git, default)
+            reverted = self._history.reverted(git, default)
             self._log(self._read(git, reverted, reach.problems), self.worker)
         self._arrive(present, reach.at_default.union(self._untracked_exports(reach)), reverted)
-        self.written.upgrade_once(lambda: self._keep_unpushed(git, reach))
+        self.own_exports.upgrade_once(lambda: self._keep_unpushed(git, reach))
         self._depart(present, self._released(git, sorted(set(heads.values()))))
         self.flaws = {n: flaw for n, flaw in self.flaws.items() if n in paths or n in reverted}
         for name, flaw in self.flaws.items():
@@ -166,11 +166,11 @@ class KnowledgeSource(Source):
         batches = self.ledger.state.knowledge.batches
         if not (own := [name for name, batch in batches.items() if batch.own and not batch.whole]):
             return []
-        gone = self._published(git) | self._landing.deleted(git, heads)
+        gone = self._published(git) | self._history.deleted(git, heads)
         return [name for name in own if f"{CHANGES_FOLDER}/{name}" in gone]
 
     def _published(self, git: Git) -> set[str]:
-        return self._landing.landed(git, published_tips(git, self.team.current().default_branch))
+        return self._history.landed(git, published_tips(git, self.team.current().default_branch))
 
     def _keep_unpushed(self, git: Git, reach: FilesInReach) -> None:
         """A log of release 0.3 let go of an own change once the local default branch had it."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pydantic
 
 from loregraph.daemon.analysers.findings import quality
-from loregraph.daemon.analysers.findings.cards import Card, entity_card
+from loregraph.daemon.analysers.findings.comparable import Card, entity_card
 from loregraph.daemon.analysers.findings.duplicates import Duplicates, Pair
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.workflows.task import Agent, Task, World, mean

@@ -8,7 +8,7 @@ from pathlib import Path
 import pydantic
 
 from loregraph.daemon.analysers.findings import documentation
-from loregraph.daemon.analysers.findings.cards import card_of, leading
+from loregraph.daemon.analysers.findings.comparable import card_of, leading
 from loregraph.daemon.analysers.findings.relations import RelationFinder
 from loregraph.daemon.analysers.findings.remarks import Reverts, remarks_on
 from loregraph.daemon.analysers.findings.topics import web_topic

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from loregraph.daemon.analysers.findings.remarks import Reverts
 from loregraph.daemon.analysers.history.commit_findings import ID_PREFIX, commit_finding
 from loregraph.daemon.analysers.history.commit_messages import move_of
-from loregraph.daemon.analysers.history.standing import HeadCode, superseded
+from loregraph.daemon.analysers.history.outdated import HeadCode, superseded
 from loregraph.daemon.batches import batched
 from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
 from loregraph.events.support.limits import MB

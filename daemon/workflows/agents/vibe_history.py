@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import pydantic
 
 from loregraph.daemon.analysers.history import choices
-from loregraph.daemon.analysers.history.phrases import day_of
+from loregraph.daemon.analysers.history.naming import day_of
 from loregraph.daemon.analysers.history.solutions import solution_of
 from loregraph.daemon.analysers.lessons.wording import split_problem
 from loregraph.daemon.workflows.agents.chat_versions import (

@@ -1,6 +1,6 @@
 import pytest
 
-from loregraph.daemon.analysers.structure.phrases import purpose_of
+from loregraph.daemon.analysers.structure.descriptions import purpose_of
 from loregraph.events.types.code_facts import Symbol
 
 

@@ -7,7 +7,7 @@ from loregraph.daemon.sources.knowledge.files import Version
 from loregraph.events.support.paths import CHANGES_FOLDER
 
 
-class Landing:
+class ChangeHistory:
     """Asks git only when asked itself, and only about what is new since."""
 
     def __init__(self) -> None:

@@ -4,8 +4,8 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from loregraph.daemon.analysers.history.changed_files import changed_files
 from loregraph.daemon.analysers.history.commit_messages import move_of
-from loregraph.daemon.analysers.history.footprint import footprint_of
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import PathChange
 
@@ -89,7 +89,7 @@ class HeadCode:
 
     @functools.cached_property
     def _code(self) -> str:
-        ours = footprint_of(PathChange("M", path) for path in self._blobs)
+        ours = changed_files(PathChange("M", path) for path in self._blobs)
         paths = [*(change.path for change in ours.source), *ours.manifests]
         return "\n".join(self._read(self._blobs[path] for path in paths).values())
 

@@ -8,8 +8,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.sources.chats import fates
-from loregraph.daemon.sources.chats.fates import Branches, Fate, Loss, folder_of
+from loregraph.daemon.sources.chats.keep_or_drop import (
+    Branches,
+    Fate,
+    Loss,
+    fates_in,
+    fates_without_checkout,
+    folder_of,
+)
 from loregraph.events.log.drafts import draft
 from loregraph.events.support.paths import Project
 from loregraph.events.types.base import Event
@@ -36,7 +42,7 @@ def outcome(transcript: Transcript, fate: Fate, previous: str | None = None) -> 
     return TranscriptVanished(*place, cause=fate)
 
 
-class Losses:
+class MissingChats:
     def __init__(
         self,
         ledger: Ledger,
@@ -125,9 +131,9 @@ class Losses:
         paths, others = list(by_path), set(map(branches.spelling, left))
         loss = Loss(folder_of(paths[0]), paths, was_tracked, others, read_ms, took_all)
         if project := self._checkouts.get(place[0]):
-            found = fates.fates_in(project, loss, branches)
+            found = fates_in(project, loss, branches)
         else:
-            found = fates.fates_without_checkout(loss, branches)
+            found = fates_without_checkout(loss, branches)
         return {by_path[path].key: fate for path, fate in found.items()}
 
     def _took_all(self, together: list[Transcript]) -> bool:

@@ -1,4 +1,4 @@
-"""Findings and existing entities in one shape, so that they can be compared."""
+"""Cards: findings and existing entities in one shape, so that they can be compared."""
 
 import functools
 from collections.abc import Iterable

@@ -28,7 +28,7 @@ def draft_name(name: str) -> str:
     return f"{name}-draft"
 
 
-class OwnFiles:
+class OwnExports:
     def __init__(self, store: Store) -> None:
         self._path = store.path / "written.json"
         self._lock = threading.Lock()

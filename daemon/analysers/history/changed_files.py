@@ -24,7 +24,7 @@ _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|locale|testsu
 _FEWEST_IN_PACKAGE = 3
 
 
-class Footprint(msgspec.Struct, frozen=True):
+class ChangedFiles(msgspec.Struct, frozen=True):
     source: tuple[PathChange, ...]
     manifests: tuple[str, ...]
     others: tuple[str, ...]
@@ -82,7 +82,7 @@ class Footprint(msgspec.Struct, frozen=True):
         return "; ".join(parts)
 
 
-def footprint_of(changes: Iterable[PathChange]) -> Footprint:
+def changed_files(changes: Iterable[PathChange]) -> ChangedFiles:
     source, manifests, others = [], [], []
     for change in changes:
         role = role_of(change.path, bool(_CODE.search(change.path)))
@@ -96,7 +96,7 @@ def footprint_of(changes: Iterable[PathChange]) -> Footprint:
             source.append(change)
         else:
             others.append(change.path)
-    return Footprint(tuple(source), tuple(manifests), tuple(others))
+    return ChangedFiles(tuple(source), tuple(manifests), tuple(others))
 
 
 def folder_name(folder: str) -> str:
