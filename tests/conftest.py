@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import itertools
 import json
 import os
@@ -29,6 +30,9 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+# As in the daemon: the default would scan all that the tests have imported, again and again.
+gc.set_threshold(50_000, 20, 100)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -16,6 +16,8 @@ import sys
 
 _MESSAGE_BYTES = 1 << 17
 _LIBRARIES = ("git", "igraph", "numpy", "pathspec", "sqlite_utils", "watchdog.observers")
+# Their libraries are large, or read the environment as they load.
+_SELDOM_USED = (".encoder", ".transport")
 
 
 class ForkServer:
@@ -51,9 +53,11 @@ class Forked:
 
 def serve():
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "GIT_PYTHON_REFRESH": "quiet"}
-    handlers = importlib.import_module("loregraph.daemon.handlers")
-    modules = pkgutil.iter_modules(handlers.__path__, f"{handlers.__name__}.")
-    for name in (*_LIBRARIES, "loregraph.daemon.lifecycle", *(module.name for module in modules)):
+    daemon = importlib.import_module("loregraph.daemon")
+    modules = (
+        module.name for module in pkgutil.walk_packages(daemon.__path__, "loregraph.daemon.")
+    )
+    for name in (*_LIBRARIES, *(name for name in modules if not name.endswith(_SELDOM_USED))):
         importlib.import_module(name)
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)

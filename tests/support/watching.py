@@ -20,10 +20,12 @@ from loregraph.events.support.paths import find_project
 
 
 def wait_until(condition, timeout_s=20):
-    deadline = time.monotonic() + timeout_s
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
+        waited_s = time.monotonic() - began
+        assert waited_s < timeout_s, "the condition never held"
+        # Each look takes CPU from what is being waited for.
+        time.sleep(min(0.01 + waited_s / 8, 0.1))
     return result
 
 

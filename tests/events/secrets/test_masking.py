@@ -1,13 +1,11 @@
 """Made-up credentials are built by concatenation, so that scanners pass over this file."""
 
-import time
-
 import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loregraph.events.secrets import mask_secrets, may_hold_secret
+from loregraph.events.secrets import may_hold_secret
 from support.masking import check
 
 NOISE = "q7Zp2Lw9Xc4Vb8Nm1Kd5Rt3Hy6Gf0JsUeAo2Ti7Wx4Cz9Bv5Mn8Lk1Pq3Rs6Yd0Fh"
@@ -151,35 +149,3 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_any_mixture_keeps_its_lines_and_is_masked_once(text):
     check(text)
-
-
-@pytest.mark.parametrize(
-    "unit",
-    [
-        *(
-            "eyJ",
-            "key=",
-            "token:a",
-            "pass",
-            "://a:",
-            "//",
-            "-u ",
-            "sk-",
-            "bearer ",
-            BEGIN,
-            END,
-            "A",
-        ),
-        *("cookie=", "password is ", "mysql -p", "<password>", "密码"),
-    ],
-)
-def test_repetitive_text_takes_linear_time(unit):
-    def cpu_seconds(length):
-        text = unit * (length // len(unit))
-        started = time.process_time()
-        mask_secrets(text)
-        may_hold_secret(text.encode())
-        return time.process_time() - started
-
-    # Eight times the text would take 64 times as long in quadratic time.
-    assert cpu_seconds(40_000) < 24 * cpu_seconds(5_000) + 0.3

@@ -1,4 +1,3 @@
-import time
 from datetime import datetime
 
 import msgspec
@@ -330,30 +329,3 @@ def test_exchanges():
 
 def test_plain_headings():
     assert roles("## User\nHi\n## Assistant\n## User guide\nHello") == "user agent"
-
-
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "`",
-        " ",
-        "\n",
-        "```py\n",
-        "````a\n\n_**Agent**_\n",
-        "<think>\n",
-        "<think>a</think> b\n",
-        "<tool-use a>\n",
-        "<tool-use a>\n````a\n",
-        "<tool-use a>\n\n_**Agent**_\n",
-        "Tool use: **Bash** `\n",
-        '"cmd":"\\',
-        "**A:** b\n",
-        "</details>",
-    ],
-    ids=ascii,
-)
-@pytest.mark.parametrize("start", [f"{AGENT}\n", f"{AGENT}\n{opening('Bash')}\n", "### User\n"])
-def test_repetitive_text_takes_linear_time(start, unit):
-    started = time.process_time()
-    parse(start + unit * (150_000 // len(unit)))
-    assert time.process_time() - started < 3

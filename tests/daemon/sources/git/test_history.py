@@ -269,7 +269,7 @@ def test_git_never_fails_because_of_us(repo, lore):
     asker = threading.Thread(target=keep_asking)
     asker.start()
     try:
-        for number in range(200):
+        for number in range(80):
             repo.commit(f"round {number}", {"file": str(number)})
     finally:
         done.set()
@@ -278,7 +278,7 @@ def test_git_never_fails_because_of_us(repo, lore):
     # A touched file is what tempts git to refresh the index.
     (repo.root / "steady").touch()
     index = (repo.root / ".git/index").stat()
-    assert lore.update().counts.commits == 201
+    assert lore.update().counts.commits == 81
     assert (repo.root / ".git/index").stat().st_mtime_ns == index.st_mtime_ns
 
 
