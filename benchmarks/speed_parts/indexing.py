@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from harness import LOREGRAPH, git, medians, report, report_under, run, seconds
 
-from loregraph.clients import Client
+from loregraph.clients import Client, LoregraphError
 from loregraph.events.replies import Status
-from loregraph.events.support.errors import LoregraphError
 from speed_parts.costs import Cost, Meter
 
 WORK = (

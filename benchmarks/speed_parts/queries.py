@@ -11,8 +11,7 @@ from pathlib import Path
 
 from harness import LOREGRAPH, duration, git, medians, report, row, run, seconds, verdict
 
-from loregraph.clients import Client
-from loregraph.events.support.errors import LoregraphError
+from loregraph.clients import Client, LoregraphError
 from speed_parts.indexing import client, is_answerable, python_files, start_init
 
 Queries = dict[str, list[str]]
