@@ -89,7 +89,7 @@ class Scheduler:
         deadline = time.monotonic() + _QUERY_PATIENCE_S
         for source in itertools.chain(*self._stages):
             # In a first index even short work queues behind the long.
-            if source.has_answers or not self.progress():
+            if (source.has_answers or not self.progress()) and not self._must_give_way(source):
                 source.worker.wait_briefly(deadline)
 
     def catch_up(self) -> None:
@@ -123,8 +123,8 @@ class Scheduler:
         return [problem for source in self._sources for problem in source.problems(checkout)]
 
     def _scan(self, source: Source) -> None:
-        if source.gives_way and not source.worker.thorough and self._is_busy_ahead_of(source):
-            source.worker.run_within(_GIVE_WAY_S)
+        if self._must_give_way(source) and not source.worker.thorough:
+            source.worker.put_off(_GIVE_WAY_S)
             return
         source.scan()
         source.worker.scans += 1
@@ -133,9 +133,11 @@ class Scheduler:
             if not other.is_awaited and isinstance(source, other.follows):
                 other.worker.run_within(other.pace.settle_s)
 
-    def _is_busy_ahead_of(self, source: Source) -> bool:
-        awaited = itertools.chain(*self._stages)
-        return any(o.worker.progress for o in awaited if not (source.is_awaited and o.gives_way))
+    def _must_give_way(self, source: Source) -> bool:
+        ahead = (
+            o for o in itertools.chain(*self._stages) if not (source.is_awaited and o.gives_way)
+        )
+        return source.gives_way and any(other.worker.progress for other in ahead)
 
     def _compare_inputs(self) -> None:
         with self._comparing:

@@ -43,7 +43,9 @@ class Worker:
         self._pace = pace
         self._changed = threading.Condition()
         self._requested = self._started = self._served = 0
-        self._wants_thorough = self._stopping = False
+        self._wants_thorough = self._stopping = self._is_put_off = False
+        self._is_owed = False
+        """A request was let go unserved, so that nobody waits for it now."""
         self._due = float("inf")
         self._rested = 0.0
         self._failures = 0
@@ -53,7 +55,7 @@ class Worker:
     def pending(self) -> int:
         if (progress := self.progress) is not None:
             return max((progress.total or 0) - progress.done, 1)
-        return int(self._served < self._requested)
+        return int(self._is_owed or self._served < self._requested)
 
     def start(self, work: Callable[[], None], timer_s: Callable[[float], float]) -> None:
         """`timer_s` is given the last run's cost."""
@@ -70,10 +72,15 @@ class Worker:
         with self._changed:
             self._run_by(time.monotonic() + delay_s)
 
+    def put_off(self, delay_s: float) -> None:
+        """For the work to call in place of running. What was requested stays pending."""
+        self._is_put_off = True
+        self.run_within(delay_s)
+
     def wait_briefly(self, deadline: float, *, also_long_work: bool = False) -> None:
         """Wait for the requests made so far, unless they turn out to be long work."""
         with self._changed:
-            ticket = self._requested
+            ticket = self._requested = self._requested + self._is_owed
             if self._started < ticket:
                 self._run_by(0)
             self._changed.wait_for(
@@ -139,6 +146,8 @@ class Worker:
             if error:
                 delay_s = min(delay_s, _FIRST_RETRY_S * self._failures)
             with self._changed:
+                self._is_owed = self._is_put_off and (self._is_owed or self._served < self._started)
+                self._is_put_off = False
                 self.error, self.progress, self._served = error, None, self._started
                 self._due = min(self._due, now + delay_s)
                 self._changed.notify_all()

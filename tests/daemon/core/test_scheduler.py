@@ -1,4 +1,5 @@
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -42,6 +43,7 @@ class Background(Noting):
 @pytest.fixture
 def running(monkeypatch):
     monkeypatch.setattr("loregraph.daemon.core.scheduler._FIRST_SCAN_S", 600)
+    monkeypatch.setattr("loregraph.daemon.core.scheduler._GIVE_WAY_S", 600)
     scanned = []
     last, background, derived, files = (k(scanned) for k in (Last, Background, Derived, Files))
     derived.read = lambda: files.worker.scans
@@ -67,17 +69,21 @@ def test_a_query_waits_for_what_a_changed_file_sets_off_and_no_more(running):
     assert (running.scanned, running.scheduler.pending()) == (["files", "derived"], {})
 
 
-def test_long_work_holds_up_neither_a_query_nor_gets_company(running):
-    done = threading.Event()
+def test_what_gives_way_to_long_work_stays_pending_and_is_done_for_the_next_query(running):
+    done, scheduler, derived = threading.Event(), running.scheduler, running.derived
 
     def long_work():
         running.files.worker.report(1, 5)
         done.wait()
 
-    running.files.scan = long_work
+    running.files.scan, derived.read = long_work, lambda: 0
     running.files.worker.request()
-    running.derived.worker.request()
-    running.scheduler.settle(None)
-    assert (running.scanned, running.scheduler.pending()) == ([], {"files": 4})
+    scheduler.settle(None)
+    derived.worker.request()
+    derived.worker.wait_briefly(time.monotonic() + 20)
+    scheduler.settle(None)
+    assert (running.scanned, scheduler.pending()) == ([], {"files": 4, "derived": 1})
     done.set()
-    wait_until(lambda: running.scanned == ["derived"])
+    wait_until(lambda: scheduler.pending() == {"derived": 1})
+    scheduler.settle(None)
+    assert (running.scanned, scheduler.pending()) == (["derived"], {})
