@@ -48,12 +48,12 @@ def parse_date(text: str, *, day_end: bool = False, now_ms: int | None = None) -
     return time_ms + DAY_MS - 1 if day_end and is_bare_day else time_ms
 
 
-def to_ms(text: str, *, day_first: bool = False) -> int:
-    """With no zone it is UTC, and `01/02/2026` is in January by default. Raises ValueError."""
+def to_ms(text: str) -> int:
+    """With no zone it is UTC, and `01/02/2026` is in January. Raises ValueError."""
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        moment = _parse_loosely(text, day_first)
+        moment = _parse_loosely(text)
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
 
 
@@ -71,7 +71,7 @@ def as_position(moment: int | str) -> int | None:
     return int(moment.strip()) if re.fullmatch(r"\s*[0-9]{1,18}\s*", moment) else None
 
 
-def _parse_loosely(text: str, day_first: bool) -> datetime:
+def _parse_loosely(text: str) -> datetime:
     from dateutil import parser
 
     try:
@@ -81,7 +81,7 @@ def _parse_loosely(text: str, day_first: bool) -> datetime:
             # It would otherwise drop a zone that it does not know, such as CEST.
             warnings.simplefilter("error", parser.UnknownTimezoneWarning)
             plain, default = _BEFORE_OFFSET.sub("", text), _EPOCH.replace(tzinfo=None)
-            moment: datetime = parser.parse(plain, default=default, dayfirst=day_first)
+            moment: datetime = parser.parse(plain, default=default)
             moment.utcoffset()  # Raises for a zone such as +99:00.
             return moment
     except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):

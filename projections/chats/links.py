@@ -39,8 +39,8 @@ class CommitLinks(msgspec.Struct):
         rows = self._standing(self.by_turn.get(turn_id, ()), at)
         return [(row.link.sha, row.link.confidence) for row in rows]
 
-    def turns_of(self, sha: str, at: int | None = None) -> list[tuple[str, float]]:
-        return [(row.link.turn, row.link.confidence) for row in self.to_commit(sha, at)]
+    def turns_of(self, sha: str) -> list[tuple[str, float]]:
+        return [(row.link.turn, row.link.confidence) for row in self.to_commit(sha)]
 
     def to_commit(self, sha: str, at: int | None = None) -> list[LinkRow]:
         return self._standing(self.by_commit.get(sha, ()), at)

@@ -26,9 +26,8 @@ _seeding = threading.Lock()
 
 
 class Layers(msgspec.Struct, frozen=True):
-    members: dict[str, list[str]]
-    """Of the source layers, the most used file first."""
     of: dict[str, str]
+    """Each file's."""
     dependencies: dict[tuple[str, str], float]
     """Between source files."""
     use: dict[str, float]
@@ -67,7 +66,7 @@ def _find_layers(code: CodeView) -> Layers:
         use[target] += math.sqrt(count) * (1 if source in use else 0.3)
         if source in use:
             dependencies[source, target] = math.sqrt(count)
-    members = {}
+    of: dict[str, str] = {}
     most = max(_SPLIT_ABOVE_FILES, _MOST_LAYER_SHARE * len(sources))
     for folder, paths in _by_folder("", sources, most):
         is_flat = 2 * sum(posixpath.dirname(path) == folder for path in paths) > len(paths)
@@ -77,11 +76,10 @@ def _find_layers(code: CodeView) -> Layers:
             ranked = sorted(part, key=lambda path: (-use[path], path))
             leaders = list(dict.fromkeys(map(module_name, ranked)))[:3]
             name = folder or "Top level"
-            members[name if len(parts) == 1 else f"{name}: {', '.join(leaders)}"] = ranked
-    of = {path: name for name, paths in members.items() for path in paths}
+            of |= dict.fromkeys(part, f"{name}: {', '.join(leaders)}" if parts[1:] else name)
     of |= {path: role for path in code.files if (role := _ROLE_NAMES.get(code.role(path)))}
     code.layer_names, code.drift = of, 0
-    return Layers(members, of, dependencies, use)
+    return Layers(of, dependencies, use)
 
 
 def _by_folder(folder: str, paths: list[str], most: float) -> list[tuple[str, list[str]]]:

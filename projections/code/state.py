@@ -11,7 +11,6 @@ from loregraph.projections.support.digest import SetDigest
 class Parsed(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The facts themselves stay in the log, which keeps a restart short."""
 
-    position: int
     event_id: str
     symbols: int
 
@@ -35,9 +34,7 @@ class CodeState(msgspec.Struct):
         return self.checkouts.get(checkout) or Indexed()
 
     def fold_parsed(self, event: BlobParsed, record: Record) -> None:
-        self.parsed.setdefault(
-            event.key, Parsed(record.position, record.id, len(event.facts.symbols))
-        )
+        self.parsed.setdefault(event.key, Parsed(record.id, len(event.facts.symbols)))
 
     def fold_indexed(self, event: CodeIndexed, record: Record) -> None:
         indexed = self.checkouts.setdefault(event.checkout, Indexed())

@@ -7,7 +7,7 @@ from loregraph.events.support.dates import iso, iso_or_none
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.viewer_replies import ChatBlock, ChatExcerpt, ChatTurn, Stop, Timeline
-from loregraph.projections.queries.chats.exchanges import Exchange, Exchanges
+from loregraph.projections.queries.chats.exchanges import Exchange
 from loregraph.projections.queries.chats.hits import chat_name
 from loregraph.projections.queries.events import intact_events
 from loregraph.projections.view import View
@@ -25,7 +25,7 @@ def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> ChatEx
     if not found:
         raise LoregraphError("not_found", f"{path[:200]} is not a chat that loregraph has read.")
     transcript = min(found, key=lambda one: one.checkout != view.checkout)
-    turns = Exchanges(view).turns(Exchange(transcript.key, 0, len(transcript.turns)))
+    turns = Exchange(transcript.key, 0, len(transcript.turns)).turns(view)
     cited = max(bisect.bisect_right(turns, line, key=lambda turn: turn[2].first_line) - 1, 0)
     start, end = max(cited - _TURNS_BEFORE, 0), min(cited + limit, len(turns))
     events = intact_events(log, {turn.position for _, turn, _ in turns[start:end]})

@@ -105,7 +105,7 @@ class _Recall:
         if not topic.is_verbatim and self._relevance.at_most(self._nearness(topic)) < least:
             return False
         if id(topic) not in self._read:
-            reader = ExchangeReader(self._matcher, self._log, topic)
+            reader = ExchangeReader(self._view, self._log, topic)
             self._read[id(topic)] = (reader, self._relevance_of(topic, reader.texts))
         return self._read[id(topic)][1] >= least
 
@@ -129,8 +129,7 @@ class _Recall:
         view, exchange, best = self._view, topic.exchange, topic.clues[0]
         assert exchange is not None and best.place is not None
         reader, relevance = self._read[id(topic)]
-        turn_ids = self._matcher.exchanges.turn_ids(exchange)
-        weight = link_weight(view, turn_ids) * _exactness(topic)
+        weight = link_weight(view, exchange.turn_ids(view)) * _exactness(topic)
         path = view.state.sessions.transcripts[exchange.transcript].path
         lessons = spanning(view, best.match.key)
         for found in reader.answers(self._topic_finder.strength, self._finder):

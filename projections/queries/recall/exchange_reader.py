@@ -13,10 +13,10 @@ from loregraph.projections.chats.rows import Place
 from loregraph.projections.queries.chats.hits import turn_hit
 from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.recall.topics import Clue, Topic
-from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.excerpts import Finder
 from loregraph.projections.search.passages import passage
 from loregraph.projections.text.shortening import shorten
+from loregraph.projections.view import View
 
 _CLUES_READ = 5
 _MOST_LINES = 200
@@ -80,11 +80,10 @@ class _Said(msgspec.Struct, frozen=True):
 class ExchangeReader:
     """It takes a turn from the log only when that is needed, and once."""
 
-    def __init__(self, matcher: Matcher, log: LogReader, topic: Topic) -> None:
+    def __init__(self, view: View, log: LogReader, topic: Topic) -> None:
         assert topic.exchange is not None
-        self._view, self._log, self._topic = matcher.view, log, topic
-        self._turns = matcher.exchanges.turns(topic.exchange)
-        self._reply = matcher.exchanges.reply(topic.exchange)
+        self._view, self._log, self._topic = view, log, topic
+        self._turns, self._reply = topic.exchange.turns(view), topic.exchange.reply(view)
         self._clues = {clue.match.key: clue for clue in topic.clues}
         self._events: dict[int, Event | None] = {}
         best = topic.clues[:_CLUES_READ]

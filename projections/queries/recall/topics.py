@@ -5,7 +5,7 @@ from collections import defaultdict
 import msgspec
 
 from loregraph.projections.chats.rows import Place
-from loregraph.projections.queries.chats.exchanges import Exchange
+from loregraph.projections.queries.chats.exchanges import Exchange, exchange_around
 from loregraph.projections.queries.recall.question import Question
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
@@ -121,7 +121,7 @@ class TopicFinder:
         topics: dict[Exchange | int, Topic] = {}
         by_chat: dict[str, list[float]] = defaultdict(list)
         for number, clue in enumerate(clues):
-            exchange = self._matcher.exchanges.around(clue.place) if clue.place else None
+            exchange = exchange_around(self._matcher.view, clue.place) if clue.place else None
             topics.setdefault(exchange or number, Topic(exchange)).clues.append(clue)
             if exchange:
                 by_chat[exchange.transcript].append(self.strength(clue))

@@ -8,7 +8,7 @@ import msgspec
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.git.history import Commit
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.queries.chats.exchanges import Exchanges
+from loregraph.projections.queries.chats.exchanges import exchange_around
 from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.search.matched_items import MatchedItem
@@ -25,8 +25,8 @@ class SearchContext(msgspec.Struct, frozen=True):
 class ContextFilter:
     """What names no branch is on every branch. What has no time is not shown to be recent."""
 
-    def __init__(self, view: View, context: SearchContext, exchanges: Exchanges) -> None:
-        self._view, self._context, self._exchanges = view, context, exchanges
+    def __init__(self, view: View, context: SearchContext) -> None:
+        self._view, self._context = view, context
         self.is_open = context == SearchContext()
 
     def admits(self, key: str, item: MatchedItem) -> bool:
@@ -57,7 +57,7 @@ class ContextFilter:
     def _admits_turn(self, turn_id: str, place: Place) -> bool:
         state, at = self._view.state, self._view.at
         chat = self._view.chat_of(place)
-        around = self._exchanges.turn_ids(self._exchanges.around(place)) or [turn_id]
+        around = exchange_around(self._view, place).turn_ids(self._view) or [turn_id]
         linked = around if self._context.branch else ()
         commits = [sha for near in linked for sha, _ in state.links.commits_of(near, at)]
         touched = self._touched(chat, around)

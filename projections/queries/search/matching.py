@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from loregraph.projections.queries.chats.exchanges import Exchanges
 from loregraph.projections.queries.search.filters import ContextFilter, SearchContext
 from loregraph.projections.queries.search.matched_items import MatchedItem, items_of
 from loregraph.projections.search.index import SearchIndex
@@ -23,8 +22,7 @@ _MOST_PIECES = 2000
 class Matcher:
     def __init__(self, view: View, index: SearchIndex, context: SearchContext) -> None:
         self.view, self.index = view, index
-        self.exchanges = Exchanges(view)
-        self.filter = ContextFilter(view, context, self.exchanges)
+        self.filter = ContextFilter(view, context)
         self.sizes = index.sizes()
         self._count = functools.cache(index.count)
         self._items: dict[tuple[str, str, int, int], list[MatchedItem]] = {}
