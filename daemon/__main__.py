@@ -22,11 +22,9 @@ def main(arguments: list[str]) -> int:
 
         run(project, lock, detached=detached, is_served="--served" in arguments[1:])
     except Exception as cause:
-        from loregraph.daemon.core.logs import log_and_explain
+        from loregraph.daemon.core.logs import last_line, log_and_explain
 
-        error = log_and_explain(cause)
-        # The client that started us reads the code and the message from the last line.
-        print(f"{error.code}: {' '.join(error.message.splitlines())}", file=sys.stderr)
+        print(last_line(log_and_explain(cause)), file=sys.stderr)
         return 1
     return 0
 

@@ -41,6 +41,11 @@ def log_and_explain(cause: Exception) -> LoregraphError:
     return error
 
 
+def last_line(error: LoregraphError) -> str:
+    """From it, the client that started this process reads why it failed."""
+    return f"{error.code}: {' '.join(error.message.splitlines())}"
+
+
 def start_logging(store: Store, *, also_stderr: bool) -> None:
     # A full disk is reported to callers; here it would only add noise.
     logging.raiseExceptions = False

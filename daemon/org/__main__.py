@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from loregraph.daemon.core.logs import last_line
 from loregraph.daemon.git.runner import forget_git_environment
 from loregraph.daemon.org import joining
 from loregraph.daemon.org.member import not_joined, require_extra
@@ -94,8 +95,7 @@ def main(action: str, *arguments: str) -> int:
         error = explain(cause)
         message = inert(" ".join(error.message.splitlines()))
         if action != "serve":
-            # The client that started us reads the code and the message from the last line.
-            print(f"{error.code}: {message}", file=sys.stderr)
+            print(inert(last_line(error)), file=sys.stderr)
         elif arguments[0] == "json":
             _print({"error": {"code": error.code, "message": message}})
         else:

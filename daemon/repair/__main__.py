@@ -4,6 +4,7 @@ import sys
 
 import msgspec
 
+from loregraph.daemon.core.logs import last_line
 from loregraph.daemon.repair.procedure import damage_in, repair
 from loregraph.events.support.errors import explain
 from loregraph.events.support.paths import find_project
@@ -18,9 +19,7 @@ def main(root: str) -> int:
         elif damage_in(store):
             return ALREADY_RUNNING_STATUS
     except Exception as cause:
-        error = explain(cause)
-        # The client that started us reads the code and the message from the last line.
-        print(f"{error.code}: {' '.join(error.message.splitlines())}", file=sys.stderr)
+        print(last_line(explain(cause)), file=sys.stderr)
         return 1
     sys.stdout.buffer.write(msgspec.json.encode(report))
     return 0

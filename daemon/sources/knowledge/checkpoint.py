@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from loregraph.daemon.formats.damaged_json import read_json
 from loregraph.daemon.git.working_tree import is_merging, is_tracked, stashed
 from loregraph.daemon.sources.knowledge.own_changes import writable
 from loregraph.daemon.sources.knowledge.own_exports import OwnExports
@@ -36,9 +37,6 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
 
 def read_checkpoint(project: Project) -> Checkpoint:
-    # Imported here because only `update` and `export` need it.
-    from loregraph.daemon.formats.damaged_json import read_json
-
     location = project.root / CHECKPOINT
     if not stays_inside(project.root, location):
         return Checkpoint(True, fault="it is a link that leads out of the checkout")
