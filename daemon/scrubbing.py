@@ -43,7 +43,6 @@ class Scrubber(Source):
     def scan(self) -> None:
         if self.ledger.may_have_leftovers:
             self.rewrite_files()
-            self.ledger.may_have_leftovers = False
 
     def discard_caches(self) -> None:
         self.indexer.discard()
@@ -52,6 +51,7 @@ class Scrubber(Source):
 
     def rewrite_files(self) -> list[str]:
         """Returns notes. No source may be paused meanwhile."""
+        last_erasure = self.ledger.state.last_erasure
         self.sharing.exporter.forget_rendering()
         for log in self.store.path.glob(f"{self.store.daemon_log.name}*"):
             text = decode_text(read_limited(log, limits.IMPORT_BYTES))
@@ -59,7 +59,9 @@ class Scrubber(Source):
                 log.write_text(masked)
         self._rewrite_change_files()
         self._rewrite_checkpoints()
-        return self.documents.rewrite()
+        notes = self.documents.rewrite()
+        self.ledger.scrubbed = last_erasure
+        return notes
 
     def masked_change_files(self) -> list[OnDisk]:
         """Our own that others have not had. Left as they are, they would publish the text."""

@@ -24,6 +24,7 @@ from loregraph.events.log.growth import growth
 from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.log.writer import LogWriter, create_log
 from loregraph.events.secrets import mask_secrets
+from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature, write_atomically
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.support.paths import Store
@@ -95,8 +96,8 @@ class Ledger:
         self._head.note(self.log, self.state)
         self._eraser = Eraser(self.state.erasure_rules)
         self._mask_secrets_after(self._saved_position)
-        self.may_have_leftovers = self.state.last_erasure > self._saved_position
-        """Bodies were masked since the snapshot, and other files may still hold what they did."""
+        self.scrubbed = self._saved_position
+        """Our other files hold nothing that was erased up to this position."""
         if self.may_have_leftovers:
             self._finish_erasure()
         logger.info("Loaded %d events, %d from a snapshot", saved.position, self._saved_position)
@@ -213,6 +214,16 @@ class Ledger:
             # A reader may have been putting an old turn together as the bodies were replaced.
             self.log.forget_turns()
         self._head.note(self.log, state)
+
+    @property
+    def may_have_leftovers(self) -> bool:
+        """Bodies were masked, and other files may still hold what they did."""
+        return self.state.last_erasure > self.scrubbed
+
+    def check_not_erased_since(self, last_erasure: int) -> None:
+        """For work that began under that erasure's rules, before it is shown or kept."""
+        if self.state.last_erasure != last_erasure:
+            raise LoregraphError("changed", "Text was erased meanwhile. Ask again.")
 
     def is_in_place(self) -> bool:
         """False once the log's file was deleted or replaced; appends would go nowhere."""

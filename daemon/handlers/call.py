@@ -99,12 +99,13 @@ class Call:
         return view
 
     def view_at(self, at: Moment | None, as_of: str | None) -> View:
-        ledger = self.ledger
+        # The state is taken first, so that the view is never newer than its files' names.
+        ledger, state = self.ledger, self.ledger.state
         if (error := self._git.worker.error) and not ledger.position:
             raise LoregraphError(error.code, error.message)
         position = None if at is None else ledger.log.position_at(at, now_ms())
         then = None if as_of is None else self.as_of(as_of)
-        return View(ledger.state, self.checkout, position, then)
+        return View(state, self.checkout, position, then)
 
     def as_of(self, text: str) -> AsOf:
         """The moment that a date or a revision names."""
@@ -146,8 +147,7 @@ class Call:
         pending, freshness = self._scheduler.pending(), self.freshness()
         pending.pop("export", None)
         with self.ledger.reading():
-            if view.state is not self.ledger.state:
-                raise LoregraphError("changed", "Text was erased meanwhile. Ask again.")
+            self.ledger.check_not_erased_since(view.state.last_erasure)
             answer = query(view)
             answer.position = view.state.position if view.at is None else view.at
             answer.notes += history_caveats(view.state)
@@ -180,7 +180,7 @@ class Call:
     def committed_view(self) -> View:
         """As `whole_view`, with a copy of HEAD's code, which no edit changes."""
         view = self.whole_view()
-        view.code = self._code.view_at(self.project, view.state.position)
+        view.code = self._code.view_at(self.project, view)
         return view
 
     def with_code_at_hand(self, view: View) -> View:
@@ -192,7 +192,7 @@ class Call:
         view.scope = "" if self.cwd == self.project.root else self.shown(self.cwd)
         view.ua_graph = self._ua_graph.graph(self.checkout, view.at)
         if not view.is_now:
-            view.code = self._code.view_at(self.project, view.at, view.as_of)
+            view.code = self._code.view_at(self.project, view)
         else:
             if is_needed:
                 self.workspace()

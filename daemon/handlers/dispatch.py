@@ -49,7 +49,12 @@ def handler_of(kind: type[Request]) -> Handler:
     Each is imported when first needed, so that a restart waits for none but its own.
     """
     own, subject = (f"{__package__}.{n}" for n in (kind.op, kind.__module__.rpartition(".")[2]))
-    importlib.import_module(own if importlib.util.find_spec(own) else subject)
+    module = own if importlib.util.find_spec(own) else subject
+    if importlib.util.find_spec(module):
+        importlib.import_module(module)
+    if kind not in _HANDLERS:
+        message = f"`{kind.op}` has no handler. A `@handles` function is expected in {module}."
+        raise LoregraphError("internal", message)
     return _HANDLERS[kind]
 
 

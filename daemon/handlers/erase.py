@@ -88,7 +88,11 @@ def erase(
         eraser = Eraser(rules)
         is_named = _names_a_shared_entity(call, eraser)
         scrubber.discard_caches()
-        positions = call.ledger.erase(text, rules, author, job.report)
+        try:
+            positions = call.ledger.erase(text, rules, author, job.report)
+        finally:
+            # Queries went on meanwhile, and cached what they read under the former rules.
+            scrubber.discard_caches()
     notes = scrubber.rewrite_files()
     with contextlib.suppress(LoregraphError):
         call.catch_up()

@@ -28,8 +28,12 @@ def export(
     call.catch_up()
     if request.format == "graphml":
         with call.ledger.reading():
-            graph = build_graph(call.ledger.state)
-        return _write_copy(call, request.out, "graph.graphml", graphml(graph))
+            graph, last_erasure = build_graph(call.ledger.state), call.ledger.state.last_erasure
+        content = graphml(graph)
+        # Under the lock, as an erasure removes only the copy that the store has by then.
+        with call.ledger.reading():
+            call.ledger.check_not_erased_since(last_erasure)
+            return _write_copy(call, request.out, "graph.graphml", content)
     if request.format == "cckms":
         # Imported here because pydantic takes longer to load than a restart does.
         from loregraph.daemon.handlers.cckms_export import export_cckms

@@ -33,7 +33,7 @@ class Bench:
         self.daemon, self.outputs = daemon, {}
         self._project, state = find_project(repo), daemon.ledger.state
         self._base = View(state)
-        self._base.code = daemon.code.view_at(self._project, state.position)
+        self._base.code = daemon.code.view_at(self._project, self._base)
         head = state.checkout("").head
         self._scope = RunScope(
             head, 0, True, (), (), frozenset(state.history.ancestors(head)), False

@@ -79,9 +79,8 @@ class ChangeReader:
             return CodeChange(files, space.view, set())
         indexed = _keys(committed | after, edited | after)
         others = {path: None if path in left_out else indexed.get(path) for path in edited | after}
-        return CodeChange(
-            files, self.code.others.variant(project, space.view, others), {*new.values()}
-        )
+        code = self.code.others.variant(project, space.view, others, space.last_erasure)
+        return CodeChange(files, code, {*new.values()})
 
     def versions(self, project: Project, change: CodeChange, paths: Iterable[str]) -> Versions:
         """Only now is anything parsed for it, and only these paths."""

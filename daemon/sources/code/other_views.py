@@ -19,22 +19,27 @@ _MOST_KEPT = 2
 
 
 class OtherViews:
-    """None of them is logged. Each begins as a copy of the `present` one, if that is much alike."""
+    """None of them is logged. Each begins as a copy of the `present` one, if that is much alike.
+
+    `last_erasure` is that of the state which the caller began with.
+    """
 
     def __init__(self, ledger: Ledger, library: ParsedFiles, team: TeamSettings) -> None:
         self._ledger, self._library, self._team = ledger, library, team
         self._building = threading.Lock()
         self.kept: dict[object, CodeView] = {}
 
-    def as_of(self, project: Project, present: CodeView, as_of: AsOf) -> CodeView:
+    def as_of(
+        self, project: Project, present: CodeView, as_of: AsOf, last_erasure: int
+    ) -> CodeView:
         def build() -> CodeView:
             skipped = Selection(project, self._team.current().exclude).skipped(as_of.files)
             keys = {p: key_for(p, blob) for p, blob in as_of.files.items() if p not in skipped}
             return self._build(project, present, as_of.commit, keys)
 
-        return self._kept(as_of.commit, build)
+        return self._kept(as_of.commit, last_erasure, build)
 
-    def at(self, project: Project, present: CodeView, position: int) -> CodeView:
+    def at(self, project: Project, present: CodeView, position: int, last_erasure: int) -> CodeView:
         ledger = self._ledger
         with ledger.reading():
             positions = ledger.state.code.of(ledger.as_stored(project.checkout)).positions
@@ -45,10 +50,14 @@ class OtherViews:
             keys = {path: key for event in events for path, key in event.files.items()}
             return self._build(project, present, events[-1].head if events else None, keys)
 
-        return self._kept(tuple(positions[-1:]), build)
+        return self._kept(tuple(positions[-1:]), last_erasure, build)
 
     def variant(
-        self, project: Project, present: CodeView, changes: Mapping[str, str | None]
+        self,
+        project: Project,
+        present: CodeView,
+        changes: Mapping[str, str | None],
+        last_erasure: int,
     ) -> CodeView:
         """With the contents of these keys in place of the present ones; None for no file."""
         with self._ledger.reading():
@@ -61,7 +70,8 @@ class OtherViews:
             view.skipped = {p: skipped[p] for p in skipped if p not in view.files} | view.skipped
             return view
 
-        return self._kept((head, frozenset(keys.items()), frozenset(skipped.items())), build)
+        name = (head, frozenset(keys.items()), frozenset(skipped.items()))
+        return self._kept(name, last_erasure, build)
 
     def drop_drafts_but(self, on_disk: set[str]) -> None:
         """Not now, if a view that is being built may be taking one up."""
@@ -74,9 +84,12 @@ class OtherViews:
             finally:
                 self._building.release()
 
-    def _kept(self, name: object, build: Callable[[], CodeView]) -> CodeView:
+    def _kept(self, name: object, last_erasure: int, build: Callable[[], CodeView]) -> CodeView:
         with self._building:
-            if name not in (kept := self.kept):
+            # In this order: an erasure that comes after the check replaces `self.kept`.
+            kept = self.kept
+            self._ledger.check_not_erased_since(last_erasure)
+            if name not in kept:
                 kept[name] = build()
                 if len(kept) > _MOST_KEPT:
                     del kept[next(iter(kept))]

@@ -15,6 +15,7 @@ from loregraph.daemon.git.runner import Git
 from loregraph.events.support import limits
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import IndexedContent
+from loregraph.projections.search.index import SearchIndex
 
 # Below this, starting more processes costs more than they save.
 _MANY_FILES = 40
@@ -48,14 +49,20 @@ class ParsedFiles:
         `drafts` are those that may be in no commit. They are cached only until `drop_drafts_but`.
         """
         wanted = sorted(set(keys))
+        last_erasure = self._ledger.state.last_erasure
         found = self.cached(wanted) if wanted else {}
         missing = [key for key in wanted if key not in found]
         too_large: list[IndexedContent] = []
         batches = self._batches(self._bytes(git, missing, on_disk or {}, too_large))
 
+        def add(index: SearchIndex, readings: list[IndexedContent]) -> None:
+            # Under the index's lock: an erasure that comes after this discards the index.
+            self._ledger.check_not_erased_since(last_erasure)
+            index.add_contents(readings, drafts)
+
         def store(readings: list[IndexedContent]) -> None:
             if readings:
-                self._indexer.write(lambda index: index.add_contents(readings, drafts))
+                self._indexer.write(lambda index: add(index, readings))
                 found.update((reading.key, _decode(reading.packed)) for reading in readings)
 
         if len(missing) > _MANY_FILES:

@@ -29,7 +29,7 @@ from loregraph.projections.code.content import Content
 from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.view import CodeView, differing
 from loregraph.projections.search.drafts import path_draft
-from loregraph.projections.view import AsOf
+from loregraph.projections.view import View
 
 _BATCH_EVENTS = 200
 _MOST_PROBLEMS = 50
@@ -82,13 +82,14 @@ class CodeSource(Source):
             if space.unsaved >= fewest_changes:
                 self.saved.save(name, space)
 
-    def view_at(self, project: Project, at: int | None, as_of: AsOf | None = None) -> CodeView:
-        """The committed code, as the log had it at a position or as it was at a time."""
-        space = self.workspaces.get(self.ledger.as_stored(project.checkout))
-        present = space.view if space else CodeView()
-        if as_of is not None:
-            return self.others.as_of(project, present, as_of)
-        return self.others.at(project, present, at or 0)
+    def view_at(self, project: Project, view: View) -> CodeView:
+        """The committed code, as it was at the view's time or as the log had it at its position."""
+        space = self.workspaces.get(view.checkout)
+        present, state = space.view if space else CodeView(), view.state
+        if view.as_of is not None:
+            return self.others.as_of(project, present, view.as_of, state.last_erasure)
+        position = state.position if view.at is None else view.at
+        return self.others.at(project, present, position, state.last_erasure)
 
     def problems(self, checkout: str) -> list[Problem]:
         """The files left out that a user might have expected; `explain` gives any file's reason."""

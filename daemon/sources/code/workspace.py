@@ -21,6 +21,8 @@ _HEADER = f"loregraph code view 2 {__version__}\n".encode()
 class Workspace(msgspec.Struct):
     view: CodeView
     past: FileHistory
+    last_erasure: int
+    """It was read under the rules up to this one."""
     selection: Selection | None = None
     blobs: dict[str, str] = {}
     """HEAD's files."""
@@ -49,7 +51,7 @@ class SavedWorkspaces:
 
     def load(self, checkout: str) -> Workspace:
         """An empty one if none was saved. A scan then brings it up to date."""
-        space = Workspace(CodeView(), FileHistory())
+        space = Workspace(CodeView(), FileHistory(), self._ledger.state.last_erasure)
         if (saved := self._read(f"/view/{checkout}")) is None:
             return space
         contents = self._library.cached(saved.keys.values())

@@ -109,9 +109,11 @@ def _cosines(
     import numpy as np
 
     is_dry = task.world.is_dry
+    # After an erasure, the names may hold its text.
+    may_keep = not is_dry and task.world.base.state is task.world.ledger.state
     if task.llm and not is_dry and (given := task.llm.embed(texts, private=private)):
         matrix = np.array(given, np.float32)
-    elif packed := embedder.vectors(texts, keep=not is_dry):
+    elif packed := embedder.vectors(texts, keep=may_keep):
         matrix = np.array([np.frombuffer(vector, np.int8) for vector in packed], np.float32)
     else:
         return {}

@@ -4,18 +4,24 @@ import sqlite3
 
 import pytest
 
+from loregraph.daemon.analysers.code import reader
+from loregraph.daemon.core.jobs import Job
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.handlers.call import Call, Caller
+from loregraph.daemon.handlers.dispatch import handler_of
 from loregraph.events.log.erased_fragments import FragmentEraser
 from loregraph.events.log.erasure import Eraser, rules_for
 from loregraph.events.log.writer import LogWriter
-from loregraph.events.support.paths import Store
+from loregraph.events.requests.audit import Erase
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import CHANGES_FOLDER, Store
 from loregraph.events.types.registers import write
 from loregraph.events.types.runs import LlmReplied
 from support import chats, troubles
 from support.agent_chats import Claude
 from support.logs import commit
 from support.repos import HISTORY, Repo
-from support.watching import bodies, stored_bytes, titles
+from support.watching import bodies, running_daemon, stored_bytes, titles
 
 SECRET = "Quokka-Pass 42"
 
@@ -243,3 +249,81 @@ def test_a_title_and_a_file_name_that_cut_it_do_not_bring_it_back(repo, lore):
     repo.write(path, chats.agent("asked"), "a")
     assert lore.update(full=True).counts.sessions == 1
     assert not holds_it(stored_bytes(repo.store) + stored_bytes(repo.root / ".data"))
+
+
+def parts_for(daemon, *given):
+    project = daemon.worktrees.main()
+    return daemon.parts.within(Caller(project, project.root, None), *given)
+
+
+def erase_in(daemon):
+    parts_for(daemon, Erase(text=SECRET, yes=True), Job()).call(handler_of(Erase))
+
+
+def past_view(daemon):
+    return parts_for(daemon).get(Call).view_at(None, "HEAD~1")
+
+
+def past_code(daemon, view=None):
+    return daemon.code.view_at(daemon.worktrees.main(), view or past_view(daemon))
+
+
+@pytest.fixture
+def in_the_past(repo):
+    """A daemon whose repository had the text in a file, one commit ago."""
+    repo.commit("Take notes", {"notes.md": f"The password is {SECRET}.\n"})
+    repo.commit("Tidy the notes", {"notes.md": "The password is in the vault.\n"})
+    with running_daemon(repo.root) as daemon:
+        daemon.catch_up()
+        yield daemon
+
+
+def test_a_stop_before_the_files_are_scrubbed_is_made_up_for_at_the_next_start(repo, lore):
+    lore.add("Login", observation=SECRET)
+    lore.daemon("stop")
+    with running_daemon(repo.root) as daemon:
+        daemon.catch_up()
+        daemon.ledger.erase(SECRET, rules_for(SECRET), "someone", lambda *_: None)
+    assert holds_it(stored_bytes(repo.root / CHANGES_FOLDER))
+    with running_daemon(repo.root) as daemon:
+        daemon.catch_up()
+    assert not holds_it(stored_bytes(repo.root / ".data") + stored_bytes(repo.store))
+
+
+def test_what_a_query_caches_during_an_erasure_goes_too(repo, in_the_past, monkeypatch):
+    erase = in_the_past.ledger.erase
+
+    def after_a_query(*arguments):
+        assert SECRET in past_code(in_the_past).files["notes.md"].summary
+        return erase(*arguments)
+
+    monkeypatch.setattr(in_the_past.ledger, "erase", after_a_query)
+    erase_in(in_the_past)
+    assert past_code(in_the_past).files["notes.md"].summary == "The password is erased."
+    assert not holds_it(stored_bytes(repo.store))
+
+
+def test_a_file_whose_parsing_outlasts_an_erasure_is_not_cached(repo, in_the_past, monkeypatch):
+    read_batch = reader.read_batch
+
+    def slowly(batch):
+        monkeypatch.setattr(reader, "read_batch", read_batch)
+        erase_in(in_the_past)
+        return read_batch(batch)
+
+    monkeypatch.setattr(reader, "read_batch", slowly)
+    with pytest.raises(LoregraphError, match="erased meanwhile"):
+        past_code(in_the_past)
+    assert not holds_it(stored_bytes(repo.store))
+
+
+def test_a_view_for_a_query_from_before_an_erasure_serves_no_later_one(repo):
+    repo.commit("Take notes", {f"{SECRET}.md": "Some notes.\n"})
+    repo.commit("Go on")
+    with running_daemon(repo.root) as daemon:
+        daemon.catch_up()
+        begun = past_view(daemon)
+        erase_in(daemon)
+        with pytest.raises(LoregraphError, match="erased meanwhile"):
+            past_code(daemon, begun)
+        assert list(past_code(daemon).files) == ["[erased].md"]
