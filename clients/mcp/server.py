@@ -18,7 +18,7 @@ from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.mcp.tool import ServedTool
 from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
 from loregraph.clients.present import markdown
-from loregraph.clients.present.phrases import OwnWords
+from loregraph.clients.present.inline import OwnWords
 from loregraph.events.support.errors import LoregraphError, bad_request, explain
 
 _PARALLEL_CALLS = 16

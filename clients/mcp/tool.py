@@ -11,8 +11,8 @@ from loregraph.clients.client.connection import OnProgress
 from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.present import markdown
 from loregraph.clients.present.catalog import page_for
+from loregraph.clients.present.inline import Code
 from loregraph.clients.present.page import Page
-from loregraph.clients.present.phrases import Code
 from loregraph.events.requests.base import USUAL_LIMIT, Query, Request
 from loregraph.events.requests.code import Onboard
 from loregraph.events.requests.daemon import GetStatus

@@ -12,8 +12,8 @@ from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.mcp.progress import CallCancelled
 from loregraph.clients.mcp.tool import AgentVerb
 from loregraph.clients.present.catalog import page_for
+from loregraph.clients.present.inline import Code, names
 from loregraph.clients.present.page import Page
-from loregraph.clients.present.phrases import Code, names
 from loregraph.clients.present.workflows import logged, under_way
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.base import ReplyT

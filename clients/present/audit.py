@@ -6,8 +6,8 @@ import msgspec
 
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import described
+from loregraph.clients.present.inline import Code, Styled, Text, option
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Code, Styled, Text, option
 from loregraph.clients.present.wording import holdings, moment, nothing, person, work
 from loregraph.events.replies import Diff, Erased, Events, Hit, LoggedEvent, Replayed, Verified
 from loregraph.events.requests.audit import Erase, GetDiff, ReadLog, Replay, Verify
@@ -31,6 +31,7 @@ def diff(_: GetDiff, reply: Diff) -> Page:
 def _changed(hit: Hit) -> Item:
     item = described(hit)
     item.title = (Styled(f"{hit.kind:<8}", "cyan"), Styled(item.title, "bold"))
+    item.has_text_below = True
     return item
 
 
@@ -114,7 +115,6 @@ def _gist(kind: str, body: dict[str, Any]) -> str:
         case "findings.kept":
             return counted(len(body.get("held", ())), "finding")
         case _:
-            texts = [
-                text for key, text in body.items() if isinstance(text, str) and key != "previous"
-            ]
-            return flat(" ".join(text[:_GIST_CHARS] for text in texts[:4]))
+            own = (value for key, value in body.items() if key not in ("type", "previous"))
+            texts = [text[:_GIST_CHARS] for text in own if isinstance(text, str)]
+            return flat(" ".join(texts[:4]))

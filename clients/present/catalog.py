@@ -1,13 +1,14 @@
 """Finds a verb's page: in the module here that is named as its request's module is."""
 
-import importlib
+import importlib.util
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from loregraph.clients.present.inline import Code, Either
 from loregraph.clients.present.page import Page
-from loregraph.clients.present.phrases import Code, Either
 from loregraph.events.replies import Answer, Status
 from loregraph.events.requests.base import Request
+from loregraph.events.support.errors import LoregraphError
 
 Presenter = Callable[[Any, Any], Page]
 PresenterT = TypeVar("PresenterT", bound=Presenter)
@@ -28,9 +29,13 @@ def presents(*requests: type[Request]) -> Callable[[PresenterT], PresenterT]:
 def page_for(request: Request, reply: object) -> Page:
     """What all replies have in common is added here, so no page can lack it."""
     # Only this subject is loaded, which saves start-up time.
-    subject = type(request).__module__.rpartition(".")[2]
-    importlib.import_module(f"{__package__}.{subject}")
-    page = _PRESENTERS[type(request)](request, reply)
+    module = f"{__package__}.{type(request).__module__.rpartition('.')[2]}"
+    if importlib.util.find_spec(module):
+        importlib.import_module(module)
+    if (presenter := _PRESENTERS.get(type(request))) is None:
+        remedy = f"Add one to {module}, with `@presents({type(request).__name__})`."
+        raise LoregraphError("internal", f"`{request.op}` has no page. {remedy}")
+    page = presenter(request, reply)
     page.notes = getattr(reply, "notes", ())
     if isinstance(reply, Answer | Status):
         page.state = reply

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import described, named, reasoned, results_page
-from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import (
+from loregraph.clients.present.inline import (
     Code,
     Either,
     OwnWords,
@@ -19,11 +18,12 @@ from loregraph.clients.present.phrases import (
     option,
     within_budget,
 )
+from loregraph.clients.present.page import Block, Item, Page, Section
 from loregraph.clients.present.wording import nothing, person
 from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
-from loregraph.events.support.wording import counted, flat
+from loregraph.events.support.wording import counted, flat, shortened
 
 _RISK_COLOURS: dict[str, Style] = {"medium": "yellow", "high": "red"}
 
@@ -73,7 +73,6 @@ def explain(_: Explain, reply: Explained) -> Page:
             f"Owners{of_file}": within_budget(owners, 3),
         },
         no_caller if is_uncalled else None,
-        _section(reply, "knowledge", "Recorded knowledge", described),
         _section(reply, "bases", "Extends", described),
         _section(reply, "children", "Contains", described),
         _section(reply, "callers", "Called by"),
@@ -84,6 +83,7 @@ def explain(_: Explain, reply: Explained) -> Page:
         _section(reply, "tests", "Tests"),
         _section(reply, "changes_with", "Its file changes with" if of_file else "Changes with"),
         _section(reply, "history", f"Recent commits{of_file}", named),
+        _section(reply, "knowledge", "Recorded knowledge", _knowledge),
     ]
     return Page(blocks, (item.title, aside(joined(", ", traits))))
 
@@ -110,11 +110,11 @@ def impact(_: GetImpact, reply: Impact) -> Page:
         None if reply.results else nothing(reply, "No other file is known to be affected."),
         _section(reply, "changed", "Changed"),
         not_read,
-        _section(reply, "knowledge", "Recorded knowledge", described),
         _section(reply, "users", "Used by"),
         Section("Also likely to change", others, has_more=is_partial),
         _section(reply, "tests", "Tests to run"),
         _section(reply, "docs", "Docs to check"),
+        _section(reply, "knowledge", "Recorded knowledge", _knowledge),
         Styled(f"{linked:,} files are linked to it.", "dim") if is_partial else None,
     ]
     return Page(blocks, title)
@@ -126,6 +126,13 @@ def _section(
     return Section(heading, list(map(item, getattr(reply, field))), reply.totals.get(field, 0))
 
 
+def _knowledge(hit: Hit) -> Item:
+    item = described(hit)
+    item.text = item.text and Either(person=shortened(flat(hit.snippet), 96), agent=item.text)
+    item.has_text_below = True
+    return item
+
+
 @presents(Onboard)
 def onboard(_: Onboard, reply: Onboarding) -> Page:
     lists = {
@@ -134,7 +141,7 @@ def onboard(_: Onboard, reply: Onboarding) -> Page:
         "Key concepts": [described(hit, 100) for hit in reply.concepts],
         "Folders": list(map(_folder, reply.file_map)),
         "Hotspots": list(map(reasoned, reply.hotspots)),
-        "Recorded knowledge": list(map(described, reply.knowledge)),
+        "Recorded knowledge": list(map(_knowledge, reply.knowledge)),
     }
     status = Either(person="`loregraph status`", agent="understand_status")
     blocks: list[Block] = [
@@ -146,8 +153,9 @@ def onboard(_: Onboard, reply: Onboarding) -> Page:
 
 
 def _step(step: TourStep) -> Item:
-    title = Quote(step.title, 80)
-    return Item(title, _prose(step.description), f"Step {step.order}", names(step.paths))
+    number = Either(person=f"{step.order}. ", agent=f"Step {step.order} ")
+    title = (number, Quote(step.title, 80))
+    return Item(title, _prose(step.description), place=names(step.paths), has_text_below=True)
 
 
 def _layer(layer: Layer) -> Item:

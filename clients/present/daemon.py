@@ -1,8 +1,8 @@
 """The pages of status, doctor, view and daemon."""
 
 from loregraph.clients.present.catalog import presents
+from loregraph.clients.present.inline import Code, Either, OwnWords, Quote, Styled
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Code, Either, OwnWords, Quote, Styled
 from loregraph.clients.present.wording import FRESHNESS, holdings, model_state, work_left
 from loregraph.events.replies import DaemonState, Diagnosis, Problem, Status, Viewing
 from loregraph.events.requests.daemon import GetStatus

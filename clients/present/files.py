@@ -1,8 +1,8 @@
 """The pages of import and export."""
 
 from loregraph.clients.present.catalog import presents
+from loregraph.clients.present.inline import Code, Quote
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Code, Quote
 from loregraph.events.replies import Exported, Imported
 from loregraph.events.requests.files import Export, Import
 from loregraph.events.support.wording import counted, flat, shortened

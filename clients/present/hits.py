@@ -1,7 +1,6 @@
 """A hit as an item of a list, and the pages that are only lists of hits."""
 
-from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import (
+from loregraph.clients.present.inline import (
     Code,
     Either,
     OwnWords,
@@ -11,17 +10,15 @@ from loregraph.clients.present.phrases import (
     joined,
     within_budget,
 )
-from loregraph.clients.present.wording import nothing, person
+from loregraph.clients.present.lesson_facts import lesson_facts
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.wording import cited, nothing, person
 from loregraph.events.replies import Group, Hit, Results
 from loregraph.events.support.sequences import grouped_by
-from loregraph.events.support.wording import and_more
 from loregraph.events.types.values import Evidence
 
 PRIVATE = Either(person="private", agent="private: do not publish")
 
-_MOST_CITED = 4
-_GONE = " (file gone)"
-_OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
 _GROUPS: dict[Group | None, str] = {
     "failure": "Failures that recur",
     "solution": "Fixes that recur",
@@ -56,7 +53,7 @@ def result(hit: Hit) -> Item:
     item.kind = hit.kind
     if hit.kind == "lesson" and hit.outcome is not None:
         # Its places are among the evidence.
-        item.place, item.text, item.facts = None, None, dict(_lesson(hit))
+        item.place, item.text, item.facts = None, None, dict(lesson_facts(hit))
     if hit.related:
         related = within_budget([OwnWords(relation, 160) for relation in hit.related], 3, "; ")
         item.facts[""] = [Styled(related, "dim")]
@@ -108,43 +105,8 @@ def named(hit: Hit) -> Item:
     return Item(title, place=joined(" ", [commit, place]), details=details, marks=marks)
 
 
-def cited(item: Evidence) -> Text:
-    """Nothing for an author, who is no place to look."""
-    if item.commit or not item.path:
-        return item.commit and Code(item.commit[:10])
-    lines = "-".join(map(str, dict.fromkeys(item.lines or ())))
-    return (Code(f"{item.path}:{lines}" if lines else item.path), _GONE if item.gone else None)
-
-
 def _short_id(hit: Hit) -> Text:
     """What `show` and `forget` take for a drawn lesson or a chat. Others go by their names."""
     if hit.kind == "session":
         return Code(hit.id)
     return Code(hit.id[: len("lesson:") + 8]) if hit.id.startswith("lesson:") else None
-
-
-def _lesson(hit: Hit) -> dict[str, list[Text]]:
-    places: list[Text] = [place for place in dict.fromkeys(map(cited, hit.evidence)) if place]
-    if more := and_more(len(places) - _MOST_CITED):
-        places[_MOST_CITED - 1 :] = [(places[_MOST_CITED - 1], more)]
-    is_advice_news = hit.template and not (hit.fix and hit.fix in hit.template)
-    return {
-        "Problem": [hit.problem and Quote(hit.problem, 300)] if hit.problem != hit.title else [],
-        "Fix" if hit.outcome == "fixed" else "Tried": [hit.fix and Quote(hit.fix, 500)],
-        "Outcome": [joined(": ", [_verdict(hit), hit.basis and Quote(hit.basis)])],
-        "Did not work": [Quote(attempt) for attempt in hit.failed_attempts or ()],
-        "Next time": [hit.template and Quote(hit.template, 400)] if is_advice_news else [],
-        "Evidence": places,
-    }
-
-
-def _verdict(hit: Hit) -> str:
-    """A lesson's outcome and, if it was tried more than once, its record."""
-    outcome, rate = _OUTCOMES[hit.outcome or "unknown"], hit.success_rate
-    if (hit.count or 1) == 1:
-        return outcome
-    if not isinstance(rate, float):
-        return f"{outcome} (tried {hit.count:,} times, never checked)"
-    if hit.group == "failure":
-        return f"{outcome} (a fix worked in {rate:.0%} of the times checked)"
-    return f"{outcome} (tried {hit.count:,} times; worked in {rate:.0%} of those checked)"

@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.hits import PRIVATE, cited
-from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import (
+from loregraph.clients.present.hits import PRIVATE
+from loregraph.clients.present.inline import (
     BlockQuote,
     Code,
     Either,
     OwnWords,
     Quote,
+    Style,
     Styled,
     Text,
     aside,
@@ -22,7 +22,8 @@ from loregraph.clients.present.phrases import (
     names,
     within_budget,
 )
-from loregraph.clients.present.wording import moment
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.wording import cited, moment
 from loregraph.events.replies import Edited, Entity, History, Shown, Written
 from loregraph.events.requests.knowledge import (
     Add,
@@ -170,22 +171,23 @@ def _news(writes: list[Written]) -> Iterator[Written]:
 
 
 def _write(write: Written) -> Item:
-    details = [
-        OwnWords(write.author, 80),
-        "privately" if write.visibility == "private" else None,
-        f"position {write.position}",
-    ]
+    when, private = moment(write.time), "privately" if write.visibility == "private" else None
+    who = [OwnWords(write.author, 80), private, f"position {write.position}"]
+    edit = Either(person=joined("  ", [when, *who]), agent=(when, " (", joined(", ", who), ")"))
+    word, colour, why = _outcome(write)
+    outcome = Either(person=Styled(word.ljust(8), colour), agent=word and f"{word}: ")
+    return Item((outcome, _change(write)), marks=[why], shared=edit)
+
+
+def _outcome(write: Written) -> tuple[str, Style, Text]:
     # A name loses to its own repetition, which is no loss.
-    outcome = None if write.field == "name" else _outcome(write)
-    return Item(joined("  ", [moment(write.time), outcome]), _change(write), details=details)
-
-
-def _outcome(write: Written) -> Text:
+    if write.field == "name":
+        return "", "dim", None
     if not write.counts:
-        return Styled("undone, as its file is out of reach", "red")
+        return "undone", "red", "its file is out of reach"
     if not write.won:
-        return Styled("lost to a newer write", "yellow")
-    return Styled("won, but is hidden now", "dim") if write.hidden else Styled("won", "green")
+        return "lost", "yellow", "a newer write won"
+    return "won", "green", "hidden now" if write.hidden else None
 
 
 def _change(write: Written) -> Text:

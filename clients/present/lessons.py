@@ -1,10 +1,10 @@
-"""The pages of brief, patterns, capture and prune."""
+"""The pages of brief, patterns, capture and prune. `lesson_facts` words each lesson."""
 
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import grouped
+from loregraph.clients.present.inline import Either, Quote
 from loregraph.clients.present.knowledge import edited_page
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Either, Quote
 from loregraph.clients.present.wording import nothing
 from loregraph.events.replies import Edited, Results
 from loregraph.events.requests.lessons import Brief, Capture, GetPatterns, Prune

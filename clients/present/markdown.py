@@ -7,8 +7,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from loregraph.clients.present.page import Item, Page, Section
-from loregraph.clients.present.phrases import (
+from loregraph.clients.present.inline import (
     Either,
     OwnWords,
     Phrase,
@@ -18,6 +17,7 @@ from loregraph.clients.present.phrases import (
     joined,
     listed,
 )
+from loregraph.clients.present.page import Item, Page, Section
 from loregraph.clients.present.wording import FRESHNESS, work_left
 from loregraph.events.replies import Answer, Status
 from loregraph.events.support.wording import counted, flat, shortened
@@ -61,7 +61,8 @@ def draw(page: Page, tokens: int = USUAL_TOKENS) -> str:
 
 def draw_item(item: Item) -> str:
     details = joined(", ", [*item.details, *item.marks])
-    head = joined(" ", [item.kind, item.title, item.place, details and ("(", details, ")")])
+    name = [item.shared, item.kind, item.title, item.place]
+    head = joined(" ", [*name, details and ("(", details, ")")])
     lines = [line(joined(": ", [head, item.text]))]
     for label, texts in item.facts.items():
         if said := listed(list(filter(None, texts)), _MOST_IN_A_FACT, "; "):
@@ -117,9 +118,9 @@ def _footer(page: Page) -> Iterator[Text]:
 
 
 def _pending(state: Answer | Status) -> str:
-    if work := lacking(state):
-        caution = " This may be incomplete: ask again shortly." * isinstance(state, Answer)
-        return f"Still indexing ({work_left(work)}).{caution}"
+    # Only an answer can lack anything: a write is done, whatever the daemon goes on to read.
+    if isinstance(state, Answer) and (work := lacking(state)):
+        return f"Still indexing ({work_left(work)}). This may be incomplete: ask again shortly."
     if state.pending:
         return f"Work goes on in the background ({work_left(state.pending)})."
     return "Nothing is pending."

@@ -1,8 +1,8 @@
 """The page of org."""
 
 from loregraph.clients.present.catalog import presents
+from loregraph.clients.present.inline import Code, Styled, names
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import Code, Styled, names
 from loregraph.events.replies import OrgStatus
 from loregraph.events.requests.org import GetOrg, Withdraw
 from loregraph.events.support.wording import counted

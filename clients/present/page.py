@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.clients.present.phrases import Text, option
+from loregraph.clients.present.inline import Text, option
 from loregraph.events.replies import Answer, Status
 
 
@@ -21,6 +21,10 @@ class Item(msgspec.Struct):
     """Warnings, such as that it is private."""
     facts: dict[str, Sequence[Text]] = {}
     """By label, which may be empty."""
+    has_text_below: bool = False
+    """A terminal gives its text a second line."""
+    shared: Text = None
+    """What it may have in common with its neighbours. A terminal says that once, above them."""
 
 
 class Section(msgspec.Struct):

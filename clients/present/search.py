@@ -2,8 +2,8 @@
 
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.hits import results_page
+from loregraph.clients.present.inline import Either
 from loregraph.clients.present.page import Page
-from loregraph.clients.present.phrases import Either
 from loregraph.events.replies import Found
 from loregraph.events.requests.search import Recall, Search
 

@@ -1,12 +1,12 @@
 """Draws a page for a person at a terminal, which shows all of its text and obeys none."""
 
+import itertools
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TextIO
 
-from loregraph.clients.present.page import Item, Page, Section
-from loregraph.clients.present.phrases import (
+from loregraph.clients.present.inline import (
     BlockQuote,
     Either,
     Phrase,
@@ -16,6 +16,7 @@ from loregraph.clients.present.phrases import (
     Text,
     joined,
 )
+from loregraph.clients.present.page import Item, Page, Section
 from loregraph.clients.present.wording import work_left
 from loregraph.events.replies import Answer
 from loregraph.events.support.control_characters import inert
@@ -70,8 +71,11 @@ def _section(section: Section) -> Iterator[str]:
         shown = len(section.items)
         part = f" {shown:,} of {section.total:,}" if shown < section.total else ""
         yield from ("", heading + styled(part, "dim"))
-    for item in section.items:
-        yield from _paragraph(item) if item.kind else _row(item, section.bullet)
+    for shared, items in itertools.groupby(section.items, lambda item: item.shared):
+        if shared:
+            yield _line(shared)
+        for item in items:
+            yield from _paragraph(item) if item.kind else _row(item, section.bullet)
     if heading:
         yield ""
 
@@ -88,7 +92,10 @@ def _row(item: Item, bullet: str) -> Iterator[str]:
     # After a bullet the marks come first, as the title may run to many lines.
     start = joined(" ", [bullet, _marks(item), item.title]) if bullet else item.title
     marks = None if bullet else _marks(item)
-    yield "  " + _line(joined("  ", [start, marks, _about(item), item.text]))
+    beside, below = (None, item.text) if item.has_text_below else (item.text, None)
+    yield "  " + _line(joined("  ", [start, marks, _about(item), beside]))
+    if below:
+        yield f"    {_line(below)}"
     yield from (f"    {line}" for line in _facts(item.facts, "dim"))
 
 

@@ -1,8 +1,9 @@
 """Phrases that several pages share."""
 
-from loregraph.clients.present.phrases import Text
+from loregraph.clients.present.inline import Code, Text
 from loregraph.events.replies import Answer, Counts, Model
 from loregraph.events.support.wording import counted
+from loregraph.events.types.values import Evidence
 from loregraph.events.wire.pending import lacking
 
 WORK = {
@@ -75,3 +76,11 @@ def person(author: str) -> str:
 def moment(time: str) -> str:
     """To the second. Another tool's record that has no time is stored as of 1970."""
     return "no date" if time.startswith("1970") else time[:19].replace("T", " ")
+
+
+def cited(item: Evidence) -> Text:
+    """Nothing for an author, who is no place to look."""
+    if item.commit or not item.path:
+        return item.commit and Code(item.commit[:10])
+    lines = "-".join(map(str, dict.fromkeys(item.lines or ())))
+    return (Code(f"{item.path}:{lines}" if lines else item.path), " (file gone)" * item.gone)

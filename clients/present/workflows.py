@@ -7,8 +7,7 @@ import msgspec
 
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.daemon import problems
-from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.phrases import (
+from loregraph.clients.present.inline import (
     Code,
     Either,
     OwnWords,
@@ -16,8 +15,10 @@ from loregraph.clients.present.phrases import (
     Style,
     Styled,
     Text,
+    joined,
     names,
 )
+from loregraph.clients.present.page import Block, Facts, Item, Page, Section
 from loregraph.clients.present.wording import holdings, moment, work
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.workflows import CancelRun, GetRuns, GetWorkflows, Init, Update
@@ -53,8 +54,7 @@ def update(_: Init | Update, reply: Updated) -> Page:
     run = reply.run
     blocks: list[Block] = [*_summary(reply), f"It holds {holdings(reply.counts)}."]
     if not (reply.dry_run or (run and run.is_stopped)):
-        files = {"Export": reply.export, "Checkpoint": reply.checkpoint}
-        blocks.append({label: path and Code(path) for label, path in files.items()})
+        blocks.append(_files(reply))
     if run:
         blocks.append(_created(run, "Would create" if reply.dry_run else "Created"))
     if run and not reply.dry_run:
@@ -106,9 +106,17 @@ def _made(reply: Updated, run: Run) -> str:
     return f"{'It would create' if reply.dry_run else 'Created'} {made}."
 
 
+def _files(reply: Updated) -> Facts:
+    documents = _paths(reply.run, ".md") if reply.run else []
+    insights = Either(person=names(documents, 1), agent=names(documents, _MOST_DOCUMENTS))
+    return {
+        "Insights": insights if documents else None,
+        "Export": reply.export and Code(reply.export),
+        "Checkpoint": reply.checkpoint and Code(reply.checkpoint),
+    }
+
+
 def _written(run: Run) -> Iterator[Block]:
-    documents = [Item(Code(path)) for path in _paths(run, ".md")]
-    yield Section("Insight documents", documents).first(_MOST_DOCUMENTS)
     if changes := _paths(run, ".json"):
         yield ("This changes shared knowledge: commit ", names(changes, 3), ".")
     yield (_named(run), f"; `loregraph runs {run.id}` shows its steps.")
@@ -126,6 +134,7 @@ def runs(request: GetRuns, reply: Runs) -> Page:
 def logged(run: Run) -> Page:
     """One run, from the log alone, which has no totals."""
     width = max((len(step.name) for step in run.steps), default=0)
+    columns = f"{'Step':<{width + 4}}State    Sure  Tries  Seconds"
     routes = [
         Item(
             (Styled(f"{route.decision:<9}", "yellow"), Code(route.step)),
@@ -142,7 +151,7 @@ def logged(run: Run) -> Page:
         (_named(run), f", started {moment(run.started)}: ", _state(run.state), "."),
         f"{_steps(run)} on {_effort(run)}.",
         f"It made {counted(run.llm_calls, 'LLM call')}." if run.llm_calls else None,
-        Section("Steps", [_step(step, width) for step in run.steps]),
+        Section(Either(person=columns, agent="Steps"), [_step(step, width) for step in run.steps]),
         Section("Routing", routes, is_selection=True),
         Section("Modifications", list(map(_modification, run.workflow_modifications))),
         _created(run, "Created"),
@@ -221,26 +230,21 @@ def _how_to_follow(run_id: str) -> Text:
 
 def _line(run: Run) -> Text:
     when = Styled(moment(run.started), "dim")
-    return (
-        Code(run.id),
-        "  ",
-        when,
-        "  ",
-        _state(run.state, 12),
-        run.workflow,
-        f": {_effort(run)}",
-    )
+    state = (_state(run.state, 12), f"{run.workflow}: {_effort(run)}")
+    return joined("  ", [Code(run.id), when, state])
 
 
 def _step(step: Step, width: int) -> Item:
-    gap = Either(person=" " * (width - len(step.name) + 2), agent=": ")
+    sure = "" if step.confidence is None else f"{step.confidence:.2f}"
+    numbers = f"{sure:>4}  {step.attempts:>5}  {step.duration_seconds:>7.2f}"
+    row = (step.name.ljust(width + 2), _state(step.state, 9), numbers)
     details = [
-        None if step.confidence is None else f"confidence {step.confidence:.2f}",
-        counted(step.attempts, "try", "tries"),
+        sure and f"confidence {sure}",
+        f"{step.attempts} tries" if step.attempts > 1 else None,
         f"{step.duration_seconds:.2f} s",
     ]
-    title = (Code(step.name), gap, _state(step.state, 7))
-    return Item(title, step.summary and OwnWords(step.summary), details=details)
+    told = (Code(step.name), f": {step.state} (", joined(", ", details), ")")
+    return Item(Either(person=row, agent=told), step.summary and OwnWords(step.summary))
 
 
 def _modification(change: Modification) -> Item:

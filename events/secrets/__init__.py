@@ -7,6 +7,9 @@ much like a secret it must look, and `likeness.py` alone judges that.
 Rules work on UTF-8 bytes, whose `lower` keeps offsets. Each starts from a literal, as `re` finds
 those far faster than it tries alternatives, and looks a bounded way round it, so time is linear.
 `may_hold_secret` looks for the same literals.
+
+A change that recognises more secrets must raise `PROJECTION_VERSION`, in `projections/state.py`,
+so that what is already logged is read and masked again.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,7 +1,7 @@
 """Methods that stand in for one another: an override, or an interface's and its implementations."""
 
 from loregraph.events.types.code_facts import Symbol
-from loregraph.projections.code.linking.resolver import folder_of
+from loregraph.projections.code.linking.base_resolver import folder_of
 from loregraph.projections.code.view import CodeView
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 import msgspec
 
 from loregraph.events import replies
+from loregraph.events.support.wording import counted
 from loregraph.events.types.observed import Detail
 from loregraph.projections.chats.rows import ChatRows
 from loregraph.projections.state import State
@@ -27,8 +28,8 @@ def history_caveats(state: State) -> list[str]:
 
 def unread_events(state: State) -> list[str]:
     return [
-        f"{count} events of type {name} are from a newer loregraph. They are kept, and will "
-        "count after an upgrade."
+        f"{counted(count, 'event')} of type {name} came from a newer loregraph. What it wrote is "
+        "kept, and will count after an upgrade."
         for name, count in sorted(state.unread.items())
     ]
 

@@ -93,7 +93,7 @@ def test_events_of_a_newer_release_are_listed_in_problems(repo, lore):
     lore.daemon("stop")
     newer = Draft("1", "weather.seen", 1, None, "private", b'{"sky":"blue"}')
     write_log(repo.store / "events.db", [newer])
-    assert "weather.seen are from a newer loregraph" in lore.status().problems[0].message
+    assert "weather.seen came from a newer loregraph" in lore.status().problems[0].message
     assert bodies(lore, "weather.seen") == [{"sky": "blue"}]
 
 

@@ -6,9 +6,9 @@ from typing import Literal
 import msgspec
 
 from loregraph.events.types.code_facts import TYPE_KINDS, WITHIN, EdgeKind, FileFacts, Reference
+from loregraph.projections.code.linking.base_resolver import Resolver, Value
 from loregraph.projections.code.linking.evaluator import Evaluator
 from loregraph.projections.code.linking.index import NO_ENTRY
-from loregraph.projections.code.linking.resolver import Resolver, Value
 from loregraph.projections.text.words import name_parts, word_list
 
 Confidence = Literal["resolved", "guessed"]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from loregraph.events.types import code_facts as marks
 from loregraph.events.types.code_facts import TYPE_KINDS
+from loregraph.projections.code.linking.base_resolver import Resolver, Value, nearest
 from loregraph.projections.code.linking.index import NO_ENTRY, Definition
-from loregraph.projections.code.linking.resolver import Resolver, Value, nearest
 
 # Aliases, re-exports and bases are followed this far, which keeps well inside Python's stack.
 _MAX_DEPTH = 40

@@ -10,7 +10,7 @@ import msgspec
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
-from loregraph.projections.code.linking.languages import RESOLVERS
+from loregraph.projections.code.linking.resolvers import RESOLVERS
 
 
 class FoundLinks(msgspec.Struct, frozen=True):

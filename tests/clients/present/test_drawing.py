@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from loregraph.clients.present import markdown, terminal
+from loregraph.clients.present.inline import BlockQuote, Code, Either, OwnWords, Quote, Styled
 from loregraph.clients.present.page import Item, Page, Section
-from loregraph.clients.present.phrases import BlockQuote, Code, Either, OwnWords, Quote, Styled
 
 PIECES = [
     *"`*\\#>-+~=|[]()<!“” \n\r\t\x1b\u2028\u202e\U000e0041a",

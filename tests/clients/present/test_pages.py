@@ -1,13 +1,18 @@
 """What pages say, in both drawings."""
 
+import pytest
+
 from loregraph.clients.present import hits, markdown, terminal
 from loregraph.clients.present.catalog import page_for
 from loregraph.events.code_replies import Impact
-from loregraph.events.replies import Events, Found, Hit, LoggedEvent, Results
+from loregraph.events.replies import Events, Found, History, Hit, LoggedEvent, Results, Written
 from loregraph.events.requests.audit import ReadLog
 from loregraph.events.requests.code import GetImpact, Why
+from loregraph.events.requests.knowledge import GetHistory
 from loregraph.events.requests.lessons import Brief
 from loregraph.events.requests.search import Recall, Search
+from loregraph.events.requests.viewer import GetTimeline
+from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.values import Evidence
 from loregraph.events.wire.merging import merge
 
@@ -74,7 +79,40 @@ def test_embedding_makes_only_a_search_by_meaning_incomplete():
 
 
 def test_the_log_sums_up_a_new_kind_of_event_by_its_texts():
-    body = {"previous": "f00", "topic": "Tax", "count": 3, "text": "Round\nit last"}
+    body = {
+        "type": "note.pinned",
+        "previous": "f00",
+        "topic": "Tax",
+        "count": 3,
+        "text": "Round\nit last",
+    }
     event = LoggedEvent(7, "id", "note.pinned", 1, "2026-01-16T10:00:00Z", "", "shared", "", body)
     shown = terminal.draw(page_for(ReadLog(), Events([event], 7, 7, False)))
     assert shown == "      7 2026-01-16 10:00:00 note.pinned         Tax Round it last"
+
+
+def test_history_names_each_edit_once_and_lines_up_its_writes():
+    def written(field, value, position, won):
+        edit = {"author": "Ann", "time": "2026-01-16T10:00:00Z", "origin": "", "rank": "authored"}
+        state = {"visibility": "shared", "counts": True, "hidden": False, "removed": None}
+        return Written(field=field, value=value, position=position, won=won, **edit, **state)
+
+    writes = [
+        written("name", "Tax", 4, won=True),
+        written("type", "Note", 4, won=False),
+        written("type", "Decision", 9, won=True),
+    ]
+    shown, said = drawings(GetHistory(name="Tax"), History(writes=writes))
+    assert shown.splitlines()[1:] == [
+        "2026-01-16 10:00:00  Ann  position 9",
+        "  won     type: Decision",
+        "2026-01-16 10:00:00  Ann  position 4",
+        "  lost    type: Note  (a newer write won)",
+        "          name: Tax",
+    ]
+    assert "- 2026-01-16 10:00:00 (Ann, position 4) lost: type: “Note” (a newer write won)" in said
+
+
+def test_a_verb_with_no_page_names_the_module_for_it():
+    with pytest.raises(LoregraphError, match=r"`timeline` has no page.*clients\.present\.viewer"):
+        page_for(GetTimeline(), None)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from loregraph.events.types.code_facts import TYPE_KINDS, FileFacts
-from loregraph.projections.code.linking.resolver import (
+from loregraph.projections.code.linking.base_resolver import (
     Resolver,
     Value,
     folder_of,
