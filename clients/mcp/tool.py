@@ -78,6 +78,9 @@ class ServedTool:
             verb = self._kind(**arguments)
             page = verb.answer(lore) if isinstance(verb, AgentVerb) else self._page(lore, verb)
             page.state = page.state or lore.status()
+        if self.tool.effect != "reads":
+            # The write already counts. The daemon is only reading back the file that it wrote.
+            page.state.pending.pop("knowledge", None)
         if lore.cwd != (root := lore.project.root):
             folder = Code(str(lore.cwd.relative_to(root)))
             whence = ("Asked from ", folder, "; paths are relative to ", Code(str(root)), ".")

@@ -118,9 +118,9 @@ def _footer(page: Page) -> Iterator[Text]:
 
 
 def _pending(state: Answer | Status) -> str:
-    # Only an answer can lack anything: a write is done, whatever the daemon goes on to read.
-    if isinstance(state, Answer) and (work := lacking(state)):
-        return f"Still indexing ({work_left(work)}). This may be incomplete: ask again shortly."
+    if work := lacking(state):
+        caution = " This may be incomplete: ask again shortly." * isinstance(state, Answer)
+        return f"Still indexing ({work_left(work)}).{caution}"
     if state.pending:
         return f"Work goes on in the background ({work_left(state.pending)})."
     return "Nothing is pending."
