@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
 
         run(project, lock, detached=detached, is_served="--served" in arguments[1:])
     except Exception as cause:
-        from loregraph.daemon.core.logs import last_line, log_and_explain
+        from loregraph.daemon.core.diagnostics import last_line, log_and_explain
 
         print(last_line(log_and_explain(cause)), file=sys.stderr)
         return 1

@@ -23,7 +23,7 @@ from loregraph.daemon.sources.lessons import LessonSource
 from loregraph.daemon.sources.links.source import LinkSource
 from loregraph.daemon.sources.snapshots import Snapshots
 from loregraph.daemon.sources.watch.folders import Folders
-from loregraph.daemon.workflows.findings import Findings
+from loregraph.daemon.workflows.stale_findings import StaleFindings
 from loregraph.events.support.paths import Project
 
 SOURCES: tuple[type[Source], ...] = (
@@ -38,7 +38,7 @@ SOURCES: tuple[type[Source], ...] = (
     AnchorSource,
     LinkSource,
     LessonSource,
-    Findings,
+    StaleFindings,
     Indexer,
     Embedder,
     Exporter,

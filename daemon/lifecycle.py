@@ -12,9 +12,9 @@ import sys
 
 from loregraph import __version__
 from loregraph.daemon import assembly
+from loregraph.daemon.core.diagnostics import mask_logs_with, start_logging
 from loregraph.daemon.core.jobs import Jobs
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.logs import mask_logs_with, start_logging
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.server import Server
 from loregraph.daemon.core.sockets import make_private, socket_stem

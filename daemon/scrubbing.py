@@ -16,6 +16,7 @@ from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.paths import CHANGES_FOLDER, CHECKPOINT, Store
+from loregraph.events.support.sequences import grouped_by
 
 
 @dataclass
@@ -80,10 +81,9 @@ class Scrubber(Source):
         source = self.sharing.source
         source.worker.run_to_end()
         files = [f for f in self.masked_change_files() if not is_tracked(f.project, f.path)]
-        for project in dict.fromkeys(file.project for file in files):
-            for file in files:
-                if file.project == project:
-                    file.location.unlink(missing_ok=True)
+        for project, own in grouped_by(files, lambda file: file.project).items():
+            for file in own:
+                file.location.unlink(missing_ok=True)
             source.worker.run_to_end()
             with source.lock:
                 self.sharing.recorder.restore_lost(project)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterator
 
 import msgspec
 
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.links import TurnLink
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.edits import distinctive, file_name, written_by
@@ -18,7 +19,6 @@ ANALYSER = 6
 
 MINUTE_MS = 60_000
 HOUR_MS = 60 * MINUTE_MS
-DAY_MS = 24 * HOUR_MS
 REACH_MS = 30 * DAY_MS
 """How long after an edit its commit may come: a squash waits for a review."""
 MARGIN_MS = 2 * DAY_MS

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 
-from loregraph.daemon.core.logs import log_and_explain
+from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.worker import Stopping
 from loregraph.events.replies import Progress, Running

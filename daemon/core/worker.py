@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loregraph.daemon.core.logs import log_and_explain
+from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.events.replies import Progress
 from loregraph.events.support.errors import LoregraphError, explain
 

@@ -153,10 +153,10 @@ def session_edits(record: Any, path: str | None = None) -> list[EntityEdited]:
         writes = [write(registers.ABOUT, added.about)] if added.about else []
         return [_edit(added.name, registers.LESSON, added.observations, time_ms - 2, writes)]
     name, story = session.session_name(record), session.story_of(record)
-    writes = [write(registers.EXTRA, {"is": record}, key=registers.SESSION_RECORD)]
+    writes = [registers.write_extra(registers.SESSION_RECORD, record)]
     writes += [write(registers.ABOUT, story.files)] if story.files else []
     if path not in (None, _session_path(record)):
-        writes.append(write(registers.EXTRA, {"is": {"path": path}}, key=_KEPT_FILE))
+        writes.append(registers.write_extra(_KEPT_FILE, {"path": path}))
     return [_edit(name, registers.LESSON, story.observations(), time_ms, writes)]
 
 
@@ -164,7 +164,7 @@ def _file_edits(path: str, kept: Record) -> list[EntityEdited]:
     document = kept.get("json", kept.get("text"))
     said = session.texts(list(document.values()) if isinstance(document, dict) else document)
     time_ms = fields.latest_ms_or_0(document, fields.UPDATED)
-    writes = [write(registers.EXTRA, {"is": {"path": path, **kept}}, key=_KEPT_FILE)]
+    writes = [registers.write_extra(_KEPT_FILE, {"path": path, **kept})]
     kind = _KINDS[path.partition("/")[0].lower()]
     return [_edit(f"CCKMS {path}", kind, said[:_MOST_OBSERVATIONS], time_ms, writes)]
 

@@ -47,7 +47,7 @@ def entity_writes(record: Any) -> tuple[str, list[Write]]:
         if field and value is not None and not registers.fault_in_value(field, value):
             writes.append(write(field, value))
         elif name != "observations":
-            writes.append(write(registers.EXTRA, {"is": value}, key=name))
+            writes.append(registers.write_extra(name, value))
     return _key(record["name"]), list({item.slot: item for item in reversed(writes)}.values())
 
 
@@ -77,7 +77,7 @@ def document_edits(document: dict[str, Any]) -> list[EntityEdited]:
     metadata = document.get("metadata")
     team = key_of(str(metadata.get("team") or "")) if isinstance(metadata, dict) else ""
     writes = [
-        write(registers.EXTRA, {"is": value}, key=f"{team}\t{name}")
+        registers.write_extra(f"{team}\t{name}", value)
         for name, value in document.items()
         if value is not None
     ]

@@ -7,6 +7,7 @@ import msgspec
 
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.events.support.files import decode_text
+from loregraph.events.support.sequences import grouped_by
 from loregraph.projections.chats.edits import bare
 from loregraph.projections.queries.why import Blamed
 
@@ -86,10 +87,7 @@ def _past_reformatting(
 
 
 def _by_origin(lines: list[_Line]) -> dict[tuple[str, bytes], list[_Line]]:
-    groups: dict[tuple[str, bytes], list[_Line]] = {}
-    for line in lines:
-        groups.setdefault((line.sha, line.path), []).append(line)
-    return groups
+    return grouped_by(lines, lambda line: (line.sha, line.path))
 
 
 def lacks_objects(git: Git, revision: str | None) -> bool:

@@ -11,7 +11,7 @@ from loregraph.daemon.formats.file_edits import check_fits_a_file
 from loregraph.daemon.handlers import capture_reports
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.editor import Editor, stand_in, view_with_code
+from loregraph.daemon.handlers.editor import Editor, view_with_code
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events import replies
 from loregraph.events.log.drafts import without_secrets
@@ -165,6 +165,6 @@ def _record(text: str, task: str | None) -> Record:
 def _nothing_to_learn(call: Call, passed: int) -> replies.Edited:
     """No failure, as a pipeline captures every run. The entity only describes the report."""
     said = f"No test failed ({passed:,} passed), and no open lesson is fixed by it."
-    entity = stand_in("Test report", "Report", [said], private=False)
+    entity = replies.Entity(name="Test report", type="Report", observations=[said], private=False)
     position = call.ledger.state.position
     return replies.Edited(entity, position, None, [f"{said} Nothing was recorded."])

@@ -1,13 +1,13 @@
 """What a test report means for the lessons: failures open them, and passes close them."""
 
 import contextlib
-from collections import defaultdict
 
 import msgspec
 
 from loregraph.daemon.formats.cckms import MARK_VERSION
 from loregraph.daemon.formats.junit import Report, without_values
 from loregraph.events.support.dates import iso, parse_date
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.registers import hash_value
 from loregraph.projections.lessons.session import Record, part, texts
 from loregraph.projections.search.documents import is_ours
@@ -39,10 +39,9 @@ def open_tests(record: Record) -> list[str]:
 def opened(view: View, run: ReportedRun, known: list[Record]) -> tuple[list[Record], list[Record]]:
     """Records for the new failures, and the known records of those that go on."""
     failing = {(test, _cause(_error_of(r))): r for r in known for test in open_tests(r)}
-    going_on, by_message = [], defaultdict(list)
-    for test, error in run.report.failed.items():
-        by_message[error.partition("\n")[0]].append(test)
-    new = []
+    failed = run.report.failed
+    by_message = grouped_by(failed, lambda test: failed[test].partition("\n")[0])
+    new, going_on = [], []
     for message, tests in by_message.items():
         going_on += [failing[t, _cause(message)] for t in tests if (t, _cause(message)) in failing]
         fresh = [test for test in tests if (test, _cause(message)) not in failing]
@@ -75,7 +74,7 @@ def closed(view: View, run: ReportedRun, record: Record) -> Record | None:
 
 
 def _failure(view: View, run: ReportedRun, tests: list[str]) -> Record:
-    checkout, number = view.state.checkout(view.checkout), hash_value([run.id, tests[0]])
+    checkout, number = view.checked_out, hash_value([run.id, tests[0]])
     more = f" and {len(tests) - 1} more" * (len(tests) > 1)
     return {
         "session_id": f"junit-{number}",
@@ -102,7 +101,7 @@ def _failure(view: View, run: ReportedRun, tests: list[str]) -> Record:
 
 def _changes_since(view: View, run: ReportedRun, commit: str) -> tuple[list[str], list[str]]:
     """The subjects and files of what was done since the failure, the newest first."""
-    history, checkout = view.state.history, view.state.checkout(view.checkout)
+    history, checkout = view.state.history, view.checked_out
     files, subjects = sorted(run.edited & checkout.files.keys()), []
     before = history.ancestors(commit) if commit in history.commits else set()
     for touch in reversed(view.past.touches[-_COMMITS_SEARCHED:]) if before else ():

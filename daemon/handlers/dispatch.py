@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from loregraph.daemon.core.bulk_masking import respelled
+from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.daemon.core.jobs import Job, Jobs
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.logs import log_and_explain
 from loregraph.daemon.core.parts import Parts, needs
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.handlers.call import Caller

@@ -66,23 +66,6 @@ class Editor:
         return None
 
 
-def stand_in(name: str, kind: str, said: list[str], *, private: bool) -> replies.Entity:
-    """For a reply that must have an entity, about something that is none."""
-    return replies.Entity(
-        name=name,
-        type=kind,
-        observations=said,
-        significance=None,
-        tags=[],
-        about=[],
-        relations=[],
-        evidence=[],
-        private=private,
-        updated=None,
-        fields={},
-    )
-
-
 def view_with_code(call: Call) -> View:
     """The present, with the code as it is on disk; with none if a first index is far from done."""
     call.settle()

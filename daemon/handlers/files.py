@@ -1,4 +1,4 @@
-"""`import`: a file's edits become this clone's own, with the stamps that they came with."""
+"""Only `import`: a file's edits become this clone's own, with the stamps that they came with."""
 
 from pathlib import Path
 

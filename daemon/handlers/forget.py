@@ -8,7 +8,7 @@ from loregraph.daemon.handlers.editor import Editor, author_of, label, prose
 from loregraph.daemon.handlers.ua_graph import drop_ua_graph
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.code.ua_graph import UaGraphSource
-from loregraph.daemon.workflows.findings import Findings
+from loregraph.daemon.workflows.stale_findings import StaleFindings
 from loregraph.events import replies
 from loregraph.events.log.erasure import ERASED
 from loregraph.events.requests.base import several
@@ -27,7 +27,7 @@ def forget(
     editor: Editor,
     ua_graph: UaGraphSource,
     transcripts: TranscriptSource,
-    findings: Findings,
+    findings: StaleFindings,
 ) -> replies.Edited:
     if dropped := drop_ua_graph(call, ua_graph, request):
         return dropped

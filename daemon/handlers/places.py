@@ -87,7 +87,7 @@ def _nearest_place(view: View, path: str) -> str | None:
     for file, symbol in code.symbols_named(path):
         if f".{symbol.qualname}".lower().endswith(f".{path}".lower()):
             return f"{file}:{symbol.qualname}"
-    files = {*code.files, *code.skipped} or set(view.state.checkout(view.checkout).files)
+    files = {*code.files, *code.skipped} or set(view.checked_out.files)
     folders = {file[:cut] for file in files for cut, char in enumerate(file) if char == "/"}
     return _nearest(path, files | folders, "/")
 

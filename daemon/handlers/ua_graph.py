@@ -3,7 +3,6 @@
 import contextlib
 
 from loregraph.daemon.handlers.call import Call
-from loregraph.daemon.handlers.editor import stand_in
 from loregraph.daemon.sources.code.ua_graph import GRAPH_NAME, IMPORTED, UaGraphSource, hash_of
 from loregraph.events import replies
 from loregraph.events.requests.knowledge import Forget
@@ -38,8 +37,7 @@ def drop_ua_graph(call: Call, ua_graph: UaGraphSource, request: Forget) -> repli
     if request.observation or request.relation:
         raise bad_request("An imported graph is forgotten only whole.")
     ua_graph.take(IMPORTED, None)
-    entity = stand_in(NAME, "Graph", [], private=True)
-    entity.forgotten = True
+    entity = replies.Entity(name=NAME, type="Graph", private=True, forgotten=True)
     note = "Its summaries, layers and tour have left the answers. Its file is untouched."
     return replies.Edited(entity, call.ledger.state.position, None, [note])
 

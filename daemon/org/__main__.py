@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.core.logs import last_line
+from loregraph.daemon.core.diagnostics import last_line
 from loregraph.daemon.git.runner import forget_git_environment
 from loregraph.daemon.org import joining
 from loregraph.daemon.org.member import not_joined, require_extra

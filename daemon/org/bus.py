@@ -16,7 +16,7 @@ import nats.js.errors
 from nats.aio.client import Client
 from nats.aio.subscription import Subscription
 
-from loregraph.daemon.core.logs import log_and_explain
+from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.daemon.settings import OrgSettings
 from loregraph.events.support.errors import LoregraphError
 

@@ -16,7 +16,7 @@ import nats.errors
 from nats.aio.msg import Msg
 from nats.js.errors import NoStreamResponseError
 
-from loregraph.daemon.core.logs import log_and_explain
+from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.daemon.org import streams
 from loregraph.daemon.org.asking import ROLL_CALL
 from loregraph.daemon.org.bus import Bus

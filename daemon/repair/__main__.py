@@ -4,7 +4,7 @@ import sys
 
 import msgspec
 
-from loregraph.daemon.core.logs import last_line
+from loregraph.daemon.core.diagnostics import last_line
 from loregraph.daemon.repair.procedure import damage_in, repair
 from loregraph.events.support.errors import explain
 from loregraph.events.support.paths import find_project

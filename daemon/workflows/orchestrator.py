@@ -7,8 +7,8 @@ from typing import Any
 
 import pydantic
 
+from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.core.logs import log_and_explain
 from loregraph.daemon.core.worker import Stopping
 from loregraph.daemon.workflows.agents import AGENTS, Toolbox
 from loregraph.daemon.workflows.definition import StepSpec, WorkflowSpec

@@ -26,7 +26,7 @@ class RunScope(msgspec.Struct, frozen=True):
 
 def scope_of(view: View, gap: Backlog, *, full: bool) -> RunScope:
     state, history, runs = view.state, view.state.history, view.state.runs
-    checkout = state.checkout(view.checkout)
+    checkout = view.checked_out
     last, published = state.last_update, state.last_published_update
     full = full or runs.is_outdated
     # A release that analysed nothing may have written the checkpoint.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from loregraph.daemon.analysers.findings.comparable import EVENT_TYPES, Card, FindingCard, card_of
 from loregraph.events.support.dates import iso
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.findings import Amendment, Finding
 from loregraph.events.types.registers import hash_value, key_of
 from loregraph.projections.text.words import stems
@@ -93,9 +94,7 @@ class Duplicates:
                 taken.add(key_of(self._names[card]))
 
     def _amendments(self) -> Iterator[Amendment]:
-        bearers: dict[str, list[Card]] = defaultdict(list)
-        for bearer in (*self._cards, *self._entities):
-            bearers[bearer.key].append(bearer)
+        bearers = grouped_by([*self._cards, *self._entities], lambda card: card.key)
         for card in self._cards:
             retargets = {}
             for link in card.finding.relations:

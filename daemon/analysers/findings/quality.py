@@ -48,7 +48,7 @@ class EvidenceCheck:
             return None
         if item.path is None:
             return "It names no commit or file."
-        is_tracked = item.path in self._view.state.checkout(self._view.checkout).files
+        is_tracked = item.path in self._view.checked_out.files
         if (length := self._chat_lines.get(item.path)) is None and not is_tracked:
             return f"There is no file {item.path}."
         if not (is_tracked or private):

@@ -73,7 +73,7 @@ def _undoings(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[Fi
         yield told(
             "Reverted" if len(card.commits) == 1 else f"{sha[:8]} was reverted", reverts[sha]
         )
-    files, past = view.state.checkout(view.checkout).files, view.past
+    files, past = view.checked_out.files, view.past
     changes = (c for sha in card.commits if sha in commits for c in commits[sha].changes)
     added = sorted({c.path for c in changes if c.status == "A"})
     if not added or any(path in files or past.latest_name(path) in files for path in added):
@@ -90,7 +90,7 @@ def _undoings(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[Fi
 def _chats(view: View, card: Card) -> Iterator[FindingRemark]:
     """Only chats that are committed, which teammates can read."""
     state = view.state
-    files = state.checkout(view.checkout).files
+    files = view.checked_out.files
     for sha in sorted(card.commits):
         for turn, confidence in state.links.turns_of(sha):
             for place in view.places(turn) if confidence >= _SURE_LINK else ():

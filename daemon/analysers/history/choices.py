@@ -66,7 +66,7 @@ def advised_in(turn: TurnSeen) -> Choice | None:
 
 
 def accepts(turn: TurnSeen) -> bool:
-    text = " ".join(block.text for block in turn.blocks).strip()
+    text = turn.text.strip()
     return len(text) < 80 and "?" not in text and bool(_ACCEPTS.fullmatch(text))
 
 

@@ -9,7 +9,7 @@ from loregraph.daemon.analysers.lessons import outcomes, wording
 from loregraph.daemon.analysers.lessons.episodes import (
     LOOK_AHEAD,
     Episode,
-    Exchange,
+    StudiedExchange,
     episodes_of,
     exchanges_of,
     recurs,
@@ -118,7 +118,7 @@ def _reported(episode: Episode, family: str) -> list[PlacedLesson]:
 
 
 class _Try(msgspec.Struct, frozen=True):
-    exchanges: list[Exchange]
+    exchanges: list[StudiedExchange]
     cause: Account | None
     fix: Account
     about: set[str]
@@ -140,7 +140,7 @@ def _repaired(episode: Episode, family: str) -> list[PlacedLesson]:
     return [_lesson(stretch, [one], _name(exchanges[start].said.where, family))] if one else []
 
 
-def _repair(attempt: list[Exchange]) -> _Try | None:
+def _repair(attempt: list[StudiedExchange]) -> _Try | None:
     """A cause and a change that are about one thing."""
     steps, opening = steps_in(attempt), attempt[0]
     signs = any(e.is_diagnosed for e in attempt) + any(e.is_repair for e in attempt)
@@ -160,7 +160,7 @@ def _repair(attempt: list[Exchange]) -> _Try | None:
     return _Try(attempt, cause, fix, reported | explained, is_judged=False)
 
 
-def _tries(episode: Episode, attempts: list[list[Exchange]]) -> list[_Try]:
+def _tries(episode: Episode, attempts: list[list[StudiedExchange]]) -> list[_Try]:
     opening, tries, cause = episode.exchanges[0], list[_Try](), None
     reported = opening.topic or topic_of(opening.said.text[: wording.PROBLEM_CHARS])
     ends = (episode.exchanges[-1].message.verdict == "abandoned") or any(
@@ -228,11 +228,11 @@ def _was_retried(episode: Episode) -> bool:
     return any(exchange.message.verdict in ("fails", "abandoned") for exchange in replies)
 
 
-def _place(exchanges: list[Exchange], exchange: Exchange) -> int:
+def _place(exchanges: list[StudiedExchange], exchange: StudiedExchange) -> int:
     return next(number for number, other in enumerate(exchanges) if other is exchange)
 
 
-def _explains(cause: Account, opening: Exchange) -> bool:
+def _explains(cause: Account, opening: StudiedExchange) -> bool:
     """The agent's certainty or the person's own words tie a cause to the problem."""
     shared = len(opening.topic & topic_of(cause.text))
     if cause.is_named:
@@ -241,7 +241,7 @@ def _explains(cause: Account, opening: Exchange) -> bool:
     return cause.score >= _CLEAR_CAUSE and (shared >= 2 or bool(opening.message.errors))
 
 
-def _hangs_together(opening: Exchange, one: _Try, *, was_retried: bool) -> bool:
+def _hangs_together(opening: StudiedExchange, one: _Try, *, was_retried: bool) -> bool:
     """Whether the parts are of one matter. The vaguer the report, the clearer the rest must be."""
     message, cause, fix, steps = opening.message, one.cause, one.fix, steps_in(one.exchanges)
     changed, explained = topic_of(fix.text), topic_of(cause.text if cause else "")
@@ -346,7 +346,7 @@ def _only_repeats_us(steps: Sequence[Step]) -> bool:
     return Consulted in kinds and FileEdit not in kinds
 
 
-def _attempts(exchanges: list[Exchange]) -> list[list[Exchange]]:
+def _attempts(exchanges: list[StudiedExchange]) -> list[list[StudiedExchange]]:
     """A new attempt starts each time the person says that the problem is still there."""
     attempts = [[exchanges[0]]]
     for number, exchange in enumerate(exchanges[1:], start=1):
@@ -358,7 +358,7 @@ def _attempts(exchanges: list[Exchange]) -> list[list[Exchange]]:
     return [_up_to_fix(attempt) for attempt in attempts]
 
 
-def _up_to_fix(attempt: list[Exchange]) -> list[Exchange]:
+def _up_to_fix(attempt: list[StudiedExchange]) -> list[StudiedExchange]:
     """It ends with its last change, or else its first whole answer; later talk drifts."""
     if changes := [n for n, exchange in enumerate(attempt) if exchange.has_change]:
         rest = itertools.takewhile(lambda e: e.message.goes_ahead, attempt[changes[-1] + 1 :])

@@ -42,7 +42,7 @@ LOOK_AHEAD = 2
 """How many of the messages after an episode bear on it."""
 
 
-class Exchange(msgspec.Struct, dict=True):
+class StudiedExchange(msgspec.Struct, dict=True):
     """What a person sent, and all that the agent did about it."""
 
     said: Said
@@ -84,26 +84,26 @@ class Exchange(msgspec.Struct, dict=True):
 
 
 class Episode(msgspec.Struct):
-    exchanges: list[Exchange]
-    following: list[Exchange]
+    exchanges: list[StudiedExchange]
+    following: list[StudiedExchange]
     """Of the last of a full `LOOK_AHEAD`, only the message has a bearing on this episode."""
 
 
-def exchanges_of(steps: Iterable[Step]) -> list[Exchange]:
-    exchanges: list[Exchange] = []
+def exchanges_of(steps: Iterable[Step]) -> list[StudiedExchange]:
+    exchanges: list[StudiedExchange] = []
     for step in steps:
         if isinstance(step, Said) and step.by_person:
-            exchanges.append(Exchange(step, read_message(step.text)))
+            exchanges.append(StudiedExchange(step, read_message(step.text)))
         elif exchanges:
             exchanges[-1].steps.append(step)
     return exchanges
 
 
-def steps_in(exchanges: Iterable[Exchange]) -> list[Step]:
+def steps_in(exchanges: Iterable[StudiedExchange]) -> list[Step]:
     return [step for exchange in exchanges for step in exchange.steps]
 
 
-def episodes_of(exchanges: list[Exchange]) -> Iterator[Episode]:
+def episodes_of(exchanges: list[StudiedExchange]) -> Iterator[Episode]:
     """Every exchange is in one episode. Where one begins, nothing before it matters."""
     start = 0
     for end in range(1, len(exchanges) + 1):
@@ -112,7 +112,7 @@ def episodes_of(exchanges: list[Exchange]) -> Iterator[Episode]:
             start = end
 
 
-def recurs(earlier: Sequence[Exchange], message: UserMessage) -> bool:
+def recurs(earlier: Sequence[StudiedExchange], message: UserMessage) -> bool:
     """Whether a message says that the problem is still there."""
     if message.verdict:
         return message.verdict == "fails" and _is_about(earlier, message.verdict_words)
@@ -121,7 +121,7 @@ def recurs(earlier: Sequence[Exchange], message: UserMessage) -> bool:
     )
 
 
-def _is_about(earlier: Sequence[Exchange], complaint: str) -> bool:
+def _is_about(earlier: Sequence[StudiedExchange], complaint: str) -> bool:
     """A complaint that names a subject of its own says nothing of the fix before it."""
     subject = topic_of(complaint) - _DISMAY
     if len(subject) < _SUBJECT_WORDS or is_plain_no(complaint):
@@ -130,7 +130,7 @@ def _is_about(earlier: Sequence[Exchange], complaint: str) -> bool:
     return 2 * len(subject & known) >= len(subject)
 
 
-def _goes_on(current: list[Exchange], new: Exchange) -> bool:
+def _goes_on(current: list[StudiedExchange], new: StudiedExchange) -> bool:
     first, last, message = current[0], current[-1], new.message
     if len(current) >= _MOST_EXCHANGES or message.verdict == "works":
         return False
@@ -171,7 +171,7 @@ def _goes_on(current: list[Exchange], new: Exchange) -> bool:
     return is_short if len(topic) < 3 else len(shared) >= len(topic) * (0.4 if is_short else 0.55)
 
 
-def is_another_problem(current: list[Exchange], new: Exchange) -> bool:
+def is_another_problem(current: list[StudiedExchange], new: StudiedExchange) -> bool:
     """It is said to fail still, but with an error that has nothing in common with the first."""
     old, now = (topic_of(" ".join(e.message.errors)) for e in (current[0], new))
     return bool(old and now) and len(old & now) <= 1 < min(len(old), len(now))

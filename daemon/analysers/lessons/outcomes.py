@@ -7,7 +7,7 @@ import msgspec
 
 from loregraph.daemon.analysers.lessons.episodes import (
     Episode,
-    Exchange,
+    StudiedExchange,
     is_another_problem,
     recurs,
     steps_in,
@@ -80,7 +80,7 @@ def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judge
     return Judgement("unknown", "Nothing in the chat shows whether it worked.")
 
 
-def _replies(following: list[Exchange]) -> list[Exchange]:
+def _replies(following: list[StudiedExchange]) -> list[StudiedExchange]:
     """A verdict may come after a question or two, but not after other work or another problem."""
     for number, exchange in enumerate(following[:-1]):
         if exchange.message.verdict or exchange.has_change or exchange.is_problem:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from loregraph.daemon.analysers.lessons.episodes import Exchange
+from loregraph.daemon.analysers.lessons.episodes import StudiedExchange
 from loregraph.daemon.analysers.lessons.explanations import SURE_CAUSE, Account, crux, is_brief
 from loregraph.daemon.analysers.lessons.messages import is_chatty, is_request, without_chatter
 from loregraph.events.types.lessons import LessonDrawn
@@ -30,7 +30,7 @@ def failure(error: str, cause: Account) -> tuple[str, str]:
     return title, f"{shown_error(error)} {_CAUSE_LABEL}{cause.text}"
 
 
-def problem_of(opening: Exchange, cause: Account | None, fix: Account) -> tuple[str, str]:
+def problem_of(opening: StudiedExchange, cause: Account | None, fix: Account) -> tuple[str, str]:
     """A title, and the problem in full."""
     message = opening.message
     about = topic_of(f"{cause.text if cause else ''} {fix.text}")

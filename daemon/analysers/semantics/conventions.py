@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from loregraph.daemon.analysers.structure.descriptions import cited, foremost, purpose
 from loregraph.daemon.analysers.structure.outline import Named, Outline, leaders
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.code_facts import FUNCTION_KINDS, Symbol
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.values import Evidence
@@ -34,11 +35,8 @@ def conventions(outline: Outline, most: int) -> list[Finding]:
 
 def _uses(outline: Outline) -> Iterator[tuple[Named, Symbol, list[Edge]]]:
     for path, edges in outline.into.items():
-        by_target: dict[str, list[Edge]] = defaultdict(list)
-        for edge in edges:
-            if edge.kind in ("calls", "uses"):
-                by_target[edge.target].append(edge)
-        for target, uses in by_target.items():
+        using = (edge for edge in edges if edge.kind in ("calls", "uses"))
+        for target, uses in grouped_by(using, lambda edge: edge.target).items():
             symbol = outline.symbols.get((path, target))
             if symbol and symbol.kind in FUNCTION_KINDS:
                 yield (path, target), symbol, uses

@@ -7,7 +7,13 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from loregraph.events.support.sql import insert_rows, is_storage_fault, json_list, transaction
+from loregraph.events.support.sql import (
+    AMONG,
+    insert_rows,
+    is_storage_fault,
+    json_list,
+    transaction,
+)
 
 # Raise the number when the table or the vectors' encoding changes.
 CACHE_NAME = "vectors-1.db"
@@ -23,7 +29,7 @@ class VectorCache:
             # One row comes back, so this takes the GIL once and not once a vector.
             found, joined = database.execute(
                 "SELECT group_concat(key), CAST(group_concat(vector, '') AS BLOB) FROM vectors"
-                " WHERE key IN (SELECT value FROM json_each(?))",
+                f" WHERE key {AMONG}",
                 (json_list(keys),),
             ).fetchone()
             named = list(map(int, found.split(","))) if found else []
@@ -37,10 +43,7 @@ class VectorCache:
 
     def remove(self, keys: Iterable[int]) -> None:
         with self._opened() as database:
-            database.execute(
-                "DELETE FROM vectors WHERE key IN (SELECT value FROM json_each(?))",
-                (json_list(keys),),
-            )
+            database.execute(f"DELETE FROM vectors WHERE key {AMONG}", (json_list(keys),))
 
     def delete(self) -> None:
         with self._lock:

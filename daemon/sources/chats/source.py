@@ -16,10 +16,10 @@ from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
-from loregraph.daemon.sources.chats.keep_or_drop import Branches, fate_of_the_end
 from loregraph.daemon.sources.chats.listing import ChatListing
-from loregraph.daemon.sources.chats.missing import MissingChats, may_return, outcome
+from loregraph.daemon.sources.chats.missing_files import MissingChats, may_return, outcome
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
+from loregraph.daemon.sources.chats.why_gone import Branches, fate_of_the_end
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of
 from loregraph.daemon.sources.watch.folders import Folders

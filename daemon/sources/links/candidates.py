@@ -4,7 +4,6 @@ import itertools
 from collections import defaultdict
 
 from loregraph.daemon.analysers.links import (
-    DAY_MS,
     MARGIN_MS,
     REACH_MS,
     ActiveChat,
@@ -12,6 +11,7 @@ from loregraph.daemon.analysers.links import (
 )
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.worker import Worker
+from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.chats.edits import file_name
 

@@ -52,7 +52,7 @@ def chat_of(view: View, transcript: Transcript) -> ChatVersion:
     is_here = transcript.checkout == view.checkout
     return ChatVersion(
         msgspec.structs.replace(transcript),
-        view.state.checkout(view.checkout).files.get(transcript.path) if is_here else None,
+        view.checked_out.files.get(transcript.path) if is_here else None,
         [
             Placement(turn, place.first_line, place.last_line, place.time_ms)
             for turn, place in zip(transcript.turns, places, strict=True)

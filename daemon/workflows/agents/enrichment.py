@@ -43,7 +43,7 @@ class OntologyClassification(Agent):
     def run(self, task: Task) -> Output:
         world = task.world
         with world.reading() as view:
-            files = view.state.checkout(view.checkout).files
+            files = view.checked_out.files
             blobs = {Path(p): files[p] for p in files if p.rpartition("/")[0] == ONTOLOGY_FOLDER}
 
         def read(path: Path) -> bytes:

@@ -83,7 +83,7 @@ def _put_in_doubt(task: Task, new: Mapping[str, Commit]) -> dict[str, Commit]:
 
 def _dead(task: Task, findings: list[Finding]) -> dict[str, str]:
     with task.world.reading() as view:
-        blobs = dict(view.state.checkout(view.checkout).files)
+        blobs = dict(view.checked_out.files)
         now = {path: view.past.latest_name(path) for f in findings for path in f.about}
     head = HeadCode(blobs, lambda names: task.world.contents(names, MB))
     return head.outlived(findings, now) | superseded(findings)

@@ -113,7 +113,7 @@ def _quotes(world: World, evidence: Iterable[Evidence], *, private: bool) -> dic
     positions: dict[Evidence, list[int]] = {}
     blobs: dict[Evidence, str] = {}
     with world.reading() as view:
-        sessions, files = view.state.sessions, view.state.checkout(view.checkout).files
+        sessions, files = view.state.sessions, view.checked_out.files
         chats = {chat.path: chat for chat in sessions.transcripts.values()} if private else {}
         for item in evidence:
             if item.commit and (commit := view.commit(item.commit)):

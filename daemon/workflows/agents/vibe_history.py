@@ -23,7 +23,6 @@ from loregraph.events.types.lessons import Cited, LessonDrawn
 from loregraph.events.types.values import Evidence
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
 from loregraph.projections.queries.knowledge.derivation import FROM_CHAT, chat_prefix, without_chat
-from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 _MOST_TYPED_CHARS = 3000
@@ -153,7 +152,7 @@ def _decision(
 
 
 def _places(view: View, chat: ChatVersion, mentions: Iterable[str]) -> tuple[str, ...]:
-    resolver = PathResolver(view.state.checkout(view.checkout).periods)
+    resolver = view.resolver
     paths = filter(None, (resolver.resolve(mention, chat.transcript.path) for mention in mentions))
     return present_files(view, paths)
 

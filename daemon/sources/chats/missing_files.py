@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.sources.chats.keep_or_drop import (
+from loregraph.daemon.sources.chats.why_gone import (
     Branches,
     Fate,
     Loss,

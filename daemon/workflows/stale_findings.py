@@ -12,7 +12,7 @@ from loregraph.daemon.workflows.insights.documents import Documents
 
 
 @dataclass
-class Findings(Source):
+class StaleFindings(Source):
     name = "findings"
     follows = (GitSource, TranscriptSource)
     pace = Pace(settle_s=0.1, rest_s=0.5)
