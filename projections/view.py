@@ -46,7 +46,7 @@ class View:
         """The asker's folder. Answers about code keep to it."""
         self.code = CodeView()
         self.ua_graph = UaGraph()
-        self.known_past: FileHistory | None = None
+        self.known_file_history: FileHistory | None = None
 
     @property
     def is_now(self) -> bool:
@@ -62,8 +62,10 @@ class View:
         return PathResolver(self.checked_out.periods)
 
     @functools.cached_property
-    def past(self) -> FileHistory:
-        return self.known_past or FileHistory().advanced_to(self.state.history, self.code.head)
+    def file_history(self) -> FileHistory:
+        return self.known_file_history or FileHistory().advanced_to(
+            self.state.history, self.code.head
+        )
 
     def in_scope(self, path: str) -> bool:
         return not self.scope or path.startswith(f"{self.scope}/")
@@ -72,7 +74,7 @@ class View:
         text = f"Code is kept to {self.scope}/, which leaves out {left_out:,} items elsewhere."
         return [text] if left_out else []
 
-    def their_node(self, path: str, qualname: str = "") -> dict[str, Any]:
+    def ua_node(self, path: str, qualname: str = "") -> dict[str, Any]:
         """Understand Anything's node. It names a method without its class, which may be unclear."""
         nodes, name = self.ua_graph.nodes, qualname.rpartition(".")[2]
         if node := nodes.get((path, qualname)):

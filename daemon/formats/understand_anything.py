@@ -16,8 +16,8 @@ from loregraph.events.support.files import decode_text
 from loregraph.projections.code.content import VALUE_KINDS
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.code.ua_graph import MADE_BY, spot_of
+from loregraph.projections.queries.code.dependents import namesake_tests
 from loregraph.projections.queries.code.hits import summary_of
-from loregraph.projections.queries.code.reach import namesake_tests
 from loregraph.projections.text.shortening import first_sentence
 from loregraph.projections.view import View
 
@@ -108,7 +108,7 @@ def render_ua(view: View, guide: Onboarding, name: str) -> tuple[bytes, bytes]:
     nodes = {node["id"]: node for node in _nodes(view, ids)}
     for node in theirs.records("nodes"):
         spot = spot_of(node)
-        is_deleted = spot and spot[0] not in code.files and view.past.of(spot[0])
+        is_deleted = spot and spot[0] not in code.files and view.file_history.of(spot[0])
         if not is_deleted:
             nodes.setdefault(node["id"], node)
     listed = (*_edges(view, ids), *theirs.records("edges"))
@@ -134,7 +134,7 @@ def render_ua(view: View, guide: Onboarding, name: str) -> tuple[bytes, bytes]:
 
 def _project(view: View, guide: Onboarding, name: str) -> _Record:
     code = view.code
-    made = {"analyzedAt": iso(view.past.now_ms), "gitCommitHash": code.head or ""}
+    made = {"analyzedAt": iso(view.file_history.now_ms), "gitCommitHash": code.head or ""}
     if view.ua_graph.description:
         # Its summaries are as old as it says.
         theirs: _Record = view.ua_graph.document["project"]
@@ -167,7 +167,7 @@ def _nodes(view: View, ids: _Ids) -> Iterator[_Record]:
         for qualname, complexity, node in _nodes_of(view, path):
             level = "simple" if complexity <= 5 else "moderate" if complexity <= 15 else "complex"
             node |= {"filePath": path, "tags": [view.code.role(path)], "complexity": level}
-            if (theirs := view.their_node(path, qualname)) and theirs["id"] not in taken:
+            if (theirs := view.ua_node(path, qualname)) and theirs["id"] not in taken:
                 node |= theirs | ({"lineRange": node["lineRange"]} if qualname else {})
             else:
                 node |= _OURS

@@ -185,7 +185,7 @@ class Call:
 
     def with_code_at_hand(self, view: View) -> View:
         if space := self._code.workspaces.get(self.checkout):
-            view.code, view.known_past = space.view, space.past
+            view.code, view.known_file_history = space.view, space.file_history
         return view
 
     def _add_code(self, view: View, *, is_needed: bool) -> None:

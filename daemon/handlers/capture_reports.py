@@ -104,8 +104,8 @@ def _changes_since(view: View, run: ReportedRun, commit: str) -> tuple[list[str]
     history, checkout = view.state.history, view.checked_out
     files, subjects = sorted(run.edited & checkout.files.keys()), []
     before = history.ancestors(commit) if commit in history.commits else set()
-    for touch in reversed(view.past.touches[-_COMMITS_SEARCHED:]) if before else ():
-        paths = [path for path in map(view.past.path, touch.files) if not is_ours(path)]
+    for touch in reversed(view.file_history.touches[-_COMMITS_SEARCHED:]) if before else ():
+        paths = [path for path in map(view.file_history.path, touch.files) if not is_ours(path)]
         if paths and touch.sha not in before:
             subjects.append(history.commits[touch.sha].subject)
             files += paths

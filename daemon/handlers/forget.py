@@ -15,9 +15,9 @@ from loregraph.events.requests.base import several
 from loregraph.events.requests.knowledge import Forget
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.projections.chats.forgotten import forgetting
-from loregraph.projections.queries.chats import naming as chats
+from loregraph.projections.queries.chats import by_name as chats
+from loregraph.projections.queries.lessons.by_name import as_entity, lesson_named, with_copies
 from loregraph.projections.queries.lessons.drawn import retirement
-from loregraph.projections.queries.lessons.naming import as_entity, lesson_named, with_copies
 
 
 @handles

@@ -17,7 +17,7 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.queries.chats.naming import read_chat
+from loregraph.projections.queries.chats.by_name import read_chat
 from loregraph.projections.queries.knowledge import entities
 from loregraph.projections.queries.knowledge.amending import (
     Correction,
@@ -25,8 +25,8 @@ from loregraph.projections.queries.knowledge.amending import (
     divide_addition,
     divide_correction,
 )
+from loregraph.projections.queries.lessons.by_name import as_entity, lesson_named
 from loregraph.projections.queries.lessons.drawn import titled
-from loregraph.projections.queries.lessons.naming import as_entity, lesson_named
 from loregraph.projections.text.paths import split_lines
 from loregraph.projections.view import View
 

@@ -41,7 +41,7 @@ from loregraph.events.viewer_replies import (
     SourceText,
     Timeline,
 )
-from loregraph.projections.queries import browsing
+from loregraph.projections.queries import chat_and_timeline
 from loregraph.projections.queries.drawn_graph import draw_graph
 from loregraph.projections.queries.knowledge import listing
 from loregraph.projections.view import View
@@ -58,12 +58,12 @@ def graph(request: GetGraph, call: Call) -> Graph:
 @handles
 def chat(request: ReadChat, call: Call) -> ChatExcerpt:
     log, asked = call.ledger.log, (request.path, request.line, request.limit)
-    return call.answer(request, lambda view: browsing.chat(view, log, *asked))
+    return call.answer(request, lambda view: chat_and_timeline.chat(view, log, *asked))
 
 
 @handles
 def timeline(request: GetTimeline, call: Call) -> Timeline:
-    return call.answer(request, browsing.timeline)
+    return call.answer(request, chat_and_timeline.timeline)
 
 
 @handles

@@ -65,7 +65,7 @@ class World:
         self.check_cancelled()
         with self.ledger.reading():
             view = View(self.ledger.state, self.base.checkout)
-            view.code, view.known_past = self.base.code, self.base.known_past
+            view.code, view.known_file_history = self.base.code, self.base.known_file_history
             view.ua_graph = self.base.ua_graph
             yield view
 
@@ -147,7 +147,7 @@ def mean(confidences: Iterable[float], otherwise: float = 1.0) -> float:
 
 def present_files(view: View, paths: Iterable[str]) -> tuple[str, ...]:
     """The first few that are still there, by the names that they have now."""
-    latest = dict.fromkeys(map(view.past.latest_name, paths))
+    latest = dict.fromkeys(map(view.file_history.latest_name, paths))
     return tuple(filter(view.has_file, latest))[:_MOST_PLACES]
 
 

@@ -70,7 +70,9 @@ class _Drawing:
         return Graph(nodes=list(self._nodes.values()), edges=shown, truncated=self._is_cut)
 
     def _changes(self, then: AsOf) -> Iterator[tuple[str, Literal["added", "changed"]]]:
-        former = {self._view.past.latest_name(path): blob for path, blob in then.files.items()}
+        former = {
+            self._view.file_history.latest_name(path): blob for path, blob in then.files.items()
+        }
         for path, key in sorted(self._view.code.keys.items()):
             blob = then.files.get(path) or former.get(path)
             if blob is None or not key.startswith(blob):
@@ -233,5 +235,7 @@ class _Drawing:
         return [*files, *(f"entity:{target}" for _, target in one.relations)]
 
     def _paths(self, one: EntityOverview) -> list[str]:
-        paths = (self._view.past.latest_name(place.partition(":")[0]) for place in one.about)
+        paths = (
+            self._view.file_history.latest_name(place.partition(":")[0]) for place in one.about
+        )
         return [path for path in paths if path in self._view.code.files]

@@ -31,7 +31,7 @@ def questions(view: View) -> list[str]:
         key=lambda transcript: -(transcript.started_ms or 0),
     )
     used: set[str] = set()
-    busy = view.past.activity(_BUSY_HALF_LIFE_DAYS)
+    busy = view.file_history.activity(_BUSY_HALF_LIFE_DAYS)
     sources = [p for p, c in view.code.files.items() if c.symbols and view.code.role(p) == "source"]
     busiest = sorted(
         sources, key=lambda path: (-busy.get(path, 0) * view.code.files[path].complexity, path)

@@ -78,7 +78,7 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
 
 def why_without_blame(view: View, target: Target, limit: int) -> Results:
     """The commits that changed the file, the newest first."""
-    touches = view.past.of(target.path)[::-1][: limit + 1]
+    touches = view.file_history.of(target.path)[::-1][: limit + 1]
     hits = [commit_hit(view, touch.sha) for touch in touches]
     note = "This clone lacks the file's older versions, so these are the commits of the whole file."
     return _with_decisions(view, target, hits, limit, [note])

@@ -73,7 +73,7 @@ def _undoings(view: View, card: Card, reverts: Mapping[str, str]) -> Iterator[Fi
         yield told(
             "Reverted" if len(card.commits) == 1 else f"{sha[:8]} was reverted", reverts[sha]
         )
-    files, past = view.checked_out.files, view.past
+    files, past = view.checked_out.files, view.file_history
     changes = (c for sha in card.commits if sha in commits for c in commits[sha].changes)
     added = sorted({c.path for c in changes if c.status == "A"})
     if not added or any(path in files or past.latest_name(path) in files for path in added):

@@ -34,10 +34,10 @@ def recent_touches(view: View) -> dict[str, list[Touch]]:
             touch
             for touch in touches
             # The halves of a split file share its past, in which they were not two files.
-            if len(touch.files) <= _MOST_FILES and path in map(view.past.path, touch.files)
+            if len(touch.files) <= _MOST_FILES and path in map(view.file_history.path, touch.files)
         ][-_RECENT:]
         for path in view.code.files
-        if len(touches := view.past.of(path)) >= _FEWEST_COMMITS
+        if len(touches := view.file_history.of(path)) >= _FEWEST_COMMITS
         if view.code.role(path) in ("source", "other") and not _BY_TOOLS.search(path)
     }
 

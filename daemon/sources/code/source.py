@@ -208,16 +208,16 @@ class CodeSource(Source):
         space.unread = {p for p, key in (*committed.items(), *shown.items()) if key not in contents}
 
     def _advance(self, space: Workspace, head: str | None) -> None:
-        history, known = self.ledger.state.history, len(space.past.touches)
-        if space.view.head == space.past.head == head and space.past.is_whole:
+        history, known = self.ledger.state.history, len(space.file_history.touches)
+        if space.view.head == space.file_history.head == head and space.file_history.is_whole:
             return
         with self.ledger.changing():
-            past = space.past.advance(history, head) if space.past.head else None
+            past = space.file_history.advance(history, head) if space.file_history.head else None
         # Commits are only ever added, so another line's past can be built while queries run.
         past = past or FileHistory().advanced_to(history, head)
         with self.ledger.changing():
-            space.unsaved += len(past.touches) - (known if past is space.past else 0)
-            space.past, space.view.head = past, head
+            space.unsaved += len(past.touches) - (known if past is space.file_history else 0)
+            space.file_history, space.view.head = past, head
 
     def _log(
         self,

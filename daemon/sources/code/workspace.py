@@ -20,7 +20,7 @@ _HEADER = f"loregraph code view 2 {__version__}\n".encode()
 
 class Workspace(msgspec.Struct):
     view: CodeView
-    past: FileHistory
+    file_history: FileHistory
     last_erasure: int
     """It was read under the rules up to this one."""
     selection: Selection | None = None
@@ -60,13 +60,16 @@ class SavedWorkspaces:
             space.view = CodeView.resumed(files, saved.links)
             space.view.layer_names, space.view.drift = saved.layer_names, saved.drift
         if saved.past and not self._ledger.state.history.partial:
-            space.past = FileHistory.resumed(saved.past)
+            space.file_history = FileHistory.resumed(saved.past)
         return space
 
     def save(self, checkout: str, space: Workspace) -> None:
         with self._ledger.reading():
             state, view, unsaved = self._ledger.state, space.view, space.unsaved
-            links, past = view.links.found(), space.past.saved() if space.past.is_whole else None
+            links, past = (
+                view.links.found(),
+                space.file_history.saved() if space.file_history.is_whole else None,
+            )
             saved = _Saved(
                 state.position, state.chain, view.keys, links, view.layer_names, view.drift, past
             )

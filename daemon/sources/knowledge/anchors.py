@@ -36,7 +36,11 @@ class AnchorSource(Source):
             name = self._ledger.as_stored(project.checkout)
             if (space := self._code.workspaces.get(name)) is None:
                 continue
-            mark = (space.past, space.past.head, self._ledger.state.knowledge.changed)
+            mark = (
+                space.file_history,
+                space.file_history.head,
+                self._ledger.state.knowledge.changed,
+            )
             if self._scanned.get(name) != mark:
                 if wanted := self._wanted(name, space):
                     self._work_out(Git(project.root), space, wanted)
@@ -47,7 +51,7 @@ class AnchorSource(Source):
         wanted = {}
         with self._ledger.reading():
             view = View(self._ledger.state, checkout)
-            view.code, view.known_past = space.view, space.past
+            view.code, view.known_file_history = space.view, space.file_history
             knowledge = view.state.knowledge
             for key in set().union(*knowledge.about.values()):
                 changed = knowledge.entities[key].changed
@@ -56,7 +60,7 @@ class AnchorSource(Source):
                 for tie in (tie for tie in self._ties[key][1] if not tie.anchor):
                     path, _ = split(view, follow(view, tie.place, None))
                     base, later = commits_since(view, tie, path)
-                    if base and later and (base.sha, tie.place) not in space.past.anchors:
+                    if base and later and (base.sha, tie.place) not in space.file_history.anchors:
                         wanted[base.sha, tie.place] = split(view, tie.place)
         return {spot: parts for spot, parts in wanted.items() if parts[0].isprintable()}
 
@@ -75,4 +79,4 @@ class AnchorSource(Source):
             elif (old := contents.get(keys[spot])) and (words := words_hash(old, wanted[spot][1])):
                 anchors[spot] = {"hash": words}
         with self._ledger.changing():
-            space.past.anchors.update(anchors)
+            space.file_history.anchors.update(anchors)

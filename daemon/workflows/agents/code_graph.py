@@ -36,7 +36,7 @@ class CodeGraph(Agent):
         types = main_types(outline, self.max_abstractions)
         parts = main_parts(outline, self.max_components, set(types))
         with world.reading() as view:
-            touches = {path: list(view.past.of(path)) for path in outline.into}
+            touches = {path: list(view.file_history.of(path)) for path in outline.into}
         names = {part.place: part.name for part in parts}
         names |= {":".join(named): type_name(outline, named) for named in types}
         findings = [component(outline, part, names, touches) for part in parts]

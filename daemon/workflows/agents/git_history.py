@@ -77,14 +77,16 @@ def _put_in_doubt(task: Task, new: Mapping[str, Commit]) -> dict[str, Commit]:
             for sha in sorted(held.intersection(task.scope.history).difference(new))
             for commit in [view.state.history.commits[sha]]
             if move_of(commit.subject) == "support"
-            or any(view.past.latest_name(change.path) in changed for change in commit.changes)
+            or any(
+                view.file_history.latest_name(change.path) in changed for change in commit.changes
+            )
         }
 
 
 def _dead(task: Task, findings: list[Finding]) -> dict[str, str]:
     with task.world.reading() as view:
         blobs = dict(view.checked_out.files)
-        now = {path: view.past.latest_name(path) for f in findings for path in f.about}
+        now = {path: view.file_history.latest_name(path) for f in findings for path in f.about}
     head = HeadCode(blobs, lambda names: task.world.contents(names, MB))
     return head.outlived(findings, now) | superseded(findings)
 

@@ -104,7 +104,9 @@ def _patterns(task: Task, outline: Outline, most: int) -> Iterator[Finding]:
 
 
 def _last_change_ms(view: View, finding: Finding) -> int:
-    touches = (touch for item in finding.evidence for touch in view.past.of(item.path or ""))
+    touches = (
+        touch for item in finding.evidence for touch in view.file_history.of(item.path or "")
+    )
     return max((touch.time_ms for touch in touches), default=0)
 
 

@@ -13,7 +13,7 @@ from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code import hits
-from loregraph.projections.queries.code.reach import namesake_tests
+from loregraph.projections.queries.code.dependents import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
 from loregraph.projections.queries.knowledge.hits import hits_about
 from loregraph.projections.queries.results import at_lines
@@ -34,7 +34,7 @@ def explain(view: View, text: str, limit: int) -> Explained:
         left_out += len(found) - len(lists[name])
     places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
     lists["knowledge"] = hits_about(view, places)
-    by_number = {touch.number: touch for file in paths for touch in view.past.of(file)}
+    by_number = {touch.number: touch for file in paths for touch in view.file_history.of(file)}
     touches = [by_number[number] for number in sorted(by_number, reverse=True)]
     totals = {name: len(found) for name, found in lists.items()} | {"history": len(touches)}
     node, notes = _node(view, target, paths), other_meanings(target) + view.scope_note(left_out)
@@ -86,7 +86,7 @@ def _of(edges: list[Edge], kind: str) -> list[Edge]:
 def _node(view: View, target: Target, paths: list[str]) -> Node:
     code, path, symbol = view.code, target.path, target.symbol
     facts = None if target.is_folder else code.files[path].facts
-    theirs = view.their_node(path, symbol.qualname if symbol else "")
+    theirs = view.ua_node(path, symbol.qualname if symbol else "")
     complexity = max((code.files[file].complexity for file in paths), default=0)
     if symbol:
         hit, kind = hits.symbol_hit(view, path, symbol), symbol.kind
@@ -100,7 +100,7 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
         at_lines(hit, 1, max(code.files[path].lines, 1))
     hit.snippet = hit.snippet or shorten(summary)
     if theirs.get("summary") and (analysed_ms := view.ua_graph.analysed_ms) is not None:
-        hit.stale = any(touch.time_ms > analysed_ms for touch in view.past.of(path))
+        hit.stale = any(touch.time_ms > analysed_ms for touch in view.file_history.of(path))
     layers = collections.Counter(filter(None, map(view.layer, paths)))
     return Node(
         **msgspec.structs.asdict(hit),
@@ -118,7 +118,9 @@ def _node(view: View, target: Target, paths: list[str]) -> Node:
 def _children(view: View, target: Target, paths: list[str]) -> list[Hit]:
     code = view.code
     if target.is_folder:
-        ranked = sorted(paths, key=lambda path: -len(view.past.of(path)) * (1 + code.is_code(path)))
+        ranked = sorted(
+            paths, key=lambda path: -len(view.file_history.of(path)) * (1 + code.is_code(path))
+        )
         return [hits.file_hit(path, code.files[path].summary) for path in ranked]
     content = code.files[target.path]
     if content.facts is None:
@@ -141,8 +143,10 @@ def _tests(view: View, path: str, into: list[Edge]) -> list[Hit]:
 
 
 def _changes_with(view: View, path: str) -> list[Hit]:
-    commits, found = view.past.commit_count(path), []
-    for other, count in sorted(view.past.companions(path).items(), key=lambda p: (-p[1], p[0])):
+    commits, found = view.file_history.commit_count(path), []
+    for other, count in sorted(
+        view.file_history.companions(path).items(), key=lambda p: (-p[1], p[0])
+    ):
         if other in view.code.files and (count > 1 or commits < 5):
             reason = f"in {count} of its {commits} commits" if commits > 1 else "in its only commit"
             found.append(hits.file_hit(other, reason, count / commits))
@@ -153,7 +157,7 @@ def _owners(view: View, touches: list[Touch]) -> list[Owner]:
     weights: dict[str, float] = collections.defaultdict(float)
     commits: collections.Counter[str] = collections.Counter()
     latest: dict[str, str] = {}
-    past = view.past
+    past = view.file_history
     for author, theirs in grouped_by(touches, lambda touch: touch.author).items():
         identity = view.state.history.person(author)
         # One name with several addresses is one person, under the latest.

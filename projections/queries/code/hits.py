@@ -20,7 +20,7 @@ _FOLDER_FRONTS = (*_READMES, "__init__.py", "doc.go", "lib.rs", "mod.rs", "index
 def summary_of(view: View, path: str) -> str:
     """Understand Anything's words, else the file's own, else those of its most used symbol."""
     content = view.code.files.get(path)
-    if summary := view.their_node(path).get("summary") or (content and content.summary):
+    if summary := view.ua_node(path).get("summary") or (content and content.summary):
         return shorten(summary, 400)
     if not (leading := leading_symbols(view, path)[:3]):
         return ""
@@ -51,7 +51,7 @@ def file_hit(path: str, snippet: str = "", score: float = 0) -> Hit:
 
 def symbol_hit(view: View, path: str, symbol: Symbol, snippet: str | None = None) -> Hit:
     if snippet is None:
-        said = first_sentence(view.their_node(path, symbol.qualname).get("summary") or symbol.doc)
+        said = first_sentence(view.ua_node(path, symbol.qualname).get("summary") or symbol.doc)
         snippet = " — ".join(filter(None, (shorten(symbol.signature, 120), said)))
     hit = Hit(f"symbol:{path}:{symbol.qualname}", "symbol", symbol.qualname, snippet, 0, [], path)
     return at_lines(hit, symbol.first_line, symbol.last_line)

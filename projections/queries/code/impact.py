@@ -11,8 +11,8 @@ from loregraph.events.support.wording import counted, first_few
 from loregraph.projections.code.content import Content, Versions
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
+from loregraph.projections.queries.code.dependents import Changes, Reached, ReachedFiles
 from loregraph.projections.queries.code.hits import file_hit
-from loregraph.projections.queries.code.reach import Changes, Reached, ReachedFiles
 from loregraph.projections.queries.code.unread import why_change_is_unread
 from loregraph.projections.queries.knowledge.hits import hits_about
 from loregraph.projections.queries.results import at_lines
@@ -40,7 +40,7 @@ def impact(
     """`hidden_users` are files that were not parsed and name what changes, each with why."""
     code = view.code
     former = {path: old.facts for path, (old, new) in versions.items() if old and _loses(old, new)}
-    reach = ReachedFiles(code, view.past, changes)
+    reach = ReachedFiles(code, view.file_history, changes)
     broken = code.links.broken_edges(former) if former else []
     reach.add_broken(broken)
     for symbols in changes.values():
@@ -124,7 +124,7 @@ def _risk(
     has_tests: bool,
 ) -> tuple[Risk, list[str]]:
     """Each reason is worth points: two make it medium, and four high. `roles` is of code only."""
-    code, past, commits = view.code, view.past, view.state.history.commits
+    code, past, commits = view.code, view.file_history, view.state.history.commits
     sources = [path for path, role in roles.items() if role == "source"]
     if not changes:
         return "none", ["Nothing has changed."]

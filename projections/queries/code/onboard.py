@@ -56,7 +56,7 @@ def _by_importance(view: View, sources: list[str]) -> list[str]:
     def importance(path: str) -> float:
         content = view.code.files[path]
         score = math.pow(math.log(2 + use.get(path, 0)), 1.5)
-        score *= math.log(2 + view.past.commit_count(path))
+        score *= math.log(2 + view.file_history.commit_count(path))
         score *= math.log(2 + content.lines / 20)
         is_helper = not _HELPERS.isdisjoint({module_name(path), *path.split("/")})
         return score * (0.5 if is_helper else 1) * (1 if content.symbols else 0.2)
@@ -73,7 +73,7 @@ def _overview(view: View, paths: list[str], sources: list[str]) -> str:
     said = (is_theirs and view.ua_graph.description) or hits.folder_summary(view, view.scope)
     languages = ", ".join(f"{name} ({count:,} lines)" for name, count in lines.most_common(3))
     tests = counted(sum(map(view.code.is_test, paths)), "test file")
-    people = {view.state.history.person(touch.author) for touch in view.past.touches}
+    people = {view.state.history.person(touch.author) for touch in view.file_history.touches}
     size = f"It has {counted(len(sources), 'source file')} in {languages}, and {tests}."
     parts = [
         said,
@@ -119,7 +119,7 @@ def _concepts(view: View, ranked: list[str]) -> list[Hit]:
         leading = hits.leading_symbols(view, path)[:3]
         types = [s for s in leading if s.kind not in ("function", *VALUE_KINDS)]
         for symbol in (types or leading)[:1]:
-            said = view.their_node(path, symbol.qualname).get("summary") or symbol.doc
+            said = view.ua_node(path, symbol.qualname).get("summary") or symbol.doc
             hit = hits.symbol_hit(view, path, symbol, first_sentence(said) or None)
             concepts.setdefault(symbol.name, hit)
     return list(concepts.values())
@@ -174,7 +174,7 @@ def _file_map(view: View, paths: list[str]) -> list[Folder]:
 
 def _hotspots(view: View, sources: list[str]) -> list[Hit]:
     """Where change and complexity meet."""
-    past, activity = view.past, view.past.activity(_HOTSPOT_HALF_LIFE_DAYS)
+    past, activity = view.file_history, view.file_history.activity(_HOTSPOT_HALF_LIFE_DAYS)
     changed = (path for path in sources if path in activity)
     heat = {p: activity[p] * math.log(2 + view.code.files[p].complexity) for p in changed}
     found = []

@@ -63,7 +63,7 @@ def follow(view: View, place: str, then: Anchor | None) -> str:
     path, name = split(view, place)
     part = place[len(path) :]
     if blob_at(view, path) is None:
-        path = view.past.latest_name(path)
+        path = view.file_history.latest_name(path)
         if anchor_of(view, path + part):
             return path + part
     if not then:

@@ -88,6 +88,8 @@ def _former_names(view: View, places: set[str]) -> Iterator[str]:
     for place in view.state.knowledge.about:
         path, name = split(view, place)
         spots = code.spots_named(name)
-        was_renamed = path not in code.files and (has_new or view.past.latest_name(path) in paths)
+        was_renamed = path not in code.files and (
+            has_new or view.file_history.latest_name(path) in paths
+        )
         if was_renamed or any(other in paths for other, _ in spots):
             yield place

@@ -78,7 +78,7 @@ def ties_of(entity: Entity) -> list[Tie]:
 
 def commits_since(view: View, tie: Tie, path: str) -> tuple[Touch | None, list[Touch]]:
     """The commit that left the file as the author saw it, and the later ones."""
-    touches = view.past.of(path)
+    touches = view.file_history.of(path)
     seen = len(touches)
     while seen and touches[seen - 1].time_ms > tie.written_ms:
         seen -= 1
@@ -102,7 +102,7 @@ def _reason(view: View, tie: Tie) -> str | None:
     base, later = commits_since(view, tie, path)
     if base is None or not later:
         return None
-    if then := view.past.anchors.get((base.sha, tie.place)):
+    if then := view.file_history.anchors.get((base.sha, tie.place)):
         return _reason(view, msgspec.structs.replace(tie, anchor=then))
     if now is None:
         return f"{place} is gone."
@@ -113,7 +113,7 @@ def _reason(view: View, tie: Tie) -> str | None:
 def _carries(view: View, touch: Touch, key: str) -> bool:
     """Knowledge that was committed with a change tells of the code after that change."""
     knowledge, files = view.state.knowledge, view.checked_out.files
-    paths = (view.past.path(file) for file in touch.files)
+    paths = (view.file_history.path(file) for file in touch.files)
     return any(
         knowledge.edits[edit_id].key == key
         for path in paths

@@ -152,7 +152,7 @@ class _Reader:
 
 def _last_change(view: View, path: str) -> tuple[Touch, bool] | None:
     """With whether it deleted the file. A rename or a sweep changes nothing of a fix."""
-    past, commits = view.past, view.state.history.commits
+    past, commits = view.file_history, view.state.history.commits
     touches = past.of(path)
     if touches and not view.has_file(past.latest_name(path)):
         return touches[-1], True

@@ -28,9 +28,9 @@ def outdated(view: View, elsewhere: Set[str]) -> Outdated:
     @functools.cache
     def is_gone(path: str) -> bool:
         # A file that this branch never had may be on another, or be yet to come.
-        return bool(view.past.of(path)) and not any(
+        return bool(view.file_history.of(path)) and not any(
             name in elsewhere or any(name in checkout.files for checkout in checkouts)
-            for name in view.past.names_of(path)
+            for name in view.file_history.names_of(path)
         )
 
     def is_place_gone(place: str) -> bool:

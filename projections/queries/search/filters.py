@@ -47,7 +47,9 @@ class ContextFilter:
                 return self._fits(chat.started_ms, self._touched(chat, chat.turns), chat.branch)
             case code:
                 path = code if isinstance(code, str) else code[0]
-                touches = self._view.past.of(path) if self._context.since_ms is not None else []
+                touches = (
+                    self._view.file_history.of(path) if self._context.since_ms is not None else []
+                )
                 return self._fits(max((touch.time_ms for touch in touches), default=None), [path])
 
     def admits_lesson(self, lesson: Lesson) -> bool:
@@ -87,7 +89,7 @@ class ContextFilter:
     @functools.cached_property
     def _folders(self) -> tuple[str, ...]:
         """Each ends in a slash. A file is also known by the names that it had."""
-        past, files = self._view.past, self._context.files
+        past, files = self._view.file_history, self._context.files
         names = {name for file in files for name in (file, *past.names_of(file))}
         return tuple("" if name == "." else f"{name}/" for name in names)
 

@@ -57,7 +57,7 @@ class _Signals:
         if terms:
             self._add_commits(" OR ".join(weighted))
         found = {path for scores in self._scores.values() for path in scores}
-        for path, activity in view.past.activity(_ACTIVITY_HALF_LIFE_DAYS).items():
+        for path, activity in view.file_history.activity(_ACTIVITY_HALF_LIFE_DAYS).items():
             if path in found:
                 self._scores["activity"][path] = math.log1p(activity)
 
@@ -125,7 +125,10 @@ class _Signals:
                 self._definitions.setdefault(path, symbol)
 
     def _add_commits(self, expression: str) -> None:
-        past, matches = self._view.past, self._index.match(expression, ["commit"], _COMMITS_READ)
+        past, matches = (
+            self._view.file_history,
+            self._index.match(expression, ["commit"], _COMMITS_READ),
+        )
         like = [(m, touch) for m in matches if (touch := past.touch(m.key)) and not touch.is_sweep]
         for match, touch in like[:_LIKE_COMMITS]:
             likeness = (match.score / (like[0][0].score or 1)) ** 2

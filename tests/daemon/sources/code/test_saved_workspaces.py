@@ -14,7 +14,11 @@ def picture(repo):
         daemon.catch_up()
         space = daemon.code.workspaces[""]
         return {
-            path: (key, list(space.view.links.edges_from(path)), space.past.companions(path))
+            path: (
+                key,
+                list(space.view.links.edges_from(path)),
+                space.file_history.companions(path),
+            )
             for path, key in space.view.keys.items()
         }
 
