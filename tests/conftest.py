@@ -17,7 +17,7 @@ import pytest
 from loregraph.clients import Client
 from loregraph.clients.client import launcher
 from loregraph.daemon.services.embedding.model import ModelFolder
-from support.fork_server import ForkServer
+from support.fork_server import ForkServer, fork_workers
 from support.nats_servers import NatsServer
 from support.repos import LOREGRAPH, Repo
 from support.teams import Team
@@ -64,6 +64,7 @@ def forked_daemons(own_home):
     # Two, so that teammates' daemons order their sets differently, as real ones do.
     servers, started = [ForkServer(), ForkServer()], {}
     turns = itertools.cycle(servers)
+    fork_workers()
 
     def popen(command, **options):
         if "--detached" not in command:

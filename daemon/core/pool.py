@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A forked child would hold the writer lock, and the locks of our threads.
+START_METHOD = "spawn"
 _MOST_PROCESSES = 8
 _ITEM_PATIENCE_S = 600
 _NICENESS = 10
@@ -56,8 +58,7 @@ class Pool:
                     return self._executor.submit(_patiently, work, item)
                 except BrokenExecutor:
                     self._executor.shutdown(wait=False)
-            # A forked child would hold the writer lock, and the locks of our threads.
-            context = multiprocessing.get_context("spawn")
+            context = multiprocessing.get_context(START_METHOD)
             self._executor = ProcessPoolExecutor(self._size, context, _begin)
             return self._executor.submit(_patiently, work, item)
 

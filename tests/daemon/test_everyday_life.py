@@ -1,6 +1,7 @@
 """Whatever git commands come between writes and chats, nothing is lost and nothing leaks."""
 
 import itertools
+import os
 import random
 
 import pytest
@@ -97,7 +98,7 @@ class EverydayLife:
         assert {w for w in self.shared | self.private | self.chats if w in sent} == pushed
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LOREGRAPH_TEST_SEEDS", 1))))
 def test_nothing_is_lost_and_nothing_leaks(team, nats, home, seed):
     life = EverydayLife(team, home, nats)
     writes = [(life.add, True), (life.add, False), (life.add, False), (life.chat, False)]

@@ -95,7 +95,7 @@ def test_it_exits_when_the_repository_is_deleted(repo, lore):
     assert not socket_file(status).exists()
 
 
-def test_a_thousand_commits_leave_everything_bounded(repo, lore):
+def test_a_thousand_commits_leave_everything_bounded(repo, lore, cold_start):
     repo.commit("base")
     daemon = psutil.Process(lore.update() and lore.status().daemon.pid)
     followed = [[], []]

@@ -3,6 +3,7 @@
 import json
 
 from loregraph.clients import LoregraphError
+from loregraph.clients.client.connection import DaemonGone
 from simulation.promises import TYPE
 
 _NO_ROOM = ("io", "storage")
@@ -69,7 +70,10 @@ def _add(world, machine, name, *, private=False):
 
 def _attempt(world, machine, values, send, *, private=False):
     try:
-        send()
+        try:
+            send()
+        except DaemonGone:
+            send()  # Long work was killed, and the message says to run it again.
         acknowledged = True
     except LoregraphError as error:
         if not (world.is_short_of_room and error.code in _NO_ROOM):

@@ -13,6 +13,9 @@ import signal
 import socket
 import subprocess
 import sys
+from multiprocessing import forkserver
+from pathlib import Path
+from unittest import mock
 
 _MESSAGE_BYTES = 1 << 17
 _LIBRARIES = ("git", "igraph", "numpy", "pathspec", "sqlite_utils", "watchdog.observers")
@@ -51,6 +54,15 @@ class Forked:
             self.returncode = int(self._lines.readline())
 
 
+def fork_workers():
+    """Have this process's pools fork their workers, too, from one that has done the imports."""
+    importlib.import_module("loregraph.daemon.core.pool").START_METHOD = "forkserver"
+    forkserver.set_forkserver_preload(["support.warm_worker"])
+    tests = str(Path(__file__).parents[1])
+    with mock.patch.dict(os.environ, PYTHONPATH=tests):
+        forkserver.ensure_running()
+
+
 def serve():
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "GIT_PYTHON_REFRESH": "quiet"}
     daemon = importlib.import_module("loregraph.daemon")
@@ -59,6 +71,9 @@ def serve():
     )
     for name in (*_LIBRARIES, *(name for name in modules if not name.endswith(_SELDOM_USED))):
         importlib.import_module(name)
+    fork_workers()
+    # The daemons share it, though it is no child of theirs.
+    forkserver._forkserver.ensure_running = lambda: None
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     clients = socket.socket(fileno=0)
@@ -79,7 +94,8 @@ def _attend(arguments, environment, reply, stderr):
         os.write(reply, b"%d\n" % pid)
         os.write(reply, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
         os._exit(0)
-    os.closerange(3, 256)
+    for descriptor in (reply, stderr, null):
+        os.close(descriptor)
     os.setsid()
     os.environ.clear()
     os.environ.update(environment)

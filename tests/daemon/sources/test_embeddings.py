@@ -28,7 +28,9 @@ def test_without_the_model_keywords_serve_and_status_says_so(repo, lore):
     assert lore.status().pending == {}
 
 
-def test_the_model_is_downloaded_once_with_notice(repo, tmp_path, monkeypatch, downloaded_model):
+def test_the_model_is_downloaded_once_with_notice(
+    repo, tmp_path, monkeypatch, downloaded_model, cold_start
+):
     monkeypatch.delenv("HF_HUB_OFFLINE")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     repo.commit(SUBJECT)
@@ -89,7 +91,7 @@ def test_meaning_finds_what_words_cannot_and_outlives_damage_but_not_erasure(
     assert titles(lore, PARAPHRASE) == []
 
 
-def test_answers_come_and_the_daemon_stops_while_it_embeds(with_model, repo, lore):
+def test_answers_come_and_the_daemon_stops_while_it_embeds(with_model, repo, lore, cold_start):
     talk = [f"Step {n} of the migration " + "moves a table across. " * 30 for n in range(3000)]
     repo.write(".specstory/history/long.md", chat(*talk))
     lore.update()
