@@ -2,7 +2,8 @@
 
     python benchmarks/compare.py OTHER_PYTHON [--turns N] -- ARGUMENTS_OF_SPEED_PY
 
-OTHER_PYTHON is the interpreter of an environment that has another loregraph, and psutil.
+OTHER_PYTHON is the interpreter of an environment that has another loregraph, and psutil. Each run's
+own report goes to standard error.
 """
 
 import argparse
@@ -48,6 +49,7 @@ def main() -> None:
         for side, python in sides[:: -1 if turn % 2 else 1]:
             command = [python, Path(__file__).with_name("speed.py"), *options.arguments]
             report = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+            print(python, report, file=sys.stderr, flush=True)
             for key, number in figures(report):
                 samples[key][side].append(number)
     print(f"Medians of {options.turns} ({machine()})\n")

@@ -37,6 +37,14 @@ gc.set_threshold(50_000, 20, 100)
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_configure():
+    """Thousands of small repositories cost less in memory than on a disk."""
+    memory = "/dev/shm"
+    has_room = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 4 << 30
+    if has_room and not os.statvfs(memory).f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", memory)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
     """Neither the developer's git config nor their settings reach a test."""

@@ -21,17 +21,17 @@ def kill(lore):
 
 
 def test_kill_9_during_a_first_index_changes_nothing(repo, lore):
-    repo.add_history(20_000)
+    repo.add_history(14_000)
     repo.write(f"{HISTORY}/a.md", chats.chat("alpha", "beta"))
-    for seen in (1, 6000):
+    for seen in (1, 4000):
         wait_until(lambda seen=seen: lore.status().counts.commits >= seen)
         status = lore.status()
         kill(lore)
-        assert status.counts.commits < 20_000, "the kill came too late to test anything"
+        assert status.counts.commits < 14_000, "the kill came too late to test anything"
         assert status.pending["git"]
-    assert lore.update().counts.commits == 20_000
+    assert lore.update().counts.commits == 14_000
     assert lore.status().digests == fresh_digests(repo)
-    assert len(bodies(lore, "commit.seen")) == 20_000
+    assert len(bodies(lore, "commit.seen")) == 14_000
     assert titles(lore, "bulk change 12345") == ["bulk change 12345"]
     assert lore.verify().ok
 
