@@ -1,7 +1,6 @@
 """Whatever git commands come between writes and chats, nothing is lost and nothing leaks."""
 
 import itertools
-import os
 import random
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from support import troubles
 from support.agent_chats import Claude
 from support.organisations import stream_bytes
-from support.repos import HISTORY
+from support.repos import HISTORY, seeds
 from support.teams import Clone
 from support.watching import stored_bytes, wait_until
 
@@ -98,7 +97,7 @@ class EverydayLife:
         assert {w for w in self.shared | self.private | self.chats if w in sent} == pushed
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LOREGRAPH_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_nothing_is_lost_and_nothing_leaks(team, nats, home, seed):
     life = EverydayLife(team, home, nats)
     writes = [(life.add, True), (life.add, False), (life.add, False), (life.chat, False)]

@@ -59,7 +59,9 @@ def fork_workers():
     importlib.import_module("loregraph.daemon.core.pool").START_METHOD = "forkserver"
     forkserver.set_forkserver_preload(["support.warm_worker"])
     tests = str(Path(__file__).parents[1])
-    with mock.patch.dict(os.environ, PYTHONPATH=tests):
+    # The daemons share one tracker, which would tell of all their semaphores at the end.
+    quiet = "ignore:resource_tracker:UserWarning"
+    with mock.patch.dict(os.environ, PYTHONPATH=tests, PYTHONWARNINGS=quiet):
         forkserver.ensure_running()
 
 

@@ -90,3 +90,8 @@ class Repo:
         done = self.cli(verb, "--json", *arguments, **options)
         assert done.returncode == status, done.stdout + done.stderr
         return json.loads(done.stdout)
+
+
+def seeds(usual):
+    """Of a test whose every run takes seconds."""
+    return range(int(os.environ.get("LOREGRAPH_TEST_SEEDS", usual)))

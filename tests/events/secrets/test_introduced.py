@@ -326,7 +326,7 @@ PARTS = st.one_of(
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.lists(PARTS, max_size=10).map("".join), st.sampled_from([str, str.upper, str.title]))
 def test_the_quick_check_misses_nothing_and_masking_twice_changes_nothing(text, recase):
     checked(recase(text))

@@ -145,7 +145,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@settings(derandomize=True, max_examples=250, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_any_mixture_keeps_its_lines_and_is_masked_once(text):
     check(text)

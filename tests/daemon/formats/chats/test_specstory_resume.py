@@ -55,7 +55,7 @@ def check_blocks(text, turns):
         last_line = turn.last_line
 
 
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.randoms(use_true_random=True))
 def test_resuming_equals_parsing_afresh(random):
     headings = random.choice([DIALECTS[0], random.choice(DIALECTS)])

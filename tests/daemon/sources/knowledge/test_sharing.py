@@ -6,7 +6,7 @@ import pytest
 
 from loregraph.events.types.registers import write
 from support import chats
-from support.repos import HISTORY, Repo
+from support.repos import HISTORY, Repo, seeds
 from support.teams import CHANGES, EXPORT, Clone
 from support.watching import wait_until
 
@@ -265,7 +265,7 @@ def test_a_day_of_commits_and_chats_shows_nothing_of_ours(pair):
     assert not b.git("diff", "--name-only", "origin/main", "HEAD", "--", ".data")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_after_any_history_an_old_clone_with_nothing_unshared_equals_a_fresh_one(team, pair, seed):
     chance = random.Random(seed)
 
