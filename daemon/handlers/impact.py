@@ -5,7 +5,7 @@ from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.code import target_of
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.sources.code.change import ChangeReader
-from loregraph.daemon.sources.code.hidden_users import hidden_users
+from loregraph.daemon.sources.code.hidden_users import HiddenUsers, hiders_in
 from loregraph.events.code_replies import Impact
 from loregraph.events.requests.base import several
 from loregraph.events.requests.code import GetImpact
@@ -13,14 +13,16 @@ from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.projections.code.content import Content, Versions, changed_symbols
 from loregraph.projections.queries.code.impact import impact
 from loregraph.projections.queries.code.targets import find_target, other_meanings
-from loregraph.projections.queries.code.unread import possible_hiders, sought_for
+from loregraph.projections.queries.code.unread import sought_for
 from loregraph.projections.view import View
 
 _Changes = dict[str, list[str] | None]
 
 
 @handles
-def answer_impact(request: GetImpact, call: Call, indexer: Indexer, reader: ChangeReader) -> Impact:
+def answer_impact(
+    request: GetImpact, call: Call, indexer: Indexer, reader: ChangeReader, users: HiddenUsers
+) -> Impact:
     named = [target_of(call, path) for path in several(request.paths)]
     if not named and (request.at is not None or request.as_of is not None):
         raise bad_request(
@@ -34,7 +36,7 @@ def answer_impact(request: GetImpact, call: Call, indexer: Indexer, reader: Chan
         files, skipped = view.code.files, view.unindexed()
         changes, notes = _named(view, named, skipped)
         now = {path: files.get(path) or Content(skipped=skipped[path]) for path in changes}
-        hiders, blobs = possible_hiders(files, skipped), None if view.is_now else _blobs(view)
+        hiders, blobs = hiders_in(view), None if view.is_now else _blobs(view)
     versions: Versions = {path: (content, content) for path, content in now.items()}
     if change:
         paths = list(filter(changes.__contains__ if named else view.in_scope, change.files))
@@ -47,7 +49,7 @@ def answer_impact(request: GetImpact, call: Call, indexer: Indexer, reader: Chan
         changes = {path: changed_symbols(*pair) for path, pair in versions.items()}
     sought = [sought_for(path, old, changes[path]) for path, (old, _) in versions.items() if old]
     hiders = {path: why for path, why in hiders.items() if path not in changes}
-    hidden = hidden_users(call.project, hiders, sought, blobs)
+    hidden = users.find(call.project, hiders, sought, blobs)
 
     def query(view: View) -> Impact:
         return indexer.read(lambda i: impact(view, i, changes, versions, hidden, request.limit))

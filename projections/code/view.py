@@ -78,6 +78,7 @@ class CodeView:
             if key != self.keys.get(path):
                 changes[path] = None if key is None else (key, contents[key])
         self.update(changes)
+        self.memo.pop("hiders", None)
         return len(changes)
 
     def parts(self) -> tuple[_Files, FoundLinks]:

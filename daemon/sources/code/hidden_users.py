@@ -1,43 +1,78 @@
 """Looks for a change's names in the files that were not parsed."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.sources.code.selection import is_in_vendor_folder
+from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.files import decode_text, read_limited, signature
 from loregraph.events.support.paths import Project
 from loregraph.events.support.wording import first_few
-from loregraph.projections.queries.code.unread import Sought
+from loregraph.projections.queries.code.unread import Sought, possible_hiders
+from loregraph.projections.view import View
 
 _WORD = re.compile(r"[\w$]+")
 # Up to here, looking for each name is quicker than listing a file's words.
 _FEW_NAMES = 30
+_MOST_KEPT_WORDS = 200_000
+
+_Words = frozenset[str]
 
 
-def hidden_users(
-    project: Project,
-    hiders: Mapping[str, str],
-    sought: Sequence[Sought],
-    blobs: Mapping[str, str] | None,
-) -> dict[str, str]:
-    """What to say of each hider that has the names. With no `blobs`, they are read from disk."""
-    names = {name for one in sought for name in one.names}
-    # Other people's code does not call ours, and there may be a great deal of it.
-    paths = [path for path in hiders if names and not is_in_vendor_folder(path)]
-    found = {}
-    for path, raw in _contents(project, paths, blobs):
-        text = decode_text(raw)
-        if "\0" in text[:8000] or (len(names) <= _FEW_NAMES and not any(n in text for n in names)):
-            continue
-        words = set(_WORD.findall(text))
-        if used := [name for one in sought for name in one.used_among(words)]:
-            found[path] = f"it mentions {first_few(list(dict.fromkeys(used)))}, and {hiders[path]}"
-    return found
+class HiddenUsers:
+    """Keeps the words of the files that it last looked at, as far as there is room."""
+
+    def __init__(self, code: CodeSource) -> None:
+        self._code = code
+        self._signatures = (-1, functools.cache(signature))
+        """They hold until the code is scanned again, which any edit brings about."""
+        self._kept: dict[object, _Words] = {}
+        """By the file's blob or signature."""
+
+    def find(
+        self,
+        project: Project,
+        hiders: Mapping[str, str],
+        sought: Sequence[Sought],
+        blobs: Mapping[str, str] | None,
+    ) -> dict[str, str]:
+        """What to say of each hider that has the names. With no `blobs`, the disk is read."""
+        names, found = {name for one in sought for name in one.names}, {}
+        for path, words in self._words(project, list(hiders), names, blobs) if names else ():
+            if not names.isdisjoint(words) and (
+                used := [name for one in sought for name in one.used_among(words)]
+            ):
+                mentions = first_few(list(dict.fromkeys(used)))
+                found[path] = f"it mentions {mentions}, and {hiders[path]}"
+        return found
+
+    def _words(
+        self, project: Project, paths: list[str], names: set[str], blobs: Mapping[str, str] | None
+    ) -> Iterator[tuple[str, _Words]]:
+        """Of each file that may have one of the names."""
+        if self._signatures[0] != (scans := self._code.worker.scans):
+            self._signatures = (scans, functools.cache(signature))
+        root, former, signature_of = str(project.root), self._kept, self._signatures[1]
+        versions: dict[str, object] = {
+            path: blobs[path] if blobs else signature_of(f"{root}/{path}") for path in paths
+        }
+        kept = {version: former[version] for version in versions.values() if version in former}
+        yield from ((path, kept[version]) for path, version in versions.items() if version in kept)
+        room = _MOST_KEPT_WORDS - sum(map(len, kept.values()))
+        unread = [path for path, version in versions.items() if version and version not in kept]
+        for path, raw in _contents(project, unread, blobs):
+            text = "" if "\0" in (text := decode_text(raw))[:8000] else text
+            if room > 0 or len(names) > _FEW_NAMES or any(name in text for name in names):
+                yield path, (words := frozenset(_WORD.findall(text)))
+                if (room := room - len(words)) > 0:
+                    kept[versions[path]] = words
+        self._kept = kept
 
 
 def _contents(
@@ -51,3 +86,14 @@ def _contents(
     for path in paths:
         with contextlib.suppress(OSError, LoregraphError):
             yield path, read_limited(root / path, limit, within=root)
+
+
+def hiders_in(view: View) -> dict[str, str]:
+    """The files in which a use would be in no edge, each with the reason."""
+
+    def listed() -> dict[str, str]:
+        hiders = possible_hiders(view.code.files, view.unindexed())
+        # Other people's code does not call ours, and there may be a great deal of it.
+        return {path: why for path, why in hiders.items() if not is_in_vendor_folder(path)}
+
+    return view.code.cached("hiders", listed) if view.is_now else listed()

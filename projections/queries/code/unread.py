@@ -32,7 +32,7 @@ class Sought(msgspec.Struct, frozen=True):
     module: str
     names: frozenset[str]
 
-    def used_among(self, words: set[str]) -> list[str]:
+    def used_among(self, words: frozenset[str]) -> list[str]:
         """An ordinary word, such as `run`, means something only beside its module's name."""
         found = self.names & words
         return sorted(name for name in found if self.module in words or is_distinctive(name))

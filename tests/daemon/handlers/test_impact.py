@@ -6,7 +6,10 @@ from loregraph.clients import Client, LoregraphError
 from loregraph.clients.present import markdown
 from loregraph.clients.present.catalog import page_for
 from loregraph.daemon.sources.code.change import ChangeReader
+from loregraph.daemon.sources.code.hidden_users import HiddenUsers
 from loregraph.events.requests.code import GetImpact
+from loregraph.events.support.paths import find_project
+from loregraph.projections.queries.code.unread import Sought
 from support.repos import Repo
 from support.shops import FILES, names, reset_shop, served_shop
 from support.watching import running_daemon
@@ -220,3 +223,23 @@ def test_only_the_named_part_of_a_change_is_parsed(repo):
         old = {path: sides[0] for path, sides in change.files.items()}
         assert reader.versions(project, change, ["a.py"])["a.py"][0].symbols[0].name == "old_name"
         assert daemon.code.library.cached(old.values()).keys() == {old["a.py"]}
+
+
+def test_each_answer_sees_the_unparsed_files_as_they_are_then(repo, lore):
+    repo.commit("Start", {"cart.py": "def add_line(): pass\n"})
+    lore.update()
+    assert lore.impact("cart.py").unread == []
+    for text, expected in (("other()", []), ("add_line()", ["Till.kt"]), ("add_lines()", [])):
+        repo.write("Till.kt", text)
+        assert [list(reasons(lore.impact("cart.py"))) for _ in range(2)] == [expected] * 2
+
+
+def test_unparsed_files_whose_words_there_is_no_room_to_keep_are_still_searched(repo, monkeypatch):
+    monkeypatch.setattr("loregraph.daemon.sources.code.hidden_users._MOST_KEPT_WORDS", 2)
+    hiders = {"a.kt": "add_line()", "b.kt": "add_line(x, y)", "c.kt": "z()", "d.kt": "add_line()"}
+    repo.commit("Start", hiders)
+    sought = [Sought("cart", frozenset(["add_line"]))]
+    with running_daemon(repo) as daemon:
+        for _ in range(2):
+            found = daemon.parts.get(HiddenUsers).find(find_project(repo), hiders, sought, None)
+            assert sorted(found) == ["a.kt", "b.kt", "d.kt"]
