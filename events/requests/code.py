@@ -86,7 +86,7 @@ class GetImpact(Query[Impact], frozen=True):
     """
 
     op = "impact"
-    group = HelpGroup.CODE
+    group = HelpGroup.EVERYDAY
     http = "GET"
     tool = Tool(
         "understand_diff",
