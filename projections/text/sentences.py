@@ -13,6 +13,7 @@ _LONG_PATH = re.compile(r"(?<![\w:/.])@?(?:~|[A-Z]:)?(?:/[\w.@-]+){3,}/([\w.@-]+
 _END = re.compile(
     r"(?<!\.\.)(?<!e\.g)(?<!i\.e)(?<! vs)(?<!etc)"
     r"(?<![=<>(,])(?<![=<>,] )[.!?]+[)\"]?(?= +[^a-z ]| {2})"
+    r"|(?<=[a-z]{2})(?<!etc)(?<! vs)[.!?](?= [a-z])|[。！？]+"
 )
 _LEANS_BACK = re.compile(r"(?:it|this|that|these|they|so|but|which|both|same|instead|once)\b", re.I)
 
