@@ -5,6 +5,7 @@ study of a chat or of history says which lessons it holds.
 """
 
 from collections.abc import Container
+from typing import Literal
 
 import msgspec
 
@@ -22,7 +23,13 @@ class Cited(msgspec.Struct, frozen=True, array_like=True, gc=False):
     last: int
 
 
+DrawnKind = Literal["lesson", "rule", "decision", "command"]
+
+
 class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):
+    """Of a kind other than a lesson, `fix` has the words that were said or the command that ran,
+    and `problem` has the reason."""
+
     analyser: int
     hash: Id
     """Names the lesson: it is the same in each revision."""
@@ -51,6 +58,7 @@ class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):
     branch: str | None = None
     previous: Id | None = None
     """The same lesson as it was before it was blanked."""
+    kind: DrawnKind = "lesson"
 
     def occurred_ms(self) -> int | None:
         return self.time_ms

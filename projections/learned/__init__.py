@@ -1,0 +1,1 @@
+"""Small classifiers, and their weights. `benchmarks/learning/` fits them."""
