@@ -1,19 +1,27 @@
 """What the benchmarks share: scratch clones, timing, and the table of results."""
 
 import contextlib
+import json
 import os
 import platform
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from loregraph.clients import Client
+from loregraph.events.support.paths import cache_home
 
 LOREGRAPH = str(Path(sys.executable).with_name("loregraph"))
+_CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
+# What the daemon needs to run, and to fetch its models.
+_KEPT_VARIABLES = ("PATH", "PYTHON", "HF_", "SSL_", "OMP_", "HTTP", "http", "NO_PROXY", "no_proxy")
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> None:
@@ -76,12 +84,81 @@ def transcripts_of(source: Path, labels: dict) -> Iterator[Path]:
         yield repository
 
 
+@dataclass
+class Corpus:
+    """Chats in an otherwise empty repository."""
+
+    lore: Client
+    files: dict[str, Path]
+    """By the name that the labels give each chat."""
+
+    def name_of(self, path: str | None) -> str | None:
+        """Of the chat that a hit or its evidence cites."""
+        file = self.lore.project.root / (path or "")
+        return next((name for name, its in self.files.items() if its == file), None)
+
+
+def chats_of(clone: Path, labels: dict) -> Iterator[tuple[str, str, bytes]]:
+    """The name, format and content of each chat that a set of questions names."""
+    blobs = labels.get("chats")
+    if blobs is None:
+        corpus = labels["corpus"]
+        listed = git(clone, "ls-tree", "-rz", labels["commit"], *corpus["dirs"]).split("\0")
+        rows = (row.split(maxsplit=3) for row in listed if row.endswith(".md"))
+        blobs = {n: blob for _, _, blob, n in rows if Path(n).name not in corpus["exclude"]}
+    for name, blob in blobs.items():
+        command = ["git", "-C", str(clone), "cat-file", "blob", blob]
+        yield name, labels.get("format", "specstory"), subprocess.check_output(command)
+
+
+@contextlib.contextmanager
+def corpus_of(
+    chats: Iterable[tuple[str, str, bytes]], keep: Path | None = None, settings: Iterable[str] = ()
+) -> Iterator[Corpus]:
+    """Its daemon has a home of its own, and these lines for personal settings.
+
+    It is built in `keep`, where a later run finds it indexed.
+    """
+    with tempfile.TemporaryDirectory(prefix="loregraph-benchmark-") as scratch:
+        folder = (keep or Path(scratch)).resolve()
+        home, repository = folder / "home", folder / "repository"
+        (config := home / ".config/loregraph").mkdir(parents=True, exist_ok=True)
+        lines = ['agent_transcripts = ["claude", "codex"]', *settings]
+        (config / "config.toml").write_text("\n".join(lines))
+        variables = {n: value for n, value in os.environ.items() if n.startswith(_KEPT_VARIABLES)}
+        variables |= {"HOME": str(home), "XDG_CACHE_HOME": str(cache_home())}
+        with mock.patch.dict(os.environ, variables, clear=True):
+            git(folder, "init", "--initial-branch=main", "repository")
+            files = {chat[0]: _place_chat(home, repository, *chat) for chat in chats}
+            with Client(repository, timeout=3600) as lore:
+                try:
+                    yield Corpus(lore, files)
+                finally:
+                    lore.daemon("stop")
+
+
+def _place_chat(home: Path, repository: Path, name: str, form: str, content: bytes) -> Path:
+    if form == "specstory":
+        file = repository / ("" if ".specstory/" in name else ".specstory/history") / name
+    else:
+        project = re.sub(r"[^A-Za-z0-9]", "-", str(repository))
+        file = (
+            home / (f".claude/projects/{project}" if form == "claude" else ".codex/sessions") / name
+        )
+        here = f'"cwd":{json.dumps(str(repository))}'.encode()
+        content = _CWD.sub(lambda _: here, content)
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    return file
+
+
 def embedded(lore: Client) -> None:
     """Index all, and wait for the embeddings."""
     lore.update()
     while (status := lore.status()).pending:
         time.sleep(0.5)
-    if status.model.state != "ready":
+    if status.model.state not in ("ready", "off"):
         sys.exit(status.model.message)
 
 
