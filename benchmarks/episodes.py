@@ -19,7 +19,7 @@ from loregraph.events.log.reader import LogReader
 from loregraph.events.support.paths import find_project
 from loregraph.projections.audit import advance
 from loregraph.projections.chats.rows import transcript_key
-from loregraph.projections.queries.lessons.drawn import drawn_lessons
+from loregraph.projections.queries.lessons.drawn import drawn
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.state import State
 from loregraph.projections.view import View
@@ -42,7 +42,7 @@ def lessons_in(view: View, path: str) -> list[Lesson]:
         name: [holding for holding in held if holding.transcript == key]
         for name, held in whole.holdings.items()
     }
-    return list(drawn_lessons(View(replace(view.state, lessons=replace(whole, holdings=holdings)))))
+    return drawn(View(replace(view.state, lessons=replace(whole, holdings=holdings))), "lesson")
 
 
 def likeness(lesson: Lesson, episode: dict) -> float:
@@ -67,7 +67,7 @@ def measure(view: View, episodes: list[dict]) -> None:
             continue
         found, right = found + 1, right + (best.outcome == episode["outcome"])
         print(f"| {episode['id']} | {episode['outcome']} | {best.outcome} | {best.basis} |")
-    print(f"\n{len(list(drawn_lessons(view)))} lessons in all")
+    print(f"\n{len(drawn(view, 'lesson'))} lessons in all")
     print(f"Found: {found} of {len(episodes)} ({found / len(episodes):.0%}; target 70%)")
     print(f"Right outcome: {right} of {found} ({right / max(found, 1):.0%}; target 80%)")
 
@@ -91,4 +91,4 @@ if __name__ == "__main__":
     labels = json.loads(given.set.read_text())
     seen = view_of(given.repository.resolve(), labels)
     measure(seen, labels["episodes"])
-    draw(list(drawn_lessons(seen)), given.draw, given.seed)
+    draw(drawn(seen, "lesson"), given.draw, given.seed)

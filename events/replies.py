@@ -10,7 +10,7 @@ from loregraph.events.types.values import Evidence as Evidence
 from loregraph.events.types.values import Outcome as Outcome
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
-Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson"]
+Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson", "rule"]
 Group = Literal["failure", "solution", "context", "temporal", "work", "open", "lesson", "knowledge"]
 
 

@@ -106,7 +106,8 @@ def named(hit: Hit) -> Item:
 
 
 def _short_id(hit: Hit) -> Text:
-    """What `show` and `forget` take for a drawn lesson or a chat. Others go by their names."""
+    """What `show` and `forget` take for a lesson, a rule or a chat. Others go by their names."""
     if hit.kind == "session":
         return Code(hit.id)
-    return Code(hit.id[: len("lesson:") + 8]) if hit.id.startswith("lesson:") else None
+    kind, _, name = hit.id.partition(":")
+    return Code(f"{kind}:{name[:8]}") if kind in ("lesson", "rule") else None

@@ -3,7 +3,13 @@
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, LessonsRetired
+from loregraph.events.types.lessons import (
+    ChatStudied,
+    CommitsStudied,
+    DrawnKind,
+    LessonDrawn,
+    LessonsRetired,
+)
 from loregraph.events.types.registers import key_of
 from loregraph.projections.chats.rows import transcript_key
 from loregraph.projections.support.periods import Periods, counted_at, periods_after
@@ -56,6 +62,8 @@ class Lessons(msgspec.Struct):
     """By event id."""
     holdings: dict[str, list[Holding]] = {}
     """By the lesson's name."""
+    kinds: dict[str, DrawnKind] = {}
+    """Of the names that are not lessons'."""
     chats: dict[str, Study] = {}
     commits: Study = msgspec.field(default_factory=Study)
     by_signature: dict[str, dict[str, None]] = {}
@@ -66,6 +74,9 @@ class Lessons(msgspec.Struct):
     retired: dict[str, int] = {}
     blank: dict[str, None] = {}
 
+    def kind_of(self, name: str) -> DrawnKind:
+        return self.kinds.get(name, "lesson")
+
     def fold_retired(self, event: LessonsRetired, record: Record) -> None:
         for name in event.left:
             self.retired.setdefault(name, record.position)
@@ -74,7 +85,9 @@ class Lessons(msgspec.Struct):
         if not event.title:
             self.blank[record.id] = None
             return
-        signatures = signatures_of(event.errors)
+        if event.kind != "lesson":
+            self.kinds[event.hash] = event.kind
+        signatures = signatures_of(event.errors) if event.kind == "lesson" else ()
         self.revisions[record.id] = Revision(event.hash, _pack(event), signatures)
         self.by_title.setdefault(key_of(event.title), {})[event.hash] = None
         for known in signatures:

@@ -90,10 +90,10 @@ def documents(record: Record, event: Event | None) -> list[Document]:
             ]
         case observed.CheckoutChanged():
             return file_documents((path for path, blob in event.files.items() if blob), position)
-        case LessonDrawn() if event.title:
+        case LessonDrawn(kind="lesson" | "rule") if event.title:
             errors = (line for line in event.errors if line not in event.problem)
             body = "\n".join((event.problem, *errors, event.fix, *event.failed_attempts))
-            return [Document("lesson", record.id, position, title=event.title, body=body)]
+            return [Document(event.kind, record.id, position, title=event.title, body=body)]
     return []
 
 

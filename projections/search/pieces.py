@@ -9,7 +9,7 @@ from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.search.documents import documents
 from loregraph.projections.search.passages import passages
 
-EMBEDDED_KINDS = ("turn", "commit", "entity", "lesson", "doc")
+EMBEDDED_KINDS = ("turn", "commit", "entity", "lesson", "rule", "doc")
 Piece = tuple[int, str]
 """Its first line, counted from the start of the turn or text, and its words."""
 

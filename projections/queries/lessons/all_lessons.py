@@ -2,7 +2,7 @@
 
 import functools
 
-from loregraph.projections.queries.lessons.drawn import drawn_lessons
+from loregraph.projections.queries.lessons.drawn import drawn
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.recorded import recorded_lessons
 from loregraph.projections.view import View
@@ -14,7 +14,7 @@ _MOST_COMPARED = 5
 
 
 def all_lessons(view: View) -> list[Lesson]:
-    return without_copies(view, [*drawn_lessons(view), *recorded_lessons(view)])
+    return without_copies(view, [*drawn(view, "lesson"), *recorded_lessons(view)])
 
 
 def without_copies(view: View, lessons: list[Lesson]) -> list[Lesson]:

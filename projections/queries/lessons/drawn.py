@@ -1,13 +1,13 @@
-"""Drawn lessons, as a view shows them."""
+"""Drawn lessons, rules, decisions and commands, as a view shows them."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.base import Event
-from loregraph.events.types.lessons import Cited, LessonDrawn, LessonsRetired
+from loregraph.events.types.lessons import Cited, DrawnKind, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place
@@ -17,34 +17,36 @@ from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
 
-ID_PREFIX = "lesson:"
 _SURE_LINK = 0.7
 # A fix is committed, reviewed and followed up for a while, and none of that outdates it.
 _SETTLING_MS = 30 * DAY_MS
 
 
-def drawn_lessons(view: View) -> list[Lesson]:
-    return _named(view, view.state.lessons.holdings)
+def drawn(view: View, kind: DrawnKind) -> list[Lesson]:
+    lessons = view.state.lessons
+    return _named(view, lessons.holdings if kind == "lesson" else lessons.kinds, kind)
 
 
 def drawn_lesson(view: View, event_id: str) -> Lesson | None:
-    """None unless it stands in this view."""
+    """Of any kind. None unless it stands in this view."""
     revision = view.state.lessons.revisions.get(event_id)
     return _Reader(view).lesson(revision.name, event_id) if revision else None
 
 
 def titled(view: View, title: str) -> list[Lesson]:
     names = view.state.lessons.by_title.get(key := key_of(title), ())
-    return [lesson for lesson in _named(view, names) if key_of(lesson.title) == key]
+    return [one for one in _named(view, names, "lesson", "rule") if key_of(one.title) == key]
 
 
-def with_hash(view: View, start: str) -> list[Lesson]:
-    return _named(view, (name for name in view.state.lessons.holdings if name.startswith(start)))
+def with_hash(view: View, start: str, *kinds: DrawnKind) -> list[Lesson]:
+    held = view.state.lessons.holdings
+    names = [start] if start in held else [name for name in held if name.startswith(start)]
+    return _named(view, names, *kinds)
 
 
 def with_signature(view: View, signature: str) -> list[Lesson]:
     names = view.state.lessons.by_signature.get(signature, ())
-    return [lesson for lesson in _named(view, names) if signature in lesson.signatures]
+    return [lesson for lesson in _named(view, names, "lesson") if signature in lesson.signatures]
 
 
 def spanning(view: View, turn_id: str) -> list[Lesson]:
@@ -60,17 +62,18 @@ def spanning(view: View, turn_id: str) -> list[Lesson]:
         and held.transcript == place.transcript
         and counted_at(held.periods, view.at)
     }
-    return _named(view, names)
+    return _named(view, names, "lesson")
 
 
 def retirement(lesson_ids: Iterable[str]) -> Event:
     """The event that keeps these lessons out of answers, even if they are drawn again."""
-    return LessonsRetired(tuple(sorted({name.removeprefix(ID_PREFIX) for name in lesson_ids})))
+    return LessonsRetired(tuple(sorted({name.partition(":")[2] for name in lesson_ids})))
 
 
-def _named(view: View, names: Iterable[str]) -> list[Lesson]:
+def _named(view: View, names: Iterable[str], *kinds: DrawnKind) -> list[Lesson]:
     # A snapshot does not keep a dictionary's order.
-    return list(filter(None, map(_Reader(view).lesson, sorted(names))))
+    wanted = sorted(name for name in names if view.state.lessons.kind_of(name) in kinds)
+    return list(filter(None, map(_Reader(view).lesson, wanted)))
 
 
 class _Reader:
@@ -90,24 +93,46 @@ class _Reader:
         view, lessons = self._view, self._view.state.lessons
         if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
             return None
+        if lessons.kind_of(name) != "lesson":
+            return self._said(name, revision)
+        copy = next(self._copies(name), None)
+        if copy is None or revision not in (None, copy[0]):
+            return None
+        return replace(copy[1], stale=True) if self._is_stale(copy[1]) else copy[1]
+
+    def _said(self, name: str, revision: str | None) -> Lesson | None:
+        """Once, in its latest words, with the evidence of each time that it was said."""
+        copies = list(self._copies(name))
+        if not copies or revision not in (None, *dict(copies)):
+            return None
+        # The same turn at the same time was said once, in whichever chats it was copied to.
+        by_chat = {(held, one.time_ms or one.session): one for held, one in reversed(copies)}
+        times = sorted(by_chat.values(), key=lambda one: (one.time_ms or 0, one.session or ""))
+        return replace(
+            times[-1],
+            evidence=tuple(dict.fromkeys(item for one in times[::-1] for item in one.evidence)),
+            problem=next((one.problem for one in times[::-1] if one.problem), ""),
+            chats=len({one.session for one in times}),
+            private=any(one.private for one in times),
+        )
+
+    def _copies(self, name: str) -> Iterator[tuple[str, Lesson]]:
+        """Those that stand, each with its revision. The one to cite comes first."""
+        view, lessons = self._view, self._view.state.lessons
         held = [h for h in lessons.holdings.get(name, ()) if counted_at(h.periods, view.at)]
         if len(held) > 1:
             held.sort(key=lambda holding: _preference(view, holding))
         for holding in held:
-            drawn = lessons.revisions[holding.revision].event
-            placed = [(one, p) for one in drawn.cited if (p := self._place(holding, one.turn))]
-            if view.commit(holding.sha) if holding.sha else len(placed) == len(drawn.cited):
-                break
-        else:
-            return None
-        if revision and holding.revision != revision:
-            return None
-        lesson = _as_drawn(drawn, lessons.revisions[holding.revision].signatures)
-        if holding.sha:
-            lesson = _in_commit(view, lesson, holding.sha)
-        else:
-            lesson = _with_commits(view, self._in_chat(lesson, holding, placed), drawn)
-        return replace(lesson, stale=True) if self._is_stale(lesson) else lesson
+            revision = lessons.revisions[holding.revision]
+            event = revision.event
+            lesson = _as_drawn(event, revision.signatures)
+            placed = [(one, p) for one in event.cited if (p := self._place(holding, one.turn))]
+            if holding.sha:
+                if view.commit(holding.sha):
+                    yield holding.revision, _in_commit(view, lesson, holding.sha)
+            elif placed and len(placed) == len(event.cited):
+                lesson = self._in_chat(lesson, holding, placed)
+                yield holding.revision, _with_commits(view, lesson, event)
 
     def _place(self, holding: Holding, turn_id: str) -> Place | None:
         # By transcript, as thousands of chats may share a turn such as "Thanks".
@@ -174,7 +199,8 @@ def _preference(view: View, holding: Holding) -> tuple[bool, int, str]:
 
 def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
     return Lesson(
-        id=ID_PREFIX + drawn.hash,
+        id=f"{drawn.kind}:{drawn.hash}",
+        kind=drawn.kind,
         title=drawn.title,
         problem=drawn.problem,
         fix=drawn.fix,

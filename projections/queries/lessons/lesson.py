@@ -6,13 +6,19 @@ import msgspec
 
 from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
+from loregraph.events.types.lessons import DrawnKind
 from loregraph.events.types.values import Evidence, Outcome
 from loregraph.projections.text.shortening import shorten
 
+_WORDS_CHARS = 600
+
 
 class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """Of another `kind`, `fix` has the words or the command, and `problem` has the reason."""
+
     id: str
     """Its hit's id."""
+    kind: DrawnKind = "lesson"
     title: str
     problem: str
     fix: str
@@ -34,6 +40,8 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     evidence: tuple[Evidence, ...] = ()
     """Where the fix is told comes first."""
     session: str | None = None
+    chats: int = 1
+    """How many said it. Its time and session are the latest's. A lesson has only one."""
     author: str | None = None
     stale: bool = False
     is_reverted: bool = False
@@ -44,9 +52,9 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
     def hit(self) -> Hit:
         first = self.evidence[0] if self.evidence else Evidence()
-        return Hit(
+        hit = Hit(
             self.id,
-            "lesson",
+            "rule" if self.kind == "rule" else "lesson",
             self.title,
             shorten(self.fix or self.problem),
             0,
@@ -59,15 +67,17 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
             branch=self.branch,
             session=self.session,
             stale=self.stale,
-            problem=self.problem,
-            fix=self.fix,
-            outcome=self.outcome,
-            basis=self.basis or None,
-            failed_attempts=list(self.failed_attempts),
-            success_rate=success_rate([self]),
-            count=1,
+            count=self.chats,
             private=self.private,
         )
+        if self.kind != "lesson":
+            reason = "" if self.problem in self.fix else self.problem
+            hit.snippet = shorten(f"{self.fix} {reason} {self.template}", _WORDS_CHARS)
+            return hit
+        hit.problem, hit.fix, hit.outcome = self.problem, self.fix, self.outcome
+        hit.basis, hit.failed_attempts = self.basis or None, list(self.failed_attempts)
+        hit.success_rate = success_rate([self])
+        return hit
 
 
 def success_rate(tries: Iterable[Lesson]) -> float | None:

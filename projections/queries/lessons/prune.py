@@ -9,7 +9,7 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS
 from loregraph.projections.queries.knowledge.hits import entity_hit
-from loregraph.projections.queries.lessons.drawn import drawn_lessons
+from loregraph.projections.queries.lessons.drawn import drawn
 from loregraph.projections.view import View
 
 
@@ -41,7 +41,7 @@ def outdated(view: View, elsewhere: Set[str]) -> Outdated:
 
     lessons = [
         _saying(lesson.hit(), "The files that it changed are gone", lesson.files)
-        for lesson in drawn_lessons(view)
+        for lesson in drawn(view, "lesson")
         if lesson.files and all(map(is_gone, lesson.files))
     ]
     entities = {}

@@ -34,7 +34,7 @@ _MOST_LESSONS = 200
 # About what the closing account of an exchange scores, for the same strength.
 _WHOLE = 2.2
 _SAME_ERROR_SCORE = 3.0
-_KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95}
+_KIND_WEIGHTS = {"entity": 0.75, "commit": 0.95, "doc": 0.95, "rule": 1.1}
 _SHARE_OF_BEST = 0.55
 _FAILED_WEIGHT = 0.75
 # As in `search`.

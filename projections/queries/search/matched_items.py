@@ -24,10 +24,11 @@ class MatchedItem(msgspec.Struct, frozen=True, gc=False):
     """A `str` is a file that matched by its path, and a `Place` is a turn."""
 
     def lesson(self, view: View) -> Lesson | None:
-        """Whether an analyser drew it or somebody recorded it."""
+        """Whether an analyser drew it or somebody recorded it. A rule is none."""
         if isinstance(self.thing, Entity):
             return recorded_lesson(view, self.thing.key)
-        return self.thing if isinstance(self.thing, Lesson) else None
+        thing = self.thing
+        return thing if isinstance(thing, Lesson) and thing.kind == "lesson" else None
 
 
 def items_of(view: View, match: Match) -> list[MatchedItem]:
@@ -48,7 +49,7 @@ def items_of(view: View, match: Match) -> list[MatchedItem]:
         return [MatchedItem(f"commit:{key}", commit)] if is_current else []
     if kind == "entity" and (entity := _entity_showing(view, match)):
         return [MatchedItem(f"entity:{entity.key}", entity)]
-    if kind == "lesson" and (lesson := drawn_lesson(view, key)):
+    if kind in ("lesson", "rule") and (lesson := drawn_lesson(view, key)):
         return [MatchedItem(lesson.id, lesson)]
     if kind == "session" and (chat := _chat_titled(view, match)):
         return [MatchedItem(f"session:{chat.session_id}", chat)]

@@ -29,7 +29,7 @@ def daemon(repo):
 
 def lessons(daemon, **moment):
     daemon.catch_up()
-    return list(drawn.drawn_lessons(View(daemon.ledger.state, **moment)))
+    return list(drawn.drawn(View(daemon.ledger.state, **moment), "lesson"))
 
 
 def told(repo, lesson):

@@ -35,7 +35,7 @@ export function NewEntity() {
 }
 
 export function EntityDetails({ name, id, when }) {
-  const asked = id.startsWith("lesson:") ? id : name;
+  const asked = id.startsWith("entity:") ? name : id;
   const shown = useQuery("show", { name: asked, ...when });
   const [tab, setTab] = useState("Details");
   const [isEditing, setEditing] = useState(false);

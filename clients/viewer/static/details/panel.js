@@ -23,6 +23,7 @@ export function Details({ id, graph }) {
   const views = {
     entity: EntityDetails,
     lesson: EntityDetails,
+    rule: EntityDetails,
     file: CodeDetails,
     symbol: CodeDetails,
     chat: ChatDetails,

@@ -35,7 +35,7 @@ export function isChat(path) {
 /** What opens a hit, or an item of evidence. */
 export function target({ id, kind, title, path, lines, commit }) {
   const span = lines?.join("-");
-  if (kind === "entity") return { node: id, lines: null };
+  if (kind === "entity" || kind === "rule") return { node: id, lines: null };
   if (kind === "lesson" && !id.startsWith("pattern:")) return { node: id, lines: null };
   if (kind === "symbol") return { node: `symbol:${path}:${title}`, lines: span };
   if (path) return { node: `${isChat(path) ? "chat" : "file"}:${path}`, lines: span };

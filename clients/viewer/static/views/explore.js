@@ -5,7 +5,7 @@ import { go, href, reach, useRoute } from "../lib/route.js";
 import { Answer, Empty, Hits, html, Notes, number, OrgSwitch, Prose } from "../lib/ui.js";
 import { Section, useLocated } from "../lib/ui.js";
 
-const KINDS = ["entity", "lesson", "file", "symbol", "doc", "commit", "turn"];
+const KINDS = ["entity", "lesson", "rule", "file", "symbol", "doc", "commit", "turn"];
 
 export function Explore({ status }) {
   const route = useRoute();
