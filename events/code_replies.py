@@ -102,3 +102,4 @@ class Onboarding(Answer, kw_only=True):
     file_map: list[Folder]
     hotspots: list[Hit]
     knowledge: list[Hit]
+    commands: list[Hit] = []

@@ -10,8 +10,11 @@ from loregraph.events.types.values import Evidence as Evidence
 from loregraph.events.types.values import Outcome as Outcome
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
-Kind = Literal["commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson", "rule"]
+Kind = Literal[
+    "commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson", "rule", "command"
+]
 Group = Literal["failure", "solution", "context", "temporal", "work", "open", "lesson", "knowledge"]
+Purpose = Literal["setup", "build", "test", "lint", "run", "release"]
 
 
 class Hit(msgspec.Struct, omit_defaults=True):
@@ -57,6 +60,8 @@ class Hit(msgspec.Struct, omit_defaults=True):
     """Which kind of pattern it is, or which part of a brief."""
     private: bool = False
     """It quotes recorded knowledge that teammates do not have."""
+    purpose: Purpose | None = None
+    """Of a working command, whose `title` is the command."""
 
 
 class Answer(msgspec.Struct, kw_only=True):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.hits import described, named, reasoned, results_page
+from loregraph.clients.present.hits import PRIVATE, described, named, reasoned, results_page
 from loregraph.clients.present.inline import (
     Code,
     Either,
@@ -19,7 +19,7 @@ from loregraph.clients.present.inline import (
     within_budget,
 )
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.wording import nothing, person
+from loregraph.clients.present.wording import cited, nothing, person
 from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
@@ -136,6 +136,7 @@ def _knowledge(hit: Hit) -> Item:
 @presents(Onboard)
 def onboard(_: Onboard, reply: Onboarding) -> Page:
     lists = {
+        "Commands": list(map(_command, reply.commands)),
         "Read in this order": list(map(_step, reply.tour)),
         "Layers": list(map(_layer, reply.layers)),
         "Key concepts": [described(hit, 100) for hit in reply.concepts],
@@ -150,6 +151,12 @@ def onboard(_: Onboard, reply: Onboarding) -> Page:
         *(Section(heading, items, is_selection=True) for heading, items in lists.items()),
     ]
     return Page(blocks, Either(agent="Guide"), has_more=reply.truncated)
+
+
+def _command(hit: Hit) -> Item:
+    title = (f"{hit.purpose}: ", Code(hit.title, 200))
+    marks = [PRIVATE if hit.private else None]
+    return Item(title, OwnWords(hit.snippet), place=cited(hit.evidence[0]), marks=marks)
 
 
 def _step(step: TourStep) -> Item:

@@ -6,6 +6,7 @@ from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.git.blame import blame, lacks_objects
 from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call, check_query_size
+from loregraph.daemon.handlers.declared import declared_commands
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.events.code_replies import Explained, Onboarding
 from loregraph.events.replies import Results
@@ -34,7 +35,9 @@ def answer_ask(request: Ask, call: Call) -> Results:
 
 @handles
 def answer_onboard(request: Onboard, call: Call) -> Onboarding:
-    return call.answer(request, lambda view: onboard(view, request.limit), "needed")
+    view = call.view(request, "needed")
+    declared = declared_commands(call, view)
+    return call.answer_from(view, lambda _: onboard(view, request.limit, declared))
 
 
 @handles

@@ -18,8 +18,8 @@ class Onboard(Query[Onboarding], frozen=True):
     tool = Tool(
         "understand_onboard",
         "Guide to the repository",
-        "A newcomer's guide: overview, what to read in which order, layers, key concepts, folders "
-        "and hotspots.",
+        "A newcomer's guide: overview, the commands that build, test and run it, what to read in "
+        "which order, layers, key concepts, folders and hotspots.",
         advice="New to the repository: understand_onboard. If the user wants to see it: "
         "understand_dashboard.",
     )

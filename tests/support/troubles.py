@@ -35,7 +35,8 @@ def with_ids(turns):
 
 
 def lessons_in(turns):
-    return [found.lesson for found in chat_lessons(with_ids(turns), "chat")[0]]
+    drawn = (found.lesson for found in chat_lessons(with_ids(turns), "chat")[0])
+    return [lesson for lesson in drawn if lesson.kind == "lesson"]
 
 
 def lessons_of(*texts):

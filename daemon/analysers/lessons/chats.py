@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from loregraph.daemon.analysers.lessons import outcomes, wording
+from loregraph.daemon.analysers.lessons.commands import commands_in
 from loregraph.daemon.analysers.lessons.episodes import (
     LOOK_AHEAD,
     Episode,
@@ -83,6 +84,7 @@ def chat_lessons(
             )
         number += len(episode.exchanges)
         steps = steps_in(episode.exchanges)
+        found += commands_in(steps)
         if reported := _reported(episode, family) or _repaired(episode, family):
             found += reported
             # Until the first edit, what fails is the reported problem.

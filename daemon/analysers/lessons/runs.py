@@ -1,36 +1,22 @@
 """What a command was for, and whether it passed."""
 
-import itertools
 import re
 from typing import Literal
 
 import msgspec
 
+from loregraph.projections.text.commands import usage_of
 from loregraph.projections.text.error_signatures import MARKED, ranked_errors
+from loregraph.projections.text.shell import simple_commands
 from loregraph.projections.text.words import word_list
 
 Purpose = Literal["test", "build", "other", "look"]
 
-_TEST = re.compile(
-    r"\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum|nextest"
-    r"|playwright test|(?:go|cargo|npm|pnpm|yarn|bun|deno|dotnet|mvn|gradlew?|swift"
-    r"|flutter|mix|make"
-    r"|just|rake|rails|manage\.py|zig)(?: run)? test)\b|node --test"
-)
-_BUILD = re.compile(
-    r"\b(?:tsc|mypy|pyright|ruff|flake8|pylint|eslint|biome|prettier|golangci-lint|gofmt|clippy|gcc"
-    r"|clang|javac|cmake|xcodebuild|rubocop|shellcheck|py_compile|staticcheck|actionlint|make"
-    r"|(?:go|cargo|npm|pnpm|yarn|bun|dotnet|mvn|gradlew?|swift|flutter|docker|next|vite)(?: run)?"
-    r" (?:build|vet|check|lint|compile|type-?check|analyze|fmt|format|mod))\b"
-)
 _LOOKING = word_list(
     """[ awk cat cd cut date diff do done du echo else export fd fi file find for gh git grep head
     if jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true
     uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait exit"""
 )
-_WRAPPERS = frozenset(("sudo", "command", "env", "time", "nohup", "!"))
-_QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
 _CHANGE = re.compile(
     r"\b(?:sed|perl) -\w*i|\bcat >>? ?(?![\"']?(?:/tmp|/private|\$))\w+[/.]"
     r"|\.write_text\(|open\(\w+, ?['\"]w"
@@ -39,7 +25,7 @@ _CHANGE = re.compile(
     r"|\bgit (?:mv|rm|revert) |\bchmod "
 )
 _CHOSEN_TESTS = re.compile(r"(?: -run| -k| -t|--filter|--grep)[ =][\"']?(\w+)")
-_REFUSED = re.compile(r"doesn't want to proceed|tool_use_error|running in background|rejected by")
+_REFUSALS = ("doesn't want to proceed", "tool_use_error", "running in background", "rejected by")
 _BAD_EXIT = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status))\W{1,3}[1-9]", re.I)
 _LOGGED = re.compile(r"(?:ERROR|WARN)\b.* \w+=")
 _SUCCESS = re.compile(r"^(?:ok|OK|PASS)\b|\bpass(?:ed|ing)\b", re.M)
@@ -57,6 +43,10 @@ class CommandRun(msgspec.Struct, frozen=True):
     errors: tuple[str, ...] = ()
     note: str = ""
     """The start of the call, where an agent says what it is for."""
+    script: str = ""
+    """All that the call ran."""
+    some_passed: bool = False
+    """It shows tests that passed, whether or not others failed."""
 
     def makes_good(self, failed: "CommandRun") -> bool:
         """Whether this passed, and ran at least what had failed."""
@@ -79,32 +69,30 @@ def changes_things(command: str) -> bool:
 
 def read_run(command: str, note: str, output: str) -> CommandRun:
     purpose, part = _purpose(command)
-    if purpose == "look" or not output or _REFUSED.search(output[:300]):
+    if purpose == "look" or not output or any(words in output[:300] for words in _REFUSALS):
         return CommandRun(part, purpose, None)
     is_failure = bool(_BAD_EXIT.search(output[:400]) or _FAILURE.search(output))
     # Tests that pass print errors too, on purpose.
-    if not is_failure and purpose == "test" and _SUCCESS.search(output):
-        return CommandRun(part, purpose, True, (), note)
+    some_passed = purpose == "test" and bool(_SUCCESS.search(output))
+    if some_passed and not is_failure:
+        return CommandRun(part, purpose, True, (), note, command, some_passed)
     lines = [line for rating, line in ranked_errors(output) if rating >= MARKED]
     if purpose == "test":
         # What the code logs is often from a test that passed.
         lines = [line for line in lines if not _LOGGED.match(line)] or lines
     errors = tuple(lines[:3])
-    return CommandRun(part, purpose, not (is_failure or errors), errors, note)
+    return CommandRun(part, purpose, not (is_failure or errors), errors, note, command, some_passed)
 
 
 def _purpose(command: str) -> tuple[Purpose, str]:
-    bare = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), command)
-    ends = [(0, 0), *(found.span() for found in _SEPARATOR.finditer(bare)), (len(bare), 0)]
-    working = []
-    for (_, start), (end, _) in itertools.pairwise(ends):
-        words = [word for word in bare[start:end].split() if "=" not in word]
-        program = next((w for w in words if w not in _WRAPPERS), "#").strip("\\(){}").split("/")[-1]
-        if program and program not in _LOOKING and not program.startswith(("#", "-", ">")):
-            shown = command[start:end].strip().partition("\n")[0].partition(" 2>")[0]
-            working.append((bare[start:end], shown))
-    tests = [shown for part, shown in working if _TEST.search(part)]
-    others = [shown for part, shown in working if not _BUILD.search(part)]
+    working = [
+        (usage.purpose if usage else None, simple.text.partition(" 2>")[0])
+        for simple in simple_commands(command)
+        if simple.program not in _LOOKING
+        for usage in [usage_of(simple.words())]
+    ]
+    tests = [shown for purpose, shown in working if purpose == "test"]
+    others = [shown for purpose, shown in working if purpose not in ("build", "lint")]
     if tests:
         return "test", tests[0]
     if others:

@@ -3,7 +3,7 @@
 import collections
 import math
 import posixpath
-import re
+from collections.abc import Iterable
 
 from loregraph.events.code_replies import Folder, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit
@@ -15,6 +15,7 @@ from loregraph.projections.code.content import VALUE_KINDS
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.code.roles import is_runnable_test, module_name
 from loregraph.projections.queries.code import hits
+from loregraph.projections.queries.commands import Declared, of_each_purpose, working_commands
 from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
@@ -22,12 +23,12 @@ from loregraph.projections.view import View
 _HOTSPOT_HALF_LIFE_DAYS = 365
 _YEAR_MS = 365 * DAY_MS
 _MOST_ENTITIES_RANKED = 2000
-_ENTRY = re.compile(r"(?:^|/)(?:[mM]ain|Program)\.(?:go|rs|c|cc|cpp|py|java|cs|ts|js)$")
+_ENTRY_ENDINGS = ("go", "rs", "c", "cc", "cpp", "py", "java", "cs", "ts", "js")
 _HELPERS = {"util", "utils", "typing", "types", "compat", "errors", "exceptions", "constants"}
 _Step = tuple[str, str, list[str]]
 
 
-def onboard(view: View, limit: int) -> Onboarding:
+def onboard(view: View, limit: int, declared: Iterable[Declared] = ()) -> Onboarding:
     code = view.code
     paths = sorted(filter(view.in_scope, code.files))
     sources = [path for path in paths if code.role(path) == "source"]
@@ -36,6 +37,7 @@ def onboard(view: View, limit: int) -> Onboarding:
     layers = _their_layers(view, ranked) or _our_layers(view, ranked)
     tour = _their_tour(view, set(paths)) or _our_tour(view, paths, ranked, limit)
     folders = _file_map(view, paths)
+    commands = working_commands(view, declared)
     return Onboarding(
         overview=_overview(view, paths, sources),
         layers=layers[:limit],
@@ -44,7 +46,8 @@ def onboard(view: View, limit: int) -> Onboarding:
         file_map=folders[:limit],
         hotspots=_hotspots(view, sources)[:limit],
         knowledge=_key_knowledge(view, limit),
-        truncated=max(len(layers), len(folders), len(ranked)) > limit,
+        commands=of_each_purpose(commands, limit),
+        truncated=max(len(layers), len(folders), len(ranked), len(commands)) > limit,
         notes=view.scope_note(len(code.files) - len(paths)),
     )
 
@@ -138,9 +141,9 @@ def _our_tour(view: View, paths: list[str], ranked: list[str], limit: int) -> li
     if readme := [p for p in paths if posixpath.dirname(p) == view.scope and "readme" in p.lower()]:
         steps.append(("What it is for", "The project's own introduction.", readme[:1]))
     # Files of one name, such as a base class and its subclass, are read together.
-    by_name = grouped_by((path for path in ranked if not _ENTRY.search(path)), module_name)
+    by_name = grouped_by((path for path in ranked if not _is_entry(path)), module_name)
     stops = list(by_name.items())[:limit]
-    if entry := next(filter(_ENTRY.search, ranked), None):
+    if entry := next(filter(_is_entry, ranked), None):
         stops.insert(0, ("Where it starts", [entry]))
     for title, files in stops:
         steps.append((title, shorten(hits.summary_of(view, files[0]), 200), files[:2]))
@@ -156,6 +159,11 @@ def _our_tour(view: View, paths: list[str], ranked: list[str], limit: int) -> li
         if best := list(filter(reach, sorted(users, key=reach, reverse=True)[:2])):
             steps.append((title, why, best))
     return steps
+
+
+def _is_entry(path: str) -> bool:
+    stem, _, ending = posixpath.basename(path).partition(".")
+    return stem in ("main", "Main", "Program") and ending in _ENTRY_ENDINGS
 
 
 def _file_map(view: View, paths: list[str]) -> list[Folder]:
