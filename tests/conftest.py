@@ -163,17 +163,27 @@ def shared():
     return SHARED if SHARED.is_dir() else lacking("the sample data in ../shared")
 
 
-@pytest.fixture(scope="session")
-def downloaded_model():
-    """The real one, kept between runs in the project's own cache."""
-    folder = Path(__file__).resolve().parents[1] / ".pytest_cache" / "model"
-    script = "import sys; from loregraph.daemon.services.embedding.model import download as d; "
-    script += "sys.exit(d(sys.argv[1]))"
-    if ModelFolder(folder, is_ours=False).graph is None:
+def downloaded(name, folder):
+    """A real model, kept between runs in the project's own cache."""
+    folder = Path(__file__).resolve().parents[1] / ".pytest_cache" / folder
+    script = "import pathlib, sys; from loregraph.daemon.services.embedding import model as m; "
+    script += f"sys.exit(m.download(m.ModelFolder(pathlib.Path(sys.argv[1]), True, m.{name})))"
+    if ModelFolder(folder).graph is None:
         online = {**os.environ, "HF_HUB_OFFLINE": "0"}
         if subprocess.run([sys.executable, "-c", script, folder], env=online).returncode:
-            lacking("the embedding model from huggingface.co")
+            lacking(f"the model {name} from huggingface.co")
     return folder
+
+
+@pytest.fixture(scope="session")
+def downloaded_model():
+    downloaded("RERANKER", "model/reranker")
+    return downloaded("ENGLISH", "model")
+
+
+@pytest.fixture(scope="session")
+def multilingual_model():
+    return downloaded("MULTILINGUAL", "multilingual")
 
 
 @pytest.fixture

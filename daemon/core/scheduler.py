@@ -44,7 +44,7 @@ class Scheduler:
         stages = itertools.groupby((s for s in self._sources if s.is_awaited), key=depth)
         self._stages = [list(stage) for _, stage in stages]
         self._inputs = {source.name: source.inputs() for source in sources}
-        self._ledger.on_append.append(self._compare_inputs)
+        self._ledger.on_append.append(self.compare_inputs)
         for source in self._sources:
             if source.scans_at_start:
                 source.worker.request()
@@ -128,7 +128,7 @@ class Scheduler:
             return
         source.scan()
         source.worker.scans += 1
-        self._compare_inputs()
+        self.compare_inputs()
         for other in self._sources:
             if not other.is_awaited and isinstance(source, other.follows):
                 other.worker.run_within(other.pace.settle_s)
@@ -139,7 +139,7 @@ class Scheduler:
         )
         return source.gives_way and any(other.worker.progress for other in ahead)
 
-    def _compare_inputs(self) -> None:
+    def compare_inputs(self) -> None:
         with self._comparing:
             for source in self._sources:
                 if (present := source.inputs()) != self._inputs[source.name]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,8 @@ from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache, vector_key
-from loregraph.daemon.services.embedding.provider import ModelProvider
+from loregraph.daemon.services.embedding.model import ModelFolder, Profile
+from loregraph.daemon.services.embedding.models import Models
 from loregraph.daemon.settings import Settings
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.replies import Model
@@ -54,11 +54,12 @@ class Embedder(Source):
     scheduler: Scheduler
 
     def __post_init__(self) -> None:
-        self.model = ModelProvider(self.settings)
+        self._models = Models(self.settings, self._models_changed)
         self._cache = VectorCache(self.store.cache / CACHE_NAME)
         self._pool = Pool(_PROCESSES)
-        self._loading = threading.Lock()
         self._index: SearchIndex | None = None
+        self._encoder: Encoder | None = None
+        """That of the index's vectors."""
 
     def inputs(self) -> object:
         """The index may have new documents after either."""
@@ -66,41 +67,59 @@ class Embedder(Source):
 
     @property
     def pending(self) -> int:
-        return left if (left := self.worker.pending) and self.model.is_usable else 0
+        left = self.worker.pending
+        return left if left and self._models.chosen.is_here else int(self._models.is_downloading)
+
+    @property
+    def profile(self) -> Profile:
+        """Quick, and right before the model is loaded, so a source may have it in its `inputs`."""
+        return folder.profile if (folder := self.fitted_model) else "words"
+
+    @property
+    def fitted_model(self) -> ModelFolder | None:
+        """What any process passes to `load_encoder`. None if the profile is "words"."""
+        chosen = self._models.chosen
+        return chosen.folder if chosen.is_here and chosen.folder.profile != "words" else None
 
     def describe(self) -> Model:
-        return self.model.describe(len(self._index.vectors or ()) if self._index else 0)
+        return self._models.describe(len(self._index.vectors or ()) if self._index else 0)
 
     def fetch_model(self, *, again: bool) -> list[str]:
-        """Start the download if it is due, and return the notice of it."""
-        notice = self.model.ask_for_download(again=again)
-        if self.model.encoder is None:
+        """Start the downloads that are due, and return the notice of them."""
+        notices = self._models.start_downloads(again=again)
+        if self._encoder is None or again:
             self.worker.request()
-        return [notice] if notice else []
+        return notices
 
     def wait_briefly(self) -> None:
-        """For the model to load and the newest texts to be embedded, unless that is long work."""
-        if self.pending and not (self.model.is_downloading or self.worker.progress):
+        """For the models to load and the newest texts to be embedded, unless that is long work."""
+        if self.worker.pending and self._models.chosen.is_here and not self.worker.progress:
             self.worker.wait_briefly(time.monotonic() + _PATIENCE_S)
 
     def embed(self, text: str, signed: bytes = b"") -> bytes | None:
         """None until the model is loaded. `signed` is taken for it, if the same model made that."""
-        if (encoder := self.model.encoder) is None:
+        if (encoder := self._serving()) is None:
             return None
-        given = signed and signed.removeprefix(self.model.folder.identity)
+        given = signed and signed.removeprefix(encoder.identity)
         if given != signed and len(given) == encoder.dimensions:
             return given
         return encoder.encode(pieces.plain(text))
 
     def signed(self, text: str) -> bytes:
         """For another daemon's `embed`."""
-        return self.model.folder.identity + vector if (vector := self.embed(text)) else b""
+        encoder = self._serving()
+        return encoder.identity + encoder.encode(pieces.plain(text)) if encoder else b""
+
+    def rerank(self, question: str, passages: Sequence[str]) -> list[float] | None:
+        """A logit for each passage. Waits for a reranker that is on disk; None if there is none."""
+        reranker = self._models.reranker.load()
+        return reranker.scores(question, passages) if reranker else None
 
     def vectors(self, texts: Sequence[str], *, keep: bool) -> list[bytes] | None:
         """Waits for a model that is on disk to load. None if there is none."""
-        if self.model.is_downloading or (encoder := self._loaded()) is None:
+        if (encoder := self._models.chosen.load()) is None:
             return None
-        keys = [vector_key(self.model.folder.identity, text) for text in texts]
+        keys = [vector_key(encoder.identity, text) for text in texts]
         known = self._cache.get(keys)
         made = {k: encoder.encode(t) for k, t in zip(keys, texts, strict=True) if k not in known}
         if keep and made:
@@ -114,40 +133,50 @@ class Embedder(Source):
     def interrupt(self) -> None:
         self.worker.stop()
         self._pool.kill()
+        self._models.stop()
 
     def scan(self) -> None:
-        if not self.model.is_usable:
+        if not self._models.chosen.is_here:
             return
         with contextlib.suppress(IndexUnfit), self._pool:
             if not self.scheduler.progress() and self._catch_up():
                 return
         self.worker.request()
 
+    def _models_changed(self) -> None:
+        self.worker.request()
+        self.scheduler.compare_inputs()
+
+    def _serving(self) -> "Encoder | None":
+        """None while the index's vectors are of another model than the chosen one."""
+        encoder = self._encoder
+        return encoder if encoder and encoder.folder == self._models.chosen.folder else None
+
     def _catch_up(self) -> bool:
         """False if it must be tried again."""
-        if (encoder := self._loaded()) is None:
-            return True
+        if (encoder := self._models.chosen.load()) is None:
+            return not self._models.chosen.is_here
         self._index = index = self.indexer.read(lambda index: index)
+        if self._encoder not in (None, encoder):
+            index.vectors = self._models.english.loaded = None
+        self._encoder = encoder
         if index.vectors is None:
-            self._load_vectors(index)
+            self._load_vectors(index, encoder)
+        self._models.reranker.load()
         self._on(index, lambda: self._drop_orphans(index), writes=True)
         while index.embedded < (size := self._on(index, index.size)):
-            if self.scheduler.progress():
+            if self.scheduler.progress() or not self._serving():
                 return False
             if self.worker.progress or size - index.embedded > _DOCUMENTS_A_BATCH:
                 self.worker.report(index.embedded, size)
             self._embed_next(index, min(index.embedded + _DOCUMENTS_A_BATCH, size), encoder)
         return True
 
-    def _loaded(self) -> "Encoder | None":
-        with self._loading:
-            return self.model.load(self._pool)
-
-    def _load_vectors(self, index: SearchIndex) -> None:
+    def _load_vectors(self, index: SearchIndex, encoder: "Encoder") -> None:
         from loregraph.projections.search.vectors import Vectors
 
         vectors, pages = Vectors(), index.pieces()
-        probe = vector_key(self.model.folder.identity, "")
+        probe = vector_key(encoder.identity, "")
         is_whole = probe in self._cache.get([probe])
         while is_whole and (page := self._on(index, lambda: next(pages, None))):
             found = self._cache.get({key for _, _, key in page})
@@ -170,7 +199,7 @@ class Embedder(Source):
         documents = self._on(index, lambda: index.describe(range(index.embedded + 1, last + 1)))
         rows, texts = [], {}
         for document, line, text in self._pieces(index, documents):
-            key = vector_key(self.model.folder.identity, text)
+            key = vector_key(encoder.identity, text)
             rows.append((document, line, key))
             texts[key] = text
         vectors = self._cache.get(texts)
@@ -213,7 +242,7 @@ class Embedder(Source):
             self.worker.check_stopping()
             return list(map(encoder.encode, task[1]))
 
-        tasks = [(self.model.folder, batch) for batch in batched(texts, _TEXTS_A_TASK)]
+        tasks = [(encoder.folder, batch) for batch in batched(texts, _TEXTS_A_TASK)]
         is_few = len(texts) <= _FEW_TEXTS
         vectors = []
         for batch in map(here, tasks) if is_few else self._pool.map(encode_all, tasks, here):

@@ -15,21 +15,22 @@ _RUNTIME_OPS = "com.microsoft"
 _LARGEST_WEIGHT = 63
 
 
-def write_graph(folder: Path, graph: Path) -> None:
+def write_graph(folder: Path, graph: Path, name: str) -> None:
     """From `config.json` and `model.safetensors`. It takes one text, and gives a vector for each
     token, or a classifier's scores."""
     config = json.loads((folder / "config.json").read_bytes())
     named = safetensors.numpy.load_file(folder / "model.safetensors")
-    builder = _Builder({name.removeprefix("bert."): value for name, value in named.items()}, config)
+    builder = _Builder({key.removeprefix("bert."): value for key, value in named.items()}, config)
     inputs = [
-        helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
-        for name in ("input_ids", "token_type_ids")
+        helper.make_tensor_value_info(given, TensorProto.INT64, [1, "tokens"])
+        for given in ("input_ids", "token_type_ids")
     ]
     output = helper.make_tensor_value_info(builder.model(), TensorProto.FLOAT, None)
     model = helper.make_model(
         helper.make_graph(builder.nodes, "bert", inputs, [output], builder.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_OPS, 1)],
         ir_version=8,
+        doc_string=name,
     )
     onnx.save(model, partial := graph.with_suffix(".part"), format="protobuf")
     partial.replace(graph)
@@ -43,11 +44,13 @@ class _Builder:
 
     def model(self) -> str:
         hidden = self._embeddings()
-        for number in range(self._config["num_hidden_layers"]):
-            hidden = self._layer(hidden, f"encoder.layer.{number}")
+        *layers, last = (f"encoder.layer.{n}" for n in range(self._config["num_hidden_layers"]))
+        for name in layers:
+            hidden = self._layer(hidden, hidden, name)
         if "classifier.weight" not in self._weights:
-            return hidden
-        first = self._op("Gather", hidden, np.array(0), axis=1)
+            return self._layer(hidden, hidden, last)
+        # A classifier reads only the first token, so the last layer need make no other.
+        first = self._layer(self._op("Gather", hidden, np.array([0]), axis=1), hidden, last)
         return self._dense(self._op("Tanh", self._dense(first, "pooler.dense")), "classifier")
 
     def _embeddings(self) -> str:
@@ -62,10 +65,9 @@ class _Builder:
             total = self._op("Add", total, added)
         return self._normalised(total, "embeddings")
 
-    def _layer(self, hidden: str, name: str) -> str:
-        parts = [
-            self._dense(hidden, f"{name}.attention.self.{p}") for p in ("query", "key", "value")
-        ]
+    def _layer(self, hidden: str, context: str, name: str) -> str:
+        given = {"query": hidden, "key": context, "value": context}
+        parts = [self._dense(given[part], f"{name}.attention.self.{part}") for part in given]
         heads = self._config["num_attention_heads"]
         attended = self._op("MultiHeadAttention", *parts, num_heads=heads, domain=_RUNTIME_OPS)
         hidden = self._added(hidden, attended, f"{name}.attention.output")

@@ -1,7 +1,10 @@
-"""Runs the model. Importing this loads ONNX Runtime, so it is imported only when needed."""
+"""Runs the models. Importing this loads ONNX Runtime, so it is imported only when needed."""
 
 import functools
 import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 # ONNX Runtime reads these as it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -9,18 +12,24 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from loregraph.daemon.services.embedding.model import TOKENIZER, ModelFolder
 
 _MOST_TOKENS = 192
+# Far more than those tokens hold. The tokenizer would read all of a text before cutting it.
+_MOST_CHARS = 4000
+_MOST_RERANKING_THREADS = 4
 _LOWEST_PRIORITY = 19
+_loading = threading.Lock()
 
 
-class Encoder:
+class _Network:
     """Any thread may use it."""
 
     def __init__(self, folder: ModelFolder) -> None:
+        self.folder = folder
         tokenizer = Tokenizer.from_file(str(folder.path / TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -31,28 +40,58 @@ class Encoder:
             str(folder.graph), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self.dimensions = len(self.encode("Does it run?"))
 
-    def encode(self, text: str) -> bytes:
-        """One at a time: in a quantised model, a text's vector would depend on its batch."""
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+    def _run(self, *texts: str) -> NDArray[np.float32]:
+        """One text or pair at a time: in a quantised model, a result would depend on its batch."""
+        # A lone surrogate is no text to the tokenizer.
+        cut = [text[:_MOST_CHARS].encode(errors="replace").decode() for text in texts]
+        tokens = self._tokenizer.encode(cut if len(cut) > 1 else cut[0])
+        ids = np.array([tokens.ids], np.int64)
         feeds = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
+            "token_type_ids": np.array([tokens.type_ids], np.int64),
         }
-        tokens = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
-        mean = tokens.mean(axis=0)
+        return np.asarray(self._session.run(None, {n: feeds[n] for n in self._inputs})[0][0])
+
+
+class Encoder(_Network):
+    def __init__(self, folder: ModelFolder) -> None:
+        super().__init__(folder)
+        self.identity = folder.identity
+        self.dimensions = len(self.encode("Does it run?"))
+
+    def encode(self, text: str) -> bytes:
+        mean = self._run(text).mean(axis=0)
         return bytes(np.rint(127 * mean / np.abs(mean).max()).astype(np.int8))
+
+
+class Reranker(_Network):
+    """Reads a question together with each passage. It knows only English."""
+
+    def __init__(self, folder: ModelFolder, threads: int | None = None) -> None:
+        super().__init__(folder)
+        # A passage for each thread is quicker than all threads on each passage.
+        size = threads or min(os.cpu_count() or 1, _MOST_RERANKING_THREADS)
+        self._threads = ThreadPoolExecutor(size, "reranker")
+        self.scores("Does it run?", ["It does."])
+
+    def scores(self, question: str, passages: Sequence[str]) -> list[float]:
+        """Logits, from about -11 to 11. The time grows with the length of each pair."""
+        return list(self._threads.map(lambda one: self._run(question, one).item(), passages))
+
+
+def encoder_of(folder: ModelFolder) -> Encoder:
+    """A process loads it once, and lets it go when another is asked for."""
+    with _loading:
+        return _last_encoder(folder)
+
+
+_last_encoder = functools.lru_cache(1)(Encoder)
 
 
 def encode_all(task: tuple[ModelFolder, list[str]]) -> list[bytes]:
     """Run in a worker process, which gives way to all else that the user is doing."""
-    folder, texts = task
-    return list(map(_background_encoder(folder).encode, texts))
-
-
-@functools.cache
-def _background_encoder(folder: ModelFolder) -> Encoder:
     os.nice(_LOWEST_PRIORITY)
-    return Encoder(folder)
+    folder, texts = task
+    return list(map(encoder_of(folder).encode, texts))
