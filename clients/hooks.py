@@ -1,6 +1,5 @@
 """What Claude Code's hooks add to a session. They say little, and nothing if they know nothing."""
 
-import re
 from pathlib import Path
 
 import msgspec
@@ -18,7 +17,7 @@ _MOST_CHARS = 3000
 _BRIEF_ITEMS = 8
 _MOST_LESSONS = 2
 _PATIENCE_S = 1.5
-_EXIT_STATUS = re.compile(r"\A(?:Exit code|Command exited with non-zero status code) \d+")
+_EXIT_STATUS = ("Exit code ", "Command exited with non-zero status code ")
 
 
 class HookInput(msgspec.Struct):
@@ -29,8 +28,10 @@ class HookInput(msgspec.Struct):
 
 
 def context(hook: str, given: HookInput, folder: Path) -> str:
+    status = next(filter(given.error.startswith, _EXIT_STATUS), "")
+    error = given.error.removeprefix(status).lstrip("0123456789" if status else "")
     # A character takes four bytes at most, and a log's error is near its end.
-    error = _EXIT_STATUS.sub("", given.error)[-limits.QUERY_BYTES // 4 :].strip()
+    error = error[-limits.QUERY_BYTES // 4 :].strip()
     if hook == "recall" and (given.is_interrupt or not error):
         return ""
     patience_s = _PATIENCE_S if hook == "brief" else 0

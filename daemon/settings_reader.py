@@ -14,11 +14,11 @@ from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, encoding_fault, read_limited
 from loregraph.events.support.parsing import as_number, parse_toml
+from loregraph.events.support.spelling import numbers_in
 from loregraph.events.types.fields import fields_of, unwrapped
 
 _VERSION = 1
 _MOST_BAD_LINES = 20
-_AT_LINE = re.compile(r"\(at line (\d+),")
 _KEY = re.compile(r"\s*[\w.-]+\s*=")
 _NOT_TOML = "not_toml_at_line"
 _YES, _NO = ("true", "t", "yes", "y", "on"), ("false", "f", "no", "n", "off")
@@ -101,7 +101,8 @@ def _checked_table(kind: Any, table: dict[str, Any]) -> Any:
             valid[key] = checked(fields_of(kind).get(key), value)
         except ValueError as error:
             # A fault in a table within this one is named by both keys: `openai.base_url`.
-            is_nested = re.match(r"`[^`]*`: ", why := str(error))
+            why = str(error)
+            is_nested = why.startswith("`") and why[1:].partition("`")[2].startswith(": ")
             raise ValueError(f"`{key}.{why[1:]}" if is_nested else f"`{key}`: {why}") from None
     return msgspec.convert(valid, kind)
 
@@ -127,7 +128,7 @@ def _parse_what_can_be(text: str) -> dict[str, Any]:
         try:
             return parse_toml("\n".join(lines) + "\n")
         except ValueError as error:
-            number = int(found[1]) if (found := _AT_LINE.search(str(error))) else 0
+            number = next(iter(numbers_in(str(error).partition("(at line ")[2])), 0)
             key = _KEY.match(lines[number - 1]) if 0 < number <= len(lines) else None
             if key is None or _NOT_TOML in lines[number - 1]:
                 break

@@ -1,7 +1,6 @@
 """Replaying and checking a log. Needs nothing but the log."""
 
 import functools
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from loregraph.events.replies import Replayed, Verified
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import DEFAULT_TEAM
+from loregraph.events.support.spelling import is_hex, numbers_in
 from loregraph.events.types.authored import TextErased
 from loregraph.events.types.base import type_of
 from loregraph.projections.graph import build_graph, graphml
@@ -89,8 +89,8 @@ def verify(
                     finding = f"The projections differ from a replay at position {folded_to}."
                     return verdict(False, folded_to, f"{finding} {_CACHE_ADVICE}")
             if fault := log.structural_fault():
-                row = re.match(r"row (\d+) ", fault)
-                raise BrokenChain(log, int(row[1]) if row else state.position, fault)
+                rows = numbers_in(fault) if fault.startswith("row ") else []
+                raise BrokenChain(log, rows[0] if rows else state.position, fault)
     except BrokenChain as error:
         return verdict(False, error.position, error.message)
     except LoregraphError as error:
@@ -117,7 +117,7 @@ def verify(
 def _parse_hash(text: str | None) -> bytes | None:
     if text is None:
         return None
-    if not re.fullmatch(r"[0-9a-fA-F]{64}", text.strip()):
+    if not is_hex(text.strip().lower(), 64, 64):
         raise bad_request("--expect takes the 64 hex digits that `verify` printed as the chain.")
     return bytes.fromhex(text)
 

@@ -5,7 +5,6 @@ dicts in one batch when something needs it.
 """
 
 import posixpath
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 _NODE_FIELDS = ("name", "kind", "label", "time", "path", "lines")
 _CHANGE_EDGES = {"A": "added", "D": "deleted"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
+_NOT_XML = dict.fromkeys({*range(32), 0x7F, 0xFFFE, 0xFFFF} - set(b"\t\n\r"), "\ufffd")
 
 
 class _Builder:
@@ -90,8 +89,8 @@ def graphml(graph: "igraph.Graph") -> bytes:
     graph = graph.copy()
     for field in _NODE_FIELDS:
         # XML cannot hold most control characters, even escaped.
-        graph.vs[field] = [_NOT_XML.sub("\ufffd", value) for value in graph.vs[field]]
-    graph.es["type"] = [_NOT_XML.sub("\ufffd", kind) for kind in graph.es["type"]]
+        graph.vs[field] = [value.translate(_NOT_XML) for value in graph.vs[field]]
+    graph.es["type"] = [kind.translate(_NOT_XML) for kind in graph.es["type"]]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, "graph.graphml")
         graph.write_graphml(str(scratch))

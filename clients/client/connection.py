@@ -1,7 +1,6 @@
 """Finds or starts the daemon, and carries requests to it."""
 
 import os
-import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -18,6 +17,7 @@ from loregraph.events.requests.daemon import FollowJob, Shutdown
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import Project
+from loregraph.events.support.spelling import numbers_in
 from loregraph.events.wire import frames
 from loregraph.events.wire.daemon_lock import Presence, look_for_daemon
 
@@ -91,7 +91,9 @@ class Connection:
                 self.started_daemon = True
                 if presence := start_daemon(self.project):
                     return presence
-            elif presence.version != __version__ and _order(presence.version) < _order(__version__):
+            elif numbers_in(presence.version) < numbers_in(
+                __version__
+            ):
                 self.stop(presence)
             else:
                 return presence
@@ -234,7 +236,3 @@ def _running(result: msgspec.Raw) -> Running | None:
 
 def _builtin(value: Any) -> object:
     return dict(value) if isinstance(value, Mapping) else list(value)
-
-
-def _order(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]

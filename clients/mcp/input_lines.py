@@ -1,7 +1,6 @@
 """The client's lines, less those that the SDK would hold without limit or leave unanswered."""
 
 import json
-import re
 from collections.abc import Awaitable, Callable
 from typing import Self
 
@@ -13,7 +12,6 @@ from loregraph.events.wire import frames
 
 # A call that is merely over the limit gets a refusal that the model can read.
 _MOST_CHARS = 4 * limits.REQUEST_BYTES
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class InputLines:
@@ -48,7 +46,8 @@ def _checked(line: str) -> str | types.ErrorData:
     try:
         message = json.loads(line.removeprefix("\ufeff"))
         # JavaScript writes half of a character when it cuts a text, and the SDK refuses that.
-        whole = _SURROGATE.sub("\ufffd", json.dumps(message, ensure_ascii=False))
+        halves = json.dumps(message, ensure_ascii=False).encode("utf-16", "surrogatepass")
+        whole = halves.decode("utf-16", "replace")
     except RecursionError:
         return _invalid(frames.too_deep().message)
     except ValueError as error:

@@ -1,7 +1,6 @@
 """The protocol, on the official SDK."""
 
 import logging
-import re
 from typing import Any, cast
 
 import anyio
@@ -23,7 +22,6 @@ from loregraph.events.support.errors import LoregraphError, bad_request, explain
 
 _PARALLEL_CALLS = 16
 _FAILURE_CHARS = 1500
-_AS_OF_FLAG = re.compile("(--at or )?--as-of")
 
 
 def run(projects: Projects, requests: int, replies: int) -> None:
@@ -104,4 +102,5 @@ def _result(
 
 def _failure(error: LoregraphError) -> str:
     """The daemon words its messages for the command line."""
-    return markdown.line(OwnWords(_AS_OF_FLAG.sub("`as_of`", error.message), _FAILURE_CHARS))
+    said = error.message.replace("--at or --as-of", "--as-of").replace("--as-of", "`as_of`")
+    return markdown.line(OwnWords(said, _FAILURE_CHARS))

@@ -20,6 +20,7 @@ from loregraph.clients.present.inline import (
 from loregraph.clients.present.page import Item, Page, Section
 from loregraph.clients.present.wording import FRESHNESS, work_left
 from loregraph.events.replies import Answer, Status
+from loregraph.events.support.spelling import backticks_for
 from loregraph.events.support.wording import counted, flat, shortened
 from loregraph.events.wire.pending import lacking
 
@@ -151,7 +152,7 @@ def _enclosed(phrase: Phrase) -> str:
         said = _escaped(shortened(flat(phrase.text), phrase.most_chars))
         return f"“{said.translate(_QUOTE_MARKS)}”"
     said = _visible(shortened(phrase.text, phrase.most_chars)) or " "
-    fence = "`" * (1 + max(map(len, re.findall("`+", said)), default=0))
+    fence = backticks_for(said)
     return f"{fence} {said} {fence}" if "`" in said else f"`{said}`"
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import sqlite3
 import stat
 import subprocess
@@ -16,6 +15,7 @@ from loregraph.clients.setup.agents.known import AGENTS, agents_named
 from loregraph.events.replies import Check, Diagnosis, Status, Verified
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
+from loregraph.events.support.spelling import numbers_in
 from loregraph.events.support.sql import OLDEST_SQLITE
 
 _OLDEST_GIT = (2, 31)
@@ -55,7 +55,7 @@ def _git() -> Check:
         said = subprocess.run(["git", "--version"], capture_output=True, text=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
         return Check("git", False, f"git does not run. Install {oldest} or newer, on PATH.")
-    version = tuple(map(int, re.findall(r"\d+", said.stdout)[:2]))
+    version = tuple(numbers_in(said.stdout)[:2])
     if version < _OLDEST_GIT:
         return Check("git", False, f"{said.stdout.strip()} is too old. Install {oldest} or newer.")
     return Check("git", True, f"{said.stdout.strip()}.")

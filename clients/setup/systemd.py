@@ -3,7 +3,6 @@
 import hashlib
 import importlib.resources
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +11,13 @@ from loregraph.clients.client.launcher import module_command
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
 from loregraph.events.support.paths import Project, config_home
+from loregraph.events.support.spelling import ascii_name
 
 
 def unit_path(project: Project) -> Path:
     """One for each repository, whichever of its worktrees asks."""
     common = project.common_dir
-    name = re.sub(
-        r"[^A-Za-z0-9_.-]", "_", (common.parent if common.name == ".git" else common).name
-    )
+    name = ascii_name((common.parent if common.name == ".git" else common).name, ".-")
     digest = hashlib.sha256(os.fsencode(common)).hexdigest()[:8]
     return config_home() / "systemd" / "user" / f"loregraph-{name[:40]}-{digest}.service"
 

@@ -13,6 +13,7 @@ from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.links import TurnLink
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.edits import distinctive, file_name, written_by
+from loregraph.projections.text.paths import is_absolute
 
 # Raise this when the same chats and commits would get other links.
 ANALYSER = 6
@@ -39,7 +40,6 @@ _FLEETING = (
     r"\b(?:revert(?:ing)?|undo|temporarily|invert(?:ing)?|(?:change|put|switch) \w+ back"
     r"|restor(?:e|ing) (?:it|them|the (?:original|correct)))\b"
 )
-_ABSOLUTE = r"/|~/|[A-Za-z]:/"
 _COMMIT_OUTPUT = r"(?m)(?:^|>|\"|\\n)\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ([^\n]*)"
 
 
@@ -327,7 +327,7 @@ def find_files(chat: ActiveChat, known: Container[str]) -> dict[str, WrittenFile
 def _readings(mention: str, base: str) -> Iterator[tuple[str, str]]:
     """Each folder that could be the checkout, with the path in it; no folder if that is plain."""
     spelled = posixpath.normpath(mention.replace("\\", "/").removeprefix("file://"))
-    if not re.match(_ABSOLUTE, spelled):
+    if not is_absolute(spelled):
         yield "", posixpath.normpath(base + spelled)
         if spelled.startswith(base):
             yield "", spelled

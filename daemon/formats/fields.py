@@ -12,7 +12,6 @@ UPDATED = ("last_updated", "lastUpdated", "updated", "updated_at", "updatedAt", 
 _YEAR_5000_S = 10**11
 # Seconds or milliseconds. Other counts of digits spell a date, as 20250601 does.
 _SINCE_1970 = re.compile(r" *(?:[0-9]{10}|[0-9]{13})(?:\.[0-9]+)? *")
-_UNION_MEMBER = re.compile(r"str|int|float|(?:dict|list)\[.*")
 _CAUSES = {
     "missing": "it is missing",
     "string_pattern_mismatch": "it is blank",
@@ -27,7 +26,7 @@ def check(model: type[pydantic.BaseModel], record: Any) -> None:
     except pydantic.ValidationError as error:
         causes: dict[str, str] = {}
         for fault in error.errors():
-            steps = (step for step in fault["loc"] if not _UNION_MEMBER.fullmatch(str(step)))
+            steps = (step for step in fault["loc"] if not _is_union_member(str(step)))
             field = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
             cause = _CAUSES.get(fault["type"], fault["msg"].replace("Input should", "it must"))
             # Each member of a union complains of the same value, or of a part of it.
@@ -73,3 +72,7 @@ def latest_ms_or_0(record: Any, names: tuple[str, ...]) -> int:
         return latest_ms(record, names) if isinstance(record, dict) else 0
     except ValueError:
         return 0
+
+
+def _is_union_member(step: str) -> bool:
+    return step in ("str", "int", "float") or step.startswith(("dict[", "list["))

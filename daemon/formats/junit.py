@@ -36,7 +36,8 @@ _MARKED = 3
 _LOCATION = re.compile(r'\s*(?:File "[^"]+", line \d|(?:at|❯) .*:\d+\)?$|\S+\.\w+:\d+(?::|\s|$))')
 _ABSOLUTE = re.compile(r"(?<![^\s\"'(])(?:file://)?(?:[A-Za-z]:)?[/\\][^:\"'()]++(?=:\d|\", line)")
 _VARIABLE = re.compile(r"\w+ += ")
-_GOES_ON = re.compile(r"\s*(?:but|expected|received|actual)\b", re.I)
+_GOING_ON = ("but", "expected", "received", "actual")
+_LIBRARIES = ("site-packages", "dist-packages", "node_modules")
 _LITERAL = re.compile(r"""(?<!\w)(?:'[^'\n]*'|"[^"\n]*"|<[^<>\n]*>)(?!\w)""")
 _NAME = re.compile(r"(?:[^\W\d]|[./:-]|\d{1,4}(?!\d))*")
 _PERSONAL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<![\w.])\d(?:[ -]?\d){8,}(?![\w:])")
@@ -152,7 +153,8 @@ def _headline(message: str) -> str:
     """Without the values and differences that pytest lists below it."""
     kept: list[str] = []
     for line in filter(str.strip, message.split("\n")):
-        if kept and not kept[-1].rstrip().endswith(":") and not _GOES_ON.match(line):
+        goes_on = line.lower().split()[0].rstrip(":,") in _GOING_ON
+        if kept and not kept[-1].rstrip().endswith(":") and not goes_on:
             break
         kept.append(line)
     return " ".join(" ".join(kept).split())
@@ -168,8 +170,8 @@ def _errors_and_places(lines: list[str], files: Container[str]) -> list[str]:
 
     def relative(found: re.Match[str]) -> str:
         path = found[0].replace("\\", "/")
-        if library := re.search(r"/((?:site-packages|dist-packages|node_modules)/.*)", path):
-            return library[1]
+        if starts := [path.find(f"/{name}/") for name in _LIBRARIES if f"/{name}/" in path]:
+            return path[min(starts) + 1 :]
         return resolver.resolve(path, "") or posixpath.basename(path)
 
     said = [line for line in lines if not _VARIABLE.match(line) and not line.startswith(">")]

@@ -1,7 +1,5 @@
 """Which branch is the team's, and what has happened on it."""
 
-import re
-
 from loregraph.daemon.git.commits import RAW_DIFF, revisions
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.events.support import limits
@@ -35,7 +33,7 @@ def reviewed_branch(git: Git, configured: str | None) -> tuple[str, list[str]]:
         table = parse_toml(decode_text(raw[: limits.SETTINGS_BYTES]))
     except ValueError:
         table = {}
-    named = next((v for k, v in table.items() if re.fullmatch("default.branch", k, re.I)), None)
+    named = {k.lower().replace("-", "_"): v for k, v in table.items()}.get("default_branch")
     if not isinstance(named, str):
         return name, tips
     return default_branch(git, named, may_guess=False, pushed_only=has_remote)

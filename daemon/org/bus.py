@@ -19,6 +19,7 @@ from nats.aio.subscription import Subscription
 from loregraph.daemon.core.diagnostics import log_and_explain
 from loregraph.daemon.settings import OrgSettings
 from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.spelling import ascii_name
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -193,7 +194,7 @@ def outcome(future: Future[T]) -> T:
 
 def inbox_of(settings: OrgSettings) -> str:
     """Under a user's name, so that permissions can keep others from reading their replies."""
-    user = re.sub(r"[^\w-]", "_", settings.user or "", flags=re.ASCII)
+    user = ascii_name(settings.user or "", "-")
     return settings.inbox or (f"_INBOX.{user}" if user else "_INBOX")
 
 

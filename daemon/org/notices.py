@@ -1,6 +1,5 @@
 """The stream's message about one change file."""
 
-import re
 import zlib
 
 import msgspec
@@ -11,7 +10,6 @@ from loregraph.events.support import limits
 from loregraph.events.support.paths import CHANGES_FOLDER
 
 NOTICE_VERSION = 1
-_PATH = re.compile(rf"{re.escape(CHANGES_FOLDER)}/[^./][^/]{{0,250}}")
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -44,9 +42,14 @@ def read_notice(blob: str, raw: bytes) -> Notice:
         algorithm = "sha1" if len(blob) == 40 else "sha256"
         if 0 <= notice.rank < 2**31 and (
             not is_present(notice.rank)
-            or (_PATH.fullmatch(notice.path) and blob_id(notice.content, algorithm) == blob)
+            or (_is_change_file(notice.path) and blob_id(notice.content, algorithm) == blob)
         ):
             return notice
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, zlib.error):
         pass
     return Notice(NOTICE_VERSION)
+
+
+def _is_change_file(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return folder == CHANGES_FOLDER and 0 < len(name) <= 251 and not name.startswith(".")

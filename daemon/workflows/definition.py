@@ -2,7 +2,6 @@
 
 import functools
 import graphlib
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -174,7 +173,7 @@ def read_workflow(project: Project, name: str, file: Path, path: str | None) -> 
 
 
 def _spelled(name: str) -> str:
-    return re.sub(r"[- ]", "_", name.lower())
+    return name.lower().replace("-", "_").replace(" ", "_")
 
 
 def _check_shape(text: str) -> None:

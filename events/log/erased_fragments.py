@@ -12,6 +12,7 @@ from typing import Any
 from loregraph.events.log.erasure import Eraser, with_masks
 from loregraph.events.secrets.spans import Span
 from loregraph.events.support.sequences import common_start
+from loregraph.events.support.spelling import ALPHANUMERIC
 from loregraph.events.types.authored import ErasureRule
 from loregraph.events.types.base import Event
 from loregraph.events.types.fields import mask_fields
@@ -24,7 +25,7 @@ _MOST_WORDS = 2000
 # Letters beyond ASCII, but for those that begin as Unicode's punctuation does.
 _WORD = re.compile(rb"(?:[a-z0-9]|(?!\xe2\x80)[\xc2-\xf4][\x80-\xbf]+)+")
 _ELLIPSIS = re.compile(rb"[ `]?(?:\xe2\x80\xa6|\.\.\.)")
-_NAME_ENDING = re.compile(r"(?:\.\.\.|…|\.md|\.markdown)\Z", re.IGNORECASE)
+_NAME_ENDINGS = ("...", "…", ".md", ".markdown")
 _CUT = re.compile(rb"[.`]*(?:\Z|[\n\"')\]]|\xe2\x80\x9d)")
 
 
@@ -59,8 +60,7 @@ class FragmentEraser:
         return with_masks(raw, spans) if spans else text
 
     def _heads(self, lowered: bytes, *, is_copy: bool) -> Iterator[Span]:
-        for found in re.finditer(re.escape(self._text[:_FEWEST_BYTES]), lowered):
-            start = found.start()
+        for start in _starts(self._text[:_FEWEST_BYTES], lowered):
             same = _common(self._text, lowered[start : start + len(self._text)])
             end = start + len(lowered[start : start + same].rstrip())
             is_telling = end - start >= _TELLING_BYTES
@@ -71,11 +71,13 @@ class FragmentEraser:
                 yield start, end, self._mask
 
     def _tails(self, lowered: bytes) -> Iterator[Span]:
-        for found in re.finditer(b"\xe2\x80\xa6", lowered):
-            rest = lowered[found.end() : found.end() + min(len(self._text), 200)]
+        mark = "…".encode()
+        for start in _starts(mark, lowered):
+            after = start + len(mark)
+            rest = lowered[after : after + min(len(self._text), 200)]
             sizes = range(len(rest), 2 * _FEWEST_BYTES - 1, -1)
             if size := next((n for n in sizes if self._text.endswith(rest[:n])), 0):
-                yield found.end(), found.end() + size, self._mask
+                yield after, after + size, self._mask
 
     def _middles(self, lowered: bytes) -> Iterator[Span]:
         for run in _runs_of(_words(lowered)):
@@ -85,8 +87,9 @@ class FragmentEraser:
 
 def cut_ending(name: str, text: str) -> str | None:
     """The end of a title or a file's name, if that is the start of the text and shows its cut."""
-    whole, stem = " ".join(re.findall(r"[^\W_]+", text.lower())), _NAME_ENDING.sub("", name)
-    words = list(re.finditer(r"[^\W_]+", stem))
+    whole = " ".join(ALPHANUMERIC.findall(text.lower()))
+    stem = next((name[: -len(end)] for end in _NAME_ENDINGS if name.lower().endswith(end)), name)
+    words = list(ALPHANUMERIC.finditer(stem))
     for first, word in enumerate(words):
         part = " ".join(later[0] for later in words[first:]).lower()
         # One word with no ending after it would be found wherever it stands.
@@ -94,6 +97,13 @@ def cut_ending(name: str, text: str) -> str | None:
         if is_telling and whole.startswith(part) and part != whole:
             return name[word.start() :]
     return None
+
+
+def _starts(part: bytes, text: bytes) -> Iterator[int]:
+    start = text.find(part)
+    while start >= 0:
+        yield start
+        start = text.find(part, start + max(len(part), 1))
 
 
 def _words(lowered: bytes) -> list[re.Match[bytes]]:

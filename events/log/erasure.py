@@ -57,7 +57,7 @@ def _slugs(text: str) -> set[str]:
     apart = unicodedata.normalize("NFD", text)
     if not (plain := "".join(c for c in apart if not unicodedata.combining(c))).isascii():
         return set()
-    return {plain, re.sub(r"[^\0-\x7f]", " ", unicodedata.normalize("NFC", text))}
+    return {plain, "".join(c if c.isascii() else " " for c in unicodedata.normalize("NFC", text))}
 
 
 def _rule(spelled: bytes, mask: str, *, loose: bool) -> ErasureRule:

@@ -68,7 +68,8 @@ def as_position(moment: int | str) -> int | None:
     """Where a position or a date may be given, digits alone are a position."""
     if isinstance(moment, int):
         return moment
-    return int(moment.strip()) if re.fullmatch(r"\s*[0-9]{1,18}\s*", moment) else None
+    digits = moment.strip()
+    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) <= 18 else None
 
 
 def _parse_loosely(text: str) -> datetime:

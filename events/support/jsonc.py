@@ -18,7 +18,9 @@ def parse_jsonc(text: str) -> Any:
 def as_strict_json(text: str) -> str:
     """With blanks in their place, which keep the line and column of an error true."""
     for pattern in (_COMMENT, _TRAILING_COMMA):
-        text = pattern.sub(
-            lambda found: found[0] if found.lastindex else re.sub(".", " ", found[0]), text
-        )
+        text = pattern.sub(lambda found: found[0] if found.lastindex else _blank(found[0]), text)
     return text
+
+
+def _blank(text: str) -> str:
+    return "\n".join(" " * len(line) for line in text.split("\n"))

@@ -4,16 +4,16 @@ import functools
 import posixpath
 import re
 
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|e2e|[^/]+\.tests?)/", re.I)
+from loregraph.projections.text.words import word_list
+
+_TEST_FOLDERS = word_list("test tests spec specs __tests__ testdata e2e")
 _TEST_NAME = re.compile(
     r"(?:^|/)(?:test_[^/]*|conftest|[^/]*(?:[_.](?:test|spec)|[a-z]Tests?))\.\w+$"
 )
-_FIXTURE = re.compile(r"/(?:fixtures?|roots|testdata|data|__snapshots__|resources|[^/]*_apps)/")
-_FOLDER_ROLES = (
-    ("examples", re.compile(r"(?:^|/)(?:examples?|samples?|demos?)/", re.I)),
-    ("docs", re.compile(r"(?:^|/)(?:docs?|documentation|website)/", re.I)),
-    ("tooling", re.compile(r"^(?:\.[^/]+|scripts?|tools|ci|bench(?:marks?|es)?)/", re.I)),
-)
+_FIXTURE_FOLDERS = word_list("fixture fixtures roots testdata data __snapshots__ resources")
+_EXAMPLE_FOLDERS = word_list("example examples sample samples demo demos")
+_DOC_FOLDERS = word_list("doc docs documentation website")
+_TOP_TOOLING_FOLDERS = word_list("script scripts tools ci bench benches benchmark benchmarks")
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
 _AFFIXES = re.compile(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$")
 _NAMELESS = ("__init__", "index", "mod", "lib", "main")
@@ -23,13 +23,15 @@ _DISTINCTIVE = re.compile(r"[A-Za-z]\w*(?:[a-z0-9]_[a-z]|[a-z][A-Z])\w*")
 @functools.lru_cache(maxsize=1 << 16)
 def role_of(path: str, is_code: bool) -> str:
     """`source`, `tests`, `docs`, `examples`, `tooling` or `other`."""
-    if _FOLDER_ROLES[0][1].search(path):
+    folders = path.lower().split("/")[:-1]
+    if not _EXAMPLE_FOLDERS.isdisjoint(folders):
         return "examples"
-    if _TEST_FOLDER.search(path) or (is_code and _TEST_NAME.search(path)):
+    if _is_in_test_folder(path) or (is_code and _TEST_NAME.search(path)):
         return "tests"
-    for role, pattern in _FOLDER_ROLES[1:]:
-        if pattern.search(path):
-            return role
+    if not _DOC_FOLDERS.isdisjoint(folders):
+        return "docs"
+    if folders and (folders[0] in _TOP_TOOLING_FOLDERS or folders[0].startswith(".")):
+        return "tooling"
     if is_code:
         return "source"
     return "docs" if path.lower().endswith(_PROSE) else "other"
@@ -37,9 +39,16 @@ def role_of(path: str, is_code: bool) -> str:
 
 def is_runnable_test(path: str) -> bool:
     """Not a fixture or a helper beside the tests."""
-    if _FIXTURE.search(path) or path.endswith(("conftest.py", "__init__.py")):
+    inner = path.split("/")[1:-1]
+    is_fixture = any(name in _FIXTURE_FOLDERS or name.endswith("_apps") for name in inner)
+    if is_fixture or path.endswith(("conftest.py", "__init__.py")):
         return False
-    return bool(_TEST_NAME.search(path) or (_TEST_FOLDER.search(path) and not path.endswith(".py")))
+    return bool(_TEST_NAME.search(path) or (_is_in_test_folder(path) and not path.endswith(".py")))
+
+
+def _is_in_test_folder(path: str) -> bool:
+    folders = path.lower().split("/")[:-1]
+    return any(name in _TEST_FOLDERS or name[1:].endswith((".test", ".tests")) for name in folders)
 
 
 def module_name(path: str) -> str:

@@ -6,14 +6,16 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable
 
+from loregraph.events.support.spelling import words_in
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.search.terms import parse_query
 from loregraph.projections.text.fix_subjects import is_fix
+from loregraph.projections.text.words import word_list
 from loregraph.projections.view import View
 
 _RECENT_COMMITS = 500
 _BUSY_HALF_LIFE_DAYS = 180
-_CHORE = re.compile(r"typo|\b(?:bump|docs?|lint|merge|release|tests?|version)\b", re.IGNORECASE)
+_CHORES = word_list("typo typos bump doc docs lint merge release test tests version")
 _NAME = re.compile(r"\b(?:[a-z]+(?:_[a-z]+)+|[A-Za-z][a-z]+(?:[A-Z][a-z]+)+)\b")
 _WORD = re.compile(r"[A-Za-z][\w.-]{3,30}")
 
@@ -24,7 +26,7 @@ def questions(view: View) -> list[str]:
         (c for c in view.state.history.commits.values() if c.counts and len(c.parents) < 2),
         key=lambda commit: commit.time_ms,
     )
-    subjects = [commit.subject for commit in recent if not _CHORE.search(commit.subject)]
+    subjects = [c.subject for c in recent if _CHORES.isdisjoint(words_in(c.subject.lower()))]
     names = Counter(name for subject in subjects for name in _NAME.findall(subject))
     chats = sorted(
         (t for t in view.state.sessions.transcripts.values() if t.present and t.turns),

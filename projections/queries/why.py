@@ -7,6 +7,7 @@ import msgspec
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit, Results
 from loregraph.events.support.sequences import grouped_by
+from loregraph.events.support.spelling import is_commit_id, words_in
 from loregraph.events.types import registers
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
@@ -222,7 +223,7 @@ def _citing(view: View, hits: list[Hit]) -> list[str]:
     def cites(entity: Entity) -> bool:
         evidence = evidence_of(entity)
         said = " ".join(found.text for found in entity.each(registers.OBSERVATION))
-        quoted = [*re.findall(r"\b[0-9a-f]{7,64}\b", said), *(e.commit or "" for e in evidence)]
+        quoted = [*filter(is_commit_id, words_in(said)), *(e.commit or "" for e in evidence)]
         return any(sha.startswith(tuple(filter(None, quoted))) for sha in shas) or any(
             item.path == path and item.lines and item.lines[0] <= last and first <= item.lines[1]
             for item in evidence

@@ -10,13 +10,13 @@ import re
 
 import msgspec
 
+from loregraph.events.support.spelling import ALPHANUMERIC
 from loregraph.projections.text.words import STOP_WORDS, name_parts, split_humps, stem, word_list
 
 _MOST_TERMS = 32
 
 _CJK = "\u1100-\u11ff\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = functools.cache(lambda: re.compile(f"([{_CJK}]+)"))
-_WORD = re.compile(r"[^\W_]+")
 _NAME = re.compile(r"\w+(?:\+\+|#(?!\w))?")
 # Letters, so that the tokenizer keeps them, and ones that no code is written with.
 _SPELLED = str.maketrans({"_": "ǂ", "+": "ǁ", "#": "ǃ"})
@@ -122,7 +122,7 @@ def phrases_of(text: str) -> list[Term]:
 
 def _phrase(chunks: list[str]) -> Term:
     typed = " ".join(chunks).strip("?.,!\"'")
-    words = tuple(word.lower() for word in _WORD.findall(_spaced(typed)))
+    words = tuple(word.lower() for word in ALPHANUMERIC.findall(_spaced(typed)))
     return Term(typed, f'("{" ".join(words)}")', words)
 
 
@@ -149,7 +149,7 @@ def _pieces(chunk: str) -> list[str]:
 
 
 def _term(text: str) -> Term | None:
-    plain = _WORD.findall(text)
+    plain = ALPHANUMERIC.findall(text)
     if not plain:
         return None
     parts = name_parts(text)

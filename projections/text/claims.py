@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from loregraph.projections.text.words import stem, stems
+from loregraph.events.support.spelling import words_in
+from loregraph.projections.text.words import stem, stems, word_list
 
 _NUMBER = re.compile(r"(?<![#\d])\d+(?:\.\d+)*")
 _IDENTIFIER = re.compile(r"`([^`]+)`|(\b[A-Za-z_]\w*(?:_|[a-z][A-Z]|[./][A-Za-z])\w*)")
 _REFERENCE = re.compile(r"\(?#\d+\)?")
-_DIRECTION = re.compile(r"\b(?:after|before|by|from|instead|into|over|than|to|with)\b|->|→", re.I)
+_DIRECTIONS = word_list("after before by from instead into over than to with")
 _STANCES = {
     stem(word): stance
     for stance, words in {
@@ -59,5 +60,7 @@ def claim_of(title: str) -> TitleClaim:
     named = frozenset(stems(" ".join(map("".join, _IDENTIFIER.findall(title)))))
     words = tuple(dict.fromkeys(w for w in found if w not in _STANCES or w in named))
     stances = frozenset(_STANCES[w] for w in found if w in _STANCES and w not in named) - {"for"}
-    numbers, is_directed = frozenset(_NUMBER.findall(title)), bool(_DIRECTION.search(title))
+    numbers = frozenset(_NUMBER.findall(title))
+    has_arrow = "->" in title or "→" in title
+    is_directed = has_arrow or not _DIRECTIONS.isdisjoint(words_in(title.lower()))
     return TitleClaim(words, frozenset(words), stances, numbers, named, is_directed)

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from loregraph.events.support.spelling import words_in
 from loregraph.projections.text.words import word_list
 
 MARKED = 3
@@ -126,7 +127,6 @@ class _Patterns:
         self.comparison = re.compile(r"assert|\b(?:expected|want|got)\b")
         self.number = re.compile(r"\d{1,9}(?:\.\d+)?")
         self.file = re.compile(r"(?!\w+://).*[/\\]([^/\\:(]*[^\W_])[/\\:,.;\]]*")
-        self.word = re.compile(r"\w+")
 
 
 _patterns = functools.cache(_Patterns)
@@ -182,7 +182,7 @@ def wording(line: str) -> str:
 def _words(clean: str, in_place: str | Callable[[re.Match[str]], str] = " ") -> str:
     patterns = _patterns()
     bare = patterns.variable.sub(in_place, patterns.labels.sub("", clean.lower()))
-    return " ".join(patterns.word.findall(patterns.labels.sub("", bare)))
+    return " ".join(words_in(patterns.labels.sub("", bare)))
 
 
 def _clean(line: str) -> str:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from loregraph.events.support.spelling import backticks_for
+
 _LINE_CHARS = 2000
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 _SPAN = re.compile(r"`[^`\n]*`")
 
 
@@ -26,7 +27,9 @@ def unfenced(text: str, most_chars: int | None = _LINE_CHARS) -> Iterator[tuple[
 
 
 def without_fences(text: str, in_place: str = "") -> str:
-    return _FENCED.sub(in_place, text)
+    parts = text.split("```")
+    is_left_open = len(parts) % 2 == 0
+    return in_place.join(parts[::2]) + in_place * is_left_open
 
 
 def without_code(text: str) -> str:
@@ -40,15 +43,10 @@ def hide_code(text: str) -> str:
 
 
 def fenced(language: str, text: str) -> str:
-    fence = _backticks(text, 3)
+    fence = backticks_for(text, 3)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code_span(line: str) -> str:
-    ticks, pad = _backticks(line, 1), " " if "`" in line else ""
+    ticks, pad = backticks_for(line), " " if "`" in line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}"
-
-
-def _backticks(text: str, fewest: int) -> str:
-    """More than the text has in a row, so that it cannot close them."""
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Container
 
-_ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 _WITH_LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 
 
@@ -15,6 +14,11 @@ def split_lines(place: str) -> tuple[str, tuple[int, int] | None]:
     return place, None
 
 
+def is_absolute(path: str) -> bool:
+    """On any system, once its backslashes are slashes."""
+    return path.startswith(("/", "~/")) or (path[1:3] == ":/" and path[0].isalpha())
+
+
 class PathResolver:
     def __init__(self, known: Container[str]) -> None:
         self._known = known
@@ -23,7 +27,7 @@ class PathResolver:
         # In a monorepo, the agent worked in the folder that holds `.specstory`.
         base = transcript_path[: max(transcript_path.find(".specstory/"), 0)]
         spelled = mention.replace("\\", "/").removeprefix("file://")
-        if not _ABSOLUTE.match(spelled):
+        if not is_absolute(spelled):
             candidates = [posixpath.normpath(base + spelled), posixpath.normpath(spelled)]
         else:
             parts = posixpath.normpath(spelled).split("/")

@@ -3,7 +3,9 @@
 import itertools
 import re
 
+from loregraph.events.support.spelling import words_in
 from loregraph.projections.text.fences import hide_code
+from loregraph.projections.text.words import word_list
 
 _BULLET = re.compile(r"^[\s>]*(?:#{1,6} |[-*•] |\d{1,2}[.)] |[✅❌⚠️✓🐛🔍🎯] ?)*")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
@@ -15,7 +17,7 @@ _END = re.compile(
     r"(?<![=<>(,])(?<![=<>,] )[.!?]+[)\"]?(?= +[^a-z ]| {2})"
     r"|(?<=[a-z]{2})(?<!etc)(?<! vs)[.!?](?= [a-z])|[。！？]+"
 )
-_LEANS_BACK = re.compile(r"(?:it|this|that|these|they|so|but|which|both|same|instead|once)\b", re.I)
+_LEANING_BACK = word_list("it this that these they so but which both same instead once")
 
 
 def plain(line: str) -> str:
@@ -41,4 +43,4 @@ def finished(sentence: str) -> str:
 
 def leans_back(sentence: str) -> bool:
     """Whether it needs the sentence before it."""
-    return bool(_LEANS_BACK.match(sentence))
+    return sentence[:1].isalpha() and words_in(sentence[:20].lower())[0] in _LEANING_BACK

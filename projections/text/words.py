@@ -4,6 +4,8 @@ import re
 import string
 from collections.abc import Container, Set
 
+from loregraph.events.support.spelling import ALPHANUMERIC, words_in
+
 
 def word_list(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -24,7 +26,6 @@ _OF_TALK = STOP_WORDS | word_list(
     users via want way were what where which while who why will would yes yet you your"""
 )
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_PART = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
 _LONG_WORD = re.compile(r"[a-z]{3,}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|[sye])$")
@@ -40,7 +41,7 @@ def split_humps(text: str) -> str:
 
 def name_parts(name: str) -> list[str]:
     """Of `parse_utf8Text`: `parse`, `utf8` and `Text`."""
-    return _PART.findall(split_humps(name))
+    return ALPHANUMERIC.findall(split_humps(name))
 
 
 def split_words(text: str, without: Container[str] = ()) -> list[str]:
@@ -71,7 +72,7 @@ def topic_of(text: str) -> set[str]:
 
 def word_set(text: str, fewest_chars: int = 1) -> set[str]:
     """The words of a text's opening, for `are_alike`."""
-    return set(re.findall(rf"\w{{{fewest_chars},}}", text[:_COMPARED_CHARS].lower()))
+    return set(words_in(text[:_COMPARED_CHARS].lower(), fewest_chars))
 
 
 def are_alike(ours: Set[str], theirs: Set[str]) -> bool:

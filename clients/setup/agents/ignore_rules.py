@@ -1,25 +1,24 @@
 """Takes our block out of git's `info/exclude`, unless a file would then show as untracked."""
 
 import os
-import re
 import subprocess
 from pathlib import Path
 
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import write_atomically
+from loregraph.events.support.ignore_block import split_block
 from loregraph.events.support.paths import Project, project_at
 
-_BLOCK = re.compile(rb"^# begin loregraph\n(.*?)^# end loregraph\n", re.DOTALL | re.MULTILINE)
 _GIT_TIMEOUT_S = 30
 
 
 def remove_rules(project: Project) -> list[str]:
     """Returns what was done, in words."""
     file = project.common_dir / "info" / "exclude"
-    text = file.read_bytes() if file.exists() else b""
-    if not (block := _BLOCK.search(text)):
+    block, rest = split_block(file.read_bytes() if file.exists() else b"")
+    if block is None:
         return []
-    rules = os.fsdecode(block[1]).splitlines()
+    rules = os.fsdecode(block).splitlines()
     hidden = [
         os.path.relpath(root / path, project.root)
         for root in _checkouts(project)
@@ -30,15 +29,14 @@ def remove_rules(project: Project) -> list[str]:
             f"Left the ignore rules in git's info/exclude, as they hide {', '.join(hidden)}. "
             "To be rid of the rules, delete what they hide and run this again."
         ]
-    write_atomically(file.resolve(), text[: block.start()] + text[block.end() :])
+    write_atomically(file.resolve(), rest)
     return ["Removed the ignore rules from git's info/exclude."]
 
 
 def _checkouts(project: Project) -> list[Path]:
     """They all share the one file."""
-    listed = re.findall(
-        "^worktree (.*)", _git(project.root, "worktree", "list", "--porcelain"), re.M
-    )
+    lines = _git(project.root, "worktree", "list", "--porcelain").split("\n")
+    listed = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
     return [root for root in dict.fromkeys([project.root, *map(Path, listed)]) if project_at(root)]
 
 

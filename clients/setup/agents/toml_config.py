@@ -15,7 +15,6 @@ _OUR_TABLE = re.compile(
     rf"(?:^\r?\n)?^[ \t]*\[{TABLE}\.{SERVER_NAME}(?:\.[^\]\n]+)?\].*\n?((?:(?![ \t]*\[).*\n?)*)",
     re.MULTILINE,
 )
-_COMMENT_OR_BLANK = re.compile(r"[ \t]*(#|\r?$)")
 
 
 def add(text: str, entry: Entry) -> str:
@@ -58,4 +57,5 @@ def _inline(entry: Entry) -> tomlkit.items.InlineTable:
 
 
 def _comments_in(table: re.Match[str]) -> str:
-    return "".join(filter(_COMMENT_OR_BLANK.match, table[1].splitlines(keepends=True)))
+    lines = table[1].splitlines(keepends=True)
+    return "".join(line for line in lines if line.strip()[:1] in ("", "#"))

@@ -34,8 +34,6 @@ _LITERAL = re.compile(
     r"string|integer|float|number|true|false|regex|^(list|set|dictionary|tuple|array|hash)(_c|$)"
 )
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)<.*>", re.DOTALL)
-_MARK = re.compile(r"^[@%=]")
-_SPACE = re.compile(r"\s+")
 
 
 class NodeReader:
@@ -68,8 +66,9 @@ class NodeReader:
             return name
         if "operator" not in name:
             name = _TYPE_ARGUMENTS.sub("", name)
+        name = "".join(name.split()).strip("\"'")
         # Ruby's `@field` starts with a mark that chains reserve.
-        return _MARK.sub("_", _SPACE.sub("", name).strip("\"'")) or UNKNOWN
+        return f"_{name[1:]}" if name.startswith(("@", "%", "=")) else name or UNKNOWN
 
     def chain(self, start: Node) -> Chain:
         backwards: list[str] = []

@@ -14,7 +14,10 @@ _MAX_HEADER_BLOCKS = 4
 _MARKS = re.compile(r"^[ \t]*(?:/\*+!?|//+!?|#+:?|\*+(?!/)|=begin|=end) ?|\*/[ \t]*$", re.MULTILINE)
 _TAGS = re.compile(r"</?(?:summary|remarks|para)>")
 _QUOTES = re.compile(r"[a-zA-Z]{0,2}(\"\"\"|'''|\"|')")
-_LICENCE = re.compile(r"copyright|licen[sc]ed? (?:under|to)|spdx-|@license|rights reserved", re.I)
+_LICENCE = (
+    *("copyright", "spdx-", "@license", "rights reserved"),
+    *(f"licen{end} {to}" for end in ("se", "sed", "ce", "ced") for to in ("under", "to")),
+)
 _DIRECTIVE = re.compile(
     r"#!|(?:#|//|/\*)\s*(?:-\*-|(?:en)?coding[:=]|frozen_string_literal|go:|\+build|eslint|@ts-"
     r"|shellcheck|type:|noqa|ruff:|mypy:|pylint:|pyright:|vim:|rubocop:|typed:)"
@@ -83,6 +86,7 @@ class _Run:
 
     def prose(self) -> str:
         text = "\n".join(self.texts)[:_MAX_RAW_BYTES]
-        if _LICENCE.search(text):
+        lowered = text.lower()
+        if any(words in lowered for words in _LICENCE):
             return ""
         return _TAGS.sub("", _MARKS.sub("", text)).strip()[:_MAX_DOC_CHARS]

@@ -1,15 +1,12 @@
 """Read from a manifest the few settings that say where imports lead."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from loregraph.events.support.jsonc import as_strict_json
 from loregraph.events.support.parsing import parse_toml
 from loregraph.events.types.code_facts import Binding, FileFacts
-
-_GO_MODULE = re.compile(r'^module[ \t]+"?([^\s"]+)', re.MULTILINE)
 
 
 def read_manifest(text: str, language: str) -> FileFacts:
@@ -23,8 +20,10 @@ def read_manifest(text: str, language: str) -> FileFacts:
 
 def _settings(text: str, language: str) -> Iterator[tuple[str, str, Any]]:
     if language == "go.mod":
-        if module := _GO_MODULE.search(text):
-            yield "", "name", module[1]
+        for words in map(str.split, text.split("\n")):
+            if words[:1] == ["module"] and words[1:]:
+                yield "", "name", words[1].strip('"')
+                break
     elif language == "cargo.toml":
         cargo = parse_toml(text)
         library = cargo.get("lib", {})

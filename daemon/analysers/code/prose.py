@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from loregraph.projections.text.fences import in_fence
 
 _FEWEST_LINES, _USUAL_LINES, _MOST_LINES, _MOST_CHARS = 4, 50, 120, 8000
-_HASH_HEADING = re.compile(r"#{1,6} +(\S.*)")
-_UNDERLINE = re.compile(r"([=\-~^\"'*+#`])\1{2,}\s*")
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])?|`([^`<]+?)(?: <[^<>]*>)?`_+")
 
 
@@ -32,7 +30,7 @@ def opening(text: str) -> str:
         lines = paragraph.strip().split("\n")
         words = _LINK.sub(lambda link: link[1] or link[2] or "", " ".join(lines)).replace("**", "")
         is_badge = paragraph.lstrip().startswith(("[!", "!["))
-        if is_badge or not words[:1].isalpha() or _UNDERLINE.fullmatch(lines[-1]):
+        if is_badge or not words[:1].isalpha() or _is_underline(lines[-1]):
             continue
         if len(words.split()) >= 4 and "=" not in lines[0] and ("." in words or len(lines) == 1):
             return " ".join(words.split())[:500]
@@ -43,8 +41,15 @@ def _heading(lines: list[str], number: int) -> str | None:
     line = lines[number]
     if not line or line[0].isspace():
         return None
-    if line[0] == "#" and (found := _HASH_HEADING.fullmatch(line)):
-        return found[1]
+    if line[0] == "#":
+        marks, _, title = line.partition(" ")
+        if marks in "######" and title.strip():
+            return title.lstrip()
     below = lines[number + 1] if number + 1 < len(lines) else ""
-    is_underlined = len(below) >= len(line) - 1 and _UNDERLINE.fullmatch(below)
-    return line if is_underlined and not _UNDERLINE.fullmatch(line) else None
+    is_underlined = len(below) >= len(line) - 1 and _is_underline(below)
+    return line if is_underlined and not _is_underline(line) else None
+
+
+def _is_underline(line: str) -> bool:
+    marks = line.rstrip()
+    return len(marks) >= 3 and marks[0] in "=-~^\"'*+#`" and not marks.strip(marks[0])

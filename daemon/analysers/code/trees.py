@@ -21,7 +21,7 @@ _CHUNK_BYTES = 1024
 _READS_PER_CHUNK = 30
 _SPARE_READS = 2000
 _MAX_LOOSE_TOKENS = 300
-_NOT_NEWLINE = re.compile(rb"[^\n]")
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _MAX_LEVELS = 3
 _MAX_TRIALS = 1000
 _MAX_CONTEXT_BYTES = 2000
@@ -42,7 +42,7 @@ def parse(grammar: Language, source: bytes) -> tuple[Node, bool]:
     if runs := _loose_runs(root):
         blanked = bytearray(source)
         for start, end in runs:
-            blanked[start:end] = _NOT_NEWLINE.sub(b" ", source[start:end])
+            blanked[start:end] = source[start:end].translate(_BLANKS)
         root, _ = _parse_within_budget(grammar, bytes(blanked))
     return root, True
 

@@ -9,7 +9,6 @@ from loregraph.projections.text.words import word_list
 
 _MAX_NESTING = 4
 _PATH = re.compile(r"(?<![\w$])\\?[^\W\d][\w$]*(?:(?:\.|::|\\)[^\W\d][\w$]*)*")
-_SEPARATOR = re.compile(r"\.|::|\\")
 _LITERALS = re.compile(r"Literal\[[^\]]*\]?|(?<=[&<, ])'\w+\b(?![\w.\[]*'),?|`[^`]*`?")
 _QUOTED = re.compile(r"\"[^\"]*\"?|'[^']*'?")
 _LABELS = re.compile(r"(?<![\w$])[\w$]+\??:(?!:)")
@@ -49,9 +48,9 @@ def split_path(text: str) -> tuple[str, ...]:
     path = _PATH.search(text)
     if path is None:
         return (UNKNOWN,)
-    if path[0][0] == "\\":
-        return ("@", *_SEPARATOR.split(path[0][1:]))
-    return tuple(_SEPARATOR.split(path[0]))
+    names = path[0].replace("::", ".").replace("\\", ".").split(".")
+    # A backslash in front makes it absolute.
+    return (names[0] or "@", *names[1:])
 
 
 @lru_cache(maxsize=8192)

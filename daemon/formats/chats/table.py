@@ -1,7 +1,6 @@
 """The agents whose own chats can be read. To add one, write its module and list it here."""
 
 import importlib
-import re
 
 from loregraph.daemon.formats.chats.base import AgentFormat
 
@@ -20,4 +19,5 @@ def agent_format(name: str) -> AgentFormat:
 
 def may_be_agents_own(path: str) -> bool:
     """Their chats are logged by absolute paths, but an agent's home may be inside a checkout."""
-    return bool(re.search(r"^/|(?:projects|sessions)/.*\.jsonl$", path))
+    is_in_store = "projects/" in path or "sessions/" in path
+    return path.startswith("/") or (is_in_store and path.endswith(".jsonl"))

@@ -43,7 +43,6 @@ _MAX_COMMAND_CHARS = 8192
 # Comparing lines can take the square of their number.
 _MOST_COMPARED_LINES = 500
 
-_TYPE = re.compile(r'data-tool-type="([^"\n]*)"')
 _NAME = re.compile(r'(?:data-tool-name="|Tool use: \*\*|\*\*Tool:\*\* |\[Tool: )([\w.:-]+)')
 _PATCH_HEADER = re.compile(r"^\*\*\* (?:(Add|Update|Delete) File|(Move to)): (.+)\n?", re.MULTILINE)
 _COMMAND_IN_SCRIPT = re.compile(r'\b(?:cmd|command)"?: ?("(?:[^"\\\n]++|\\.)*+")')
@@ -67,8 +66,8 @@ def action_of(head: str) -> Action:
     name = found[1].lower().replace("_", "") if found else ""
     if action := _ACTIONS.get(name):
         return action
-    declared = _TYPE.search(head)
-    return _TYPES.get(declared[1], "other") if declared else "other"
+    declared, quote, _ = head.partition('data-tool-type="')[2].partition('"')
+    return _TYPES.get(declared, "other") if quote else "other"
 
 
 def describe(name: str, arguments: Record, cwd: str) -> tuple[str, Touched]:

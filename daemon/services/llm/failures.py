@@ -12,10 +12,12 @@ Kind = Literal["lasting", "passing", "format", "prompt"]
 
 _SHOWN_CHARS = 200
 # Most of these come with 429 or 400, as a rate limit or a bad prompt does.
-_BILLING = re.compile(
-    r"insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|API usage limits"
-    r"|FAILED_PRECONDITION"
+_BILLING = (
+    *("insufficient_quota", "credit balance", "credit_balance", "spend_limit"),
+    *("usage_limit_exceeded", "API usage limits", "FAILED_PRECONDITION"),
 )
+_NO_MODEL = ("model_not_found", "model_decommissioned")
+_FORMAT = ("response_format", "response format", "json_schema", "response_schema")
 _CREDENTIAL = re.compile(r"\b(?:api|auth\w*)[ _-](?:key|header|credential)", re.IGNORECASE)
 
 
@@ -32,8 +34,12 @@ def invalid_reply(why: str) -> LlmFailure:
 def failure_of(provider: Provider, status: int, body: str, retry_after: str | None) -> LlmFailure:
     # Groq adds what the model wrote, which may speak of keys or credit.
     body = re.sub(r'"failed_generation"\s*:\s*"(?:[^"\\]|\\.)*"', "", provider.without_key(body))
+
+    def says(codes: tuple[str, ...]) -> bool:
+        return any(code in body for code in codes)
+
     # Gemini answers a wrong key with 400, in many wordings. They may quote a part of the key.
-    if status == 401 or (status == 400 and _CREDENTIAL.search(body) and not _BILLING.search(body)):
+    if status == 401 or (status == 400 and _CREDENTIAL.search(body) and not says(_BILLING)):
         remedy = f"Check `llm.{provider.name}.api_key` or {provider.key_variable}."
         return LlmFailure("lasting", f"it refused the key (HTTP {status})", remedy)
     if status == 403:
@@ -42,13 +48,13 @@ def failure_of(provider: Provider, status: int, body: str, retry_after: str | No
     message = re.search(r'"(?:message|error)"\s*:\s*"((?:[^"\\]|\\.)*)', body)
     said = " ".join((message[1] if message else body).split())[:_SHOWN_CHARS]
     cause = f"HTTP {status}, “{''.join(filter(str.isprintable, said))}”"
-    if status == 402 or _BILLING.search(body):
+    if status == 402 or says(_BILLING):
         return LlmFailure("lasting", cause, "Check the account's billing.")
-    if status < 400 or status in (404, 405) or re.search(r"model_(not_found|decommissioned)", body):
+    if status < 400 or status in (404, 405) or says(_NO_MODEL):
         return LlmFailure(
             "lasting", cause, f"Check `model` and `base_url` in `llm.{provider.name}`."
         )
-    if status != 429 and re.search(r"response.format|json_schema|response_schema", body):
+    if status != 429 and says(_FORMAT):
         return LlmFailure("format", cause, "Try another `model`.")
     if status in (408, 409, 429, 498) or status >= 500:
         in_body = re.search(r'"retryDelay"\s*:\s*"([\d.]+)s"', body)
@@ -58,7 +64,7 @@ def failure_of(provider: Provider, status: int, body: str, retry_after: str | No
 
 
 def _seconds(retry_after: str) -> float | None:
-    if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
+    if retry_after.strip().replace(".", "", 1).isdecimal():
         return float(retry_after)
     try:
         date = email.utils.parsedate_tz(retry_after)

@@ -9,12 +9,12 @@ from loregraph.daemon.settings import exclude_matcher
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
 from loregraph.projections.search.documents import is_ours
+from loregraph.projections.text.words import word_list
 
 VENDORED = "it is vendored"
-_VENDOR_FOLDER = re.compile(
-    r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules|bower_components|site-packages"
-    r"|\.?venv|\.yarn|Pods)/",
-    re.IGNORECASE,
+_VENDOR_FOLDERS = word_list(
+    """vendor vendored _vendor _vendored thirdparty third_party third-party node_modules
+    bower_components site-packages venv .venv .yarn pods"""
 )
 _BY_NAME = {
     "it is another tool's data": r"^(?:\.ua|\.understand-anything|\.data)/",
@@ -81,9 +81,10 @@ class Selection:
 
 
 def is_in_vendor_folder(path: str) -> bool:
-    return _VENDOR_FOLDER.search(path) is not None
+    return not _VENDOR_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
 
 
 def vendored_tree(path: str) -> str:
-    found = _VENDOR_FOLDER.search(path)
-    return path[: found.end() - 1] if found else path.rpartition("/")[0] or path
+    folders = path.split("/")[:-1]
+    ends = (n + 1 for n, name in enumerate(folders) if name.lower() in _VENDOR_FOLDERS)
+    return "/".join(folders[: next(ends, None)]) or path

@@ -1,6 +1,5 @@
 """`.data/ukb-last-run.json`: how far the last `update` got, so that teammates need not redo it."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -16,12 +15,12 @@ from loregraph.events.support.files import read_limited, write_atomically
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.support.parsing import as_number
 from loregraph.events.support.paths import CHECKPOINT, Project, stays_inside
+from loregraph.events.support.spelling import is_commit_id
 from loregraph.events.types.derived import UpdateCompleted
 from loregraph.events.types.registers import hash_value
 from loregraph.projections.knowledge.export import STAMPS_KEY
 
 CHECKPOINT_VERSION = 1
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -57,7 +56,7 @@ def read_checkpoint(project: Project) -> Checkpoint:
     return Checkpoint(
         True,
         fields,
-        tuple(commit.lower() for commit in commits if _COMMIT.fullmatch(commit.lower())),
+        tuple(commit.lower() for commit in commits if is_commit_id(commit.lower())),
         session if isinstance(session, str) else None,
         found.conflict_line is not None,
     )

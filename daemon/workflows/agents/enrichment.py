@@ -1,7 +1,6 @@
 """The agents that add to findings: a class, remarks and relations, docs, references, insights."""
 
 import functools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from loregraph.daemon.workflows.ontologies import load_ontologies, ontologies_in
 from loregraph.daemon.workflows.task import Agent, Task, mean
 from loregraph.events.support import limits
 from loregraph.events.support.paths import ONTOLOGY_FOLDER
+from loregraph.events.support.spelling import words_in
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import REFERENCES, Amendment, Finding, Output
 from loregraph.events.types.registers import INSIGHT, ONTOLOGY, UPPER_ONTOLOGY, key_of
@@ -193,7 +193,7 @@ def _topics(task: Task, findings: list[Finding]) -> list[tuple[Finding, str]]:
     with task.world.reading() as view:
         authors = list(view.state.history.authors)
     names = " ".join(author.partition("<")[0] for author in authors if "[bot]" not in author)
-    people = set(re.findall(r"\w+", names.lower()))
+    people = set(words_in(names.lower()))
     ranked = sorted(findings, key=lambda f: (-f.significance, -f.confidence, f.id))
     return [(finding, topic) for finding in ranked if (topic := web_topic(finding, people))]
 

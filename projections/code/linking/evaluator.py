@@ -4,7 +4,6 @@ An evaluator lives for the linking of one file. Sharing its memory between files
 look-ups from the index's record, and let the order of files decide where a cycle is cut.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from loregraph.projections.code.linking.index import NO_ENTRY, Definition
 
 # Aliases, re-exports and bases are followed this far, which keeps well inside Python's stack.
 _MAX_DEPTH = 40
-_DUPLICATE = re.compile(r"#\d+$")
 _MAX_ANCESTORS = 64
 _MAX_WILDCARDS = 200
 # Methods that give what they are called on, given that wrappers are read as what they wrap.
@@ -85,7 +83,7 @@ class Evaluator:
 
     def overloads(self, path: str, callee: Value, arguments: int) -> list[Value]:
         """Return the definitions that a call to `callee` from `path` may reach."""
-        owner, _, name = _DUPLICATE.sub("", callee.name).rpartition(".")
+        owner, _, name = _unnumbered(callee.name).rpartition(".")
         if self._index.entry(callee.path, owner, name) is NO_ENTRY:
             return [callee]
         for ancestor in self.ancestors(callee.path, owner):
@@ -104,7 +102,7 @@ class Evaluator:
 
     def _defined(self, path: str, declared: Value, prototype: Definition) -> Value:
         """Return the definition that `prototype` stands for, or else the prototype."""
-        owner, _, name = _DUPLICATE.sub("", declared.name).rpartition(".")
+        owner, _, name = _unnumbered(declared.name).rpartition(".")
         if owner:
             places = list(self._parts(declared.path, owner, name))
         else:
@@ -330,3 +328,9 @@ class Evaluator:
 def _takes(definition: Definition, arguments: int) -> bool:
     arity = definition.arity
     return arguments < 0 or arity is None or arity[0] <= arguments <= arity[1]
+
+
+def _unnumbered(qualname: str) -> str:
+    """A file's second `f` is `f#2`."""
+    name, mark, number = qualname.rpartition("#")
+    return name if mark and number.isdecimal() else qualname

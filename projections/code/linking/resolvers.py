@@ -1,6 +1,5 @@
 """Where each language's imports lead."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -78,7 +77,7 @@ class JavaScript(Resolver):
     family = "javascript"
     default_export = "default"
     _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
-    _COMPILED = re.compile(r"\.[cm]?jsx?$")
+    _COMPILED = (".js", ".jsx", ".mjs", ".cjs")
 
     def module(self, path: str, spelling: str) -> Value | None:
         if spelling.startswith("."):
@@ -91,7 +90,7 @@ class JavaScript(Resolver):
     def _files(self, stem: str) -> Iterator[str]:
         yield stem
         # TypeScript imports its own files by the names that they will have once compiled.
-        bare = self._COMPILED.sub("", stem)
+        bare = stem.rpartition(".")[0] if stem.endswith(self._COMPILED) else stem
         yield from (bare + ending for ending in self._ENDINGS)
         yield from (join(stem, "index" + ending) for ending in self._ENDINGS)
 

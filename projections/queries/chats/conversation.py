@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import msgspec
 
 from loregraph.events.log.reader import LogReader
+from loregraph.events.support.spelling import words_in
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, file_name
 from loregraph.projections.chats.rows import Place, Turn
@@ -21,9 +22,9 @@ _MOST_TURNS_AROUND = 40
 _MOST_READINGS = 30
 _MOST_TURN_CHARS = 50_000
 _FEWEST_REASON_WORDS = 4
-_NOT_TYPED = re.compile(
-    r"<(?:local-command|task-notification|bash-|system-reminder)|Caveat:"
-    r"|\[(?:Image: |Request interrupted)|This session is being continued"
+_NOT_TYPED = (
+    *("<local-command", "<task-notification", "<bash-", "<system-reminder", "Caveat:"),
+    *("[Image: ", "[Request interrupted", "This session is being continued"),
 )
 _EXPLAINS = r"(?i)\b(?:because|since|so that|so|otherwise|instead|avoids?|prevents?|cause|why)\b"
 
@@ -39,7 +40,7 @@ class Paragraph(msgspec.Struct, frozen=True):
 
 def words_of(text: str) -> frozenset[str]:
     """A name counts whole and by its parts."""
-    return frozenset(w.removesuffix("s") for w in re.findall(r"\w{3,}", index_text(text).lower()))
+    return frozenset(w.removesuffix("s") for w in words_in(index_text(text).lower(), 3))
 
 
 class Conversations:
@@ -117,7 +118,7 @@ class Conversations:
     def _is_typed(self, edit: Place, index: int) -> bool:
         """An agent's program also speaks as the person, as when it spells out a slash command."""
         turn = self._turn(edit, index)[1]
-        if turn is None or not turn.by_person or _NOT_TYPED.match(turn.opening):
+        if turn is None or not turn.by_person or turn.opening.startswith(_NOT_TYPED):
             return False
         before, after = self._turn(edit, index - 1)[1], self._turn(edit, index + 1)[1]
         is_spelled_out = before is not None and before.opening.startswith("<command-message>")

@@ -2,7 +2,6 @@
 
 import functools
 import posixpath
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
@@ -11,17 +10,19 @@ from loregraph.events.support.paths import UA_FOLDERS
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.roles import is_distinctive, module_name, role_of
 from loregraph.projections.search.documents import is_ours
+from loregraph.projections.text.words import word_list
 
 # What is known to be no code is listed, so that a language nobody thought of counts as code.
-_INERT = re.compile(
-    r"\.(?:md|markdown|rst|txt|adoc|pot?|mo|png|jpe?g|gif|ico|svg|webp|avif|bmp|pdf|woff2?|[ot]tf"
-    r"|eot|mp[34]|wav|webm|log)$"
-    r"|^(?:licen[cs]e|copying|notice|authors|contributors|readme|changes|changelog|news|codeowners)"
-    r"(?:-\w+)?$|^\.ds_store$"
+_INERT_ENDINGS = word_list(
+    """md markdown rst txt adoc po pot mo png jpg jpeg gif ico svg webp avif bmp pdf woff woff2 otf
+    ttf eot mp3 mp4 wav webm log ds_store"""
 )
-_DATA = re.compile(
-    r"\.(?:json[cl5]?|ya?ml|toml|ini|cfg|conf|properties|xml|plist|[ct]sv|lock|sum|snap|map|example"
-    r"|sample|typed)$|^\.[\w.-]+$"
+_INERT_NAMES = word_list(
+    "license licence copying notice authors contributors readme changes changelog news codeowners"
+)
+_DATA_ENDINGS = word_list(
+    """json jsonc jsonl json5 yaml yml toml ini cfg conf properties xml plist csv tsv lock sum snap
+    map example sample typed"""
 )
 _TOOLS_DATA = tuple(f"{folder}/" for folder in (".data", *UA_FOLDERS))
 
@@ -80,6 +81,8 @@ def sought_for(path: str, content: Content, changed: Sequence[str] | None) -> So
 @functools.lru_cache(maxsize=1 << 16)
 def _kind(path: str) -> str:
     name = posixpath.basename(path).lower()
-    if is_ours(path) or path.startswith(_TOOLS_DATA) or _INERT.search(name):
+    ending = name.rpartition(".")[2] if "." in name else None
+    is_inert = ending in _INERT_ENDINGS if ending else name.rsplit("-", 1)[0] in _INERT_NAMES
+    if is_ours(path) or path.startswith(_TOOLS_DATA) or is_inert:
         return "code" if name == "cmakelists.txt" else "inert"
-    return "data" if _DATA.search(name) else "code"
+    return "data" if ending in _DATA_ENDINGS or name.startswith(".") else "code"

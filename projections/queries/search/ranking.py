@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Found
+from loregraph.events.support.spelling import is_commit_id
 from loregraph.projections.queries.search.hit_candidates import (
     HitCandidate,
     candidates,
@@ -34,7 +35,6 @@ _SAME_GROUP_DECAY = 0.85
 # Cosines. Unrelated texts reach the first, and a match by meaning alone needs the second.
 _UNRELATED, _NEAR = 0.3, 0.5
 _PARTS = re.compile(r"[a-z]{4,}")
-_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 
 def search(
@@ -143,7 +143,7 @@ def _with_most_terms(
 
 def _named_commits(view: View, query: str, kinds: Sequence[str]) -> list[Match]:
     prefix = query.strip().lower()
-    if not _COMMIT_ID.fullmatch(prefix) or (kinds and "commit" not in kinds):
+    if not is_commit_id(prefix) or (kinds and "commit" not in kinds):
         return []
     return [
         Match(0, "commit", sha, commit.position, 0, 1000.0)

@@ -33,7 +33,6 @@ _PREFACE_CHARS = 300
 _STRAY_NULS = 4
 
 _BLANK_OR_RULE = re.compile(r"[ \t]*+(?:---[ \t]*+)?")
-_NOT_BLANK = re.compile(r"\S")
 _TOOL_RESULT = re.compile(
     r"\s*+(?:\*\*Result:\*\*|\[Tool Result|<(?:task-notification|tool_use_error|tool_result)>)"
 )
@@ -195,9 +194,7 @@ def _parse_note(text: str) -> ParsedChat:
 
 
 def _note(text: str, end: int, time_ms: int | None) -> ParsedTurn:
-    first = _NOT_BLANK.search(text, 0, end)
-    assert first is not None
-    start = text.rfind("\n", 0, first.start()) + 1
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     whole = text[start : trim_end(text, start, end, _BLANK_OR_RULE)] or text[start:end].rstrip()
     first_line = text.count("\n", 0, start) + 1
     event = TurnSeen(role="note", blocks=(Block("prose", 0, whole),))

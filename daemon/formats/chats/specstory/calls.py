@@ -30,7 +30,7 @@ _PATH_IN_RESULT = re.compile(
     r"|Applied \d+ edits? to (.+):$)",
     re.MULTILINE,
 )
-_FAILED = re.compile(r"<tool_use_error>|The user doesn't want to proceed|\*\*Result:\*\* ❌")
+_FAILED = ("<tool_use_error>", "The user doesn't want to proceed", "**Result:** ❌")
 _COMMAND_ARGUMENT = re.compile(rf'(?:"(?:command|cmd|CommandLine)"|\bcmd): ?{_STRING}')
 _COMMAND_FENCE = re.compile(r"\n(```++)(?:bash|sh|shell|zsh|powershell)\n")
 _COMMAND_LINE = re.compile(r"(?:\n ?|\*\* |\n- (?:command|cmd): )(`++)")
@@ -61,7 +61,7 @@ def output_start(text: str, start: int, end: int, action: Action) -> int:
 def note_call(touched: Touched, action: Action, call: str, output_head: str) -> None:
     if action == "read":
         touched.read += _paths(_named_path(call))
-    elif action == "write" and not _FAILED.search(output_head):
+    elif action == "write" and not any(sign in output_head for sign in _FAILED):
         touched.written += _paths(
             _PATH_IN_PATCH.findall(call)
             or _named_path(call)

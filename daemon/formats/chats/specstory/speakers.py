@@ -26,7 +26,6 @@ _USUAL = re.compile(
 _LABEL = re.compile(r"\*\*[A-Za-z ]+:\*\* ?")
 _LABEL_TIME = re.compile(r" *[*_]?\([^()]{6,60}\)[*_]? *| *\d[^ ]{7,30}(?: [\d:.]{4,12}Z?)? *$")
 _DETAILS = re.compile(r"\(([^\n]*)\)")
-_SIDECHAIN = re.compile(r"\(sidechain\)|- sidechain")
 
 
 class Speaker(msgspec.Struct, frozen=True, gc=False):
@@ -62,7 +61,7 @@ def _speaker(line: str) -> Speaker:
                 return Speaker(is_user, stamp.end(), time_ms)
         return Speaker(is_user, label.end())
     sidechain = "sidechain" in line
-    details = _DETAILS.search(_SIDECHAIN.sub("", line) if sidechain else line)
+    details = _DETAILS.search(line.replace("(sidechain)", "").replace("- sidechain", ""))
     if details is None:
         return Speaker(is_user, sidechain=sidechain)
     rest, time_ms = split_time(details[1])
