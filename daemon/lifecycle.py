@@ -70,7 +70,7 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
 
             def catch_up() -> None:
                 scheduler.catch_up()
-                parts.get(Embedder).fetch_model(again=False)
+                parts.get(Embedder).fetch_model(again=True)
 
             begin_serving(parts.get(Member), catch_up, answer, server.stop)
         server.serve(answer, lambda: ledger.position, is_needed)

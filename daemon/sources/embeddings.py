@@ -15,6 +15,7 @@ from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache, vector_key
+from loregraph.daemon.services.embedding.languages import LanguageSurvey
 from loregraph.daemon.services.embedding.model import ModelFolder, Profile
 from loregraph.daemon.services.embedding.models import Models
 from loregraph.daemon.settings import Settings
@@ -54,7 +55,8 @@ class Embedder(Source):
     scheduler: Scheduler
 
     def __post_init__(self) -> None:
-        self._models = Models(self.settings, self._models_changed)
+        self._survey = LanguageSurvey(self.ledger, self.store.cache)
+        self._models = Models(self.settings, self._survey, self._models_changed)
         self._cache = VectorCache(self.store.cache / CACHE_NAME)
         self._pool = Pool(_PROCESSES)
         self._index: SearchIndex | None = None
@@ -81,11 +83,19 @@ class Embedder(Source):
         chosen = self._models.chosen
         return chosen.folder if chosen.is_here and chosen.folder.profile != "words" else None
 
+    def choose_model(self) -> None:
+        """Bring `profile` up to date with the chats. It reads only those that have changed."""
+        if self._models.has_choice and self._survey.catch_up():
+            self._models_changed()
+
     def describe(self) -> Model:
         return self._models.describe(len(self._index.vectors or ()) if self._index else 0)
 
     def fetch_model(self, *, again: bool) -> list[str]:
-        """Start the downloads that are due, and return the notice of them."""
+        """Start the downloads that are due, and return the notice of them. `again` is for those
+        who can wait: it looks at the newest chats, and tries what has failed."""
+        if again:
+            self.choose_model()
         notices = self._models.start_downloads(again=again)
         if self._encoder is None or again:
             self.worker.request()
@@ -136,6 +146,8 @@ class Embedder(Source):
         self._models.stop()
 
     def scan(self) -> None:
+        if not self.scheduler.progress():
+            self.choose_model()
         if not self._models.chosen.is_here:
             return
         with contextlib.suppress(IndexUnfit), self._pool:

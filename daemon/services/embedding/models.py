@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.services.embedding import model
+from loregraph.daemon.services.embedding.languages import LanguageSurvey
 from loregraph.daemon.services.embedding.provider import ModelProvider
 from loregraph.daemon.settings import Settings
 from loregraph.events.replies import Model
@@ -18,11 +19,13 @@ _FOREIGN = "Some chats here are not in English"
 
 
 class Models:
-    def __init__(self, settings: Settings, on_download: Callable[[], None]) -> None:
+    def __init__(
+        self, settings: Settings, survey: LanguageSurvey, on_download: Callable[[], None]
+    ) -> None:
         self.english = ModelProvider(model.ENGLISH, settings, load_encoder)
         self.multilingual = ModelProvider(model.MULTILINGUAL, settings, load_encoder)
         self.reranker = ModelProvider(model.RERANKER, settings, _load_reranker)
-        self.has_foreign_chats = False
+        self._survey = survey
         self._is_on, self._on_download = settings.embeddings, on_download
         self._pool, self._asking = Pool(1), threading.Lock()
         self._downloading, self._is_stopped = threading.Lock(), False
@@ -30,8 +33,13 @@ class Models:
     @property
     def chosen(self) -> "ModelProvider[Encoder]":
         """The English one serves until the other has come."""
-        is_due = self.has_foreign_chats and self.multilingual.is_here
+        is_due = self._survey.has_foreign_chats and self.multilingual.is_here
         return self.multilingual if is_due else self.english
+
+    @property
+    def has_choice(self) -> bool:
+        """Otherwise nothing comes of knowing the chats' language."""
+        return self.english.is_here or self.multilingual.is_here or self.multilingual.needs_download
 
     @property
     def is_downloading(self) -> bool:
@@ -75,7 +83,7 @@ class Models:
     def _needed(self) -> list[ModelProvider[Any]]:
         chosen = self.chosen
         is_served = chosen.is_here and chosen.folder.profile == "multilingual"
-        wants_more = self.has_foreign_chats and not is_served
+        wants_more = self._survey.has_foreign_chats and not is_served
         return [chosen, self.reranker, *([self.multilingual] if wants_more else [])]
 
     def _notice(self, due: list[ModelProvider[Any]]) -> str:

@@ -37,8 +37,12 @@ def test_the_model_is_downloaded_once_with_notice(
     with Client(repo, timeout=60) as lore:
         assert titles(lore, "throttle") == [SUBJECT]
         assert lore.status().model.state == "absent"
-        assert ["huggingface.co" in note for note in lore.init().notes] == [True]
-        assert embedded(lore).state == "ready"
+        (notice,) = lore.init().notes
+        assert all(said in notice for said in ("huggingface.co", "24 MB", "ms-marco", "92 MB"))
+        assert "multilingual" not in notice
+        model = embedded(lore)
+        assert (model.state, model.message) == ("ready", "")
+        assert not list((tmp_path / "cache").rglob("*.safetensors"))
         lore.daemon("stop")
         assert lore.update().notes == []
         assert [hit.title for hit in lore.recall(PARAPHRASE).results] == [SUBJECT]
@@ -64,6 +68,42 @@ def test_a_broken_model_is_reported_and_left_alone(repo, tmp_path, personal_sett
     assert model.state == "failed" and str(folder) in model.message
     assert titles(lore, "throttle passwords") == [SUBJECT]
     assert len(list(folder.iterdir())) == 2
+
+
+def test_a_broken_reranker_is_reported_and_the_vectors_serve(
+    repo, tmp_path, downloaded_model, personal_settings, lore
+):
+    (broken := tmp_path / "model" / "reranker").mkdir(parents=True)
+    for name in ("tokenizer.json", "onnx"):
+        (broken.parent / name).symlink_to(downloaded_model / name)
+    for name in ("tokenizer.json", "model.onnx"):
+        (broken / name).write_text("{}")
+    personal_settings.write_text(f'model_folder = "{broken.parent}"')
+    repo.commit(SUBJECT)
+    model = embedded(lore)
+    assert model.state == "ready" and f"{broken} holds no model that runs" in model.message
+    assert titles(lore, PARAPHRASE) == [SUBJECT]
+
+
+def test_chats_in_another_language_get_the_multilingual_model_for_good(
+    repo, tmp_path, downloaded_model, multilingual_model, personal_settings, lore
+):
+    (folder := tmp_path / "model").mkdir()
+    for name in ("tokenizer.json", "onnx", "reranker"):
+        (folder / name).symlink_to(downloaded_model / name)
+    (folder / "multilingual").symlink_to(multilingual_model)
+    personal_settings.write_text(f'model_folder = "{folder}"')
+    repo.commit(SUBJECT)
+    assert embedded(lore).name == "model"
+    said = ("Nach jedem Neustart sind die Warenkörbe der Kunden leer.", "Sie lagen nur im RAM.")
+    repo.write(".specstory/history/de.md", chat(*said))
+    assert embedded(lore).name == "multilingual"
+    assert titles(lore, "限制登录次数，防止密码被猜中") == [SUBJECT]
+    assert "Warenkörbe" in lore.search("shopping carts vanish on reboot").results[0].snippet
+    (repo.root / ".specstory/history/de.md").unlink()
+    lore.update()
+    lore.daemon("stop")
+    assert lore.status().model.name == "multilingual"
 
 
 def test_meaning_finds_what_words_cannot_and_outlives_damage_but_not_erasure(

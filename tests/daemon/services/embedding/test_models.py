@@ -1,0 +1,61 @@
+import pickle
+from types import SimpleNamespace
+
+import pytest
+
+from loregraph.daemon.services.embedding import model
+from loregraph.daemon.services.embedding.encoder import Reranker
+from loregraph.daemon.services.embedding.models import Models, load_encoder
+from loregraph.daemon.settings import Settings
+from support.watching import wait_until
+
+FOREIGN = SimpleNamespace(has_foreign_chats=True)
+
+
+def test_the_reranker_gives_the_scores_of_its_unquantised_weights(downloaded_model):
+    reranker = Reranker(model.ModelFolder(downloaded_model / "reranker"))
+    passages = [
+        "The build fails because the lock file names a package that was withdrawn.",
+        "The build of the chart's legend is drawn in grey.",
+    ]
+    # By a plain forward pass in numpy.
+    expected = pytest.approx([8.91, -9.14], abs=0.5)
+    assert reranker.scores("Why does the build fail?", passages) == expected
+    assert len(reranker.scores("why " * 9000, ["", "\ud800", "long " * 9000])) == 3
+
+
+def test_a_copy_is_told_from_other_models_and_can_be_sent_to_a_worker(downloaded_model):
+    folder = model.ModelFolder(downloaded_model)
+    assert folder.profile == "english"
+    assert model.ModelFolder(downloaded_model / "reranker").profile == "words"
+    assert load_encoder(pickle.loads(pickle.dumps(folder))) is load_encoder(folder)
+
+
+@pytest.fixture
+def english_is_here(tmp_path, monkeypatch, downloaded_model):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    for published in (model.ENGLISH, model.RERANKER):
+        place = model.model_folder(published, None).path
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.symlink_to(downloaded_model / published.subfolder)
+
+
+def test_foreign_chats_fetch_nothing_offline_or_switched_off(english_is_here, monkeypatch):
+    offline = Models(Settings(), FOREIGN, print)
+    assert offline.start_downloads(again=True) == []
+    status = offline.describe(0)
+    assert status.state == "ready" and "not in English" in status.message
+    assert "HF_HUB_OFFLINE" in status.message
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    assert Models(Settings(embeddings=False), FOREIGN, print).start_downloads(again=True) == []
+
+
+def test_a_failed_download_leaves_the_english_model_serving(english_is_here, monkeypatch):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    models = Models(Settings(), FOREIGN, print)
+    models.multilingual.folder.path.write_text("A file is in the folder's place.")
+    (notice,) = models.start_downloads(again=False)
+    assert "480 MB" in notice and "not in English" in notice and "keywords" not in notice
+    wait_until(lambda: not models.is_downloading)
+    assert models.chosen is models.english and "failed" in models.describe(0).message
+    assert models.start_downloads(again=False) == []
