@@ -47,7 +47,8 @@ def context(hook: str, given: HookInput, folder: Path) -> str:
 def _helps(hit: Hit, session: str) -> bool:
     """The agent needs no telling of what it has just tried."""
     is_news = hit.session != session or hit.outcome == "fixed"
-    return hit.kind == "lesson" and bool(hit.fix or hit.failed_attempts) and is_news
+    has_advice = bool(hit.fix or hit.failed_attempts) and not hit.superseded_by
+    return hit.kind == "lesson" and has_advice and is_news
 
 
 def _fitting(hits: list[Hit]) -> list[Hit]:

@@ -62,6 +62,8 @@ class Hit(msgspec.Struct, omit_defaults=True):
     """It quotes recorded knowledge that teammates do not have."""
     purpose: Purpose | None = None
     """Of a working command, whose `title` is the command."""
+    superseded_by: str | None = None
+    """What replaced it, as `show` takes it: an entity's name, or a lesson's or a rule's id."""
 
 
 class Answer(msgspec.Struct, kw_only=True):
@@ -116,6 +118,7 @@ class Entity(msgspec.Struct, kw_only=True):
     """What another tool kept with it."""
     stale: bool = False
     stale_because: list[str] = []
+    superseded_by: str | None = None
     forgotten: bool = False
     private_observations: list[str] = []
     """This and the rest list what teammates do not have; of a private entity, that is all."""

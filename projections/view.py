@@ -5,7 +5,7 @@ so looking back is a filter and not a replay.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import msgspec
@@ -46,6 +46,8 @@ class View:
         """The asker's folder. Answers about code keep to it."""
         self.code = CodeView()
         self.ua_graph = UaGraph()
+        self.strangers_chats: Mapping[str, Collection[str]] = {}
+        """The blobs that only a stranger's branch has, by the chat's path."""
         self.known_file_history: FileHistory | None = None
 
     @property
@@ -144,6 +146,12 @@ class View:
     def is_private(self, transcript: Transcript) -> bool:
         """No commit that is checked out has its file."""
         return not any(transcript.path in c.files for c in self.state.checkouts.values())
+
+    def is_strangers(self, transcript: Transcript) -> bool:
+        """It came with a branch that is neither ours nor the default one."""
+        blobs = self.strangers_chats.get(transcript.path, ())
+        here = self.state.checkout(transcript.checkout).files.get(transcript.path)
+        return bool(blobs) and (transcript.by_branch or here is None or here in blobs)
 
     def places(self, turn_id: str) -> list[Place]:
         """Where to cite a turn: in the asker's checkout, in the fullest transcript.

@@ -99,6 +99,7 @@ def named(hit: Hit) -> Item:
     marks: list[Text] = [
         PRIVATE if hit.private else None,
         "stale: its code has changed since" if hit.stale else None,
+        hit.superseded_by and ("superseded by ", Code(hit.superseded_by, 200)),
         "guessed" if hit.confidence == "guessed" else None,
     ]
     commit = hit.commit and Code(hit.commit[:10])

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.hits import PRIVATE
+from loregraph.clients.present.hits import PRIVATE, result
 from loregraph.clients.present.inline import (
     BlockQuote,
     Code,
@@ -23,13 +23,15 @@ from loregraph.clients.present.inline import (
     within_budget,
 )
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.wording import cited, moment
-from loregraph.events.replies import Edited, Entity, History, Shown, Written
+from loregraph.clients.present.wording import cited, moment, nothing
+from loregraph.events.replies import Edited, Entity, History, Results, Shown, Written
+from loregraph.events.requests.base import USUAL_LIMIT
 from loregraph.events.requests.knowledge import (
     Add,
     Correct,
     Forget,
     GetHistory,
+    ListMemory,
     Relate,
     Share,
     Show,
@@ -50,12 +52,21 @@ _EVENTS = {
 
 
 @presents(Show)
-def show(_: Show, reply: Shown) -> Page:
+def show(request: Show, reply: Shown) -> Page:
     entity = reply.entity
-    room = max(_SHOWN_CHARS // max(len(entity.observations), 1), _OBSERVATION_CHARS)
+    chars = _SHOWN_CHARS * max(request.limit, USUAL_LIMIT) // USUAL_LIMIT
+    room = max(chars // max(len(entity.observations), 1), _OBSERVATION_CHARS)
     page = _entity_page(entity, room)
     page.for_more = "Raise `limit`, or name fewer lines."
     return page
+
+
+@presents(ListMemory)
+def list_memory(_: ListMemory, reply: Results) -> Page:
+    items = [result(hit) for hit in reply.results]
+    section = Section(Either(agent="Newest first"), items, has_more=reply.truncated)
+    none = None if items else nothing(reply, "Nothing of that kind is remembered.")
+    return Page([none, section], Either(agent="What is remembered"))
 
 
 @presents(Add, Correct, Relate, Share)
@@ -109,6 +120,7 @@ def _entity_page(entity: Entity, observation_chars: int) -> Page:
         field("significance", f"significance {entity.significance}" if entity.significance else ""),
         PRIVATE if entity.private else None,
         "stale" if entity.stale else None,
+        "superseded" if entity.superseded_by else None,
     ]
     observations = [
         Item(BlockQuote(text, observation_chars), marks=marks(text in entity.private_observations))
@@ -128,6 +140,7 @@ def _entity_page(entity: Entity, observation_chars: int) -> Page:
     ]
     prose = {name: _words(entity.fields.get(name)) for name in _PROSE_FIELDS}
     facts = {name: field(name, text and Quote(text, 400)) for name, text in prose.items()} | {
+        "superseded by": entity.superseded_by and Code(entity.superseded_by, 200),
         "tags": each(entity.tags, entity.private_tags),
         "about": each(entity.about, entity.private_about),
         "stale": " ".join(entity.stale_because),

@@ -14,9 +14,10 @@ def lesson_facts(hit: Hit) -> dict[str, list[Text]]:
     if more := and_more(len(places) - _MOST_CITED):
         places[_MOST_CITED - 1 :] = [(places[_MOST_CITED - 1], more)]
     is_advice_news = hit.template and not (hit.fix and hit.fix in hit.template)
+    fix = "Former fix" if hit.superseded_by else "Fix" if hit.outcome == "fixed" else "Tried"
     return {
         "Problem": [hit.problem and Quote(hit.problem, 300)] if hit.problem != hit.title else [],
-        "Fix" if hit.outcome == "fixed" else "Tried": [hit.fix and Quote(hit.fix, 500)],
+        fix: [hit.fix and Quote(hit.fix, 500)],
         "Outcome": [joined(": ", [_verdict(hit), hit.basis and Quote(hit.basis)])],
         "Did not work": [Quote(attempt) for attempt in hit.failed_attempts or ()],
         "Next time": [hit.template and Quote(hit.template, 400)] if is_advice_news else [],
@@ -27,6 +28,8 @@ def lesson_facts(hit: Hit) -> dict[str, list[Text]]:
 def _verdict(hit: Hit) -> str:
     """A lesson's outcome and, if it was tried more than once, its record."""
     outcome, rate = _OUTCOMES[hit.outcome or "unknown"], hit.success_rate
+    if hit.superseded_by:
+        return f"{outcome} at the time, and since superseded"
     if (hit.count or 1) == 1:
         return outcome
     if not isinstance(rate, float):

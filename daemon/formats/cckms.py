@@ -19,8 +19,9 @@ from loregraph.events.types.registers import hash_value, key_of, write
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.lessons import session
+from loregraph.projections.lessons.labelled import added_story
 from loregraph.projections.lessons.session import Record
-from loregraph.projections.queries.lessons.recorded import added_story, is_lesson, record_of
+from loregraph.projections.queries.lessons.recorded import is_lesson, record_of
 
 MARK_VERSION = 1
 """Of the key `loregraph` in a record that we made."""

@@ -13,6 +13,7 @@ from loregraph.daemon.core.ledger import Ledger, now_ms
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.tips import find_commit, list_tree
+from loregraph.daemon.handlers.strangers import Strangers
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.ua_graph import UaGraphSource
 from loregraph.daemon.sources.code.workspace import Workspace
@@ -53,11 +54,12 @@ class Call:
         edits: Edits,
         code: CodeSource,
         ua_graph: UaGraphSource,
+        strangers: Strangers,
     ) -> None:
         self.project, self.cwd, self.request_id = caller
         self.ledger, self.checkout = ledger, ledger.as_stored(caller.project.checkout)
         self._scheduler, self._git, self._edits = scheduler, git, edits
-        self._code, self._ua_graph = code, ua_graph
+        self._code, self._ua_graph, self._strangers = code, ua_graph, strangers
 
     @property
     def git(self) -> Git:
@@ -105,7 +107,9 @@ class Call:
             raise LoregraphError(error.code, error.message)
         position = None if at is None else ledger.log.position_at(at, now_ms())
         then = None if as_of is None else self.as_of(as_of)
-        return View(state, self.checkout, position, then)
+        view = View(state, self.checkout, position, then)
+        view.strangers_chats = self._strangers.chats(self.git)
+        return view
 
     def as_of(self, text: str) -> AsOf:
         """The moment that a date or a revision names."""

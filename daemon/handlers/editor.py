@@ -38,12 +38,10 @@ class Editor:
         with self.sharing.source.lock:
             with ledger.reading():
                 state = ledger.state
-                before, tracked = call.present(), call.checked_out().files
+                before = call.present()
                 former = describe(before, key) if before.knowledge.entity(key).alive else None
                 is_repeat = call.request_id in state.knowledge.requests
-                may_publish = functools.partial(is_public, tracked=tracked)
-                author = Author(state.knowledge, who, ledger.origin(), now_ms(), may_publish)
-                edits = [] if is_repeat else make(author)
+                edits = [] if is_repeat else make(self._author(who))
             files = self.sharing.recorder.record(call.project, edits, call.request_id)
             with ledger.reading():
                 after = call.with_code_at_hand(call.present())
@@ -57,6 +55,20 @@ class Editor:
             notes.append(f"git ignores {file}, so teammates will not get it. Change that rule.")
         is_private = bool(edits or is_repeat) and not file
         return replies.Edited(entity, position, file, notes, private=is_private)
+
+    def prepare(self, request: Writing, make: Callable[[Author], list[EntityEdited]]) -> list[str]:
+        """A step before `edit`, with nothing to do if it is repeated. Gives its change files."""
+        call, who = self.call, author_of(self.call, request)
+        self.sharing.settle(call.project)
+        with self.sharing.source.lock:
+            with call.ledger.reading():
+                edits = make(self._author(who))
+            return self.sharing.recorder.record(call.project, edits) if edits else []
+
+    def _author(self, name: str) -> Author:
+        ledger = self.call.ledger
+        may_publish = functools.partial(is_public, tracked=self.call.checked_out().files)
+        return Author(ledger.state.knowledge, name, ledger.origin(), now_ms(), may_publish)
 
     def _file_written(self) -> str | None:
         """Whoever sends a request again has not heard which file to commit."""

@@ -1,4 +1,4 @@
-"""`forget`: an entity or a part of one, a lesson, a chat, or an imported graph."""
+"""`forget`: an entity or a part of one, a lesson, a rule, a chat, or an imported graph."""
 
 import msgspec
 
@@ -15,8 +15,15 @@ from loregraph.events.requests.base import several
 from loregraph.events.requests.knowledge import Forget
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.projections.chats.forgotten import forgetting
+from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats import by_name as chats
-from loregraph.projections.queries.lessons.by_name import as_entity, lesson_named, with_copies
+from loregraph.projections.queries.knowledge.adoption import adopter
+from loregraph.projections.queries.lessons.by_name import (
+    as_entity,
+    entity_name,
+    lesson_named,
+    with_copies,
+)
 from loregraph.projections.queries.lessons.drawn import retirement
 
 
@@ -40,36 +47,50 @@ def forget(
         )
     observations = [prose(call, text) for text in several(request.observation)]
     call.settle()
-    if dismissed := _dismiss(call, request, name):
+    if dismissed := _dismiss(call, editor, request, name):
         return dismissed
-    if chat := _forget_chat(call, request, name):
+    if chat := _forget_chat(call, editor, request, name):
         transcripts.worker.run_to_end()
         findings.worker.run_to_end()
         chat.position = call.ledger.position
         return chat
+    with call.ledger.reading():
+        name = entity_name(call.present(), name)
     if observations or request.relation:
         parts = (observations, request.relation)
         return editor.edit(request, name, lambda author: author.forget_parts(name, *parts))
     return editor.edit(request, name, lambda author: author.forget(name))
 
 
-def _dismiss(call: Call, request: Forget, name: str) -> replies.Edited | None:
-    """None unless the name is a drawn lesson's."""
+def _dismiss(call: Call, editor: Editor, request: Forget, name: str) -> replies.Edited | None:
+    """None unless the name is a drawn lesson's or rule's, and all of that is to go."""
     ledger = call.ledger
     with ledger.reading():
         view = call.present()
         if (lesson := lesson_named(view, name)) is None:
             return None
-        retired = retirement(with_copies(view, lesson))
+        retired, own = retirement(with_copies(view, lesson)), adopter(view, lesson.id)
+        entity = msgspec.structs.replace(as_entity(view, lesson), forgotten=True)
     if several(request.observation) or request.relation:
+        if own:
+            return None
         raise bad_request(f"{lesson.id} was drawn from history, so it is forgotten only whole.")
+    file = _forget_adopter(editor, request, own)
     ledger.append([retired])
-    entity = msgspec.structs.replace(as_entity(lesson), forgotten=True)
-    note = "It is dismissed in this clone only, as each clone draws its own lessons."
-    return replies.Edited(entity, ledger.state.position, None, [note], private=True)
+    notes = (
+        []
+        if file
+        else [f"It is dismissed in this clone only, as each draws its own {lesson.kind}s."]
+    )
+    return replies.Edited(entity, ledger.state.position, file, notes, private=not file)
 
 
-def _forget_chat(call: Call, request: Forget, name: str) -> replies.Edited | None:
+def _forget_adopter(editor: Editor, request: Forget, own: Entity | None) -> str | None:
+    """The change file, if it was shared."""
+    return own and editor.edit(request, own.name, lambda author: author.forget(own.name)).file
+
+
+def _forget_chat(call: Call, editor: Editor, request: Forget, name: str) -> replies.Edited | None:
     """None unless the name is a chat's."""
     ledger = call.ledger
     with ledger.reading():
@@ -77,12 +98,13 @@ def _forget_chat(call: Call, request: Forget, name: str) -> replies.Edited | Non
         if (session := chats.session_named(view, name)) is None:
             return None
         forgotten = forgetting(sessions, session, author_of(call, request))
-        entity = chats.as_entity(view, session)
+        entity, own = chats.as_entity(view, session), adopter(view, f"session:{session.id}")
     if several(request.observation) or request.relation:
         raise bad_request("A chat is forgotten only whole. `loregraph erase` removes a text.")
+    file = _forget_adopter(editor, request, own)
     ledger.append([forgotten])
     entity.forgotten = True
     note = (
         "It is out of this clone's answers, with all that was drawn from it. Its file is unchanged."
     )
-    return replies.Edited(entity, ledger.state.position, None, [note])
+    return replies.Edited(entity, ledger.state.position, file, [note])

@@ -10,6 +10,7 @@ from loregraph.daemon.git.blame import blame
 from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.source_text import source_text
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events.requests.base import Query
@@ -24,11 +25,8 @@ from loregraph.events.requests.viewer import (
     ReadChat,
     ReadSource,
 )
-from loregraph.events.support import limits
 from loregraph.events.support.dates import date_argument, iso
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text, read_limited
-from loregraph.events.support.paths import stays_inside
 from loregraph.events.viewer_replies import (
     Authorship,
     Census,
@@ -107,7 +105,7 @@ def diagrams(request: GetDiagrams, call: Call, documents: Documents) -> Diagrams
 @handles
 def source(request: ReadSource, call: Call) -> SourceText:
     """Only a file of the graph, which has no link, no binary file and nothing ignored."""
-    path, root = request.path, call.project.root
+    path = request.path
 
     def find(view: View) -> SourceText:
         if path not in view.code.files:
@@ -117,15 +115,7 @@ def source(request: ReadSource, call: Call) -> SourceText:
 
     view = call.view(request, code="needed")
     answer, revision = call.answer_from(view, find), None if view.is_now else view.code.head
-    if revision is not None:
-        raw = call.git.run("cat-file blob", f"{revision}:{path}")
-    elif (root / path).is_symlink() or not stays_inside(root, root / path):
-        raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
-    else:
-        raw = read_limited(root / path, limits.SOURCE_BYTES, within=root)
-    if "\0" in (text := decode_text(raw)):
-        raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
-    answer.text = call.ledger.as_stored(text)
+    answer.text = source_text(call, view, path)
     answer.authors = _authors(call, path, revision) if request.authors else []
     return answer
 

@@ -1,17 +1,17 @@
 """Reading and writing entities."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
-from loregraph.events.replies import Edited, History, Shown
+from loregraph.events.replies import Edited, History, Results, Shown
 from loregraph.events.requests.base import Limit, Private, Query, Texts, Writing
 from loregraph.events.requests.methods import Methods, method
 from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
 from loregraph.events.support import limits
 
-Name = Annotated[str, Argument("The entity's name; letter case does not matter.")]
+Name = Annotated[str, Argument("An entity's name, in any letter case, or an id.")]
 Significance = Annotated[
     Annotated[int, msgspec.Meta(ge=1, le=10)] | None, Option("10 matters most.", "1-10")
 ]
@@ -19,7 +19,11 @@ Tags = Annotated[Texts | None, Option("Replaces its tags.", "T", tool_name="tags
 
 
 class Add(Writing[Edited], frozen=True):
-    """Create or amend an entity."""
+    """Create or amend an entity, or correct a lesson or rule.
+
+    Given an id, an observation that starts with Title:, Problem:, Fix:, Outcome: or Rule: replaces
+    that part.
+    """
 
     op = "add"
     group = HelpGroup.EVERYDAY
@@ -28,14 +32,16 @@ class Add(Writing[Edited], frozen=True):
         "remember",
         "Record knowledge",
         "Record a decision, lesson or pattern, or amend one; only the fields given are set. Unless "
-        "private, it writes a small file that shares it with the team once committed.",
+        "private, it writes a small file that shares it with the team once committed. Given a "
+        "lesson's or rule's id, observations that start with Title:, Fix:, Outcome: or Rule: "
+        "correct it.",
         advice="After a decision, or a lesson that the code does not show: remember. It is shared "
         "with the team unless private, so commit the file that it names. Correct it with forget; "
         "history tells who wrote what.",
         effect="adds",
     )
 
-    name: Annotated[str, Argument("A short, specific title. A known name is amended.")]
+    name: Annotated[str, Argument("A short, specific title. A known name or id is amended.")]
     type: Annotated[str | None, Option("Such as Decision, Lesson or Pattern.", "T")] = None
     observation: Annotated[
         Texts,
@@ -54,6 +60,7 @@ class Add(Writing[Edited], frozen=True):
     """Its insight document, as markdown."""
     only_new: bool = False
     """Refuse a name that is taken."""
+    supersedes: Annotated[Texts, Option("What it replaces, by name or id.", "NAME")] = ()
 
 
 class Correct(Writing[Edited], frozen=True):
@@ -88,7 +95,7 @@ class Relate(Writing[Edited], frozen=True, rename={"source": "from", "target": "
 
 
 class Forget(Writing[Edited], frozen=True):
-    """Forget an entity, or a part of it."""
+    """Forget an entity or a part of it; dismiss a lesson, rule or chat."""
 
     op = "forget"
     group = HelpGroup.KNOWLEDGE
@@ -97,8 +104,8 @@ class Forget(Writing[Edited], frozen=True):
         "forget",
         "Forget knowledge",
         "Forget a recorded entity, or only some of its observations. If it was shared, this writes "
-        "a file that makes the team forget it too. Its history stays. A wrong lesson's id "
-        "(`lesson:…`) dismisses it, as does a chat's.",
+        "a file that makes the team forget it too. Its history stays. The id of a wrong "
+        "lesson, rule or chat dismisses it.",
         effect="removes",
     )
 
@@ -118,7 +125,7 @@ class Forget(Writing[Edited], frozen=True):
 
 
 class Share(Writing[Edited], frozen=True):
-    """Share a private entity with the team."""
+    """Share a private entity, a lesson or a rule with the team."""
 
     op = "share"
     group = HelpGroup.KNOWLEDGE
@@ -128,18 +135,41 @@ class Share(Writing[Edited], frozen=True):
 
 
 class Show(Query[Shown], frozen=True):
-    """Show one entity, lesson or chat."""
+    """Show the whole text of an entity, or of any result."""
 
     op = "show"
     group = HelpGroup.KNOWLEDGE
     http = "GET"
     tool = Tool(
         "show",
-        "Read an entity, lesson or chat",
-        "The text of an entity, a lesson, or a chat's cited lines, even if its file is gone.",
+        "Read a result whole",
+        "The whole text of an entity, or of any result by its id: a lesson, rule, chat, commit or "
+        "code. Also a chat's cited lines, even if its file is gone.",
     )
 
     name: Annotated[str, Argument("An entity's name, an id, or a chat's PATH:LINES.")]
+
+
+ListedKind = Literal["lesson", "rule", "entity", "session"]
+
+
+class ListMemory(Query[Results], frozen=True):
+    """List lessons, rules, entities and chats, newest first."""
+
+    op = "list"
+    group = HelpGroup.KNOWLEDGE
+    http = "GET"
+    tool = Tool(
+        "list",
+        "List what is remembered",
+        "Lessons, rules, recorded entities and chats, newest first, with the ids that show, "
+        "remember and forget take.",
+    )
+
+    kind: Annotated[ListedKind | Sequence[ListedKind], Option("Only these kinds.")] = ()
+    type: Annotated[str | None, Option("Only this type, such as Decision.", "T")] = None
+    since: Annotated[str | None, Option("Only from this date on.", "DATE")] = None
+    until: Annotated[str | None, Option("Only up to this date.", "DATE")] = None
 
 
 class _Unabridged(Query[History], frozen=True, kw_only=True):
@@ -170,3 +200,4 @@ class KnowledgeMethods(Methods):
     share = method(Share)
     show = method(Show)
     history = method(GetHistory)
+    list = method(ListMemory)

@@ -33,6 +33,8 @@ class Addition(msgspec.Struct, frozen=True, kw_only=True):
     """Observations to take back, unless they are given again."""
     extras: dict[str, Any] = {}
     evidence: Sequence[dict[str, Any]] = ()
+    supersedes: Sequence[str] = ()
+    """The names of the entities that it replaces."""
     private: bool = False
 
 
@@ -72,7 +74,14 @@ class Author:
         writes += numbered_writes(registers.OBSERVATION, given.observations)
         writes += numbered_writes(registers.EVIDENCE, given.evidence)
         writes += [registers.write_extra(name, value) for name, value in given.extras.items()]
-        entity = (self._whole if private else self._shared).entity(key)
+        merged = self._whole if private else self._shared
+        entity = merged.entity(key)
+        for former in given.supersedes:
+            names = (
+                entity.name if entity.alive else given.name,
+                merged.entity(key_of(former)).name,
+            )
+            writes.append(_relation(names[0], registers.SUPERSEDES, names[1]))
         gone = {found.write.slot for text in given.retracted if (found := entity.observation(text))}
         gone -= {item.slot for item in writes}
         writes += [write(field, None, key=slot_key) for field, slot_key in gone]
@@ -85,9 +94,30 @@ class Author:
         if former and self._whole.admits(former):
             private = private or self._whole.is_private(former)
         merged = self._whole if private else self._shared
-        names = (merged.entity(start.key).name, merged.entity(end.key).name)
-        value = {"from": names[0], "to": names[1], "relationType": kind}
-        return self._edits(start.key, [write(registers.RELATION, value)], private=private)
+        tie = _relation(merged.entity(start.key).name, kind, merged.entity(end.key).name)
+        return self._edits(start.key, [tie], private=private)
+
+    def rename(self, name: str, new_name: str) -> list[EntityEdited]:
+        """All of it moves, with the relations to it, and what was private stays so."""
+        old, key = self._existing(name).key, key_of(new_name)
+
+        def moved(item: Write, end: str, order: int = 0) -> Write:
+            if item.field == registers.RELATION:
+                return write(item.field, item.value | {end: new_name}, order=order)
+            return msgspec.structs.replace(item, order=order)
+
+        edits: list[EntityEdited] = []
+        for merged, private in ((self._shared, False), (self._whole, True)):
+            if merged.entity(old).alive and (not private or self._whole.private_slots(old)):
+                content = [f.write for f in merged.content(old) if f.write.field != registers.NAME]
+                writes = [moved(item, "from", order) for order, item in enumerate(content)]
+                after_ms = max((edit.ms for edit in edits), default=0)
+                edits += self._revive(key, new_name, writes, private=private, after_ms=after_ms)
+        after_ms = edits[-1].ms
+        for found in self._whole.incoming(old):
+            private = self._whole.is_private(found)
+            edits += self._edits(found.edit.key, [moved(found.write, "to")], private, after_ms)
+        return [*edits, *self.forget(name)]
 
     def forget(self, name: str) -> list[EntityEdited]:
         key = self._existing(name).key
@@ -197,6 +227,10 @@ def numbered_writes(field: str, values: Iterable[object]) -> list[Write]:
     """For a field with many values. Of equal ones, the last stays."""
     writes = (write(field, value, order=order) for order, value in enumerate(values))
     return list({item.key: item for item in writes}.values())
+
+
+def _relation(source: str, kind: str, target: str) -> Write:
+    return write(registers.RELATION, {"from": source, "to": target, "relationType": kind})
 
 
 def _target(item: Write) -> str | None:

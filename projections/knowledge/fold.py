@@ -51,6 +51,8 @@ class Knowledge(msgspec.Struct):
     """The entities that were ever about each path or symbol."""
     lessons: set[str] = set()
     """The entities that were ever lessons."""
+    adopters: dict[str, set[str]] = {}
+    """The entities that ever stood for each drawn lesson, rule or chat."""
     found: dict[str, tuple[str, ...]] = {}
     """The edits of each finding that this clone's analysis holds."""
     requests: list[str] = []
@@ -80,6 +82,8 @@ class Knowledge(msgspec.Struct):
                 self._entity(registers.relation_target(write.key)).sources.add(event.key)
             if write.field == registers.TYPE and registers.is_lesson_type(write.value):
                 self.lessons.add(event.key)
+            if write.slot == (registers.EXTRA, registers.STANDS_FOR) and write.value:
+                self.adopters.setdefault(str(write.value["is"]), set()).add(event.key)
             for place in write.value if write.field == registers.ABOUT and write.value else ():
                 for name in (place, place.partition(":")[0]):
                     self.about.setdefault(name, set()).add(event.key)

@@ -1,10 +1,13 @@
 """The lessons that an analyser drew, and which of them still stand."""
 
+import math
+
 import msgspec
 
 from loregraph.events.log.chain import Record
 from loregraph.events.types.lessons import (
     ChatStudied,
+    Cited,
     CommitsStudied,
     DrawnKind,
     LessonDrawn,
@@ -72,6 +75,8 @@ class Lessons(msgspec.Struct):
     reverts: dict[str, dict[str, None]] = {}
     """The commits that revert one, by the start of its hash."""
     retired: dict[str, int] = {}
+    retired_fixes: dict[str, dict[str, None]] = {}
+    """The retired lessons that told their fix in each turn."""
     blank: dict[str, None] = {}
 
     def kind_of(self, name: str) -> DrawnKind:
@@ -80,6 +85,9 @@ class Lessons(msgspec.Struct):
     def fold_retired(self, event: LessonsRetired, record: Record) -> None:
         for name in event.left:
             self.retired.setdefault(name, record.position)
+            for held in self.holdings.get(name, ()):
+                for told in self.revisions[held.revision].event.cited[:1]:
+                    self.retired_fixes.setdefault(told.turn, {})[name] = None
 
     def fold_drawn(self, event: LessonDrawn, record: Record) -> None:
         if not event.title:
@@ -98,6 +106,8 @@ class Lessons(msgspec.Struct):
         study = self.chats.setdefault(key, Study())
         study.resume, study.settled = event.resume, event.settled
         held = [Holding(s.target, (), key, s.first, s.last) for s in event.lessons]
+        if self.retired and study.analyser != event.analyser:
+            self._keep_retired(study, key, held, record)
         self._replace(study, key, event.start, held, record)
         study.analyser, study.covered = event.analyser, event.covered
 
@@ -111,6 +121,39 @@ class Lessons(msgspec.Struct):
             self.reverts.setdefault(sha[:REVERT_PREFIX_CHARS], {})[revert] = None
         self._replace(self.commits, "", event.after, held, record)
         self.commits.analyser, self.commits.covered = event.analyser, event.covered
+
+    def _keep_retired(
+        self, study: Study, transcript: str, held: list[Holding], record: Record
+    ) -> None:
+        """Another analyser may name a lesson otherwise, and it is still the one that was retired.
+
+        So it is if it tells its fix in the same turn, or opens with the same. Where one turn held
+        several, it is the one that was told nearest.
+        """
+        standing = [
+            (old.first, self.revisions[old.revision].event)
+            for name in study.names
+            for old in self.holdings[name]
+            if old.transcript == transcript and counted_at(old.periods, None)
+        ]
+        for new in held:
+            event = self.revisions[new.revision].event if new.revision in self.revisions else None
+            if event is None or not event.cited:
+                continue
+            # Its chat may have been renamed since.
+            elsewhere = [
+                (-1, self.revisions[old.revision].event)
+                for name in self.retired_fixes.get(event.cited[0].turn, ())
+                for old in self.holdings[name]
+            ]
+            alike = [
+                (_distance(old.cited[0], event.cited[0]), old.hash not in self.retired)
+                for first, old in (*standing, *elsewhere)
+                if old.kind == event.kind and old.analyser != event.analyser and old.cited
+                if first == new.first or old.cited[0].turn == event.cited[0].turn
+            ]
+            if alike and not min(alike)[1]:
+                self.fold_retired(LessonsRetired((event.hash,)), record)
 
     def _replace(
         self, study: Study, transcript: str, start: int, held: list[Holding], record: Record
@@ -132,3 +175,7 @@ class Lessons(msgspec.Struct):
                 new.periods = (record.position,)
                 self.holdings.setdefault(revision.name, []).append(new)
                 study.names[revision.name] = None
+
+
+def _distance(one: Cited, other: Cited) -> float:
+    return abs(one.first - other.first) if one.turn == other.turn else math.inf

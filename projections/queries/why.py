@@ -21,6 +21,7 @@ from loregraph.projections.queries.code.targets import Target, other_meanings
 from loregraph.projections.queries.knowledge.entities import evidence_of
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.drawn import spanning
+from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.queries.results import first_results
 from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.text.shortening import shorten
@@ -207,7 +208,7 @@ def _with_decisions(
     entities = list(map(view.knowledge.entity, keys))
     recorded = [entity_hit(view, one) for one in entities if not one.is_derived]
     derived = [entity_hit(view, one) for one in entities if one.is_derived and one.key in citing]
-    return first_results([*recorded, *hits, *derived], limit, notes)
+    return first_results(current_first(view, [*recorded, *hits, *derived]), limit, notes)
 
 
 def _citing(view: View, hits: list[Hit]) -> list[str]:

@@ -7,6 +7,7 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
+from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.documents import session_title
 from loregraph.projections.text.shortening import shorten
@@ -17,10 +18,11 @@ _SPEAKERS = {"user": "User", "agent": "Agent", "tool": "Tool result", "note": "N
 
 
 def session_hit(view: View, chat: Transcript) -> Hit:
+    own = adopter(view, hit_id := f"session:{chat.session_id}")
     return Hit(
-        f"session:{chat.session_id}",
+        hit_id,
         "session",
-        chat_name(chat),
+        own.name if own else chat_name(chat),
         f"{chat.agent or 'Chat'}, {len(chat.turns)} turns",
         0,
         [Evidence(path=chat.path)],

@@ -56,12 +56,15 @@ def divide_addition(view: View, given: Addition) -> list[Addition]:
     for item in given.evidence:
         slot = (registers.EVIDENCE, registers.slot_key(registers.EVIDENCE, item))
         sides.append("evidence", item, private=slot in sides.hidden)
+    for former in given.supersedes:
+        is_private = view.state.knowledge.merged().is_private_entity(key_of(former))
+        sides.append("supersedes", former, private=is_private)
     if given.extras:
         sides.put("extras", given.extras, private=False)
     for field, wanted in (("tags", given.tags), ("about", given.about)):
         if wanted is not None:
             sides.replace_list(field, wanted)
-    if sides.is_empty:
+    if sides.is_empty or (given.supersedes and not sides.whole.alive):
         sides.restate()
     # Only relabelling an entity does not vouch for it anew.
     is_relabelling = given.type or given.significance or given.tags is not None

@@ -14,7 +14,8 @@ _MOST_COMPARED = 5
 
 
 def all_lessons(view: View) -> list[Lesson]:
-    return without_copies(view, [*drawn(view, "lesson"), *recorded_lessons(view)])
+    found = {lesson.id: lesson for lesson in (*drawn(view, "lesson"), *recorded_lessons(view))}
+    return without_copies(view, list(found.values()))
 
 
 def without_copies(view: View, lessons: list[Lesson]) -> list[Lesson]:

@@ -1,29 +1,61 @@
-"""A drawn lesson that somebody names, to see it or to dismiss it."""
+"""A drawn lesson or rule that somebody names, to see, correct, share or dismiss it."""
 
-import re
+import string
+from typing import get_args
 
 from loregraph.events import replies
 from loregraph.events.support.dates import iso_or_none
-from loregraph.events.support.errors import ambiguous
-from loregraph.events.types import registers
+from loregraph.events.support.errors import LoregraphError, ambiguous
+from loregraph.events.types.lessons import DrawnKind
 from loregraph.events.types.registers import key_of
+from loregraph.projections.queries.knowledge.adoption import adopter
+from loregraph.projections.queries.knowledge.entities import describe
 from loregraph.projections.queries.lessons.all_lessons import without_copies
-from loregraph.projections.queries.lessons.drawn import drawn, titled, with_hash
+from loregraph.projections.queries.lessons.drawn import adopted_by, drawn, titled, with_hash
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.view import View
 
 _STALE = "The files that its fix changed are gone, or were changed again well after it."
+_FEWEST_DIGITS = 4
+_KINDS: dict[str, DrawnKind] = {kind: kind for kind in get_args(DrawnKind)}
 
 
 def lesson_named(view: View, name: str) -> Lesson | None:
-    """By its id, the start of that, or its title. An entity of that name comes first."""
-    if view.knowledge.entity(key_of(name)).alive:
-        return None
-    given = re.fullmatch(r"(?:lesson:|rule:)?([0-9a-f]{4,})", name.strip().lower())
-    found = titled(view, name) + (with_hash(view, given[1], "lesson", "rule") if given else [])
-    if len(found := without_copies(view, list(dict.fromkeys(found)))) > 1:
-        raise ambiguous(name, "lessons", [lesson.id for lesson in found])
-    return next(iter(found), None)
+    """By its id, or else its title or first digits. For those, an entity of that name is first."""
+    if found := lesson_with_id(view, name):
+        return found
+    if (entity := view.knowledge.entity(key_of(name))).alive:
+        return adopted_by(view, entity)
+    digits = key_of(name)
+    hashed = with_hash(view, digits, "lesson", "rule") if _is_hash(digits) else []
+    return _only(view, name, titled(view, name) + hashed)
+
+
+def lesson_with_id(view: View, name: str) -> Lesson | None:
+    """Or with the start of it."""
+    kind, _, digits = key_of(name).partition(":")
+    return _only(view, name, with_hash(view, digits, _KINDS[kind])) if is_id(name) else None
+
+
+def is_id(name: str) -> bool:
+    kind, _, digits = key_of(name).partition(":")
+    return kind in _KINDS and _is_hash(digits)
+
+
+def entity_name(view: View, name: str) -> str:
+    """Of an entity's id, or of the id of what it was made from. Any other name is itself."""
+    key, merged = key_of(name), view.knowledge
+    if merged.entity(key).alive:
+        return name
+    if key.startswith("entity:") and (entity := merged.entity(key.partition(":")[2])).alive:
+        return entity.name
+    if not is_id(name):
+        return name
+    marks = sorted(mark for mark in view.state.knowledge.adopters if mark.startswith(key))
+    if own := next(filter(None, (adopter(view, mark) for mark in marks)), None):
+        return own.name
+    advice = "`loregraph list` shows those that there are."
+    raise LoregraphError("not_found", f"There is no {key.partition(':')[0]} {name!r}. {advice}")
 
 
 def with_copies(view: View, lesson: Lesson) -> list[str]:
@@ -34,21 +66,15 @@ def with_copies(view: View, lesson: Lesson) -> list[str]:
     return [lesson.id, *(other.id for other in copies)]
 
 
-def as_entity(lesson: Lesson) -> replies.Entity:
-    said = [
-        ("Problem", lesson.problem),
-        *(("Error", line) for line in lesson.error.split("\n") if line not in lesson.problem),
-        *(("Failed", attempt) for attempt in lesson.failed_attempts),
-        ("Fix" if lesson.outcome == "fixed" else "Last tried", lesson.fix),
-        ("Outcome", f"{lesson.outcome}. {lesson.basis}".strip()),
-    ]
-    if lesson.kind == "rule":
-        said = [("Rule", lesson.fix), ("Reason", lesson.problem)]
-    observations = [f"{label}: {text}" for label, text in said if text]
+def as_entity(view: View, lesson: Lesson) -> replies.Entity:
+    if own := adopter(view, lesson.id):
+        entity = describe(view, own.key)
+        entity.evidence, entity.fields["id"] = list(lesson.evidence), lesson.id
+        return entity
     return replies.Entity(
         name=lesson.title,
-        type="Rule" if lesson.kind == "rule" else registers.LESSON,
-        observations=observations,
+        type=lesson.kind.capitalize(),
+        observations=lesson.observations(),
         about=list(lesson.files),
         evidence=list(lesson.evidence),
         private=True,
@@ -56,5 +82,15 @@ def as_entity(lesson: Lesson) -> replies.Entity:
         fields={"id": lesson.id},
         stale=lesson.stale,
         stale_because=[_STALE] * lesson.stale,
-        private_observations=observations,
+        private_observations=lesson.observations(),
     )
+
+
+def _is_hash(digits: str) -> bool:
+    return len(digits) >= _FEWEST_DIGITS and not digits.strip(string.hexdigits)
+
+
+def _only(view: View, name: str, found: list[Lesson]) -> Lesson | None:
+    if found[1:] and len(found := without_copies(view, list(dict.fromkeys(found)))) > 1:
+        raise ambiguous(name, f"{found[0].kind}s", [lesson.id for lesson in found])
+    return next(iter(found), None)

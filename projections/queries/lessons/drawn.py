@@ -6,13 +6,18 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from loregraph.events.support.dates import DAY_MS
+from loregraph.events.types import registers
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, DrawnKind, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place
 from loregraph.projections.code.file_history import Touch
+from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
+from loregraph.projections.lessons.labelled import added_story, by_label, observations_in
+from loregraph.projections.queries.knowledge.adoption import adopter, origin_of
+from loregraph.projections.queries.knowledge.entities import evidence_of
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
@@ -31,6 +36,31 @@ def drawn_lesson(view: View, event_id: str) -> Lesson | None:
     """Of any kind. None unless it stands in this view."""
     revision = view.state.lessons.revisions.get(event_id)
     return _Reader(view).lesson(revision.name, event_id) if revision else None
+
+
+def with_id(view: View, lesson_id: str) -> Lesson | None:
+    kind, _, name = lesson_id.partition(":")
+    return _Reader(view).lesson(name) if view.state.lessons.kind_of(name) == kind else None
+
+
+def adopted_by(view: View, entity: Entity) -> Lesson | None:
+    """The lesson or rule that an entity stands for, if this clone has drawn it too."""
+    origin = origin_of(entity)
+    own = adopter(view, origin) if origin else None
+    return with_id(view, origin) if own and own.key == entity.key else None
+
+
+def drawn_from(view: View, transcripts: Iterable[str], *kinds: DrawnKind) -> list[Lesson]:
+    lessons = view.state.lessons
+    names = {
+        name
+        for key in transcripts
+        for name in (lessons.chats[key].names if key in lessons.chats else ())
+        if any(
+            h.transcript == key and counted_at(h.periods, view.at) for h in lessons.holdings[name]
+        )
+    }
+    return _named(view, names, *kinds)
 
 
 def titled(view: View, title: str) -> list[Lesson]:
@@ -93,8 +123,12 @@ class _Reader:
         view, lessons = self._view, self._view.state.lessons
         if name in lessons.retired and counted_at((lessons.retired[name],), view.at):
             return None
-        if lessons.kind_of(name) != "lesson":
-            return self._said(name, revision)
+        read = self._learnt if lessons.kind_of(name) == "lesson" else self._said
+        if (found := read(name, revision)) and (entity := adopter(view, found.id)):
+            return _as_corrected(view, found, entity)
+        return found
+
+    def _learnt(self, name: str, revision: str | None) -> Lesson | None:
         copy = next(self._copies(name), None)
         if copy is None or revision not in (None, copy[0]):
             return None
@@ -131,6 +165,10 @@ class _Reader:
                 if view.commit(holding.sha):
                     yield holding.revision, _in_commit(view, lesson, holding.sha)
             elif placed and len(placed) == len(event.cited):
+                # These are shown to agents as what to do.
+                is_advice = event.kind in ("rule", "command")
+                if is_advice and view.is_strangers(view.chat_of(placed[0][1])):
+                    continue
                 lesson = self._in_chat(lesson, holding, placed)
                 yield holding.revision, _with_commits(view, lesson, event)
 
@@ -214,6 +252,35 @@ def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
         branch=drawn.branch,
         is_reverted=bool(drawn.reverted),
     )
+
+
+def _as_corrected(view: View, lesson: Lesson, entity: Entity) -> Lesson:
+    """In its entity's words, with its own id, time and evidence."""
+    story, merged = added_story(entity), view.knowledge
+    said = [found for found in entity.shown.values() if found.write.field != registers.EVIDENCE]
+    told = "\n".join(observations_in(entity))
+    corrected = replace(
+        lesson,
+        title=entity.name,
+        problem="; ".join(by_label(observations_in(entity))["problem"]),
+        fix=story.fix,
+        outcome=story.outcome,
+        basis=story.basis,
+        failed_attempts=tuple(story.failed_attempts),
+        error="\n".join(line for line in lesson.error.split("\n") if line in told),
+        template=" ".join([*story.templates, *story.insights]),
+        files=tuple(story.files),
+        evidence=tuple(dict.fromkeys([*lesson.evidence, *evidence_of(entity)])),
+        private=any(map(merged.is_private, said)),
+    )
+    # What happened to its commit since is news to whoever corrected it.
+    if lesson.is_reverted and corrected.fix == lesson.fix and not _knows(entity, lesson):
+        return replace(corrected, outcome=lesson.outcome, basis=lesson.basis)
+    return corrected
+
+
+def _knows(entity: Entity, lesson: Lesson) -> bool:
+    return {item.commit for item in lesson.evidence} <= {e.commit for e in evidence_of(entity)}
 
 
 def _in_commit(view: View, lesson: Lesson, sha: str) -> Lesson:

@@ -46,6 +46,8 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     stale: bool = False
     is_reverted: bool = False
     """Its fix failed in that somebody took it back."""
+    origin: str = ""
+    """Of a recorded one, the id of the drawn lesson that it was made from."""
     open_tests: tuple[str, ...] = ()
     private: bool = False
     """Teammates do not have all that it tells."""
@@ -76,8 +78,21 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
             return hit
         hit.problem, hit.fix, hit.outcome = self.problem, self.fix, self.outcome
         hit.basis, hit.failed_attempts = self.basis or None, list(self.failed_attempts)
-        hit.success_rate = success_rate([self])
+        hit.success_rate, hit.template = success_rate([self]), self.template or None
         return hit
+
+    def observations(self) -> list[str]:
+        """As `show` prints it, and as its entity has it."""
+        said = [
+            ("Problem", self.problem),
+            *(("Error", line) for line in self.error.split("\n") if line not in self.problem),
+            *(("Failed", attempt) for attempt in self.failed_attempts),
+            ("Fix" if self.outcome == "fixed" else "Last tried", self.fix),
+            ("Outcome", f"{self.outcome}. {self.basis}".strip()),
+        ]
+        if self.kind != "lesson":
+            said = [(self.kind.capitalize(), self.fix), ("Reason", self.problem)]
+        return [f"{label}: {text}" for label, text in said if text]
 
 
 def success_rate(tries: Iterable[Lesson]) -> float | None:

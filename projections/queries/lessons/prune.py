@@ -8,6 +8,7 @@ import msgspec
 from loregraph.events.replies import Hit
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.authored import AUTHORED_RANK, FOREIGN_ORIGINS
+from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.queries.lessons.drawn import drawn
 from loregraph.projections.view import View
@@ -42,7 +43,7 @@ def outdated(view: View, elsewhere: Set[str]) -> Outdated:
     lessons = [
         _saying(lesson.hit(), "The files that it changed are gone", lesson.files)
         for lesson in drawn(view, "lesson")
-        if lesson.files and all(map(is_gone, lesson.files))
+        if lesson.files and all(map(is_gone, lesson.files)) and not adopter(view, lesson.id)
     ]
     entities = {}
     for key in sorted({key for keys in view.state.knowledge.about.values() for key in keys}):

@@ -3,31 +3,26 @@
 import contextlib
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from loregraph.events.support.dates import parse_date
 from loregraph.events.types import registers
-from loregraph.events.types.values import Outcome
 from loregraph.projections.knowledge.merge import Entity, merge
 from loregraph.projections.knowledge.rows import decode_edit
-from loregraph.projections.lessons.session import Record, Story, part, story_of, texts, time_in_name
+from loregraph.projections.lessons.labelled import added_story
+from loregraph.projections.lessons.session import Record, part, story_of, texts, time_in_name
+from loregraph.projections.queries.knowledge.adoption import origin_of
 from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms
 from loregraph.projections.queries.knowledge.staleness import Tie, any_is_stale, ties_of
+from loregraph.projections.queries.lessons.drawn import adopted_by
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.text.error_signatures import error_lines, signatures_of
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _REMEMBERED_LESSONS = 50_000
-_OUTCOMES: dict[str, Outcome] = {"fixed": "fixed", "failed": "failed"}
-_LABELS = {
-    **{label: label for label in ("problem", "error", "fix", "failed", "outcome", "next time")},
-    "solution": "fix",
-    "tried": "failed",
-}
 
 
 class _SignatureIndex(msgspec.Struct, frozen=True):
@@ -64,30 +59,6 @@ def record_of(entity: Entity) -> Record | None:
     return found if isinstance(found := entity.extra(registers.SESSION_RECORD), dict) else None
 
 
-def added_story(entity: Entity) -> Story:
-    """From observations such as "Problem: …" and "Fix: …". One with no label is the advice."""
-    said: dict[str, list[Any]] = {label: [] for label in ("", *_LABELS.values())}
-    for found in entity.each(registers.OBSERVATION):
-        label, _, rest = found.text.partition(":")
-        known = _LABELS.get(label.strip().lower(), "") if rest else ""
-        said[known].append(rest if known else found.text)
-    fixes = texts([said["fix"], entity.extra("solution")])
-    verdict = next(reversed(texts(said["outcome"])), "").lower().rstrip(".")
-    return Story(
-        problems=texts([said["problem"], entity.extra("problem")]) or [entity.name],
-        errors=texts(said["error"]),
-        fix=" ".join(fixes or texts(said[""])),
-        failed_attempts=texts(said["failed"]),
-        insights=texts(said[""]) if fixes else [],
-        templates=texts(said["next time"]),
-        files=texts([place.partition(":")[0] for place in entity.about]),
-        outcome=_OUTCOMES.get(verdict, "unknown"),
-        basis="Its author says so." if verdict in _OUTCOMES else "",
-        branch=None,
-        minutes=None,
-    )
-
-
 def _by_signature(view: View) -> dict[str, list[str]]:
     """Of the present. It is kept until knowledge changes."""
     knowledge = view.state.knowledge
@@ -111,6 +82,8 @@ def recorded_lesson(view: View, key: str) -> Lesson | None:
     if key not in view.state.knowledge.lessons:
         return None
     lesson, ties = _read(key, view.knowledge.bodies(key))
+    if lesson and lesson.origin and (whole := adopted_by(view, view.knowledge.entity(key))):
+        return whole if whole.kind == "lesson" else None
     if lesson and any_is_stale(view, ties):
         return replace(lesson, stale=True)
     return lesson
@@ -160,6 +133,7 @@ def _as_lesson(entity: Entity) -> Lesson | None:
         template="; ".join(story.templates or story.insights),
         evidence=tuple(evidence_of(entity)),
         author=entity.author,
+        origin=origin_of(entity),
         open_tests=tuple(texts(part(record, "loregraph").get("open_tests"))),
     )
 

@@ -87,9 +87,9 @@ def candidates(
 
 def lesson_candidate(lesson: Lesson) -> HitCandidate:
     parts = (lesson.title, lesson.problem, lesson.error, lesson.fix, *lesson.failed_attempts)
-    weight = _STALE_WEIGHT if lesson.stale else 1.0
+    text, weight = "\n".join([*parts, lesson.template]), _STALE_WEIGHT if lesson.stale else 1.0
     return HitCandidate(
-        "\n".join(parts), lambda _: lesson.hit(), weight, lesson.session, time_ms=lesson.time_ms
+        text, lambda _: lesson.hit(), weight, lesson.session, time_ms=lesson.time_ms
     )
 
 

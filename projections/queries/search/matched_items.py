@@ -7,7 +7,7 @@ from loregraph.projections.code.ua_graph import spot_of
 from loregraph.projections.code.view import Spot
 from loregraph.projections.git.history import Commit
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.queries.lessons.drawn import drawn_lesson
+from loregraph.projections.queries.lessons.drawn import adopted_by, drawn_lesson
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.recorded import recorded_lesson
 from loregraph.projections.search.documents import FOREIGN_PREFIX, session_title
@@ -30,6 +30,11 @@ class MatchedItem(msgspec.Struct, frozen=True, gc=False):
         thing = self.thing
         return thing if isinstance(thing, Lesson) and thing.kind == "lesson" else None
 
+    def kind(self, view: View) -> str | None:
+        """Of a lesson or a rule, whoever wrote it."""
+        found = self.thing if isinstance(self.thing, Lesson) else self.lesson(view)
+        return found.kind if found else None
+
 
 def items_of(view: View, match: Match) -> list[MatchedItem]:
     """A turn or a section of a file may stand in several places."""
@@ -48,7 +53,8 @@ def items_of(view: View, match: Match) -> list[MatchedItem]:
         is_current = view.at is not None or commit.position == match.position
         return [MatchedItem(f"commit:{key}", commit)] if is_current else []
     if kind == "entity" and (entity := _entity_showing(view, match)):
-        return [MatchedItem(f"entity:{entity.key}", entity)]
+        own = adopted_by(view, entity)
+        return [MatchedItem(own.id, own) if own else MatchedItem(f"entity:{entity.key}", entity)]
     if kind in ("lesson", "rule") and (lesson := drawn_lesson(view, key)):
         return [MatchedItem(lesson.id, lesson)]
     if kind == "session" and (chat := _chat_titled(view, match)):

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from loregraph.events.log.reader import LogReader
-from loregraph.events.replies import Found
+from loregraph.events.replies import Found, Hit
 from loregraph.events.support.spelling import is_commit_id
+from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.queries.search.hit_candidates import (
     HitCandidate,
     candidates,
@@ -59,9 +60,10 @@ def search(
             matches = matcher.counting([*matches, *_across_writes(matcher, terms, wanted)])
     else:
         matches = matcher.counting(_literal_matches(log, query.strip(), kinds, wanted))
-    if "lesson" in kinds and "entity" not in kinds and terms:
+    if ("lesson" in kinds or "rule" in kinds) and "entity" not in kinds and terms:
         recorded = matcher.counting(_across_writes(matcher, terms, wanted))
-        matches += [match for match in recorded if matcher.item(match).lesson(view)]
+        matches += [match for match in recorded if matcher.item(match).kind(view) in kinds]
+        matches = matcher.counting(matches)
     code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
     respelled = _respelled(view, index, terms) if code_kinds and not matches else None
     if respelled and (matches := matcher.with_all(parse_query(respelled), code_kinds, wanted)):
@@ -75,10 +77,15 @@ def search(
     fused = _fused(matcher, matches[:wanted], near, limit)
     if fused and not matches:
         notes = ["Nothing has these words; these are near in meaning."]
-    finder, hits = Finder(query, terms), []
-    for score, found in _ranked(list(candidates(matcher, log, fused)), finder)[:limit]:
-        hits.append(found.hit(finder.excerpt(found.text, all_terms=not notes)))
-        hits[-1].score = round(score, 3)
+    finder = Finder(query, terms)
+
+    def hit_of(score: float, found: HitCandidate) -> Hit:
+        hit = found.hit(finder.excerpt(found.text, all_terms=not notes))
+        hit.score = round(score, 3)
+        return hit
+
+    ranked = _ranked(list(candidates(matcher, log, fused)), finder)
+    hits = current_first(view, itertools.starmap(hit_of, ranked), limit)
     is_cut = max(len(matches), len(fused)) > limit
     is_approximate, notes = bool(notes), notes + matcher.filter.notes()
     return Found(results=hits, truncated=is_cut, notes=notes, approximate=is_approximate)

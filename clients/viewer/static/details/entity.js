@@ -52,6 +52,7 @@ export function EntityDetails({ name, id, when }) {
     return html`<p class="row wrap"><${Label} tone="entity" text=${entity.type} isPrivate=${isHidden("type")} />
         ${entity.significance && html`<${Label} text="significance ${entity.significance}" isPrivate=${isHidden("significance")} />`}
         ${entity.private ? html`<${Private} when />` : html`<${Badge}>shared<//>`}
+        ${entity.superseded_by && html`<${Badge} tone="bad">superseded by ${entity.superseded_by}<//>`}
         ${entity.stale && html`<${Badge} tone="fair">stale<//>`} <small>${day(entity.updated)}</small></p>
       <h2><${Prose} text=${entity.name} /></h2>
       ${
@@ -81,7 +82,7 @@ function Actions({ name, entity, onEdit }) {
       <button onClick=${() => setSure(false)}>Keep</button>`
       : html`
       ${onEdit && html`<button onClick=${onEdit}>Correct</button>`}
-      ${onEdit && entity.private && html`<${WriteButton} disabled=${written.busy} onClick=${share}>Share<//>`}
+      ${entity.private && html`<${WriteButton} disabled=${written.busy} onClick=${share}>Share<//>`}
       <button onClick=${() => setSure(true)}>Forget</button>`
   }</div>
     ${written.error && html`<${Failure} error=${written.error} />`}`;

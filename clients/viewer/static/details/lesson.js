@@ -12,7 +12,7 @@ export function LessonCard({ hit }) {
     </div>
     <dl>
       ${hit.fix || hit.problem ? part("Problem", hit.problem !== hit.title && hit.problem) : part("Seen", hit.snippet)}
-      ${part("Fix", hit.fix)} ${part("Shown by", hit.basis)}
+      ${part(hit.superseded_by ? "Former fix" : "Fix", hit.fix)} ${part("Shown by", hit.basis)}
       ${hit.failed_attempts?.map((text) => part("Did not work", text))} ${part("Next time", hit.template)}
     </dl>
     <div class="row wrap">${hit.evidence.slice(0, 6).map((item) => html`<${Evidence} item=${item} isElsewhere=${hit.isElsewhere} />`)}</div>

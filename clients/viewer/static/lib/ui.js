@@ -143,6 +143,7 @@ export function Marks({ hit }) {
   const [outcome, tone] = OUTCOMES[hit.outcome] ?? [];
   return html`${hit.repository && html`<${Badge}>${hit.repository}<//>`}
     ${outcome && html`<${Badge} tone=${tone}>${outcome}<//>`}
+    ${hit.superseded_by && html`<${Badge} tone="bad" title="By ${hit.superseded_by}">superseded<//>`}
     ${hit.stale && html`<${Badge} tone="fair" title="Its code has changed since">stale<//>`}
     ${hit.evidence?.some((item) => item.gone) && html`<${Badge} title="It is read from the log">file gone<//>`}
     <${Private} when=${hit.private} />

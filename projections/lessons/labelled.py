@@ -1,0 +1,66 @@
+"""What an entity's observations tell under labels such as "Problem:" and "Fix:"."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import get_args
+
+from loregraph.events.types import registers
+from loregraph.events.types.values import Outcome
+from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.lessons.session import Story, texts
+
+OUTCOMES: dict[str, Outcome] = {name: name for name in get_args(Outcome)}
+_LABELS = {
+    **{label: label for label in ("problem", "error", "fix", "failed", "outcome", "next time")},
+    "solution": "fix",
+    "last tried": "fix",
+    "tried": "failed",
+    "rule": "fix",
+    "reason": "problem",
+}
+
+
+def split_label(observation: str) -> tuple[str, str]:
+    """Its label, which is empty if it has none, and its words."""
+    label, _, rest = observation.partition(":")
+    known = _LABELS.get(label.strip().lower(), "") if rest.strip() else ""
+    return known, rest.strip() if known else observation
+
+
+def by_label(observations: Iterable[str]) -> defaultdict[str, list[str]]:
+    said = defaultdict(list)
+    for label, words in map(split_label, observations):
+        said[label].append(words)
+    return said
+
+
+def observations_in(entity: Entity) -> list[str]:
+    return [found.text for found in entity.each(registers.OBSERVATION)]
+
+
+def verdict_of(said: str) -> tuple[Outcome | None, str]:
+    """Of "fixed. The tests pass.", the outcome and what shows it."""
+    word, _, basis = said.partition(".")
+    outcome = OUTCOMES.get(word.strip().lower())
+    is_known = outcome in ("fixed", "failed")
+    return outcome, (basis.strip() or "Its author says so." * is_known) if outcome else ""
+
+
+def added_story(entity: Entity) -> Story:
+    """An observation with no label is the advice."""
+    said = by_label(observations_in(entity))
+    fixes = texts([said["fix"], entity.extra("solution")])
+    outcome, basis = verdict_of(next(reversed(said["outcome"]), ""))
+    return Story(
+        problems=texts([said["problem"], entity.extra("problem")]) or [entity.name],
+        errors=texts(said["error"]),
+        fix=" ".join(fixes or texts(said[""])),
+        failed_attempts=texts(said["failed"]),
+        insights=texts(said[""]) if fixes else [],
+        templates=texts(said["next time"]),
+        files=texts([place.partition(":")[0] for place in entity.about]),
+        outcome=outcome or "unknown",
+        basis=basis,
+        branch=None,
+        minutes=None,
+    )

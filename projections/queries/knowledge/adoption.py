@@ -1,0 +1,24 @@
+"""What was drawn gets an entity once somebody corrects or shares it. That then stands for it."""
+
+from loregraph.events.types import registers
+from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.view import View
+
+
+def adopter(view: View, hit_id: str) -> Entity | None:
+    """The entity that stands for a lesson, a rule or a chat. Of several, the newest."""
+    if not (adopters := view.state.knowledge.adopters):
+        return None
+    living = view.knowledge.living(sorted(adopters.get(mark := mark_of(hit_id), ())))
+    standing = (entity for entity in living if origin_of(entity) == mark)
+    return max(standing, key=lambda entity: entity.newest_ms, default=None)
+
+
+def origin_of(entity: Entity) -> str:
+    """Empty if it stands for nothing."""
+    return mark if isinstance(mark := entity.extra(registers.STANDS_FOR), str) else ""
+
+
+def mark_of(hit_id: str) -> str:
+    """An id as it may be shared. A chat's can be its file's name, which is private."""
+    return f"session:{registers.hash_value(hit_id)}" if hit_id.startswith("session:") else hit_id
