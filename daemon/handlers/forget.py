@@ -87,7 +87,9 @@ def _dismiss(call: Call, editor: Editor, request: Forget, name: str) -> replies.
 
 def _forget_adopter(editor: Editor, request: Forget, own: Entity | None) -> str | None:
     """The change file, if it was shared."""
-    return own and editor.edit(request, own.name, lambda author: author.forget(own.name)).file
+    if own is None:
+        return None
+    return editor.edit(request, own.name, lambda author: author.forget(own.name)).file
 
 
 def _forget_chat(call: Call, editor: Editor, request: Forget, name: str) -> replies.Edited | None:

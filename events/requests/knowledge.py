@@ -164,6 +164,7 @@ class ListMemory(Query[Results], frozen=True):
         "List what is remembered",
         "Lessons, rules, recorded entities and chats, newest first, with the ids that show, "
         "remember and forget take.",
+        advice="Reviewing what is remembered: list, then show by id.",
     )
 
     kind: Annotated[ListedKind | Sequence[ListedKind], Option("Only these kinds.")] = ()

@@ -91,9 +91,9 @@ def _pattern(view: View, name: str) -> Entity | None:
     found = patterns(view, limits.RESULTS).results if name.startswith("pattern:") else ()
     if (hit := next((hit for hit in found if hit.id == name), None)) is None:
         return None
-    told = {"Problem": [hit.problem], "Failed": hit.failed_attempts or [], "Fix": [hit.fix]}
-    said = [f"{label}: {text}" for label, texts in told.items() for text in texts if text]
-    return with_text(hit, [hit.snippet, *said])
+    failed = (("Failed", attempt) for attempt in hit.failed_attempts or ())
+    told = [("Problem", hit.problem), *failed, ("Fix", hit.fix)]
+    return with_text(hit, [hit.snippet, *(f"{label}: {text}" for label, text in told if text)])
 
 
 def _chat(view: View, log: LogReader, name: str) -> Entity | None:

@@ -7,7 +7,7 @@ import functools
 import itertools
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from loregraph.events.types import registers
@@ -38,16 +38,16 @@ class _WordIndex:
 
     def __init__(self, read: Callable[[str, Any], tuple[str, Iterable[str]]]) -> None:
         self._read, self._lock = read, threading.Lock()
-        self._rows: Mapping[str, Any] = {}
+        self._rows: dict[str, Any] = {}
         self._done = 0
         self._names: dict[str, set[str]] = {}
 
-    def sharing(self, rows: Mapping[str, Any], words: Iterable[str], fewest: int) -> list[str]:
+    def sharing(self, rows: dict[str, Any], words: Iterable[str], fewest: int) -> list[str]:
         """Those that share most come first."""
         with self._lock:
             if rows is not self._rows:
                 self._rows, self._done, self._names = rows, 0, {}
-            for key in itertools.islice(reversed(rows.keys()), len(rows) - self._done):
+            for key in itertools.islice(reversed(rows), len(rows) - self._done):
                 name, own = self._read(key, rows[key])
                 for word in own:
                     self._names.setdefault(word, set()).add(name)
