@@ -91,9 +91,7 @@ class Connection:
                 self.started_daemon = True
                 if presence := start_daemon(self.project):
                     return presence
-            elif numbers_in(presence.version) < numbers_in(
-                __version__
-            ):
+            elif numbers_in(presence.version) < numbers_in(__version__):
                 self.stop(presence)
             else:
                 return presence

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.editor import Editor, label, view_with_code
 from loregraph.events.requests.base import Writing
-from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.registers import key_of
@@ -103,6 +103,8 @@ def _may_be_drawn(name: str) -> bool:
 
 
 def _with_id(view: View, name: str) -> Lesson | Session | None:
+    if is_id(name) and not key_of(name).startswith(("lesson:", "rule:")):
+        raise bad_request(f"{name} can only be shown or forgotten. Record your own by a name.")
     if is_id(name) or not _may_be_drawn(name) or view.knowledge.entity(key_of(name)).alive:
         return lesson_with_id(view, name)
     if session := session_named(view, name):

@@ -132,7 +132,7 @@ def _run(view: View, usage: Usage, holding: Holding) -> _Run | None:
     drawn = view.state.lessons.revisions[holding.revision].event
     cited, chat = drawn.cited[0], view.state.sessions.transcripts[holding.transcript]
     turn = view.state.sessions.turns.get(cited.turn)
-    for place in turn.places if turn else ():
+    for place in turn.places if turn and not view.is_strangers(chat) else ():
         if (place.transcript, place.index) == (chat.key, holding.first) and view.has_place(place):
             evidence = Evidence(path=chat.path, lines=chat.cite(place, cited.first, cited.last))
             folder = _folder(view, chat, next(iter(drawn.written), ""))
