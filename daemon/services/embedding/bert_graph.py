@@ -13,6 +13,8 @@ from onnx import TensorProto, helper, numpy_helper
 _RUNTIME_OPS = "com.microsoft"
 # Larger weights overflow the 16-bit sums of processors without VNNI.
 _LARGEST_WEIGHT = 63
+# A larger table gets a file of its own, of which only the rows in use take up memory.
+_MAPPED_BYTES = 20 << 20
 
 
 def write_graph(folder: Path, graph: Path, name: str) -> None:
@@ -32,7 +34,16 @@ def write_graph(folder: Path, graph: Path, name: str) -> None:
         ir_version=8,
         doc_string=name,
     )
-    onnx.save(model, partial := graph.with_suffix(".part"), format="protobuf")
+    partial, mapped = graph.with_suffix(".part"), graph.with_suffix(".data")
+    mapped.unlink(missing_ok=True)
+    onnx.save(
+        model,
+        partial,
+        format="protobuf",
+        save_as_external_data=True,
+        location=mapped.name,
+        size_threshold=_MAPPED_BYTES,
+    )
     partial.replace(graph)
 
 
@@ -104,6 +115,7 @@ class _Builder:
 
 
 def _quantised(matrix: NDArray[Any], largest: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """With a scale for each row."""
-    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-9) / largest
-    return np.rint(matrix / scales[:, None]).astype(np.int8), scales.astype(np.float32)
+    """With a scale for each row. It overwrites the matrix, which may be hundreds of megabytes."""
+    scales = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)).clip(1e-9) / largest
+    matrix /= scales[:, None]
+    return np.rint(matrix, out=matrix).astype(np.int8), scales.astype(np.float32)

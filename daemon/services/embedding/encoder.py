@@ -13,9 +13,10 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from loregraph.daemon.services.embedding.model import TOKENIZER, ModelFolder
+from loregraph.daemon.services.embedding.unigram import Unigram
 
 _MOST_TOKENS = 192
 # Far more than those tokens hold. The tokenizer would read all of a text before cutting it.
@@ -30,9 +31,7 @@ class _Network:
 
     def __init__(self, folder: ModelFolder) -> None:
         self.folder = folder
-        tokenizer = Tokenizer.from_file(str(folder.path / TOKENIZER))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = _tokenizer_of(folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
@@ -45,14 +44,25 @@ class _Network:
         """One text or pair at a time: in a quantised model, a result would depend on its batch."""
         # A lone surrogate is no text to the tokenizer.
         cut = [text[:_MOST_CHARS].encode(errors="replace").decode() for text in texts]
-        tokens = self._tokenizer.encode(cut if len(cut) > 1 else cut[0])
-        ids = np.array([tokens.ids], np.int64)
-        feeds = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.array([tokens.type_ids], np.int64),
-        }
+        ids, types = (np.array([row], np.int64) for row in self._tokens(cut))
+        feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": types}
         return np.asarray(self._session.run(None, {n: feeds[n] for n in self._inputs})[0][0])
+
+    def _tokens(self, texts: list[str]) -> tuple[list[int], list[int]]:
+        """Their ids, and which text each is of."""
+        if isinstance(self._tokenizer, Unigram):
+            ids = self._tokenizer.ids(texts[0], _MOST_TOKENS)
+            return ids, [0] * len(ids)
+        tokens = self._tokenizer.encode(texts if len(texts) > 1 else texts[0])
+        return tokens.ids, tokens.type_ids
+
+
+def _tokenizer_of(folder: ModelFolder) -> CompiledTokenizer | Unigram:
+    if folder.profile == "multilingual":
+        return Unigram(folder.path / TOKENIZER)
+    tokenizer = Tokenizer.from_file(str(folder.path / TOKENIZER))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+    return tokenizer.compile()
 
 
 class Encoder(_Network):

@@ -2,10 +2,12 @@ import pickle
 from types import SimpleNamespace
 
 import pytest
+from tokenizers import Tokenizer
 
 from loregraph.daemon.services.embedding import model
 from loregraph.daemon.services.embedding.encoder import Reranker
 from loregraph.daemon.services.embedding.models import Models, load_encoder
+from loregraph.daemon.services.embedding.unigram import Unigram
 from loregraph.daemon.settings import Settings
 from support.watching import wait_until
 
@@ -22,6 +24,14 @@ def test_the_reranker_gives_the_scores_of_its_unquantised_weights(downloaded_mod
     expected = pytest.approx([8.91, -9.14], abs=0.5)
     assert reranker.scores("Why does the build fail?", passages) == expected
     assert len(reranker.scores("why " * 9000, ["", "\ud800", "long " * 9000])) == 3
+
+
+def test_our_multilingual_tokenizer_agrees_with_the_published_one(multilingual_model):
+    path = multilingual_model / model.TOKENIZER
+    ours, theirs = Unigram(path), Tokenizer.from_file(path).compile()
+    for text in ("Die Größe\tschlägt fehl…", "重启后，login 失败 𓀀𓀁", "می\u200cشود a_b()", ""):
+        assert ours.ids(text, 99) == theirs.encode(text).ids
+    assert len(ours.ids("Wort " * 99, 20)) == 20
 
 
 def test_a_copy_is_told_from_other_models_and_can_be_sent_to_a_worker(downloaded_model):
