@@ -19,7 +19,7 @@ from loregraph.events.types.observed import (
     TranscriptVanished,
     TurnSeen,
 )
-from loregraph.projections.chats import copies
+from loregraph.projections.chats import copies, titles
 from loregraph.projections.chats.rows import (
     ChatRows,
     Family,
@@ -74,6 +74,8 @@ class Sessions(ChatRows):
         yield transcript
         self.gone.discard(key)
         self._settle(transcript, family, files)
+        if transcript.family is None:
+            titles.offer(self, transcript, ())
 
     def _hold(
         self, transcript: Transcript, kept: int, placed: list[Placement], position: int
@@ -152,6 +154,7 @@ class Sessions(ChatRows):
             fullest = self.transcripts[session.transcripts[0]]
             lines = [self.place_of(fullest, i).first_line for i in range(len(fullest.turns))]
             session.hash = hash_of((session.id, fullest.title, paths, turn_ids, lines)).to_bytes(32)
+            titles.title_session(self, session)
         self._tally(family, +1)
         if not family.transcripts:
             del self.families[name]

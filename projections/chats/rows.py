@@ -14,7 +14,9 @@ from loregraph.events.types.authored import ChatForgotten
 from loregraph.events.types.observed import Bookmark, Cause, Placement, TurnSeen
 from loregraph.projections.support.digest import SetDigest
 from loregraph.projections.support.periods import Periods
+from loregraph.projections.text.requests import request_in
 
+TITLE_CHARS = 80
 _OPENING_CHARS = 32
 T = TypeVar("T", bound=Hashable)
 
@@ -70,6 +72,8 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
     places: tuple[Place, ...] = ()
     holders: tuple[str, ...] = ()
     """The agents' own files that hold it, shown or not."""
+    request: str = ""
+    """Of a user's turn, what it asks for."""
 
     def __post_init__(self) -> None:
         self.role, self.opening = sys.intern(self.role), sys.intern(self.opening)
@@ -82,9 +86,12 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
         by_person = event.role == "user" and not event.sidechain
         opening = event.blocks[0].text[:_OPENING_CHARS] if event.blocks else ""
         timed, chars = event.time_ms is not None, sum(len(block.text) for block in event.blocks)
-        return cls(
+        turn = cls(
             position, event.role, by_person, event.read, event.written, timed, opening, chars
         )
+        if event.role == "user":
+            turn.request = request_in(event.text, TITLE_CHARS)
+        return turn
 
     def may_grow_into(self, other: "Turn") -> bool:
         """Whether this could be `other` as it was saved before it was finished."""
@@ -124,6 +131,10 @@ class Transcript(msgspec.Struct):
     """All the turns of an agent's own file, of which `turns` are those that it shows."""
     marks: tuple[str, ...] = ()
     """Its first words, in a spelling that SpecStory's copy and a fork would share."""
+    choices: tuple[str, ...] = ()
+    """The titles that it would take, the plainest first."""
+    name: str = ""
+    """The one that answers show."""
 
     @property
     def is_agents_own(self) -> bool:
@@ -172,6 +183,8 @@ class ChatRows(msgspec.Struct):
     families: dict[str, Family] = {}
     marked: dict[str, set[str]] = {}
     """The transcripts with each mark. They tie a fork to a copy of a parent that is gone."""
+    namesakes: dict[str, dict[str, str]] = {}
+    """By their first choice of title, the transcripts with their sessions."""
     forgotten: list[ChatForgotten] = []
     gone: set[str] = set()
     """The transcripts that count though their files are gone."""

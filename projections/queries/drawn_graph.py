@@ -15,7 +15,6 @@ from loregraph.events.viewer_replies import Graph, GraphEdge, GraphNode
 from loregraph.projections.code.layers import layers_of
 from loregraph.projections.queries.chats.hits import chat_name
 from loregraph.projections.queries.knowledge.overviews import EntityOverview, overviews
-from loregraph.projections.search.documents import session_title
 from loregraph.projections.view import AsOf, View
 
 T = TypeVar("T")
@@ -195,10 +194,6 @@ class _Drawing:
         for node_id, chat in self._fill(group, members, _FIRST_MEMBERS):
             node = GraphNode(node_id, "session", chat_name(chat), group.id, len(chat.turns))
             node.path, node.time = chat.path, iso_or_none(chat.started_ms)
-            if not session_title(chat.title, chat.path):
-                turns = (view.state.sessions.turns[turn_id] for turn_id in chat.turns)
-                said = (t.opening for t in turns if t.by_person and t.opening[:1].isalnum())
-                node.label = next((f"{opening}…" for opening in said), node.label)
             self._add(node)
             for link in view.state.links.of_session(chat.session_id) if view.is_now else ():
                 yield GraphEdge(node.id, f"commit:{link.sha}", "led to")

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 from loregraph.events.support.spelling import words_in
-from loregraph.projections.search.documents import session_title
 from loregraph.projections.search.terms import parse_query
 from loregraph.projections.text.fix_subjects import is_fix
 from loregraph.projections.text.words import word_list
@@ -43,7 +42,7 @@ def questions(view: View) -> list[str]:
         *(f"loregraph impact {shlex.quote(p)}  # what would a change here break?" for p in busiest),
         *_search((name for name, _ in names.most_common(3)), used, "how did it come to be?"),
         *_search(filter(is_fix, subjects), used, "have we fixed this before?"),
-        *_search((session_title(c.title, c.path) for c in chats), used, "what did we say of it?"),
+        *_search((chat.name for chat in chats), used, "what did we say of it?"),
         *_search(subjects, used, "where did this come up?"),
         "loregraph diff '1 month ago'  # what is new since then?",
         "loregraph status  # what does it hold now?",

@@ -1,7 +1,6 @@
 """What each event adds to the index. It depends on the event alone."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 
 import msgspec
@@ -12,6 +11,7 @@ from loregraph.events.types import authored, observed, registers
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.chats.rows import transcript_key
+from loregraph.projections.chats.titles import slug_of
 from loregraph.projections.code.ua_graph import MADE_BY, spot_of
 from loregraph.projections.search.passages import passages
 
@@ -25,7 +25,6 @@ _SEARCHED_FIELDS = (
 )
 _PROSE_EXTRAS = ("description", "problem", "quick_reference", "solution")
 _KNOWLEDGE_PLACES = (EXPORT_FOLDER, CHECKPOINT, f"{CCKMS_FOLDER}/")
-_DATED_NAME = re.compile(r"^[\d_:TZ -]+")
 
 
 class Document(msgspec.Struct, frozen=True, gc=False):
@@ -132,8 +131,5 @@ def is_ours(path: str) -> bool:
 
 
 def session_title(title: str | None, path: str) -> str:
-    """Words about a chat: most transcripts have only a date for a title, and a slug for a name."""
-    if title and _DATED_NAME.sub("", title):
-        return title
-    stem = posixpath.splitext(posixpath.basename(path))[0]
-    return _DATED_NAME.sub("", stem).replace("-", " ")
+    """The words that it is found by. Many transcripts have no title, and a slug for a name."""
+    return title if title and title.strip("0123456789_:TZ -") else slug_of(path)

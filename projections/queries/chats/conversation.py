@@ -14,6 +14,7 @@ from loregraph.projections.chats.edits import bare, file_name
 from loregraph.projections.chats.rows import Place, Turn
 from loregraph.projections.search.terms import index_text
 from loregraph.projections.text.fences import unfenced
+from loregraph.projections.text.requests import NOT_TYPED, as_typed
 from loregraph.projections.view import View
 
 FEWEST_REQUEST_CHARS = 25
@@ -22,10 +23,6 @@ _MOST_TURNS_AROUND = 40
 _MOST_READINGS = 30
 _MOST_TURN_CHARS = 50_000
 _FEWEST_REASON_WORDS = 4
-_NOT_TYPED = (
-    *("<local-command", "<task-notification", "<bash-", "<system-reminder", "Caveat:"),
-    *("[Image: ", "[Request interrupted", "This session is being continued"),
-)
 _EXPLAINS = r"(?i)\b(?:because|since|so that|so|otherwise|instead|avoids?|prevents?|cause|why)\b"
 
 
@@ -72,7 +69,7 @@ class Conversations:
         if not asked:
             return None
         texts = [self.event(t).text for t, _ in asked]
-        *replies, request = map(_as_typed, texts)
+        *replies, request = map(as_typed, texts)
         text = " … ".join([request, *(reply for reply in reversed(replies) if " " in reply)])
         return asked[-1][0], self.place(asked[-1][0], edit.transcript, asked[-1][1]), text
 
@@ -118,7 +115,7 @@ class Conversations:
     def _is_typed(self, edit: Place, index: int) -> bool:
         """An agent's program also speaks as the person, as when it spells out a slash command."""
         turn = self._turn(edit, index)[1]
-        if turn is None or not turn.by_person or turn.opening.startswith(_NOT_TYPED):
+        if turn is None or not turn.by_person or turn.opening.startswith(NOT_TYPED):
             return False
         before, after = self._turn(edit, index - 1)[1], self._turn(edit, index + 1)[1]
         is_spelled_out = before is not None and before.opening.startswith("<command-message>")
@@ -168,8 +165,3 @@ def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
         is_long = plain.count(" ") + 1 >= _FEWEST_REASON_WORDS or not plain.isascii()
         if is_long and not line.lstrip().startswith(("|", "#", "<")):
             yield offset, plain
-
-
-def _as_typed(text: str) -> str:
-    """A slash command is kept in tags."""
-    return " ".join(re.findall(r"<command-(?:name|args)>([^<]+)", text)) or text

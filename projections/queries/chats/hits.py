@@ -9,8 +9,6 @@ from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
 from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.results import at_lines
-from loregraph.projections.search.documents import session_title
-from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _LINKED_WEIGHT = 1.05
@@ -48,7 +46,7 @@ def turn_hit(
 
 
 def chat_name(chat: Transcript) -> str:
-    return shorten(session_title(chat.title, chat.path) or posixpath.basename(chat.path), 80)
+    return chat.name or posixpath.basename(chat.path)
 
 
 def speaker(turn: Turn) -> str:
