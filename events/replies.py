@@ -13,7 +13,9 @@ Freshness = Literal["fresh", "dirty", "stale", "unknown"]
 Kind = Literal[
     "commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson", "rule", "command"
 ]
-Group = Literal["failure", "solution", "context", "temporal", "work", "open", "lesson", "knowledge"]
+Group = Literal[
+    "failure", "solution", "context", "temporal", "rule", "work", "open", "lesson", "knowledge"
+]
 Purpose = Literal["setup", "build", "test", "lint", "run", "release"]
 
 

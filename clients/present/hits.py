@@ -25,7 +25,8 @@ _GROUPS: dict[Group | None, str] = {
     "context": "Where problems gather",
     "temporal": "When problems come",
     "work": "Recent work",
-    "open": "Open failures",
+    "rule": "Rules",
+    "open": "Unfinished work",
     "lesson": "Lessons",
     "knowledge": "Recorded knowledge",
 }
@@ -49,6 +50,8 @@ def grouped(hits: list[Hit]) -> list[Section]:
 
 def result(hit: Hit) -> Item:
     """All that it has to say."""
+    if hit.group == "rule":
+        return _rule(hit)
     item = described(hit, 240)
     item.kind = hit.kind
     if hit.kind == "lesson" and hit.outcome is not None:
@@ -57,6 +60,18 @@ def result(hit: Hit) -> Item:
     if hit.related:
         related = within_budget([OwnWords(relation, 160) for relation in hit.related], 3, "; ")
         item.facts[""] = [Styled(related, "dim")]
+    return item
+
+
+def _rule(hit: Hit) -> Item:
+    """In one line, as a brief has several. Its id leads to where it was said."""
+    item = named(hit)
+    if hit.kind == "entity":
+        item.text, item.details = Quote(hit.snippet, 240), ()
+    else:
+        times = f"said in {hit.count} chats" if (hit.count or 0) > 1 else None
+        item.title, item.place = Quote(hit.snippet, 240), None
+        item.details = [hit.time and hit.time[:10], times, _short_id(hit)]
     return item
 
 

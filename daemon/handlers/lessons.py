@@ -24,12 +24,15 @@ from loregraph.projections.view import View
 
 @handles
 def brief(request: Brief, call: Call, edits: Edits, team: TeamSettings) -> replies.Results:
+    # Imported here, as it compiles many patterns.
+    from loregraph.daemon.analysers.lessons.endings import problem_at_end
+
     tips = team.default_tips(call.git)
 
     def query(view: View) -> replies.Results:
         edited = edits.as_stored(call.project.checkout, call.ledger.as_stored)
         standing = WorkingCopy(tips, frozenset(edited if view.is_now else ()))
-        return brief_query(view, call.ledger.log, standing, request.limit)
+        return brief_query(view, call.ledger.log, standing, problem_at_end, request.limit)
 
     return call.answer(request, query, code="wanted")
 

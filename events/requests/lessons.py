@@ -17,9 +17,9 @@ class Brief(Query[Results], frozen=True):
     tool = Tool(
         "brief",
         "Brief for this branch",
-        "What to know on starting work: this branch's recent commits and chats, failures still "
-        "open, and the lessons and decisions about the files that it changes.",
-        advice="Starting work: brief, for this branch's recent work and open failures; then "
+        "What to know on starting work: the user's rules, unfinished work, this branch's recent "
+        "commits and chats, and the lessons and decisions about the files that it changes.",
+        advice="Starting work: brief, for the rules, unfinished and recent work; then "
         "locate, for the files to open.",
     )
 

@@ -1,5 +1,7 @@
 """What to know on starting work on a branch."""
 
+import collections
+import itertools
 import math
 from collections.abc import Iterable
 
@@ -8,20 +10,23 @@ import msgspec
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Group, Hit, Results
 from loregraph.events.support.dates import DAY_MS
-from loregraph.events.support.wording import first_few
+from loregraph.events.support.wording import counted, first_few
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHARS
 from loregraph.projections.queries.chats.hits import session_hit
+from loregraph.projections.queries.chats.unfinished import Ending, unfinished_chats
 from loregraph.projections.queries.code.hits import commit_hit
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.all_lessons import all_lessons
 from loregraph.projections.queries.lessons.deleted_tests import DeletedTests
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.queries.results import grouped_results, in_turns
+from loregraph.projections.queries.lessons.rules import standing_rules
+from loregraph.projections.queries.lessons.superseded import Successors
+from loregraph.projections.queries.results import in_turns
 from loregraph.projections.search.documents import is_ours
-from loregraph.projections.text.shortening import shorten
+from loregraph.projections.text.requests import request_in
 from loregraph.projections.view import View
 
 _RECENT_MS = 14 * DAY_MS
@@ -34,6 +39,12 @@ _SWEEP_FILES = 40
 _MOST_ENTITIES_RANKED, _MOST_ENTITIES_SHOWN = 2000, 200
 _ALWAYS_TOLD = 9
 """The significance from which an entity matters on every branch."""
+_CHATS_CHECKED = 5
+_LEFT_OUT = {
+    "rule": ("rule", " (`loregraph list --kind rule`)"),
+    "entity": ("convention", " (`loregraph list --type Convention`)"),
+    "open": ("unfinished item", ""),
+}
 
 
 class WorkingCopy(msgspec.Struct, frozen=True):
@@ -56,29 +67,60 @@ class _Work(msgspec.Struct, frozen=True):
     """The latest activity. Ages count from it, so that a resting project keeps its brief."""
 
 
-def brief(view: View, log: LogReader, working_copy: WorkingCopy, limit: int) -> Results:
+def brief(
+    view: View, log: LogReader, working_copy: WorkingCopy, ending: Ending, limit: int
+) -> Results:
     lessons = all_lessons(view)
-    work = _work(view, working_copy, lessons)
-    chats = [_chat(view, log, chat) for chat in work.chats[:limit]]
+    work, edited = _work(view, working_copy, lessons), working_copy.edited
+    near = entities_about(view, set(work.files))
+    rules = standing_rules(view, near)
+    failures = _open(work, lessons, DeletedTests(view, edited))
+    latest = work.chats[:_CHATS_CHECKED] if view.is_now else []
+    undone = list(unfinished_chats(view, log, latest, edited, ending))
+    told = {one.id for one in (*lessons, *rules, *undone)}
+    chats = [chat for chat in work.chats if f"session:{chat.session_id}" not in told]
     commits = [_commit(view, sha) for sha in work.commits]
-    recent = _uncommitted(working_copy.edited)
-    recent += in_turns([commits[::2], commits[1::2], chats], limit + 1)
-    opened = _open(work, lessons, DeletedTests(view, working_copy.edited))
-    taught = _taught(work, lessons)
-    told = {lesson.id for lesson in lessons}
+    lately = [commits[::2], commits[1::2], [_chat(view, log, chat) for chat in chats[:limit]]]
     parts: dict[Group, list[Hit]] = {
-        "open": opened,
-        "work": recent,
-        "lesson": taught,
-        "knowledge": [hit for hit in _knowledge(view, work) if hit.id not in told],
+        "rule": rules,
+        "open": _current(view, in_turns([failures, undone], len(failures) + len(undone)), None),
+        "work": _uncommitted(edited) + in_turns(lately, limit + 1),
+        "lesson": _current(view, _taught(work, lessons), limit + 1),
+        "knowledge": _current(
+            view, (hit for hit in _knowledge(view, work, near) if hit.id not in told), limit + 1
+        ),
     }
+    return _fitted(parts, limit)
+
+
+def _current(view: View, hits: Iterable[Hit], most: int | None) -> list[Hit]:
+    successors = Successors(view)
+    return list(itertools.islice((hit for hit in hits if not successors.of(hit.id)), most))
+
+
+def _fitted(parts: dict[Group, list[Hit]], limit: int) -> Results:
+    """Rules get half of the room, and what the others leave. Those take turns."""
+    rules, opened, work, *others = parts.values()
+    room = limit - min(len(rules), math.ceil(limit / 2))
+    # Unfinished work goes first, up to half of the rest. Recent work has two turns to one.
+    first = opened[: math.ceil(room / 2)]
+    turns = [work[::2], work[1::2], *others, opened[len(first) :]]
+    rest = first + in_turns(turns, room - len(first))
+    chosen = set(map(id, [*rules[: limit - len(rest)], *rest]))
+    found = Results(results=[], truncated=sum(map(len, parts.values())) > len(chosen))
     for group, hits in parts.items():
         for hit in hits:
-            hit.group = group
-    # Recent work has two turns to the others' one.
-    found = grouped_results([opened, recent[::2], recent[1::2], taught, parts["knowledge"]], limit)
-    for rank, hit in enumerate(found.results, start=1):
-        hit.score = round(1 / rank, 3)
+            if id(hit) in chosen:
+                found.results.append(hit)
+                hit.group, hit.score = group, round(1 / len(found.results), 3)
+    left = collections.Counter(
+        _LEFT_OUT.get(hit.kind if group == "rule" else group, _LEFT_OUT["rule"])
+        for group in ("rule", "open")
+        for hit in parts[group]
+        if id(hit) not in chosen
+    )
+    counts = [f"{counted(number, noun)}{where}" for (noun, where), number in left.items()]
+    found.notes = [f"Left out: {', '.join(counts)}."] if counts else []
     return found
 
 
@@ -159,16 +201,16 @@ def _uncommitted(edited: frozenset[str]) -> list[Hit]:
 
 
 def _chat(view: View, log: LogReader, chat: Transcript) -> Hit:
-    """With its first request, as its title is only that request's first few words."""
+    """With its first request, at more length than a title has."""
     hit, turns = session_hit(view, chat), view.state.sessions.turns
     asked = (
         turns[turn_id].position
         for turn_id in chat.turns
-        if turns[turn_id].by_person and turns[turn_id].chars >= FEWEST_REQUEST_CHARS
-        if not turns[turn_id].opening.startswith("<") and view.places(turn_id)
+        if turns[turn_id].by_person and len(turns[turn_id].request) >= FEWEST_REQUEST_CHARS
+        if view.places(turn_id)
     )
     if (at := next(asked, None)) and isinstance(event := log.event_at(at), TurnSeen):
-        hit.snippet = shorten(event.text, 200)
+        hit.snippet = request_in(event.text, 200)
     return hit
 
 
@@ -228,9 +270,9 @@ def _taught(work: _Work, lessons: list[Lesson]) -> list[Hit]:
     return [lesson.hit() for lesson in best.values()]
 
 
-def _knowledge(view: View, work: _Work) -> list[Hit]:
+def _knowledge(view: View, work: _Work, near: list[str]) -> list[Hit]:
     """About the files at hand; or about no code, and either recent or of the first importance."""
-    near, ranked = entities_about(view, set(work.files)), {}
+    ranked = {}
     latest = list(view.state.knowledge.entities)[-_MOST_ENTITIES_RANKED:]
     for entity in view.knowledge.living(dict.fromkeys([*near, *latest])):
         key, significance = entity.key, entity.significance or 5

@@ -2,6 +2,7 @@ import json
 
 from support import chats, records
 from support.repos import HISTORY
+from support.studies import id_of, said, teach
 
 TIMEOUT = "TimeoutError: the registry did not answer after 30s"
 DISK = "OSError: [Errno 28] No space left on device"
@@ -51,3 +52,43 @@ def test_a_brief_keeps_to_its_branch(repo, lore):
 
     capture(lore, 6, TIMEOUT, "Use the mirror", branch="retries")
     assert "open" not in by_group(lore.brief())
+
+
+def test_rules_lead_without_crowding_out_the_rest(repo, lore):
+    for number in range(6):
+        repo.commit(f"Step {number}", {"a.py": f"a = {number}\n"}, date="2036-03-01T09:00Z")
+    rules = [said(f"Check item{number} twice") for number in range(100)]
+    teach(repo, {1: rules, 2: rules[40:42]})
+    lore.add("Amounts are in cents", type="Convention", significance=1, private=True)
+    lore.add("Check nothing", type="Decision", supersedes=id_of(rules[41]), private=True)
+
+    brief = lore.brief()
+    assert [hit.group for hit in brief.results] == ["rule"] * 5 + ["work"] * 5
+    assert [hit.title for hit in brief.results[:2]] == ["Amounts are in cents", rules[40].title]
+    assert brief.notes == ["Left out: 95 rules (`loregraph list --kind rule`)."]
+    whole = by_group(lore.brief(limit=300))["rule"]
+    assert (len(whole), id_of(rules[41]) in [hit.id for hit in whole]) == (100, False)
+
+
+def test_a_chat_that_left_something_undone_comes_before_recent_work(repo, lore):
+    def save(name, *texts):
+        repo.write(f"{HISTORY}/2026-03-01_10-00Z-{name}.md", chats.chat(*texts, session=name))
+
+    def undone():
+        lore.update()
+        return {hit.session: hit.snippet for hit in by_group(lore.brief()).get("open", [])}
+
+    repo.commit("Begin", {"cart.py": "x = 1\n"}, date="2026-03-01T09:00Z")
+    save("edit", "add a tax", chats.edit("/home/a/shop/tax.py"))
+    save("red", "run the tests", chats.shell("pytest", f"{DISK}\n1 failed"))
+    save("green", "and again", chats.shell("pytest", "1 passed"), "thanks")
+    save("asked", "why is the cart empty after a login?")
+    repo.write("tax.py", "rate = 1\n")
+    assert undone() == {
+        "edit": "Its edits of tax.py are not committed.",
+        "red": f"It ended with its test failing: {DISK}.",
+        "asked": "Its last message has no answer: why is the cart empty after a login?",
+    }
+    repo.commit("Add a tax", {"tax.py": "rate = 1\n"}, date="2026-03-01T11:00Z")
+    repo.write("tax.py", "rate = 2\n")
+    assert undone() == {}
