@@ -68,7 +68,7 @@ def _revision_words(_: str, revision: Revision) -> tuple[str, Iterable[str]]:
 
 
 _drawn_words = _WordIndex(_revision_words)
-_entity_words = _WordIndex(lambda key, _: (key, topic_of(key)))
+_entity_words = _WordIndex(lambda key, _: (key, [*topic_of(key), *_cues(key)]))
 
 
 class Overturning:
