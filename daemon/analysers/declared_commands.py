@@ -78,7 +78,7 @@ def _declared(path: str, text: str, manager: str, scope: str) -> list[Declared]:
         if (usage := usage_of(words)) and (not folder or is_plain(folder)):
             # `test` is more to the point than `test:watch`, or than the tests of one package.
             is_variant = not usage.task.rpartition(" ")[2].isalpha()
-            weight = _WEIGHTS[how] / (1 + is_variant) / (1 + (folder not in ("", scope)))
+            weight = _WEIGHTS[how] / (1 + 2 * is_variant) / (1 + (folder not in ("", scope)))
             evidence = Evidence(path=path, lines=(at, at) if at else None)
             found.append(Declared(usage, folder, how, weight, evidence))
 
@@ -131,7 +131,7 @@ def _run_by_ci(text: str) -> Iterator[tuple[str, list[str], int]]:
     scalars = list(_scalars(text))
     variables = {keys[-1]: value for keys, value, _ in reversed(scalars) if "env" in keys[-2:-1]}
     folders = {
-        keys[: -3 if "defaults" in keys else -1]: value
+        keys[: -3 if "defaults" in keys else -1]: value.rpartition("workspace }}/")[2]
         for keys, value, _ in scalars
         if keys[-1] == "working-directory"
     }
@@ -160,12 +160,11 @@ def _filled(script: str, variables: dict[str, str]) -> str:
 
 def _line_of(text: str, task: str) -> int:
     """Of a key or a heading that is the task's name; 0 if there is none."""
-    marks = (f'"{task}":', f"{task}:", f"{task} ", f"def {task}(")
-    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
-        last = line.strip("[]").replace(":", ".", 1 if "testenv" in line else 0).rpartition(".")[2]
-        if line.startswith(marks) or (line.startswith("[") and last.strip('"') == task):
-            return number
-    return 0
+    headings = (f".{task}]", f'."{task}"]', f":{task}]")
+    keys = (f'"{task}":', f"{task}:", f"{task} ", f"def {task}(")
+    lines = list(enumerate(map(str.strip, text.split("\n")), start=1))
+    found = [number for number, line in lines if line.startswith("[") and line.endswith(headings)]
+    return next(iter(found or (number for number, line in lines if line.startswith(keys))), 0)
 
 
 def _of_json(key: str, runner: str, text: str) -> _Tasks:

@@ -183,7 +183,7 @@ def _chats(view: View) -> list[tuple[int, Transcript]]:
     sessions = view.state.sessions
     found: dict[str, tuple[tuple[bool, int], int, Transcript]] = {}
     for key in sessions.transcripts:
-        if (chat := view.transcript(key)) is None:
+        if (chat := view.transcript(key)) is None or view.is_strangers(chat):
             continue
         last = sessions.place_of(chat, len(chat.turns) - 1) if view.is_now and chat.turns else None
         time_ms = (last and last.time_ms) or chat.started_ms

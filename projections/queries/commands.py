@@ -91,7 +91,10 @@ def _hit(view: View, signs: list[_Run | Declared], now_ms: int) -> Hit:
     same = spellings[text]
     chats = {run.chat.session_id: run for run in same if isinstance(run, _Run)}
     runs = sorted(chats.values(), key=_lateness, reverse=True)
-    files = {one.how: one.evidence for one in reversed(same) if isinstance(one, Declared)}
+    named = [one for one in same if isinstance(one, Declared)]
+    files = {how: one.evidence for how in _SAYS for one in reversed(named) if one.how == how}
+    if len(files) > 1 or runs:
+        files.pop("implied", None)
     why = [_SAYS[how].format(where.path) for how, where in files.items()]
     why += [f"it passed in {counted(len(runs), 'chat')}"] if runs else []
     evidence = [*files.values(), *(run.evidence for run in runs[:_MOST_CITED])]

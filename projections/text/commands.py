@@ -22,7 +22,8 @@ _TASKS = _by_word(
         "setup": "install setup bootstrap sync deps restore download",
         "build": "build compile bundle assemble package dist generate codegen docs doc",
         "test": "test tests e2e spec coverage nextest verify ci",
-        "lint": """lint fmt format check typecheck typing types style vet clippy analyze tidy""",
+        "lint": """lint linting fmt format check typecheck typing types style
+            vet clippy analyze tidy""",
         "run": "start dev serve server runserver up preview",
         "release": "release publish deploy upload",
     }
@@ -83,7 +84,9 @@ def usage_of(words: Sequence[str]) -> Usage | None:
     if not _ONLY_ASKING.isdisjoint(words) or not (found := _usage(list(words[start:]))):
         return None
     settings = [word for word in words[:start] if word.partition("=")[2] in _SETTINGS]
-    return msgspec.structs.replace(found, text=" ".join([*settings, found.text]))
+    is_of_package = "--filter" in found.text or " -p " in found.text
+    task = f"{found.task} --filter" if is_of_package else found.task
+    return Usage(found.purpose, task, " ".join([*settings, found.text]))
 
 
 def task_purpose(name: str) -> Purpose | None:
@@ -137,7 +140,10 @@ def _of_tool(name: str, shown: str, rest: list[str]) -> Usage | None:
     flag = {"tox": "-e", "nox": "-s"}.get(name)
     if flag in rest[:-1] and is_plain(session := rest[rest.index(flag) + 1]):
         text = " ".join([shown, *sub, flag, session])
-        return Usage(task_purpose(session) or purpose, f"{name} {session}", text)
+        named = "test" if session.startswith("py") else task_purpose(session)
+        return named and Usage(named, f"{name} {session}", text)
+    if purpose == "release" and sub == ["check"]:
+        return None
     kept = _arguments(purpose, rest[len(sub) :])
     return Usage(purpose, " ".join(task), " ".join([shown, *sub, *kept]))
 
@@ -170,7 +176,7 @@ def _of_script(path: str) -> Usage | None:
     if not (is_plain(path) and (ending or "/" in path)):
         return None
     parts = [part for part in name_parts(stem) if part not in ("run", "all")]
-    purpose = "run" if stem in ("main", "app", "run") else _TASKS.get(next(iter(parts), ""))
+    purpose = "run" if stem in ("main", "app", "run", "wsgi") else _TASKS.get(next(iter(parts), ""))
     is_kept = folder in _SCRIPT_FOLDERS or (len(parts) <= 1 and "/" not in folder)
     return Usage(purpose, posixpath.normpath(path), path) if purpose and is_kept else None
 
@@ -207,7 +213,8 @@ def _options(words: list[str], last: str = "", *, has_paths: bool = False) -> It
         elif flag in _CHOOSING and following and not is_joined:
             pending.pop()
         elif not is_joined and flag not in _PASSING and is_plain(flag):
-            is_alone = not following or _is_path(following) or following in _WHOLE | _LEADS_ON
+            is_target = has_paths and (_is_path(following) or following in _WHOLE)
+            is_alone = not following or is_target or following in _LEADS_ON
             yield from [flag] * (is_alone and not flag[-1].isdigit())
 
 

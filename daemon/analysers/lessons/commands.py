@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from loregraph.daemon.analysers.lessons.lesson import ANALYSER, PlacedLesson, lesson_name
 from loregraph.daemon.analysers.lessons.steps import Ran, Step
 from loregraph.events.types.lessons import LessonDrawn
-from loregraph.projections.text.commands import is_plain, usage_of
+from loregraph.projections.text.commands import ANY_PATH, is_plain, usage_of
 from loregraph.projections.text.shell import simple_commands
 
 _SCRATCH = ("/tmp/", "/private/", "/var/", "../", "$")
@@ -19,8 +19,9 @@ def commands_in(steps: Sequence[Step]) -> list[PlacedLesson]:
         if not isinstance(step, Ran) or (run := step.run).passed is None:
             continue
         used = list(_used_in(run.script))
-        # Which of several failed is not known, and tests that find a fault have done their job.
-        if not run.passed and (len(used) > 1 or run.some_passed):
+        # A failure may be of another command, of one file, or of some tests among many.
+        is_narrow = run.some_passed or any(ANY_PATH in command for _, command in used)
+        if not run.passed and (len(used) > 1 or is_narrow):
             continue
         for folder, command in used:
             name = lesson_name(f"command {command}")
