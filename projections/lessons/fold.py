@@ -7,7 +7,6 @@ import msgspec
 from loregraph.events.log.chain import Record
 from loregraph.events.types.lessons import (
     ChatStudied,
-    Cited,
     CommitsStudied,
     DrawnKind,
     LessonDrawn,
@@ -147,7 +146,7 @@ class Lessons(msgspec.Struct):
                 for old in self.holdings[name]
             ]
             alike = [
-                (_distance(old.cited[0], event.cited[0]), old.hash not in self.retired)
+                (_distance(old, event), old.hash not in self.retired)
                 for first, old in (*standing, *elsewhere)
                 if old.kind == event.kind and old.analyser != event.analyser and old.cited
                 if first == new.first or old.cited[0].turn == event.cited[0].turn
@@ -177,5 +176,7 @@ class Lessons(msgspec.Struct):
                 study.names[revision.name] = None
 
 
-def _distance(one: Cited, other: Cited) -> float:
-    return abs(one.first - other.first) if one.turn == other.turn else math.inf
+def _distance(old: LessonDrawn, new: LessonDrawn) -> tuple[float, bool]:
+    one, other = old.cited[0], new.cited[0]
+    lines = abs(one.first - other.first) if one.turn == other.turn else math.inf
+    return lines, old.hash != new.hash

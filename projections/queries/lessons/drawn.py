@@ -188,6 +188,7 @@ class _Reader:
         self, lesson: Lesson, holding: Holding, placed: list[tuple[Cited, Place]]
     ) -> Lesson:
         transcript = self._view.state.sessions.transcripts[holding.transcript]
+        turns = self._view.state.sessions.turns
         times = {place.time_ms for _, place in placed if place.time_ms is not None}
         files = [self._resolve(path, transcript.path) for path in lesson.files]
         cited = dict.fromkeys([transcript.cite(at, one.first, one.last) for one, at in placed])
@@ -198,6 +199,7 @@ class _Reader:
             minutes=round((max(times) - min(times)) / 60_000, 1) if len(times) > 1 else None,
             evidence=tuple([Evidence(path=transcript.path, lines=lines) for lines in cited]),
             session=transcript.session_id,
+            is_reported=any(turns[one.turn].by_person for one, _ in placed),
             private=self._view.is_private(transcript),
         )
 

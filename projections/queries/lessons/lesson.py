@@ -48,6 +48,8 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """Its fix failed in that somebody took it back."""
     origin: str = ""
     """Of a recorded one, the id of the drawn lesson that it was made from."""
+    is_reported: bool = False
+    """A person brought it up in a chat, where others are an agent's own mishaps on the way."""
     open_tests: tuple[str, ...] = ()
     private: bool = False
     """Teammates do not have all that it tells."""

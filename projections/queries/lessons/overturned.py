@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from loregraph.events.types import registers
+from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.lessons.fold import Revision
@@ -29,6 +30,8 @@ _STATED_TYPES = ("decision", "convention", "rule")
 _COMMON = 300
 _MOST_COMPARED = 12
 _FEWEST_WORDS = 3
+_SYMPTOM_CHARS = 300
+_CAUSE = "Cause: "
 _SAME_PROBLEM = 0.7
 _SAME_FIX = 0.5
 
@@ -61,7 +64,7 @@ class _WordIndex:
 def _revision_words(_: str, revision: Revision) -> tuple[str, Iterable[str]]:
     event = revision.event
     if event.kind == "lesson" and event.cited:
-        words = [*topic_of(event.title), *revision.signatures[:1]]
+        words = list(_symptom(event))
     else:
         words = _cues(event.fix) if event.kind == "rule" else []
     return f"{event.kind}:{event.hash}", [f"{event.kind} {word}" for word in words]
@@ -85,10 +88,10 @@ class Overturning:
         return sorted(found, key=_when, reverse=True)
 
     def _solved_anew(self, old: Lesson) -> Iterator[Lesson]:
-        """Its problem came back in a later chat, and something else was done about it."""
-        words = [*topic_of(old.title), *old.signatures[:1] * _FEWEST_WORDS]
+        """Somebody brought its problem up again in a later chat, and something else was done about it."""
+        words = _symptom(old)
         for new in self._sharing("lesson", words, _FEWEST_WORDS) if old.session else ():
-            is_later = new.session not in (None, old.session) and _is_after(new, old)
+            is_later = new.is_reported and new.session != old.session and _is_after(new, old)
             is_tried = new.outcome == "fixed" or new.outcome == old.outcome == "unknown"
             if is_later and is_tried and _is_same_problem(old, new) and _is_other_fix(old, new):
                 yield new
@@ -109,18 +112,25 @@ class Overturning:
         return filter(None, map(self._drawn, _drawn_words.sharing(revisions, words, fewest)))
 
 
+def _symptom(lesson: Lesson | LessonDrawn) -> set[str]:
+    """The cause is left out, as it is what may differ."""
+    said = lesson.problem.partition(_CAUSE)[0][:_SYMPTOM_CHARS]
+    return topic_of(said) - {"error"}
+
+
 def _is_same_problem(old: Lesson, new: Lesson) -> bool:
-    """One error has many causes, so it must also have been mended in the same place."""
-    if old.files and new.files and set(old.files).isdisjoint(new.files):
+    """Many faults are reported in the same words, so both answers must be about one thing too."""
+    ours, theirs = _symptom(old), _symptom(new)
+    if len(shared := ours & theirs) < max(_SAME_PROBLEM * len(ours | theirs), _FEWEST_WORDS):
         return False
-    if old.signatures and new.signatures:
-        return old.signatures[0] == new.signatures[0]
-    ours, theirs = topic_of(old.title), topic_of(new.title)
-    return len(ours & theirs) >= max(_SAME_PROBLEM * len(ours | theirs), _FEWEST_WORDS)
+    if old.signatures and new.signatures and old.signatures[0] != new.signatures[0]:
+        return False
+    told = (topic_of(f"{one.problem.partition(_CAUSE)[2]} {one.fix}") for one in (old, new))
+    return bool(shared.intersection(*told)) or not set(old.files).isdisjoint(new.files)
 
 
 def _is_other_fix(old: Lesson, new: Lesson) -> bool:
-    problem = topic_of(f"{old.title} {new.title}")
+    problem = _symptom(old) | _symptom(new)
     ours, theirs = topic_of(old.fix) - problem, topic_of(new.fix) - problem
     return len(ours & theirs) < _SAME_FIX * min(len(ours), len(theirs))
 

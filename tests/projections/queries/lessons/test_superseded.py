@@ -39,10 +39,10 @@ def test_one_entity_is_said_to_supersede_another(repo, lore):
 
 def test_later_chats_overturn_lessons_and_rules(repo, lore):
     problem = "The invoice export times out on large accounts"
-    first = lesson("1", problem, "Raise the gateway limit to a minute")
-    second = lesson("2", problem, "Add an index on the due date column")
-    same = lesson("3", problem, "Added the missing index on the due date")
-    failed = lesson("4", problem, "Restart the workers", outcome="failed")
+    first = lesson("1", problem, "Give the export a minute at the gateway")
+    second = lesson("2", problem, "Index the due date, by which the export sorts")
+    same = lesson("3", problem, "Added the export's missing index on the due date")
+    failed = lesson("4", problem, "Restart the export's workers", outcome="failed")
     other = lesson("5", "The login page times out", "Cache the session lookup")
     british, american = said("Use British spelling"), said("Use US English everywhere")
     redis = said("Use Redis for the queue")
