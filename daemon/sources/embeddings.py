@@ -89,7 +89,8 @@ class Embedder(Source):
             self._models_changed()
 
     def describe(self) -> Model:
-        return self._models.describe(len(self._index.vectors or ()) if self._index else 0)
+        vectors = self._index.vectors if self._index and self._serving() else None
+        return self._models.describe(len(vectors or ()))
 
     def fetch_model(self, *, again: bool) -> list[str]:
         """Start the downloads that are due, and return the notice of them. `again` is for those

@@ -90,8 +90,8 @@ class Models:
         named = (f"{one.folder.name} ({one.folder.published.download_mb} MB)" for one in due)
         why = f" {_FOREIGN}, and need the multilingual model." if self.multilingual in due else ""
         return (
-            f"Downloading {' and '.join(named)} for search, once, from {model.HUB}; nothing of "
-            f"yours is sent.{why} `embeddings = false` in your settings turns this off."
+            f"Downloading for search, once, from {model.HUB}: {', '.join(named)}.{why} Nothing of "
+            "yours is sent. `embeddings = false` in your settings turns this off."
         ) + ("" if self.chosen.is_here else f" {_KEYWORDS}")
 
     def _download(self, due: list[ModelProvider[Any]]) -> None:

@@ -40,7 +40,7 @@ class Unigram:
         return [_START, *itertools.islice(found, most - 2), _END]
 
     def _likeliest(self, word: str) -> Iterator[int]:
-        """Viterbi's method, from the word's end: the best score, piece and its end at each place."""
+        """Viterbi's method, backwards: the best score, piece and its end at each place."""
         best = [(-math.inf, _UNKNOWN, 0)] * len(word) + [(0.0, _UNKNOWN, 0)]
         for start in reversed(range(len(word))):
             best[start] = (best[start + 1][0] + _UNKNOWN_SCORE, _UNKNOWN, start + 1)

@@ -6,6 +6,8 @@ import psutil
 
 from loregraph.clients import Client
 from loregraph.daemon.services.embedding.cache import CACHE_NAME
+from loregraph.daemon.services.embedding.model import ModelFolder
+from loregraph.daemon.services.embedding.models import load_encoder
 from support.chats import chat
 from support.watching import has_ended, titles, wait_until
 
@@ -95,10 +97,15 @@ def test_chats_in_another_language_get_the_multilingual_model_for_good(
     personal_settings.write_text(f'model_folder = "{folder}"')
     repo.commit(SUBJECT)
     assert embedded(lore).name == "model"
+    english = load_encoder(ModelFolder(folder))
+    # As the daemon of another repository sends it.
+    signed = english.identity + english.encode(PARAPHRASE)
+    assert titles(lore, "quarterly tax forms", embedding=signed) == [SUBJECT]
     said = ("Nach jedem Neustart sind die Warenkörbe der Kunden leer.", "Sie lagen nur im RAM.")
     repo.write(".specstory/history/de.md", chat(*said))
     assert embedded(lore).name == "multilingual"
     assert titles(lore, "限制登录次数，防止密码被猜中") == [SUBJECT]
+    assert titles(lore, "quarterly tax forms", embedding=signed) == []
     assert "Warenkörbe" in lore.search("shopping carts vanish on reboot").results[0].snippet
     (repo.root / ".specstory/history/de.md").unlink()
     lore.update()
