@@ -14,6 +14,8 @@ from loregraph.events.support.spelling import ALPHANUMERIC
 from loregraph.projections.text.words import STOP_WORDS, name_parts, split_humps, stem, word_list
 
 _MOST_TERMS = 32
+_SHORTEST_STEM = 4
+_LONGEST_ENDING = 2
 
 _CJK = "\u1100-\u11ff\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = functools.cache(lambda: re.compile(f"([{_CJK}]+)"))
@@ -83,6 +85,14 @@ class Term(msgspec.Struct, frozen=True):
     def is_asking_word(self) -> bool:
         """It says what is asked, such as "decide", and need not be in the answer."""
         return len(self.words) == 1 and bool(_ASKING_WORD.fullmatch(self.words[0]))
+
+    def with_any_ending(self) -> "Term":
+        """For a word that is not English, whose other forms the index's stemmer does not know."""
+        word = self.words[0]
+        if len(self.words) > 1 or len(word) <= _SHORTEST_STEM or not word.isalpha():
+            return self
+        start = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)]
+        return Term(self.text, f'({self.expression} OR "{start}"*)', (start,))
 
     def pattern(self, *, stemmed: bool) -> re.Pattern[str]:
         """Finds the term in plain text, however its parts are joined."""

@@ -57,8 +57,8 @@ class LanguageSurvey:
             typed = [turn.position for one in ids if (turn := sessions.turns[one]).by_person]
         log, foreign, english = self._ledger.log, set(), 0
         for position in typed[:: len(typed) // _MOST_READ + 1]:
-            turn = log.event(log.at([position])[position])
-            blocks = turn.blocks if isinstance(turn, TurnSeen) else ()
+            said = log.event(log.at([position])[position])
+            blocks = said.blocks if isinstance(said, TurnSeen) else ()
             text = "\n".join(block.text for block in blocks if block.kind == "prose")
             if verdict := verdict_on(text, _FEWEST_LETTERS):
                 foreign.add(hash(text))

@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from loregraph.projections.learned.language import is_foreign
 from loregraph.projections.search.terms import Term, parse_query, phrases_of
 from loregraph.projections.text.error_signatures import (
     MARKED,
@@ -56,12 +57,16 @@ def read_question(text: str) -> Question:
         quote for quote in signatures_of(quotes) if quote.count(" ") + 1 >= _FEWEST_QUOTED_WORDS
     ]
     terms = parse_query(_without_circumstance(gist) if lines or errors else gist)
+    names = [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist))))
+    if not is_log and is_foreign(gist):
+        # In German, every noun has a capital.
+        terms, names = [term.with_any_ending() for term in terms], []
     return Question(
         gist,
         [term for term in terms if not term.is_asking_word] or terms,
         signatures_of([*lines, *([] if is_log else [text, *quotes])]),
         errors,
-        [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist)))),
+        names,
         [] if errors or is_log else _phrases(text),
     )
 
