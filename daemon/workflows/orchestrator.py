@@ -100,7 +100,8 @@ class Orchestrator:
         outputs = [journal.outputs[s.name] for s in before if s.name in journal.outputs]
         failed = {s.agent for s in before if self._row.step(s.name).state == "failed"}
         faults = journal.faults_of(step.agent) if journal.retries[step.name] else []
-        return Task(self._world, outputs, {s.agent for s in before} - failed, faults, use_llm)
+        agents = {s.agent for s in before} - failed
+        return Task(self._world, outputs, agents, faults, use_llm, failed)
 
     def _end(self, step: StepSpec, task: Task, future: Future[Output]) -> None:
         run, shown = self._world.run, self._row.step(step.name)

@@ -5,6 +5,9 @@ import msgspec
 from loregraph.projections.queries.since_update import Backlog, only_publishes
 from loregraph.projections.view import View
 
+# Raise this when the agents would find other things: the next run is then a full one.
+ANALYSIS = 1
+
 
 class RunScope(msgspec.Struct, frozen=True):
     head: str | None
@@ -28,7 +31,8 @@ def scope_of(view: View, gap: Backlog, *, full: bool) -> RunScope:
     state, history, runs = view.state, view.state.history, view.state.runs
     checkout = view.checked_out
     last, published = state.last_update, state.last_published_update
-    full = full or runs.is_outdated
+    has_run = runs.head is not None or runs.covered is not None
+    full = full or runs.is_outdated or (has_run and runs.analyser != ANALYSIS)
     # A release that analysed nothing may have written the checkpoint.
     full = full or (runs.covered is None and last is not None and not last.with_analysis)
     # Our own checkpoint may name a branch whose findings were retired when we left it.

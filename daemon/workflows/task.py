@@ -99,9 +99,11 @@ class Task:
         agents: Set[str],
         faults: Sequence[Fault] = (),
         use_llm: bool = True,
+        failed: Set[str] = frozenset(),
     ) -> None:
         """`agents` did their work, or had none. `faults` are those of the last attempt."""
         self.world, self.scope, self.agents, self.faults = world, world.scope, agents, faults
+        self.failed = failed
         self.faulty = {fault.finding for fault in faults if not fault.in_reading}
         """A commit, a chat or the code cannot say more at a second look, so these are left out."""
         self.llm = world.llm if use_llm else None

@@ -103,6 +103,8 @@ class FindingsKept(Event, frozen=True, tag="findings.kept"):
     """Set if all chats up to this position have been."""
     outdates: bool = False
     """Findings were taken back between runs, so the next run must look at everything again."""
+    analyser: int = 0
+    """Set if all that is held is now by this version of the analysis."""
 
 
 RunEvent = (

@@ -93,6 +93,7 @@ class RunRows(msgspec.Struct):
     covered: int | None = None
     """The position up to which chats were."""
     is_outdated: bool = False
+    analyser: int = 0
 
     def find(self, run_id: str) -> RunRow | None:
         return next((row for row in reversed(self.rows) if row.run.id == run_id), None)
@@ -106,6 +107,7 @@ class RunRows(msgspec.Struct):
 
     def fold_kept(self, event: runs.FindingsKept, record: Record) -> None:
         self.head = event.head or self.head
+        self.analyser = event.analyser or self.analyser
         self.is_outdated = event.outdates or (self.is_outdated and event.covered is None)
         self.covered = self.covered if event.covered is None else event.covered
 

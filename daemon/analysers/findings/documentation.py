@@ -7,6 +7,7 @@ from typing import NamedTuple
 from loregraph.daemon.analysers.findings.comparable import EVENT_TYPES
 from loregraph.events.types.findings import Finding
 from loregraph.projections.code.content import FileSection
+from loregraph.projections.code.roles import is_distinctive
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.search.terms import exact_name, parse_query
 from loregraph.projections.text.claims import claim_of
@@ -17,17 +18,10 @@ _FEWEST_SUBJECT_WORDS = 3
 # Of a paragraph's words. With less, it is about something else and only mentions this.
 _LEAST_SHARE = 0.25
 _FEWEST_EXPLAINING_WORDS = 8
-_READMES = ("README.md", "readme.md", "README.rst", "README")
 _NAME = re.compile(r"[A-Za-z_]\w{3,}")
-_COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z]|[A-Z]{2}[a-z]{2}")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+\.)\s")
-_PROSE = re.compile(
-    r"\.(?:mdx?|markdown|rst|adoc)$|(?:^|/)(?:readme|change|news|docs?/.*\.txt$)", re.I
-)
-# Chats and the documents that an analysis wrote would only quote the finding back.
-_NOT_DOCUMENTATION = re.compile(r"(?:^|/)(?:\.[^/]+|insights)/")
-_CHANGELOG = re.compile(r"(?:^|/)(?:change|news|history|release)", re.I)
-_RECORD = re.compile(rf"{_CHANGELOG.pattern}|(?:^|/)(?:adrs?|decisions|rfcs?)/", re.I)
+_PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
+_CHANGELOGS = ("change", "news", "history", "release")
+_RECORDS = (*_CHANGELOGS, "adr", "decisions", "rfc")
 
 
 class DocSection(NamedTuple):
@@ -51,8 +45,10 @@ def searches_for(code: CodeView, finding: Finding) -> list[str]:
 def prose_sections(code: CodeView, key: str) -> Iterator[tuple[str, FileSection]]:
     """Where the documentation has what the index found."""
     for path, number in code.sections.get(key, ()):
-        is_prose = _PROSE.search(path) and not _NOT_DOCUMENTATION.search(path)
-        if is_prose and code.role(path) == "docs":
+        # Chats and the documents that an analysis wrote would only quote the finding back.
+        is_ours = any(part[0] == "." or part == "insights" for part in path.split("/")[:-1])
+        is_prose = path.lower().endswith(_PROSE) or _is_named(path, ("readme", *_CHANGELOGS))
+        if is_prose and not is_ours and code.role(path) == "docs":
             yield path, code.files[path].sections[number]
 
 
@@ -60,9 +56,9 @@ def doc_links(
     code: CodeView, finding: Finding, matches: Mapping[str, Sequence[DocSection]]
 ) -> list[DocLink]:
     """The best of each file, and the surest first. `matches` are by search."""
-    found = list(_of_folder(code, finding))
+    found: list[DocLink] = []
     for name in _symbols(code, finding):
-        found += _of_symbol(finding, name, matches[exact_name(name)])
+        found += _of_symbol(name, matches[exact_name(name)])
     for search in _subject_search(finding):
         found += _of_subject(finding, matches[search])
     best: dict[str, DocLink] = {}
@@ -75,38 +71,25 @@ def _whole(confidence: float, path: str, section: FileSection) -> DocLink:
     return DocLink(confidence, path, (section.first_line, section.last_line), section.title)
 
 
-def _of_folder(code: CodeView, finding: Finding) -> Iterator[DocLink]:
-    for folder in finding.about[:1] if finding.type == "Component" else ():
-        for path in (f"{folder}/{name}" for name in _READMES):
-            if (content := code.files.get(path)) and content.sections:
-                yield _whole(0.95, path, content.sections[0])
+def _is_named(path: str, beginnings: tuple[str, ...]) -> bool:
+    return any(part.startswith(beginnings) for part in path.lower().split("/"))
 
 
 def _symbols(code: CodeView, finding: Finding) -> list[str]:
-    defined = {re.split("[:.]", place)[-1] for place in finding.about if ":" in place}
-    return [
-        name
-        for name in dict.fromkeys(_NAME.findall(finding.name))
-        if name in defined or (_COMPOUND.search(name) and name.lower() in code.names)
-    ][:_MOST_SYMBOLS]
+    names = dict.fromkeys(_NAME.findall(finding.name))
+    return [name for name in names if is_distinctive(name) and name.lower() in code.names][
+        :_MOST_SYMBOLS
+    ]
 
 
-def _of_symbol(finding: Finding, name: str, matches: Sequence[DocSection]) -> Iterator[DocLink]:
-    """A heading that names it, or prose that keeps returning to it. A mention explains nothing."""
-    # A plain word stands for the symbol only where it is marked as code.
-    before = r"\b" if _COMPOUND.search(name) else r"(?:`|\w\.)"
-    mention = re.compile(rf"{before}{name}\b(?!\.\w)")
-    declaration = re.compile(rf"^\.\. [\w:]+:: (?:[\w.]+\.)?{name}(?:\(|$)", re.M)
+def _of_symbol(name: str, matches: Sequence[DocSection]) -> Iterator[DocLink]:
+    """A heading or a directive of reStructuredText that names it. A mention explains nothing."""
     for path, section, text in matches:
-        if _CHANGELOG.search(path) or len(text.split()) < _FEWEST_EXPLAINING_WORDS:
+        if _is_named(path, _CHANGELOGS) or len(text.split()) < _FEWEST_EXPLAINING_WORDS:
             continue
-        prose = (line for line in text.split("\n") if not line.startswith(("    ", "\t")))
-        count = sum(bool(mention.search(line)) for line in prose)
-        is_titled = mention.search(section.title) or (count and section.title == name)
-        if is_titled or declaration.search(text):
+        directives = (line for line in text.split("\n") if line.startswith(".. ") and ":: " in line)
+        if name in _NAME.findall(" ".join([section.title, *(d.split("(")[0] for d in directives)])):
             yield _whole(0.9, path, section)
-        elif count >= 2 and finding.type not in EVENT_TYPES:
-            yield _whole(min(0.5 + 0.05 * count, 0.8), path, section)
 
 
 def _subject_search(finding: Finding) -> Iterator[str]:
@@ -123,7 +106,7 @@ def _of_subject(finding: Finding, matches: Sequence[DocSection]) -> Iterator[Doc
     for path, section, text in matches:
         if claim.subject <= claim_of(section.title).subject:
             yield _whole(0.95, path, section)
-        is_telling = _RECORD.search(path) or len(claim.subject) > _FEWEST_SUBJECT_WORDS
+        is_telling = _is_named(path, _RECORDS) or len(claim.subject) > _FEWEST_SUBJECT_WORDS
         for first, last, paragraph in _paragraphs(text, section.first_line) if is_telling else ():
             # Most paragraphs fail this, which is far quicker than stemming them.
             if longest not in paragraph.lower():
@@ -137,7 +120,7 @@ def _of_subject(finding: Finding, matches: Sequence[DocSection]) -> Iterator[Doc
 def _paragraphs(text: str, first_line: int) -> Iterator[tuple[int, int, str]]:
     held: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], first_line):
-        if held and (not line.strip() or _ITEM.match(line)):
+        if held and (not line.strip() or line.lstrip().startswith(("- ", "* ", "+ "))):
             yield number - len(held), number - 1, " ".join(held)
             held = []
         if line.strip():

@@ -1,13 +1,12 @@
 """The only words that a web search ever sends, as no rule could tell a code name from a word."""
 
-import re
 from collections.abc import Container
 
 from loregraph.events.types.findings import Finding
+from loregraph.projections.text.fences import without_code
 
 _FEWEST_WORDS = 2
 _MOST_WORDS = 6
-_QUOTED_CODE = re.compile(r"`[^`]*`")
 _TECHNOLOGIES = """
 android angular ansible apache asgi asyncio aws azure babel bash bazel celery cmake cors csrf css
 csv cypress deno django dns docker docutils elasticsearch electron eslint fastapi flask gcc gevent
@@ -48,7 +47,7 @@ def web_topic(finding: Finding, people: Container[str]) -> str | None:
     """`people` are the words of authors' names, such as Ruby."""
     words: dict[str, None] = {}
     for text in (finding.name, *finding.observations[:1]):
-        for token in _QUOTED_CODE.sub(" ", text).split():
+        for token in without_code(text).split():
             # A path or an identifier is one token, and so is never in the vocabulary.
             word = token.lstrip("(“\"'").rstrip(".,;:!?)”\"'").lower()
             known = word if word in _VOCABULARY else word.removesuffix("s")

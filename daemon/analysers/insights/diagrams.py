@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
-from loregraph.daemon.analysers.structure.abstractions import overridden
 from loregraph.daemon.analysers.structure.outline import Named, Outline, folder_of, leaders
 from loregraph.events.types.code_facts import TYPE_KINDS
 
@@ -114,7 +113,7 @@ def _hierarchy(outline: Outline, named: Named) -> Diagram | None:
     for number, each in enumerate(shown):
         kind = "interface" if outline.is_contract(each) else "class"
         lines.append(f"{kind} {label(outline.label(each))} as n{number}{'' if number else _FOCUS}")
-    methods = leaders(overridden(outline, named), _MOST_METHODS)
+    methods = leaders(outline.overridden(named), _MOST_METHODS)
     lines += [f"n0 : {label(method)[1:-1]}()" for method in methods]
     arrow = "<|.." if outline.is_contract(named) else "<|--"
     for number, each in enumerate(shown[1:], start=1):

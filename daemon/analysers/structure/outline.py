@@ -2,20 +2,19 @@
 
 import functools
 import posixpath
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from loregraph.events.types.code_facts import TYPE_KINDS, Symbol
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.overrides import counterparts
+from loregraph.projections.code.roles import is_vendored
 from loregraph.projections.code.view import CodeView
 
 Named = tuple[str, str]
 """A path, and a qualname in it."""
 
 folder_of = posixpath.dirname
-_NOT_OURS = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules)/|\.min\.js$")
 
 
 class Outline:
@@ -27,35 +26,19 @@ class Outline:
         self.into: dict[str, list[Edge]] = {}
         self.out_of: dict[str, list[Edge]] = {}
         for path in sorted(code.files):
-            if code.role(path) == "source" and not _NOT_OURS.search(path):
+            if code.role(path) == "source" and not is_vendored(path):
                 self.packages.setdefault(folder_of(path), []).append(path)
                 self.symbols |= {(path, s.qualname): s for s in code.files[path].symbols}
                 self.into[path], self.out_of[path] = [], []
-        self._guesses = Counter[str]()
         for path, outgoing in self.out_of.items():
             for edge in code.edges_from(path):
-                if edge.confidence != "resolved":
-                    self._guesses[path] += 1
-                elif edge.target_path in self.into:
+                if edge.confidence == "resolved" and edge.target_path in self.into:
                     outgoing.append(edge)
                     self.into[edge.target_path].append(edge)
 
     def split(self, place: str) -> Named:
         """A path may have a colon of its own."""
         return (place, "") if place in self.into else place.partition(":")[::2]
-
-    def lines(self, paths: Iterable[str]) -> int:
-        return sum(self.code.files[path].lines for path in paths)
-
-    @functools.cached_property
-    def total_lines(self) -> int:
-        return self.lines(self.into)
-
-    def sureness(self, paths: Iterable[str]) -> float:
-        """The share of resolved edges, counting one guess more so that few edges say little."""
-        counts = [(len(self.out_of[p]) + len(self.into[p]), self._guesses[p]) for p in paths]
-        sure = sum(resolved for resolved, _ in counts) + 1
-        return round(sure / (sure + sum(guessed for _, guessed in counts) + 1), 2)
 
     def needs(self, paths: Iterable[str], part: Callable[[str], str]) -> Counter[str]:
         """The other parts that these files refer to, where `part` names a file's."""
@@ -67,30 +50,6 @@ class Outline:
         inside = set(paths)
         ends = (edge.source_path for path in inside for edge in self.into[path])
         return Counter(part(end) for end in ends if end not in inside)
-
-    @functools.cached_property
-    def used_by(self) -> dict[Named, Counter[str]]:
-        """For each top-level symbol, the other files that refer to it or to its members."""
-        found: dict[Named, Counter[str]] = defaultdict(Counter)
-        for path, edges in self.into.items():
-            for edge in edges:
-                if edge.target and edge.source_path != path and edge.kind != "imports":
-                    found[path, edge.target.partition(".")[0]][edge.source_path] += 1
-        return dict(found)
-
-    @functools.cached_property
-    def exported(self) -> Counter[Named]:
-        """What a package's front file offers, with how many files refer to it, tests included."""
-        found = Counter(
-            edge.end
-            for path, edges in self.out_of.items()
-            if _stem(path) in ("init", "index", "lib", "mod")
-            for edge in edges
-            if edge.kind == "imports" and edge.target_path.startswith(folder_of(path))
-        )
-        for path in self.code.files if found else ():
-            found.update({edge.end for edge in self.code.edges_from(path)} & found.keys())
-        return found
 
     @functools.cached_property
     def subtypes(self) -> dict[Named, list[Named]]:
@@ -120,6 +79,12 @@ class Outline:
 
     def methods(self, owner: Named) -> list[Symbol]:
         return self._methods.get(self._home(owner), [])
+
+    def overridden(self, named: Named) -> Counter[str]:
+        """How many of its subtypes define each of its methods anew."""
+        own = {method.name for method in self.methods(named) if not method.name.startswith("__")}
+        subtypes = self.subtypes.get(named, ())
+        return Counter(m.name for each in subtypes for m in self.methods(each) if m.name in own)
 
     def label(self, named: Named) -> str:
         """Its name, with its package's or its file's if another type has the same."""

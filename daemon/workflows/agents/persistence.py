@@ -6,6 +6,7 @@ from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.agents.references import EarlierReferences
+from loregraph.daemon.workflows.scope import ANALYSIS
 from loregraph.daemon.workflows.task import Agent, Task, mean
 from loregraph.events.support.wording import counted
 from loregraph.events.types import registers
@@ -54,7 +55,12 @@ def _edits(view: View, task: Task) -> tuple[derivation.Held, list[EntityEdited]]
     # A run that leaves out agents or findings must not undo what a whole one has made.
     only_adds = not (task.world.moves_checkpoint and task.agents >= _AMENDERS)
     retires = task.dropped.__contains__ if only_adds else task.retires
-    held: derivation.Held = {finding: [] for finding in knowledge.found if retires(finding)}
+    held: derivation.Held = {
+        finding: []
+        for finding in filter(retires, knowledge.found)
+        # What a person has built on goes only when it is shown to be wrong.
+        if finding in task.dropped or not derivation.is_adopted(view, finding)
+    }
     for finding_id, about in task.refreshed.items():
         if finding_id not in held:
             edits = derivation.held_edits(knowledge, finding_id)
@@ -113,5 +119,7 @@ def _record(
     head = task.scope.head if "git_history" in agents else None
     covered = task.scope.covered if "vibe_history" in agents else None
     set_rules(world.project, sharing.exporter.path)
-    events = recorder.holding(held, FindingsKept(world.run, {}, head, covered))
+    is_whole = bool(agents) and task.failed.isdisjoint(("git_history", "vibe_history"))
+    kept = FindingsKept(world.run, {}, head, covered, analyser=ANALYSIS if is_whole else 0)
+    events = recorder.holding(held, kept)
     return recorder.record(world.project, list(map(recorder.without_erased, by_llm)), also=events)

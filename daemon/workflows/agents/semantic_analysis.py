@@ -1,14 +1,14 @@
-"""Patterns, how significant each finding is, and what an LLM makes of the most significant."""
+"""Failures that recur, how significant each finding is, and what an LLM makes of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import pydantic
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.findings.quality import EvidenceCheck
-from loregraph.daemon.analysers.semantics import conventions, readings, recurrence
+from loregraph.daemon.analysers.semantics import readings, recurrence
 from loregraph.daemon.analysers.semantics.significance import significance_of
-from loregraph.daemon.analysers.structure.outline import Outline, outline_of
+from loregraph.daemon.analysers.structure.outline import outline_of
 from loregraph.daemon.services.llm.session import Llm
 from loregraph.daemon.workflows.task import Agent, Task, World, mean
 from loregraph.events.support import limits
@@ -19,8 +19,8 @@ from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.lessons.patterns import patterns
 from loregraph.projections.text.shortening import shorten
-from loregraph.projections.view import View
 
+_OF_EARLIER_RELEASES = ("semantic_analysis:convention:", "semantic_analysis:coupling:")
 _KINDS_OF_RECURRENCE = 4
 _QUOTED_CHARS = 700
 _QUOTED_LINES = 60
@@ -29,7 +29,7 @@ _MOST_TURNS = 4
 
 class SemanticAnalysis(Agent):
     max_patterns: int = pydantic.Field(6, ge=0, le=100)
-    """Of each kind: conventions, files that change together, and failures that recur."""
+    """How many failures that recur."""
     max_readings: int = pydantic.Field(100, ge=0, le=10_000)
     """How many findings an LLM is shown in one run."""
     batch_size: int = pydantic.Field(5, ge=1, le=20)
@@ -39,7 +39,7 @@ class SemanticAnalysis(Agent):
 
     def run(self, task: Task) -> Output:
         outline = outline_of(task.world.base.code)
-        found = [f for f in _patterns(task, outline, self.max_patterns) if f.id not in task.faulty]
+        found = [f for f in _patterns(task, self.max_patterns) if f.id not in task.faulty]
         rated = [
             replace(finding, significance=significance_of(finding, outline))
             for finding in (*task.findings, *found)
@@ -62,7 +62,7 @@ class SemanticAnalysis(Agent):
                 Amendment(id=one.id, significance=one.significance, reading=read.get(one.id))
                 for one in rated
             ),
-            covers=(conventions.CONVENTION, recurrence.COUPLING, recurrence.FAILURE),
+            covers=(recurrence.FAILURE, *_OF_EARLIER_RELEASES),
             counts={"patterns": len(found), "read": len(read), "unfounded": unfounded},
         )
 
@@ -88,26 +88,11 @@ class SemanticAnalysis(Agent):
         return read, list(proposed.values())
 
 
-def _patterns(task: Task, outline: Outline, most: int) -> Iterator[Finding]:
-    found = conventions.conventions(outline, most)
-    with task.world.reading() as view:
-        dated = [replace(finding, time_ms=_last_change_ms(view, finding)) for finding in found]
-        touches = recurrence.recent_touches(view)
-    yield from dated
-    yield from recurrence.couplings(touches, set(outline.into), most)
+def _patterns(task: Task, most: int) -> list[Finding]:
     with task.world.reading() as view:
         hits = patterns(view, most * _KINDS_OF_RECURRENCE).results
-        failures = list(
-            recurrence.recurring_failures(hits, EvidenceCheck(view, task.scope.history))
-        )
-    yield from failures[:most]
-
-
-def _last_change_ms(view: View, finding: Finding) -> int:
-    touches = (
-        touch for item in finding.evidence for touch in view.file_history.of(item.path or "")
-    )
-    return max((touch.time_ms for touch in touches), default=0)
+        check = EvidenceCheck(view, task.scope.history)
+        return list(recurrence.recurring_failures(hits, check))[:most]
 
 
 def _quotes(world: World, evidence: Iterable[Evidence], *, private: bool) -> dict[Evidence, str]:

@@ -8,6 +8,7 @@ import msgspec
 from loregraph.events.types import registers
 from loregraph.events.types.authored import (
     ANALYSIS_ORIGIN,
+    AUTHORED_RANK,
     DERIVED_RANK,
     LLM_ORIGIN,
     EntityEdited,
@@ -113,6 +114,26 @@ def without_chat(state: State) -> dict[str, str]:
 
 def held_edits(knowledge: Knowledge, finding: str) -> list[EntityEdited]:
     return [knowledge.edits[edit_id].edit for edit_id in knowledge.found.get(finding, ())]
+
+
+def is_adopted(view: View, finding: str) -> bool:
+    """Whether somebody has amended its entity, or related another to it.
+
+    What comes from a chat is not, as it must go when its words do.
+    """
+    knowledge = view.state.knowledge
+    keys = {edit.key for edit in held_edits(knowledge, finding) if not edit.private}
+    return not finding.startswith(FROM_CHAT) and any(
+        edit.rank >= AUTHORED_RANK and (edit.key == key or _relates_to(edit, key))
+        for key in keys
+        for other in {key, *knowledge.entities[key].sources}
+        for edit in (row.edit for row in view.knowledge.rows(other) if not row.is_analysis)
+    )
+
+
+def _relates_to(edit: EntityEdited, key: str) -> bool:
+    links = (item.value for item in edit.writes if item.field == registers.RELATION)
+    return any(link and key_of(link["to"]) == key for link in links)
 
 
 def overruling_exports(knowledge: Knowledge, held: Held) -> Held:

@@ -15,7 +15,7 @@ DOCS = {
 def test_only_passages_that_explain_are_linked(repo):
     repo.commit("Open", FILES | DOCS)
     found = [
-        finding(1, "total_price", type="Abstraction", about=("shop/prices.py:total_price",)),
+        finding(1, "Sum in total_price"),
         finding(2, "Round prices to whole cents"),
         finding(3, "Stop rounding prices to whole cents"),
     ]

@@ -1,57 +1,34 @@
 import json
 
-from loregraph.events.types.values import Evidence
-from support import chats, troubles
+from msgspec.structs import replace
+
+from loregraph.daemon.analysers.semantics.readings import Review, ReviewBatch
+from support import chats, histories, troubles
+from support.benches import finding
 from support.llm import LlmServer
 
 WORKFLOW = """version: 1
 steps:
+  - agent: git_history
   - agent: semantic_analysis
+    needs: [git_history]
   - agent: quality_assurance
     needs: [semantic_analysis]
   - agent: persistence
     needs: [quality_assurance]
 """
-CORE = '''def audited(function):
-    """Writes each call to the audit trail."""
-    return function
-
-
-def register_gateway(name):
-    """Registers a payment gateway for the checkout page."""
-
-
-def fee(amount):
-    return amount
-'''
-GATEWAY = """from shop.core import audited, fee, register_gateway
-
-
-@audited
-def charge_{0}(amount, price=fee):
-    return fee(amount)
-
-
-def setup(app):
-    register_gateway("{0}")
-"""
-DECORATOR = "@audited decorator convention"
-REGISTRY = "Registration through register_gateway"
-HOOK = "Per-module setup function convention"
-COUPLING = "api/schema.py changes with client/types.py"
+SOCKETS, POSTGRES = (said.partition("\n")[0] for said in (histories.SOCKETS, histories.POSTGRES))
+QUEUE = "Replace cron with a job queue"
 FAILURE = f"Recurring failure: {troubles.ERROR}"
-TRUE = "Each call of a charge function lands in the audit trail, through `audited`."
+TRUE = "The gateway now holds a single websocket for each open tab, and pushes order updates."
 
 
 def build_shop(repo):
-    files = {f"shop/{name}.py": GATEWAY.format(name) for name in ("ab", "cd", "ef", "gh", "ij")}
-    files |= {"shop/core.py": CORE, "shop/__init__.py": "", ".data/workflows/own.yaml": WORKFLOW}
-    repo.commit("start", files)
-    for n in range(7):
-        together = ("api/schema.py", "client/types.py", "tests/test_schema.py")
-        repo.commit("more", dict.fromkeys(together, f"VERSION = {n}\n"))
-    for n in range(2):
-        repo.commit("more", {"api/schema.py": f"PAGE = {n}\n"})
+    repo.commit("start", {".data/workflows/own.yaml": WORKFLOW})
+    why = "Cron started a second export while the first still ran, so we use one worker instead."
+    histories.decide(repo, f"{QUEUE}\n\n{why}", "shop/jobs.py")
+    histories.decide(repo, histories.SOCKETS)
+    histories.decide(repo, histories.POSTGRES, "shop/ledger.py")
 
 
 def meet_failure_thrice(repo):
@@ -85,19 +62,20 @@ def reviewing(claims, patterns=lambda _: []):
     return answer
 
 
-def test_patterns_are_found_without_an_llm_and_retired_when_they_end(repo, lore):
+def test_a_failure_that_recurs_is_a_private_pattern(repo, lore):
     build_shop(repo)
     meet_failure_thrice(repo)
-    assert sorted(analysed(lore).created) == sorted([DECORATOR, REGISTRY, HOOK, COUPLING, FAILURE])
-    decorator, coupling, failure = (lore.show(n).entity for n in (DECORATOR, COUPLING, FAILURE))
-    assert "`charge_ab`" in decorator.observations[0]
-    assert Evidence(path="shop/ab.py", lines=(4, 4)) in decorator.evidence
-    assert decorator.significance > coupling.significance
-    assert (failure.private, coupling.private) == (True, False)
-    repo.commit("drop", {"shop/ab.py": None, "shop/cd.py": None})
-    lore.update()
-    hits = lore.search("convention", kind="entity").results
-    assert not {DECORATOR, HOOK} & {hit.title for hit in hits}
+    assert sorted(analysed(lore).created) == sorted([SOCKETS, POSTGRES, QUEUE, FAILURE])
+    assert [lore.show(name).entity.private for name in (FAILURE, QUEUE)] == [True, False]
+
+
+def test_a_model_may_reject_only_what_is_unsure():
+    sure = finding(1, "Cache labels")
+    both = [sure, replace(finding(2, "Fax orders"), confidence=0.6)]
+    verdicts = [{"finding": n, "keep": False, "significance": 1, "claims": []} for n in (1, 2)]
+    read, _ = ReviewBatch(both, {}).founded(Review(verdicts=verdicts))
+    assert [read[one.id].keep for one in both] == [True, False]
+    assert read[sure.id].significance == sure.significance - 2
 
 
 def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_settings):
@@ -105,20 +83,20 @@ def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_
         own = [shown["evidence"][0]["number"]]
         if "faults" not in request.material:
             return [{"text": TRUE, "evidence": [99]}]
-        if shown["name"] != DECORATOR:
+        if shown["name"] != SOCKETS:
             return []
         return [
             {"text": TRUE, "evidence": own},
-            {"text": "Each call goes to the audit trail through `kafka_sink`.", "evidence": own},
+            {"text": "Each tab gets its order updates through `kafka_sink`.", "evidence": own},
             {"text": "Penguins migrate across frozen Antarctic shelves.", "evidence": own},
         ]
 
     def patterns(firsts):
-        text = "A payment gateway registers for checkout, and each call is in the audit trail."
-        cited = [firsts[DECORATOR], firsts[REGISTRY]]
+        text = "Polling overloaded the gateway, and MySQL needed a table scan for audit queries."
+        cited = [firsts[SOCKETS], firsts[POSTGRES]]
         return [
-            {"name": "Audited payment gateways", "text": text, "evidence": cited},
-            {"name": "Audit trail of gateways", "text": text, "evidence": [firsts[HOOK], 99]},
+            {"name": "Polling and table scans", "text": text, "evidence": cited},
+            {"name": "Overloaded gateway", "text": text, "evidence": [firsts[SOCKETS], 99]},
         ]
 
     with LlmServer(reviewing(claims, patterns)) as server:
@@ -134,24 +112,24 @@ def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_
         assert (run.state, run.llm_calls) == ("completed", 2)
         assert "does not exist" in server.requests[1].material["faults"][0]
         assert "currency_code" not in json.dumps([request.body for request in server.requests])
-        # It may not reject what is well founded, nor take more than 2 from its significance.
-        entity = ann.lore.show(DECORATOR).entity
-        assert TRUE in entity.observations and entity.significance >= 4
+        entity = ann.lore.show(SOCKETS).entity
+        assert TRUE in entity.observations
         assert not any("kafka" in text or "Penguins" in text for text in entity.observations)
-        assert "Audited payment gateways" in run.created
-        assert "Audit trail of gateways" not in run.created
+        assert "Polling and table scans" in run.created
+        assert "Overloaded gateway" not in run.created
         assert ann.lore.replay().digests == ann.lore.status().digests
         ann.git("add", ".data")
         ann.git("commit", "-m", "share")
         ann.git("push", "origin", "HEAD")
         bob = team.clone()
+        later = "Switch sessions from cookies to Redis"
+        why = "We chose Redis because a cookie holds only 4 kB, which large carts exceeded."
+        histories.decide(bob, f"{later}\n\n{why}", "shop/sessions.py")
         server.answers = [reviewing(lambda *_: [])]
         analysed(bob.lore, full=True)
         (request,) = server.requests[2:]
-        assert [shown["name"] for shown in request.material["findings"]] == [COUPLING]
-        assert TRUE in bob.said(DECORATOR)
-        # Its confidence is low enough for the model to have its way.
-        assert not bob.knows(COUPLING) and ann.knows(COUPLING)
+        assert [shown["name"] for shown in request.material["findings"]] == [later]
+        assert TRUE in bob.said(SOCKETS)
     assert b"loopback-key" not in b"".join(
         p.read_bytes() for p in ann.store.glob("*.*") if p.is_file()
     )
@@ -164,5 +142,5 @@ def test_private_findings_have_prompts_of_their_own_once_allowed(repo, lore, per
         meet_failure_thrice(repo)
         analysed(lore)
     private, shared = sorted((request.material["findings"] for request in server.requests), key=len)
-    assert ([shown["name"] for shown in private], len(shared)) == ([FAILURE], 4)
+    assert ([shown["name"] for shown in private], len(shared)) == ([FAILURE], 3)
     assert "export_rows" in private[0]["evidence"][0]["text"]
