@@ -147,7 +147,7 @@ class CommitHistory(msgspec.Struct, dict=True):
             message.partition("\n")[0][:200],
             _pack_changes(event.changes),
             event.detail,
-            tuple(_REVERTS.findall(message)) if "This reverts" in message else (),
+            reverted_by(message),
         )
         if REDACTED in message:
             self.masked.add(event.sha)
@@ -245,3 +245,8 @@ class CommitHistory(msgspec.Struct, dict=True):
             self.partial[sha] = commit.detail
         elif commit.detail != "full":
             del self.partial[sha]
+
+
+def reverted_by(message: str) -> tuple[str, ...]:
+    """The commits that git's own words name, perhaps abbreviated."""
+    return tuple(_REVERTS.findall(message)) if "This reverts" in message else ()

@@ -1,12 +1,18 @@
 """Logistic regression over named features, and perhaps an embedding."""
 
 import functools
+import math
+import operator
 from collections.abc import Mapping, Sequence
 from importlib import resources
+from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
+
+# Only embeddings need numpy, which takes longer to import than `impact` to answer.
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 Features = Mapping[str, float]
 Chances = dict[str, float]
@@ -26,20 +32,24 @@ class Weights(msgspec.Struct, frozen=True):
 
 class Classifier:
     def __init__(self, weights: Weights) -> None:
-        self.labels = weights.labels
-        self._rows = {name: row for row, name in enumerate(weights.features)}
-        self._weights = np.array(list(weights.features.values()))
-        self._dimensions = np.array(weights.dimensions)
+        self.labels, self._weights = weights.labels, weights
 
     def chances(self, features: Features, vector: bytes | None = None) -> Chances:
         """A feature that it was not fitted on counts for nothing."""
-        rows = self._rows
-        known = {rows[name]: value for name, value in features.items() if name in rows}
-        values = np.fromiter(known.values(), float, len(known))
-        odds = self._weights[rows[BIAS]] + values @ self._weights[list(known)]
+        rows = self._weights.features
+        known = [name for name in features if name in rows]
+        values = [1.0, *map(features.__getitem__, known)]
+        columns = zip(rows[BIAS], *map(rows.__getitem__, known), strict=True)
+        odds = [sum(map(operator.mul, values, column)) for column in columns]
         if vector is not None:
-            odds += unit_vectors([vector])[0] @ self._dimensions
-        return dict(zip(self.labels, (0.5 + 0.5 * np.tanh(odds / 2)).tolist(), strict=True))
+            odds = (unit_vectors([vector])[0] @ self._dimensions + odds).tolist()
+        return {label: 0.5 + 0.5 * math.tanh(odds[n] / 2) for n, label in enumerate(self.labels)}
+
+    @functools.cached_property
+    def _dimensions(self) -> "NDArray[np.float64]":
+        import numpy as np
+
+        return np.array(self._weights.dimensions)
 
 
 @functools.cache
@@ -48,7 +58,9 @@ def classifier(name: str) -> Classifier:
     return Classifier(msgspec.json.decode(packed, type=Weights))
 
 
-def unit_vectors(vectors: Sequence[bytes]) -> NDArray[np.float64]:
+def unit_vectors(vectors: Sequence[bytes]) -> "NDArray[np.float64]":
+    import numpy as np
+
     rows = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1).astype(float)
     scaled: NDArray[np.float64] = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     return scaled

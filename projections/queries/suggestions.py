@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from loregraph.events.support.spelling import words_in
+from loregraph.projections.learned.subjects import is_fix
 from loregraph.projections.search.terms import parse_query
-from loregraph.projections.text.fix_subjects import is_fix
 from loregraph.projections.text.words import word_list
 from loregraph.projections.view import View
 

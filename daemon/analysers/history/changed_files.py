@@ -1,7 +1,6 @@
 """What a commit did to the project's source files."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,18 +8,18 @@ import msgspec
 
 from loregraph.events.support.wording import counted, first_few
 from loregraph.events.types.observed import PathChange
-from loregraph.projections.code.roles import role_of
+from loregraph.projections.code.roles import is_vendored, role_of
+from loregraph.projections.text.words import split_words, word_list
 
-_CODE = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|cs|swift|[ch](?:pp|xx)?|cc|mm?|exs?|lua"
-    r"|dart|vue|svelte|sh|sql|proto|tf|zig|hs|ml|clj|erl|jl|r|pl)$"
+_CODE = word_list(
+    """py pyi js jsx cjs mjs ts tsx cts mts go rs java kt kts scala rb php cs swift c h cpp hpp cxx
+    hxx cc m mm ex exs lua dart vue svelte sh sql proto tf zig hs ml clj erl jl r pl"""
 )
-_MANIFEST = re.compile(
-    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|requirements\.txt|package\.json|go\.mod|Gemfile"
-    r"|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|composer\.json|[^/]+\.csproj|CMakeLists\.txt"
-    r"|Dockerfile|(?:docker-)?compose\.ya?ml)$"
+_MANIFESTS = word_list(
+    """pyproject.toml setup.py setup.cfg requirements.txt package.json go.mod Gemfile Cargo.toml
+    pom.xml build.gradle build.gradle.kts composer.json CMakeLists.txt Dockerfile compose.yml
+    compose.yaml docker-compose.yml docker-compose.yaml"""
 )
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|locale|testsuite|dist)/|\.min\.")
 _FEWEST_IN_PACKAGE = 3
 
 
@@ -38,7 +37,7 @@ class ChangedFiles(msgspec.Struct, frozen=True):
         """How many source files came, went or moved."""
         return sum(change.status in "ADR" for change in self.source)
 
-    def moved_package(self) -> tuple[str, str] | None:
+    def _moved_package(self) -> tuple[str, str] | None:
         """The folder that several files left, and the one that they went to."""
         moves = Counter(_folders(c.old_path or "", c.path) for c in self.with_status("R"))
         for (old, new), count in moves.most_common(1):
@@ -46,21 +45,13 @@ class ChangedFiles(msgspec.Struct, frozen=True):
                 return old, new
         return None
 
-    def new_package(self) -> str | None:
-        """A folder that got several files, and had none changed."""
-        added = Counter(posixpath.dirname(change.path) for change in self.with_status("A"))
-        older = {posixpath.dirname(c.path) for c in self.source if c.status != "A"}
-        return next(
-            (f for f, n in added.most_common() if n >= _FEWEST_IN_PACKAGE and f not in older), None
-        )
-
     def central(self, message: str) -> list[str]:
         """Those that the message names first, then those that came or moved."""
-        words = set(re.findall(r"[a-z0-9]+", message[:2000].lower()))
+        words = set(split_words(message[:2000]))
 
         def rank(change: PathChange) -> tuple[bool, bool, str]:
-            stem = posixpath.splitext(posixpath.basename(change.path))[0].lower().strip("_")
-            return not set(stem.split("_")) <= words, change.status not in "AR", change.path
+            stem = posixpath.splitext(posixpath.basename(change.path))[0]
+            return not set(split_words(stem)) <= words, change.status not in "AR", change.path
 
         paths = [change.path for change in sorted(self.source, key=rank)]
         return [*paths, *self.manifests] or list(self.others)
@@ -72,8 +63,8 @@ class ChangedFiles(msgspec.Struct, frozen=True):
         for status, verb in (("R", "moved"), ("A", "added"), ("D", "deleted"), ("M", "changed")):
             changes = sorted(self.with_status(status), key=lambda change: order[change.path])
             names = [f"{c.old_path} to {c.path}" if c.old_path else c.path for c in changes]
-            if status == "R" and (package := self.moved_package()):
-                old, new = map(folder_name, package)
+            if status == "R" and (package := self._moved_package()):
+                old, new = map(_folder_name, package)
                 names = [f"{counted(len(names), 'source file')}, mostly from {old} to {new}"]
             if status == "M":
                 names += self.manifests if self.source or self.manifests else self.others
@@ -85,12 +76,12 @@ class ChangedFiles(msgspec.Struct, frozen=True):
 def changed_files(changes: Iterable[PathChange]) -> ChangedFiles:
     source, manifests, others = [], [], []
     for change in changes:
-        role = role_of(change.path, bool(_CODE.search(change.path)))
-        if role not in ("source", "other", "tooling") and change.path != "requirements.txt":
+        name = change.path.rpartition("/")[2]
+        role = role_of(change.path, posixpath.splitext(name)[1][1:] in _CODE)
+        is_product = role in ("source", "other", "tooling") or change.path in _MANIFESTS
+        if not is_product or is_vendored(change.path):
             continue
-        if _NOT_OURS.search(change.path):
-            continue
-        if _MANIFEST.search(change.path):
+        if name in _MANIFESTS or name.endswith(".csproj"):
             manifests.append(change.path)
         elif role == "source":
             source.append(change)
@@ -99,7 +90,7 @@ def changed_files(changes: Iterable[PathChange]) -> ChangedFiles:
     return ChangedFiles(tuple(source), tuple(manifests), tuple(others))
 
 
-def folder_name(folder: str) -> str:
+def _folder_name(folder: str) -> str:
     return f"{folder}/" if folder else "the root"
 
 

@@ -1,173 +1,156 @@
-"""Reads a commit's message: what sort of change it announces, and the author's reasons."""
+"""Reads a commit: what each sentence of its message does, and whether it is worth keeping."""
 
-import itertools
-import re
-from typing import Literal
+import math
+from collections.abc import Collection, Sequence
 
 import msgspec
 
+from loregraph.daemon.analysers.history.changed_files import ChangedFiles
 from loregraph.daemon.analysers.history.naming import SENTENCE_CHARS, without_tickets
-from loregraph.projections.text.fences import without_fences
-from loregraph.projections.text.sentences import finished, plain, split_sentences
-from loregraph.projections.text.words import topic_of
+from loregraph.projections.learned.classifier import Chances, Features, classifier
+from loregraph.projections.learned.features import sentence_features, tokens_of
+from loregraph.projections.learned.subjects import split_labels, subject_chances, subject_features
+from loregraph.projections.text.prose import Sentence, sentences_in
+from loregraph.projections.text.sentences import finished, leans_back
 
-Move = Literal["revert", "support", "swap", "reshape", "retire", "adopt", "introduce", "alter"]
+ROLES = ("problem", "cause", "fix", "reason")
 
 _READ_CHARS = 4000
-_MOST_SENTENCES = 4
-_FEWEST_WORDS = 4
-
-_PREFIX = re.compile(r"^(?:\[[^\]]{1,30}\] *|[\w./+-]{1,20}(?:\([^)]*\))?!?: +|[A-Z]{2,}-\d+:? +)+")
-_SCOPE = re.compile(r"\w+\(([\w ./-]+)\)!?: |([\w./+-]+): |\[([\w .+-]+)\] ")
-_KINDS_OF_COMMIT = re.compile(
-    r"feat\w*|fix\w*|refactor\w*|chore|perf|build|breaking|bug\w*|clos\w+|[A-Z]+-\d+|\d.*", re.I
-)
-_CHORE = re.compile(
-    r"^\W*(?:docs?|tests?|style|lint|wip|fixup|squash|release|bump)\b|\(deps|\b(?:typos?|changelog"
-    r"|readme|docstrings?|comments?|whitespace|unused|flake8|mypy|lint(?:ing)?|pep ?8|wording"
-    r"|leftovers?|from docs|cherry.?pick|links? (?:to|in)|impossible|svnmerge|merged? revisions?"
-    r"|type (?:hints?|annotations?)|review|nits?|testcases?|deprecated code|wip"
-    r"|by (?:accident|mistake)|redundant|unnecessary|useless|unneeded|dead code|typing"
-    r"|typevars?)\b",
-    re.I,
-)
-_MOVES: tuple[tuple[Move, str], ...] = (
-    ("revert", r"revert(?:ed)?\b"),
-    (
-        "support",
-        r"(?:drop(?:ped|s)?|remove[ds]?|end) (?:support (?:for|of) \S|(?:\S+ ){1,4}support\b"
-        r"|(?:python|py|node|java|ruby|php|go)[ -]?\d)",
-    ),
-    (
-        "swap",
-        r"(?:replac(?:e[ds]?|ing) .+ (?:with|by)|(?:switch(?:ed|es|ing)?|migrat(?:e[ds]?|ing)"
-        r"|port(?:ed)?) (?:.+ )?to|mov(?:e[ds]?|ing) (?:away )?from|(?:use[ds]?|using|prefer) .+ "
-        r"(?:instead of|rather than|in place of)|.+ in favou?r of) \S",
-    ),
-    (
-        "reshape",
-        r"(?:mov(?:e[ds]?|ing)|split(?:ting)?|extract(?:ed)?|merged?(?! (?:pull|branch|remote|tag"
-        r"|with|in|from)\b)|re-?(?:writ(?:e|ten)|wrote|structur\w+|organi[sz]\w+|design\w*|work\w*"
-        r"|factor\w*|implement\w*|named?)|separated?|unif(?:y|ied)|consolidated?|decoupled?"
-        r"|factor(?:ed)? out|convert(?:ed)?|centrali[sz]ed?) \S",
-    ),
-    ("retire", r"(?:remov(?:e[ds]?|ing)|drop(?:ped|s)?|deprecate[ds]?|stop \w+ing|disabled?) \S"),
-    (
-        "adopt",
-        r"(?:use[ds]?|adopt(?:ed)?|require|prefer|vendor|store|cache|keep|always|never|don't|do not"
-        r"|default to|pin|choose) \S",
-    ),
-    ("introduce", r"(?:add(?:ed|s|ing)?|introduc(?:e[ds]?|ing)|implement(?:ed)?|create[ds]?) \S"),
-    (
-        "alter",
-        r"(?:ma[kd]es?|enforce|limit|retry|throttle|batch|encrypt|isolate|defer|reject|forbid"
-        r"|restrict|seriali[sz]e|lock)(?! sure) \S",
-    ),
-)
-_MOVE = re.compile("|".join(f"(?P<{move}>{pattern})" for move, pattern in _MOVES), re.I)
-_REASON = re.compile(
-    r"\b(?:because|since(?! \d| v\d)|so that|so (?:we|it|the|they|a|an|users?)|in order to|due to"
-    r"|otherwise|to (?:avoid|prevent|allow|support|reduce|enable|keep|make|ensure|simplify)"
-    r"|(?:this|which|it|that) (?:\w+ )?(?:allows|avoids|prevents|enables|makes|lets|means|reduces"
-    r"|simplifies|ensures|caused?s?|breaks|broke)|no longer|as (?:it|they|this|we)|too \w+"
-    r"|(?:is|are|was|were) (?:\w+ )?(?:deprecated|unmaintained|slow|faster|better|simpler|unsafe"
-    r"|insecure|confusing|disruptive|obsolete)|not (?:maintained|supported|needed|safe))\b"
-    r"|, which (?!is|was|are)\w+ed\b|^(?:avoids?|enables|allows|prevents|reduces)\b",
-    re.I,
-)
-_PURPOSE = re.compile(r"\b(?:to|with) \S.* for \w\S* \w", re.I)
-_NO_PROSE = re.compile(
-    r"[\w-]+-(?:by|id|session):|🤖|\(cherry picked|This reverts commit|--HG--|(?:branch|rename"
-    r"|extra) :|Conflicts:|https?://\S+$|(?:refs?|see|thanks|closes|fixes):? \S+$|[#|$>]",
-    re.I,
-)
-_ITEM = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)]) |[\w-]+-[Bb]y:)")
-_ANOTHER_CHANGE = re.compile(
-    r"(?:also,? )?(?:fix|update|add|bump|remove|rename|clean|tidy|tweak|improve)(?:e?[sd])? ", re.I
-)
-_ASIDE = re.compile(r"(?:also|while (?:at it|here)|unrelated|drive-by)\b", re.I)
-_RUNS_ON = re.compile(
-    r"(?:[,(]|\b(?:an?|the|of|to|in|on|for|with|and|or|that|is|are|as|by|from|because))$", re.I
-)
-_NARROWEST_WRAP = 50
+_MOST_SENTENCES = 16
+_FEWEST_WORDS = 3
+_BRIEF = 4
+_WRAPPED_CHARS = 55
+_OF_CODE = frozenset("_/`(")
+_BY_GIT = ("This reverts commit", "changes made to ", "(cherry picked", "--HG--", "Conflicts:", "#")
 
 
 class CommitMessage(msgspec.Struct, frozen=True):
     subject: str
-    area: str
-    """The part of the project that the subject's prefix names."""
-    move: Move | None
-    sentences: tuple[str, ...]
-    """The most telling of the body, in their order."""
-    has_reason: bool
+    sentences: list[Sentence]
+    """The subject, and then those of the body."""
+    roles: list[Chances]
+    """For each sentence."""
+    chances: Chances
+    """Of `lesson` and `keep`, and of the kinds `decision`, `architecture` and `evolution`."""
+
+    @property
+    def title(self) -> str:
+        return title_of(self.subject)
+
+    @property
+    def is_brief(self) -> bool:
+        return len(self.sentences) <= _BRIEF and all(s.form == "text" for s in self.sentences)
+
+    def best(self, most: int, least: float, *roles: str) -> list[int]:
+        """The numbers of the body's sentences that most surely have one of these roles."""
+        rated = {
+            number: max(chances[role] for role in roles)
+            for number, chances in enumerate(self.roles)
+            if self._is_quotable(number)
+        }
+        ranked = sorted(rated, key=lambda number: -rated[number])
+        return sorted(number for number in ranked[:most] if rated[number] >= least)
+
+    def quoted(self, numbers: Collection[int], without: Collection[int] = ()) -> str:
+        """In their order, each after the one that it leans on."""
+        before = (number - 1 for number in numbers if leans_back(self.sentences[number].text))
+        chosen = filter(self._is_quotable, sorted({*numbers, *before}.difference(without)))
+        return " ".join(finished(self.sentences[number].text) for number in chosen)
+
+    def _is_quotable(self, number: int) -> bool:
+        """Prose that does not repeat the subject, as a squashed branch's first line does."""
+        text, form = self.sentences[number].text, self.sentences[number].form
+        is_prose = form in ("text", "item") and text.count(" ") + 1 >= _FEWEST_WORDS
+        return is_prose and len(text) <= SENTENCE_CHARS and text.rstrip(".") not in self.subject
 
 
-def bare_subject(subject: str) -> str:
-    return _PREFIX.sub("", without_tickets(subject) if "#" in subject else subject).strip()
+def title_of(subject: str) -> str:
+    return without_tickets(split_labels(subject)[1]).rstrip(".")
 
 
-def is_chore(subject: str) -> bool:
-    return bool(_CHORE.search(subject))
+def read_commit(message: str, changed: ChangedFiles) -> CommitMessage:
+    sentences = commit_sentences(message)
+    subject = sentences[0].text
+    announced = subject_chances(subject)
+    features = role_features(sentences, announced)
+    roles = list(map(classifier("commit_sentences").chances, features))
+    whole = commit_features(sentences, features, announced, roles, changed)
+    return CommitMessage(subject, sentences, roles, classifier("commits").chances(whole))
 
 
-def move_of(subject: str) -> Move | None:
-    found = _MOVE.match(bare_subject(subject))
-    if found is None or is_chore(subject):
-        return None
-    return next(move for move, _ in _MOVES if found[move])
+def commit_sentences(message: str) -> list[Sentence]:
+    subject, *lines = message[:_READ_CHARS].replace("\r", "").split("\n")
+    while len(subject) > _WRAPPED_CHARS and subject[-1] != "." and lines and lines[0][:1].islower():
+        subject += f" {lines.pop(0)}"
+    body = "\n".join("" if _is_trailer(line) else line for line in lines)
+    said = list(sentences_in(body, is_wrapped=True))[:_MOST_SENTENCES]
+    return [Sentence(-1, subject or "."), *said]
 
 
-def read_commit_message(message: str) -> CommitMessage:
-    first, _, body = message[:_READ_CHARS].replace("\r", "").strip().partition("\n")
-    wrapped = body.partition("\n\n")[0]
-    if len(first) > 55 and not first.endswith(".") and wrapped[:1].islower():
-        first, body = f"{first} {' '.join(wrapped.split())}", body[len(wrapped) :]
-    subject, *rest = split_sentences(bare_subject(first)) or [""]
-    said = [*rest, *_sentences(body)]
-    said = [s for s in said if s.count(" ") + 1 >= _FEWEST_WORDS and len(s) <= SENTENCE_CHARS]
-    said = [sentence for sentence in said if not _is_another_change(sentence, subject)]
-    reasons = [n for n, sentence in enumerate(said) if _REASON.search(sentence)]
-    # A reason often leans on the sentence before it.
-    wanted = [0, *(m for n in reasons for m in (max(n - 1, 0), n)), 1, 2]
-    kept = sorted([n for n in dict.fromkeys(wanted) if n < len(said)][:_MOST_SENTENCES])
-    move, scope = move_of(first), _SCOPE.match(first)
-    area = next(filter(None, scope.groups())) if scope else ""
-    in_subject = _REASON.search(subject, 10) or (move == "swap" and _PURPOSE.search(subject))
-    return CommitMessage(
-        subject.rstrip("."),
-        "" if _KINDS_OF_COMMIT.fullmatch(area) else area,
-        move,
-        tuple(finished(said[n]) for n in kept),
-        bool(reasons or in_subject),
-    )
-
-
-def _sentences(body: str) -> list[str]:
-    found = []
-    for item in _ITEM.split(without_fences(body)):
-        lines = [line.strip() for line in item.split("\n") if line.strip()]
-        lines = [line for line in lines if not _NO_PROSE.match(line)]
-        if not item.lstrip("\n").startswith(("    ", "\t")):
-            for text in _unwrapped(lines):
-                found += [s.strip() for s in split_sentences(plain(text)) if s[-1] != ":"]
+def role_features(sentences: Sequence[Sentence], announced: Chances) -> list[Features]:
+    found: list[Features] = []
+    for number, sentence in enumerate(sentences):
+        part = "body" if number else "subject"
+        own = sentence_features(sentence) if number else subject_features(sentence.text)
+        own |= {f"{part}:{label}": 2 * chance for label, chance in announced.items()}
+        own[f"place:{min(number, 4)}"] = 1.0
+        own[f"{part}:before:{min(len(sentences) - number - 1, 3)}"] = 1.0
+        opening = tokens_of(sentences[number - 1].text[:20])[:1] if number > 1 else ()
+        found.append(own | {f"after={token}": 0.5 for token in opening})
     return found
 
 
-def _unwrapped(lines: list[str]) -> list[str]:
-    """A line ends its sentence if the next word would have fitted, or if it is one of a list."""
-    is_list = all(line.islower() and len(line) < 72 and "." not in line for line in lines)
-    texts = lines[:1]
-    for last, line in itertools.pairwise(lines):
-        had_room = len(last) + len(line.partition(" ")[0]) < _NARROWEST_WRAP
-        if (is_list or had_room) and not _RUNS_ON.search(last):
-            texts.append(line)
-        else:
-            texts[-1] += f" {line}"
-    return texts
+def commit_features(
+    sentences: Sequence[Sentence],
+    features: Sequence[Features],
+    announced: Chances,
+    roles: Sequence[Chances],
+    changed: ChangedFiles,
+) -> Features:
+    words = dict.fromkeys(name for each in features[1:7] for name in each if name[0] == "=")
+    found = dict.fromkeys((f"body{name}" for name in words), 5 / math.sqrt(len(words) + 20))
+    found |= features[0]
+    for role in ROLES:
+        first, second, *_ = *sorted((one[role] for one in roles[1:]), reverse=True), 0.0, 0.0
+        found |= {f"first:{role}": 3 * first, f"second:{role}": 2 * second}
+        found[f"in subject:{role}"] = 2 * roles[0][role]
+        anywhere = max(first, roles[0][role])
+        for label, chance in announced.items():
+            found[f"{label} with {role}"] = 4 * math.sqrt(chance * anywhere)
+    verb = next(name for name in features[0] if name.startswith("verb="))
+    found[f"reasoned {verb}"] = 2.5 * math.sqrt(max(one["reason"] for one in roles))
+    found["all reasons"] = 2 * math.log1p(sum(one["reason"] for one in roles))
+    for name in ("choice with reason", "fix with cause"):
+        found[f"brief {name}"] = found[name] * (1 < len(sentences) <= _BRIEF)
+    found |= _style(sentences[1:])
+    counts = {
+        "sentences": len(sentences) - 1,
+        "items": sum(sentence.form == "item" for sentence in sentences),
+        "source": len(changed.source),
+        "manifests": len(changed.manifests),
+        "others": len(changed.others),
+        **{status: len(changed.with_status(status)) for status in "ADR"},
+    }
+    return found | {f"{name}:{min(count, 16).bit_length()}": 0.7 for name, count in counts.items()}
 
 
-def _is_another_change(sentence: str, subject: str) -> bool:
-    if not (verb := _ANOTHER_CHANGE.match(sentence) or _ASIDE.match(sentence)):
-        return False
-    is_related = topic_of(sentence[verb.end() :]) & topic_of(subject)
-    return is_chore(sentence) or not (is_related or _REASON.search(sentence))
+def _style(body: Sequence[Sentence]) -> Features:
+    """An argument is prose. A list of edits is items, and full of names."""
+    words = [word for sentence in body for word in sentence.text.split()]
+    names = sum(not _OF_CODE.isdisjoint(word) for word in words)
+    return {
+        "prose": math.log1p(sum(len(one.text) for one in body if one.form == "text")) / 3,
+        "items": 2 * sum(one.form == "item" for one in body) / (len(body) + 1),
+        "names": 8 * names / (len(words) + 5),
+    }
+
+
+def _is_trailer(line: str) -> bool:
+    key, colon, _ = line.partition(": ")
+    is_field = bool(colon) and "-" in key and key.replace("-", "").isalpha() and key[0].isupper()
+    return is_field or line.startswith(_BY_GIT)
+
+
+def _is_quotable(sentence: Sentence) -> bool:
+    is_prose = sentence.form in ("text", "item") and len(sentence.text) <= SENTENCE_CHARS
+    return is_prose and sentence.text.count(" ") + 1 >= _FEWEST_WORDS

@@ -1,42 +1,37 @@
 """Whether what a commit chose still holds in HEAD's code."""
 
 import functools
-import re
+import string
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from loregraph.daemon.analysers.history.changed_files import changed_files
-from loregraph.daemon.analysers.history.commit_messages import move_of
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import PathChange
+from loregraph.projections.code.roles import is_distinctive
+from loregraph.projections.text.words import STOP_WORDS, stems
 
 _MOST_FILES = 4
-_SIDES = (
-    r"(?P<new>.+) (?:instead of|rather than|in place of) (?P<old>.+)",
-    r"(?P<old>.+) in favou?r of (?P<new>.+)",
-    r"replac\w+ (?P<old>.+?) (?:with|by) (?P<new>.+)",
-    r"(?:switch|migrat|port|mov)\w* (?P<old>.*?)\bto (?P<new>.+)",
-    r"(?:use[ds]?|using|adopt\w*|prefer) (?P<new>.+)(?P<old>)",
-)
-_TERM = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w+)+|[A-Za-z_]\w{2,}")
-_CODE_LIKE = re.compile(r"[_.]|[a-z][A-Z]")
-_CIRCUMSTANCE = re.compile(r" (?:for|to|in|on|as|when|if) .*| \(.*")
-_VERSION = re.compile(r"([a-z]+)[ .v-]*(?:js )?[<=]* ?(\d+(?:\.\d+)*)")
+_FEWEST_CHARS = 3
+_AROUND_A_TERM = string.punctuation.replace("_", "") + "“”"
+
+
+def _has_number(name: str) -> bool:
+    return any(word[0].isdigit() for word in stems(name))
 
 
 def superseded(findings: Iterable[Finding]) -> dict[str, str]:
-    """Of the versions of one thing that were dropped, only the highest is still news."""
-    drops: dict[str, list[tuple[list[int], int, str, str]]] = {}
-    for finding in findings:
-        name = finding.name.lower()
-        if move_of(name) == "support" and (found := _VERSION.search(name)):
-            numbers = re.findall(r"\d+(?:\.\d+)*", name)
-            highest = max([int(part) for part in number.split(".")] for number in numbers)
-            thing = "python" if found[1] == "py" else found[1]
-            drops.setdefault(thing, []).append((highest, finding.time_ms, finding.id, finding.name))
+    """Of those that differ only in a version or a limit, and share a file, the newest holds."""
+
+    def wording(finding: Finding) -> frozenset[str]:
+        return frozenset(word for word in stems(finding.name) if not word[0].isdigit())
+
+    numbered = sorted((f for f in findings if _has_number(f.name)), key=lambda f: (f.time_ms, f.id))
     return {
-        finding: f"“{max(each)[3]}” supersedes it."
-        for each in drops.values()
-        for _, _, finding, _ in sorted(each)[:-1]
+        finding.id: f"“{newest.name}” supersedes it."
+        for *older, newest in grouped_by(numbered, wording).values()
+        for finding in older
+        if set(finding.about) & set(newest.about)
     }
 
 
@@ -50,41 +45,37 @@ class HeadCode:
 
     def outlived(self, findings: Sequence[Finding], now: Mapping[str, str]) -> dict[str, str]:
         """Why each no longer holds. `now` has the latest name of each path that they are about."""
-        gone = {
-            finding.id: "The files that it was about are gone."
-            for finding in findings
-            if finding.about and not any(now[path] in self._blobs for path in finding.about)
-        }
-        named = [f for f in findings if f.id not in gone and any(_terms(f.name))]
-        then = {
-            f.id: [f"{f.evidence[0].commit}:{p}" for p in f.about[:_MOST_FILES] if p.isprintable()]
-            for f in named
-        }
-        since = {
-            f.id: [self._blobs[now[p]] for p in f.about[:_MOST_FILES] if now[p] in self._blobs]
-            for f in named
-        }
-        texts = self._read(name for each in (*then.values(), *since.values()) for name in each)
-        for finding in named:
-            was, has = (
-                "\n".join(texts.get(name, "") for name in names[finding.id])
-                for names in (then, since)
+        gone, versions = {}, {}
+        for finding in findings:
+            if finding.about and not any(now[path] in self._blobs for path in finding.about):
+                gone[finding.id] = "The files that it was about are gone."
+                continue
+            sha = finding.evidence[0].commit
+            paths = [path for path in finding.about[:_MOST_FILES] if path.isprintable()]
+            versions[finding.id] = (
+                [f"{sha}^:{path}" for path in paths],
+                [f"{sha}:{path}" for path in paths],
+                [self._blobs[now[path]] for path in paths if now[path] in self._blobs],
             )
-            if why := next(self._objections(finding, was, has), None):
-                gone[finding.id] = why
+        texts = self._read(name for each in versions.values() for names in each for name in names)
+        for finding in findings:
+            if each := versions.get(finding.id):
+                said = ("\n".join(texts.get(name, "") for name in names) for names in each)
+                if why := next(self._objections(finding.name, *said), None):
+                    gone[finding.id] = why
         return gone
 
-    def _objections(self, finding: Finding, was: str, has: str) -> Iterator[str]:
-        chosen, rejected = _terms(finding.name)
-        is_bare = finding.type == "Decision" and len(finding.observations) == 1 and bool(chosen)
-        if is_bare and not any(t.lower() in has or t.lower() in self._code for t in chosen):
-            yield "Its message has no body, and the code has no trace of what it chose."
-        for term in chosen:
-            # A word that the commit's own files lacked was only prose. Code may move elsewhere.
-            if _holds(was, term) and not _holds(has, term) and not _holds(self._code, term):
-                yield f"`{term}` is no longer in the code."
-        for term in rejected:
-            if was and not _holds(was, term) and _holds(has, term):
+    def _objections(self, name: str, before: str, after: str, today: str) -> Iterator[str]:
+        """The commit's own files tell which words of its name it chose, and which it gave up."""
+        for term in (word.strip(_AROUND_A_TERM) for word in name.split()[1:]):
+            if len(word := term.lower()) < _FEWEST_CHARS or word in STOP_WORDS:
+                continue
+            is_code = is_distinctive(term) or "." in term
+            if word in after and (is_code or word not in before):
+                # Code may move elsewhere.
+                if word not in today and word not in self._code:
+                    yield f"`{term}` is no longer in the code."
+            elif is_code and word in before and word in today:
                 yield f"`{term}` is in use again."
 
     @functools.cached_property
@@ -96,20 +87,3 @@ class HeadCode:
     def _read(self, names: Iterable[str]) -> dict[str, str]:
         contents = self._contents(sorted(set(names)))
         return {name: raw.decode(errors="replace").lower() for name, raw in contents.items()}
-
-
-def _terms(name: str) -> tuple[list[str], list[str]]:
-    """The words for what it chose, and the identifiers that it gave up."""
-    sides = next(filter(None, (re.fullmatch(pattern, name, re.I) for pattern in _SIDES)), None)
-    if sides is None:
-        is_removal = move_of(name) in ("retire", "support", "revert")
-        return [] if is_removal else list(filter(_CODE_LIKE.search, _TERM.findall(name))), []
-    new, old = (_TERM.findall(_CIRCUMSTANCE.sub("", sides[side])) for side in ("new", "old"))
-    is_swap = move_of(name) == "swap"
-    return new, [term for term in old if is_swap and _CODE_LIKE.search(term)]
-
-
-def _holds(text: str, term: str) -> bool:
-    word = re.escape(term.lower())
-    # With the word first, the search can skip ahead to it.
-    return bool(re.search(rf"{word}(?<![a-z0-9]{word})(?![a-z0-9])", text))

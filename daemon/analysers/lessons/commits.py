@@ -1,8 +1,10 @@
 """Draws a lesson from a commit whose message tells a problem and its fix, or that is a revert."""
 
-import re
 from collections.abc import Sequence
 
+from loregraph.daemon.analysers.history.changed_files import changed_files
+from loregraph.daemon.analysers.history.commit_messages import CommitMessage, read_commit, title_of
+from loregraph.daemon.analysers.history.naming import reverted_subject
 from loregraph.daemon.analysers.lessons.lesson import (
     ANALYSER,
     MOST_FILES,
@@ -13,52 +15,23 @@ from loregraph.daemon.analysers.lessons.lesson import (
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Outcome
+from loregraph.projections.git.history import reverted_by
+from loregraph.projections.learned.subjects import subject_chances
 from loregraph.projections.text.error_signatures import rated_errors
-from loregraph.projections.text.fences import without_fences
-from loregraph.projections.text.fix_subjects import is_fix
-from loregraph.projections.text.sentences import finished, plain, split_sentences
-from loregraph.projections.text.shortening import cut
+from loregraph.projections.text.sentences import finished
+from loregraph.projections.text.shortening import cut, gist
+from loregraph.projections.text.words import topic_of
 
+# `benchmarks/learning/fit_commits.py` reports the precision at these.
+_LEAST_FIX = 0.2
+_LEAST_LESSON = 0.78
+_LEAST_ROLE = 0.35
+
+_FEWEST_TOPICS = 2
+_TITLE_CHARS = 120
 _MESSAGE_CHARS = 4000
-_LEAST_BODY_CHARS = 60
+_LEAST_BODY_CHARS = 40
 _TEXT_CHARS = 520
-_LATEST_FAULT = 2
-_FEWEST_WORDS = 4
-
-_REVERTS = re.compile(
-    r"This reverts commit ([0-9a-f]{7,64})\b(?:, reversing\s+changes made to \w+)?\.?"
-)
-_REVERT_SUBJECT = re.compile(r'Revert:? "?(.+?)"?(?: \(#\d+\))?$', re.I)
-_TRAILER = re.compile(
-    r"[\w-]+-by:|Change-Id:|🤖|\(cherry picked|(?:refs?|closes|fixes):? \S+$", re.I
-)
-_PREFIX = re.compile(r"^(?:\w+(?:\([^)]*\))?!?: |(?:fix(?:e[sd])?|closes?) #\d+\W+)+", re.I)
-_NO_REMEDY = re.compile(
-    r"verified|test(?:ed| plan)|(?:fix(?:e[sd])?|closes?|resolves?):? \S*\d", re.I
-)
-_TELLS_HOW = re.compile(
-    r"^(?:don't|do not|use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|treat|keep"
-    r"|apply|match|guard|stop|close|escape|allow|raise|retry|pin|wait|ignore|catch|always|only)\b"
-    r"|\bby \w+ing\b",
-    re.I,
-)
-_PROBLEM = re.compile(
-    r"\b(?:crash(?:e[sd]|ing)|fail(?:s|ed|ing)|br(?:oke|oken|eaks)|hangs|hung|deadlock\w*"
-    r"|leak(?:s|ed)"
-    r"|panic(?:s|ked)|raise[sd]|thr(?:ew|ows)|caus(?:e[sd]|ing)|result(?:s|ed|ing) in"
-    r"|le(?:d|ads) to"
-    r"|incorrectly|wrongly|silently|mistakenly|regression|(?:was|were)(?:n't| not| never| being)"
-    r"|(?:did|could|would)(?:n't| not| never)|does(?:n't| not) work)\b",
-    re.I,
-)
-_REMEDY = re.compile(
-    r"^(?:so (?!far)|instead,? |this (?:commit|patch|change|fix\w*)|we now|now |to (?:fix|avoid"
-    r"|prevent|solve)|fix"
-    r"|(?:use|add|make|move|remove|replace|switch|skip|check|pass|set|drop|change|treat"
-    r"|keep|only)\b)"
-    r"|\bnow\b(?! pas)|\binstead[.,]",
-    re.I,
-)
 
 
 def commit_lessons(
@@ -66,17 +39,19 @@ def commit_lessons(
 ) -> tuple[list[PlacedLesson], tuple[tuple[str, str], ...]]:
     """Takes each with its event's id. Also returns each reverted commit, with its revert."""
     drawn = (commit_lesson(commit, event_id) for event_id, commit in commits)
-    reverts = tuple((sha, commit.sha) for _, commit in commits for sha in _reverted_by(commit))
+    reverts = tuple((sha, one.sha) for _, one in commits for sha in reverted_by(one.message))
     return [PlacedLesson(lesson) for lesson in drawn if lesson], reverts
 
 
 def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     subject, _, body = commit.message[:_MESSAGE_CHARS].partition("\n")
-    reverted = _reverted_by(commit)
-    if len(commit.parents) > 1 or (not reverted and len(body) < _LEAST_BODY_CHARS):
+    reverted = reverted_by(commit.message)
+    if len(commit.parents) > 1 or len(body) < _LEAST_BODY_CHARS:
         return None
-    told = _revert(subject, body) if reverted else _fix(subject, body)
-    if told is None:
+    if not reverted and not may_be_fix(subject):
+        return None
+    message = read_commit(commit.message, changed_files(commit.changes))
+    if (told := _revert(message) if reverted else told_fix(message)) is None:
         return None
     title, problem, fix = (cut(text, _TEXT_CHARS) for text in told)
     written = tuple(change.path for change in commit.changes[:MOST_FILES])
@@ -92,7 +67,7 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
         ANALYSER,
         # A rebase or a cherry-pick keeps these, and so the lesson.
         lesson_name(f"{commit.authored_ms} {commit.message}"),
-        cut(title, 120),
+        cut(title, _TITLE_CHARS),
         problem,
         fix,
         outcome,
@@ -108,49 +83,40 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     )
 
 
-def _reverted_by(commit: CommitSeen) -> tuple[str, ...]:
-    return tuple(_REVERTS.findall(commit.message)) if "This reverts" in commit.message else ()
-
-
-def _revert(subject: str, body: str) -> tuple[str, str, str] | None:
-    """With no reason given, only the failure of a fix is worth knowing."""
-    change = found[1] if (found := _REVERT_SUBJECT.match(subject)) else subject
-    reason = " ".join(_sentences(_REVERTS.sub("", body))[:2])
-    is_telling = len(change.split()) >= _FEWEST_WORDS and is_fix(change)
-    if change.startswith(("Revert", "Reapply")) or not (reason or is_telling):
+def _revert(message: CommitMessage) -> tuple[str, str, str] | None:
+    change = reverted_subject(message.subject)
+    reason = message.quoted(message.best(2, _LEAST_ROLE, "problem", "cause", "reason"))
+    if not reason or reverted_subject(change) or message.subject.startswith("Reapply"):
         return None
-    problem = f"The change “{change}” was taken back. {reason}".strip()
-    return f"Reverted: {change}", problem, finished(change)
+    change = title_of(change) or message.title.removeprefix("Revert ")
+    return (
+        f"Reverted: {change}",
+        f"The change “{change}” was taken back. {reason}",
+        finished(change),
+    )
 
 
-def _fix(subject: str, body: str) -> tuple[str, str, str] | None:
-    # A list of several changes, as in a squashed branch, is no one lesson.
-    is_list = len(re.findall(r"^[-*] ", body, re.M)) > 2
-    if is_list or not (_PROBLEM.search(body) and is_fix(subject, tells_of_a_fault=True)):
+def may_be_fix(subject: str) -> bool:
+    return subject_chances(subject)["fix"] >= _LEAST_FIX
+
+
+def told_fix(message: CommitMessage) -> tuple[str, str, str] | None:
+    """Its title, problem and fix, if it tells a problem with its cause or its remedy."""
+    if message.chances["lesson"] < _LEAST_LESSON:
         return None
-    sentences = _sentences(body)
-    faults = (n for n, s in enumerate(sentences) if _PROBLEM.search(s) and not _REMEDY.match(s))
-    if (fault := next(faults, _LATEST_FAULT + 1)) > _LATEST_FAULT:
-        return None
-    title = finished(_PREFIX.sub("", subject) or subject)
-    later = sentences[fault + 1 :]
-    remedies = [s for s in later if _REMEDY.search(s) and not _NO_REMEDY.match(s)][:2]
-    if not remedies and not _TELLS_HOW.search(title):
-        return None
-    problem = sentences[fault]
-    if fault and len(sentences[fault - 1]) + len(problem) < _TEXT_CHARS:
-        problem = f"{sentences[fault - 1]} {problem}"
-    return title.removesuffix("."), problem, " ".join(remedies) or title
-
-
-def _sentences(body: str) -> list[str]:
-    lines = without_fences(body, "\n\n").split("\n")
-    prose = "\n".join(line for line in lines if not _TRAILER.match(line.strip()))
-    paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*] )", prose)
-    return [
-        finished(sentence)
-        for paragraph in paragraphs
-        if not paragraph.startswith(("    ", "\t", "```"))
-        for sentence in split_sentences(plain(" ".join(paragraph.split())))
-        if len(sentence.split()) >= _FEWEST_WORDS
+    roles, title = message.roles, finished(message.title)
+    remedies = [
+        number
+        for number in message.best(2, _LEAST_ROLE, "fix")
+        if roles[number]["fix"] > max(roles[number]["problem"], roles[number]["cause"])
     ]
+    causes = message.best(2, _LEAST_ROLE, "cause")
+    faults = {*message.best(1, _LEAST_ROLE, "problem"), *causes}.difference(remedies)
+    problem = message.quoted(faults, without=remedies)
+    if not problem and remedies and roles[0]["problem"] >= 2 * _LEAST_ROLE:
+        problem = title
+    if not (problem and (remedies or causes or roles[0]["fix"] >= _LEAST_ROLE)):
+        return None
+    fix = message.quoted(remedies, without=faults) or title
+    is_telling = len(topic_of(title)) >= _FEWEST_TOPICS or not title.isascii()
+    return (title if is_telling else gist(problem, _TITLE_CHARS)).removesuffix("."), problem, fix

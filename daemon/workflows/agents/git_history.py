@@ -1,14 +1,17 @@
 """Architectural changes, decisions, and how the code evolved."""
 
-import re
+import heapq
 from collections.abc import Iterator, Mapping
 
 import pydantic
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.findings.remarks import Reverts
-from loregraph.daemon.analysers.history.commit_findings import ID_PREFIX, commit_finding
-from loregraph.daemon.analysers.history.commit_messages import move_of
+from loregraph.daemon.analysers.history.commit_findings import (
+    ID_PREFIX,
+    commit_finding,
+    may_be_choice,
+)
 from loregraph.daemon.analysers.history.outdated import HeadCode, superseded
 from loregraph.daemon.batches import batched
 from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
@@ -20,8 +23,8 @@ from loregraph.projections.git.history import Commit
 from loregraph.projections.view import View
 
 _COMMITS_A_READ = 250
-_FEWEST_MOVED = 3
-_TERSE = re.compile(r"\W*(?:wip|fix\w*|updates?|changes|tmp|more|done|oops)?\W*", re.I)
+_EARLY_COMMITS = 100
+_MOST_TERSE_WORDS = 2
 
 
 class GitHistory(Agent):
@@ -36,9 +39,10 @@ class GitHistory(Agent):
         commits, reverted = _in_question(task)
         left_out = reverted.keys() | {finding.removeprefix(ID_PREFIX) for finding in task.faulty}
         events = _promising(task, {sha: c for sha, c in commits.items() if sha not in left_out})
-        found = list(filter(None, map(commit_finding, events)))
-        earlier = _promising(task, _put_in_doubt(task, commits))
-        dead = _dead(task, [*found, *filter(None, map(commit_finding, earlier))])
+        early = _first_commits(task)
+        found = _findings(events, early)
+        earlier = _findings(_promising(task, _put_in_doubt(task, commits)), early)
+        dead = _dead(task, [*found, *earlier])
         dead |= {ID_PREFIX + sha: f"It was reverted by {by[:8]}." for sha, by in reverted.items()}
         kept = [f for f in found if f.id not in dead and f.significance >= self.min_significance]
         findings, new = task.world.read_each(_as_it_is_now, kept), len(task.scope.commits)
@@ -50,6 +54,18 @@ class GitHistory(Agent):
             dropped=dead,
             counts={"commits": new},
         )
+
+
+def _first_commits(task: Task) -> set[str]:
+    with task.world.reading() as view:
+        known = view.state.history.commits
+        dated = [(known[sha].time_ms, sha) for sha in task.scope.history]
+    return {sha for _, sha in heapq.nsmallest(_EARLY_COMMITS, dated)}
+
+
+def _findings(commits: Iterator[CommitSeen], early: set[str]) -> list[Finding]:
+    found = (commit_finding(commit, is_early=commit.sha in early) for commit in commits)
+    return list(filter(None, found))
 
 
 def _in_question(task: Task) -> tuple[dict[str, Commit], dict[str, str]]:
@@ -76,8 +92,7 @@ def _put_in_doubt(task: Task, new: Mapping[str, Commit]) -> dict[str, Commit]:
             sha: commit
             for sha in sorted(held.intersection(task.scope.history).difference(new))
             for commit in [view.state.history.commits[sha]]
-            if move_of(commit.subject) == "support"
-            or any(
+            if any(
                 view.file_history.latest_name(change.path) in changed for change in commit.changes
             )
         }
@@ -92,22 +107,23 @@ def _dead(task: Task, findings: list[Finding]) -> dict[str, str]:
 
 
 def _promising(task: Task, commits: Mapping[str, Commit]) -> Iterator[CommitSeen]:
-    """Subjects and changes are at hand, and rule most commits out before the log is read."""
+    """Subjects are at hand, and rule most commits out before the log is read."""
     plain = [c for c in commits.values() if len(c.parents) <= 1]
-    yield from _events(task, [c for c in plain if move_of(c.subject) or _moves_files(c)])
+    yield from _events(task, [c for c in plain if may_be_choice(c.subject)])
     merges = [commit for commit in commits.values() if len(commit.parents) == 2]
     with task.world.reading() as view:
         known = view.state.history.commits
         tips = {merge.parents[1]: known.get(merge.parents[1]) for merge in merges}
-    terse = {sha: tip for sha, tip in tips.items() if tip and _TERSE.fullmatch(tip.subject)}
+    terse = {sha: tip for sha, tip in tips.items() if tip and _is_terse(tip.subject)}
     # Where a branch's own commit says nothing, its merge holds the only description.
     for merge in _events(task, [merge for merge in merges if merge.parents[1] in terse]):
-        message = re.sub(r"\AMerge (?:pull request|branch) .*\s*", "", merge.message)
-        yield replace(merge, message=message, changes=terse[merge.parents[1]].changes)
+        said = merge.message
+        if message := said.partition("\n")[2].strip() if said.startswith("Merge ") else said:
+            yield replace(merge, message=message, changes=terse[merge.parents[1]].changes)
 
 
-def _moves_files(commit: Commit) -> bool:
-    return sum(change.status == "R" for change in commit.changes) >= _FEWEST_MOVED
+def _is_terse(subject: str) -> bool:
+    return len(subject.split()) <= _MOST_TERSE_WORDS
 
 
 def _events(task: Task, commits: list[Commit]) -> Iterator[CommitSeen]:

@@ -11,6 +11,7 @@ from loregraph.events.support.wording import counted, first_few
 from loregraph.projections.code.content import Content, Versions
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
+from loregraph.projections.learned.subjects import is_fix
 from loregraph.projections.queries.code.dependents import Changes, Reached, ReachedFiles
 from loregraph.projections.queries.code.hits import file_hit
 from loregraph.projections.queries.code.unread import why_change_is_unread
@@ -18,7 +19,6 @@ from loregraph.projections.queries.knowledge.hits import hits_about
 from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import exact_name
-from loregraph.projections.text.fix_subjects import is_fix
 from loregraph.projections.view import View
 
 Risk = Literal["none", "low", "medium", "high"]

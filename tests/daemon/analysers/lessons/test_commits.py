@@ -19,6 +19,12 @@ def test_a_commit_that_tells_a_problem_and_its_fix():
     assert (lesson.title, lesson.problem, lesson.fix) == ("Old invoices", problem, fix)
 
 
+def test_a_plain_fix_with_its_cause():
+    cause = "total() divided by the number of items, which is zero for an empty cart."
+    lesson = from_commit(f"Fix crash on empty cart\n\n{cause}")
+    assert (lesson.title, lesson.problem) == ("Fix crash on empty cart", cause)
+
+
 @pytest.mark.parametrize(
     "message",
     [

@@ -19,14 +19,16 @@ def test_later_commits_retire_what_they_overtake(repo, lore):
         return {entity["name"] for entity in export["entities"]}
 
     why = "\n\nWe need this because the other is too slow."
-    repo.commit("Start", {f"shop/{name}.py": "x = 1\n" for name in "abcd"})
+    repo.commit("Start", {f"shop/{name}.py": "x = os.fspath\n" for name in "abcd"})
     repo.commit("Use ujson for orders instead of pickle" + why, {"shop/a.py": "import ujson\n"})
     repo.commit("Use a shim instead of os.fspath" + why, {"shop/b.py": "import shim\n"})
     repo.commit("Replace yaml with marshal" + why, {"shop/c.py": "import marshal\n"})
-    repo.commit("Drop python-3.9 everywhere", {"shop/d.py": "x = 2\n"})
+    repo.commit("Use Postgres 14 instead of MySQL" + why, {"shop/d.py": "x = 2\n"})
     assert lore.update().stats.entities_created == 4
     repo.commit("wip", {"shop/a.py": "y = 3\n", "shop/b.py": "shim = os.fspath\n"})
-    repo.commit("Drop Python 3.10", {"shop/d.py": "x = 3\n", "shop/c.py": None})
+    repo.commit(
+        "Use Postgres 16 instead of MySQL" + why, {"shop/d.py": "x = 3\n", "shop/c.py": None}
+    )
     for is_full in (False, True):
         lore.update(full=is_full)
-        assert held() == {"Drop Python 3.10"}
+        assert held() == {"Use Postgres 16 instead of MySQL"}

@@ -1,0 +1,140 @@
+"""Fits the classifiers of commits: their subjects, their sentences, and each as a whole.
+
+    python benchmarks/learning/fit_commits.py CLONES
+
+Each is fitted on what the one before it says of repositories that it did not see.
+"""
+
+import itertools
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus import LABELS, labelled, mark_of
+from fitting import Example, fit, held_out, report, save
+
+from loregraph.daemon.analysers.history.changed_files import changed_files
+from loregraph.daemon.analysers.history.commit_findings import is_worth_keeping
+from loregraph.daemon.analysers.history.commit_messages import (
+    ROLES,
+    CommitMessage,
+    commit_features,
+    commit_sentences,
+    role_features,
+)
+from loregraph.daemon.analysers.lessons.commits import told_fix
+from loregraph.events.types.observed import PathChange
+from loregraph.projections.learned.classifier import classifier
+from loregraph.projections.learned.subjects import subject_features
+
+CHOICES = ("decision", "architecture", "evolution")
+WRITTEN = "written"
+WRITTEN_PARTS = 4
+# Small, plain projects are rare among the real ones.
+WRITTEN_WEIGHT = 4
+WRITTEN_CHANGES = (["a.py"], ["a.py", "b.py"], ["a.py"], ["a.py", "package.json"], ["a.toml"])
+TAGS = {role[0]: role for role in ROLES}
+
+
+@dataclass
+class Commit:
+    repository: str
+    message: str
+    changes: list[PathChange]
+    row: dict
+
+
+def real_commits(clones: Path) -> Iterator[Commit]:
+    for repository, rows in labelled("commits"):
+        command = ["git", "-C", clones / repository, "log", "--no-walk=unsorted", "--stdin"]
+        command += ["--name-status", "-M100%", "--format=%x00%B%x00"]
+        asked = "\n".join(row["commit"] for row in rows).encode()
+        log = subprocess.run(command, input=asked, check=True, capture_output=True).stdout
+        parts = log.decode(errors="replace").split("\0")
+        for row, message, paths in zip(rows, parts[1::2], parts[2::2], strict=True):
+            lines = (line.split("\t") for line in paths.split("\n") if line)
+            changes = [PathChange(status[0], *reversed(names)) for status, *names in lines]
+            yield Commit(repository, message, changes, row)
+
+
+def written_commits() -> Iterator[Commit]:
+    for number, line in enumerate((LABELS / "commits/written.txt").read_text().splitlines()):
+        labels, *parts = line.split(" | ")
+        row, texts = {"labels": labels.split()}, []
+        for part in parts:
+            tags, _, text = part.partition(": ")
+            if not (text and set(tags) <= TAGS.keys()):
+                tags, text = "", part
+            texts.append(text)
+            for tag in tags:
+                row.setdefault(TAGS[tag], []).append(mark_of(text))
+        changes = [PathChange("M", path) for path in WRITTEN_CHANGES[number % len(WRITTEN_CHANGES)]]
+        yield Commit(f"{WRITTEN} {number % WRITTEN_PARTS}", "\n\n".join(texts), changes, row)
+
+
+def learn(name: str, examples: list[Example], labels: Sequence[str], freedom: float) -> list[dict]:
+    written = [one for one in examples if one.repository.startswith(WRITTEN)]
+    weighted = examples + written * (WRITTEN_WEIGHT - 1)
+    chances = held_out(weighted, labels, freedom)[: len(examples)]
+    real = len(examples) - len(written)
+    report(name, examples[:real], chances[:real])
+    save(name, fit(weighted, labels, freedom))
+    return chances
+
+
+def report_found(label: str, commits: list[Commit], passed: list[bool]) -> None:
+    for source, is_written in (("real", False), (WRITTEN, True)):
+        pairs = [
+            (label in commit.row["labels"], is_found)
+            for commit, is_found in zip(commits, passed, strict=True)
+            if commit.repository.startswith(WRITTEN) == is_written
+        ]
+        right, (true, found) = pairs.count((True, True)), map(sum, zip(*pairs, strict=True))
+        print(f"{label}, {source}: {right} of {found} found are right, of {true} that there are")
+
+
+def main(clones: Path) -> None:
+    commits = [*real_commits(clones), *written_commits()]
+    sentences = [commit_sentences(commit.message) for commit in commits]
+    subjects = []
+    for commit, said in zip(commits, sentences, strict=True):
+        labels = {"choice" if label in CHOICES else label for label in commit.row["labels"]}
+        subjects.append(Example(commit.repository, subject_features(said[0].text), labels))
+    announced = learn("subjects", subjects, ("fix", "choice"), 1.5)
+
+    features = list(map(role_features, sentences, announced))
+    marked = [
+        Example(commit.repository, own, {r for r in ROLES if mark in commit.row.get(r, ())})
+        for commit, said, each in zip(commits, sentences, features, strict=True)
+        if not commit.row.get("picked")
+        for mark, own in zip((mark_of(one.text) for one in said), each, strict=True)
+    ]
+    rated = iter(learn("commit_sentences", marked, ROLES, 1.0))
+
+    roles = [
+        list(map(classifier("commit_sentences").chances, each))
+        if commit.row.get("picked")
+        else list(itertools.islice(rated, len(each)))
+        for commit, each in zip(commits, features, strict=True)
+    ]
+    changed = [changed_files(commit.changes) for commit in commits]
+    seen = map(commit_features, sentences, features, announced, roles, changed)
+    wholes = [
+        Example(commit.repository, whole, set(commit.row["labels"]))
+        for commit, whole in zip(commits, seen, strict=True)
+    ]
+    judged = learn("commits", wholes, ("lesson", "keep", *CHOICES), 0.15)
+
+    told = list(map(CommitMessage, (said[0].text for said in sentences), sentences, roles, judged))
+    report_found("lesson", commits, [told_fix(one) is not None for one in told])
+    kept = [
+        is_worth_keeping(one, files, is_early=commit.repository.startswith(WRITTEN))
+        for commit, one, files in zip(commits, told, changed, strict=True)
+    ]
+    report_found("keep", commits, kept)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
