@@ -51,9 +51,10 @@ def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | N
     if not (changed.source or changed.manifests or changed.others):
         return None
     told = read_commit(commit.message, changed)
-    if not (is_worth_keeping(told, changed, is_early=is_early) and (name := _name(told))):
+    if not is_worth_keeping(told, changed, is_early=is_early) or " " not in told.title:
         return None
-    reasons, sureness = told.best(_MOST_REASONS, _LEAST_REASON, "reason"), told.chances["keep"]
+    name, sureness = _name(told), told.chances["keep"]
+    reasons = told.best(_MOST_REASONS, _LEAST_REASON, "reason")
     # The body's first sentence mostly says what the reasons are about.
     said = told.quoted([1, *reasons]) if reasons else ""
     author = commit.author.partition(" <")[0]

@@ -26,6 +26,9 @@ from loregraph.projections.text.words import topic_of
 _LEAST_FIX = 0.2
 _LEAST_LESSON = 0.78
 _LEAST_ROLE = 0.35
+_LEAST_EXPECTED_ROLE = 0.15
+"""For what a message is already taken to tell: a revert's reason, or a lesson's remedy."""
+_SURE_ROLE = 0.6
 
 _FEWEST_TOPICS = 2
 _TITLE_CHARS = 120
@@ -85,7 +88,7 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
 
 def _revert(message: CommitMessage) -> tuple[str, str, str] | None:
     change = reverted_subject(message.subject)
-    reason = message.quoted(message.best(2, _LEAST_ROLE, "problem", "cause", "reason"))
+    reason = message.quoted(message.best(2, _LEAST_EXPECTED_ROLE, "problem", "cause", "reason"))
     if not reason or reverted_subject(change) or message.subject.startswith("Reapply"):
         return None
     change = title_of(change) or message.title.removeprefix("Revert ")
@@ -105,18 +108,20 @@ def told_fix(message: CommitMessage) -> tuple[str, str, str] | None:
     if message.chances["lesson"] < _LEAST_LESSON:
         return None
     roles, title = message.roles, finished(message.title)
-    remedies = [
-        number
-        for number in message.best(2, _LEAST_ROLE, "fix")
-        if roles[number]["fix"] > max(roles[number]["problem"], roles[number]["cause"])
-    ]
-    causes = message.best(2, _LEAST_ROLE, "cause")
-    faults = {*message.best(1, _LEAST_ROLE, "problem"), *causes}.difference(remedies)
+    remedies = _remedies(message, 2, _LEAST_ROLE) or _remedies(message, 1, _LEAST_EXPECTED_ROLE)
+    faults = {*message.best(1, _LEAST_ROLE, "problem"), *message.best(2, _LEAST_ROLE, "cause")}
+    faults.difference_update(remedies)
     problem = message.quoted(faults, without=remedies)
-    if not problem and remedies and roles[0]["problem"] >= 2 * _LEAST_ROLE:
+    if not problem and remedies and roles[0]["problem"] >= _SURE_ROLE:
         problem = title
-    if not (problem and (remedies or causes or roles[0]["fix"] >= _LEAST_ROLE)):
+    tells_how = remedies or roles[0]["fix"] >= _LEAST_ROLE or message.best(1, _SURE_ROLE, "cause")
+    if not (problem and tells_how):
         return None
     fix = message.quoted(remedies, without=faults) or title
     is_telling = len(topic_of(title)) >= _FEWEST_TOPICS or not title.isascii()
     return (title if is_telling else gist(problem, _TITLE_CHARS)).removesuffix("."), problem, fix
+
+
+def _remedies(message: CommitMessage, most: int, least: float) -> list[int]:
+    rated = ((number, message.roles[number]) for number in message.best(most, least, "fix"))
+    return [number for number, its in rated if its["fix"] > max(its["problem"], its["cause"])]
