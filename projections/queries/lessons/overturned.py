@@ -6,7 +6,7 @@ A false "superseded" hides what holds, so any doubt leaves both standing.
 import functools
 import itertools
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -14,6 +14,7 @@ from loregraph.events.types import registers
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.rows import EditRow
 from loregraph.projections.lessons.fold import Revision
 from loregraph.projections.lessons.labelled import observations_in, split_label
 from loregraph.projections.queries.lessons.drawn import adopted_by, with_id
@@ -46,7 +47,7 @@ class _WordIndex:
         self._names: dict[str, set[str]] = {}
 
     def sharing(self, rows: dict[str, Any], words: Iterable[str], fewest: int) -> list[str]:
-        """Those that share most come first."""
+        """Those that share the most and the rarest come first."""
         with self._lock:
             if rows is not self._rows:
                 self._rows, self._done, self._names = rows, 0, {}
@@ -55,10 +56,12 @@ class _WordIndex:
                 for word in own:
                     self._names.setdefault(word, set()).add(name)
             self._done = len(rows)
-            holders = (self._names.get(word, ()) for word in words)
-            shared = Counter(name for names in holders if len(names) <= _COMMON for name in names)
-        enough = [name for name, count in shared.items() if count >= fewest]
-        return sorted(enough, key=lambda name: (-shared[name], name))[:_MOST_COMPARED]
+            shared = defaultdict[str, list[float]](list)
+            for names in (self._names.get(word, ()) for word in sorted(words)):
+                for name in names if len(names) <= _COMMON else ():
+                    shared[name].append(1 / len(names))
+        enough = [(-sum(each), name) for name, each in shared.items() if each[fewest - 1 :]]
+        return [name for _, name in sorted(enough)[:_MOST_COMPARED]]
 
 
 def _revision_words(_: str, revision: Revision) -> tuple[str, Iterable[str]]:
@@ -70,14 +73,23 @@ def _revision_words(_: str, revision: Revision) -> tuple[str, Iterable[str]]:
     return f"{event.kind}:{event.hash}", [f"{event.kind} {word}" for word in words]
 
 
+def _edit_words(_: str, row: EditRow) -> tuple[str, Iterable[str]]:
+    firsts = {write.field: write.value for write in row.edit.writes[::-1]} if row.key else {}
+    if key_of(firsts.get(registers.TYPE) or _STATED_TYPES[0]) not in _STATED_TYPES:
+        return "", ()
+    said = None if row.is_analysis else firsts.get(registers.OBSERVATION)
+    words = split_label(said)[1] if isinstance(said, str) else ""
+    return row.key or "", [*_cues(row.key or ""), *_cues(words)]
+
+
 _drawn_words = _WordIndex(_revision_words)
-_entity_words = _WordIndex(lambda key, _: (key, [*topic_of(key), *_cues(key)]))
+_entity_words = _WordIndex(_edit_words)
 
 
 class Overturning:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._drawn = functools.cache(functools.partial(with_id, view))
+        self.drawn = functools.cache(functools.partial(with_id, view))
 
     def of(self, thing: Said) -> list[Said]:
         """The newest first."""
@@ -88,9 +100,11 @@ class Overturning:
         return sorted(found, key=_when, reverse=True)
 
     def _solved_anew(self, old: Lesson) -> Iterator[Lesson]:
-        """Somebody brought its problem up again in a later chat, and something else was done about it."""
+        """Somebody brought its problem up again in a later chat, and something else was done."""
         words = _symptom(old)
-        for new in self._sharing("lesson", words, _FEWEST_WORDS) if old.session else ():
+        # Less than the same problem needs, as common words are not counted.
+        fewest = max(len(words) // 3, _FEWEST_WORDS)
+        for new in self._sharing("lesson", words, fewest) if old.session else ():
             is_later = new.is_reported and new.session != old.session and _is_after(new, old)
             is_tried = new.outcome == "fixed" or new.outcome == old.outcome == "unknown"
             if is_later and is_tried and _is_same_problem(old, new) and _is_other_fix(old, new):
@@ -100,7 +114,7 @@ class Overturning:
         if not (held := _stances(old)):
             return
         view, cues = self._view, {cue for stance in held for cue in stance.cues}
-        keys = _entity_words.sharing(view.state.knowledge.entities, cues, 1)
+        keys = _entity_words.sharing(view.state.knowledge.edits, cues, 1)
         recorded = (adopted_by(view, one) or one for one in view.knowledge.living(keys))
         for new in (*self._sharing("rule", cues, 1), *recorded):
             pairs = itertools.product(_stances(new), held)
@@ -109,7 +123,7 @@ class Overturning:
 
     def _sharing(self, kind: str, words: Iterable[str], fewest: int) -> Iterator[Lesson]:
         revisions, words = self._view.state.lessons.revisions, [f"{kind} {w}" for w in words]
-        return filter(None, map(self._drawn, _drawn_words.sharing(revisions, words, fewest)))
+        return filter(None, map(self.drawn, _drawn_words.sharing(revisions, words, fewest)))
 
 
 def _symptom(lesson: Lesson | LessonDrawn) -> set[str]:

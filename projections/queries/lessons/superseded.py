@@ -11,7 +11,7 @@ from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.merge import Entity, Stamped
 from loregraph.projections.lessons.labelled import observations_in
 from loregraph.projections.queries.knowledge.adoption import adopter
-from loregraph.projections.queries.lessons.drawn import adopted_by, with_id
+from loregraph.projections.queries.lessons.drawn import adopted_by
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.overturned import Overturning
 from loregraph.projections.text.shortening import shorten
@@ -80,7 +80,7 @@ class Successors:
         kind, _, name = hit_id.partition(":")
         if kind == "entity" and (entity := self._view.knowledge.entity(name)).alive:
             return adopted_by(self._view, entity) or entity
-        return with_id(self._view, hit_id) if kind in ("lesson", "rule") else None
+        return self._overturning.drawn(hit_id) if kind in ("lesson", "rule") else None
 
     def _entity_of(self, thing: Lesson | Entity) -> Entity | None:
         return thing if isinstance(thing, Entity) else adopter(self._view, thing.id)

@@ -92,6 +92,7 @@ def test_a_client_drives_every_tool(shop, tmp_path, connect, start):
         assert "Cents" not in ask("understand_search", query="integers", as_of="2001-01-01")
         assert "Prices are integers" in ask("show", name="cents")
         assert "shared knowledge: commit" in ask("forget", name="cents")
+        assert "Cents" not in ask("list", kind=["entity"])
         assert re.search("(?s)forgot it.*Prices are integers", ask("history", name="Cents"))
 
         assert "Nothing is known about this." in ask("recall", text=records.ERROR)

@@ -48,8 +48,8 @@ def test_later_chats_overturn_lessons_and_rules(repo, lore):
     redis = said("Use Redis for the queue")
     repo.commit("base", {"a.py": "a = 0\n"})
     teach(repo, {1: [first, british, redis], 2: [second, american], 3: [same], 4: [failed, other]})
-    switch = "Switch the queue to Postgres instead of Redis"
-    lore.add(switch, type="Decision")
+    switch, words = "Fewer servers", "Switch the queue to Postgres instead of Redis"
+    lore.add(switch, type="Decision", observation=words)
 
     answer = lore.list(kind=["lesson", "rule", "entity"])
     assert {hit.id: hit.superseded_by for hit in answer.results if hit.superseded_by} == {
