@@ -140,7 +140,6 @@ def _entity_page(entity: Entity, observation_chars: int) -> Page:
     ]
     prose = {name: _words(entity.fields.get(name)) for name in _PROSE_FIELDS}
     facts = {name: field(name, text and Quote(text, 400)) for name, text in prose.items()} | {
-        "superseded by": entity.superseded_by and Code(entity.superseded_by, 200),
         "tags": each(entity.tags, entity.private_tags),
         "about": each(entity.about, entity.private_about),
         "stale": " ".join(entity.stale_because),
@@ -150,6 +149,7 @@ def _entity_page(entity: Entity, observation_chars: int) -> Page:
         "updated": (entity.updated or "")[:10],
     }
     blocks: list[Block] = [
+        entity.superseded_by and ("It no longer holds: see ", Code(entity.superseded_by, 200), "."),
         Section(Either(agent="Observations"), observations, bullet="-"),
         Section(Either(agent="Relations"), relations),
     ]

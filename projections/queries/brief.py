@@ -18,6 +18,7 @@ from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHAR
 from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.chats.unfinished import Ending, unfinished_chats
 from loregraph.projections.queries.code.hits import commit_hit
+from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.all_lessons import all_lessons
 from loregraph.projections.queries.lessons.deleted_tests import DeletedTests
@@ -78,6 +79,7 @@ def brief(
     latest = work.chats[:_CHATS_CHECKED] if view.is_now else []
     undone = list(unfinished_chats(view, log, latest, edited, ending))
     told = {one.id for one in (*lessons, *rules, *undone)}
+    told |= {f"entity:{own.key}" for one in told if (own := adopter(view, one))}
     chats = [chat for chat in work.chats if f"session:{chat.session_id}" not in told]
     commits = [_commit(view, sha) for sha in work.commits]
     lately = [commits[::2], commits[1::2], [_chat(view, log, chat) for chat in chats[:limit]]]

@@ -16,6 +16,7 @@ from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.dependents import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
 from loregraph.projections.queries.knowledge.hits import hits_about
+from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.queries.results import at_lines
 from loregraph.projections.text.shortening import plain_doc, shorten
 from loregraph.projections.view import View
@@ -33,7 +34,7 @@ def explain(view: View, text: str, limit: int) -> Explained:
         lists[name] = [hit for hit in found if view.in_scope(hit.path or "")]
         left_out += len(found) - len(lists[name])
     places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
-    lists["knowledge"] = hits_about(view, places)
+    lists["knowledge"] = current_first(view, hits_about(view, places))
     by_number = {touch.number: touch for file in paths for touch in view.file_history.of(file)}
     touches = [by_number[number] for number in sorted(by_number, reverse=True)]
     totals = {name: len(found) for name, found in lists.items()} | {"history": len(touches)}

@@ -16,6 +16,7 @@ from loregraph.projections.queries.code.dependents import Changes, Reached, Reac
 from loregraph.projections.queries.code.hits import file_hit
 from loregraph.projections.queries.code.unread import why_change_is_unread
 from loregraph.projections.queries.knowledge.hits import hits_about
+from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import exact_name
@@ -58,7 +59,7 @@ def impact(
         "users": [hit for hit in others if hit.confidence or "mentions " in hit.snippet],
         "tests": [hit for hit in changed + results if code.is_test(hit.title)],
         "docs": [hit for hit in results if code.role(hit.title) == "docs"],
-        "knowledge": hits_about(view, set(changes)),
+        "knowledge": current_first(view, hits_about(view, set(changes))),
     }
     doubts = {p: why for p in changes if (why := why_change_is_unread(p, *versions[p]))}
     linked = {path for path, found in reached if found.edge}

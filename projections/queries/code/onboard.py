@@ -17,6 +17,7 @@ from loregraph.projections.code.roles import is_runnable_test, module_name
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.commands import Declared, of_each_purpose, working_commands
 from loregraph.projections.queries.knowledge.hits import entity_hit
+from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 
@@ -197,4 +198,4 @@ def _hotspots(view: View, sources: list[str]) -> list[Hit]:
 def _key_knowledge(view: View, limit: int) -> list[Hit]:
     entities = view.knowledge.living(list(view.state.knowledge.entities)[:_MOST_ENTITIES_RANKED])
     entities.sort(key=lambda entity: (entity.is_derived, -(entity.significance or 5), entity.key))
-    return [entity_hit(view, entity) for entity in entities[: min(limit, 5)]]
+    return current_first(view, (entity_hit(view, entity) for entity in entities), min(limit, 5))

@@ -8,6 +8,7 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types.lessons import DrawnKind
 from loregraph.events.types.values import Evidence, Outcome
+from loregraph.projections.text.sentences import finished
 from loregraph.projections.text.shortening import shorten
 
 _WORDS_CHARS = 600
@@ -76,7 +77,8 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
         )
         if self.kind != "lesson":
             reason = "" if self.problem in self.fix else self.problem
-            hit.snippet = shorten(f"{self.fix} {reason} {self.template}", _WORDS_CHARS)
+            parts = [part for part in (self.fix, reason, self.template) if part]
+            hit.snippet = shorten(" ".join([*map(finished, parts[:-1]), *parts[-1:]]), _WORDS_CHARS)
             return hit
         hit.problem, hit.fix, hit.outcome = self.problem, self.fix, self.outcome
         hit.basis, hit.failed_attempts = self.basis or None, list(self.failed_attempts)

@@ -21,6 +21,8 @@ from support.histories import decide
 from support.llm import Http, LlmServer
 from support.organisations import company_repo
 from support.sessions import session_text
+from support.studies import said as stated
+from support.studies import teach
 from support.teams import CHANGES, published
 from support.watching import wait_until
 
@@ -384,3 +386,16 @@ def test_a_chat_that_is_gone_opens_and_an_unread_change_is_named(repo, lore, pag
     expect(page.locator(".turn.cited")).to_contain_text("The zebra rule says so.")
     page.visit("view=impact")
     expect(page.locator("main")).to_contain_text("big.py: it is larger than 1 MB")
+
+
+@pytest.fixture
+def rule(repo):
+    repo.commit("Open the shop", SHOP)
+    teach(repo, {1: [stated("Use British spelling")], 2: [stated("Use US English everywhere")]})
+
+
+def test_a_superseded_rule_is_found_and_opened(rule, page):
+    page.visit("q=british&kind=rule")
+    page.locator(".hit", has_text="superseded").click()
+    expect(page.locator("aside.details")).to_contain_text("Rule: Use British spelling")
+    expect(page.locator("aside.details")).to_contain_text("superseded by rule:")

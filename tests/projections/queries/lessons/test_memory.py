@@ -110,5 +110,6 @@ def test_a_rule_is_reworded_and_a_chat_is_shared_without_its_text(repo, lore):
     assert (hit.id, hit.title, hit.private) == (id_of(RULE), words, False)
     titles = {hit.title for hit in lore.list().results}
     assert titles == {words, LESSON.title, "The slow export"} and len(lore.list().results) == 3
+    assert [hit.id for hit in lore.brief().results if hit.title == words] == [id_of(RULE)]
     assert all(title in shared_text(repo) for title in titles)
     assert not any(text in shared_text(repo) for text in (RULE.fix, ".specstory", SESSION[8:]))

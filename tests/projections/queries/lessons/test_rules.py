@@ -13,7 +13,7 @@ def test_a_rule_of_several_chats_is_one_hit_and_other_kinds_are_none(repo, lore)
     [hit] = lore.search("database", kind=["rule", "lesson"]).results
     assert (hit.id, hit.kind, hit.count, hit.outcome) == (id_of(RULE), "rule", 2, None)
     assert [item.path for item in hit.evidence] == [path_of(2), path_of(1)]
-    assert hit.snippet == f"{RULE.fix} {RULE.problem}"
+    assert hit.snippet == f"{RULE.fix}. {RULE.problem}"
     assert id_of(RULE) in [hit.id for hit in lore.recall("mock the database in tests").results]
     assert lore.patterns().results == []
     assert lore.forget(id_of(RULE)[:13]).entity.forgotten

@@ -28,6 +28,7 @@ def test_one_entity_is_said_to_supersede_another(repo, lore):
     assert marks(lore.search("cron", limit=1)) == [(new, None)]
     assert "It starts jobs" in lore.search("nightly").results[0].related[0]
     assert lore.show(old).entity.superseded_by == new
+    assert [hit.superseded_by for hit in lore.explain("jobs.py").knowledge] == [None, new]
 
     lore.add(old, supersedes=new)
     assert marks(lore.list()) == [(old, None), (new, old)]
