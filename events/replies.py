@@ -10,9 +10,10 @@ from loregraph.events.types.values import Evidence as Evidence
 from loregraph.events.types.values import Outcome as Outcome
 
 Freshness = Literal["fresh", "dirty", "stale", "unknown"]
-Kind = Literal[
-    "commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson", "rule", "command"
+SearchedKind = Literal[
+    "commit", "session", "turn", "file", "symbol", "doc", "entity", "lesson", "rule"
 ]
+Kind = Literal[SearchedKind, "command"]
 Group = Literal[
     "failure", "solution", "context", "temporal", "rule", "work", "open", "lesson", "knowledge"
 ]

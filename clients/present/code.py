@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.hits import PRIVATE, described, named, reasoned, results_page
+from loregraph.clients.present.hits import described, named, reasoned, results_page
 from loregraph.clients.present.inline import (
     Code,
     Either,
@@ -19,7 +19,7 @@ from loregraph.clients.present.inline import (
     within_budget,
 )
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.wording import cited, nothing, person
+from loregraph.clients.present.wording import nothing, person
 from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
 from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
@@ -154,9 +154,11 @@ def onboard(_: Onboard, reply: Onboarding) -> Page:
 
 
 def _command(hit: Hit) -> Item:
-    title = (f"{hit.purpose}: ", Code(hit.title, 200))
-    marks = [PRIVATE if hit.private else None]
-    return Item(title, OwnWords(hit.snippet), place=cited(hit.evidence[0]), marks=marks)
+    """A chat's path is long, and the id leads to it."""
+    item = reasoned(hit)
+    item.title, item.has_text_below = (f"{hit.purpose}: ", item.title), True
+    item.place = None if hit.count else item.place
+    return item
 
 
 def _step(step: TourStep) -> Item:

@@ -99,7 +99,7 @@ def named(hit: Hit) -> Item:
     )
     if place and hit.title == hit.path:
         title, place = place, None
-    elif hit.kind in ("symbol", "file"):
+    elif hit.kind in ("symbol", "file", "command"):
         title = Code(hit.title, 160)
     else:
         title = Quote(hit.title.removeprefix(f"{hit.path}: ") if place else hit.title)
@@ -126,4 +126,4 @@ def _short_id(hit: Hit) -> Text:
     if hit.kind == "session":
         return Code(hit.id)
     kind, _, name = hit.id.partition(":")
-    return Code(f"{kind}:{name[:8]}") if kind in ("lesson", "rule") else None
+    return Code(f"{kind}:{name[:8]}") if kind in ("lesson", "rule", "command") else None

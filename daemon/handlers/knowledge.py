@@ -6,6 +6,7 @@ from typing import Any
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.handlers.adopting import Adopting
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.declared import declared_commands
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.editor import Editor, is_public, label, prose, view_with_code
 from loregraph.daemon.handlers.places import places_named
@@ -53,7 +54,10 @@ def list_memory(request: ListMemory, call: Call) -> replies.Results:
         None if since is None else date_argument(since, now_ms(), day_end=False),
         None if until is None else date_argument(until, now_ms(), day_end=True),
     )
-    return call.answer(request, lambda view: newest(view, wanted, request.limit), code="wanted")
+    has_commands = "command" in wanted.kinds
+    view = call.view(request, "needed" if has_commands else "wanted")
+    declared = declared_commands(call, view) if has_commands else []
+    return call.answer_from(view, lambda _: newest(view, wanted, request.limit, declared))
 
 
 @handles

@@ -150,7 +150,7 @@ class Show(Query[Shown], frozen=True):
     name: Annotated[str, Argument("An entity's name, an id, or a chat's PATH:LINES.")]
 
 
-ListedKind = Literal["lesson", "rule", "entity", "session"]
+ListedKind = Literal["lesson", "rule", "entity", "session", "command"]
 
 
 class ListMemory(Query[Results], frozen=True):

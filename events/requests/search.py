@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from loregraph.events.replies import Found, Kind
+from loregraph.events.replies import Found, SearchedKind
 from loregraph.events.requests.base import Query, Texts
 from loregraph.events.requests.methods import FilePath, Methods, method
 from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
@@ -55,7 +55,9 @@ class Search(Lookup, frozen=True):
     )
 
     query: Annotated[str, Argument("Words, a symbol's name or an error.", is_phrase=True)]
-    kind: Annotated[Kind | Sequence[Kind], Option("Only results of these kinds.")] = ()
+    kind: Annotated[
+        SearchedKind | Sequence[SearchedKind], Option("Only results of these kinds.")
+    ] = ()
 
 
 class Recall(Lookup, frozen=True):

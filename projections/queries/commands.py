@@ -1,9 +1,10 @@
 """How the project is set up, built, tested, linted, run and released."""
 
+import functools
 import math
 import posixpath
 import typing
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 import msgspec
@@ -116,7 +117,7 @@ def _hit(view: View, signs: list[_Run | Declared], now_ms: int) -> Hit:
 
 
 def _runs(view: View) -> Iterator[_Run]:
-    lessons = view.state.lessons
+    lessons, folder_of = view.state.lessons, functools.cache(functools.partial(_folder, view))
     for name in sorted(name for name, kind in lessons.kinds.items() if kind == "command"):
         is_retired = name in lessons.retired and counted_at((lessons.retired[name],), view.at)
         if is_retired or not (holdings := lessons.holdings.get(name)):
@@ -127,18 +128,21 @@ def _runs(view: View) -> Iterator[_Run]:
         usage = msgspec.structs.replace(usage, text=drawn.fix)
         held = sorted(holdings, key=lambda holding: -holding.first)
         for some in grouped_by(held, lambda holding: holding.transcript).values():
-            runs = (_run(view, usage, one) for one in some if counted_at(one.periods, view.at))
+            counting = (one for one in some if counted_at(one.periods, view.at))
+            runs = (_run(view, usage, one, folder_of) for one in counting)
             yield from filter(None, [next(filter(None, runs), None)])
 
 
-def _run(view: View, usage: Usage, holding: Holding) -> _Run | None:
+def _run(
+    view: View, usage: Usage, holding: Holding, folder_of: Callable[[str, str], str]
+) -> _Run | None:
     drawn = view.state.lessons.revisions[holding.revision].event
     cited, chat = drawn.cited[0], view.state.sessions.transcripts[holding.transcript]
     turn = view.state.sessions.turns.get(cited.turn)
     for place in turn.places if turn and not view.is_strangers(chat) else ():
         if (place.transcript, place.index) == (chat.key, holding.first) and view.has_place(place):
             evidence = Evidence(path=chat.path, lines=chat.cite(place, cited.first, cited.last))
-            folder = _folder(view, chat, next(iter(drawn.written), ""))
+            folder = folder_of(posixpath.dirname(chat.path), next(iter(drawn.written), ""))
             time_ms = place.time_ms or chat.started_ms or 0
             return _Run(
                 usage, folder, drawn.hash, drawn.outcome == "fixed", time_ms, chat, evidence
@@ -146,9 +150,10 @@ def _run(view: View, usage: Usage, holding: Holding) -> _Run | None:
     return None
 
 
-def _folder(view: View, chat: Transcript, spelled: str) -> str:
+def _folder(view: View, chats_folder: str, spelled: str) -> str:
     """From the root. A manifest shows which part of a machine's own path that is."""
-    found = (view.resolver.resolve(posixpath.join(spelled, name), chat.path) for name in _MANIFESTS)
+    manifests = (posixpath.join(spelled, name) for name in _MANIFESTS)
+    found = (view.resolver.resolve(path, f"{chats_folder}/") for path in manifests)
     if folders := [posixpath.dirname(path) for path in found if path]:
         return max(folders, key=len)
     return "" if spelled.startswith("/") or spelled == "." else spelled

@@ -1,12 +1,15 @@
 """`list`: what is remembered, newest first, with no query."""
 
+import copy
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from loregraph.events.replies import Hit, Results
+from loregraph.events.support.dates import parse_date
 from loregraph.events.types.registers import key_of
 from loregraph.projections.queries.chats.hits import session_hit
+from loregraph.projections.queries.commands import Declared, working_commands
 from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.queries.knowledge.overviews import overviews
@@ -41,8 +44,8 @@ class _Item(NamedTuple):
     hit: Callable[[], Hit]
 
 
-def newest(view: View, wanted: Wanted, limit: int) -> Results:
-    items = {item.id: item for item in _others(view, wanted)}
+def newest(view: View, wanted: Wanted, limit: int, declared: Iterable[Declared] = ()) -> Results:
+    items = {item.id: item for item in (*_others(view, wanted), *_commands(view, wanted, declared))}
     told = {*items, *(f"entity:{own.key}" for one in items if (own := adopter(view, one)))}
     found = [*items.values(), *(item for item in _entities(view, wanted) if item.id not in told)]
     found = [item for item in found if wanted.has_time(item.time_ms)]
@@ -62,6 +65,13 @@ def _others(view: View, wanted: Wanted) -> Iterator[_Item]:
         if chats := [chat for key in session.transcripts if (chat := view.transcript(key))]:
             hit = functools.partial(session_hit, view, chats[0])
             yield _Item(f"session:{session.id}", chats[0].started_ms, hit)
+
+
+def _commands(view: View, wanted: Wanted, declared: Iterable[Declared]) -> Iterator[_Item]:
+    """Only when asked for by their kind."""
+    for hit in working_commands(view, declared) if "command" in wanted.kinds else ():
+        time_ms = parse_date(hit.time) if hit.time else None
+        yield _Item(hit.id, time_ms, functools.partial(copy.copy, hit))
 
 
 def _entities(view: View, wanted: Wanted) -> Iterator[_Item]:

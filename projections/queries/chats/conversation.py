@@ -1,7 +1,6 @@
 """What was said around an edit: the person's request, and the agent's reason."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -12,8 +11,11 @@ from loregraph.events.support.spelling import words_in
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, file_name
 from loregraph.projections.chats.rows import Place, Turn
+from loregraph.projections.learned.classifier import classifier
+from loregraph.projections.learned.features import sentence_features
 from loregraph.projections.search.terms import index_text
 from loregraph.projections.text.fences import unfenced
+from loregraph.projections.text.prose import Sentence
 from loregraph.projections.text.requests import NOT_TYPED, as_typed
 from loregraph.projections.view import View
 
@@ -23,7 +25,7 @@ _MOST_TURNS_AROUND = 40
 _MOST_READINGS = 30
 _MOST_TURN_CHARS = 50_000
 _FEWEST_REASON_WORDS = 4
-_EXPLAINS = r"(?i)\b(?:because|since|so that|so|otherwise|instead|avoids?|prevents?|cause|why)\b"
+_MAY_EXPLAIN = 0.1
 
 
 class Paragraph(msgspec.Struct, frozen=True):
@@ -90,7 +92,7 @@ class Conversations:
         }
         worth = {
             p: (0.5 + math.fsum(weights[word] for word in p.words & about))
-            * (1.3 if re.search(_EXPLAINS, p.text) else 1.0)
+            * (1.3 if _explains(p.text) else 1.0)
             / math.log(20 + len(p.words))
             for p in paragraphs
         }
@@ -156,6 +158,11 @@ class Conversations:
         if 0 <= index < len(turns) and (self._view.is_now or self._view.places(turns[index])):
             return turns[index], self._sessions.turns[turns[index]]
         return "", None
+
+
+def _explains(text: str) -> bool:
+    chances = classifier("told").chances(sentence_features(Sentence(0, text)))
+    return max(chances["cause"], chances["reason"]) >= _MAY_EXPLAIN
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:

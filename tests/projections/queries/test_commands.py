@@ -33,3 +33,8 @@ def test_commands_come_from_chats_and_files_with_their_evidence(repo, lore):
     assert (test.count, test.private) == (2, True)
     assert "make check" in [hit.title for hit in lore.onboard(as_of="2026-03-02").commands]
     assert "yarn run build" in [hit.title for hit in lore.onboard(as_of="HEAD").commands]
+
+    assert {hit.id for hit in lore.list(kind="command").results} == {hit.id for hit in commands}
+    assert [lore.show(hit.id).entity.name for hit in (build, test)] == [build.title, "pytest"]
+    lore.forget(test.id)
+    assert lore.onboard().commands[-1].title == "cd api && pytest <path>"
