@@ -117,7 +117,7 @@ def _scalars(text: str) -> Iterator[tuple[tuple[str, ...], str, int]]:
                 level[1] += 1
                 is_key = level[0] and level[1] % 2
                 level[2] = value if is_key else level[2] if level[0] else f"#{level[1]}"
-                if value and not is_key:
+                if value and event.start_mark and not is_key:
                     line = event.start_mark.line + 1 + (getattr(event, "style", "") == "|")
                     yield tuple(level[2] for level in levels), value, line
             if isinstance(event, yaml.CollectionStartEvent):

@@ -74,7 +74,7 @@ def brief(
     lessons = all_lessons(view)
     work, edited = _work(view, working_copy, lessons), working_copy.edited
     near = entities_about(view, set(work.files))
-    rules = standing_rules(view, near)
+    rules = standing_rules(view, limit, near)
     failures = _open(work, lessons, DeletedTests(view, edited))
     latest = work.chats[:_CHATS_CHECKED] if view.is_now else []
     undone = list(unfinished_chats(view, log, latest, edited, ending))

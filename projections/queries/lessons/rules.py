@@ -1,5 +1,6 @@
 """The rules that stand: those that users gave in chats, and those that somebody recorded."""
 
+import itertools
 import math
 from collections.abc import Container
 
@@ -16,10 +17,11 @@ _RULE_TYPES = ("convention", "rule")
 _HALF_LIFE_MS = 180 * DAY_MS
 
 
-def standing_rules(view: View, at_hand: Container[str] = ()) -> list[Hit]:
+def standing_rules(view: View, limit: int, at_hand: Container[str] = ()) -> list[Hit]:
     """Recorded ones first, whatever their age; then by how often and how lately they were said.
 
-    `at_hand` are the keys of the entities about the files being worked on.
+    `at_hand` are the keys of the entities about the files being worked on. Past the first
+    `limit`, rules are only there to be counted, and may be superseded.
     """
     recorded = [
         one for one in overviews(view) if one.source == "manual" and key_of(one.type) in _RULE_TYPES
@@ -37,4 +39,6 @@ def standing_rules(view: View, at_hand: Container[str] = ()) -> list[Hit]:
     successors = Successors(view)
     hits = [successors.own_hit(entity_hit(view, view.knowledge.entity(o.key))) for o in recorded]
     once = {hit.id: hit for hit in [*hits, *(rule.hit() for rule in said)]}
-    return [hit for hit in once.values() if not successors.of(hit.id)]
+    rest = iter(once.values())
+    standing = (hit for hit in rest if not successors.of(hit.id))
+    return [*itertools.islice(standing, limit), *rest]
