@@ -194,7 +194,7 @@ def test_it_is_found_wrapped_hyphenated_and_cut_short(home, repo, lore):
     )
     own = claude.write(home, claude.user(1, f"{'word ' * 11}from {name}"))
     lore.update()
-    assert lore.search("word", kind="session").results[0].title.endswith("from Quokka")
+    assert lore.search("word", kind="session").results[0].title.endswith("from Quokka…")
 
     erased = lore.erase(name, yes=True)
 
