@@ -78,7 +78,7 @@ def brief(
     failures = _open(work, lessons, DeletedTests(view, edited))
     latest = work.chats[:_CHATS_CHECKED] if view.is_now else []
     undone = list(unfinished_chats(view, log, latest, edited, ending))
-    told = {one.id for one in (*lessons, *rules, *undone)}
+    told = {lesson.id for lesson in lessons} | {hit.id for hit in (*rules, *undone)}
     told |= {f"entity:{own.key}" for one in told if (own := adopter(view, one))}
     chats = [chat for chat in work.chats if f"session:{chat.session_id}" not in told]
     commits = [_commit(view, sha) for sha in work.commits]
