@@ -55,7 +55,7 @@ def _choices(rows: ChatRows, copies: list[Transcript]) -> tuple[str, ...]:
     """The title that it was given, or its first request; then that with more to tell it by."""
     chat = copies[0]
     turns = [rows.turns[turn_id] for turn_id in chat.turns]
-    asked = list(dict.fromkeys(_requests(turns)))
+    asked = list(dict.fromkeys(turn.request for turn in asking_turns(turns)))
     if asked[1:] and asked[1].startswith(asked[0]):
         del asked[0]
     telling = [one for one in asked if one[0] == "/" or len(one.encode()) >= _FEWEST_TELLING_BYTES]
@@ -70,13 +70,13 @@ def _choices(rows: ChatRows, copies: list[Transcript]) -> tuple[str, ...]:
     return (title, *longer)
 
 
-def _requests(turns: list[Turn]) -> Iterator[str]:
+def asking_turns(turns: list[Turn]) -> Iterator[Turn]:
     """A subagent's count only if no person spoke. A program spells out a slash command after it."""
     has_person = any(turn.by_person for turn in turns)
     for before, turn in zip([None, *turns], turns, strict=False):
         is_spelled_out = before is not None and before.opening.startswith("<command-message>")
         if turn.request and turn.by_person == has_person and not is_spelled_out:
-            yield turn.request
+            yield turn
 
 
 def _given(rows: ChatRows, chat: Transcript) -> str:

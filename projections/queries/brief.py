@@ -14,6 +14,7 @@ from loregraph.events.support.wording import counted, first_few
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Transcript
+from loregraph.projections.chats.titles import asking_turns
 from loregraph.projections.queries.chats.conversation import FEWEST_REQUEST_CHARS
 from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.chats.unfinished import Ending, unfinished_chats
@@ -205,11 +206,11 @@ def _uncommitted(edited: frozenset[str]) -> list[Hit]:
 def _chat(view: View, log: LogReader, chat: Transcript) -> Hit:
     """With its first request, at more length than a title has."""
     hit, turns = session_hit(view, chat), view.state.sessions.turns
+    said = asking_turns([turns[turn_id] for turn_id in chat.turns])
     asked = (
-        turns[turn_id].position
-        for turn_id in chat.turns
-        if turns[turn_id].by_person and len(turns[turn_id].request) >= FEWEST_REQUEST_CHARS
-        if view.places(turn_id)
+        turn.position
+        for turn in said
+        if len(turn.request) >= FEWEST_REQUEST_CHARS and any(map(view.has_place, turn.places))
     )
     if (at := next(asked, None)) and isinstance(event := log.event_at(at), TurnSeen):
         hit.snippet = request_in(event.text, 200)
