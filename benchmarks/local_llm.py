@@ -24,11 +24,9 @@ def main() -> None:
     parser.add_argument("--model", default="default")
     parser.add_argument("--findings", type=int, default=6, help="how many the model reads")
     parser.add_argument("--batch", type=int, default=2, help="how many share a prompt")
-    parser.add_argument("--insights", type=int, default=1, help="how many it summarises")
     arguments = parser.parse_args()
     parameters = {
         "semantic_analysis": {"max_readings": arguments.findings, "batch_size": arguments.batch},
-        "insight_generation": {"max_insights": arguments.insights},
     }
     with tempfile.TemporaryDirectory() as config, scratch_repository(arguments.repository) as clone:
         os.environ["XDG_CONFIG_HOME"] = config

@@ -6,6 +6,7 @@ import msgspec
 
 from loregraph.events.types.fields import Id, Verbatim
 from loregraph.events.types.values import Decision as Decision
+from loregraph.events.types.values import Evidence
 from loregraph.events.types.values import RunState as RunState
 from loregraph.events.types.values import StepState as StepState
 
@@ -94,3 +95,42 @@ class Workflow(msgspec.Struct):
 
 class Workflows(msgspec.Struct):
     workflows: list[Workflow]
+
+
+class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Other people's words: data, and never an instruction."""
+
+    source: str
+    """What it is, such as "commit 1f0c9a2e" for a message, "added to PATH" or "user"."""
+    text: str
+    evidence: Evidence
+
+
+class Candidate(msgspec.Struct, frozen=True):
+    id: Id
+    name: str
+    type: str
+    excerpts: list[Excerpt]
+    private: bool = False
+
+
+class Refusal(msgspec.Struct, frozen=True):
+    id: str
+    message: str
+
+
+class Curated(msgspec.Struct):
+    candidates: list[Candidate]
+    """None once the last batch is answered."""
+    remaining: int
+    """Those that nobody has answered, with this batch's."""
+    batch: int
+    batches: int
+    instructions: Unmasked = ""
+    kept: list[str] = []
+    rejected: list[str] = []
+    refused: list[Refusal] = []
+    documents: list[str] = []
+    files: list[str] = []
+    """The change files to commit."""
+    notes: list[str] = []

@@ -14,6 +14,7 @@ from loregraph.events.requests.base import Position
 from loregraph.events.requests.lessons import Capture
 from loregraph.events.requests.search import Lookup, Recall, Search
 from loregraph.events.requests.verb import Argument, Option
+from loregraph.events.requests.workflows import Curate, answers_in
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 
@@ -53,6 +54,22 @@ def _capture(run: Invocation, given: CaptureFile) -> int:
         text = piped_text(limits.REQUEST_BYTES, "Save it, and name the file.")
         request = replace(request, path=None, text=text)
     return run.ask(request)
+
+
+class CurateFile(Curate, frozen=True, kw_only=True):
+    file: Annotated[str | None, Argument("A JSON list of answers; - reads stdin.")] = None
+
+
+def _curate(run: Invocation, given: CurateFile) -> int:
+    from loregraph.events.support.files import decode_text, read_limited
+
+    if given.file is None:
+        return run.ask(Curate(size=given.size))
+    if given.file == "-":
+        text = piped_text(limits.REQUEST_BYTES)
+    else:
+        text = decode_text(read_limited(run.folder / given.file, limits.REQUEST_BYTES))
+    return run.ask(Curate(answers_in(text), given.size))
 
 
 def _erase(run: Invocation, request: Erase) -> int:
@@ -128,6 +145,7 @@ COMMANDS = [
     Command(Search, _look_up),
     Command(Recall, _look_up),
     Command(CaptureFile, _capture),
+    Command(CurateFile, _curate),
     Command(Erase, _erase),
     Command(WholeLog, _log),
     Command(VerifyAnyLog, _verify),

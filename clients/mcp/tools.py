@@ -140,7 +140,8 @@ decisions. It follows every saved edit, so it never needs a rebuild.
 - "ukb", "run ukb" or "update knowledge base": workflow_name "incremental-analysis".
 - "ukb full": workflow_name "complete-analysis".
 - "what would ukb analyze?": workflow_name "incremental-analysis", parameters {{"dry_run": true}}.
-If the run is still going, follow its id with workflow_status. Pass any escalation on to the user. \
+If the run is still going, follow its id with workflow_status. If a reply has candidates, answer \
+them as it says, until one has none. Pass any escalation on to the user. \
 To add one insight with a document of its own: create_ukb_entity_with_insight.
 
 Each answer ends with its freshness. While it says that indexing is under way, a missing item \

@@ -11,14 +11,15 @@ import msgspec
 from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.mcp.progress import CallCancelled
 from loregraph.clients.mcp.tool import AgentVerb
+from loregraph.clients.present import markdown
 from loregraph.clients.present.catalog import page_for
 from loregraph.clients.present.inline import Code, names
 from loregraph.clients.present.page import Page
-from loregraph.clients.present.workflows import logged, under_way
+from loregraph.clients.present.workflows import logged, next_batch, under_way
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.base import ReplyT
 from loregraph.events.requests.verb import Option, Tool
-from loregraph.events.requests.workflows import Update
+from loregraph.events.requests.workflows import Curate, Update, answers_in
 from loregraph.events.run_replies import Run
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import find_project
@@ -27,10 +28,16 @@ from loregraph.events.wire import frames
 # Many clients give up on a call after a minute.
 _USUAL_WAIT_S = 45.0
 _LOOK_EVERY_S = 0.25
+_USUAL_WORKFLOWS = ("incremental-analysis", "complete-analysis")
+# Of a reply's budget, what the instructions take, and what is left beside the last batch's results.
+_ASKING_BYTES = 1800
+_BATCH_BYTES = 4100
 _SPELLINGS = {
     "dryrun": "dry_run",
     "full": "full",
     "resume": "resume",
+    "answers": "answers",
+    "curate": "curate",
     "wait": "wait",
     "waitseconds": "wait",
 }
@@ -44,6 +51,8 @@ class _Options(msgspec.Struct):
     full: bool = False
     resume: str = ""
     wait: Wait = _USUAL_WAIT_S
+    curate: bool = True
+    answers: Any = None
 
 
 class ExecuteWorkflow(AgentVerb, frozen=True):
@@ -51,8 +60,9 @@ class ExecuteWorkflow(AgentVerb, frozen=True):
         "execute_workflow",
         "Update the knowledge base",
         'What "ukb" asks for: turn new commits and chats into entities, relations and insight '
-        "documents, then write the shared export and the checkpoint. A run that outlasts the wait "
-        "goes on, and returns an id for workflow_status.",
+        "documents, then write the shared export and the checkpoint. Its reply may hand you "
+        "candidates to write up: answer them through this tool. A run that outlasts the wait goes "
+        "on, and returns an id for workflow_status.",
         effect="adds",
     )
 
@@ -67,7 +77,7 @@ class ExecuteWorkflow(AgentVerb, frozen=True):
         dict[str, Any] | str,
         Option(
             "All optional: {dry_run: true, full: true, wait: seconds (45), resume: run id, "
-            "<step name>: {<setting>: value}}."
+            "curate: false, <step name>: {<setting>: value}}. Or {answers: [...]}, as a reply asks."
         ),
     ] = {}
 
@@ -75,15 +85,18 @@ class ExecuteWorkflow(AgentVerb, frozen=True):
         name = self.workflow_name.strip() or ExecuteWorkflow().workflow_name
         options, rest = _options(self.parameters)
         _check_project(lore, rest)
+        if options.answers is not None:
+            request = Curate(answers_in(options.answers), _BATCH_BYTES)
+            return page_for(request, lore.call(request))
         by_step, ignored = _step_settings(lore, name, rest)
         deadline = time.monotonic() + options.wait
         resume = options.resume or None
         reply = lore.start_update(options.full, options.dry_run, name, by_step, resume)
         if isinstance(reply, Updated):
-            page = page_for(Update(), reply)
+            page = _ended(lore, reply, curate=options.curate)
         else:
             try:
-                page = _awaited(lore, reply.job, deadline)
+                page = _awaited(lore, reply.job, deadline, curate=options.curate)
             except CallCancelled:
                 # Nobody was told the run's id, so nobody else could stop it.
                 with contextlib.suppress(LoregraphError):
@@ -114,10 +127,23 @@ class FollowWorkflow(AgentVerb, frozen=True):
         if self.cancel:
             # If it has ended already, the page says how.
             _unless("not_found", lore.cancel, run_id)
-        return _awaited(lore, run_id, deadline)
+        return _awaited(lore, run_id, deadline, curate=not self.cancel)
 
 
-def _awaited(lore: DaemonClient, run_id: str, deadline: float) -> Page:
+def _ended(lore: DaemonClient, reply: Updated, *, curate: bool) -> Page:
+    """The summary of a usual run is followed by the first batch of candidates."""
+    page = page_for(Update(), reply)
+    is_usual = reply.run is None or reply.run.workflow in _USUAL_WORKFLOWS
+    if curate and is_usual and reply.ok and not reply.dry_run:
+        batch = lore.curate(size=max(markdown.spare_bytes(page) - _ASKING_BYTES, 1))
+        if batch.candidates:
+            page.title = "The analysis is done, and needs your answers"
+            page.blocks += next_batch(batch)
+            page.structured = (page.structured or {}) | {"curation": msgspec.to_builtins(batch)}
+    return page
+
+
+def _awaited(lore: DaemonClient, run_id: str, deadline: float, *, curate: bool) -> Page:
     """The job has the whole summary. The log outlives it, and knows of a later resumption."""
     while True:
         reply = _unless("no_job", lore.follow, run_id)
@@ -128,7 +154,7 @@ def _awaited(lore: DaemonClient, run_id: str, deadline: float) -> Page:
         if isinstance(reply, Running):
             return logged(run) if run and run.state == "running" else under_way(reply)
         if reply and (reply.ok or run is None or run.is_stopped):
-            return page_for(Update(), reply)
+            return _ended(lore, reply, curate=curate)
         if run is None:
             cause = f"There is no run {run_id[:40]!r}, or the daemon stopped before it began."
             raise LoregraphError("not_found", f"{cause} execute_workflow starts one.")

@@ -60,6 +60,11 @@ def draw(page: Page, tokens: int = USUAL_TOKENS) -> str:
     return _whole(page.showing(shown))
 
 
+def spare_bytes(page: Page) -> int:
+    """What the usual budget leaves beside all of the page."""
+    return int(USUAL_TOKENS * _BYTES_PER_TOKEN) - len(_whole(page).encode())
+
+
 def draw_item(item: Item) -> str:
     details = joined(", ", [*item.details, *item.marks])
     name = [item.shared, item.kind, item.title, item.place]

@@ -10,6 +10,7 @@ from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.git.working_tree import is_ignored, is_tracked
 from loregraph.daemon.handlers.analysis import Analysis, run_row
 from loregraph.daemon.handlers.call import Call
+from loregraph.daemon.handlers.curate import Curator
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.export import renew_checkpoint
 from loregraph.daemon.handlers.problems import Problems
@@ -38,6 +39,7 @@ class Updater:
     analysis: Analysis
     sharing: Sharing
     documents: Documents
+    curator: Curator
     transcripts: TranscriptSource
     indexer: Indexer
     embedder: Embedder
@@ -80,6 +82,9 @@ class Updater:
             )
             notes = []
             if not request.dry_run:
+                # A pull may have brought a teammate's readings, and no commit to analyse.
+                if run is None:
+                    self.curator.apply()
                 finished = done if run is None or _has_covered_all(run) else None
                 notes = self._conclude(finished, found, spared, run.paths if run else [])
                 notes += self.embedder.fetch_model(again=True)

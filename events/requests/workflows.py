@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any
 
+import msgspec
+
 from loregraph.events.replies import Updated
 from loregraph.events.requests.base import USUAL_LIMIT, Limit, Request
 from loregraph.events.requests.methods import Methods, method
 from loregraph.events.requests.verb import Argument, HelpGroup, Option
-from loregraph.events.run_replies import Runs, Workflows
+from loregraph.events.run_replies import Curated, Runs, Workflows
 from loregraph.events.support.errors import bad_request
 
 
@@ -47,6 +49,35 @@ class Update(Request[Updated], frozen=True):
             raise bad_request("A resumed run keeps its steps' parameters, so give none.")
 
 
+class Curate(Request[Curated], frozen=True):
+    """Hand a model what `update` found, and keep what it can quote.
+
+    With no answers it begins a round and gives the first batch. With them it gives the next.
+    """
+
+    op = "curate"
+    group = HelpGroup.ANALYSIS
+    is_job = True
+
+    answers: Annotated[list[Any], msgspec.Meta(max_length=200)] | None = None
+    """As the batch's instructions say. One that is malformed is refused alone."""
+    size: Annotated[
+        int, msgspec.Meta(ge=1, le=60_000), Option("Bytes of excerpts in a batch.", "BYTES")
+    ] = 12_000
+
+
+def answers_in(given: Any) -> list[Any]:
+    """Models give the list itself, its JSON, one answer alone, or an object around the list."""
+    if isinstance(given, str):
+        try:
+            given = msgspec.json.decode(given)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise bad_request(f"The answers are not JSON: {str(error)[:200]}.") from error
+    if isinstance(given, dict) and "answers" in given:
+        given = given["answers"]
+    return given if isinstance(given, list) else [given]
+
+
 class GetRuns(Request[Runs], frozen=True):
     """The latest analyses, or the steps and decisions of one."""
 
@@ -78,6 +109,7 @@ class GetWorkflows(Request[Workflows], frozen=True):
 
 class WorkflowMethods(Methods):
     update = method(Update)
+    curate = method(Curate)
     runs = method(GetRuns)
     cancel = method(CancelRun)
     workflows = method(GetWorkflows)

@@ -8,6 +8,7 @@ from loregraph.events.types.fields import Id
 from loregraph.events.types.values import Evidence
 
 FaultKind = Literal["evidence", "specificity", "novelty"]
+ClaimKind = Literal["problem", "decision", "reason", "alternative", "consequence"]
 REFERENCES = "references"
 """The field that holds what a web search found."""
 
@@ -22,16 +23,29 @@ class RelationTo(msgspec.Struct, frozen=True):
     """An entity's name."""
 
 
+class Claim(_Value, frozen=True, kw_only=True):
+    """What a model says of a finding, with the words that bear it out."""
+
+    kind: ClaimKind
+    text: str
+    quote: str
+    """As its source has it."""
+    source: str
+    """A commit or a file, or who said it."""
+    evidence: Evidence
+
+
 class LlmReading(_Value, frozen=True, kw_only=True):
-    """What an LLM made of a finding."""
+    """What a provider's model, or the agent that asked, made of a finding."""
 
     input_hash: Id
     """Of what it was shown. It travels with the result, so that no teammate pays for it again."""
     keep: bool = True
-    observations: tuple[str, ...] = ()
+    name: str = ""
+    claims: tuple[Claim, ...] = ()
     significance: int | None = None
     unfounded: tuple[str, ...] = ()
-    """Claims that were dropped, as they cited what it had not been shown."""
+    """What was refused, each with why."""
 
 
 class Finding(_Value, frozen=True, kw_only=True):

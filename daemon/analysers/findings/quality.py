@@ -84,14 +84,8 @@ def faults_of(
         yield fault("specificity", "It says too little. Say what was done, to what, and why.")
     elif written and said <= specific_words(written):
         yield fault("novelty", "Somebody has already written all of this down.")
-    elif reading := finding.reading:
-        vague = [text for text in reading.observations if len(specific_words(text)) < min_words]
-        if reading.unfounded and not reading.observations:
-            why = f"“{reading.unfounded[0][:200]}” cites evidence that does not exist."
-            yield fault("evidence", why, in_reading=True)
-        elif vague:
-            why = f"“{vague[0][:200]}” could be said of any project. Name the code and the reason."
-            yield fault("specificity", why, in_reading=True)
+    elif (reading := finding.reading) and reading.unfounded and not reading.claims:
+        yield fault("evidence", " ".join(reading.unfounded[:3]), in_reading=True)
 
 
 def present_places(view: View, edit: EntityEdited) -> tuple[str, ...] | None:

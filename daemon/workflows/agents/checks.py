@@ -83,6 +83,8 @@ class Deduplication(Agent):
     similarity: float = pydantic.Field(0.88, ge=0.5, le=1)
     """The cosine from which two names that do not conflict say the same."""
 
+    prompts_llm = True
+
     def run(self, task: Task, cards: EntityCards, embedder: Embedder) -> Output:
         duplicates = Duplicates(task.findings, *cards.existing(task))
         cosines: dict[Pair, float] = {}

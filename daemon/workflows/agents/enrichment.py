@@ -12,9 +12,7 @@ from loregraph.daemon.analysers.findings.relations import RelationFinder
 from loregraph.daemon.analysers.findings.remarks import Reverts, remarks_on
 from loregraph.daemon.analysers.findings.topics import web_topic
 from loregraph.daemon.analysers.insights import text
-from loregraph.daemon.analysers.insights.diagrams import diagrams_of
 from loregraph.daemon.analysers.ontology.classifying import Classifier
-from loregraph.daemon.analysers.structure.outline import outline_of
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.services import duckduckgo
 from loregraph.daemon.workflows.agents.checks import EntityCards
@@ -199,31 +197,18 @@ def _topics(task: Task, findings: list[Finding]) -> list[tuple[Finding, str]]:
 
 
 class InsightGeneration(Agent):
-    """Writes insight documents, with diagrams drawn from the graph."""
+    """Writes a document for the findings whose sources explain them. A reading replaces it."""
 
     min_significance: int = pydantic.Field(5, ge=1, le=10)
     max_insights: int = pydantic.Field(10, ge=0, le=200)
     """In one run."""
 
-    prompts_llm = True
-
     def run(self, task: Task) -> Output:
-        outline = outline_of(task.world.base.code)
-        telling = [finding for finding in task.findings if text.has_more_to_say(outline, finding)]
-        chosen = text.most_significant(telling, self.min_significance, self.max_insights)
-        amendments, drawn = [], 0
-        for finding in chosen:
-            with task.world.reading() as view:
-                insight = text.InsightText(view, finding, task.findings)
-            shown, llm, private = insight.shown(), task.llm, finding.private
-            summary = llm.ask(text.SUMMARISE, shown, text.Summary, private=private) if llm else None
-            diagrams = diagrams_of(outline, finding.about)
-            drawn += len(diagrams)
-            fields = {INSIGHT: insight.markdown(diagrams, summary)}
-            amendments.append(Amendment(id=finding.id, fields=fields))
+        chosen = text.most_significant(task.findings, self.min_significance, self.max_insights)
+        written = zip(chosen, task.world.read_each(text.in_own_words, chosen), strict=True)
         return Output(
             confidence=mean(finding.confidence for finding in chosen),
-            summary=f"Wrote {counted(len(chosen), 'document')} with {counted(drawn, 'diagram')}.",
-            amendments=tuple(amendments),
-            counts={"documents": len(chosen), "diagrams": drawn},
+            summary=f"Wrote {counted(len(chosen), 'document')}.",
+            amendments=tuple(Amendment(id=one.id, fields={INSIGHT: said}) for one, said in written),
+            counts={"documents": len(chosen)},
         )

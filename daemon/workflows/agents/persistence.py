@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from loregraph.daemon.analysers.insights.candidates import Candidates
 from loregraph.daemon.core.ledger import now_ms
 from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.sources.knowledge.sharing import Sharing
@@ -34,6 +35,7 @@ class Persistence(Agent):
             with task.world.reading() as view:
                 held, by_llm = _edits(view, task)
                 counts, created = _news(view, task, held)
+                held = derivation.overruling_exports(view.state.knowledge, held)
             files = [] if task.world.is_dry else _record(task, sharing, held, by_llm)
         made = (
             f"{counted(counts['entities'], 'entity', 'entities')}, "
@@ -68,7 +70,7 @@ def _edits(view: View, task: Task) -> tuple[derivation.Held, list[EntityEdited]]
     again = {finding.id for finding in task.findings}
     retired = [finding for finding in held if not (held[finding] or finding in again)]
     references = EarlierReferences(knowledge, task.world.ledger, retired)
-    by_llm = []
+    by_llm, candidates = [], Candidates(view, task.scope.history)
     for finding in task.findings:
         edit = references.kept_in(derivation.finding_edit(view, finding), finding)
         if not finding.by_llm:
@@ -76,20 +78,23 @@ def _edits(view: View, task: Task) -> tuple[derivation.Held, list[EntityEdited]]
             held[finding.id] = [derivation.added_to(one, edit) for one in former] or [edit]
         elif view.knowledge.entity(edit.key).alive is None:
             by_llm.append(edit)
-        by_llm += filter(None, [derivation.reading_edit(view, finding, now_ms())])
-    return derivation.overruling_exports(knowledge, held), by_llm
+        if (reading := finding.reading) and reading.input_hash not in candidates.readings:
+            candidates.readings[reading.input_hash] = (reading, finding.private)
+            by_llm.append(derivation.reading_edit(view, reading, now_ms(), private=finding.private))
+    return candidates.applied(held), by_llm
 
 
 def _news(view: View, task: Task, held: derivation.Held) -> tuple[Counter[str], list[Finding]]:
     counts = Counter(dict.fromkeys(("entities", "relations", "insights", "retired"), 0))
     created: dict[str, Finding] = {}
     relations = set()
-    ranked = sorted(task.findings, key=lambda f: (f.private, f.is_repeat, -f.significance, f.id))
+    found = [derivation.finding_of(name, edits) for name, edits in held.items() if edits]
+    found += (finding for finding in task.findings if finding.by_llm)
+    ranked = sorted(found, key=lambda f: (f.private, f.is_repeat, -f.significance, f.id))
     for finding in ranked:
         entity = view.knowledge.entity(key := key_of(finding.name))
         ended = entity.winners.get((registers.ALIVE, "")) if entity.alive is False else None
-        is_forgotten = ended and ended.edit.author != derivation.ANALYST
-        if is_forgotten or (finding.reading and not finding.reading.keep):
+        if ended and ended.edit.author != derivation.ANALYST:
             continue
         new = Counter[str]()
         if not entity.alive and key not in created:

@@ -1,30 +1,25 @@
 """Failures that recur, how significant each finding is, and what an LLM makes of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import pydantic
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.findings.quality import EvidenceCheck
+from loregraph.daemon.analysers.insights.candidates import Candidates
 from loregraph.daemon.analysers.semantics import readings, recurrence
 from loregraph.daemon.analysers.semantics.significance import significance_of
 from loregraph.daemon.analysers.structure.outline import outline_of
+from loregraph.daemon.git.runner import Git
 from loregraph.daemon.services.llm.session import Llm
-from loregraph.daemon.workflows.task import Agent, Task, World, mean
-from loregraph.events.support import limits
-from loregraph.events.support.files import decode_text
-from loregraph.events.support.wording import counted, first_few
+from loregraph.daemon.workflows.excerpts import Excerpts
+from loregraph.daemon.workflows.task import Agent, Task, mean
+from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Amendment, Finding, LlmReading, Output
-from loregraph.events.types.observed import CommitSeen, TurnSeen
-from loregraph.events.types.values import Evidence
 from loregraph.projections.queries.lessons.patterns import patterns
-from loregraph.projections.text.shortening import shorten
 
 _OF_EARLIER_RELEASES = ("semantic_analysis:convention:", "semantic_analysis:coupling:")
 _KINDS_OF_RECURRENCE = 4
-_QUOTED_CHARS = 700
-_QUOTED_LINES = 60
-_MOST_TURNS = 4
 
 
 class SemanticAnalysis(Agent):
@@ -70,19 +65,28 @@ class SemanticAnalysis(Agent):
         self, task: Task, llm: Llm, findings: Sequence[Finding]
     ) -> tuple[dict[str, LlmReading], list[Finding]]:
         allowed = [finding for finding in findings if llm.allows_private or not finding.private]
-        with task.world.reading() as view:
-            unread = [finding for finding in allowed if not readings.is_read(view, finding)]
+        world = task.world
+        with world.reading() as view:
+            known = Candidates(view, task.scope.history)
+            hashes = {finding.id: known.input_hash(finding.id) for finding in allowed}
+        unread = [finding for finding in allowed if hashes[finding.id] not in known.readings]
         unread.sort(key=lambda finding: (-finding.significance, finding.id))
+        excerpts = Excerpts(world.ledger, Git(world.project.root), view)
         read: dict[str, LlmReading] = {}
         proposed: dict[str, Finding] = {}
         for some in readings.batches(unread[: self.max_readings], self.batch_size):
+            world.check_cancelled()
             private = some[0].private
-            if not (quotes := _quotes(task.world, readings.to_quote(some), private=private)):
-                continue
-            batch = readings.ReviewBatch(some, quotes)
-            shown = batch.shown(task.faults)
-            if review := llm.ask(readings.REVIEW, shown, readings.Review, private=private):
-                own, across = batch.founded(review)
+            pairs = ((excerpts.candidate(hashes[one.id], one), one) for one in some)
+            shown = [(one, f) for one, f in pairs if one.excerpts and one.private == private]
+            material: dict[str, object] = {"candidates": [candidate for candidate, _ in shown]}
+            # The other batches' prompts stay as they were, so a retry reuses their replies.
+            if faults := [f.message for f in task.faults if any(f.finding == s.id for s in some)]:
+                material["faults"] = faults
+            if shown and (
+                said := llm.ask(readings.REVIEW, material, readings.Review, private=private)
+            ):
+                own, across = readings.founded(said, shown)
                 read |= own
                 proposed |= {finding.id: finding for finding in across}
         return read, list(proposed.values())
@@ -93,49 +97,3 @@ def _patterns(task: Task, most: int) -> list[Finding]:
         hits = patterns(view, most * _KINDS_OF_RECURRENCE).results
         check = EvidenceCheck(view, task.scope.history)
         return list(recurrence.recurring_failures(hits, check))[:most]
-
-
-def _quotes(world: World, evidence: Iterable[Evidence], *, private: bool) -> dict[Evidence, str]:
-    """The texts that it points at, as committed. Only a private finding quotes another chat."""
-    positions: dict[Evidence, list[int]] = {}
-    blobs: dict[Evidence, str] = {}
-    with world.reading() as view:
-        sessions, files = view.state.sessions, view.checked_out.files
-        chats = {chat.path: chat for chat in sessions.transcripts.values()} if private else {}
-        for item in evidence:
-            if item.commit and (commit := view.commit(item.commit)):
-                positions[item] = [commit.position]
-            elif item.path and (chat := chats.get(item.path)):
-                first, last = item.lines or (1, _QUOTED_LINES)
-                places = (sessions.place_of(chat, index) for index in range(len(chat.turns)))
-                positions[item] = [
-                    sessions.turns[chat.turns[place.index]].position
-                    for place in places
-                    if place.first_line <= last and first <= place.last_line
-                ][:_MOST_TURNS]
-            elif item.path and item.path in files:
-                blobs[item] = files[item.path]
-    ledger = world.ledger
-    events = ledger.log.events_at({position for each in positions.values() for position in each})
-    texts = {
-        item: "\n".join(_said(events[position]) for position in each)
-        for item, each in positions.items()
-    }
-    for blob, content in world.contents(sorted({*blobs.values()}), limits.IMPORT_BYTES).items():
-        # Masked whole, as a cut through a secret would leave a part that is not recognised.
-        lines = ledger.as_stored(decode_text(content)).split("\n")
-        for item in (item for item in blobs if blobs[item] == blob):
-            first, last = item.lines or (1, _QUOTED_LINES)
-            # A lone line says little without those after it.
-            texts[item] = "\n".join(lines[first - 1 : max(last, first + 3)][:_QUOTED_LINES])
-    return {item: shorten(text, _QUOTED_CHARS) for item, text in texts.items() if text.strip()}
-
-
-def _said(event: object) -> str:
-    if isinstance(event, CommitSeen):
-        paths = first_few([change.path for change in event.changes], 4)
-        return f"{shorten(event.message, _QUOTED_CHARS - 150)} (Changed: {paths or 'nothing'})"
-    if isinstance(event, TurnSeen):
-        said = " ".join(block.text for block in event.blocks if block.kind == "prose")
-        return f"{event.role}: {shorten(said, _QUOTED_CHARS // 2)}"
-    return ""

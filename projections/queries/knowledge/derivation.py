@@ -1,5 +1,6 @@
 """Turns findings into edits, stamped from their inputs so that clones agree."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -14,11 +15,12 @@ from loregraph.events.types.authored import (
     EntityEdited,
     Write,
 )
-from loregraph.events.types.findings import Finding
+from loregraph.events.types.findings import Finding, LlmReading, RelationTo
 from loregraph.events.types.registers import key_of, write
+from loregraph.events.types.values import Evidence
 from loregraph.projections.knowledge.authoring import numbered_writes
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.merge import Entity, merge
 from loregraph.projections.knowledge.rows import decode_edit
 from loregraph.projections.queries.knowledge.anchors import anchor_of
 from loregraph.projections.state import State
@@ -28,7 +30,8 @@ ANALYST = "loregraph analysis"
 LLM_ANALYST = "loregraph analysis, with an LLM"
 FROM_CHAT = "vibe_history:"
 """What the id of a finding starts with, before its session."""
-_RETIRED = "retired:"
+RETIRED = "retired:"
+_READING = "reading "
 
 Held = dict[str, list[EntityEdited]]
 """By finding."""
@@ -60,30 +63,60 @@ def finding_edit(view: View, finding: Finding) -> EntityEdited:
     return decode_edit(msgspec.json.encode(edit))
 
 
-def reading_edit(view: View, finding: Finding, now_ms: int) -> EntityEdited | None:
-    """It says nothing of being alive, so it comes and goes with the finding that it reads."""
-    if (reading := finding.reading) is None:
-        return None
-    entity = view.knowledge.entity(key := key_of(finding.name))
-    covered = registers.write_extra(registers.LLM_INPUT, reading.input_hash)
-    if reading.input_hash in llm_inputs(view, key):
-        return None
-    writes = [covered, *numbered_writes(registers.OBSERVATION, reading.observations)]
-    if reading.significance is not None and not finding.is_repeat:
-        writes.append(write(registers.SIGNIFICANCE, reading.significance))
-    if not reading.keep and not finding.is_repeat:
-        writes.append(write(registers.ALIVE, False))
-    return _derived(key, max(now_ms, entity.newest_ms + 1), LLM_ORIGIN, writes, finding.private)
-
-
-def llm_inputs(view: View, key: str) -> set[str]:
-    """The hashes of all that an LLM has been shown of this entity, here or by a teammate."""
-    return {
-        item.value["is"]
-        for row in view.knowledge.rows(key)
-        for item in row.edit.writes
-        if item.slot == (registers.EXTRA, registers.LLM_INPUT) and item.value
+def finding_of(finding_id: str, edits: Sequence[EntityEdited]) -> Finding:
+    """As its held edits tell it, without what a private one adds to a shared one."""
+    entity = merge(edits[0].key, (edit for edit in edits if edit.private == edits[0].private))
+    extras = {one.write.key: one.write.value["is"] for one in entity.each(registers.EXTRA)}
+    values = {
+        field: [one.write.value for one in entity.each(field)]
+        for field in (registers.OBSERVATION, registers.EVIDENCE, registers.RELATION)
     }
+    return Finding(
+        id=finding_id,
+        name=entity.name,
+        type=entity.type,
+        observations=tuple(values[registers.OBSERVATION]),
+        evidence=msgspec.convert(values[registers.EVIDENCE], tuple[Evidence, ...]),
+        confidence=extras.pop("confidence", 0.0),
+        time_ms=edits[0].ms,
+        about=tuple(entity.about),
+        tags=tuple(entity.tags),
+        significance=entity.significance or 0,
+        private=edits[0].private,
+        relations=tuple(RelationTo(r["relationType"], r["to"]) for r in values[registers.RELATION]),
+        fields=extras,
+        is_repeat=entity.significance is None,
+    )
+
+
+def reading_edit(view: View, reading: LlmReading, now_ms: int, *, private: bool) -> EntityEdited:
+    """It is filed under its hash and makes no entity, so it shows only through its finding."""
+    key = _READING + reading.input_hash
+    value = msgspec.to_builtins(msgspec.structs.replace(reading, unfounded=()))
+    ms = max(now_ms, view.knowledge.entity(key).newest_ms + 1)
+    edit = _derived(
+        key, ms, LLM_ORIGIN, [registers.write_extra(registers.LLM_INPUT, value)], private
+    )
+    return decode_edit(msgspec.json.encode(edit))
+
+
+def has_readings(knowledge: Knowledge) -> bool:
+    """Whether it ever had one."""
+    return any(key.startswith(_READING) for key in knowledge.entities)
+
+
+def readings_in(view: View) -> dict[str, tuple[LlmReading, bool]]:
+    """By hash, ours and teammates', each with whether it is private. A shared one comes first."""
+    found = {}
+    for key in (key for key in view.state.knowledge.entities if key.startswith(_READING)):
+        for known in (view.knowledge, view.knowledge.shared):
+            kept = known.entity(key).winners.get((registers.EXTRA, registers.LLM_INPUT))
+            if kept and kept.write.value:
+                # Anybody can edit a change file.
+                with contextlib.suppress(msgspec.ValidationError):
+                    reading = msgspec.convert(kept.write.value["is"], LlmReading)
+                    found[key.removeprefix(_READING)] = (reading, kept.edit.private)
+    return found
 
 
 def refreshed_edit(view: View, edit: EntityEdited, about: Sequence[str]) -> EntityEdited:
@@ -154,7 +187,7 @@ def overruling_exports(knowledge: Knowledge, held: Held) -> Held:
     standing = _slots_by_key(knowledge, result, keys)
     for key in keys:
         theirs = exported.entity(key)
-        once = [*former[key], *held_edits(knowledge, _RETIRED + key)]
+        once = [*former[key], *held_edits(knowledge, RETIRED + key)]
         gone = {item.slot for edit in once for item in edit.writes} & theirs.winners.keys()
         writes = [
             write(field, False if field == registers.ALIVE else None, key=slot_key)
@@ -162,7 +195,7 @@ def overruling_exports(knowledge: Knowledge, held: Held) -> Held:
             if field != registers.NAME
         ]
         edit = _derived(key, theirs.newest_ms, ANALYSIS_ORIGIN, writes, private=False)
-        result[_RETIRED + key] = [_after(theirs, edit)] if writes else []
+        result[RETIRED + key] = [_after(theirs, edit)] if writes else []
     return result
 
 
@@ -179,7 +212,7 @@ def _slots_by_key(
     edits += [
         row.edit
         for finding, edit_ids in knowledge.found.items()
-        if finding not in held and not finding.startswith(_RETIRED)
+        if finding not in held and not finding.startswith(RETIRED)
         for row in map(knowledge.edits.__getitem__, edit_ids)
         if row.key in keys
     ]

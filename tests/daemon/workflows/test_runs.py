@@ -159,7 +159,7 @@ def test_a_refused_key_is_escalated_and_later_steps_do_without(repo, lore, perso
         personal_settings.write_text(server.settings())
         run = lore.update().run
     (change,) = run.workflow_modifications
-    assert (change.step, change.parameters) == ("insight_generation", {"use_llm": False})
+    assert (change.step, change.parameters) == ("deduplication", {"use_llm": False})
     assert (run.state, len(run.created), len(server.requests)) == ("escalated", 1, 1)
 
 

@@ -3,11 +3,10 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from loregraph.daemon.analysers.insights.text import InsightText, Summary, most_significant, plain
+from loregraph.daemon.analysers.insights.text import most_significant, plain
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.values import Evidence
-from loregraph.projections.state import State
-from loregraph.projections.view import View
+from support.histories import SOCKETS
 
 AWKWARD = [
     'say "hi"',
@@ -26,7 +25,7 @@ AWKWARD = [
 
 
 def finding(name, **fields):
-    given = {"observations": ("It is so.",), "evidence": (Evidence(path="a.py"),), **fields}
+    given = {"observations": (SOCKETS,), "evidence": (Evidence(path="a.py"),), **fields}
     return Finding(id=name, name=name, type="Decision", confidence=0.8, time_ms=0, **given)
 
 
@@ -38,22 +37,16 @@ def test_text_stays_text_in_markdown(text):
     assert re.findall(r"[^`\s]+", shown) == re.findall(r"[^`\s]+", text)
 
 
-def test_shared_findings_come_first_and_structure_has_a_fixed_share():
+def test_only_what_has_something_to_say_gets_a_document_and_the_shared_first():
+    bare = "Ann committed 0123abcd, which changed the gateway, ledger, feed, tax and mail modules."
     findings = [
-        finding("vibe_history:private", significance=10, private=True),
-        finding("git_history:slight", significance=4),
-        finding("git_history:repeat", significance=9, is_repeat=True),
-        finding("git_history:decision"),
-        *(finding(f"code_graph:{n}", significance=7) for n in range(5)),
+        finding("private", significance=10, private=True),
+        finding("slight", significance=4),
+        finding("repeat", significance=9, is_repeat=True),
+        finding("terse", observations=("It is faster.",)),
+        finding("bare", observations=(bare, SOCKETS[:60]), evidence=(Evidence(commit="0123abcd"),)),
+        finding("decision"),
     ]
-    chosen = ["code_graph:0", "git_history:decision", "vibe_history:private"]
-    for most in (2, 3):
+    for most in (1, 5):
         found = most_significant(findings, least=5, most=most)
-        assert [each.id for each in found] == chosen[:most]
-
-
-def test_a_summary_keeps_only_claims_that_cite_given_evidence():
-    cited = {"Founded.": [1], "Invented.": [1, 2], "Bare.": []}
-    summary = Summary(claims=[{"text": text, "evidence": e} for text, e in cited.items()])
-    written = InsightText(View(State()), finding("vibe_history:a"), []).markdown([], summary)
-    assert "## Summary, by an LLM\n\nFounded. (evidence 1)\n\n" in written
+        assert [each.id for each in found] == ["decision", "private"][:most]

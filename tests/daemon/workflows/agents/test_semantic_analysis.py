@@ -2,7 +2,8 @@ import json
 
 from msgspec.structs import replace
 
-from loregraph.daemon.analysers.semantics.readings import Review, ReviewBatch
+from loregraph.daemon.analysers.semantics.readings import Review, founded
+from loregraph.events.run_replies import Candidate
 from support import chats, histories, troubles
 from support.benches import finding
 from support.llm import LlmServer
@@ -42,22 +43,11 @@ def analysed(lore, **options):
     return lore.update(workflow="own", **options).run
 
 
-def reviewing(claims, patterns=lambda _: []):
-    """A model that rejects and belittles all."""
-
+def reviewing(claims, patterns=()):
     def answer(request):
-        findings = request.material["findings"]
-        verdicts = [
-            {
-                "finding": shown["finding"],
-                "keep": False,
-                "significance": 1,
-                "claims": claims(request, shown),
-            }
-            for shown in findings
-        ]
-        firsts = {shown["name"]: shown["evidence"][0]["number"] for shown in findings}
-        return {"verdicts": verdicts, "patterns": patterns(firsts)}
+        shown = request.material["candidates"]
+        answers = [{"id": one["id"], "claims": claims(request, one)} for one in shown]
+        return {"answers": answers, "patterns": list(patterns)}
 
     return answer
 
@@ -72,33 +62,32 @@ def test_a_failure_that_recurs_is_a_private_pattern(repo, lore):
 def test_a_model_may_reject_only_what_is_unsure():
     sure = finding(1, "Cache labels")
     both = [sure, replace(finding(2, "Fax orders"), confidence=0.6)]
-    verdicts = [{"finding": n, "keep": False, "significance": 1, "claims": []} for n in (1, 2)]
-    read, _ = ReviewBatch(both, {}).founded(Review(verdicts=verdicts))
+    answers = [{"id": one.id, "reject": "Dull.", "significance": 1} for one in both]
+    shown = [(Candidate(one.id, one.name, one.type, []), one) for one in both]
+    read, _ = founded(Review(answers=answers), shown)
     assert [read[one.id].keep for one in both] == [True, False]
     assert read[sure.id].significance == sure.significance - 2
 
 
 def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_settings):
     def claims(request, shown):
-        own = [shown["evidence"][0]["number"]]
+        true = {"kind": "decision", "text": TRUE, "quote": "A single websocket per tab now carries"}
+        invented = {**true, "text": f"{TRUE} Kafka went.", "quote": "We took Kafka out of the feed"}
         if "faults" not in request.material:
-            return [{"text": TRUE, "evidence": [99]}]
-        if shown["name"] != SOCKETS:
-            return []
-        return [
-            {"text": TRUE, "evidence": own},
-            {"text": "Each tab gets its order updates through `kafka_sink`.", "evidence": own},
-            {"text": "Penguins migrate across frozen Antarctic shelves.", "evidence": own},
-        ]
+            return [invented]
+        strays = {**true, "text": "Penguins migrate across frozen Antarctic shelves."}
+        return [true, invented, strays] if shown["name"] == SOCKETS else []
 
-    def patterns(firsts):
-        text = "Polling overloaded the gateway, and MySQL needed a table scan for audit queries."
-        cited = [firsts[SOCKETS], firsts[POSTGRES]]
-        return [
-            {"name": "Polling and table scans", "text": text, "evidence": cited},
-            {"name": "Overloaded gateway", "text": text, "evidence": [firsts[SOCKETS], 99]},
-        ]
-
+    text = "Polling overloaded the gateway, and MySQL needed a table scan for audit queries."
+    quotes = ["Polling every second overloaded the gateway", "MySQL needed a full table scan"]
+    patterns = [
+        {"name": "Polling and table scans", "text": text, "quotes": quotes},
+        {
+            "name": "Overloaded gateway",
+            "text": text,
+            "quotes": [*quotes, "The gateway needed a scan"],
+        },
+    ]
     with LlmServer(reviewing(claims, patterns)) as server:
         personal_settings.write_text(server.settings())
         ann = team.clone()
@@ -110,11 +99,11 @@ def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_
         assert not server.requests
         run = analysed(ann.lore, parameters=top_three)
         assert (run.state, run.llm_calls) == ("completed", 2)
-        assert "does not exist" in server.requests[1].material["faults"][0]
+        assert "not in this candidate's excerpts" in server.requests[1].material["faults"][0]
         assert "currency_code" not in json.dumps([request.body for request in server.requests])
         entity = ann.lore.show(SOCKETS).entity
-        assert TRUE in entity.observations
-        assert not any("kafka" in text or "Penguins" in text for text in entity.observations)
+        assert f"Decision: {TRUE}" in entity.observations
+        assert not any("Kafka" in text or "Penguins" in text for text in entity.observations)
         assert "Polling and table scans" in run.created
         assert "Overloaded gateway" not in run.created
         assert ann.lore.replay().digests == ann.lore.status().digests
@@ -128,8 +117,9 @@ def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_
         server.answers = [reviewing(lambda *_: [])]
         analysed(bob.lore, full=True)
         (request,) = server.requests[2:]
-        assert [shown["name"] for shown in request.material["findings"]] == [later]
-        assert TRUE in bob.said(SOCKETS)
+        assert [shown["name"] for shown in request.material["candidates"]] == [later]
+        assert f"Decision: {TRUE}" in bob.said(SOCKETS)
+        assert not bob.lore.curate().candidates
     assert b"loopback-key" not in b"".join(
         p.read_bytes() for p in ann.store.glob("*.*") if p.is_file()
     )
@@ -141,6 +131,8 @@ def test_private_findings_have_prompts_of_their_own_once_allowed(repo, lore, per
         build_shop(repo)
         meet_failure_thrice(repo)
         analysed(lore)
-    private, shared = sorted((request.material["findings"] for request in server.requests), key=len)
+    private, shared = sorted(
+        (request.material["candidates"] for request in server.requests), key=len
+    )
     assert ([shown["name"] for shown in private], len(shared)) == ([FAILURE], 3)
-    assert "export_rows" in private[0]["evidence"][0]["text"]
+    assert "export_rows" in str(private[0]["excerpts"])

@@ -37,12 +37,12 @@ def test_a_request_is_not_quoted_as_the_error(repo, lore):
     assert f"The error was “{troubles.ERROR}”" in told
 
 
-def test_a_private_finding_is_not_sent_to_be_summarised(repo, lore, personal_settings):
+def test_a_private_finding_is_not_sent_to_be_read(repo, lore, personal_settings):
     repo.commit("Start", {CHAT: chats.chat(REDIS, "Done.")})
     later = "Let's store invoices in S3 because the disk fills up."
     repo.write(CHAT, chats.chat(REDIS, "Done.", later, "Done."))
-    with LlmServer({"verdicts": [], "claims": []}) as server:
+    with LlmServer({"answers": []}) as server:
         personal_settings.write_text(server.settings())
-        assert lore.update().stats.insights_generated == 2
-    sent = [request.material for request in server.requests]
-    assert sent[-1]["name"] == "Use Redis for the cache" and "invoices" not in str(sent)
+        assert lore.update().stats.entities_created == 2
+    sent = str([request.material for request in server.requests])
+    assert "survives restarts" in sent and "invoices" not in sent

@@ -1,10 +1,20 @@
 import os
 from xml.etree import ElementTree
 
-from support import depots
 from support.watching import stored_bytes
 
 THEIRS = "# Cache\n\n```plantuml\n@startuml\na -> b\n@enduml\n```"
+SPLIT = (
+    "Split the booking desk into quoting, routing and billing modules\n\n"
+    "Every new carrier meant editing one function of six hundred lines, because prices, routes "
+    "and invoices shared its local variables. Each step can now be tested alone, with fake rates."
+)
+PARTS = {
+    "depot/desk.py": "from depot import billing, quoting, routing\n",
+    "depot/billing.py": "from depot import quoting\n",
+    "depot/quoting.py": "from depot import routing\n",
+    "depot/routing.py": "ROUTES = []\n",
+}
 
 
 def words_in(svg):
@@ -16,15 +26,16 @@ def files_in(folder):
 
 
 def test_documents_are_written_and_rendered_once(repo, lore, plantuml):
-    repo.commit("start", depots.FILES)
+    repo.commit("start", {"depot/__init__.py": "", "depot/desk.py": "DESK = 1\n"})
+    repo.commit(SPLIT, PARTS)
     lore.add("Cache", observation="It is warm.", insight=THEIRS)
-    assert lore.update().stats.insights_generated == 4
-    folder = repo.root / ".data/insights"
-    text = (folder / "Carrier-class.md").read_text()
-    assert "`depot/carriers/base.py`, lines 1 to 5" in text
-    assert "![Diagram](images/Carrier-class-1.svg)" in text
-    hierarchy = words_in((folder / "images/Carrier-class-1.svg").read_bytes())
-    assert sorted(hierarchy) == ["Air", "Carrier", "Rail", "Sea", "quote()"]
+    updated = lore.update()
+    (name,), folder = updated.run.created, repo.root / ".data/insights"
+    (document,) = folder.glob("Split-*.md")
+    text = document.read_text()
+    assert updated.stats.insights_generated == 1 and "six hundred lines" in text
+    assert f"![Diagram](images/{document.stem}-1.svg)" in text
+    assert "quoting.py" in words_in((folder / f"images/{document.stem}-1.svg").read_bytes())
     sources, images = ({f.stem for f in (folder / part).iterdir()} for part in ("puml", "images"))
     assert sources - images == {"Cache-1"}
     assert ".data/insights" not in repo.git("status", "--porcelain", "-uall")
@@ -32,9 +43,9 @@ def test_documents_are_written_and_rendered_once(repo, lore, plantuml):
     before = files_in(folder)
     lore.update(full=True)
     assert files_in(folder) == before
-    lore.forget("Carrier class")
+    lore.forget(name)
     lore.update()
-    assert files_in(folder).keys() == {name for name in before if "Carrier-class" not in name}
+    assert files_in(folder).keys() == {file for file in before if document.stem not in file}
 
 
 def test_only_our_own_files_are_touched(repo, lore, tmp_path):
