@@ -76,9 +76,8 @@ class Curator:
             findings = known.all()
         excerpts, new = Excerpts(ledger, call.git, view), dict[str, tuple[LlmReading, bool]]()
         for answer in _parsed(answers, reply):
-            earlier, was_private = new.get(answer.id) or known.readings.get(
-                answer.id, (None, False)
-            )
+            before = new.get(answer.id) or known.readings.get(answer.id)
+            earlier, was_private = before or (None, False)
             if (finding := findings.get(answer.id)) is None or (earlier and not earlier.keep):
                 why = "It was rejected already." if earlier else "No candidate has this id."
                 reply.refused += [Refusal(answer.id, why)] * (not (earlier and answer.reject))
