@@ -20,7 +20,7 @@ from loregraph.projections.text.fences import code_span, fenced
 from loregraph.projections.view import View
 
 _MOST_CITED = 12
-_FEWEST_NEW_WORDS = 12
+_FEWEST_NEW_WORDS = 10
 _HEADINGS = {
     "problem": "The problem",
     "decision": "What was decided",
