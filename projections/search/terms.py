@@ -86,6 +86,11 @@ class Term(msgspec.Struct, frozen=True):
         """It says what is asked, such as "decide", and need not be in the answer."""
         return len(self.words) == 1 and bool(_ASKING_WORD.fullmatch(self.words[0]))
 
+    @property
+    def is_pair(self) -> bool:
+        """Of characters, in a script that marks no word ends."""
+        return " " in self.text and len(self.text) == 3 and not self.text.isascii()
+
     def with_any_ending(self) -> "Term":
         """For a word that is not English, whose other forms the index's stemmer does not know."""
         word = self.words[0]

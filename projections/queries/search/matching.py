@@ -31,7 +31,11 @@ class Matcher:
         return self._count(term.expression)
 
     def rarity(self, term: Term) -> float:
-        return math.log(1 + self.sizes.total / (self.count(term).total + 1))
+        count = self.count(term).total
+        if not count and term.is_pair:
+            # Most likely it straddles two words, and is no rare word.
+            count = max(self._count(f'"{character}"').total for character in term.words)
+        return math.log(1 + self.sizes.total / (count + 1))
 
     def is_common(self, term: Term) -> bool:
         return self.count(term).turns > _COMMON
