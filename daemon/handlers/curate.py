@@ -15,6 +15,7 @@ from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.workflows.excerpts import Excerpts
+from loregraph.daemon.workflows.explained_commits import ExplainedCommits
 from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events.requests.workflows import Curate
 from loregraph.events.run_replies import Candidate, Curated, Refusal
@@ -46,6 +47,7 @@ class Curator:
 
     call: Call
     sharing: Sharing
+    commits: ExplainedCommits
 
     def candidates(self) -> tuple[View, Candidates]:
         view = self.call.committed_view()
@@ -72,8 +74,7 @@ class Curator:
         """Records what holds of them, and tells in `reply` what did and what did not."""
         call, ledger = self.call, self.call.ledger
         view, known = self.candidates()
-        with ledger.reading():
-            findings = known.all()
+        findings = self._offered(known)
         excerpts, new = Excerpts(ledger, call.git, view), dict[str, tuple[LlmReading, bool]]()
         for answer in _parsed(answers, reply):
             before = new.get(answer.id) or known.readings.get(answer.id)
@@ -109,8 +110,7 @@ class Curator:
     def hand_out(self, most_bytes: int, reply: Curated) -> None:
         """At least one, if there is room for any. A batch is all private or all shared."""
         view, known = self.candidates()
-        with self.call.ledger.reading():
-            waiting = {name: one for name, one in known.all().items() if name not in known.readings}
+        waiting = {n: one for n, one in self._offered(known).items() if n not in known.readings}
         reply.remaining, batch = len(waiting), reply.candidates
         if not most_bytes:
             return
@@ -122,6 +122,11 @@ class Curator:
             if len(batch) == _MOST_IN_A_BATCH or tried >= len(batch) + 3:
                 break
         reply.remaining *= bool(batch)
+
+    def _offered(self, known: Candidates) -> dict[str, Finding]:
+        messages = self.commits.among(known.history)
+        with self.call.ledger.reading():
+            return known.all(messages)
 
     def _worth_asking(
         self, view: View, known: Candidates, waiting: dict[str, Finding]

@@ -1,4 +1,4 @@
-"""The findings and drawn lessons that a model may read, and what its readings make of them."""
+"""The findings, lessons and commits that a model may read, and what its readings make of them."""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -6,6 +6,9 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.findings.quality import EvidenceCheck, specific_words
+from loregraph.daemon.analysers.findings.remarks import Reverts
+from loregraph.daemon.analysers.history.changed_files import changed_files
+from loregraph.daemon.analysers.history.commit_findings import ID_PREFIX
 from loregraph.daemon.analysers.insights import text
 from loregraph.events.support.limits import NAME_CHARS
 from loregraph.events.support.wording import flat
@@ -13,6 +16,9 @@ from loregraph.events.types import registers
 from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited
 from loregraph.events.types.findings import Finding, LlmReading
 from loregraph.events.types.registers import hash_value, key_of, write
+from loregraph.events.types.values import Evidence
+from loregraph.projections.git.history import Commit
+from loregraph.projections.learned.subjects import is_fix
 from loregraph.projections.queries.knowledge import derivation
 from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.derivation import LLM_ANALYST, Held
@@ -31,21 +37,19 @@ class Candidates:
     """Use it while reading, with a view that has the committed code."""
 
     def __init__(self, view: View, history: frozenset[str]) -> None:
-        self._view, self._history = view, history
+        self._view, self.history = view, history
         self._successors = Successors(view)
         self.readings = derivation.readings_in(view)
 
     @functools.cached_property
     def lessons(self) -> dict[str, Lesson]:
         """Those of this branch that hold, each by the id that a finding of it has."""
-        check, found = EvidenceCheck(self._view, self._history), dict[str, Lesson]()
+        check, found = EvidenceCheck(self._view, self.history), dict[str, Lesson]()
         for lesson in without_copies(self._view, drawn(self._view, "lesson")):
             first = lesson.evidence[0] if lesson.evidence else None
             if first and lesson.outcome != "failed" and not check.fault(first, private=True):
-                in_chat = (
-                    derivation.chat_prefix(lesson.session or "") + lesson.id.split(":")[1][:16]
-                )
-                found[f"git_history:{first.commit}" if first.commit else in_chat] = lesson
+                chat, own = derivation.chat_prefix(lesson.session or ""), lesson.id.split(":")[1]
+                found[ID_PREFIX + first.commit if first.commit else chat + own[:16]] = lesson
         return found
 
     def input_hash(self, finding_id: str) -> str:
@@ -55,20 +59,21 @@ class Candidates:
         )
         return hash_value([finding_id, lesson.fix if lesson else ""])
 
-    def all(self) -> dict[str, Finding]:
-        """By hash, the most promising first. What a person wrote or forgot is left alone."""
-        known, check = self._view.knowledge, EvidenceCheck(self._view, self._history)
+    def all(self, messages: Mapping[str, str]) -> dict[str, Finding]:
+        """By hash, the most promising first. `messages` are those of more commits to offer.
+
+        What a person wrote or forgot is left alone.
+        """
+        known, check = self._view.knowledge, EvidenceCheck(self._view, self.history)
         held = self._held({})
-        lessons = (
-            self._as_finding(n, lesson) for n, lesson in self.lessons.items() if n not in held
-        )
         found = [
             finding
             for finding in (derivation.finding_of(name, edits) for name, edits in held.items())
             if not finding.is_repeat and known.entity(key_of(finding.name)).is_derived
             if not any(check.fault(item, private=True) for item in finding.evidence[:1])
         ]
-        found += (finding for finding in lessons if self._stands_alone(finding.id))
+        for name in {*self.lessons, *(ID_PREFIX + sha for sha in messages)} - held.keys():
+            found += filter(None, [self._draft(name, messages.get(name.removeprefix(ID_PREFIX)))])
         found.sort(key=lambda finding: (-_promise(finding), -finding.time_ms, finding.id))
         return {self.input_hash(finding.id): finding for finding in found}
 
@@ -96,12 +101,6 @@ class Candidates:
             or name in changed
         }
 
-    def _stands_alone(self, name: str) -> bool:
-        """Whether a lesson may become an entity: nobody has made it one, and its code is left."""
-        view, lesson = self._view, self.lessons[name]
-        is_left = (view.has_file(view.file_history.latest_name(path)) for path in lesson.files)
-        return not adopter(view, lesson.id) and (not lesson.files or any(is_left))
-
     def _held(self, changed: Held) -> Held:
         """Each finding's own edit, without what a reading added."""
         knowledge = self._view.state.knowledge
@@ -114,7 +113,9 @@ class Candidates:
         }
 
     def _apply(self, held: Held) -> None:
-        hashes = {name: self.input_hash(name) for name in sorted({*held, *self.lessons})}
+        claims = (claim for reading, _ in self.readings.values() for claim in reading.claims)
+        quoted = {ID_PREFIX + claim.evidence.commit for claim in claims if claim.evidence.commit}
+        hashes = {name: self.input_hash(name) for name in sorted({*held, *self.lessons, *quoted})}
         read = {name: self.readings[one] for name, one in hashes.items() if one in self.readings}
         # The shared ones are settled first, so that nothing private can change one.
         for side in (False, True):
@@ -122,9 +123,13 @@ class Candidates:
             taken = {e.key for edits in held.values() for e in edits if side or not e.private}
             for name, (reading, private) in read.items():
                 if name not in held:
-                    is_due = reading.claims and side == (private or self.lessons[name].private)
-                    if is_due and self._stands_alone(name) and not self.is_overturned(name):
-                        held[name] = self._promoted(name, reading, taken, private=side)
+                    draft = self._draft(name) if reading.claims else None
+                    if (
+                        draft
+                        and side == (private or draft.private)
+                        and not self.is_overturned(name)
+                    ):
+                        held[name] = self._promoted(replace(draft, private=side), reading, taken)
                 elif held[name] and (edit := held[name][0]).private == side and side >= private:
                     renamed |= self._new_name(name, edit, reading, taken)
             for name, edits in held.items() if renamed else ():
@@ -153,17 +158,14 @@ class Candidates:
         taken.add(key_of(new))
         return {edit.key: new}
 
-    def _promoted(
-        self, name: str, reading: LlmReading, taken: set[str], *, private: bool
-    ) -> list[EntityEdited]:
-        """A lesson becomes an entity in the reading's words alone, as its own may be private."""
-        lesson = self._as_finding(name, self.lessons[name])
+    def _promoted(self, draft: Finding, reading: LlmReading, taken: set[str]) -> list[EntityEdited]:
+        """An entity in the reading's words alone, as a lesson's own may be private."""
         title = flat(reading.name or reading.claims[0].text)[:NAME_CHARS]
         if not title or key_of(title) in taken:
             title = f"{title} ({reading.input_hash[:6]})".lstrip()
         taken.add(key_of(title))
         cited = tuple(dict.fromkeys(claim.evidence for claim in reading.claims))
-        finding = replace(lesson, name=title, observations=(), evidence=cited, private=private)
+        finding = replace(draft, name=title, observations=(), evidence=cited)
         return [replace(derivation.finding_edit(self._view, finding), author=LLM_ANALYST)]
 
     def _explained(
@@ -184,22 +186,57 @@ class Candidates:
         added = replace(edit, ms=edit.ms + 1, author=LLM_ANALYST, writes=writes, private=private)
         return [edit, added] if writes else [edit]
 
-    def _as_finding(self, name: str, lesson: Lesson) -> Finding:
-        view = self._view
-        files = filter(view.has_file, map(view.file_history.latest_name, lesson.files))
-        is_checked = lesson.outcome == "fixed"
-        return Finding(
-            id=name,
-            name=lesson.title,
-            type="Solution",
-            observations=(lesson.problem, lesson.fix, *lesson.failed_attempts),
-            evidence=lesson.evidence,
-            confidence=0.6 + 0.2 * is_checked,
-            time_ms=lesson.time_ms or 0,
-            about=tuple(dict.fromkeys(files))[:_MOST_PLACES],
-            significance=4 + is_checked + bool(lesson.failed_attempts) - lesson.stale,
-            private=lesson.private,
-        )
+    def _draft(self, name: str, message: str | None = None) -> Finding | None:
+        """What a lesson or a commit would be as a finding. None once its code is gone."""
+        view, sha = self._view, name.removeprefix(ID_PREFIX)
+        if lesson := self.lessons.get(name):
+            draft = None if adopter(view, lesson.id) else _of_lesson(name, lesson)
+        elif sha in self.history and sha not in self._settled:
+            draft = _of_commit(sha, view.state.history.commits[sha], message or "")
+        else:
+            return None
+        if draft is None or not draft.about:
+            return draft
+        left = dict.fromkeys(filter(view.has_file, map(view.file_history.latest_name, draft.about)))
+        return replace(draft, about=tuple(left)[:_MOST_PLACES]) if left else None
+
+    @functools.cached_property
+    def _settled(self) -> set[str]:
+        """The commits that were reverted, or whose lesson somebody dismissed."""
+        state = self._view.state
+        dismissed = (state.lessons.holdings.get(name, ()) for name in state.lessons.retired)
+        shas = {holding.sha for holdings in dismissed for holding in holdings}
+        return shas | Reverts(state.history, self.history).undone.keys()
+
+
+def _of_lesson(name: str, lesson: Lesson) -> Finding:
+    is_checked = lesson.outcome == "fixed"
+    return Finding(
+        id=name,
+        name=lesson.title,
+        type="Solution",
+        observations=(lesson.problem, lesson.fix, *lesson.failed_attempts),
+        evidence=lesson.evidence,
+        confidence=0.6 + 0.2 * is_checked,
+        time_ms=lesson.time_ms or 0,
+        about=lesson.files,
+        significance=4 + is_checked + bool(lesson.failed_attempts) - lesson.stale,
+        private=lesson.private,
+    )
+
+
+def _of_commit(sha: str, commit: Commit, message: str) -> Finding:
+    return Finding(
+        id=ID_PREFIX + sha,
+        name=commit.subject,
+        type="Solution" if is_fix(commit.subject) else "Decision",
+        observations=(message,),
+        evidence=(Evidence(commit=sha),),
+        confidence=0.6,
+        time_ms=commit.time_ms,
+        about=tuple(changed_files(commit.changes).central(commit.subject)),
+        significance=4,
+    )
 
 
 def _promise(finding: Finding) -> float:

@@ -118,3 +118,18 @@ def test_an_agent_gets_a_bounded_round_of_batches_that_fit(team):
     asked = repo.json("curate")["candidates"][0]
     repo.write("answers.json", json.dumps([{"id": asked["id"], "reject": "Trivial."}]))
     assert repo.json("curate", "answers.json")["rejected"] == [asked["name"]]
+
+
+def test_a_commit_that_analysis_passed_over_is_written_up_until_it_is_reverted(team):
+    repo = team.clone()
+    repo.commit("Start", {"shop/feed.py": "TABS = 1\n"})
+    why = "We do this because one connection is cheaper than many, and it also lowers the latency."
+    sha = decide(repo, f"{SOCKETS} {why}")
+    repo.lore.update(parameters={"git_history": {"min_confidence": 1}})
+    asked = about(repo.lore.curate(), "websocket")
+    assert not repo.lore.status().counts.entities
+    repo.lore.curate([{"id": asked.id, "name": NAME, "claims": [PROBLEM, DECISION]}])
+    assert repo.lore.show(NAME).entity.about == ["shop/feed.py"] and documents(repo)
+    repo.git("revert", "--no-edit", sha)
+    repo.lore.update()
+    assert not repo.knows(NAME) and not documents(repo)

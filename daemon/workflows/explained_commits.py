@@ -1,0 +1,47 @@
+"""The recent commits that argue their case best, whether or not analysis was sure of them."""
+
+from dataclasses import dataclass
+
+from loregraph.daemon.analysers.history.changed_files import changed_files
+from loregraph.daemon.analysers.history.commit_messages import commit_sentences, read_commit
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.events.types.observed import CommitSeen
+
+_MOST_READ = 1500
+_MOST_KEPT = 40
+_FEWEST_BODY_CHARS = 200
+_LEAST_REASON = 0.5
+
+
+@dataclass
+class ExplainedCommits:
+    """A model that reads them judges better than the classifiers, so it is shown more."""
+
+    ledger: Ledger
+
+    def __post_init__(self) -> None:
+        self._scores: dict[str, float] = {}
+
+    def among(self, history: frozenset[str]) -> dict[str, str]:
+        """Their messages, by commit."""
+        with self.ledger.reading():
+            commits = self.ledger.state.history.commits
+            recent = sorted(history, key=lambda sha: (-commits[sha].time_ms, sha))[:_MOST_READ]
+            positions = {sha: commits[sha].position for sha in recent}
+        new = [position for sha, position in positions.items() if sha not in self._scores]
+        self._scores |= {one.sha: _score(one) for one in self.ledger.events_at(new, CommitSeen)}
+        best = sorted(filter(self._scores.get, recent), key=lambda sha: -self._scores[sha])
+        events = self.ledger.events_at([positions[sha] for sha in best[:_MOST_KEPT]], CommitSeen)
+        return {event.sha: event.message for event in events}
+
+
+def _score(commit: CommitSeen) -> float:
+    """0 if it changes no source, or gives neither a cause nor a reason."""
+    body = commit_sentences(commit.message)[1:] if commit.message[_FEWEST_BODY_CHARS:] else []
+    if sum(len(sentence.text) for sentence in body) < _FEWEST_BODY_CHARS:
+        return 0
+    if not (changed := changed_files(commit.changes)).source:
+        return 0
+    told = read_commit(commit.message, changed)
+    why = max(max(roles["reason"], roles["cause"]) for roles in told.roles)
+    return why + max(told.chances["keep"], told.chances["lesson"]) if why >= _LEAST_REASON else 0
