@@ -21,7 +21,8 @@ EXPLAINED = "explained"
 """The tag of a finding whose author gave a reason."""
 
 # `benchmarks/learning/fit_commits.py` reports the precision at these.
-_LEAST_CHOICE = 0.15
+_LEAST_CHOICE = 0.3
+_LEAST_CHOICE_EARLY = 0.15
 _LEAST_KEEP = 0.7
 _LEAST_KEEP_EARLY = 0.28
 _LEAST_REASON = 0.3
@@ -32,8 +33,9 @@ _TYPES = {"decision": "Decision", "architecture": "ArchitecturalChange", "evolut
 _CONVENTIONAL_TYPES = word_list("build chore ci docs feat fix perf refactor revert style test")
 
 
-def may_be_choice(subject: str) -> bool:
-    return subject_chances(subject)["choice"] >= _LEAST_CHOICE
+def may_be_choice(subject: str, *, is_early: bool = False) -> bool:
+    least = _LEAST_CHOICE_EARLY if is_early else _LEAST_CHOICE
+    return subject_chances(subject)["choice"] >= least
 
 
 def is_worth_keeping(told: CommitMessage, changed: ChangedFiles, *, is_early: bool) -> bool:
@@ -47,6 +49,8 @@ def is_worth_keeping(told: CommitMessage, changed: ChangedFiles, *, is_early: bo
 
 def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | None:
     """Its `about` are all the paths that it could be about, as they were, the central first."""
+    if not (is_early or "\n" in commit.message.strip()):
+        return None
     changed = changed_files(commit.changes)
     if not (changed.source or changed.manifests or changed.others):
         return None

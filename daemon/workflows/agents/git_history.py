@@ -38,10 +38,11 @@ class GitHistory(Agent):
     def run(self, task: Task) -> Output:
         commits, reverted = _in_question(task)
         left_out = reverted.keys() | {finding.removeprefix(ID_PREFIX) for finding in task.faulty}
-        events = _promising(task, {sha: c for sha, c in commits.items() if sha not in left_out})
         early = _first_commits(task)
-        found = _findings(events, early)
-        earlier = _findings(_promising(task, _put_in_doubt(task, commits)), early)
+        found = _findings(
+            task, {sha: c for sha, c in commits.items() if sha not in left_out}, early
+        )
+        earlier = _findings(task, _put_in_doubt(task, commits), early)
         dead = _dead(task, [*found, *earlier])
         dead |= {ID_PREFIX + sha: f"It was reverted by {by[:8]}." for sha, by in reverted.items()}
         kept = [f for f in found if f.id not in dead and f.significance >= self.min_significance]
@@ -63,8 +64,9 @@ def _first_commits(task: Task) -> set[str]:
     return {sha for _, sha in heapq.nsmallest(_EARLY_COMMITS, dated)}
 
 
-def _findings(commits: Iterator[CommitSeen], early: set[str]) -> list[Finding]:
-    found = (commit_finding(commit, is_early=commit.sha in early) for commit in commits)
+def _findings(task: Task, commits: Mapping[str, Commit], early: set[str]) -> list[Finding]:
+    events = _promising(task, commits, early)
+    found = (commit_finding(event, is_early=event.sha in early) for event in events)
     return list(filter(None, found))
 
 
@@ -106,10 +108,11 @@ def _dead(task: Task, findings: list[Finding]) -> dict[str, str]:
     return head.outlived(findings, now) | superseded(findings)
 
 
-def _promising(task: Task, commits: Mapping[str, Commit]) -> Iterator[CommitSeen]:
+def _promising(task: Task, commits: Mapping[str, Commit], early: set[str]) -> Iterator[CommitSeen]:
     """Subjects are at hand, and rule most commits out before the log is read."""
-    plain = [c for c in commits.values() if len(c.parents) <= 1]
-    yield from _events(task, [c for c in plain if may_be_choice(c.subject)])
+    plain = ((sha, c) for sha, c in commits.items() if len(c.parents) <= 1)
+    likely = [c for sha, c in plain if may_be_choice(c.subject, is_early=sha in early)]
+    yield from _events(task, likely)
     merges = [commit for commit in commits.values() if len(commit.parents) == 2]
     with task.world.reading() as view:
         known = view.state.history.commits
