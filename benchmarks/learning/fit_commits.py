@@ -8,7 +8,7 @@ Each is fitted on what the one before it says of repositories that it did not se
 import itertools
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from corpus import LABELS, labelled, mark_of
 from fitting import Example, fit, held_out, report, save
 
 from loregraph.daemon.analysers.history.changed_files import changed_files
-from loregraph.daemon.analysers.history.commit_findings import is_worth_keeping
+from loregraph.daemon.analysers.history.commit_findings import choice_features, is_worth_keeping
 from loregraph.daemon.analysers.history.commit_messages import (
     ROLES,
     CommitMessage,
@@ -26,7 +26,7 @@ from loregraph.daemon.analysers.history.commit_messages import (
 )
 from loregraph.daemon.analysers.lessons.commits import told_fix
 from loregraph.events.types.observed import PathChange
-from loregraph.projections.learned.classifier import classifier
+from loregraph.projections.learned.classifier import Features, classifier
 from loregraph.projections.learned.subjects import subject_features
 
 CHOICES = ("decision", "architecture", "evolution")
@@ -121,18 +121,20 @@ def main(clones: Path) -> None:
     ]
     changed = [changed_files(commit.changes) for commit in commits]
     seen = map(commit_features, sentences, features, announced, roles, changed)
-    wholes = [
-        Example(commit.repository, whole, set(commit.row["labels"]))
-        for commit, whole in zip(commits, seen, strict=True)
-    ]
-    judged = learn("commits", wholes, ("lesson", "keep", *CHOICES), 0.15)
+    told = list(map(CommitMessage, (said[0].text for said in sentences), sentences, roles, seen))
 
-    told = list(map(CommitMessage, (said[0].text for said in sentences), sentences, roles, judged))
-    report_found("lesson", commits, [told_fix(one) is not None for one in told])
-    kept = [
-        is_worth_keeping(one, files, is_early=commit.repository.startswith(WRITTEN))
-        for commit, one, files in zip(commits, told, changed, strict=True)
-    ]
+    def wholes(each: Iterable[Features]) -> list[Example]:
+        pairs = zip(commits, each, strict=True)
+        return [Example(commit.repository, own, set(commit.row["labels"])) for commit, own in pairs]
+
+    lessons = learn("commit_lessons", wholes(one.features for one in told), ["lesson"], 0.15)
+    report_found("lesson", commits, list(map(bool, map(told_fix, told, lessons))))
+
+    early = [commit.repository.startswith(WRITTEN) for commit in commits]
+    seen = (choice_features(one, is_early=is_new) for one, is_new in zip(told, early, strict=True))
+    choices = learn("commit_choices", wholes(seen), ["keep", *CHOICES], 0.15)
+    judged = zip(told, changed, choices, early, strict=True)
+    kept = [is_worth_keeping(*one, is_early=is_new) for *one, is_new in judged]
     report_found("keep", commits, kept)
 
 

@@ -12,6 +12,7 @@ from loregraph.daemon.analysers.history.naming import (
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
+from loregraph.projections.learned.classifier import Chances, Features, classifier
 from loregraph.projections.learned.subjects import split_labels, subject_chances
 from loregraph.projections.text.shortening import cut
 from loregraph.projections.text.words import word_list
@@ -23,8 +24,11 @@ EXPLAINED = "explained"
 # `benchmarks/learning/fit_commits.py` reports the precision at these.
 _LEAST_CHOICE = 0.3
 _LEAST_CHOICE_EARLY = 0.15
-_LEAST_KEEP = 0.7
-_LEAST_KEEP_EARLY = 0.28
+_SURE_CHOICE = 0.98
+_LEAST_KEEP = 0.75
+_LEAST_KEEP_ARGUED = 0.6
+_LEAST_KEEP_EARLY = 0.5
+_FEWEST_ARGUING_SENTENCES = 7
 _LEAST_REASON = 0.3
 _SURE_REASON = 0.5
 _MOST_REASONS = 3
@@ -38,13 +42,22 @@ def may_be_choice(subject: str, *, is_early: bool = False) -> bool:
     return subject_chances(subject)["choice"] >= least
 
 
-def is_worth_keeping(told: CommitMessage, changed: ChangedFiles, *, is_early: bool) -> bool:
-    """A project's first choices shape it, and are told in few words, so less is asked of them."""
+def choice_features(told: CommitMessage, *, is_early: bool) -> Features:
+    """A project's first choices are told in few words. Later, a short message is mostly tidying."""
+    if not (is_early and told.is_brief):
+        return told.features
+    return {**told.features, "early": 1.0, "early reason": told.features["choice with reason"]}
+
+
+def is_worth_keeping(
+    told: CommitMessage, changed: ChangedFiles, chances: Chances, *, is_early: bool
+) -> bool:
     reason = max(told.roles[n]["reason"] for n in (0, *told.best(1, 0, "reason")))
     if is_early and told.is_brief:
-        return told.chances["keep"] >= _LEAST_KEEP_EARLY and reason >= _LEAST_REASON
+        return chances["keep"] >= _LEAST_KEEP_EARLY and reason >= _LEAST_REASON
     in_product = bool(changed.source or changed.manifests)
-    return in_product and told.chances["keep"] >= _LEAST_KEEP and reason >= _SURE_REASON
+    least = _LEAST_KEEP_ARGUED if len(told.sentences) >= _FEWEST_ARGUING_SENTENCES else _LEAST_KEEP
+    return in_product and chances["keep"] >= least and reason >= _SURE_REASON
 
 
 def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | None:
@@ -55,9 +68,12 @@ def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | N
     if not (changed.source or changed.manifests or changed.others):
         return None
     told = read_commit(commit.message, changed)
-    if not is_worth_keeping(told, changed, is_early=is_early) or " " not in told.title:
+    # A subject that leaves no doubt needs no more words than an early one.
+    is_early |= subject_chances(told.subject)["choice"] >= _SURE_CHOICE
+    chances = classifier("commit_choices").chances(choice_features(told, is_early=is_early))
+    if not is_worth_keeping(told, changed, chances, is_early=is_early) or " " not in told.title:
         return None
-    name, sureness = _name(told), told.chances["keep"]
+    name, sureness = _name(told), chances["keep"]
     reasons = told.best(_MOST_REASONS, _LEAST_REASON, "reason")
     # The body's first sentence mostly says what the reasons are about.
     said = told.quoted([1, *reasons]) if reasons else ""
@@ -71,7 +87,7 @@ def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | N
     return Finding(
         id=ID_PREFIX + commit.sha,
         name=name,
-        type=_TYPES[max(_TYPES, key=told.chances.__getitem__)],
+        type=_TYPES[max(_TYPES, key=chances.__getitem__)],
         observations=observations,
         evidence=(Evidence(commit=commit.sha),),
         confidence=round(0.5 + sureness / 2, 2),

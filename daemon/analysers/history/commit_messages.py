@@ -1,4 +1,4 @@
-"""Reads a commit: what each sentence of its message does, and whether it is worth keeping."""
+"""Reads a commit: what each sentence of its message does, and what a classifier sees of it."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -30,8 +30,8 @@ class CommitMessage(msgspec.Struct, frozen=True):
     """The subject, and then those of the body."""
     roles: list[Chances]
     """For each sentence."""
-    chances: Chances
-    """Of `lesson` and `keep`, and of the kinds `decision`, `architecture` and `evolution`."""
+    features: Features
+    """Of the whole, with its changed files."""
 
     @property
     def title(self) -> str:
@@ -75,7 +75,7 @@ def read_commit(message: str, changed: ChangedFiles) -> CommitMessage:
     features = role_features(sentences, announced)
     roles = list(map(classifier("commit_sentences").chances, features))
     whole = commit_features(sentences, features, announced, roles, changed)
-    return CommitMessage(subject, sentences, roles, classifier("commits").chances(whole))
+    return CommitMessage(subject, sentences, roles, whole)
 
 
 def commit_sentences(message: str) -> list[Sentence]:
@@ -120,8 +120,7 @@ def commit_features(
     verb = next(name for name in features[0] if name.startswith("verb="))
     found[f"reasoned {verb}"] = 2.5 * math.sqrt(max(one["reason"] for one in roles))
     found["all reasons"] = 2 * math.log1p(sum(one["reason"] for one in roles))
-    for name in ("choice with reason", "fix with cause"):
-        found[f"brief {name}"] = found[name] * (1 < len(sentences) <= _BRIEF)
+    found["brief cause"] = found["fix with cause"] * (len(sentences) <= _BRIEF)
     found |= _style(sentences[1:])
     counts = {
         "sentences": len(sentences) - 1,

@@ -16,6 +16,7 @@ from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Outcome
 from loregraph.projections.git.history import reverted_by
+from loregraph.projections.learned.classifier import Chances, classifier
 from loregraph.projections.learned.subjects import subject_chances
 from loregraph.projections.text.error_signatures import rated_errors
 from loregraph.projections.text.sentences import finished
@@ -54,7 +55,11 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     if not reverted and not may_be_fix(subject):
         return None
     message = read_commit(commit.message, changed_files(commit.changes))
-    if (told := _revert(message) if reverted else told_fix(message)) is None:
+    if reverted:
+        told = _revert(message)
+    else:
+        told = told_fix(message, classifier("commit_lessons").chances(message.features))
+    if told is None:
         return None
     title, problem, fix = (cut(text, _TEXT_CHARS) for text in told)
     written = tuple(change.path for change in commit.changes[:MOST_FILES])
@@ -103,9 +108,9 @@ def may_be_fix(subject: str) -> bool:
     return subject_chances(subject)["fix"] >= _LEAST_FIX
 
 
-def told_fix(message: CommitMessage) -> tuple[str, str, str] | None:
+def told_fix(message: CommitMessage, chances: Chances) -> tuple[str, str, str] | None:
     """Its title, problem and fix, if it tells a problem with its cause or its remedy."""
-    if message.chances["lesson"] < _LEAST_LESSON:
+    if chances["lesson"] < _LEAST_LESSON:
         return None
     roles, title = message.roles, finished(message.title)
     remedies = _remedies(message, 2, _LEAST_ROLE) or _remedies(message, 1, _LEAST_EXPECTED_ROLE)

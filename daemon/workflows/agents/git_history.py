@@ -39,9 +39,8 @@ class GitHistory(Agent):
         commits, reverted = _in_question(task)
         left_out = reverted.keys() | {finding.removeprefix(ID_PREFIX) for finding in task.faulty}
         early = _first_commits(task)
-        found = _findings(
-            task, {sha: c for sha, c in commits.items() if sha not in left_out}, early
-        )
+        standing = {sha: commit for sha, commit in commits.items() if sha not in left_out}
+        found = _findings(task, standing, early)
         earlier = _findings(task, _put_in_doubt(task, commits), early)
         dead = _dead(task, [*found, *earlier])
         dead |= {ID_PREFIX + sha: f"It was reverted by {by[:8]}." for sha, by in reverted.items()}
