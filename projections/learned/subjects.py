@@ -9,7 +9,7 @@ from loregraph.projections.learned.features import tokens_of, word_features
 
 # As in "fix(parser)!: ", "[net] ", "SHOP-12 " and "Fix #12: ".
 _LABEL = re.compile(
-    r"\[[^\]]{1,30}\] *|(?:\w+ #|#)?[\w./+-]{1,20}(?: ?\([^)]*\))?!?: +|[A-Z]{2,}-\d+ +"
+    r"\[[^\]]{1,30}\] *|(?:\w+ #|#)?[\w.,*/+-]{1,30}(?: ?\([^)]*\))?!?: +|[A-Z]{2,}-\d+ +"
 )
 _MOST_LABELS = 3
 

@@ -18,15 +18,13 @@ from loregraph.projections.text.shortening import cut
 from loregraph.projections.text.words import word_list
 
 ID_PREFIX = "git_history:"
-EXPLAINED = "explained"
-"""The tag of a finding whose author gave a reason."""
 
 # `benchmarks/learning/fit_commits.py` reports the precision at these.
 _LEAST_CHOICE = 0.3
 _LEAST_CHOICE_EARLY = 0.15
 _SURE_CHOICE = 0.98
 _LEAST_KEEP = 0.75
-_LEAST_KEEP_ARGUED = 0.6
+_LEAST_KEEP_ARGUED = 0.7
 _LEAST_KEEP_EARLY = 0.5
 _FEWEST_ARGUING_SENTENCES = 7
 _LEAST_REASON = 0.3
@@ -94,7 +92,6 @@ def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | N
         significance=5 + round(2 * sureness) + (len(changed.source) >= _WIDE) + is_structural,
         time_ms=commit.committed_ms,
         about=tuple(changed.central(commit.message)),
-        tags=(EXPLAINED,),
     )
 
 
@@ -105,6 +102,6 @@ def _name(told: CommitMessage) -> str:
     # The part of the project that a label names, as in "fix(parser): " or "parser: ".
     labels = (label.rpartition("(")[2].rstrip(")") for label in split_labels(told.subject)[0])
     areas = (one for one in labels if one.lower() not in _CONVENTIONAL_TYPES)
-    area = next((one for one in areas if not any(map(str.isdigit, one))), "")
+    area = next((one for one in areas if one.replace("-", "").replace("_", "").isalpha()), "")
     is_news = name and area.lower() not in name.lower()
     return f"{name} ({area})" if is_news and len(name + area) + 3 <= NAME_CHARS else name

@@ -28,7 +28,7 @@ _LEAST_FIX = 0.2
 _LEAST_LESSON = 0.78
 _LEAST_ROLE = 0.35
 _LEAST_EXPECTED_ROLE = 0.15
-"""For what a message is already taken to tell: a revert's reason, or a lesson's remedy."""
+"""For what a message is already taken to tell: a revert's reason, or a brief fix's remedy."""
 _SURE_ROLE = 0.6
 
 _FEWEST_TOPICS = 2
@@ -94,9 +94,9 @@ def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
 def _revert(message: CommitMessage) -> tuple[str, str, str] | None:
     change = reverted_subject(message.subject)
     reason = message.quoted(message.best(2, _LEAST_EXPECTED_ROLE, "problem", "cause", "reason"))
-    if not reason or reverted_subject(change) or message.subject.startswith("Reapply"):
-        return None
     change = title_of(change) or message.title.removeprefix("Revert ")
+    if not reason or change.lower().startswith(("revert", "reapply")):
+        return None
     return (
         f"Reverted: {change}",
         f"The change “{change}” was taken back. {reason}",
@@ -113,7 +113,8 @@ def told_fix(message: CommitMessage, chances: Chances) -> tuple[str, str, str] |
     if chances["lesson"] < _LEAST_LESSON:
         return None
     roles, title = message.roles, finished(message.title)
-    remedies = _remedies(message, 2, _LEAST_ROLE) or _remedies(message, 1, _LEAST_EXPECTED_ROLE)
+    least = _LEAST_EXPECTED_ROLE if message.is_brief else _LEAST_ROLE
+    remedies = _remedies(message, 2, _SURE_ROLE) or _remedies(message, 1, least)
     faults = {*message.best(1, _LEAST_ROLE, "problem"), *message.best(2, _LEAST_ROLE, "cause")}
     faults.difference_update(remedies)
     problem = message.quoted(faults, without=remedies)
