@@ -28,6 +28,13 @@ _HEADINGS = {
     "alternative": "What was rejected",
     "consequence": "Consequences",
 }
+_OF_A_FIX = {
+    "problem": "The problem",
+    "reason": "Why",
+    "decision": "The fix",
+    "alternative": "What was rejected",
+    "consequence": "Consequences",
+}
 _OF_STRUCTURE = ("ArchitecturalChange", "Evolution")
 _BY_A_MODEL = "A model wrote this from the sources. Each quote was found in them."
 _SPAN = re.compile(r"(?<!`)`[^`]+`(?!`)")
@@ -62,9 +69,10 @@ def claim_writes(view: View, finding: Finding, reading: LlmReading) -> Iterator[
     said = (f"{claim.kind.capitalize()}: {claim.text}" for claim in reading.claims)
     yield from numbered_writes(registers.OBSERVATION, said)
     if len({claim.kind for claim in reading.claims}) > 1 and not finding.is_repeat:
+        headings = _OF_A_FIX if finding.type == "Solution" else _HEADINGS
         sections = {
             heading: "\n\n".join(_quoted(c) for c in reading.claims if c.kind == kind)
-            for kind, heading in _HEADINGS.items()
+            for kind, heading in headings.items()
         }
         cited = (*finding.evidence, *(claim.evidence for claim in reading.claims))
         finding = msgspec.structs.replace(finding, evidence=cited)
@@ -112,7 +120,8 @@ def _sources(finding: Finding) -> list[Evidence]:
 
 
 def _quoted(claim: Claim) -> str:
-    return f"{plain(claim.text)}\n\n> {plain(claim.quote)} ({plain(claim.source)})"
+    quote = plain(claim.quote.rstrip(",;:"))
+    return f"{plain(claim.text)}\n\n> {quote}\n> — {plain(claim.source)}"
 
 
 def _citation(view: View, item: Evidence) -> str:
