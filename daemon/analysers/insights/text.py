@@ -75,7 +75,9 @@ def claim_writes(view: View, finding: Finding, reading: LlmReading) -> Iterator[
             for kind, heading in headings.items()
         }
         cited = (*finding.evidence, *(claim.evidence for claim in reading.claims))
-        finding = msgspec.structs.replace(finding, evidence=cited)
+        finding = msgspec.structs.replace(
+            finding, name=reading.name or finding.name, evidence=cited
+        )
         document = f"{_document(view, finding, sections)}\n{_BY_A_MODEL}\n"
         yield registers.write_extra(registers.INSIGHT, document)
 

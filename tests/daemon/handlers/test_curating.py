@@ -99,6 +99,10 @@ def test_what_comes_from_a_private_chat_stays_private_and_goes_with_it(team):
     assert repo.lore.show(name).entity.private
     assert (repo.store / "insights/private/Old-invoices-lack-a-currency.md").exists()
     assert b"invoices" not in stored_bytes(repo.root / ".data")
+    repo.commit("Save the chat")
+    repo.lore.update()
+    assert b"invoices take" not in stored_bytes(repo.root / ".data")
+    assert not repo.lore.curate().candidates and list(repo.store.glob("insights/private/*.md"))
     repo.lore.forget(chat)
     assert not repo.knows(name) and not list(repo.store.glob("insights/private/*.md"))
 
