@@ -25,6 +25,7 @@ _LEAST_CHOICE_EARLY = 0.15
 _SURE_CHOICE = 0.98
 _LEAST_KEEP = 0.75
 _LEAST_KEEP_ARGUED = 0.7
+_LEAST_KEEP_OF_DEPENDENCY = 0.55
 _LEAST_KEEP_EARLY = 0.5
 _FEWEST_ARGUING_SENTENCES = 7
 _LEAST_REASON = 0.3
@@ -53,8 +54,13 @@ def is_worth_keeping(
     reason = max(told.roles[n]["reason"] for n in (0, *told.best(1, 0, "reason")))
     if is_early and told.is_brief:
         return chances["keep"] >= _LEAST_KEEP_EARLY and reason >= _LEAST_REASON
+    if changed.manifests:
+        least = _LEAST_KEEP_OF_DEPENDENCY
+    elif len(told.sentences) >= _FEWEST_ARGUING_SENTENCES:
+        least = _LEAST_KEEP_ARGUED
+    else:
+        least = _LEAST_KEEP
     in_product = bool(changed.source or changed.manifests)
-    least = _LEAST_KEEP_ARGUED if len(told.sentences) >= _FEWEST_ARGUING_SENTENCES else _LEAST_KEEP
     return in_product and chances["keep"] >= least and reason >= _SURE_REASON
 
 

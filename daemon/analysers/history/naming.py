@@ -12,7 +12,7 @@ SENTENCE_CHARS = 420
 _FEWEST_CHARS = 30
 
 _TICKETS = re.compile(
-    r"[,.;]? ?[(\[]?(?:\b(?:this |and )?(?:fix(?:e[sd])?|clos(?:e[sd]?)|resolves?|refs?|see|for"
+    r"[,.;]? ?[(\[]?(?:\b(?:this )?(?:and|fix(?:e[sd])?|clos(?:e[sd]?)|resolves?|refs?|see|for"
     r"|issue):? ?)*(?:(?:[\w-]+/[\w-]+)?#|\bgh-)\d+\b[)\]]?:?",
     re.I,
 )

@@ -25,11 +25,13 @@ from loregraph.projections.text.words import topic_of
 
 # `benchmarks/learning/fit_commits.py` reports the precision at these.
 _LEAST_FIX = 0.2
-_LEAST_LESSON = 0.78
+_LEAST_LESSON = 0.85
+_LEAST_BRIEF_LESSON = 0.78
 _LEAST_ROLE = 0.35
 _LEAST_EXPECTED_ROLE = 0.15
 """For what a message is already taken to tell: a revert's reason, or a brief fix's remedy."""
 _SURE_ROLE = 0.6
+_SURE_CAUSE = 0.5
 
 _FEWEST_TOPICS = 2
 _TITLE_CHARS = 120
@@ -110,7 +112,7 @@ def may_be_fix(subject: str) -> bool:
 
 def told_fix(message: CommitMessage, chances: Chances) -> tuple[str, str, str] | None:
     """Its title, problem and fix, if it tells a problem with its cause or its remedy."""
-    if chances["lesson"] < _LEAST_LESSON:
+    if chances["lesson"] < (_LEAST_BRIEF_LESSON if message.is_brief else _LEAST_LESSON):
         return None
     roles, title = message.roles, finished(message.title)
     least = _LEAST_EXPECTED_ROLE if message.is_brief else _LEAST_ROLE
@@ -120,8 +122,9 @@ def told_fix(message: CommitMessage, chances: Chances) -> tuple[str, str, str] |
     problem = message.quoted(faults, without=remedies)
     if not problem and remedies and roles[0]["problem"] >= _SURE_ROLE:
         problem = title
-    tells_how = remedies or roles[0]["fix"] >= _LEAST_ROLE or message.best(1, _SURE_ROLE, "cause")
-    if not (problem and tells_how):
+    signs = (remedies or roles[0]["fix"] >= _LEAST_ROLE, message.best(1, _SURE_CAUSE, "cause"))
+    # Among many sentences, one may well only look like a remedy or a cause.
+    if not (problem and (any(signs) if message.is_brief else all(signs))):
         return None
     fix = message.quoted(remedies, without=faults) or title
     is_telling = len(topic_of(title)) >= _FEWEST_TOPICS or not title.isascii()
