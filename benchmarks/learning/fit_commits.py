@@ -15,15 +15,15 @@ from pathlib import Path
 from corpus import LABELS, labelled, mark_of
 from fitting import Example, fit, held_out, report, save
 
-from loregraph.daemon.analysers.history.changed_files import changed_files
-from loregraph.daemon.analysers.history.commit_findings import choice_features, is_worth_keeping
-from loregraph.daemon.analysers.history.commit_messages import (
+from loregraph.daemon.analysers.commits.changed_files import changed_files
+from loregraph.daemon.analysers.commits.messages import (
     ROLES,
     CommitMessage,
     commit_features,
     commit_sentences,
     role_features,
 )
+from loregraph.daemon.analysers.history.commit_findings import choice_features, is_worth_keeping
 from loregraph.daemon.analysers.lessons.commits import told_fix
 from loregraph.events.types.observed import PathChange
 from loregraph.projections.learned.classifier import Features, classifier

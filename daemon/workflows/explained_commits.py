@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from loregraph.daemon.analysers.history.changed_files import changed_files
-from loregraph.daemon.analysers.history.commit_messages import commit_sentences, read_commit
+from loregraph.daemon.analysers.commits.changed_files import changed_files
+from loregraph.daemon.analysers.commits.messages import commit_sentences, read_commit
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.events.types.observed import CommitSeen
 

@@ -1,13 +1,13 @@
 """Words a commit that tells a choice and its reason, judged by its own message and changes."""
 
-from loregraph.daemon.analysers.history.changed_files import ChangedFiles, changed_files
-from loregraph.daemon.analysers.history.commit_messages import CommitMessage, read_commit, title_of
+from loregraph.daemon.analysers.commits.changed_files import ChangedFiles, changed_files
+from loregraph.daemon.analysers.commits.messages import CommitMessage, read_commit
+from loregraph.daemon.analysers.commits.titles import reverted_subject, title_of
 from loregraph.daemon.analysers.history.naming import (
     NAME_CHARS,
     SENTENCE_CHARS,
     day_of,
     name_of,
-    reverted_subject,
 )
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import CommitSeen

@@ -2,6 +2,7 @@
 
 import re
 
+from loregraph.daemon.analysers.commits.titles import without_tickets
 from loregraph.events.support.dates import iso
 from loregraph.projections.text.fences import hide_code
 from loregraph.projections.text.sentences import finished
@@ -11,26 +12,10 @@ NAME_CHARS = 80
 SENTENCE_CHARS = 420
 _FEWEST_CHARS = 30
 
-_TICKETS = re.compile(
-    r"[,.;]? ?[(\[]?(?:\b(?:this )?(?:and|fix(?:e[sd])?|clos(?:e[sd]?)|resolves?|refs?|see|for"
-    r"|issue):? ?)*(?:(?:[\w-]+/[\w-]+)?#|\bgh-)\d+\b[)\]]?:?",
-    re.I,
-)
 _NAME_END = re.compile(
     r",? (?:because|since|so that|so(?! far)|as (?:it|they|this|we)|which|in order to|due to"
     r"|now that|to (?:avoid|prevent|allow))\b|; | [—–-]+ |: "
 )
-
-
-def without_tickets(text: str) -> str:
-    may_have_one = "#" in text or "gh-" in text.lower()
-    return (_TICKETS.sub("", text) if may_have_one else text).strip(" ,:-")
-
-
-def reverted_subject(subject: str) -> str:
-    """Empty unless it is as `git revert` words it."""
-    opening, _, quoted = subject.partition('"')
-    return quoted.rpartition('"')[0] if opening.lower().rstrip(": ") == "revert" else ""
 
 
 def name_of(sentence: str) -> str:

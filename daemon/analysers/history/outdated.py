@@ -4,7 +4,7 @@ import functools
 import string
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from loregraph.daemon.analysers.history.changed_files import changed_files
+from loregraph.daemon.analysers.commits.changed_files import changed_files
 from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import PathChange

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from loregraph.daemon.analysers.history.changed_files import changed_files
-from loregraph.daemon.analysers.history.commit_messages import CommitMessage, read_commit, title_of
-from loregraph.daemon.analysers.history.naming import reverted_subject
+from loregraph.daemon.analysers.commits.changed_files import changed_files
+from loregraph.daemon.analysers.commits.messages import CommitMessage, read_commit
+from loregraph.daemon.analysers.commits.titles import reverted_subject, title_of
 from loregraph.daemon.analysers.lessons.lesson import (
     ANALYSER,
     MOST_FILES,

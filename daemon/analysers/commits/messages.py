@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
-from loregraph.daemon.analysers.history.changed_files import ChangedFiles
-from loregraph.daemon.analysers.history.naming import SENTENCE_CHARS, without_tickets
+from loregraph.daemon.analysers.commits.changed_files import ChangedFiles
+from loregraph.daemon.analysers.commits.titles import title_of
 from loregraph.projections.learned.classifier import Chances, Features, classifier
 from loregraph.projections.learned.features import sentence_features, tokens_of
-from loregraph.projections.learned.subjects import split_labels, subject_chances, subject_features
+from loregraph.projections.learned.subjects import subject_chances, subject_features
 from loregraph.projections.text.prose import Sentence, sentences_in
 from loregraph.projections.text.sentences import finished, leans_back
 
@@ -17,6 +17,7 @@ ROLES = ("problem", "cause", "fix", "reason")
 
 _READ_CHARS = 4000
 _MOST_SENTENCES = 16
+_QUOTED_CHARS = 420
 _FEWEST_WORDS = 3
 _BRIEF = 4
 _WRAPPED_CHARS = 55
@@ -61,11 +62,7 @@ class CommitMessage(msgspec.Struct, frozen=True):
         """Prose that does not repeat the subject, as a squashed branch's first line does."""
         text, form = self.sentences[number].text, self.sentences[number].form
         is_prose = form in ("text", "item") and text.count(" ") + 1 >= _FEWEST_WORDS
-        return is_prose and len(text) <= SENTENCE_CHARS and text.rstrip(".") not in self.subject
-
-
-def title_of(subject: str) -> str:
-    return without_tickets(split_labels(subject)[1]).rstrip(".")
+        return is_prose and len(text) <= _QUOTED_CHARS and text.rstrip(".") not in self.subject
 
 
 def read_commit(message: str, changed: ChangedFiles) -> CommitMessage:
@@ -148,8 +145,3 @@ def _is_trailer(line: str) -> bool:
     key, colon, _ = line.partition(": ")
     is_field = bool(colon) and "-" in key and key.replace("-", "").isalpha() and key[0].isupper()
     return is_field or line.startswith(_BY_GIT)
-
-
-def _is_quotable(sentence: Sentence) -> bool:
-    is_prose = sentence.form in ("text", "item") and len(sentence.text) <= SENTENCE_CHARS
-    return is_prose and sentence.text.count(" ") + 1 >= _FEWEST_WORDS

@@ -1,0 +1,1 @@
+"""Reads one commit, for both its lesson and its finding."""
