@@ -6,6 +6,7 @@ from loregraph.daemon.analysers.commits.changed_files import changed_files
 from loregraph.daemon.analysers.commits.messages import commit_sentences, read_commit
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.events.types.observed import CommitSeen
+from loregraph.projections.learned.classifier import classifier
 
 _MOST_READ = 1500
 _MOST_KEPT = 40
@@ -44,4 +45,6 @@ def _score(commit: CommitSeen) -> float:
         return 0
     told = read_commit(commit.message, changed)
     why = max(max(roles["reason"], roles["cause"]) for roles in told.roles)
-    return why + max(told.chances["keep"], told.chances["lesson"]) if why >= _LEAST_REASON else 0
+    keep = classifier("commit_choices").chances(told.features)["keep"]
+    lesson = classifier("commit_lessons").chances(told.features)["lesson"]
+    return why + max(keep, lesson) if why >= _LEAST_REASON else 0
