@@ -94,7 +94,7 @@ def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | N
         type=_TYPES[max(_TYPES, key=chances.__getitem__)],
         observations=observations,
         evidence=(Evidence(commit=commit.sha),),
-        confidence=round(0.5 + sureness / 2, 2),
+        confidence=round(0.5 + 0.45 * sureness, 2),
         significance=5 + round(2 * sureness) + (len(changed.source) >= _WIDE) + is_structural,
         time_ms=commit.committed_ms,
         about=tuple(changed.central(commit.message)),

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from loregraph.daemon.analysers.commits.changed_files import changed_files
 from loregraph.daemon.analysers.findings.quality import EvidenceCheck, specific_words
 from loregraph.daemon.analysers.findings.remarks import Reverts
-from loregraph.daemon.analysers.commits.changed_files import changed_files
 from loregraph.daemon.analysers.history.commit_findings import ID_PREFIX
 from loregraph.daemon.analysers.insights import text
 from loregraph.events.support.limits import NAME_CHARS
