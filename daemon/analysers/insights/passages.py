@@ -8,6 +8,8 @@ from loregraph.daemon.analysers.findings.quality import specific_words
 from loregraph.events.run_replies import Excerpt
 from loregraph.events.support.wording import flat
 from loregraph.events.types.values import Evidence
+from loregraph.projections.learned.classifier import classifier
+from loregraph.projections.learned.features import sentence_features
 from loregraph.projections.text.prose import sentences_in
 from loregraph.projections.text.shortening import cut
 
@@ -17,6 +19,8 @@ _FEWEST_PROSE_WORDS = 6
 _LABEL_BYTES = 20
 _REPEATED_SHARE = 0.85
 _COMMENT_MARKS = ("//", "# ", "/*", "* ", '"""', "-- ")
+_MOST_SENTENCES = 80
+_TELLING = ("problem", "cause", "fix", "decision", "reason")
 _GAP = " […] "
 
 
@@ -68,10 +72,13 @@ def of_speech(
     role: str, said: str, evidence: Evidence, topic: set[str], cited: range
 ) -> Iterator[Piece]:
     """`cited` are the lines of `said` that a finding points at. People say little that is idle."""
-    for number, sentence in enumerate(sentences_in(said)):
+    for number, sentence in enumerate(itertools.islice(sentences_in(said), _MOST_SENTENCES)):
         words = specific_words(text := cut(sentence.text, _PIECE_CHARS))
-        worth = 6 * len(words & topic) / (len(words) + 6) + min(len(words), 12) / 12
-        worth += 2 * (sentence.line in cited) + 2 * (role == "user" and number < 4)
+        chances = classifier("told").chances(sentence_features(sentence))
+        worth = 4 * len(words & topic) / (len(words) + 6) + 3 * max(
+            map(chances.__getitem__, _TELLING)
+        )
+        worth += (sentence.line in cited) + 1.5 * (role == "user" and number < 4)
         is_prose = sentence.form != "code" and _is_wordy(text)
         yield Piece(role, evidence, text, worth if is_prose else worth / 2)
 
