@@ -26,6 +26,7 @@ from loregraph.projections.queries.lessons.all_lessons import without_copies
 from loregraph.projections.queries.lessons.drawn import drawn
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.superseded import Successors
+from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
 
 _MOST_PLACES = 4
@@ -54,10 +55,11 @@ class Candidates:
 
     def input_hash(self, finding_id: str) -> str:
         """A commit never changes. A chat goes on, and may come to another fix."""
-        lesson = (
-            self.lessons.get(finding_id) if finding_id.startswith(derivation.FROM_CHAT) else None
-        )
-        return hash_value([finding_id, lesson.fix if lesson else ""])
+        lessons = self._view.state.lessons
+        holdings = lessons.holdings.get(self._hashes.get(finding_id.rpartition(":")[2], ""), ())
+        standing = (one.revision for one in holdings if counted_at(one.periods, None))
+        fix = max((lessons.revisions[one].event.fix for one in standing), default="")
+        return hash_value([finding_id, fix])
 
     def all(self, messages: Mapping[str, str]) -> dict[str, Finding]:
         """By hash, the most promising first. `messages` are those of more commits to offer.
@@ -199,6 +201,11 @@ class Candidates:
             return draft
         left = dict.fromkeys(filter(view.has_file, map(view.file_history.latest_name, draft.about)))
         return replace(draft, about=tuple(left)[:_MOST_PLACES]) if left else None
+
+    @functools.cached_property
+    def _hashes(self) -> dict[str, str]:
+        """Of all that was drawn, dismissed or not, by how a chat's finding abbreviates it."""
+        return {name[:16]: name for name in self._view.state.lessons.holdings}
 
     @functools.cached_property
     def _settled(self) -> set[str]:

@@ -137,3 +137,13 @@ def test_a_commit_that_analysis_passed_over_is_written_up_until_it_is_reverted(t
     repo.git("revert", "--no-edit", sha)
     repo.lore.update()
     assert not repo.knows(NAME) and not documents(repo)
+
+
+def test_a_rejected_lesson_is_dismissed_with_its_finding(repo, lore):
+    repo.commit(
+        "Start", {troubles.FILE: "rows = 1\n", ".specstory/history/a.md": troubles.solved()}
+    )
+    assert lore.update().stats.entities_created == 1
+    reply = lore.curate([{"id": about(lore.curate(), "old invoices").id, "reject": "Wrong."}])
+    assert not (reply.candidates or lore.status().counts.entities)
+    assert not lore.search("currency_code", kind="lesson").results
