@@ -33,7 +33,7 @@ _MOST_COMPARED = 12
 _FEWEST_WORDS = 3
 _SYMPTOM_CHARS = 300
 _CAUSE = "Cause: "
-_SAME_PROBLEM = 0.7
+_SAME_PROBLEM = 0.65
 _SAME_FIX = 0.5
 
 
@@ -103,7 +103,7 @@ class Overturning:
         """Somebody brought its problem up again in a later chat, and something else was done."""
         words = _symptom(old)
         # Less than the same problem needs, as common words are not counted.
-        fewest = max(len(words) // 3, _FEWEST_WORDS)
+        fewest = 2 if old.signatures else max(len(words) // 3, _FEWEST_WORDS)
         for new in self._sharing("lesson", words, fewest) if old.session else ():
             is_later = new.is_reported and new.session != old.session and _is_after(new, old)
             is_tried = new.outcome == "fixed" or new.outcome == old.outcome == "unknown"
@@ -134,13 +134,21 @@ def _symptom(lesson: Lesson | LessonDrawn) -> set[str]:
 
 def _is_same_problem(old: Lesson, new: Lesson) -> bool:
     """Many faults are reported in the same words, so both answers must be about one thing too."""
+    told = topic_of(_account(old)) & topic_of(_account(new))
+    if old.signatures and new.signatures:
+        # A signature leaves out paths, which may be all that tells two faults apart.
+        ours, theirs = (topic_of(one.error.partition("\n")[0]) - {"error"} for one in (old, new))
+        is_same = old.signatures[0] == new.signatures[0]
+        if not is_same or (ours == theirs and ours & told):
+            return is_same
     ours, theirs = _symptom(old), _symptom(new)
     if len(shared := ours & theirs) < max(_SAME_PROBLEM * len(ours | theirs), _FEWEST_WORDS):
         return False
-    if old.signatures and new.signatures and old.signatures[0] != new.signatures[0]:
-        return False
-    told = (topic_of(f"{one.problem.partition(_CAUSE)[2]} {one.fix}") for one in (old, new))
-    return bool(shared.intersection(*told)) or not set(old.files).isdisjoint(new.files)
+    return bool(shared & told) or not set(old.files).isdisjoint(new.files)
+
+
+def _account(lesson: Lesson) -> str:
+    return f"{lesson.problem.partition(_CAUSE)[2]} {lesson.fix}"
 
 
 def _is_other_fix(old: Lesson, new: Lesson) -> bool:

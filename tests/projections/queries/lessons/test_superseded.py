@@ -45,16 +45,28 @@ def test_later_chats_overturn_lessons_and_rules(repo, lore):
     same = lesson("3", problem, "Added the export's missing index on the due date")
     failed = lesson("4", problem, "Restart the export's workers", outcome="failed")
     other = lesson("5", "The login page times out", "Cache the session lookup")
+    error = "KeyError: 'currency_code'"
+    met = lesson("6", f"Billing dies: {error}", "Default the currency", errors=(error,))
+    back = lesson("7", f"It is back. {error}", "Migrate each old row's currency", errors=(error,))
     british, american = said("Use British spelling"), said("Use US English everywhere")
     redis = said("Use Redis for the queue")
     repo.commit("base", {"a.py": "a = 0\n"})
-    teach(repo, {1: [first, british, redis], 2: [second, american], 3: [same], 4: [failed, other]})
+    teach(
+        repo,
+        {
+            1: [first, british, redis],
+            2: [second, american],
+            3: [same, met],
+            4: [failed, other, back],
+        },
+    )
     switch, words = "Fewer servers", "Switch the queue to Postgres instead of Redis"
     lore.add(switch, type="Decision", observation=words)
 
-    answer = lore.list(kind=["lesson", "rule", "entity"])
+    answer = lore.list(kind=["lesson", "rule", "entity"], limit=20)
     assert {hit.id: hit.superseded_by for hit in answer.results if hit.superseded_by} == {
         id_of(first): id_of(same),
+        id_of(met): id_of(back),
         id_of(british): id_of(american),
         id_of(redis): switch,
     }
