@@ -72,13 +72,16 @@ def of_speech(
     role: str, said: str, evidence: Evidence, topic: set[str], cited: range
 ) -> Iterator[Piece]:
     """`cited` are the lines of `said` that a finding points at. People say little that is idle."""
+    is_cited = False
     for number, sentence in enumerate(itertools.islice(sentences_in(said), _MOST_SENTENCES)):
+        # A list goes with the sentence that leads into it.
+        is_cited = sentence.line in cited or (is_cited and sentence.form == "item")
         words = specific_words(text := cut(sentence.text, _PIECE_CHARS))
         chances = classifier("told").chances(sentence_features(sentence))
         worth = 4 * len(words & topic) / (len(words) + 6) + 3 * max(
             map(chances.__getitem__, _TELLING)
         )
-        worth += (sentence.line in cited) + 1.5 * (role == "user" and number < 4)
+        worth += is_cited + 1.5 * (role == "user" and number < 4)
         is_prose = sentence.form != "code" and _is_wordy(text)
         yield Piece(role, evidence, text, worth if is_prose else worth / 2)
 
