@@ -1,87 +1,133 @@
-"""How often `recall` has the right passage in its top five, and keeps silent when there is none.
+"""How often `recall` shows the answer, and keeps silent when there is none.
 
-    python benchmarks/recall.py CLONE QUESTIONS.json...
+    python benchmarks/recall.py CLONE QUESTIONS.json [--keep FOLDER] [--setting LINE]...
 
-All sets name one commit of the clone, and the folders of it that hold the transcripts.
+The questions name the chats that are indexed. docs/performance.md says what each measure means.
 """
 
+import argparse
 import json
 import re
 import sqlite3
-import sys
-from collections import Counter
+import statistics
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from harness import embedded, machine, transcripts_of
+from harness import Corpus, chats_of, corpus_of, embedded, machine
 
-from loregraph.clients import Client
-from loregraph.daemon.formats.chats.specstory import parse
+from loregraph.daemon.formats.chats import specstory
+from loregraph.daemon.formats.chats.base import KnownChat
+from loregraph.daemon.formats.chats.table import agent_format
 
 TOP = 5
 MOST_LINES = 200
-Cited = list[tuple[str, int, int]]
+SHOWN_CHARS = 900
+REQUEST_CHARS = 300
+MEASURES = ("Right chat first", "Placed", "Shown", "Shown first", "Answered", "Refused")
 
 
-def keyword_baseline(repository: Path):
-    """FTS5 over turns, any word, each hit widened to the most lines that count."""
+class Shown(NamedTuple):
+    chat: str | None
+    lines: tuple[int, int] | None
+    text: str
+
+
+Ask = Callable[[str], tuple[bool, list[Shown]]]
+"""Whether a question is answered, and the first hits."""
+
+
+def loregraph(corpus: Corpus) -> Ask:
+    def ask(question: str) -> tuple[bool, list[Shown]]:
+        found = corpus.lore.recall(question)
+        return bool(found.results), [
+            Shown(corpus.name_of(hit.path), hit.lines, " ".join(filter(None, texts)))
+            for hit in [*found.results, *found.leads][:TOP]
+            for texts in [(hit.snippet, hit.fix, hit.problem, hit.title)]
+        ]
+
+    return ask
+
+
+def pieces_of(name: str, form: str, content: bytes) -> Iterator[tuple[str, Shown]]:
+    """Prose in whole lines, each piece with the request before it."""
+    parse = specstory.parse_file if form == "specstory" else agent_format(form).parse
+    request = ""
+    for turn in parse(content, KnownChat(name)).turns:
+        event = turn.event
+        for block in (b for b in event.blocks if b.kind == "prose" and not event.sidechain):
+            request = block.text[:REQUEST_CHARS] if event.role == "user" else request
+            for piece in re.finditer(r"(?s)\S.{0,898}(?:\n|\Z)|\S.{0,899}", block.text):
+                line = turn.first_line + block.offset + block.text.count("\n", 0, piece.start())
+                lines = (min(n, turn.last_line) for n in (line, line + piece[0].count("\n")))
+                yield request, Shown(name, tuple(lines), piece[0])
+
+
+def bm25(chats: list[tuple[str, str, bytes]]) -> Ask:
+    pieces = [piece for chat in chats for piece in pieces_of(*chat)]
     database = sqlite3.connect(":memory:")
-    database.execute("CREATE VIRTUAL TABLE turns USING fts5 (text, tokenize = 'porter')")
-    starts = []
-    for path in sorted(repository.glob("**/.specstory/history/*.md")):
-        text = path.read_text(errors="replace")
-        lines = text.split("\n")
-        for turn in parse(text).turns:
-            said = "\n".join(lines[turn.first_line - 1 : turn.last_line])
-            database.execute("INSERT INTO turns VALUES (?)", (said,))
-            starts.append((str(path.relative_to(repository)), turn.first_line))
+    database.execute("CREATE VIRTUAL TABLE pieces USING fts5 (text, tokenize = 'porter')")
+    texts = ((f"{request}\n{piece.text}",) for request, piece in pieces)
+    database.executemany("INSERT INTO pieces VALUES (?)", texts)
 
-    def ask(question: str) -> Cited:
+    def ask(question: str) -> tuple[bool, list[Shown]]:
         words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
-        sql = "SELECT rowid FROM turns WHERE turns MATCH ? ORDER BY rank LIMIT ?"
-        found = [starts[row - 1] for (row,) in database.execute(sql, (words, TOP))]
-        return [(path, first, first + MOST_LINES - 1) for path, first in found]
+        sql = "SELECT rowid FROM pieces WHERE pieces MATCH ? ORDER BY rank LIMIT ?"
+        found = [pieces[row - 1][1] for (row,) in database.execute(sql, (words, TOP))]
+        return bool(found), found
 
     return ask
 
 
-def is_right(question: dict, cited: Cited) -> bool:
-    return any(
-        path == gold["transcript"] and first <= end and start <= last
-        for path, first, last in cited[:TOP]
-        if last - first < MOST_LINES
-        for gold in question["gold"]
-        for start, end in gold["lines"]
-    )
+def bare(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
 
-def measure(name: str, ask, labels: dict) -> None:
-    questions, unanswerable = labels["questions"], labels["unanswerable"]
-    right = Counter(q["kind"] for q in questions if is_right(q, ask(q["question"])))
-    kinds = Counter(q["kind"] for q in questions)
-    silent = sum(not ask(q["question"]) for q in unanswerable)
-    by_kind = ", ".join(f"{kind} {right[kind]}/{count}" for kind, count in kinds.items())
-    found = f"{right.total() / len(questions):.0%} ({by_kind})"
-    print(f"| {name} | {found} | {silent}/{len(unanswerable)} |", flush=True)
+def scores(question: dict, is_answered: bool, hits: list[Shown]) -> Iterator[tuple[str, bool]]:
+    gold = [(g.get("chat") or g["transcript"], *n) for g in question["gold"] for n in g["lines"]]
+    cited = [(h.chat, *h.lines) for h in hits if h.lines and h.lines[1] - h.lines[0] < MOST_LINES]
+    yield "Right chat first", any(hit.chat == chat for hit in hits[:1] for chat, *_ in gold)
+    yield "Placed", any(a[0] == b[0] and a[1] <= b[2] and b[1] <= a[2] for a in cited for b in gold)
+    yield "Answered", is_answered
+    if says := list(map(bare, question.get("says", ()))):
+        shows = [any(phrase in bare(hit.text[:SHOWN_CHARS]) for phrase in says) for hit in hits]
+        yield "Shown", any(shows)
+        yield "Shown first", any(shows[:1])
 
 
-def asker(lore: Client):
-    def ask(question: str) -> Cited:
-        hits = lore.recall(question, limit=TOP).results
-        return [(hit.path or "", *(hit.lines or (0, 0))) for hit in hits]
+def measure(name: str, ask: Ask, labels: dict) -> None:
+    counted: dict[str, list[bool]] = {measure: [] for measure in MEASURES}
+    spans_ms, chars = [], []
+    for question in labels["questions"]:
+        began = time.perf_counter()
+        is_answered, hits = ask(question["question"])
+        spans_ms.append(1000 * (time.perf_counter() - began))
+        chars.append(sum(len(hit.text[:SHOWN_CHARS]) for hit in hits))
+        for measure, is_met in scores(question, is_answered, hits):
+            counted[measure].append(is_met)
+    counted["Refused"] = [not ask(one["question"])[0] for one in labels["unanswerable"]]
+    cells = [f"{sum(met) / len(met):.0%} of {len(met)}" if met else "" for met in counted.values()]
+    cells += [f"{statistics.mean(chars):,.0f}", f"{statistics.median(spans_ms):.0f}"]
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
-    return ask
 
-
-def main(clone: Path, *files: Path) -> None:
-    sets = {file.stem: json.loads(file.read_text()) for file in files}
-    print(f"recall ({machine()})\n\n| Method | Right in the top {TOP} | Silent |\n|---|---|---|")
-    with transcripts_of(clone, sets[files[0].stem]) as repository:
-        lore, baseline = Client(repository, timeout=600), keyword_baseline(repository)
-        embedded(lore)
-        for name, labels in sets.items():
-            measure(f"{name}: FTS5 over turns", baseline, labels)
-            measure(f"{name}: loregraph", asker(lore), labels)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("questions", type=Path)
+    parser.add_argument("--keep", type=Path, help="a folder to build in, and to use again")
+    parser.add_argument("--setting", action="append", default=[], help="a line of TOML")
+    options = parser.parse_args()
+    labels = json.loads(options.questions.read_text())
+    chats = list(chats_of(options.clone, labels))
+    columns = ("Method", *MEASURES, "Characters", "Median ms")
+    print(f"recall ({machine()})\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+    measure("BM25 over pieces", bm25(chats), labels)
+    with corpus_of(chats, options.keep, options.setting) as corpus:
+        embedded(corpus.lore)
+        measure("loregraph", loregraph(corpus), labels)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

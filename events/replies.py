@@ -93,11 +93,18 @@ class Unanswered(msgspec.Struct, frozen=True):
 class Found(Results, kw_only=True):
     """Of `search` and `recall`, which can ask several repositories."""
 
+    leads: list[Hit] = []
+    """Of `recall`: what is near, but not believed to answer. The best first."""
     approximate: bool = False
     """Nothing has the words as they were given. The first note says what was done."""
     repositories: list[str] = []
     """Those that answered, if more than this one were asked."""
     unanswered: list[Unanswered] = []
+
+
+def room_for_leads(results: int, limit: int) -> int:
+    """They fill what results leave of the first five places."""
+    return max(min(limit, 5) - results, 0)
 
 
 class Relation(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):

@@ -32,11 +32,10 @@ _GROUPS: dict[Group | None, str] = {
 }
 
 
-def results_page(answer: Results, asking: str, asked: str, if_none: Text = None) -> Page:
+def results_page(answer: Results, asking: str, asked: str) -> Page:
     items = [result(hit) for hit in answer.results]
-    if_none = if_none or "Nothing matches. Try fewer or other words."
     blocks: list[Block] = [
-        None if items else nothing(answer, if_none),
+        None if items else nothing(answer, "Nothing matches. Try fewer or other words."),
         Section(Either(agent="Results"), items, has_more=answer.truncated),
     ]
     return Page(blocks, Either(agent=(asking, " ", Quote(asked, 100))))
@@ -48,11 +47,11 @@ def grouped(hits: list[Hit]) -> list[Section]:
     return [Section(name, list(map(result, groups[name])), is_selection=True) for name in groups]
 
 
-def result(hit: Hit) -> Item:
+def result(hit: Hit, most_chars: int = 240) -> Item:
     """All that it has to say."""
     if hit.group == "rule":
         return _rule(hit)
-    item = described(hit, 240)
+    item = described(hit, most_chars)
     item.kind = hit.kind
     if hit.kind == "lesson" and hit.outcome is not None:
         # Its places are among the evidence.

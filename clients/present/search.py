@@ -1,11 +1,14 @@
 """The pages of search and recall."""
 
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.hits import results_page
-from loregraph.clients.present.inline import Either
-from loregraph.clients.present.page import Page
-from loregraph.events.replies import Found
+from loregraph.clients.present.hits import result, results_page
+from loregraph.clients.present.inline import Either, Quote
+from loregraph.clients.present.page import Block, Item, Page, Section
+from loregraph.clients.present.wording import nothing
+from loregraph.events.replies import Found, Hit
 from loregraph.events.requests.search import Recall, Search
+
+_PASSAGE_CHARS = 900
 
 
 @presents(Search)
@@ -16,5 +19,20 @@ def search(request: Search, reply: Found) -> Page:
 @presents(Recall)
 def recall(request: Recall, reply: Found) -> Page:
     advice = Either(agent=" If you solve it, record the fix with capture_session.")
-    if_none = ("Nothing is known about this.", advice)
-    return results_page(reply, "Recall of", request.text[:1000], if_none)
+    unknown = "Nothing is known to answer this." if reply.leads else "Nothing is known about this."
+    results, leads = list(map(_answer, reply.results)), list(map(_answer, reply.leads))
+    blocks: list[Block] = [
+        None if results else nothing(reply, (unknown, advice)),
+        Section(Either(agent="Results"), results, has_more=reply.truncated),
+        Section("Leads: near, but perhaps no answer", leads, is_selection=True),
+    ]
+    return Page(blocks, Either(agent=("Recall of ", Quote(request.text[:1000], 100))))
+
+
+def _answer(hit: Hit) -> Item:
+    """With all of its passage, unless a lesson's facts say the same."""
+    item = result(hit, _PASSAGE_CHARS)
+    said = f"{hit.title} {hit.problem} {hit.fix}"
+    if item.text is None and hit.fix and hit.snippet.rstrip("…") not in said:
+        item.facts["Said"] = [Quote(hit.snippet, _PASSAGE_CHARS)]
+    return item

@@ -53,5 +53,6 @@ class Organisation:
             query = masked(request.query)
             embedding = signed(query) if has_meaning(query) else b""
             return replace(request, query=query, file=files, embedding=embedding)
-        text = masked(request.text)
-        return replace(request, text=text, file=files, embedding=signed(read_question(text).gist))
+        text, also = masked(request.text), tuple(map(masked, several(request.also)))
+        embedding = signed(read_question(text).gist)
+        return replace(request, text=text, also=also, file=files, embedding=embedding)

@@ -15,12 +15,17 @@ from loregraph.events.requests.search import Recall, Search
 from loregraph.events.support.dates import date_argument
 from loregraph.projections.queries.recall.answer import recall as recall_query
 from loregraph.projections.queries.recall.question import read_question
+from loregraph.projections.queries.recall.ranking import Judges
 from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.queries.search.ranking import has_meaning
 from loregraph.projections.queries.search.ranking import search as search_query
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
 from loregraph.projections.view import View
+
+_MOST_ALSO = 3
+_MOSTLY = 0.8
+_KEYWORDS = "Only keywords were searched; `loregraph status` says why."
 
 
 @dataclass
@@ -44,24 +49,32 @@ class Here:
         return self.call.answer(request, self._matching(context, query), code=code)
 
     def recall(self, request: Recall) -> replies.Found:
-        context = self._context(request)
-        question = read_question(request.text)
-        notices = self.embedder.fetch_model(again=False)
+        context, embedder, also = self._context(request), self.embedder, several(request.also)
+        first, *others = map(read_question, dict.fromkeys([request.text, *also[:_MOST_ALSO]]))
+        notices = embedder.fetch_model(again=False)
         view = self.call.view(request, "wanted")
-        self.embedder.wait_briefly()
-        vector = self.embedder.embed(question.gist, request.embedding)
+        embedder.wait_briefly()
+        vector = embedder.embed(first.gist, request.embedding)
+        phrasings = [(first, vector), *((other, embedder.embed(other.gist)) for other in others)]
+        # It knows only English.
+        rerank = embedder.rerank if embedder.profile == "english" else None
 
         def query(matcher: Matcher) -> replies.Found:
-            return recall_query(matcher, self.call.ledger.log, question, vector, request.limit)
+            log, index = self.call.ledger.log, matcher.index
+            if vector and index.embedded >= _MOSTLY * index.size():
+                return recall_query(
+                    matcher, log, phrasings, Judges("meaning"), rerank, request.limit
+                )
+            # What has no embedding yet would seem to be far from the question.
+            worded = [(question, None) for question, _ in phrasings]
+            found = recall_query(matcher, log, worded, Judges("words"), None, request.limit)
+            found.notes += [] if notices else [_KEYWORDS]
+            return found
 
         answer = self.call.answer_from(view, self._matching(context, query))
         answer.notes += notices
-        if answer.results or notices:
-            return answer
-        if "embeddings" in answer.pending:
-            answer.notes.append("What is not embedded yet was searched by keywords only.")
-        elif vector is None:
-            answer.notes.append("Only keywords were searched; `loregraph status` says why.")
+        if len(also) > _MOST_ALSO:
+            answer.notes.append(f"Only the first {_MOST_ALSO} other phrasings were used.")
         return answer
 
     def _matching(
@@ -86,5 +99,5 @@ def search(request: Search, here: Here, others: Organisation) -> replies.Found:
 
 @handles
 def recall(request: Recall, here: Here, others: Organisation) -> replies.Found:
-    check_query_size(request.text)
+    check_query_size("".join([request.text, *several(request.also)]))
     return others.ask(request, here.recall) if request.org else here.recall(request)

@@ -172,8 +172,13 @@ class _Answerer:
         found = msgspec.json.decode(reply.result, type=Found)
         found.notes = []
         most = self._bus.client.max_payload
-        while len(frame := frames.encode_reply(found, msgpack=False)) > most and found.results:
-            found.results, found.truncated = found.results[: len(found.results) // 2], True
+        while len(frame := frames.encode_reply(found, msgpack=False)) > most:
+            if found.leads:
+                found.leads = []
+            elif found.results:
+                found.results, found.truncated = found.results[: len(found.results) // 2], True
+            else:
+                break
         return frame
 
 

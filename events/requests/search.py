@@ -79,6 +79,9 @@ class Recall(Lookup, frozen=True):
     )
 
     text: Annotated[str, Argument("A question, an error or a whole log.", is_phrase=True)]
+    also: Annotated[
+        Texts, Option("Up to 3 other phrasings, such as in the words an answer might use.", "TEXT")
+    ] = ()
 
 
 class SearchMethods(Methods):

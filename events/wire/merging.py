@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from loregraph.events.replies import Found, Unanswered
+from loregraph.events.replies import Found, Hit, Unanswered, room_for_leads
 from loregraph.events.support.wording import first_few
 from loregraph.events.wire.pending import lacking
 
@@ -21,17 +21,11 @@ def merge(answers: Mapping[str, Found], unanswered: Sequence[Unanswered], limit:
     (_, own), *others = answers.items()
     # As within one repository, near misses are shown only for want of a match.
     exact = {name: one for name, one in answers.items() if one.results and not one.approximate}
-    ranked = sorted(
-        (
-            (rank, replace(hit, repository=name))
-            for name, answer in (exact or answers).items()
-            for rank, hit in enumerate(answer.results)
-        ),
-        key=lambda pair: (pair[0], -pair[1].score, pair[1].repository),
-    )
-    # Clones and forks have commits in common.
-    firsts = {hit.id: hit for _, hit in reversed(ranked) if hit.kind == "commit"}
-    ranked = [pair for pair in ranked if firsts.get(pair[1].id, pair[1]) is pair[1]]
+    ranked = _in_turns({name: one.results for name, one in (exact or answers).items()})
+    # A lead's score is the chance that it answers, and most repositories have only faint ones.
+    leads = _in_turns({name: one.leads for name, one in answers.items()})
+    known = {hit.id for hit in ranked if hit.kind == "commit"}
+    leads = sorted((hit for hit in leads if hit.id not in known), key=lambda hit: -hit.score)
     is_approximate = bool(ranked) and not exact
     notes = ["Nothing has these very words; these come nearest."] * is_approximate
     notes += _who_is_missing(unanswered)
@@ -39,13 +33,25 @@ def merge(answers: Mapping[str, Found], unanswered: Sequence[Unanswered], limit:
         notes.append(f"Still indexing: {first_few(busy, _MOST_NAMED)}.")
     return replace(
         own,
-        results=[hit for _, hit in ranked[:limit]],
+        results=ranked[:limit],
+        leads=leads[: room_for_leads(len(ranked), limit)],
         truncated=len(ranked) > limit or any(one.truncated for one in (exact or answers).values()),
         notes=notes + own.notes[own.approximate :],
         approximate=is_approximate,
         repositories=sorted(answers),
         unanswered=sorted(unanswered, key=lambda one: one.repository),
     )
+
+
+def _in_turns(hits: Mapping[str, list[Hit]]) -> list[Hit]:
+    placed = ((rank, name, hit) for name in hits for rank, hit in enumerate(hits[name]))
+    ranked = [
+        replace(hit, repository=name)
+        for _, name, hit in sorted(placed, key=lambda one: (one[0], -one[2].score, one[1]))
+    ]
+    # Clones and forks have commits in common.
+    firsts = {hit.id: hit for hit in reversed(ranked) if hit.kind == "commit"}
+    return [hit for hit in ranked if firsts.get(hit.id, hit) is hit]
 
 
 def _who_is_missing(unanswered: Sequence[Unanswered]) -> list[str]:

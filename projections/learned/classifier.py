@@ -45,6 +45,12 @@ class Classifier:
             odds = (unit_vectors([vector])[0] @ self._dimensions + odds).tolist()
         return {label: 0.5 + 0.5 * math.tanh(odds[n] / 2) for n, label in enumerate(self.labels)}
 
+    def odds(self, features: Features, label: str) -> float:
+        """The logarithm of one label's."""
+        rows, column = self._weights.features, self.labels.index(label)
+        parts = [rows[name][column] * value for name, value in features.items() if name in rows]
+        return rows[BIAS][column] + sum(parts)
+
     @functools.cached_property
     def _dimensions(self) -> "NDArray[np.float64]":
         import numpy as np

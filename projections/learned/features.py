@@ -1,5 +1,6 @@
 """What a classifier sees of a text."""
 
+import functools
 import itertools
 import math
 import re
@@ -36,6 +37,7 @@ def sentence_features(sentence: Sentence) -> dict[str, float]:
     }
 
 
+@functools.lru_cache(1 << 14)
 def _token(word: str) -> str:
     if word[0].isdigit():
         return "0"

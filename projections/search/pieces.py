@@ -50,6 +50,13 @@ def plain(text: str) -> str:
 
 def _pieces(text: str) -> Iterator[Piece]:
     lines = text.split("\n")
+    for start, end in piece_spans(lines):
+        if len(words := plain("\n".join(lines[start:end]))) >= _FEWEST_CHARS:
+            yield start, words
+
+
+def piece_spans(lines: list[str]) -> list[tuple[int, int]]:
+    """The lines of each piece, as in a slice."""
     starts: list[int] = []
     chars = 0
     for number, line in enumerate(lines):
@@ -60,6 +67,4 @@ def _pieces(text: str) -> Iterator[Piece]:
             starts.append(number)
         if chars or not is_blank:
             chars += len(line) + 1
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-        if len(words := plain("\n".join(lines[start:end]))) >= _FEWEST_CHARS:
-            yield start, words
+    return list(zip(starts, [*starts[1:], len(lines)], strict=False))

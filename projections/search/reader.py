@@ -51,7 +51,7 @@ class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
     place: int = 0
     """Which of the places where a turn or a section stands."""
     nearness: float = 0.0
-    """The cosine between the query and its nearest piece, where that is known."""
+    """The cosine between the query and a piece of it, where that is known."""
     line: int | None = None
     """Where that piece starts."""
 
@@ -127,14 +127,14 @@ class IndexReader:
         return self._matches("SELECT value AS found, 0 AS score FROM json_each(?)", json_list(ids))
 
     def nearest(self, vector: bytes, limit: int) -> list[Match]:
-        """The documents of the `limit` pieces that are nearest in meaning, the nearest first."""
+        """A match for each of the `limit` pieces that are nearest in meaning, the nearest first."""
         near = self.vectors.nearest(vector, limit) if self.vectors else []
-        best = {document: (line, cosine) for document, line, cosine in reversed(near)}
-        found = [
-            replace(match, line=best[match.id][0], nearness=best[match.id][1])
-            for match in self.describe(best)
+        found = {match.id: match for match in self.describe({row[0] for row in near})}
+        return [
+            replace(found[document], line=line, nearness=cosine)
+            for document, line, cosine in near
+            if document in found
         ]
-        return sorted(found, key=lambda match: -match.nearness)
 
     def in_later_versions(self, match: Match) -> list[Match]:
         """A turn's match, in each turn that grew from it and has that passage. The latest first."""

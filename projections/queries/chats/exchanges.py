@@ -1,5 +1,7 @@
 """An exchange is what a person said, and all that the agent did until they spoke again."""
 
+from collections.abc import Container
+
 import msgspec
 
 from loregraph.projections.chats.rows import Place, Turn
@@ -15,13 +17,16 @@ class Exchange(msgspec.Struct, frozen=True):
     def turn_ids(self, view: View) -> list[str]:
         return view.state.sessions.transcripts[self.transcript].turns[self.start : self.end]
 
-    def turns(self, view: View) -> list[tuple[str, Turn, Place]]:
-        """Those that the view has."""
+    def turns(
+        self, view: View, only: Container[int] | None = None
+    ) -> list[tuple[str, Turn, Place]]:
+        """Those that the view has. `only` are indexes."""
         sessions = view.state.sessions
         transcript = sessions.transcripts[self.transcript]
         return [
             (turn_id, sessions.turns[turn_id], place)
             for index, turn_id in enumerate(self.turn_ids(view), self.start)
+            if only is None or index in only
             if view.has_place(place := sessions.place_of(transcript, index))
         ]
 

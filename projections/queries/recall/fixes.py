@@ -1,11 +1,22 @@
 """Tallies the lessons of one problem: how often each fix was tried, and how often it worked."""
 
+import functools
+from collections.abc import Sequence
+
 from loregraph.events.replies import Hit
+from loregraph.projections.queries.lessons.all_lessons import without_copies
+from loregraph.projections.queries.lessons.drawn import with_signature
 from loregraph.projections.queries.lessons.lesson import Lesson, success_rate
+from loregraph.projections.queries.lessons.recorded import recorded_with_signature
+from loregraph.projections.queries.recall.question import Question
+from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.text.words import are_alike, word_set
+from loregraph.projections.view import View
 
 _MOST_FAILED = 5
 _MOST_EVIDENCE = 10
+_MOST_LESSONS = 200
+_words = functools.lru_cache(2 * _MOST_LESSONS)(word_set)
 
 
 class Fix:
@@ -19,13 +30,11 @@ class Fix:
         own = self.tries[0].signatures[:1]
         if own and lesson.signatures:
             return own == lesson.signatures[:1]
-        return are_alike(self._problem, word_set(lesson.problem))
+        return are_alike(self._problem, _words(lesson.problem))
 
-    def take(self, lesson: Lesson) -> bool:
-        """True if that was another try of this fix."""
-        if is_same := self.is_for(lesson) and are_alike(self._words, word_set(lesson.fix)):
-            self.tries.append(lesson)
-        return is_same
+    def is_like(self, lesson: Lesson) -> bool:
+        """Whether that was another try of this fix."""
+        return are_alike(self._words, _words(lesson.fix)) and self.is_for(lesson)
 
     @property
     def promise(self) -> float:
@@ -39,25 +48,52 @@ class Fix:
         """The try that stands for all: the newest that was checked."""
         return max(self.tries, key=lambda one: (one.outcome != "unknown", one.time_ms or 0))
 
-    def hit(self, others: "list[Fix]") -> Hit:
-        told = self.told
-        hit = told.hit()
-        hit.success_rate, hit.count = success_rate(self.tries), len(self.tries)
-        failed = [text for one in self.tries for text in one.failed_attempts]
-        rivals = (fix for fix in others if fix is not self and fix.is_for(told))
+
+class Fixes:
+    def __init__(self, view: View, lessons: Sequence[Lesson]) -> None:
+        """The lessons that matter most come first."""
+        named = {lesson.id: lesson for lesson in lessons}
+        kept = {lesson.id for lesson in without_copies(view, list(named.values()))}
+        self._all: list[Fix] = []
+        self._of: dict[str, Fix] = {}
+        for lesson in sorted(named.values(), key=lambda lesson: lesson.id not in kept):
+            if (fix := next((fix for fix in self._all if fix.is_like(lesson)), None)) is None:
+                self._all.append(fix := Fix(lesson))
+            elif lesson.id in kept:
+                fix.tries.append(lesson)
+            self._of[lesson.id] = fix
+
+    def of(self, lesson: Lesson) -> Fix:
+        return self._of[lesson.id]
+
+    def best(self) -> list[Lesson]:
+        return [fix.told for fix in sorted(self._all, key=lambda fix: -fix.promise)]
+
+    def hit(self, told: Lesson) -> Hit:
+        """With the record of all tries, and the other fixes of its problem that never worked."""
+        hit, tries = told.hit(), self.of(told).tries
+        hit.success_rate, hit.count = success_rate(tries), len(tries)
+        failed = [text for one in tries for text in one.failed_attempts]
+        rivals = (fix for fix in self._all if fix is not self.of(told) and fix.is_for(told))
         beaten = [fix.told for fix in rivals if success_rate(fix.tries) == 0]
         failed += [lesson.fix for lesson in beaten]
-        hit.private = any(lesson.private for lesson in (*self.tries, *beaten))
+        hit.private = any(lesson.private for lesson in (told, *tries, *beaten))
         hit.failed_attempts = list(dict.fromkeys(filter(None, failed)))[:_MOST_FAILED]
-        again = [item for one in self.tries for item in one.evidence[:1]]
+        again = [item for one in tries for item in one.evidence[:1]]
         hit.evidence = list(dict.fromkeys([*hit.evidence, *again]))[:_MOST_EVIDENCE]
         return hit
 
 
-def fixes_of(lessons: list[Lesson]) -> list[Fix]:
-    """In the order of each one's first lesson."""
-    fixes: list[Fix] = []
-    for lesson in lessons:
-        if not any(fix.take(lesson) for fix in fixes):
-            fixes.append(Fix(lesson))
-    return fixes
+def with_same_error(matcher: Matcher, questions: Sequence[Question]) -> list[Lesson]:
+    """An error that was met on the way to another says less of a lesson, which then comes later."""
+    view, found = matcher.view, []
+    for question in questions:
+        for rank, signature in enumerate(one for one in question.signatures if " " in one):
+            for lesson in (
+                *with_signature(view, signature),
+                *recorded_with_signature(view, signature),
+            ):
+                if matcher.filter.admits_lesson(lesson):
+                    found.append((rank + lesson.signatures.index(signature), lesson))
+    found.sort(key=lambda pair: (pair[0], -(pair[1].time_ms or 0)))
+    return [lesson for _, lesson in found[:_MOST_LESSONS]]

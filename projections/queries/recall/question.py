@@ -39,6 +39,11 @@ class Question(msgspec.Struct, frozen=True):
     phrases: list[Term]
     """The whole of it, and then its parts. A text that has one as it stands is about it."""
 
+    @property
+    def kind(self) -> str:
+        """The weights know what the common openings, such as "why", ask for."""
+        return "error" if self.errors else self.gist.partition(" ")[0].lower()
+
 
 def read_question(text: str) -> Question:
     lines = error_lines(text)

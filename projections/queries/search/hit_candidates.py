@@ -52,6 +52,10 @@ class HitCandidate(msgspec.Struct):
     names: tuple[str, ...] = ()
     """A query that is one of these asks for this very thing."""
     time_ms: int | None = None
+    prose_lines: int | None = None
+    """The rest of its text is names and tags."""
+    is_derived: bool = False
+    """An analyser wrote it, from what a chat or a commit says too."""
 
 
 def recency_weight(time_ms: int | None, newest_ms: int) -> float:
@@ -163,8 +167,9 @@ def _entity(view: View, entity: Entity) -> HitCandidate:
     # It counts for more if somebody chose to write it down.
     weight = 0.8 if entity.is_derived else 1.5
     weight *= _STALE_WEIGHT if is_stale(view, entity) else 1.0
+    text, names = "\n".join(texts), (entity.name,)
     return HitCandidate(
-        "\n".join(texts), hit, weight, names=(entity.name,), time_ms=entity.newest_ms
+        text, hit, weight, None, names, entity.newest_ms, prose_lines, entity.is_derived
     )
 
 

@@ -99,11 +99,15 @@ class Matcher:
 
     def by_meaning(self, vector: bytes | None, kinds: Sequence[str], wanted: int) -> list[Match]:
         """The nearest first."""
+        return self.counting(self.near_pieces(vector, kinds, 2 * wanted), wanted)
+
+    def near_pieces(self, vector: bytes | None, kinds: Sequence[str], wanted: int) -> list[Match]:
+        """The nearest first, whether or not they count."""
         if vector is None:
             return []
         is_narrowed = bool(kinds) or not (self.filter.is_open and self.view.is_now)
-        near = self.index.nearest(vector, _MOST_PIECES if is_narrowed else 2 * wanted)
-        return self.counting((m for m in near if not kinds or m.kind in kinds), wanted)
+        near = self.index.nearest(vector, _MOST_PIECES if is_narrowed else wanted)
+        return [match for match in near if not kinds or match.kind in kinds]
 
     def item(self, match: Match) -> MatchedItem:
         """Of a match that `counting` gave."""

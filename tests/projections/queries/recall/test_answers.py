@@ -153,3 +153,46 @@ def test_a_phrase_in_a_tools_output_is_found_as_it_stands(with_chats, asked):
 )
 def test_what_was_never_met_gets_no_answer(with_chats, asked):
     assert with_chats.recall(asked).results == []
+
+
+def test_another_phrasing_finds_what_the_first_does_not(with_chats):
+    asked = "What was behind the penny discrepancy?"
+    assert with_chats.recall(asked).results == []
+    found = with_chats.recall(asked, also=["invoice rounding drifts by a cent"])
+    assert "drift of one cent" in found.results[0].snippet
+
+
+def test_what_is_only_near_is_a_lead(with_chats):
+    found = with_chats.recall("Which Fortran routine prints the invoices?")
+    assert found.results == [] and "auditors" in found.leads[0].snippet
+    assert with_chats.recall("How is the cache warmed?").leads == []
+
+
+def test_by_keywords_the_cause_and_the_fix_are_picked_from_a_long_reply(repo, lore):
+    cause = "The cause is that the worker reads the clock before the time zone is loaded."
+    fix = "I fixed it by loading the time zone in `main` before any worker starts."
+    looking = [f"Let me look at the part number {n} of the code." for n in range(40)]
+    reply = "\n\n".join([*looking[:20], cause, *looking[20:], fix, "Anything else?"])
+    repo.write(f"{HISTORY}/a.md", chat("The nightly digest is mailed an hour late.", reply))
+
+    found = lore.recall("Why is the nightly digest mailed late?")
+    (hit,) = found.results
+    assert cause in hit.snippet and fix in hit.snippet and len(hit.snippet) <= 850
+    assert "Only keywords" in found.notes[0]
+    assert lore.recall("Why is the logo blurred on tablets?").results == []
+
+
+def test_a_lone_commit_document_or_entity_answers_what_it_plainly_tells(repo, lore):
+    guide = "# Releasing\n\nTo publish a release, tag the commit and run `make upload`.\n"
+    body = "The proxy closes idle sockets after a minute, so long exports were cut off."
+    repo.commit(f"Send a heartbeat during exports\n\n{body}", {"docs/releasing.md": guide})
+    lore.add("Queue", observation="Jobs are queued in Postgres, because we run no broker.")
+
+    for asked, kinds, said in (
+        ("Why were long exports cut off?", ("commit", "lesson"), "idle sockets"),
+        ("How do I publish a release?", ("doc",), "make upload"),
+        ("Why are jobs queued in Postgres?", ("entity",), "no broker"),
+    ):
+        (hit,) = lore.recall(asked).results
+        assert hit.kind in kinds and said in hit.snippet
+    assert lore.recall("Why do we shard the orders table?").results == []
