@@ -30,6 +30,7 @@ _LEAD_OF_EXACT = 1.5
 _FOR_FAILING, _FOR_RESTATING = -0.7, -1.5
 _BELIEVED_AFTER_DOUBT = 1.5
 _NEAR = -4.5
+"""Of the passages that show an answer, one in two hundred is ranked or believed below this."""
 
 
 def recall(
@@ -60,7 +61,9 @@ def recall(
         beliefs[one] >= _BELIEVED_AFTER_DOUBT * bool(n) for n, one in enumerate(order)
     )
     believed = [one for one in order if is_answered and beliefs[one] >= 0]
-    near = [one for one in order if one not in believed and beliefs[one] >= _NEAR]
+    near = [
+        one for one in order if one not in believed and min(beliefs[one], one.passage.odds) >= _NEAR
+    ]
 
     def hits(chosen: list[Told], most: int) -> list[Hit]:
         return current_first(view, (hit_of(view, log, fixes, one) for one in chosen), most)
