@@ -22,7 +22,9 @@ _LEANING_BACK = word_list("it this that these they so but which both same instea
 
 def plain(line: str) -> str:
     """Without bullets, emphasis and the folders of somebody's machine. Backticks stay."""
-    line = _IMAGE.sub("", _LINK.sub(r"\1", _BULLET.sub("", line.replace("**", ""), count=1)))
+    # In a span of code, two stars are a glob or a power.
+    line = "`".join(p if n % 2 else p.replace("**", "") for n, p in enumerate(line.split("`")))
+    line = _IMAGE.sub("", _LINK.sub(r"\1", _BULLET.sub("", line, count=1)))
     return " ".join(_LONG_PATH.sub(r"\1", line).split())
 
 

@@ -29,8 +29,9 @@ _MOSTLY_SHOWN = 0.7
 _LEAD_OF_EXACT = 1.5
 _FOR_FAILING, _FOR_RESTATING = -0.7, -1.5
 _BELIEVED_AFTER_DOUBT = 1.5
-_NEAR = -4.5
-"""Of the passages that show an answer, one in two hundred is ranked or believed below this."""
+
+# A lead has either. Hardly any passage that shows an answer has less.
+_NEAR_COSINE, _NEAR_WORDS = 0.3, 0.15
 
 
 def recall(
@@ -61,9 +62,7 @@ def recall(
         beliefs[one] >= _BELIEVED_AFTER_DOUBT * bool(n) for n, one in enumerate(order)
     )
     believed = [one for one in order if is_answered and beliefs[one] >= 0]
-    near = [
-        one for one in order if one not in believed and min(beliefs[one], one.passage.odds) >= _NEAR
-    ]
+    near = [one for one in order if one not in believed and _is_near(one.passage)]
 
     def hits(chosen: list[Told], most: int) -> list[Hit]:
         return current_first(view, (hit_of(view, log, fixes, one) for one in chosen), most)
@@ -78,6 +77,12 @@ def recall(
 def _belief(passage: Passage, judges: Judges) -> float:
     is_certain = passage.topic.is_same_error or passage.topic.phrase
     return math.inf if is_certain else judges.odds("belief", passage.fit)
+
+
+def _is_near(passage: Passage) -> bool:
+    return (
+        passage.topic.nearness >= _NEAR_COSINE or passage.fit["words in a message"] >= _NEAR_WORDS
+    )
 
 
 def _weigh_outcomes(told: list[Told], fixes: Fixes) -> None:

@@ -63,8 +63,10 @@ def hit_of(view: View, log: LogReader, fixes: Fixes, told: Told) -> Hit:
         hit = fixes.hit(fixes.of(lesson).told)
         hit.snippet, lesson = shorten(hit.fix or hit.problem or "", PASSAGE_CHARS), None
     else:
-        numbers = [line.sentence.line for line in passage.lines] or [0]
-        hit = passage.source.hit(Excerpt(numbers[0], numbers[-1], joined(passage.lines)))
+        # A commit's subject is its title.
+        lines = [line for line in passage.lines if line.sentence.line or not passage.topic.commit]
+        numbers = [line.sentence.line for line in lines] or [0]
+        hit = passage.source.hit(Excerpt(numbers[0], numbers[-1], joined(lines)))
     if lesson:
         own, hit = hit, fixes.hit(lesson)
         hit.snippet, hit.path, hit.lines = own.snippet, own.path, own.lines

@@ -164,6 +164,7 @@ class _Gathering:
         name = clue.lesson.id if clue.lesson else clue.match.key
         topic = self.of(name, clue.place, clue.lesson)
         topic.clues.append(clue)
+        topic.commit = clue.match if clue.match.kind == "commit" else topic.commit
         topic.lesson = topic.lesson or clue.lesson
 
     def of(self, name: str, place: Place | None, lesson: Lesson | None = None) -> Topic:
