@@ -1,94 +1,96 @@
-"""How many labelled episodes are found as lessons, and how often with the right outcome.
+"""How many labelled repairs become lessons, with which outcome, and how many rules are found.
 
-Usage: python benchmarks/episodes.py REPOSITORY [SET.json] [--draw 30 --seed 1]
+    python benchmarks/episodes.py CLONE SET.json [--draw 30]
 
-An episode is found if a lesson tells its fix within the episode's lines. Of several, the one whose
-own stretch of chat is most like the episode's is judged. --draw prints random lessons to label.
+A label is found if some evidence overlaps its lines. Of several lessons, the one whose own stretch
+of chat is most like the episode's is judged. --draw prints random lessons and rules to be labelled.
 """
 
 import argparse
 import json
 import random
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import transcripts_of
-from msgspec.structs import replace
+from harness import Corpus, chats_of, corpus_of
 
-from loregraph.clients import Client
-from loregraph.events.log.reader import LogReader
-from loregraph.events.support.paths import find_project
-from loregraph.projections.audit import advance
-from loregraph.projections.chats.rows import transcript_key
-from loregraph.projections.queries.lessons.drawn import drawn
-from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.state import State
-from loregraph.projections.view import View
+from loregraph.daemon.formats.chats import specstory
+from loregraph.daemon.formats.chats.base import UNREAD
+from loregraph.daemon.formats.chats.table import agent_format
 
-DEFAULT_SET = Path(__file__).resolve().parents[2] / "shared" / "evals" / "recall.json"
-
-
-def view_of(source: Path, labels: dict) -> View:
-    """What a daemon makes of the set's transcripts."""
-    with transcripts_of(source, labels) as repository:
-        Client(repository, timeout=600).init()
-        with LogReader(find_project(repository).store.log) as log:
-            return View(advance(State(), log))
+OUTCOMES = {"confirmed": "fixed", "unverified": "unknown"}
+KEYWORDS = {
+    "episodes": ("error", "fail", "bug", "not work", "broken", "wrong"),
+    "rules": ("always", "never", "from now on"),
+}
+Stretch = tuple[str | None, int, int]
+Drawn = list[tuple[list[Stretch], str | None]]
+"""Each one's evidence, and its outcome."""
 
 
-def lessons_in(view: View, path: str) -> list[Lesson]:
-    """A chat that was saved twice is cited once, so look at it with the other copies left out."""
-    key, whole = transcript_key("", path), view.state.lessons
-    holdings = {
-        name: [holding for holding in held if holding.transcript == key]
-        for name, held in whole.holdings.items()
-    }
-    return drawn(View(replace(view.state, lessons=replace(whole, holdings=holdings))), "lesson")
+def gold_of(label: dict) -> list[Stretch]:
+    if "transcript" in label:
+        return [(label["transcript"], *label["lines"])]
+    return [(gold["chat"], *lines) for gold in label["gold"] for lines in gold["lines"]]
 
 
-def likeness(lesson: Lesson, episode: dict) -> float:
-    """Of the lines in either stretch, the share that is in both; 0 if the fix is told elsewhere."""
-    first, last = episode["lines"]
-    told = lesson.evidence[0]
-    if told.lines[0] > last or told.lines[1] < first:
+def likeness(evidence: list[Stretch], gold: Stretch) -> float:
+    """Of the lines in either stretch, the share that is in both; 0 unless some evidence is."""
+    chat, first, last = gold
+    cited = [(start, end) for name, start, end in evidence if name == chat]
+    if not any(start <= last and first <= end for start, end in cited):
         return 0
-    lines = [line for cited in lesson.evidence for line in cited.lines or ()]
-    both = min(last, max(lines)) - max(first, min(lines)) + 1
-    return both / (max(last, *lines) - min(first, *lines) + 1)
+    start, end = min(cited)[0], max(end for _, end in cited)
+    return (min(last, end) - max(first, start) + 1) / (max(last, end) - min(first, start) + 1)
 
 
-def measure(view: View, episodes: list[dict]) -> None:
-    print("| Episode | Label | Lesson | Basis |\n|---|---|---|---|")
+def measure(name: str, drawn: Drawn, labels: list[dict]) -> None:
     found = right = 0
-    for episode in episodes:
-        lessons = lessons_in(view, episode["transcript"])
-        best = max(lessons, key=lambda lesson: likeness(lesson, episode), default=None)
-        if best is None or not likeness(best, episode):
-            print(f"| {episode['id']} | {episode['outcome']} | not found | |")
-            continue
-        found, right = found + 1, right + (best.outcome == episode["outcome"])
-        print(f"| {episode['id']} | {episode['outcome']} | {best.outcome} | {best.basis} |")
-    print(f"\n{len(drawn(view, 'lesson'))} lessons in all")
-    print(f"Found: {found} of {len(episodes)} ({found / len(episodes):.0%}; target 70%)")
-    print(f"Right outcome: {right} of {found} ({right / max(found, 1):.0%}; target 80%)")
+    for label in labels:
+        rated = (
+            (likeness(its, gold), outcome) for its, outcome in drawn for gold in gold_of(label)
+        )
+        share, outcome = max(rated, key=lambda pair: pair[0], default=(0, None))
+        found += share > 0
+        right += share > 0 and outcome == OUTCOMES.get(label.get("outcome"), label.get("outcome"))
+    outcomes = f"{right}/{found}" if "outcome" in labels[0] else ""
+    print(f"| {name} | {len(drawn)} | {found}/{len(labels)} | {outcomes} |", flush=True)
 
 
-def draw(lessons: list[Lesson], count: int, seed: int) -> None:
-    lessons = sorted(lessons, key=lambda lesson: lesson.id)
-    for number, lesson in enumerate(random.Random(seed).sample(lessons, min(count, len(lessons)))):
-        told = lesson.evidence[0]
-        print(f"\n{number + 1}. {lesson.title}\n   {told.path}:{told.lines[0]}")
-        print(f"   Problem: {lesson.problem}\n   Fix: {lesson.fix}")
-        print(f"   Outcome: {lesson.outcome}. {lesson.basis}")
+def by_keywords(chats: list[tuple[str, str, bytes]], words: tuple[str, ...]) -> Iterator[Stretch]:
+    """The baseline: each message of a person that has one of the words."""
+    for name, form, content in chats:
+        parse = specstory.parse_file if form == "specstory" else agent_format(form).parse
+        for turn in parse(content, UNREAD).turns:
+            is_typed = turn.event.role == "user" and not turn.event.sidechain
+            if is_typed and any(word in turn.event.text.lower() for word in words):
+                yield name, turn.first_line, turn.last_line
+
+
+def evidence_of(corpus: Corpus, hit) -> list[Stretch]:
+    return [(corpus.name_of(one.path), *one.lines) for one in hit.evidence if one.lines]
+
+
+def main(clone: Path, labels: dict, draw: int) -> None:
+    chats = list(chats_of(clone, labels))
+    print("| Method | Drawn | Found | Right outcome |\n|---|---|---|---|")
+    with corpus_of(chats, settings=["embeddings = false"]) as corpus:
+        corpus.lore.update()
+        for key, kind in (("episodes", "lesson"), ("rules", "rule")):
+            hits = corpus.lore.list(kind=kind, limit=1000).results
+            if labels.get(key):
+                baseline = [([cited], "fixed") for cited in by_keywords(chats, KEYWORDS[key])]
+                measure(f"{key}: keywords", baseline, labels[key])
+                drawn = [(evidence_of(corpus, hit), hit.outcome) for hit in hits]
+                measure(f"{key}: loregraph", drawn, labels[key])
+            for hit in random.Random(1).sample(hits, min(draw, len(hits))):
+                print(hit.id, hit.title, hit.problem or "", hit.fix or hit.snippet, sep="\n  ")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository", type=Path)
-    parser.add_argument("set", type=Path, nargs="?", default=DEFAULT_SET)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("set", type=Path)
     parser.add_argument("--draw", type=int, default=0)
-    parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    labels = json.loads(given.set.read_text())
-    seen = view_of(given.repository.resolve(), labels)
-    measure(seen, labels["episodes"])
-    draw(drawn(seen, "lesson"), given.draw, given.seed)
+    main(given.clone, json.loads(given.set.read_text()), given.draw)

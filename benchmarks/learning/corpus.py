@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loregraph.daemon.analysers.lessons.exchanges import Exchange, exchanges_of
-from loregraph.daemon.analysers.lessons.steps import FileEdit, Said, Where, steps_of
+from loregraph.daemon.analysers.lessons.runs import read_run
+from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran, Said, Where, steps_of
 from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.events.types.lessons import Cited
+from loregraph.projections.text.prose import Sentence
 
 LABELS = Path(__file__).with_name("labels")
 _TAGS = {"p": "problem", "c": "cause", "f": "fix", "why": "reason", "dec": "decision"}
@@ -60,7 +62,7 @@ def real_chats(clones: Path) -> Iterator[Chat]:
 def written_chats() -> Iterator[Chat]:
     """Each file counts as one repository."""
     for path in sorted((LABELS / "written").glob("*.txt")):
-        for chat in path.read_text().split("=== chat\n")[1:]:
+        for chat in path.read_text().partition("\nQ | ")[0].split("=== chat\n")[1:]:
             blocks = f"\n{chat}".split("\n---")[1:]
             read = [_written(2 * number, block) for number, block in enumerate(blocks)]
             yield Chat(path.stem, [one for one, _ in read], [its for _, its in read], True)
@@ -78,6 +80,10 @@ def _written(index: int, block: str) -> tuple[Exchange, dict]:
         speaker, _, tags = opening.partition(" ")
         if speaker == "edit":
             steps.append(FileEdit(told, (text,)))
+        elif speaker == "run":
+            command, _, result = text.partition(" -> ")
+            output = result.replace("FAILED ", "Exit code 1\n", 1)
+            steps.append(Ran(told, read_run(command, "", output)))
         elif speaker == "U":
             typed.append(text)
         elif speaker == "A":
@@ -92,3 +98,11 @@ def _written(index: int, block: str) -> tuple[Exchange, dict]:
             labels.setdefault(_TAGS.get(tag.rstrip("!"), tag.rstrip("!")), []).extend(marks)
             labels.setdefault("clear", []).extend(marks if "!" in tag else ())
     return exchange, labels
+
+
+def written_sentences(name: str) -> Iterator[tuple[str, Sentence, set[str]]]:
+    """Those for one classifier, each with its file and its labels."""
+    for path in sorted((LABELS / "sentences").glob(f"{name}*.txt")):
+        for line in filter(None, path.read_text().splitlines()):
+            tags, _, text = line.partition(": ")
+            yield path.stem, Sentence(0, text), set(tags.split(","))

@@ -30,7 +30,7 @@ class Example:
 def fit(
     examples: Sequence[Example], labels: Sequence[str], freedom: float = 1.0, of_vector: float = 2.0
 ) -> Weights:
-    """The less `freedom`, the smaller the weights. `of_vector` scales the embedding against the features."""
+    """The less `freedom`, the smaller the weights. `of_vector` scales the embedding."""
     names, matrices = _matrices(examples, of_vector)
     rows = _fitted(matrices, _truth(examples, labels), freedom)
     named = dict(zip([BIAS, *names], rows.round(2).tolist(), strict=False))

@@ -13,7 +13,10 @@ from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
+from loregraph.daemon.services.embedding.model import ModelFolder
+from loregraph.daemon.services.embedding.models import load_encoder
 from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of
 from loregraph.events.log.drafts import Draft, draft
@@ -27,6 +30,7 @@ from loregraph.projections.lessons.fold import Study
 
 _LONG_WORK_CHARS = 2 * MB
 _COMMIT_CHARS = 500
+_EMBEDDING_COST = 100
 _COMMITS_PER_ORDER = 2000
 _BATCH_EVENTS = 200
 _PAGE_EVENTS = 50
@@ -44,6 +48,7 @@ class _StudyOrder(msgspec.Struct, frozen=True):
     studied: Studied
     """The event that will record it, still without what is found."""
     family: str = ""
+    model: ModelFolder | None = None
 
 
 class LessonSource(Source):
@@ -52,15 +57,21 @@ class LessonSource(Source):
     pace = Pace(settle_s=0.1, rest_s=1.0)
     gives_way = True
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, embedder: Embedder) -> None:
+        self._ledger, self._embedder = ledger, embedder
         self._studied: object = None
         """How history stood when it last had nothing to study."""
 
     def inputs(self) -> object:
-        return self._ledger.state.sources_version
+        return self._ledger.state.sources_version, self._model
+
+    @property
+    def _model(self) -> ModelFolder | None:
+        """English needs none: embeddings add little to what its words tell."""
+        return self._embedder.fitted_model if self._embedder.profile == "multilingual" else None
 
     def scan(self) -> None:
+        self._embedder.choose_model()
         with self._ledger.reading():
             state = self._ledger.state
             keys = [key for key, t in state.sessions.transcripts.items() if self._is_behind(t)]
@@ -83,8 +94,11 @@ class LessonSource(Source):
 
     def _is_behind(self, transcript: Transcript) -> bool:
         known = self._ledger.state.lessons.chats.get(transcript.key)
-        is_current = known and _is_usable(known) and known.covered >= transcript.position
+        is_current = known and self._is_usable(known) and known.covered >= transcript.position
         return bool(transcript.turns) and not is_current
+
+    def _is_usable(self, known: Study) -> bool:
+        return _is_sound(known) and (known.multilingual or not self._model)
 
     def _chat_order(self, key: str) -> _StudyOrder:
         with self._ledger.reading():
@@ -93,7 +107,7 @@ class LessonSource(Source):
             known = self._ledger.state.lessons.chats.get(key, Study())
             # A change to a turn places all later ones anew.
             may_resume = (
-                _is_usable(known)
+                self._is_usable(known)
                 and 0 < known.settled <= len(transcript.turns)
                 and sessions.place_of(transcript, known.settled - 1).since <= known.covered
             )
@@ -103,14 +117,15 @@ class LessonSource(Source):
             return _StudyOrder(
                 self._ledger.log.path,
                 [turn.position for turn in turns],
-                sum(turn.chars for turn in turns),
+                sum(turn.chars for turn in turns) * (_EMBEDDING_COST if self._model else 1),
                 ChatStudied(ANALYSER, checkout, path, covered, start, (), start, settled),
                 transcript.family or "",
+                self._model,
             )
 
     def _commit_orders(self) -> list[_StudyOrder]:
         state = self._ledger.state
-        after = state.lessons.commits.covered if _is_usable(state.lessons.commits) else 0
+        after = state.lessons.commits.covered if _is_sound(state.lessons.commits) else 0
         version = (after, len(state.history.commits), state.history.content.total)
         if version == self._studied:
             return []
@@ -145,12 +160,12 @@ class LessonSource(Source):
         return drafted
 
 
-def _is_usable(known: Study) -> bool:
+def _is_sound(known: Study) -> bool:
     return known.analyser == ANALYSER and not known.is_spoilt
 
 
 def _study(order: _StudyOrder) -> Result:
-    # Each analyser compiles many patterns, which a query after a restart would wait for.
+    # Each analyser loads its weights, which a query after a restart would wait for.
     studied, events = order.studied, _read(order)
     if isinstance(studied, CommitsStudied):
         from loregraph.daemon.analysers.lessons.commits import commit_lessons
@@ -158,12 +173,15 @@ def _study(order: _StudyOrder) -> Result:
         commits = [(event_id, e) for event_id, e in events if isinstance(e, CommitSeen)]
         lessons, reverted = commit_lessons(commits)
         return replace(studied, reverted=reverted), lessons
-    from loregraph.daemon.analysers.lessons.chats import chat_lessons
+    from loregraph.daemon.analysers.lessons.chats import study_chat
 
     turns = ((event_id, e) for event_id, e in events if isinstance(e, TurnSeen))
-    lessons, resumption = chat_lessons(turns, order.family, studied.start)
-    resume, settled = resumption or (studied.resume, studied.settled)
-    return replace(studied, resume=resume, settled=settled), lessons
+    model = order.model
+    embed = (lambda text: load_encoder(model).encode(text)) if model else None
+    study = study_chat(turns, order.family, studied.start, embed)
+    resume, settled = study.resumption or (studied.resume, studied.settled)
+    done = replace(studied, start=study.start, resume=resume, settled=settled)
+    return replace(done, multilingual=bool(model)), study.found
 
 
 def _read(order: _StudyOrder) -> Iterator[tuple[str, Event | None]]:

@@ -88,6 +88,8 @@ class ChatStudied(Event, frozen=True, tag="chat.studied"):
     """The next study may start at this turn, if the first `settled` turns are still the same."""
     settled: int
     previous: Id | None = None
+    multilingual: bool = False
+    """The model for other languages was at hand."""
 
 
 class CommitsStudied(Event, frozen=True, tag="commits.studied"):

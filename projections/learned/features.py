@@ -37,6 +37,15 @@ def sentence_features(sentence: Sentence) -> dict[str, float]:
     }
 
 
+def foreign_features(sentence: Sentence) -> dict[str, float]:
+    """Beside its embedding. Runs of letters need no spaces, and catch a word in any ending."""
+    text = without_code(sentence.text[:_MOST_CHARS]).lower()
+    sizes = (4,) if len(text.encode()) < 1.5 * len(text) else (1, 2)
+    runs = {text[start : start + size] for size in sizes for start in range(len(text) - size + 1)}
+    weight = 3 / math.sqrt(len(runs) + 4)
+    return {f"~{run}": weight for run in sorted(runs)} | {f"form:{sentence.form}": 1.0}
+
+
 @functools.lru_cache(1 << 14)
 def _token(word: str) -> str:
     if word[0].isdigit():

@@ -57,6 +57,7 @@ class Study(msgspec.Struct):
     """The lessons that it ever held."""
     is_spoilt: bool = False
     """An erasure blanked one of its lessons."""
+    multilingual: bool = False
 
 
 class Lessons(msgspec.Struct):
@@ -104,6 +105,7 @@ class Lessons(msgspec.Struct):
         key = transcript_key(event.checkout, event.path)
         study = self.chats.setdefault(key, Study())
         study.resume, study.settled = event.resume, event.settled
+        study.multilingual = event.multilingual and (study.multilingual or not event.start)
         held = [Holding(s.target, (), key, s.first, s.last) for s in event.lessons]
         if self.retired and study.analyser != event.analyser:
             self._keep_retired(study, key, held, record)

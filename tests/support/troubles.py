@@ -1,6 +1,6 @@
 """A chat in which a problem is met and worked on."""
 
-from loregraph.daemon.analysers.lessons.chats import chat_lessons
+from loregraph.daemon.analysers.lessons.chats import study_chat
 from loregraph.daemon.formats.chats.specstory import parse
 from loregraph.events.log.drafts import draft
 from support import chats
@@ -34,10 +34,10 @@ def with_ids(turns):
     return [(draft(turn.event).id, turn.event) for turn in turns]
 
 
-def lessons_in(turns):
-    drawn = (found.lesson for found in chat_lessons(with_ids(turns), "chat")[0])
-    return [lesson for lesson in drawn if lesson.kind == "lesson"]
+def lessons_in(turns, kind="lesson"):
+    drawn = (found.lesson for found in study_chat(with_ids(turns), "chat").found)
+    return [lesson for lesson in drawn if lesson.kind == kind]
 
 
-def lessons_of(*texts):
-    return lessons_in(parse(timed(*texts)).turns)
+def lessons_of(*texts, kind="lesson"):
+    return lessons_in(parse(timed(*texts)).turns, kind)

@@ -9,8 +9,10 @@ import msgspec
 from loregraph.events.types.lessons import LessonDrawn
 
 # Raise this when the analyser would draw other lessons: everything is then studied again.
-ANALYSER = 3
+ANALYSER = 4
 MOST_FILES = 20
+CAUSE_LABEL = "Cause: "
+"""The stored event has one field for a problem and its cause."""
 
 _DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)
 _CI_FILE = re.compile(r"\.github[/\\]|\.gitlab-ci|\.circleci|Jenkinsfile|azure-pipelines|\.travis")
@@ -22,6 +24,12 @@ class PlacedLesson(msgspec.Struct, frozen=True):
     lesson: LessonDrawn
     first: int = 0
     last: int = 0
+
+
+class Candidate(msgspec.Struct, frozen=True):
+    placed: PlacedLesson
+    clues: dict[str, float]
+    """What tells whether a maintainer would keep it."""
 
 
 def lesson_name(origin: str) -> str:

@@ -1,52 +1,25 @@
-"""What shows whether a fix worked. The agent's own word never does."""
+"""Whether a fix worked, by what ran and what the person said next, never by the agent's word."""
 
-import re
 from collections.abc import Sequence
 
 import msgspec
 
-from loregraph.daemon.analysers.lessons.episodes import (
-    Episode,
-    StudiedExchange,
-    is_another_problem,
-    recurs,
-    steps_in,
-)
-from loregraph.daemon.analysers.lessons.messages import UserMessage
-from loregraph.daemon.analysers.lessons.runs import CommandRun
-from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran, Said, Step, Where, edits_in
+from loregraph.daemon.analysers.lessons import clues
+from loregraph.daemon.analysers.lessons.clues import Clues
+from loregraph.daemon.analysers.lessons.exchanges import Exchange
+from loregraph.daemon.analysers.lessons.reading import Reading
+from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran, Where
 from loregraph.events.types.values import Outcome
-from loregraph.projections.text.error_signatures import signature
+from loregraph.projections.learned.classifier import classifier
+from loregraph.projections.text.error_signatures import signatures_of
 from loregraph.projections.text.sentences import plain
 from loregraph.projections.text.shortening import cut
-from loregraph.projections.text.words import topic_of
+
+LOOK_AHEAD = 2
+"""How many of the messages after a fix bear on it."""
 
 _QUOTE_CHARS = 120
-_PRAISE = topic_of(
-    "works worked working fixed great fine well perfect perfectly thanks thank expected everything"
-    " behaving properly correctly much better good nice awesome trick confirmed solved gone"
-    " okay right correct passes passing green tests build problem issue error errors went away yep"
-    " cheers brilliant finally lot"
-)
-
-_TEST_FILE = re.compile(r"(?:^|[/\\_.])(?:tests?|specs?)[/\\_.]|Tests?\.\w+$")
-_TEST_FAILURE = re.compile(
-    r"\bFAIL|\bAssertionError|(?i:\btests?\b[^.\n]{0,40}fail|failing tests?)"
-)
-_BUILD_FAILURE = re.compile(
-    r"\.\w{1,5}(?::\d+:\d+|\(\d+,\d+\))|\b(?:TS|CS|E)\d{4}\b|\b(?:lint|compil|undefined:"
-    r"|unknown field)"
-    r"|\bbuild (?:fail|error)|\btype error|For the code present",
-    re.I,
-)
-_OF_THE_LAST = re.compile(
-    r"\W*(?:\w+[,.!]+ +)?(?:(?:that|it|this) (?:\w+ )?)?(?:work(?:s|ed)|fixed|did|solved)\b", re.I
-)
-_CHECKING = re.compile(
-    r"\b(?:verif|prov(?:e|ing)|confirm|end.to.end|e2e|repro|smoke|compare|empiric|re-?(?:run|test"
-    r"|try)|test)",
-    re.I,
-)
+_LIKELY, _MAY_BE_BACK, _A_SIGN = 0.5, 0.35, 0.25
 
 
 class Judgement(msgspec.Struct, frozen=True):
@@ -55,54 +28,91 @@ class Judgement(msgspec.Struct, frozen=True):
     where: Where | None = None
 
 
-def judge(episode: Episode, attempt: int, about: set[str], is_ci: bool) -> Judgement:
-    """`attempt` is the exchange in which the last fix was made or advised."""
-    earlier, later = episode.exchanges[: attempt + 1], episode.exchanges[attempt + 1 :]
-    next_ones = [*later, *_replies(episode.following)]
-    for exchange in reversed(earlier[-1:] + later):
-        if exchange is not episode.exchanges[0] and exchange.message.verdict == "abandoned":
-            basis = f"It was given up: {_quote(exchange.message)}"
-            return Judgement("failed", basis, exchange.said.where)
-    for exchange in reversed(next_ones):
-        message, where = exchange.message, exchange.said.where
-        praised = topic_of(message.verdict_words) - _PRAISE
-        is_ours = len(praised) < 2 or praised & about or _OF_THE_LAST.match(message.verdict_words)
-        if message.verdict == "works" and is_ours:
-            return Judgement("fixed", f"The user said: {_quote(message)}", where)
-        if recurs(earlier, message) and not is_another_problem(earlier, exchange):
-            said = f"The user said: {_quote(message)}"
-            return Judgement("failed", said if message.verdict else "The error came back.", where)
-    if by_run := _by_run(episode, is_ci):
-        return by_run
-    if episode.following and _got_further(earlier[-1].message, episode.following[0].message):
-        basis = "The user's next run no longer showed this error."
-        return Judgement("fixed", basis, episode.following[0].said.where)
-    return Judgement("unknown", "Nothing in the chat shows whether it worked.")
+_UNKNOWN = Judgement("unknown", "Nothing in the chat shows whether it worked.")
 
 
-def _replies(following: list[StudiedExchange]) -> list[StudiedExchange]:
-    """A verdict may come after a question or two, but not after other work or another problem."""
-    for number, exchange in enumerate(following[:-1]):
-        if exchange.message.verdict or exchange.has_change or exchange.is_problem:
-            return following[: number + 1]
-    return following
+def judge(tried: Reading, later: Sequence[Reading]) -> Judgement:
+    """Plain evidence decides. The classifier weighs the rest, and still must have some to show."""
+    runs = _runs_after_fix(tried.exchange)
+    passed = [ran for ran in runs if ran.run.passed]
+    if verdict := _verdict(later[:1]):
+        return verdict
+    if runs and _came_back(runs[-1], tried.exchange):
+        return Judgement("failed", "The error came back in the next run.", runs[-1].where)
+    if again := [ran for ran in passed if _makes_good(ran, tried.exchange)]:
+        return _passed(again[0], "What had failed then passed")
+    # A verdict may come after a question, but not after other work.
+    is_open = later and later[0].chances["repair"] < _LIKELY and not later[0].exchange.edits
+    if is_open and (verdict := _verdict(later[1:])):
+        return verdict
+    chances = classifier("outcome").chances(outcome_clues(tried, later))
+    match max(chances, key=chances.__getitem__):
+        case "fixed" if checks := [ran for ran in passed if ran.run.purpose != "build"]:
+            return _passed(checks[-1], "After the fix, this passed")
+        case "fixed" if later and later[0].message["works"] >= _A_SIGN:
+            return _said("fixed", later[0])
+        case "fixed" if later and later[0].exchange.errors and tried.exchange.errors:
+            basis = "The user's next run no longer showed this error."
+            return Judgement("fixed", basis, later[0].exchange.said.where)
+        case "failed" if later:
+            return _said("failed", later[0])
+    return _UNKNOWN
 
 
-def end_of(failure: Ran, ahead: Sequence[Step]) -> tuple[int, Judgement] | None:
-    """Which later run first shows that an error is gone."""
-    signatures = set(map(signature, failure.run.errors))
-    for number, step in enumerate(ahead):
-        if not isinstance(step, Ran):
-            continue
-        if step.run.makes_good(failure.run):
-            return number, _passed(step, "What had failed then passed")
-        if step.run.errors and not signatures.intersection(map(signature, step.run.errors)):
-            # After another command's error, the cause that is told may be that one's.
-            if step.run.command != failure.run.command:
-                return None
-            basis = "The next run no longer showed this error."
-            return number, Judgement("fixed", basis, step.where)
+def _verdict(replies: Sequence[Reading]) -> Judgement | None:
+    for reply in replies:
+        works, still = reply.verdict("works"), reply.verdict("still")
+        if works >= _LIKELY or still >= max(_MAY_BE_BACK, works):
+            return _said("fixed" if works > still else "failed", reply)
     return None
+
+
+def outcome_clues(tried: Reading, later: Sequence[Reading]) -> Clues:
+    exchange, runs = tried.exchange, _runs_after_fix(tried.exchange)
+    passed = [ran for ran in runs if ran.run.passed]
+    found = {f"passed:{ran.run.purpose}": 1.0 for ran in passed} | {
+        "made good": 2.0 * any(_makes_good(ran, exchange) for ran in passed),
+        "last run failed": float(bool(runs) and not runs[-1].run.passed),
+        "came back": 2.0 * (bool(runs) and _came_back(runs[-1], exchange)),
+        "error pasted": float(bool(exchange.errors)),
+        "error pasted, then passed": float(bool(exchange.errors and passed)),
+        f"replies:{len(later)}": 1.0,
+        **{f"it was:{act}": chance for act, chance in tried.chances.items()},
+    }
+    open_ = 1.0
+    for number, reply in enumerate(later):
+        found |= {f"reply {number}:{n}": 3 * open_ * p for n, p in reply.chances.items()}
+        is_same = bool(reply.exchange.signatures & exchange.signatures)
+        found[f"reply {number}:same error"] = 2.0 * is_same
+        found[f"reply {number}:other error"] = float(bool(reply.exchange.errors) and not is_same)
+        found[f"reply {number}:same subject"] = 2 * clues.shared(
+            reply.exchange.topic, exchange.topic
+        )
+        found[f"reply {number}:same answer"] = 2 * clues.shared(
+            reply.exchange.answer_topic, exchange.answer_topic
+        )
+        # Once a verdict is given or other work is done, what follows is about something else.
+        open_ *= 1 - max(reply.chances[name] for name in ("works", "still", "repair"))
+    if later:
+        found |= clues.as_odds("reply", later[0].chances) | clues.as_odds("words", later[0].message)
+    return found
+
+
+def _runs_after_fix(exchange: Exchange) -> list[Ran]:
+    edits = [n for n, s in enumerate(exchange.steps) if isinstance(s, FileEdit) and s.changes_code]
+    after = exchange.steps[edits[-1] :] if edits else []
+    return [step for step in after if isinstance(step, Ran) and step.run.passed is not None]
+
+
+def _makes_good(ran: Ran, exchange: Exchange) -> bool:
+    """It ran what had failed, for the agent or in the report that the person pasted."""
+    failures = (step for step in exchange.steps if isinstance(step, Ran) and step.run.errors)
+    is_pasted = bool(exchange.errors) and ran.run.purpose == "test" and "FAIL" in exchange.said.text
+    return is_pasted or any(ran.run.makes_good(failure.run) for failure in failures)
+
+
+def _came_back(ran: Ran, exchange: Exchange) -> bool:
+    return not exchange.signatures.isdisjoint(signatures_of(ran.run.errors))
 
 
 def _passed(ran: Ran, what: str) -> Judgement:
@@ -110,65 +120,6 @@ def _passed(ran: Ran, what: str) -> Judgement:
     return Judgement("fixed", f"{what}: `{command}`.", ran.where)
 
 
-def is_slip(errors: Sequence[str]) -> bool:
-    """Whether a compiler or a linter raised them, which says all that there is to learn."""
-    return any(map(_BUILD_FAILURE.search, errors))
-
-
-def _quote(message: UserMessage) -> str:
-    return f"“{cut(message.verdict_words.rstrip(':'), _QUOTE_CHARS)}”"
-
-
-def _got_further(before: UserMessage, after: UserMessage) -> bool:
-    """The same thing was run again, and its output was sent."""
-    is_rerun = bool({*before.commands} & {*after.commands}) or (
-        before.is_about_ci and after.is_about_ci and bool(after.errors)
-    )
-    return is_rerun and bool(before.errors) and not before.signatures & after.signatures
-
-
-def _by_run(episode: Episode, is_ci: bool) -> Judgement | None:
-    steps = steps_in(episode.exchanges)
-    edits = {n: s for n, s in enumerate(steps) if isinstance(s, FileEdit) and s.changes_code}
-    if not edits:
-        return None
-    opening = episode.exchanges[0]
-    text = opening.said.text[:20_000]
-    paths = [path for edit in edits_in(steps) for path in edit.paths]
-    named = [number for number, edit in edits.items() if edit.paths]
-    # A test that is added once the fix was tried out does not undo that.
-    named = [n for n in named if not all(map(_TEST_FILE.search, edits[n].paths))] or named
-    failing = {s.run.command for s in steps[: min(edits)] if isinstance(s, Ran) and s.run.errors}
-    found = None
-    for number in range(max(named or edits), len(steps)):
-        if not isinstance(ran := steps[number], Ran) or ran.run.passed is None:
-            continue
-        run = ran.run
-        if not run.passed:
-            is_same = opening.message.signatures & set(map(signature, run.errors))
-            if is_same:
-                found = Judgement("failed", "The error came back in the next run.", ran.where)
-        elif run.command in failing or _is_what_failed(run, opening.message, text):
-            found = _passed(ran, "What had failed then passed")
-        elif is_ci or (found and found.outcome == "fixed"):
-            continue
-        elif run.purpose == "test" and any(map(_TEST_FILE.search, paths)):
-            found = _passed(ran, "The tests, changed along with the fix, passed")
-        elif run.purpose == "other" and _is_a_check(run, steps[number - 1]):
-            found = _passed(ran, "The fix was tried out, with no error")
-    return found
-
-
-def _is_what_failed(run: CommandRun, message: UserMessage, text: str) -> bool:
-    if run.purpose == "other":
-        return any(run.command.split()[-3:] == sent.split()[-3:] for sent in message.commands)
-    if _TEST_FAILURE.search(text):
-        return run.purpose == "test"
-    return bool(message.errors and _BUILD_FAILURE.search(text))
-
-
-def _is_a_check(run: CommandRun, before: Step) -> bool:
-    if run.command.endswith(("--version", "--help")):
-        return False
-    announced = before.text[-300:] if isinstance(before, Said) else ""
-    return bool(_CHECKING.search(f"{run.note.partition('`')[0]} {announced}"))
+def _said(outcome: Outcome, reply: Reading) -> Judgement:
+    words = cut(reply.exchange.opening.text, _QUOTE_CHARS)
+    return Judgement(outcome, f"The user said: “{words}”", reply.exchange.said.where)

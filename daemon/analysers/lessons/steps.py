@@ -1,7 +1,7 @@
 """Reduces a chat's turns to what lessons are made of: words, edits and runs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -10,7 +10,6 @@ from loregraph.daemon.analysers.lessons.lesson import code_among
 from loregraph.daemon.formats.chats.tools import action_of
 from loregraph.events.types.lessons import Cited
 from loregraph.events.types.observed import Block, TurnSeen
-from loregraph.projections.text.words import topic_of
 
 _PROSE_CHARS = 12_000
 _MOST_CITED_LINES = 200
@@ -114,24 +113,6 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
                 yield from _read_prose(where, _without_ours(block.text[:_PROSE_CHARS]))
         if unplaced and turn.blocks:
             yield FileEdit(_where(index, turn_id, turn, turn.blocks[0]), tuple(unplaced))
-
-
-def words_in(steps: Iterable[Step]) -> list[Said]:
-    return [step for step in steps if isinstance(step, Said)]
-
-
-def edits_in(steps: Iterable[Step]) -> list[FileEdit]:
-    return [step for step in steps if isinstance(step, FileEdit)]
-
-
-def around_edit(steps: Sequence[Step]) -> tuple[list[Said], list[Said]]:
-    """What was said before the first edit, and after it."""
-    first = next((n for n, step in enumerate(steps) if isinstance(step, FileEdit)), len(steps))
-    return words_in(steps[:first]), words_in(steps[first:])
-
-
-def topic_in(words: Iterable[Said]) -> set[str]:
-    return topic_of(" ".join(said.text for said in words))
 
 
 def _read_prose(where: Where, text: str) -> Iterator[Step]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from loregraph.daemon.analysers.lessons.chats import chat_lessons
+from loregraph.daemon.analysers.lessons.chats import study_chat
 from loregraph.daemon.batches import batched
 from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
@@ -95,5 +95,5 @@ def _versions(world: World, chat: ChatVersion, content: bytes) -> list[ChatVersi
         turns = [known[place.turn] for place in placed]
     # The logged lessons have been judged by what was said after the commit.
     said = zip((place.turn for place in placed), turn_events(world, turns), strict=True)
-    lessons = [found.lesson for found in chat_lessons(said, chat.transcript.family or "")[0]]
+    lessons = [found.lesson for found in study_chat(said, chat.transcript.family or "").found]
     return [ChatVersion(chat.transcript, chat.blob, placed, turns, lessons, private=False), chat]

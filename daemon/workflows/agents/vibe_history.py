@@ -1,31 +1,27 @@
 """Problems with their solutions, and decisions, in chats."""
 
-import hashlib
-import re
 from collections.abc import Iterable, Iterator
 
 import pydantic
+from msgspec.structs import replace
 
-from loregraph.daemon.analysers.history import choices
-from loregraph.daemon.analysers.history.naming import day_of
-from loregraph.daemon.analysers.history.solutions import solution_of
-from loregraph.daemon.analysers.lessons.wording import split_problem
+from loregraph.daemon.analysers.history.naming import day_of, name_of
+from loregraph.daemon.analysers.lessons.lesson import CAUSE_LABEL
 from loregraph.daemon.workflows.agents.chat_versions import (
     ChatVersion,
     chat_of,
-    turn_events,
     versions,
 )
 from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
-from loregraph.events.types.lessons import Cited, LessonDrawn
+from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.values import Evidence
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
+from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.derivation import FROM_CHAT, chat_prefix, without_chat
 from loregraph.projections.view import View
 
-_MOST_TYPED_CHARS = 3000
 _SURE_LINK = 0.7
 
 
@@ -46,7 +42,7 @@ class VibeHistory(Agent):
         chats = versions(world, world.read_each(chat_of, new))
         found: dict[str, Finding] = {}
         for chat in sorted(chats, key=lambda c: (c.private, -len(c.turns), c.transcript.path)):
-            for finding in (*_solutions(task, chat), *_decisions(task, chat)):
+            for finding in _findings(task, chat):
                 found.setdefault(finding.id, finding)
         sound = (found[finding_id] for finding_id in sorted(found.keys() - task.faulty))
         findings = [finding for finding in sound if finding.significance >= self.min_significance]
@@ -60,42 +56,56 @@ class VibeHistory(Agent):
         )
 
 
-def _solutions(task: Task, chat: ChatVersion) -> Iterator[Finding]:
-    for lesson in chat.lessons:
-        cited = [(n, one) for one in lesson.cited if (n := chat.index_of(one.turn)) is not None]
-        if lesson.outcome == "failed" or not cited or not (told := solution_of(lesson)):
+def _findings(task: Task, chat: ChatVersion) -> Iterator[Finding]:
+    for drawn in chat.lessons:
+        cited = [(n, one) for one in drawn.cited if (n := chat.index_of(one.turn)) is not None]
+        if drawn.kind not in ("lesson", "decision") or drawn.outcome == "failed" or not cited:
             continue
         with task.world.reading() as view:
-            sha, reverts = _commit_of(view, lesson, task.scope.history), view.state.lessons.reverts
+            sha, reverts = _commit_of(view, drawn, task.scope.history), view.state.lessons.reverts
             undone = task.scope.history.intersection(reverts.get(sha[:REVERT_PREFIX_CHARS], ()))
-            if undone or lesson.hash in view.state.lessons.retired:
+            # What a person corrected is theirs now, and has its own entity.
+            is_adopted = adopter(view, f"lesson:{drawn.hash}") is not None
+            if undone or is_adopted or drawn.hash in view.state.lessons.retired:
                 continue
-            about = _places(view, chat, lesson.written)
-        is_tried = lesson.outcome == "fixed"
-        if not (is_tried or (sha and not lesson.only_ci_can_tell)):
-            continue
-        name, problem, fix = told
-        _, cause = split_problem(lesson)
-        time_ms = max(chat.time_ms(index) for index, _ in cited)
-        proof = [lesson.basis] * is_tried + [f"It was committed as {sha[:8]}."] * bool(sha)
+            named = [word.strip("`.,:()") for word in drawn.fix.split() if "." in word[1:-1]]
+            about = _places(view, chat, [*named, *drawn.written])
         lines = dict.fromkeys(chat.evidence(*pair) for pair in cited)
-        yield Finding(
-            id=chat_prefix(chat.transcript.session_id) + lesson.hash[:16],
-            name=name,
-            type="Solution",
-            observations=(
-                f"Problem: {problem}",
-                f"Solution: {fix}",
-                *(f"Tried in vain: {attempt}" for attempt in lesson.failed_attempts[:2]),
-                " ".join([f"Solved in a chat{_on(time_ms)}.", *proof]),
-            ),
+        finding = Finding(
+            id=chat_prefix(chat.transcript.session_id) + drawn.hash[:16],
+            name=name_of(drawn.title),
+            type="Decision",
+            observations=(),
             evidence=(*lines, *([Evidence(commit=sha)] if sha else [])),
-            confidence=round(0.6 + 0.15 * len(proof), 2),
-            significance=4 + bool(sha) + bool(cause) + bool(lesson.failed_attempts),
-            time_ms=time_ms,
+            confidence=0.8,
+            significance=6 + (len(about) > 1),
+            time_ms=max(chat.time_ms(index) for index, _ in cited),
             about=about,
             private=chat.private,
         )
+        if drawn.kind == "decision":
+            words = f"{drawn.fix} {drawn.problem}".strip()
+            told = f"In a chat{_on(finding.time_ms)}, {drawn.basis}: “{words}”"
+            yield replace(finding, observations=(told,))
+        elif drawn.outcome == "fixed" or (sha and not drawn.only_ci_can_tell):
+            yield _solution(finding, drawn, sha)
+
+
+def _solution(finding: Finding, lesson: LessonDrawn, sha: str) -> Finding:
+    proof = [lesson.basis] * (lesson.outcome == "fixed")
+    proof += [f"It was committed as {sha[:8]}."] * bool(sha)
+    return replace(
+        finding,
+        type="Solution",
+        observations=(
+            f"Problem: {lesson.problem}",
+            f"Solution: {lesson.fix}",
+            *(f"Tried in vain: {attempt}" for attempt in lesson.failed_attempts[:2]),
+            " ".join([f"Solved in a chat{_on(finding.time_ms)}.", *proof]),
+        ),
+        confidence=round(0.6 + 0.15 * len(proof), 2),
+        significance=4 + bool(sha) + (CAUSE_LABEL in lesson.problem) + bool(lesson.failed_attempts),
+    )
 
 
 def _commit_of(view: View, lesson: LessonDrawn, history: frozenset[str]) -> str:
@@ -107,48 +117,6 @@ def _commit_of(view: View, lesson: LessonDrawn, history: frozenset[str]) -> str:
         if confidence >= _SURE_LINK and sha in history
     ]
     return min(linked, default=(0, ""))[1]
-
-
-def _decisions(task: Task, chat: ChatVersion) -> Iterator[Finding]:
-    typed = [n for n, t in enumerate(chat.turns) if t.by_person and t.chars <= _MOST_TYPED_CHARS]
-    events = turn_events(task.world, [chat.turns[index] for index in typed])
-    for index, event in zip(typed, events, strict=True):
-        for choice in choices.stated_in(event):
-            yield _decision(task, chat, choice, index, index)
-        if index and chat.turns[index - 1].role == "agent" and choices.accepts(event):
-            (advice,) = turn_events(task.world, [chat.turns[index - 1]])
-            if advised := choices.advised_in(advice):
-                yield _decision(task, chat, advised, index - 1, index)
-
-
-def _decision(
-    task: Task, chat: ChatVersion, choice: choices.Choice, said: int, settled: int
-) -> Finding:
-    written: list[str] = []
-    for turn in chat.turns[settled + 1 :]:
-        if turn.by_person:
-            break
-        written += turn.written
-    with task.world.reading() as view:
-        about = _places(view, chat, [*re.findall(r"[\w./-]+\.\w+", choice.words), *written])
-    evidence = [chat.evidence(said, Cited("", choice.line, choice.line))]
-    if is_advice := said != settled:
-        evidence.append(chat.evidence(settled, Cited("", 0, 2)))
-    how = "accepted the agent's advice" if is_advice else "decided"
-    time_ms = chat.time_ms(settled)
-    return Finding(
-        id=chat_prefix(chat.transcript.session_id)
-        + hashlib.sha256(choice.words.encode()).hexdigest()[:16],
-        name=choice.name,
-        type="Decision",
-        observations=(f"In a chat{_on(time_ms)}, the user {how}: “{choice.words}”",),
-        evidence=tuple(evidence),
-        confidence=round(0.8 - 0.1 * is_advice + 0.1 * bool(written), 2),
-        significance=6 + (len(set(written)) > 1),
-        time_ms=time_ms,
-        about=about,
-        private=chat.private,
-    )
 
 
 def _places(view: View, chat: ChatVersion, mentions: Iterable[str]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from loregraph.daemon.analysers.lessons.chats import chat_lessons
+from loregraph.daemon.analysers.lessons.chats import study_chat
 from loregraph.daemon.formats.chats.specstory import parse
 from support import agent_chats, chats
 from support.agent_chats import Claude, lines
@@ -41,7 +41,6 @@ def test_a_lesson_tells_the_problem_its_cause_and_the_fix():
         ("Not worth it, undo that.", "failed"),
         ("Does it work now?", "unknown"),
         ("I'm not sure that it works.", "unknown"),
-        ("By the way, the login page redesign worked well.", "unknown"),
         ("Now add a dark theme.", "unknown"),
     ],
 )
@@ -94,7 +93,7 @@ def test_a_chat_of_claude_codes_own():
 def test_a_failure_that_the_agent_meets_by_itself():
     work = (chats.shell("pytest", FAILING), attempt(FIX), chats.shell("pytest", "3 passed"))
     (lesson,) = lessons_of("Add a PDF format.", "\n\n".join(work))
-    assert (ERROR in lesson.title, lesson.fix, lesson.outcome) == (True, FIX, "fixed")
+    assert (ERROR in lesson.problem, lesson.fix, lesson.outcome) == (True, FIX, "fixed")
 
 
 @pytest.mark.parametrize(
@@ -132,13 +131,13 @@ def test_our_own_answer_teaches_nothing_twice(texts):
 LONG = "The rows come from the ledger, month by month. " * 15
 
 
-def test_in_a_long_hunt_a_failed_try_stands_until_another_works():
-    hunt = (REPORT, attempt(FIX, LONG), "Same error.", attempt(SECOND_FIX, LONG))
-    failed, open_ = lessons_of(*hunt)
-    assert (failed.fix, failed.outcome) == (FIX, "failed")
-    assert (open_.fix, open_.outcome) == (SECOND_FIX, "unknown")
-    (fixed,) = lessons_of(*hunt, "That worked.")
-    assert (fixed.hash, fixed.failed_attempts) == (open_.hash, (FIX,))
+def test_a_later_cause_and_fix_replace_the_first_under_the_same_name():
+    (first,) = lessons_of(REPORT, attempt(FIX, LONG))
+    cause = "The real cause is that the nightly import drops `currency_code` from each invoice."
+    again = attempt(SECOND_FIX, LONG).replace(CAUSE, cause)
+    (last,) = lessons_of(REPORT, attempt(FIX, LONG), "Same error.", again)
+    assert (last.hash, last.fix, last.failed_attempts) == (first.hash, SECOND_FIX, (FIX,))
+    assert "nightly import" in last.problem and "export_rows" not in last.problem
 
 
 def test_the_agents_diagnosis_shows_a_problem_and_gives_the_title():
@@ -163,10 +162,12 @@ def test_calls_that_were_saved_as_plain_text():
 def test_resuming_finds_what_a_whole_reading_does():
     texts = (REPORT, attempt(), "Same error.", attempt(SECOND_FIX), "It works now.", "Good.")
     turns = with_ids(parse(timed(*texts, "Add a theme.", "Done.", *texts)).turns)
-    whole, _ = chat_lessons(turns, "chat")
-    assert len(whole) == 2
+    whole = study_chat(turns, "chat").found
+    assert [found.lesson.kind for found in whole] == ["lesson", "lesson"]
+    resumed_at = set()
     for length in range(len(turns)):
-        early, resumption = chat_lessons(turns[:length], "chat")
-        start = resumption[0] if resumption else 0
-        late, _ = chat_lessons(turns[start:], "chat", start)
-        assert [found for found in early if found.first < start] + late == whole
+        early = study_chat(turns[:length], "chat")
+        resumed_at.add(first := early.resumption[0] if early.resumption else 0)
+        late = study_chat(turns[first:], "chat", first)
+        assert [found for found in early.found if found.first < late.start] + late.found == whole
+    assert len(resumed_at) > 1

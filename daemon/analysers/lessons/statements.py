@@ -1,0 +1,108 @@
+"""The rules that a person gave, and the decisions that were taken, with their reasons."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from loregraph.daemon.analysers.lessons import clues
+from loregraph.daemon.analysers.lessons.clues import Clues
+from loregraph.daemon.analysers.lessons.exchanges import Spoken
+from loregraph.daemon.analysers.lessons.lesson import (
+    ANALYSER,
+    MOST_FILES,
+    Candidate,
+    PlacedLesson,
+    lesson_name,
+)
+from loregraph.daemon.analysers.lessons.quoting import joined, with_context, without_lead_in
+from loregraph.daemon.analysers.lessons.reading import Reading
+from loregraph.events.types.lessons import DrawnKind, LessonDrawn
+from loregraph.projections.learned.features import word_features
+from loregraph.projections.text.sentences import finished, leans_back
+from loregraph.projections.text.shortening import cut
+
+_TITLE_CHARS = 160
+_MAY_BE_RULE, _MAY_BE_DECISION, _LEAST_REASON = 0.08, 0.12, 0.12
+_REASON_WITHIN = 3
+
+
+def rules_in(reading: Reading) -> Iterator[Candidate]:
+    """What a plan, a template or a quotation orders is not the person's own word."""
+    exchange = reading.exchange
+    for one in () if exchange.is_document else exchange.asked:
+        is_own = one.sentence.form in ("text", "item")
+        if is_own and reading.chance(one, "rule") >= _MAY_BE_RULE:
+            words = joined(with_context(one, exchange.asked))
+            yield Candidate(_placed(_drawn("rule", one, words, []), one), _clues(reading, one))
+
+
+def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]:
+    """What the agent chose counts once it is carried out, or the person has had their say."""
+    exchange = reading.exchange
+    for one, chances in reading.sentences.items():
+        is_advice = one.step >= 0
+        if chances["decision"] < _MAY_BE_DECISION or one.sentence.form in ("code", "quote"):
+            continue
+        among = exchange.told if is_advice else exchange.asked
+        reason = _reason(reading, one, among)
+        if reason is None or (is_advice and not (exchange.edits or reply)):
+            continue
+        said = with_context(one, among)
+        why = [other for other in with_context(reason, among) if other not in said]
+        paths = dict.fromkeys(path for edit in exchange.edits for path in edit.paths)
+        lesson = msgspec.structs.replace(
+            _drawn("decision", one, joined(said), why),
+            basis="the agent chose" if is_advice else "the user decided",
+            written=tuple(paths)[:MOST_FILES],
+        )
+        found = _clues(reading, one) | word_features(reason.text, "reason")
+        found |= clues.as_odds("reason", reading.sentences[reason]) | {
+            "advice": float(is_advice),
+            "one sentence": float(reason is one),
+            "one line": float(reason.sentence.line == one.sentence.line),
+            "its reason": 2 * clues.shared(one.topic, reason.topic),
+        }
+        if reply and is_advice and not exchange.edits:
+            found |= word_features(reply.exchange.opening.text, "reply")
+            found["then edited"] = float(bool(reply.exchange.edits))
+        yield Candidate(_placed(lesson, one, reason), found)
+
+
+def _reason(reading: Reading, choice: Spoken, among: list[Spoken]) -> Spoken | None:
+    """The likeliest at or just after it."""
+    number = among.index(choice)
+    near = enumerate(among[number : number + _REASON_WITHIN + 1])
+    rated = {s: reading.chance(s, "reason") * 0.7**n for n, s in near if s.said is choice.said}
+    best = max(rated, key=rated.__getitem__)
+    return best if rated[best] >= _LEAST_REASON else None
+
+
+def _drawn(kind: DrawnKind, spoken: Spoken, words: str, reason: list[Spoken]) -> LessonDrawn:
+    """The same words are one statement, in whichever chats they are said."""
+    cited = dict.fromkeys(one.cited for one in (spoken, *reason))
+    told = words if leans_back(spoken.text) else finished(without_lead_in(spoken.text))
+    return LessonDrawn(
+        ANALYSER,
+        lesson_name(f"{kind} {''.join(filter(str.isalnum, words.casefold()))}"),
+        title=cut(told, _TITLE_CHARS).rstrip("."),
+        problem=joined(reason),
+        fix=words,
+        cited=tuple(cited),
+        kind=kind,
+    )
+
+
+def _placed(lesson: LessonDrawn, *spoken: Spoken) -> PlacedLesson:
+    indexes = [one.where.index for one in spoken]
+    return PlacedLesson(lesson, min(indexes), max(indexes))
+
+
+def _clues(reading: Reading, spoken: Spoken) -> Clues:
+    exchange = reading.exchange
+    return {
+        **clues.as_odds("it", reading.sentences[spoken]),
+        **clues.as_odds("exchange", reading.chances),
+        **clues.of_place(exchange, spoken, exchange.told if spoken.step >= 0 else exchange.asked),
+        **word_features(spoken.text),
+        "leans back": float(leans_back(spoken.text)),
+    }
