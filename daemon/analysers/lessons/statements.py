@@ -1,5 +1,6 @@
 """The rules that a person gave, and the decisions that were taken, with their reasons."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -24,6 +25,8 @@ from loregraph.projections.text.shortening import cut
 _TITLE_CHARS = 160
 _MAY_BE_RULE, _MAY_BE_DECISION, _LEAST_REASON = 0.08, 0.12, 0.12
 _REASON_WITHIN = 3
+# Without it, "We will use Postgres" is the imperative that names a decision.
+_INTENT = re.compile(r"^(?:let['’]?s|(?:we|I)(?:['’]ll| will| should| must)) ", re.I)
 
 
 def rules_in(reading: Reading) -> Iterator[Candidate]:
@@ -80,7 +83,8 @@ def _reason(reading: Reading, choice: Spoken, among: list[Spoken]) -> Spoken | N
 def _drawn(kind: DrawnKind, spoken: Spoken, words: str, reason: list[Spoken]) -> LessonDrawn:
     """The same words are one statement, in whichever chats they are said."""
     cited = dict.fromkeys(one.cited for one in (spoken, *reason))
-    told = words if leans_back(spoken.text) else finished(without_lead_in(spoken.text))
+    bare = _INTENT.sub("", without_lead_in(spoken.text)) if kind == "decision" else spoken.text
+    told = words if leans_back(spoken.text) else finished(without_lead_in(bare))
     return LessonDrawn(
         ANALYSER,
         lesson_name(f"{kind} {''.join(filter(str.isalnum, words.casefold()))}"),

@@ -28,13 +28,13 @@ def test_a_confirmed_fix_is_a_solution(repo, lore):
     assert troubles.FILE in solution.about
 
 
-def test_a_request_is_not_quoted_as_the_error(repo, lore):
+def test_an_error_inside_a_request_names_the_solution(repo, lore):
     said = f"The nightly job fails with {troubles.ERROR}, please fix it"
     chat = troubles.timed(said, troubles.attempt(), "That works now.", "Good.")
     repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: chat})
     (name,) = lore.update().run.created
     told = " ".join(lore.show(name).entity.observations)
-    assert f"The error was “{troubles.ERROR}”" in told
+    assert name == troubles.ERROR and "old invoices do not have it" in told
 
 
 def test_a_private_finding_is_not_sent_to_be_read(repo, lore, personal_settings):
