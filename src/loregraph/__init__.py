@@ -1,3 +1,3 @@
 """A repository's memory."""
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
