@@ -30,9 +30,12 @@ def recall(request: Recall, reply: Found) -> Page:
 
 
 def _answer(hit: Hit) -> Item:
-    """With all of its passage, unless a lesson's facts say the same."""
+    """With all of its passage, but for what a lesson's facts say."""
     item = result(hit, _PASSAGE_CHARS)
-    said = f"{hit.title} {hit.problem} {hit.fix}"
-    if item.text is None and hit.fix and hit.snippet.rstrip("…") not in said:
-        item.facts["Said"] = [Quote(hit.snippet, _PASSAGE_CHARS)]
+    if item.text is None and hit.fix:
+        known = f"{hit.title} {hit.problem} {hit.fix}".lower()
+        parts = (part for run in hit.snippet.split(" … ") for part in run.split(". "))
+        more = [part for part in parts if part.lower().rstrip(".…") not in known]
+        said = " ".join(part if part[-1:] in ".:!?…" else f"{part}." for part in more)
+        item.facts["Also said"] = [said and Quote(said, _PASSAGE_CHARS)]
     return item

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from loregraph.projections.learned.classifier import Chances
+from loregraph.projections.learned.language import is_foreign
 from loregraph.projections.queries.recall.overlap import Held
 from loregraph.projections.queries.recall.reading import Message
 from loregraph.projections.queries.recall.topics import Asked, Topic
@@ -15,7 +16,7 @@ from loregraph.projections.text.shortening import cut
 
 PASSAGE_CHARS = 850
 ROLES = ("cause", "fix", "reason", "decision")
-_NO_ROLES = dict.fromkeys(ROLES, 0.0)
+_NO_ROLES, _ANY_ROLE = dict.fromkeys(ROLES, 0.0), dict.fromkeys(ROLES, 0.05)
 _SENTENCE_CHARS = 420
 # Of the likeliest sentence's chance. The hit tells what was asked anyway.
 _SHARE_OF_LIKELIEST, _SHARE_OF_PERSON = 0.06, 0.3
@@ -47,7 +48,8 @@ def lines_of(
     overlap = topic.asked.overlap
     lines: list[Line] = []
     last = next((m for m in reversed(messages) if m.sentences and not m.by_person), None)
-    earlier = 0.0
+    # The classifier of roles knows only English.
+    earlier, is_other = 0.0, is_foreign(last.text if last else "")
     for message in messages:
         held = [message.held and overlap.held_by(sentence.text) for sentence in message.sentences]
         whole = overlap.share(message.held)
@@ -71,7 +73,9 @@ def lines_of(
                 f"form {sentence.form}": 1.0,
             }
             own = (held[at], cut(sentence.text, _SENTENCE_CHARS), message.cosines[at])
-            roles = roles_of(sentence) if _may_tell(sentence) else _NO_ROLES
+            roles = (
+                _ANY_ROLE if is_other else roles_of(sentence) if _may_tell(sentence) else _NO_ROLES
+            )
             lines.append(Line(len(lines), message, sentence, *own, roles, features))
         earlier = max(
             earlier * (_FADING_BY_MESSAGE if held else 1), 0 if message.by_person else whole
