@@ -2,7 +2,9 @@
 
     python benchmarks/recall.py CLONE QUESTIONS.json [--keep FOLDER] [--setting LINE]...
 
-The questions name the chats that are indexed. docs/performance.md says what each measure means.
+The questions name the chats that are indexed. Of the first five results and leads, one is placed if
+its lines, 200 at most, overlap the answer's, and shown if its first 900 characters hold a phrase of
+the answer. A question is answered if it has results, and refused if it has none.
 """
 
 import argparse

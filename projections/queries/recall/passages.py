@@ -49,7 +49,7 @@ def lines_of(
     lines: list[Line] = []
     last = next((m for m in reversed(messages) if m.sentences and not m.by_person), None)
     # The classifier of roles knows only English.
-    earlier, is_other = 0.0, is_foreign(last.text if last else "")
+    earlier, is_other = 0.0, is_foreign("\n".join(m.text[:300] for m in messages if m.sentences))
     for message in messages:
         held = [message.held and overlap.held_by(sentence.text) for sentence in message.sentences]
         whole = overlap.share(message.held)

@@ -12,11 +12,19 @@ from loregraph.projections.text.error_signatures import (
     rated_errors,
     signatures_of,
 )
+from loregraph.projections.text.words import word_list
 
 _MOST_QUESTION_CHARS = 1200
 _MOST_ERRORS = 4
 _LAST_LINES = 10
 
+# Few texts have the words that ask, so they would weigh much.
+_FOREIGN_STOP_WORDS = word_list(
+    """aber als am auf aus bei das dass dem den der des die ein eine einem einen einer eigentlich es
+    für gibt haben hat hatten ich im ist kann mal man mit nach nicht noch oder schon sich sie sind
+    so um und uns von war warum was welche wenn werden weshalb wie wieso wir wird wo woran zu zum
+    为什 什么 为啥 怎么 咋回 回事 如何 是什 我们 当初 之前 以前 哪里"""
+)
 _FEWEST_QUOTED_WORDS = 3
 _QUOTED = re.compile(r"`+([^`\n]+)`+")
 _IN_QUOTES = re.compile(r"(?<!\w)[\"“'‘`]([^\"“”`\n]+?)[\"”'’`](?!\w)")
@@ -65,7 +73,8 @@ def read_question(text: str) -> Question:
     names = [] if errors or is_log else parse_query(" ".join(_NAME.findall(_QUOTED.sub("", gist))))
     if not is_log and is_foreign(gist):
         # In German, every noun has a capital.
-        terms, names = [term.with_any_ending() for term in terms], []
+        telling = [term for term in terms if "".join(term.words) not in _FOREIGN_STOP_WORDS]
+        terms, names = [term.with_any_ending() for term in telling or terms], []
     return Question(
         gist,
         [term for term in terms if not term.is_asking_word] or terms,
