@@ -22,3 +22,9 @@ def test_near_misses_give_way_to_a_match_elsewhere():
 
 def test_a_commit_that_two_repositories_have_is_shown_once():
     assert len(merge({"a": found(2, 1), "fork": found(2)}, [], 10).results) == 2
+
+
+def test_the_likeliest_leads_fill_what_results_leave():
+    ours, theirs = found(0.9, leads=found(0.1).results), found(leads=found(0.9, 0.4, 0.3).results)
+    merged = merge({"a": ours, "b": theirs}, [], 3)
+    assert [(hit.repository, hit.score) for hit in merged.leads] == [("b", 0.4), ("b", 0.3)]
