@@ -79,6 +79,7 @@ def items_of(chats: list[Chat], name: str) -> list[Item]:
 def roles_of(spoken: Spoken, labels: dict) -> set[str]:
     mark = mark_of(spoken.text)
     roles = {role for role, marks in labels.items() if isinstance(marks, list) and mark in marks}
+    roles -= set() if "clear" in roles else {"rule"}
     return roles | {"keep"} if labels.get("repair") == 2 and roles & {"cause", "fix"} else roles
 
 
@@ -127,7 +128,10 @@ def in_place(speaker: str, items: list[Item], chats: list[Chat], alone: Rated) -
             for one, features in reading.in_place(exchange, speaker, its):
                 judged.append(one)
                 examples.append(Example(chat.repository, features, labels[one]))
-    chances = learn(f"{speaker}_in_place", LABELS[speaker], examples, 0.3)
+    # Its place tells nothing of whether a sentence is a rule, and only adds noise.
+    roles = tuple(role for role in LABELS[speaker] if role != "rule")
+    chances = learn(f"{speaker}_in_place", roles, examples, 0.3)
+    chances = [alone[one] | its for one, its in zip(judged, chances, strict=True)]
     return dict(zip(judged, chances, strict=True))
 
 

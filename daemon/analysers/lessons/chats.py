@@ -16,7 +16,7 @@ from loregraph.daemon.analysers.lessons.steps import steps_of
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.learned.classifier import classifier
 
-WORTH_KEEPING = {"lesson": 0.4, "rule": 0.4, "decision": 0.5}
+WORTH_KEEPING = {"lesson": 0.4, "decision": 0.5}
 """The least chance that a maintainer would keep it."""
 
 
@@ -45,6 +45,7 @@ def study_chat(
             resumption = (starts[number - 1], starts[number + LOOK_AHEAD] + 1)
         number += len(episode.readings)
         found += [one.placed for one in candidates_in(episode, family) if _is_worth_keeping(one)]
+        found += [rule for reading in episode.readings for rule in rules_in(reading)]
         found += commands_in([step for one in episode.readings for step in one.exchange.steps])
     return ChatStudy(found, start, resumption)
 
@@ -54,7 +55,6 @@ def candidates_in(episode: Episode, family: str) -> Iterator[Candidate]:
     if not is_retold and (repair := repair_in(episode, family)):
         yield repair
     for reading in episode.readings:
-        yield from rules_in(reading)
         if not reading.exchange.only_repeats_us:
             yield from decisions_in(reading, next(iter(episode.after(reading)), None))
 

@@ -69,7 +69,7 @@ def read(exchange: Exchange, before: Reading | None, embed: Embed | None = None)
         spoken = getattr(exchange, speaker)
         alone = {s: _alone(speaker, s.sentence, embed) for s in (ends(spoken) if embed else spoken)}
         for one, features in in_place(exchange, speaker, alone):
-            sentences[one] = classifier(f"{speaker}_in_place").chances(features)
+            sentences[one] = alone[one] | classifier(f"{speaker}_in_place").chances(features)
     reading = Reading(exchange, sentences, _alone("message", exchange.opening, embed))
     return judged(reading, before, classifier("exchange").chances(exchange_clues(reading, before)))
 

@@ -58,7 +58,7 @@ def repair_in(episode: Episode, family: str) -> Candidate | None:
     quotes = [told for told in (fix, problem, cause, *failed) if told]
     cited = [fix.best.where, opening.exchange.said.where]
     cited += [one.where for told in quotes for one in told.spoken]
-    cited += filter(None, (failure and failure.where, judgement.where))
+    cited += [shown.where for shown in (failure, judgement) if shown and shown.where]
     lesson = LessonDrawn(
         ANALYSER,
         name_at(opening.exchange.said.where, family),

@@ -23,20 +23,19 @@ from loregraph.projections.text.sentences import finished, leans_back
 from loregraph.projections.text.shortening import cut
 
 _TITLE_CHARS = 160
-_MAY_BE_RULE, _MAY_BE_DECISION, _LEAST_REASON = 0.08, 0.12, 0.12
+_LEAST_RULE, _MAY_BE_DECISION, _LEAST_REASON = 0.55, 0.12, 0.12
 _REASON_WITHIN = 3
 # Without it, "We will use Postgres" is the imperative that names a decision.
 _INTENT = re.compile(r"^(?:let['’]?s|(?:we|I)(?:['’]ll| will| should| must)) ", re.I)
 
 
-def rules_in(reading: Reading) -> Iterator[Candidate]:
+def rules_in(reading: Reading) -> Iterator[PlacedLesson]:
     """What a plan, a template or a quotation orders is not the person's own word."""
     exchange = reading.exchange
     for one in () if exchange.is_document else exchange.asked:
-        is_own = one.sentence.form in ("text", "item")
-        if is_own and reading.chance(one, "rule") >= _MAY_BE_RULE:
+        if one.sentence.form in ("text", "item") and reading.chance(one, "rule") >= _LEAST_RULE:
             words = joined(with_context(one, exchange.asked))
-            yield Candidate(_placed(_drawn("rule", one, words, []), one), _clues(reading, one))
+            yield _placed(_drawn("rule", one, words, []), one)
 
 
 def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]:

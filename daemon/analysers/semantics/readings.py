@@ -28,8 +28,9 @@ QUESTION = (
     "stand on their own, and its `quote` is an unbroken passage of 5 to 40 words, copied exactly "
     "from that candidate's excerpts, that supports it. `kind`: problem, decision (or fix), reason, "
     "alternative (rejected, or tried in vain) or consequence. Leave out a kind that the excerpts "
-    "do not show, and do not repeat yourself. If it is sound but they show no why, give no claims. "
-    "Give `reject` only if it is wrong, or so trivial that it should be forgotten."
+    "do not show, and do not repeat yourself. State only what the excerpts show. If it is sound "
+    "but they show no why, or it is small or plain from its name, give no claims. Give `reject` if "
+    "it is wrong, an unconfirmed guess, several unrelated changes, or common knowledge of a tool."
 )
 REVIEW = (
     f"{QUESTION} `significance`: 1 to 10. If several candidates show one specific pattern, give it "
