@@ -18,6 +18,7 @@ PASSAGE_CHARS = 850
 ROLES = ("cause", "fix", "reason", "decision")
 _NO_ROLES, _ANY_ROLE = dict.fromkeys(ROLES, 0.0), dict.fromkeys(ROLES, 0.05)
 _SENTENCE_CHARS = 420
+_LANGUAGE_CHARS = 200
 # Of the likeliest sentence's chance. The hit tells what was asked anyway.
 _SHARE_OF_LIKELIEST, _SHARE_OF_PERSON = 0.06, 0.3
 _LIKEST_CHARS = 500
@@ -49,7 +50,9 @@ def lines_of(
     lines: list[Line] = []
     last = next((m for m in reversed(messages) if m.sentences and not m.by_person), None)
     # The classifier of roles knows only English.
-    earlier, is_other = 0.0, is_foreign("\n".join(m.text[:300] for m in messages if m.sentences))
+    openings = [message.sentences[0].text for message in messages if message.sentences]
+    is_other = is_foreign(" ".join(openings)[:_LANGUAGE_CHARS])
+    earlier = 0.0
     for message in messages:
         held = [message.held and overlap.held_by(sentence.text) for sentence in message.sentences]
         whole = overlap.share(message.held)
