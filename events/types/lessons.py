@@ -59,6 +59,8 @@ class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):
     previous: Id | None = None
     """The same lesson as it was before it was blanked."""
     kind: DrawnKind = "lesson"
+    is_clear: bool = False
+    """It very likely reads well alone, as an entity must."""
 
     def occurred_ms(self) -> int | None:
         return self.time_ms

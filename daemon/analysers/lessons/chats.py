@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from loregraph.daemon.analysers.lessons.commands import commands_in
 from loregraph.daemon.analysers.lessons.episodes import Episode, episodes_of
@@ -16,8 +17,8 @@ from loregraph.daemon.analysers.lessons.steps import steps_of
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.learned.classifier import classifier
 
-WORTH_KEEPING = {"lesson": 0.4, "decision": 0.5}
-"""The least chance that a maintainer would keep it."""
+# Chances that a maintainer would keep it.
+_WORTH_KEEPING, _CLEAR = 0.5, 0.75
 
 
 class ChatStudy(msgspec.Struct, frozen=True):
@@ -38,13 +39,14 @@ def study_chat(
     starts = [reading.exchange.said.where.index for reading in readings]
     number = min(first, 1)
     start = starts[number] if first and starts[number:] else first
-    found, resumption = [], None
+    found: list[PlacedLesson] = []
+    resumption = None
     for episode in episodes_of(readings[number:]):
         # What came before depends on the chat up to these exchanges, and the last may yet grow.
         if number > 1 and number + LOOK_AHEAD < len(starts):
             resumption = (starts[number - 1], starts[number + LOOK_AHEAD] + 1)
         number += len(episode.readings)
-        found += [one.placed for one in candidates_in(episode, family) if _is_worth_keeping(one)]
+        found += filter(None, map(_kept, candidates_in(episode, family)))
         found += [rule for reading in episode.readings for rule in rules_in(reading)]
         found += commands_in([step for one in episode.readings for step in one.exchange.steps])
     return ChatStudy(found, start, resumption)
@@ -59,6 +61,8 @@ def candidates_in(episode: Episode, family: str) -> Iterator[Candidate]:
             yield from decisions_in(reading, next(iter(episode.after(reading)), None))
 
 
-def _is_worth_keeping(candidate: Candidate) -> bool:
-    kind = candidate.placed.lesson.kind
-    return classifier(f"worth_{kind}").chances(candidate.clues)["keep"] >= WORTH_KEEPING[kind]
+def _kept(candidate: Candidate) -> PlacedLesson | None:
+    lesson = candidate.placed.lesson
+    worth = classifier(f"worth_{lesson.kind}").chances(candidate.clues)["keep"]
+    rated = replace(lesson, is_clear=worth >= _CLEAR)
+    return replace(candidate.placed, lesson=rated) if worth >= _WORTH_KEEPING else None

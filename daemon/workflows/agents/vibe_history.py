@@ -87,7 +87,7 @@ def _findings(task: Task, chat: ChatVersion) -> Iterator[Finding]:
             words = f"{drawn.fix} {drawn.problem}".strip()
             told = f"In a chat{_on(finding.time_ms)}, {drawn.basis}: “{words}”"
             yield replace(finding, observations=(told,))
-        elif drawn.outcome == "fixed" or (sha and not drawn.only_ci_can_tell):
+        elif drawn.is_clear and (drawn.outcome == "fixed" or (sha and not drawn.only_ci_can_tell)):
             yield _solution(finding, drawn, sha)
 
 
