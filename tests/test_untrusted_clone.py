@@ -111,6 +111,7 @@ def test_every_verb(visit, tmp_path):
             *(["ask", "subclasses of Basket"], ["explain", "app/core.py:Basket"]),
             *(["why", "app/core.py"], ["why", "notes.md"], ["show", NAME], ["history", NAME]),
             *(["history", "Wild"], ["diff", "1"], ["prune", "--dry-run"], ["verify"]),
+            *(["list"], ["curate"]),
         ):
             visit.run(*form, *words)
         visit.run(*form, "doctor", status=(0, 1))

@@ -17,8 +17,7 @@ from loregraph.daemon.analysers.lessons.steps import steps_of
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.learned.classifier import classifier
 
-# Chances that a maintainer would keep it.
-_WORTH_KEEPING, _CLEAR = 0.5, 0.75
+_CLEAR = 0.75
 
 
 class ChatStudy(msgspec.Struct, frozen=True):
@@ -65,4 +64,4 @@ def _kept(candidate: Candidate) -> PlacedLesson | None:
     lesson = candidate.placed.lesson
     worth = classifier(f"worth_{lesson.kind}").chances(candidate.clues)["keep"]
     rated = replace(lesson, is_clear=worth >= _CLEAR)
-    return replace(candidate.placed, lesson=rated) if worth >= _WORTH_KEEPING else None
+    return replace(candidate.placed, lesson=rated) if worth >= candidate.least_worth else None

@@ -30,6 +30,8 @@ class Candidate(msgspec.Struct, frozen=True):
     placed: PlacedLesson
     clues: dict[str, float]
     """What tells whether a maintainer would keep it."""
+    least_worth: float = 0.5
+    """The chance of that, below which it is dropped."""
 
 
 def lesson_name(origin: str) -> str:

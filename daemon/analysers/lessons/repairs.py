@@ -48,7 +48,7 @@ def repair_in(episode: Episode, family: str) -> Candidate | None:
     problem = _likely(quote(opening, "problem", cause), _LEAST_PROBLEM)
     failure = None if opening.exchange.errors else _failure_behind(last, cause or fix)
     errors = failure.run.errors if failure else opening.exchange.errors
-    is_brought = any(max(r.verdict("new"), r.verdict("still")) >= _SURE for r in episode.readings)
+    is_brought = any(max(r.verdict("new"), r.verdict("still")) >= 0.5 for r in episode.readings)
     if not (is_brought or errors or cause):
         return None
     judgement = outcomes.judge(last, episode.after(last))

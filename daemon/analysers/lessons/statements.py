@@ -39,11 +39,13 @@ def rules_in(reading: Reading) -> Iterator[PlacedLesson]:
 
 
 def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]:
-    """What the agent chose counts once it is carried out, or the person has had their say."""
+    """The agent's choice needs a deed or a reply after it, and more to be kept than a person's."""
     exchange = reading.exchange
     for one, chances in reading.sentences.items():
         is_advice = one.step >= 0
-        if chances["decision"] < _MAY_BE_DECISION or one.sentence.form in ("code", "quote"):
+        if chances["decision"] < _MAY_BE_DECISION or one.sentence.form not in ("text", "item"):
+            continue
+        if chances.get("rule", 0) >= _LEAST_RULE and not exchange.is_document:
             continue
         among = exchange.told if is_advice else exchange.asked
         reason = _reason(reading, one, among)
@@ -67,7 +69,7 @@ def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]
         if reply and is_advice and not exchange.edits:
             found |= word_features(reply.exchange.opening.text, "reply")
             found["then edited"] = float(bool(reply.exchange.edits))
-        yield Candidate(_placed(lesson, one, reason), found)
+        yield Candidate(_placed(lesson, one, reason), found, 0.6 if is_advice else 0.4)
 
 
 def _reason(reading: Reading, choice: Spoken, among: list[Spoken]) -> Spoken | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pydantic
 from msgspec.structs import replace
 
-from loregraph.daemon.analysers.history.naming import day_of, name_of
+from loregraph.daemon.analysers.history.naming import NAME_CHARS, day_of, name_of
 from loregraph.daemon.analysers.lessons.lesson import CAUSE_LABEL
 from loregraph.daemon.workflows.agents.chat_versions import (
     ChatVersion,
@@ -20,9 +20,12 @@ from loregraph.events.types.values import Evidence
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
 from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.derivation import FROM_CHAT, chat_prefix, without_chat
+from loregraph.projections.text.shortening import cut
+from loregraph.projections.text.words import topic_of
 from loregraph.projections.view import View
 
 _SURE_LINK = 0.7
+_TELLING_WORDS = 2
 
 
 class VibeHistory(Agent):
@@ -73,7 +76,7 @@ def _findings(task: Task, chat: ChatVersion) -> Iterator[Finding]:
         lines = dict.fromkeys(chat.evidence(*pair) for pair in cited)
         finding = Finding(
             id=chat_prefix(chat.transcript.session_id) + drawn.hash[:16],
-            name=name_of(drawn.title),
+            name=_name(drawn.title),
             type="Decision",
             observations=(),
             evidence=(*lines, *([Evidence(commit=sha)] if sha else [])),
@@ -89,6 +92,13 @@ def _findings(task: Task, chat: ChatVersion) -> Iterator[Finding]:
             yield replace(finding, observations=(told,))
         elif drawn.is_clear and (drawn.outcome == "fixed" or (sha and not drawn.only_ci_can_tell)):
             yield _solution(finding, drawn, sha)
+
+
+def _name(title: str) -> str:
+    """The main clause may be a mere label, as in "Option 2: keep the cache"."""
+    name = name_of(title)
+    is_telling = len(topic_of(name)) >= _TELLING_WORDS or not name.isascii()
+    return name if is_telling else cut(title.replace("`", ""), NAME_CHARS)
 
 
 def _solution(finding: Finding, lesson: LessonDrawn, sha: str) -> Finding:

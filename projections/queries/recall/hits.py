@@ -15,6 +15,7 @@ from loregraph.projections.queries.recall.passages import PASSAGE_CHARS, Line, j
 from loregraph.projections.queries.recall.ranking import Passage, chance
 from loregraph.projections.queries.recall.reading import Message
 from loregraph.projections.search.excerpts import Excerpt, Finder
+from loregraph.projections.text.requests import request_in
 from loregraph.projections.text.shortening import cut, shorten
 from loregraph.projections.view import View
 
@@ -91,13 +92,14 @@ def _of_chat(view: View, log: LogReader, passage: Passage) -> Hit:
     outside = sorted({number for number, _ in spots if not first <= number <= last})
     hit.evidence += [Evidence(path=hit.path, lines=(number, number)) for number in outside]
     opening = passage.messages[0]
-    if opening.by_person and opening.text[:_RELATED_CHARS] not in snippet:
-        hit.related.append(f"Asked: {shorten(opening.text, _RELATED_CHARS)}")
+    asked = request_in(opening.text, _RELATED_CHARS) if opening.by_person else ""
+    if asked.removesuffix("…") not in snippet:
+        hit.related.append(f"Asked: {asked}")
     # An agent says "fixed" either way. What the person said next tells more.
     turns, exchange = view.state.sessions.turns, passage.topic.exchange
     after = (turns[turn_id].position for turn_id, _ in exchange.reply(view)) if exchange else ()
     for reply in intact_events(log, after).values():
-        if isinstance(reply, TurnSeen):
+        if isinstance(reply, TurnSeen) and request_in(reply.text, _RELATED_CHARS):
             hit.related.append(f"Then the user said: {shorten(reply.text, _RELATED_CHARS)}")
     return hit
 

@@ -41,7 +41,7 @@ def test_all_of_a_lesson_is_told():
     hit.problem, hit.fix, hit.outcome = "No reply\x1b[2J", "Set a time-out", "fixed"
     hit.basis, hit.failed_attempts, hit.stale = "The tests passed", ["Retry"], True
     hit.count, hit.success_rate, hit.template, hit.link_confidence = 4, 0.75, "Look at nginx", 0.9
-    for shown in drawings(RECALL, Results(results=[hit])):
+    for shown in drawings(RECALL, Found(results=[hit])):
         told = ["No reply", "Set a time-out", "The tests passed", "Retry", "stale", "4 times"]
         told += ["75%", "Look at nginx", "90%", "chat.md:3-9"]
         assert [words for words in told if words not in shown] == []

@@ -8,6 +8,7 @@ from loregraph.clients import Client
 from loregraph.daemon.services.embedding.cache import CACHE_NAME
 from loregraph.daemon.services.embedding.model import ModelFolder
 from loregraph.daemon.services.embedding.models import load_encoder
+from support import troubles
 from support.chats import chat
 from support.watching import has_ended, titles, wait_until
 
@@ -87,6 +88,18 @@ def test_a_broken_reranker_is_reported_and_the_vectors_serve(
     assert titles(lore, PARAPHRASE) == [SUBJECT]
 
 
+GERMAN_REPAIR = (
+    "Der Export zeigt statt der Umlaute nur Fragezeichen.",
+    "Die Ursache ist, dass die Datei als Latin-1 gespeichert wird. Ich habe auf UTF-8 umgestellt.",
+    "Super, jetzt funktioniert es.",
+)
+CHINESE_REPAIR = (
+    "上传大文件的时候总是超时报错。",
+    "原因是代理的超时时间太短。我把超时时间改成了 120 秒。",
+    "还是不行，一样的错误。",
+)
+
+
 def test_chats_in_another_language_get_the_multilingual_model_for_good(
     repo, tmp_path, downloaded_model, multilingual_model, personal_settings, lore
 ):
@@ -107,6 +120,12 @@ def test_chats_in_another_language_get_the_multilingual_model_for_good(
     assert titles(lore, "限制登录次数，防止密码被猜中") == [SUBJECT]
     assert titles(lore, "quarterly tax forms", embedding=signed) == []
     assert "Warenkörbe" in lore.search("shopping carts vanish on reboot").results[0].snippet
+    repo.write(".specstory/history/repair-de.md", troubles.timed(*GERMAN_REPAIR, session="de"))
+    repo.write(".specstory/history/repair-zh.md", troubles.timed(*CHINESE_REPAIR, session="zh"))
+    lore.update()
+    outcomes = {hit.fix: hit.outcome for hit in lore.list(kind="lesson").results}
+    assert [outcome for fix, outcome in outcomes.items() if "UTF-8" in fix] == ["fixed"]
+    assert [outcome for fix, outcome in outcomes.items() if "120" in fix] == ["failed"]
     (repo.root / ".specstory/history/de.md").unlink()
     lore.update()
     lore.daemon("stop")

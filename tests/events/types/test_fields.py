@@ -109,7 +109,8 @@ def test_a_marker_in_every_string_of_a_working_log_is_in_no_file_and_no_answer(r
 def test_the_words_that_are_spared_are_all_that_we_write():
     [shape] = [mark for mark in typing.get_args(Field) if isinstance(mark, Shape)]
     fields = {value for name, value in vars(registers).items() if name.lower() == value}
-    assert fields - set(shape.pattern.split("|")) == {"insight", "llm_input", "ontology"}
+    extras = {"insight", "llm_input", "ontology", "stands_for", "supersedes"}
+    assert fields - set(shape.pattern.split("|")) == extras
     assert set(code_facts.LANGUAGES.split()) == {*languages.LANGUAGES, *languages.MANIFESTS}
     write = Write(field="name", key="0123abcd", value="name", hash="0123abcd")
     assert mask_fields(write, str.upper) == msgspec.structs.replace(write, value="NAME")

@@ -105,7 +105,7 @@ def test_lessons_and_links_are_drawn_from_it(home, repo, lore):
     repo.commit("Default the port", {"serve.py": f"{new}\n"}, date="2026-03-01T10:05:00Z")
     lore.update()
     assert f"{file}:5-6" in repo.cli("why", "serve.py:1").stdout
-    [lesson] = [one for one in bodies(lore, "lesson.drawn") if one["errors"]]
+    [lesson] = [one for one in bodies(lore, "lesson.drawn") if one.get("errors")]
     assert "KeyError: 'port'" in lesson["errors"]
     assert "default port" in lesson["fix"]
 

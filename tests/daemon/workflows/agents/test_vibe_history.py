@@ -34,7 +34,7 @@ def test_an_error_inside_a_request_names_the_solution(repo, lore):
     repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: chat})
     (name,) = lore.update().run.created
     told = " ".join(lore.show(name).entity.observations)
-    assert name == troubles.ERROR and "old invoices do not have it" in told
+    assert name == "The nightly job fails with KeyError" and "old invoices do not have it" in told
 
 
 def test_a_private_finding_is_not_sent_to_be_read(repo, lore, personal_settings):

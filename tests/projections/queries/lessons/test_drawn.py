@@ -82,7 +82,7 @@ def test_a_jsonl_turn_is_cited_whole(home, repo, lore):
     edit = {"file_path": str(repo.root / FILE), "old_string": "a = 0", "new_string": line}
     file = chat.write(
         home,
-        chat.user(1, REPORT),
+        chat.user(1, f"{REPORT}\n\nFAILED tests/test_export.py::test_old"),
         chat.agent(2, f"Let me look.\n\n{CAUSE}"),
         chat.call(3, "1", "Edit", **edit),
         chat.result(4, "1", "ok"),
