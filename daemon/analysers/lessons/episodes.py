@@ -56,7 +56,7 @@ def _goes_on(episode: Sequence[Reading], reply: Reading) -> bool:
     opening, chances = episode[0].chances, reply.chances
     is_problem = max(opening["new"], opening["still"], opening["repair"]) >= _MAY_REPAIR
     is_same = chances["goes on"] >= max(_MAY_GO_ON, chances["new"], chances["works"])
-    is_back = reply.verdict("still") >= max(_LIKELY, chances["new"])
+    is_back = reply.verdict("still") >= _MAY_BE_BACK
     return (is_back or (is_problem and is_same)) and len(episode) < _MOST_EXCHANGES
 
 

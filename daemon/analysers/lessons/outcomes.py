@@ -46,16 +46,16 @@ def judge(tried: Reading, later: Sequence[Reading]) -> Judgement:
     if is_open and (verdict := _verdict(later[1:])):
         return verdict
     chances = classifier("outcome").chances(outcome_clues(tried, later))
-    match max(chances, key=chances.__getitem__):
-        case "fixed" if checks := [ran for ran in passed if ran.run.purpose != "build"]:
-            return _passed(checks[-1], "After the fix, this passed")
-        case "fixed" if later and later[0].message["works"] >= _A_SIGN:
-            return _said("fixed", later[0])
-        case "fixed" if later and later[0].exchange.errors and tried.exchange.errors:
-            basis = "The user's next run no longer showed this error."
-            return Judgement("fixed", basis, later[0].exchange.said.where)
-        case "failed" if later:
-            return _said("failed", later[0])
+    # Where nobody plainly said so, its guess of a failure is mostly wrong.
+    if max(chances, key=chances.__getitem__) != "fixed":
+        return _UNKNOWN
+    if checks := [ran for ran in passed if ran.run.purpose != "build"]:
+        return _passed(checks[-1], "After the fix, this passed")
+    if later and later[0].message["works"] >= _A_SIGN:
+        return _said("fixed", later[0])
+    if later and later[0].exchange.errors and tried.exchange.errors:
+        basis = "The user's next run no longer showed this error."
+        return Judgement("fixed", basis, later[0].exchange.said.where)
     return _UNKNOWN
 
 
