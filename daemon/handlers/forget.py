@@ -48,6 +48,8 @@ def forget(
     observations = [prose(call, text) for text in several(request.observation)]
     call.settle()
     if dismissed := _dismiss(call, editor, request, name):
+        findings.worker.run_to_end()
+        dismissed.position = call.ledger.position
         return dismissed
     if chat := _forget_chat(call, editor, request, name):
         transcripts.worker.run_to_end()

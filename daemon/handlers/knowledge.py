@@ -3,8 +3,10 @@
 import os
 from typing import Any
 
+from msgspec.structs import replace
+
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.handlers.adopting import Adopting
+from loregraph.daemon.handlers.adopting import Adopting, Named
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.declared import declared_commands
 from loregraph.daemon.handlers.dispatch import handles
@@ -27,7 +29,7 @@ from loregraph.events.support.errors import LoregraphError, bad_request, explain
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.events.types.registers import key_of
-from loregraph.projections.knowledge.authoring import Addition, Author, no_entity
+from loregraph.projections.knowledge.authoring import Addition, Author
 from loregraph.projections.queries.knowledge import entities
 from loregraph.projections.queries.knowledge.amending import (
     Correction,
@@ -36,7 +38,7 @@ from loregraph.projections.queries.knowledge.amending import (
     divide_correction,
 )
 from loregraph.projections.queries.lessons.by_name import entity_name, is_id
-from loregraph.projections.queries.lessons.correcting import revision
+from loregraph.projections.queries.lessons.correcting import builds_on_private, revision
 from loregraph.projections.queries.lessons.drawn import titled
 from loregraph.projections.queries.newest import Wanted, newest
 from loregraph.projections.text.paths import split_lines
@@ -74,39 +76,55 @@ def add(
 ) -> replies.Edited:
     said = [prose(call, text) for text in several(request.observation)]
     evidence = [_evidence(call, text) for text in several(request.evidence)]
-    formers = [adopting.entity_for(request, one).name for one in several(request.supersedes)]
-    named = adopting.entity_for(request, request.name, said)
-    name = named.name
-    view = _view_for(call, name, names_code=bool(request.about))
-    about, notes = places_named(call, view, request.about or ())
-    with call.ledger.reading():
-        entity = call.ledger.state.knowledge.merged().entity(key_of(name))
-        is_from_chat = not entity.alive and _names_private_lesson(call, name)
-    said, retracted = revision(entity, named.observations) if named.origin else (said, [])
+    formers = [adopting.find(one) for one in several(request.supersedes)]
+    named = adopting.find(request.name, said)
+    code = view_with_code(call) if request.about else call.present()
+    about, notes = places_named(call, code, request.about or ())
     insight = None if request.insight is None else prose(call, request.insight, "An insight")
     given = Addition(
-        name=name,
+        name=named.name,
         type=request.type and label(call, request.type, "A type"),
         significance=request.significance,
         tags=None if request.tag is None else _tags(call, request.tag),
         about=None if request.about is None else about,
-        observations=said,
-        retracted=retracted,
         evidence=evidence,
-        supersedes=formers,
         extras={} if insight is None else {registers.INSIGHT: insight},
-        private=request.private or is_from_chat,
     )
 
-    def make(author: Author) -> list[EntityEdited]:
-        if request.only_new and (taken := view.state.knowledge.merged().entity(key_of(name))).alive:
-            raise LoregraphError("exists", f"There already is an entity named {taken.name!r}.")
+    def check() -> None:
+        taken = call.present().knowledge.entity(key_of(named.name))
+        if request.only_new and (taken.alive or named.unadopted):
+            shown = taken.name if taken.alive else named.name
+            raise LoregraphError("exists", f"There already is an entity named {shown!r}.")
         for former in formers:
-            if key_of(former) == key_of(name):
-                raise bad_request(f"{name!r} cannot supersede itself.")
-            if not call.present().knowledge.entity(key_of(former)).alive:
-                raise no_entity(former)
-        parts = divide_addition(view, given)
+            if former.is_same(named):
+                raise bad_request(f"{named.name!r} cannot supersede itself.")
+            former.require(call.present())
+
+    adopting.adopt(request, check, *formers, named)
+    adopting.retitle(request, named, private=request.private)
+    name = named.name
+    view = _view_for(call, name, names_code=bool(request.about))
+    with call.ledger.reading():
+        entity = call.ledger.state.knowledge.merged().entity(key_of(name))
+        is_from_chat = not entity.alive and _names_private_lesson(call, name)
+
+    def make(author: Author) -> list[EntityEdited]:
+        check()
+        merged, added = call.present().knowledge, named.observations
+        is_private, retracted = request.private or is_from_chat, list[str]()
+        if named.origin:
+            is_private = is_private or builds_on_private(merged, name, added)
+            added, retracted = revision(merged.entity(key_of(name)), added)
+        whole = replace(
+            given,
+            name=name,
+            observations=added,
+            retracted=retracted,
+            supersedes=[former.name for former in formers],
+            private=is_private,
+        )
+        parts = divide_addition(view, whole)
         notes[:0] = [_STAYS_PRIVATE] * (not request.private and any(one.private for one in parts))
         return author.amend(parts)
 
@@ -149,24 +167,38 @@ def correct(request: Correct, call: Call, editor: Editor) -> replies.Edited:
 @handles
 def relate(request: Relate, call: Call, editor: Editor, adopting: Adopting) -> replies.Edited:
     kind, ends = label(call, request.type, "A relation's type"), (request.source, request.target)
-    source, target = (adopting.entity_for(request, name).name for name in ends)
-    return editor.edit(request, source, lambda author: author.relate(source, kind, target))
+    source, target = map(adopting.find, ends)
+
+    def check() -> None:
+        source.require(call.present())
+        target.require(call.present())
+
+    adopting.adopt(request, check, source, target)
+    return editor.edit(
+        request, source.name, lambda author: author.relate(source.name, kind, target.name)
+    )
 
 
 @handles
 def share(request: Share, call: Call, editor: Editor, adopting: Adopting) -> replies.Edited:
-    named = adopting.entity_for(request, request.name)
-    drawn = adopting.drawn_from_chat(request, label(call, request.name))
+    named = adopting.find(request.name)
+    adopting.adopt(request, lambda: None, named)
+    drawn = [
+        Named(name, []) for name in adopting.drawn_from_chat(request, label(call, request.name))
+    ]
+    for one in (named, *drawn):
+        adopting.publish_title(request, one)
 
     def make(author: Author) -> list[EntityEdited]:
-        return [edit for name in (named.name, *drawn) for edit in author.share(name)]
+        return [edit for one in (named, *drawn) for edit in author.share(one.name)]
 
     edited = _under_its_id(editor.edit(request, named.name, make), named.origin)
-    if edited.file is None:
+    edited.notes += [note for one in (named, *drawn) for note in one.notes]
+    if edited.file is None and not edited.notes:
         edited.notes.append("All of it that can be shared already is.")
     elif named.origin.startswith("session:"):
         edited.notes.append("The chat's own text is not shared.")
-        edited.notes += [f"Shared with it: {name}" for name in drawn]
+        edited.notes += [f"Shared with it: {one.name}" for one in drawn]
     return edited
 
 

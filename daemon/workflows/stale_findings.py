@@ -23,7 +23,9 @@ class StaleFindings(Source):
     documents: Documents
 
     def inputs(self) -> object:
-        return self.ledger.state.sources_version, self.git.heads
+        state = self.ledger.state
+        taken_over = len(state.lessons.retired), len(state.knowledge.adopters)
+        return state.sources_version, self.git.heads, taken_over
 
     def scan(self) -> None:
         if self.withdrawal.scan():

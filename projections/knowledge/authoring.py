@@ -108,9 +108,12 @@ class Author:
 
         edits: list[EntityEdited] = []
         for merged, private in ((self._shared, False), (self._whole, True)):
-            if merged.entity(old).alive and (not private or self._whole.private_slots(old)):
+            retracted = self._retracted_privately(old) if private else []
+            is_needed = not private or retracted or self._whole.private_slots(old)
+            if merged.entity(old).alive and is_needed:
                 content = [f.write for f in merged.content(old) if f.write.field != registers.NAME]
                 writes = [moved(item, "from", order) for order, item in enumerate(content)]
+                writes += retracted
                 after_ms = max((edit.ms for edit in edits), default=0)
                 edits += self._revive(key, new_name, writes, private=private, after_ms=after_ms)
         after_ms = edits[-1].ms
@@ -159,12 +162,19 @@ class Author:
             if is_news(found) or (anew and not found.edit.private)
         ]
         writes = [msgspec.structs.replace(item, order=n) for n, item in enumerate(content)]
+        writes += self._retracted_privately(key)
         edits = self._revive(key, entity.name, writes, private=False) if anew or writes else []
         after_ms = max((edit.ms for edit in edits if not edit.private), default=0)
         for found in self._whole.incoming(key):
             if found.edit.key != key and is_news(found):
                 edits += self._edits(found.edit.key, [found.write], after_ms=after_ms)
         return edits
+
+    def _retracted_privately(self, key: str) -> list[Write]:
+        """The writes that hide observations which teammates still have."""
+        winners, theirs = self._whole.entity(key).winners, self._shared.entity(key)
+        ours = (winners[found.write.slot].write for found in theirs.each(registers.OBSERVATION))
+        return [item for item in ours if item.value is None]
 
     def _revive(
         self, key: str, name: str, writes: list[Write], *, private: bool, after_ms: int = 0

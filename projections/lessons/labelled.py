@@ -12,6 +12,7 @@ from loregraph.projections.lessons.session import Story, texts
 OUTCOMES: dict[str, Outcome] = {name: name for name in get_args(Outcome)}
 _LABELS = {
     **{label: label for label in ("problem", "error", "fix", "failed", "outcome", "next time")},
+    "title": "title",
     "solution": "fix",
     "last tried": "fix",
     "tried": "failed",

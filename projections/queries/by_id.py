@@ -7,18 +7,21 @@ from loregraph.events.support.errors import ambiguous
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
-from loregraph.projections.lessons.labelled import observations_in
 from loregraph.projections.queries.chats.by_name import read_chat
 from loregraph.projections.queries.code.hits import commit_hit, file_hit, passage_hit, symbol_hit
 from loregraph.projections.queries.knowledge import entities
-from loregraph.projections.queries.knowledge.adoption import adopter
-from loregraph.projections.queries.lessons.by_name import as_entity, entity_name, lesson_named
+from loregraph.projections.queries.knowledge.adoption import adopter, title_of
+from loregraph.projections.queries.lessons.by_name import (
+    as_entity,
+    entity_name,
+    is_hash,
+    lesson_named,
+)
 from loregraph.projections.queries.lessons.patterns import patterns
 from loregraph.projections.queries.lessons.superseded import Successors
 from loregraph.projections.view import View
 
 CODE_KINDS = ("file", "symbol", "doc")
-_FEWEST_DIGITS = 4
 _MOST_PATHS = 200
 
 
@@ -72,7 +75,7 @@ def with_text(hit: Hit, texts: list[str]) -> Entity:
 
 def _commit(view: View, log: LogReader, name: str) -> Entity | None:
     kind, _, digits = name.lower().partition(":")
-    if kind != "commit" or len(digits) < _FEWEST_DIGITS:
+    if kind != "commit" or not is_hash(digits):
         return None
     shas = [sha for sha in view.state.history.starting_with(digits) if view.commit(sha)]
     if shas[1:]:
@@ -98,7 +101,13 @@ def _pattern(view: View, name: str) -> Entity | None:
 
 def _chat(view: View, log: LogReader, name: str) -> Entity | None:
     """What somebody noted of a whole chat comes before its turns."""
-    if (chat := read_chat(view, log, name)) and (own := adopter(view, chat.fields["id"])):
-        chat.name, chat.tags, chat.significance = own.name, own.tags, own.significance
-        chat.observations[:0] = observations_in(own) if name.startswith("session:") else []
+    if not (chat := read_chat(view, log, name)) or not (own := adopter(view, chat.fields["id"])):
+        return chat
+    chat.name, chat.tags, chat.significance = title_of(own), own.tags, own.significance
+    if name.startswith("session:"):
+        noted = entities.describe(view, own.key)
+        chat.private_observations = noted.private_observations + chat.observations * chat.private
+        chat.private_evidence = chat.evidence * chat.private
+        chat.private_tags, chat.private_fields = noted.private_tags, noted.private_fields
+        chat.observations[:0], chat.private = noted.observations, noted.private
     return chat

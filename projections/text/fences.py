@@ -26,12 +26,6 @@ def unfenced(text: str, most_chars: int | None = _LINE_CHARS) -> Iterator[tuple[
             yield number, lines[number][:most_chars]
 
 
-def without_fences(text: str, in_place: str = "") -> str:
-    parts = text.split("```")
-    is_left_open = len(parts) % 2 == 0
-    return in_place.join(parts[::2]) + in_place * is_left_open
-
-
 def without_code(text: str) -> str:
     """Each span of code becomes the one word X."""
     return _SPAN.sub("X", text)

@@ -1,7 +1,8 @@
 """Takes back what analysis found once its ground has gone, without waiting for a run.
 
-What came from a chat leaves with that chat. What came from a version of a chat or of an ontology
-that no checkout has committed any longer becomes private.
+What came from a chat leaves with that chat, or when its lesson is dismissed or corrected.
+What came from a version of a chat or of an ontology that no checkout has committed any longer
+becomes private.
 """
 
 from collections.abc import Iterable
@@ -24,6 +25,7 @@ from loregraph.projections.queries.knowledge.derivation import (
     held_edits,
     overruling_exports,
     without_chat,
+    without_lesson,
 )
 from loregraph.projections.state import State
 
@@ -48,7 +50,7 @@ class Withdrawal:
                     name: [replace(e, private=True) for e in held_edits(state.knowledge, name)]
                     for name in resting
                 }
-                held |= {finding: [] for finding in without_chat(state)}
+                held |= {finding: [] for finding in (*without_chat(state), *without_lesson(state))}
                 if not held:
                     return False
                 held = overruling_exports(state.knowledge, held)

@@ -7,7 +7,7 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
-from loregraph.projections.queries.knowledge.adoption import adopter
+from loregraph.projections.queries.knowledge.adoption import adopter, title_of
 from loregraph.projections.queries.results import at_lines
 from loregraph.projections.view import View
 
@@ -17,10 +17,13 @@ _SPEAKERS = {"user": "User", "agent": "Agent", "tool": "Tool result", "note": "N
 
 def session_hit(view: View, chat: Transcript) -> Hit:
     own = adopter(view, hit_id := f"session:{chat.session_id}")
+    title = title_of(own) if own else chat_name(chat)
+    theirs = own and view.knowledge.shared.entity(own.key)
+    is_title_known = title == chat_name(chat) or bool(theirs and title == title_of(theirs))
     return Hit(
         hit_id,
         "session",
-        own.name if own else chat_name(chat),
+        title,
         f"{chat.agent or 'Chat'}, {len(chat.turns)} turns",
         0,
         [Evidence(path=chat.path)],
@@ -28,7 +31,7 @@ def session_hit(view: View, chat: Transcript) -> Hit:
         time=iso_or_none(chat.started_ms),
         session=chat.session_id,
         branch=chat.branch,
-        private=view.is_private(chat),
+        private=view.is_private(chat) or not is_title_known,
         worktree=None if chat.checkout == view.checkout else chat.checkout or "(main)",
     )
 

@@ -145,6 +145,18 @@ def without_chat(state: State) -> dict[str, str]:
     return {finding: prefix for finding, prefix in prefixes.items() if prefix not in present}
 
 
+def without_lesson(state: State) -> list[str]:
+    """The findings whose lesson or decision was dismissed, or has an entity of its own."""
+    merged, retired = state.knowledge.merged(), state.lessons.retired
+    drawn = (finding for finding in state.knowledge.found if finding.startswith(FROM_CHAT))
+    return [
+        finding
+        for finding in drawn
+        if (name := finding.rpartition(":")[2]) in retired
+        or merged.living(state.knowledge.adopters.get(f"lesson:{name}", ()))
+    ]
+
+
 def held_edits(knowledge: Knowledge, finding: str) -> list[EntityEdited]:
     return [knowledge.edits[edit_id].edit for edit_id in knowledge.found.get(finding, ())]
 

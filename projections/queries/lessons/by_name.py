@@ -8,7 +8,7 @@ from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.errors import LoregraphError, ambiguous
 from loregraph.events.types.lessons import DrawnKind
 from loregraph.events.types.registers import key_of
-from loregraph.projections.queries.knowledge.adoption import adopter
+from loregraph.projections.queries.knowledge.adoption import adopter, retitled
 from loregraph.projections.queries.knowledge.entities import describe
 from loregraph.projections.queries.lessons.all_lessons import without_copies
 from loregraph.projections.queries.lessons.drawn import adopted_by, drawn, titled, with_hash
@@ -24,10 +24,10 @@ def lesson_named(view: View, name: str) -> Lesson | None:
     """By its id, or else its title or first digits. For those, an entity of that name is first."""
     if found := lesson_with_id(view, name):
         return found
-    if (entity := view.knowledge.entity(key_of(name))).alive:
+    if (entity := retitled(view, name) or view.knowledge.entity(key_of(name))).alive:
         return adopted_by(view, entity)
     digits = key_of(name)
-    hashed = with_hash(view, digits, "lesson", "rule") if _is_hash(digits) else []
+    hashed = with_hash(view, digits, "lesson", "rule") if is_hash(digits) else []
     return _only(view, name, titled(view, name) + hashed)
 
 
@@ -39,7 +39,7 @@ def lesson_with_id(view: View, name: str) -> Lesson | None:
 
 def is_id(name: str) -> bool:
     kind, _, digits = key_of(name).partition(":")
-    return kind in _KINDS and _is_hash(digits)
+    return kind in _KINDS and is_hash(digits)
 
 
 def entity_name(view: View, name: str) -> str:
@@ -50,7 +50,7 @@ def entity_name(view: View, name: str) -> str:
     if key.startswith("entity:") and (entity := merged.entity(key.partition(":")[2])).alive:
         return entity.name
     if not is_id(name):
-        return name
+        return own.name if (own := retitled(view, name)) else name
     marks = sorted(mark for mark in view.state.knowledge.adopters if mark.startswith(key))
     if own := next(filter(None, (adopter(view, mark) for mark in marks)), None):
         return own.name
@@ -86,7 +86,7 @@ def as_entity(view: View, lesson: Lesson) -> replies.Entity:
     )
 
 
-def _is_hash(digits: str) -> bool:
+def is_hash(digits: str) -> bool:
     return len(digits) >= _FEWEST_DIGITS and not digits.strip(string.hexdigits)
 
 

@@ -11,6 +11,7 @@ from loregraph.events.types.registers import key_of
 from loregraph.projections.chats.rows import Session
 from loregraph.projections.knowledge.authoring import Addition
 from loregraph.projections.knowledge.merge import Entity
+from loregraph.projections.knowledge.merged_entities import MergedEntities
 from loregraph.projections.lessons.labelled import (
     OUTCOMES,
     by_label,
@@ -28,7 +29,9 @@ from loregraph.projections.view import View
 _TYPES = {"Rule": registers.CONVENTION}
 _TITLE_CHARS = 120
 # One of each holds at a time, so a new one takes the former's place.
-_SINGLE = ("problem", "fix", "outcome")
+_SINGLE = ("title", "problem", "fix", "outcome")
+# An outcome is that of a fix, and a correction of either rewrites the other.
+_PARTS = ({"title"}, {"problem"}, {"fix", "outcome"})
 
 
 def first_entity(view: View, thing: Lesson | Session) -> Addition:
@@ -67,11 +70,21 @@ def split_title(mark: str, observations: Sequence[str]) -> tuple[str | None, lis
     return next(reversed([*words, *titles]), None), others
 
 
+def builds_on_private(merged: MergedEntities, name: str, observations: Sequence[str]) -> bool:
+    """Whether they correct a part that teammates do not have as its author sees it."""
+    whole, shared = merged.entity(key_of(name)), merged.shared.entity(key_of(name))
+    ours, theirs = by_label(observations_in(whole)), by_label(observations_in(shared))
+    said = by_label(observations).keys()
+    touched = (label for part in _PARTS if part & said for label in part)
+    return not origin_of(shared) or any(set(ours[one]) != set(theirs[one]) for one in touched)
+
+
 def revision(entity: Entity, observations: Sequence[str]) -> tuple[list[str], list[str]]:
     """The observations to add, and those that they replace."""
-    if origin_of(entity).startswith("session:"):
-        return list(observations), []
     former, added = observations_in(entity), list(observations)
+    if origin_of(entity).startswith("session:"):
+        is_retitled = "title" in by_label(added)
+        return added, [text for text in former if is_retitled and split_label(text)[0] == "title"]
     was, said = by_label(former), by_label(added)
     outcome, _ = verdict_of(next(reversed(said["outcome"] or was["outcome"]), ""))
     had_failed = verdict_of(next(reversed(was["outcome"]), ""))[0] == "failed"

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from loregraph.events.support.dates import DAY_MS
-from loregraph.events.types import registers
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, DrawnKind, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
@@ -16,7 +15,12 @@ from loregraph.projections.code.file_history import Touch
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS, Holding
 from loregraph.projections.lessons.labelled import added_story, by_label, observations_in
-from loregraph.projections.queries.knowledge.adoption import adopter, origin_of
+from loregraph.projections.queries.knowledge.adoption import (
+    adopter,
+    has_private_words,
+    origin_of,
+    title_of,
+)
 from loregraph.projections.queries.knowledge.entities import evidence_of
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.support.periods import counted_at
@@ -258,12 +262,11 @@ def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
 
 def _as_corrected(view: View, lesson: Lesson, entity: Entity) -> Lesson:
     """In its entity's words, with its own id, time and evidence."""
-    story, merged = added_story(entity), view.knowledge
-    said = [found for found in entity.shown.values() if found.write.field != registers.EVIDENCE]
+    story = added_story(entity)
     told = "\n".join(observations_in(entity))
     corrected = replace(
         lesson,
-        title=entity.name,
+        title=title_of(entity),
         problem="; ".join(by_label(observations_in(entity))["problem"]),
         fix=story.fix,
         outcome=story.outcome,
@@ -273,7 +276,7 @@ def _as_corrected(view: View, lesson: Lesson, entity: Entity) -> Lesson:
         template=" ".join([*story.templates, *story.insights]),
         files=tuple(story.files),
         evidence=tuple(dict.fromkeys([*lesson.evidence, *evidence_of(entity)])),
-        private=any(map(merged.is_private, said)),
+        private=has_private_words(view, entity),
     )
     # What happened to its commit since is news to whoever corrected it.
     if lesson.is_reverted and corrected.fix == lesson.fix and not _knows(entity, lesson):

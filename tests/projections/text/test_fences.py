@@ -1,11 +1,10 @@
-from loregraph.projections.text.fences import code_span, fenced, unfenced, without_fences
+from loregraph.projections.text.fences import code_span, fenced, unfenced
 
 TEXT = "before\n  ```sh\nls\n  ```\n\nafter\n```\nnever closed"
 
 
 def test_fenced_lines_are_skipped():
     assert list(unfenced(TEXT)) == [(0, "before"), (5, "after")]
-    assert without_fences(TEXT).split() == ["before", "after"]
 
 
 def test_a_text_cannot_close_the_backticks_around_it():

@@ -1,3 +1,5 @@
+import pytest
+
 from support import chats, troubles
 from support.llm import LlmServer
 
@@ -26,6 +28,22 @@ def test_a_confirmed_fix_is_a_solution(repo, lore):
     assert solution.type == "Solution"
     assert f"Solution: {troubles.FIX}" in solution.observations
     assert troubles.FILE in solution.about
+
+
+@pytest.mark.parametrize("is_corrected", [False, True])
+def test_a_solution_leaves_when_its_lesson_is_dismissed_or_corrected(repo, lore, is_corrected):
+    said = [troubles.REPORT, troubles.attempt(), "That works now.", "Good.", REDIS, "Done."]
+    repo.commit("Start", {troubles.FILE: "rows = 1\n", CHAT: troubles.timed(*said)})
+    lore.update()
+    assert lore.list(type="Solution").results
+    [lesson] = lore.list(kind="lesson").results
+    if is_corrected:
+        lore.add(lesson.id, observation="Fix: Index the due date")
+    else:
+        lore.forget(lesson.id)
+    assert not lore.list(type="Solution").results
+    lore.update()
+    assert not lore.list(type="Solution").results and lore.list(type="Decision").results
 
 
 def test_an_error_inside_a_request_names_the_solution(repo, lore):

@@ -113,3 +113,88 @@ def test_a_rule_is_reworded_and_a_chat_is_shared_without_its_text(repo, lore):
     assert [hit.id for hit in lore.brief().results if hit.title == words] == [id_of(RULE)]
     assert all(title in shared_text(repo) for title in titles)
     assert not any(text in shared_text(repo) for text in (RULE.fix, ".specstory", SESSION[8:]))
+
+
+@pytest.mark.parametrize(
+    ("name", "private", "later"),
+    [
+        (id_of(LESSON), "Fix: secret", "Outcome: failed"),
+        (id_of(LESSON), "Title: secret", "Title: Still secret"),
+        (id_of(RULE), "Rule: secret", "Rule: Still secret"),
+        (SESSION, "Title: secret", "Title: Still secret"),
+    ],
+    ids=["fix", "title", "rule", "chat"],
+)
+def test_a_private_correction_stays_private_until_it_is_shared(repo, lore, name, private, later):
+    repo.commit("base", {"a.py": "a = 0\n"})
+    teach(repo, {1: [RULE, LESSON]})
+
+    def listed():
+        [hit] = [hit for hit in lore.list().results if hit.id == name]
+        return hit
+
+    lore.share(name)
+    before = shared_text(repo)
+    assert lore.add(name, observation=private, private=True).private
+    assert lore.add(name, observation=later).private
+    assert shared_text(repo) == before
+    assert listed().private and "secret" in f"{listed().title} {listed().fix}"
+
+    assert lore.add(listed().title, observation="A note for all.").file
+    assert lore.add("Another way", supersedes=name).file
+    assert lore.relate(name, "complements", "Another way").file
+    assert "secret" not in shared_text(repo)
+
+    title = listed().title
+    lore.share(name)
+    assert "secret" in shared_text(repo) and not listed().private
+    assert lore.show(name).entity.name == title == listed().title
+    assert lore.add(name, observation=private.replace("secret", "For all")).file
+
+
+def test_a_new_title_neither_publishes_nor_undoes_a_private_fix(repo, lore):
+    repo.commit("base", {"a.py": "a = 0\n"})
+    teach(repo, {1: [LESSON]})
+    lore.share(name := id_of(LESSON))
+    lore.add(name, observation="Fix: secret", private=True)
+    lore.add(name, observation="Title: Slow export")
+    [hit] = lore.list(kind="lesson").results
+    assert (hit.title, hit.fix) == ("Slow export", "secret")
+    assert "Slow export" in shared_text(repo) and "secret" not in shared_text(repo)
+
+
+def test_a_request_that_fails_writes_nothing(repo, lore):
+    repo.commit("base", {"a.py": "a = 0\n"})
+    teach(repo, {1: [RULE, LESSON]})
+    lore.share(rule := id_of(RULE))
+    name, before = id_of(LESSON), (shared_text(repo), ids(lore.list(kind="entity")))
+    for wrong in (
+        lambda: lore.add("New", supersedes=[name, "typo"]),
+        lambda: lore.add("New", supersedes=[name, "rule:ffff"]),
+        lambda: lore.add(name, supersedes=name),
+        lambda: lore.add(LESSON.title, supersedes=name),
+        lambda: lore.add(name, type="x" * 501),
+        lambda: lore.add(name, observation="Outcome: perhaps", supersedes=SESSION),
+        lambda: lore.add(rule, observation="Title: Another", supersedes="typo"),
+        lambda: lore.relate(name, "complements", "typo"),
+    ):
+        with pytest.raises(LoregraphError):
+            wrong()
+        assert (shared_text(repo), ids(lore.list(kind="entity"))) == before
+
+
+def test_a_shared_chat_is_shown_as_shared_and_its_turns_as_private(repo, lore):
+    repo.commit("base", {"a.py": "a = 0\n"})
+    teach(repo, {1: [LESSON]})
+    lore.add(SESSION, observation=["Title: The slow export", "A note."])
+
+    def marks():
+        [hit] = lore.list(kind="session").results
+        return {hit.private, *(lore.show(one).entity.private for one in (SESSION, hit.title))}
+
+    assert marks() == {True}
+    lore.share(SESSION)
+    assert marks() == {False}
+    shown = lore.show(SESSION).entity
+    assert shown.private_observations == shown.observations[1:] != []
+    assert {hit.private for hit in lore.search("invoice", kind="turn").results} == {True}
