@@ -8,10 +8,9 @@ from typing import NamedTuple
 from loregraph.events.replies import Hit, Results
 from loregraph.events.support.dates import parse_date
 from loregraph.events.types.registers import key_of
-from loregraph.projections.chats.rows import Transcript
-from loregraph.projections.queries.chats.hits import session_hit
+from loregraph.projections.queries.chats.hits import title_hit
 from loregraph.projections.queries.commands import Declared, working_commands
-from loregraph.projections.queries.knowledge.adoption import adopter, has_private_words
+from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.hits import entity_hit
 from loregraph.projections.queries.knowledge.overviews import overviews
 from loregraph.projections.queries.lessons.all_lessons import all_lessons
@@ -64,16 +63,8 @@ def _others(view: View, wanted: Wanted) -> Iterator[_Item]:
         yield _Item(one.id, one.time_ms, one.hit)
     for session in view.state.sessions.all() if is_wanted("session") else ():
         if chats := [chat for key in session.transcripts if (chat := view.transcript(key))]:
-            hit = functools.partial(_chat_hit, view, chats[0])
+            hit = functools.partial(title_hit, view, chats[0])
             yield _Item(f"session:{session.id}", chats[0].started_ms, hit)
-
-
-def _chat_hit(view: View, chat: Transcript) -> Hit:
-    """It has none of the chat's text, so it is as private as its title and notes."""
-    hit = session_hit(view, chat)
-    if own := adopter(view, hit.id):
-        hit.private = has_private_words(view, own)
-    return hit
 
 
 def _commands(view: View, wanted: Wanted, declared: Iterable[Declared]) -> Iterator[_Item]:

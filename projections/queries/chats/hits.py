@@ -7,7 +7,7 @@ from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
-from loregraph.projections.queries.knowledge.adoption import adopter, title_of
+from loregraph.projections.queries.knowledge.adoption import adopter, has_private_words, title_of
 from loregraph.projections.queries.results import at_lines
 from loregraph.projections.view import View
 
@@ -34,6 +34,14 @@ def session_hit(view: View, chat: Transcript) -> Hit:
         private=view.is_private(chat) or not is_title_known,
         worktree=None if chat.checkout == view.checkout else chat.checkout or "(main)",
     )
+
+
+def title_hit(view: View, chat: Transcript) -> Hit:
+    """It has none of the chat's text, so it is as private as its title and notes."""
+    hit = session_hit(view, chat)
+    if own := adopter(view, hit.id):
+        hit.private = has_private_words(view, own)
+    return hit
 
 
 def turn_hit(

@@ -11,7 +11,7 @@ from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.queries.chats.hits import chat_name, link_weight, session_hit, turn_hit
+from loregraph.projections.queries.chats.hits import chat_name, link_weight, title_hit, turn_hit
 from loregraph.projections.queries.code import hits as code_hits
 from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.knowledge.hits import entity_hit, quoted_in
@@ -175,7 +175,7 @@ def _entity(view: View, entity: Entity) -> HitCandidate:
 
 def _session(view: View, chat: Transcript) -> HitCandidate:
     # A title is mostly the first words of the first turn, which says more.
-    return HitCandidate(chat_name(chat), lambda _: session_hit(view, chat), 0.3, chat.session_id)
+    return HitCandidate(chat_name(chat), lambda _: title_hit(view, chat), 0.3, chat.session_id)
 
 
 def _turn(view: View, match: Match, place: Place, event: TurnSeen) -> HitCandidate:
