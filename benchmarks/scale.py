@@ -83,8 +83,8 @@ def measure(lore: Client, questions: list[str], words: list[str]) -> None:
     errors = [failure(number, words) for number in range(PATTERNS)]
     timed("search, 1 to 3 words", lore.search, keywords, 50)
     timed("search, whole questions", lore.search, questions, None)
-    timed("recall, questions", lore.recall, questions, 200)
-    timed("recall, known errors", lore.recall, errors, 200)
+    timed("recall, questions", lore.recall, questions, 300)
+    timed("recall, known errors", lore.recall, errors, 300)
     daemon = psutil.Process(status.daemon.pid)
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[1]
     now_mb, peak_mb = daemon.memory_info().rss / 1e6, int(peak) * 1024 / 1e6

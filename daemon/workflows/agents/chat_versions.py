@@ -19,7 +19,8 @@ from loregraph.projections.chats.rows import Transcript, Turn
 from loregraph.projections.support.periods import counted_at
 from loregraph.projections.view import View
 
-_BLOBS_AT_ONCE = 50
+_CHATS_AT_ONCE = 20
+_RECORDED_KINDS = ("lesson", "decision")
 
 
 class ChatVersion(msgspec.Struct, frozen=True):
@@ -46,7 +47,7 @@ class ChatVersion(msgspec.Struct, frozen=True):
         return Evidence(path=self.transcript.path, lines=(start, end))
 
 
-def chat_of(view: View, transcript: Transcript) -> ChatVersion:
+def _chat_of(view: View, transcript: Transcript) -> ChatVersion:
     sessions, lessons, key = view.state.sessions, view.state.lessons, transcript.key
     places = [sessions.place_of(transcript, n) for n in range(len(transcript.turns))]
     is_here = transcript.checkout == view.checkout
@@ -61,23 +62,25 @@ def chat_of(view: View, transcript: Transcript) -> ChatVersion:
         [
             lessons.revisions[held.revision].event
             for name in (sorted(lessons.chats[key].names) if key in lessons.chats else ())
+            if lessons.kind_of(name) in _RECORDED_KINDS
             for held in lessons.holdings[name]
             if held.transcript == key and counted_at(held.periods, None)
         ],
     )
 
 
-def versions(world: World, chats: Sequence[ChatVersion]) -> Iterator[ChatVersion]:
+def versions(world: World, transcripts: Sequence[Transcript]) -> Iterator[ChatVersion]:
     """Each as it is committed, and as a private one if it is not wholly so."""
-    yield from (chat for chat in chats if chat.blob is None)
-    for batch in batched((chat for chat in chats if chat.blob), _BLOBS_AT_ONCE):
-        contents = world.contents([chat.blob or "" for chat in batch], limits.TRANSCRIPT_BYTES)
-        for chat in batch:
+    for batch in batched(transcripts, _CHATS_AT_ONCE):
+        chats = world.read_each(_chat_of, batch)
+        blobs = [chat.blob for chat in chats if chat.blob]
+        contents = world.contents(blobs, limits.TRANSCRIPT_BYTES) if blobs else {}
+        for chat in chats:
             content = contents.get(chat.blob or "")
             yield from [chat] if content is None else _versions(world, chat, content)
 
 
-def turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
+def _turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
     world.check_cancelled()
     found = world.ledger.log.events_at([turn.position for turn in turns])
     events = (found[turn.position] for turn in turns)
@@ -94,6 +97,7 @@ def _versions(world: World, chat: ChatVersion, content: bytes) -> list[ChatVersi
         placed = [place for place in placements if place.turn in known]
         turns = [known[place.turn] for place in placed]
     # The logged lessons have been judged by what was said after the commit.
-    said = zip((place.turn for place in placed), turn_events(world, turns), strict=True)
-    lessons = [found.lesson for found in study_chat(said, chat.transcript.family or "").found]
+    said = zip((place.turn for place in placed), _turn_events(world, turns), strict=True)
+    drawn = (found.lesson for found in study_chat(said, chat.transcript.family or "").found)
+    lessons = [lesson for lesson in drawn if lesson.kind in _RECORDED_KINDS]
     return [ChatVersion(chat.transcript, chat.blob, placed, turns, lessons, private=False), chat]

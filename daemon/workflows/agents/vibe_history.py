@@ -9,7 +9,6 @@ from loregraph.daemon.analysers.history.naming import NAME_CHARS, day_of, name_o
 from loregraph.daemon.analysers.lessons.lesson import CAUSE_LABEL
 from loregraph.daemon.workflows.agents.chat_versions import (
     ChatVersion,
-    chat_of,
     versions,
 )
 from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
@@ -42,10 +41,13 @@ class VibeHistory(Agent):
             present = [t for t in view.state.sessions.transcripts.values() if t.family is not None]
             gone = without_chat(view.state).values()
         new = sorted((t for t in present if t.session_id in wanted), key=lambda t: t.key)
-        chats = versions(world, world.read_each(chat_of, new))
+        rated = [
+            ((chat.private, -len(chat.turns), chat.transcript.path), list(_findings(task, chat)))
+            for chat in versions(world, new)
+        ]
         found: dict[str, Finding] = {}
-        for chat in sorted(chats, key=lambda c: (c.private, -len(c.turns), c.transcript.path)):
-            for finding in _findings(task, chat):
+        for _, its in sorted(rated, key=lambda pair: pair[0]):
+            for finding in its:
                 found.setdefault(finding.id, finding)
         sound = (found[finding_id] for finding_id in sorted(found.keys() - task.faulty))
         findings = [finding for finding in sound if finding.significance >= self.min_significance]
@@ -62,7 +64,7 @@ class VibeHistory(Agent):
 def _findings(task: Task, chat: ChatVersion) -> Iterator[Finding]:
     for drawn in chat.lessons:
         cited = [(n, one) for one in drawn.cited if (n := chat.index_of(one.turn)) is not None]
-        if drawn.kind not in ("lesson", "decision") or drawn.outcome == "failed" or not cited:
+        if drawn.outcome == "failed" or not cited:
             continue
         with task.world.reading() as view:
             sha, reverts = _commit_of(view, drawn, task.scope.history), view.state.lessons.reverts

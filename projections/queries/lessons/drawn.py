@@ -91,6 +91,8 @@ def spanning(view: View, turn_id: str) -> list[Lesson]:
         for place in view.places(turn_id)
         if (study := lessons.chats.get(place.transcript))
         for name in study.names
+        # A command may be held by every chat.
+        if lessons.kind_of(name) == "lesson"
         for held in lessons.holdings[name]
         if held.first <= place.index <= held.last
         and held.transcript == place.transcript

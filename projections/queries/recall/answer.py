@@ -21,6 +21,8 @@ from loregraph.projections.queries.recall.topics import find_topics
 from loregraph.projections.queries.search.hit_candidates import recency_weight
 from loregraph.projections.queries.search.matching import Matcher
 
+# In a larger index the search itself takes the time that an answer has.
+_MOST_DOCUMENTS_TO_RERANK = 250_000
 _USUAL_LIMIT, _MOST_SPARE = 10, 50
 _MOST_SAME_ERRORS = 6
 _MOSTLY_SHOWN = 0.7
@@ -53,7 +55,8 @@ def recall(
     _weigh_outcomes(list(told.values()), fixes)
     passages.sort(key=lambda passage: -passage.odds)
     # Of an organisation's repositories most know nothing, which needs no reranker.
-    if rerank and passages[1:] and any(_belief(passage, judges) >= 0 for passage in passages):
+    is_known = passages[1:] and any(_belief(passage, judges) >= 0 for passage in passages)
+    if rerank and is_known and matcher.sizes.total <= _MOST_DOCUMENTS_TO_RERANK:
         passages = reranked(passages, judges, rerank)
     passages = _exact_first(passages)
     order = list(_once_each(_working_first([told[passage] for passage in passages], fixes), fixes))
