@@ -65,6 +65,12 @@ def fork_workers():
         forkserver.ensure_running()
 
 
+def load_classifiers():
+    module = importlib.import_module("loregraph.projections.learned.classifier")
+    for weights in Path(module.__file__).with_name("weights").glob("*.json"):
+        module.classifier(weights.stem)
+
+
 def serve():
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "GIT_PYTHON_REFRESH": "quiet"}
     daemon = importlib.import_module("loregraph.daemon")
@@ -73,6 +79,7 @@ def serve():
     )
     for name in (*_LIBRARIES, *(name for name in modules if not name.endswith(_SELDOM_USED))):
         importlib.import_module(name)
+    load_classifiers()
     fork_workers()
     # The daemons share it, though it is no child of theirs.
     forkserver._forkserver.ensure_running = lambda: None

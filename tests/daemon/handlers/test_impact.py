@@ -12,7 +12,7 @@ from loregraph.events.support.paths import find_project
 from loregraph.projections.queries.code.unread import Sought
 from support.repos import Repo
 from support.shops import FILES, names, reset_shop, served_shop
-from support.watching import running_daemon
+from support.watching import running_daemon, wait_until
 
 PRICES = "shop/prices.py"
 CODE = "def old_name():\n    pass\n"
@@ -103,6 +103,7 @@ def test_a_user_that_was_not_understood_is_named(shop, asked):
     shop.commit("Use", {"big.py": uses + PADDING, "page.mako": uses, **others})
     assert asked.impact(f"{PRICES}:total_price").unread == []
     shop.write(PRICES, FILES[PRICES].replace("EUR", "USD"))
+    wait_until(lambda: PRICES not in reasons(asked.impact()))
     for answer in (asked.impact(), asked.impact(f"{PRICES}:currency", as_of="HEAD")):
         assert (answer.risk, reasons(answer).keys()) == ("medium", {"big.py", "page.mako"})
         assert "currency" in reasons(answer)["big.py"]
