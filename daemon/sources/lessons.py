@@ -63,25 +63,26 @@ class LessonSource(Source):
         """How history stood when it last had nothing to study."""
 
     def inputs(self) -> object:
-        return self._ledger.state.sources_version, self._model
+        return self._ledger.state.sources_version, self._model()
 
-    @property
     def _model(self) -> ModelFolder | None:
         """English needs none: embeddings add little to what its words tell."""
         return self._embedder.fitted_model if self._embedder.profile == "multilingual" else None
 
     def scan(self) -> None:
         self._embedder.choose_model()
+        model = self._model()
         with self._ledger.reading():
             state = self._ledger.state
-            keys = [key for key, t in state.sessions.transcripts.items() if self._is_behind(t)]
+            chats = state.sessions.transcripts.items()
+            keys = [key for key, chat in chats if self._is_behind(chat, model)]
             commits = self._commit_orders()
         chars = sum(order.chars for order in commits)
         for key in keys:
             if chars <= _LONG_WORK_CHARS:
-                chars += self._chat_order(key).chars
+                chars += self._chat_order(key, model).chars
         is_long, total = chars > _LONG_WORK_CHARS, len(keys) + len(commits)
-        orders = itertools.chain(map(self._chat_order, keys), commits)
+        orders = itertools.chain((self._chat_order(key, model) for key in keys), commits)
         batch: list[Event | Draft] = []
         with contextlib.closing(results_of(_study, orders, total, self.worker, is_long)) as studies:
             for studied, lessons in studies:
@@ -92,22 +93,19 @@ class LessonSource(Source):
                     batch = []
         self._ledger.append(batch)
 
-    def _is_behind(self, transcript: Transcript) -> bool:
+    def _is_behind(self, transcript: Transcript, model: ModelFolder | None) -> bool:
         known = self._ledger.state.lessons.chats.get(transcript.key)
-        is_current = known and self._is_usable(known) and known.covered >= transcript.position
+        is_current = known and _is_usable(known, model) and known.covered >= transcript.position
         return bool(transcript.turns) and not is_current
 
-    def _is_usable(self, known: Study) -> bool:
-        return _is_sound(known) and (known.multilingual or not self._model)
-
-    def _chat_order(self, key: str) -> _StudyOrder:
+    def _chat_order(self, key: str, model: ModelFolder | None) -> _StudyOrder:
         with self._ledger.reading():
             sessions = self._ledger.state.sessions
             transcript = sessions.transcripts[key]
             known = self._ledger.state.lessons.chats.get(key, Study())
             # A change to a turn places all later ones anew.
             may_resume = (
-                self._is_usable(known)
+                _is_usable(known, model)
                 and 0 < known.settled <= len(transcript.turns)
                 and sessions.place_of(transcript, known.settled - 1).since <= known.covered
             )
@@ -117,10 +115,10 @@ class LessonSource(Source):
             return _StudyOrder(
                 self._ledger.log.path,
                 [turn.position for turn in turns],
-                sum(turn.chars for turn in turns) * (_EMBEDDING_COST if self._model else 1),
+                sum(turn.chars for turn in turns) * (_EMBEDDING_COST if model else 1),
                 ChatStudied(ANALYSER, checkout, path, covered, start, (), start, settled),
                 transcript.family or "",
-                self._model,
+                model,
             )
 
     def _commit_orders(self) -> list[_StudyOrder]:
@@ -162,6 +160,10 @@ class LessonSource(Source):
 
 def _is_sound(known: Study) -> bool:
     return known.analyser == ANALYSER and not known.is_spoilt
+
+
+def _is_usable(known: Study, model: ModelFolder | None) -> bool:
+    return _is_sound(known) and (known.multilingual or not model)
 
 
 def _study(order: _StudyOrder) -> Result:

@@ -24,6 +24,8 @@ class Cited(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 DrawnKind = Literal["lesson", "rule", "decision", "command"]
+CAUSE_LABEL = "Cause: "
+"""The stored event has one field for a problem and its cause."""
 
 
 class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):

@@ -30,6 +30,11 @@ class Weights(msgspec.Struct, frozen=True):
     """For each of an embedding's."""
 
 
+def chance(odds: float) -> float:
+    """From their logarithm."""
+    return 0.5 + 0.5 * math.tanh(odds / 2)
+
+
 class Classifier:
     def __init__(self, weights: Weights) -> None:
         self.labels, self._weights = weights.labels, weights
@@ -43,7 +48,7 @@ class Classifier:
         odds = [sum(map(operator.mul, values, column)) for column in columns]
         if vector is not None:
             odds = (unit_vectors([vector])[0] @ self._dimensions + odds).tolist()
-        return {label: 0.5 + 0.5 * math.tanh(odds[n] / 2) for n, label in enumerate(self.labels)}
+        return {label: chance(odds[n]) for n, label in enumerate(self.labels)}
 
     def odds(self, features: Features, label: str) -> float:
         """The logarithm of one label's."""

@@ -6,6 +6,7 @@ import math
 import string
 from collections import Counter
 
+from loregraph.projections.learned.classifier import classifier
 from loregraph.projections.text.fences import unfenced
 
 _READ_CHARS = 2000
@@ -28,9 +29,6 @@ def verdict_on(text: str, fewest_letters: int = 12) -> bool | None:
     letters = "".join(words).replace(_OTHER_SCRIPT, _OTHER_SCRIPT * _LETTERS_A_CHARACTER)
     if len(letters) < fewest_letters:
         return None
-    # Imported here because it loads numpy.
-    from loregraph.projections.learned.classifier import classifier
-
     return classifier("language").chances(letter_runs(words))["foreign"] > 0.5
 
 

@@ -50,13 +50,13 @@ class Candidates:
             first = lesson.evidence[0] if lesson.evidence else None
             if first and lesson.outcome != "failed" and not check.fault(first, private=True):
                 chat, own = derivation.chat_prefix(lesson.session or ""), lesson.id.split(":")[1]
-                found[ID_PREFIX + first.commit if first.commit else chat + own[:16]] = lesson
+                found[ID_PREFIX + first.commit if first.commit else chat + own] = lesson
         return found
 
     def input_hash(self, finding_id: str) -> str:
         """A commit never changes. A chat goes on, and may come to another fix."""
         lessons = self._view.state.lessons
-        holdings = lessons.holdings.get(self._hashes.get(finding_id.rpartition(":")[2], ""), ())
+        holdings = lessons.holdings.get(finding_id.rpartition(":")[2], ())
         standing = (one.revision for one in holdings if counted_at(one.periods, None))
         fix = max((lessons.revisions[one].event.fix for one in standing), default="")
         return hash_value([finding_id, fix])
@@ -201,11 +201,6 @@ class Candidates:
             return draft
         left = dict.fromkeys(filter(view.has_file, map(view.file_history.latest_name, draft.about)))
         return replace(draft, about=tuple(left)[:_MOST_PLACES]) if left else None
-
-    @functools.cached_property
-    def _hashes(self) -> dict[str, str]:
-        """Of all that was drawn, dismissed or not, by how a chat's finding abbreviates it."""
-        return {name[:16]: name for name in self._view.state.lessons.holdings}
 
     @functools.cached_property
     def _settled(self) -> set[str]:

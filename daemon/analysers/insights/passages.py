@@ -8,8 +8,7 @@ from loregraph.daemon.analysers.findings.quality import specific_words
 from loregraph.events.run_replies import Excerpt
 from loregraph.events.support.wording import flat
 from loregraph.events.types.values import Evidence
-from loregraph.projections.learned.classifier import classifier
-from loregraph.projections.learned.features import sentence_features
+from loregraph.projections.learned.roles import roles_of
 from loregraph.projections.text.prose import sentences_in
 from loregraph.projections.text.shortening import cut
 
@@ -77,7 +76,7 @@ def of_speech(
         # A list goes with the sentence that leads into it.
         is_cited = sentence.line in cited or (is_cited and sentence.form == "item")
         words = specific_words(text := cut(sentence.text, _PIECE_CHARS))
-        chances = classifier("told").chances(sentence_features(sentence))
+        chances = roles_of(sentence)
         worth = 4 * len(words & topic) / (len(words) + 6) + 3 * max(
             map(chances.__getitem__, _TELLING)
         )

@@ -98,7 +98,7 @@ def of_exchange(exchange: Exchange, before: Exchange | None) -> Clues:
         "interrupted": float(any(isinstance(step, Interrupted) for step in steps)),
         **size("typed", len(exchange.said.text.encode()) // 8),
         **size("told", len(exchange.told)),
-        **size("files", len({path for edit in exchange.edits for path in edit.paths})),
+        **size("files", len(exchange.written)),
         **size("failures", failures),
         "edits code": float(any(edit.changes_code for edit in exchange.edits)),
     }

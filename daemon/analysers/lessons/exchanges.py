@@ -71,6 +71,11 @@ class Exchange(msgspec.Struct, dict=True, eq=False):
     def edits(self) -> list[FileEdit]:
         return [step for step in self.steps if isinstance(step, FileEdit)]
 
+    @functools.cached_property
+    def written(self) -> tuple[str, ...]:
+        """Each edited path once."""
+        return tuple(dict.fromkeys(path for edit in self.edits for path in edit.paths))
+
     @property
     def only_repeats_us(self) -> bool:
         """An agent that asked loregraph and changed nothing has only retold what is known."""

@@ -11,8 +11,6 @@ from loregraph.events.types.lessons import LessonDrawn
 # Raise this when the analyser would draw other lessons: everything is then studied again.
 ANALYSER = 4
 MOST_FILES = 20
-CAUSE_LABEL = "Cause: "
-"""The stored event has one field for a problem and its cause."""
 
 _DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)
 _CI_FILE = re.compile(r"\.github[/\\]|\.gitlab-ci|\.circleci|Jenkinsfile|azure-pipelines|\.travis")

@@ -8,7 +8,6 @@ from loregraph.daemon.analysers.lessons.clues import Clues
 from loregraph.daemon.analysers.lessons.episodes import Episode
 from loregraph.daemon.analysers.lessons.lesson import (
     ANALYSER,
-    CAUSE_LABEL,
     MOST_FILES,
     Candidate,
     PlacedLesson,
@@ -18,7 +17,7 @@ from loregraph.daemon.analysers.lessons.lesson import (
 from loregraph.daemon.analysers.lessons.quoting import Quote, quote, without_lead_in
 from loregraph.daemon.analysers.lessons.reading import Reading
 from loregraph.daemon.analysers.lessons.steps import Ran, Where
-from loregraph.events.types.lessons import LessonDrawn
+from loregraph.events.types.lessons import CAUSE_LABEL, LessonDrawn
 from loregraph.projections.learned.features import word_features
 from loregraph.projections.text.sentences import finished, leans_back, plain
 from loregraph.projections.text.shortening import cut, gist
@@ -54,7 +53,7 @@ def repair_in(episode: Episode, family: str) -> Candidate | None:
     judgement = outcomes.judge(last, episode.after(last))
     failed = [told for one in tries[:-1] if (told := quote(one, "fix"))]
     edits = last.exchange.edits
-    written = tuple(dict.fromkeys(path for edit in edits for path in edit.paths))[:MOST_FILES]
+    written = last.exchange.written[:MOST_FILES]
     quotes = [told for told in (fix, problem, cause, *failed) if told]
     cited = [fix.best.where, opening.exchange.said.where]
     cited += [one.where for told in quotes for one in told.spoken]

@@ -53,11 +53,10 @@ def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]
             continue
         said = with_context(one, among)
         why = [other for other in with_context(reason, among) if other not in said]
-        paths = dict.fromkeys(path for edit in exchange.edits for path in edit.paths)
         lesson = msgspec.structs.replace(
             _drawn("decision", one, joined(said), why),
             basis="the agent chose" if is_advice else "the user decided",
-            written=tuple(paths)[:MOST_FILES],
+            written=exchange.written[:MOST_FILES],
         )
         found = _clues(reading, one) | word_features(reason.text, "reason")
         found |= clues.as_odds("reason", reading.sentences[reason]) | {

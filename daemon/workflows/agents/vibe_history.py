@@ -6,7 +6,6 @@ import pydantic
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.history.naming import NAME_CHARS, day_of, name_of
-from loregraph.daemon.analysers.lessons.lesson import CAUSE_LABEL
 from loregraph.daemon.workflows.agents.chat_versions import (
     ChatVersion,
     versions,
@@ -14,7 +13,7 @@ from loregraph.daemon.workflows.agents.chat_versions import (
 from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
-from loregraph.events.types.lessons import LessonDrawn
+from loregraph.events.types.lessons import CAUSE_LABEL, LessonDrawn
 from loregraph.events.types.values import Evidence
 from loregraph.projections.lessons.fold import REVERT_PREFIX_CHARS
 from loregraph.projections.queries.knowledge.adoption import adopter
@@ -77,7 +76,7 @@ def _findings(task: Task, chat: ChatVersion) -> Iterator[Finding]:
             about = _places(view, chat, [*named, *drawn.written])
         lines = dict.fromkeys(chat.evidence(*pair) for pair in cited)
         finding = Finding(
-            id=chat_prefix(chat.transcript.session_id) + drawn.hash[:16],
+            id=chat_prefix(chat.transcript.session_id) + drawn.hash,
             name=_name(drawn.title),
             type="Decision",
             observations=(),

@@ -11,8 +11,7 @@ from loregraph.events.support.spelling import words_in
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, file_name
 from loregraph.projections.chats.rows import Place, Turn
-from loregraph.projections.learned.classifier import classifier
-from loregraph.projections.learned.features import sentence_features
+from loregraph.projections.learned.roles import roles_of
 from loregraph.projections.search.terms import index_text
 from loregraph.projections.text.fences import unfenced
 from loregraph.projections.text.prose import Sentence
@@ -161,7 +160,7 @@ class Conversations:
 
 
 def _explains(text: str) -> bool:
-    chances = classifier("told").chances(sentence_features(Sentence(0, text)))
+    chances = roles_of(Sentence(0, text))
     return max(chances["cause"], chances["reason"]) >= _MAY_EXPLAIN
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from loregraph.events.types import registers
-from loregraph.events.types.lessons import LessonDrawn
+from loregraph.events.types.lessons import CAUSE_LABEL, LessonDrawn
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.knowledge.rows import EditRow
@@ -32,7 +32,6 @@ _COMMON = 300
 _MOST_COMPARED = 12
 _FEWEST_WORDS = 3
 _SYMPTOM_CHARS = 300
-_CAUSE = "Cause: "
 _SAME_PROBLEM = 0.65
 _SAME_FIX = 0.5
 
@@ -128,7 +127,7 @@ class Overturning:
 
 def _symptom(lesson: Lesson | LessonDrawn) -> set[str]:
     """The cause is left out, as it is what may differ."""
-    said = lesson.problem.partition(_CAUSE)[0][:_SYMPTOM_CHARS]
+    said = lesson.problem.partition(CAUSE_LABEL)[0][:_SYMPTOM_CHARS]
     return topic_of(said) - {"error"}
 
 
@@ -148,7 +147,7 @@ def _is_same_problem(old: Lesson, new: Lesson) -> bool:
 
 
 def _account(lesson: Lesson) -> str:
-    return f"{lesson.problem.partition(_CAUSE)[2]} {lesson.fix}"
+    return f"{lesson.problem.partition(CAUSE_LABEL)[2]} {lesson.fix}"
 
 
 def _is_other_fix(old: Lesson, new: Lesson) -> bool:

@@ -6,13 +6,14 @@ from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.types.values import Evidence
+from loregraph.projections.learned.classifier import chance
 from loregraph.projections.queries.chats.hits import turn_hit
 from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.lessons.drawn import spanning
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.recall.fixes import Fixes
 from loregraph.projections.queries.recall.passages import PASSAGE_CHARS, Line, joined
-from loregraph.projections.queries.recall.ranking import Passage, chance
+from loregraph.projections.queries.recall.ranking import Passage
 from loregraph.projections.queries.recall.reading import Message
 from loregraph.projections.search.excerpts import Excerpt, Finder
 from loregraph.projections.text.requests import request_in

@@ -8,8 +8,14 @@ from typing import Literal
 import msgspec
 
 from loregraph.events.log.reader import LogReader
-from loregraph.projections.learned.classifier import Chances, Classifier, Features, classifier
-from loregraph.projections.learned.features import sentence_features
+from loregraph.projections.learned import roles
+from loregraph.projections.learned.classifier import (
+    Chances,
+    Classifier,
+    Features,
+    chance,
+    classifier,
+)
 from loregraph.projections.queries.recall import passages
 from loregraph.projections.queries.recall.passages import ROLES, Line
 from loregraph.projections.queries.recall.reading import Message, read
@@ -32,14 +38,10 @@ _RERANKED_QUESTION_CHARS = 300
 _WELL_READ = 3000
 
 
-def _roles(sentence: Sentence) -> Chances:
-    return classifier("told").chances(sentence_features(sentence))
-
-
 class Judges(msgspec.Struct, frozen=True):
     means: Means
     named: Callable[[str], Classifier] = classifier
-    roles_of: Callable[[Sentence], Chances] = _roles
+    roles_of: Callable[[Sentence], Chances] = roles.roles_of
 
     def odds(self, stage: Stage, features: Features) -> float:
         """Their logarithm."""
@@ -64,10 +66,6 @@ class Passage(msgspec.Struct, eq=False):
     @property
     def features(self) -> dict[str, float]:
         return self.fit | self.promise
-
-
-def chance(odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(odds / 2)
 
 
 def read_best(
