@@ -149,6 +149,13 @@ class AnswerHook(Verb, frozen=True):
     hook: Annotated[str, Argument("Its input is read from stdin.", choices=tuple(HOOK_EVENTS))]
 
 
+class HookInput(msgspec.Struct):
+    cwd: str = "."
+    session_id: str = ""
+    error: str = ""
+    is_interrupt: bool | None = False
+
+
 class _Late(BaseException):
     """Not an `Exception`, so that no retry on the way swallows it."""
 
@@ -158,7 +165,8 @@ def _give_up(*_: object) -> NoReturn:
 
 
 def _hook(run: Invocation, given: AnswerHook) -> int:
-    from loregraph.clients.hooks import HookInput, context
+    from loregraph.clients.hooks.context import context
+    from loregraph.events.requests.lessons import Remind
 
     said = ""
     signal.signal(signal.SIGALRM, _give_up)
@@ -166,7 +174,10 @@ def _hook(run: Invocation, given: AnswerHook) -> int:
         signal.setitimer(signal.ITIMER_REAL, min(_MOST_HOOK_S, run.timeout_s))
         text = "" if sys.stdin.isatty() else piped_text(limits.REQUEST_BYTES)
         told = msgspec.json.decode(text or "{}", type=HookInput, strict=False)
-        said = context(given.hook, told, run.folder)
+        moment: Literal["start", "command"] = "start" if given.hook == "brief" else "command"
+        if not told.is_interrupt:
+            asked = Remind(moment, told.session_id, told.error, failed=True)
+            said = context(asked, run.folder / told.cwd)
     except _Late:
         print("loregraph: no answer came in time.", file=sys.stderr)
     except Exception as cause:

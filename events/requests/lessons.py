@@ -1,9 +1,9 @@
 """What was learnt, and recording more of it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from loregraph.events.replies import Edited, Results
-from loregraph.events.requests.base import Private, Query, Request, Writing
+from loregraph.events.requests.base import Private, Query, Request, Texts, Writing
 from loregraph.events.requests.methods import FilePath, Methods, as_text, method
 from loregraph.events.requests.verb import HelpGroup, Option, Tool
 
@@ -22,6 +22,25 @@ class Brief(Query[Results], frozen=True):
         advice="Starting work: brief, for the rules, unfinished and recent work; then "
         "locate, for the files to open.",
     )
+
+
+class Remind(Request[Results], frozen=True):
+    """What an agent should be told unasked at this moment, and has not been told yet."""
+
+    op = "remind"
+
+    moment: Literal["start", "compacted", "prompt", "edit", "command"]
+    session: str = ""
+    """The agent's own id of its chat. Without one, nothing counts as told."""
+    text: str = ""
+    """The prompt, the text that an edit replaces, or a command's output."""
+    command: str = ""
+    paths: Texts = ()
+    """The files to be edited: absolute, or relative to the caller's folder."""
+    failed: bool | None = None
+    """Of a command; None if the agent does not say."""
+    subagent: str = ""
+    """The id of one within the session. It has not heard what its parent was told."""
 
 
 class GetPatterns(Query[Results], frozen=True):
@@ -57,6 +76,7 @@ class Prune(Request[Results], frozen=True):
 
 class LessonMethods(Methods):
     brief = method(Brief)
+    remind = method(Remind)
     patterns = method(GetPatterns)
     prune = method(Prune)
 

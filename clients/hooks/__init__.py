@@ -1,0 +1,1 @@
+"""What agents' hooks add to a session."""
