@@ -15,7 +15,7 @@ from loregraph.clients.present.terminal import plain
 from loregraph.clients.setup.agents.known import AGENTS, HOOK_EVENTS
 from loregraph.events.replies import Viewing
 from loregraph.events.requests.base import Texts
-from loregraph.events.requests.verb import Argument, HelpGroup, Option, Verb
+from loregraph.events.requests.verb import Argument, HelpGroup, Option, ToolSet, Verb
 from loregraph.events.requests.workflows import Init
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, explain
@@ -128,12 +128,14 @@ class ServeMcp(Verb, frozen=True):
     op = "mcp"
     group = HelpGroup.SETUP
 
+    tools: Annotated[ToolSet, Option("`core` lists only those that an agent needs most.")] = "all"
 
-def _mcp(run: Invocation, _: ServeMcp) -> int:
+
+def _mcp(run: Invocation, given: ServeMcp) -> int:
     from loregraph.clients.mcp.process import serve
 
     # Not through a client, as the server also runs outside any repository.
-    serve(run.folder, run.timeout_s)
+    serve(run.folder, run.timeout_s, given.tools)
     return 0
 
 

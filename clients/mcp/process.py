@@ -8,10 +8,11 @@ import threading
 from pathlib import Path
 
 from loregraph.clients.mcp.projects import Projects
+from loregraph.events.requests.verb import ToolSet
 from loregraph.events.support.errors import LoregraphError
 
 
-def serve(folder: Path, timeout_s: float) -> None:
+def serve(folder: Path, timeout_s: float, tool_set: ToolSet) -> None:
     """Returns when the client closes our input, as it does by dying."""
     requests, replies = _take_pipes()
     if threading.current_thread() is threading.main_thread():
@@ -22,7 +23,7 @@ def serve(folder: Path, timeout_s: float) -> None:
     # The SDK is slow to load, and the first index makes headway meanwhile.
     from loregraph.clients.mcp.server import run
 
-    run(projects, requests, replies)
+    run(projects, tool_set, requests, replies)
 
 
 def _take_pipes() -> tuple[int, int]:

@@ -15,30 +15,32 @@ from loregraph.clients.mcp.input_lines import InputLines
 from loregraph.clients.mcp.progress import ProgressReporter
 from loregraph.clients.mcp.projects import Projects
 from loregraph.clients.mcp.tool import ServedTool
-from loregraph.clients.mcp.tools import INSTRUCTIONS, TOOLS
+from loregraph.clients.mcp.tools import CORE, INSTRUCTIONS, TOOLS
 from loregraph.clients.present import markdown
 from loregraph.clients.present.inline import OwnWords
+from loregraph.events.requests.verb import ToolSet
 from loregraph.events.support.errors import LoregraphError, bad_request, explain
 
 _PARALLEL_CALLS = 16
 _FAILURE_CHARS = 1500
 
 
-def run(projects: Projects, requests: int, replies: int) -> None:
+def run(projects: Projects, tool_set: ToolSet, requests: int, replies: int) -> None:
     """Serve on these two descriptors until the first one ends."""
     try:
-        anyio.run(_serve, projects, requests, replies)
+        anyio.run(_serve, projects, tool_set, requests, replies)
     except* BrokenPipeError:
         # The client went away with a reply on its way.
         pass
 
 
-async def _serve(projects: Projects, requests: int, replies: int) -> None:
+async def _serve(projects: Projects, tool_set: ToolSet, requests: int, replies: int) -> None:
     # The transport reads and writes on the default threads, which calls must never use up.
     threads = anyio.CapacityLimiter(_PARALLEL_CALLS)
 
     async def list_tools(*_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in TOOLS.values()])
+        names = CORE if tool_set == "core" else TOOLS
+        return types.ListToolsResult(tools=[_described(TOOLS[name]) for name in names])
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams

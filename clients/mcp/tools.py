@@ -128,6 +128,10 @@ _VERBS: list[type[Request | AgentVerb]] = [
     CreateInsight,
 ]
 TOOLS = {kind.tool.name: ServedTool(kind, kind.tool) for kind in _VERBS if kind.tool}
+CORE = (
+    *("recall", "understand_search", "why", "understand_explain", "understand_diff", "brief"),
+    *("show", "remember", "forget", "execute_workflow"),
+)
 
 _ADVICE = "\n".join(f"- {served.tool.advice}" for served in TOOLS.values() if served.tool.advice)
 INSTRUCTIONS = f"""\

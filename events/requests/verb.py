@@ -5,6 +5,8 @@ from typing import Any, ClassVar, Literal
 
 import msgspec
 
+ToolSet = Literal["core", "all"]
+
 
 class HelpGroup(enum.Enum):
     """The groups of `loregraph --help`, in their order."""
