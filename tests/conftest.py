@@ -19,6 +19,7 @@ from loregraph.clients.client import launcher
 from loregraph.daemon.services.embedding.model import ModelFolder
 from support.fork_server import ForkServer, fork_workers
 from support.nats_servers import NatsServer
+from support.real_agents.agents import can_enclose, installed
 from support.repos import LOREGRAPH, Repo
 from support.teams import Team
 
@@ -217,6 +218,20 @@ def nats_server():
     return shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin") or lacking(
         "nats-server"
     )
+
+
+@pytest.fixture
+def real_agent(tmp_path):
+    """Gives the agent of a name. All share the scratch home that the fixture `home` has."""
+
+    def find(name, home=tmp_path / "home"):
+        if not os.environ.get("LOREGRAPH_TEST_AGENTS"):
+            lacking("the coding agents, in the npm prefix $LOREGRAPH_TEST_AGENTS")
+        if not can_enclose():
+            lacking("`unshare --net`, to keep an agent off the network")
+        return installed(name, home) or pytest.fail(f"$LOREGRAPH_TEST_AGENTS lacks {name}")
+
+    return find
 
 
 @pytest.fixture

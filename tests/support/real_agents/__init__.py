@@ -1,0 +1,1 @@
+"""Real coding agents, each run with no account against a scripted model."""
