@@ -32,7 +32,7 @@ class ParsedTurn(msgspec.Struct):
 
 class ParsedChat(msgspec.Struct):
     hash: str
-    """Of the content and the parser's version. If it is the known one, only `fault` counts."""
+    """Of the content and the parser's version. If it is the known one, only its faults count."""
     turns: list[ParsedTurn] = []
     skipped: int = 0
     """How many leading turns are not in `turns`, as they lie before the known bookmark."""
@@ -44,6 +44,8 @@ class ParsedChat(msgspec.Struct):
     branch: str | None = None
     fault: str | None = None
     """What was wrong with a part of it."""
+    unknown: list[str] = []
+    """What it holds that the parser does not know, such as "record `x`". The rest was read."""
 
 
 class AgentFormat(msgspec.Struct, frozen=True):

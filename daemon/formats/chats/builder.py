@@ -17,6 +17,7 @@ from loregraph.events.types.observed import Block, BlockKind, Role, TurnSeen
 MAX_OUTPUT_CHARS = 32 * 1024
 MAX_TURN_CHARS = 1024 * 1024
 _TITLE_CHARS = 70
+_MOST_UNKNOWN = 10
 
 
 class ChatContext(msgspec.Struct, omit_defaults=True):
@@ -37,6 +38,8 @@ class ChatContext(msgspec.Struct, omit_defaults=True):
     """What is said now is no part of the chat."""
     bad_lines: int = 0
     first_fault: str = ""
+    unknown: str = ""
+    """A line for each thing that the parser does not know."""
 
 
 class ChatBuilder:
@@ -79,12 +82,24 @@ class ChatBuilder:
         turn.last_line = self.context.line
         turn.event = replace(event, blocks=blocks, written=() if failed else event.written)
 
+    def unknown(self, what: str, name: object) -> None:
+        """Report a "record", "part" or "version" that is passed over, and is no known bookkeeping.
+
+        `status` has one entry for all of an agent's chats.
+        """
+        is_name = len(str(name)) <= 60 and str(name).isprintable()
+        entry = f"{what} `{name}`" if name and is_name else f"{what} with no name"
+        entries = self.context.unknown.splitlines()
+        if entry not in entries and len(entries) < _MOST_UNKNOWN:
+            self.context.unknown += f"{entry}\n"
+
     def finish(self, content_hash: str, skipped: int = 0) -> ParsedChat:
         context, chat = self.context, ParsedChat(content_hash, self.turns, skipped)
         if skipped or self.turns:
             chat.session = context.session or self._file_name.partition(".")[0]
         chat.title, chat.branch = context.title or context.first_words, context.branch
         chat.started_ms = context.started_ms or context.time_ms
+        chat.unknown = context.unknown.splitlines()
         return chat
 
     def _add(self, event: TurnSeen) -> ParsedTurn | None:

@@ -59,12 +59,13 @@ class JsonlParser(ChatBuilder, ABC):
             if parser._extent() != before:
                 added_at, context = lines.tell(), copy.copy(parser.context)
                 if not any(parser.waiting()) and line.endswith(b"\n"):
-                    settled = (added_at, skipped + len(parser.turns), context)
+                    settled = (added_at, skipped + len(parser.turns), copy.copy(context))
         if settled:
             end, turns, state = settled
             bookmark = Bookmark(end, hash_to(end), turns, msgspec.to_builtins(state))
         # Most lines are bookkeeping, so the chat is as it was at the last that added to it.
-        fault, parser.context = _fault(parser.context), context
+        fault, context.unknown = _fault(parser.context), parser.context.unknown
+        parser.context = context
         chat = parser.finish(hash_to(added_at), skipped)
         chat.bookmark, chat.fault = bookmark, fault
         return chat

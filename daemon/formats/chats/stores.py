@@ -5,7 +5,7 @@ import io
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +16,8 @@ from loregraph.events.support.files import read_limited, signature
 from loregraph.events.support.limits import MB, TRANSCRIPT_BYTES
 
 COMPRESSED = ".zst"
+BUSY = "busy"
+"""The code of an error that passes: the chat is loaded again soon."""
 # The first record that names a folder may hold pasted images.
 _HEAD_BYTES = (32 * 1024, MB, 32 * MB)
 # A folder that changed this recently may change again within the same tick of the clock.
@@ -29,6 +31,9 @@ class ChatStore(ABC):
     path below that, and overrides `signature` and `load`. `roots` are this repository's checkouts.
     Only `load` may raise, which costs that chat alone.
     """
+
+    faults: Mapping[str, str] = {}
+    """What the last `chats` could not list, by its path, with cause and remedy."""
 
     @abstractmethod
     def chats(self, roots: Sequence[Path]) -> Iterable[tuple[str, list[str]]]:
@@ -72,10 +77,7 @@ class ChatFolders(ChatStore):
     endings: tuple[str, ...]
 
     def __init__(self) -> None:
-        chosen = os.path.expanduser(os.environ.get(self.home_variable, ""))
-        # A relative path would be one inside whichever repository the daemon started in.
-        home = chosen if os.path.isabs(chosen) else os.path.expanduser(self.usual_home)
-        self._home = os.path.realpath(home)
+        self._home = chosen_folder(self.home_variable, self.usual_home)
         self._listings: dict[str, _Listing] = {}
 
     @abstractmethod
@@ -110,7 +112,7 @@ class ChatFolders(ChatStore):
         if is_same and all(signature(file) == was for file, was in former.unplaced.items()):
             return former
         began_in = {file: cwd for cwd, files in former.by_cwd.items() for file in files}
-        fresh = _Listing(mark if mark and time.time_ns() - mark[2] > _SETTLED_NS else None)
+        fresh = _Listing(mark if mark and is_settled(mark) else None)
         for entry in _entries(folder):
             file = entry.path
             if entry.is_dir(follow_symlinks=False):
@@ -130,12 +132,27 @@ class ChatFolders(ChatStore):
                 with open(location, "rb") as file:
                     is_packed = location.lower().endswith(COMPRESSED)
                     head = _unpacked(file, size) if is_packed else file.read(size)
-                for cwd in self.cwds_in(head):
-                    if os.path.isabs(cwd) and "\0" not in cwd:
-                        return os.path.realpath(cwd)
+                if cwd := next(filter(None, map(real_cwd, self.cwds_in(head))), None):
+                    return cwd
                 if len(head) < size:
                     break
         return None
+
+
+def chosen_folder(variable: str, usual: str) -> str:
+    """The real path of the folder that an environment variable names, or else of the usual one."""
+    chosen = os.path.expanduser(os.environ.get(variable, ""))
+    # A relative path would be one inside whichever repository the daemon started in.
+    return os.path.realpath(chosen if os.path.isabs(chosen) else os.path.expanduser(usual))
+
+
+def real_cwd(written: str) -> str | None:
+    return os.path.realpath(written) if os.path.isabs(written) and "\0" not in written else None
+
+
+def is_settled(mark: tuple[int, ...]) -> bool:
+    """Whether a file's next change is sure to give it another signature."""
+    return time.time_ns() - mark[2] > _SETTLED_NS
 
 
 def subfolders(folder: str) -> list[str]:

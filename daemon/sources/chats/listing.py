@@ -12,6 +12,7 @@ from loregraph.daemon.git.runner import decode_name
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import Settings, TeamSettings, exclude_matcher
 from loregraph.daemon.sources.chats.reader import TranscriptFile
+from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project, stays_inside
 from loregraph.projections.chats.rows import Transcript, transcript_key
@@ -44,6 +45,10 @@ class ChatListing:
         found += self._agents_files() if self._stores else ()
         files = {transcript_key(file.checkout, file.path): file for file in found}
         return dict(sorted(files.items(), reverse=True))
+
+    def problems(self) -> list[Problem]:
+        faults = (fault for store in self._stores.values() for fault in store.faults.items())
+        return [Problem(path, f"Skipped. {cause}") for path, cause in faults]
 
     def leaves_out(self) -> Callable[[Transcript], bool]:
         excludes = exclude_matcher(self._team.current().exclude)

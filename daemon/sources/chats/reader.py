@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.formats.chats.base import KnownChat, ParsedChat
+from loregraph.daemon.formats.chats.stores import BUSY
 from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.support import limits
@@ -42,12 +43,17 @@ class ChatReading(msgspec.Struct, frozen=True):
     event: TranscriptRead | None = None
     """It keeps the turns before the bookmark, and places the rest. None if nothing was read."""
     turns: list[Draft] = []
+    unknown: list[str] = []
+    is_busy: bool = False
+    """It could not be read just now."""
 
 
 def read_transcript(given: tuple[TranscriptFile, KnownChat]) -> ChatReading:
     try:
         return _read(*given)
     except LoregraphError as error:
+        if error.code == BUSY:
+            return ChatReading(None, is_busy=True)
         cause = error.message
     except OSError as error:
         cause = f"{error.strerror}."
@@ -79,7 +85,7 @@ def _read(file: TranscriptFile, known: KnownChat) -> ChatReading:
         bookmark=chat.bookmark,
         branch=chat.branch,
     )
-    return ChatReading(chat.fault, event, turns)
+    return ChatReading(chat.fault, event, turns, chat.unknown)
 
 
 def drafted(chat: ParsedChat) -> tuple[list[Draft], list[Placement]]:

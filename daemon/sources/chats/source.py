@@ -18,6 +18,7 @@ from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.chats.missing_files import MissingChats, may_return, outcome
+from loregraph.daemon.sources.chats.problems import problems_of
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
 from loregraph.daemon.sources.chats.why_gone import Branches, fate_of_the_end
 from loregraph.daemon.sources.git.source import GitSource
@@ -36,6 +37,7 @@ from loregraph.projections.chats.rows import Transcript, Turn
 # A save may delete or truncate a file before writing it, and git moves HEAD after its files. So a
 # loss must last before it counts.
 _LOSS_GRACE_S = 0.4
+_BUSY_RETRY_S = 1.0
 _LONG_WORK_BYTES = 8 * MB
 _BATCH_EVENTS = 1000
 
@@ -67,10 +69,10 @@ class TranscriptSource(Source):
         self._lost_at = 0.0
         self._noticed_at = 0
         """The log's position when the first of them was missed."""
-        self._problems: dict[str, Problem] = {}
+        self._faulty: dict[str, tuple[TranscriptFile, ChatReading]] = {}
 
     def problems(self, checkout: str) -> Iterable[Problem]:
-        return self._problems.copy().values()
+        return [*self.listing.problems(), *problems_of(self._faulty.copy().values())]
 
     def distrust_file_times(self) -> None:
         """Have the next scan read every file."""
@@ -91,7 +93,7 @@ class TranscriptSource(Source):
         if self.listing.stray_folders != strays:
             self.folders.worker.request()
         self.files = list(files.values())
-        self._problems = {key: problem for key, problem in self._problems.items() if key in files}
+        self._faulty = {key: faulty for key, faulty in self._faulty.items() if key in files}
         self._read = {key: file for key, file in self._read.copy().items() if key in files}
         self._hide_unwanted()
         if (self._git_scans != self.git.worker.scans or self.worker.thorough) and self._checkouts:
@@ -165,14 +167,19 @@ class TranscriptSource(Source):
         given = [(file, self._known(key, file)) for key, file in files.items()]
         batch: list[Event | Draft] = []
         readings = results_of(read_transcript, given, len(given), self.worker, is_long)
+        done = {}
         with contextlib.closing(readings):
             for key, reading in zip(files, readings, strict=True):
+                if reading.is_busy:
+                    self.worker.run_within(_BUSY_RETRY_S)
+                    continue
+                done[key] = files[key]
                 batch += self._events(key, files[key], reading)
                 if len(batch) >= _BATCH_EVENTS:
                     self.ledger.append(batch)
                     batch = []
         self.ledger.append(batch)
-        self._read.update(files)
+        self._read.update(done)
 
     def _unread_bytes(self, key: str, file: TranscriptFile) -> int:
         """An agent's own file is often large, and a turn more is no long work."""
@@ -191,10 +198,10 @@ class TranscriptSource(Source):
 
     def _events(self, key: str, file: TranscriptFile, reading: ChatReading) -> list[Event | Draft]:
         known, sessions, read = self._logged(key, file), self.ledger.state.sessions, reading.event
-        if reading.fault:
-            self._problems[key] = Problem(file.path, reading.fault)
+        if reading.fault or reading.unknown:
+            self._faulty[key] = file, ChatReading(reading.fault, unknown=reading.unknown)
         else:
-            self._problems.pop(key, None)
+            self._faulty.pop(key, None)
         # Of a file that cannot be read, what was read before stays.
         if read is None or (read.hash == known.hash and not known.gone):
             return []
