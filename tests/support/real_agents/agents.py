@@ -145,7 +145,8 @@ class Codex(RealAgent):
             'wire_api = "responses"\n',
         )
         trust = f'projects={{{json.dumps(str(folder))}={{trust_level="trusted"}}}}'
-        return ["exec", "-c", trust, prompt], {}
+        # A user would approve the project's hooks in /hooks, which needs a terminal.
+        return ["exec", "-c", trust, "--dangerously-bypass-hook-trust", prompt], {}
 
     def shell(self, command, saying=""):
         return Turn(saying, "exec_command", {"cmd": command, "login": False})
@@ -212,7 +213,36 @@ class OpenCode(RealAgent):
         return Turn(saying, "edit", {"filePath": str(path), "oldString": old, "newString": new})
 
 
-REAL_AGENTS = {"claude": ClaudeCode, "codex": Codex, "gemini": GeminiCli, "opencode": OpenCode}
+class CopilotCli(RealAgent):
+    program = "@github/copilot-*/copilot"
+    chats = ".copilot/session-state/*/events.jsonl"
+
+    def prepare(self, folder, prompt):
+        return ["-p", prompt, "--model=claude-sonnet-4.5"], {
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": _URL,
+            "COPILOT_PROVIDER_API_KEY": "made-up",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_ALLOW_ALL": "true",
+        }
+
+    def shell(self, command, saying=""):
+        return Turn(saying, "bash", {"command": command, "description": "Run it"})
+
+    def read(self, path, saying=""):
+        return Turn(saying, "view", {"path": str(path)})
+
+    def edit(self, path, old, new, saying=""):
+        return Turn(saying, "edit", {"path": str(path), "old_str": old, "new_str": new})
+
+
+REAL_AGENTS = {
+    "claude": ClaudeCode,
+    "codex": Codex,
+    "gemini": GeminiCli,
+    "opencode": OpenCode,
+    "copilot": CopilotCli,
+}
 
 
 def installed(name, home):
