@@ -11,6 +11,7 @@ from loregraph.events.requests.audit import Replay, Verify
 from loregraph.events.requests.base import Moment, Texts, several
 from loregraph.events.requests.methods import FilePath, as_text
 from loregraph.events.requests.org import GetOrg, Joining, Withdraw
+from loregraph.events.requests.verb import ToolSet
 from loregraph.events.requests.workflows import Init
 from loregraph.events.support.errors import LoregraphError, bad_request
 
@@ -171,8 +172,8 @@ class Client(DaemonClient):
             raise bad_request(f"There is no org action {action!r}.")
         return self.call(GetOrg())
 
-    def mcp(self) -> None:
+    def mcp(self, *, tools: ToolSet = "all") -> None:
         """Take over this process's standard input and output, and serve MCP until input ends."""
         from loregraph.clients.mcp.process import serve
 
-        serve(self.cwd, self.timeout_s)
+        serve(self.cwd, self.timeout_s, tools)

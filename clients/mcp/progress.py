@@ -1,11 +1,6 @@
 """Passes the daemon's progress on to the client, from the thread of a tool call."""
 
-import asyncio
-from collections.abc import Callable, Coroutine
-from typing import Any
-
-import anyio.from_thread
-
+from loregraph.clients.mcp.channel import Channel
 from loregraph.clients.present.wording import WORK
 from loregraph.events.replies import Progress
 
@@ -17,29 +12,24 @@ class CallCancelled(BaseException):
 
 
 class ProgressReporter:
-    def __init__(
-        self,
-        send: Callable[[float, float | None, str], Coroutine[Any, Any, None]],
-        has_client_gone: Callable[[], bool],
-    ) -> None:
-        self._send, self._has_client_gone = send, has_client_gone
+    def __init__(self, channel: Channel, token: object) -> None:
+        """`token` is None if the client wants no progress."""
+        self.is_cancelled = False
+        self._channel, self._token = channel, token
         self._value, self._message = -_NUDGE, ""
 
     def tell(self, progress: dict[str, Progress]) -> None:
-        try:
-            anyio.from_thread.check_cancelled()
-        except asyncio.CancelledError:
-            # The SDK also cancels every call when the client goes, which takes back nothing.
-            if self._has_client_gone():
-                raise
-            raise CallCancelled from None
+        if self.is_cancelled:
+            raise CallCancelled
         message = ", ".join(_worded(name, made) for name, made in progress.items()) or "Catching up"
-        if message == self._message:
+        if message == self._message or self._token is None:
             return
         steps = progress.get("steps", Progress(0, None))
         # The protocol wants a figure that always rises, while catching up and on a retry too.
         self._value, self._message = max(steps.done, round(self._value + _NUDGE, 4)), message
-        anyio.from_thread.run(self._send, self._value, steps.total, message)
+        told = {"progressToken": self._token, "progress": self._value, "message": message}
+        total = {} if steps.total is None else {"total": steps.total}
+        self._channel.send(method="notifications/progress", params=told | total)
 
 
 def _worded(name: str, made: Progress) -> str:

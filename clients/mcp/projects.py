@@ -1,26 +1,30 @@
 """Which project a tool call is about."""
 
+import contextlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.client.connection import OnProgress
 from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.paths import Project, find_project
 
 # Long enough for a small repository's first index, and short enough for a call to feel prompt.
 _PATIENCE_S = 3.0
 
 
 class Projects:
-    def __init__(self, working_folder: Path, timeout_s: float) -> None:
-        self._default = working_folder / os.environ.get("DEVIN_PROJECT_DIR", "")
-        self._timeout_s = timeout_s
+    def __init__(self, folder: Path, timeout_s: float, roots: Callable[[], list[Path]]) -> None:
+        self._started_in = (folder / os.environ.get("DEVIN_PROJECT_DIR", "")).absolute()
+        self._is_chosen = os.path.realpath(self._started_in) != os.getcwd()
+        self._timeout_s, self._roots = timeout_s, roots
 
     def client(
         self, project_path: str | None, on_progress: OnProgress | None = None
     ) -> DaemonClient:
         """A client for one call, so that parallel calls share no socket."""
-        folder = self._default / os.path.expanduser(project_path or "")
+        folder = self._default() / os.path.expanduser(project_path or "")
         if not os.path.isdir(folder):
             raise _no_project(f"{folder} is not a folder.")
         try:
@@ -29,6 +33,26 @@ class Projects:
             )
         except LoregraphError as error:
             raise _no_project(f"{os.path.realpath(folder)} is not in a git checkout.") from error
+
+    def start_daemon(self) -> None:
+        # Outside a repository there is none. Any other failure recurs in the first call.
+        with contextlib.suppress(LoregraphError, OSError), self.client(None) as lore:
+            lore.status()
+
+    def _default(self) -> Path:
+        """The client's roots lead to another worktree, but never away from this repository."""
+        own = _project_of(self._started_in)
+        for root in [] if self._is_chosen else self._roots():
+            if (found := _project_of(root)) and (own is None or found.store == own.store):
+                return self._started_in if found == own else root
+        return self._started_in
+
+
+def _project_of(folder: Path) -> Project | None:
+    try:
+        return find_project(folder)
+    except (LoregraphError, OSError, ValueError):
+        return None
 
 
 def _no_project(cause: str) -> LoregraphError:

@@ -1,105 +1,116 @@
-"""The protocol, on the official SDK."""
+"""The protocol. It is spoken by hand, as loading the SDK takes longer than Codex waits."""
 
-import logging
-from typing import Any, cast
+import contextlib
+import threading
+from pathlib import Path
+from typing import Any
 
-import anyio
-from mcp import types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import SessionMessage
+import msgspec
 
 from loregraph import __version__
-from loregraph.clients.mcp.input_lines import InputLines
-from loregraph.clients.mcp.progress import ProgressReporter
+from loregraph.clients.mcp.channel import INVALID_PARAMS, NO_METHOD, Channel, Id
+from loregraph.clients.mcp.menu import Menu
+from loregraph.clients.mcp.progress import CallCancelled, ProgressReporter
 from loregraph.clients.mcp.projects import Projects
-from loregraph.clients.mcp.tool import ServedTool
-from loregraph.clients.mcp.tools import CORE, INSTRUCTIONS, TOOLS
+from loregraph.clients.mcp.roots import Roots
 from loregraph.clients.present import markdown
 from loregraph.clients.present.inline import OwnWords
 from loregraph.events.requests.verb import ToolSet
-from loregraph.events.support.errors import LoregraphError, bad_request, explain
+from loregraph.events.support.errors import LoregraphError, explain
 
+_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _PARALLEL_CALLS = 16
 _FAILURE_CHARS = 1500
 
 
-def run(projects: Projects, tool_set: ToolSet, requests: int, replies: int) -> None:
-    """Serve on these two descriptors until the first one ends."""
-    try:
-        anyio.run(_serve, projects, tool_set, requests, replies)
-    except* BrokenPipeError:
-        # The client went away with a reply on its way.
-        pass
+class _Hello(msgspec.Struct, rename="camel"):
+    protocol_version: str = ""
+    capabilities: dict[str, Any] = {}
 
 
-async def _serve(projects: Projects, tool_set: ToolSet, requests: int, replies: int) -> None:
-    # The transport reads and writes on the default threads, which calls must never use up.
-    threads = anyio.CapacityLimiter(_PARALLEL_CALLS)
-
-    async def list_tools(*_: object) -> types.ListToolsResult:
-        names = CORE if tool_set == "core" else TOOLS
-        return types.ListToolsResult(tools=[_described(TOOLS[name]) for name in names])
-
-    async def call_tool(
-        context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        reporter = ProgressReporter(context.session.report_progress, lambda: lines.has_ended)
-        return await anyio.to_thread.run_sync(
-            _result, projects, call, reporter, abandon_on_cancel=True, limiter=threads
-        )
-
-    server = Server(
-        "loregraph",
-        version=__version__,
-        instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
-    async with (
-        await anyio.open_file(requests, encoding="utf-8", errors="replace") as reader,
-        await anyio.open_file(replies, "w", encoding="utf-8") as writer,
-        stdio_server(cast(Any, lines := InputLines(reader)), writer) as (incoming, outgoing),
-    ):
-        lines.refuse = lambda error: outgoing.send(SessionMessage(error))
-        await server.run(incoming, outgoing, server.create_initialization_options())
+class _Call(msgspec.Struct):
+    name: str
+    arguments: dict[str, Any] | None = None
+    meta: dict[str, Any] | None = msgspec.field(default=None, name="_meta")
 
 
-def _described(served: ServedTool) -> types.Tool:
-    tool = served.tool
-    return types.Tool(
-        name=tool.name,
-        title=tool.title,
-        description=tool.description,
-        input_schema=served.schema(),
-        annotations=types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "removes",
-            idempotent_hint=tool.effect == "reads",
-            open_world_hint=False,
-        ),
-    )
+class Server:
+    def __init__(self, channel: Channel, folder: Path, timeout_s: float, tool_set: ToolSet) -> None:
+        self._channel, self._menu = channel, Menu(tool_set)
+        self._roots, self._has_roots = Roots(channel), False
+        self._projects = Projects(folder, timeout_s, self._roots.folders)
+        self._calls: dict[Id, ProgressReporter] = {}
+        self._turns = threading.Semaphore(_PARALLEL_CALLS)
 
+    def run(self) -> None:
+        for message in self._channel:
+            if message.method is None:
+                self._roots.take(message)
+            elif message.id is None:
+                self._note(message.method, message.params or {})
+            else:
+                try:
+                    self._answer(message.id, message.method, message.params or {})
+                except msgspec.ValidationError as error:
+                    self._channel.refuse(message.id, INVALID_PARAMS, f"Bad parameters: {error}.")
 
-def _result(
-    projects: Projects, call: types.CallToolRequestParams, reporter: ProgressReporter
-) -> types.CallToolResult:
-    structured = None
-    try:
-        if call.name not in TOOLS:
-            raise bad_request(f"There is no tool {call.name[:100]!r}. Use {', '.join(TOOLS)}.")
-        page, text = TOOLS[call.name].call(projects, call.arguments or {}, reporter.tell)
-        structured, is_error = page.structured, page.is_failure
-    except Exception as cause:
-        if not isinstance(cause, LoregraphError):
-            logging.getLogger(__name__).exception("%s failed", call.name)
-        text, is_error = _failure(explain(cause)), True
-    return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text)],
-        structured_content=structured,
-        is_error=is_error,
-    )
+    def _note(self, method: str, params: dict[str, Any]) -> None:
+        has_begun = method == "notifications/initialized"
+        if self._has_roots and (has_begun or method == "notifications/roots/list_changed"):
+            self._roots.ask()
+        if has_begun:
+            threading.Thread(target=self._projects.start_daemon, daemon=True).start()
+        request = params.get("requestId") if method == "notifications/cancelled" else None
+        if isinstance(request, Id) and (reporter := self._calls.get(request)):
+            reporter.is_cancelled = True
+
+    def _answer(self, request: Id, method: str, params: dict[str, Any]) -> None:
+        if method == "initialize":
+            self._channel.send(id=request, result=self._greeting(msgspec.convert(params, _Hello)))
+        elif method == "tools/list":
+            self._channel.send(id=request, result={"tools": self._menu.listing()})
+        elif method == "ping":
+            self._channel.send(id=request, result={})
+        elif method == "tools/call":
+            call = msgspec.convert(params, _Call)
+            reporter = ProgressReporter(self._channel, (call.meta or {}).get("progressToken"))
+            self._calls[request] = reporter
+            threading.Thread(target=self._call, args=(request, call, reporter), daemon=True).start()
+        else:
+            # To `server/discover` too, which makes a newer client shake hands and tell its roots.
+            self._channel.refuse(request, NO_METHOD, f"There is no method {method[:100]!r}.")
+
+    def _greeting(self, hello: _Hello) -> dict[str, Any]:
+        self._has_roots = hello.capabilities.get("roots") is not None
+        asked = hello.protocol_version
+        return {
+            "protocolVersion": asked if asked in _VERSIONS else _VERSIONS[-1],
+            "capabilities": {"tools": {"listChanged": False}},
+            "serverInfo": {"name": "loregraph", "version": __version__},
+            "instructions": self._menu.instructions,
+        }
+
+    def _call(self, request: Id, call: _Call, reporter: ProgressReporter) -> None:
+        with self._turns, contextlib.suppress(CallCancelled):
+            result = None if reporter.is_cancelled else self._result(call, reporter)
+            if not reporter.is_cancelled:
+                self._channel.send(id=request, result=result)
+        self._calls.pop(request, None)
+
+    def _result(self, call: _Call, reporter: ProgressReporter) -> dict[str, Any]:
+        structured = None
+        try:
+            tool = self._menu.tool(call.name)
+            page, text = tool.call(self._projects, call.arguments or {}, reporter.tell)
+            structured, is_error = page.structured, page.is_failure
+        except Exception as cause:
+            if not isinstance(cause, LoregraphError):
+                import traceback
+
+                traceback.print_exc()
+            text, is_error = _failure(explain(cause)), True
+        result = {"content": [{"type": "text", "text": text}], "isError": is_error}
+        return result | ({"structuredContent": structured} if structured else {})
 
 
 def _failure(error: LoregraphError) -> str:

@@ -34,7 +34,7 @@ class AgentVerb(Verb, frozen=True):
 
 class _Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     project_path: Annotated[
-        str | None, Meta(description="A folder of the project. Default: the working directory.")
+        str | None, Meta(description="A folder of the project. Default: where you work.")
     ] = msgspec.field(default=None, name="projectPath")
 
 
@@ -85,6 +85,11 @@ class ServedTool:
             folder = Code(str(lore.cwd.relative_to(root)))
             whence = ("Asked from ", folder, "; paths are relative to ", Code(str(root)), ".")
             page.blocks.append(whence)
+        if page.structured:
+            # Claude Code and Codex show a model the structured content alone.
+            blocks = [block for block in page.blocks if block not in page.also_structured]
+            summary = markdown.draw(msgspec.structs.replace(page, blocks=blocks))
+            page.structured = {"summary": summary, **page.structured}
         scale = max(arguments.get("limit", 0) / USUAL_LIMIT, 1)
         return page, markdown.draw(page, min(int(markdown.USUAL_TOKENS * scale), _MOST_TOKENS))
 

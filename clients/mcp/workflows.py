@@ -15,7 +15,7 @@ from loregraph.clients.present import markdown
 from loregraph.clients.present.catalog import page_for
 from loregraph.clients.present.inline import Code, names
 from loregraph.clients.present.page import Page
-from loregraph.clients.present.workflows import logged, next_batch, under_way
+from loregraph.clients.present.workflows import logged, under_way, with_batch
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.base import ReplyT
 from loregraph.events.requests.verb import Option, Tool
@@ -36,6 +36,8 @@ _SPELLINGS = {
     "dryrun": "dry_run",
     "full": "full",
     "resume": "resume",
+    "runid": "run_id",
+    "cancel": "cancel",
     "answers": "answers",
     "curate": "curate",
     "wait": "wait",
@@ -50,6 +52,8 @@ class _Options(msgspec.Struct):
     dry_run: bool = False
     full: bool = False
     resume: str = ""
+    run_id: str = ""
+    cancel: bool = False
     wait: Wait = _USUAL_WAIT_S
     curate: bool = True
     answers: Any = None
@@ -59,25 +63,23 @@ class ExecuteWorkflow(AgentVerb, frozen=True):
     tool = Tool(
         "execute_workflow",
         "Update the knowledge base",
-        'What "ukb" asks for: turn new commits and chats into entities, relations and insight '
-        "documents, then write the shared export and the checkpoint. Its reply may hand you "
-        "candidates to write up: answer them through this tool. A run that outlasts the wait goes "
-        "on, and returns an id for workflow_status.",
+        'What "ukb" asks for: turn new commits and chats into shared knowledge. A reply may hand '
+        "you candidates to write up, or a run's id to follow: do both through this tool.",
         effect="adds",
     )
 
     workflow_name: Annotated[
         str,
         Option(
-            "incremental-analysis (what is new), complete-analysis (everything), or one of the "
-            "project's own in .data/workflows."
+            'incremental-analysis (the default), complete-analysis for "ukb full", or one in '
+            ".data/workflows."
         ),
     ] = "incremental-analysis"
     parameters: Annotated[
         dict[str, Any] | str,
         Option(
-            "All optional: {dry_run: true, full: true, wait: seconds (45), resume: run id, "
-            "curate: false, <step name>: {<setting>: value}}. Or {answers: [...]}, as a reply asks."
+            'Optional: {dry_run: true} for "what would ukb analyze?"; wait: seconds; and '
+            "answers, run_id, cancel or resume, as a reply asks."
         ),
     ] = {}
 
@@ -88,6 +90,10 @@ class ExecuteWorkflow(AgentVerb, frozen=True):
         if options.answers is not None:
             request = Curate(answers_in(options.answers), _BATCH_BYTES)
             return page_for(request, lore.call(request))
+        if options.run_id:
+            return _followed(lore, options)
+        if options.cancel:
+            raise bad_request("`cancel` needs the `run_id` of the run to stop.")
         by_step, ignored = _step_settings(lore, name, rest)
         deadline = time.monotonic() + options.wait
         resume = options.resume or None
@@ -121,13 +127,17 @@ class FollowWorkflow(AgentVerb, frozen=True):
     cancel: Annotated[bool, Option("Stop the run. It can be resumed.")] = False
 
     def answer(self, lore: DaemonClient) -> Page:
-        deadline = time.monotonic() + self.wait
-        run = _logged(lore, self.run_id)
-        run_id = run.id if run else self.run_id
-        if self.cancel:
-            # If it has ended already, the page says how.
-            _unless("not_found", lore.cancel, run_id)
-        return _awaited(lore, run_id, deadline, curate=not self.cancel)
+        return _followed(lore, _Options(run_id=self.run_id, wait=self.wait, cancel=self.cancel))
+
+
+def _followed(lore: DaemonClient, options: _Options) -> Page:
+    deadline = time.monotonic() + options.wait
+    run = _logged(lore, options.run_id)
+    run_id = run.id if run else options.run_id
+    if options.cancel:
+        # If it has ended already, the page says how.
+        _unless("not_found", lore.cancel, run_id)
+    return _awaited(lore, run_id, deadline, curate=options.curate and not options.cancel)
 
 
 def _ended(lore: DaemonClient, reply: Updated, *, curate: bool) -> Page:
@@ -138,8 +148,7 @@ def _ended(lore: DaemonClient, reply: Updated, *, curate: bool) -> Page:
         batch = lore.curate(size=max(markdown.spare_bytes(page) - _ASKING_BYTES, 1))
         if batch.candidates:
             page.title = "The analysis is done, and needs your answers"
-            page.blocks += next_batch(batch)
-            page.structured = (page.structured or {}) | {"curation": msgspec.to_builtins(batch)}
+            return with_batch(page, batch)
     return page
 
 

@@ -144,10 +144,9 @@ def onboard(_: Onboard, reply: Onboarding) -> Page:
         "Hotspots": list(map(reasoned, reply.hotspots)),
         "Recorded knowledge": list(map(_knowledge, reply.knowledge)),
     }
-    status = Either(person="`loregraph status`", agent="understand_status")
     blocks: list[Block] = [
         _prose(reply.overview, 700),
-        None if reply.tour else nothing(reply, ("No source code was found. See ", status, ".")),
+        None if reply.tour else nothing(reply, "No source code was found. See `loregraph status`."),
         *(Section(heading, items, is_selection=True) for heading, items in lists.items()),
     ]
     return Page(blocks, Either(agent="Guide"), has_more=reply.truncated)

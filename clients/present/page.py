@@ -70,6 +70,8 @@ class Page(msgspec.Struct):
     for_more: Text = ("Raise ", option("limit"), " for more.")
     structured: dict[str, Any] | None = None
     """The same facts for programs."""
+    also_structured: Sequence[Block] = ()
+    """The long blocks that `structured` holds whole."""
     is_failure: bool = False
 
     @property

@@ -18,7 +18,7 @@ def search(request: Search, reply: Found) -> Page:
 
 @presents(Recall)
 def recall(request: Recall, reply: Found) -> Page:
-    advice = Either(agent=" If you solve it, record the fix with capture_session.")
+    advice = Either(agent=" If you solve it, record the error and its fix with remember.")
     unknown = "Nothing is known to answer this." if reply.leads else "Nothing is known about this."
     results, leads = list(map(_answer, reply.results)), list(map(_answer, reply.leads))
     blocks: list[Block] = [

@@ -20,8 +20,7 @@ class Onboard(Query[Onboarding], frozen=True):
         "Guide to the repository",
         "A newcomer's guide: overview, the commands that build, test and run it, what to read in "
         "which order, layers, key concepts, folders and hotspots.",
-        advice="New to the repository: understand_onboard. If the user wants to see it: "
-        "understand_dashboard.",
+        advice="New to the repository",
     )
 
 
@@ -36,6 +35,7 @@ class Locate(Query[Results], frozen=True):
         "Files for a task",
         "The files to open for a task or bug, each with its reason: from the code's words and "
         "names, and from what similar commits changed.",
+        advice="Which files to open for a task",
     )
 
     task: Annotated[str, Argument("The task or bug, with any names and errors.", is_phrase=True)]
@@ -52,8 +52,7 @@ class Why(Query[Results], frozen=True):
         "Why the code is so",
         "The commits that wrote a line, symbol or file, past moves and reformatting; the AI chat "
         "turns that asked for it and made the edit; and decisions recorded about it.",
-        advice="Before you remove or rewrite code that looks odd: why, for the commit and chat "
-        "behind it.",
+        advice="Before you remove or rewrite code that looks odd",
     )
 
     target: Annotated[str, Argument("PATH:LINE, PATH:SYMBOL, a file, or a symbol's name.")]
@@ -70,8 +69,7 @@ class Explain(Query[Explained], frozen=True):
         "Explain a file or symbol",
         "What a file, folder or symbol is and how it connects: callers, callees, imports, tests, "
         "files that change with it, recent commits, owners and recorded decisions.",
-        advice="Before you change a file or symbol: understand_explain, for its callers, tests, "
-        "history and recorded decisions.",
+        advice="Before you change a file or symbol",
     )
 
     path: Annotated[
@@ -93,8 +91,7 @@ class GetImpact(Query[Impact], frozen=True):
         "Impact of a change",
         "What a change may break: affected files with the reason for each, tests to run, docs to "
         "update, and the risk. By default, of the uncommitted change.",
-        advice="Before a risky change (pass paths) and before you commit (pass nothing): "
-        "understand_diff, for what else may break and which tests to run.",
+        advice="Before a risky change, and before you commit",
         fetches_all=True,
     )
 
@@ -118,7 +115,7 @@ class Ask(Query[Results], frozen=True):
         "Ask about the code's structure",
         'A question in plain words, such as "who calls X?" or "what imports Y?", answered from '
         "the code graph.",
-        advice='A question about structure, such as "who calls X?": ask.',
+        advice="A question about the code's structure",
     )
 
     question: Annotated[str, Argument('Such as "who calls X?".', is_phrase=True)]

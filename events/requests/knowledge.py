@@ -35,9 +35,7 @@ class Add(Writing[Edited], frozen=True):
         "private, it writes a small file that shares it with the team once committed. Given a "
         "lesson's or rule's id, observations that start with Title:, Fix:, Outcome: or Rule: "
         "correct it.",
-        advice="After a decision, or a lesson that the code does not show: remember. It is shared "
-        "with the team unless private, so commit the file that it names. Correct it with forget; "
-        "history tells who wrote what.",
+        advice="After a decision, or a fix that the code does not explain",
         effect="adds",
     )
 
@@ -164,7 +162,7 @@ class ListMemory(Query[Results], frozen=True):
         "List what is remembered",
         "Lessons, rules, recorded entities and chats, newest first, with the ids that show, "
         "remember and forget take.",
-        advice="Reviewing what is remembered: list, then show by id.",
+        advice="Reviewing what is remembered",
     )
 
     kind: Annotated[ListedKind | Sequence[ListedKind], Option("Only these kinds.")] = ()

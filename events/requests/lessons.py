@@ -19,8 +19,7 @@ class Brief(Query[Results], frozen=True):
         "Brief for this branch",
         "What to know on starting work: the user's rules, unfinished work, this branch's recent "
         "commits and chats, and the lessons and decisions about the files that it changes.",
-        advice="Starting work: brief, for the rules, unfinished and recent work; then "
-        "locate, for the files to open.",
+        advice="Starting work",
     )
 
 

@@ -50,8 +50,7 @@ class Search(Lookup, frozen=True):
         "Search the repository",
         "Find symbols, files, docs, commits, past AI chats and recorded decisions by words or by "
         "name. Forgives typos. Gives each result's place and its closest relations, best first.",
-        advice="Looking for where something is done, or what was decided about it: "
-        "understand_search, before grep. It takes words or a name, and forgives typos.",
+        advice="Looking for where something is done, before grep",
     )
 
     query: Annotated[str, Argument("Words, a symbol's name or an error.", is_phrase=True)]
@@ -74,8 +73,7 @@ class Recall(Lookup, frozen=True):
         "Recall a problem or question",
         "Have we met this error or question before? Gives past fixes with their checked outcome "
         "and success rate, the attempts that failed, and the chats and commits that discuss it.",
-        advice="A command or CI fails, or you wonder what was decided: recall, for what worked and "
-        "what did not. If nothing is known here, pass org to ask other teams.",
+        advice="A command fails, or you wonder what was decided",
     )
 
     text: Annotated[str, Argument("A question, an error or a whole log.", is_phrase=True)]

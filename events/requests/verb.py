@@ -52,7 +52,7 @@ class Tool(msgspec.Struct, frozen=True):
     title: str
     description: str
     advice: str = ""
-    """When to use it: a line of the server's instructions."""
+    """When to use it. With its name, that is a line of the server's instructions."""
     effect: Literal["reads", "adds", "removes"] = "reads"
     fetches_all: bool = False
     """The page counts or sorts the whole answer, so `limit` cuts the page and not the reply."""

@@ -71,23 +71,27 @@ def test_ctrl_c_cancels_a_run_that_has_not_begun_and_it_can_be_resumed(repo, lor
     assert (resumed["id"], resumed["state"]) == (run.id, "completed")
 
 
-def test_a_run_that_outlasts_the_wait_is_followed_cancelled_and_resumed(repo, lore, gate):
-    with SdkClient(repo) as client:
+def test_a_run_that_outlasts_the_wait_is_followed_with_the_core_tools(repo, lore, gate):
+    with SdkClient(repo, "--tools", "core") as client:
 
-        def state(tool, /, **arguments):
-            return client.call(tool, **arguments)["structuredContent"]["state"]
+        def ukb(**parameters):
+            return client.call("execute_workflow", parameters=parameters)
 
-        started = client.call("execute_workflow", parameters={"wait": 0})
+        def state(**parameters):
+            return ukb(**parameters)["structuredContent"]["state"]
+
+        started = ukb(wait=0)
         run_id = started["structuredContent"]["runId"]
-        assert f"workflow_status with `run_id` `{run_id}`" in text_of(started)
-        assert state("workflow_status", run_id=run_id, wait=0, cancel=True) == "running"
+        assert f"execute_workflow with the parameter `run_id`: `{run_id}`" in text_of(started)
+        assert "`run_id`" in text_of(ukb(cancel=True), is_error=True)
+        assert state(run_id=run_id, wait=0, cancel=True) == "running"
         gate.unlink()
-        assert state("workflow_status", run_id=run_id) == "cancelled"
-        assert state("execute_workflow", parameters={"resume": run_id}) == "completed"
-        assert state("workflow_status", run_id=run_id) == "completed"
+        assert state(run_id=run_id) == "cancelled"
+        assert state(resume=run_id) == "completed"
+        assert state(runId=run_id) == "completed"
         lore.daemon("stop")
-        assert "`persistence`: done" in text_of(client.call("workflow_status", run_id=run_id))
-        assert "no run" in text_of(client.call("workflow_status", run_id="xyz"), is_error=True)
+        assert "`persistence`: done" in text_of(ukb(run_id=run_id))
+        assert "no run" in text_of(ukb(run_id="xyz"), is_error=True)
 
 
 def test_cancelling_the_call_cancels_its_run_and_gets_no_reply(repo, personal_settings, lore):
@@ -132,6 +136,7 @@ def test_execute_workflow_takes_what_users_of_ukb_pass(repo, lore):
         said, (run,) = text_of(result), lore.runs().runs
         assert "Ignored parameters: `repository_path`, `team`." in said
         assert run.steps[0].parameters["min_confidence"] == 0.25
+        assert result["structuredContent"]["summary"].startswith(said.partition("\n\n")[0][:200])
         assert result["structuredContent"]["stats"]["commitsAnalyzed"] == repo.commit_count()
         for label in ("Export", "Checkpoint"):
             assert (repo.root / re.search(f"{label}: `(.+?)`", said)[1]).is_file()

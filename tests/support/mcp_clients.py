@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import anyio.from_thread
 import mcp
@@ -14,7 +15,7 @@ from support.repos import LOREGRAPH
 class RawClient:
     """JSON-RPC by hand. Any line of output that is not a message fails the test."""
 
-    def __init__(self, folder, env=None, command=(LOREGRAPH, "mcp"), stderr=None):
+    def __init__(self, folder, env=None, command=(LOREGRAPH, "mcp"), stderr=None, can=None):
         self.process = subprocess.Popen(
             command,
             cwd=folder,
@@ -25,7 +26,7 @@ class RawClient:
         )
         self._ids, self.replies = itertools.count(1), {}
         me = {"name": "test", "version": "0"}
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": can or {}, "clientInfo": me}
         self.greeting = self.result(self.send("initialize", hello))
         self._write({"method": "notifications/initialized"})
 
@@ -68,14 +69,24 @@ class RawClient:
 class SdkClient(contextlib.ExitStack):
     """The SDK's own client, in the shape of the raw one."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options, roots=None):
         super().__init__()
+        self._roots = roots
         server = mcp.StdioServerParameters(
-            command=LOREGRAPH, args=["mcp"], cwd=os.fspath(folder), env=dict(os.environ)
+            command=LOREGRAPH, args=["mcp", *options], cwd=os.fspath(folder), env=dict(os.environ)
         )
         self._portal = self.enter_context(anyio.from_thread.start_blocking_portal())
-        connection = self._portal.wrap_async_context_manager(mcp.Client(server))
-        self._client = self.enter_context(connection)
+        client = mcp.Client(server, list_roots_callback=self._list_roots if roots else None)
+        self._client = self.enter_context(self._portal.wrap_async_context_manager(client))
+
+    def move_to(self, *roots):
+        self._roots = roots
+        changed = mcp.types.RootsListChangedNotification()
+        self._portal.call(self._client.session.send_notification, changed)
+
+    async def _list_roots(self, _):
+        roots = [mcp.types.Root(uri=Path(root).as_uri()) for root in self._roots]
+        return mcp.types.ListRootsResult(roots=roots)
 
     def tools(self):
         return self._dumped(self._client.list_tools)["tools"]

@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import jsonschema
 import psutil
 import pytest
 
 from loregraph.clients import Client
+from loregraph.clients.mcp.menu import CORE
 from loregraph.clients.mcp.tools import TOOLS
 from support import records
 from support.browsing import fetch
@@ -177,7 +179,8 @@ def test_stray_output_misses_the_protocol(shop, tmp_path):
             os.write(1, b"noise, direct\\n")
             os.system("echo noise, from a child; cat")
 
-        sys.addaudithook(lambda event, about: event == "import" and about[0] == "mcp" and shout())
+        server = "loregraph.clients.mcp.server"
+        sys.addaudithook(lambda event, about: event == "import" and about[0] == server and shout())
         status = Client.status
         Client.status = lambda self: shout() or status(self)
         entry()
@@ -255,6 +258,51 @@ def test_project_path_beats_devins_folder_which_beats_the_working_one(shop, tmp_
     assert not working.store.exists()
 
 
+def test_tools_follow_the_client_into_a_worktree_but_not_to_another_repository(shop, tmp_path):
+    other, worktree = Repo.create(tmp_path / "other"), tmp_path / "café 100%"
+    shop.git("worktree", "add", "--detach", worktree)
+    with SdkClient(shop.root / "shop", roots=[other, shop]) as client:
+        assert "Asked from `shop`" in text_of(client.call("understand_status"))
+        client.move_to(other, worktree)
+        assert f"Status of `{worktree}`" in text_of(client.call("understand_status"))
+        text_of(client.call("remember", name="Here"))
+        assert [(Path(root) / ".data").exists() for root in (shop, worktree)] == [False, True]
+        client.move_to(other)
+        assert f"Status of `{shop.root}`" in text_of(client.call("understand_status"))
+    assert not other.store.exists()
+
+
+def test_a_root_names_the_project_unless_the_user_did(shop, tmp_path):
+    shop.git("worktree", "add", worktree := tmp_path / "worktree")
+    for options, expected in [((), worktree), (("-C", str(shop.root)), shop.root)]:
+        with SdkClient(tmp_path, *options, roots=[tmp_path / "gone", worktree]) as client:
+            assert f"Status of `{expected}`" in text_of(client.call("understand_status"))
+
+
+def test_a_client_that_will_not_tell_its_roots_is_answered(shop):
+    with RawClient(shop, can={"roots": {}}) as client:
+        assert "3 files" in text_of(client.call("understand_status"))
+
+
+def test_core_takes_the_arguments_that_it_does_not_list_and_no_other_tool(shop):
+    with SdkClient(shop, "--tools", "core") as client:
+        assert [tool["name"] for tool in client.tools()] == list(CORE)
+        found = client.call("understand_search", query="basket", files=["shop"], limit=1)
+        assert "shop/prices.py" in text_of(found)
+        assert "Use brief, recall" in text_of(client.call("ask", question="?"), is_error=True)
+
+
+def test_the_handshake_loads_nothing_heavy(tmp_path):
+    with (
+        open(tmp_path / "imports", "wb") as imports,
+        RawClient(tmp_path, {"PYTHONPROFILEIMPORTTIME": "1"}, stderr=imports) as client,
+    ):
+        client.tools()
+    loaded = set(re.findall(r"\| +(\w+)", (tmp_path / "imports").read_text()))
+    assert "msgspec" in loaded
+    assert not loaded & {"mcp", "pydantic", "anyio", "asyncio", "rich", "numpy", "git", "sqlite3"}
+
+
 def test_children_hold_no_pipe_and_the_server_ends_with_its_client(repo, lore):
     repo.commit("Open the shop", SHOP)
     with RawClient(repo, stderr=subprocess.PIPE) as client:
@@ -310,6 +358,10 @@ def test_a_line_that_is_no_request_is_answered_and_the_server_goes_on(agent):
         assert agent.result(agent.send("ping")) == {}
         error = agent.replies.pop(None)["error"]
         assert (error["code"], cause in error["message"]) == (code, True)
+    for method, params, code in [("prompts/list", {}, -32601), ("tools/call", {"name": 1}, -32602)]:
+        number = agent.send(method, params)
+        agent.result(agent.send("ping"))
+        assert agent.replies[number]["error"]["code"] == code
     deep = '{"a":' + "[" * 100 + "]" * 100 + "}"
     for parameters in (deep, json.loads(deep), '{"a":' + "[" * 100_000):
         refused = agent.call("execute_workflow", parameters=parameters)
