@@ -24,7 +24,7 @@ _EXPLAINED_ONCE = ("limit", "as_of", "projectPath")
 
 _OPENING = """\
 loregraph is this repository's memory of its code, commits, AI chats and decisions. Ask it before \
-you search by hand, change unfamiliar code or debug an error."""
+you search by hand, change unfamiliar code or debug an error. It also does what "ukb" asks."""
 _CLOSING = """\
 "ukb", "ukb full" or "update knowledge base" in chat is no shell command: call execute_workflow, \
 do as each reply says, and show the user its summary.

@@ -1,5 +1,7 @@
 """The folders in which the client says that it works."""
 
+import contextlib
+import itertools
 import os
 import threading
 from pathlib import Path
@@ -22,31 +24,30 @@ class _Listed(msgspec.Struct):
 
 class Roots:
     def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+        self.are_offered = False
+        self._channel, self._ids = channel, itertools.count(1)
         self._folders: list[Path] = []
-        self._asked = 0
-        self._is_known = threading.Event()
-        self._is_known.set()
+        self._answered, self._is_silent = 0, False
+        self._news = threading.Condition()
 
-    def ask(self) -> None:
-        self._asked += 1
-        self._is_known.clear()
-        self._channel.send(id=f"roots-{self._asked}", method="roots/list")
+    def folders(self) -> list[Path]:
+        """Asked each time, as Claude Code enters a worktree with no `list_changed`."""
+        if self.are_offered:
+            self._channel.send(id=(asked := next(self._ids)), method="roots/list")
+            with self._news:
+                # A client that gives no answer is waited for only once.
+                patience = 0 if self._is_silent else _PATIENCE_S
+                self._is_silent = not self._news.wait_for(lambda: self._answered >= asked, patience)
+        return self._folders
 
     def take(self, reply: Message) -> None:
         """A refusal, or a reply that cannot be read, leaves them as they were."""
-        if reply.id != f"roots-{self._asked}":
+        if not isinstance(reply.id, int) or reply.id < self._answered:
             return
-        try:
+        with contextlib.suppress(msgspec.ValidationError, ValueError):
             places = [urlsplit(root.uri) for root in msgspec.convert(reply.result, _Listed).roots]
             local = [p for p in places if p.scheme == "file" and p.netloc in ("", "localhost")]
             self._folders = [Path(os.fsdecode(unquote_to_bytes(place.path))) for place in local]
-        except (msgspec.ValidationError, ValueError):
-            pass
-        self._is_known.set()
-
-    def folders(self) -> list[Path]:
-        """Waits for an answer that is due. A client that gives none is waited for only once."""
-        if not self._is_known.wait(_PATIENCE_S):
-            self._is_known.set()
-        return self._folders
+        with self._news:
+            self._answered, self._is_silent = reply.id, False
+            self._news.notify_all()

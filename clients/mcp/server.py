@@ -37,7 +37,7 @@ class _Call(msgspec.Struct):
 class Server:
     def __init__(self, channel: Channel, folder: Path, timeout_s: float, tool_set: ToolSet) -> None:
         self._channel, self._menu = channel, Menu(tool_set)
-        self._roots, self._has_roots = Roots(channel), False
+        self._roots = Roots(channel)
         self._projects = Projects(folder, timeout_s, self._roots.folders)
         self._calls: dict[Id, ProgressReporter] = {}
         self._turns = threading.Semaphore(_PARALLEL_CALLS)
@@ -55,10 +55,7 @@ class Server:
                     self._channel.refuse(message.id, INVALID_PARAMS, f"Bad parameters: {error}.")
 
     def _note(self, method: str, params: dict[str, Any]) -> None:
-        has_begun = method == "notifications/initialized"
-        if self._has_roots and (has_begun or method == "notifications/roots/list_changed"):
-            self._roots.ask()
-        if has_begun:
+        if method == "notifications/initialized":
             threading.Thread(target=self._projects.start_daemon, daemon=True).start()
         request = params.get("requestId") if method == "notifications/cancelled" else None
         if isinstance(request, Id) and (reporter := self._calls.get(request)):
@@ -81,7 +78,7 @@ class Server:
             self._channel.refuse(request, NO_METHOD, f"There is no method {method[:100]!r}.")
 
     def _greeting(self, hello: _Hello) -> dict[str, Any]:
-        self._has_roots = hello.capabilities.get("roots") is not None
+        self._roots.are_offered = hello.capabilities.get("roots") is not None
         asked = hello.protocol_version
         return {
             "protocolVersion": asked if asked in _VERSIONS else _VERSIONS[-1],

@@ -52,7 +52,8 @@ class RawClient:
         while number not in self.replies:
             message = json.loads(self.process.stdout.readline())
             assert message["jsonrpc"] == "2.0"
-            self.replies[message["id"]] = message
+            if "method" not in message:
+                self.replies[message["id"]] = message
         return self.replies[number]["result"]
 
     def tools(self):
@@ -71,7 +72,7 @@ class SdkClient(contextlib.ExitStack):
 
     def __init__(self, folder, *options, roots=None):
         super().__init__()
-        self._roots = roots
+        self.roots = roots
         server = mcp.StdioServerParameters(
             command=LOREGRAPH, args=["mcp", *options], cwd=os.fspath(folder), env=dict(os.environ)
         )
@@ -79,13 +80,8 @@ class SdkClient(contextlib.ExitStack):
         client = mcp.Client(server, list_roots_callback=self._list_roots if roots else None)
         self._client = self.enter_context(self._portal.wrap_async_context_manager(client))
 
-    def move_to(self, *roots):
-        self._roots = roots
-        changed = mcp.types.RootsListChangedNotification()
-        self._portal.call(self._client.session.send_notification, changed)
-
     async def _list_roots(self, _):
-        roots = [mcp.types.Root(uri=Path(root).as_uri()) for root in self._roots]
+        roots = [mcp.types.Root(uri=Path(root).as_uri()) for root in self.roots]
         return mcp.types.ListRootsResult(roots=roots)
 
     def tools(self):

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import jsonschema
 import psutil
@@ -263,11 +262,11 @@ def test_tools_follow_the_client_into_a_worktree_but_not_to_another_repository(s
     shop.git("worktree", "add", "--detach", worktree)
     with SdkClient(shop.root / "shop", roots=[other, shop]) as client:
         assert "Asked from `shop`" in text_of(client.call("understand_status"))
-        client.move_to(other, worktree)
+        client.roots = [other, worktree]
         assert f"Status of `{worktree}`" in text_of(client.call("understand_status"))
         text_of(client.call("remember", name="Here"))
-        assert [(Path(root) / ".data").exists() for root in (shop, worktree)] == [False, True]
-        client.move_to(other)
+        assert [len(list(root.rglob("changes/*"))) for root in (shop.root, worktree)] == [0, 1]
+        client.roots = [other]
         assert f"Status of `{shop.root}`" in text_of(client.call("understand_status"))
     assert not other.store.exists()
 

@@ -116,6 +116,8 @@ def test_an_agent_gets_a_bounded_round_of_batches_that_fit(team):
         first, *_, last = map(text_of, replies)
         assert len(replies) == 9 and all(len(text_of(reply)) < 6500 for reply in replies)
         assert '"answers"' in first and "overloaded the gateway" in first
+        summary = replies[0]["structuredContent"]["summary"]
+        assert "It holds" in summary and '"answers"' in summary and "Batch 1" not in summary
         assert "This round is over, with 2 candidates unanswered" in last
         quiet = client.call("execute_workflow", parameters={"curate": False})
         assert "curation" not in quiet["structuredContent"]
