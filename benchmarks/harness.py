@@ -92,6 +92,9 @@ class Corpus:
     files: dict[str, Path]
     """By the name that the labels give each chat."""
 
+    def place(self, name: str, form: str, content: bytes) -> None:
+        self.files[name] = _place_chat(Path.home(), self.lore.project.root, name, form, content)
+
     def name_of(self, path: str | None) -> str | None:
         """Of the chat that a hit or its evidence cites."""
         file = self.lore.project.root / (path or "")
@@ -129,10 +132,12 @@ def corpus_of(
         variables |= {"HOME": str(home), "XDG_CACHE_HOME": str(cache_home())}
         with mock.patch.dict(os.environ, variables, clear=True):
             git(folder, "init", "--initial-branch=main", "repository")
-            files = {chat[0]: _place_chat(home, repository, *chat) for chat in chats}
             with Client(repository, timeout=3600) as lore:
+                corpus = Corpus(lore, {})
+                for chat in chats:
+                    corpus.place(*chat)
                 try:
-                    yield Corpus(lore, files)
+                    yield corpus
                 finally:
                     lore.daemon("stop")
 

@@ -1,5 +1,7 @@
 """A hit as an item of a list, and the pages that are only lists of hits."""
 
+from collections.abc import Callable
+
 from loregraph.clients.present.inline import (
     Code,
     Either,
@@ -41,10 +43,12 @@ def results_page(answer: Results, asking: str, asked: str) -> Page:
     return Page(blocks, Either(agent=(asking, " ", Quote(asked, 100))))
 
 
-def grouped(hits: list[Hit]) -> list[Section]:
+def grouped(hits: list[Hit], item: Callable[[Hit], Item] | None = None) -> list[Section]:
     """In the order of each group's best hit."""
     groups = grouped_by(hits, lambda hit: _GROUPS.get(hit.group, "Results"))
-    return [Section(name, list(map(result, groups[name])), is_selection=True) for name in groups]
+    return [
+        Section(name, list(map(item or result, groups[name])), is_selection=True) for name in groups
+    ]
 
 
 def result(hit: Hit, most_chars: int = 240) -> Item:

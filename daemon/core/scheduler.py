@@ -14,7 +14,7 @@ from loregraph.daemon.settings import Settings
 from loregraph.events.replies import Problem, Progress
 from loregraph.events.support.paths import Project
 
-_QUERY_PATIENCE_S = 2.0
+QUERY_PATIENCE_S = 2.0
 _STOP_PATIENCE_S = 10.0
 _FIRST_SCAN_S = 2.0
 _GIVE_WAY_S = 1.0
@@ -83,10 +83,10 @@ class Scheduler:
         for source in self._sources:
             source.look(project)
 
-    def settle(self, project: Project) -> None:
+    def settle(self, project: Project, patience_s: float = QUERY_PATIENCE_S) -> None:
         """Let a query see what happened before it, unless that is long work."""
         self.look(project)
-        deadline = time.monotonic() + _QUERY_PATIENCE_S
+        deadline = time.monotonic() + patience_s
         for source in itertools.chain(*self._stages):
             # In a first index even short work queues behind the long.
             if (source.has_answers or not self.progress()) and not self._must_give_way(source):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 from loregraph.daemon.core.bulk_masking import with_masked_keys
 from loregraph.daemon.core.indexer import IndexUnfit
 from loregraph.daemon.core.ledger import Ledger, now_ms
-from loregraph.daemon.core.scheduler import Scheduler
+from loregraph.daemon.core.scheduler import QUERY_PATIENCE_S, Scheduler
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.tips import find_commit, list_tree
 from loregraph.daemon.handlers.strangers import Strangers
@@ -72,8 +72,8 @@ class Call:
     def checked_out(self) -> Checkout:
         return self.ledger.state.checkout(self.checkout)
 
-    def settle(self) -> None:
-        self._scheduler.settle(self.project)
+    def settle(self, patience_s: float = QUERY_PATIENCE_S) -> None:
+        self._scheduler.settle(self.project, patience_s)
 
     def catch_up(self) -> None:
         self._scheduler.catch_up()

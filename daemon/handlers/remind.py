@@ -1,27 +1,135 @@
 """`remind`: what a hook tells an agent unasked."""
 
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from loregraph.daemon.analysers.lessons.runs import faults_shown
+from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.handlers.heard import Hearings
 from loregraph.daemon.handlers.lessons import brief
-from loregraph.daemon.handlers.search import Here
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.edits import Edits
-from loregraph.events import replies
+from loregraph.daemon.sources.links.diffs import Diffs
+from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.base import several
 from loregraph.events.requests.lessons import Brief, Remind
-from loregraph.events.requests.search import Recall
-from loregraph.projections.queries.knowledge.hits import hits_about
+from loregraph.events.support import limits
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import decode_text, read_limited
+from loregraph.projections.queries.brief import LEFT_OUT
+from loregraph.projections.queries.recall.question import read_question
+from loregraph.projections.queries.reminders.cues import believed
+from loregraph.projections.queries.reminders.failures import failure_cues
+from loregraph.projections.queries.reminders.guards import PlannedEdit, guard_cues
+from loregraph.projections.queries.reminders.listener import Listener
+from loregraph.projections.queries.reminders.prompts import prompt_cues
+from loregraph.projections.queries.search.filters import SearchContext
+from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.text.error_signatures import faults_in
+from loregraph.projections.view import View
+
+_MOST_TOLD = 2
+_BRIEF_ITEMS = 10
+_MOST_PATHS = 10
+_PROMPT_CHARS = 1200
+# The agent's own chat grows all the time, and nothing in it is worth waiting for.
+_PATIENCE_S = 0.03
+
+Finder = Callable[[View, Listener], Iterable[Hit]]
+
+
+@dataclass
+class Finders:
+    """Each gathers what the world must supply, and gives None if there is nothing to look for."""
+
+    call: Call
+    indexer: Indexer
+    embedder: Embedder
+
+    def command(self, request: Remind) -> Finder | None:
+        if not (errors := faults_shown(request.command, request.text, failed=request.failed)):
+            return None
+        return lambda view, listener: believed(
+            view, "command", failure_cues(view, errors, request.text, listener)
+        )
+
+    def prompt(self, request: Remind) -> Finder | None:
+        question, errors = read_question(request.text[:_PROMPT_CHARS]), faults_in(request.text)
+        if not (question.terms or errors):
+            return None
+        vector = self.embedder.embed(question.gist)
+
+        def find(view: View, listener: Listener) -> Iterator[Hit]:
+            yield from believed(view, "command", failure_cues(view, errors, request.text, listener))
+            cues = self.indexer.read(
+                lambda index: list(
+                    prompt_cues(Matcher(view, index, SearchContext()), question, vector, listener)
+                )
+            )
+            yield from believed(view, "prompt", cues)
+
+        return find
+
+    def edit(self, request: Remind) -> Finder | None:
+        edits = list(self._planned(request))
+        diffs, log = Diffs(self.call.git), self.call.ledger.log
+
+        def find(view: View, listener: Listener) -> Iterator[Hit]:
+            cues = (cue for one in edits for cue in guard_cues(view, log, one, diffs.of, listener))
+            return believed(view, "edit", cues)
+
+        return find if edits else None
+
+    def _planned(self, request: Remind) -> Iterator[PlannedEdit]:
+        """A file outside the checkout has no guard. A new one has those of its folder."""
+        root, replaced = self.call.project.root, request.text.replace("\r\n", "\n")
+        for named in several(request.paths)[:_MOST_PATHS]:
+            path, text = "", ""
+            with contextlib.suppress(LoregraphError, OSError):
+                path = self.call.in_checkout(named)
+                text = decode_text(read_limited(root / path, limits.SOURCE_BYTES, within=root))
+            if path:
+                yield PlannedEdit(self.call.ledger.as_stored(path), text, replaced)
 
 
 @handles
 def remind(
-    request: Remind, call: Call, here: Here, edits: Edits, team: TeamSettings
-) -> replies.Results:
+    request: Remind,
+    call: Call,
+    finders: Finders,
+    hearings: Hearings,
+    edits: Edits,
+    team: TeamSettings,
+) -> Results:
     check_query_size(request.text)
-    if request.moment in ("start", "compacted"):
-        return brief(Brief(limit=12), call, edits, team)
-    if request.moment == "edit":
-        paths = set(map(call.in_checkout, several(request.paths)))
-        return call.answer(Brief(), lambda view: replies.Results(results=hits_about(view, paths)))
-    found = here.recall(Recall(request.text)).results if request.text.strip() else []
-    return replies.Results(results=[hit for hit in found if hit.fix][:2])
+    name = request.session and f"{request.session} {request.subagent}"
+    if request.moment == "start" or request.moment == "compacted":
+        if request.moment == "compacted" or not hearings.of(name):
+            hearings.begin(name, is_compacted=request.moment == "compacted")
+        answer = brief(Brief(limit=_BRIEF_ITEMS), call, edits, team)
+        answer.notes = [note for note in answer.notes if note.startswith(LEFT_OUT)]
+        # A lesson waits for the moment when it is needed.
+        answer.results = hearings.tell(name, [h for h in answer.results if h.group != "lesson"])
+        return answer
+    if (find := getattr(finders, request.moment)(request)) is None:
+        return Results(results=[])
+    if heard := hearings.of(name):
+        call.settle(_PATIENCE_S)
+    else:
+        call.settle()
+        heard = hearings.begin(name, is_compacted=False)
+    view = call.with_code_at_hand(call.view_at(None, None))
+
+    def query(view: View) -> Results:
+        listener = Listener(view, request.session, heard, lambda: team.default_tips(call.git))
+        news = {hit.id: hit for hit in find(view, listener) if hit.id not in heard.ids}
+        return Results(results=list(itertools.islice(news.values(), _MOST_TOLD)))
+
+    answer = call.answer_from(view, query)
+    answer.results, answer.notes = hearings.tell(name, answer.results), []
+    return answer

@@ -63,6 +63,8 @@ class LessonDrawn(Event, frozen=True, tag="lesson.drawn"):
     kind: DrawnKind = "lesson"
     is_clear: bool = False
     """It very likely reads well alone, as an entity must."""
+    is_mishap: bool = False
+    """An agent met it on its way and mended it. Only its error finds it, as most are trivial."""
 
     def occurred_ms(self) -> int | None:
         return self.time_ms

@@ -13,6 +13,7 @@ from loregraph.events.types.lessons import (
     LessonsRetired,
 )
 from loregraph.events.types.registers import key_of
+from loregraph.projections.chats.edits import file_name
 from loregraph.projections.chats.rows import transcript_key
 from loregraph.projections.support.periods import Periods, counted_at, periods_after
 from loregraph.projections.text.error_signatures import signatures_of
@@ -67,9 +68,12 @@ class Lessons(msgspec.Struct):
     """By the lesson's name."""
     kinds: dict[str, DrawnKind] = {}
     """Of the names that are not lessons'."""
+    mishaps: dict[str, None] = {}
     chats: dict[str, Study] = {}
     commits: Study = msgspec.field(default_factory=Study)
     by_signature: dict[str, dict[str, None]] = {}
+    by_file: dict[str, dict[str, None]] = {}
+    """The lessons and decisions that ever wrote a file of each base name."""
     by_title: dict[str, dict[str, None]] = {}
     """The lessons that ever had each title, by its `key_of`."""
     reverts: dict[str, dict[str, None]] = {}
@@ -98,6 +102,10 @@ class Lessons(msgspec.Struct):
         signatures = signatures_of(event.errors) if event.kind == "lesson" else ()
         self.revisions[record.id] = Revision(event.hash, _pack(event), signatures)
         self.by_title.setdefault(key_of(event.title), {})[event.hash] = None
+        if event.is_mishap:
+            self.mishaps[event.hash] = None
+        for path in event.written if event.kind != "command" else ():
+            self.by_file.setdefault(file_name(path), {})[event.hash] = None
         for known in signatures:
             self.by_signature.setdefault(known, {})[event.hash] = None
 

@@ -31,6 +31,8 @@ from loregraph.projections.search.documents import is_ours
 from loregraph.projections.text.requests import request_in
 from loregraph.projections.view import View
 
+LEFT_OUT = "Left out"
+"""How the note begins that counts the rules and unfinished work which found no room."""
 _RECENT_MS = 14 * DAY_MS
 _HALF_LIFE_MS = 90 * DAY_MS
 # Unless someone wrote it down, an older fix in the same file is seldom to the point.
@@ -42,7 +44,7 @@ _MOST_ENTITIES_RANKED, _MOST_ENTITIES_SHOWN = 2000, 200
 _ALWAYS_TOLD = 9
 """The significance from which an entity matters on every branch."""
 _CHATS_CHECKED = 5
-_LEFT_OUT = {
+_COUNTED_AS = {
     "rule": ("rule", " (`loregraph list --kind rule`)"),
     "entity": ("convention", " (`loregraph list --type Convention`)"),
     "open": ("unfinished item", ""),
@@ -117,13 +119,13 @@ def _fitted(parts: dict[Group, list[Hit]], limit: int) -> Results:
                 found.results.append(hit)
                 hit.group, hit.score = group, round(1 / len(found.results), 3)
     left = collections.Counter(
-        _LEFT_OUT.get(hit.kind if group == "rule" else group, _LEFT_OUT["rule"])
+        _COUNTED_AS.get(hit.kind if group == "rule" else group, _COUNTED_AS["rule"])
         for group in ("rule", "open")
         for hit in parts[group]
         if id(hit) not in chosen
     )
     counts = [f"{counted(number, noun)}{where}" for (noun, where), number in left.items()]
-    found.notes = [f"Left out: {', '.join(counts)}."] if counts else []
+    found.notes = [f"{LEFT_OUT}: {', '.join(counts)}."] if counts else []
     return found
 
 

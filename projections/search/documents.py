@@ -89,7 +89,7 @@ def documents(record: Record, event: Event | None) -> list[Document]:
             ]
         case observed.CheckoutChanged():
             return file_documents((path for path, blob in event.files.items() if blob), position)
-        case LessonDrawn(kind="lesson" | "rule") if event.title:
+        case LessonDrawn(kind="lesson" | "rule", is_mishap=False) if event.title:
             errors = (line for line in event.errors if line not in event.problem)
             body = "\n".join((event.problem, *errors, event.fix, *event.failed_attempts))
             return [Document(event.kind, record.id, position, title=event.title, body=body)]

@@ -15,6 +15,7 @@ _LINE_CHARS = 400
 _LINES_PER_CUE = 40
 _QUESTION_CHARS = 4000
 _FRAME_LINES = 8
+_LABEL_CHARS = 12
 
 # The system's words, as shells, Go and C programs pass them on after a colon.
 _SYSTEM_ERRORS = (
@@ -150,6 +151,16 @@ def rated_errors(text: str) -> list[tuple[int, str]]:
         if (rating := _rating(line, is_raised)) and (key := signature(line)):
             found.setdefault(key, (rating, line))
     return list(found.values())
+
+
+def faults_in(text: str) -> list[str]:
+    """The lines that are marked as errors and not as warnings, the most telling first."""
+    marked = (line for rating, line in ranked_errors(text) if rating >= MARKED)
+    return [line for line in marked if not is_warning(line)][:_MOST_LINES]
+
+
+def is_warning(line: str) -> bool:
+    return "warn" in line[:_LABEL_CHARS].lower()
 
 
 def signature(line: str) -> str:

@@ -9,11 +9,14 @@ from loregraph.daemon.analysers.lessons.commands import commands_in
 from loregraph.daemon.analysers.lessons.episodes import Episode, episodes_of
 from loregraph.daemon.analysers.lessons.exchanges import exchanges_of
 from loregraph.daemon.analysers.lessons.lesson import Candidate, PlacedLesson
+from loregraph.daemon.analysers.lessons.mishaps import mishap_of, with_errors_of
 from loregraph.daemon.analysers.lessons.outcomes import LOOK_AHEAD
 from loregraph.daemon.analysers.lessons.reading import Embed, Reading, read
+from loregraph.daemon.analysers.lessons.recoveries import Recovery, recoveries_in
 from loregraph.daemon.analysers.lessons.repairs import repair_in
 from loregraph.daemon.analysers.lessons.statements import decisions_in, rules_in
 from loregraph.daemon.analysers.lessons.steps import steps_of
+from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.learned.classifier import classifier
 
@@ -45,7 +48,8 @@ def study_chat(
         if number > 1 and number + LOOK_AHEAD < len(starts):
             resumption = (starts[number - 1], starts[number + LOOK_AHEAD] + 1)
         number += len(episode.readings)
-        found += filter(None, map(_kept, candidates_in(episode, family)))
+        kept = filter(None, map(_kept, candidates_in(episode, family)))
+        found += _with_mishaps(list(kept), episode, family)
         found += [rule for reading in episode.readings for rule in rules_in(reading)]
         found += commands_in([step for one in episode.readings for step in one.exchange.steps])
     return ChatStudy(found, start, resumption)
@@ -58,6 +62,26 @@ def candidates_in(episode: Episode, family: str) -> Iterator[Candidate]:
     for reading in episode.readings:
         if not reading.exchange.only_repeats_us:
             yield from decisions_in(reading, next(iter(episode.after(reading)), None))
+
+
+def _with_mishaps(kept: list[PlacedLesson], episode: Episode, family: str) -> list[PlacedLesson]:
+    """Each recovery is a lesson of its own, unless the episode's lesson is about it."""
+    for reading in episode.readings:
+        for recovery in recoveries_in(reading.exchange.steps):
+            if kept and _tells_of(kept[0].lesson, recovery):
+                kept[0] = with_errors_of(kept[0], recovery)
+            elif mishap := mishap_of(reading, recovery, family):
+                kept.append(mishap)
+    return kept
+
+
+def _tells_of(lesson: LessonDrawn, recovery: Recovery) -> bool:
+    """It has that error, or all its edits were made on the way from that failure."""
+    if lesson.kind != "lesson" or lesson.is_mishap:
+        return False
+    edits = {edit.where.cited.turn for edit in recovery.edits}
+    is_whole = bool(lesson.edits) and edits.issuperset(lesson.edits)
+    return is_whole or recovery.failure.run.faults[0] in lesson.errors
 
 
 def _kept(candidate: Candidate) -> PlacedLesson | None:

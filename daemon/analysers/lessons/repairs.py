@@ -18,6 +18,7 @@ from loregraph.daemon.analysers.lessons.quoting import Quote, quote, without_lea
 from loregraph.daemon.analysers.lessons.reading import Reading
 from loregraph.daemon.analysers.lessons.steps import Ran, Where
 from loregraph.events.types.lessons import CAUSE_LABEL, LessonDrawn
+from loregraph.projections.chats.edits import file_name
 from loregraph.projections.learned.features import word_features
 from loregraph.projections.text.sentences import finished, leans_back, plain
 from loregraph.projections.text.shortening import cut, gist
@@ -84,6 +85,10 @@ def name_at(opening: Where, family: str) -> str:
     return lesson_name(f"{'' if opening.is_timed else family} {cited.turn} {cited.first}")
 
 
+def error_title(error: str) -> str:
+    return cut(_PLACE.sub("", plain(error)), _TITLE_CHARS).rstrip(".:")
+
+
 def _likely(told: Quote | None, least: float) -> Quote | None:
     return told if told and told.chance >= least else None
 
@@ -113,7 +118,7 @@ def _title(
     errors: Sequence[str], problem: Quote | None, cause: Quote | None, opening: Reading
 ) -> str:
     if errors:
-        return cut(_PLACE.sub("", plain(errors[0])), _TITLE_CHARS).rstrip(".:")
+        return error_title(errors[0])
     told = [_likely(problem, _SURE), cause, problem]
     texts = [one.best.text for one in told if one] or [opening.exchange.opening.text]
     titles = [gist(_statement(text), _TITLE_CHARS) for text in texts]
@@ -140,7 +145,7 @@ def _problem(errors: Sequence[str], problem: Quote | None, cause: Quote | None) 
 
 def _with_files(fix: str, written: Sequence[str]) -> str:
     """Thin prose is told where the change was made."""
-    names = [path.replace("\\", "/").rpartition("/")[2] for path in written]
+    names = list(map(file_name, written))
     if not names or len(fix) >= _THIN_FIX_CHARS or "`" in fix or any(n in fix for n in names):
         return fix
     return f"{fix} Edited: {', '.join(list(dict.fromkeys(names))[:_NAMED_FILES])}."

@@ -6,9 +6,15 @@ from typing import Literal
 import msgspec
 
 from loregraph.projections.text.commands import usage_of
-from loregraph.projections.text.error_signatures import MARKED, ranked_errors
+from loregraph.projections.text.error_signatures import (
+    MARKED,
+    error_lines,
+    faults_in,
+    is_warning,
+    ranked_errors,
+)
 from loregraph.projections.text.shell import simple_commands
-from loregraph.projections.text.words import word_list
+from loregraph.projections.text.words import word_list, word_set
 
 Purpose = Literal["test", "build", "other", "look"]
 
@@ -17,6 +23,8 @@ _LOOKING = word_list(
     if jq less ls mkdir nl printf ps pwd rg sed set sleep sort stat tail tee test then tr tree true
     uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait exit"""
 )
+_SETTING = ("cd", "export")
+_MOST_DROPPED, _MOST_ADDED = 2, 4
 _CHANGE = re.compile(
     r"\b(?:sed|perl) -\w*i|\bcat >>? ?(?![\"']?(?:/tmp|/private|\$))\w+[/.]"
     r"|\.write_text\(|open\(\w+, ?['\"]w"
@@ -47,6 +55,32 @@ class CommandRun(msgspec.Struct, frozen=True):
     """All that the call ran."""
     some_passed: bool = False
     """It shows tests that passed, whether or not others failed."""
+    is_silent: bool = False
+    """It printed nothing, as most compilers do when all is well."""
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return tuple(line for line in self.errors if not is_warning(line))
+
+    @property
+    def went_well(self) -> bool:
+        return bool(self.passed or self.is_silent)
+
+    def repeats(self, failed: "CommandRun") -> bool:
+        is_shown = self.passed is not None or self.is_silent
+        return is_shown and (self.command == failed.command or self.makes_good(failed))
+
+    def respells(self, failed: "CommandRun") -> bool:
+        """It passed with a little added, or with something else for what the error names.
+
+        A run that leaves out anything else, or filters its output anew, may only hide the error.
+        """
+        ours, theirs = _working_words(self.script), _working_words(failed.script)
+        dropped, named = theirs - ours, word_set(" ".join(failed.errors))
+        is_blamed = not dropped or any(word_set(word) <= named for word in dropped)
+        is_small = len(dropped) <= _MOST_DROPPED and len(ours - theirs) <= _MOST_ADDED
+        is_filtered = "grep" in self.script and "grep" not in failed.script
+        return bool(self.passed and ours != theirs and is_blamed and is_small and not is_filtered)
 
     def makes_good(self, failed: "CommandRun") -> bool:
         """Whether this passed, and ran at least what had failed."""
@@ -69,8 +103,10 @@ def changes_things(command: str) -> bool:
 
 def read_run(command: str, note: str, output: str) -> CommandRun:
     purpose, part = _purpose(command)
-    if purpose == "look" or not output or any(words in output[:300] for words in _REFUSALS):
+    if purpose == "look" or any(words in output[:300] for words in _REFUSALS):
         return CommandRun(part, purpose, None)
+    if not output:
+        return CommandRun(part, purpose, None, script=command, is_silent=True)
     is_failure = bool(_BAD_EXIT.search(output[:400]) or _FAILURE.search(output))
     # Tests that pass print errors too, on purpose.
     some_passed = purpose == "test" and bool(_SUCCESS.search(output))
@@ -82,6 +118,27 @@ def read_run(command: str, note: str, output: str) -> CommandRun:
         lines = [line for line in lines if not _LOGGED.match(line)] or lines
     errors = tuple(lines[:3])
     return CommandRun(part, purpose, not (is_failure or errors), errors, note, command, some_passed)
+
+
+def faults_shown(command: str, output: str, *, failed: bool | None) -> list[str]:
+    """The errors of a command that failed, whatever status the end of its pipe gave.
+
+    One that only reads may well print errors of others, unless it asked to see its own.
+    """
+    if "loregraph" in (simple.program for simple in simple_commands(command)):
+        return []
+    if failed:
+        return faults_in(output) or error_lines(output)
+    run = read_run(command, "", output)
+    is_own = "2>&1" in command if run.purpose == "look" else run.passed is False
+    return faults_in(output) if is_own else []
+
+
+def _working_words(script: str) -> set[str]:
+    working = (
+        s for s in simple_commands(script) if s.program in _SETTING or s.program not in _LOOKING
+    )
+    return {word for simple in working for word in simple.text.partition(" 2>")[0].split()}
 
 
 def _purpose(command: str) -> tuple[Purpose, str]:

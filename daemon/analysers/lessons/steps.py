@@ -11,7 +11,7 @@ from loregraph.daemon.formats.chats.tools import action_of
 from loregraph.events.types.lessons import Cited
 from loregraph.events.types.observed import Block, TurnSeen
 
-_PROSE_CHARS = 12_000
+_PROSE_CHARS, _CALL_CHARS = 12_000, 4000
 _MOST_CITED_LINES = 200
 _INTERRUPTIONS = ("[Request interrupted", "<turn_aborted")
 _BROKEN_OFF = "API Error: "
@@ -56,6 +56,8 @@ class Said(msgspec.Struct, frozen=True, eq=False):
 class FileEdit(msgspec.Struct, frozen=True):
     where: Where
     paths: tuple[str, ...]
+    call: str = ""
+    """The start of the tool's call, or the shell's command that changed something."""
 
     @property
     def changes_code(self) -> bool:
@@ -102,10 +104,10 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
                     yield Consulted(where)
                 elif paths := _written(turn, block.text):
                     unplaced = [path for path in unplaced if path not in paths]
-                    yield FileEdit(where, paths)
+                    yield FileEdit(where, paths, block.text[:_CALL_CHARS])
                 elif command:
                     if runs.changes_things(command):
-                        yield FileEdit(where, ())
+                        yield FileEdit(where, (), command[:_CALL_CHARS])
                     waiting = (where, command, block.text[:300])
             elif turn.role == "user" and block.text.startswith(_INTERRUPTIONS):
                 yield Interrupted(where)
@@ -127,7 +129,7 @@ def _read_prose(where: Where, text: str) -> Iterator[Step]:
         yield Consulted(where)
     else:
         if runs.changes_things(call[2]):
-            yield FileEdit(where, ())
+            yield FileEdit(where, (), call[2][:_CALL_CHARS])
         yield Ran(where, runs.read_run(call[2], call[1], call[3]))
 
 

@@ -62,7 +62,7 @@ def _chat_of(view: View, transcript: Transcript) -> ChatVersion:
         [
             lessons.revisions[held.revision].event
             for name in (sorted(lessons.chats[key].names) if key in lessons.chats else ())
-            if lessons.kind_of(name) in _RECORDED_KINDS
+            if lessons.kind_of(name) in _RECORDED_KINDS and name not in lessons.mishaps
             for held in lessons.holdings[name]
             if held.transcript == key and counted_at(held.periods, None)
         ],

@@ -10,6 +10,7 @@ from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import Cited, DrawnKind, LessonDrawn, LessonsRetired
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
+from loregraph.projections.chats.edits import file_name
 from loregraph.projections.chats.rows import Place
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.knowledge.merge import Entity
@@ -33,7 +34,8 @@ _SETTLING_MS = 30 * DAY_MS
 
 def drawn(view: View, kind: DrawnKind) -> list[Lesson]:
     lessons = view.state.lessons
-    return _named(view, lessons.holdings if kind == "lesson" else lessons.kinds, kind)
+    names = lessons.holdings.keys() - lessons.mishaps if kind == "lesson" else lessons.kinds
+    return _named(view, names, kind)
 
 
 def drawn_lesson(view: View, event_id: str) -> Lesson | None:
@@ -64,7 +66,7 @@ def drawn_from(view: View, transcripts: Iterable[str], *kinds: DrawnKind) -> lis
             h.transcript == key and counted_at(h.periods, view.at) for h in lessons.holdings[name]
         )
     }
-    return _named(view, names, *kinds)
+    return _named(view, (name for name in names if name not in lessons.mishaps), *kinds)
 
 
 def titled(view: View, title: str) -> list[Lesson]:
@@ -83,6 +85,12 @@ def with_signature(view: View, signature: str) -> list[Lesson]:
     return [lesson for lesson in _named(view, names, "lesson") if signature in lesson.signatures]
 
 
+def written_to(view: View, path: str) -> list[Lesson]:
+    """The lessons and decisions that changed a file."""
+    names = view.state.lessons.by_file.get(file_name(path), ())
+    return [one for one in _named(view, names, "lesson", "decision") if path in one.files]
+
+
 def spanning(view: View, turn_id: str) -> list[Lesson]:
     """The lessons whose stretch of chat, from the problem to the outcome, holds this turn."""
     lessons = view.state.lessons
@@ -92,7 +100,7 @@ def spanning(view: View, turn_id: str) -> list[Lesson]:
         if (study := lessons.chats.get(place.transcript))
         for name in study.names
         # A command may be held by every chat.
-        if lessons.kind_of(name) == "lesson"
+        if lessons.kind_of(name) == "lesson" and name not in lessons.mishaps
         for held in lessons.holdings[name]
         if held.first <= place.index <= held.last
         and held.transcript == place.transcript
@@ -259,6 +267,9 @@ def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
         time_ms=drawn.time_ms,
         branch=drawn.branch,
         is_reverted=bool(drawn.reverted),
+        is_mishap=drawn.is_mishap,
+        is_clear=drawn.is_clear,
+        edits=drawn.edits,
     )
 
 

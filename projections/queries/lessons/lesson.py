@@ -51,6 +51,11 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """Of a recorded one, the id of the drawn lesson that it was made from."""
     is_reported: bool = False
     """A person brought it up in a chat, where others are an agent's own mishaps on the way."""
+    is_mishap: bool = False
+    is_clear: bool = False
+    """These two are as in `LessonDrawn`."""
+    edits: tuple[str, ...] = ()
+    """The turns that made its fix."""
     open_tests: tuple[str, ...] = ()
     private: bool = False
     """Teammates do not have all that it tells."""
