@@ -2,9 +2,11 @@
 
 import json
 import re
+import sqlite3
 
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.formats.chats.table import agent_format
+from loregraph.events.support.dates import to_ms
 from support.chats import SESSION
 
 
@@ -83,3 +85,64 @@ def codex_exchange(second, asked, answered):
 
 def codex_file(home, name, day="01"):
     return home / ".codex" / "sessions" / "2026" / "03" / day / f"rollout-{name}.jsonl"
+
+
+def gemini_header(session=SESSION, **fields):
+    return {"sessionId": session, "projectHash": "0" * 64, "startTime": stamp(0), **fields}
+
+
+def gemini(second, kind, content="", **fields):
+    return {
+        "id": f"m{second}",
+        "timestamp": stamp(second),
+        "type": kind,
+        "content": content,
+    } | fields
+
+
+def gemini_call(name, output, status="success", shown="", **given):
+    response = {"error" if status == "error" else "output": output}
+    result = [{"functionResponse": {"id": name, "name": name, "response": response}}]
+    call = {"id": name, "name": name, "args": given, "status": status, "resultDisplay": shown}
+    return call | {"result": result}
+
+
+def gemini_chats(home, root, name="app"):
+    """The folder of a project's chats."""
+    append(home / ".gemini" / "tmp" / name / ".project_root", str(root))
+    return home / ".gemini" / "tmp" / name / "chats"
+
+
+class OpenCode:
+    """Its database, open as it is while OpenCode runs."""
+
+    def __init__(self, home):
+        self.path = home / ".local" / "share" / "opencode" / "opencode.db"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.db = sqlite3.connect(self.path, isolation_level=None, timeout=0)
+        self.db.executescript(
+            """PRAGMA journal_mode = wal;
+            CREATE TABLE session (id PRIMARY KEY, parent_id, directory, title, revert,
+                time_created, time_updated);
+            CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data);
+            CREATE TABLE part (id PRIMARY KEY, message_id, session_id, time_updated, data);"""
+        )
+
+    def session(self, name, cwd, title="New session - 2026", parent=None):
+        row = (name, parent, str(cwd), title, None, to_ms(stamp(0)), to_ms(stamp(0)))
+        self.db.execute("INSERT INTO session VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def message(self, session, second, role, *parts, **fields):
+        """Writes it anew if there is one of that second."""
+        key, data = f"{session}-{second}", json.dumps({"role": role, **fields})
+        row = (key, session, to_ms(stamp(second)), data)
+        self.db.execute("REPLACE INTO message VALUES (?, ?, ?, ?)", row)
+        for number, part in enumerate(parts):
+            part = {"type": "text", "text": part} if isinstance(part, str) else part
+            row = (f"{key}-{number}", key, session, self.db.total_changes, json.dumps(part))
+            self.db.execute("REPLACE INTO part VALUES (?, ?, ?, ?, ?)", row)
+
+
+def opencode_call(tool, given, status="completed", **state):
+    state |= {"status": status, "input": given}
+    return {"type": "tool", "tool": tool, "callID": tool, "state": state}

@@ -16,6 +16,7 @@ class KnownChat(msgspec.Struct, frozen=True):
     hash: str = ""
     bookmark: Bookmark | None = None
     erased: Sequence[ErasureRule] = ()
+    folder_name: str = ""
 
 
 UNREAD = KnownChat()

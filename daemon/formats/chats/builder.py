@@ -13,7 +13,10 @@ from loregraph.daemon.formats.chats.records import Record
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.secrets import mask_secrets
 from loregraph.events.types.observed import Block, BlockKind, Role, TurnSeen
+from loregraph.projections.text.fences import fenced
 
+HOOK_MARK = "[loregraph]"
+"""What our hooks tell an agent begins so."""
 MAX_OUTPUT_CHARS = 32 * 1024
 MAX_TURN_CHARS = 1024 * 1024
 _TITLE_CHARS = 70
@@ -46,10 +49,13 @@ class ChatBuilder:
     """A format moves `context` along its records, and tells what each one says."""
 
     def __init__(self, known: KnownChat, context: ChatContext) -> None:
-        self._file_name, self._eraser = known.file_name, Eraser(known.erased)
+        self.known, self._eraser = known, Eraser(known.erased)
         self.context = context
         self.turns: list[ParsedTurn] = []
         self.unanswered: dict[str, ParsedTurn] = {}
+        self.calls: dict[str, tuple[str, Record]] = {}
+        """The tool and the arguments of each."""
+        self.answers = 0
         self.own_time_ms: int | None = None
         """The time written on the record being read."""
 
@@ -58,6 +64,8 @@ class ChatBuilder:
             self._add(TurnSeen(role, _blocks(kind, 0, text)))
 
     def prompt(self, text: str) -> None:
+        if text.lstrip().startswith(HOOK_MARK):
+            return
         if text.strip() and not self.context.sidechain:
             # A call that was interrupted is never answered, and must not hold the bookmark back.
             self.unanswered.clear()
@@ -67,18 +75,51 @@ class ChatBuilder:
             opening = mask_secrets(text[: 100 * _TITLE_CHARS])
             self.context.first_words = _first_words(self._eraser.mask_text(opening))
 
+    def reply(self, words: object, to: str = "") -> None:
+        """The user's words in a tool's result: their answer to a question, or why they refused."""
+        given = words if isinstance(words, list) else [words]
+        text = ", ".join(word for word in given if isinstance(word, str)).strip()
+        last = self.turns[-1].event if self.turns else None
+        # One reason refuses all the calls that were waiting.
+        is_repeated = not to and last is not None and (last.role, last.text) == ("user", text)
+        if text and not is_repeated and not text.startswith(HOOK_MARK):
+            self.say("agent", "prose", to)
+            self.say("user", "prose", text)
+
     def call(self, call_id: str, name: str, arguments: Record, role: Role = "agent") -> None:
         text, touched = tools.describe(name, arguments, self.context.cwd)
         if turn := self._add(touched.turn(role, _blocks("call", 0, text))):
-            self.unanswered[call_id] = turn
+            self.unanswered[call_id], self.calls[call_id] = turn, (name, arguments)
 
-    def answer(self, call_id: str, output: str, *, failed: bool = False) -> None:
-        output = output.strip("\r\n").rstrip()
+    def restate(self, call_id: str, details: str) -> None:
+        """Put these in place of all but the first line of a call that waits for its answer."""
+        if turn := self.unanswered.get(call_id):
+            head = turn.event.blocks[0].text.partition("\n")[0]
+            text = f"{head}\n\n{details}".rstrip()
+            turn.event = replace(turn.event, blocks=_blocks("call", 0, text))
+
+    def show_diff(self, call_id: str, diff: str) -> None:
+        """The unified diff that an edit made has whole lines, as its commit will."""
+        turn, (_, found, hunks) = self.unanswered.get(call_id), f"\n{diff}".partition("\n@@")
+        names_file = turn and turn.event.blocks[0].text.partition("\n")[0].endswith("`")
+        if turn and found and turn.event.written and names_file:
+            self.restate(call_id, fenced("diff", f"@@{hunks}".rstrip("\n")))
+
+    def answer(
+        self, call_id: str, output: str, *, failed: bool = False, exit_code: object = None
+    ) -> None:
+        if exit_code:
+            # In Claude Code's words, so that a failure looks the same whichever agent met it.
+            output, failed = f"Exit code {exit_code}\n{output}", True
+        # That a command passed in silence is known, and is not the same as a lost result.
+        output = output.strip("\r\n").rstrip() or ("(no output)" if exit_code == 0 else "")
+        self.answers += 1
         if (turn := self.unanswered.pop(call_id, None)) is None:
             self.say("tool", "output", output)
             return
-        event, last = turn.event, turn.event.blocks[-1]
-        blocks = event.blocks + _blocks("output", last.offset + last.text.count("\n") + 1, output)
+        event = turn.event
+        blocks = tuple(block for block in event.blocks if block.kind == "call")
+        blocks += _blocks("output", blocks[-1].offset + blocks[-1].text.count("\n") + 1, output)
         turn.last_line = self.context.line
         turn.event = replace(event, blocks=blocks, written=() if failed else event.written)
 
@@ -96,7 +137,7 @@ class ChatBuilder:
     def finish(self, content_hash: str, skipped: int = 0) -> ParsedChat:
         context, chat = self.context, ParsedChat(content_hash, self.turns, skipped)
         if skipped or self.turns:
-            chat.session = context.session or self._file_name.partition(".")[0]
+            chat.session = context.session or self.known.file_name.partition(".")[0]
         chat.title, chat.branch = context.title or context.first_words, context.branch
         chat.started_ms = context.started_ms or context.time_ms
         chat.unknown = context.unknown.splitlines()

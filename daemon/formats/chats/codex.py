@@ -9,9 +9,16 @@ import re
 from collections.abc import Iterable
 
 from loregraph.daemon.formats.chats import jsonl, records
-from loregraph.daemon.formats.chats.base import AgentFormat
-from loregraph.daemon.formats.chats.builder import ChatContext
-from loregraph.daemon.formats.chats.records import Record, embedded, record_at, text_at, texts_of
+from loregraph.daemon.formats.chats.base import AgentFormat, KnownChat
+from loregraph.daemon.formats.chats.builder import HOOK_MARK, ChatContext
+from loregraph.daemon.formats.chats.records import (
+    Record,
+    embedded,
+    parts_of,
+    record_at,
+    text_at,
+    texts_of,
+)
 from loregraph.daemon.formats.chats.stores import ChatFolders
 
 _INJECTED = "environment_context user_instructions turn_aborted system-reminder"
@@ -22,13 +29,28 @@ _REQUEST_AFTER_IDE_CONTEXT = "## My request for Codex:"
 _UUID7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
 _FRAME = re.compile(
     r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines|Script completed).*\n"
-    r"|(?:Exit code:|Process exited with code) (-?\d{1,10})\n|Process running with.*\n)++Output:\n?"
+    r"|(?:Exit code:|Process exited with code) (-?\d{1,10})\n|Process running with\D*(\d*).*\n)++"
+    r"Output:\n?"
 )
 _REFUSALS = ("apply_patch verification failed", "patch rejected", "aborted by user")
 # These run a script, whose commands and edits are then reported one by one.
 _SCRIPT_TOOLS = ("exec", "wait")
 _SCRIPT = "script:"
 _REPLAY_MS = 1000
+_RECORDS = frozenset(
+    str.split(
+        "session_meta turn_context response_item event_msg compacted world_state token_usage_record"
+        " dynamic_tools_updated inter_agent_communication inter_agent_communication_metadata"
+        " security_risk_score realtime_item id_allocation retained_context"
+    )
+)
+_ITEMS_WITHOUT_WORDS = frozenset(
+    str.split(
+        "message agent_message additional_tools tool_search_call tool_search_output web_search_call"
+        " image_generation_call ghost_snapshot compaction compaction_summary compaction_trigger"
+        " context_compaction configuration_update other"
+    )
+)
 
 
 class _Rollouts(ChatFolders):
@@ -53,13 +75,21 @@ class _Context(ChatContext):
 
 
 class _Parser(jsonl.JsonlParser):
-    version = 3
+    version = 4
     context_type = _Context
     context: _Context
 
+    def __init__(self, known: KnownChat, context: ChatContext) -> None:
+        super().__init__(known, context)
+        self._running: dict[str, tuple[str, str]] = {}
+        """The call that began each slow command, and what it has printed, by its process."""
+        self._polls: dict[str, str] = {}
+        """The process that each call for more output asks about."""
+
     def read(self, record: Record) -> None:
         context, payload = self.context, record_at(record, "payload")
-        kind = record.get("type")
+        if (kind := text_at(record, "type")) not in _RECORDS:
+            self.unknown("record", kind)
         if kind == "session_meta" and context.session is None:
             self._read_header(payload)
         elif context.muted:
@@ -96,8 +126,8 @@ class _Parser(jsonl.JsonlParser):
             context.muted = (context.time_ms or 0) - (context.forked_ms or 0) < _REPLAY_MS
 
     def _read_item(self, item: Record) -> None:
-        call_id, name = text_at(item, "call_id", "id"), text_at(item, "name")
-        match item.get("type"):
+        call_id = text_at(item, "call_id", "id")
+        match kind := text_at(item, "type"):
             case "message" if item.get("role") == "user":
                 texts = texts_of(item.get("content"))
                 self._prompt("item", [text for text in texts if not _FOR_THE_MODEL.match(text)])
@@ -108,14 +138,40 @@ class _Parser(jsonl.JsonlParser):
                     "item", texts_of(item.get("summary")) + texts_of(item.get("content"))
                 )
             case "function_call" | "custom_tool_call" | "local_shell_call":
-                given = text_at(item, "arguments", "input")
-                arguments = record_at(item, "action") or embedded(given) or {"input": given}
-                is_script = name in _SCRIPT_TOOLS
-                self.context.calls_directly = not is_script
-                self.call(_SCRIPT + call_id if is_script else call_id, name or "shell", arguments)
+                self._read_call(call_id, item)
             case "function_call_output" | "custom_tool_call_output":
-                for key in self.unanswered.keys() & {call_id, _SCRIPT + call_id}:
-                    self._answer(key, *_unframed(item.get("output")))
+                self._read_output(call_id, *_unframed(item.get("output")))
+            case _ if kind not in _ITEMS_WITHOUT_WORDS:
+                self.unknown("item", kind)
+
+    def _read_call(self, call_id: str, item: Record) -> None:
+        name, given = text_at(item, "name") or "shell", text_at(item, "arguments", "input")
+        arguments = record_at(item, "action") or embedded(given) or {"input": given}
+        if (namespace := text_at(item, "namespace")).startswith("mcp__"):
+            name = f"{namespace.removesuffix('__')}__{name}"
+        self.context.calls_directly = name not in _SCRIPT_TOOLS
+        process = str(arguments.get("session_id"))
+        if name == "write_stdin" and self._running.get(process, [None])[0] in self.unanswered:
+            self._polls[call_id] = process
+            if not arguments.get("chars"):
+                return
+        self.call(_SCRIPT + call_id if name in _SCRIPT_TOOLS else call_id, name, arguments)
+
+    def _read_output(self, call_id: str, output: str, exit_code: object, process: str) -> None:
+        if call_id in self._polls:
+            if call_id in self.unanswered:
+                self.answer(call_id, "")
+            call_id, earlier = self._running[self._polls.pop(call_id)]
+            output = earlier + output
+        for key in self.unanswered.keys() & {call_id, _SCRIPT + call_id}:
+            turn, (name, arguments) = self.unanswered[key], self.calls[key]
+            answers = record_at(embedded(output), "answers") if name == "request_user_input" else {}
+            self._answer(key, "" if answers else output, exit_code)
+            if process:
+                self._running[process], self.unanswered[key] = (key, output), turn
+            for question in parts_of(arguments.get("questions")):
+                answer = record_at(answers, text_at(question, "id")).get("answers")
+                self.reply(answer, to=text_at(question, "question"))
 
     def _read_event(self, event: Record) -> None:
         texts = texts_of(event.get("message") or event.get("text") or event.get("content"))
@@ -132,10 +188,15 @@ class _Parser(jsonl.JsonlParser):
                 self._step("exec_command", {"command": event.get("command")}, event)
             case "FileChange" | "patch_apply_end":
                 self._step("apply_patch", {"input": _as_patch(record_at(event, "changes"))}, event)
+            case "McpToolCall":
+                name = f"mcp__{text_at(event, 'server')}__{text_at(event, 'tool')}"
+                output = "\n".join(texts_of(record_at(event, "result").get("content")))
+                self._step(name, record_at(event, "arguments"), event | {"stdout": output})
 
     def _prompt(self, layer: str, texts: list[str]) -> None:
         """The model's layer also holds what Codex injects: it serves only until the other shows."""
         context = self.context
+        texts = [text for text in texts if not text.startswith(HOOK_MARK)]
         text = records.without_tags("\n".join(texts), _INJECTED).strip()
         if text.startswith("# ") and _REQUEST_AFTER_IDE_CONTEXT in text:
             text = text.partition(_REQUEST_AFTER_IDE_CONTEXT)[2]
@@ -159,22 +220,20 @@ class _Parser(jsonl.JsonlParser):
 
     def _step(self, name: str, arguments: Record, event: Record) -> None:
         """A command or an edit that has ended. It says better than its script what was done."""
-        if self.context.calls_directly:
-            return
-        for key in [key for key in self.unanswered if key.startswith(_SCRIPT)]:
-            self.turns.remove(self.unanswered.pop(key))
         output = text_at(event, "aggregated_output")
         output = output or f"{text_at(event, 'stdout')}\n{text_at(event, 'stderr')}"
         failed = event.get("success") is False or event.get("status") in ("failed", "declined")
-        self.call("", name, arguments)
-        self._answer("", output, event.get("exit_code") or int(failed))
+        exit_code, call_id = event.get("exit_code") or int(failed), text_at(event, "call_id", "id")
+        if call_id in self.unanswered and any(call_id == key for key, _ in self._running.values()):
+            self._answer(call_id, output, exit_code)
+        elif not self.context.calls_directly:
+            for key in [key for key in self.unanswered if key.startswith(_SCRIPT)]:
+                self.turns.remove(self.unanswered.pop(key))
+            self.call("", name, arguments)
+            self._answer("", output, exit_code)
 
     def _answer(self, call_id: str, output: str, exit_code: object) -> None:
-        failed = bool(exit_code) or output.startswith(_REFUSALS)
-        # In Claude Code's words, so that a failure looks the same whichever agent met it.
-        self.answer(
-            call_id, f"Exit code {exit_code}\n{output}" if exit_code else output, failed=failed
-        )
+        self.answer(call_id, output, failed=output.startswith(_REFUSALS), exit_code=exit_code)
 
 
 def _minted_ms(uuid: str) -> int | None:
@@ -194,14 +253,14 @@ def _as_patch(changes: Record) -> str:
     return "\n".join(lines)
 
 
-def _unframed(output: object) -> tuple[str, object]:
-    """What a tool printed, and its exit code."""
+def _unframed(output: object) -> tuple[str, object, str]:
+    """What a tool printed, its exit code, and its process if that still runs."""
     text = "\n".join(texts_of(output.get("content") if isinstance(output, dict) else output))
     if "metadata" in (wrapped := embedded(text)):
-        return text_at(wrapped, "output"), record_at(wrapped, "metadata").get("exit_code")
+        return text_at(wrapped, "output"), record_at(wrapped, "metadata").get("exit_code"), ""
     if frame := _FRAME.match(text):
-        return text[frame.end() :], int(frame[1] or 0)
-    return text, None
+        return text[frame.end() :], frame[1] and int(frame[1]), frame[2] or ""
+    return text, None, ""
 
 
 FORMAT = AgentFormat("Codex CLI", _Rollouts, _Parser.parse)

@@ -95,7 +95,7 @@ class ChatDatabases(ChatStore):
         def listed(db: sqlite3.Connection) -> _Contents:
             fresh, ids = _Contents(state if is_quiet else None), dict[str, list[str]]()
             for written, chat_id in self.chats_in(db, roots):
-                ids.setdefault(written, []).append(chat_id)
+                ids.setdefault(str(written), []).append(str(chat_id))
             for written, chat_ids in ids.items():
                 if (cwd := real_cwd(written)) and f"{cwd}/".startswith(inside):
                     for chat_id in chat_ids:

@@ -72,7 +72,7 @@ class JsonlParser(ChatBuilder, ABC):
 
     def _extent(self) -> tuple[object, ...]:
         last = self.turns[-1].first_line if self.turns else 0
-        return len(self.turns), last, self.waiting(), self.context.title
+        return len(self.turns), last, self.waiting(), self.answers, self.context.title
 
     def _read_line(self, line: bytes) -> None:
         context = self.context

@@ -120,13 +120,13 @@ class ChatFolders(ChatStore):
             elif file.lower().endswith(self.endings) and entry.is_file(follow_symlinks=False):
                 if (cwd := began_in.get(file)) is None:
                     seen = signature(file)
-                    if seen == former.unplaced.get(file) or not (cwd := self._cwd_of(file)):
+                    if seen == former.unplaced.get(file) or not (cwd := self.cwd_of(file)):
                         fresh.unplaced[file] = seen
                         continue
                 fresh.by_cwd.setdefault(cwd, []).append(file)
         return fresh
 
-    def _cwd_of(self, location: str) -> str | None:
+    def cwd_of(self, location: str) -> str | None:
         with contextlib.suppress(OSError, LoregraphError):
             for size in _HEAD_BYTES:
                 with open(location, "rb") as file:

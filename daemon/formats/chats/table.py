@@ -7,6 +7,8 @@ from loregraph.daemon.formats.chats.base import AgentFormat
 AGENTS = (
     "claude",
     "codex",
+    "gemini",
+    "opencode",
 )
 """Each is a value of the setting `agent_transcripts`, and a module here that has a `FORMAT`."""
 

@@ -39,6 +39,7 @@ _NAMES: dict[Action, str] = {
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _TYPES: dict[str, Action] = {"read": "read", "write": "write", "shell": "shell"}
+_NEW_TEXT = ("new_string", "newString", "new_str", "content", "new_source", "file_text")
 _MAX_COMMAND_CHARS = 8192
 # Comparing lines can take the square of their number.
 _MOST_COMPARED_LINES = 500
@@ -73,8 +74,8 @@ def action_of(head: str) -> Action:
 def describe(name: str, arguments: Record, cwd: str) -> tuple[str, Touched]:
     head = f"<summary>Tool use: **{name}**</summary>"
     action = action_of(head)
-    cwd = posixpath.join(cwd, text_at(arguments, "workdir"))
-    path = text_at(arguments, "file_path", "notebook_path", "path")
+    cwd = posixpath.join(cwd, text_at(arguments, "workdir", "dir_path"))
+    path = text_at(arguments, "file_path", "filePath", "absolute_path", "notebook_path", "path")
     path = path and _from(cwd, path)
     if action == "shell" and (command := _command(arguments)):
         about = text_at(arguments, "description")
@@ -86,7 +87,7 @@ def describe(name: str, arguments: Record, cwd: str) -> tuple[str, Touched]:
     if action == "write" and path:
         diff = "\n".join(map(_diff, parts_of(arguments.get("edits")) or [arguments]))
         return f"{head} `{path}`\n\n{fenced('diff', diff)}", Touched(written=[path])
-    if action == "write" and (patch := text_at(arguments, "input", "patch")):
+    if action == "write" and (patch := text_at(arguments, "input", "patch", "patchText")):
         sections, written = _patched(patch, cwd)
         return f"{head}\n\n{sections or patch}", Touched(written=written)
     lines = (f"{key}: {_plain(value)}" for key, value in arguments.items())
@@ -128,8 +129,8 @@ def _command(arguments: Record) -> str:
 
 
 def _diff(edit: Record) -> str:
-    old = text_at(edit, "old_string", "old_str").splitlines()
-    new = text_at(edit, "new_string", "new_str", "content", "new_source", "file_text").splitlines()
+    old = text_at(edit, "old_string", "oldString", "old_str").splitlines()
+    new = text_at(edit, *_NEW_TEXT).splitlines()
     if not old or len(old) + len(new) > _MOST_COMPARED_LINES:
         return "\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)])
     # The first three lines would name the two files and the only hunk.

@@ -191,10 +191,11 @@ class TranscriptSource(Source):
         return known or Transcript(file.checkout, file.path)
 
     def _known(self, key: str, file: TranscriptFile) -> KnownChat:
-        logged, name = self._logged(key, file), os.path.basename(file.location)
+        logged, (folder, name) = self._logged(key, file), os.path.split(file.location)
         # A file that is back must be logged as read, though it is as it was.
         read_hash = "" if logged.gone else logged.hash
-        return KnownChat(name, read_hash, logged.bookmark, self.ledger.state.erasure_rules)
+        erased = self.ledger.state.erasure_rules
+        return KnownChat(name, read_hash, logged.bookmark, erased, os.path.basename(folder))
 
     def _events(self, key: str, file: TranscriptFile, reading: ChatReading) -> list[Event | Draft]:
         known, sessions, read = self._logged(key, file), self.ledger.state.sessions, reading.event

@@ -111,6 +111,8 @@ def test_claude_codes_calls_meet_their_results():
     "record",
     [
         C.user(1, "a skill's text", isMeta=True),
+        C.user(1, "Base directory for this skill: /w\n\nAlways use tabs."),
+        C.user(1, [{"type": "text", "text": "[loregraph] A rule"}]),
         C.user(1, "so far", isCompactSummary=True),
         C.user(1, [{"type": "text", "text": "<ide_opened_file>a.py</ide_opened_file>"}]),
         C.user(1, "<user-prompt-submit-hook>ok</user-prompt-submit-hook>"),
@@ -211,7 +213,100 @@ def test_a_codex_fork_leaves_out_what_it_replays(has_ids):
     assert parse(lines(*fork).encode(), "codex").session == minted(2)
 
 
-@pytest.mark.parametrize(("agent", "records"), SAMPLES)
+REFUSAL = "The user doesn't want to proceed with this tool use. To go on, the user said:\n"
+
+
+def result(second, call_id, content, facts):
+    return C.result(second, call_id, content) | {"toolUseResult": facts}
+
+
+def test_an_edit_of_part_of_a_line_shows_the_whole_line():
+    hunk = {"lines": [" def delay():", "-    return tries * 2", "+    return tries * 3"]}
+    [edited] = turns(
+        "claude",
+        C.call(1, "a", "Edit", file_path="a.py", old_string="2", new_string="3"),
+        result(2, "a", "updated", {"structuredPatch": [hunk]}),
+    )
+    assert edited.written == ("/w/app/a.py",)
+    assert edited.blocks[0].text.endswith("\n-    return tries * 2\n+    return tries * 3\n```")
+
+
+def test_a_reason_for_refusing_and_an_answer_are_the_users_words():
+    found = said(
+        "claude",
+        *[C.call(1, key, "Bash", command="git push") for key in "abc"],
+        *[C.result(2, key, f"{REFUSAL}Never push", is_error=True) for key in "ab"],
+        C.result(2, "c", f"{REFUSAL}Only what a command printed"),
+        C.call(3, "d", "AskUserQuestion"),
+        result(4, "d", "Answered: Postgres", {"answers": {"Which store?": "Postgres"}}),
+        C.call(5, "e", "mcp__forms__read"),
+        result(6, "e", "A form", {"answers": {"Whose?": "A stranger's"}}),
+    )
+    assert [(role, text) for role, kind, text in found if kind == "prose"] == [
+        *[("user", "Never push"), ("agent", "Which store?"), ("user", "Postgres")]
+    ]
+    assert sum("Never push" in text or "Postgres" in text for _, _, text in found) == 2
+
+
+def test_a_plan_is_kept_once_and_is_prose_when_it_is_approved():
+    plan = "# Plan\n\nThe port is read too early."
+    call = C.call(1, "a", "ExitPlanMode", plan=plan)
+    approved = said("claude", call, result(2, "a", f"Approved.\n\n{plan}", {"plan": plan}))
+    assert [kind for _, kind, text in approved if plan in text] == ["prose"]
+    refused = said("claude", call, C.result(2, "a", f"{REFUSAL}No", is_error=True))
+    assert [kind for _, kind, text in refused if plan in text] == ["call"]
+    asked = f"Implement the following plan:\n\n{plan}"
+    handed_on = C.user(1, f"{asked}\n\nIf you need details, read the transcript", planContent=plan)
+    assert said("claude", handed_on) == [("user", "prose", asked)]
+
+
+def call(second, call_id, name, namespace=None, **given):
+    fields = {"name": name, "namespace": namespace, "arguments": json.dumps(given)}
+    return codex(second, "response_item", "function_call", call_id=call_id, **fields)
+
+
+def printed(second, call_id, state, text):
+    output = f"Chunk ID: 1\nWall time: 1 seconds\nProcess {state}\nOutput:\n{text}"
+    return codex(second, "response_item", "function_call_output", call_id=call_id, output=output)
+
+
+ENDED = {"type": "CommandExecution", "id": "a", "aggregated_output": "one\ntwo\n", "exit_code": 3}
+SLOW = [
+    codex_header("/w/app"),
+    call(1, "a", "exec_command", cmd="make"),
+    printed(2, "a", "running with session ID 7", "one\n"),
+    call(3, "b", "write_stdin", session_id=7, chars=""),
+    codex(4, "event_msg", "item_completed", item=ENDED),
+    printed(5, "b", "exited with code 3", "two\n"),
+    call(6, "c", "recall", "mcp__loregraph"),
+]
+
+
+@pytest.mark.parametrize("left_out", [(), (4,), (3, 5)], ids=["both", "polled", "reported"])
+def test_a_slow_command_of_codex_gets_its_later_output(left_out):
+    assert turns("codex", *SLOW[:3])[0].blocks[1].text == "one"
+    ran, asked = turns("codex", *(record for n, record in enumerate(SLOW) if n not in left_out))
+    assert [block.text for block in ran.blocks[1:]] == ["Exit code 3\none\ntwo"]
+    assert "**mcp__loregraph__recall**" in asked.text
+
+
+def test_what_a_hook_said_to_codex_is_not_the_users():
+    hooked = [codex_item(1, role, "[loregraph] A rule") for role in ("developer", "user")]
+    assert turns("codex", codex_header("/w/app"), *hooked) == []
+
+
+def test_an_unknown_kind_is_named_once_and_bookkeeping_is_not():
+    new = [C.record("oracle", 1), C.record("oracle", 2), C.agent(3, {"type": "song"})]
+    chat = parse(lines(*CLAUDE, *new).encode(), "claude")
+    assert chat.unknown == ["record `oracle`", "part `song`"]
+    new = [codex(9, "oracle"), codex(9, "response_item", "song"), codex(9, "event_msg", "tick")]
+    assert parse(lines(*CODEX, *new).encode(), "codex").unknown == [
+        "record `oracle`",
+        "item `song`",
+    ]
+
+
+@pytest.mark.parametrize(("agent", "records"), [*SAMPLES, ("codex", SLOW)])
 def test_going_on_from_a_bookmark_equals_a_fresh_parse(agent, records):
     whole = (lines(*records[:3]) + "oops\n" + lines(*records[3:])).encode()
     held, bookmark, most_skipped = [], None, 0
