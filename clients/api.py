@@ -14,6 +14,7 @@ from loregraph.events.requests.org import GetOrg, Joining, Withdraw
 from loregraph.events.requests.verb import ToolSet
 from loregraph.events.requests.workflows import Init
 from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.wire import environment
 
 if TYPE_CHECKING:
     from loregraph.clients.viewer.server import Viewer
@@ -58,9 +59,19 @@ class Client(DaemonClient):
             from loregraph.clients.setup.agents.known import agents_named
 
             notes = add_server(self.project, agents_named(several(agent)))
+        self._hand_over_environment()
         updated = self.call(Init(track_export))
         updated.notes += notes
         return updated
+
+    def _hand_over_environment(self) -> None:
+        """To the daemon that runs, and to those that an agent or systemd starts later."""
+        with contextlib.suppress(OSError):
+            self.project.store.path.mkdir(mode=0o700)
+        environment.remember(self.project.store)
+        presence = self._connection.running_daemon()
+        if presence and presence.environment != environment.fingerprint():
+            self._connection.stop(presence)
 
     def _undo_init(self, names: Sequence[str]) -> replies.DaemonState:
         from loregraph.clients.setup.agents.ignore_rules import remove_rules
@@ -118,7 +129,7 @@ class Client(DaemonClient):
         from loregraph.clients.client.launcher import run_repair
         from loregraph.clients.setup.doctor import diagnose
 
-        repaired = run_repair(self.project, lambda: self.daemon("stop")) if repair else None
+        repaired = run_repair(self.project, self.stop_daemon) if repair else None
         if repaired:
             # If the daemon fails, the checks say so; what was lost must still be told.
             with contextlib.suppress(LoregraphError):
@@ -135,6 +146,8 @@ class Client(DaemonClient):
         if action in ("install", "uninstall"):
             from loregraph.clients.setup import systemd
 
+            if action == "install":
+                self._hand_over_environment()
             change = systemd.install if action == "install" else systemd.uninstall
             unit, notes = change(self.project)
             state = self.daemon("status")
@@ -142,11 +155,18 @@ class Client(DaemonClient):
             return state
         if action not in ("status", "stop"):
             raise bad_request(f"There is no daemon action {action!r}.")
+        if action == "stop":
+            # This is how a user has the next daemon take up a change.
+            environment.remember(self.project.store)
+            self.stop_daemon()
+            return replies.DaemonState(running=False, pid=None)
         presence = self._connection.running_daemon()
-        if presence and action == "stop":
-            self._connection.stop(presence)
-            presence = None
         return replies.DaemonState(running=bool(presence), pid=presence.pid if presence else None)
+
+    def stop_daemon(self) -> None:
+        """For a program whose environment may not be the user's."""
+        if presence := self._connection.running_daemon():
+            self._connection.stop(presence)
 
     def org(
         self,

@@ -5,6 +5,7 @@ import os
 import sys
 
 from loregraph.events.support.paths import find_project
+from loregraph.events.wire import environment
 from loregraph.events.wire.daemon_lock import ALREADY_RUNNING_STATUS, WriterLock
 
 
@@ -17,6 +18,7 @@ def main(arguments: list[str]) -> int:
         if (lock := WriterLock.acquire(project.store)) is None:
             print(f"A daemon already serves {project.root}.", file=sys.stderr)
             return ALREADY_RUNNING_STATUS
+        environment.restore(project.store)
         # Imported under the lock, so that the losers of a race to start cost little.
         from loregraph.daemon.lifecycle import run
 

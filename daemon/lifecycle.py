@@ -24,6 +24,7 @@ from loregraph.daemon.org.member import Member
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.events.support.paths import Project
 from loregraph.events.wire.daemon_lock import Presence, WriterLock
+from loregraph.events.wire.environment import fingerprint
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,9 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
     mask_logs_with(ledger.as_stored)
     stem = socket_stem(project.store)
     server = Server(stem)
-    presence = Presence(os.getpid(), __version__, server.endpoint, server.announce)
+    presence = Presence(
+        os.getpid(), __version__, server.endpoint, server.announce, environment=fingerprint()
+    )
     parts.add(server, presence)
     answer = functools.partial(respond, parts)
 

@@ -82,7 +82,9 @@ def _daemon(run: Invocation, given: ManageDaemon) -> int:
 
 
 def _become_daemon(client: Client, *, replace: bool) -> NoReturn:
-    if (found := client.daemon("stop" if replace else "status")).running:
+    if replace:
+        client.stop_daemon()
+    elif (found := client.daemon("status")).running:
         raise LoregraphError(
             "already_running",
             f"A daemon (pid {found.pid}) already serves this repository. Add --replace to stop it.",

@@ -18,7 +18,7 @@ from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import Project
 from loregraph.events.support.spelling import numbers_in
-from loregraph.events.wire import frames
+from loregraph.events.wire import environment, frames
 from loregraph.events.wire.daemon_lock import Presence, look_for_daemon
 
 ReplyT = TypeVar("ReplyT")
@@ -29,6 +29,8 @@ SILENCE_MS = 1500
 _LOOK_EVERY_S = 0.01
 _ALIVE_CHECK_MS = 200
 _ATTEMPTS = 3
+# By then a daemon has made anew a socket that a cleaner of /tmp removed.
+_REBIND_S = 3.0
 
 
 class DaemonGone(LoregraphError):
@@ -158,8 +160,9 @@ class Connection:
             # None is an argument that was left out.
             given, sent = msgspec.to_builtins(request, enc_hook=_builtin), request.wire_fields()
             arguments = {name: given[name] for name in sent if given.get(name) is not None}
+            lent = environment.to_lend() if request.is_job else {}
             envelope = frames.Envelope(
-                frames.WIRE_VERSION, request.op, arguments, str(self._cwd), request_id
+                frames.WIRE_VERSION, request.op, arguments, str(self._cwd), request_id, lent
             )
             frame = msgspec.json.encode(envelope)
         except UnicodeEncodeError as error:
@@ -193,14 +196,20 @@ class Connection:
             self._socket.setsockopt(zmq.RECONNECT_IVL, 10)
             self._socket.connect(presence.endpoint)
         self._socket.send(frame)
-        deadline = time.monotonic() + self._timeout_s
+        sent, is_reached = time.monotonic(), False
         while not self._socket.poll(_ALIVE_CHECK_MS):
             alive, now = look_for_daemon(self.project.store)
             if not alive or now not in (None, presence):
                 if self._socket.poll(0):
                     break
                 raise DaemonGone
-            if time.monotonic() > deadline:
+            waited_s = time.monotonic() - sent
+            if not is_reached:
+                from loregraph.clients.client.sandbox import check_socket
+
+                is_overdue = now is not None and waited_s > _REBIND_S
+                is_reached = check_socket(presence.endpoint, must_exist=is_overdue)
+            if waited_s > self._timeout_s:
                 raise self._timeout(presence)
         return self._socket.recv()
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from loregraph.clients.client.sandbox import check_start
 from loregraph.events.replies import Repair
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
@@ -32,6 +33,7 @@ def daemon_command(project: Project) -> list[str]:
 
 def start_daemon(project: Project) -> Presence | None:
     """Where the new daemon listens; None if another one got there first."""
+    check_start(project.store)
     with tempfile.TemporaryFile() as complaints:
         process = subprocess.Popen(
             [*daemon_command(project), "--detached"],

@@ -18,7 +18,7 @@ from loregraph.events.requests.base import Request, parse_request
 from loregraph.events.requests.catalog import REQUESTS
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.fields import Mask, mask_fields, texts_in
-from loregraph.events.wire import frames
+from loregraph.events.wire import environment, frames
 
 Handler = Callable[..., object]
 HandlerT = TypeVar("HandlerT", bound=Handler)
@@ -66,6 +66,7 @@ def _handle(parts: Parts, envelope: frames.Envelope) -> object:
     request = parse_request(kind, envelope.args)
     project = parts.get(Worktrees).asking(envelope.cwd)
     cwd = project.root if envelope.cwd is None else Path(envelope.cwd).resolve()
+    environment.borrow(envelope.env)
     request_id = None if envelope.request_id is None else str(envelope.request_id)
 
     def run(*job: Job) -> object:

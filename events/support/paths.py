@@ -47,6 +47,10 @@ class Store(msgspec.Struct, frozen=True):
         return self.path / "daemon.lock"
 
     @property
+    def environment(self) -> Path:
+        return self.path / "environment.json"
+
+    @property
     def daemon_log(self) -> Path:
         return self.path / "daemon.log"
 

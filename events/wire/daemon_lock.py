@@ -25,6 +25,8 @@ class Presence(msgspec.Struct, frozen=True):
     endpoint: str
     announce: str
     format: int = 1
+    environment: int = 0
+    """Its fingerprint."""
 
 
 class WriterLock:

@@ -18,6 +18,8 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     args: dict[str, Any] = {}
     cwd: str | None = None
     request_id: Annotated[str, msgspec.Meta(max_length=200)] | int | None = None
+    env: dict[str, str] = {}
+    """Keys and proxies, which the daemon holds in memory."""
 
 
 class ErrorBody(msgspec.Struct, frozen=True):

@@ -4,6 +4,7 @@ import fcntl
 import functools
 import hashlib
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -17,7 +18,6 @@ from loregraph.events.support.paths import cache_home
 Profile = Literal["words", "english", "multilingual"]
 """Which weights fit the vectors. "words": there are none, or they are an unknown model's."""
 
-HUB = "https://huggingface.co"
 TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WEIGHTS = ("config.json", "model.safetensors")
@@ -97,6 +97,15 @@ def model_folder(published: Published, chosen: str | None) -> ModelFolder:
     return ModelFolder(cache_home() / "loregraph" / "models" / name, True, published)
 
 
+def hub() -> str:
+    return os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or "https://huggingface.co"
+
+
+def without_login(text: str) -> str:
+    """The address of a mirror or a proxy may have one."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
 def is_offline() -> bool:
     return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "true", "yes")
 
@@ -114,7 +123,8 @@ def download(folder: ModelFolder) -> str | None:
             if folder.graph is None:
                 _fetch(folder.published, folder.path)
     except Exception as error:
-        return " ".join(str(error.__cause__ or error).split())[:200] or type(error).__name__
+        why = without_login(str(error.__cause__ or error))
+        return " ".join(why.split())[:200] or type(error).__name__
     return None
 
 
@@ -124,7 +134,7 @@ def _fetch(published: Published, folder: Path) -> None:
     repository, revision = published.repository, published.revision
     for name in (TOKENIZER, *(_GRAPHS[:1] if published.is_graph else _WEIGHTS)):
         hf_hub_download(
-            repository, name, revision=revision, local_dir=folder, endpoint=HUB, token=False
+            repository, name, revision=revision, local_dir=folder, endpoint=hub(), token=False
         )
     if not published.is_graph:
         from loregraph.daemon.services.embedding.bert_graph import write_graph

@@ -89,8 +89,9 @@ class Models:
     def _notice(self, due: list[ModelProvider[Any]]) -> str:
         named = (f"{one.folder.name} ({one.folder.published.download_mb} MB)" for one in due)
         why = f" {_FOREIGN}, and need the multilingual model." if self.multilingual in due else ""
+        hub = model.without_login(model.hub())
         return (
-            f"Downloading for search, once, from {model.HUB}: {', '.join(named)}.{why} Nothing of "
+            f"Downloading for search, once, from {hub}: {', '.join(named)}.{why} Nothing of "
             "yours is sent. `embeddings = false` in your settings turns this off."
         ) + ("" if self.chosen.is_here else f" {_KEYWORDS}")
 

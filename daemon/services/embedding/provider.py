@@ -73,7 +73,7 @@ class ModelProvider(Generic[Loaded]):
         except (BrokenExecutor, OSError):
             why_not = "it was cut off"
         if why_not:
-            self._fail(f"The download from {model.HUB} failed", why_not)
+            self._fail(f"The download from {model.without_login(model.hub())} failed", why_not)
 
     def _fail(self, what: str, why: str) -> None:
         self.fault = f"{what}: {' '.join(why.split())[:200]}. `loregraph update` tries again."

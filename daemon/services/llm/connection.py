@@ -55,7 +55,7 @@ class LlmConnection:
         self._settings, self._check_cancelled = settings, check_cancelled
         self._format = provider.format
         self._misses = 0
-        remedy = f"Set `llm.{provider.name}.api_key`, or {provider.key_variable} for the daemon."
+        remedy = f"Set `llm.{provider.name}.api_key`, or {provider.key_variable}."
         if not provider.key and provider.name != "custom":
             self._note(LlmFailure("lasting", "it has no key", remedy))
         elif not (provider.key.isascii() and provider.key.isprintable()):
