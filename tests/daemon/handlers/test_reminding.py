@@ -1,0 +1,113 @@
+import json
+
+import pytest
+
+from support import records
+from support.agent_chats import Claude
+
+ERROR = "KeyError: 'ledger_currency'"
+OUTPUT = f'Traceback (most recent call last):\n  File "billing.py", line 2, in total\n{ERROR}'
+BROKEN = "    currency = settings['ledger_currency']"
+MENDED = "    currency = settings.get('ledger_currency', 'EUR')"
+OTHER = "def label(invoice):\n    return invoice.customer_name.title()\n"
+
+
+def billing(line):
+    return f"def total(settings):\n{line}\n    return currency\n" + "\n" * 30 + OTHER
+
+
+def mend(repo, home, closing=(), session="mender"):
+    chat, path = Claude(repo.root, session), str(repo.root / "billing.py")
+    chat.write(
+        home,
+        chat.user(0, "Run the monthly billing"),
+        chat.call(1, "a", "Bash", command="python billing.py 2>&1 | tail"),
+        chat.result(2, "a", OUTPUT),
+        chat.call(3, "b", "Edit", file_path=path, old_string=BROKEN, new_string=MENDED),
+        chat.result(4, "b", "Done."),
+        chat.call(5, "c", "Bash", command="python billing.py 2>&1 | tail"),
+        chat.result(6, "c", "12 invoices sent"),
+        *(chat.agent(7, words) for words in closing),
+    )
+    repo.write("billing.py", billing(MENDED))
+
+
+@pytest.fixture
+def shop(repo, home):
+    repo.commit("Add billing", {"billing.py": billing(BROKEN)})
+    return repo
+
+
+def told(lore, moment, text="", session="reader", **more):
+    return lore.remind(moment, session=session, text=text, **more).results
+
+
+def test_an_error_that_an_agent_mended_in_silence_is_told_once_a_session(shop, home, lore):
+    mend(shop, home)
+    lore.update()
+    piped = {"command": "python billing.py 2>&1 | tail -5"}
+    (hit,) = told(lore, "command", OUTPUT, **piped)
+    assert MENDED.strip() in hit.fix
+    assert (hit.outcome, hit.private) == ("fixed", True)
+    assert lore.recall(ERROR).results[0].id == hit.id
+    assert lore.list(kind="lesson").results == []
+
+    lore.daemon("stop")
+    assert told(lore, "command", OUTPUT, **piped) == []
+    assert told(lore, "command", OUTPUT, subagent="helper", **piped)
+    assert told(lore, "command", OUTPUT, "mender", **piped) == []
+    for session in ("reader", "mender"):
+        told(lore, "compacted", session=session)
+        assert told(lore, "command", OUTPUT, session, **piped)
+
+    lore.forget(hit.id)
+    assert told(lore, "command", OUTPUT, "later", **piped) == []
+
+
+def test_only_a_command_that_failed_with_a_known_error_is_answered(shop, home, lore):
+    mend(shop, home)
+    lore.update()
+    for command, output in [
+        ("cat old.log", OUTPUT),
+        ("pytest", f"{OUTPUT.partition(chr(10))[2]}\n3 passed"),
+        ("loregraph recall - < log 2>&1", OUTPUT),
+        ("python billing.py", "KeyError: 'tax_region'"),
+        ("python billing.py", "12 invoices sent"),
+    ]:
+        assert told(lore, "command", output, command=command) == [], command
+    assert told(lore, "prompt", f"This is back:\n{OUTPUT}")
+
+
+def test_an_explained_fix_guards_its_lines_and_answers_a_prompt(shop, home, lore):
+    cause = "The root cause was that `total` crashes when the settings lack `ledger_currency`."
+    fix = "I fixed it by giving `ledger_currency` a default of EUR in `total`."
+    mend(shop, home, [f"{cause} {fix}"])
+    shop.commit("Bill in euros", {"billing.py": billing(MENDED)})
+    lore.update()
+    (lesson,) = lore.list(kind="lesson").results
+    assert [hit.id for hit in told(lore, "command", OUTPUT, "a", failed=True)] == [lesson.id]
+    assert told(lore, "edit", OTHER, paths="billing.py") == []
+    assert [hit.id for hit in told(lore, "edit", MENDED, paths="billing.py")] == [lesson.id]
+    for unrelated in ("Commit this", "Add a page that lists the customers"):
+        assert told(lore, "prompt", unrelated, "b") == []
+    again = "The billing total crashes again when ledger_currency is missing from the settings"
+    assert [hit.id for hit in told(lore, "prompt", again, "b")] == [lesson.id]
+
+
+def test_a_decision_guards_its_symbol_until_it_is_superseded(shop, lore):
+    lore.add("One currency", type="Decision", observation="Audits.", about="billing.py:total")
+    assert told(lore, "edit", OTHER, paths="billing.py") == []
+    assert told(lore, "edit", BROKEN, paths=["/etc/hostname", "new.py"]) == []
+    path = str(shop.root / "billing.py")
+    assert [hit.title for hit in told(lore, "edit", BROKEN, paths=path)] == ["One currency"]
+    lore.add("Any currency", type="Decision", about="billing.py", supersedes="One currency")
+    assert [hit.title for hit in told(lore, "edit", "", "next", paths=path)] == ["Any currency"]
+
+
+def test_rules_are_told_at_the_start_and_again_after_compaction(shop, lore):
+    lore.add("Round half up", type="Convention", observation="The tax office does.")
+    lore.capture(text=json.dumps(records.record(files=["billing.py"])))
+    titles = [[hit.title for hit in told(lore, m)] for m in ("start", "start", "compacted")]
+    assert ["Round half up" in shown for shown in titles] == [True, False, True]
+    (hit,) = told(lore, "command", records.ERROR, failed=True)
+    assert hit.fix == records.FIX
