@@ -59,6 +59,9 @@ def replay(corpus: Corpus, clone: Path, chats: list[Chat]) -> Iterator[Moment]:
     root, lore = corpus.lore.project.root, corpus.lore
     objects = git(clone, "rev-parse", "--path-format=absolute", "--git-path", "objects")
     (root / ".git/objects/info/alternates").write_text(objects)
+    # A copy of a repository may lack its largest files, as a partial clone does.
+    if "?" in git(clone, "rev-list", "--objects", "--quiet", "--missing=print", "HEAD"):
+        git(root, "config", "remote.origin.promisor", "true")
     # The committed copies of the chats may hold what was said later.
     (root / ".data").mkdir()
     (root / ".data/loregraph.toml").write_text('exclude = ["/.specstory/"]')
@@ -70,10 +73,7 @@ def replay(corpus: Corpus, clone: Path, chats: list[Chat]) -> Iterator[Moment]:
         began_ms = spans[name][0]
         before = f"--before={began_ms // 1000}"
         if commit := git(clone, "rev-list", "-1", "--first-parent", before, "HEAD"):
-            # A snapshot of a repository may lack its largest files.
-            subprocess.run(
-                ["git", "-C", root, "reset", "-q", "--hard", commit], capture_output=True
-            )
+            _check_out(root, commit)
         for ended in [chat for chat in waiting if spans[chat[0]][1] < began_ms]:
             corpus.place(
                 f"replayed/.specstory/history/{ended[0]}" if ended[1] == "specstory" else ended[0],
@@ -84,6 +84,13 @@ def replay(corpus: Corpus, clone: Path, chats: list[Chat]) -> Iterator[Moment]:
         while lore.status().pending.get("embeddings"):
             time.sleep(0.2)
         yield from _moments(root, name, read[name], content.split(b"\n"))
+
+
+def _check_out(root: Path, commit: str) -> None:
+    git(root, "reset", "-q", commit)
+    git(root, "clean", "-fdq", "-e", "replayed", "-e", ".data")
+    without_fetching = ["git", "-C", root, "-c", "remote.origin.promisor=false"]
+    subprocess.run([*without_fetching, "checkout-index", "-afu"], capture_output=True)
 
 
 def _moments(root: Path, name: str, chat: ParsedChat, lines: list[bytes]) -> Iterator[Moment]:

@@ -1,6 +1,7 @@
 """How often `recall` shows the answer, and keeps silent when there is none.
 
     python benchmarks/recall.py CLONE QUESTIONS.json [--keep FOLDER] [--setting LINE]...
+        [--deja FILE]
 
 The questions name the chats that are indexed. Of the first five results and leads, one is placed if
 its lines, 200 at most, overlap the answer's, and shown if its first 900 characters hold a phrase of
@@ -12,6 +13,7 @@ import json
 import re
 import sqlite3
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -82,6 +84,23 @@ def bm25(chats: list[tuple[str, str, bytes]]) -> Ask:
     return ask
 
 
+def deja_vu(program: Path, corpus: Corpus) -> Ask:
+    """It gives chats, each with a few snippets. It reads Claude Code's, and not SpecStory's."""
+    variables = {"HOME": str(Path.home()), "DEJA_INDEX_DIR": str(Path.home() / "deja")}
+    subprocess.run([program, "index"], env=variables, check=True, capture_output=True)
+
+    def ask(question: str) -> tuple[bool, list[Shown]]:
+        command = [program, "search", "--json", "--", question]
+        found = json.loads(subprocess.run(command, env=variables, capture_output=True).stdout)
+        hits = [
+            Shown(corpus.name_of(hit["session"].get("path")), None, " ".join(hit["snippets"] or ()))
+            for hit in (found["hits"] or ())[:TOP]
+        ]
+        return bool(hits) and found["tier"] != "relevance", hits
+
+    return ask
+
+
 def bare(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
@@ -120,6 +139,7 @@ def main() -> None:
     parser.add_argument("questions", type=Path)
     parser.add_argument("--keep", type=Path, help="a folder to build in, and to use again")
     parser.add_argument("--setting", action="append", default=[], help="a line of TOML")
+    parser.add_argument("--deja", type=Path, help="deja-vu's program, to compare with")
     options = parser.parse_args()
     labels = json.loads(options.questions.read_text())
     chats = list(chats_of(options.clone, labels))
@@ -129,6 +149,8 @@ def main() -> None:
     with corpus_of(chats, options.keep, options.setting) as corpus:
         embedded(corpus.lore)
         measure("loregraph", loregraph(corpus), labels)
+        if options.deja:
+            measure("deja-vu", deja_vu(options.deja, corpus), labels)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """`remind`: what a hook tells an agent unasked."""
 
 import contextlib
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -33,6 +32,7 @@ from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.text.error_signatures import faults_in
 from loregraph.projections.view import View
 
+_STARTS = ("start", "compacted")
 _MOST_TOLD = 2
 _BRIEF_ITEMS = 10
 _MOST_PATHS = 10
@@ -50,6 +50,14 @@ class Finders:
     call: Call
     indexer: Indexer
     embedder: Embedder
+
+    def __post_init__(self) -> None:
+        self.notes: list[str] = []
+
+    def start(self, edits: Edits, team: TeamSettings) -> Finder:
+        whole = brief(Brief(limit=_BRIEF_ITEMS), self.call, edits, team)
+        self.notes = [note for note in whole.notes if note.startswith(LEFT_OUT)]
+        return lambda _, listener: filter(listener.may_hear_at_start, whole.results)
 
     def command(self, request: Remind) -> Finder | None:
         if not (errors := faults_shown(request.command, request.text, failed=request.failed)):
@@ -108,28 +116,21 @@ def remind(
 ) -> Results:
     check_query_size(request.text)
     name = request.session and f"{request.session} {request.subagent}"
-    if request.moment == "start" or request.moment == "compacted":
-        if request.moment == "compacted" or not hearings.of(name):
-            hearings.begin(name, is_compacted=request.moment == "compacted")
-        answer = brief(Brief(limit=_BRIEF_ITEMS), call, edits, team)
-        answer.notes = [note for note in answer.notes if note.startswith(LEFT_OUT)]
-        # A lesson waits for the moment when it is needed.
-        answer.results = hearings.tell(name, [h for h in answer.results if h.group != "lesson"])
-        return answer
-    if (find := getattr(finders, request.moment)(request)) is None:
+    is_start, is_compacted = request.moment in _STARTS, request.moment == "compacted"
+    find = finders.start(edits, team) if is_start else getattr(finders, request.moment)(request)
+    if find is None:
         return Results(results=[])
-    if heard := hearings.of(name):
+    if not is_compacted and (heard := hearings.of(name)):
         call.settle(_PATIENCE_S)
     else:
         call.settle()
-        heard = hearings.begin(name, is_compacted=False)
-    view = call.with_code_at_hand(call.view_at(None, None))
+        heard = hearings.begin(name, is_compacted=is_compacted)
 
     def query(view: View) -> Results:
         listener = Listener(view, request.session, heard, lambda: team.default_tips(call.git))
         news = {hit.id: hit for hit in find(view, listener) if hit.id not in heard.ids}
-        return Results(results=list(itertools.islice(news.values(), _MOST_TOLD)))
+        return Results(results=list(news.values())[: None if is_start else _MOST_TOLD])
 
-    answer = call.answer_from(view, query)
-    answer.results, answer.notes = hearings.tell(name, answer.results), []
+    answer = call.answer_from(call.with_code_at_hand(call.view_at(None, None)), query)
+    answer.results, answer.notes = hearings.tell(name, answer.results), finders.notes
     return answer

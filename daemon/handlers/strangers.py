@@ -18,7 +18,7 @@ class Strangers:
         state = self._ledger.state
         with self._ledger.reading():
             paths = [t.path for t in state.sessions.transcripts.values() if not t.is_agents_own]
-            if not (paths and state.lessons.kinds):
+            if not (paths and state.lessons.holdings):
                 return {}
             heads = sorted({one.head for one in state.checkouts.values() if one.head})
             version = (len(paths), heads, [ref.target for ref in state.history.refs.values()])

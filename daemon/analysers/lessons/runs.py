@@ -77,8 +77,9 @@ class CommandRun(msgspec.Struct, frozen=True):
         """
         ours, theirs = _working_words(self.script), _working_words(failed.script)
         dropped, named = theirs - ours, word_set(" ".join(failed.errors))
-        is_blamed = not dropped or any(word_set(word) <= named for word in dropped)
+        is_blamed = not dropped or any(set() < word_set(word, 2) <= named for word in dropped)
         is_small = len(dropped) <= _MOST_DROPPED and len(ours - theirs) <= _MOST_ADDED
+        is_small &= bool(ours & theirs)
         is_filtered = "grep" in self.script and "grep" not in failed.script
         return bool(self.passed and ours != theirs and is_blamed and is_small and not is_filtered)
 

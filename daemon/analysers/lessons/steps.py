@@ -112,6 +112,9 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
             elif turn.role == "user" and block.text.startswith(_INTERRUPTIONS):
                 yield Interrupted(where)
             elif block.kind == "prose" and turn.role == "agent" and not turn.sidechain:
+                if waiting:
+                    yield Ran(waiting[0], runs.read_run(waiting[1], waiting[2], ""))
+                    waiting = None
                 yield from _read_prose(where, _without_ours(block.text[:_PROSE_CHARS]))
         if unplaced and turn.blocks:
             yield FileEdit(_where(index, turn_id, turn, turn.blocks[0]), tuple(unplaced))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from loregraph.events.replies import Hit
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.view import View
 
@@ -38,6 +39,11 @@ class Listener:
         is_earlier = (lesson.time_ms or 0) < self._heard.since_ms or not self._session
         return is_earlier and lesson.evidence[0].commit in self._our_commits
 
+    def may_hear_at_start(self, hit: Hit) -> bool:
+        """A lesson waits for the moment when it is needed."""
+        is_strangers = any(item.path in self._strangers.values() for item in hit.evidence)
+        return hit.group != "lesson" and not is_strangers
+
     def _may_hear_chat(self, session: str, time_ms: int | None) -> bool:
         """Its own is news only where compaction has made it forget."""
         if session != self._session:
@@ -45,9 +51,10 @@ class Listener:
         return self._heard.is_compacted and time_ms is not None and time_ms < self._heard.since_ms
 
     @functools.cached_property
-    def _strangers(self) -> set[str]:
+    def _strangers(self) -> dict[str, str]:
+        """Their chats' paths, by session."""
         chats = self._view.state.sessions.transcripts.values()
-        return {chat.session_id for chat in chats if self._view.is_strangers(chat)}
+        return {chat.session_id: chat.path for chat in chats if self._view.is_strangers(chat)}
 
     @functools.cached_property
     def _our_commits(self) -> set[str]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import records
+from support import records, troubles
 from support.agent_chats import Claude
 
 ERROR = "KeyError: 'ledger_currency'"
@@ -111,3 +111,20 @@ def test_rules_are_told_at_the_start_and_again_after_compaction(shop, lore):
     assert ["Round half up" in shown for shown in titles] == [True, False, True]
     (hit,) = told(lore, "command", records.ERROR, failed=True)
     assert hit.fix == records.FIX
+
+
+def test_a_strangers_chat_is_told_only_once_it_is_merged(team):
+    stranger, me = team.clone(), team.clone()
+    stranger.git("switch", "-c", "theirs")
+    stranger.write(".specstory/history/fix.md", troubles.solved())
+    stranger.push()
+    me.git("fetch")
+    me.git("switch", "--detach", "origin/theirs")
+    me.lore.update()
+    assert me.lore.recall(troubles.ERROR).results
+    assert told(me.lore, "command", troubles.ERROR, failed=True) == []
+    assert "export_rows" not in str(told(me.lore, "start"))
+    me.git("switch", "main")
+    me.git("merge", "origin/theirs")
+    me.lore.update()
+    assert told(me.lore, "command", troubles.ERROR, failed=True)
