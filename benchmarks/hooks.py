@@ -62,6 +62,7 @@ def replay(corpus: Corpus, clone: Path, chats: list[Chat]) -> Iterator[Moment]:
     # A copy of a repository may lack its largest files, as a partial clone does.
     if "?" in git(clone, "rev-list", "--objects", "--quiet", "--missing=print", "HEAD"):
         git(root, "config", "remote.origin.promisor", "true")
+        (root / ".git/objects/pack/none.promisor").touch()
     # The committed copies of the chats may hold what was said later.
     (root / ".data").mkdir()
     (root / ".data/loregraph.toml").write_text('exclude = ["/.specstory/"]')

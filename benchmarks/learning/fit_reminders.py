@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -22,9 +23,9 @@ from hooks import replay
 from loregraph.clients.hooks.context import words_for
 from loregraph.events.replies import Hit, Results
 from loregraph.events.wire.daemon_lock import look_for_daemon
-from loregraph.projections.queries.reminders.cues import LEAST_CHANCE
+from loregraph.projections.queries.reminders.cues import LEAST_CHANCE, Occasion
 
-OCCASIONS = ("prompt", "edit", "command")
+OCCASIONS = get_args(Occasion)
 
 
 def serve(root: str, notes: str) -> None:

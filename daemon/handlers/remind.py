@@ -26,7 +26,7 @@ from loregraph.projections.queries.reminders.cues import believed
 from loregraph.projections.queries.reminders.failures import failure_cues
 from loregraph.projections.queries.reminders.guards import PlannedEdit, guard_cues
 from loregraph.projections.queries.reminders.listener import Listener
-from loregraph.projections.queries.reminders.prompts import prompt_cues
+from loregraph.projections.queries.reminders.topics import topic_cues
 from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.text.error_signatures import faults_in
@@ -36,7 +36,7 @@ _STARTS = ("start", "compacted")
 _MOST_TOLD = 2
 _BRIEF_ITEMS = 10
 _MOST_PATHS = 10
-_PROMPT_CHARS = 1200
+_ASKED_CHARS, _MOST_ASKED = 1200, 2
 # The agent's own chat grows all the time, and nothing in it is worth waiting for.
 _PATIENCE_S = 0.03
 
@@ -60,26 +60,31 @@ class Finders:
         return lambda _, listener: filter(listener.may_hear_at_start, whole.results)
 
     def command(self, request: Remind) -> Finder | None:
-        if not (errors := faults_shown(request.command, request.text, failed=request.failed)):
-            return None
-        return lambda view, listener: believed(
-            view, "command", failure_cues(view, errors, request.text, listener)
-        )
+        errors = faults_shown(request.command, request.text, failed=request.failed)
+        return self._about("\n".join(errors[:_MOST_ASKED]), errors, request.text)
 
     def prompt(self, request: Remind) -> Finder | None:
-        question, errors = read_question(request.text[:_PROMPT_CHARS]), faults_in(request.text)
-        if not (question.terms or errors):
+        return self._about(request.text, faults_in(request.text), request.text)
+
+    def _about(self, asked: str, errors: list[str], whole: str) -> Finder | None:
+        """The very error comes before what only has its words or its meaning."""
+        if not (question := read_question(asked[:_ASKED_CHARS])).terms:
             return None
         vector = self.embedder.embed(question.gist)
 
-        def find(view: View, listener: Listener) -> Iterator[Hit]:
-            yield from believed(view, "command", failure_cues(view, errors, request.text, listener))
-            cues = self.indexer.read(
+        def find(view: View, listener: Listener) -> list[Hit]:
+            same = list(believed(view, "error", failure_cues(view, errors, whole, listener)))
+            return same or self.indexer.read(
                 lambda index: list(
-                    prompt_cues(Matcher(view, index, SearchContext()), question, vector, listener)
+                    believed(
+                        view,
+                        "topic",
+                        topic_cues(
+                            Matcher(view, index, SearchContext()), question, vector, listener
+                        ),
+                    )
                 )
             )
-            yield from believed(view, "prompt", cues)
 
         return find
 

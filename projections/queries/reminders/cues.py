@@ -11,7 +11,8 @@ from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.superseded import Successors
 from loregraph.projections.view import View
 
-Occasion = Literal["prompt", "edit", "command"]
+Occasion = Literal["topic", "edit", "error"]
+"""Why it comes to mind. Each has weights of its own."""
 LEAST_CHANCE = 0.6
 
 

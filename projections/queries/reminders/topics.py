@@ -1,6 +1,7 @@
-"""The lessons and decisions that a prompt may be about."""
+"""The lessons and decisions that a prompt or an error may be about."""
 
 import math
+import sys
 from collections.abc import Iterator
 
 from loregraph.projections.knowledge.merge import Entity
@@ -22,15 +23,17 @@ _OPENING_CHARS = 300
 _FEWEST_TERMS = 2
 
 
-def prompt_cues(
+def topic_cues(
     matcher: Matcher, question: Question, vector: bytes | None, listener: Listener
 ) -> Iterator[Cue]:
     view, overlap = matcher.view, overlap_with(matcher, question)
     near = matcher.by_meaning(vector, _KINDS, 4 * _CANDIDATES)
     nearness = {matcher.item(match).id: match.nearness for match in near}
-    worded = matcher.with_any(question.terms, _KINDS, _CANDIDATES, matcher.sizes.turns * 10)
+    worded = matcher.with_any(question.terms, _KINDS, _CANDIDATES, sys.maxsize)
     items = {item.id: item for item in map(matcher.item, [*worded, *near[:_CANDIDATES]])}
-    kind = classifier("message").chances(sentence_features(Sentence(0, question.gist[:300])))
+    kind = classifier("message").chances(
+        sentence_features(Sentence(0, question.gist[:_OPENING_CHARS]))
+    )
     for item in items.values():
         lesson = item.thing if isinstance(item.thing, Lesson) else item.lesson(view)
         if lesson and listener.may_hear(lesson):
@@ -52,6 +55,8 @@ def prompt_cues(
             "names": min(len(names_in(told) & names_in(question.gist)), 3) / 2,
             "terms": math.log(len(question.terms)) / 2,
             "a problem": 2 * max(kind["new"], kind["still"]),
+            "an error": float(bool(question.errors)),
+            "its error": 2 * overlap.error_share(told),
             "asks": float("?" in question.gist),
         }
         if vector:
