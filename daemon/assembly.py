@@ -9,6 +9,7 @@ from loregraph.daemon.core.startup import Startup
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.scrubbing import Scrubber
 from loregraph.daemon.settings import load_settings
+from loregraph.daemon.sources.chats.in_git import ChatsInGit
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.ua_graph import UaGraphSource
@@ -30,6 +31,7 @@ SOURCES: tuple[type[Source], ...] = (
     Folders,
     Scrubber,
     GitSource,
+    ChatsInGit,
     TranscriptSource,
     KnowledgeSource,
     Edits,

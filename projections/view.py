@@ -149,6 +149,8 @@ class View:
 
     def is_strangers(self, transcript: Transcript) -> bool:
         """It came with a branch that is neither ours nor the default one."""
+        if transcript.is_in_git:
+            return transcript.is_of_other_remote
         blobs = self.strangers_chats.get(transcript.path, ())
         here = self.state.checkout(transcript.checkout).files.get(transcript.path)
         return bool(blobs) and (transcript.by_branch or here is None or here in blobs)

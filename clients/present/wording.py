@@ -12,6 +12,7 @@ WORK = {
     "knowledge": "Reading knowledge",
     "import": "Importing",
     "code": "Reading code",
+    "checkpoints": "Finding the chats in git",
     "links": "Linking chats to commits",
     "lessons": "Drawing lessons",
     "index": "Indexing",

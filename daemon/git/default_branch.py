@@ -1,7 +1,10 @@
 """Which branch is the team's, and what has happened on it."""
 
+from collections.abc import Collection
+
 from loregraph.daemon.git.commits import RAW_DIFF, revisions
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
+from loregraph.daemon.git.tips import is_history
 from loregraph.events.support import limits
 from loregraph.events.support.files import decode_text
 from loregraph.events.support.parsing import parse_toml
@@ -43,6 +46,10 @@ def _has_remote(git: Git) -> bool:
     return bool(git.text("remote"))
 
 
+def team_remote(remotes: Collection[str]) -> str:
+    return min(remotes) if len(remotes) == 1 else "origin"
+
+
 def default_branch(
     git: Git, configured: str | None, *, may_guess: bool = True, pushed_only: bool = False
 ) -> tuple[str, list[str]]:
@@ -50,12 +57,13 @@ def default_branch(
     fields = "--format=%(refname) %(objectname) %(symref) %(upstream)"
     listing = git.text("for-each-ref", fields, "refs/heads", "refs/remotes")
     rows = [line.split(" ") for line in listing.split("\n") if line]
+    rows = [row for row in rows if is_history(row[0])]
     tips = {name: commit for name, commit, _, _ in rows}
     aliases = {name: target for name, _, target, _ in rows if target}
     upstreams = {name: upstream for name, _, _, upstream in rows}
     local = [name.removeprefix("refs/heads/") for name in tips if name.startswith("refs/heads/")]
     remotes = {name.split("/")[2] for name in tips if name.startswith("refs/remotes/")}
-    remote = f"refs/remotes/{remotes.pop() if len(remotes) == 1 else 'origin'}"
+    remote = f"refs/remotes/{team_remote(remotes)}"
     candidates = [
         configured,
         aliases.get(f"{remote}/HEAD", "").removeprefix(f"{remote}/"),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.tips import tips_below
 
 _LOG = "log -z --format= --raw --no-abbrev --no-renames --full-history --root -c --diff-filter=d"
 
@@ -21,5 +22,6 @@ def strangers_chats(
         changes = zip(entries[::2], entries[1::2], strict=True)
         return {(decode_name(path), change.split()[-2].decode()) for change, path in changes}
 
-    outside = versions("--ignore-missing", "--branches", *heads, "--not", *default_tips)
+    branches = tips_below(git, "refs/heads")
+    outside = versions("--ignore-missing", *branches, *heads, "--not", *default_tips)
     return outside and outside - versions("--walk-reflogs", "--all", "--grep-reflog=^commit")

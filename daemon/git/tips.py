@@ -1,5 +1,6 @@
 """Where refs and checkouts point now."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -9,6 +10,12 @@ from loregraph.daemon.git.commits import RAW_DIFF, SUBMODULE_MODE
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
+
+# Entire keeps transcripts and snapshots of the working tree on branches of its own.
+_OF_ENTIRE = re.compile(
+    r"refs/(?:heads|remotes/[^/]+)/entire/"
+    r"(?:(?:checkpoints|sessions|trails)(?:/v\d.*)?|[0-9a-f]{7,}(?:-[0-9a-f]{6})?)"
+)
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -22,7 +29,15 @@ def list_refs(git: Git) -> dict[str, str]:
     fields = "--format=%(objectname) %(refname) %(symref)"
     listing = git.text("for-each-ref", fields, "refs/heads", "refs/remotes", "refs/tags")
     rows = (line.split(" ") for line in listing.split("\n") if line)
-    return {name: target for target, name, alias_of in rows if not alias_of}
+    return {name: target for target, name, alias_of in rows if not alias_of and is_history(name)}
+
+
+def is_history(ref: str) -> bool:
+    return not _OF_ENTIRE.fullmatch(ref)
+
+
+def tips_below(git: Git, refs: str) -> list[str]:
+    return sorted({tip for name, tip in list_refs(git).items() if name.startswith(f"{refs}/")})
 
 
 def peel(git: Git, objects: list[str]) -> dict[str, str | None]:

@@ -16,7 +16,7 @@ from loregraph.events.log.erasure import ERASED
 from loregraph.events.requests.base import Writing
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError, bad_request
-from loregraph.events.support.paths import CHANGES_FOLDER, is_in_specstory
+from loregraph.events.support.paths import CHANGES_FOLDER, is_in_specstory, is_kept_in_git
 from loregraph.events.types.authored import ChangesKept, EntityEdited
 from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Author
@@ -99,7 +99,8 @@ def author_of(call: Call, request: Writing) -> str:
 def is_public(evidence: dict[str, Any], tracked: dict[str, str]) -> bool:
     """A chat that is not committed is private, and so is its name."""
     path = evidence.get("path") or ""
-    return not (may_be_agents_own(path) or is_in_specstory(path)) or path in tracked
+    is_chat = may_be_agents_own(path) or is_in_specstory(path) or is_kept_in_git(path)
+    return not is_chat or path in tracked
 
 
 def label(call: Call, text: str, what: str = "A name") -> str:

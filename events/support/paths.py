@@ -29,6 +29,17 @@ def is_in_specstory(path: str) -> bool:
     return "/.specstory/" in f"/{path}"
 
 
+def is_kept_in_git(path: str) -> bool:
+    """Of a chat that Entire or git-ai saved in a ref of its own. It is named `REF:PATH`."""
+    is_in_ref = path.startswith(("refs/", "entire/checkpoints/v1:")) and ":" in path
+    return is_in_ref and not is_in_specstory(path)
+
+
+def is_of_other_remote(ref: str) -> bool:
+    """Of such a path, or its ref. The team's are named as if they were local."""
+    return ref.startswith(("refs/remotes/", "refs/notes/ai-remote/"))
+
+
 class Store(msgspec.Struct, frozen=True):
     """`loregraph/` in git's common directory: everything that is never published."""
 

@@ -1,7 +1,8 @@
 """What an agent's own file repeats of other transcripts.
 
 It shows only the turns that no other has: SpecStory's copy goes first, as teammates can see it,
-and a chat goes before its forks. The rest is kept, and shows again when the other transcript goes.
+a chat goes before its forks, and its file before what was saved of it in git.
+The rest is kept, and shows again when the other transcript goes.
 """
 
 import bisect
@@ -64,13 +65,15 @@ def hiding_places(sessions: ChatRows, transcript: Transcript) -> set[str]:
     files = [transcript]
     if not transcript.is_agents_own:
         files = [*sessions.members(transcript.chat_id), *_answering_alike(sessions, transcript)]
-    return {key for file in files for p in file.held for key in sessions.turns[p.turn].holders}
+    saves = {member.key for member in sessions.members(transcript.chat_id) if member.is_in_git}
+    return saves.union(*(sessions.turns[p.turn].holders for file in files for p in file.held))
 
 
 def unrepeated(sessions: ChatRows, file: Transcript) -> list[Placement]:
     """The turns that are this file's to show."""
     files = {key: sessions.transcripts[key] for key in hiding_places(sessions, file)}
-    seniority = {key: (other.started_ms or 0, key) for key, other in files.items()}
+    seniority = {key: _seniority(other) for key, other in files.items()}
+    fuller = _fuller_than(sessions, file) if file.is_in_git else {}
     near = [member for other in files.values() for member in sessions.members(other.declared_id)]
     saved = {t.key: t for t in (*near, *_answering_alike(sessions, file)) if not t.is_agents_own}
     copies = [_Copy(sessions, copy, file) for copy in saved.values() if copy.turns]
@@ -87,9 +90,33 @@ def unrepeated(sessions: ChatRows, file: Transcript) -> list[Placement]:
             for copy in copies
             if copy.reaches(index, turn, time_s)
         )
+        # What Entire has masked, or git-ai abridged, is another event than the turn that it was.
+        is_saved |= any(
+            other not in turn.holders and first <= (placement.time_ms or first) <= last
+            for other, (first, last) in fuller.items()
+        )
         if not is_saved and min(holders, key=seniority.__getitem__) == key:
             own.setdefault(placement.turn if turn.is_timed else len(own), placement)
     return list(own.values())
+
+
+def _seniority(file: Transcript) -> tuple[object, ...]:
+    return (file.is_of_other_remote, file.started_ms or 0, *_fullness(file))
+
+
+def _fullness(file: Transcript) -> tuple[object, ...]:
+    return (file.is_of_other_remote, file.is_in_git, -len(file.held) * file.is_in_git, file.key)
+
+
+def _fuller_than(sessions: ChatRows, save: Transcript) -> dict[str, tuple[int, int]]:
+    """The other files of its chat that go first, each with the times that it spans."""
+    return {
+        other.key: (min(times, default=0), max(times, default=0))
+        for other in sessions.members(save.declared_id)
+        if other.is_agents_own and _fullness(other) < _fullness(save)
+        if any(turn.by_person for turn in sessions.said_in(other))
+        for times in [[placed.time_ms for placed in other.held if placed.time_ms]]
+    }
 
 
 class _Copy:

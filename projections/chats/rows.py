@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 import msgspec
 
+from loregraph.events.support.paths import is_kept_in_git, is_of_other_remote
 from loregraph.events.types.authored import ChatForgotten
 from loregraph.events.types.observed import Bookmark, Cause, Placement, TurnSeen
 from loregraph.projections.support.digest import SetDigest
@@ -139,7 +140,16 @@ class Transcript(msgspec.Struct):
     @property
     def is_agents_own(self) -> bool:
         """Only these lie outside the checkout."""
-        return self.path.startswith("/")
+        return self.path.startswith("/") or self.is_in_git
+
+    @property
+    def is_in_git(self) -> bool:
+        """It is what Entire or git-ai saved of an agent's own."""
+        return is_kept_in_git(self.path)
+
+    @property
+    def is_of_other_remote(self) -> bool:
+        return self.is_in_git and is_of_other_remote(self.path)
 
     def cite(self, place: Place, first: int, last: int) -> tuple[int, int]:
         """The lines of the file that hold these lines of a turn. An agent's own is cited whole."""

@@ -11,6 +11,7 @@ from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.daemon.git.runner import decode_name
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import Settings, TeamSettings, exclude_matcher
+from loregraph.daemon.sources.chats.in_git import KeptInGit
 from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
@@ -33,13 +34,15 @@ class ChatListing:
         watched = (store.watched(self._roots()) for store in self._stores.values())
         return [*(folder for folders in watched for folder in folders), *self.stray_folders]
 
-    def files(self, histories: Iterable[tuple[Project, str]]) -> dict[str, TranscriptFile]:
+    def files(
+        self, histories: Iterable[tuple[Project, str]], in_git: KeptInGit
+    ) -> dict[str, TranscriptFile]:
         """By key, spelled as the log spells them."""
         excludes, stored = exclude_matcher(self._team.current().exclude), self._ledger.as_stored
+        saved = (file for history in histories for file in _saved_in(*history))
         found = [
             replace(file, checkout=stored(file.checkout), path=stored(file.path))
-            for history in histories
-            for file in _saved_in(*history)
+            for file in (*saved, *in_git.files.values())
             if not excludes(file.path)
         ]
         found += self._agents_files() if self._stores else ()
@@ -52,7 +55,7 @@ class ChatListing:
 
     def leaves_out(self) -> Callable[[Transcript], bool]:
         excludes = exclude_matcher(self._team.current().exclude)
-        return lambda t: t.agent not in self._names if t.is_agents_own else excludes(t.path)
+        return lambda t: t.agent not in self._names if t.path[0] == "/" else excludes(t.path)
 
     def _roots(self) -> list[Path]:
         return [project.root for project in self._worktrees.all()]
@@ -60,7 +63,7 @@ class ChatListing:
     def _agents_files(self) -> Iterator[TranscriptFile]:
         """One that was ours stays so, though the folder that it began in has moved or gone."""
         stored, logged = self._ledger.as_stored, self._ledger.state.sessions.transcripts.values()
-        known = {t.path: t for t in sorted(logged, key=lambda t: t.present) if t.is_agents_own}
+        known = {t.path: t for t in sorted(logged, key=lambda t: t.present) if t.path[0] == "/"}
         for name, checkout, location in self._begun_here():
             if mark := self._stores[name].signature(location):
                 former = known.pop(path := stored(decode_name(os.fsencode(location))), None)

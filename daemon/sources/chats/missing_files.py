@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.sources.chats.in_git import KeptInGit
 from loregraph.daemon.sources.chats.why_gone import (
     Branches,
     Fate,
@@ -59,13 +60,15 @@ class MissingChats:
         older = {key for key, t in self._sessions.transcripts.items() if not self._is_new(t)}
         return [outcome(t, "replaced") for t in lost if self._is_replaced(t, older)]
 
-    def of_files(self, lost: Sequence[Transcript]) -> list[Event]:
+    def of_files(self, lost: Sequence[Transcript], in_git: KeptInGit) -> list[Event]:
         keys = {transcript.key for transcript in lost}
         found: dict[str, Fate] = {}
         for transcript in lost:
             project = self._checkouts.get(transcript.checkout)
             if self._is_replaced(transcript, keys):
                 found[transcript.key] = "replaced"
+            elif transcript.is_in_git:
+                found[transcript.key] = _fate_in_git(transcript, in_git)
             elif transcript.is_agents_own:
                 found[transcript.key] = "kept"
             elif project and os.path.lexists(project.root / transcript.path):
@@ -103,7 +106,10 @@ class MissingChats:
         for other in self._sessions.members(lost.family):
             if other.key in ignored or other.by_branch or other.is_agents_own != lost.is_agents_own:
                 continue
-            if lost.is_agents_own:
+            if lost.is_in_git:
+                is_same = other.is_in_git and other.started_ms == lost.started_ms
+                is_same &= len(other.held) >= len(lost.held) and not other.is_of_other_remote
+            elif lost.is_agents_own:
                 is_same = _stem(other) == _stem(lost) and len(other.held) >= len(lost.held)
             else:
                 is_same = len(other.turns) >= len(lost.turns) and self._sessions.begins(lost, other)
@@ -149,6 +155,14 @@ class MissingChats:
                 kept = found[key].placed[: event.kept] if key in found else ()
                 found[key] = replace(event, kept=0, placed=kept + event.placed)
         return found
+
+
+def _fate_in_git(lost: Transcript, in_git: KeptInGit) -> Fate:
+    """The team's chat outlasts its ref, but not a commit that takes it out."""
+    if lost.is_of_other_remote:
+        return "dropped"
+    is_taken_out = lost.path.partition(":")[0] in in_git.refs and lost.path not in in_git.missing
+    return "deleted" if is_taken_out else "kept"
 
 
 def _as_read(transcript: Transcript, reading: TranscriptRead) -> Transcript:

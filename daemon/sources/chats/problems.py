@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile
 from loregraph.events.replies import Problem
 
@@ -15,8 +14,8 @@ def problems_of(readings: Iterable[tuple[TranscriptFile, ChatReading]]) -> Itera
     for file, reading in readings:
         if reading.fault:
             yield Problem(file.path, reading.fault)
-        if reading.unknown and file.agent:
-            newer.setdefault(agent_format(file.agent).agent, {})[file.path] = reading.unknown
+        if reading.unknown and reading.event and reading.event.agent:
+            newer.setdefault(reading.event.agent, {})[file.path] = reading.unknown
     for agent, by_path in newer.items():
         kinds = sorted({kind for kinds in by_path.values() for kind in kinds})
         named = ", ".join(kinds[:_MOST_NAMED]) + (" and more" if kinds[_MOST_NAMED:] else "")

@@ -37,6 +37,16 @@ class TranscriptFile(msgspec.Struct, frozen=True):
             return agent_format(self.agent).store().load(self.location)
         return read_limited(Path(self.location), limits.TRANSCRIPT_BYTES, within=self.root)
 
+    def parse(self, known: KnownChat) -> ParsedChat:
+        if self.agent:
+            chat = agent_format(self.agent).parse(self.load(), known)
+            chat.agent = agent_format(self.agent).agent
+            return chat
+        # Imported here because compiling its patterns would be a tenth of a restart.
+        from loregraph.daemon.formats.chats import specstory
+
+        return specstory.parse_file(self.load(), known)
+
 
 class ChatReading(msgspec.Struct, frozen=True):
     fault: str | None
@@ -63,15 +73,7 @@ def read_transcript(given: tuple[TranscriptFile, KnownChat]) -> ChatReading:
 
 
 def _read(file: TranscriptFile, known: KnownChat) -> ChatReading:
-    if file.agent:
-        chat = agent_format(file.agent).parse(file.load(), known)
-        chat.agent = agent_format(file.agent).agent
-    else:
-        # Imported here because compiling its patterns would be a tenth of a restart.
-        from loregraph.daemon.formats.chats import specstory
-
-        chat = specstory.parse_file(file.load(), known)
-    turns, placements = drafted(chat)
+    turns, placements = drafted(chat := file.parse(known))
     event = TranscriptRead(
         file.checkout,
         file.path,

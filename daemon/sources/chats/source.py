@@ -16,6 +16,7 @@ from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.chats.in_git import ChatsInGit
 from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.chats.missing_files import MissingChats, may_return, outcome
 from loregraph.daemon.sources.chats.problems import problems_of
@@ -45,7 +46,7 @@ _BATCH_EVENTS = 1000
 @dataclass
 class TranscriptSource(Source):
     name = "transcripts"
-    follows = (Folders,)
+    follows = (Folders, ChatsInGit)
     watches = {"chats": ("*",), "data": ("loregraph.toml",)}
     pace = Pace(settle_s=0.03, rest_s=0.3)
 
@@ -53,6 +54,7 @@ class TranscriptSource(Source):
     ledger: Ledger
     folders: Folders
     git: GitSource
+    in_git: ChatsInGit
     listing: ChatListing
     team: TeamSettings
 
@@ -82,14 +84,14 @@ class TranscriptSource(Source):
         return self.listing.agent_folders()
 
     def inputs(self) -> object:
-        return self._rests_on_branch and self.git.worker.scans
+        return self.in_git.version, self._rests_on_branch and self.git.worker.scans
 
     def scan(self) -> None:
-        if (histories := self.folders.histories) is None:
+        if (histories := self.folders.histories) is None or (in_git := self.in_git.found) is None:
             return
         self._checkouts = {self.ledger.as_stored(p.checkout): p for p in self.worktrees.all()}
         self._branches.cache_clear()
-        strays, files = self.listing.stray_folders, self.listing.files(histories)
+        strays, files = self.listing.stray_folders, self.listing.files(histories, in_git)
         if self.listing.stray_folders != strays:
             self.folders.worker.request()
         self.files = list(files.values())
@@ -113,7 +115,7 @@ class TranscriptSource(Source):
         if is_waiting:
             self.ledger.append(missing.of_renames([logged[key] for key in lost]))
         elif lost:
-            self.ledger.append(missing.of_files([logged[key] for key in lost]))
+            self.ledger.append(missing.of_files([logged[key] for key in lost], in_git))
             self._lost = set()
         is_left_out = self.listing.leaves_out()
         absent = (t for key, t in logged.items() if key not in files and may_return(t))
@@ -200,7 +202,7 @@ class TranscriptSource(Source):
     def _events(self, key: str, file: TranscriptFile, reading: ChatReading) -> list[Event | Draft]:
         known, sessions, read = self._logged(key, file), self.ledger.state.sessions, reading.event
         if reading.fault or reading.unknown:
-            self._faulty[key] = file, ChatReading(reading.fault, unknown=reading.unknown)
+            self._faulty[key] = file, replace(reading, turns=[])
         else:
             self._faulty.pop(key, None)
         # Of a file that cannot be read, what was read before stays.
@@ -223,7 +225,7 @@ class TranscriptSource(Source):
 
     def _kept_whole(self, known: Transcript, file: TranscriptFile) -> TranscriptKept | None:
         """None unless it was git that put a shorter version there."""
-        if file.agent or (project := self._checkouts.get(file.checkout)) is None:
+        if known.is_agents_own or (project := self._checkouts.get(file.checkout)) is None:
             return None
         path = os.path.relpath(file.location, project.root)
         fate = fate_of_the_end(project, path, file.size, self._branches())

@@ -15,6 +15,7 @@ import msgspec
 
 from loregraph.daemon.git.blobs import files_at
 from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.git.tips import tips_below
 from loregraph.daemon.git.working_tree import is_ignored, stash_commits, tracked_in
 from loregraph.daemon.settings import TeamSettings
 from loregraph.events.support.paths import Project
@@ -75,14 +76,11 @@ class Branches:
 
     @functools.cached_property
     def _local(self) -> list[str]:
-        return sorted({*self._tips("refs/heads"), *self._team.default_tips(self._git)})
+        return sorted({*tips_below(self._git, "refs/heads"), *self._team.default_tips(self._git)})
 
     @functools.cached_property
     def _remote(self) -> list[str]:
-        return self._tips("refs/remotes")
-
-    def _tips(self, refs: str) -> list[str]:
-        return sorted(set(self._git.text("for-each-ref --format=%(objectname)", refs).split()))
+        return tips_below(self._git, "refs/remotes")
 
 
 def fates_without_checkout(loss: Loss, branches: Branches) -> dict[str, Fate]:

@@ -112,7 +112,7 @@ class Folders(Source):
             self._enter(git_dir, "git")
             self._walk_all(f"{git_dir}/reftable", "refs")
         self._enter(f"{common}/refs", "refs")
-        for kind in ("heads", "remotes", "tags"):
+        for kind in ("heads", "remotes", "tags", "notes", "entire"):
             self._walk_all(f"{common}/refs/{kind}", "refs")
 
     def _walk_checkout(self, project: Project) -> list[str]:

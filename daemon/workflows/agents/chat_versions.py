@@ -42,7 +42,7 @@ class ChatVersion(msgspec.Struct, frozen=True):
     def evidence(self, index: int, cited: Cited) -> Evidence:
         start, end = self.placed[index].first_line, self.placed[index].last_line
         # A record of a JSONL chat is one line, however many its text has.
-        if not self.transcript.path.startswith("/"):
+        if not self.transcript.is_agents_own:
             start, end = min(start + cited.first, end), min(start + cited.last, end)
         return Evidence(path=self.transcript.path, lines=(start, end))
 

@@ -20,6 +20,7 @@ def session_hit(view: View, chat: Transcript) -> Hit:
     title = title_of(own) if own else chat_name(chat)
     theirs = own and view.knowledge.shared.entity(own.key)
     is_title_known = title == chat_name(chat) or bool(theirs and title == title_of(theirs))
+    is_here = chat.checkout == view.checkout or chat.is_in_git
     return Hit(
         hit_id,
         "session",
@@ -32,7 +33,7 @@ def session_hit(view: View, chat: Transcript) -> Hit:
         session=chat.session_id,
         branch=chat.branch,
         private=view.is_private(chat) or not is_title_known,
-        worktree=None if chat.checkout == view.checkout else chat.checkout or "(main)",
+        worktree=None if is_here else chat.checkout or "(main)",
     )
 
 
