@@ -39,6 +39,10 @@ def export(
         from loregraph.daemon.handlers.cckms_export import export_cckms
 
         return export_cckms(call, sharing, request.out)
+    if request.format == "agents":
+        from loregraph.daemon.handlers.agents_export import export_agents
+
+        return export_agents(call, sharing.exporter, request.out)
     if request.format == "ua":
         return _export_ua(call, ua_graph, request.out)
     path, out = sharing.exporter.path, request.out

@@ -18,7 +18,7 @@ Limit = Annotated[
     Option("Items per list. Raise it for a longer answer.", "N"),
 ]
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-ExportFormat = Literal["ukb", "ua", "cckms", "graphml"]
+ExportFormat = Literal["ukb", "ua", "cckms", "graphml", "agents"]
 Moment = str | Position
 """A date, or a position."""
 Texts = str | Sequence[str]

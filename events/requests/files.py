@@ -27,7 +27,7 @@ class Export(Request[Exported], frozen=True):
     is_job = True
 
     format: Annotated[ExportFormat, Option("What to write.")] = "ukb"
-    out: Annotated[str | None, Option("Write a copy here instead.", "PATH")] = None
+    out: Annotated[str | None, Option("Write here instead.", "PATH")] = None
 
 
 class FileMethods(Methods):

@@ -53,11 +53,9 @@ class _Run(msgspec.Struct, frozen=True):
     evidence: Evidence
 
 
-def working_commands(
-    view: View, declared: Iterable[Declared] = (), *, shared_only: bool = False
-) -> list[Hit]:
-    """One for each task, the best first. With `shared_only`, private chats count for nothing."""
-    runs = [run for run in _runs(view) if not (shared_only and view.is_private(run.chat))]
+def working_commands(view: View, declared: Iterable[Declared] = ()) -> list[Hit]:
+    """One for each task, the best first."""
+    runs = list(_runs(view))
     now_ms = max((run.time_ms for run in runs), default=0)
     alike = grouped_by(sorted(runs, key=_lateness), lambda run: (run.folder, run.usage.text))
     passing = [run for same in alike.values() if same[-1].passed for run in same if run.passed]

@@ -130,9 +130,13 @@ class Exporter(Source):
         self._write(project, repair=repair)
         return None
 
-    def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
+    def hidden_in(self, project: Project, *, is_view: bool = False) -> set[str]:
+        """The shared edits that a file of this checkout must not have. A view is not committed."""
         hidden = self.withdrawal.hidden_from(self.ledger.as_stored(project.checkout))
-        if not (hidden := hidden if is_view else hidden | self._held_elsewhere(project)):
+        return hidden if is_view else hidden | self._held_elsewhere(project)
+
+    def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
+        if not (hidden := self.hidden_in(project, is_view=is_view)):
             return self._render()
         team = self.team.current().team
         with self.ledger.reading():
