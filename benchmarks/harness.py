@@ -1,10 +1,12 @@
 """What the benchmarks share: scratch clones, timing, and the table of results."""
 
+import atexit
 import contextlib
 import json
 import os
 import platform
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -16,12 +18,30 @@ from pathlib import Path
 from unittest import mock
 
 from loregraph.clients import Client
-from loregraph.events.support.paths import cache_home
+from loregraph.events.support.paths import cache_home, config_home
 
 LOREGRAPH = str(Path(sys.executable).with_name("loregraph"))
 _CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
 # What the daemon needs to run, and to fetch its models.
 _KEPT_VARIABLES = ("PATH", "PYTHON", "HF_", "SSL_", "OMP_", "HTTP", "http", "NO_PROXY", "no_proxy")
+_SCRATCH_HOME = "LOREGRAPH_TEST_HOME"
+
+
+def _leave_home() -> None:
+    """No benchmark reads the agents' chats of whoever runs it. Their models and settings stay."""
+    home = Path(tempfile.mkdtemp(prefix="loregraph-home-"))
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    (home / ".config").mkdir()
+    (home / ".config/loregraph").symlink_to(config_home() / "loregraph")
+    own = {"HOME": str(home), _SCRATCH_HOME: str(home), "XDG_CACHE_HOME": str(cache_home())}
+    kept = (*_KEPT_VARIABLES, "LANG", "TMPDIR", "XDG_RUNTIME_DIR", "GIT_CONFIG", "LOREGRAPH_")
+    for name in [n for n in os.environ if not (n.startswith(kept) or n.endswith("_API_KEY"))]:
+        del os.environ[name]
+    os.environ.update(own)
+
+
+if _SCRATCH_HOME not in os.environ:
+    _leave_home()
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> None:
@@ -126,10 +146,10 @@ def corpus_of(
         folder = (keep or Path(scratch)).resolve()
         home, repository = folder / "home", folder / "repository"
         (config := home / ".config/loregraph").mkdir(parents=True, exist_ok=True)
-        lines = ['agent_transcripts = ["claude", "codex"]', *settings]
-        (config / "config.toml").write_text("\n".join(lines))
+        (config / "config.toml").write_text("\n".join(settings))
         variables = {n: value for n, value in os.environ.items() if n.startswith(_KEPT_VARIABLES)}
-        variables |= {"HOME": str(home), "XDG_CACHE_HOME": str(cache_home())}
+        variables |= {"HOME": str(home), _SCRATCH_HOME: str(home)}
+        variables["XDG_CACHE_HOME"] = str(cache_home())
         with mock.patch.dict(os.environ, variables, clear=True):
             git(folder, "init", "--initial-branch=main", "repository")
             with Client(repository, timeout=3600) as lore:

@@ -121,9 +121,11 @@ class Settings(SettingsFile, frozen=True):
     web_search_url: _Url = "https://html.duckduckgo.com/html/"
     embeddings: bool = True
     model_folder: _Path | None = None
-    agent_transcripts: tuple[Annotated[str, _choice(*AGENTS)], ...] = ()
+    agent_transcripts: tuple[Annotated[str, _choice(*AGENTS)], ...] = AGENTS
     llm: LlmSettings = LlmSettings()
     org: OrgSettings | None = None
+
+    if_unusable = {"agent_transcripts": ()}
 
 
 class Team(SettingsFile, frozen=True):

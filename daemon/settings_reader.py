@@ -5,7 +5,7 @@ import re
 import typing
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 
@@ -28,6 +28,9 @@ _SWITCHES = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 class SettingsFile(msgspec.Struct, frozen=True):
     version: Annotated[int, msgspec.Meta(ge=_VERSION, le=_VERSION)] = _VERSION
 
+    if_unusable: ClassVar[dict[str, Any]] = {}
+    """These replace defaults that the user may have been trying to switch off."""
+
 
 _BadItems = list[tuple[int, ValueError]]
 File = TypeVar("File", bound=SettingsFile)
@@ -41,11 +44,13 @@ def read_settings(
         raw = read_limited(path, limits.SETTINGS_BYTES, within=root)
         table = _plain_keys(_parse_what_can_be(decode_text(raw)))
     except (OSError, LoregraphError, ValueError) as error:
-        return kind(), [Problem(shown_as, f"Not read, so the defaults apply: {error}")]
+        return kind(**kind.if_unusable), [
+            Problem(shown_as, f"Not read, so the defaults apply: {error}")
+        ]
     version = table.get("version")
     if (version if isinstance(version, int) else as_number(version) or 0) > _VERSION:
         message = "Not read: its `version` is not the number 1, which this loregraph reads."
-        return kind(), [Problem(shown_as, message)]
+        return kind(**kind.if_unusable), [Problem(shown_as, message)]
     valid, said = {}, []
     # A list loses only its bad items. A table goes whole, as half of one could misdirect a key.
     for key, value in table.items():
@@ -53,7 +58,9 @@ def read_settings(
         try:
             valid[key] = checked(fields_of(kind).get(key), value, bad_items=bad_items)
         except ValueError as error:
-            said.append(f"`{key}` is ignored: {error}.")
+            said.append(f"`{key}` is {'off' if key in kind.if_unusable else 'ignored'}: {error}.")
+            if key in kind.if_unusable:
+                valid[key] = kind.if_unusable[key]
         said += [f"Item {number} of `{key}` is ignored: {why}." for number, why in bad_items]
     if fault := encoding_fault(raw):
         said.append(f"Some letters were lost at {fault}.")

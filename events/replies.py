@@ -292,6 +292,8 @@ class Status(msgspec.Struct):
     model: Model = msgspec.field(default_factory=Model)
     joined: bool = False
     """The user has joined an organisation, so `org` queries work."""
+    chats: Tally = {}
+    """`counts.sessions` by agent. One whose chats are looked for is listed even with none."""
 
 
 class Stats(msgspec.Struct, rename="camel"):
@@ -318,6 +320,8 @@ class Updated(msgspec.Struct):
     """None if there was nothing to analyse."""
     export: str | None = None
     checkpoint: str | None = None
+    chats: Tally = {}
+    """As in `status`."""
 
     @property
     def ok(self) -> bool:

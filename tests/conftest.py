@@ -36,6 +36,12 @@ hypothesis.settings.load_profile("seeded")
 gc.set_threshold(50_000, 20, 100)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# Any other might lead an agent's store to a real folder.
+KEPT_VARIABLES = (
+    *("PATH", "PYTHON", "PYTEST", "COV", "LOREGRAPH_TEST", "CI", "LANG", "LC_", "TERM", "TMPDIR"),
+    *("USER", "LOGNAME", "LD_", "JAVA_", "XDG_RUNTIME_DIR", "HF_", "SSL_", "HTTP", "NO_PROXY"),
+    *("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+)
 
 
 def pytest_configure():
@@ -48,15 +54,17 @@ def pytest_configure():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
-    """Neither the developer's git config nor their settings reach a test."""
+    """Neither the developer's git config, their settings nor their agents' chats reach a test."""
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n"
         '[maintenance]\nauto = false\n[protocol "file"]\nallow = always\n'
     )
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("GIT_")]:
+        for name in [name for name in os.environ if not name.upper().startswith(KEPT_VARIABLES)]:
             patch.delenv(name)
+        patch.setenv("HOME", str(home))
+        patch.setenv("LOREGRAPH_TEST_HOME", str(home))  # The benchmarks need make none.
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / ".gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
@@ -144,11 +152,8 @@ def personal_settings(tmp_path, monkeypatch):
 
 @pytest.fixture
 def home(tmp_path, monkeypatch, personal_settings):
-    """An empty one, in which the agents' own chats are read."""
-    personal_settings.write_text('agent_transcripts = ["claude", "codex"]\n')
+    """An empty one, for the agents' own chats."""
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
-    monkeypatch.delenv("CODEX_HOME", raising=False)
     (tmp_path / "home" / ".claude").mkdir(parents=True)
     (tmp_path / "home" / ".codex").mkdir()
     return tmp_path / "home"

@@ -3,7 +3,13 @@
 from loregraph.clients.present.catalog import presents
 from loregraph.clients.present.inline import Code, Either, OwnWords, Quote, Styled
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.wording import FRESHNESS, holdings, model_state, work_left
+from loregraph.clients.present.wording import (
+    FRESHNESS,
+    chats_found,
+    holdings,
+    model_state,
+    work_left,
+)
 from loregraph.events.replies import DaemonState, Diagnosis, Problem, Status, Viewing
 from loregraph.events.requests.daemon import GetStatus
 from loregraph.events.support.wording import counted
@@ -29,6 +35,7 @@ def status(_: GetStatus, reply: Status) -> Page:
             "State": FRESHNESS[reply.freshness],
             "HEAD": (Code(reply.head[:10]), " on ", branch) if reply.head else "no commit",
             "Holds": holdings(reply.counts) + (" so far" if lacking(reply) else ""),
+            "Chats": None if "transcripts" in reply.pending else chats_found(reply.chats),
             "Log": counted(reply.position, "event"),
             "Pending": work_left(reply.pending),
             "Model": model_state(reply.model),

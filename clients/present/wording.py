@@ -50,6 +50,17 @@ def nothing(answer: Answer, finding: Text) -> Text:
     return "None found so far, but indexing is under way." if lacking(answer) else finding
 
 
+def chats_found(by_agent: dict[str, int]) -> str:
+    if found := [f"{agent} {count:,}" for agent, count in by_agent.items() if count]:
+        return ", ".join(found)
+    saved = "SpecStory's are read from .specstory/history"
+    if agents := [agent for agent in by_agent if agent != "SpecStory"]:
+        return (
+            f"none yet. Those begun in this repository are read from {', '.join(agents)}. {saved}"
+        )
+    return f"none. Agents' own are switched off by agent_transcripts in your settings. {saved}"
+
+
 def holdings(counts: Counts) -> str:
     chats = counted(counts.sessions, "chat")
     if counts.sessions:

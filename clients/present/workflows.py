@@ -21,7 +21,7 @@ from loregraph.clients.present.inline import (
     within_budget,
 )
 from loregraph.clients.present.page import Block, Facts, Item, Page, Section
-from loregraph.clients.present.wording import holdings, moment, work
+from loregraph.clients.present.wording import chats_found, holdings, moment, work
 from loregraph.events.replies import Running, Updated
 from loregraph.events.requests.workflows import (
     CancelRun,
@@ -45,6 +45,11 @@ from loregraph.events.support.wording import counted
 _MOST_NAMED = 10
 _MOST_DOCUMENTS = 5
 _FOR_MORE = "`loregraph runs`, `loregraph status` and `loregraph search --kind entity` tell more."
+_PRIVATE_CHATS = (
+    "Agents' own chats stay private to this machine. ",
+    Code("agent_transcripts = []"),
+    " in your settings leaves them unread.",
+)
 _COLOURS: dict[str, Style] = {
     "completed": "green",
     "done": "green",
@@ -67,9 +72,13 @@ _TITLES = {
 
 
 @presents(Init, Update)
-def update(_: Init | Update, reply: Updated) -> Page:
+def update(request: Init | Update, reply: Updated) -> Page:
     run = reply.run
     blocks: list[Block] = [*_summary(reply), f"It holds {holdings(reply.counts)}."]
+    if isinstance(request, Init):
+        blocks.append(f"Chats: {chats_found(reply.chats)}.")
+        if any(count for agent, count in reply.chats.items() if agent != "SpecStory"):
+            blocks.append(_PRIVATE_CHATS)
     if not (reply.dry_run or (run and run.is_stopped)):
         blocks.append(_files(reply))
     if run:

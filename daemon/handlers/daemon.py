@@ -7,6 +7,7 @@ from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.problems import Problems
 from loregraph.daemon.org.member import Member
+from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.sources.watch.folders import Folders
@@ -26,6 +27,7 @@ def status(
     folders: Folders,
     embedder: Embedder,
     member: Member,
+    listing: ChatListing,
 ) -> replies.Status:
     pending, freshness = scheduler.pending(), call.freshness()
     is_joined = member.settings() is not None
@@ -50,6 +52,7 @@ def status(
             daemon=daemon,
             model=embedder.describe(),
             joined=is_joined,
+            chats=listing.counts(),
         )
 
 

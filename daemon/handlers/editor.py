@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.formats.chats.table import may_be_agents_own
 from loregraph.daemon.git.working_tree import is_ignored
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.sources.knowledge.sharing import Sharing
@@ -67,7 +66,7 @@ class Editor:
 
     def _author(self, name: str) -> Author:
         ledger = self.call.ledger
-        may_publish = functools.partial(is_public, tracked=self.call.checked_out().files)
+        may_publish = functools.partial(is_public, call=self.call)
         return Author(ledger.state.knowledge, name, ledger.origin(), now_ms(), may_publish)
 
     def _file_written(self) -> str | None:
@@ -96,11 +95,15 @@ def author_of(call: Call, request: Writing) -> str:
     return call.ledger.as_stored(f"{name} <{email}>" if email else name)
 
 
-def is_public(evidence: dict[str, Any], tracked: dict[str, str]) -> bool:
+def is_public(evidence: dict[str, Any], call: Call) -> bool:
     """A chat that is not committed is private, and so is its name."""
     path = evidence.get("path") or ""
-    is_chat = may_be_agents_own(path) or is_in_specstory(path) or is_kept_in_git(path)
-    return not is_chat or path in tracked
+    if not path or path in call.checked_out().files:
+        return True
+    # An agent's own chat is logged by its absolute path, though it may lie inside a checkout.
+    chats = call.ledger.state.sessions.transcripts.values()
+    is_logged = any(f"/{chat.path}".endswith(f"/{path}") for chat in chats)
+    return not (is_logged or path.startswith("/") or is_in_specstory(path) or is_kept_in_git(path))
 
 
 def label(call: Call, text: str, what: str = "A name") -> str:

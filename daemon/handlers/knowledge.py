@@ -209,9 +209,8 @@ def _under_its_id(edited: replies.Edited, origin: str) -> replies.Edited:
 
 def _names_private_lesson(call: Call, name: str) -> bool:
     """`show` gives a drawn lesson by its title, which is in the words of its chat."""
-    tracked = call.checked_out().files
     return any(
-        not is_public({"path": item.path}, tracked)
+        not is_public({"path": item.path}, call)
         for lesson in titled(call.present(), name)
         for item in lesson.evidence
     )

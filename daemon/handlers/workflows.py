@@ -89,7 +89,7 @@ class Updater:
                 notes = self._conclude(finished, found, spared, run.paths if run else [])
                 notes += self.embedder.fetch_model(again=True)
         with ledger.reading():
-            counts = ledger.state.counts(call.checkout)
+            counts, chats = ledger.state.counts(call.checkout), self.transcripts.listing.counts()
         stats = replies.Stats(
             commits_analyzed=max(new.commits, run.commits if run else 0),
             sessions_analyzed=max(new.sessions, run.sessions if run else 0),
@@ -110,6 +110,7 @@ class Updater:
             run=run,
             export=sharing.exporter.path,
             checkpoint=CHECKPOINT,
+            chats=chats,
         )
 
     def _conclude(

@@ -30,6 +30,20 @@ def test_a_number_too_long_to_spell_is_a_problem_and_no_crash(read):
     assert (team, problem.startswith("`team` is ignored")) == (Team(), True)
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("agent_transcripts = false", "`agent_transcripts` is off: Expected `array`"),
+        ("agent_transcripts = none", "`agent_transcripts` is off: line 1 is not TOML"),
+        ('version = 2\nwatch = "poll"', "Not read: its `version` is not the number 1"),
+        ("agent_transcripts = []\n[llm", "Not read"),
+    ],
+)
+def test_a_mistake_never_switches_the_agents_chats_on(read, text, said):
+    settings, [problem] = read(text)
+    assert (settings, problem.startswith(said)) == (Settings(agent_transcripts=()), True)
+
+
 def test_a_list_loses_only_its_bad_items(read):
     settings, [problem] = read('agent_transcripts = ["Claude", "clippy"]')
     assert settings.agent_transcripts == ("claude",)
@@ -49,7 +63,6 @@ def test_a_list_loses_only_its_bad_items(read):
         ('[org]\ntoken = "secret"', "`org` is ignored: Object missing required field `servers`."),
         ("[org]\nservers = []", "`org` is ignored: `servers`: Expected `array` of length >= 1."),
         ('[org]\nservers = ["nats://secret@a"]', "`org` is ignored: `servers`: "),
-        ('version = 2\nwatch = "poll"', "Not read: its `version` is not the number 1"),
     ],
 )
 def test_a_mistake_is_named_without_its_value_and_the_default_applies(read, text, said):

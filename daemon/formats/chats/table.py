@@ -17,9 +17,3 @@ def agent_format(name: str) -> AgentFormat:
     """Only the formats in use are imported, as each compiles patterns."""
     found: AgentFormat = importlib.import_module(f"{__package__}.{name}").FORMAT
     return found
-
-
-def may_be_agents_own(path: str) -> bool:
-    """Their chats are logged by absolute paths, but an agent's home may be inside a checkout."""
-    is_in_store = "projects/" in path or "sessions/" in path
-    return path.startswith("/") or (is_in_store and path.endswith(".jsonl"))

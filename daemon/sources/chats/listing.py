@@ -1,5 +1,6 @@
 """Which files are this repository's chats now, and which chats the settings leave out."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.formats.chats.stores import ChatStore
 from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.daemon.git.runner import decode_name
 from loregraph.daemon.git.worktrees import Worktrees
@@ -17,6 +19,7 @@ from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project, stays_inside
 from loregraph.projections.chats.rows import Transcript, transcript_key
+from loregraph.projections.chats.tally import SPECSTORY, chats_by_agent
 
 
 class ChatListing:
@@ -24,15 +27,34 @@ class ChatListing:
         self, ledger: Ledger, worktrees: Worktrees, settings: Settings, team: TeamSettings
     ) -> None:
         self._ledger, self._worktrees, self._team = ledger, worktrees, team
-        self._stores = {name: agent_format(name).store() for name in settings.agent_transcripts}
-        self._names = {agent_format(name).agent: name for name in self._stores}
+        self._formats = settings.agent_transcripts
+        self._absent: list[str] = []
         self.stray_folders: set[str] = set()
         """Of the chats that began in a checkout which has moved or gone."""
+
+    @functools.cached_property
+    def _stores(self) -> dict[str, ChatStore]:
+        return {name: agent_format(name).store() for name in self._formats}
+
+    @functools.cached_property
+    def _names(self) -> dict[str, str]:
+        return {agent_format(name).agent: name for name in self._formats}
+
+    def counts(self) -> dict[str, int]:
+        """Of each agent that is read or was, the most first. Ask while reading the ledger."""
+        found = chats_by_agent(self._ledger.state.sessions)
+        return dict(found.most_common()) | {n: found[n] for n in (*self._names, SPECSTORY)}
+
+    def has_new_folder(self) -> bool:
+        """One that could not be watched is there now, as when an agent is first used."""
+        return any(map(os.path.isdir, self._absent))
 
     def agent_folders(self) -> list[str]:
         """The folders outside the checkouts that need watching."""
         watched = (store.watched(self._roots()) for store in self._stores.values())
-        return [*(folder for folders in watched for folder in folders), *self.stray_folders]
+        found = [folder for folders in watched for folder in folders]
+        self._absent = [folder for folder in found if not os.path.isdir(folder)]
+        return [*found, *self.stray_folders]
 
     def files(
         self, histories: Iterable[tuple[Project, str]], in_git: KeptInGit

@@ -24,4 +24,5 @@ def problems_of(readings: Iterable[tuple[TranscriptFile, ChatReading]]) -> Itera
             min(by_path),
             f"In {where}, {agent} wrote what this release does not know: {named}. The rest was"
             " read. Upgrade loregraph; a release that knows it reads the chats again.",
+            notice=True,
         )

@@ -83,6 +83,11 @@ class TranscriptSource(Source):
     def outside_folders(self) -> Iterable[str]:
         return self.listing.agent_folders()
 
+    def look(self, project: Project) -> None:
+        if self.listing.has_new_folder():
+            self.folders.worker.request()
+            self.worker.request()
+
     def inputs(self) -> object:
         return self.in_git.version, self._rests_on_branch and self.git.worker.scans
 

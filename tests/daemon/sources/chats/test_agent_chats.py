@@ -76,7 +76,7 @@ def test_a_chat_is_followed_cited_and_kept_private(home, repo, lore, personal_se
     wait_until(lambda: lore.search("zeppelin").results[0].evidence[0].gone)
     assert lore.search("keel").results
     repo.cli("daemon", "stop")
-    personal_settings.write_text("")
+    personal_settings.write_text("agent_transcripts = []")
     assert repo.json("search", "keel")["results"] == []
     repo.cli("daemon", "stop")
     personal_settings.write_text('agent_transcripts = ["claude"]\n')
@@ -134,11 +134,9 @@ def test_only_this_repositorys_chats_are_read(home, repo, tmp_path):
     assert (sessions.total, sessions.user_turns) == (7, 7)
 
 
-def test_nothing_is_looked_at_unless_personal_settings_ask(
-    home, repo, personal_settings, monkeypatch
-):
+def test_only_what_personal_settings_list_is_looked_at(home, repo, personal_settings, monkeypatch):
     write_both(home, repo.root, "ours")
-    personal_settings.write_text("")
+    personal_settings.write_text("agent_transcripts = []")
     repo.write(".data/loregraph.toml", 'agent_transcripts = ["claude"]\n')
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(str(path)) or scandir(path))
