@@ -1,5 +1,8 @@
 import contextlib
+import os
 
+from loregraph.daemon.formats.chats.table import AGENTS, agent_format
+from loregraph.events.wire.environment import VARIABLES
 from support import chats
 from support.agent_chats import (
     Claude,
@@ -43,6 +46,15 @@ def test_agents_that_are_installed_later_are_noticed_and_counted(home, repo, lor
     assert all(text in said for text in ("Gemini CLI 1", "OpenCode 1", "SpecStory 1", "private"))
     assert b"walrus" not in stored_bytes(repo.store)
     assert b"zeppelin" not in stored_bytes(repo.root / ".data")
+
+
+def test_the_daemon_is_given_every_variable_that_moves_a_store(home, repo, monkeypatch):
+    formats, asked, get = [agent_format(name) for name in AGENTS], set(), os.environ.get
+    with monkeypatch.context() as patch:
+        patch.setattr(os.environ, "get", lambda name, *usual: asked.add(name) or get(name, *usual))
+        for store in (one.store() for one in formats):
+            assert list(store.chats([repo.root])) == []
+    assert {"CODEX_HOME"} < asked - {""} <= set(VARIABLES)
 
 
 def test_unknown_records_are_one_entry_that_outlasts_a_restart(home, repo, lore):
