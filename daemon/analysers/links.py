@@ -9,19 +9,27 @@ from collections.abc import Callable, Container, Iterator
 
 import msgspec
 
+from loregraph.daemon.formats.chats.entire import checkpoints_in
 from loregraph.events.support.dates import DAY_MS
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types.links import TurnLink
 from loregraph.events.types.observed import CommitSeen, TurnSeen
-from loregraph.projections.chats.edits import distinctive, file_name, written_by
+from loregraph.projections.chats.edits import (
+    WrittenLines,
+    distinctive,
+    file_name,
+    unnamed_edits,
+    written_by,
+)
 from loregraph.projections.text.paths import is_absolute
 
 # Raise this when the same chats and commits would get other links.
-ANALYSER = 6
+ANALYSER = 7
 
 MINUTE_MS = 60_000
 HOUR_MS = 60 * MINUTE_MS
 REACH_MS = 30 * DAY_MS
-"""How long after an edit its commit may come: a squash waits for a review."""
+"""A commit that comes later than this after an edit must show more to be taken for its squash."""
 MARGIN_MS = 2 * DAY_MS
 """A chat's time may be local without saying so, and commits are looked up by whole days."""
 
@@ -32,7 +40,10 @@ _CLOCK_SLACK_MS = 15 * MINUTE_MS
 _LEAST_SHARE = 0.6
 _LEAST_COPIED_SHARE = 0.7
 _LEAST_CHARS = 30
+_FEWEST_SWAPPED_LINE_CHARS = 8
+_WITH_TRANSCRIPT = 0.4
 _MOST_LINES = 300
+_MOST_SWAPS = 20
 _MOST_COMMITS_COMPARED = 100
 _FEWEST_SUBJECT_CHARS = 10
 _ANNOUNCEMENT_CHARS = 300
@@ -55,6 +66,21 @@ class Act(msgspec.Struct, frozen=True, gc=False):
     commits: bool
     lead: int | None = None
     """The position of the agent's remark that announced it."""
+    patches: bool = False
+    """It shows an edit that names no file."""
+    read: tuple[str, ...] = ()
+    """Only if it `patches`."""
+
+
+class Credit(msgspec.Struct, frozen=True, gc=False):
+    """A checkpoint or a note says that a commit came of the chat."""
+
+    name: str
+    """One of that commit's `names`."""
+    signal: str
+    time_ms: int
+    turn: str
+    """The agent's last by then."""
 
 
 class ActiveChat(msgspec.Struct, frozen=True):
@@ -63,9 +89,11 @@ class ActiveChat(msgspec.Struct, frozen=True):
     acts: tuple[Act, ...]
     span: tuple[int, int] | tuple[None, None] = (None, None)
     """The times of its first and last act, if all have one."""
+    credits: tuple[Credit, ...] = ()
+    """The earliest first."""
 
     def names(self) -> set[str]:
-        return {file_name(mention) for act in self.acts for mention in act.written}
+        return {file_name(mention) for act in self.acts for mention in act.written + act.read}
 
 
 class WrittenFile(msgspec.Struct, frozen=True):
@@ -87,9 +115,13 @@ class CandidateCommit(msgspec.Struct, frozen=True, gc=False):
     detail: str
     is_local_merge: bool
     """Its author made it, and not a forge, so it may hold their edits."""
+    names: tuple[str, ...] = ()
+    """Its own id, and those of its checkpoints."""
+    counts: bool = True
+    """If not, it was rewritten or its branch deleted, and it only leads to its copies."""
 
     @classmethod
-    def of(cls, event: CommitSeen) -> "CandidateCommit":
+    def of(cls, event: CommitSeen, *, counts: bool = True) -> "CandidateCommit":
         return cls(
             event.sha,
             event.parents,
@@ -101,13 +133,24 @@ class CandidateCommit(msgspec.Struct, frozen=True, gc=False):
             paths=tuple(change.path for change in event.changes if change.status != "D"),
             detail=event.detail,
             is_local_merge=len(event.parents) > 1 and event.author == event.committer,
+            names=(event.sha, *checkpoints_in(event.message)),
+            counts=counts,
         )
 
     def is_in_reach(self, first_ms: int | None, last_ms: int | None) -> bool:
         """A rebase keeps the time of writing, and an amend moves only the other."""
-        if first_ms is None or last_ms is None:
-            return True
-        return self.committed_ms >= first_ms - MARGIN_MS and self.authored_ms <= last_ms + REACH_MS
+        is_soon = last_ms is None or self.authored_ms <= last_ms + REACH_MS
+        return is_soon and self.may_follow(first_ms)
+
+    def may_follow(self, time_ms: int | None) -> bool:
+        return time_ms is None or self.committed_ms >= time_ms - MARGIN_MS
+
+
+class Change(msgspec.Struct, frozen=True, gc=False):
+    """A file's lines in a commit, without their layout. A merge adds those that no parent had."""
+
+    added: str = ""
+    removed: str = ""
 
 
 class Lookups(msgspec.Struct, frozen=True):
@@ -115,8 +158,8 @@ class Lookups(msgspec.Struct, frozen=True):
 
     turn: Callable[[int], TurnSeen]
     """At a position."""
-    added: Callable[[CandidateCommit, str], str | None]
-    """The lines that a commit added to a file, if they are known."""
+    change: Callable[[CandidateCommit, str], Change | None]
+    """What a commit did to a file, if that is known."""
     descendants: Callable[[str], set[str]]
 
 
@@ -129,11 +172,17 @@ class _Match(msgspec.Struct, frozen=True):
 
 class LinkFinder:
     def __init__(self, chat: ActiveChat, commits: list[CandidateCommit], lookups: Lookups) -> None:
-        self._chat, self._commits, self._lookups = chat, commits, lookups
+        self._chat, self._lookups = chat, lookups
+        self._commits = [commit for commit in commits if commit.counts]
+        named = {credit.name: list[CandidateCommit]() for credit in chat.credits}
         self._touching: dict[str, list[CandidateCommit]] = defaultdict(list)
         for commit in commits:
             for path in commit.paths:
                 self._touching[path].append(commit)
+            for name in named.keys() & commit.names:
+                named[name].append(commit)
+        self._credited = [(credit, named[credit.name]) for credit in chat.credits]
+        self._namesakes = grouped_by(sorted(self._touching), file_name)
         self._files = find_files(chat, self._touching)
         saving = [commit for path in chat.transcripts for commit in self._touching.get(path, ())]
         self._saving = {commit.sha for commit in saving}
@@ -149,17 +198,20 @@ class LinkFinder:
         read = self._lookups.turn
         found: dict[tuple[str, str], list[_Match]] = defaultdict(list)
         for act in self._chat.acts:
-            files = {file for mention in act.written if (file := self._files.get(mention))}
-            if not files and not act.commits:
+            files = {file for mention in act.written for file in self._files_named(mention)}
+            if not (files or act.commits or act.patches):
                 continue
             turn = read(act.position)
             matches = list(self._made(act, turn)) if act.commits else []
+            matches += self._patched(act, turn) if act.patches else []
             is_fleeting = act.lead is not None and _announces_fleeting_edit(read(act.lead))
             for file in files:
                 edited = self._edited(act, turn, file)
                 matches += [m for m in edited if "content" in m.signals or not is_fleeting]
             for match in matches:
-                found[act.turn, match.commit.sha].append(match)
+                if match.commit.counts:
+                    found[act.turn, match.commit.sha].append(match)
+        self._add_credits(found)
         return {
             TurnLink(
                 *pair,
@@ -169,6 +221,22 @@ class LinkFinder:
             )
             for pair, matches in found.items()
         }
+
+    def _add_credits(self, found: dict[tuple[str, str], list[_Match]]) -> None:
+        """A named commit's links are certain, and one of them stands for what no edit shows."""
+        turns = grouped_by(found, lambda pair: pair[1])
+        for credit, commits in self._credited:
+            for commit in (commit for commit in commits if commit.counts):
+                pairs = turns.get(commit.sha, [])
+                is_made = any(all(match.path is None for match in found[pair]) for pair in pairs)
+                for pair in pairs if is_made else [*pairs, (credit.turn, commit.sha)]:
+                    found[pair].append(_Match(commit, 1.0, (credit.signal,)))
+
+    def _files_named(self, mention: str) -> list[WrittenFile]:
+        """Some agents give only a file's name, without its folder."""
+        found = [self._files[mention]] if mention in self._files else []
+        paths = set(self._namesakes.get(mention, ())) - {file.path for file in found}
+        return found + [WrittenFile(path, is_sure=False) for path in paths]
 
     def _made(self, act: Act, turn: TurnSeen) -> Iterator[_Match]:
         """By what `git commit` printed, or by its message: that outlasts a rebase, and `-q`."""
@@ -191,42 +259,88 @@ class LinkFinder:
                 subjects.add(commit.subject)
                 yield _Match(commit, 0.9, ("message", "time"))
 
+    def _after(self, act: Act, commits: list[CandidateCommit]) -> list[CandidateCommit]:
+        first_ms = (act.time_ms or 0) - (_CLOCK_SLACK_MS if act.is_timed else DAY_MS)
+        return [commit for commit in commits if commit.committed_ms >= first_ms]
+
+    def _patched(self, act: Act, turn: TurnSeen) -> Iterator[_Match]:
+        commits = self._after(act, self._commits)[:_MOST_COMMITS_COMPARED]
+        changes = grouped_by(((p, c) for c in commits for p in c.paths), lambda pair: pair[0])
+        for written in unnamed_edits(turn):
+            # With no file to go by, a short text could be anywhere.
+            lines = WrittenLines(written.added)
+            matches = [
+                match
+                for path, pairs in changes.items()
+                for match in self._by_content(act, lines, path, [commit for _, commit in pairs])
+            ]
+            matches.sort(key=lambda match: (-match.confidence, match.commit.authored_ms))
+            yield from (match for match in matches if match.path == matches[0].path)
+
     def _edited(self, act: Act, turn: TurnSeen, file: WrittenFile) -> list[_Match]:
         path = file.path
-        slack_ms = _CLOCK_SLACK_MS if act.is_timed else DAY_MS
-        later = [
-            commit
-            for commit in self._touching[path]
-            if commit.is_in_reach(act.time_ms, act.time_ms)
-            and commit.committed_ms >= (act.time_ms or 0) - slack_ms
-        ][:_MOST_COMMITS_COMPARED]
+        every = self._after(act, self._touching[path])
+        later = [commit for commit in every if commit.counts][:_MOST_COMMITS_COMPARED]
         written = written_by(turn, file_name(path))
-        if by_content := self._by_content(act, written.added, path, later):
+        if by_content := self._by_content(act, written, path, later):
             return by_content
-        if not file.is_sure or (match := self._by_time(act, path, later)) is None:
-            return []
-        added = self._lookups.added(match.commit, path)
-        if added is not None and sum(map(len, written.added)) >= _LEAST_CHARS:
-            # What it wrote is plain to see, and was not committed.
-            return []
-        if added and any(line in added for line in written.around):
-            match = _Match(match.commit, 0.9, (*match.signals, "content"), path)
-        return [match] + [
-            _Match(copy, match.confidence - 0.05, ("copy", "file"), path)
-            for copy in self._copies_of(match.commit, path, later)
-        ]
+        match = self._by_time(act, path, later) if file.is_sure else None
+        named = self._by_credit(act, path)
+        if named and not (match and match.commit.authored_ms < named[0].commit.authored_ms):
+            return self._with_copies(named, written, later)
+        found = self._with_copies([match] if match else [], written, later)
+        if file.is_sure and (first := self._by_time(act, path, every)) and not first.commit.counts:
+            copies = self._with_copies([first], written, later)[1:]
+            if copies and not (match and any(copy.commit == match.commit for copy in copies)):
+                return copies
+        return found
+
+    def _with_copies(
+        self, matches: list[_Match], written: WrittenLines, later: list[CandidateCommit]
+    ) -> list[_Match]:
+        """The matches that the edit's text does not rule out, each followed by its copies."""
+        found = []
+        for match in matches:
+            assert match.path
+            change = self._lookups.change(match.commit, match.path)
+            # A commit that names the chat need hold only some of what it is seen to write.
+            wanted = written.added if match.confidence == 1 else ()
+            is_shown = sum(map(len, written.added)) >= _LEAST_CHARS
+            if change and is_shown and not any(line in change.added for line in wanted):
+                continue
+            if change and any(line in change.added for line in written.around):
+                match = _Match(match.commit, 0.9, (*match.signals, "content"), match.path)
+            found += [match] + [
+                _Match(copy, match.confidence - 0.05, ("copy", "file"), match.path)
+                for copy in self._copies_of(match.commit, match.path, later)
+            ]
+        return found
 
     def _by_content(
-        self, act: Act, lines: frozenset[str], path: str, later: list[CandidateCommit]
+        self, act: Act, written: WrittenLines, path: str, later: list[CandidateCommit]
     ) -> list[_Match]:
         """The first commit to add the lines, on each line of history: a squash is one too."""
         matches: list[_Match] = []
-        for commit in later if lines else ():
+        for commit in later if written.added or written.swaps else ():
             if any(commit.sha in self._descendants(match.commit.sha) for match in matches):
                 continue
-            if (share := _share(lines, self._lookups.added(commit, path) or "")) >= _LEAST_SHARE:
-                signals = ("content", "file", *(("time",) if act.time_ms else ()))
+            change = self._lookups.change(commit, path) or Change()
+            is_late = not commit.is_in_reach(act.time_ms, act.time_ms)
+            share = _share(written.added, change.added, of_lines=is_late)
+            if (share := share or _swapped_share(written.swaps, change)) >= _LEAST_SHARE:
+                signals = ("content", "file", *(("time",) if act.time_ms and not is_late else ()))
                 matches.append(_Match(commit, 0.8 + 0.18 * share, signals, path))
+        return matches
+
+    def _by_credit(self, act: Act, path: str) -> list[_Match]:
+        """The next commit of the file that names the chat; with no time to go by, all of them."""
+        matches: list[_Match] = []
+        for credit, commits in self._credited:
+            # git rounds down to seconds.
+            if not act.is_timed or credit.time_ms > (act.time_ms or 0) - 1000:
+                matches += [_Match(c, 1.0, ("file",), path) for c in commits if path in c.paths]
+            if matches and act.is_timed:
+                break
         return matches
 
     def _by_time(self, act: Act, path: str, later: list[CandidateCommit]) -> _Match | None:
@@ -241,11 +355,16 @@ class LinkFinder:
                 firsts.setdefault("" if self._owners else commit.author, commit)
         matches = [self._rated(act, time_ms, path, commit) for commit in firsts.values()]
         best = max(matches, key=lambda match: match.confidence, default=None)
+        if best and best.confidence < _LEAST_CONFIDENCE and best.commit.sha in self._saving:
+            # A squash brings the transcript with its edits, however long the review took.
+            best = self._rated(act, time_ms, path, best.commit, _WITH_TRANSCRIPT)
         return best if best and best.confidence >= _LEAST_CONFIDENCE else None
 
-    def _rated(self, act: Act, time_ms: int, path: str, commit: CandidateCommit) -> _Match:
+    def _rated(
+        self, act: Act, time_ms: int, path: str, commit: CandidateCommit, least: float = 0.0
+    ) -> _Match:
         made_ms = _made_ms(commit, time_ms)
-        confidence = next((c for most_ms, c in _BY_DELAY if made_ms - time_ms <= most_ms), 0.0)
+        confidence = max([least, *(c for most_ms, c in _BY_DELAY if made_ms - time_ms <= most_ms)])
         signals = ["file", "time"]
         if not act.is_timed or made_ms != commit.authored_ms:
             confidence -= 0.1
@@ -290,15 +409,19 @@ class LinkFinder:
     ) -> list[CandidateCommit]:
         """The squashes, cherry-picks and rebases that make the same change to the file."""
         if (first.sha, path) not in self._copies:
-            added = (self._lookups.added(first, path) or "").split("\n")
-            lines = frozenset(distinctive(added))
+            change = self._lookups.change(first, path) or Change()
+            lines = frozenset(distinctive(change.added.split("\n")))
+
+            def repeats(other: Change) -> bool:
+                share = _share(lines, other.added, of_lines=True)
+                return share >= _LEAST_COPIED_SHARE or other == change != Change()
+
             self._copies[first.sha, path] = [
                 commit
                 for commit in later
                 if commit.sha not in self._descendants(first.sha)
                 and commit.authored_ms >= first.authored_ms
-                and _share(lines, self._lookups.added(commit, path) or "", of_lines=True)
-                >= _LEAST_COPIED_SHARE
+                and repeats(self._lookups.change(commit, path) or Change())
             ]
         return self._copies[first.sha, path]
 
@@ -359,6 +482,18 @@ def _share(lines: frozenset[str], added: str, *, of_lines: bool = False) -> floa
     if chars < _LEAST_CHARS:
         return 0.0
     return min(chars / (total if of_lines else min(total, len(joined))), 1.0)
+
+
+def _swapped_share(swaps: frozenset[tuple[str, str]], change: Change) -> float:
+    """How many of the swaps turn a line that the commit removes into one that it adds."""
+    if not 0 < len(swaps) <= _MOST_SWAPS:
+        return 0.0
+    added, removed = set(change.added.split("\n")), change.removed.split("\n")
+    lines = [line for line in removed if len(line) >= _FEWEST_SWAPPED_LINE_CHARS]
+    return sum(
+        any(line.replace(old, new, n) in added for line in lines if old in line for n in (1, -1))
+        for old, new in swaps
+    ) / len(swaps)
 
 
 def _made_ms(commit: CandidateCommit, edit_ms: int) -> int:

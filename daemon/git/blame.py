@@ -44,7 +44,8 @@ def blame(git: Git, path: str, lines: tuple[int, int] | None, revision: str | No
         earlier, _ = _past_reformatting(git, os.fsdecode(former_path), span, sha, listed)
         by_number = {line.number: line for line in earlier}
         for line in group:
-            line.sha, line.path = by_number[line.origin].sha, by_number[line.origin].path
+            was = by_number[line.origin]
+            line.sha, line.path, line.origin = was.sha, was.path, was.origin
     return [
         Blamed(
             line.sha if line.sha.strip("0") else None,
@@ -52,6 +53,7 @@ def blame(git: Git, path: str, lines: tuple[int, int] | None, revision: str | No
             line.text.decode(errors="replace"),
             decode_name(line.path),
             first <= line.number <= last,
+            line.origin,
         )
         for line in found
     ]

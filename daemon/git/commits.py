@@ -51,6 +51,19 @@ def read_messages(git: Git, commits: Iterable[str]) -> dict[str, str]:
     return {commit.sha: commit.message for commit in parse_log(chunks, "no-changes", (), {})}
 
 
+def read_each(git: Git, commits: set[str]) -> Iterator[CommitSeen]:
+    """Without their ancestors."""
+    command = f"{_LOG} {_OPTIONS['exact-renames']} --no-walk"
+    chunks = git.stream(command, _FORMAT, stdin=revisions(commits, ())) if commits else ()
+    return parse_log(chunks, "exact-renames", (), {})
+
+
+def made_here(git: Git, since_ms: int) -> set[str]:
+    """The commits of which a reflog says so."""
+    command = "log --walk-reflogs --all --grep-reflog=^commit --format=%H"
+    return set(git.text(command, f"--max-age={max(since_ms // 1000, 0)}").split())
+
+
 def parse_log(
     chunks: Iterable[bytes], detail: Detail, shallow: Container[str], branches: Mapping[str, str]
 ) -> Iterator[CommitSeen]:

@@ -4,10 +4,12 @@ import os
 
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.git.blame import blame, lacks_objects
+from loregraph.daemon.git.notes import with_writers
 from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.declared import declared_commands
 from loregraph.daemon.handlers.dispatch import handles
+from loregraph.daemon.sources.chats.in_git import ChatsInGit
 from loregraph.events.code_replies import Explained, Onboarding
 from loregraph.events.replies import Results
 from loregraph.events.requests.code import Ask, Explain, Locate, Onboard, Why
@@ -51,7 +53,7 @@ def answer_locate(request: Locate, call: Call, indexer: Indexer) -> Results:
 
 
 @handles
-def answer_why(request: Why, call: Call) -> Results:
+def answer_why(request: Why, call: Call, in_git: ChatsInGit) -> Results:
     """No lock is held while git blames."""
     text, view, limit = target_of(call, request.target), call.view(request, "needed"), request.limit
     with call.ledger.reading():
@@ -60,7 +62,8 @@ def answer_why(request: Why, call: Call) -> Results:
         raise bad_request(f"{target.path} is a folder. Name a file, a symbol or a line.")
     if (blamed := _blame(call, view, target)) is None:
         return call.answer_from(view, lambda _: why_without_blame(view, target, limit))
-    return call.answer_from(view, lambda _: why(view, call.ledger.log, target, blamed, limit))
+    lines = with_writers(call.git, in_git.found.notes if in_git.found else {}, blamed)
+    return call.answer_from(view, lambda _: why(view, call.ledger.log, target, lines, limit))
 
 
 def target_of(call: Call, text: str) -> str:

@@ -7,7 +7,8 @@ import msgspec
 from loregraph.events.types.base import Event
 from loregraph.events.types.fields import Id, one_of
 
-Signal = Annotated[str, one_of("hash message content copy file time other-files transcript author")]
+_SIGNALS = "checkpoint note hash message content copy file time other-files transcript author"
+Signal = Annotated[str, one_of(_SIGNALS)]
 
 
 class TurnLink(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -17,6 +18,11 @@ class TurnLink(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     signals: tuple[Signal, ...]
     paths: tuple[str, ...] = ()
     """The files that both the turn and the commit changed, as the commit names them."""
+
+    @property
+    def is_named(self) -> bool:
+        """The commit's trailer or note names the chat."""
+        return "checkpoint" in self.signals or "note" in self.signals
 
 
 class ChatLinks(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -7,6 +7,7 @@ import msgspec
 from loregraph.events.log.chain import Record
 from loregraph.events.types.links import ChatLinks, ChatsLinked, TurnLink
 from loregraph.events.types.observed import TurnSeen
+from loregraph.projections.chats.edits import has_unnamed_edits
 from loregraph.projections.support.periods import stood_at
 
 
@@ -32,6 +33,8 @@ class CommitLinks(msgspec.Struct):
     chats: dict[str, LinkedChat] = {}
     committing: set[str] = set()
     """The turns that may have made a commit, which spares reading all the others again."""
+    patching: set[str] = set()
+    """Likewise, those that show an edit and name no file."""
     event_id: str | None = None
 
     def commits_of(self, turn_id: str, at: int | None = None) -> list[tuple[str, float]]:
@@ -45,6 +48,10 @@ class CommitLinks(msgspec.Struct):
     def to_commit(self, sha: str, at: int | None = None) -> list[LinkRow]:
         return self._standing(self.by_commit.get(sha, ()), at)
 
+    def by_each_chat(self, sha: str, at: int | None) -> list[LinkRow]:
+        """As `to_commit`, but a turn that several chats have counts for each."""
+        return self._sorted(self.by_commit.get(sha, ()), at)
+
     def of_session(self, session: str) -> list[TurnLink]:
         chat = self.chats.get(session)
         return [self.rows[number].link for number in chat.rows] if chat else []
@@ -56,6 +63,8 @@ class CommitLinks(msgspec.Struct):
             and any(" changed, " in block.text for block in event.blocks)
         ):
             self.committing.add(record.id)
+        if has_unnamed_edits(event):
+            self.patching.add(record.id)
 
     def fold_linked(self, event: ChatsLinked, record: Record) -> None:
         self.event_id = record.id
@@ -79,10 +88,13 @@ class CommitLinks(msgspec.Struct):
 
     def _standing(self, numbers: Iterable[int], at: int | None) -> list[LinkRow]:
         """A resumed chat repeats the turns of the one before it. Each pair counts once."""
+        surest: dict[tuple[str, str], LinkRow] = {}
+        for row in self._sorted(numbers, at):
+            surest.setdefault((row.link.turn, row.link.sha), row)
+        return list(surest.values())
+
+    def _sorted(self, numbers: Iterable[int], at: int | None) -> list[LinkRow]:
         every = (self.rows[number] for number in numbers)
         rows = [row for row in every if stood_at(row.since, row.until, at)]
         rows.sort(key=lambda row: (-row.link.confidence, row.link.sha, row.link.turn, row.session))
-        surest: dict[tuple[str, str], LinkRow] = {}
-        for row in rows:
-            surest.setdefault((row.link.turn, row.link.sha), row)
-        return list(surest.values())
+        return rows

@@ -1,6 +1,7 @@
 """The commits, chat turns and decisions behind some lines of code."""
 
 import re
+from collections import Counter
 
 import msgspec
 
@@ -8,10 +9,19 @@ from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit, Results
 from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.spelling import is_commit_id, words_in
+from loregraph.events.support.wording import counted
 from loregraph.events.types import registers
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
-from loregraph.projections.chats.edits import distinctive, file_name, written_by
+from loregraph.projections.chats.edits import (
+    FEWEST_CHARS,
+    WrittenLines,
+    bare,
+    distinctive,
+    file_name,
+    written_by,
+)
+from loregraph.projections.chats.links import LinkRow
 from loregraph.projections.chats.rows import Place
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.conversation import Conversations, Paragraph, words_of
@@ -28,8 +38,20 @@ from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
 _MOST_EDITS_READ = 60
-_TRAILERS = ("co-authored-by:", "signed-off-by:")
+_TRAILERS = ("co-authored-by:", "signed-off-by:", "entire-")
 _SHORT_HASH_CHARS = 7
+_MOST_TURNS_WEIGHED = 20
+_MOST_WRITERS = 3
+_EDITED = "It edited this file for that commit."
+_MADE = "It made that commit."
+_NAMED = "The commit names this chat, which shows no edit of that code."
+
+
+class Writer(msgspec.Struct, frozen=True):
+    """Of a line, by git-ai's note. With no session, a person typed it."""
+
+    session: str = ""
+    agent: str = ""
 
 
 class Blamed(msgspec.Struct, frozen=True):
@@ -40,14 +62,19 @@ class Blamed(msgspec.Struct, frozen=True):
     """The file in which that commit wrote it."""
     is_asked: bool = True
     """If not, it stands near the lines that were asked about."""
+    origin: int = 0
+    """Its number in that commit."""
+    writer: Writer | None = None
 
 
 class _Edit(msgspec.Struct, frozen=True):
     turn_id: str
     place: Place
     confidence: float | None
-    shared: int
-    """How many of the lines it is seen to add."""
+    did: str
+    """What is said of it if it shows none of the lines."""
+    shown: tuple[int, int] = (0, 0)
+    """How many of the lines it is seen to add, or else to write a part of."""
 
 
 def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit: int) -> Results:
@@ -55,7 +82,7 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
     asked = [line for line in blamed if line.is_asked]
     telling = [line for line in asked if line.text.strip() or len(asked) == 1]
     by_commit, total = grouped_by(telling, lambda line: line.commit), len(telling)
-    notes = other_meanings(target)
+    notes = other_meanings(target) + _absent_writers(view, telling)
     if uncommitted := len(by_commit.get(None, ())):
         notes.append(f"{'Some of it' if uncommitted < total else 'It'} is not committed yet.")
     chats = Conversations(view, log)
@@ -64,14 +91,14 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
         if len(hits) > limit:
             break
         if sha is None:
-            edits = _uncommitted_edits(view, chats, target.path, lines)
+            found = [_uncommitted_edits(view, chats, target.path, lines)]
         elif sha in view.state.history.commits:
             hit = _commit(view, log, sha, target.path, lines, total)
-            hits[hit.id], edits = hit, _linked_edits(view, chats, sha, lines)
+            hits[hit.id], found = hit, _linked_chats(view, chats, sha, lines)
         else:
             continue
         around = " ".join(line.text for line in blamed if line.commit == sha)
-        for hit in _chat(view, chats, edits, lines, around):
+        for hit in (hit for edits in found for hit in _chat(view, chats, edits, lines, around)):
             hit.score = round(len(lines) / total, 3)
             hit.evidence += [Evidence(commit=sha)] if sha and hit.kind == "turn" else []
             hits.setdefault(hit.id, hit)
@@ -91,35 +118,74 @@ def _commit(
 ) -> Hit:
     hit, event = commit_hit(view, sha), log.event_at(view.state.history.commits[sha].position)
     body = event.message.split("\n")[1:] if isinstance(event, CommitSeen) else []
-    said = " ".join(line for line in body if not line.lower().startswith(_TRAILERS))
+    said = " ".join(line for line in body if not line.lstrip().lower().startswith(_TRAILERS))
     share = f"line {lines[0].line}" if len(lines) == 1 else f"{len(lines)} of the {total} lines"
     hit.snippet, hit.score = shorten(f"Wrote {share}. {said}", 400), round(len(lines) / total, 3)
     hit.evidence.append(Evidence(path=path, lines=(lines[0].line, lines[-1].line)))
     return hit
 
 
-def _linked_edits(view: View, chats: Conversations, sha: str, lines: list[Blamed]) -> list[_Edit]:
+def _linked_chats(
+    view: View, chats: Conversations, sha: str, lines: list[Blamed]
+) -> list[list[_Edit]]:
+    """The edits of a chat that the commit names, after another's that show more of the lines."""
+    if all(line.writer and not line.writer.session for line in lines):
+        return []
+    rows = view.state.links.by_each_chat(sha, view.at)
+    noted = {line.writer.session for line in lines if line.writer}
+    named = [row for row in rows if row.link.is_named and (not noted or row.session in noted)]
+    if not (named or noted):
+        return [_linked_edits(view, chats, rows, lines)]
+    sure = _linked_edits(view, chats, named, lines)
+    others = _linked_edits(view, chats, [row for row in rows if not row.link.is_named], lines)
+    shown, shown_by_others = (max((e.shown for e in one), default=(0, 0)) for one in (sure, others))
+    return [others, sure] if shown_by_others > shown else [sure]
+
+
+def _linked_edits(
+    view: View, chats: Conversations, rows: list[LinkRow], lines: list[Blamed]
+) -> list[_Edit]:
     """The linked turns that add most of the lines, or else those that may have."""
     paths, texts = {line.path for line in lines}, distinctive(line.text for line in lines)
-    rows = view.state.links.to_commit(sha, view.at)
-    edits = []
-    for row in [row for row in rows if not paths.isdisjoint(row.link.paths)][:_MOST_EDITS_READ]:
-        if place := _place(view, row.link.turn, row.session):
-            turn = chats.event(row.link.turn)
-            added = "".join(
-                line
-                for path in paths.intersection(row.link.paths)
-                for line in sorted(written_by(turn, file_name(path)).added)
-            )
-            shared = sum(text in added for text in texts)
-            if shared or not added or not texts:
-                edits.append(_Edit(row.link.turn, place, row.link.confidence, shared))
-    if most := max((edit.shared for edit in edits), default=0):
-        return [edit for edit in edits if edit.shared == most]
-    return _before_reading(chats, edits, file_name(lines[0].path), texts) or [
-        _Edit(row.link.turn, place, row.link.confidence, 0)
-        for row in rows
-        if not row.link.paths and (place := _place(view, row.link.turn, row.session))
+    placed = [(r.link, place) for r in rows if (place := _place(view, r.link.turn, r.session))]
+    edits, unlike = [], []
+    for link, place in [one for one in placed if paths & {*one[0].paths}][:_MOST_EDITS_READ]:
+        turn = chats.event(link.turn)
+        written = [written_by(turn, file_name(path)) for path in paths.intersection(link.paths)]
+        edit = _Edit(link.turn, place, link.confidence, _EDITED, _shown(written, lines))
+        if any(edit.shown) or not texts or not any(one.added for one in written):
+            edits.append(edit)
+        elif link.is_named:
+            unlike.append(edit)
+    if any(most := max((edit.shown for edit in edits), default=(0, 0))):
+        return [edit for edit in edits if edit.shown == most]
+    if edits := _before_reading(chats, edits or unlike, file_name(lines[0].path), texts):
+        return edits
+    others = [
+        _Edit(link.turn, place, link.confidence, _NAMED if link.is_named else _MADE)
+        for link, place in sorted(placed, key=lambda pair: bool(pair[0].paths))
+        if link.is_named or not link.paths
+    ]
+    return others[:_MOST_TURNS_WEIGHED]
+
+
+def _shown(written: list[WrittenLines], lines: list[Blamed]) -> tuple[int, int]:
+    added = "".join(line for one in written for line in sorted(one.added))
+    texts = {bare(line.text) for line in lines}
+    whole = sum(len(text) >= FEWEST_CHARS and text in added for text in texts)
+    return whole, 0 if whole else sum(any(w.has_part_of(t) for w in written) for t in texts)
+
+
+def _absent_writers(view: View, lines: list[Blamed]) -> list[str]:
+    """What git-ai's notes say that no chat here shows."""
+    writers = Counter(line.writer for line in lines if line.writer)
+    return [
+        f"By git-ai's note, {writer.agent} wrote {counted(count, 'line')} in the chat"
+        f" {writer.session}, which is not on this machine."
+        if writer.session
+        else f"By git-ai's note, a person typed {counted(count, 'line')}."
+        for writer, count in writers.most_common(_MOST_WRITERS)
+        if writer.session not in view.state.sessions.families
     ]
 
 
@@ -137,7 +203,7 @@ def _uncommitted_edits(
 ) -> list[_Edit]:
     """With no commit there is no link, so only an edit that shows the lines will do."""
     sessions, resolver, name = view.state.sessions, PathResolver({path}), file_name(path)
-    if not (texts := distinctive(line.text for line in lines)):
+    if not distinctive(line.text for line in lines):
         return []
     found = [
         (turn_id, place)
@@ -147,11 +213,13 @@ def _uncommitted_edits(
         if any(resolver.resolve(mention, view.chat_of(place).path) for mention in turn.written)
     ]
     found.sort(key=lambda pair: -(pair[1].time_ms or 0))
-    edits = [
-        _Edit(turn_id, place, None, len(texts & written_by(chats.event(turn_id), name).added))
-        for turn_id, place in found[:_MOST_EDITS_READ]
-    ]
-    return sorted((edit for edit in edits if edit.shared), key=lambda edit: -edit.shared)[:1]
+    edits = []
+    for turn_id, place in found[:_MOST_EDITS_READ]:
+        # With no commit to bear it out, a short part could be any line's.
+        written = WrittenLines(written_by(chats.event(turn_id), name).added)
+        if any(shown := _shown([written], lines)):
+            edits.append(_Edit(turn_id, place, None, _EDITED, shown))
+    return [max(edits, key=lambda edit: edit.shown)] if edits else []
 
 
 def _place(view: View, turn_id: str, session: str) -> Place | None:
@@ -180,12 +248,10 @@ def _chat(
 def _edit_hit(
     view: View, chats: Conversations, edit: _Edit, reason: Paragraph | None, lines: int
 ) -> Hit:
-    if edit.shared:
-        did = f"Its edit added {'this line' if lines == 1 else f'{edit.shared} of these lines'}."
-    elif view.state.sessions.turns[edit.turn_id].written:
-        did = "It edited this file for that commit."
-    else:
-        did = "It made that commit."
+    (whole, in_part), did = edit.shown, edit.did
+    if whole or in_part:
+        these = "this line" if lines == 1 else f"{whole or in_part} of these lines"
+        did = f"Its edit {'added' if whole else 'changed'} {these}."
     if reason is None:
         return turn_hit(view, edit.turn_id, edit.place, did)
     hit = turn_hit(view, edit.turn_id, edit.place, f"“{shorten(reason.text, 400)}” {did}")

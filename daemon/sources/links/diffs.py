@@ -1,4 +1,4 @@
-"""The lines that commits add. What a partial clone lacks stays unknown."""
+"""The lines that commits add and remove. What a partial clone lacks stays unknown."""
 
 import contextlib
 import os
@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from loregraph.daemon.analysers.links import CandidateCommit
+from loregraph.daemon.analysers.links import CandidateCommit, Change
 from loregraph.daemon.git.blame import unquoted
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name, split_stream
 from loregraph.projections.chats.edits import bare
 
-Diff = dict[str, str]
-"""Each file's new lines, without their layout. Of a merge, those that no parent had."""
+Diff = dict[str, Change]
 
 _DIFF = (
     "-c core.bigFileThreshold=1m diff-tree --stdin --always --root -r -p -c -U0 -M -l1000"
@@ -42,7 +41,9 @@ class Diffs:
             self._merged[commit.sha] = tuple(map(decode_name, names))
         return replace(commit, paths=self._merged.get(commit.sha, commit.paths))
 
-    def added(self, among: list[CandidateCommit], commit: CandidateCommit, path: str) -> str | None:
+    def change(
+        self, among: list[CandidateCommit], commit: CandidateCommit, path: str
+    ) -> Change | None:
         upcoming = (other.sha for other in among if other.authored_ms >= commit.authored_ms)
         return self.of(commit.sha, upcoming).get(path)
 
@@ -70,7 +71,7 @@ class Diffs:
 
 
 def _size(diff: Diff) -> int:
-    return 100 + sum(len(path) + len(text) for path, text in diff.items())
+    return 100 + sum(len(path) + len(one.added) + len(one.removed) for path, one in diff.items())
 
 
 def _parse(chunks: Iterable[bytes], shas: list[str]) -> Iterator[tuple[str, Diff]]:
@@ -106,6 +107,6 @@ def _net(files: dict[str, tuple[list[bytes], list[bytes]]]) -> Diff:
     diff = {}
     for path, sides in files.items():
         new, old = ([bare(line.decode(errors="replace")) for line in side] for side in sides)
-        removed = set(old)
-        diff[path] = "\n".join(line for line in new if line and line not in removed)
+        kept = {"", *set(new).intersection(old)}
+        diff[path] = Change(*("\n".join(x for x in side if x not in kept) for side in (new, old)))
     return diff

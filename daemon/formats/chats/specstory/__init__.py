@@ -25,7 +25,7 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, encoding_fault
 from loregraph.events.types.observed import Block, Bookmark, Role, TurnSeen
 
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 """Raise it whenever the same text would be parsed or masked differently, so it is read again."""
 
 # More text than this above the first speaker is somebody's writing, not a logger's boilerplate.

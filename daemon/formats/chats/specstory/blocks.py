@@ -15,6 +15,11 @@ _OPENING_MARKUP = re.compile(
 _CLOSING_MARKUP = re.compile(r"(?:</(?:details|think|tool-use)>|[ \t])*+(?:---)?")
 _OUTPUT_MARKUP = re.compile(r"(?:(?:\*\*)?(?:Result|Output):(?:\*\*)?\n++)?(?:(```++)\w*+\n)?")
 _FENCE_LINE = re.compile(r"\n```++(?=\n\n)")
+# In early Cursor chats, a command and its output are two fences with no markup.
+_FENCED = r"((?:(?!```)[^\n]*+\n)*+)```"
+_BARE_COMMAND = re.compile(
+    rf"^(```bash\n{_FENCED})\n\n```\n{_FENCED}(?=\n\n---$|\s*+\Z)", re.MULTILINE
+)
 
 
 def trim_end(text: str, start: int, end: int, markup: re.Pattern[str]) -> int:
@@ -69,6 +74,18 @@ class TurnBlocks:
         self._add_prose(start, end)
 
     def _add_prose(self, start: int, end: int) -> None:
+        has_command = self._text.find("```bash\n", start, end) >= 0
+        for run in _BARE_COMMAND.finditer(self._text, start, end) if has_command else ():
+            # Not an example in the middle of an answer.
+            if self._text[start : run.start()].strip()[-4:] in ("", "---", "\n---"):
+                self._add_words(start, run.start())
+                self.add("call", *run.span(1))
+                self.add("output", *run.span(3))
+                self.touched.commands.append(tools.cut_command(run[2].strip()))
+                start = run.end()
+        self._add_words(start, end)
+
+    def _add_words(self, start: int, end: int) -> None:
         if start < end:
             self.add("prose", start, end)
             calls.note_mentions(self.touched, self._text[start : min(end, start + MAX_TURN_CHARS)])

@@ -20,6 +20,9 @@ _PATH_IN_HEAD = re.compile(
     r"(?:(?:Read|Edit|Write|Create|Delete) file:|Apply patch for|\n(?:Path|File):) `?([^`\n<]+)"
     r"|(?:\*\* |\n ?)`([^`\n]+)`"
 )
+# Copilot's gives no folder.
+_NAME_IN_SUMMARY = re.compile(r"<summary>(?:Notebook e|E)dit: \*\*([^*\n]+)\*\*")
+_PATH_IN_DIFF = re.compile(r"diff\n--- [^\n]++\n\+\+\+ (?:b/)?([^\n\t]++)")
 _PATH_IN_PATCH = re.compile(
     r"\n\*\*(?:Add|Update|Delete|Move to): `([^`\n]+)`"
     r"|(?:\n|\\n)\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\n\\]+)"
@@ -42,7 +45,7 @@ _MENTION = re.compile(r"^(?:Read file: (\S+)$| *<summary>Edit file: ([^\n<]+)<)"
 def output_start(text: str, start: int, end: int, action: Action) -> int:
     """Return where the output begins in the call `text[start:end]`, or `end` if it has none."""
     first = _FIRST_PART.search(text, start, end)
-    if first is None:
+    if first is None or (action == "write" and text.find("\n@@ lines ", start, first.start()) >= 0):
         return end
     plain = first["input"] is None and first["info"] in ("", "text")
     if first["result"] or (plain and action != "write"):
@@ -86,6 +89,8 @@ def _named_path(call: str) -> list[tuple[str, ...]]:
         return [(unescape(found[1]) if found[1] else found[2] or "",)]
     if found := _PATH_IN_HEAD.search(head.partition("Input:")[0]):
         return [(html.unescape(found[1]) if found[1] else found[2],)]
+    if found := _NAME_IN_SUMMARY.search(head) or _PATH_IN_DIFF.match(fenced):
+        return [(found[1],)]
     # A JSON fence holds the arguments, unless it is the content of a written file.
     is_input = head.rstrip("*\n ").endswith("Input:") or 'type="write"' not in head
     if fenced.startswith("json") and is_input and (found := _PATH_ARGUMENT.search(fenced)):
