@@ -1,6 +1,6 @@
 """How soon a new MCP server has listed its tools, beside a `loregraph status`.
 
-    python benchmarks/handshake.py
+python benchmarks/handshake.py
 """
 
 import json

@@ -135,6 +135,17 @@ def chats_of(clone: Path, labels: dict) -> Iterator[tuple[str, str, bytes]]:
 
 
 @contextlib.contextmanager
+def own_home(home: Path, settings: Iterable[str]) -> Iterator[None]:
+    """A daemon that starts meanwhile has these lines for personal settings, and no other chats."""
+    (config := home / ".config/loregraph").mkdir(parents=True, exist_ok=True)
+    (config / "config.toml").write_text("\n".join(settings))
+    variables = {n: value for n, value in os.environ.items() if n.startswith(_KEPT_VARIABLES)}
+    variables |= {"HOME": str(home), _SCRATCH_HOME: str(home), "XDG_CACHE_HOME": str(cache_home())}
+    with mock.patch.dict(os.environ, variables, clear=True):
+        yield
+
+
+@contextlib.contextmanager
 def corpus_of(
     chats: Iterable[tuple[str, str, bytes]], keep: Path | None = None, settings: Iterable[str] = ()
 ) -> Iterator[Corpus]:
@@ -145,12 +156,7 @@ def corpus_of(
     with tempfile.TemporaryDirectory(prefix="loregraph-benchmark-") as scratch:
         folder = (keep or Path(scratch)).resolve()
         home, repository = folder / "home", folder / "repository"
-        (config := home / ".config/loregraph").mkdir(parents=True, exist_ok=True)
-        (config / "config.toml").write_text("\n".join(settings))
-        variables = {n: value for n, value in os.environ.items() if n.startswith(_KEPT_VARIABLES)}
-        variables |= {"HOME": str(home), _SCRATCH_HOME: str(home)}
-        variables["XDG_CACHE_HOME"] = str(cache_home())
-        with mock.patch.dict(os.environ, variables, clear=True):
+        with own_home(home, settings):
             git(folder, "init", "--initial-branch=main", "repository")
             with Client(repository, timeout=3600) as lore:
                 corpus = Corpus(lore, {})

@@ -301,8 +301,7 @@ class LinkFinder:
         """The matches that the edit's text does not rule out, each followed by its copies."""
         found = []
         for match in matches:
-            assert match.path
-            change = self._lookups.change(match.commit, match.path)
+            change = self._lookups.change(match.commit, path := match.path or "")
             # A commit that names the chat need hold only some of what it is seen to write.
             wanted = written.added if match.confidence == 1 else ()
             is_shown = sum(map(len, written.added)) >= _LEAST_CHARS
@@ -312,7 +311,7 @@ class LinkFinder:
                 match = _Match(match.commit, 0.9, (*match.signals, "content"), match.path)
             found += [match] + [
                 _Match(copy, match.confidence - 0.05, ("copy", "file"), match.path)
-                for copy in self._copies_of(match.commit, match.path, later)
+                for copy in self._copies_of(match.commit, path, later)
             ]
         return found
 

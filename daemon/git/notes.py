@@ -21,7 +21,7 @@ def with_writers(git: Git, notes: Mapping[str, str], blamed: list[Blamed]) -> li
     noted = (line for line in blamed if line.is_asked and line.commit in notes)
     by_blob = grouped_by(noted, lambda line: notes[line.commit or ""])
     blobs = sorted(by_blob, key=lambda blob: -len(by_blob[blob]))[:_MOST_NOTES]
-    writers = {}
+    writers: dict[int, Writer] = {}
     for blob, raw in read_blobs(git, blobs, TRANSCRIPT_BYTES):
         # `status` lists a note that cannot be read.
         with contextlib.suppress(LoregraphError):

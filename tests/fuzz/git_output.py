@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from unittest import mock
 
 from fuzz.storing import check_sendable, check_storable
-from loregraph.daemon.analysers.links import Change
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.blame import blame
 from loregraph.daemon.git.commits import parse_log
@@ -78,7 +77,7 @@ def _diff(data, folder):
     with _printing(head + b"".join(b"+%b\n" % line for line in lines), "diff-tree"):
         diff = Diffs(Git(folder)).of(_SHA, ())
     added = filter(None, (bare(line.decode(errors="replace")) for line in lines))
-    assert diff == {decode_name(path): Change("\n".join(added))}
+    assert diff == {decode_name(path): "\n".join(added)}
 
 
 def _listings(data, folder):
