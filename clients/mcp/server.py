@@ -19,6 +19,8 @@ from loregraph.events.requests.verb import ToolSet
 from loregraph.events.support.errors import LoregraphError, explain
 
 _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+# From 2026-07-28 on, a client may skip the handshake, and then needs these in its results.
+_STATELESS = {"resultType": "complete", "cacheScope": "private", "ttlMs": 0}
 _PARALLEL_CALLS = 16
 _FAILURE_CHARS = 1500
 
@@ -41,6 +43,7 @@ class Server:
         self._projects = Projects(folder, timeout_s, self._roots.folders)
         self._calls: dict[Id, ProgressReporter] = {}
         self._turns = threading.Semaphore(_PARALLEL_CALLS)
+        self._in_each_result = _STATELESS
 
     def run(self) -> None:
         for message in self._channel:
@@ -63,11 +66,12 @@ class Server:
 
     def _answer(self, request: Id, method: str, params: dict[str, Any]) -> None:
         if method == "initialize":
-            self._channel.send(id=request, result=self._greeting(msgspec.convert(params, _Hello)))
+            self._in_each_result = {}
+            self._reply(request, self._greeting(msgspec.convert(params, _Hello)))
         elif method == "tools/list":
-            self._channel.send(id=request, result={"tools": self._menu.listing()})
+            self._reply(request, {"tools": self._menu.listing()})
         elif method == "ping":
-            self._channel.send(id=request, result={})
+            self._reply(request, {})
         elif method == "tools/call":
             call = msgspec.convert(params, _Call)
             reporter = ProgressReporter(self._channel, (call.meta or {}).get("progressToken"))
@@ -76,6 +80,9 @@ class Server:
         else:
             # To `server/discover` too, which makes a newer client shake hands and tell its roots.
             self._channel.refuse(request, NO_METHOD, f"There is no method {method[:100]!r}.")
+
+    def _reply(self, request: Id, result: dict[str, Any]) -> None:
+        self._channel.send(id=request, result=result | self._in_each_result)
 
     def _greeting(self, hello: _Hello) -> dict[str, Any]:
         self._roots.are_offered = hello.capabilities.get("roots") is not None
@@ -89,9 +96,9 @@ class Server:
 
     def _call(self, request: Id, call: _Call, reporter: ProgressReporter) -> None:
         with self._turns, contextlib.suppress(CallCancelled):
-            result = None if reporter.is_cancelled else self._result(call, reporter)
+            result = {} if reporter.is_cancelled else self._result(call, reporter)
             if not reporter.is_cancelled:
-                self._channel.send(id=request, result=result)
+                self._reply(request, result)
         self._calls.pop(request, None)
 
     def _result(self, call: _Call, reporter: ProgressReporter) -> dict[str, Any]:

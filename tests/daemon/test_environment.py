@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -99,8 +100,13 @@ def test_a_copied_or_damaged_record_is_not_heeded(repo, lore, tmp_path, personal
         assert [client.status().model.state for client in (lore, other)] == ["absent"] * 2
 
 
-def test_every_providers_key_is_lent():
-    assert {provider.key_variable for provider in _KNOWN} <= set(VARIABLES)
+def test_every_variable_that_the_daemon_reads_is_handed_over(pytestconfig):
+    reading = re.compile(r"""(?:environ\.get\(|chosen_folder\(|_variable = )["'](\w+)""")
+    files = (pytestconfig.rootpath / "daemon").rglob("*.py")
+    read = {name for file in files for name in reading.findall(file.read_text())}
+    read |= {provider.key_variable for provider in _KNOWN}
+    # PlantUML's Java may be given passwords there, and runs without them.
+    assert read - set(VARIABLES) == {"JAVA_TOOL_OPTIONS"}
 
 
 def test_models_come_from_hf_endpoint(repo, lore, monkeypatch, downloaded_model, cold_start):

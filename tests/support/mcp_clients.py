@@ -70,14 +70,16 @@ class RawClient:
 class SdkClient(contextlib.ExitStack):
     """The SDK's own client, in the shape of the raw one."""
 
-    def __init__(self, folder, *options, roots=None):
+    def __init__(self, folder, *options, roots=None, mode="auto"):
         super().__init__()
         self.roots = roots
         server = mcp.StdioServerParameters(
             command=LOREGRAPH, args=["mcp", *options], cwd=os.fspath(folder), env=dict(os.environ)
         )
         self._portal = self.enter_context(anyio.from_thread.start_blocking_portal())
-        client = mcp.Client(server, list_roots_callback=self._list_roots if roots else None)
+        client = mcp.Client(
+            server, mode=mode, list_roots_callback=self._list_roots if roots else None
+        )
         self._client = self.enter_context(self._portal.wrap_async_context_manager(client))
 
     async def _list_roots(self, _):

@@ -291,6 +291,12 @@ def test_core_takes_the_arguments_that_it_does_not_list_and_no_other_tool(shop):
         assert "Use brief, recall" in text_of(client.call("ask", question="?"), is_error=True)
 
 
+def test_a_client_that_skips_the_handshake_is_served(shop):
+    with SdkClient(shop, mode="2026-07-28") as client:
+        assert len(client.tools()) == len(TOOLS)
+        assert "3 files" in text_of(client.call("understand_status"))
+
+
 def test_the_handshake_loads_nothing_heavy(tmp_path):
     with (
         open(tmp_path / "imports", "wb") as imports,
