@@ -39,26 +39,48 @@ class Client(DaemonClient):
 
     @overload
     def init(
-        self, *, track_export: bool = False, agent: Texts = (), undo: Literal[False] = False
+        self,
+        *,
+        track_export: bool = False,
+        agent: Texts = (),
+        tools: ToolSet | None = None,
+        undo: Literal[False] = False,
     ) -> replies.Updated: ...
 
     @overload
-    def init(self, *, agent: Texts = (), undo: Literal[True]) -> replies.DaemonState: ...
+    def init(
+        self, *, agent: Texts = (), undo: Literal[True], purge: bool = False, yes: bool = False
+    ) -> replies.DaemonState: ...
 
     def init(
-        self, *, track_export: bool = False, agent: Texts = (), undo: bool = False
+        self,
+        *,
+        track_export: bool = False,
+        agent: Texts = (),
+        tools: ToolSet | None = None,
+        undo: bool = False,
+        purge: bool = False,
+        yes: bool = False,
     ) -> replies.Updated | replies.DaemonState:
-        """`undo` starts nothing and deletes no knowledge; with no `agent` it stops the daemon."""
+        """`undo` starts nothing; with no `agent` it stops the daemon. Only `purge` deletes."""
         if undo and track_export:
             raise bad_request("Give --undo or --track-export, and not both.")
+        if tools and (undo or not agent):
+            raise bad_request("--tools goes with --agent, and not with --undo.")
+        if purge and (agent or not undo):
+            raise bad_request("--purge goes with --undo, and not with --agent.")
+        if purge and not yes:
+            raise bad_request(
+                "--purge deletes for good the log, private knowledge, chats that their agents no "
+                "longer keep, and knowledge that is not committed. Add --yes to do it."
+            )
         if undo:
-            return self._undo_init(several(agent))
-        notes = []
-        if agent:
-            from loregraph.clients.setup.agents.add import add_server
-            from loregraph.clients.setup.agents.known import agents_named
+            return self._undo_init(several(agent), purge=purge)
+        from loregraph.clients.setup.agents.add import set_up, suggestions
+        from loregraph.clients.setup.agents.known import agents_named
 
-            notes = add_server(self.project, agents_named(several(agent)))
+        agents = agents_named(several(agent))
+        notes = set_up(self.project, agents, tools) if agents else suggestions(self.project)
         self._hand_over_environment()
         updated = self.call(Init(track_export))
         updated.notes += notes
@@ -73,14 +95,17 @@ class Client(DaemonClient):
         if presence and presence.environment != environment.fingerprint():
             self._connection.stop(presence)
 
-    def _undo_init(self, names: Sequence[str]) -> replies.DaemonState:
+    def _undo_init(self, names: Sequence[str], *, purge: bool) -> replies.DaemonState:
         from loregraph.clients.setup.agents.ignore_rules import remove_rules
         from loregraph.clients.setup.agents.known import AGENTS, agents_named
-        from loregraph.clients.setup.agents.undo import remove_server
+        from loregraph.clients.setup.agents.undo import take_out
+        from loregraph.clients.setup.purge import purge_all
 
-        notes = remove_server(self.project, agents_named(names or AGENTS))
+        notes = take_out(self.project, agents_named(names or AGENTS))
         state = self.daemon("status" if names else "stop")
-        if not names:
+        if purge:
+            notes += purge_all(self.project)
+        elif not names:
             notes += remove_rules(self.project)
             if self.project.store.log.exists():
                 notes.append(f"All knowledge is kept, in .data and {self.project.store.path}.")

@@ -10,9 +10,10 @@ import msgspec
 
 from loregraph.clients.api import Client, DaemonAction
 from loregraph.clients.cli.invocation import Command, Invocation, piped_text, print_json
+from loregraph.clients.hooks.dialects import Hook, HookInput, output_for, request_for
 from loregraph.clients.present import daemon as pages
 from loregraph.clients.present.terminal import plain
-from loregraph.clients.setup.agents.known import AGENTS, HOOK_EVENTS
+from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.events.replies import Viewing
 from loregraph.events.requests.base import Texts
 from loregraph.events.requests.verb import Argument, HelpGroup, Option, ToolSet, Verb
@@ -25,22 +26,27 @@ _MOST_HOOK_S = 4.0
 
 class SetUp(Init, frozen=True):
     undo: Annotated[
-        bool, Option("Take back what init set up; all knowledge stays.", one_of="direction")
+        bool, Option("Take back what init set up. Knowledge stays.", one_of="direction")
     ] = False
     agent: Annotated[
         Texts,
         Option(
-            "Add the MCP server, and Claude's hooks, to this agent's project config.",
+            "Add the MCP server and the hooks to this agent's project config.",
             choices=tuple(AGENTS),
         ),
     ] = ()
+    tools: Annotated[
+        ToolSet | None, Option("With --agent: the tools that the server lists. Default: core.")
+    ] = None
+    purge: Annotated[
+        bool, Option("With --undo: also delete the store, and all knowledge that is not committed.")
+    ] = False
+    yes: Annotated[bool, Option("With --purge: do it. It cannot be undone.")] = False
 
 
 def _init(run: Invocation, given: SetUp) -> int:
-    if given.undo:
-        state = run.client().init(agent=given.agent, undo=True)
-        return run.show(state, pages.daemon(state))
-    return run.show(run.client().init(track_export=given.track_export, agent=given.agent), Init())
+    reply = run.client().init(**msgspec.structs.asdict(given))
+    return run.show(reply, pages.daemon(reply) if given.undo else Init())
 
 
 class Doctor(Verb, frozen=True):
@@ -142,7 +148,7 @@ def _mcp(run: Invocation, given: ServeMcp) -> int:
 
 
 class AnswerHook(Verb, frozen=True):
-    """Answer one of Claude Code's hooks.
+    """Answer one of a coding agent's hooks.
 
     Whatever happens, it ends soon, with status 0.
     """
@@ -150,14 +156,9 @@ class AnswerHook(Verb, frozen=True):
     op = "hook"
     group = HelpGroup.SETUP
 
-    hook: Annotated[str, Argument("Its input is read from stdin.", choices=tuple(HOOK_EVENTS))]
-
-
-class HookInput(msgspec.Struct):
-    cwd: str = "."
-    session_id: str = ""
-    error: str = ""
-    is_interrupt: bool | None = False
+    hook: Annotated[
+        Hook, Argument("`brief` at a session's start, else `recall`. It reads the event on stdin.")
+    ]
 
 
 class _Late(BaseException):
@@ -170,7 +171,6 @@ def _give_up(*_: object) -> NoReturn:
 
 def _hook(run: Invocation, given: AnswerHook) -> int:
     from loregraph.clients.hooks.context import context
-    from loregraph.events.requests.lessons import Remind
 
     said = ""
     signal.signal(signal.SIGALRM, _give_up)
@@ -178,10 +178,8 @@ def _hook(run: Invocation, given: AnswerHook) -> int:
         signal.setitimer(signal.ITIMER_REAL, min(_MOST_HOOK_S, run.timeout_s))
         text = "" if sys.stdin.isatty() else piped_text(limits.REQUEST_BYTES)
         told = msgspec.json.decode(text or "{}", type=HookInput, strict=False)
-        moment: Literal["start", "command"] = "start" if given.hook == "brief" else "command"
-        if not told.is_interrupt:
-            asked = Remind(moment, told.session_id, told.error, failed=True)
-            said = context(asked, run.folder / told.cwd)
+        if asked := request_for(given.hook, told):
+            said = context(asked, run.folder / told.folder)
     except _Late:
         print("loregraph: no answer came in time.", file=sys.stderr)
     except Exception as cause:
@@ -191,8 +189,7 @@ def _hook(run: Invocation, given: AnswerHook) -> int:
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
     if said:
-        output = {"hookEventName": HOOK_EVENTS[given.hook], "additionalContext": said}
-        print_json({"hookSpecificOutput": output})
+        print_json(output_for(given.hook, told, said))
     return 0
 
 

@@ -1,7 +1,6 @@
 """Checks what loregraph depends on. It works, and says why, when the daemon does not."""
 
 import contextlib
-import os
 import sqlite3
 import stat
 import subprocess
@@ -10,8 +9,9 @@ from pathlib import Path
 
 from loregraph.clients.present.wording import model_state
 from loregraph.clients.setup.agents import command
-from loregraph.clients.setup.agents.config import Config
-from loregraph.clients.setup.agents.known import AGENTS, agents_named
+from loregraph.clients.setup.agents.config import Config, has_server
+from loregraph.clients.setup.agents.known import AGENTS
+from loregraph.clients.setup.agents.part import Wanted
 from loregraph.events.replies import Check, Diagnosis, Status, Verified
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
@@ -98,25 +98,26 @@ def _sources(status: Status) -> Check:
 
 def check_agents(project: Project) -> Check:
     faults, facts = [], []
-    files = [(name, agent) for name in AGENTS for agent in agents_named([name])]
-    for name, agent in files:
-        if not os.path.lexists(project.root / agent.config):
-            continue
-        remedy = f"`loregraph init --agent {name}`"
-        try:
-            entry = Config(project.root, agent).entry
-        except LoregraphError as error:
-            if error.code == "unsafe_path" or agent.is_hooks:
-                facts.append(f"{error.message} It was not read.")
-            else:
-                faults.append(f"{error.message} Mend it, or {agent.title} may start no server.")
-            continue
-        if entry is None:
-            facts.append(f"{agent.config} lacks {agent.part}; run {remedy}.")
-        elif command.is_missing(program := entry.get("command"), project.root):
-            cure = f"Run {remedy}." if command.is_loregraph(program) else "Correct it."
-            faults.append(f"{agent.config} names {program}, which was not found. {cure}")
-        else:
-            facts.append(f"{agent.config} has {agent.part}.")
+    wanted = Wanted(project.root, command.own_command())
+    for name, agent in AGENTS.items():
+        remedy, configs, stale = f"`loregraph init --agent {name}`", [], []
+        for file in agent.files:
+            try:
+                configs.append(config := Config(project.root, file))
+                stale += [config.name] * (config.with_ours(wanted) != config.text)
+            except LoregraphError as error:
+                if error.code == "unreadable" and has_server(file):
+                    faults.append(f"{error.message} Mend it, or {agent.title} may start no server.")
+                else:
+                    facts.append(f"{error.message} It was not read.")
+        for config in configs:
+            for program, _ in config.found.values():
+                if command.is_missing(program, project.root):
+                    cure = f"Run {remedy}." if command.is_loregraph(program) else "Correct it."
+                    faults.append(f"{config.name} names {program}, which was not found. {cure}")
+                    break
+        if any(config.found for config in configs):
+            lack = f", but for {', '.join(stale)}: run {remedy}" if stale else ""
+            facts.append(f"{agent.title} is set up{lack}.")
     message = " ".join(faults or facts) or "None is set up; `loregraph init --agent` does that."
     return Check("agents", not faults, message)

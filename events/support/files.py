@@ -133,3 +133,11 @@ def signature(path: str | Path) -> tuple[int, ...] | None:
     except OSError:
         return None
     return (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+
+
+def remove_with_empty_folders(path: Path, root: Path) -> None:
+    """Those between it and `root` that it leaves empty."""
+    path.unlink()
+    with contextlib.suppress(OSError):
+        for folder in path.relative_to(root).parents[:-1]:
+            (root / folder).rmdir()

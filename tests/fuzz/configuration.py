@@ -8,6 +8,7 @@ import msgspec
 from fuzz.storing import check_sendable
 from loregraph.clients.setup.agents.config import Config
 from loregraph.clients.setup.agents.known import agents_named
+from loregraph.clients.setup.agents.part import Wanted
 from loregraph.daemon.settings import Settings, Team
 from loregraph.daemon.settings_reader import read_settings
 from loregraph.daemon.sources.knowledge.checkpoint import read_checkpoint
@@ -59,15 +60,14 @@ def _checkpoint(data, folder):
 
 
 def _agent_config(data, folder):
-    for agent in agents_named(["claude", "codex"]):
-        _saved(folder, agent.config, data)
-        entry = {"command": "/bin/loregraph", "args": ["hook" if agent.is_hooks else "mcp"]}
-        with contextlib.suppress(LoregraphError):
-            if (config := Config(folder, agent)).entry is None:
-                config.write(config.with_entry(entry))
-            config = Config(folder, agent)
-            config.with_command("/opt/loregraph")
-            config.write(config.without_entry(with_table=True))
+    for agent in agents_named(["codex", "gemini"]):
+        for file in agent.files:
+            _saved(folder, file.path, data)
+            with contextlib.suppress(LoregraphError):
+                for program in ("/gone/loregraph", "/opt/loregraph"):
+                    config = Config(folder, file)
+                    config.write(config.with_ours(Wanted(folder, [program])))
+                config.write(Config(folder, file).without_ours())
 
 
 _PERSONAL = """version = 1

@@ -97,7 +97,7 @@ def test_an_ontology_with_broken_letters_is_refused(repo, name):
 def test_an_agents_config_in_utf16_is_refused_in_plain_words(tmp_path):
     (tmp_path / ".mcp.json").write_text("{}", encoding="utf-16")
     with pytest.raises(LoregraphError, match="cannot be read: it is not UTF-8"):
-        Config(tmp_path, AGENTS["claude"])
+        Config(tmp_path, AGENTS["claude"].files[0])
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Puts the MCP server into coding agents' project configs, and takes it out again."""
+"""Puts the MCP server and the hooks into coding agents' project configs, and takes them out."""

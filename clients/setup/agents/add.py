@@ -1,90 +1,102 @@
-"""`init --agent`: adds the server to each config, or to none if one of them cannot be edited."""
+"""`init --agent`: edits each config, or none if one that holds a server cannot be edited."""
 
+import os
+import shutil
 from collections.abc import Sequence
 
-import msgspec
-
 from loregraph.clients.setup.agents import command
-from loregraph.clients.setup.agents.config import Config, syntax_of
-from loregraph.clients.setup.agents.known import AgentFile, Entry
+from loregraph.clients.setup.agents.config import Config, has_server, named, parts_of
+from loregraph.clients.setup.agents.ignore_rules import ignore_personal
+from loregraph.clients.setup.agents.known import AGENTS, Agent, AgentFile
+from loregraph.clients.setup.agents.part import Wanted
 from loregraph.clients.setup.agents.receipts import Receipt, Splice, read_receipts, write_receipts
+from loregraph.events.requests.verb import ToolSet
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 
 
-def add_server(project: Project, agents: Sequence[AgentFile]) -> list[str]:
+def set_up(project: Project, agents: Sequence[Agent], tools: ToolSet | None = None) -> list[str]:
     """Returns what was done, in words."""
-    program, *arguments = command.own_command()
-    entries: dict[AgentFile, Entry] = {}
-    notes = []
+    wanted = Wanted(project.root, command.own_command(), tools)
+    for file in (file for agent in agents for file in agent.files if has_server(file)):
+        _plan(file, wanted)
+    notes, has_written = [], False
     for agent in agents:
-        entry: Entry = {"type": "stdio"} if agent.is_typed else {}
-        entry |= {"command": program, "args": [*arguments, "hook" if agent.is_hooks else "mcp"]}
-        try:
-            _plan(project, agent, entry)
-        except LoregraphError as error:
-            # The server is of use without the hooks.
-            if not agent.is_hooks:
-                raise
-            notes.append(error.message)
-        else:
-            entries[agent] = entry
-    receipts, has_written = read_receipts(project), False
-    for agent, entry in entries.items():
-        # Planned anew, as one agent's config may be a link to another's.
-        config, text = _plan(project, agent, entry)
-        notes.append(_note(project, agent, config, is_changed=text != config.text))
-        if text != config.text:
-            receipts[agent.config] = _receipt(config, text, receipts.get(agent.config))
-            # The receipt goes first, so that no crash leaves an entry that cannot be undone.
-            write_receipts(project, receipts)
-            config.write(text)
-            has_written = True
-    if has_written and (caveat := command.caveat(program)):
-        notes.append(caveat)
+        is_changed = False
+        for file in agent.files:
+            try:
+                # Planned anew, as one agent's config may be a link to another's.
+                config, text = _plan(file, wanted)
+            except LoregraphError as error:
+                # The server is of use without the hooks.
+                notes.append(error.message)
+                continue
+            notes.append(_note(config, text, wanted))
+            if text != config.text:
+                _write(project, config, text)
+                is_changed = has_written = True
+        notes += [agent.next_step] * is_changed
+    if has_written:
+        notes.append(
+            command.caveat(wanted.launcher[0])
+            or "Commit what `git status` now shows, so that new worktrees and teammates have it."
+        )
     return notes
 
 
-def _plan(project: Project, agent: AgentFile, entry: Entry) -> tuple[Config, str]:
+def suggestions(project: Project) -> list[str]:
+    """For each agent that is on this machine and not set up here, the command that does so."""
+    return [
+        f"{agent.title} is on this machine. To connect it: `loregraph init --agent {name}`"
+        for name, agent in AGENTS.items()
+        if any(
+            os.path.isdir(os.path.expanduser(s)) if "/" in s else shutil.which(s)
+            for s in agent.signs
+        )
+        and not _is_set_up(project, agent)
+    ]
+
+
+def _is_set_up(project: Project, agent: Agent) -> bool:
     try:
-        config = Config(project.root, agent)
-        if config.entry is None:
-            return config, config.with_entry(entry)
-        named = config.entry.get("command")
-        # An entry that is there keeps its settings; only the path of a lost install is mended.
-        is_lost = command.is_loregraph(named) and command.is_missing(named, project.root)
-        if is_lost and command.is_loregraph(entry["command"]):
-            return config, config.with_command(entry["command"])
-        return config, config.text
+        configs = [Config(project.root, file) for file in agent.files]
+    except LoregraphError:
+        return False
+    return all(len(config.found) == len(config.parts) for config in configs)
+
+
+def _plan(file: AgentFile, wanted: Wanted) -> tuple[Config, str]:
+    try:
+        config = Config(wanted.root, file)
+        return config, config.with_ours(wanted)
     except LoregraphError as error:
-        left = "No hook was added" if agent.is_hooks else "No config was changed"
-        raise LoregraphError(
-            error.code,
-            f"{error.message} {left}. Mend that and run this again, or add "
-            f"{syntax_of(agent).by_hand(entry)} yourself.",
-        ) from error
+        left = "No config was changed" if has_server(file) else "No hook was added there"
+        by_hand = " and ".join(part.by_hand(wanted) for part in parts_of(file))
+        remedy = f"Mend that and run this again, or add {by_hand} yourself."
+        raise LoregraphError(error.code, f"{error.message} {left}. {remedy}") from error
 
 
-def _receipt(config: Config, text: str, earlier: Receipt | None) -> Receipt:
-    if earlier and config.entry is not None:
-        original = earlier.splice.revert(config.text) if earlier.splice else None
-        splice = None if original is None else Splice.between(original, text)
-        return msgspec.structs.replace(earlier, splice=splice)
-    return Receipt(
-        splice=Splice.between(config.text, text),
-        made_entry=config.entry is None,
-        made_table=not config.has_table,
-        made_file=not config.exists,
-        made_folder=not config.path.parent.exists(),
-    )
+def _write(project: Project, config: Config, text: str) -> None:
+    receipts = read_receipts(project)
+    if not config.found:
+        receipts[config.target] = Receipt(Splice.between(config.text, text), not config.exists)
+    elif earlier := receipts.get(config.target):
+        former = earlier.former(config.text)
+        splice = None if former is None else Splice.between(former, text)
+        receipts[config.target] = Receipt(splice, earlier.made_file)
+    # The receipt goes first, so that no crash leaves an edit that cannot be undone exactly.
+    write_receipts(project, receipts)
+    if config.file.is_personal:
+        ignore_personal(project, config.name, is_ignored=True)
+    config.write(text)
 
 
-def _note(project: Project, agent: AgentFile, config: Config, *, is_changed: bool) -> str:
-    if config.entry is None:
-        return f"Added {agent.part} to {agent.config}. {agent.next_step}"
-    named = config.entry.get("command")
-    if is_changed:
-        return f"Replaced the command of {agent.part} in {agent.config}, as {named} was not found."
-    if command.is_missing(named, project.root):
-        return f"{agent.config} starts {agent.part} with {named}, which was not found. Correct it."
-    return f"{agent.config} already has {agent.part}."
+def _note(config: Config, text: str, wanted: Wanted) -> str:
+    if added := [part for part in config.parts if part not in config.found]:
+        return f"Added {named(added)} to {config.name}."
+    if text != config.text:
+        return f"Brought {named(config.parts)} in {config.name} up to date."
+    for part, (program, _) in config.found.items():
+        if command.is_missing(program, wanted.root):
+            return f"{config.name} starts {part.name} with {program}, which was not found."
+    return f"{config.name} already has {named(config.parts)}."

@@ -1,4 +1,4 @@
-"""The command by which an agent starts the MCP server."""
+"""The command by which an agent starts loregraph."""
 
 import os
 import shutil
@@ -7,19 +7,19 @@ from pathlib import Path
 
 from loregraph.clients.client.launcher import module_command
 
-_PROGRAM = "loregraph"
+PROGRAM = "loregraph"
 
 
 def own_command() -> list[str]:
     """The bare name if PATH leads to this very install, as that works for teammates too."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    scripts = [Path(sysconfig.get_path("scripts", scheme), _PROGRAM) for scheme in schemes]
+    scripts = [Path(sysconfig.get_path("scripts", scheme), PROGRAM) for scheme in schemes]
     script = next((script for script in scripts if os.access(script, os.X_OK)), None)
     if script is None:
-        return module_command(_PROGRAM)
-    found = shutil.which(_PROGRAM)
+        return module_command(PROGRAM)
+    found = shutil.which(PROGRAM)
     is_ours = found is not None and os.path.isabs(found) and script.samefile(found)
-    return [_PROGRAM if is_ours else str(script)]
+    return [PROGRAM if is_ours else str(script)]
 
 
 def caveat(program: str) -> str | None:
@@ -27,21 +27,21 @@ def caveat(program: str) -> str | None:
     if os.path.isabs(program):
         return (
             f"The command, {program}, is specific to this machine, as PATH does not lead to this "
-            f"{_PROGRAM}. Before you commit it, put {_PROGRAM} on PATH and use the bare name."
+            f"{PROGRAM}. Before you commit it, put {PROGRAM} on PATH and use the bare name."
         )
     environment = os.environ.get("VIRTUAL_ENV")
     if environment and Path(shutil.which(program) or "").is_relative_to(environment):
-        return f"Start the agent with {environment} active, as {_PROGRAM} is on PATH only then."
+        return f"Start the agent with {environment} active, as {PROGRAM} is on PATH only then."
     return None
 
 
 def is_missing(program: object, root: Path) -> bool:
     """Only looks: a cloned repository's config must never get its command run."""
-    if not isinstance(program, str) or "${" in program:
+    if not isinstance(program, str) or "$" in program:
         # A remote server, or a variable that only the agent can expand.
         return False
     return "\0" in program or not shutil.which(str(root / program) if "/" in program else program)
 
 
 def is_loregraph(program: object) -> bool:
-    return isinstance(program, str) and os.path.basename(program) == _PROGRAM
+    return isinstance(program, str) and os.path.basename(program) == PROGRAM

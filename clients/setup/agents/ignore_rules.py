@@ -1,4 +1,4 @@
-"""Takes our block out of git's `info/exclude`, unless a file would then show as untracked."""
+"""Our rules in git's `info/exclude`, and the files that they hide."""
 
 import os
 import subprocess
@@ -12,16 +12,28 @@ from loregraph.events.support.paths import Project, project_at
 _GIT_TIMEOUT_S = 30
 
 
+def ignore_personal(project: Project, path: str, *, is_ignored: bool) -> None:
+    """An agent's own settings, which it would have told git to ignore had it made the file."""
+    lines = f"# added by loregraph\n/{path}\n".encode()
+    file, text = _exclude(project)
+    if is_ignored and lines not in text:
+        file.parent.mkdir(exist_ok=True)
+        write_atomically(file, text + b"\n" * (text[-1:] not in b"\n") + lines)
+    elif not is_ignored and lines in text:
+        write_atomically(file, text.replace(lines, b""))
+
+
+def our_rules(project: Project) -> list[str]:
+    return os.fsdecode(split_block(_exclude(project)[1])[0] or b"").splitlines()
+
+
 def remove_rules(project: Project) -> list[str]:
-    """Returns what was done, in words."""
-    file = project.common_dir / "info" / "exclude"
-    block, rest = split_block(file.read_bytes() if file.exists() else b"")
-    if block is None:
+    """Unless a file would then show as untracked. Returns what was done, in words."""
+    if not (rules := our_rules(project)):
         return []
-    rules = os.fsdecode(block).splitlines()
     hidden = [
         os.path.relpath(root / path, project.root)
-        for root in _checkouts(project)
+        for root in checkouts(project)
         for path in _hidden_by(root, rules)
     ]
     if hidden:
@@ -29,21 +41,31 @@ def remove_rules(project: Project) -> list[str]:
             f"Left the ignore rules in git's info/exclude, as they hide {', '.join(hidden)}. "
             "To be rid of the rules, delete what they hide and run this again."
         ]
-    write_atomically(file.resolve(), rest)
+    file, text = _exclude(project)
+    write_atomically(file, split_block(text)[1])
     return ["Removed the ignore rules from git's info/exclude."]
 
 
-def _checkouts(project: Project) -> list[Path]:
+def _exclude(project: Project) -> tuple[Path, bytes]:
+    file = (project.common_dir / "info" / "exclude").resolve()
+    return file, file.read_bytes() if file.exists() else b""
+
+
+def checkouts(project: Project) -> list[Path]:
     """They all share the one file."""
     lines = _git(project.root, "worktree", "list", "--porcelain").split("\n")
     listed = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
     return [root for root in dict.fromkeys([project.root, *map(Path, listed)]) if project_at(root)]
 
 
+def files_matching(root: Path, rules: list[str], *, is_tracked: bool = False) -> list[str]:
+    """Of those in .data."""
+    options = ["--cached" if is_tracked else "--others", *(f"--exclude={rule}" for rule in rules)]
+    return _git(root, "ls-files", "-z", "--ignored", *options, "--", ".data").split("\0")[:-1]
+
+
 def _hidden_by(root: Path, rules: list[str]) -> list[str]:
-    patterns = [f"--exclude={rule}" for rule in rules]
-    matched = _git(root, "ls-files", "-z", "--others", "--ignored", *patterns, "--", ".data")
-    if not matched:
+    if not (matched := "".join(f"{path}\0" for path in files_matching(root, rules))):
         return []
     # A .gitignore outranks our rules, so git names it wherever it hides the file as well.
     fields = _git(root, "check-ignore", "-z", "--verbose", "--stdin", stdin=matched).split("\0")

@@ -1,4 +1,4 @@
-"""Edits JSON by splicing its text, so that every other byte stays as it was."""
+"""Edits JSON by splicing its text, so that every other byte, and every comment, stays."""
 
 import json
 import re
@@ -37,24 +37,39 @@ def with_value(text: str, path: Sequence[Key], value: object) -> str:
     """Sets the member at `path`, and makes its parents. A number past an array's end appends."""
     if not text.strip():
         return json.dumps(_nested(path, value), indent=2, ensure_ascii=False) + "\n"
-    parent = _top(text)
+    bare = as_strict_json(text)
+    parent = _object_at(bare, bare.index("{"))
     for depth, key in enumerate(path, start=1):
         if (member := parent.by_key.get(key)) is None:
             return _append(text, parent, depth, key, _nested(path[depth:], value))
         if depth < len(path):
-            parent = _object_at(text, member.value_start)
+            parent = _object_at(bare, member.value_start)
     member = parent.by_key[path[-1]]
     return text[: member.value_start] + json.dumps(value, ensure_ascii=False) + text[member.end :]
 
 
-def without(text: str, path: Sequence[Key], *, keeping: int) -> str:
-    """The parents that this leaves empty go too, but for the first `keeping` of `path`."""
-    parents = [_top(text)]
+def without(text: str, path: Sequence[Key]) -> str:
+    """The parents that this leaves empty go too."""
+    bare = as_strict_json(text)
+    parent = _object_at(bare, bare.index("{"))
     for key in path[:-1]:
-        parents.append(_object_at(text, parents[-1].by_key[key].value_start))
-    while len(parents) > keeping + 1 and len(parents[-1].members) == 1:
-        parents.pop()
-    return _without(text, parents[-1], path[len(parents) - 1])
+        parent = _object_at(bare, parent.by_key[key].value_start)
+    member = parent.by_key[path[-1]]
+    before, after = text[: member.start].rstrip(), text[member.end :]
+    if (comma := _comma_in(text[member.end : parent.close])) is not None:
+        after = after[:comma] + after[comma + 1 :]
+    elif index := parent.members.index(member):
+        end = parent.members[index - 1].end
+        comma = end + (_comma_in(before[end:]) or 0)
+        before = before[:comma] + before[comma + 1 :]
+    if len(before) > parent.start + 1 or after.lstrip()[0] not in "}]":
+        return before + after
+    return without(text, path[:-1]) if path[1:] else before + after.lstrip()
+
+
+def _comma_in(gap: str) -> int | None:
+    """Where the first one is that no comment holds."""
+    return at if (at := as_strict_json(f"{gap}\n0").find(",")) >= 0 else None
 
 
 def _nested(path: Sequence[Key], value: object) -> object:
@@ -63,14 +78,8 @@ def _nested(path: Sequence[Key], value: object) -> object:
     return value
 
 
-def _top(text: str) -> _Object:
-    if as_strict_json(text) != text:
-        raise ValueError("it has comments or trailing commas, which an edit could lose")
-    return _object_at(text, text.index("{"))
-
-
 def _object_at(text: str, start: int) -> _Object:
-    """`text` is known to be valid."""
+    """`text` is known to be valid, and has no comments."""
     decoder = json.JSONDecoder()
     members: list[_Member] = []
     at = _past_gap(text, start + 1)
@@ -91,27 +100,22 @@ def _past_gap(text: str, at: int) -> int:
 def _append(text: str, parent: _Object, depth: int, key: Key, value: object) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = found[1] if (found := _INDENT.search(text)) else "  "
-    if parent.members:
-        last = parent.members[-1]
+    last = parent.members[-1] if parent.members else None
+    end = last.end if last else parent.start + 1
+    # Comments stay with what they follow, and so does a trailing comma.
+    remarks = text[end : parent.close].rstrip()
+    if last:
         lead = text[len(text[: last.start].rstrip()) : last.start]
     else:
         is_one_line = depth > 1 and "\n" not in text.strip()
         lead = "" if is_one_line else newline + unit * depth
-    if "\n" in lead:
+    if "\n" in lead or "//" in remarks:
         lead = newline + lead.rpartition("\n")[2]
         body = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", lead)
     else:
         body = json.dumps(value, ensure_ascii=False)
-    member = f'{lead}"{key}": {body}' if isinstance(key, str) else lead + body
-    if parent.members:
-        return f"{text[: last.end]},{member}{text[last.end :]}"
-    return text[: parent.start + 1] + member + lead.removesuffix(unit) + text[parent.close :]
-
-
-def _without(text: str, parent: _Object, key: Key) -> str:
-    member, members = parent.by_key[key], parent.members
-    if len(members) == 1:
-        return text[: parent.start + 1] + text[parent.close :]
-    if index := members.index(member):
-        return text[: members[index - 1].end] + text[member.end :]
-    return text[: member.start] + text[members[1].start :]
+    member = remarks + (f'{lead}"{key}": {body}' if isinstance(key, str) else lead + body)
+    if not last:
+        return text[:end] + member + lead.removesuffix(unit) + text[parent.close :]
+    member = f",{member}" if _comma_in(remarks) is None else f"{member},"
+    return text[:end] + member + text[end + len(remarks) :]

@@ -34,12 +34,12 @@ class Splice(msgspec.Struct, frozen=True):
         return text[: self.start] + self.former + text[self.end :]
 
 
-class Receipt(msgspec.Struct, frozen=True, kw_only=True):
+class Receipt(msgspec.Struct, frozen=True):
     splice: Splice | None
-    made_entry: bool
-    made_table: bool
     made_file: bool
-    made_folder: bool
+
+    def former(self, text: str) -> str | None:
+        return self.splice.revert(text) if self.splice else None
 
 
 def read_receipts(project: Project) -> dict[str, Receipt]:

@@ -1,63 +1,47 @@
-"""`init --undo`: takes out what the receipts say was added, and nothing else."""
+"""`init --undo`: takes out whatever runs loregraph, whoever added it, and nothing else."""
 
-import contextlib
 from collections.abc import Sequence
 
-from loregraph.clients.setup.agents.config import Config
-from loregraph.clients.setup.agents.known import SERVER_NAME, AgentFile
+from loregraph.clients.setup.agents.command import PROGRAM
+from loregraph.clients.setup.agents.config import Config, has_server, named
+from loregraph.clients.setup.agents.ignore_rules import ignore_personal
+from loregraph.clients.setup.agents.known import Agent
 from loregraph.clients.setup.agents.receipts import Receipt, read_receipts, write_receipts
 from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import remove_with_empty_folders
 from loregraph.events.support.paths import Project
 
 
-def remove_server(project: Project, agents: Sequence[AgentFile]) -> list[str]:
-    """Returns what was done, in words."""
+def take_out(project: Project, agents: Sequence[Agent]) -> list[str]:
+    """Returns what was done, in words. A config that cannot be edited costs only itself."""
     receipts, notes = read_receipts(project), []
-    plans = [
-        _plan(project, agent, receipts[agent.config])
-        for agent in agents
-        if agent.config in receipts
-    ]
-    for config, text in plans:
-        receipt = receipts.pop(config.name)
-        if text != config.text:
-            notes.append(_restore(config, text, receipt))
-        write_receipts(project, receipts)
-    for agent in agents:
-        with contextlib.suppress(LoregraphError):
-            if Config(project.root, agent).entry is not None:
-                notes.append(
-                    f"Left the {SERVER_NAME} entry in {agent.config}, as `init` did not add it "
-                    "in this checkout."
-                )
+    for file in (file for agent in agents for file in agent.files):
+        try:
+            config = Config(project.root, file)
+            notes += _restore(project, config, receipts.get(config.target))
+        except LoregraphError as error:
+            part = "entry" if has_server(file) else "hooks"
+            notes.append(f"{error.message} Delete any {PROGRAM} {part} in it yourself.")
+        else:
+            receipts.pop(config.target, None)
+            write_receipts(project, receipts)
     return notes or ["No agent's config had anything to undo."]
 
 
-def _plan(project: Project, agent: AgentFile, receipt: Receipt) -> tuple[Config, str]:
-    try:
-        config = Config(project.root, agent)
-        if receipt.splice and (former := receipt.splice.revert(config.text)) is not None:
-            return config, former
-        if config.entry is None or not receipt.made_entry:
-            return config, config.text
-        return config, config.without_entry(with_table=receipt.made_table)
-    except LoregraphError as error:
-        raise LoregraphError(
-            error.code,
-            f"{error.message} Nothing was undone. Mend that, or delete its {SERVER_NAME} entry "
-            "yourself, and run this again.",
-        ) from error
-
-
-def _restore(config: Config, text: str, receipt: Receipt) -> str:
-    if receipt.made_file and text.strip() in ("", "{}"):
-        config.path.unlink()
-        if receipt.made_folder:
-            # It stays if anything else was put in it.
-            with contextlib.suppress(OSError):
-                config.path.parent.rmdir()
-        return f"Removed {config.name}, which held only {config.agent.part}."
+def _restore(project: Project, config: Config, receipt: Receipt | None) -> list[str]:
+    ours = [part for part, found in config.found.items() if found.is_ours]
+    notes = [f"Left the {PROGRAM} entry in {config.name}, as it runs a command of your own."]
+    notes *= len(ours) < len(config.found)
+    if not ours:
+        return notes
+    text = receipt.former(config.text) if receipt else None
+    if text is None or config.found_in(text):
+        text = config.without_ours()
+    # Without a receipt, as in a teammate's clone, a file that holds nothing else was made for us.
+    if config.is_empty(text) and (receipt is None or receipt.made_file):
+        remove_with_empty_folders(config.path, project.root)
+        if config.file.is_personal:
+            ignore_personal(project, config.name, is_ignored=False)
+        return [f"Removed {config.name}, which held only {named(ours)}."]
     config.write(text)
-    if receipt.made_entry:
-        return f"Removed {config.agent.part} from {config.name}."
-    return f"Put the former command of {config.agent.part} back in {config.name}."
+    return [f"Removed {named(ours)} from {config.name}.", *notes]

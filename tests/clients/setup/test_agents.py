@@ -1,5 +1,8 @@
 import json
 import os
+import re
+import shutil
+import signal
 import stat
 import subprocess
 import tomllib
@@ -8,13 +11,17 @@ from pathlib import Path
 import pytest
 
 from loregraph.clients import Client, LoregraphError
-from loregraph.clients.setup.agents.add import add_server
+from loregraph.clients.setup import systemd
+from loregraph.clients.setup.agents.add import set_up
 from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.clients.setup.doctor import check_agents
+from loregraph.events.support.jsonc import parse_jsonc
 from loregraph.events.support.paths import find_project
 from support.repos import LOREGRAPH, Repo
+from support.watching import wait_until
 
 ALL = [word for name in AGENTS for word in ("--agent", name)]
+CORE = ["mcp", "--tools", "core"]
 OTHER = '{"command": "other", "env": {"KEY": "hunter2-é"}}'
 LAYOUTS = [
     ("claude", ""),
@@ -24,6 +31,9 @@ LAYOUTS = [
     ("claude", '{\n    "mcpServers": {\n    },\n    "later": [1,   2]\n}'),
     ("cursor", f'\ufeff{{\r\n\t"mcpServers": {{\r\n\t\t"other": {OTHER}\r\n\t}}\r\n}}\r\n'),
     ("devin", '{\n   "nested": {"mcpServers": {}},\n   "caf\\u00e9": true\n}\n'),
+    ("cursor", '// {top}\n{"mcpServers": {/* none, yet */},}'),
+    ("cursor", f'{{\n  "mcpServers": {{\n    "other": {OTHER} // a, b\n  }}\n}}'),
+    ("cursor", f'{{"mcpServers": {{"other": {OTHER} /* , */, // last\n}}}}'),
     ("codex", '# mine\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "other"'),
     ("codex", '\ufeffmodel = "x"\r\n\r\n[profiles.fast]\r\n  model = "y"\r\n'),
     ("codex", 'mcp_servers = { other = { command = "other" } }  # inline\n'),
@@ -31,9 +41,13 @@ LAYOUTS = [
 ]
 
 
-def add(repo, *names):
+def config_of(name):
+    return AGENTS[name].files[0].path
+
+
+def add(repo, *names, tools=None):
     """The part of `init` that needs no daemon."""
-    return " ".join(add_server(find_project(repo), [AGENTS[name] for name in names]))
+    return " ".join(set_up(find_project(repo), [AGENTS[name] for name in names], tools))
 
 
 def undo(repo, *names):
@@ -43,7 +57,7 @@ def undo(repo, *names):
 
 def parsed(file):
     text = file.read_text(encoding="utf-8-sig")
-    return tomllib.loads(text) if file.suffix == ".toml" else json.loads(text or "{}")
+    return tomllib.loads(text) if file.suffix == ".toml" else parse_jsonc(text)
 
 
 def servers(document):
@@ -59,11 +73,12 @@ def test_init_sets_up_every_agent_and_undo_leaves_no_trace(repo, lore):
     lore.add("Kept", private=True)
     notes = " ".join(repo.json("init", *ALL)["notes"])
     for agent in AGENTS.values():
-        assert agent.config in notes
-        assert servers(parsed(repo.root / agent.config))["loregraph"]["args"] == ["mcp"]
+        assert all(file.path in notes and (repo.root / file.path).exists() for file in agent.files)
+    assert parsed(repo.root / "opencode.json")["mcp"]["loregraph"]["command"][1:] == CORE
+    assert "local" not in repo.git("status", "--porcelain", "--untracked-files=all")
     checks = {check.name: check for check in lore.doctor().checks}
     assert checks["agents"].ok
-    assert ".codex/config.toml has" in checks["agents"].message
+    assert "Codex is set up." in checks["agents"].message
     assert (checks["model"].ok, "keywords alone" in checks["model"].message) == (True, True)
 
     assert repo.json("init", "--undo", "--agent", "cursor")["running"]
@@ -93,12 +108,12 @@ def test_the_command_that_is_written_starts_the_server(repo, tmp_path, monkeypat
 
 @pytest.mark.parametrize(("name", "text"), LAYOUTS)
 def test_all_that_was_there_is_kept_and_undo_restores_the_bytes(repo, name, text):
-    file = repo.write(AGENTS[name].config, text)
+    file = repo.write(config_of(name), text)
     file.chmod(0o600)
     before = parsed(file)
     add(repo, name)
     written, after = file.read_bytes(), parsed(file)
-    assert servers(after).pop("loregraph")["args"] == ["mcp"]
+    assert servers(after).pop("loregraph")["args"] == CORE
     assert servers(after) == servers(before)
     assert all(after[key] == value for key, value in before.items())
     assert is_subsequence(b"".join(text.encode().split()), written)
@@ -116,12 +131,14 @@ def test_all_that_was_there_is_kept_and_undo_restores_the_bytes(repo, name, text
 
 @pytest.mark.parametrize(("name", "text"), LAYOUTS)
 def test_undo_after_an_edit_removes_only_our_entry(repo, name, text):
-    file = repo.write(AGENTS[name].config, text)
+    file = repo.write(config_of(name), text)
     before = parsed(file)
     add(repo, name)
-    repo.write(AGENTS[name].config, "\n", mode="a")
+    repo.write(config_of(name), "\n", mode="a")
     undo(repo, name)
-    assert parsed(file) == before
+    assert file.exists()
+    assert {"mcpServers": {}} | parsed(file) == {"mcpServers": {}} | before
+    assert all(remark in file.read_text() for remark in re.findall(r"// \S+|/\* .*?\*/", text))
 
 
 def test_the_entry_follows_the_files_indentation(repo):
@@ -149,7 +166,6 @@ def test_a_file_that_we_made_stays_once_others_use_it(repo):
     ("name", "content"),
     [
         ("cursor", b'{"mcpServers": {'),
-        ("cursor", b'{\n  // mine\n  "mcpServers": {}\n}'),
         ("cursor", b"[]"),
         ("cursor", b'{"mcpServers": []}'),
         ("cursor", b"\xff\xfe{\x00}\x00"),
@@ -158,11 +174,11 @@ def test_a_file_that_we_made_stays_once_others_use_it(repo):
     ],
 )
 def test_a_config_that_cannot_be_edited_is_named_and_nothing_is_written(repo, lore, name, content):
-    file = repo.write(AGENTS[name].config, content)
+    file = repo.write(config_of(name), content)
     with pytest.raises(LoregraphError) as refusal:
         lore.init(agent=["claude", name])
     assert refusal.value.code == "unreadable"
-    assert AGENTS[name].config in refusal.value.message
+    assert config_of(name) in refusal.value.message
     assert file.read_bytes() == content
     assert not (repo.root / ".mcp.json").exists()
 
@@ -205,8 +221,69 @@ def test_doctor_finds_a_lost_command_and_init_mends_it(repo):
     add(repo, "codex")
     assert check_agents(find_project(repo)).ok
     assert servers(parsed(file))["loregraph"]["enabled"]
-    undo(repo)
-    assert file.read_text() == text
+
+
+def test_the_tools_are_core_unless_all_were_asked_for(repo):
+    entry = {"command": "env", "args": ["A=1", "loregraph", "mcp"], "env": {"B": "2"}}
+    file = repo.write(".mcp.json", json.dumps({"mcpServers": {"loregraph": entry}}))
+    assert "but for .mcp.json" in check_agents(find_project(repo)).message
+    for asked, written in ((None, "core"), ("all", "all"), (None, "all"), ("core", "core")):
+        add(repo, "claude", tools=asked)
+        args = [*entry["args"], "--tools", written]
+        assert servers(parsed(file))["loregraph"] == entry | {"args": args}
+
+
+def test_opencodes_config_with_comments_is_the_one_edited(repo):
+    file = repo.write("opencode.jsonc", '{\n  "theme": "dark", // mine\n}\n')
+    add(repo, "opencode")
+    assert '"dark", // mine\n  "mcp": {' in file.read_text()
+    assert not (repo.root / "opencode.json").exists()
+
+
+def test_plain_init_names_the_agents_that_are_here_and_not_set_up(repo, lore, home, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    (home / ".gemini").mkdir()
+    add(repo, "codex")
+    assert re.findall(r"init --agent (\w+)", " ".join(lore.init().notes)) == ["claude", "gemini"]
+
+
+def test_undo_works_in_a_teammates_clone(repo, tmp_path):
+    repo.commit("Begin", {".gemini/settings.json": '{\n  // ours\n  "ui": {}\n}\n'})
+    add(repo, *AGENTS)
+    repo.commit("Set up the agents")
+    clone = repo.clone(tmp_path / "clone")
+    undo(clone)
+    assert clone.git("diff", "HEAD~") == ""
+    assert sorted(os.listdir(clone)) == [".gemini", ".git"]
+
+
+def test_purge_leaves_only_what_the_team_committed(repo, lore, tmp_path, personal_settings):
+    repo.commit("Begin", {"AGENTS.md": "# Ours\n"})
+    exclude = repo.write(".git/info/exclude", "*.log\n")
+    repo.git("worktree", "add", tmp_path / "second")
+    lore.add("Committed", observation="It is the team's.")
+    repo.commit("Share")
+    lore.init(agent=list(AGENTS))
+    add(second := Repo(tmp_path / "second"), "claude")
+    lore.add("Uncommitted")
+    theirs = repo.write(".data/knowledge-export/other-team.json", "{}")
+    (unit := systemd.unit_path(find_project(repo))).parent.mkdir(parents=True)
+    unit.write_text("")
+    daemon = lore.status().daemon
+    os.kill(daemon.pid, signal.SIGKILL)
+    wait_until(lambda: not lore.daemon("status").running)
+
+    assert "Add --yes" in repo.json("init", "--undo", "--purge", status=2)["error"]["message"]
+    assert (repo.root / ".mcp.json").exists()
+    # With no systemctl in reach, the machine's own systemd is left alone.
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "git").symlink_to(shutil.which("git"))
+    purged = repo.json("init", "--undo", "--purge", "--yes", env={"PATH": str(tmp_path / "bin")})
+    assert "Kept 1 file of knowledge" in " ".join(purged["notes"])
+    theirs.unlink()
+    assert [r.git("status", "--porcelain", "--ignored") for r in (repo, second)] == ["", ""]
+    assert exclude.read_text() == "*.log\n"
+    assert not any(map(os.path.exists, (repo.store, unit, daemon.endpoint.removeprefix("ipc://"))))
 
 
 def test_doctor_accepts_comments_and_names_a_broken_config(repo):
@@ -242,7 +319,10 @@ def test_undo_where_nothing_was_done_creates_nothing(repo):
 def test_bad_usage_is_refused(repo, lore):
     assert repo.json("init", "--agent", "emacs", status=2)["error"]["code"] == "usage"
     assert repo.json("init", "--undo", "--track-export", status=2)["error"]["code"] == "usage"
+    for options in ({"purge": True, "yes": True}, {"tools": "all"}):
+        with pytest.raises(LoregraphError, match="goes with"):
+            lore.init(**options)
     repo.write(".mcp.json", "{")
     assert repo.json("init", "--agent", "claude", status=1)["error"]["code"] == "unreadable"
-    with pytest.raises(LoregraphError, match="claude, cursor, devin, codex"):
+    with pytest.raises(LoregraphError, match="claude, codex, copilot"):
         lore.init(agent="emacs")

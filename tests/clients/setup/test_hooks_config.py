@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from loregraph.clients.setup.agents import hooks_config
-from loregraph.clients.setup.agents.add import add_server
+from loregraph.clients.setup.agents.add import set_up
 from loregraph.clients.setup.agents.known import agents_named
-from loregraph.clients.setup.agents.undo import remove_server
+from loregraph.clients.setup.agents.undo import take_out
 from loregraph.events.support.paths import find_project
 
 SETTINGS = ".claude/settings.json"
@@ -31,39 +30,60 @@ def settings(repo):
 def test_other_settings_are_kept_and_undo_takes_only_ours(repo, text):
     file = repo.write(SETTINGS, text)
     before = settings(repo)
-    change(add_server, repo)
+    change(set_up, repo)
     written, hooks = file.read_bytes(), settings(repo)["hooks"]
     for event, name in (("SessionStart", "brief"), ("PostToolUseFailure", "recall")):
         *theirs, ours = hooks[event]
         assert theirs == before.get("hooks", {}).get(event, [])
         assert f"loregraph hook {name}" in ours["hooks"][0]["command"]
-    assert "already has the hooks" in change(add_server, repo)
+    assert "already has the hooks" in change(set_up, repo)
     assert file.read_bytes() == written
-    change(remove_server, repo)
+    change(take_out, repo)
     assert file.read_bytes() == text.encode()
 
-    change(add_server, repo)
+    change(set_up, repo)
     repo.write(SETTINGS, "\n", mode="a")
-    change(remove_server, repo)
-    assert settings(repo) == before
+    change(take_out, repo)
+    assert {"hooks": {}} | settings(repo) == {"hooks": {}} | before
 
 
 def test_undo_keeps_a_hook_that_was_put_beside_ours(repo):
-    change(add_server, repo)
+    change(set_up, repo)
     edited = settings(repo)
     edited["hooks"]["PostToolUseFailure"][0]["hooks"] += THEIRS["hooks"]
     repo.write(SETTINGS, json.dumps(edited))
-    change(remove_server, repo)
+    change(take_out, repo)
     assert settings(repo) == {"hooks": {"PostToolUseFailure": [THEIRS]}}
 
 
 @pytest.mark.parametrize("text", ["{", '{"hooks": []}', '{"hooks": {"SessionStart": {}}}'])
 def test_settings_that_cannot_be_edited_cost_only_the_hooks(repo, text):
     file = repo.write(SETTINGS, text)
-    assert "No hook was added" in change(add_server, repo)
+    assert "No hook was added" in change(set_up, repo)
     assert (file.read_text(), (repo.root / ".mcp.json").exists()) == (text, True)
 
 
-def test_hooks_that_are_no_object_are_refused():
-    with pytest.raises(ValueError, match="not an object"):
-        hooks_config.remove('{"hooks": "hooks"}', with_table=True)
+def test_the_two_hooks_of_an_earlier_release_are_upgraded_and_keep_their_launcher(repo):
+    def group(matcher, name):
+        command = f'"$HOME"/bin/loregraph hook {name} 2>/dev/null || true'
+        return {"matcher": matcher, "hooks": [{"type": "command", "command": command}]}
+
+    old = {
+        "SessionStart": [group("startup|clear|compact", "brief")],
+        "PostToolUseFailure": [THEIRS, group("Bash", "recall")],
+    }
+    repo.write(SETTINGS, json.dumps({"hooks": old}))
+    assert f"Brought the hooks in {SETTINGS} up to date" in change(set_up, repo)
+    hooks = settings(repo)["hooks"]
+    assert hooks["PostToolUseFailure"].pop(0) == THEIRS
+    assert len(hooks) == 5
+    for (ours,) in hooks.values():
+        assert ours["hooks"][0]["command"].startswith('"$HOME"/bin/loregraph hook ')
+
+
+def test_a_plugin_of_the_users_own_is_neither_replaced_nor_undone(repo):
+    file = repo.write(".opencode/plugins/loregraph.js", "export const Mine = 1\n")
+    for edit in (set_up, take_out):
+        notes = edit(find_project(repo), agents_named(["opencode"]))
+        assert "not a plugin that loregraph wrote" in " ".join(notes)
+    assert file.read_text() == "export const Mine = 1\n"

@@ -17,6 +17,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from loregraph.events.support.paths import find_project
 from support.real_agents import enclosure
 from support.real_agents.model import ScriptedModel, Turn
 
@@ -101,6 +102,10 @@ class RealAgent:
     def chat_files(self):
         return sorted(self.home.glob(self.chats))
 
+    def expire_chats(self):
+        for file in self.chat_files():
+            file.unlink()
+
     def _write(self, path, content):
         """Unless the test has written its own."""
         file = self.home / path
@@ -142,9 +147,10 @@ class Codex(RealAgent):
             'model = "gpt-5.5"\nmodel_provider = "scripted"\n'
             'sandbox_mode = "danger-full-access"\n'
             f'[model_providers.scripted]\nname = "Scripted"\nbase_url = "{_URL}/v1"\n'
-            'wire_api = "responses"\n',
+            'wire_api = "responses"\n[features]\nplugins = false\n[analytics]\nenabled = false\n',
         )
-        trust = f'projects={{{json.dumps(str(folder))}={{trust_level="trusted"}}}}'
+        root = find_project(folder).common_dir.parent
+        trust = f'projects={{{json.dumps(str(root))}={{trust_level="trusted"}}}}'
         # A user would approve the project's hooks in /hooks, which needs a terminal.
         return ["exec", "-c", trust, "--dangerously-bypass-hook-trust", prompt], {}
 

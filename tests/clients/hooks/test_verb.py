@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from loregraph.clients.setup.agents.add import add_server
+from loregraph.clients.setup.agents.add import set_up
 from loregraph.clients.setup.agents.known import agents_named
 from loregraph.clients.setup.doctor import check_agents
 from loregraph.events.support.paths import find_project
@@ -43,7 +43,7 @@ def test_a_lost_program_fails_no_hook_and_is_mended(repo):
     repo.write(SETTINGS, json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}))
     assert fire(repo, "SessionStart") is None
     assert not check_agents(find_project(repo)).ok
-    add_server(find_project(repo), agents_named(["claude"]))
+    set_up(find_project(repo), agents_named(["claude"]))
     assert check_agents(find_project(repo)).ok
 
 

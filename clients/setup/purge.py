@@ -1,0 +1,76 @@
+"""`init --undo --purge`: deletes all else of ours, but for the knowledge that is committed."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from loregraph.clients.setup import systemd
+from loregraph.clients.setup.agents import ignore_rules
+from loregraph.clients.setup.agents.known import AGENTS
+from loregraph.clients.setup.agents.receipts import read_receipts
+from loregraph.clients.setup.agents.undo import take_out
+from loregraph.events.support import paths
+from loregraph.events.support.files import remove_with_empty_folders
+from loregraph.events.support.paths import Project, Store
+from loregraph.events.support.wording import counted
+from loregraph.events.wire.daemon_lock import Presence
+
+
+def purge_all(project: Project) -> list[str]:
+    """The daemon has stopped, and this checkout's configs are undone. Returns what was done."""
+    notes = []
+    if systemd.unit_path(project).exists():
+        unit, faults = systemd.uninstall(project)
+        notes += faults or [f"Removed the systemd unit {unit.name}."]
+    # Only the rules tell our exports from those that UKB wrote.
+    rules = [rule.removeprefix("!") for rule in ignore_rules.our_rules(project)]
+    rules.append(f"/{paths.CHANGES_FOLDER}/")
+    for root in ignore_rules.checkouts(project):
+        done = []
+        if root != project.root and (other := paths.project_at(root)) and read_receipts(other):
+            done += take_out(other, list(AGENTS.values()))
+        done += _delete_untracked(root, rules)
+        notes += [note if root == project.root else f"In {root}: {note}" for note in done]
+    for file in (file for agent in AGENTS.values() for file in agent.files if file.is_personal):
+        ignore_rules.ignore_personal(project, file.path, is_ignored=False)
+    notes += ignore_rules.remove_rules(project)
+    if project.store.path.exists():
+        _delete_sockets(project.store)
+        shutil.rmtree(project.store.path)
+        notes.append(f"Deleted the store, {project.store.path}.")
+    return notes + _what_stays(project, rules)
+
+
+def _delete_untracked(root: Path, rules: list[str]) -> list[str]:
+    files = [path for path in ignore_rules.files_matching(root, rules) if not path.endswith("/")]
+    for path in files:
+        remove_with_empty_folders(root / path, root)
+    return [f"Deleted {counted(len(files), 'untracked file')} of ours in .data."] * bool(files)
+
+
+def _delete_sockets(store: Store) -> None:
+    """A daemon that was killed has left them, and their names in its lock."""
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        last = msgspec.json.decode(store.lock.read_bytes(), type=Presence)
+        for file in (Path(name.removeprefix("ipc://")) for name in (last.endpoint, last.announce)):
+            if file.is_socket() and file.parent.name.startswith("loregraph-"):
+                file.unlink()
+
+
+def _what_stays(project: Project, rules: list[str]) -> list[str]:
+    notes = []
+    if tracked := ignore_rules.files_matching(project.root, rules, is_tracked=True):
+        notes.append(
+            f"Kept {counted(len(tracked), 'file')} of knowledge that git tracks in .data, as that "
+            "is the team's. `git rm` removes it for everybody."
+        )
+    shared = (paths.personal_settings_path(), paths.cache_home() / "loregraph")
+    if kept := [
+        str(path) for path in (project.root / paths.TEAM_SETTINGS, *shared) if path.exists()
+    ]:
+        notes.append(
+            f"Kept your settings, and the models that repositories share: {', '.join(kept)}."
+        )
+    return notes
