@@ -23,6 +23,7 @@ CCKMS_FOLDER = ".claude/knowledge"
 CCKMS_PARTS = ("sessions", "patterns", "templates")
 """The rest of that store is derived."""
 DEFAULT_TEAM = "coding"
+AIDER_HISTORY = ".aider.chat.history.md"
 
 
 def is_in_specstory(path: str) -> bool:

@@ -62,7 +62,7 @@ def original_of(sessions: ChatRows, copy: Transcript) -> str | None:
 
 def hiding_places(sessions: ChatRows, transcript: Transcript) -> set[str]:
     """The agents' own files in which this transcript may hide turns."""
-    files = [transcript]
+    files = [transcript, *_retellings(sessions, transcript)]
     if not transcript.is_agents_own:
         files = [*sessions.members(transcript.chat_id), *_answering_alike(sessions, transcript)]
     saves = {member.key for member in sessions.members(transcript.chat_id) if member.is_in_git}
@@ -71,6 +71,9 @@ def hiding_places(sessions: ChatRows, transcript: Transcript) -> set[str]:
 
 def unrepeated(sessions: ChatRows, file: Transcript) -> list[Placement]:
     """The turns that are this file's to show."""
+    retold = _retellings(sessions, file)
+    if retold and max([file, *retold], key=lambda one: _extent(sessions, one)) is not file:
+        return []
     files = {key: sessions.transcripts[key] for key in hiding_places(sessions, file)}
     seniority = {key: _seniority(other) for key, other in files.items()}
     fuller = _fuller_than(sessions, file) if file.is_in_git else {}
@@ -117,6 +120,22 @@ def _fuller_than(sessions: ChatRows, save: Transcript) -> dict[str, tuple[int, i
         if any(turn.by_person for turn in sessions.said_in(other))
         for times in [[placed.time_ms for placed in other.held if placed.time_ms]]
     }
+
+
+def _retellings(sessions: ChatRows, file: Transcript) -> list[Transcript]:
+    """The same chat in its agent's other store, spelled too differently to share a timed turn."""
+    if file.is_in_git or not (file.is_agents_own and file.declared_id):
+        return []
+    asked = {mark for mark in file.marks if mark.startswith(_BY_REQUEST)}
+    members = (other for other in sessions.members(file.declared_id) if not other.is_in_git)
+    alike = [other for other in members if other is not file and asked & set(other.marks)]
+    timed = {p.turn for p in file.held if sessions.turns[p.turn].is_timed} if alike else set()
+    return [other for other in alike if not any(p.turn in timed for p in other.held)]
+
+
+def _extent(sessions: ChatRows, file: Transcript) -> tuple[int, int, str]:
+    turns = list(sessions.said_in(file))
+    return sum(turn.by_person for turn in turns), sum(turn.chars for turn in turns), file.key
 
 
 class _Copy:

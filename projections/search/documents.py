@@ -6,7 +6,13 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.support.paths import CCKMS_FOLDER, CHECKPOINT, EXPORT_FOLDER, is_in_specstory
+from loregraph.events.support.paths import (
+    AIDER_HISTORY,
+    CCKMS_FOLDER,
+    CHECKPOINT,
+    EXPORT_FOLDER,
+    is_in_specstory,
+)
 from loregraph.events.types import authored, observed, registers
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import LessonDrawn
@@ -127,7 +133,7 @@ def _words_in(value: object) -> str:
 
 def is_ours(path: str) -> bool:
     """Files that answers cite for what they hold, never as files of the project."""
-    return is_in_specstory(path) or path.startswith(_KNOWLEDGE_PLACES)
+    return is_in_specstory(path) or path.startswith((*_KNOWLEDGE_PLACES, AIDER_HISTORY))
 
 
 def session_title(title: str | None, path: str) -> str:

@@ -17,6 +17,8 @@ class KnownChat(msgspec.Struct, frozen=True):
     bookmark: Bookmark | None = None
     erased: Sequence[ErasureRule] = ()
     folder_name: str = ""
+    cwd: str = ""
+    """The folder in which its store says that it began, unless that has moved or gone."""
 
 
 UNREAD = KnownChat()

@@ -9,6 +9,10 @@ AGENTS = (
     "codex",
     "gemini",
     "opencode",
+    "cursor",
+    "copilot",
+    "aider",
+    "cline",
 )
 """Each is a value of the setting `agent_transcripts`, and a module here that has a `FORMAT`."""
 

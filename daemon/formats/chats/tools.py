@@ -24,7 +24,7 @@ _NAMES: dict[Action, str] = {
         "write writefile writetofile create createfile edit editfile editfilev2 multiedit replace"
         " strreplace searchreplace strreplaceeditor replaceinfile replacestringinfile reapply"
         " replacefilecontent multireplacefilecontent multireplacestringinfile inserteditintofile"
-        " notebookedit editnotebook applypatch applydiff delete deletefile"
+        " notebookedit editnotebook applypatch applydiff delete deletefile editor"
     ),
     "shell": (
         "bash shell powershell exec execute execcommand execshell executecommand shellcommand"
@@ -39,7 +39,9 @@ _NAMES: dict[Action, str] = {
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _TYPES: dict[str, Action] = {"read": "read", "write": "write", "shell": "shell"}
-_NEW_TEXT = ("new_string", "newString", "new_str", "content", "new_source", "file_text")
+_NEW_TEXT = str.split(
+    "new_string newString new_str new_text content contents code new_source file_text"
+)
 _MAX_COMMAND_CHARS = 8192
 # Comparing lines can take the square of their number.
 _MOST_COMPARED_LINES = 500
@@ -129,7 +131,9 @@ def _command(arguments: Record) -> str:
 
 
 def _diff(edit: Record) -> str:
-    old = text_at(edit, "old_string", "oldString", "old_str").splitlines()
+    if made := text_at(edit, "unified_diff"):
+        return made.rstrip("\n")
+    old = text_at(edit, "old_string", "oldString", "old_str", "old_text").splitlines()
     new = text_at(edit, *_NEW_TEXT).splitlines()
     if not old or len(old) + len(new) > _MOST_COMPARED_LINES:
         return "\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)])

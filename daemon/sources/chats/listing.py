@@ -13,6 +13,7 @@ from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.daemon.git.runner import decode_name
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import Settings, TeamSettings, exclude_matcher
+from loregraph.daemon.sources.chats.aider_strangers import StrangersLaunches
 from loregraph.daemon.sources.chats.in_git import KeptInGit
 from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.events.replies import Problem
@@ -29,6 +30,7 @@ class ChatListing:
         self._ledger, self._worktrees, self._team = ledger, worktrees, team
         self._formats = settings.agent_transcripts
         self._absent: list[str] = []
+        self._strangers = StrangersLaunches(ledger, team)
         self.stray_folders: set[str] = set()
         """Of the chats that began in a checkout which has moved or gone."""
 
@@ -86,28 +88,30 @@ class ChatListing:
         """One that was ours stays so, though the folder that it began in has moved or gone."""
         stored, logged = self._ledger.as_stored, self._ledger.state.sessions.transcripts.values()
         known = {t.path: t for t in sorted(logged, key=lambda t: t.present) if t.path[0] == "/"}
-        for name, checkout, location in self._begun_here():
-            if mark := self._stores[name].signature(location):
+        theirs = self._strangers.locations(self._worktrees.all()) if "aider" in self._stores else ()
+        for name, checkout, cwd, location in self._begun_here():
+            if location not in theirs and (mark := self._stores[name].signature(location)):
                 former = known.pop(path := stored(decode_name(os.fsencode(location))), None)
                 holder = former.checkout if former else stored(checkout)
-                yield TranscriptFile(holder, path, location, mark, name)
+                yield TranscriptFile(holder, path, location, mark, name, cwd=cwd)
         strays = [
             TranscriptFile(t.checkout, path, path, mark, own)
             for path, t in known.items()
             if (own := self._names.get(t.agent or ""))
+            and path not in theirs
             and (mark := self._stores[own].signature(path))
         ]
         self.stray_folders = {os.path.dirname(file.location) for file in strays}
         yield from strays
 
-    def _begun_here(self) -> Iterator[tuple[str, str, str]]:
-        """The format, checkout and location of each chat that began in this repository."""
+    def _begun_here(self) -> Iterator[tuple[str, str, str, str]]:
+        """The format, checkout, folder and location of each chat that began in this repository."""
         # A worktree may lie inside another checkout.
         roots = sorted(((f"{p.root}/", p.checkout) for p in self._worktrees.all()), reverse=True)
         for name, store in self._stores.items():
             for cwd, locations in store.chats(self._roots()):
                 if (checkout := _checkout_of(cwd, roots)) is not None:
-                    yield from ((name, checkout, location) for location in locations)
+                    yield from ((name, checkout, cwd, location) for location in locations)
 
 
 def _checkout_of(cwd: str, roots: list[tuple[str, str]]) -> str | None:

@@ -25,6 +25,7 @@ class TranscriptFile(msgspec.Struct, frozen=True):
     """The name of its format, if it is an agent's own."""
     root: Path | None = None
     """Of the checkout, if the file is in it."""
+    cwd: str = ""
 
     @property
     def size(self) -> int:

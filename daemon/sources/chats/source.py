@@ -28,7 +28,7 @@ from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.drafts import Draft
 from loregraph.events.replies import Problem
 from loregraph.events.support.limits import MB
-from loregraph.events.support.paths import Project
+from loregraph.events.support.paths import AIDER_HISTORY, Project
 from loregraph.events.support.sequences import common_start
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import Placement, TranscriptKept, TurnSeen
@@ -47,7 +47,7 @@ _BATCH_EVENTS = 1000
 class TranscriptSource(Source):
     name = "transcripts"
     follows = (Folders, ChatsInGit)
-    watches = {"chats": ("*",), "data": ("loregraph.toml",)}
+    watches = {"chats": ("*",), "data": ("loregraph.toml",), "tree": (AIDER_HISTORY,)}
     pace = Pace(settle_s=0.03, rest_s=0.3)
 
     worktrees: Worktrees
@@ -202,7 +202,9 @@ class TranscriptSource(Source):
         # A file that is back must be logged as read, though it is as it was.
         read_hash = "" if logged.gone else logged.hash
         erased = self.ledger.state.erasure_rules
-        return KnownChat(name, read_hash, logged.bookmark, erased, os.path.basename(folder))
+        return KnownChat(
+            name, read_hash, logged.bookmark, erased, os.path.basename(folder), file.cwd
+        )
 
     def _events(self, key: str, file: TranscriptFile, reading: ChatReading) -> list[Event | Draft]:
         known, sessions, read = self._logged(key, file), self.ledger.state.sessions, reading.event

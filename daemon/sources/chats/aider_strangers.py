@@ -1,0 +1,61 @@
+"""Aider's history may be committed. What only somebody else's branch put in it is not read."""
+
+from collections.abc import Iterable
+
+from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.formats.chats.aider import launches, launches_in
+from loregraph.daemon.git.blobs import files_at, read_blobs
+from loregraph.daemon.git.runner import Git, GitFailed
+from loregraph.daemon.git.strangers import strangers_chats
+from loregraph.daemon.git.working_tree import is_tracked
+from loregraph.daemon.settings import TeamSettings
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import signature
+from loregraph.events.support.limits import TRANSCRIPT_BYTES
+from loregraph.events.support.paths import AIDER_HISTORY, Project
+
+
+class StrangersLaunches:
+    def __init__(self, ledger: Ledger, team: TeamSettings) -> None:
+        self._ledger, self._team = ledger, team
+        self._known: dict[str, tuple[object, set[str]]] = {}
+
+    def locations(self, checkouts: Iterable[Project]) -> set[str]:
+        return {location for project in checkouts for location in self._in(project)}
+
+    def _in(self, project: Project) -> set[str]:
+        if (mark := signature(file := f"{project.root}/{AIDER_HISTORY}")) is None:
+            return set()
+        with self._ledger.reading():
+            version = mark, [ref.target for ref in self._ledger.state.history.refs.values()]
+        if self._known.get(file, (None,))[0] != version:
+            try:
+                self._known[file] = version, {f"{file}/{name}" for name in self._ask(project, file)}
+            except (OSError, LoregraphError):
+                return set()
+        return self._known[file][1]
+
+    def _ask(self, project: Project, file: str) -> list[str]:
+        """By their words, as git changes a checkout's files before it moves HEAD."""
+        git, here = Git(project.root), launches_in(file)
+        try:
+            tips = self._team.default_tips(git)
+            others = ["--remotes", "HEAD", "FETCH_HEAD"]
+            theirs = strangers_chats(git, [AIDER_HISTORY], others, tips) if tips else set()
+            if not theirs:
+                return []
+            merged = _launches(git, [f.id for f in files_at(git, tips, [AIDER_HISTORY]).values()])
+            unmerged = _launches(git, [blob for _, blob in theirs]) - merged
+        except GitFailed:
+            # As in a partial clone. No committed chat can then be shown to be ours.
+            return list(here) if is_tracked(project, AIDER_HISTORY) else []
+        return [
+            name for name, text in unmerged if name in here and here[name].text.startswith(text)
+        ]
+
+
+def _launches(git: Git, blobs: list[str]) -> set[tuple[str, str]]:
+    contents = (
+        raw for _, raw in read_blobs(git, blobs, TRANSCRIPT_BYTES) if isinstance(raw, bytes)
+    )
+    return {(name, launch.text) for raw in contents for name, launch in launches(raw).items()}
