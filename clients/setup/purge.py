@@ -1,6 +1,7 @@
 """`init --undo --purge`: deletes all else of ours, but for the knowledge that is committed."""
 
 import contextlib
+import os
 import shutil
 from pathlib import Path
 
@@ -12,15 +13,19 @@ from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.clients.setup.agents.receipts import read_receipts
 from loregraph.clients.setup.agents.undo import take_out
 from loregraph.events.support import paths
-from loregraph.events.support.files import remove_with_empty_folders
+from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.files import remove_with_empty_folders, write_atomically
+from loregraph.events.support.marked_block import with_block
 from loregraph.events.support.paths import Project, Store
 from loregraph.events.support.wording import counted
 from loregraph.events.wire.daemon_lock import Presence
 
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+
 
 def purge_all(project: Project) -> list[str]:
     """The daemon has stopped, and this checkout's configs are undone. Returns what was done."""
-    notes = []
+    notes = [note for name in _INSTRUCTIONS if (note := _remove_block(project.root, name))]
     if systemd.unit_path(project).exists():
         unit, faults = systemd.uninstall(project)
         notes += faults or [f"Removed the systemd unit {unit.name}."]
@@ -41,6 +46,23 @@ def purge_all(project: Project) -> list[str]:
         shutil.rmtree(project.store.path)
         notes.append(f"Deleted the store, {project.store.path}.")
     return notes + _what_stays(project, rules)
+
+
+def _remove_block(root: Path, name: str) -> str | None:
+    if not (path := Path(os.path.realpath(root / name))).is_file() or not paths.stays_inside(
+        root, path
+    ):
+        return None
+    try:
+        if (rest := with_block(content := path.read_bytes(), [])) == content:
+            return None
+    except LoregraphError as error:
+        return f"{name} was not changed. {error.message}"
+    if rest:
+        write_atomically(path, rest, before_replacing=lambda new: shutil.copymode(path, new))
+        return f"Removed our block from {name}."
+    remove_with_empty_folders(path, root)
+    return f"Removed {name}, which held only our block."
 
 
 def _delete_untracked(root: Path, rules: list[str]) -> list[str]:

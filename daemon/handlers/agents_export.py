@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Container
 from pathlib import Path
 
-from loregraph.daemon.analysers.insights.agents_block import block_of, with_block
+from loregraph.daemon.analysers.insights.agents_block import block_of
 from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.blobs import read_blobs
@@ -19,6 +19,7 @@ from loregraph.events.replies import Exported
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited, write_atomically
+from loregraph.events.support.marked_block import with_block
 from loregraph.projections.queries.guidance import SharedView, guidance
 
 _USUAL_NAME = "AGENTS.md"

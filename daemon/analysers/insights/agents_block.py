@@ -1,11 +1,10 @@
 """Our marked block of an AGENTS.md."""
 
-import codecs
 import re
 from collections.abc import Iterator
 
 from loregraph.daemon.analysers.insights.text import plain
-from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.marked_block import BEGIN, END
 from loregraph.events.support.wording import flat
 from loregraph.events.types.registers import key_of
 from loregraph.projections.queries.guidance import Guidance, Statement
@@ -13,10 +12,7 @@ from loregraph.projections.text.fences import code_span
 from loregraph.projections.text.sentences import finished, split_sentences
 from loregraph.projections.text.shortening import cut, gist
 
-BEGIN, END = "<!-- begin loregraph -->", "<!-- end loregraph -->"
-_MARKER = re.compile(rf"(?:^\ufeff?|(?<=\r))[ \t]*({BEGIN}|{END})[ \t]*(?=\r|$)", re.MULTILINE)
 _WORD_WITH_MARKUP = re.compile(r"`[^`]+`|([^\s`]*[*_@<\\](?:[^\s`]*[^\s`,;:.])?)")
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _TITLE_CHARS, _WORDS_CHARS, _MOST_PLACES = 120, 240, 2
 _OPENING = [
     "<!-- `loregraph export --format agents` rewrites this block. Edit outside it. -->",
@@ -42,27 +38,6 @@ def block_of(guidance: Guidance, limit: int) -> list[str]:
     }.items():
         lines += ["", f"### {heading}", "", *items] * bool(items)
     return [*lines, "", END]
-
-
-def with_block(content: bytes, block: list[str]) -> bytes:
-    """In place of the one that is there, or else at the end. No other byte changes."""
-    codec = _WIDE.get(content[:2], "utf-8")
-    errors = "surrogateescape" if codec == "utf-8" else "surrogatepass"
-    try:
-        text = content.decode(codec, errors)
-    except UnicodeDecodeError as error:
-        raise LoregraphError("unreadable", "It ends in half a character. Save it anew.") from error
-    line_end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-    markers, new = list(_MARKER.finditer(text)), line_end.join(block)
-    if [marker[1] for marker in markers] == [BEGIN, END]:
-        return f"{text[: markers[0].start(1)]}{new}{text[markers[1].end(1) :]}".encode(
-            codec, errors
-        )
-    if markers:
-        remedy = f"Leave one line {BEGIN} and one line {END} after it, or neither."
-        raise LoregraphError("unreadable", f"Its markers are not one pair. {remedy}")
-    gap = line_end * (2 - text.endswith(line_end)) if text.lstrip("\ufeff") else ""
-    return f"{text}{gap}{new}{line_end}".encode(codec, errors)
 
 
 def _listed(statements: list[Statement], limit: int, options: str) -> Iterator[str]:

@@ -266,6 +266,8 @@ def test_purge_leaves_only_what_the_team_committed(repo, lore, tmp_path, persona
     lore.init(agent=list(AGENTS))
     add(second := Repo(tmp_path / "second"), "claude")
     lore.add("Uncommitted")
+    lore.export(format="agents")
+    assert "loregraph" in (repo.root / "AGENTS.md").read_text()
     theirs = repo.write(".data/knowledge-export/other-team.json", "{}")
     (unit := systemd.unit_path(find_project(repo))).parent.mkdir(parents=True)
     unit.write_text("")

@@ -4,7 +4,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from loregraph.clients import LoregraphError
-from loregraph.daemon.analysers.insights.agents_block import BEGIN, END, block_of, with_block
+from loregraph.daemon.analysers.insights.agents_block import block_of
+from loregraph.events.support.marked_block import BEGIN, END, with_block
 from loregraph.projections.queries.guidance import Guidance, Statement
 from support import chats
 from support.repos import HISTORY
