@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from loregraph.daemon.formats.chats.base import ParsedChat
-from loregraph.daemon.formats.chats.prepared import Remembered, is_in
+from loregraph.daemon.formats.chats.prepared import Remembered, is_in, real_folder
 from loregraph.daemon.formats.chats.records import Record, parts_of, text_at
-from loregraph.daemon.formats.chats.stores import chosen_folder, real_cwd, subfolders
+from loregraph.daemon.formats.chats.stores import chosen_folder, subfolders
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.jsonc import parse_jsonc
 from loregraph.events.support.limits import MB
@@ -50,7 +50,7 @@ class Workspaces:
         return {
             state: folders
             for state, folders in self.all()
-            if any(is_in(real_cwd(folder) or "", roots) for folder in folders)
+            if any(is_in(real_folder(folder) or "", roots) for folder in folders)
         }
 
     def _folders(self, opened: Record) -> list[str]:

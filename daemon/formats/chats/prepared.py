@@ -21,7 +21,7 @@ from loregraph.daemon.formats.chats.records import (
     decode_record,
     text_at,
 )
-from loregraph.daemon.formats.chats.stores import BUSY, ChatStore, is_settled
+from loregraph.daemon.formats.chats.stores import BUSY, ChatStore, is_settled, real_cwd
 from loregraph.events.support.dates import LAST_MS, to_ms
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited, signature
@@ -166,13 +166,13 @@ class ChatFiles(ChatStore):
 
 
 class JoinedStores(ChatStore):
-    """Of an agent that has several."""
+    """Of an agent that has several. `otherwise` is listed first."""
 
     def __init__(self, *stores: ChatFiles, otherwise: ChatStore) -> None:
         self._files, self._otherwise = stores, otherwise
 
     def chats(self, roots: Sequence[Path]) -> list[tuple[str, list[str]]]:
-        found = [chat for store in (*self._files, self._otherwise) for chat in store.chats(roots)]
+        found = [chat for store in (self._otherwise, *self._files) for chat in store.chats(roots)]
         self.faults = self._otherwise.faults
         return found
 
@@ -187,6 +187,10 @@ class JoinedStores(ChatStore):
 
     def _store_of(self, location: str) -> ChatStore:
         return next((store for store in self._files if store.holds(location)), self._otherwise)
+
+
+real_folder = functools.lru_cache(16_384)(real_cwd)
+"""Each scan asks for that of every project on the machine."""
 
 
 def is_in(folder: str, roots: Sequence[Path]) -> bool:

@@ -13,8 +13,10 @@ from loregraph.daemon.formats.chats.prepared import (
     Remembered,
     files_in,
     heading,
+    is_in,
     line_of,
     read_document,
+    real_folder,
 )
 from loregraph.daemon.formats.chats.records import Record, parts_of, record_at, text_at
 from loregraph.daemon.formats.chats.stores import chosen_folder, real_cwd, subfolders
@@ -78,9 +80,10 @@ class Sessions(ChatFiles):
     def files(self, roots: Sequence[Path]) -> Iterator[tuple[str | None, str]]:
         for folder in subfolders(self._top):
             own = f"{folder}/{os.path.basename(folder)}{_SESSION}"
-            cwd = real_cwd(text_at(self._about(own), "cwd", "workspace_root"))
+            cwd = real_folder(text_at(self._about(own), "cwd", "workspace_root"))
             # The others are its subagents'.
-            yield from ((cwd, file) for file in files_in(folder, _SESSION) or [own])
+            files = files_in(folder, _SESSION) if cwd and is_in(cwd, roots) else []
+            yield from ((cwd, file) for file in files or [own])
 
     def holds(self, location: str) -> bool:
         return location.endswith(_SESSION)

@@ -31,6 +31,7 @@ from loregraph.events.support.sequences import common_start
 _CHAT, _BUBBLE = "composerData:", "bubbleId:"
 # `;` follows `:`, and unlike LIKE this uses the index.
 _BELOW = "key >= ?1 AND key < rtrim(?1, ':') || ';'"
+_ANY_ROW = f"SELECT 1 FROM cursorDiskKV WHERE {_BELOW} LIMIT 1"
 _VALUE = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key = ?"
 _RECENT_ROWS = 2000
 _USUAL_BUBBLE_BYTES = 8192
@@ -78,7 +79,9 @@ class Composers(ChatDatabases):
             workspace = workspaces.get(chat_id) or self._declared_by(db, chat_id, row)
             folders = self._folders.get(workspace) if workspace else self._claims.get(chat_id)
             for folder in self._places(db, chat_id, folders or []):
-                self._found.add(chat_id)
+                # Of some chats it has only the name, and the transcript has the words.
+                if db.execute(_ANY_ROW, [f"{_BUBBLE}{chat_id}:"]).fetchone():
+                    self._found.add(chat_id)
                 yield folder, chat_id
 
     def mark(self, db: sqlite3.Connection, chat_id: str) -> Mark | None:

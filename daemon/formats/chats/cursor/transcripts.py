@@ -15,9 +15,10 @@ from loregraph.daemon.formats.chats.prepared import (
     files_in,
     heading,
     read_document,
+    real_folder,
 )
 from loregraph.daemon.formats.chats.records import Record, parts_of, record_at, text_at, texts_of
-from loregraph.daemon.formats.chats.stores import chosen_folder, real_cwd, subfolders
+from loregraph.daemon.formats.chats.stores import chosen_folder, subfolders
 
 _FOLDER = "agent-transcripts"
 # A longer name of a project's folder may be cut, and end in a hash.
@@ -85,7 +86,7 @@ class Transcripts(ChatFiles):
             named = named | {text_at(self._record(f"{folder}/meta.json"), "cwd")}
             hashed = os.path.basename(os.path.dirname(folder))
             named = {cwd for cwd in named if _hash(cwd) == hashed}
-        real = set(map(real_cwd, named))
+        real = set(map(real_folder, named))
         return real.pop() if len(real) == 1 else None
 
     def _cli_folder(self, chat_id: str) -> str:

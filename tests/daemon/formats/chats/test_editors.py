@@ -132,7 +132,7 @@ def test_each_release_of_cursor_says_whose_a_chat_is(home, root):
         cursor.chat(name, cursor.bubble(1, 1, name), workspace=None)
     cursor.transcript(root, "transcript", cursor.asks("Not this copy"))
     store = agent_format("cursor").store()
-    assert said(read_all("cursor", root, store)["transcript"]) == [("user", "transcript")]
+    assert [places for _, places in store.chats([root])] == [[f"{cursor.database}/transcript"]]
     own = {
         "composer.composerData": {"allComposers": [{"composerId": "listed"}]},
         "workbench.panel.composerChatViewPane.1": {"workbench.panel.aichat.view.panel": {}},
@@ -212,11 +212,13 @@ def test_cursors_transcripts_and_projects_of_one_name(home, root):
     edit = cursor.answers("Fixing.", "Write", path=f"{root}/serve.py", contents=NEW)
     records = cursor.asks("Go"), edit, {"role": "user", "message": {"content": notice}}
     file = cursor.transcript(root, "one", *records, {"type": "turn_ended"})
+    cursor.chat("one", workspace=None)
     chat = read_all("cursor", root)["one"]
     assert said(chat) == [("user", "Go"), ("agent", "Fixing."), ("call", f"{root}/serve.py")]
     assert (added(chat), chat.turns[-1].time_ms, chat.unknown) == ({bare(NEW)}, e.ms(0), [])
 
     workspace(cursor.user, twin)
+    cursor.database.unlink()
     assert read_all("cursor", root) == {}
     save(file.parents[2] / ".workspace-trusted", {"workspacePath": str(root)})
     for name, cwd in {"two": twin, "three": root}.items():
