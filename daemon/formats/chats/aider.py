@@ -4,7 +4,6 @@ Aider's own lines and the user's end in two spaces, which tells them from the mo
 """
 
 import contextlib
-import functools
 import hashlib
 import itertools
 import os
@@ -26,6 +25,7 @@ from loregraph.events.support.paths import AIDER_HISTORY
 from loregraph.projections.text.fences import in_fence
 
 _VERSION = 1
+_MOST_FILES = 200
 _START = re.compile(r"^# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) *$", re.MULTILINE)
 _MODEL = re.compile(r"^> (?:Main model|Models?): (\S+)", re.MULTILINE)
 _THOUGHT = re.compile(r"\A<(think(?:ing-content-\w+)?)>(.*?)</\1>", re.DOTALL)
@@ -37,13 +37,16 @@ _REPLACEMENT = re.compile(
     rf"(?P<new>(?:(?![<>]{{5,9}} ).*\n)*+)>{{5,9}} .*(?:\n{_FENCE}$)?",
     re.MULTILINE,
 )
-_FENCED = re.compile(r"^(?:(.*)\n)?(`{3,})(\w*).*\n((?:(?!\2 *$).*\n)*+)\2 *$", re.MULTILINE)
+_FENCED = re.compile(
+    r"^(?:(.*)\n)?(`{3,})(\w*).*\n((?:(?!\2 *$).*\n)*+)(?:\2 *$|.*\Z)", re.MULTILINE
+)
 _DIFF_HEAD = re.compile(r"^--- .*\n\+\+\+ (?:b/)?(.*)\n", re.MULTILINE)
 _RUN = re.compile(r"(?:/run |/test |!|/(?=git ))(.+)", re.DOTALL)
 _ASKED = re.compile(r"/(?:ask|code|architect|context|help) +(?=\S)")
 _CHATTER = re.compile(
-    r"Tokens: |Cost: |(?:Added|Removed) .* the chat|You can use /undo|\^C|Applied edit to |Aider v\d"
-    r"|(?:\w+ m|M)odels?: |Git repo: |Repo-map: |Committing |.*\? (?:\(Y\)es/|\[[Yy]/n\])"
+    r"Tokens: |Cost: |(?:Added|Removed) .* the chat|You can use /undo|\^C|Applied edit to "
+    r"|Aider v\d|(?:\w+ m|M)odels?: |Git repo: |Repo-map: |Committing "
+    r"|.*\? (?:\(Y\)es/|\[[Yy]/n\])"
 )
 _COMMIT = re.compile(r"Commit ([0-9a-f]{7,64}) (.*)", re.DOTALL)
 
@@ -51,6 +54,10 @@ _COMMIT = re.compile(r"Commit ([0-9a-f]{7,64}) (.*)", re.DOTALL)
 class Launch(NamedTuple):
     first_line: int
     text: str
+
+
+_last_read: dict[str, tuple[object, dict[str, Launch]]] = {}
+"""A file is split once, not once for each of its chats."""
 
 
 def launches(history: bytes) -> dict[str, Launch]:
@@ -70,17 +77,17 @@ def launches(history: bytes) -> dict[str, Launch]:
 
 
 def launches_in(file: str) -> dict[str, Launch]:
-    return _launches_in(file, signature(file))
-
-
-@functools.lru_cache(16)
-def _launches_in(file: str, mark: object) -> dict[str, Launch]:
-    """A cloned repository's file may be a link to anywhere."""
-    if mark is None:
+    if (mark := signature(file)) is None:
         return {}
+    # A cloned repository's may lead anywhere.
     if os.path.islink(file):
         raise LoregraphError("unreadable", "It is a link, which is not followed.")
-    return launches(read_limited(Path(file), TRANSCRIPT_BYTES, within=Path(file).parent))
+    if _last_read.get(file, (None,))[0] != mark:
+        raw = read_limited(Path(file), TRANSCRIPT_BYTES, within=Path(file).parent)
+        if not (found := launches(raw)) and b"\n#### " in raw:
+            raise LoregraphError("unreadable", "It has no line `# aider chat started at TIME`.")
+        _last_read[file] = mark, found
+    return _last_read[file][1]
 
 
 class _Histories(ChatStore):
@@ -178,6 +185,7 @@ class _Parser(ChatBuilder):
             self.say("agent", "thinking", thought[2])
             text = text[thought.end() :]
         applied = [n.partition(" to ")[2] for n in notices if n.startswith("Applied edit to ")]
+        del applied[_MOST_FILES:]
         errors = "\n".join(notices)
         # Aider names no file as changed if one edit of several failed, but quotes that one.
         is_partial = "applied successfully" in errors

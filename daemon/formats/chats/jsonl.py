@@ -38,7 +38,7 @@ class JsonlParser(ChatBuilder, ABC):
 
     @classmethod
     def parse(cls, raw: bytes, known: KnownChat = UNREAD) -> ParsedChat:
-        content, bookmark = _as_utf8(raw), known.bookmark
+        content, bookmark = as_utf8(raw), known.bookmark
         start, skipped = (bookmark.chars, bookmark.turns) if bookmark else (0, 0)
         hasher = hashlib.sha256(b"%d\n" % cls.version)
         hasher.update(memoryview(content)[:start])
@@ -94,13 +94,13 @@ class JsonlParser(ChatBuilder, ABC):
 
 def records_with(key: str, raw: bytes) -> Iterator[Record]:
     """Those that have this key at any depth. The others are not decoded."""
-    for line in _as_utf8(raw).split(b"\n"):
+    for line in as_utf8(raw).split(b"\n"):
         if f'"{key}"'.encode() in line:
             with contextlib.suppress(BadRecord):
                 yield decode_record(line)
 
 
-def _as_utf8(raw: bytes) -> bytes:
+def as_utf8(raw: bytes) -> bytes:
     # Decoding would be most of the work of reading one turn more, and agents' own lines need none.
     return raw if raw.startswith(b'{"') and b"\n" in raw else decode_text(raw).encode()
 

@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from loregraph.daemon.formats.chats.base import UNREAD, KnownChat, ParsedChat
-from loregraph.daemon.formats.chats.jsonl import JsonlParser
+from loregraph.daemon.formats.chats.jsonl import JsonlParser, as_utf8
 from loregraph.daemon.formats.chats.records import (
     BadRecord,
     Record,
@@ -159,6 +159,9 @@ class ChatFiles(ChatStore):
     def watched(self, roots: Sequence[Path]) -> set[str]:
         ours = (file for cwd, file in self.files(roots) if not cwd or is_in(cwd, roots))
         return {*self.tops(roots), *map(os.path.dirname, ours)}
+
+    def load(self, location: str) -> bytes:
+        return as_utf8(super().load(location))
 
     def signature(self, location: str) -> tuple[int, ...] | None:
         others = (signature(file) or () for file in self.beside(location))

@@ -40,7 +40,7 @@ _TYPED = re.compile(
 _FEEDBACK = re.compile(r"^The user [^\n]*feedback:\n(?=<feedback>)", re.MULTILINE)
 _INJECTED = re.compile(
     r"<(environment_details|explicit_instructions|hook_context|mode_notice|file_content"
-    r"|final_file_content)\b[^>\n]*>.*?(?:</\1>|\Z)",
+    r"|final_file_content)\b[^>\n]*>.*?</\1>",
     re.DOTALL,
 )
 _REPLACEMENT = re.compile(

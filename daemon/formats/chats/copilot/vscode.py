@@ -31,7 +31,6 @@ from loregraph.daemon.formats.chats.records import (
 )
 from loregraph.daemon.formats.chats.stores import real_cwd
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text
 
 _CHATS = "chatSessions"
 _CALL, _EDITS = "toolInvocationSerialized", "textEditGroup"
@@ -47,8 +46,6 @@ _REFUSAL = re.compile(
 )
 # The fence that VS Code draws around an edit is a part of its own.
 _BARE_FENCE = re.compile(r"\s*`{3,}\w*\s*")
-# In the tree that a tool's result is kept as.
-_TEXT_NODE = 2
 
 
 class ChatSessions(ChatFiles):
@@ -78,7 +75,7 @@ class ChatSessions(ChatFiles):
     def load(self, location: str) -> bytes:
         replay = _Replay()
         if location.endswith(".jsonl"):
-            chat = replay.of(decode_text(super().load(location)).encode())
+            chat = replay.of(super().load(location))
         elif isinstance(document := read_document(location), dict):
             chat = document
         else:
@@ -261,10 +258,11 @@ def _joined(texts: object) -> str:
 
 
 def _text_of(content: object) -> str:
+    """A tool's result is kept as a tree."""
     if isinstance(content, list):
         return "".join(map(_text_of, content))
     if not isinstance(content, dict):
         return content if isinstance(content, str) else ""
-    if content.get("type") == _TEXT_NODE:
+    if "text" in content:
         return "\n" * (content.get("lineBreakBefore") is True) + text_at(content, "text")
     return _text_of([content.get(key) for key in ("value", "node", "children")])

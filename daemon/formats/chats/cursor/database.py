@@ -112,7 +112,7 @@ class Composers(ChatDatabases):
         listed = inline or parts_of(chat.get("fullConversationHeadersOnly"))
         yield heading(
             Parser.source,
-            session=chat_id,
+            session=record_at(chat, "subagentInfo").get("parentComposerId") or chat_id,
             title=chat.get("name"),
             started=chat.get("createdAt"),
             model=record_at(chat, "modelConfig").get("modelName"),

@@ -335,6 +335,15 @@ def test_aiders_launches_commands_and_failed_edits(root, monkeypatch, spelling):
     assert history.split("\n")[failed.turns[1].first_line - 1] == "#### Go  "
 
 
+def test_aiders_history_with_no_heading_is_reported(root):
+    file, store = (
+        save(root / ".aider.chat.history.md", e.typed("Go")),
+        agent_format("aider").store(),
+    )
+    store.chats([root])
+    assert "aider chat started at" in store.faults[str(file)]
+
+
 def test_aiders_history_without_its_trailing_spaces(home, root):
     file = e.aider_story(home, root)
     file.write_text(
