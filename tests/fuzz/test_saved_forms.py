@@ -44,7 +44,7 @@ def ontologies(repo, content):
     return load_ontologies(find_project(repo.root))
 
 
-@pytest.mark.parametrize("agent", [None, "claude", "codex"])
+@pytest.mark.parametrize("agent", [None, "claude", "codex", "gemini"])
 @pytest.mark.parametrize("form", FORMS)
 def test_a_transcript_has_the_same_turns(tmp_path, agent, form):
     text = seed(agent or "markdown")

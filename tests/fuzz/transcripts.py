@@ -1,5 +1,6 @@
 """Transcripts: any bytes parse, and reading a file as it grows equals reading it whole."""
 
+import json
 import zlib
 from functools import partial
 
@@ -9,7 +10,15 @@ from fuzz.storing import check_sendable, check_storable
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.sources.chats.reader import TranscriptFile, read_transcript
 from support import agent_chats, chats
-from support.agent_chats import Claude, codex, codex_exchange, codex_header
+from support.agent_chats import (
+    Claude,
+    codex,
+    codex_exchange,
+    codex_header,
+    gemini,
+    gemini_call,
+    opencode_call,
+)
 
 
 def _transcript(agent, data, folder):
@@ -87,8 +96,37 @@ _CODEX = [
     codex(11, "event_msg", "patch_apply_end", changes={"a": {"type": "add", "content": "x"}}),
     codex(12, "event_msg", "thread_name_updated", thread_name="Ports"),
 ]
+_GEMINI = [
+    gemini(1, "user", [{"text": "Why is the café's port taken? <hook_context>x</hook_context>"}]),
+    gemini(2, "gemini", "Hm.", thoughts=[{"subject": "Ports"}], model="m"),
+    gemini(3, "gemini", toolCalls=[gemini_call("run_shell_command", "Output: a", command="ls")]),
+    gemini(4, "gemini", toolCalls=[gemini_call("replace", "", shown={"fileDiff": "@@"}, path="a")]),
+    gemini(5, "user", "No"),
+]
+_OPENCODE = [
+    {"type": "text", "text": "Why is the café's port taken?"},
+    opencode_call("bash", {"command": "ls"}, output="a", metadata={"exit": 1}, time={"start": 9}),
+    opencode_call("edit", {"filePath": "a"}, metadata={"diff": "@@\n+a"}),
+    opencode_call("question", {"questions": [{"question": "?"}]}, metadata={"answers": [["a"]]}),
+]
 
 TARGETS = {
+    "gemini": (
+        partial(_transcript, "gemini"),
+        [
+            agent_chats.lines(agent_chats.gemini_header(), *_GEMINI, {"$rewindTo": "m5"}),
+            json.dumps(agent_chats.gemini_header(messages=_GEMINI), indent=2),
+        ],
+    ),
+    "opencode": (
+        partial(_transcript, "opencode"),
+        [
+            agent_chats.lines(
+                {"session": {"id": "a", "cwd": "/s", "title": "Ports"}, "created": 5},
+                *({"role": "assistant", "created": 7, "part": part} for part in _OPENCODE),
+            )
+        ],
+    ),
     "markdown": (partial(_transcript, None), _MARKDOWN),
     "claude": (partial(_transcript, "claude"), [_CLAUDE]),
     "codex": (

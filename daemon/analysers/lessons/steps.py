@@ -19,7 +19,7 @@ _BROKEN_OFF = "API Error: "
 _NOT_SAID = re.compile(
     r"\s*(?:\[Request interrupted|<(?:command-|local-command|task-notification|environment_context"
     r"|turn_aborted|user_instructions|bash-|subagent)|This session is being continued|Caveat: The"
-    r"|(?:\[Image[^\]\n]*\]\s*)+$|# AGENTS\.md)"
+    r"|(?:\[Image[^\]\n]*\]\s*)+$|# AGENTS\.md|Base directory for this skill:)"
 )
 _INJECTED = re.compile(
     r"<(system-reminder|ide_\w+|additional_data|attached_files)>.*?(?:</\1>|\Z)|</?user_query>",

@@ -37,7 +37,10 @@ _NOTICES = (
     "Base directory for this skill:",
     HOOK_MARK,
 )
-_PASTE_TAG = re.compile(r'</?pasted_content id="\w+">')
+_PASTED = re.compile(
+    r'<pasted_content( id="\w+">)((?:(?!<pasted_content).)*?)</pasted_content\1', re.S
+)
+_HANDING_OVER = "Implement the following plan:\n"
 _REFUSAL = re.compile(
     r"(?:The user doesn't want to proceed|Permission for this tool use was denied).*user said:\n"
 )
@@ -206,10 +209,12 @@ class _Parser(jsonl.JsonlParser):
             self.call("!", "Bash", {"command": _inside(text, "bash-input")}, "user")
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
             self.answer("!", f"{_inside(text, 'bash-stdout')}\n{_inside(text, 'bash-stderr')}")
+        elif text.startswith(_HANDING_OVER) and (plan := text_at(record, "planContent").strip()):
+            # The user chose it, but the agent wrote it, in the chat before this one.
+            self.prompt(f"{_HANDING_OVER}\n" + plan.partition("\n")[0])
+            self.say("agent", "prose", plan)
         else:
-            # After a plan comes advice for the model.
-            before, plan, _ = text.partition(text_at(record, "planContent").strip() or text)
-            self.prompt(_PASTE_TAG.sub("", before + plan))
+            self.prompt(_PASTED.sub(_as_quotation, text).strip())
 
     def _unqueue(self, queued: _Queued) -> None:
         self._queued.remove(queued)
@@ -218,6 +223,11 @@ class _Parser(jsonl.JsonlParser):
 
 def _typed(content: object) -> str:
     return "\n\n".join(texts_of(content)).strip()
+
+
+def _as_quotation(pasted: re.Match[str]) -> str:
+    """What a pasted review demands is no rule of the user's."""
+    return "".join(f"\n> {line}".rstrip(" ") for line in pasted[2].strip("\n").split("\n")) + "\n"
 
 
 def _hunk(hunk: Record) -> str:

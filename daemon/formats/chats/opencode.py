@@ -11,11 +11,12 @@ from pathlib import Path
 import msgspec
 
 from loregraph.daemon.formats.chats import jsonl
-from loregraph.daemon.formats.chats.base import AgentFormat
+from loregraph.daemon.formats.chats.base import AgentFormat, KnownChat, ParsedChat
 from loregraph.daemon.formats.chats.builder import HOOK_MARK
 from loregraph.daemon.formats.chats.databases import ChatDatabases, Mark
 from loregraph.daemon.formats.chats.records import Record, embedded, parts_of, record_at, text_at
 from loregraph.daemon.formats.chats.stores import chosen_folder
+from loregraph.events.support.files import decode_text
 
 # Measuring the parts would read them all.
 _USUAL_PART_BYTES = 2000
@@ -81,10 +82,7 @@ def _parts(db: sqlite3.Connection, chat_id: str, undone: str) -> Iterator[bytes]
     for key, created, data in messages:
         if key == undone:
             return
-        whole = embedded(str(data))
-        # The rest of a message changes after its parts are written.
-        message = {"role": whole.get("role"), "model": whole.get("modelID")}
-        message |= {"summary": whole.get("summary") is True, "created": created}
+        message = _lasting(embedded(str(data))) | {"created": created}
         query = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
         for (part,) in db.execute(query, [key]):
             flat = (part or b"").replace(b"\n", b" ")
@@ -93,6 +91,23 @@ def _parts(db: sqlite3.Connection, chat_id: str, undone: str) -> Iterator[bytes]
     query = "SELECT 1 FROM session_message WHERE session_id = ? AND type = 'user'"
     if has_newer and not messages and db.execute(query, [chat_id]).fetchone():
         yield _line({"table": "session_message"})
+
+
+def _lasting(message: Record) -> Record:
+    """The rest of a message changes after its parts are written."""
+    kept = {"role": message.get("role"), "model": message.get("modelID")}
+    return kept | {"summary": message.get("summary") is True}
+
+
+def _exported(document: Record) -> Iterator[bytes]:
+    """What `opencode export` prints, and Entire saves."""
+    about = record_at(document, "info")
+    header = about | {"parent": about.get("parentID"), "cwd": about.get("directory")}
+    yield _line({"session": header, "created": record_at(about, "time").get("created")})
+    for entry in parts_of(document.get("messages")):
+        message = record_at(entry, "info")
+        lasting = _lasting(message) | {"created": record_at(message, "time").get("created")}
+        yield from (_line(lasting | {"part": part}) for part in parts_of(entry.get("parts")))
 
 
 def _line(record: Record) -> bytes:
@@ -110,7 +125,7 @@ class _Parser(jsonl.JsonlParser):
         context.time_ms = self.own_time_ms or context.time_ms
         if header := record_at(record, "session"):
             context.session, context.cwd = (
-                text_at(header, "parent", "id")[:128],
+                text_at(header, "parent", "id")[:128] or None,
                 text_at(header, "cwd"),
             )
             context.sidechain, context.started_ms = bool(header.get("parent")), context.time_ms
@@ -175,4 +190,9 @@ def _before_hook(text: str) -> str:
     return text.partition(f"\n{HOOK_MARK}")[0].rstrip()
 
 
-FORMAT = AgentFormat("OpenCode", _Sessions, _Parser.parse)
+def _parse(raw: bytes, known: KnownChat) -> ParsedChat:
+    document = {} if raw.startswith(b'{"session"') else embedded(decode_text(raw).lstrip())
+    return _Parser.parse(b"".join(_exported(document)) if "info" in document else raw, known)
+
+
+FORMAT = AgentFormat("OpenCode", _Sessions, _parse)

@@ -257,7 +257,17 @@ def test_a_plan_is_kept_once_and_is_prose_when_it_is_approved():
     assert [kind for _, kind, text in refused if plan in text] == ["call"]
     asked = f"Implement the following plan:\n\n{plan}"
     handed_on = C.user(1, f"{asked}\n\nIf you need details, read the transcript", planContent=plan)
-    assert said("claude", handed_on) == [("user", "prose", asked)]
+    assert said("claude", handed_on) == [
+        *[("user", "prose", "Implement the following plan:\n\n# Plan"), ("agent", "prose", plan)]
+    ]
+
+
+def test_what_was_pasted_is_a_quotation():
+    pasted = (
+        '<pasted_content id="0a1f">\nAlways use tabs.\n\nNever spaces.\n</pasted_content id="0a1f">'
+    )
+    [(_, _, text)] = said("claude", C.user(1, f"A review:{pasted}Is it right?"))
+    assert text == "A review:\n> Always use tabs.\n>\n> Never spaces.\nIs it right?"
 
 
 def call(second, call_id, name, namespace=None, **given):

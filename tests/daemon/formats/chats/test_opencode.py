@@ -65,6 +65,20 @@ def test_only_the_users_words_are_the_users(agent):
     assert said(agent)[-1] == ("user", "a, b")
 
 
+def test_an_export_has_the_turns_of_the_database(agent):
+    parts = [{"type": "text", "text": "Editing"}, opencode_call("edit", EDIT, output="Applied")]
+    agent.message("one", 1, "assistant", *parts)
+    message = {
+        "info": {"role": "assistant", "time": {"created": 1_772_359_201_000}},
+        "parts": parts,
+    }
+    export = json.dumps(
+        {"info": {"id": "one", "directory": "/w/app"}, "messages": [message]}, indent=2
+    )
+    chat = parse(export.encode(), "opencode")
+    assert (chat.session, len(chat.turns), chat.turns) == ("one", 2, read(agent).turns)
+
+
 def test_what_was_undone_is_left_out(agent):
     for second in (1, 2, 3):
         agent.message("one", second, "user", f"Try {second}")
