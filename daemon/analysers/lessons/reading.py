@@ -70,6 +70,11 @@ def read(exchange: Exchange, before: Reading | None, embed: Embed | None = None)
         alone = {s: _alone(speaker, s.sentence, embed) for s in (ends(spoken) if embed else spoken)}
         for one, features in in_place(exchange, speaker, alone):
             sentences[one] = alone[one] | classifier(f"{speaker}_in_place").chances(features)
+        if speaker == "asked" and exchange.is_document and alone:
+            # A plan or a review was written as an agent writes, and may alone tell the cause.
+            causes = {one: _alone("told", one.sentence, embed).get("cause", 0.0) for one in alone}
+            best = max(causes, key=causes.__getitem__)
+            sentences.setdefault(best, dict.fromkeys(alone[best], 0.0))["cause"] = causes[best]
     reading = Reading(exchange, sentences, _alone("message", exchange.opening, embed))
     return judged(reading, before, classifier("exchange").chances(exchange_clues(reading, before)))
 

@@ -109,7 +109,7 @@ def _cause(episode: Episode, tries: list[Reading]) -> Quote | None:
 
 def _failure_behind(tried: Reading, told: Quote) -> Ran | None:
     """The run that had just failed when the agent said this."""
-    steps = tried.exchange.steps[: told.best.step] if told.best in tried.sentences else []
+    steps = tried.exchange.steps[: max(told.best.step, 0)] if told.best in tried.sentences else []
     runs = [step for step in steps[-_MOST_STEPS_TO_CAUSE:] if isinstance(step, Ran)]
     return next((ran for ran in reversed(runs) if ran.run.errors), None)
 

@@ -40,7 +40,6 @@ _NOTICES = (
 _PASTED = re.compile(
     r'<pasted_content( id="\w+">)((?:(?!<pasted_content).)*?)</pasted_content\1', re.S
 )
-_HANDING_OVER = "Implement the following plan:\n"
 _REFUSAL = re.compile(
     r"(?:The user doesn't want to proceed|Permission for this tool use was denied).*user said:\n"
 )
@@ -209,10 +208,9 @@ class _Parser(jsonl.JsonlParser):
             self.call("!", "Bash", {"command": _inside(text, "bash-input")}, "user")
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
             self.answer("!", f"{_inside(text, 'bash-stdout')}\n{_inside(text, 'bash-stderr')}")
-        elif text.startswith(_HANDING_OVER) and (plan := text_at(record, "planContent").strip()):
-            # The user chose it, but the agent wrote it, in the chat before this one.
-            self.prompt(f"{_HANDING_OVER}\n" + plan.partition("\n")[0])
-            self.say("agent", "prose", plan)
+        elif (plan := text_at(record, "planContent").strip()) and plan in text:
+            # What follows it is advice for the model.
+            self.prompt(text.partition(plan)[0] + plan)
         else:
             self.prompt(_PASTED.sub(_as_quotation, text).strip())
 

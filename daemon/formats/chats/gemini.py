@@ -6,6 +6,7 @@ only what the user rewound goes.
 
 import contextlib
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -22,8 +23,8 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
 
 _HASH_CHARS = 64
-_INJECTED = "session_context hook_context"
-_SUMMARY = "<state_snapshot>"
+_INJECTED = "session_context hook_context state_snapshot"
+_SUMMARY_TAKEN = "Got it. Thanks for the additional context!"
 _NOTICES = (
     "This is the Gemini CLI. We are setting up",
     "Here is the user's editor context",
@@ -158,16 +159,16 @@ class _Journal:
 
     def _said_once(self) -> Iterator[_Message]:
         """Compression writes a summary, and then the latest messages again with new ids."""
-        asked, is_repeating = set(), False
-        for message in self._messages.values():
+        messages, is_repeating = list(self._messages.values()), False
+        for message, after in itertools.zip_longest(messages, messages[1:]):
+            # An answer that the model has just given is a string, and a copy is a list of parts.
+            answer = after.record.get("content") if after else ""
             kind, content = message.record.get("type"), message.record.get("content")
-            text = "".join(texts_of(content))
-            if kind == "user" and _SUMMARY in text and "</state_snapshot>" in text:
-                is_repeating = True
-            elif kind == "user":
-                if text and not (is_repeating and text in asked):
+            if kind == "user":
+                is_repeating |= texts_of(answer) == [_SUMMARY_TAKEN]
+                is_copy = isinstance(answer, list) and after.record.get("type") == "gemini"
+                if texts_of(content) and not (is_repeating and is_copy):
                     yield message
-                asked.add(text)
             elif isinstance(content, str) or not is_repeating:
                 is_repeating &= kind != "gemini"
                 yield message

@@ -30,6 +30,14 @@ def test_a_lesson_tells_the_problem_its_cause_and_the_fix():
     assert lesson.written == (f"/home/ann/shop/{FILE}",)
 
 
+def test_a_plan_alone_may_tell_the_cause():
+    plan = (
+        f"Implement the following plan:\n\n# Export\n\n## Problem\n\n{REPORT}\n\n## Why\n\n{CAUSE}"
+    )
+    (lesson,) = lessons_of(plan, f"{chats.edit(FILE)}\n\n{FIX}")
+    assert "Cause: " in lesson.problem and "old invoices do not have it" in lesson.problem
+
+
 @pytest.mark.parametrize(
     ("reply", "outcome"),
     [

@@ -100,18 +100,18 @@ def test_what_was_rewound_goes_and_what_was_compressed_stays_once():
     first = [gemini(1, "user", [{"text": "one"}]), gemini(2, "gemini", "first")]
     rewound = [gemini(3, "user", "two"), gemini(4, "gemini", "second"), {"$rewindTo": "m3"}]
     compressed = [
-        gemini(5, "user", [{"text": "<state_snapshot>So far</state_snapshot>"}]),
-        gemini(6, "gemini", [{"text": "Got it."}]),
+        gemini(5, "user", [{"text": "So far"}]),
+        gemini(6, "gemini", [{"text": "Got it. Thanks for the additional context!"}]),
         gemini(7, "user", [{"text": "one"}]),
         gemini(8, "gemini", [{"text": "first"}]),
     ]
-    last = [gemini(9, "user", "three"), gemini(10, "gemini", "third"), gemini(11, "user", "one")]
+    last = [gemini(9, "user", "one"), gemini(10, "gemini", "third"), gemini(11, "user", "one")]
     for written in (
         [*compressed, {"$patch": {"removeIds": ["m1", "m2"]}}],
         [{"$set": {"messages": compressed}}],
     ):
         texts = [text for _, text in said(*first, *rewound, *written, *last)]
-        assert texts == ["one", "first", "three", "third", "one"]
+        assert texts == ["one", "first", "one", "third", "one"]
 
 
 def test_answers_and_commands_of_the_user_are_theirs():

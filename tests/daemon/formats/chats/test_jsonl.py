@@ -257,9 +257,7 @@ def test_a_plan_is_kept_once_and_is_prose_when_it_is_approved():
     assert [kind for _, kind, text in refused if plan in text] == ["call"]
     asked = f"Implement the following plan:\n\n{plan}"
     handed_on = C.user(1, f"{asked}\n\nIf you need details, read the transcript", planContent=plan)
-    assert said("claude", handed_on) == [
-        *[("user", "prose", "Implement the following plan:\n\n# Plan"), ("agent", "prose", plan)]
-    ]
+    assert said("claude", handed_on) == [("user", "prose", asked)]
 
 
 def test_what_was_pasted_is_a_quotation():
