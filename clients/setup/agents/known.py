@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from loregraph.events.support.errors import bad_request
+from loregraph.events.wire.environment import VARIABLES
 
 
 class Server(msgspec.Struct, frozen=True):
@@ -92,7 +93,8 @@ AGENTS = {
         "Codex",
         ("codex", "~/.codex"),
         [
-            AgentFile(".codex/config.toml", [Server("mcp_servers")]),
+            # Codex hands a server only the variables that its entry names.
+            AgentFile(".codex/config.toml", [Server("mcp_servers", {"env_vars": list(VARIABLES)})]),
             AgentFile(".codex/hooks.json", [Hooks(_CODEX_EVENTS)]),
         ],
         "In Codex, trust the project, and approve the hooks in /hooks.",
