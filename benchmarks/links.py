@@ -156,8 +156,9 @@ def score_own_links(repository: Path, truth: Checkpoints) -> None:
 def judge_by_entire(options: argparse.Namespace, folder: Path) -> None:
     repository, source = folder / "repository", str(options.repository.resolve())
     if not repository.exists():
-        # Sharing the objects works even if the source lacks some.
+        # A snapshot may lack its largest blobs, as a partial clone does.
         git(folder, "clone", "--shared", source, "repository")
+        (repository / ".git/objects/pack/snapshot.promisor").touch()
         git(repository, "fetch", "origin", "refs/entire/*:refs/entire/*")
     truth = Checkpoints(repository)
     with Client(repository, timeout=3600) as lore:
