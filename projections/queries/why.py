@@ -45,6 +45,10 @@ _MOST_WRITERS = 3
 _EDITED = "It edited this file for that commit."
 _MADE = "It made that commit."
 _NAMED = "The commit names this chat, which shows no edit of that code."
+_UNREAD_CHECKPOINT = (
+    "A commit names an Entire checkpoint whose chat is not here. `git fetch origin"
+    " 'refs/entire/*:refs/entire/*'` brings the checkpoints that a plain fetch does not."
+)
 
 
 class Writer(msgspec.Struct, frozen=True):
@@ -93,7 +97,11 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
         if sha is None:
             found = [_uncommitted_edits(view, chats, target.path, lines)]
         elif sha in view.state.history.commits:
-            hit = _commit(view, log, sha, target.path, lines, total)
+            event = log.event_at(view.state.history.commits[sha].position)
+            body = event.message.split("\n")[1:] if isinstance(event, CommitSeen) else []
+            if _UNREAD_CHECKPOINT not in notes and _lacks_checkpoint(view, sha, body):
+                notes.append(_UNREAD_CHECKPOINT)
+            hit = _commit(view, body, sha, target.path, lines, total)
             hits[hit.id], found = hit, _linked_chats(view, chats, sha, lines)
         else:
             continue
@@ -113,11 +121,16 @@ def why_without_blame(view: View, target: Target, limit: int) -> Results:
     return _with_decisions(view, target, hits, limit, [note])
 
 
+def _lacks_checkpoint(view: View, sha: str, body: list[str]) -> bool:
+    has_trailer = any(line.lstrip().startswith("Entire-Checkpoint:") for line in body)
+    rows = view.state.links.to_commit(sha)
+    return has_trailer and not any(row.link.is_named for row in rows)
+
+
 def _commit(
-    view: View, log: LogReader, sha: str, path: str, lines: list[Blamed], total: int
+    view: View, body: list[str], sha: str, path: str, lines: list[Blamed], total: int
 ) -> Hit:
-    hit, event = commit_hit(view, sha), log.event_at(view.state.history.commits[sha].position)
-    body = event.message.split("\n")[1:] if isinstance(event, CommitSeen) else []
+    hit = commit_hit(view, sha)
     said = " ".join(line for line in body if not line.lstrip().lower().startswith(_TRAILERS))
     share = f"line {lines[0].line}" if len(lines) == 1 else f"{len(lines)} of the {total} lines"
     hit.snippet, hit.score = shorten(f"Wrote {share}. {said}", 400), round(len(lines) / total, 3)

@@ -141,6 +141,10 @@ def test_a_trailer_is_a_certain_link_to_the_turn_that_wrote_the_line(shop, lore)
     assert second in lore.show(f"{edit.path}:{edit.lines[0]}").entity.observations[0]
     assert turns(lore, 2)[0].snippet == ASKED
     assert {hit.session for hit in turns(lore, 4)} == {"one"}
+    assert not lore.why("post/fees.py:4").notes
+    shop.commit("more\n\nEntire-Checkpoint: cd0000000002", {"post/fees.py": "import os\n"})
+    assert not turns(lore, 1)
+    assert "git fetch" in lore.why("post/fees.py:1").notes[0]
 
 
 def test_a_note_tells_the_chats_of_one_commit_apart(home, shop, lore):
