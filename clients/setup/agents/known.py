@@ -15,6 +15,8 @@ class Server(msgspec.Struct, frozen=True):
     """What the entry has besides its command."""
     has_args: bool = True
     """If not, its `command` is the list of all the words."""
+    needs: dict[str, Any] = {}
+    """Settings that an entry which is already there gets too, unless it has its own."""
 
 
 class Hooks(msgspec.Struct, frozen=True):
@@ -94,7 +96,9 @@ AGENTS = {
         ("codex", "~/.codex"),
         [
             # Codex hands a server only the variables that its entry names.
-            AgentFile(".codex/config.toml", [Server("mcp_servers", {"env_vars": list(VARIABLES)})]),
+            AgentFile(
+                ".codex/config.toml", [Server("mcp_servers", needs={"env_vars": [*VARIABLES]})]
+            ),
             AgentFile(".codex/hooks.json", [Hooks(_CODEX_EVENTS)]),
         ],
         "In Codex, trust the project, and approve the hooks in /hooks.",

@@ -37,7 +37,7 @@ class ServerPart:
             words += ["--tools", wanted.tools or "core"]
         elif wanted.tools:
             words[words.index("--tools", verb) + 1] = wanted.tools
-        for key, value in (self._server.settings | entry | self._command(words)).items():
+        for key, value in (self._server.needs | entry | self._command(words)).items():
             if entry.get(key) != value:
                 text = self._edits.with_value(text, (*self._path, key), value)
         return text
@@ -61,7 +61,7 @@ class ServerPart:
 
     def _new(self, wanted: Wanted) -> dict[str, Any]:
         words = [*wanted.launcher, "mcp", "--tools", wanted.tools or "core"]
-        return self._command(words) | self._server.settings
+        return self._server.settings | self._command(words) | self._server.needs
 
     def _command(self, words: list[Any]) -> dict[str, Any]:
         has_args = self._server.has_args

@@ -223,6 +223,14 @@ def test_doctor_finds_a_lost_command_and_init_mends_it(repo):
     assert servers(parsed(file))["loregraph"]["enabled"]
 
 
+def test_codexs_entry_of_an_earlier_release_gets_the_names_of_the_variables(repo):
+    entry = '[mcp_servers.loregraph]\ncommand = "loregraph"\nargs = ["mcp"]\n'
+    for own, expected in (("", "CODEX_HOME"), ('env_vars = ["MINE"]\n', "MINE")):
+        file = repo.write(".codex/config.toml", entry + own)
+        add(repo, "codex")
+        assert expected in servers(parsed(file))["loregraph"]["env_vars"]
+
+
 def test_the_tools_are_core_unless_all_were_asked_for(repo):
     entry = {"command": "env", "args": ["A=1", "loregraph", "mcp"], "env": {"B": "2"}}
     file = repo.write(".mcp.json", json.dumps({"mcpServers": {"loregraph": entry}}))
