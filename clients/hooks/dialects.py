@@ -16,7 +16,7 @@ Hook = Literal["brief", "recall"]
 _PROMPTS = ("UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt")
 _FAILURES = ("PostToolUseFailure", "postToolUseFailure")
 _ENDS = ("PostToolUse", "postToolUse", "AfterTool", *_FAILURES)
-# Gemini CLI and OpenCode take words only after a tool. Before one, Cursor expects a permission.
+# Gemini CLI takes words only after a tool. Before one, Cursor expects a permission.
 _EDITS = ("PreToolUse", "postToolUse", "AfterTool")
 _SHELL_TOOLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal")
 _EDIT_TOOLS = (
@@ -80,7 +80,8 @@ def request_for(hook: Hook, told: HookInput) -> Remind | None:
         return replace(asked, moment="command", text=output, command=command, failed=failed)
     if event in _EDITS and tool in _EDIT_TOOLS:
         paths, replaced = _edit(told.tool_input)
-        return replace(asked, moment="edit", text="\n".join(replaced), paths=paths)
+        written = "" if event == "PreToolUse" else "".join(_texts(told.tool_input, ("new_string",)))
+        return replace(asked, moment="edit", text="\n".join(replaced), paths=paths, written=written)
     return None
 
 
@@ -118,7 +119,9 @@ def _edit(arguments: object) -> tuple[tuple[str, ...], list[str]]:
     paths, replaced = _texts(arguments, _PATH_KEYS), _texts(arguments, _REPLACED_KEYS)
     for patch in _texts({"input": arguments}, ("command", "input", "patchText")):
         paths += _PATCHED_FILE.findall(patch)
-        replaced += [line[1:] for line in patch.splitlines() if line.startswith("-")]
+        # One that only adds is placed by the lines that it keeps.
+        sign = "-" if "\n-" in patch else " "
+        replaced += [line[1:] for line in patch.splitlines() if line.startswith(sign)]
     return tuple(dict.fromkeys(paths)), replaced
 
 

@@ -3,7 +3,7 @@
 import { execFile } from "node:child_process"
 
 const COMMAND = ["loregraph"]
-const TOOLS = ["bash", "edit", "multiedit", "write", "apply_patch"]
+const EDITS = ["edit", "multiedit", "write", "apply_patch"]
 
 export const Loregraph = async ({ directory }) => {
   // Any failure, such as there being no loregraph, is silence.
@@ -17,37 +17,44 @@ export const Loregraph = async ({ directory }) => {
       .then((said) => JSON.parse(said).hookSpecificOutput.additionalContext)
       .catch(() => "")
 
-  // OpenCode takes no words at these moments, so the brief comes with the next prompt or tool.
-  const moments = { "session.created": "startup", "session.compacted": "compact" }
-  const owed = new Map()
-  const recall = async (session, told) => {
-    const source = owed.get(session)
-    owed.delete(session)
-    const brief = source && (await ask("brief", session, { source }))
-    return [brief, told && (await ask("recall", session, told))].filter(Boolean).join("\n\n")
+  // OpenCode takes words only with a prompt or a tool's result, so others wait for the next.
+  const waiting = new Map()
+  const tell = (hook, session, told) => {
+    const earlier = waiting.get(session) ?? Promise.resolve([])
+    waiting.set(session, earlier.then(async (all) => [...all, await ask(hook, session, told)]))
+  }
+  const wordsFor = async (session) => {
+    const all = waiting.get(session) ?? []
+    waiting.delete(session)
+    return (await all).filter(Boolean).join("\n\n")
   }
 
   return {
     event: async ({ event: { type, properties } }) => {
-      if (type in moments) owed.set(properties.sessionID ?? properties.info?.id, moments[type])
+      const source = { "session.created": "startup", "session.compacted": "compact" }[type]
+      if (source) tell("brief", properties.sessionID ?? properties.info?.id, { source })
     },
     "chat.message": async ({ sessionID }, { message, parts }) => {
+      if (!parts.length) return
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       const prompt = typed.map((part) => part.text).join("\n")
-      const text = await recall(sessionID, { hook_event_name: "UserPromptSubmit", prompt })
-      if (!text || !parts.length) return
-      const id = `${parts.at(-1).id}l`
-      parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
+      tell("recall", sessionID, { hook_event_name: "UserPromptSubmit", prompt })
+      const text = await wordsFor(sessionID)
+      const place = { id: `${parts.at(-1).id}l`, sessionID, messageID: message.id }
+      if (text) parts.push({ ...place, type: "text", text, synthetic: true })
+    },
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      if (!EDITS.includes(tool)) return
+      tell("recall", sessionID, { hook_event_name: "PreToolUse", tool_name: tool, tool_input: args })
+      await waiting.get(sessionID)
     },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (typeof result?.output !== "string") return
-      const told = TOOLS.includes(tool) && {
-        hook_event_name: "AfterTool",
-        tool_name: tool,
-        tool_input: args,
-        tool_response: { output: result.output, exitCode: result.metadata?.exit },
+      if (tool === "bash") {
+        const tool_response = { output: result.output, exitCode: result.metadata?.exit }
+        tell("recall", sessionID, { hook_event_name: "PostToolUse", tool_input: args, tool_response })
       }
-      const text = await recall(sessionID, told)
+      const text = await wordsFor(sessionID)
       if (text) result.output += `\n\n<hook_context>${text}</hook_context>`
     },
   }

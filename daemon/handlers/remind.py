@@ -106,6 +106,8 @@ class Finders:
             with contextlib.suppress(LoregraphError, OSError):
                 path = self.call.in_checkout(named)
                 text = decode_text(read_limited(root / path, limits.SOURCE_BYTES, within=root))
+            if request.written:
+                text = text.replace(request.written.replace("\r\n", "\n"), replaced, 1)
             if path:
                 yield PlannedEdit(self.call.ledger.as_stored(path), text, replaced)
 

@@ -40,6 +40,8 @@ class Remind(Request[Results], frozen=True):
     """Of a command; None if the agent does not say."""
     subagent: str = ""
     """The id of one within the session. It has not heard what its parent was told."""
+    written: str = ""
+    """Of an edit that is already made, what now stands in place of `text`."""
 
 
 class GetPatterns(Query[Results], frozen=True):

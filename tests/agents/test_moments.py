@@ -46,6 +46,9 @@ def test_each_moment_adds_its_words(name, real_agent, known, lore):
         assert words in chat.sent(turn).partition("[loregraph] ")[2]
     if name in TELL_OF_COMPACTION:
         assert ("python migrate.py" in chat.sent(), "Add the till" in chat.sent()) == (False, True)
+    lore.update()
+    assert lore.status().counts.user_turns == 1
+    assert "recalled data" not in str(lore.log().events)
 
 
 def test_claude_code_has_hooks_in_a_subfolder_and_a_worktree_with_nothing_committed(

@@ -13,9 +13,12 @@ from loregraph.clients.setup.agents.part import Found, Wanted, with_table
 from loregraph.events.support.jsonc import parse_jsonc
 
 _TABLE = "hooks"
-# For a teammate who has no loregraph, or one too old to know the verb.
-_QUIETLY = " 2>/dev/null || true"
-_OURS = re.compile(rf"(.*\b{PROGRAM}['\"]?) hook (?:brief|recall)(?:{re.escape(_QUIETLY)})?")
+# Quiet for a teammate who has no loregraph, or one too old to know the verb. Cursor appends its
+# input as a here-document, which only the braces bring to the first command.
+_COMMAND = "{{ {} hook {} 2>/dev/null || true; }}"
+_OURS = re.compile(
+    rf"(?:\{{ )?(.*\b{PROGRAM}['\"]?) hook (?:brief|recall)(?: 2>/dev/null \|\| true)?(?:; \}})?"
+)
 
 
 class _Hook(NamedTuple):
@@ -69,7 +72,7 @@ class HooksPart:
     def _items(self, launcher: str) -> dict[str, dict[str, Any]]:
         items: dict[str, dict[str, Any]] = {}
         for event, matcher in self._hooks.events.items():
-            command = f"{launcher} hook {'recall' if items else 'brief'}{_QUIETLY}"
+            command = _COMMAND.format(launcher, "recall" if items else "brief")
             hook = {"type": "command", "command": command, "timeout": self._hooks.timeout}
             items[event] = {"matcher": matcher} if matcher else {}
             items[event] |= {"hooks": [hook]} if self._hooks.is_grouped else hook

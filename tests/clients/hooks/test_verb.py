@@ -70,3 +70,23 @@ def test_hooks_tell_what_is_known_and_are_otherwise_silent(repo, lore):
 def test_bad_input_or_no_repository_fails_no_hook(tmp_path, given):
     done = Repo(tmp_path).cli("hook", "brief", stdin=given)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", 1)
+
+
+def test_cursors_input_reaches_the_hook_as_a_here_document(repo, lore):
+    lore.init(agent="cursor")
+    repo.commit(
+        "Add the till", {"till.py": "def pay():\n    return 1\n\n\ndef refund():\n    return 3\n"}
+    )
+    lore.add("Refunds", observation="A refund is never partial.", about="till.py:refund")
+    lore.update()
+    (hook,) = json.loads((repo.root / ".cursor/hooks.json").read_text())["hooks"]["postToolUse"]
+    edit = {"file_path": "till.py", "old_string": "return 2", "new_string": "return 3"}
+    given = {"hook_event_name": "postToolUse", "tool_name": "Write", "tool_input": edit}
+
+    def answer(session):
+        line = f"{hook['command']} <<'END'\n{json.dumps(given | {'conversation_id': session})}\nEND"
+        return subprocess.check_output(line, shell=True, cwd=repo, stdin=subprocess.DEVNULL)
+
+    assert "never partial" in json.loads(answer("a"))["additional_context"]
+    edit["new_string"] = "return 1"
+    assert answer("b") == b""

@@ -78,7 +78,7 @@ def test_the_two_hooks_of_an_earlier_release_are_upgraded_and_keep_their_launche
     assert hooks["PostToolUseFailure"].pop(0) == THEIRS
     assert len(hooks) == 5
     for (ours,) in hooks.values():
-        assert ours["hooks"][0]["command"].startswith('"$HOME"/bin/loregraph hook ')
+        assert ours["hooks"][0]["command"].startswith('{ "$HOME"/bin/loregraph hook ')
 
 
 def test_a_plugin_of_the_users_own_is_neither_replaced_nor_undone(repo):
