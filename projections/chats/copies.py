@@ -113,11 +113,13 @@ def _fullness(file: Transcript) -> tuple[object, ...]:
 
 def _fuller_than(sessions: ChatRows, save: Transcript) -> dict[str, tuple[int, int]]:
     """The other files of its chat that go first, each with the times that it spans."""
+    # A subagent's file has its chat's id and times, and other turns.
+    files = [f for f in sessions.members(save.declared_id) if f.is_agents_own]
+    files = [f for f in files if any(turn.by_person for turn in sessions.said_in(f))]
     return {
         other.key: (min(times, default=0), max(times, default=0))
-        for other in sessions.members(save.declared_id)
-        if other.is_agents_own and _fullness(other) < _fullness(save)
-        if any(turn.by_person for turn in sessions.said_in(other))
+        for other in (files if any(file is save for file in files) else ())
+        if _fullness(other) < _fullness(save)
         for times in [[placed.time_ms for placed in other.held if placed.time_ms]]
     }
 

@@ -26,6 +26,7 @@ REFS = "refs/entire/checkpoints"
 _TRAILER = re.compile(r"(?im)^[ \t]*Entire-Checkpoint:[ \t]*([0-9a-z]{12,26})[ \t]*$")
 _TRANSCRIPT = re.compile(r"((?:\w\w/\w+/)?(?:\d+/)?)full\.jsonl(?:\.\d+)?")
 _OPENING_CHARS = 100
+_FIRST_AGENTS = ("claude", "gemini")
 
 
 class Metadata(msgspec.Struct, frozen=True, array_like=True):
@@ -76,13 +77,13 @@ def joined(chunks: list[bytes]) -> bytes:
 
 
 def parse(raw: bytes, known: KnownChat, agent: str) -> ParsedChat:
-    """The metadata may name no agent, or another than the one that wrote the transcript."""
-    formats = [agent_format(name) for name in AGENTS]
-    named = [one for one in formats if one.agent.lower() in agent.lower().replace("-", " ")]
-    for candidate in dict.fromkeys([*named, *formats]):
+    """Early releases named no agent, or mistook one of their two for the other."""
+    named = [name for name in AGENTS if name in agent.lower()][:1]
+    for candidate in map(agent_format, dict.fromkeys([*named, *_FIRST_AGENTS])):
         with contextlib.suppress(LoregraphError):
             if (chat := candidate.parse(raw, known)).turns:
                 return replace(chat, agent=candidate.agent)
     if named:
-        return replace(named[0].parse(raw, known), agent=named[0].agent)
+        its = agent_format(named[0])
+        return replace(its.parse(raw, known), agent=its.agent)
     return ParsedChat("", agent=agent[:40] or "An agent", unknown=["the format of its chats"])

@@ -19,11 +19,13 @@ from loregraph.daemon.formats.chats.records import (
 from loregraph.daemon.formats.chats.table import AGENTS, agent_format
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
+from loregraph.projections.text.requests import NOT_TYPED
 
 REF = "refs/notes/ai"
 REMOTE_REFS = "refs/notes/ai-remote"
 """git-ai fetches each remote's notes to a ref below this."""
 
+_NOT_TYPED = (*NOT_TYPED, "# AGENTS.md instructions", "<environment_context>")
 _RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
 
 
@@ -68,17 +70,24 @@ class Note:
         record, noted = self._records[key], self.chats[key]
         model = text_at(record_at(record, "agent_id"), "model") or None
         builder = ChatBuilder(known, context := ChatContext(session=noted.session, model=model))
+        kind = None
         for context.line, message in enumerate(_messages(record), start=1):
             builder.own_time_ms = time_of(message)
             context.time_ms = builder.own_time_ms or context.time_ms
             context.started_ms = context.started_ms or context.time_ms
+            text, after_call = text_at(message, "text"), kind == "tool_use"
             match kind := message.get("type"):
+                case "user" if text.startswith(_NOT_TYPED) or (
+                    after_call and noted.tool == "claude"
+                ):
+                    # Early releases took a tool's result for the user's words.
+                    builder.say("tool", "output", text)
                 case "user":
-                    builder.prompt(text_at(message, "text"))
+                    builder.prompt(text)
                 case "assistant" | "plan":
-                    builder.say("agent", "prose", text_at(message, "text"))
+                    builder.say("agent", "prose", text)
                 case "thinking":
-                    builder.say("agent", "thinking", text_at(message, "text"))
+                    builder.say("agent", "thinking", text)
                 case "tool_use":
                     builder.call("", text_at(message, "name"), record_at(message, "input"))
                 case _:

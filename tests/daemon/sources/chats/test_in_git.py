@@ -74,6 +74,20 @@ def test_saves_of_only_the_new_part_and_checkpoints_with_refs_of_their_own_are_r
         assert shown(daemon) == (parts, 1)
 
 
+def test_another_agents_chat_is_read_with_its_subagents(shop):
+    def exported(about, *seconds):
+        said = [{"role": "user", "time": {"created": 1772359200000 + 1000 * n}} for n in seconds]
+        messages = [{"info": one, "parts": [{"type": "text", "text": "Go on."}]} for one in said]
+        return json.dumps({"info": about, "messages": messages}, indent=2)
+
+    main, helper = exported({"id": "a"}, 1, 5, 9), exported({"id": "b", "parentID": "a"}, 3)
+    files = saved("aa/0000000001/0", "a", main, agent="OpenCode")
+    commit_to(shop, LOCAL, files | saved("aa/0000000001/1", "b", helper, agent="OpenCode"))
+    with running_daemon(shop) as daemon:
+        turns, sessions = shown(daemon)
+        assert (sorted(turns.values()), sessions) == ([1, 3], 1)
+
+
 def test_a_document_is_joined_by_its_messages():
     chunks = [json.dumps({"id": 7, "messages": [n]}, indent=2).encode() for n in range(2)]
     assert json.loads(entire.joined(chunks)) == {"id": 7, "messages": [0, 1]}
@@ -153,7 +167,7 @@ def test_what_cannot_be_read_is_reported_and_the_rest_is_read(shop):
 
 
 def test_the_chats_in_git_ais_notes_are_read_once(shop):
-    kinds = ["user", "assistant", "user"]
+    kinds = ["user", "tool_use", "user"]
     talk = [{"type": k, "text": f"{k} {n}", "timestamp": stamp(n)} for n, k in enumerate(kinds)]
     for count in (2, 3):
         sha = shop.commit(f"with {count}")
@@ -161,3 +175,4 @@ def test_the_chats_in_git_ais_notes_are_read_once(shop):
         shop.git("notes", "--ref=ai", "add", "-m", text)
     with running_daemon(shop) as daemon:
         assert shown(daemon) == ({f"refs/notes/ai:{sha}#abcd": 3}, 1)
+        assert daemon.ledger.state.sessions.user_turns == 1
