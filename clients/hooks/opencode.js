@@ -55,7 +55,7 @@ export const Loregraph = async ({ directory }) => {
         tell("recall", sessionID, { hook_event_name: "PostToolUse", tool_input: args, tool_response })
       }
       const text = await wordsFor(sessionID)
-      if (text) result.output += `\n\n<hook_context>${text}</hook_context>`
+      if (text) result.output += `\n\n${text}`
     },
   }
 }

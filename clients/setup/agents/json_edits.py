@@ -62,6 +62,9 @@ def without(text: str, path: Sequence[Key]) -> str:
         end = parent.members[index - 1].end
         comma = end + (_comma_in(before[end:]) or 0)
         before = before[:comma] + before[comma + 1 :]
+    # What follows must not join a comment's line.
+    if "//" in before.rpartition("\n")[2] and after.partition("\n")[0].strip():
+        before += text[len(text[: member.start].rstrip()) : member.start]
     if len(before) > parent.start + 1 or after.lstrip()[0] not in "}]":
         return before + after
     return without(text, path[:-1]) if path[1:] else before + after.lstrip()

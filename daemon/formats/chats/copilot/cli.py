@@ -21,6 +21,7 @@ from loregraph.events.support.limits import MB
 _EVENTS = "events.jsonl"
 _HEAD_BYTES = 32 * 1024
 _EXIT = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>\Z")
+_FROM_HOOKS = re.compile(r'\n\nTool "[^"\n]+" \w+\. Additional guidance from \w+ hooks:\n')
 _USERS_WORDS = re.compile(r"(?:User responded|User selected|.*? User feedback): (.+)", re.DOTALL)
 # It has well over a hundred types of event, so they are known by what stands before the dot.
 _BOOKKEEPING = str.split(
@@ -110,6 +111,7 @@ class Parser(PreparedParser):
         call_id, result = text_at(data, "toolCallId"), record_at(data, "result")
         error = text_at(record_at(data, "error"), "message") or text_at(data, "error")
         output, failed = text_at(result, "content") or error, data.get("success") is False
+        output = _FROM_HOOKS.split(output)[0]
         code = exit_code_at(record_at(data, "shellExecution"), "exitCode")
         if ending := _EXIT.search(output):
             output, code = output[: ending.start()], int(ending[1])
