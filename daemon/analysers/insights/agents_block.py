@@ -43,7 +43,7 @@ def block_of(guidance: Guidance, limit: int) -> list[str]:
 def _listed(statements: list[Statement], limit: int, options: str) -> Iterator[str]:
     for title, words, about in statements[:limit]:
         told = _first_sentences(words)
-        is_repeated = key_of(told).startswith(key_of(title.rstrip("…")))
+        is_repeated = key_of(told).startswith(key_of(title.partition(" (")[0].rstrip("…")))
         parts = [_text(part) for part in ("" if is_repeated else cut(title, _TITLE_CHARS), told)]
         places = ", ".join(code_span(_inert(place)) for place in about[:_MOST_PLACES])
         yield f"- {': '.join(filter(None, parts))}{f' ({places})' * bool(places)}"
