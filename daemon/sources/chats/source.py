@@ -21,6 +21,7 @@ from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.chats.missing_files import MissingChats, may_return, outcome
 from loregraph.daemon.sources.chats.problems import problems_of
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
+from loregraph.daemon.sources.chats.receipts import load_receipts, receipt, save_receipts
 from loregraph.daemon.sources.chats.why_gone import Branches, fate_of_the_end
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of
@@ -28,7 +29,7 @@ from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.log.drafts import Draft
 from loregraph.events.replies import Problem
 from loregraph.events.support.limits import MB
-from loregraph.events.support.paths import AIDER_HISTORY, Project
+from loregraph.events.support.paths import AIDER_HISTORY, Project, Store
 from loregraph.events.support.sequences import common_start
 from loregraph.events.types.base import Event
 from loregraph.events.types.observed import Placement, TranscriptKept, TurnSeen
@@ -57,6 +58,7 @@ class TranscriptSource(Source):
     in_git: ChatsInGit
     listing: ChatListing
     team: TeamSettings
+    store: Store
 
     def __post_init__(self) -> None:
         self.files: list[TranscriptFile] = []
@@ -67,6 +69,7 @@ class TranscriptSource(Source):
         """How many there had been when the branches were last looked at."""
         self._rests_on_branch = False
         self._read: dict[str, TranscriptFile] = {}
+        self._receipts = load_receipts(self.store)
         self._lost: set[str] = set()
         self._lost_at = 0.0
         self._noticed_at = 0
@@ -78,7 +81,12 @@ class TranscriptSource(Source):
 
     def distrust_file_times(self) -> None:
         """Have the next scan read every file."""
-        self._read = {}
+        self._read, self._receipts = {}, set()
+
+    def close(self) -> None:
+        logged, read = self.ledger.state.sessions.transcripts, self._read.copy()
+        whole = read.keys() - self._faulty.keys()
+        save_receipts(self.store, (receipt(read[key], logged.get(key)) for key in whole))
 
     def outside_folders(self) -> Iterable[str]:
         return self.listing.agent_folders()
@@ -107,6 +115,9 @@ class TranscriptSource(Source):
             self._git_scans = self.git.worker.scans
             self._drop_unheld(files)
         logged = self.ledger.state.sessions.transcripts
+        if receipts := self._receipts:
+            self._read |= {k: f for k, f in files.items() if receipt(f, logged.get(k)) in receipts}
+            self._receipts = set()
         changed = [key for key, file in files.items() if self._read.get(key) != file]
         shrunk = [key for key in changed if files[key].size < self._read.get(key, files[key]).size]
         lost = [key for key, t in logged.items() if _had_file(t) and key not in files]

@@ -1,6 +1,7 @@
 import contextlib
 import os
 
+from loregraph.daemon.formats.chats.stores import ChatStore
 from loregraph.daemon.formats.chats.table import AGENTS, agent_format
 from loregraph.events.wire.environment import VARIABLES
 from support import chats
@@ -15,7 +16,7 @@ from support.agent_chats import (
     opencode_call,
 )
 from support.repos import HISTORY
-from support.watching import stored_bytes, wait_until
+from support.watching import running_daemon, stored_bytes, wait_until
 
 
 def found(reply):
@@ -53,7 +54,7 @@ def test_the_daemon_is_given_every_variable_that_moves_a_store(home, repo, monke
     with monkeypatch.context() as patch:
         patch.setattr(os.environ, "get", lambda name, *usual: asked.add(name) or get(name, *usual))
         for store in (one.store() for one in formats):
-            assert list(store.chats([repo.root])) == []
+            assert not any(found for _, found in store.chats([repo.root]))
     assert {"CODEX_HOME"} < asked - {""} <= set(VARIABLES)
 
 
@@ -69,6 +70,23 @@ def test_unknown_records_are_one_entry_that_outlasts_a_restart(home, repo, lore)
         )
         assert found(updated) == {"Claude Code": 2}
         lore.daemon("stop")
+
+
+def test_a_restart_opens_only_the_chats_that_changed(home, repo, monkeypatch):
+    def opened_by_a_start():
+        opened.clear()
+        with running_daemon(repo) as daemon:
+            daemon.catch_up()
+        return sorted(opened)
+
+    opened, load = set(), ChatStore.load
+    monkeypatch.setattr(ChatStore, "load", lambda store, at: opened.add(at) or load(store, at))
+    one, two = Claude(repo.root, "one"), Claude(repo.root, "two")
+    files = [str(claude.write(home, claude.user(1, "go"))) for claude in (one, two)]
+    assert opened_by_a_start() == files
+    two.write(home, two.user(2, "more"))
+    assert opened_by_a_start() == files[1:]
+    assert opened_by_a_start() == []
 
 
 def test_a_chat_that_enters_a_worktree_stays_one_chat(home, repo, lore):
