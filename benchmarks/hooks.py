@@ -104,9 +104,13 @@ def _moments(root: Path, name: str, chat: ParsedChat, lines: list[bytes]) -> Ite
             request, shown = Remind("prompt", session, step.text), step.text
         elif isinstance(step, FileEdit) and step.paths:
             paths = [resolver.resolve(path, "") or path for path in step.paths]
-            old = [line[1:] for line in step.call.split("\n") if line[:1] in ("-", " ")]
-            replaced = _restore(root, paths[0], lines[turn.last_line - 1]) or "\n".join(old)
-            request, shown = Remind("edit", session, replaced, paths=paths), step.call
+            diff = next(b.text for b in turn.event.blocks if b.text.startswith(step.call))
+            old, new = (
+                "\n".join(line[1:] for line in diff.split("\n") if line[:1] in (sign, " "))
+                for sign in "-+"
+            )
+            _restore(root, paths[0], lines[turn.last_line - 1])
+            request, shown = Remind("edit", session, old, paths=paths, written=new), step.call
         elif isinstance(step, Ran):
             output = "\n".join(b.text for b in turn.event.blocks if b.kind == "output")
             command = step.run.script or next(iter(turn.event.commands), "")
@@ -131,35 +135,29 @@ def _told(step: object) -> str:
     return ""
 
 
-def _restore(root: Path, path: str, line: bytes) -> str:
-    """Claude Code records the file as it was before an edit, and the text that was replaced."""
+def _restore(root: Path, path: str, line: bytes) -> None:
+    """Claude Code records the file as it was before an edit."""
     if b'"originalFile"' not in line:
-        return ""
+        return
     result = json.loads(line).get("toolUseResult", {})
     if not Path(path).is_absolute() and (root / path).is_file() and result.get("originalFile"):
         (root / path).write_text(result["originalFile"], errors="replace")
-    return result.get("oldString") or ""
 
 
 def hook_seconds(root: Path, request: Remind) -> float:
     """As Claude Code runs it, in a session of its own."""
     given = {"session_id": request.session, "agent_id": "timed", "cwd": str(root)}
     if request.moment == "prompt":
-        hook, given = "prompt", given | {"prompt": request.text}
+        given |= {"hook_event_name": "UserPromptSubmit", "prompt": request.text}
     elif request.moment == "edit":
         edit = {"file_path": str(root / request.paths[0]), "old_string": request.text}
-        hook, given = "edit", given | {"tool_name": "Edit", "tool_input": edit}
+        edit["new_string"] = request.written
+        given |= {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}
     else:
-        hook, given = (
-            "recall",
-            given | {"tool_name": "Bash", "tool_input": {"command": request.command}},
-        )
-        given |= (
-            {"error": request.text}
-            if request.failed
-            else {"tool_response": {"stdout": request.text}}
-        )
-    command, text = [LOREGRAPH, "hook", hook], json.dumps(given).encode()
+        given |= {"hook_event_name": "PostToolUseFailure" if request.failed else "PostToolUse"}
+        given |= {"tool_input": {"command": request.command}, "error": request.text}
+        given |= {"tool_response": {"stdout": request.text, "interrupted": False}}
+    command, text = [LOREGRAPH, "hook", "recall"], json.dumps(given).encode()
     return seconds(lambda: subprocess.run(command, input=text, cwd=root, capture_output=True))
 
 

@@ -17,7 +17,9 @@ def context(remind: Remind, folder: Path) -> str:
     # A character takes four bytes at most. A log's error is near its end.
     most = limits.QUERY_BYTES // 4
     text = remind.text[-most:] if remind.moment == "command" else remind.text[:most]
-    remind = replace(remind, text=text, command=remind.command[:most])
+    remind = replace(
+        remind, text=text, command=remind.command[:most], written=remind.written[:most]
+    )
     with DaemonClient(
         folder, patience=_FIRST_INDEX_PATIENCE_S * (remind.moment == "start")
     ) as lore:

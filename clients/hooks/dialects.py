@@ -25,6 +25,7 @@ _EDIT_TOOLS = (
 )
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path")
 _REPLACED_KEYS = ("old_string", "oldString", "old_str")
+_WRITTEN_KEYS = ("new_string", "newString", "new_str", "content", "file_text")
 _OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "text_result_for_llm")
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$", re.MULTILINE)
@@ -79,9 +80,7 @@ def request_for(hook: Hook, told: HookInput) -> Remind | None:
         command = "\n".join(_texts(told.tool_input, ("command",)))
         return replace(asked, moment="command", text=output, command=command, failed=failed)
     if event in _EDITS and tool in _EDIT_TOOLS:
-        paths, replaced = _edit(told.tool_input)
-        written = "" if event == "PreToolUse" else "".join(_texts(told.tool_input, ("new_string",)))
-        return replace(asked, moment="edit", text="\n".join(replaced), paths=paths, written=written)
+        return _edit(replace(asked, moment="edit", is_made=event != "PreToolUse"), told.tool_input)
     return None
 
 
@@ -114,15 +113,17 @@ def _outcome(told: HookInput, event: str) -> tuple[str, bool | None]:
     return output, False if "interrupted" in result else None
 
 
-def _edit(arguments: object) -> tuple[tuple[str, ...], list[str]]:
-    """The files, and the texts that are replaced in them."""
+def _edit(asked: Remind, arguments: object) -> Remind:
+    written = _texts(arguments, _WRITTEN_KEYS)
     paths, replaced = _texts(arguments, _PATH_KEYS), _texts(arguments, _REPLACED_KEYS)
     for patch in _texts({"input": arguments}, ("command", "input", "patchText")):
         paths += _PATCHED_FILE.findall(patch)
         # One that only adds is placed by the lines that it keeps.
         sign = "-" if "\n-" in patch else " "
         replaced += [line[1:] for line in patch.splitlines() if line.startswith(sign)]
-    return tuple(dict.fromkeys(paths)), replaced
+        written += [line[1:] for line in patch.splitlines() if line.startswith((" ", "+"))]
+    old, new = "\n".join(replaced), "\n".join(written)
+    return replace(asked, paths=tuple(dict.fromkeys(paths)), text=old, written=new)
 
 
 def _texts(value: object, keys: tuple[str, ...], key: object = None) -> list[str]:

@@ -22,13 +22,14 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.projections.queries.brief import LEFT_OUT
 from loregraph.projections.queries.recall.question import read_question
-from loregraph.projections.queries.reminders.cues import believed
+from loregraph.projections.queries.reminders.cues import Cue, believed
 from loregraph.projections.queries.reminders.failures import failure_cues
 from loregraph.projections.queries.reminders.guards import PlannedEdit, guard_cues
 from loregraph.projections.queries.reminders.listener import Listener
 from loregraph.projections.queries.reminders.topics import topic_cues
 from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.text.error_signatures import faults_in
 from loregraph.projections.view import View
 
@@ -61,30 +62,24 @@ class Finders:
 
     def command(self, request: Remind) -> Finder | None:
         errors = faults_shown(request.command, request.text, failed=request.failed)
-        return self._about("\n".join(errors[:_MOST_ASKED]), errors, request.text)
+        return self._about("\n".join(errors[:_MOST_ASKED]), errors)
 
     def prompt(self, request: Remind) -> Finder | None:
-        return self._about(request.text, faults_in(request.text), request.text)
+        return self._about(request.text, faults_in(request.text))
 
-    def _about(self, asked: str, errors: list[str], whole: str) -> Finder | None:
+    def _about(self, asked: str, errors: list[str]) -> Finder | None:
         """The very error comes before what only has its words or its meaning."""
         if not (question := read_question(asked[:_ASKED_CHARS])).terms:
             return None
         vector = self.embedder.embed(question.gist)
 
-        def find(view: View, listener: Listener) -> list[Hit]:
-            same = list(believed(view, "error", failure_cues(view, errors, whole, listener)))
-            return same or self.indexer.read(
-                lambda index: list(
-                    believed(
-                        view,
-                        "topic",
-                        topic_cues(
-                            Matcher(view, index, SearchContext()), question, vector, listener
-                        ),
-                    )
-                )
-            )
+        def find(view: View, listener: Listener) -> Iterator[Hit]:
+            def near(index: SearchIndex) -> list[Cue]:
+                matcher = Matcher(view, index, SearchContext())
+                return list(topic_cues(matcher, question, vector, listener))
+
+            same = failure_cues(view, errors, listener)
+            return believed(view, "topic", same or self.indexer.read(near))
 
         return find
 
@@ -100,16 +95,17 @@ class Finders:
 
     def _planned(self, request: Remind) -> Iterator[PlannedEdit]:
         """A file outside the checkout has no guard. A new one has those of its folder."""
-        root, replaced = self.call.project.root, request.text.replace("\r\n", "\n")
+        root = self.call.project.root
+        replaced, written = (text.replace("\r\n", "\n") for text in (request.text, request.written))
         for named in several(request.paths)[:_MOST_PATHS]:
             path, text = "", ""
             with contextlib.suppress(LoregraphError, OSError):
                 path = self.call.in_checkout(named)
                 text = decode_text(read_limited(root / path, limits.SOURCE_BYTES, within=root))
-            if request.written:
-                text = text.replace(request.written.replace("\r\n", "\n"), replaced, 1)
+            if request.is_made and written and replaced:
+                text = text.replace(written, replaced, 1)
             if path:
-                yield PlannedEdit(self.call.ledger.as_stored(path), text, replaced)
+                yield PlannedEdit(self.call.ledger.as_stored(path), text, replaced, written)
 
 
 @handles

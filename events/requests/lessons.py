@@ -41,7 +41,9 @@ class Remind(Request[Results], frozen=True):
     subagent: str = ""
     """The id of one within the session. It has not heard what its parent was told."""
     written: str = ""
-    """Of an edit that is already made, what now stands in place of `text`."""
+    """What an edit puts in place of `text`."""
+    is_made: bool = False
+    """The edit is in the file already."""
 
 
 class GetPatterns(Query[Results], frozen=True):

@@ -180,6 +180,14 @@ def signature(line: str) -> str:
     return _words(clean, detail)
 
 
+def is_specific(signature: str) -> bool:
+    """Jest says no more than its matcher's name, whatever was compared."""
+    words = signature.split()
+    return (
+        bool(words[1:]) and words[:2] != ["expect", "received"] and not set(words) <= _BOILERPLATE
+    )
+
+
 def signatures_of(lines: Iterable[str]) -> tuple[str, ...]:
     """Each once, in their order."""
     return tuple(dict.fromkeys(filter(None, map(signature, lines))))

@@ -12,11 +12,10 @@ from loregraph.daemon.analysers.lessons.lesson import Candidate, PlacedLesson
 from loregraph.daemon.analysers.lessons.mishaps import mishap_of, with_errors_of
 from loregraph.daemon.analysers.lessons.outcomes import LOOK_AHEAD
 from loregraph.daemon.analysers.lessons.reading import Embed, Reading, read
-from loregraph.daemon.analysers.lessons.recoveries import Recovery, recoveries_in
+from loregraph.daemon.analysers.lessons.recoveries import failure_mended_by, recoveries_in
 from loregraph.daemon.analysers.lessons.repairs import repair_in
 from loregraph.daemon.analysers.lessons.statements import decisions_in, rules_in
 from loregraph.daemon.analysers.lessons.steps import steps_of
-from loregraph.events.types.lessons import LessonDrawn
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.learned.classifier import classifier
 
@@ -65,23 +64,19 @@ def candidates_in(episode: Episode, family: str) -> Iterator[Candidate]:
 
 
 def _with_mishaps(kept: list[PlacedLesson], episode: Episode, family: str) -> list[PlacedLesson]:
-    """Each recovery is a lesson of its own, unless the episode's lesson is about it."""
-    for reading in episode.readings:
-        for recovery in recoveries_in(reading.exchange.steps):
-            if kept and _tells_of(kept[0].lesson, recovery):
-                kept[0] = with_errors_of(kept[0], recovery)
-            elif mishap := mishap_of(reading, recovery, family):
-                kept.append(mishap)
-    return kept
-
-
-def _tells_of(lesson: LessonDrawn, recovery: Recovery) -> bool:
-    """It has that error, or all its edits were made on the way from that failure."""
-    if lesson.kind != "lesson" or lesson.is_mishap:
-        return False
-    edits = {edit.where.cited.turn for edit in recovery.edits}
-    is_whole = bool(lesson.edits) and edits.issuperset(lesson.edits)
-    return is_whole or recovery.failure.run.faults[0] in lesson.errors
+    """Each recovery is a lesson of its own, unless the episode's lesson has its error."""
+    told: tuple[str, ...] = ()
+    if kept and kept[0].lesson.kind == "lesson":
+        if failure := failure_mended_by(episode.tries[-1].exchange.steps):
+            kept[0] = with_errors_of(kept[0], failure)
+        told = kept[0].lesson.errors
+    mishaps = (
+        mishap_of(reading, recovery, family)
+        for reading in episode.readings
+        for recovery in recoveries_in(reading.exchange.steps)
+        if recovery.failure.run.faults[0] not in told
+    )
+    return [*kept, *filter(None, mishaps)]
 
 
 def _kept(candidate: Candidate) -> PlacedLesson | None:

@@ -1,5 +1,6 @@
 """Words a recovery as a lesson. What was run and edited tells the fix where no sentence does."""
 
+import itertools
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from loregraph.daemon.analysers.lessons.quoting import joined, with_context
 from loregraph.daemon.analysers.lessons.reading import Reading
 from loregraph.daemon.analysers.lessons.recoveries import Recovery
 from loregraph.daemon.analysers.lessons.repairs import error_title, name_at
+from loregraph.daemon.analysers.lessons.runs import working_words
 from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.chats.edits import file_name
@@ -19,6 +21,7 @@ from loregraph.projections.text.sentences import plain
 from loregraph.projections.text.shortening import cut
 
 _CODE_CHARS, _ERROR_CHARS = 160, 300
+_WHOLE_COMMAND_CHARS = 90
 _MOST_DEEDS = 3
 _LEAST_TELLING = 0.2
 
@@ -28,10 +31,8 @@ def mishap_of(reading: Reading, recovery: Recovery, family: str) -> PlacedLesson
     deeds = [*map(_change, recovery.edits)] or _commands(recovery)
     if not all(deeds) or len(deeds) > _MOST_DEEDS:
         deeds = [f"Edited {_names(recovery.written)}."] if told and recovery.written else []
-    if not deeds:
+    if not deeds or not _is_proved(recovery) or _is_own_slip(reading, recovery):
         return None
-    earlier = reading.exchange.steps[: recovery.first]
-    is_own_slip = bool(recovery.written) and any(isinstance(step, FileEdit) for step in earlier)
     errors, edits = failure.run.faults, [edit.where for edit in recovery.edits]
     places = [*(one.where for one in told), *edits[:_MOST_DEEDS], proof.where, failure.where]
     lesson = LessonDrawn(
@@ -46,19 +47,35 @@ def mishap_of(reading: Reading, recovery: Recovery, family: str) -> PlacedLesson
         written=recovery.written,
         cited=tuple(dict.fromkeys(where.cited for where in places)),
         edits=tuple(dict.fromkeys(where.cited.turn for where in edits)),
-        is_clear=not is_own_slip,
         is_mishap=True,
     )
     return PlacedLesson(lesson, failure.where.index, max(where.index for where in places))
 
 
-def with_errors_of(placed: PlacedLesson, recovery: Recovery) -> PlacedLesson:
-    """A lesson that tells of this recovery is found by its error."""
-    lesson, failure = placed.lesson, recovery.failure
+def with_errors_of(placed: PlacedLesson, failure: Ran) -> PlacedLesson:
+    """A lesson is then found by the error that the agent met, though no sentence has it."""
+    lesson = placed.lesson
     errors = tuple(dict.fromkeys([*lesson.errors, *failure.run.faults]))
     cited = tuple(dict.fromkeys([*lesson.cited, failure.where.cited]))
     found = replace(lesson, errors=errors, cited=cited)
     return replace(placed, lesson=found, last=max(placed.last, failure.where.index))
+
+
+def _is_proved(recovery: Recovery) -> bool:
+    """If the run changed along with the files, either may have done it."""
+    return not recovery.written or recovery.proof.run.does_the_work_of(recovery.failure.run)
+
+
+def _is_own_slip(reading: Reading, recovery: Recovery) -> bool:
+    """Nobody else will meet a mistake in what the agent had only just written."""
+    steps, fault = reading.exchange.steps, recovery.failure.run.faults[0]
+    earlier = itertools.takewhile(
+        lambda s: not (isinstance(s, Ran) and fault in s.run.errors), steps
+    )
+    fresh = {path for step in earlier if isinstance(step, FileEdit) for path in step.paths}
+    errors = " ".join(recovery.failure.run.faults)
+    is_named = any(file_name(path) in errors for path in fresh)
+    return bool(recovery.edits) and (is_named or not fresh.isdisjoint(recovery.written))
 
 
 def _told(reading: Reading, recovery: Recovery) -> list[Spoken]:
@@ -79,12 +96,25 @@ def _commands(recovery: Recovery) -> list[str]:
     """What tells the fix where no file was edited."""
     failure, proof = recovery.failure.run, recovery.proof.run
     if proof.respells(failure):
-        return [f"Ran it as {_code(proof.script)}."]
-    if proof.script != failure.script:
-        return []
+        return [_respelling(proof.script, failure.script)]
     ran = [step.run for step in recovery.between if isinstance(step, Ran)]
-    deeds = [f"Ran {_code(run.command)}." for run in ran if run.passed]
-    return deeds if ran else ["It passed when it was run again, with nothing changed."]
+    # A check changes nothing, so what did is not shown.
+    deeds = [run for run in ran if run.passed and run.purpose == "other"]
+    return [f"Ran {_code(run.command)}." for run in deeds if proof.script == failure.script]
+
+
+def _respelling(script: str, failed: str) -> str:
+    if len(script) <= _WHOLE_COMMAND_CHARS:
+        return f"Ran it as {_code(script)}."
+    ours, theirs = working_words(script), working_words(failed)
+    ways = {
+        "with": [word for word in script.split() if word in ours - theirs],
+        "without": [word for word in failed.split() if word in theirs - ours],
+    }
+    told = (
+        f"{way} {_code(' '.join(dict.fromkeys(words)))}" for way, words in ways.items() if words
+    )
+    return f"Ran it {' and '.join(told)}."
 
 
 def _change(edit: FileEdit) -> str:
@@ -96,7 +126,7 @@ def _change(edit: FileEdit) -> str:
         [line[1:].strip() for line in lines if line[:1] == sign and line.strip(f"{sign} \t")]
         for sign in "-+"
     )
-    if not (old or new) or max(len(" ".join(side)) for side in (old, new)) > _CODE_CHARS:
+    if old == new or max(len(" ".join(side)) for side in (old, new)) > _CODE_CHARS:
         return ""
     before, after = _code(" ".join(old)), _code(" ".join(new))
     what = f"changed {before} to {after}" if old else f"added {after}"

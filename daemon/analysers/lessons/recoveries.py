@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran, Step
-from loregraph.projections.text.error_signatures import signatures_of
 
 # After more, nothing tells which of them was the fix.
 _MOST_STEPS, _MOST_FILES = 24, 4
@@ -15,12 +14,10 @@ _MOST_STEPS_TO_RESPELL = 3
 
 class Recovery(msgspec.Struct, frozen=True):
     failure: Ran
-    """The last with this error."""
     proof: Ran
-    """The run that passed in the end."""
     first: int
     last: int
-    """The numbers of the failure, and of the first run without its error."""
+    """The numbers of those two steps."""
     between: Sequence[Step]
 
     @property
@@ -33,23 +30,35 @@ class Recovery(msgspec.Struct, frozen=True):
 
 
 def recoveries_in(steps: Sequence[Step]) -> Iterator[Recovery]:
+    """Only where the next try passed: after several, nothing tells what mended which error."""
     runs = [(number, step) for number, step in enumerate(steps) if isinstance(step, Ran)]
     for place, (first, failure) in enumerate(runs):
         if not failure.run.faults:
             continue
-        again = [
+        again = (
             (number, ran)
             for number, ran in runs[place + 1 : place + _MOST_STEPS]
             if ran.run.repeats(failure.run)
             or (number - first <= _MOST_STEPS_TO_RESPELL and ran.run.respells(failure.run))
-        ]
-        proof = next((ran for _, ran in again if ran.run.went_well), None)
-        if proof is None or _has_error_of(again[0][1], failure):
-            continue
-        found = Recovery(failure, proof, first, again[0][0], steps[first + 1 : again[0][0]])
-        if len(found.between) <= _MOST_STEPS and len(found.written) <= _MOST_FILES:
+        )
+        last, proof = next(again, (first, failure))
+        found = Recovery(failure, proof, first, last, steps[first + 1 : last])
+        if (
+            proof.run.went_well
+            and last - first <= _MOST_STEPS
+            and len(found.written) <= _MOST_FILES
+        ):
             yield found
 
 
-def _has_error_of(ran: Ran, failure: Ran) -> bool:
-    return signatures_of(failure.run.faults)[0] in signatures_of(ran.run.errors)
+def failure_mended_by(steps: Sequence[Step]) -> Ran | None:
+    """The last run that failed before any edit, if the same passed after the last one."""
+    if not (edits := [number for number, step in enumerate(steps) if isinstance(step, FileEdit)]):
+        return None
+    before, after = (
+        [step for step in part if isinstance(step, Ran)]
+        for part in (steps[: edits[0]], steps[edits[-1] :])
+    )
+    passed = [ran.run for ran in after if ran.run.went_well]
+    failures = (ran for ran in reversed(before) if ran.run.faults)
+    return next((ran for ran in failures if any(map(ran.run.does_the_work_of, passed))), None)

@@ -24,6 +24,7 @@ _LOOKING = word_list(
     uniq wc which xargs rm cp mv touch trap pkill kill rmdir ln chmod open while wait exit"""
 )
 _SETTING = ("cd", "export")
+_NARROWING = ("grep", " -run", " -k ", " -t ", "--filter")
 _MOST_DROPPED, _MOST_ADDED = 2, 4
 _CHANGE = re.compile(
     r"\b(?:sed|perl) -\w*i|\bcat >>? ?(?![\"']?(?:/tmp|/private|\$))\w+[/.]"
@@ -70,17 +71,21 @@ class CommandRun(msgspec.Struct, frozen=True):
         is_shown = self.passed is not None or self.is_silent
         return is_shown and (self.command == failed.command or self.makes_good(failed))
 
+    def does_the_work_of(self, other: "CommandRun") -> bool:
+        return working_words(self.script) == working_words(other.script)
+
     def respells(self, failed: "CommandRun") -> bool:
         """It passed with a little added, or with something else for what the error names.
 
         A run that leaves out anything else, or filters its output anew, may only hide the error.
         """
-        ours, theirs = _working_words(self.script), _working_words(failed.script)
+        ours, theirs = working_words(self.script), working_words(failed.script)
         dropped, named = theirs - ours, word_set(" ".join(failed.errors))
-        is_blamed = not dropped or any(set() < word_set(word, 2) <= named for word in dropped)
+        # To leave out a `cd` only makes up for where the shell happened to be.
+        is_blamed = not dropped or set() < word_set(" ".join(dropped), 2) <= named - {"cd"}
         is_small = len(dropped) <= _MOST_DROPPED and len(ours - theirs) <= _MOST_ADDED
         is_small &= bool(ours & theirs)
-        is_filtered = "grep" in self.script and "grep" not in failed.script
+        is_filtered = any(way in self.script and way not in failed.script for way in _NARROWING)
         return bool(self.passed and ours != theirs and is_blamed and is_small and not is_filtered)
 
     def makes_good(self, failed: "CommandRun") -> bool:
@@ -135,7 +140,7 @@ def faults_shown(command: str, output: str, *, failed: bool | None) -> list[str]
     return faults_in(output) if is_own else []
 
 
-def _working_words(script: str) -> set[str]:
+def working_words(script: str) -> set[str]:
     working = (
         s for s in simple_commands(script) if s.program in _SETTING or s.program not in _LOOKING
     )

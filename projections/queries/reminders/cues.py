@@ -11,7 +11,7 @@ from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.superseded import Successors
 from loregraph.projections.view import View
 
-Occasion = Literal["topic", "edit", "error"]
+Occasion = Literal["topic", "edit"]
 """Why it comes to mind. Each has weights of its own."""
 LEAST_CHANCE = 0.6
 
@@ -28,7 +28,6 @@ def clues_of(lesson: Lesson) -> dict[str, float]:
         "fixed": float(lesson.outcome == "fixed"),
         "clear": float(lesson.is_clear),
         "mishap": float(lesson.is_mishap),
-        "own slip": float(lesson.is_mishap and not lesson.is_clear),
         "decision": float(lesson.kind == "decision"),
         "of a commit": float(lesson.session is None),
         "reported": float(lesson.is_reported),

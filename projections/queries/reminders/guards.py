@@ -1,6 +1,8 @@
 """The decisions and past fixes that guard the code about to be edited."""
 
+import functools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import msgspec
@@ -18,83 +20,99 @@ from loregraph.projections.queries.reminders.listener import Listener
 from loregraph.projections.text.words import names_in, topic_of
 from loregraph.projections.view import View
 
-_NEAR_LINES = 8
+# In such a file, every edit is at the fix.
+_SMALL_FILE_LINES = 25
 _MOST_LESSONS = 20
 
 AddedBy = Callable[[str, Iterable[str]], Mapping[str, str]]
 """The lines that a commit added to each file, given the commits that will be asked for next."""
 
 
-class PlannedEdit(msgspec.Struct, frozen=True):
+class PlannedEdit(msgspec.Struct, frozen=True, dict=True):
     path: str
     text: str
-    """The whole file, as it is now."""
+    """The whole file, before the edit."""
     replaced: str
     """Empty if it is not known, or all."""
+    written: str
 
-    def numbers(self) -> list[int]:
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @functools.cached_property
+    def numbers(self) -> set[int]:
         """Of the lines that it replaces, from 0. A patch gives them in pieces."""
-        lines = self.text.split("\n")
         if not self.replaced:
-            return list(range(len(lines)))
+            return set(range(len(self.lines)))
         if (at := self.text.find(self.replaced)) >= 0:
             first = self.text.count("\n", 0, at)
-            return list(range(first, first + self.replaced.rstrip("\n").count("\n") + 1))
+            return set(range(first, first + self.replaced.rstrip("\n").count("\n") + 1))
         pieces = distinctive(self.replaced.split("\n"))
-        return [number for number, line in enumerate(lines) if bare(line) in pieces]
+        return {number for number, line in enumerate(self.lines) if bare(line) in pieces}
+
+    @functools.cached_property
+    def removed(self) -> list[str]:
+        """The lines that do not stay. An agent quotes others too, to place its edit."""
+        kept = set(map(bare, self.written.split("\n")))
+        return [self.lines[n] for n in sorted(self.numbers) if bare(self.lines[n]) not in kept]
 
 
 def guard_cues(
-    view: View,
-    log: LogReader,
-    edit: PlannedEdit,
-    added_by: AddedBy,
-    listener: Listener,
+    view: View, log: LogReader, edit: PlannedEdit, added_by: AddedBy, listener: Listener
 ) -> Iterator[Cue]:
-    numbers, lines = edit.numbers(), edit.text.split("\n")
-    edited = set(numbers)
     symbols = [
         symbol
         for symbol in view.code.symbols(edit.path)
-        if not edited or not edited.isdisjoint(range(symbol.first_line - 1, symbol.last_line))
+        if not edit.numbers or edit.numbers & set(range(symbol.first_line - 1, symbol.last_line))
     ]
     yield from _recorded(view, edit.path, {name for s in symbols for name in (s.name, s.qualname)})
-    if not edited:
+    is_small = len(edit.lines) <= _SMALL_FILE_LINES
+    if not (edit.removed or is_small):
         return
-    around = {n + step for n in numbers for step in range(-_NEAR_LINES, _NEAR_LINES + 1)}
-    near_text = "\n".join(line for number, line in enumerate(lines) if number in around)
-    replaced, near = distinctive(lines[n] for n in numbers), distinctive(near_text.split("\n"))
-    names, topic = names_in(near_text) | {s.name for s in symbols}, topic_of(near_text)
     lessons = [one for one in written_to(view, edit.path) if one.outcome != "failed" and one.fix]
     lessons.sort(key=lambda lesson: -(lesson.time_ms or 0))
     lessons = list(filter(listener.may_hear, lessons[:_MOST_LESSONS]))
     shas = [one.evidence[0].commit or "" for one in lessons if one.session is None]
+    # A line that the file repeats could be anybody's.
+    own = {line for line, count in Counter(map(bare, edit.lines)).items() if count == 1}
     for lesson in lessons:
         if lesson.session:
             added = _added_in_chat(view, log, lesson, edit.path)
         else:
             diff = added_by(lesson.evidence[0].commit or "", shas)
             added = distinctive(diff.get(edit.path, "").split("\n"))
-        told = f"{lesson.problem} {lesson.fix}"
-        named, its_topic = names_in(told), topic_of(told)
-        if not (added & near or named & names):
-            continue
-        clues = clues_of(lesson) | {
-            "replaces its lines": float(bool(added & replaced)),
-            "near its lines": float(bool(added & near)),
-            "share of its lines": len(added & near) / (len(added) or 1),
-            "share of the edit": len(added & replaced) / (len(replaced) + 1),
-            "its lines": math.log(len(added) + 1) / 2,
-            "its files": math.log(len(lesson.files)),
-            "edited lines": math.log(len(numbers)) / 2,
-            "names": min(len(named & names), 3) / 2,
-            "names the edit": float(bool(named & names_in(edit.replaced))),
-            "names its symbol": float(any(s.name in named for s in symbols)),
-            "topic": 3 * len(its_topic & topic) / (len(its_topic) + 2),
-            "tells its lines": 3 * _share(its_topic, topic_of(" ".join(added & near))),
-            "in code": float(view.code.is_code(edit.path) and not view.code.is_test(edit.path)),
-        }
-        yield Cue(lesson.hit(), clues)
+        if is_small and lesson.files == (edit.path,) and (added & own or not added):
+            yield Cue(lesson.hit())
+        elif clues := _clues(view, edit, lesson, added & own, {s.name for s in symbols}):
+            yield Cue(lesson.hit(), clues)
+
+
+def _clues(
+    view: View, edit: PlannedEdit, lesson: Lesson, its_lines: set[str], symbols: set[str]
+) -> dict[str, float]:
+    """Empty unless the edit takes away a line that the fix wrote."""
+    if not (undone := [line for line in edit.removed if bare(line) in its_lines]):
+        return {}
+    told, undone_text = f"{lesson.title} {lesson.problem} {lesson.fix}", "\n".join(undone)
+    named, topic, its_topic = names_in(told), topic_of(undone_text), topic_of(told)
+    lost = topic_of("\n".join(edit.removed)) - topic_of(edit.written)
+    new = topic_of(edit.written) - topic_of("\n".join(edit.lines[n] for n in edit.numbers))
+    return clues_of(lesson) | {
+        "share of its lines": len(undone) / len(its_lines),
+        "share of the edit": len(undone) / len(edit.removed),
+        "its lines": math.log(len(undone)) / 2,
+        "its files": math.log(len(lesson.files)) / 2,
+        "removed lines": math.log(len(edit.removed)) / 2,
+        "names its lines": float(bool(named & names_in(undone_text))),
+        "its fix names them": float(bool(names_in(lesson.fix) & names_in(undone_text))),
+        "a name goes": float(bool(named & names_in(undone_text) - names_in(edit.written))),
+        "names its symbol": float(bool(named & symbols)),
+        "tells its lines": 3 * _share(its_topic, topic),
+        "tells what goes": 3 * _share(its_topic, lost),
+        "tells what comes": 3 * _share(its_topic, new),
+        "in code": float(view.code.is_code(edit.path) and not view.code.is_test(edit.path)),
+    }
 
 
 def _recorded(view: View, path: str, symbols: set[str]) -> Iterator[Cue]:

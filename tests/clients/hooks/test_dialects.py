@@ -79,13 +79,18 @@ def test_a_finished_command_is_its_bare_output_and_status(event, tool, fields, f
         ("Edit", PATCH),
         (
             "multi_replace_string_in_file",
-            {"replacements": [{"filePath": "a b.py", "oldString": "old"}, {"filePath": "c.py"}]},
+            {
+                "replacements": [
+                    {"filePath": "a b.py", "oldString": "old"},
+                    {"filePath": "c.py", "newString": "kept\nnew"},
+                ]
+            },
         ),
     ],
 )
 def test_an_edit_is_its_files_and_what_it_replaces(tool, arguments):
     asked = request_for("recall", told("PreToolUse", tool_name=tool, tool_input=arguments))
-    assert asked == Remind("edit", text="old", paths=("a b.py", "c.py"))
+    assert asked == Remind("edit", text="old", paths=("a b.py", "c.py"), written="kept\nnew")
 
 
 def test_the_brief_that_gemini_puts_before_a_prompt_is_not_the_prompt():

@@ -87,7 +87,9 @@ def test_an_explained_fix_guards_its_lines_and_answers_a_prompt(shop, home, lore
     (lesson,) = lore.list(kind="lesson").results
     assert [hit.id for hit in told(lore, "command", OUTPUT, "a", failed=True)] == [lesson.id]
     assert told(lore, "edit", OTHER, paths="billing.py") == []
-    assert [hit.id for hit in told(lore, "edit", MENDED, paths="billing.py")] == [lesson.id]
+    assert told(lore, "edit", MENDED, paths="billing.py", written=f"{MENDED}\n    log()") == []
+    (hit,) = told(lore, "edit", MENDED, paths="billing.py", written=BROKEN)
+    assert hit.id == lesson.id
     for unrelated in ("Commit this", "Add a page that lists the customers"):
         assert told(lore, "prompt", unrelated, "b") == []
     again = "The billing total crashes again when ledger_currency is missing from the settings"

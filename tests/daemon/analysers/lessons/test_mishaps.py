@@ -38,10 +38,10 @@ def fixes(*runs):
         (
             [
                 ("go build", "a.go:3:1: undefined: Schema"),
-                ("make schema", "Wrote it"),
+                ("./generate.sh schema", "Wrote it"),
                 ("go build", ""),
             ],
-            "Ran `make schema`.",
+            "Ran `./generate.sh schema`.",
         ),
     ],
 )
