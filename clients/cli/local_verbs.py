@@ -10,7 +10,6 @@ import msgspec
 
 from loregraph.clients.api import Client, DaemonAction
 from loregraph.clients.cli.invocation import Command, Invocation, piped_text, print_json
-from loregraph.clients.hooks.dialects import Hook, HookInput, output_for, request_for
 from loregraph.clients.present import daemon as pages
 from loregraph.clients.present.terminal import plain
 from loregraph.clients.setup.agents.known import AGENTS
@@ -157,7 +156,8 @@ class AnswerHook(Verb, frozen=True):
     group = HelpGroup.SETUP
 
     hook: Annotated[
-        Hook, Argument("`brief` at a session's start, else `recall`. It reads the event on stdin.")
+        Literal["brief", "recall"],
+        Argument("`brief` at a session's start, else `recall`. It reads the event on stdin."),
     ]
 
 
@@ -171,6 +171,7 @@ def _give_up(*_: object) -> NoReturn:
 
 def _hook(run: Invocation, given: AnswerHook) -> int:
     from loregraph.clients.hooks.context import context
+    from loregraph.clients.hooks.dialects import HookInput, output_for, request_for
 
     said = ""
     signal.signal(signal.SIGALRM, _give_up)
