@@ -26,6 +26,7 @@ def status(_: GetStatus, reply: Status) -> Page:
     daemon = reply.daemon
     watching = "watching for changes" if daemon.watching == "events" else daemon.watching
     branch = Code(reply.branch) if reply.branch else "no branch"
+    is_looking = "transcripts" in reply.pending and not reply.counts.sessions
     unshared = [
         Item(Code(change.path), Quote(", ".join(change.entities)), marks=[_UNSHARED[change.state]])
         for change in reply.unshared
@@ -35,7 +36,7 @@ def status(_: GetStatus, reply: Status) -> Page:
             "State": FRESHNESS[reply.freshness],
             "HEAD": (Code(reply.head[:10]), " on ", branch) if reply.head else "no commit",
             "Holds": holdings(reply.counts) + (" so far" if lacking(reply) else ""),
-            "Chats": None if "transcripts" in reply.pending else chats_found(reply.chats),
+            "Chats": None if is_looking else chats_found(reply.chats),
             "Log": counted(reply.position, "event"),
             "Pending": work_left(reply.pending),
             "Model": model_state(reply.model),

@@ -86,7 +86,8 @@ class ChatDatabases(ChatStore):
         return read_database(database, lambda db: _joined(self.export(db, chat_id)))
 
     def _list(self, database: str, roots: Sequence[Path], former: _Contents) -> _Contents:
-        marks = signature(database), signature(f"{database}-wal")
+        # Without the time of the last change of owner: run by root, SQLite sets that on opening.
+        marks = [mark and mark[:3] for mark in map(signature, (database, f"{database}-wal"))]
         if (state := (marks, tuple(roots))) == former.state:
             return former
         is_quiet = all(is_settled(mark) for mark in marks if mark)

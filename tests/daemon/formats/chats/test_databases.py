@@ -4,6 +4,7 @@ import sqlite3
 
 import pytest
 
+from loregraph.daemon.formats.chats import stores
 from loregraph.daemon.formats.chats.databases import ChatDatabases, read_database
 from loregraph.events.support.errors import LoregraphError
 
@@ -86,6 +87,15 @@ def test_the_chats_of_a_busy_database_stay_as_they_were(agent, store, tmp_path):
     assert (marks(store, tmp_path), store.faults) == (before, {})
     with pytest.raises(LoregraphError, match="is writing"):
         store.load(f"{store.path}/one")
+
+
+def test_a_database_that_has_not_changed_is_not_opened_again(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(stores, "_SETTLED_NS", 0)
+    before = marks(store, tmp_path)
+    for file in (tmp_path / "a b?").iterdir():
+        file.chmod(0o600)
+    monkeypatch.delattr(sqlite3, "connect")
+    assert marks(store, tmp_path) == before
 
 
 def test_a_database_of_another_shape_is_reported(agent, store, tmp_path):
