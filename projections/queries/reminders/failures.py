@@ -28,7 +28,8 @@ def failure_cues(view: View, errors: Sequence[str], listener: Listener) -> list[
     newest = sorted(found.values(), key=lambda lesson: -(lesson.time_ms or 0))
     heard = [Cue(lesson.hit()) for lesson in newest if listener.has_heard(lesson)]
     fixes = Fixes(view, newest[:_MOST_LESSONS])
-    if sum(lesson.is_mishap for lesson in (best := fixes.best())) > _MOST_WAYS:
+    best = fixes.best()
+    if sum(lesson.is_mishap for lesson in best) > _MOST_WAYS:
         best = [lesson for lesson in best if not lesson.is_mishap]
     return heard or [Cue(fixes.hit(lesson)) for lesson in best]
 
