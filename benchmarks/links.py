@@ -19,6 +19,7 @@ from pathlib import Path
 from harness import git, own_home, scratch_repository
 
 from loregraph.clients import Client
+from loregraph.daemon.analysers.links import ANALYSER
 from loregraph.daemon.assembly import assemble
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.sources.chats.in_git import ChatsInGit
@@ -27,7 +28,7 @@ from loregraph.events.log.reader import LogReader
 from loregraph.events.support.dates import iso_or_none
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import find_project
-from loregraph.events.types.links import TurnLink
+from loregraph.events.types.links import ChatLinks, ChatsLinked, TurnLink
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.audit import advance
 from loregraph.projections.queries.chats.conversation import words_of
@@ -133,9 +134,12 @@ def score_own_links(repository: Path, truth: Checkpoints) -> None:
     parts = assemble(find_project(repository))
     (in_git := parts.get(ChatsInGit)).scan()
     in_git.found.namings.clear()
+    state = (ledger := parts.get(Ledger)).state
+    # Else a link that a trailer led to might be kept.
+    dropped = (ChatLinks(c, "", (), tuple(state.links.of_session(c))) for c in state.links.chats)
+    ledger.append([ChatsLinked(ANALYSER, tuple(dropped), state.links.event_id)])
     parts.get(LinkSource).scan()
-    state = parts.get(Ledger).state
-    parts.get(Ledger).close()
+    ledger.close()
     known = {sha for sha in truth.standing if View(state).commit(sha)}
     judged = {sha for sha in known if truth.standing[sha] == _HERE}
     rows = [row for sha in judged for row in state.links.by_each_chat(sha, None)]

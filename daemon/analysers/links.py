@@ -326,7 +326,7 @@ class LinkFinder:
             change = self._lookups.change(commit, path) or Change()
             is_late = not commit.is_in_reach(act.time_ms, act.time_ms)
             share = _share(written.added, change.added, of_lines=is_late)
-            if (share := share or _swapped_share(written.swaps, change)) >= _LEAST_SHARE:
+            if (share := max(share, _swapped_share(written.swaps, change))) >= _LEAST_SHARE:
                 signals = ("content", "file", *(("time",) if act.time_ms and not is_late else ()))
                 matches.append(_Match(commit, 0.8 + 0.18 * share, signals, path))
         return matches

@@ -63,7 +63,8 @@ class Holders:
             except LoregraphError as error:
                 notes.append(f"{project.root} was not searched for the text: {error.message}")
         holding = (file for file, load in files.items() if _holds(file, load, word, eraser))
-        return sorted(map(self.call.shown, holding)), notes
+        # A chat that is kept in git has no path on disk.
+        return sorted(self.call.shown(f) if f.is_absolute() else str(f) for f in holding), notes
 
 
 @handles

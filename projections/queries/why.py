@@ -43,6 +43,7 @@ _SHORT_HASH_CHARS = 7
 _MOST_TURNS_WEIGHED = 20
 _MOST_WRITERS = 3
 _EDITED = "It edited this file for that commit."
+_BESIDE = "It added the code next to this."
 _MADE = "It made that commit."
 _NAMED = "The commit names this chat, which shows no edit of that code."
 _UNREAD_CHECKPOINT = (
@@ -94,6 +95,7 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
     for sha, lines in sorted(by_commit.items(), key=lambda pair: -len(pair[1])):
         if len(hits) > limit:
             break
+        near = [line for line in blamed if line.commit == sha]
         if sha is None:
             found = [_uncommitted_edits(view, chats, target.path, lines)]
         elif sha in view.state.history.commits:
@@ -102,10 +104,10 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
             if _UNREAD_CHECKPOINT not in notes and _lacks_checkpoint(view, sha, body):
                 notes.append(_UNREAD_CHECKPOINT)
             hit = _commit(view, body, sha, target.path, lines, total)
-            hits[hit.id], found = hit, _linked_chats(view, chats, sha, lines)
+            hits[hit.id], found = hit, _linked_chats(view, chats, sha, lines, near)
         else:
             continue
-        around = " ".join(line.text for line in blamed if line.commit == sha)
+        around = " ".join(line.text for line in near)
         for hit in (hit for edits in found for hit in _chat(view, chats, edits, lines, around)):
             hit.score = round(len(lines) / total, 3)
             hit.evidence += [Evidence(commit=sha)] if sha and hit.kind == "turn" else []
@@ -139,7 +141,7 @@ def _commit(
 
 
 def _linked_chats(
-    view: View, chats: Conversations, sha: str, lines: list[Blamed]
+    view: View, chats: Conversations, sha: str, lines: list[Blamed], near: list[Blamed]
 ) -> list[list[_Edit]]:
     """The edits of a chat that the commit names, after another's that show more of the lines."""
     if all(line.writer and not line.writer.session for line in lines):
@@ -148,30 +150,38 @@ def _linked_chats(
     noted = {line.writer.session for line in lines if line.writer}
     named = [row for row in rows if row.link.is_named and (not noted or row.session in noted)]
     if not (named or noted):
-        return [_linked_edits(view, chats, rows, lines)]
-    sure = _linked_edits(view, chats, named, lines)
-    others = _linked_edits(view, chats, [row for row in rows if not row.link.is_named], lines)
+        return [_linked_edits(view, chats, rows, lines, near)]
+    sure = _linked_edits(view, chats, named, lines, near)
+    others = _linked_edits(view, chats, [r for r in rows if not r.link.is_named], lines, near)
     shown, shown_by_others = (max((e.shown for e in one), default=(0, 0)) for one in (sure, others))
     return [others, sure] if shown_by_others > shown else [sure]
 
 
 def _linked_edits(
-    view: View, chats: Conversations, rows: list[LinkRow], lines: list[Blamed]
+    view: View, chats: Conversations, rows: list[LinkRow], lines: list[Blamed], near: list[Blamed]
 ) -> list[_Edit]:
-    """The linked turns that add most of the lines, or else those that may have."""
+    """The linked turns that add most of the lines, or else those that may have.
+
+    Lines that are too short to tell go with the nearest of the commit's that is not.
+    """
     paths, texts = {line.path for line in lines}, distinctive(line.text for line in lines)
     placed = [(r.link, place) for r in rows if (place := _place(view, r.link.turn, r.session))]
-    edits, unlike = [], []
+    edits, unlike, distances = [], [], {}
     for link, place in [one for one in placed if paths & {*one[0].paths}][:_MOST_EDITS_READ]:
         turn = chats.event(link.turn)
         written = [written_by(turn, file_name(path)) for path in paths.intersection(link.paths)]
         edit = _Edit(link.turn, place, link.confidence, _EDITED, _shown(written, lines))
+        if beside := [line for line in near if not texts and _shown(written, [line])[0]]:
+            distances[link.turn] = min(abs(line.line - lines[0].line) for line in beside)
         if any(edit.shown) or not texts or not any(one.added for one in written):
             edits.append(edit)
         elif link.is_named:
             unlike.append(edit)
     if any(most := max((edit.shown for edit in edits), default=(0, 0))):
         return [edit for edit in edits if edit.shown == most]
+    if distances:
+        nearest = (edit for edit in edits if distances.get(edit.turn_id) == min(distances.values()))
+        return [msgspec.structs.replace(edit, did=_BESIDE) for edit in nearest]
     if edits := _before_reading(chats, edits or unlike, file_name(lines[0].path), texts):
         return edits
     others = [

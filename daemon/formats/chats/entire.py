@@ -4,6 +4,7 @@ A commit names its checkpoint in a trailer.
 """
 
 import contextlib
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -62,7 +63,9 @@ def read_metadata(raw: bytes) -> Metadata:
 
 def opening_of(raw: bytes) -> str:
     """Alike in the saves that repeat each other. Early releases saved only what was new."""
-    return decode_text(raw[: 8 * _OPENING_CHARS]).partition("\n")[0].strip()[:_OPENING_CHARS]
+    line = decode_text(raw[: 8 * _OPENING_CHARS]).partition("\n")[0].strip()
+    # It is cached, and may hold a secret.
+    return hashlib.sha256(line[:_OPENING_CHARS].encode()).hexdigest()[:16]
 
 
 def joined(chunks: list[bytes]) -> bytes:

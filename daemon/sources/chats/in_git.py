@@ -148,7 +148,7 @@ def _refs(git: Git) -> list[tuple[str, str]]:
     listing = git.text("for-each-ref", "--format=%(refname) %(tree)", *_PATTERNS)
     if not (rows := [line.split(" ") for line in listing.split("\n") if line]):
         return []
-    remote = team_remote(git.text("remote").split("\n"))
+    remote = team_remote(git.text("remote").split())
     names = {
         f"refs/heads/{entire.BRANCH}": entire.BRANCH,
         f"refs/remotes/{remote}/{entire.BRANCH}": entire.BRANCH,
@@ -186,7 +186,8 @@ class _Finder:
         firsts = {chat.blobs[0] for saved in sessions if saved[1:] for chat in saved}
         openings = self._summaries.of(firsts, entire.opening_of, str)
         for saved in sessions:
-            for alike in grouped_by(saved, lambda chat: openings.get(chat.blobs[0])).values():
+            ours = [chat for chat in saved if not is_of_other_remote(chat.path)] or saved
+            for alike in grouped_by(ours, lambda chat: openings.get(chat.blobs[0])).values():
                 self._keep_fullest((chat.size, chat) for chat in alike)
 
     def add_notes(self, refs: list[tuple[str, dict[str, str]]]) -> None:

@@ -128,9 +128,8 @@ class LinkSource(Source):
         turns, shas = {act.turn for act in chat.acts}, {c.sha for c in commits if c.counts}
         turns -= {link.turn for link in found}
         logged = self._ledger.state.links.of_session(session)
-        return {
-            one for one in logged if "copy" in one.signals and one.turn in turns and one.sha in shas
-        }
+        copies = (link for link in logged if "copy" in link.signals and not link.is_named)
+        return {link for link in copies if link.turn in turns and link.sha in shas}
 
     def _give_way(self, done: int, total: int) -> None:
         """Queries wait for a short run, and not for a long one."""

@@ -6,7 +6,7 @@ from loregraph.daemon.formats.chats import entire
 from loregraph.projections.view import View
 from support.agent_chats import Claude, lines, stamp
 from support.chats_in_git import BRANCH, commit_to, note, saved
-from support.watching import fresh_digests, running_daemon
+from support.watching import fresh_digests, running_daemon, stored_bytes
 
 LOCAL = f"refs/heads/{BRANCH}"
 THEIRS = Claude("/Users/dev/shop", "chat-1")
@@ -139,6 +139,21 @@ def test_they_are_private_and_can_be_shown_and_excluded(shop, lore):
     shop.write(".data/loregraph.toml", 'exclude = ["entire/checkpoints/*"]')
     lore.update()
     assert not lore.search("heron").results
+
+
+def test_an_erased_text_stays_out_of_a_later_save_and_a_forgotten_chat_stays_away(shop, lore):
+    commit_to(shop, LOCAL, saved("aa/0000000001/0", "chat-1", lines(*TALK[:2])))
+    lore.update()
+    erased = lore.erase("heron bucket", yes=True)
+    assert erased.files == [f"{BRANCH}:aa/0000000001/0/full.jsonl"]
+    commit_to(shop, LOCAL, saved("bb/0000000002/0", "chat-1", lines(*TALK[:3])))
+    lore.update()
+    assert lore.search("linter").results
+    assert b"heron bucket" not in stored_bytes(shop.store)
+    lore.forget("session:chat-1")
+    commit_to(shop, LOCAL, saved("cc/0000000003/0", "chat-1", lines(*TALK)))
+    lore.update()
+    assert not lore.search("linter").results
 
 
 def test_a_partial_clone_fetches_nothing_and_says_what_it_lacks(shop, tmp_path):

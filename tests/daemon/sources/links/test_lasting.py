@@ -108,6 +108,14 @@ def test_an_edit_of_a_part_of_a_line_is_found_in_a_squash(shop, lore, old, new):
     assert (edit.id, edit.snippet) == ("turn:fees:2", "Its edit changed this line.")
 
 
+def test_a_short_line_goes_with_the_edit_that_added_the_line_next_to_it(shop, lore):
+    first, second = NEW_LINES.splitlines()
+    save(shop, editing(f"+{first}\n"), editing(f"+{second}\n+    pass\n"))
+    shop.commit("parcels", {"post/fees.py": f"{NEW}    pass\n"}, date="2026-03-01T10:05:00Z")
+    edit = turns(lore, 4)[-1]
+    assert (edit.id, edit.snippet) == ("turn:fees:3", "It added the code next to this.")
+
+
 def test_a_command_with_no_markup_makes_a_commit(shop, lore):
     sha = shop.commit("parcels", {"post/fees.py": NEW}, date="2026-03-01T15:05:00Z")
     run = f"```bash\ngit commit -am parcels\n```\n\n```\n[main {sha[:7]}] parcels\n```"
