@@ -4,7 +4,6 @@ The team's are in this clone's own refs and in origin's. Another remote's are a 
 paths say so, and they never stand in for the team's.
 """
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +29,7 @@ from loregraph.events.support.limits import MB, TRANSCRIPT_BYTES
 from loregraph.events.support.paths import Store, is_of_other_remote
 from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.wording import counted
+from loregraph.events.types.registers import hash_value
 
 _PATTERNS = (
     f"refs/heads/{entire.BRANCH}",
@@ -57,16 +57,12 @@ class SavedChat(TranscriptFile, frozen=True, kw_only=True):
         return entire.joined([raw for _, raw in read if isinstance(raw, bytes)])
 
     def parse(self, known: KnownChat) -> ParsedChat:
-        unchanged = hashlib.sha256(f"{__version__} {self.blobs}".encode()).hexdigest()[:32]
-        if known.hash == unchanged:
-            return ParsedChat(unchanged)
         anew = KnownChat(self.session, erased=known.erased)
         if self.key is None:
             chat = entire.parse(self.load(), anew, self.tool)
         else:
             chat = git_ai.Note(self.load()).parse(self.key, anew)
-        # What `status` says of a chat is in no event, so such a one is parsed at each start.
-        chat.hash = unchanged[::-1] if chat.fault or chat.unknown else unchanged
+        chat.hash = hash_value([__version__, self.blobs])
         return replace(chat, bookmark=None, turns=[] if chat.hash == known.hash else chat.turns)
 
 
@@ -219,7 +215,7 @@ class _Finder:
         if not all(blob in self._sizes for blob in blobs):
             self.found.missing.add(path)
             return None
-        mark = (0, sum(self._sizes[blob] for blob in blobs))
+        mark = (int(hash_value(blobs), 16), sum(self._sizes[blob] for blob in blobs))
         return SavedChat(
             "", path, path, mark, root=self._root, blobs=blobs, session=session, tool=tool
         )

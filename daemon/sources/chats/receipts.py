@@ -17,7 +17,7 @@ _NAME = "chats-read"
 
 
 def receipt(file: TranscriptFile, logged: Transcript | None) -> str | None:
-    if file.agent and logged and logged.present and not logged.gone:
+    if logged and logged.is_agents_own and logged.present and not logged.gone:
         return hash_value([__version__, logged.key, logged.hash, repr(file.signature)])
     return None
 
