@@ -42,7 +42,9 @@ class Listener:
     def may_hear_at_start(self, hit: Hit) -> bool:
         """A lesson waits for the moment when it is needed."""
         is_strangers = any(item.path in self._strangers.values() for item in hit.evidence)
-        return hit.group != "lesson" and not is_strangers
+        # Copilot saves the first prompt before it tells of the start.
+        is_own = hit.id == f"session:{self._session}" and not self._heard.is_compacted
+        return hit.group != "lesson" and not (is_strangers or is_own)
 
     def _may_hear_chat(self, session: str, time_ms: int | None) -> bool:
         """Its own is news only where compaction has made it forget."""
