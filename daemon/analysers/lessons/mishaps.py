@@ -16,6 +16,7 @@ from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.chats.edits import file_name
 from loregraph.projections.learned.roles import roles_of
+from loregraph.projections.text.commands import usage_of
 from loregraph.projections.text.fences import code_span
 from loregraph.projections.text.sentences import plain
 from loregraph.projections.text.shortening import cut
@@ -98,9 +99,13 @@ def _commands(recovery: Recovery) -> list[str]:
     if proof.respells(failure):
         return [_respelling(proof.script, failure.script)]
     ran = [step.run for step in recovery.between if isinstance(step, Ran)]
-    # A check changes nothing, so what did is not shown.
-    deeds = [run for run in ran if run.passed and run.purpose == "other"]
+    deeds = [run for run in ran if run.passed and not _is_check(run.command)]
     return [f"Ran {_code(run.command)}." for run in deeds if proof.script == failure.script]
+
+
+def _is_check(command: str) -> bool:
+    """It changes nothing, so it is no fix."""
+    return bool((usage := usage_of(command.split())) and usage.purpose in ("test", "lint"))
 
 
 def _respelling(script: str, failed: str) -> str:
