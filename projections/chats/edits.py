@@ -17,7 +17,8 @@ _LAYOUT = str.maketrans("", "", " \t\r\n\"'(),;\\")
 _NEW_TEXT = r'"(?:new_?[sS]tr(?:ing)?|contents?|code_edit|file_text)": ?("(?:[^"\\]++|\\.)*+")'
 _OLD_TEXT = r'"old_?[sS]tr(?:ing)?": ?("(?:[^"\\]++|\\.)*+")'
 _NUMBERED = r"(?m)^ *\d+[→\t](.*)"
-_PATCH_FENCE = "\n```diff\n"
+# A rule sets a call apart from the answer, in which a diff is only quoted.
+_PATCH_FENCE = "\n---\n\n```diff\n"
 
 _Sides = tuple[list[str], list[str]]
 """The old lines and the new."""
@@ -90,7 +91,7 @@ def _unnamed(turn: TurnSeen) -> list[_Sides]:
 def _unnamed_patches(turn: TurnSeen) -> Iterator[str]:
     for block in turn.blocks if turn.role == "agent" and not turn.written else ():
         if block.kind == "prose":
-            for rest in f"\n{block.text}".split(_PATCH_FENCE)[1:]:
+            for rest in f"\n---\n\n{block.text}".split(_PATCH_FENCE)[1:]:
                 yield rest.partition("\n```")[0]
 
 

@@ -80,6 +80,13 @@ def test_a_shown_edit_is_found_in_a_squash_of_any_age(shop, lore, shown):
     assert (asked.snippet, edit.snippet[-25:]) == (ASKED, "Its edit added this line.")
 
 
+def test_a_diff_that_an_answer_quotes_is_no_edit(shop, lore):
+    save(shop, f"Your colleague's change is this:\n\n```diff\n{DIFF}```")
+    shop.commit("parcels", {"post/fees.py": NEW}, date="2026-03-01T10:05:00Z")
+    lore.update()
+    assert not lore.log(type="chats.linked").events
+
+
 def test_an_unshown_edit_follows_a_commit_that_only_the_reflog_has_and_outlasts_it(shop, lore):
     save(shop, chats.edit(FEES))
     squash(shop, NEW)
