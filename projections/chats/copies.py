@@ -65,7 +65,7 @@ def hiding_places(sessions: ChatRows, transcript: Transcript) -> set[str]:
     files = [transcript, *_retellings(sessions, transcript)]
     if not transcript.is_agents_own:
         files = [*sessions.members(transcript.chat_id), *_answering_alike(sessions, transcript)]
-    saves = {member.key for member in sessions.members(transcript.chat_id) if member.is_in_git}
+    saves = {file.key for file in _main_files(sessions, transcript) if file.is_in_git}
     return saves.union(*(sessions.turns[p.turn].holders for file in files for p in file.held))
 
 
@@ -77,7 +77,8 @@ def unrepeated(sessions: ChatRows, file: Transcript) -> list[Placement]:
     files = {key: sessions.transcripts[key] for key in hiding_places(sessions, file)}
     seniority = {key: _seniority(other) for key, other in files.items()}
     fuller = _fuller_than(sessions, file) if file.is_in_git else {}
-    near = [member for other in files.values() for member in sessions.members(other.declared_id)]
+    chats = {other.declared_id for other in files.values()}
+    near = [member for chat in chats for member in sessions.members(chat)]
     saved = {t.key: t for t in (*near, *_answering_alike(sessions, file)) if not t.is_agents_own}
     copies = [_Copy(sessions, copy, file) for copy in saved.values() if copy.turns]
     own: dict[str | int, Placement] = {}
@@ -113,15 +114,21 @@ def _fullness(file: Transcript) -> tuple[object, ...]:
 
 def _fuller_than(sessions: ChatRows, save: Transcript) -> dict[str, tuple[int, int]]:
     """The other files of its chat that go first, each with the times that it spans."""
-    # A subagent's file has its chat's id and times, and other turns.
-    files = [f for f in sessions.members(save.declared_id) if f.is_agents_own]
-    files = [f for f in files if any(turn.by_person for turn in sessions.said_in(f))]
     return {
         other.key: (min(times, default=0), max(times, default=0))
-        for other in (files if any(file is save for file in files) else ())
+        for other in _main_files(sessions, save)
         if _fullness(other) < _fullness(save)
         for times in [[placed.time_ms for placed in other.held if placed.time_ms]]
     }
+
+
+def _main_files(sessions: ChatRows, file: Transcript) -> list[Transcript]:
+    """Its chat's, if it is one. A subagent's has the chat's id and times, but other turns."""
+
+    def is_main(one: Transcript) -> bool:
+        return one.is_agents_own and any(turn.by_person for turn in sessions.said_in(one))
+
+    return list(filter(is_main, sessions.members(file.declared_id))) if is_main(file) else []
 
 
 def _retellings(sessions: ChatRows, file: Transcript) -> list[Transcript]:
