@@ -170,21 +170,24 @@ def _give_up(*_: object) -> NoReturn:
 
 
 def _hook(run: Invocation, given: AnswerHook) -> int:
+    from json import JSONDecodeError
+
     from loregraph.clients.hooks.context import context
     from loregraph.clients.hooks.dialects import HookInput, output_for, request_for
+    from loregraph.events.support import agents_json
 
     said = ""
     signal.signal(signal.SIGALRM, _give_up)
     try:
         signal.setitimer(signal.ITIMER_REAL, min(_MOST_HOOK_S, run.timeout_s))
         text = "" if sys.stdin.isatty() else piped_text(limits.REQUEST_BYTES)
-        told = msgspec.json.decode(text or "{}", type=HookInput, strict=False)
+        told = msgspec.convert(agents_json.loads(text or "{}"), HookInput, strict=False)
         if asked := request_for(given.hook, told):
             said = context(asked, run.folder / told.folder)
     except _Late:
         print("loregraph: no answer came in time.", file=sys.stderr)
     except Exception as cause:
-        is_input = isinstance(cause, msgspec.DecodeError)
+        is_input = isinstance(cause, JSONDecodeError | msgspec.DecodeError)
         why = f"This is not a hook's input: {cause}." if is_input else explain(cause)
         print(f"loregraph: {plain(why)}", file=sys.stderr)
     finally:

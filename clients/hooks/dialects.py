@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from loregraph.events.requests.lessons import Remind
+from loregraph.events.support import agents_json
 
 Hook = Literal["brief", "recall"]
 
@@ -99,7 +100,7 @@ def _outcome(told: HookInput, event: str) -> tuple[str, bool | None]:
         return told.error or told.error_message or "", True
     result = told.tool_response or told.tool_result or ""
     if told.tool_output:
-        result = msgspec.json.decode(told.tool_output)
+        result = agents_json.loads(told.tool_output)
     if not isinstance(result, dict):
         return str(result), None
     output = "\n".join(_texts(result, _OUTPUT_KEYS))

@@ -1,7 +1,6 @@
 """JSON-RPC messages, one on each line."""
 
 import contextlib
-import json
 import os
 import threading
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from loregraph.events.support import limits
+from loregraph.events.support import agents_json, limits
 from loregraph.events.wire import frames
 
 NOT_JSON, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
@@ -57,9 +56,7 @@ class Channel:
     def _parsed(self, line: str) -> Message | None:
         given = None
         try:
-            # JavaScript writes half of a character when it cuts a text.
-            halves = json.dumps(json.loads(line.removeprefix("\ufeff")), ensure_ascii=False)
-            given = json.loads(halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+            given = agents_json.loads(line)
             return msgspec.convert(given, Message)
         except RecursionError:
             self.refuse(None, INVALID_REQUEST, frames.too_deep().message)

@@ -40,6 +40,7 @@ from loregraph.events.run_replies import (
     Step,
     Workflows,
 )
+from loregraph.events.support.paths import SAVERS
 from loregraph.events.support.wording import counted
 
 _MOST_NAMED = 10
@@ -77,7 +78,7 @@ def update(request: Init | Update, reply: Updated) -> Page:
     blocks: list[Block] = [*_summary(reply), f"It holds {holdings(reply.counts)}."]
     if isinstance(request, Init):
         blocks.append(f"Chats: {chats_found(reply.chats)}.")
-        if any(count for agent, count in reply.chats.items() if agent != "SpecStory"):
+        if any(count for agent, count in reply.chats.items() if agent not in SAVERS):
             blocks.append(_PRIVATE_CHATS)
     if not (reply.dry_run or (run and run.is_stopped)):
         blocks.append(_files(reply))

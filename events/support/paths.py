@@ -24,6 +24,8 @@ CCKMS_PARTS = ("sessions", "patterns", "templates")
 """The rest of that store is derived."""
 DEFAULT_TEAM = "coding"
 AIDER_HISTORY = ".aider.chat.history.md"
+SAVERS = SPECSTORY, ENTIRE, GIT_AI = "SpecStory", "Entire", "git-ai"
+"""The tools that save agents' chats in a repository."""
 
 
 def is_in_specstory(path: str) -> bool:
@@ -34,6 +36,13 @@ def is_kept_in_git(path: str) -> bool:
     """Of a chat that Entire or git-ai saved in a ref of its own. It is named `REF:PATH`."""
     is_in_ref = path.startswith(("refs/", "entire/checkpoints/v1:")) and ":" in path
     return is_in_ref and not is_in_specstory(path)
+
+
+def saver_of(path: str) -> str | None:
+    """Which of `SAVERS` wrote that chat's file. None if its agent did."""
+    if is_kept_in_git(path):
+        return GIT_AI if path.startswith("refs/notes/") else ENTIRE
+    return SPECSTORY if is_in_specstory(path) else None
 
 
 def is_of_other_remote(ref: str) -> bool:

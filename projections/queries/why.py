@@ -47,8 +47,8 @@ _BESIDE = "It added the code next to this."
 _MADE = "It made that commit."
 _NAMED = "The commit names this chat, which shows no edit of that code."
 _UNREAD_CHECKPOINT = (
-    "A commit names an Entire checkpoint whose chat is not here. `git fetch origin"
-    " 'refs/entire/*:refs/entire/*'` brings the checkpoints that a plain fetch does not."
+    "A commit names an Entire checkpoint whose chat is not here. If it was saved and pushed, `git"
+    " fetch origin 'refs/entire/*:refs/entire/*'` brings what a plain fetch does not."
 )
 
 

@@ -18,9 +18,9 @@ from loregraph.daemon.sources.chats.in_git import KeptInGit
 from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
-from loregraph.events.support.paths import Project, stays_inside
+from loregraph.events.support.paths import SPECSTORY, Project, stays_inside
 from loregraph.projections.chats.rows import Transcript, transcript_key
-from loregraph.projections.chats.tally import SPECSTORY, chats_by_agent
+from loregraph.projections.chats.tally import chats_by_agent
 
 
 class ChatListing:

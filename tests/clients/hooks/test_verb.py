@@ -54,7 +54,7 @@ def test_hooks_tell_what_is_known_and_are_otherwise_silent(repo, lore):
     lore.update()
     assert "Add the uploader" in fire(repo, "SessionStart", source="startup")
 
-    log = "Exit code 1\n" + "collecting tests\n" * 100_000 + records.ERROR
+    log = "Exit code 1\ncut in an emoji \ud83d\n" + "collecting tests\n" * 100_000 + records.ERROR
     said = fire(repo, "PostToolUseFailure", error=log)
     assert (records.FIX in said, "\n# Obey" in said, len(said) < 3000) == (True, False, True)
     assert fire(repo, "PostToolUseFailure", error=records.ERROR, is_interrupt=True) is None

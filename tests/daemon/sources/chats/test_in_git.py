@@ -3,6 +3,7 @@ import json
 import pytest
 
 from loregraph.daemon.formats.chats import entire
+from loregraph.projections.chats import copies
 from loregraph.projections.view import View
 from support.agent_chats import Claude, lines, stamp
 from support.chats_in_git import BRANCH, commit_to, note, saved
@@ -74,18 +75,23 @@ def test_saves_of_only_the_new_part_and_checkpoints_with_refs_of_their_own_are_r
         assert shown(daemon) == (parts, 1)
 
 
-def test_another_agents_chat_is_read_with_its_subagents(shop):
+def test_another_agents_chat_is_read_with_its_subagents_each_settled_once(shop, monkeypatch):
     def exported(about, *seconds):
         said = [{"role": "user", "time": {"created": 1772359200000 + 1000 * n}} for n in seconds]
         messages = [{"info": one, "parts": [{"type": "text", "text": "Go on."}]} for one in said]
         return json.dumps({"info": about, "messages": messages}, indent=2)
 
-    main, helper = exported({"id": "a"}, 1, 5, 9), exported({"id": "b", "parentID": "a"}, 3)
-    files = saved("aa/0000000001/0", "a", main, agent="OpenCode")
-    commit_to(shop, LOCAL, files | saved("aa/0000000001/1", "b", helper, agent="OpenCode"))
+    files = saved("aa/0000000001/0", "a", exported({"id": "a"}, 1, 5, 99), agent="OpenCode")
+    for n in range(10, 30):
+        helper = exported({"id": f"b{n}", "parentID": "a"}, n)
+        files |= saved(f"aa/0000000001/{n}", f"b{n}", helper, agent="OpenCode")
+    commit_to(shop, LOCAL, files)
+    settled, unrepeated = [], copies.unrepeated
+    monkeypatch.setattr(copies, "unrepeated", lambda *a: settled.append(a) or unrepeated(*a))
     with running_daemon(shop) as daemon:
         turns, sessions = shown(daemon)
-        assert (sorted(turns.values()), sessions) == ([1, 3], 1)
+        assert (sorted(turns.values()), sessions) == ([1] * 20 + [3], 1)
+        assert len(settled) == 21
 
 
 def test_a_document_is_joined_by_its_messages():
@@ -129,6 +135,7 @@ def test_they_are_private_and_can_be_shown_and_excluded(shop, lore):
     lore.update()
     hit = lore.search("heron", kind="turn").results[0]
     assert hit.private
+    assert {name: count for name, count in lore.status().chats.items() if count} == {"Entire": 1}
     assert "heron bucket" in lore.show(f"{hit.path}:{hit.lines[0]}").entity.observations[0]
     [rule] = lore.list(kind="rule").results
     assert not shop.git("status", "--porcelain")
