@@ -41,8 +41,8 @@ class Hearings:
         """Those that are news. Of hooks that run side by side, one gets each."""
         with self._lock:
             heard = self.of(listener) or Heard(now_ms())
-            if news := [hit for hit in hits if hit.id not in heard.ids]:
-                heard.ids.update(hit.id for hit in news)
+            if news := [hit for hit in hits if not heard.has(hit.id)]:
+                heard.add(news)
                 self._save(listener, heard)
         return news
 

@@ -46,26 +46,36 @@ Finder = Callable[[View, Listener], Iterable[Hit]]
 
 @dataclass
 class Finders:
-    """Each gathers what the world must supply, and gives None if there is nothing to look for."""
+    """Gathers what the world must supply for a moment. There may be nothing to look for."""
 
     call: Call
     indexer: Indexer
     embedder: Embedder
+    edits: Edits
+    team: TeamSettings
 
     def __post_init__(self) -> None:
         self.notes: list[str] = []
 
-    def start(self, edits: Edits, team: TeamSettings) -> Finder:
-        whole = brief(Brief(limit=_BRIEF_ITEMS), self.call, edits, team)
+    def default_tips(self) -> list[str]:
+        return self.team.default_tips(self.call.git)
+
+    def of(self, request: Remind) -> Finder | None:
+        match request.moment:
+            case "start" | "compacted":
+                return self._start()
+            case "prompt":
+                return self._about(request.text, faults_in(request.text))
+            case "edit":
+                return self._edit(request)
+            case "command":
+                errors = faults_shown(request.command, request.text, failed=request.failed)
+                return self._about("\n".join(errors[:_MOST_ASKED]), errors)
+
+    def _start(self) -> Finder:
+        whole = brief(Brief(limit=_BRIEF_ITEMS), self.call, self.edits, self.team)
         self.notes = [note for note in whole.notes if note.startswith(LEFT_OUT)]
         return lambda _, listener: filter(listener.may_hear_at_start, whole.results)
-
-    def command(self, request: Remind) -> Finder | None:
-        errors = faults_shown(request.command, request.text, failed=request.failed)
-        return self._about("\n".join(errors[:_MOST_ASKED]), errors)
-
-    def prompt(self, request: Remind) -> Finder | None:
-        return self._about(request.text, faults_in(request.text))
 
     def _about(self, asked: str, errors: list[str]) -> Finder | None:
         """The very error comes before what only has its words or its meaning."""
@@ -83,7 +93,7 @@ class Finders:
 
         return find
 
-    def edit(self, request: Remind) -> Finder | None:
+    def _edit(self, request: Remind) -> Finder | None:
         edits = list(self._planned(request))
         diffs, log = Diffs(self.call.git), self.call.ledger.log
 
@@ -109,19 +119,11 @@ class Finders:
 
 
 @handles
-def remind(
-    request: Remind,
-    call: Call,
-    finders: Finders,
-    hearings: Hearings,
-    edits: Edits,
-    team: TeamSettings,
-) -> Results:
+def remind(request: Remind, call: Call, finders: Finders, hearings: Hearings) -> Results:
     check_query_size(request.text)
     name = request.session and f"{request.session} {request.subagent}"
     is_start, is_compacted = request.moment in _STARTS, request.moment == "compacted"
-    find = finders.start(edits, team) if is_start else getattr(finders, request.moment)(request)
-    if find is None:
+    if (find := finders.of(request)) is None:
         return Results(results=[])
     if not is_compacted and (heard := hearings.of(name)):
         call.settle(_PATIENCE_S)
@@ -130,8 +132,8 @@ def remind(
         heard = hearings.begin(name, is_compacted=is_compacted)
 
     def query(view: View) -> Results:
-        listener = Listener(view, request.session, heard, lambda: team.default_tips(call.git))
-        news = {hit.id: hit for hit in find(view, listener) if hit.id not in heard.ids}
+        listener = Listener(view, request.session, heard, finders.default_tips)
+        news = {hit.id: hit for hit in find(view, listener) if not heard.has(hit.id)}
         return Results(results=list(news.values())[: None if is_start else _MOST_TOLD])
 
     answer = call.answer_from(call.with_code_at_hand(call.view_at(None, None)), query)

@@ -1,7 +1,8 @@
 """Who is to be told: what they have heard, and whose word they may be given."""
 
 import functools
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -15,7 +16,18 @@ class Heard(msgspec.Struct):
 
     since_ms: int
     is_compacted: bool = False
-    ids: set[str] = set()
+    marks: set[str] = set()
+    """Hashes of the hits' ids, as an entity's id has its name, which may be erased."""
+
+    def has(self, hit_id: str) -> bool:
+        return _mark(hit_id) in self.marks
+
+    def add(self, hits: Iterable[Hit]) -> None:
+        self.marks.update(_mark(hit.id) for hit in hits)
+
+
+def _mark(hit_id: str) -> str:
+    return hashlib.sha256(hit_id.encode()).hexdigest()[:12]
 
 
 class Listener:
@@ -26,7 +38,7 @@ class Listener:
         self._tips = default_tips
 
     def has_heard(self, lesson: Lesson) -> bool:
-        return lesson.id in self._heard.ids
+        return self._heard.has(lesson.id)
 
     def may_hear(self, lesson: Lesson) -> bool:
         if not (lesson.fix or lesson.failed_attempts):

@@ -111,6 +111,8 @@ def test_rules_are_told_at_the_start_and_again_after_compaction(shop, lore):
     lore.capture(text=json.dumps(records.record(files=["billing.py"])))
     titles = [[hit.title for hit in told(lore, m)] for m in ("start", "start", "compacted")]
     assert ["Round half up" in shown for shown in titles] == [True, False, True]
+    kept = [file.read_text() for file in (lore.project.store.cache / "heard").iterdir()]
+    assert ["half" in text for text in kept] == [False]
     (hit,) = told(lore, "command", records.ERROR, failed=True)
     assert hit.fix == records.FIX
 
