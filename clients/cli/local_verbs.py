@@ -174,6 +174,7 @@ def _hook(run: Invocation, given: AnswerHook) -> int:
 
     from loregraph.clients.hooks.context import context
     from loregraph.clients.hooks.dialects import HookInput, output_for, request_for
+    from loregraph.clients.hooks.folder import folder_for
     from loregraph.events.support import agents_json
 
     said = ""
@@ -183,7 +184,7 @@ def _hook(run: Invocation, given: AnswerHook) -> int:
         text = "" if sys.stdin.isatty() else piped_text(limits.REQUEST_BYTES)
         told = msgspec.convert(agents_json.loads(text or "{}"), HookInput, strict=False)
         if asked := request_for(given.hook, told):
-            said = context(asked, run.folder / told.folder)
+            said = context(asked, folder_for(told, asked.paths, run.folder))
     except _Late:
         print("loregraph: no answer came in time.", file=sys.stderr)
     except Exception as cause:

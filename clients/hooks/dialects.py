@@ -58,10 +58,6 @@ class HookInput(msgspec.Struct):
     tool_output: str | None = None
     error_message: str | None = None
 
-    @property
-    def folder(self) -> str:
-        return self.cwd or next(iter(self.workspace_roots), ".")
-
     def event(self, hook: Hook) -> str:
         return self.hook_event_name or ("SessionStart" if hook == "brief" else _FAILURES[0])
 

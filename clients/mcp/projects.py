@@ -8,7 +8,7 @@ from pathlib import Path
 from loregraph.clients.client.client import DaemonClient
 from loregraph.clients.client.connection import OnProgress
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.paths import Project, find_project
+from loregraph.events.support.paths import project_of
 
 # Long enough for a small repository's first index, and short enough for a call to feel prompt.
 _PATIENCE_S = 3.0
@@ -41,18 +41,11 @@ class Projects:
 
     def _default(self) -> Path:
         """The client's roots lead to another worktree, but never away from this repository."""
-        own = _project_of(self._started_in)
+        own = project_of(self._started_in)
         for root in [] if self._is_chosen else self._roots():
-            if (found := _project_of(root)) and (own is None or found.store == own.store):
+            if (found := project_of(root)) and (own is None or found.store == own.store):
                 return self._started_in if found == own else root
         return self._started_in
-
-
-def _project_of(folder: Path) -> Project | None:
-    try:
-        return find_project(folder)
-    except (LoregraphError, OSError, ValueError):
-        return None
 
 
 def _no_project(cause: str) -> LoregraphError:

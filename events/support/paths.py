@@ -106,6 +106,13 @@ def find_project(start: str | os.PathLike[str]) -> Project:
     )
 
 
+def project_of(folder: Path) -> Project | None:
+    try:
+        return find_project(folder)
+    except (LoregraphError, OSError, ValueError):
+        return None
+
+
 def project_at(root: Path) -> Project | None:
     """The checkout whose top folder is `root`, if it is one."""
     git_dir = root / ".git"

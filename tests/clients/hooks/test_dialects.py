@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import msgspec
 import pytest
 
 from loregraph.clients.hooks.dialects import HookInput, output_for, request_for
+from loregraph.clients.hooks.folder import folder_for
 from loregraph.events.requests.lessons import Remind
 
 MAKE = {"command": "make"}
@@ -113,5 +115,6 @@ def test_other_moments_ask_nothing(hook, given):
 
 def test_cursor_is_answered_in_its_own_form_whichever_config_it_ran():
     given = told("sessionStart", conversation_id="c", cwd="", workspace_roots=["/shop"])
-    assert (request_for("brief", given), given.folder) == (Remind("start", "c"), "/shop")
+    assert request_for("brief", given) == Remind("start", "c")
+    assert folder_for(given, (), Path("/elsewhere")) == Path("/shop")
     assert output_for("brief", given, "Hi") == {"additional_context": "Hi"}

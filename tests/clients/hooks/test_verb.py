@@ -66,6 +66,23 @@ def test_hooks_tell_what_is_known_and_are_otherwise_silent(repo, lore):
     assert (done.returncode, done.stdout, "in time" in done.stderr) == (0, "", True)
 
 
+def test_hooks_follow_into_a_worktree_but_not_into_another_repository(repo, lore, tmp_path):
+    repo.commit("Add the till", {"till.py": "CENTS = 100\n"})
+    lore.init(agent="claude")
+    lore.capture(text=json.dumps(records.record()))
+    repo.git("init", "-q", "lib")
+    env = os.environ | {"CLAUDE_PROJECT_DIR": str(repo.root)}
+    for folder in ("lib", "removed"):
+        where = {"cwd": str(repo.root / folder), "session_id": folder}
+        assert records.FIX in fire(repo, "PostToolUseFailure", env, error=records.ERROR, **where)
+    assert not (repo.root / "lib/.git/loregraph").exists()
+
+    repo.git("worktree", "add", tmp_path / "second")
+    lore.add("Cents", observation="Amounts are whole cents.", about="till.py", private=True)
+    edit = {"file_path": str(tmp_path / "second/till.py"), "old_string": "100"}
+    assert "whole cents" in fire(repo, "PreToolUse", env, tool_name="Edit", tool_input=edit)
+
+
 @pytest.mark.parametrize("given", ["{", '{"cwd": 1}', "{}"])
 def test_bad_input_or_no_repository_fails_no_hook(tmp_path, given):
     done = Repo(tmp_path).cli("hook", "brief", stdin=given)
