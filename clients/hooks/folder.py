@@ -1,13 +1,14 @@
 """Which checkout a hook asks about."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from loregraph.clients.hooks.dialects import HookInput
 from loregraph.events.support.paths import project_of
 
 
-def folder_for(told: HookInput, edited: tuple[str, ...], started_in: Path) -> Path:
+def folder_for(told: HookInput, edited: Sequence[str], started_in: Path) -> Path:
     """A `cd` or an edit may lead to another worktree, but never away from the agent's project.
 
     Otherwise a submodule, or a clone that it only looks into, would get a store and a daemon.
