@@ -21,12 +21,12 @@ from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.projections.queries.brief import LEFT_OUT
+from loregraph.projections.queries.lessons.superseded import Successors
 from loregraph.projections.queries.recall.question import read_question
-from loregraph.projections.queries.reminders.cues import Cue, believed
-from loregraph.projections.queries.reminders.failures import failure_cues
-from loregraph.projections.queries.reminders.guards import PlannedEdit, guard_cues
+from loregraph.projections.queries.reminders.failures import with_error
+from loregraph.projections.queries.reminders.guards import PlannedEdit, guarding
 from loregraph.projections.queries.reminders.listener import Listener
-from loregraph.projections.queries.reminders.topics import topic_cues
+from loregraph.projections.queries.reminders.topics import about_topic
 from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.search.index import SearchIndex
@@ -83,13 +83,12 @@ class Finders:
             return None
         vector = self.embedder.embed(question.gist)
 
-        def find(view: View, listener: Listener) -> Iterator[Hit]:
-            def near(index: SearchIndex) -> list[Cue]:
+        def find(view: View, listener: Listener) -> list[Hit]:
+            def near(index: SearchIndex) -> list[Hit]:
                 matcher = Matcher(view, index, SearchContext())
-                return list(topic_cues(matcher, question, vector, listener))
+                return about_topic(matcher, question, vector, self.embedder.embed, listener)
 
-            same = failure_cues(view, errors, listener)
-            return believed(view, "topic", same or self.indexer.read(near))
+            return with_error(view, errors, listener) or self.indexer.read(near)
 
         return find
 
@@ -98,8 +97,7 @@ class Finders:
         diffs, log = Diffs(self.call.git), self.call.ledger.log
 
         def find(view: View, listener: Listener) -> Iterator[Hit]:
-            cues = (cue for one in edits for cue in guard_cues(view, log, one, diffs.of, listener))
-            return believed(view, "edit", cues)
+            return (hit for one in edits for hit in guarding(view, log, one, diffs.of, listener))
 
         return find if edits else None
 
@@ -133,7 +131,8 @@ def remind(request: Remind, call: Call, finders: Finders, hearings: Hearings) ->
 
     def query(view: View) -> Results:
         listener = Listener(view, request.session, heard, finders.default_tips)
-        news = {hit.id: hit for hit in find(view, listener) if not heard.has(hit.id)}
+        successors, found = Successors(view), find(view, listener)
+        news = {hit.id: hit for hit in found if not (heard.has(hit.id) or successors.of(hit.id))}
         return Results(results=list(news.values())[: None if is_start else _MOST_TOLD])
 
     answer = call.answer_from(call.with_code_at_hand(call.view_at(None, None)), query)

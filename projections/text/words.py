@@ -28,7 +28,6 @@ _OF_TALK = STOP_WORDS | word_list(
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
 _LONG_WORD = re.compile(r"[a-z]{3,}")
-_IDENTIFIER = re.compile(r"\w{4,}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|[sye])$")
 _COMPARED_CHARS = 1000
 ALIKE = 0.6
@@ -78,10 +77,3 @@ def word_set(text: str, fewest_chars: int = 1) -> set[str]:
 
 def are_alike(ours: Set[str], theirs: Set[str]) -> bool:
     return len(ours & theirs) >= ALIKE * len(ours | theirs)
-
-
-def names_in(text: str) -> set[str]:
-    """The words that only code has: with a hump or an underscore inside."""
-    return {
-        word for word in _IDENTIFIER.findall(text) if "_" in word.strip("_") or _HUMP.search(word)
-    }

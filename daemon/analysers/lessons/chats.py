@@ -18,6 +18,7 @@ from loregraph.daemon.analysers.lessons.statements import decisions_in, rules_in
 from loregraph.daemon.analysers.lessons.steps import steps_of
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.learned.classifier import classifier
+from loregraph.projections.lessons.errors import is_told_of
 
 _CLEAR = 0.75
 
@@ -64,12 +65,15 @@ def candidates_in(episode: Episode, family: str) -> Iterator[Candidate]:
 
 
 def _with_mishaps(kept: list[PlacedLesson], episode: Episode, family: str) -> list[PlacedLesson]:
-    """Each recovery is a lesson of its own, unless the episode's lesson has its error."""
+    """Each recovery is a lesson of its own, unless the episode's lesson tells of its error."""
     told: tuple[str, ...] = ()
     if kept and kept[0].lesson.kind == "lesson":
         if failure := failure_mended_by(episode.tries[-1].exchange.steps):
             kept[0] = with_errors_of(kept[0], failure)
-        told = kept[0].lesson.errors
+        lesson = kept[0].lesson
+        told = tuple(
+            e for e in lesson.errors if is_told_of(e, lesson.title, lesson.problem, lesson.fix)
+        )
     mishaps = (
         mishap_of(reading, recovery, family)
         for reading in episode.readings

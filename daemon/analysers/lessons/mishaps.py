@@ -80,10 +80,9 @@ def _is_own_slip(reading: Reading, recovery: Recovery) -> bool:
 
 
 def _told(reading: Reading, recovery: Recovery) -> list[Spoken]:
-    """The likeliest cause and fix that were told on the way, or at once if that ended the work."""
+    """The likeliest cause and fix that were told on the way, or later if no other edit was made."""
     exchange = reading.exchange
-    deeds = (n for n, step in enumerate(exchange.steps) if isinstance(step, FileEdit | Ran))
-    end = len(exchange.steps) if max(deeds) == recovery.last else recovery.last
+    end = len(exchange.steps) if exchange.edits == recovery.edits else recovery.last
     among = [one for one in exchange.told if recovery.first < one.step < end]
     rated = {one: roles_of(one.sentence) for one in among}
     chosen: set[Spoken] = set()

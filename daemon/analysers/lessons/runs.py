@@ -84,7 +84,7 @@ class CommandRun(msgspec.Struct, frozen=True):
         # To leave out a `cd` only makes up for where the shell happened to be.
         is_blamed = not dropped or set() < word_set(" ".join(dropped), 2) <= named - {"cd"}
         is_small = len(dropped) <= _MOST_DROPPED and len(ours - theirs) <= _MOST_ADDED
-        is_small &= bool(ours & theirs)
+        is_small &= bool(ours & theirs) and not any("/" in word for word in dropped)
         is_filtered = any(way in self.script and way not in failed.script for way in _NARROWING)
         return bool(self.passed and ours != theirs and is_blamed and is_small and not is_filtered)
 

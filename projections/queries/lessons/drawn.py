@@ -268,7 +268,6 @@ def _as_drawn(drawn: LessonDrawn, signatures: tuple[str, ...]) -> Lesson:
         branch=drawn.branch,
         is_reverted=bool(drawn.reverted),
         is_mishap=drawn.is_mishap,
-        is_clear=drawn.is_clear,
         edits=drawn.edits,
     )
 

@@ -52,8 +52,7 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     is_reported: bool = False
     """A person brought it up in a chat, where others are an agent's own mishaps on the way."""
     is_mishap: bool = False
-    is_clear: bool = False
-    """These two are as in `LessonDrawn`."""
+    """As in `LessonDrawn`."""
     edits: tuple[str, ...] = ()
     """The turns that made its fix."""
     open_tests: tuple[str, ...] = ()

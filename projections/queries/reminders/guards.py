@@ -1,13 +1,13 @@
 """The decisions and past fixes that guard the code about to be edited."""
 
 import functools
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import msgspec
 
 from loregraph.events.log.reader import LogReader
+from loregraph.events.replies import Hit
 from loregraph.events.types.observed import TurnSeen
 from loregraph.projections.chats.edits import bare, distinctive, file_name, written_by
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
@@ -15,13 +15,13 @@ from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.queries.lessons.drawn import written_to
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.queries.lessons.recorded import recorded_lesson
-from loregraph.projections.queries.reminders.cues import Cue, clues_of
 from loregraph.projections.queries.reminders.listener import Listener
-from loregraph.projections.text.words import names_in, topic_of
+from loregraph.projections.text.words import topic_of
 from loregraph.projections.view import View
 
 # In such a file, every edit is at the fix.
 _SMALL_FILE_LINES = 25
+_SPOKEN_OF = 1 / 6
 _MOST_LESSONS = 20
 
 AddedBy = Callable[[str, Iterable[str]], Mapping[str, str]]
@@ -58,9 +58,9 @@ class PlannedEdit(msgspec.Struct, frozen=True, dict=True):
         return [self.lines[n] for n in sorted(self.numbers) if bare(self.lines[n]) not in kept]
 
 
-def guard_cues(
+def guarding(
     view: View, log: LogReader, edit: PlannedEdit, added_by: AddedBy, listener: Listener
-) -> Iterator[Cue]:
+) -> Iterator[Hit]:
     symbols = [
         symbol
         for symbol in view.code.symbols(edit.path)
@@ -68,7 +68,7 @@ def guard_cues(
     ]
     yield from _recorded(view, edit.path, {name for s in symbols for name in (s.name, s.qualname)})
     is_small = len(edit.lines) <= _SMALL_FILE_LINES
-    if not (edit.removed or is_small):
+    if not (edit.removed or is_small) or view.code.role(edit.path) in ("tests", "docs"):
         return
     lessons = [one for one in written_to(view, edit.path) if one.outcome != "failed" and one.fix]
     lessons.sort(key=lambda lesson: -(lesson.time_ms or 0))
@@ -82,40 +82,29 @@ def guard_cues(
         else:
             diff = added_by(lesson.evidence[0].commit or "", shas)
             added = distinctive(diff.get(edit.path, "").split("\n"))
-        if is_small and lesson.files == (edit.path,) and (added & own or not added):
-            yield Cue(lesson.hit())
-        elif clues := _clues(view, edit, lesson, added & own, {s.name for s in symbols}):
-            yield Cue(lesson.hit(), clues)
+        is_beside = is_small and lesson.files == (edit.path,) and (added & own or not added)
+        if is_beside or _undoes(edit, lesson, added & own):
+            yield lesson.hit()
 
 
-def _clues(
-    view: View, edit: PlannedEdit, lesson: Lesson, its_lines: set[str], symbols: set[str]
-) -> dict[str, float]:
-    """Empty unless the edit takes away a line that the fix wrote."""
+def _undoes(edit: PlannedEdit, lesson: Lesson, its_lines: set[str]) -> bool:
+    """It takes away lines of the fix, and either little else or what the lesson speaks of.
+
+    A fix comes with other edits, and most who change its lines again leave it whole.
+    """
     if not (undone := [line for line in edit.removed if bare(line) in its_lines]):
-        return {}
-    told, undone_text = f"{lesson.title} {lesson.problem} {lesson.fix}", "\n".join(undone)
-    named, topic, its_topic = names_in(told), topic_of(undone_text), topic_of(told)
-    lost = topic_of("\n".join(edit.removed)) - topic_of(edit.written)
-    new = topic_of(edit.written) - topic_of("\n".join(edit.lines[n] for n in edit.numbers))
-    return clues_of(lesson) | {
-        "share of its lines": len(undone) / len(its_lines),
-        "share of the edit": len(undone) / len(edit.removed),
-        "its lines": math.log(len(undone)) / 2,
-        "its files": math.log(len(lesson.files)) / 2,
-        "removed lines": math.log(len(edit.removed)) / 2,
-        "names its lines": float(bool(named & names_in(undone_text))),
-        "its fix names them": float(bool(names_in(lesson.fix) & names_in(undone_text))),
-        "a name goes": float(bool(named & names_in(undone_text) - names_in(edit.written))),
-        "names its symbol": float(bool(named & symbols)),
-        "tells its lines": 3 * _share(its_topic, topic),
-        "tells what goes": 3 * _share(its_topic, lost),
-        "tells what comes": 3 * _share(its_topic, new),
-        "in code": float(view.code.is_code(edit.path) and not view.code.is_test(edit.path)),
-    }
+        return False
+    told, written = (
+        topic_of(f"{lesson.title} {lesson.problem} {lesson.fix}"),
+        topic_of(edit.written),
+    )
+    lost = topic_of("\n".join(edit.removed)) - written
+    new = written - topic_of("\n".join(edit.lines[number] for number in edit.numbers))
+    spoken_of = sum(len(told & words) / (len(words) + 2) for words in (lost, new))
+    return spoken_of > _SPOKEN_OF or 2 * len(undone) > len(edit.removed)
 
 
-def _recorded(view: View, path: str, symbols: set[str]) -> Iterator[Cue]:
+def _recorded(view: View, path: str, symbols: set[str]) -> Iterator[Hit]:
     """What people wrote of this file, unless it is only about other symbols of it."""
     for key in entities_about(view, {path}):
         entity = view.knowledge.entity(key)
@@ -123,7 +112,7 @@ def _recorded(view: View, path: str, symbols: set[str]) -> Iterator[Cue]:
         own = [name for file, _, name in places if file == path]
         if not entity.is_derived and (not (own and all(own)) or symbols.intersection(own)):
             lesson = recorded_lesson(view, key)
-            yield Cue(lesson.hit() if lesson else entity_hit(view, entity))
+            yield lesson.hit() if lesson else entity_hit(view, entity)
 
 
 def _added_in_chat(view: View, log: LogReader, lesson: Lesson, path: str) -> set[str]:
@@ -133,7 +122,3 @@ def _added_in_chat(view: View, log: LogReader, lesson: Lesson, path: str) -> set
     name = file_name(path)
     own = (turn for turn in edits if name in map(file_name, turn.written))
     return {line for turn in own for line in written_by(turn, name).added}
-
-
-def _share(ours: set[str], theirs: set[str]) -> float:
-    return len(ours & theirs) / (len(theirs) + 2)

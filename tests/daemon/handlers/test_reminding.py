@@ -132,3 +132,21 @@ def test_a_strangers_chat_is_told_only_once_it_is_merged(team):
     me.git("merge", "origin/theirs")
     me.lore.update()
     assert told(me.lore, "command", troubles.ERROR, failed=True)
+
+
+def test_an_error_is_told_by_its_name_and_not_by_its_kind(shop, home, lore):
+    chat, missing = Claude(shop.root), "zoneinfo.ZoneInfoNotFoundError: 'No time zone found'"
+    chat.write(
+        home,
+        chat.user(0, "Print the report"),
+        *(chat.call(1, "a", "Bash", command="python report.py"), chat.result(2, "a", missing)),
+        *(chat.call(3, "b", "Bash", command="pip install tzdata"), chat.result(4, "b", "Done")),
+        *(chat.call(5, "c", "Bash", command="python report.py"), chat.result(6, "c", "42 rows")),
+    )
+    undefined = "error[E0425]: cannot find function `{}` in this scope"
+    lore.capture(text=json.dumps(records.record(error=undefined.format("is_terminal"))))
+    lore.update()
+    (hit,) = told(lore, "prompt", "ZoneInfoNotFoundError again, any idea?")
+    assert hit.fix == "Ran `pip install tzdata`."
+    assert told(lore, "command", undefined.format("zebra_count"), failed=True) == []
+    assert told(lore, "prompt", "the tests are failing, fix them") == []
