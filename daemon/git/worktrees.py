@@ -14,13 +14,17 @@ class Worktrees:
         # A submodule's git directory is not inside its checkout, which we learn when it asks.
         self._main_root = self.common_dir.parent if first.checkout else first.root
 
-    def all(self) -> list[Project]:
-        """The checkouts that are on disk, the main one first."""
+    def recorded(self) -> list[Path]:
+        """The roots that git knows of, though they may have been deleted. The main one first."""
         roots = [self._main_root]
         for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
             with contextlib.suppress(OSError, ValueError):
                 roots.append(follow_pointer(pointer).parent)
-        found = (project_at(root) for root in dict.fromkeys(roots))
+        return list(dict.fromkeys(roots))
+
+    def all(self) -> list[Project]:
+        """The checkouts that are on disk, the main one first."""
+        found = map(project_at, self.recorded())
         return [project for project in found if project and project.common_dir == self.common_dir]
 
     def main(self) -> Project:

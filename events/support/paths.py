@@ -5,6 +5,7 @@ answer does, and would obey another repository's `GIT_DIR` inside a hook.
 """
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -158,6 +159,14 @@ def is_cckms_file(path: str) -> bool:
         return False
     names_fit = all(name[:1] not in ("", ".") and len(name.encode()) < 230 for name in rest)
     return top in CCKMS_PARTS and bool(rest) and names_fit
+
+
+def is_in(path: str, roots: Iterable[Path]) -> bool:
+    """Whether it is one of them or below one, by its spelling.
+
+    Each scan asks this of every project on the machine, for which `is_relative_to` is too slow.
+    """
+    return any(f"{path}/".startswith(f"{root}/") for root in roots)
 
 
 def stays_inside(root: Path, path: Path) -> bool:

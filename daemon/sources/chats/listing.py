@@ -13,14 +13,17 @@ from loregraph.daemon.formats.chats.table import agent_format
 from loregraph.daemon.git.runner import decode_name
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import Settings, TeamSettings, exclude_matcher
-from loregraph.daemon.sources.chats.aider_strangers import StrangersLaunches
+from loregraph.daemon.sources.chats.aider_strangers import TrustedLaunches
+from loregraph.daemon.sources.chats.belonging import Belonging
 from loregraph.daemon.sources.chats.in_git import KeptInGit
 from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
-from loregraph.events.support.paths import SPECSTORY, Project, stays_inside
+from loregraph.events.support.paths import AIDER_HISTORY, SPECSTORY, Project, stays_inside
 from loregraph.projections.chats.rows import Transcript, transcript_key
 from loregraph.projections.chats.tally import chats_by_agent
+
+_AIDER = "aider"
 
 
 class ChatListing:
@@ -30,13 +33,19 @@ class ChatListing:
         self._ledger, self._worktrees, self._team = ledger, worktrees, team
         self._formats = settings.agent_transcripts
         self._absent: list[str] = []
-        self._strangers = StrangersLaunches(ledger, team)
+        self._launches, self._belonging = TrustedLaunches(ledger, team), Belonging(worktrees)
         self.stray_folders: set[str] = set()
         """Of the chats that began in a checkout which has moved or gone."""
 
     @functools.cached_property
-    def _stores(self) -> dict[str, ChatStore]:
+    def _chosen_stores(self) -> dict[str, ChatStore]:
         return {name: agent_format(name).store() for name in self._formats}
+
+    def _stores(self) -> dict[str, ChatStore]:
+        """Aider's is a file of the checkout, so the team's `exclude` applies to it."""
+        is_excluded = exclude_matcher(self._team.current().exclude)(AIDER_HISTORY)
+        chosen = self._chosen_stores.items()
+        return {name: store for name, store in chosen if not (name == _AIDER and is_excluded)}
 
     @functools.cached_property
     def _names(self) -> dict[str, str]:
@@ -53,7 +62,7 @@ class ChatListing:
 
     def agent_folders(self) -> list[str]:
         """The folders outside the checkouts that need watching."""
-        watched = (store.watched(self._roots()) for store in self._stores.values())
+        watched = (store.watched(self._roots()) for store in self._stores().values())
         found = [folder for folders in watched for folder in folders]
         self._absent = [folder for folder in found if not os.path.isdir(folder)]
         return [*found, *self.stray_folders]
@@ -69,17 +78,20 @@ class ChatListing:
             for file in (*saved, *in_git.files.values())
             if not excludes(file.path)
         ]
-        found += self._agents_files() if self._stores else ()
+        found += self._agents_files() if self._formats else ()
         files = {transcript_key(file.checkout, file.path): file for file in found}
         return dict(sorted(files.items(), reverse=True))
 
     def problems(self) -> list[Problem]:
-        faults = (fault for store in self._stores.values() for fault in store.faults.items())
+        stores = self._stores()
+        faults = [fault for store in stores.values() for fault in store.faults.items()]
+        faults += self._launches.faults.items() if _AIDER in stores else ()
         return [Problem(path, f"Skipped. {cause}") for path, cause in faults]
 
     def leaves_out(self) -> Callable[[Transcript], bool]:
-        excludes = exclude_matcher(self._team.current().exclude)
-        return lambda t: t.agent not in self._names if t.path[0] == "/" else excludes(t.path)
+        excludes, stores = exclude_matcher(self._team.current().exclude), self._stores()
+        read = {agent for agent, name in self._names.items() if name in stores}
+        return lambda t: t.agent not in read if os.path.isabs(t.path) else excludes(t.path)
 
     def _roots(self) -> list[Path]:
         return [project.root for project in self._worktrees.all()]
@@ -87,42 +99,34 @@ class ChatListing:
     def _agents_files(self) -> Iterator[TranscriptFile]:
         """One that was ours stays so, though the folder that it began in has moved or gone."""
         stored, logged = self._ledger.as_stored, self._ledger.state.sessions.transcripts.values()
-        known = {t.path: t for t in sorted(logged, key=lambda t: t.present) if t.path[0] == "/"}
-        theirs = self._strangers.locations(self._worktrees.all()) if "aider" in self._stores else ()
+        by_presence, stores = sorted(logged, key=lambda t: t.present), self._stores()
+        known = {t.path: t for t in by_presence if os.path.isabs(t.path)}
+        trusted = self._launches.locations(self._worktrees.all()) if _AIDER in stores else ()
+
+        def mark_of(name: str, location: str) -> tuple[int, ...] | None:
+            is_read = name in stores and (name != _AIDER or location in trusted)
+            return stores[name].signature(location) if is_read else None
+
         for name, checkout, cwd, location in self._begun_here():
-            if location not in theirs and (mark := self._stores[name].signature(location)):
+            if mark := mark_of(name, location):
                 former = known.pop(path := stored(decode_name(os.fsencode(location))), None)
                 holder = former.checkout if former else stored(checkout)
                 yield TranscriptFile(holder, path, location, mark, name, cwd=cwd)
         strays = [
             TranscriptFile(t.checkout, path, path, mark, own)
             for path, t in known.items()
-            if (own := self._names.get(t.agent or ""))
-            and path not in theirs
-            and (mark := self._stores[own].signature(path))
+            if (own := self._names.get(t.agent or "")) and (mark := mark_of(own, path))
         ]
         self.stray_folders = {os.path.dirname(file.location) for file in strays}
         yield from strays
 
     def _begun_here(self) -> Iterator[tuple[str, str, str, str]]:
         """The format, checkout, folder and location of each chat that began in this repository."""
-        # A worktree may lie inside another checkout.
-        roots = sorted(((f"{p.root}/", p.checkout) for p in self._worktrees.all()), reverse=True)
-        for name, store in self._stores.items():
-            for cwd, locations in store.chats(self._roots()):
-                if (checkout := _checkout_of(cwd, roots)) is not None:
+        checkouts = self._worktrees.all()
+        for name, store in self._stores().items():
+            for cwd, locations in store.chats([project.root for project in checkouts]):
+                if (checkout := self._belonging.checkout_of(cwd, checkouts)) is not None:
                     yield from ((name, checkout, cwd, location) for location in locations)
-
-
-def _checkout_of(cwd: str, roots: list[tuple[str, str]]) -> str | None:
-    for root, checkout in roots:
-        if f"{cwd}/".startswith(root):
-            while len(cwd) >= len(root):
-                if os.path.lexists(f"{cwd}/.git"):
-                    return None  # A submodule, or another repository inside this one.
-                cwd = os.path.dirname(cwd)
-            return checkout
-    return None
 
 
 def _saved_in(project: Project, history: str) -> Iterator[TranscriptFile]:
