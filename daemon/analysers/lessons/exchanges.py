@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import msgspec
 
 from loregraph.daemon.analysers.lessons.steps import Consulted, FileEdit, Said, Step, Where
+from loregraph.events.support.wording import flat
 from loregraph.events.types.lessons import Cited
 from loregraph.projections.text.error_signatures import MARKED, ranked_errors, signatures_of
 from loregraph.projections.text.prose import Sentence, sentences_in
@@ -65,7 +66,7 @@ class Exchange(msgspec.Struct, dict=True, eq=False):
     def opening(self) -> Sentence:
         """The start of the message, which tells what kind it is."""
         words = " ".join(one.text for one in self.asked[:_OPENING_SENTENCES])
-        return Sentence(0, words or " ".join(self.said.text[:_OPENING_CHARS].split()))
+        return Sentence(0, words or flat(self.said.text[:_OPENING_CHARS]))
 
     @functools.cached_property
     def edits(self) -> list[FileEdit]:

@@ -13,6 +13,7 @@ from loregraph.daemon.analysers.lessons.recoveries import Recovery
 from loregraph.daemon.analysers.lessons.repairs import error_title, name_at
 from loregraph.daemon.analysers.lessons.runs import working_words
 from loregraph.daemon.analysers.lessons.steps import FileEdit, Ran
+from loregraph.events.support.wording import flat
 from loregraph.events.types.lessons import LessonDrawn
 from loregraph.projections.chats.edits import file_name
 from loregraph.projections.learned.roles import roles_of
@@ -142,4 +143,4 @@ def _names(paths: Iterable[str]) -> str:
 
 
 def _code(text: str) -> str:
-    return code_span(cut(" ".join(text.split()), _CODE_CHARS))
+    return code_span(cut(flat(text), _CODE_CHARS))

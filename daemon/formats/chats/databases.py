@@ -16,6 +16,7 @@ from loregraph.daemon.formats.chats.stores import BUSY, ChatStore, is_settled, r
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
 from loregraph.events.support.limits import MB, TRANSCRIPT_BYTES
+from loregraph.events.support.paths import is_in
 
 T = TypeVar("T")
 Mark = tuple[int, ...]
@@ -91,14 +92,13 @@ class ChatDatabases(ChatStore):
         if (state := (marks, tuple(roots))) == former.state:
             return former
         is_quiet = all(is_settled(mark) for mark in marks if mark)
-        inside = tuple(f"{root}/" for root in roots)
 
         def listed(db: sqlite3.Connection) -> _Contents:
             fresh, ids = _Contents(state if is_quiet else None), dict[str, list[str]]()
             for written, chat_id in self.chats_in(db, roots):
                 ids.setdefault(str(written), []).append(str(chat_id))
             for written, chat_ids in ids.items():
-                if (cwd := real_cwd(written)) and f"{cwd}/".startswith(inside):
+                if (cwd := real_cwd(written)) and is_in(cwd, roots):
                     for chat_id in chat_ids:
                         location = f"{database}/{quote(chat_id, safe='')}"
                         fresh.by_cwd.setdefault(cwd, []).append(location)

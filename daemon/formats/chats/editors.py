@@ -6,12 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from loregraph.daemon.formats.chats.base import ParsedChat
-from loregraph.daemon.formats.chats.prepared import Remembered, is_in, real_folder
+from loregraph.daemon.formats.chats.documents import Remembered
 from loregraph.daemon.formats.chats.records import Record, parts_of, text_at
-from loregraph.daemon.formats.chats.stores import chosen_folder, subfolders
+from loregraph.daemon.formats.chats.stores import chosen_folder, real_folder, subfolders
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.jsonc import parse_jsonc
 from loregraph.events.support.limits import MB
+from loregraph.events.support.paths import is_in
 
 VS_CODE = ("Code", "Code - Insiders", "Code - OSS", "VSCodium")
 

@@ -21,6 +21,7 @@ from loregraph.daemon.formats.chats.records import Record, parts_of, record_at, 
 from loregraph.daemon.formats.chats.stores import ChatFolders, real_cwd, subfolders
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
+from loregraph.events.support.paths import is_in
 
 _HASH_CHARS = 64
 _INJECTED = "session_context hook_context state_snapshot"
@@ -64,8 +65,7 @@ class _Projects(ChatFolders):
         hashed = {hashlib.sha256(bytes(root)).hexdigest(): str(root) for root in roots}
         names = map(os.path.basename, subfolders(self._top))
         found = ((name, self._marked_root(name) or hashed.get(name, "")) for name in names)
-        inside = tuple(f"{root}/" for root in roots)
-        self._began_in = {name: cwd for name, cwd in found if f"{cwd}/".startswith(inside)}
+        self._began_in = {name: cwd for name, cwd in found if is_in(cwd, roots)}
         return [f"{self._top}/{name}/chats" for name in self._began_in]
 
     def watched(self, roots: Sequence[Path]) -> Iterator[str]:

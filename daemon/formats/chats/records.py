@@ -1,16 +1,20 @@
 """Decodes agents' JSON records, and looks into them: no agent promises to keep their shape."""
 
+import contextlib
 import json
 from typing import Any
 
 import msgspec
 
 from loregraph.events.support import limits
-from loregraph.events.support.dates import to_ms
+from loregraph.events.support.dates import LAST_MS, to_ms
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.wire.frames import check_nesting
 
 Record = dict[str, Any]
+
+# Anything earlier is a duration, or a clock that began with the program.
+_YEAR_2000_MS = 946_684_800_000
 
 
 class BadRecord(Exception):
@@ -84,3 +88,17 @@ def without_tags(text: str, tags: str) -> str:
         text = "".join(before if opened else f"{before}</{tag}>" for before, opened, _ in kept)
         text += rest
     return text
+
+
+def moment(written: object) -> int | None:
+    """Of a date, or of milliseconds."""
+    if isinstance(written, str):
+        with contextlib.suppress(ValueError):
+            return moment(int(written) if written.isdigit() else to_ms(written))
+    is_time = isinstance(written, int | float) and _YEAR_2000_MS < written < LAST_MS
+    return int(written) if is_time else None  # type: ignore[call-overload]
+
+
+def exit_code_at(record: Record, *keys: str) -> int | None:
+    codes = (str(record.get(key)) for key in keys)
+    return next((int(code) for code in codes if code.removeprefix("-").isdecimal()), None)

@@ -1,6 +1,7 @@
 """Where an agent keeps its chats: the interface, and the usual store of a file for each chat."""
 
 import contextlib
+import functools
 import io
 import os
 import time
@@ -148,6 +149,10 @@ def chosen_folder(variable: str, usual: str) -> str:
 
 def real_cwd(written: str) -> str | None:
     return os.path.realpath(written) if os.path.isabs(written) and "\0" not in written else None
+
+
+real_folder = functools.lru_cache(16_384)(real_cwd)
+"""Each scan asks for that of every project on the machine."""
 
 
 def is_settled(mark: tuple[int, ...]) -> bool:

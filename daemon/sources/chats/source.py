@@ -16,12 +16,12 @@ from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.chats.already_read import load_receipts, receipt, save_receipts
 from loregraph.daemon.sources.chats.in_git import ChatsInGit
 from loregraph.daemon.sources.chats.listing import ChatListing
 from loregraph.daemon.sources.chats.missing_files import MissingChats, may_return, outcome
 from loregraph.daemon.sources.chats.problems import problems_of
 from loregraph.daemon.sources.chats.reader import ChatReading, TranscriptFile, read_transcript
-from loregraph.daemon.sources.chats.receipts import load_receipts, receipt, save_receipts
 from loregraph.daemon.sources.chats.why_gone import Branches, fate_of_the_end
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of

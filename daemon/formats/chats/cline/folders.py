@@ -7,22 +7,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from loregraph.daemon.formats.chats import editors
+from loregraph.daemon.formats.chats.chat_files import ChatFiles, files_in
 from loregraph.daemon.formats.chats.cline.messages import Parser
-from loregraph.daemon.formats.chats.prepared import (
-    ChatFiles,
-    Remembered,
-    files_in,
-    heading,
-    is_in,
-    line_of,
-    read_document,
-    real_folder,
-)
+from loregraph.daemon.formats.chats.documents import Remembered, read_document
+from loregraph.daemon.formats.chats.prepared import heading, line_of
 from loregraph.daemon.formats.chats.records import Record, parts_of, record_at, text_at
-from loregraph.daemon.formats.chats.stores import chosen_folder, real_cwd, subfolders
+from loregraph.daemon.formats.chats.stores import chosen_folder, real_cwd, real_folder, subfolders
 from loregraph.daemon.formats.chats.tools import unescape
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.limits import MB
+from loregraph.events.support.paths import is_in
 
 _EXTENSION = "globalStorage/saoudrizwan.claude-dev"
 _SERVERS = ("~/.vscode-server", "~/.vscode-server-insiders", "~/.cursor-server")

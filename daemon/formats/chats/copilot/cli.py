@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from loregraph.daemon.formats.chats.chat_files import ChatFiles
+from loregraph.daemon.formats.chats.documents import Remembered
 from loregraph.daemon.formats.chats.jsonl import records_with
-from loregraph.daemon.formats.chats.prepared import (
-    ChatFiles,
-    PreparedParser,
-    Remembered,
+from loregraph.daemon.formats.chats.prepared import PreparedParser, heading
+from loregraph.daemon.formats.chats.records import (
+    Record,
+    embedded,
     exit_code_at,
-    heading,
+    record_at,
+    text_at,
 )
-from loregraph.daemon.formats.chats.records import Record, embedded, record_at, text_at
 from loregraph.daemon.formats.chats.stores import chosen_folder, real_cwd, subfolders
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.limits import MB

@@ -9,22 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loregraph.daemon.formats.chats import editors
+from loregraph.daemon.formats.chats.chat_files import ChatFiles, files_in
+from loregraph.daemon.formats.chats.documents import Remembered, read_document
 from loregraph.daemon.formats.chats.editors import path_of
-from loregraph.daemon.formats.chats.prepared import (
-    ChatFiles,
-    PreparedParser,
-    Remembered,
-    exit_code_at,
-    files_in,
-    heading,
-    line_of,
-    read_document,
-)
+from loregraph.daemon.formats.chats.prepared import PreparedParser, heading, line_of
 from loregraph.daemon.formats.chats.records import (
     BadRecord,
     Record,
     decode_record,
     embedded,
+    exit_code_at,
     parts_of,
     record_at,
     text_at,

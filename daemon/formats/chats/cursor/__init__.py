@@ -1,10 +1,11 @@
 """Cursor's chats: those in the editor's database, and the transcripts of those that it lacks."""
 
 from loregraph.daemon.formats.chats.base import AgentFormat
+from loregraph.daemon.formats.chats.chat_files import JoinedStores
 from loregraph.daemon.formats.chats.cursor import bubbles, transcripts
 from loregraph.daemon.formats.chats.cursor.database import Composers
 from loregraph.daemon.formats.chats.editors import Workspaces
-from loregraph.daemon.formats.chats.prepared import JoinedStores, parse_by_heading
+from loregraph.daemon.formats.chats.prepared import parse_by_heading
 
 
 def _store() -> JoinedStores:

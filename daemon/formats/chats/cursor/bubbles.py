@@ -3,8 +3,15 @@
 import re
 
 from loregraph.daemon.formats.chats.editors import path_of
-from loregraph.daemon.formats.chats.prepared import PreparedParser, exit_code_at
-from loregraph.daemon.formats.chats.records import Record, embedded, parts_of, record_at, text_at
+from loregraph.daemon.formats.chats.prepared import PreparedParser
+from loregraph.daemon.formats.chats.records import (
+    Record,
+    embedded,
+    exit_code_at,
+    parts_of,
+    record_at,
+    text_at,
+)
 
 CHANGE = "change"
 """The store adds what an edit replaced, where Cursor only points to the file before and after."""

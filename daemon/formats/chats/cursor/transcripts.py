@@ -7,18 +7,12 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
+from loregraph.daemon.formats.chats.chat_files import ChatFiles, files_in
+from loregraph.daemon.formats.chats.documents import Remembered, read_document
 from loregraph.daemon.formats.chats.editors import Workspaces
-from loregraph.daemon.formats.chats.prepared import (
-    ChatFiles,
-    PreparedParser,
-    Remembered,
-    files_in,
-    heading,
-    read_document,
-    real_folder,
-)
+from loregraph.daemon.formats.chats.prepared import PreparedParser, heading
 from loregraph.daemon.formats.chats.records import Record, parts_of, record_at, text_at, texts_of
-from loregraph.daemon.formats.chats.stores import chosen_folder, subfolders
+from loregraph.daemon.formats.chats.stores import chosen_folder, real_folder, subfolders
 
 _FOLDER = "agent-transcripts"
 # A longer name of a project's folder may be cut, and end in a hash.
