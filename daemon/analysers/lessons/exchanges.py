@@ -9,6 +9,7 @@ import msgspec
 from loregraph.daemon.analysers.lessons.steps import Consulted, FileEdit, Said, Step, Where
 from loregraph.events.support.wording import flat
 from loregraph.events.types.lessons import Cited
+from loregraph.projections.text.diffs import diff_lines
 from loregraph.projections.text.error_signatures import MARKED, ranked_errors, signatures_of
 from loregraph.projections.text.prose import Sentence, sentences_in
 from loregraph.projections.text.words import topic_of
@@ -86,6 +87,15 @@ class Exchange(msgspec.Struct, dict=True, eq=False):
     def is_document(self) -> bool:
         """The message has headings, as a pasted plan, review or template does."""
         return sum(one.sentence.form == "heading" for one in self.asked) > 1
+
+    def is_own_word(self, spoken: Spoken) -> bool:
+        """Whoever sent it says it: it is no heading, quotation, code or line of a diff."""
+        is_pasted = spoken.step < 0 and spoken.sentence.line in self._diff_lines
+        return spoken.sentence.form in ("text", "item") and not is_pasted
+
+    @functools.cached_property
+    def _diff_lines(self) -> set[int]:
+        return diff_lines(self.said.text)
 
     @functools.cached_property
     def errors(self) -> tuple[str, ...]:

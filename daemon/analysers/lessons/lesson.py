@@ -9,7 +9,7 @@ import msgspec
 from loregraph.events.types.lessons import LessonDrawn
 
 # Raise this when the analyser would draw other lessons: everything is then studied again.
-ANALYSER = 5
+ANALYSER = 6
 MOST_FILES = 20
 
 _DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)

@@ -7,7 +7,7 @@ import msgspec
 
 from loregraph.daemon.analysers.lessons import clues
 from loregraph.daemon.analysers.lessons.clues import Clues
-from loregraph.daemon.analysers.lessons.exchanges import Spoken
+from loregraph.daemon.analysers.lessons.exchanges import Exchange, Spoken
 from loregraph.daemon.analysers.lessons.lesson import (
     ANALYSER,
     MOST_FILES,
@@ -19,12 +19,14 @@ from loregraph.daemon.analysers.lessons.quoting import joined, with_context, wit
 from loregraph.daemon.analysers.lessons.reading import Reading
 from loregraph.events.types.lessons import DrawnKind, LessonDrawn
 from loregraph.projections.learned.features import word_features
+from loregraph.projections.text.pronouns import points_elsewhere
 from loregraph.projections.text.sentences import finished, leans_back
 from loregraph.projections.text.shortening import cut
 
 _TITLE_CHARS = 160
 _LEAST_RULE, _MAY_BE_DECISION, _LEAST_REASON = 0.55, 0.12, 0.12
 _REASON_WITHIN = 3
+_FEWEST_NAMING_WORDS = 2
 # Without it, "We will use Postgres" is the imperative that names a decision.
 _INTENT = re.compile(r"^(?:let['’]?s|(?:we|I)(?:['’]ll| will| should| must)) ", re.I)
 
@@ -33,9 +35,21 @@ def rules_in(reading: Reading) -> Iterator[PlacedLesson]:
     """What a plan, a template or a quotation orders is not the person's own word."""
     exchange = reading.exchange
     for one in () if exchange.is_document else exchange.asked:
-        if one.sentence.form in ("text", "item") and reading.chance(one, "rule") >= _LEAST_RULE:
-            words = joined(with_context(one, exchange.asked))
-            yield _placed(_drawn("rule", one, words, []), one)
+        is_rule = reading.chance(one, "rule") >= _LEAST_RULE and exchange.is_own_word(one)
+        if is_rule and (said := _standing_alone(one, exchange)):
+            yield _placed(_drawn("rule", one, joined(said), []), one)
+
+
+def _standing_alone(rule: Spoken, exchange: Exchange) -> list[Spoken]:
+    """With what it points at. Nothing if the person did not name that just before."""
+    said = with_context(rule, exchange.asked)
+    if not points_elsewhere(rule.text):
+        return said
+    number = exchange.asked.index(rule)
+    before = exchange.asked[number - 1] if number else None
+    if before and exchange.is_own_word(before) and len(before.topic) >= _FEWEST_NAMING_WORDS:
+        return list(dict.fromkeys([before, *said]))
+    return []
 
 
 def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]:
@@ -43,7 +57,7 @@ def decisions_in(reading: Reading, reply: Reading | None) -> Iterator[Candidate]
     exchange = reading.exchange
     for one, chances in reading.sentences.items():
         is_advice = one.step >= 0
-        if chances["decision"] < _MAY_BE_DECISION or one.sentence.form not in ("text", "item"):
+        if chances["decision"] < _MAY_BE_DECISION or not exchange.is_own_word(one):
             continue
         if chances.get("rule", 0) >= _LEAST_RULE and not exchange.is_document:
             continue
@@ -84,7 +98,8 @@ def _drawn(kind: DrawnKind, spoken: Spoken, words: str, reason: list[Spoken]) ->
     """The same words are one statement, in whichever chats they are said."""
     cited = dict.fromkeys(one.cited for one in (spoken, *reason))
     bare = _INTENT.sub("", without_lead_in(spoken.text)) if kind == "decision" else spoken.text
-    told = words if leans_back(spoken.text) else finished(without_lead_in(bare))
+    needs_context = leans_back(spoken.text) or (kind == "rule" and points_elsewhere(spoken.text))
+    told = words if needs_context else finished(without_lead_in(bare))
     return LessonDrawn(
         ANALYSER,
         lesson_name(f"{kind} {''.join(filter(str.isalnum, words.casefold()))}"),

@@ -39,10 +39,22 @@ def test_a_standing_instruction_is_a_rule_at_its_own_line(words):
         ("How should we test it?", RULE),
         (f"Somebody wrote:\n\n> {RULE}", "I see."),
         (PLAN, "Done."),
+        ("Never do that again on your own.", "Sorry."),
+        ("What?! Never do that again on your own.", "Sorry."),
+        ("From now on, always run it before you commit.", "Fine."),
+        (f"Review this:\n@@ -1,2 +1,3 @@\n {RULE}\n+More.", "Fine."),
+        (f"Review this:\n+{RULE}", "Fine."),
+        (f"Review this:\n- Mock it.\n+ {RULE}", "Fine."),
     ],
 )
 def test_only_a_persons_own_standing_words_are_a_rule(texts):
     assert lessons_of(*texts, kind="rule") == []
+
+
+def test_a_rule_that_points_back_comes_with_what_it_points_at():
+    words = "You pushed to the release branch. Never do that again on your own."
+    (rule,) = lessons_of(words, "Sorry.", kind="rule")
+    assert (rule.title, rule.fix) == (words[:-1], words)
 
 
 def test_the_same_words_are_one_rule_in_any_chat():
