@@ -149,7 +149,14 @@ def exclude_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 def load_settings() -> tuple[Settings, list[Problem]]:
     """An unusable file gives the defaults and a problem, never a daemon that will not start."""
     path = personal_settings_path()
-    return read_settings(path, str(path), Settings) if path.exists() else (Settings(), [])
+    # A file behind a broken link, or in a closed folder, may say anything.
+    try:
+        path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return Settings(), []
+    except OSError:
+        pass
+    return read_settings(path, str(path), Settings)
 
 
 class TeamSettings:

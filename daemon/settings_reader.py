@@ -21,6 +21,7 @@ _VERSION = 1
 _MOST_BAD_LINES = 20
 _KEY = re.compile(r"\s*[\w.-]+\s*=")
 _NOT_TOML = "not_toml_at_line"
+_REMEDY = "Mend the file, then run `loregraph daemon stop`."
 _YES, _NO = ("true", "t", "yes", "y", "on"), ("false", "f", "no", "n", "off")
 _SWITCHES = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
@@ -44,13 +45,11 @@ def read_settings(
         raw = read_limited(path, limits.SETTINGS_BYTES, within=root)
         table = _plain_keys(_parse_what_can_be(decode_text(raw)))
     except (OSError, LoregraphError, ValueError) as error:
-        return kind(**kind.if_unusable), [
-            Problem(shown_as, f"Not read, so the defaults apply: {error}")
-        ]
+        return _unread(kind, shown_as, f"Not read, so the defaults apply: {error}")
     version = table.get("version")
     if (version if isinstance(version, int) else as_number(version) or 0) > _VERSION:
         message = "Not read: its `version` is not the number 1, which this loregraph reads."
-        return kind(**kind.if_unusable), [Problem(shown_as, message)]
+        return _unread(kind, shown_as, message)
     valid, said = {}, []
     # A list loses only its bad items. A table goes whole, as half of one could misdirect a key.
     for key, value in table.items():
@@ -58,13 +57,42 @@ def read_settings(
         try:
             valid[key] = checked(fields_of(kind).get(key), value, bad_items=bad_items)
         except ValueError as error:
-            said.append(f"`{key}` is {'off' if key in kind.if_unusable else 'ignored'}: {error}.")
             if key in kind.if_unusable:
                 valid[key] = kind.if_unusable[key]
+                said.append(f"`{key}` is off: {error}. {_REMEDY}")
+            else:
+                said.append(f"`{key}` is ignored: {error}.")
         said += [f"Item {number} of `{key}` is ignored: {why}." for number, why in bad_items]
+    strays = list(_stray_keys(kind, table))
+    for key, off in kind.if_unusable.items():
+        # Any key that is no setting may be this one, misspelt or in the wrong table.
+        suspects = [stray for stray in strays if key not in table or stray.endswith(f".{key}")]
+        if suspects and valid.get(key) != off:
+            valid[key] = off
+            said[0] += (
+                f" So `{key}` is off, in case `{suspects[0]}` was meant for it; its place is above "
+                f"the first [table]. {_REMEDY}"
+            )
     if fault := encoding_fault(raw):
         said.append(f"Some letters were lost at {fault}.")
     return kind(**valid), [Problem(shown_as, message) for message in said]
+
+
+def _unread(kind: type[File], shown_as: str, why: str) -> tuple[File, list[Problem]]:
+    for key in kind.if_unusable:
+        why = f"{why.rstrip('.')}. Meanwhile `{key}` is off. {_REMEDY}"
+    return kind(**kind.if_unusable), [Problem(shown_as, why)]
+
+
+def _stray_keys(kind: Any, value: Any, within: str = "") -> Iterator[str]:
+    """Those at any depth that are no setting, as in `llm.colour`."""
+    fields = fields_of(kind) if hasattr(kind, "__struct_fields__") else {}
+    for table in value if isinstance(value, list) else [value]:
+        for key, inner in _plain_keys(table).items() if isinstance(table, dict) else ():
+            if key in fields:
+                yield from _stray_keys(unwrapped(fields[key])[0], inner, f"{within}{key}.")
+            elif key != _NOT_TOML:
+                yield within + key
 
 
 def checked(kind: Any, value: Any, *, bad_items: _BadItems | None = None) -> Any:

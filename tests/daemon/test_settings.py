@@ -1,6 +1,6 @@
 import pytest
 
-from loregraph.daemon.settings import LlmSettings, ProviderSettings, Settings, Team
+from loregraph.daemon.settings import LlmSettings, ProviderSettings, Settings, Team, load_settings
 from loregraph.daemon.settings_reader import read_settings
 
 
@@ -37,11 +37,31 @@ def test_a_number_too_long_to_spell_is_a_problem_and_no_crash(read):
         ("agent_transcripts = none", "`agent_transcripts` is off: line 1 is not TOML"),
         ('version = 2\nwatch = "poll"', "Not read: its `version` is not the number 1"),
         ("agent_transcripts = []\n[llm", "Not read"),
+        ("agent_transcripts: []", "Not read"),
+        ("agent_transcript = []", "`agent_transcript` is ignored: there is no such setting here."),
+        ("[chats]\nread = false", "`chats` is ignored"),
+        ("[llm]\nagent_transcripts = []", "`llm` is ignored"),
+        ("[llm.groq]\nmodel = x\nagents_transcripts = []", "`llm` is ignored"),
+        ("[[org]]\nagent_transcripts = []", "`org` is ignored"),
+        ('agent_transcripts = ["codex"]\n[llm]\nAgent-Transcripts = []', "`llm` is ignored"),
     ],
 )
 def test_a_mistake_never_switches_the_agents_chats_on(read, text, said):
     settings, [problem] = read(text)
     assert (settings, problem.startswith(said)) == (Settings(agent_transcripts=()), True)
+    assert "`agent_transcripts` is off" in problem and "`loregraph daemon stop`" in problem
+
+
+def test_a_clear_choice_of_chats_outlasts_another_mistake(read):
+    settings, [problem] = read('agent_transcripts = ["codex"]\ncolour = 1')
+    assert settings.agent_transcripts == ("codex",)
+    assert problem == "`colour` is ignored: there is no such setting here."
+
+
+def test_a_broken_link_to_the_settings_is_not_their_absence(personal_settings):
+    assert load_settings() == (Settings(), [])
+    personal_settings.symlink_to("unmounted/config.toml")
+    assert load_settings()[0].agent_transcripts == ()
 
 
 def test_a_list_loses_only_its_bad_items(read):
@@ -53,7 +73,6 @@ def test_a_list_loses_only_its_bad_items(read):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("colour = 1", "`colour` is ignored: there is no such setting here."),
         ("rescan_seconds = nan", "`rescan_seconds` is ignored: Expected `float` >= 0.1."),
         ('embeddings = "maybe"', "`embeddings` is ignored: Expected `bool`, got `str`."),
         ("watch = poll", "`watch` is ignored: line 1 is not TOML"),
