@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from loregraph.clients.setup.agents.hooks import HooksPart
-from loregraph.clients.setup.agents.known import AgentFile, Hooks, Plugin, Server
+from loregraph.clients.setup.agents.known import AGENTS, AgentFile, Hooks, Plugin, Server
 from loregraph.clients.setup.agents.part import Found, Part, Wanted
 from loregraph.clients.setup.agents.plugin import PluginPart
 from loregraph.clients.setup.agents.server import ServerPart
@@ -31,6 +31,14 @@ def parts_of(file: AgentFile) -> list[Part]:
 
 def has_server(file: AgentFile) -> bool:
     return any(isinstance(kind, Server) for kind in file.parts)
+
+
+def has_our_hooks(root: Path) -> bool:
+    for file in (file for agent in AGENTS.values() for file in agent.files):
+        with contextlib.suppress(LoregraphError):
+            if not all(isinstance(part, ServerPart) for part in Config(root, file).found):
+                return True
+    return False
 
 
 def named(parts: list[Part]) -> str:

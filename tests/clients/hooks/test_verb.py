@@ -1,10 +1,14 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 
 import pytest
 
+from loregraph.clients import LoregraphError
+from loregraph.clients.hooks.dialects import HookInput
+from loregraph.clients.hooks.folder import folder_for
 from loregraph.clients.setup.agents.add import set_up
 from loregraph.clients.setup.agents.known import agents_named
 from loregraph.clients.setup.doctor import check_agents
@@ -81,6 +85,29 @@ def test_hooks_follow_into_a_worktree_but_not_into_another_repository(repo, lore
     lore.add("Cents", observation="Amounts are whole cents.", about="till.py", private=True)
     edit = {"file_path": str(tmp_path / "second/till.py"), "old_string": "100"}
     assert "whole cents" in fire(repo, "PreToolUse", env, tool_name="Edit", tool_input=edit)
+
+
+def test_a_hook_starts_nothing_where_the_agent_only_is(repo, tmp_path):
+    repo.commit("Add the till", {"till.py": "CENTS = 100\n"})
+    set_up(find_project(repo), agents_named(["codex"]))
+    shutil.rmtree(repo.store)  # As in a teammate's clone.
+    other = Repo.create(tmp_path / "other")
+    given = json.dumps({"cwd": str(other.root)})
+    for started_in, env in (
+        (other, {}),
+        (other, {"CLAUDE_PROJECT_DIR": str(tmp_path)}),
+        (repo, {}),
+    ):
+        assert started_in.cli("hook", "brief", stdin=given, env=env).returncode == 0
+        assert not other.store.exists()
+    assert repo.store.exists()
+
+    other.store.mkdir()
+    told = HookInput(cwd=str(other.root))
+    assert folder_for(told, (), repo.root) == repo.root
+    told.workspace_roots = [str(tmp_path / "notes")]
+    with pytest.raises(LoregraphError, match="not the agent's project"):
+        folder_for(told, (), other.root)
 
 
 @pytest.mark.parametrize("given", ["{", '{"cwd": 1}', "{}"])
