@@ -14,7 +14,7 @@ def folder_for(told: HookInput, edited: Sequence[str], started_in: Path) -> Path
 
     Otherwise a submodule, or a clone that it only looks into, would get a store and a daemon.
     """
-    named = list(filter(None, told.workspace_roots or [os.environ.get("CLAUDE_PROJECT_DIR")]))
+    named = list(filter(None, told.workspace_roots or [os.environ.get("CLAUDE_PROJECT_DIR", "")]))
     opened = [Path(os.path.realpath(started_in / root)) for root in named or ["."]]
     here = started_in / (told.cwd or opened[0])
     homes = [project for root in opened if (project := project_of(root)) and _is_set_up(project)]

@@ -12,6 +12,7 @@ from loregraph.clients.setup.agents import ignore_rules
 from loregraph.clients.setup.agents.known import AGENTS
 from loregraph.clients.setup.agents.receipts import read_receipts
 from loregraph.clients.setup.agents.undo import take_out
+from loregraph.clients.setup.data_files import remove_ours
 from loregraph.events.support import paths
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import remove_with_empty_folders, write_atomically
@@ -21,6 +22,10 @@ from loregraph.events.support.wording import counted
 from loregraph.events.wire.daemon_lock import Presence
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+_PLACES = (
+    *(f"{paths.CHANGES_FOLDER}/", f"{paths.INSIGHTS_FOLDER}/", paths.CHECKPOINT),
+    f"{paths.EXPORT_FOLDER}/{paths.DEFAULT_TEAM}.json",
+)
 
 
 def purge_all(project: Project) -> list[str]:
@@ -29,18 +34,18 @@ def purge_all(project: Project) -> list[str]:
     if systemd.unit_path(project).exists():
         unit, faults = systemd.uninstall(project)
         notes += faults or [f"Removed the systemd unit {unit.name}."]
-    # Only the rules tell our exports from those that UKB wrote.
+    # The rules name the export of each team that this clone has had.
     rules = [rule.removeprefix("!") for rule in ignore_rules.our_rules(project)]
-    rules.append(f"/{paths.CHANGES_FOLDER}/")
-    for root in ignore_rules.checkouts(project):
-        done = []
-        if root != project.root and (other := paths.project_at(root)) and read_receipts(other):
-            done += take_out(other, list(AGENTS.values()))
-        done += _delete_untracked(root, rules)
+    rules += [f"/{place}" for place in _PLACES]
+    for checkout in filter(None, map(paths.project_at, ignore_rules.checkouts(project))):
+        root, done = checkout.root, []
+        if root != project.root and read_receipts(checkout):
+            done += take_out(checkout, list(AGENTS.values()))
+        done += remove_ours(checkout, ignore_rules.files_matching(root, rules))
         notes += [note if root == project.root else f"In {root}: {note}" for note in done]
     for file in (file for agent in AGENTS.values() for file in agent.files if file.is_personal):
-        ignore_rules.ignore_personal(project, file.path, is_ignored=False)
-    notes += ignore_rules.remove_rules(project)
+        notes += ignore_rules.release_personal(project, file.path)
+    notes += ignore_rules.drop_rules(project)
     if project.store.path.exists():
         _delete_sockets(project.store)
         shutil.rmtree(project.store.path)
@@ -63,13 +68,6 @@ def _remove_block(root: Path, name: str) -> str | None:
         return f"Removed our block from {name}."
     remove_with_empty_folders(path, root)
     return f"Removed {name}, which held only our block."
-
-
-def _delete_untracked(root: Path, rules: list[str]) -> list[str]:
-    files = [path for path in ignore_rules.files_matching(root, rules) if not path.endswith("/")]
-    for path in files:
-        remove_with_empty_folders(root / path, root)
-    return [f"Deleted {counted(len(files), 'untracked file')} of ours in .data."] * bool(files)
 
 
 def _delete_sockets(store: Store) -> None:

@@ -87,7 +87,7 @@ def _write(project: Project, config: Config, text: str) -> None:
     # The receipt goes first, so that no crash leaves an edit that cannot be undone exactly.
     write_receipts(project, receipts)
     if config.file.is_personal:
-        ignore_personal(project, config.name, is_ignored=True)
+        ignore_personal(project, config.name)
     config.write(text)
 
 

@@ -45,3 +45,8 @@ def is_missing(program: object, root: Path) -> bool:
 
 def is_loregraph(program: object) -> bool:
     return isinstance(program, str) and os.path.basename(program) == PROGRAM
+
+
+def is_launcher(words: list[str]) -> bool:
+    """Whether `own_command` could have given them, on any machine."""
+    return is_loregraph(words[0]) if len(words) == 1 else words[1:] == module_command(PROGRAM)[1:]

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from loregraph.clients.setup.agents.command import PROGRAM
+from loregraph.clients.setup.agents.command import is_launcher
 from loregraph.clients.setup.agents.json_edits import Key, with_value, without
 from loregraph.clients.setup.agents.known import Hooks
 from loregraph.clients.setup.agents.part import Found, Wanted, with_table
@@ -16,9 +16,9 @@ _TABLE = "hooks"
 # Quiet for a teammate who has no loregraph, or one too old to know the verb. Cursor appends its
 # input as a here-document, which only the braces bring to the first command.
 _COMMAND = "{{ {} hook {} 2>/dev/null || true; }}"
-_OURS = re.compile(
-    rf"(?:\{{ )?(.*\b{PROGRAM}['\"]?) hook (?:brief|recall)(?: 2>/dev/null \|\| true)?(?:; \}})?"
-)
+_CALL = re.compile(r"(?:\{ )?(.+) hook (?:brief|recall)(?: 2>/dev/null \|\| true)?(?:; \})?")
+# Words, quotes and variables: nothing by which a shell would run a second command.
+_ONLY_WORDS = re.compile(r"""(?:[\w@%+=:,./~${} -]|\\.|'[^']*'|"(?:(?!\$\()[^"`\\])*")+""")
 
 
 class _Hook(NamedTuple):
@@ -89,6 +89,13 @@ def _ours(table: dict[str, Any]) -> Iterator[_Hook]:
             hooks = item.get("hooks", [item]) if isinstance(item, dict) else None
             for index, hook in enumerate(hooks := hooks if isinstance(hooks, list) else []):
                 command = hook.get("command") if isinstance(hook, dict) else None
-                if isinstance(command, str) and (line := _OURS.fullmatch(command)):
+                if isinstance(command, str) and (launcher := _launcher_in(command)):
                     within = ("hooks", index) if len(hooks) > 1 else ()
-                    yield _Hook((event, number, *within), item.get("matcher", ""), line[1])
+                    yield _Hook((event, number, *within), item.get("matcher", ""), launcher)
+
+
+def _launcher_in(command: str) -> str | None:
+    """None unless it runs loregraph and nothing else."""
+    if not ((call := _CALL.fullmatch(command)) and _ONLY_WORDS.fullmatch(call[1])):
+        return None
+    return call[1] if is_launcher(shlex.split(call[1])) else None

@@ -12,15 +12,27 @@ from loregraph.events.support.paths import Project, project_at
 _GIT_TIMEOUT_S = 30
 
 
-def ignore_personal(project: Project, path: str, *, is_ignored: bool) -> None:
+def ignore_personal(project: Project, path: str) -> None:
     """An agent's own settings, which it would have told git to ignore had it made the file."""
-    lines = f"# added by loregraph\n/{path}\n".encode()
     file, text = _exclude(project)
-    if is_ignored and lines not in text:
+    if _personal_rule(path) not in text:
         file.parent.mkdir(exist_ok=True)
-        write_atomically(file, text + b"\n" * (text[-1:] not in b"\n") + lines)
-    elif not is_ignored and lines in text:
-        write_atomically(file, text.replace(lines, b""))
+        write_atomically(file, text + b"\n" * (text[-1:] not in b"\n") + _personal_rule(path))
+
+
+def release_personal(project: Project, path: str) -> list[str]:
+    """Removes that rule, unless a checkout has the file, which may hold keys. Then it says so."""
+    file, text = _exclude(project)
+    if _personal_rule(path) not in text:
+        return []
+    if any(os.path.lexists(root / path) for root in checkouts(project)):
+        return [f"Kept the rule in git's info/exclude that hides your {path}."]
+    write_atomically(file, text.replace(_personal_rule(path), b""))
+    return []
+
+
+def _personal_rule(path: str) -> bytes:
+    return f"# added by loregraph\n/{path}\n".encode()
 
 
 def our_rules(project: Project) -> list[str]:
@@ -39,10 +51,17 @@ def remove_rules(project: Project) -> list[str]:
     if hidden:
         return [
             f"Left the ignore rules in git's info/exclude, as they hide {', '.join(hidden)}. "
-            "To be rid of the rules, delete what they hide and run this again."
+            "To be rid of the rules, move or delete what they hide and run this again."
         ]
+    return drop_rules(project)
+
+
+def drop_rules(project: Project) -> list[str]:
+    """Whatever they hide."""
     file, text = _exclude(project)
-    write_atomically(file, split_block(text)[1])
+    if (rest := split_block(text)[1]) == text:
+        return []
+    write_atomically(file, rest)
     return ["Removed the ignore rules from git's info/exclude."]
 
 

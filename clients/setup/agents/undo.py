@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from loregraph.clients.setup.agents.command import PROGRAM
 from loregraph.clients.setup.agents.config import Config, has_server, named
-from loregraph.clients.setup.agents.ignore_rules import ignore_personal
+from loregraph.clients.setup.agents.ignore_rules import release_personal
 from loregraph.clients.setup.agents.known import Agent
 from loregraph.clients.setup.agents.receipts import Receipt, read_receipts, write_receipts
 from loregraph.events.support.errors import LoregraphError
@@ -25,6 +25,8 @@ def take_out(project: Project, agents: Sequence[Agent]) -> list[str]:
         else:
             receipts.pop(config.target, None)
             write_receipts(project, receipts)
+        if file.is_personal:
+            release_personal(project, file.path)
     return notes or ["No agent's config had anything to undo."]
 
 
@@ -33,15 +35,18 @@ def _restore(project: Project, config: Config, receipt: Receipt | None) -> list[
     notes = [f"Left the {PROGRAM} entry in {config.name}, as it runs a command of your own."]
     notes *= len(ours) < len(config.found)
     if not ours:
-        return notes
+        return notes + _hooks_left(config, config.text)
     text = receipt.former(config.text) if receipt else None
     if text is None or config.found_in(text):
         text = config.without_ours()
     # Without a receipt, as in a teammate's clone, a file that holds nothing else was made for us.
     if config.is_empty(text) and (receipt is None or receipt.made_file):
         remove_with_empty_folders(config.path, project.root)
-        if config.file.is_personal:
-            ignore_personal(project, config.name, is_ignored=False)
         return [f"Removed {config.name}, which held only {named(ours)}."]
     config.write(text)
-    return [f"Removed {named(ours)} from {config.name}.", *notes]
+    return [f"Removed {named(ours)} from {config.name}.", *notes, *_hooks_left(config, text)]
+
+
+def _hooks_left(config: Config, text: str) -> list[str]:
+    note = f"Left a hook in {config.name} that names {PROGRAM}, as it runs a command of your own."
+    return [note] * (f"{PROGRAM} hook " in text)

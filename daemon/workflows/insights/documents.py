@@ -14,10 +14,11 @@ from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.git.working_tree import stashed, tracked_in
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.knowledge.sharing import Sharing
-from loregraph.daemon.workflows.insights.folder import ManagedFolder, hash_of
+from loregraph.daemon.workflows.insights.folder import ManagedFolder
 from loregraph.daemon.workflows.insights.plantuml import find_plantuml, render
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
+from loregraph.events.support.manifest import hash_of, manifest_of
 from loregraph.events.support.paths import INSIGHTS_FOLDER, Project
 from loregraph.events.support.wording import first_few
 from loregraph.events.types import registers
@@ -72,7 +73,7 @@ class Documents:
         return [
             note
             for project in self.worktrees.all()
-            if _manifest_of(project).exists() or _manifest_of(project).with_name(_PRIVATE).exists()
+            if manifest_of(project).exists() or manifest_of(project).with_name(_PRIVATE).exists()
             for note in self.write(project)[1]
         ]
 
@@ -95,14 +96,10 @@ class Documents:
         )
         store = project.store.path.resolve() / "insights"
         public = ManagedFolder(
-            project.root / INSIGHTS_FOLDER, _manifest_of(project), tracked, in_stash
+            project.root / INSIGHTS_FOLDER, manifest_of(project), tracked, in_stash
         )
         own = ManagedFolder(store / "private", store / _PRIVATE)
         return {public: _by_stem(shared), own: _by_stem(private)}
-
-
-def _manifest_of(project: Project) -> Path:
-    return project.store.path / "insights" / f"checkout-{project.checkout}.json"
 
 
 def _shown(project: Project, file: Path) -> str:

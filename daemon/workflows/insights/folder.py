@@ -1,7 +1,6 @@
 """A folder of files that we keep up to date, among others that are not ours to touch."""
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -12,27 +11,8 @@ from loregraph.daemon.core.store_files import read_if_sound
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, signature, write_atomically
+from loregraph.events.support.manifest import Manifest, OwnFile, hash_of
 from loregraph.events.support.paths import real_path
-
-
-class OwnFile(msgspec.Struct, frozen=True):
-    hash: str
-    signature: tuple[int, ...] | None
-
-
-class Manifest(msgspec.Struct):
-    """What we wrote. It is kept in the store, where no clone can supply one."""
-
-    version: int = 1
-    files: dict[str, OwnFile] = {}
-    drawn: dict[str, str] = {}
-    """For each image, what it was made from."""
-    failed: str = ""
-    """What PlantUML last failed on, which is not tried again."""
-
-
-def hash_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:24]
 
 
 class ManagedFolder:

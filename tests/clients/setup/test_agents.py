@@ -18,6 +18,7 @@ from loregraph.clients.setup.doctor import check_agents
 from loregraph.events.support.jsonc import parse_jsonc
 from loregraph.events.support.paths import find_project
 from support.repos import LOREGRAPH, Repo
+from support.teams import CHANGES, CHECKPOINT, EXPORT
 from support.watching import wait_until
 
 ALL = [word for name in AGENTS for word in ("--agent", name)]
@@ -294,6 +295,43 @@ def test_purge_leaves_only_what_the_team_committed(repo, lore, tmp_path, persona
     assert [r.git("status", "--porcelain", "--ignored") for r in (repo, second)] == ["", ""]
     assert exclude.read_text() == "*.log\n"
     assert not any(map(os.path.exists, (repo.store, unit, daemon.endpoint.removeprefix("ipc://"))))
+
+
+def test_purge_keeps_what_ukb_and_people_wrote(repo, lore, tmp_path):
+    repo.commit("Begin")
+    exclude = repo.write(".git/info/exclude", "*.log\n")
+    old = {"name": "Old", "entityType": "Pattern", "observations": ["From before."]}
+    relation = {"from": "Old", "to": "Older", "relationType": "follows"}
+    ukb = {"entities": [old, old | {"name": "Older"}], "relations": [relation]}
+    export = repo.write(EXPORT, json.dumps(ukb))
+    checkpoint = repo.write(CHECKPOINT, '{"teamCheckpoint": true}')
+    for name in ("Drawn", "Edited"):
+        lore.add(name, observation="Ours.", insight="# Ours")
+    lore.init()
+    assert all("loregraph" in parsed(file) for file in (export, checkpoint))
+    assert (repo.root / ".data/insights/Drawn.md").exists()
+    lore.daemon("stop")
+    repo.git("worktree", "add", tmp_path / "second")
+    second = Repo(tmp_path / "second")
+    theirs = [
+        *(repo.write(f".data/insights/{name}.md", "Mine.") for name in ("Edited", "Notes")),
+        *(repo.write(f"{CHANGES}/{name}", "[]") for name in ("README", "mine.json")),
+        repo.write(".data/.draft.tmp", "Mine."),
+        second.write(EXPORT, json.dumps(ukb)),
+        second.write(CHECKPOINT, "{}"),
+    ]
+    contents = [file.read_bytes() for file in theirs]
+    repo.write(".data/.ukb-last-run.json.0123456789abcdef.tmp", "{")
+
+    notes = " ".join(lore.init(undo=True, purge=True, yes=True).notes)
+    left = {file for r in (repo, second) for file in r.root.glob(".data/**/*") if file.is_file()}
+    assert left == {*theirs, export, checkpoint}
+    assert [file.read_bytes() for file in theirs] == contents
+    entities = [{key: entity[key] for key in old} for entity in parsed(export)["entities"]]
+    assert (entities, parsed(export)["relations"]) == (ukb["entities"], [relation])
+    assert parsed(checkpoint)["teamCheckpoint"]
+    assert not any("loregraph" in parsed(file) for file in (export, checkpoint))
+    assert (exclude.read_text(), ".data/.draft.tmp" in notes) == ("*.log\n", True)
 
 
 def test_doctor_accepts_comments_and_names_a_broken_config(repo):

@@ -6,6 +6,7 @@ from loregraph.clients.setup.agents.add import set_up
 from loregraph.clients.setup.agents.known import agents_named
 from loregraph.clients.setup.agents.undo import take_out
 from loregraph.events.support.paths import find_project
+from support.repos import Repo
 
 SETTINGS = ".claude/settings.json"
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo 'it is } ] mine"}]}
@@ -54,6 +55,50 @@ def test_undo_keeps_a_hook_that_was_put_beside_ours(repo):
     repo.write(SETTINGS, json.dumps(edited))
     change(take_out, repo)
     assert settings(repo) == {"hooks": {"PostToolUseFailure": [THEIRS]}}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "./script && loregraph hook brief",
+        "{ ./script;loregraph hook brief 2>/dev/null || true; }",
+        "./script|/bin/loregraph hook recall",
+        "./script loregraph hook brief",
+        '"$(./script)"/loregraph hook brief',
+        "my-loregraph hook brief",
+        "echo it's loregraph hook brief",
+    ],
+)
+def test_a_hook_that_runs_anything_else_is_the_users_own(repo, command):
+    theirs = {"hooks": [{"type": "command", "command": command}]}
+    repo.write(SETTINGS, json.dumps(before := {"hooks": {"SessionStart": [theirs]}}))
+    change(set_up, repo)
+    assert settings(repo)["hooks"]["SessionStart"][:-1] == [theirs]
+    repo.write(SETTINGS, "\n", mode="a")
+    assert "command of your own" in change(take_out, repo)
+    assert settings(repo) == before
+
+
+@pytest.mark.parametrize(
+    "launcher", [["/it's (é)/loregraph"], ["/a=b/py", "-P", "-m", "loregraph"]]
+)
+def test_every_launcher_that_we_write_is_known_again(repo, monkeypatch, launcher):
+    monkeypatch.setattr("loregraph.clients.setup.agents.command.own_command", lambda: launcher)
+    change(set_up, repo)
+    assert f"Removed {SETTINGS}" in change(take_out, repo)
+
+
+def test_personal_settings_stay_ignored_while_any_worktree_has_them(repo, tmp_path):
+    repo.commit("Begin")
+    exclude = repo.write(".git/info/exclude", "*.log\n")
+    repo.git("worktree", "add", tmp_path / "second")
+    second = Repo(tmp_path / "second")
+    change(set_up, repo)
+    change(set_up, second)
+    change(take_out, repo)
+    assert "local" not in second.git("status", "--porcelain", "--untracked-files=all")
+    change(take_out, second)
+    assert exclude.read_text() == "*.log\n"
 
 
 @pytest.mark.parametrize("text", ["{", '{"hooks": []}', '{"hooks": {"SessionStart": {}}}'])
