@@ -88,9 +88,10 @@ def replay(corpus: Corpus, clone: Path, chats: list[Chat]) -> Iterator[Moment]:
 
 
 def _check_out(root: Path, commit: str) -> None:
-    git(root, "reset", "-q", commit)
-    git(root, "clean", "-fdq", "-e", "replayed", "-e", ".data")
     without_fetching = ["git", "-C", root, "-c", "remote.origin.promisor=false"]
+    git(root, "read-tree", commit)
+    git(root, "update-ref", "HEAD", commit)
+    git(root, "clean", "-fdq", "-e", "replayed", "-e", ".data")
     subprocess.run([*without_fetching, "checkout-index", "-afu"], capture_output=True)
 
 
