@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.events.replies import Answer, Hit
+from loregraph.events.replies import Answer, Evidence, Hit
 from loregraph.events.run_replies import Tally
 
 
@@ -53,6 +53,9 @@ class Unread(msgspec.Struct, frozen=True):
     message: str
 
 
+Risk = Literal["none", "low", "medium", "high"]
+
+
 class Impact(Answer, kw_only=True):
     """Each hit's `snippet` is the reason why it is there."""
 
@@ -64,11 +67,31 @@ class Impact(Answer, kw_only=True):
     docs: list[Hit]
     knowledge: list[Hit]
     layers: list[str]
-    risk: Literal["none", "low", "medium", "high"]
+    risk: Risk
     risk_reasons: list[str]
     totals: Tally
     unread: list[Unread] = []
     """What changes or may hide a user, and was not understood. With any, the risk is not low."""
+
+
+Threat = Literal["undoes", "repeats", "contradicts", "concerns", "rewrites"]
+"""The gravest first."""
+
+
+class AtRisk(Hit, kw_only=True):
+    """A fix, a failed approach, a decision or a rule."""
+
+    threat: Threat
+    reason: str
+    """What the change does to it, in a sentence."""
+    where: list[Evidence]
+    """The places of the change that do so."""
+    error: str | None = None
+    """The error that may return."""
+
+
+class Review(Impact, kw_only=True):
+    at_risk: list[AtRisk]
 
 
 class Layer(msgspec.Struct, frozen=True):

@@ -5,7 +5,7 @@ so looking back is a filter and not a replay.
 """
 
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import Any
 
 import msgspec
@@ -18,7 +18,7 @@ from loregraph.projections.code.ua_graph import UaGraph
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.git.checkouts import Checkout
 from loregraph.projections.git.history import Commit
-from loregraph.projections.knowledge.merged_entities import MergedEntities
+from loregraph.projections.knowledge.merged_entities import MergedEntities, shared_but
 from loregraph.projections.knowledge.rows import EditRow
 from loregraph.projections.state import State
 from loregraph.projections.support.periods import counted_at, stood_at
@@ -191,3 +191,26 @@ class View:
         batches = self.state.knowledge.batches
         blobs = self.as_of.files.values() if self.as_of else ()
         return {edit_id for blob in blobs if blob in batches for edit_id in batches[blob].edits}
+
+
+class SharedView(View):
+    """Only what teammates have too, so that nothing private adds to an answer or takes from it."""
+
+    def __init__(
+        self, whole: View, hidden_edits: Container[str], chats: Mapping[str, Container[str]]
+    ) -> None:
+        """`chats` are the turns that HEAD has, by their transcript's key."""
+        at = whole.state.position if whole.at is None else whole.at
+        super().__init__(whole.state, whole.checkout, at, whole.as_of)
+        self.code, self.strangers_chats = whole.code, whole.strangers_chats
+        self.scope, self.known_file_history = whole.scope, whole.known_file_history
+        self._hidden_edits, self._chats = hidden_edits, chats
+
+    @functools.cached_property
+    def knowledge(self) -> MergedEntities:
+        return self.state.knowledge.merged(shared_but(self._hidden_edits))
+
+    def has_place(self, place: Place) -> bool:
+        if place.transcript not in self._chats or place.until is not None:
+            return False
+        return self.chat_of(place).turns[place.index] in self._chats[place.transcript]

@@ -1,16 +1,19 @@
 """Verbs that the daemon answers, but that need more: standard input, or work on this side."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec.structs import replace
 
 from loregraph.clients.cli.invocation import Command, Invocation, piped_text
 from loregraph.clients.client.client import LogFilter
+from loregraph.clients.present.catalog import page_for
+from loregraph.events.code_replies import Risk
 from loregraph.events.replies import Events
 from loregraph.events.requests.audit import Erase, ReadLog, Replay, Verify
 from loregraph.events.requests.base import Position
+from loregraph.events.requests.code import GetReview
 from loregraph.events.requests.lessons import Capture
 from loregraph.events.requests.search import Lookup, Recall, Search
 from loregraph.events.requests.verb import Argument, Option
@@ -40,6 +43,32 @@ def _look_up(run: Invocation, request: Lookup) -> int:
         remedy = "Send the log's end: pipe it through `tail -n 2000`."
         request = replace(request, text=piped_text(limits.QUERY_BYTES, remedy))
     return run.show(client.call(replace(request, repo=named)), request)
+
+
+class GatingReview(GetReview, frozen=True):
+    fail_on: Annotated[
+        Literal["low", "medium", "high"] | None, Option("Exit with 1 at this risk or above.")
+    ] = None
+
+
+def _review(run: Invocation, given: GatingReview) -> int:
+    request = GetReview(**{name: getattr(given, name) for name in GetReview.__struct_fields__})
+    client = run.client()
+    was_running = client.daemon().running
+    try:
+        reply = client.call(request)
+    finally:
+        if not was_running:
+            client.stop_daemon()
+    if given.format == "markdown" and not run.as_json:
+        from loregraph.clients.present import comment
+
+        run.bars.close()
+        print(comment.draw(page_for(request, reply)))
+    else:
+        run.show(reply, request)
+    risks = get_args(Risk)
+    return int(given.fail_on is not None and risks.index(reply.risk) >= risks.index(given.fail_on))
 
 
 class CaptureFile(Capture, frozen=True, kw_only=True):
@@ -144,6 +173,7 @@ def _replay(run: Invocation, given: ReplayAnyLog) -> int:
 COMMANDS = [
     Command(Search, _look_up),
     Command(Recall, _look_up),
+    Command(GatingReview, _review),
     Command(CaptureFile, _capture),
     Command(CurateFile, _curate),
     Command(Erase, _erase),

@@ -1,6 +1,7 @@
 """A client for all that a daemon answers. Most of its methods stand beside their requests."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -30,7 +31,6 @@ from loregraph.events.wire.pending import awaited
 AnswerT = TypeVar("AnswerT", bound=replies.Answer)
 
 DEFAULT_TIMEOUT_S = 15.0
-_FIRST_INDEX_PATIENCE_S = 10.0
 _LOOK_EVERY_S = 0.05
 _QUIET_TRIES = 2
 _LOG_PAGE_EVENTS = 2000
@@ -211,9 +211,8 @@ class DaemonClient(
 
     def _ask(self, request: Request[AnswerT]) -> AnswerT:
         """A query, asked again while the indexing that holds it back may end in time."""
-        deadline = time.monotonic() + (
-            _FIRST_INDEX_PATIENCE_S if self._patience_s is None else self._patience_s
-        )
+        patience_s = request.patience_s if self._patience_s is None else self._patience_s
+        deadline = time.monotonic() + patience_s
         quiet_tries = 0
         try:
             while True:
@@ -224,7 +223,8 @@ class DaemonClient(
                     if error.code != "indexing" or is_last:
                         raise
                 else:
-                    waits = self._patience_s is not None or self._connection.started_daemon
+                    is_told = self._patience_s is not None or math.isinf(patience_s)
+                    waits = is_told or self._connection.started_daemon
                     waits = waits and bool(awaited(answer.pending))
                     # A busy repository always has something pending, which is no first index.
                     if is_last or quiet_tries == _QUIET_TRIES or not waits:

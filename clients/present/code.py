@@ -1,9 +1,9 @@
-"""The pages of explain, impact, onboard, why, locate and ask."""
+"""The pages of explain, impact, review, onboard, why, locate and ask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from loregraph.clients.present.catalog import presents
-from loregraph.clients.present.hits import described, named, reasoned, results_page
+from loregraph.clients.present.hits import described, named, reasoned, result, results_page
 from loregraph.clients.present.inline import (
     Code,
     Either,
@@ -14,15 +14,34 @@ from loregraph.clients.present.inline import (
     Text,
     aside,
     joined,
+    listed,
     names,
     option,
     within_budget,
 )
 from loregraph.clients.present.page import Block, Item, Page, Section
-from loregraph.clients.present.wording import nothing, person
-from loregraph.events.code_replies import Explained, Folder, Impact, Layer, Onboarding, TourStep
+from loregraph.clients.present.wording import cited, nothing, person
+from loregraph.events.code_replies import (
+    AtRisk,
+    Explained,
+    Folder,
+    Impact,
+    Layer,
+    Onboarding,
+    Review,
+    TourStep,
+)
 from loregraph.events.replies import Hit, Results
-from loregraph.events.requests.code import Ask, Explain, GetImpact, Locate, Onboard, Why
+from loregraph.events.requests.code import (
+    Ask,
+    Explain,
+    GetImpact,
+    GetReview,
+    Locate,
+    OfChange,
+    Onboard,
+    Why,
+)
 from loregraph.events.support.wording import counted, flat, shortened
 
 _RISK_COLOURS: dict[str, Style] = {"medium": "yellow", "high": "red"}
@@ -88,9 +107,10 @@ def explain(_: Explain, reply: Explained) -> Page:
     return Page(blocks, (item.title, aside(joined(", ", traits))))
 
 
-@presents(GetImpact)
-def impact(_: GetImpact, reply: Impact) -> Page:
-    title = Either(agent="Impact")
+@presents(GetImpact, GetReview)
+def impact(_: OfChange, reply: Impact) -> Page:
+    threats = reply.at_risk if isinstance(reply, Review) else []
+    title = Either(agent="Review" if isinstance(reply, Review) else "Impact")
     unread = [Item(Code(item.path), OwnWords(item.message)) for item in reply.unread]
     not_read = Section("Not read", unread, reply.totals.get("unread", 0))
     if not reply.changed:
@@ -108,6 +128,7 @@ def impact(_: GetImpact, reply: Impact) -> Page:
         joined(" ", [risk, within_budget([OwnWords(why) for why in reply.risk_reasons], 5, " ")]),
         {"Layers": within_budget([Code(layer) for layer in reply.layers], 5)},
         None if reply.results else nothing(reply, "No other file is known to be affected."),
+        Section("At risk", list(map(_at_risk, threats)), reply.totals.get("at_risk", 0)),
         _section(reply, "changed", "Changed"),
         not_read,
         _section(reply, "users", "Used by"),
@@ -118,6 +139,17 @@ def impact(_: GetImpact, reply: Impact) -> Page:
         Styled(f"{linked:,} files are linked to it.", "dim") if is_partial else None,
     ]
     return Page(blocks, title)
+
+
+def _at_risk(hit: AtRisk) -> Item:
+    item = result(hit)
+    facts: dict[str, Sequence[Text]] = {
+        "Risk": [(OwnWords(hit.reason), " See ", listed(list(map(cited, hit.where)), 3), ".")]
+    }
+    if hit.error and hit.threat == "undoes":
+        facts["May return"] = [Code(line) for line in hit.error.split("\n")]
+    item.facts = facts | item.facts
+    return item
 
 
 def _section(

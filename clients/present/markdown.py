@@ -43,8 +43,11 @@ _QUOTE_MARKS = str.maketrans("“”", '""')
 _JOINERS = "\u200c\u200d"
 
 
-def draw(page: Page, tokens: int = USUAL_TOKENS) -> str:
-    """Lists take turns to add their next item, so a long one crowds out no other."""
+def draw(page: Page, tokens: int = USUAL_TOKENS, level: int = 1) -> str:
+    """Lists take turns to add their next item, so a long one crowds out no other.
+
+    `level` is that of the title's heading.
+    """
     sections = page.sections
     shown = [0] * len(sections)
     room = int(tokens * _BYTES_PER_TOKEN) - len(_whole(page.showing(shown)).encode())
@@ -57,7 +60,7 @@ def draw(page: Page, tokens: int = USUAL_TOKENS) -> str:
                 shown[index] += 1
             else:
                 growing.remove(index)
-    return _whole(page.showing(shown))
+    return _whole(page.showing(shown), "#" * level)
 
 
 def spare_bytes(page: Page) -> int:
@@ -87,11 +90,11 @@ def line(text: Text) -> str:
     return _BLOCK_START.sub(r"\g<0>\\", drawn.strip())
 
 
-def _whole(page: Page) -> str:
-    paragraphs = [[f"# {title}"] if (title := line(page.title)) else []]
+def _whole(page: Page, marks: str = "#") -> str:
+    paragraphs = [[f"{marks} {title}"] if (title := line(page.title)) else []]
     for block in page.blocks:
         if isinstance(block, Section):
-            paragraphs += [_section(block), []]
+            paragraphs += [_section(block, f"{marks}#"), []]
         elif isinstance(block, dict):
             paragraphs[-1] += [line((label, ": ", said)) for label, said in block.items() if said]
         else:
@@ -100,7 +103,7 @@ def _whole(page: Page) -> str:
     return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in paragraphs)))
 
 
-def _section(section: Section) -> list[str]:
+def _section(section: Section, marks: str) -> list[str]:
     if not section.total:
         return []
     shown = len(section.items)
@@ -110,7 +113,7 @@ def _section(section: Section) -> list[str]:
         count = f" ({shown:,} of {section.total:,})"
     else:
         count = "" if section.is_selection else f" ({shown:,})"
-    return [f"## {line(section.heading)}{count}", *map(draw_item, section.items)]
+    return [f"{marks} {line(section.heading)}{count}", *map(draw_item, section.items)]
 
 
 def _footer(page: Page) -> Iterator[Text]:

@@ -2,25 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Container
 from pathlib import Path
 
 from loregraph.daemon.analysers.insights.agents_block import block_of
-from loregraph.daemon.formats.chats import specstory
-from loregraph.daemon.formats.chats.base import KnownChat
-from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.working_tree import is_merging, is_tracked
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.declared import declared_commands
-from loregraph.daemon.sources.chats.reader import drafted
+from loregraph.daemon.handlers.shared_view import shared_view
 from loregraph.daemon.sources.knowledge.exporter import Exporter
 from loregraph.daemon.sources.knowledge.own_changes import writable
 from loregraph.events.replies import Exported
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import decode_text, read_limited, write_atomically
+from loregraph.events.support.files import read_limited, write_atomically
 from loregraph.events.support.marked_block import with_block
-from loregraph.projections.queries.guidance import SharedView, guidance
+from loregraph.projections.queries.guidance import guidance
 
 _USUAL_NAME = "AGENTS.md"
 _MOST_OF_A_KIND = 12
@@ -34,7 +30,7 @@ def export_agents(call: Call, exporter: Exporter, out: str | None) -> Exported:
         return Exported([], [f"{shown} is tracked, so it is left until the merge or rebase ends."])
     committed = call.committed_view()
     committed.strangers_chats = call.view_at(None, None).strangers_chats
-    view = SharedView(committed, exporter.hidden_in(call.project), _committed(call))
+    view = shared_view(call, committed, exporter.hidden_in(call.project))
     declared = declared_commands(call, view)
     with call.ledger.reading():
         call.ledger.check_not_erased_since(view.state.last_erasure)
@@ -65,21 +61,3 @@ def _real_file(call: Call, named: Path) -> Path:
         return writable(call.project, str(spelled.relative_to(call.project.root)))
     named.parent.mkdir(parents=True, exist_ok=True)
     return Path(os.path.realpath(named))
-
-
-def _committed(call: Call) -> dict[str, Container[str]]:
-    """By transcript, the turns that HEAD has. The rest of a chat is private."""
-    with call.ledger.reading():
-        files = call.checked_out().files
-        chats = [
-            (chat.key, files[chat.path], chat.hash, set(chat.turns))
-            for chat in call.ledger.state.sessions.transcripts.values()
-            if chat.checkout == call.checkout and chat.path in files
-        ]
-    found: dict[str, Container[str]] = {}
-    stored = read_blobs(call.git, [blob for _, blob, _, _ in chats], limits.TRANSCRIPT_BYTES)
-    for (key, _, known, turns), (_, raw) in zip(chats, stored, strict=True):
-        if isinstance(raw, bytes):
-            parsed = specstory.parse(decode_text(raw), KnownChat(hash=known))
-            found[key] = turns if parsed.hash == known else {at.turn for at in drafted(parsed)[1]}
-    return found

@@ -35,6 +35,8 @@ class Request(Verb, Generic[ReplyT], frozen=True):
     http: ClassVar[Literal["GET", "POST"] | None] = None
     """Gives it a route in the viewer, where GET allows POST too. Never give one to a verb that
     names a file to read or write, erases, or stops the daemon."""
+    patience_s: ClassVar[float] = 10.0
+    """How long a client waits for a first index, unless it was told otherwise."""
     client_only: ClassVar[tuple[str, ...]] = ()
     """The fields that a client acts on itself, and never sends."""
 

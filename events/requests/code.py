@@ -1,10 +1,11 @@
 """Questions about code."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Literal
 
-from loregraph.events.code_replies import Explained, Impact, Onboarding
+from loregraph.events.code_replies import Explained, Impact, Onboarding, Review
 from loregraph.events.replies import Results
-from loregraph.events.requests.base import Query, Texts
+from loregraph.events.requests.base import Query, ReplyT, Texts
 from loregraph.events.requests.methods import Methods, method
 from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
 
@@ -77,23 +78,9 @@ class Explain(Query[Explained], frozen=True):
     ]
 
 
-class GetImpact(Query[Impact], frozen=True):
-    """What a change may break, and which tests to run.
-
-    By default, of the uncommitted change.
-    """
-
-    op = "impact"
-    group = HelpGroup.EVERYDAY
-    http = "GET"
-    tool = Tool(
-        "understand_diff",
-        "Impact of a change",
-        "What a change may break: affected files with the reason for each, tests to run, docs to "
-        "update, and the risk. By default, of the uncommitted change.",
-        advice="Before a risky change, and before you commit",
-        fetches_all=True,
-    )
+class OfChange(Query[ReplyT], frozen=True):
+    # CI asks a fresh clone, and has nobody to ask again.
+    patience_s = math.inf
 
     paths: Annotated[
         Texts, Argument("A change yet to be made: files, or PATH:SYMBOL.", "PATH")
@@ -102,6 +89,41 @@ class GetImpact(Query[Impact], frozen=True):
     base: Annotated[
         str | None, Option("All that changed since this revision, such as main.", "REF")
     ] = None
+
+
+class GetImpact(OfChange[Impact], frozen=True):
+    """What a change may break, and which tests to run.
+
+    By default, of the uncommitted change.
+    """
+
+    op = "impact"
+    group = HelpGroup.CODE
+    http = "GET"
+
+
+class GetReview(OfChange[Review], frozen=True):
+    """A change's impact, and the past fixes, decisions and rules that it puts at risk.
+
+    By default, of the uncommitted change. A daemon that it had to start is stopped again.
+    """
+
+    op = "review"
+    group = HelpGroup.EVERYDAY
+    http = "GET"
+    tool = Tool(
+        "understand_diff",
+        "Review a change",
+        "What a change may break: past fixes that it undoes, decisions at risk, affected files, "
+        "tests to run, and the risk. By default, of the uncommitted change.",
+        advice="Before a risky change, and before you commit",
+        fetches_all=True,
+    )
+
+    format: Annotated[
+        Literal["text", "markdown"],
+        Option("markdown is a comment for a pull request, with nothing private.", in_tool=False),
+    ] = "text"
 
 
 class Ask(Query[Results], frozen=True):
@@ -127,4 +149,5 @@ class CodeMethods(Methods):
     why = method(Why)
     explain = method(Explain)
     impact = method(GetImpact)
+    review = method(GetReview)
     ask = method(Ask)

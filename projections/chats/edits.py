@@ -32,6 +32,7 @@ class WrittenLines(msgspec.Struct, frozen=True):
     """What the tool showed of the file afterwards: the new lines among old ones."""
     swaps: frozenset[tuple[str, str]] = frozenset()
     """Each old text with the new one in its place, however short. It may be a part of a line."""
+    removed: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, edits: list[_Sides], around: Iterable[str] = ()) -> "WrittenLines":
@@ -43,7 +44,8 @@ class WrittenLines(msgspec.Struct, frozen=True):
             for before, after in zip(old, new, strict=True)
         )
         swaps = frozenset((old, new) for old, new in pairs if old and old != new)
-        return cls(frozenset(added), frozenset(distinctive(around)), swaps)
+        removed = (line for old, new in edits for line in distinctive(old) - distinctive(new))
+        return cls(frozenset(added), frozenset(distinctive(around)), swaps, frozenset(removed))
 
     def has_part_of(self, line: str) -> bool:
         swapped = (new for old, new in self.swaps if old in new or old not in line)

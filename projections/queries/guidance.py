@@ -1,46 +1,22 @@
 """What the team would tell any agent: its rules, its decisions and its working commands."""
 
-import functools
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from loregraph.events.replies import Hit
 from loregraph.events.types.registers import key_of
-from loregraph.projections.chats.rows import Place
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.knowledge.merged_entities import MergedEntities, shared_but
 from loregraph.projections.lessons.labelled import observations_in, split_label
 from loregraph.projections.queries.commands import Declared, of_each_purpose, working_commands
 from loregraph.projections.queries.knowledge.adoption import title_of
 from loregraph.projections.queries.knowledge.overviews import overviews
 from loregraph.projections.queries.lessons.rules import standing_rules
 from loregraph.projections.queries.lessons.superseded import Successors
-from loregraph.projections.view import View
+from loregraph.projections.view import SharedView
 
 _MOST_COMMANDS = 8
 # Below this, what analysis calls a decision is mostly a choice for one task.
 _LEAST_FOUND_SIGNIFICANCE = 7
-
-
-class SharedView(View):
-    """Only what teammates have too, so that nothing private adds to an answer or takes from it."""
-
-    def __init__(
-        self, committed: View, hidden_edits: Container[str], chats: Mapping[str, Container[str]]
-    ) -> None:
-        """`chats` are the turns that HEAD has, by their transcript's key."""
-        super().__init__(committed.state, committed.checkout, committed.state.position)
-        self.code, self.strangers_chats = committed.code, committed.strangers_chats
-        self._hidden_edits, self._chats = hidden_edits, chats
-
-    @functools.cached_property
-    def knowledge(self) -> MergedEntities:
-        return self.state.knowledge.merged(shared_but(self._hidden_edits))
-
-    def has_place(self, place: Place) -> bool:
-        if place.transcript not in self._chats or place.until is not None:
-            return False
-        return self.chat_of(place).turns[place.index] in self._chats[place.transcript]
 
 
 class Statement(NamedTuple):

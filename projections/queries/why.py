@@ -35,10 +35,10 @@ from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.queries.results import first_results
 from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.text.shortening import shorten
+from loregraph.projections.text.trailers import without_trailers
 from loregraph.projections.view import View
 
 _MOST_EDITS_READ = 60
-_TRAILERS = ("co-authored-by:", "signed-off-by:", "entire-")
 _SHORT_HASH_CHARS = 7
 _MOST_TURNS_WEIGHED = 20
 _MOST_WRITERS = 3
@@ -133,7 +133,7 @@ def _commit(
     view: View, body: list[str], sha: str, path: str, lines: list[Blamed], total: int
 ) -> Hit:
     hit = commit_hit(view, sha)
-    said = " ".join(line for line in body if not line.lstrip().lower().startswith(_TRAILERS))
+    said = without_trailers(map(str.lstrip, body))
     share = f"line {lines[0].line}" if len(lines) == 1 else f"{len(lines)} of the {total} lines"
     hit.snippet, hit.score = shorten(f"Wrote {share}. {said}", 400), round(len(lines) / total, 3)
     hit.evidence.append(Evidence(path=path, lines=(lines[0].line, lines[-1].line)))

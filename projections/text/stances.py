@@ -50,13 +50,13 @@ _FILLERS = word_list(
 )
 
 
-def _stem(word: str) -> str:
+def stem_of(word: str) -> str:
     """Also the same for "run" and "running"."""
     return short[:-1] if (short := stem(word))[-2:] == short[-1:] * 2 and short[2:] else short
 
 
 def _stems(words: str) -> Words:
-    return frozenset(map(_stem, words.split()))
+    return frozenset(map(stem_of, words.split()))
 
 
 # Each with the words for its topic. With none, they are rivals only for one named purpose.
@@ -182,7 +182,7 @@ def _stance(words: list[str]) -> Stance:
             part = scope
             scope |= {word} & _LIMITS
         elif word not in _FILLERS | _CHOOSING | _EVERYWHERE:
-            part.add(_stem(word))
+            part.add(stem_of(word))
     is_choice, is_instead = (not one.isdisjoint(words) for one in (_CHOOSING, _INSTEAD))
     return Stance(
         frozenset(chosen),

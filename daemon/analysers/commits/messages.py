@@ -12,6 +12,7 @@ from loregraph.projections.learned.features import sentence_features, tokens_of
 from loregraph.projections.learned.subjects import subject_chances, subject_features
 from loregraph.projections.text.prose import Sentence, sentences_in
 from loregraph.projections.text.sentences import finished, leans_back
+from loregraph.projections.text.trailers import without_trailers
 
 ROLES = ("problem", "cause", "fix", "reason")
 
@@ -22,7 +23,6 @@ _FEWEST_WORDS = 3
 _BRIEF = 4
 _WRAPPED_CHARS = 55
 _OF_CODE = frozenset("_/`(")
-_BY_GIT = ("This reverts commit", "changes made to ", "(cherry picked", "--HG--", "Conflicts:", "#")
 
 
 class CommitMessage(msgspec.Struct, frozen=True):
@@ -79,7 +79,7 @@ def commit_sentences(message: str) -> list[Sentence]:
     subject, *lines = message[:_READ_CHARS].replace("\r", "").split("\n")
     while len(subject) > _WRAPPED_CHARS and subject[-1] != "." and lines and lines[0][:1].islower():
         subject += f" {lines.pop(0)}"
-    body = "\n".join("" if _is_trailer(line) else line for line in lines)
+    body = without_trailers(lines)
     said = list(sentences_in(body, is_wrapped=True))[:_MOST_SENTENCES]
     return [Sentence(-1, subject or "."), *said]
 
@@ -139,9 +139,3 @@ def _style(body: Sequence[Sentence]) -> Features:
         "items": 2 * sum(one.form == "item" for one in body) / (len(body) + 1),
         "names": 8 * names / (len(words) + 5),
     }
-
-
-def _is_trailer(line: str) -> bool:
-    key, colon, _ = line.partition(": ")
-    is_field = bool(colon) and "-" in key and key.replace("-", "").isalpha() and key[0].isupper()
-    return is_field or line.startswith(_BY_GIT)

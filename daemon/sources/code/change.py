@@ -1,5 +1,6 @@
 """What a change is made of: each file before and after. No command here rewrites the index."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -9,14 +10,16 @@ from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.bulk_masking import with_masked_keys
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git import tips
+from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.workspace import Workspace
 from loregraph.daemon.sources.git.edits import Edits
+from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
-from loregraph.events.support.files import signature
+from loregraph.events.support.files import decode_text, read_limited, signature
 from loregraph.events.support.paths import Project
 from loregraph.projections.code.content import ABSENT, Content, Versions
 from loregraph.projections.code.view import CodeView
@@ -36,6 +39,9 @@ class CodeChange(msgspec.Struct, frozen=True):
     code: CodeView
     """All of the code after it."""
     drafts: set[str]
+    base: str | None
+    """The commit that it starts from."""
+    is_staged: bool
 
 
 @dataclass
@@ -76,11 +82,11 @@ class ChangeReader:
             elif key is None or key != old.get(path):
                 files[path] = (side(path, old.get(path)), now)
         if not staged:
-            return CodeChange(files, space.view, set())
+            return CodeChange(files, space.view, set(), base or head, staged)
         indexed = _keys(committed | after, edited | after)
         others = {path: None if path in left_out else indexed.get(path) for path in edited | after}
         code = self.code.others.variant(project, space.view, others, space.last_erasure)
-        return CodeChange(files, code, {*new.values()})
+        return CodeChange(files, code, {*new.values()}, base or head, staged)
 
     def versions(self, project: Project, change: CodeChange, paths: Iterable[str]) -> Versions:
         """Only now is anything parsed for it, and only these paths."""
@@ -104,6 +110,27 @@ class ChangeReader:
             message = "Your edits are not listed yet. Ask again in a moment."
             raise LoregraphError("indexing", message)
         raise LoregraphError("git", "`git status` fails here, so what has changed is not known.")
+
+
+def texts_of(
+    project: Project, change: CodeChange, paths: Iterable[str]
+) -> dict[str, tuple[str, str]]:
+    """Of each of these files, before and after. Empty where there is none."""
+    paths = [path for path in paths if "\n" not in path]
+    olds = [f"{change.base}:{path}" for path in paths if change.base]
+    staged = [f":0:{path}" for path in paths if change.is_staged]
+    stored = read_blobs(Git(project.root), olds + staged, limits.SOURCE_BYTES)
+    texts = {name: decode_text(raw) for name, raw in stored if isinstance(raw, bytes)}
+
+    def after(path: str) -> str:
+        if change.is_staged:
+            return texts.get(f":0:{path}", "")
+        with contextlib.suppress(LoregraphError, OSError):
+            file = project.root / path
+            return decode_text(read_limited(file, limits.SOURCE_BYTES, within=project.root))
+        return ""
+
+    return {path: (texts.get(f"{change.base}:{path}", ""), after(path)) for path in paths}
 
 
 def _keys(blobs: Mapping[str, str | None], paths: Iterable[str]) -> dict[str, str]:

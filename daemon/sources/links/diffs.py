@@ -1,28 +1,21 @@
 """The lines that commits add and remove. What a partial clone lacks stays unknown."""
 
-import contextlib
-import os
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.links import CandidateCommit, Change
-from loregraph.daemon.git.blame import unquoted
-from loregraph.daemon.git.runner import Git, GitFailed, decode_name, split_stream
+from loregraph.daemon.git.patches import patches_of
+from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.projections.chats.edits import bare
+from loregraph.projections.code.patches import Patch
 
 Diff = dict[str, Change]
 
-_DIFF = (
-    "-c core.bigFileThreshold=1m diff-tree --stdin --always --root -r -p -c -U0 -M -l1000"
-    " --no-prefix --no-ext-diff --no-textconv --no-color --diff-algorithm=myers"
-    f" --ignore-submodules -O{os.devnull} -- :(top,glob,exclude)**/.specstory/**"
-)
 _MERGED = "diff-tree -c -r -z --name-only --no-commit-id --no-renames"
 _BATCH = 20
 _MOST_CHARS_KEPT = 32_000_000
-_MOST_CHARS_A_COMMIT = 4_000_000
 
 
 class Diffs:
@@ -62,55 +55,17 @@ class Diffs:
         return self._kept[sha]
 
     def _read(self, shas: list[str]) -> None:
-        found: dict[str, Diff] = {}
-        with contextlib.suppress(GitFailed):
-            output = self._git.stream(_DIFF, stdin="\n".join([*shas, ""]).encode())
-            found = dict(_parse(output, shas))
-        for sha in shas:
-            if found or len(shas) == 1:
-                self._kept[sha] = found.get(sha, {})
-                self._chars += _size(self._kept[sha])
-            else:
-                self._read([sha])
+        for sha, files in patches_of(self._git, shas).items():
+            self._kept[sha] = {path: _net(patch) for path, patch in files.items()}
+            self._chars += _size(self._kept[sha])
 
 
 def _size(diff: Diff) -> int:
     return 100 + sum(len(path) + len(one.added) + len(one.removed) for path, one in diff.items())
 
 
-def _parse(chunks: Iterable[bytes], shas: list[str]) -> Iterator[tuple[str, Diff]]:
-    headers = {sha.encode() for sha in shas}
-    sha, room, signs = "", 0, 0
-    files: dict[str, tuple[list[bytes], list[bytes]]] = {}
-    new: list[bytes] = []
-    old: list[bytes] = []
-    for line in split_stream(chunks, b"\n"):
-        if signs and line.startswith((b"+", b"-", b" ")):
-            if b"-" in line[:signs]:
-                old.append(line[signs:])
-            elif b" " not in line[:signs]:
-                new.append(line[signs:])
-            room -= len(line)
-        elif line.startswith(b"@@"):
-            # A line has one sign for each parent.
-            signs = line.index(b" ") - 1
-        elif line.startswith(b"diff "):
-            signs, new, old = 0, [], []
-        elif line.startswith(b"+++ ") and room > 0 and line != b"+++ /dev/null":
-            files[decode_name(unquoted(line[4:].removesuffix(b"\t")))] = (new, old)
-        elif line in headers:
-            if sha:
-                yield sha, _net(files)
-            sha, room, signs, files = line.decode(), _MOST_CHARS_A_COMMIT, 0, {}
-    if sha:
-        yield sha, _net(files)
-
-
-def _net(files: dict[str, tuple[list[bytes], list[bytes]]]) -> Diff:
+def _net(patch: Patch) -> Change:
     """A line that was only moved or indented is not new."""
-    diff = {}
-    for path, sides in files.items():
-        new, old = ([bare(line.decode(errors="replace")) for line in side] for side in sides)
-        kept = {"", *set(new).intersection(old)}
-        diff[path] = Change(*("\n".join(x for x in side if x not in kept) for side in (new, old)))
-    return diff
+    new, old = (list(map(bare, side)) for side in (patch.added, patch.removed))
+    kept = {"", *set(new).intersection(old)}
+    return Change(*("\n".join(x for x in side if x not in kept) for side in (new, old)))

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
-from loregraph.events.code_replies import Impact, Unread
+from loregraph.events.code_replies import Impact, Risk, Unread
 from loregraph.events.replies import Hit
 from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.wording import counted, first_few
@@ -21,8 +21,6 @@ from loregraph.projections.queries.results import at_lines
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.terms import exact_name
 from loregraph.projections.view import View
-
-Risk = Literal["none", "low", "medium", "high"]
 
 _MOST_NAMES = 20
 _FEWEST_LISTED = 100

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
+from loregraph.events.replies import Hit
 from loregraph.events.support.dates import parse_date
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Entity, merge
@@ -15,7 +16,13 @@ from loregraph.projections.lessons.labelled import added_story
 from loregraph.projections.lessons.session import Record, part, story_of, texts, time_in_name
 from loregraph.projections.queries.knowledge.adoption import origin_of
 from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms
-from loregraph.projections.queries.knowledge.staleness import Tie, any_is_stale, ties_of
+from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
+from loregraph.projections.queries.knowledge.staleness import (
+    Tie,
+    any_is_stale,
+    present_places,
+    ties_of,
+)
 from loregraph.projections.queries.lessons.drawn import adopted_by
 from loregraph.projections.queries.lessons.lesson import Lesson
 from loregraph.projections.text.error_signatures import error_lines, signatures_of
@@ -40,6 +47,18 @@ def recorded_lessons(view: View) -> Iterator[Lesson]:
     return filter(
         None, (recorded_lesson(view, key) for key in sorted(view.state.knowledge.lessons))
     )
+
+
+def recorded_about(view: View, path: str, symbols: set[str] | None) -> Iterator[Hit]:
+    """What people wrote of this file, unless it is only about other symbols of it than these."""
+    for key in entities_about(view, {path}):
+        entity = view.knowledge.entity(key)
+        places = [place.partition(":") for place in present_places(view, entity)]
+        own = [name for file, _, name in places if file == path]
+        is_elsewhere = own and all(own) and symbols is not None and symbols.isdisjoint(own)
+        if not (entity.is_derived or is_elsewhere):
+            lesson = recorded_lesson(view, key)
+            yield lesson.hit() if lesson else entity_hit(view, entity)
 
 
 def recorded_with_signature(view: View, signature: str) -> list[Lesson]:

@@ -8,13 +8,11 @@ import msgspec
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit
-from loregraph.events.types.observed import TurnSeen
-from loregraph.projections.chats.edits import bare, distinctive, file_name, written_by
-from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
-from loregraph.projections.queries.knowledge.staleness import present_places
+from loregraph.projections.chats.edits import bare, distinctive
 from loregraph.projections.queries.lessons.drawn import written_to
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.queries.lessons.recorded import recorded_lesson
+from loregraph.projections.queries.lessons.recorded import recorded_about
+from loregraph.projections.queries.lessons.written import by_its_fix
 from loregraph.projections.queries.reminders.listener import Listener
 from loregraph.projections.text.words import topic_of
 from loregraph.projections.view import View
@@ -66,7 +64,8 @@ def guarding(
         for symbol in view.code.symbols(edit.path)
         if not edit.numbers or edit.numbers & set(range(symbol.first_line - 1, symbol.last_line))
     ]
-    yield from _recorded(view, edit.path, {name for s in symbols for name in (s.name, s.qualname)})
+    names = {name for symbol in symbols for name in (symbol.name, symbol.qualname)}
+    yield from recorded_about(view, edit.path, names)
     is_small = len(edit.lines) <= _SMALL_FILE_LINES
     if not (edit.removed or is_small) or view.code.role(edit.path) in ("tests", "docs"):
         return
@@ -78,7 +77,8 @@ def guarding(
     own = {line for line, count in Counter(map(bare, edit.lines)).items() if count == 1}
     for lesson in lessons:
         if lesson.session:
-            added = _added_in_chat(view, log, lesson, edit.path)
+            edits = by_its_fix(view, log, lesson, edit.path)
+            added = {line for one in edits for line in one.added}
         else:
             diff = added_by(lesson.evidence[0].commit or "", shas)
             added = distinctive(diff.get(edit.path, "").split("\n"))
@@ -102,23 +102,3 @@ def _undoes(edit: PlannedEdit, lesson: Lesson, its_lines: set[str]) -> bool:
     new = written - topic_of("\n".join(edit.lines[number] for number in edit.numbers))
     spoken_of = sum(len(told & words) / (len(words) + 2) for words in (lost, new))
     return spoken_of > _SPOKEN_OF or 2 * len(undone) > len(edit.removed)
-
-
-def _recorded(view: View, path: str, symbols: set[str]) -> Iterator[Hit]:
-    """What people wrote of this file, unless it is only about other symbols of it."""
-    for key in entities_about(view, {path}):
-        entity = view.knowledge.entity(key)
-        places = [place.partition(":") for place in present_places(view, entity)]
-        own = [name for file, _, name in places if file == path]
-        if not entity.is_derived and (not (own and all(own)) or symbols.intersection(own)):
-            lesson = recorded_lesson(view, key)
-            yield lesson.hit() if lesson else entity_hit(view, entity)
-
-
-def _added_in_chat(view: View, log: LogReader, lesson: Lesson, path: str) -> set[str]:
-    turns = view.state.sessions.turns
-    events = (log.event_at(turns[turn].position) for turn in lesson.edits if turn in turns)
-    edits = (one for one in events if isinstance(one, TurnSeen))
-    name = file_name(path)
-    own = (turn for turn in edits if name in map(file_name, turn.written))
-    return {line for turn in own for line in written_by(turn, name).added}

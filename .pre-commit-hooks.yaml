@@ -1,0 +1,11 @@
+- id: loregraph-review
+  name: loregraph review
+  description: Stops a commit of high risk, such as one that takes back a past fix.
+  # pre-commit sets unstaged edits aside, and `git commit -a` stages in an index of its own.
+  entry: loregraph review
+  args: [--fail-on, high]
+  language: python
+  pass_filenames: false
+  always_run: true
+  verbose: true
+  stages: [pre-commit]

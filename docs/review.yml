@@ -1,0 +1,48 @@
+# Copy this to .github/workflows/. Set the repository variable LOREGRAPH_SOURCE to where pip finds
+# loregraph, such as git+https://HOST/OWNER/loregraph@COMMIT.
+name: loregraph review
+
+on: pull_request
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: loregraph-${{ github.event.number }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # Past fixes are in the history.
+          persist-credentials: false
+
+      - name: Install loregraph
+        env:
+          SOURCE: ${{ vars.LOREGRAPH_SOURCE }}
+        run: pipx install "${SOURCE:?Set the repository variable LOREGRAPH_SOURCE}"
+
+      - name: Review
+        env:
+          BASE: ${{ github.base_ref }}
+          HF_HUB_OFFLINE: "1" # A review needs no model.
+        # Add --fail-on high to block the merge.
+        run: loregraph review --base "origin/$BASE" --format markdown >"$RUNNER_TEMP/review.md"
+
+      - name: Publish
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.number }}
+          # The token of a fork's or Dependabot's pull request cannot comment.
+          MAY_COMMENT: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' }}
+        run: |
+          [ -s "$RUNNER_TEMP/review.md" ] || exit 0
+          cat "$RUNNER_TEMP/review.md" >>"$GITHUB_STEP_SUMMARY"
+          if [ "$MAY_COMMENT" = true ]; then
+            gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file "$RUNNER_TEMP/review.md" --edit-last --create-if-none
+          fi

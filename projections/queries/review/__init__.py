@@ -1,0 +1,1 @@
+"""What a change puts at risk of all that the project has learnt."""
