@@ -1,11 +1,13 @@
 """`remind`: what a hook tells an agent unasked."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+import functools
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from loregraph.daemon.analysers.lessons.runs import faults_shown
 from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.git.patches import patches_of
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.heard import Hearings
@@ -13,7 +15,6 @@ from loregraph.daemon.handlers.lessons import brief
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.edits import Edits
-from loregraph.daemon.sources.links.diffs import Diffs
 from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.base import several
 from loregraph.events.requests.lessons import Brief, Remind
@@ -70,7 +71,7 @@ class Finders:
                 return self._edit(request)
             case "command":
                 errors = faults_shown(request.command, request.text, failed=request.failed)
-                return self._about("\n".join(errors[:_MOST_ASKED]), errors)
+                return self._about("", errors)
 
     def _start(self) -> Finder:
         whole = brief(Brief(limit=_BRIEF_ITEMS), self.call, self.edits, self.team)
@@ -78,7 +79,11 @@ class Finders:
         return lambda _, listener: filter(listener.may_hear_at_start, whole.results)
 
     def _about(self, asked: str, errors: list[str]) -> Finder | None:
-        """The very error comes before what only has its words or its meaning."""
+        """The very error comes before what only has its words or its meaning.
+
+        A pasted log is asked by its errors, as its other lines are in every log of that program.
+        """
+        asked = "\n".join(errors[:_MOST_ASKED]) or asked
         if not (question := read_question(asked[:_ASKED_CHARS])).terms:
             return None
         vector = self.embedder.embed(question.gist)
@@ -94,10 +99,10 @@ class Finders:
 
     def _edit(self, request: Remind) -> Finder | None:
         edits = list(self._planned(request))
-        diffs, log = Diffs(self.call.git), self.call.ledger.log
+        patches, log = functools.partial(patches_of, self.call.git), self.call.ledger.log
 
         def find(view: View, listener: Listener) -> Iterator[Hit]:
-            return (hit for one in edits for hit in guarding(view, log, one, diffs.of, listener))
+            return (hit for one in edits for hit in guarding(view, log, one, patches, listener))
 
         return find if edits else None
 
@@ -114,6 +119,12 @@ class Finders:
                 text = text.replace(written, replaced, 1)
             if path:
                 yield PlannedEdit(self.call.ledger.as_stored(path), text, replaced, written)
+
+
+def _few(hits: Collection[Hit]) -> list[Hit]:
+    """A second drawn lesson is mostly the first one again, from a later turn or another chat."""
+    first = next((hit for hit in hits if hit.id.startswith("lesson:")), None)
+    return [hit for hit in hits if hit is first or not hit.id.startswith("lesson:")][:_MOST_TOLD]
 
 
 @handles
@@ -133,7 +144,7 @@ def remind(request: Remind, call: Call, finders: Finders, hearings: Hearings) ->
         listener = Listener(view, request.session, heard, finders.default_tips)
         successors, found = Successors(view), find(view, listener)
         news = {hit.id: hit for hit in found if not (heard.has(hit.id) or successors.of(hit.id))}
-        return Results(results=list(news.values())[: None if is_start else _MOST_TOLD])
+        return Results(results=list(news.values()) if is_start else _few(news.values()))
 
     answer = call.answer_from(call.with_code_at_hand(call.view_at(None, None)), query)
     answer.results, answer.notes = hearings.tell(name, answer.results), finders.notes

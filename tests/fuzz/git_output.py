@@ -9,13 +9,13 @@ from fuzz.storing import check_sendable, check_storable
 from loregraph.daemon.git import tips
 from loregraph.daemon.git.blame import blame
 from loregraph.daemon.git.commits import parse_log
+from loregraph.daemon.git.patches import patches_of
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.git.edits import Edits
-from loregraph.daemon.sources.links.diffs import Diffs
 from loregraph.events.support.paths import project_at
 from loregraph.events.types.observed import CheckoutChanged, RefMoved
-from loregraph.projections.chats.edits import bare
+from loregraph.projections.code.patches import Patch
 
 _SHA = "1a" * 20
 _ID = _SHA.encode()
@@ -75,9 +75,9 @@ def _diff(data, folder):
     name = _quoted(path) + b"\t" * (b" " in path)
     head = b"%b\ndiff --git x x\n--- /dev/null\n+++ %b\n@@ -0,0 +1 @@\n" % (_ID, name)
     with _printing(head + b"".join(b"+%b\n" % line for line in lines), "diff-tree"):
-        diff = Diffs(Git(folder)).of(_SHA, ())
-    added = filter(None, (bare(line.decode(errors="replace")) for line in lines))
-    assert diff == {decode_name(path): "\n".join(added)}
+        patches = patches_of(Git(folder), [_SHA])[_SHA]
+    added = [line.decode(errors="replace") for line in lines]
+    assert patches == {decode_name(path): Patch([], added)}
 
 
 def _listings(data, folder):

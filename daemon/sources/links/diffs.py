@@ -40,10 +40,6 @@ class Diffs:
         upcoming = (other.sha for other in among if other.authored_ms >= commit.authored_ms)
         return self._diff(commit.sha, upcoming).get(path)
 
-    def of(self, sha: str, upcoming: Iterable[str]) -> dict[str, str]:
-        """The lines that it added to each file."""
-        return {path: change.added for path, change in self._diff(sha, upcoming).items()}
-
     def _diff(self, sha: str, upcoming: Iterable[str]) -> Diff:
         """Empty if git cannot show it. Some of the `upcoming` commits are read in the same run."""
         if sha not in self._kept:

@@ -8,15 +8,14 @@ from msgspec.structs import replace
 from loregraph.events.code_replies import AtRisk, Threat
 from loregraph.events.log.reader import LogReader
 from loregraph.events.types.observed import CommitSeen
-from loregraph.projections.chats.edits import WrittenLines, bare
+from loregraph.projections.code.effects import Effect, effect_on, repetition
 from loregraph.projections.code.patches import FileChange, Patch
 from loregraph.projections.git.history import Commit
 from loregraph.projections.learned.subjects import subject_chances
 from loregraph.projections.queries.code.hits import commit_hit
 from loregraph.projections.queries.lessons.drawn import written_to
 from loregraph.projections.queries.lessons.lesson import Lesson
-from loregraph.projections.queries.lessons.written import by_earlier_tries, by_its_fix
-from loregraph.projections.queries.review.comparing import Effect, effect_on, repetition
+from loregraph.projections.queries.lessons.written import as_patch, by_earlier_tries, by_its_fix
 from loregraph.projections.queries.review.hits import at_risk
 from loregraph.projections.text.error_signatures import error_lines
 from loregraph.projections.text.shortening import shorten
@@ -116,11 +115,13 @@ def _before_the_change(lesson: Lesson, earlier: Container[str]) -> Lesson:
 def _in_chat(view: View, log: LogReader, change: FileChange, lesson: Lesson) -> AtRisk | None:
     if lesson.session is None:
         return None
-    last = _as_patch(change, by_its_fix(view, log, lesson, change.path))
+    last = as_patch(change.before, by_its_fix(view, log, lesson, change.path))
     if lesson.outcome != "failed" and (effect := effect_on(change, last)):
         threat, reason = _THREATS[_purpose_of(lesson), effect.verb]
         return at_risk(lesson.hit(), threat, reason, change.path, effect.hunk.line, lesson.error)
-    tries = [_as_patch(change, [one]) for one in by_earlier_tries(view, log, lesson, change.path)]
+    tries = [
+        as_patch(change.before, [one]) for one in by_earlier_tries(view, log, lesson, change.path)
+    ]
     # What an early try wrote may have become a part of the fix.
     kept = set(last.added) if lesson.outcome != "failed" else set()
     failed = [Patch([], [line for line in one.added if line not in kept]) for one in tries]
@@ -130,19 +131,6 @@ def _in_chat(view: View, log: LogReader, change: FileChange, lesson: Lesson) -> 
             line = effect.hunk.line
             return at_risk(lesson.hit(), "repeats", reason, change.path, line, lesson.error)
     return None
-
-
-def _as_patch(change: FileChange, edits: list[WrittenLines]) -> Patch:
-    """An edit may give only a part of a line, which the file then completes."""
-    removed = {line for edit in edits for line in edit.removed}
-    added = {line for edit in edits for line in edit.added}
-    present = set(map(bare, change.before)) if edits else ()
-    for old, new in (swap for edit in edits for swap in edit.swaps):
-        if len(wholes := [line for line in present if new and new in line]) == 1:
-            removed, added = removed - {old}, added - {new}
-            removed.add(wholes[0].replace(new, old, 1))
-            added.add(wholes[0])
-    return Patch(sorted(removed), sorted(added))
 
 
 def _of_commit(

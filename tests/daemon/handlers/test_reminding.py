@@ -150,3 +150,13 @@ def test_an_error_is_told_by_its_name_and_not_by_its_kind(shop, home, lore):
     assert hit.fix == "Ran `pip install tzdata`."
     assert told(lore, "command", undefined.format("zebra_count"), failed=True) == []
     assert told(lore, "prompt", "the tests are failing, fix them") == []
+
+
+def test_a_pasted_log_is_asked_by_its_error_and_not_by_its_routine_lines(shop, home, lore):
+    routine = "The billing total reads ledger_currency from the settings of each tenant"
+    cause = "The root cause was that `total` crashes when the settings lack `ledger_currency`."
+    mend(shop, home, [f"{cause} I fixed it by giving `ledger_currency` a default of EUR."])
+    lore.update()
+    other = "ConnectionRefusedError: [Errno 111] Connection refused"
+    assert told(lore, "prompt", f"Still broken\n{routine}\n" * 30 + other) == []
+    assert told(lore, "prompt", "Still broken\n" + "Worker is ready\n" * 100 + OUTPUT)

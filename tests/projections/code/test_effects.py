@@ -1,7 +1,7 @@
 import pytest
 
+from loregraph.projections.code.effects import effect_on
 from loregraph.projections.code.patches import Patch, file_changes
-from loregraph.projections.queries.review.comparing import effect_on
 
 GUARD = ["    if not order.lines:", "        raise EmptyOrder(order.number)"]
 SEND = ["    parcel = pack(order.lines, carrier)", "    return carrier.send(parcel, timeout=30)"]
