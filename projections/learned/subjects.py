@@ -45,5 +45,10 @@ def subject_chances(subject: str) -> Chances:
     return classifier("subjects").chances(subject_features(subject))
 
 
+def may_be_fix(subject: str) -> bool:
+    """For a caller who has other signs too."""
+    return subject_chances(subject)["fix"] >= 0.2
+
+
 def is_fix(subject: str) -> bool:
     return subject_chances(subject)["fix"] >= 0.5

@@ -17,14 +17,13 @@ from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Outcome
 from loregraph.projections.git.history import reverted_by
 from loregraph.projections.learned.classifier import Chances, classifier
-from loregraph.projections.learned.subjects import subject_chances
+from loregraph.projections.learned.subjects import may_be_fix
 from loregraph.projections.text.error_signatures import rated_errors
 from loregraph.projections.text.sentences import finished
 from loregraph.projections.text.shortening import cut, gist
 from loregraph.projections.text.words import topic_of
 
 # `benchmarks/learning/fit_commits.py` reports the precision at these.
-_LEAST_FIX = 0.2
 _LEAST_LESSON = 0.85
 _LEAST_BRIEF_LESSON = 0.78
 _LEAST_ROLE = 0.35
@@ -104,10 +103,6 @@ def _revert(message: CommitMessage) -> tuple[str, str, str] | None:
         f"The change “{change}” was taken back. {reason}",
         finished(change),
     )
-
-
-def may_be_fix(subject: str) -> bool:
-    return subject_chances(subject)["fix"] >= _LEAST_FIX
 
 
 def told_fix(message: CommitMessage, chances: Chances) -> tuple[str, str, str] | None:

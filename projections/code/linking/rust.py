@@ -4,7 +4,14 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from loregraph.events.types.code_facts import FileFacts
-from loregraph.projections.code.linking.base_resolver import (Resolver, Value, folder_of, folders_above, join, nearest)
+from loregraph.projections.code.linking.base_resolver import (
+    Resolver,
+    Value,
+    folder_of,
+    folders_above,
+    join,
+    nearest,
+)
 
 
 class Rust(Resolver):

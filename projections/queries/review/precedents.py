@@ -11,7 +11,7 @@ from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.code.effects import Effect, effect_on, repetition
 from loregraph.projections.code.patches import FileChange, Patch
 from loregraph.projections.git.history import Commit
-from loregraph.projections.learned.subjects import subject_chances
+from loregraph.projections.learned.subjects import is_fix, may_be_fix, subject_chances
 from loregraph.projections.queries.code.hits import commit_hit
 from loregraph.projections.queries.lessons.drawn import written_to
 from loregraph.projections.queries.lessons.lesson import Lesson
@@ -78,21 +78,22 @@ def threatened(
         if found := _in_chat(view, log, change, lesson):
             told.add(_commit_of(lesson))
             yield found
+    commits = view.state.history.commits
     by_commit = {_commit_of(one): one for one in lessons if one.kind == "lesson"}
     for sha, purpose in past.commits.items():
         effect = None if sha in told else effect_on(change, patches[sha])
-        # Many commits announce some choice, and code moves on from them.
-        if effect and (purpose == "fix" or effect.verb == "undoes"):
+        # Code moves on from most commits, and that is news only of a sure fix.
+        is_sure = purpose == "fix" and (sha in by_commit or is_fix(commits[sha].subject))
+        if effect and (is_sure or effect.verb == "undoes"):
             yield _of_commit(view, log, change, effect, sha, purpose, by_commit.get(sha))
 
 
 def _announced(commit: Commit) -> Purpose | None:
     if commit.reverts or commit.subject.lower().startswith("revert"):
         return "revert"
-    chances = subject_chances(commit.subject)
-    return (
-        "fix" if chances["fix"] >= _LIKELY else "choice" if chances["choice"] >= _LIKELY else None
-    )
+    if may_be_fix(commit.subject):
+        return "fix"
+    return "choice" if subject_chances(commit.subject)["choice"] >= _LIKELY else None
 
 
 def _purpose_of(lesson: Lesson) -> Purpose:
