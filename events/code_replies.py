@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from loregraph.events.replies import Answer, Evidence, Hit
+from loregraph.events.replies import Answer, Evidence, Hit, Results
 from loregraph.events.run_replies import Tally
 
 
@@ -30,6 +30,11 @@ class Owner(msgspec.Struct, frozen=True):
     """Of the file's commits, with recent ones weighing more."""
 
 
+class Unread(msgspec.Struct, frozen=True):
+    path: str
+    message: str
+
+
 class Explained(Answer, kw_only=True):
     node: Node
     children: list[Hit]
@@ -46,11 +51,13 @@ class Explained(Answer, kw_only=True):
     owners: list[Owner]
     knowledge: list[Hit]
     totals: Tally
+    unread: list[Unread] = []
+    """The files that may hide a user of it, and were not understood."""
 
 
-class Unread(msgspec.Struct, frozen=True):
-    path: str
-    message: str
+class Asked(Results, kw_only=True):
+    unread: list[Unread] = []
+    """As `explain` has it, if the question is for users."""
 
 
 Risk = Literal["none", "low", "medium", "high"]

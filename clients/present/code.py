@@ -22,6 +22,7 @@ from loregraph.clients.present.inline import (
 from loregraph.clients.present.page import Block, Item, Page, Section
 from loregraph.clients.present.wording import cited, nothing, person
 from loregraph.events.code_replies import (
+    Asked,
     AtRisk,
     Explained,
     Folder,
@@ -30,6 +31,7 @@ from loregraph.events.code_replies import (
     Onboarding,
     Review,
     TourStep,
+    Unread,
 )
 from loregraph.events.replies import Hit, Results
 from loregraph.events.requests.code import (
@@ -45,6 +47,7 @@ from loregraph.events.requests.code import (
 from loregraph.events.support.wording import counted, flat, shortened
 
 _RISK_COLOURS: dict[str, Style] = {"medium": "yellow", "high": "red"}
+_CALLERS_UNKNOWN = "Its callers are not known: files that may call it were not understood."
 
 
 @presents(Why)
@@ -58,8 +61,12 @@ def locate(request: Locate, reply: Results) -> Page:
 
 
 @presents(Ask)
-def ask(request: Ask, reply: Results) -> Page:
-    return results_page(reply, "Answer to", request.question)
+def ask(request: Ask, reply: Asked) -> Page:
+    page = results_page(reply, "Answer to", request.question)
+    if reply.unread:
+        found = page.blocks if reply.results else []
+        page.blocks = [*found, _not_read(reply.unread, len(reply.unread))]
+    return page
 
 
 @presents(Explain)
@@ -82,7 +89,8 @@ def explain(_: Explain, reply: Explained) -> Page:
     # History is kept by file, which must not pass for the symbol's own.
     of_file = " of its file" if node.kind == "symbol" else ""
     is_uncalled = node.type in ("function", "method") and not reply.callers
-    no_caller = nothing(reply, "No caller was found. It may be called dynamically.")
+    finding = "No caller was found. It may be called dynamically."
+    no_caller = _CALLERS_UNKNOWN if reply.unread else nothing(reply, finding)
     blocks: list[Block] = [
         {
             "Place": item.place,
@@ -95,6 +103,7 @@ def explain(_: Explain, reply: Explained) -> Page:
         _section(reply, "bases", "Extends", described),
         _section(reply, "children", "Contains", described),
         _section(reply, "callers", "Called by"),
+        _not_read(reply.unread, reply.totals.get("unread", 0)),
         _section(reply, "callees", "Calls", described),
         _section(reply, "subclasses", "Extended by"),
         _section(reply, "imported_by", "Imported by"),
@@ -111,8 +120,7 @@ def explain(_: Explain, reply: Explained) -> Page:
 def impact(_: OfChange, reply: Impact) -> Page:
     threats = reply.at_risk if isinstance(reply, Review) else []
     title = Either(agent="Review" if isinstance(reply, Review) else "Impact")
-    unread = [Item(Code(item.path), OwnWords(item.message)) for item in reply.unread]
-    not_read = Section("Not read", unread, reply.totals.get("unread", 0))
+    not_read = _not_read(reply.unread, reply.totals.get("unread", 0))
     if not reply.changed:
         paths = Either(person="a path", agent=Code("paths"))
         advice = ("Pass ", paths, " for a change yet to be made, or ", option("base"))
@@ -127,7 +135,9 @@ def impact(_: OfChange, reply: Impact) -> Page:
     blocks: list[Block] = [
         joined(" ", [risk, within_budget([OwnWords(why) for why in reply.risk_reasons], 5, " ")]),
         {"Layers": within_budget([Code(layer) for layer in reply.layers], 5)},
-        None if reply.results else nothing(reply, "No other file is known to be affected."),
+        None
+        if reply.results or reply.unread
+        else nothing(reply, "No other file is known to be affected."),
         Section("At risk", list(map(_at_risk, threats)), reply.totals.get("at_risk", 0)),
         _section(reply, "changed", "Changed"),
         not_read,
@@ -139,6 +149,10 @@ def impact(_: OfChange, reply: Impact) -> Page:
         Styled(f"{linked:,} files are linked to it.", "dim") if is_partial else None,
     ]
     return Page(blocks, title)
+
+
+def _not_read(unread: Sequence[Unread], total: int) -> Section:
+    return Section("Not read", [Item(Code(u.path), OwnWords(u.message)) for u in unread], total)
 
 
 def _at_risk(hit: AtRisk) -> Item:

@@ -10,12 +10,13 @@ from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.declared import declared_commands
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.sources.chats.in_git import ChatsInGit
-from loregraph.events.code_replies import Explained, Onboarding
+from loregraph.daemon.sources.code.hidden_users import HiddenUsers
+from loregraph.events.code_replies import Asked, Explained, Onboarding
 from loregraph.events.replies import Results
 from loregraph.events.requests.code import Ask, Explain, Locate, Onboard, Why
 from loregraph.events.support import limits
 from loregraph.events.support.errors import bad_request
-from loregraph.projections.queries.code.ask import ask
+from loregraph.projections.queries.code.ask import ask, asked_for_users
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.onboard import onboard
 from loregraph.projections.queries.code.targets import Target, find_target
@@ -25,14 +26,21 @@ from loregraph.projections.view import View
 
 
 @handles
-def answer_explain(request: Explain, call: Call) -> Explained:
-    text = target_of(call, request.path)
-    return call.answer(request, lambda view: explain(view, text, request.limit), "needed")
+def answer_explain(request: Explain, call: Call, users: HiddenUsers) -> Explained:
+    text, view = target_of(call, request.path), call.view(request, "needed")
+    with call.ledger.reading():
+        used = find_target(view, text).as_used(view.code)
+    hidden = users.of(call.project, view, used)
+    return call.answer_from(view, lambda _: explain(view, text, request.limit, hidden))
 
 
 @handles
-def answer_ask(request: Ask, call: Call) -> Results:
-    return call.answer(request, lambda view: ask(view, request.question, request.limit), "needed")
+def answer_ask(request: Ask, call: Call, users: HiddenUsers) -> Asked:
+    view = call.view(request, "needed")
+    with call.ledger.reading():
+        used = asked_for_users(view, request.question)
+    hidden = users.of(call.project, view, used)
+    return call.answer_from(view, lambda _: ask(view, request.question, request.limit, hidden))
 
 
 @handles

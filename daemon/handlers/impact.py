@@ -7,7 +7,7 @@ from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.code import target_of
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.sources.code.change import ChangeReader, CodeChange
-from loregraph.daemon.sources.code.hidden_users import HiddenUsers, hiders_in
+from loregraph.daemon.sources.code.hidden_users import HiddenUsers
 from loregraph.events.code_replies import Impact
 from loregraph.events.requests.base import several
 from loregraph.events.requests.code import GetImpact, OfChange
@@ -15,7 +15,6 @@ from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.projections.code.content import Content, Versions, changed_symbols
 from loregraph.projections.queries.code.impact import impact
 from loregraph.projections.queries.code.targets import find_target, other_meanings
-from loregraph.projections.queries.code.unread import sought_for
 from loregraph.projections.view import View
 
 _Changes = dict[str, list[str] | None]
@@ -57,7 +56,6 @@ class Impacts:
             files, skipped = view.code.files, view.unindexed()
             changes, notes = _named(view, named, skipped)
             now = {path: files.get(path) or Content(skipped=skipped[path]) for path in changes}
-            hiders, blobs = hiders_in(view), None if view.is_now else _blobs(view)
         versions: Versions = {path: (content, content) for path, content in now.items()}
         if change:
             paths = list(filter(changes.__contains__ if named else view.in_scope, change.files))
@@ -68,9 +66,9 @@ class Impacts:
                 notes.append("The paths that you named are not part of that change.")
             versions = self.reader.versions(call.project, change, paths)
             changes = {path: changed_symbols(*pair) for path, pair in versions.items()}
-        sought = [sought_for(p, old, changes[p]) for p, (old, _) in versions.items() if old]
-        hiders = {path: why for path, why in hiders.items() if path not in changes}
-        hidden = self.users.find(call.project, hiders, sought, blobs)
+        olds = [(path, old, changes[path]) for path, (old, _) in versions.items() if old]
+        found = self.users.of(call.project, view, olds)
+        hidden = {path: why for path, why in found.items() if path not in changes}
         return Asked(view, change, changes, versions, hidden, notes)
 
     def of(self, asked: Asked, limit: int) -> Impact:
@@ -122,8 +120,3 @@ def _named(view: View, named: list[str], skipped: dict[str, str]) -> tuple[_Chan
         elif (symbols := changes.setdefault(target.path, [])) is not None:
             symbols.append(target.symbol.qualname)
     return changes, notes
-
-
-def _blobs(view: View) -> dict[str, str]:
-    indexed = {path: key.partition(":")[0] for path, key in view.code.keys.items()}
-    return {**(view.as_of.files if view.as_of else {}), **indexed}

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal
 
-from loregraph.events.code_replies import Explained, Impact, Onboarding, Review
+from loregraph.events.code_replies import Asked, Explained, Impact, Onboarding, Review
 from loregraph.events.replies import Results
 from loregraph.events.requests.base import Query, ReplyT, Texts
 from loregraph.events.requests.methods import Methods, method
@@ -126,7 +126,7 @@ class GetReview(OfChange[Review], frozen=True):
     ] = "text"
 
 
-class Ask(Query[Results], frozen=True):
+class Ask(Query[Asked], frozen=True):
     """A question in plain words about the code's structure."""
 
     op = "ask"

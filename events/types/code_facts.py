@@ -96,3 +96,5 @@ class FileFacts(msgspec.Struct, frozen=True, array_like=True):
     package: str = ""
     bindings: tuple[Binding, ...] = ()
     references: tuple[Reference, ...] = ()
+    # Names that the file alone shows to lead nowhere, `name` or `? name`, with their first line.
+    untraced: tuple[tuple[str, int], ...] = ()

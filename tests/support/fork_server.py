@@ -58,10 +58,11 @@ def fork_workers():
     """Have this process's pools fork their workers, too, from one that has done the imports."""
     importlib.import_module("loregraph.daemon.core.pool").START_METHOD = "forkserver"
     forkserver.set_forkserver_preload(["support.warm_worker"])
-    tests = str(Path(__file__).parents[1])
+    # Without the inherited path, workers would run the installed code in place of this checkout's.
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.getenv("PYTHONPATH")]))
     # The daemons share one tracker, which would tell of all their semaphores at the end.
     quiet = "ignore:resource_tracker:UserWarning"
-    with mock.patch.dict(os.environ, PYTHONPATH=tests, PYTHONWARNINGS=quiet):
+    with mock.patch.dict(os.environ, PYTHONPATH=path, PYTHONWARNINGS=quiet):
         forkserver.ensure_running()
 
 

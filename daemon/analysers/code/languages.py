@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 # Raise this whenever the same text would give other facts, so that stored facts are made again.
-ANALYSER_VERSION = 4
+ANALYSER_VERSION = 5
 
 
 class Language(NamedTuple):

@@ -56,6 +56,7 @@ class Walk:
         self._held: dict[tuple[str, str], tuple[int, Chain]] = {}
         self._listed: dict[Binding, None] = {}
         self._references: dict[tuple[EdgeKind, int, Chain, int], int] = {}
+        self._untraced: dict[str, int] = {}
 
     def facts(self, language: str, *, partly_parsed: bool) -> FileFacts:
         self._open_scopes()
@@ -81,6 +82,7 @@ class Walk:
             ".".join(split_path(self._reader.text(packages[0]))) if packages else "",
             (*self._listed, *held),
             tuple(sorted(references, key=lambda reference: reference.line)),
+            untraced=tuple(self._untraced.items()),
         )
 
     def _nodes(self, role: str) -> list[Node]:
@@ -219,6 +221,8 @@ class Walk:
                 chain = (marks.FIXTURE + name, marks.CALL)
             if "key" in captures:
                 chain = (*chain, self._reader.name(captures["key"][0]))
+                if settle(self._language, scope, chain, node.start_byte)[0] == marks.UNKNOWN:
+                    self._lose((marks.UNKNOWN, chain[-1]), node)
         local.chain = chain = settle(self._language, scope, chain, node.start_byte)
         certainty = _UNTOLD if chain[0] == marks.UNKNOWN else _TYPED if local.typed else _ASSIGNED
         if role == "field":
@@ -270,7 +274,10 @@ class Walk:
     def _call(self, node: Node, captures: Captures, scope: Scope) -> None:
         if "bare" in captures:
             start, end = node.byte_range
-            if self._source[end : end + 1] != b"(" or self._source[start - 1] in b".:":
+            is_member = self._source[start - 1] in b".:"
+            if is_member:
+                self._lose((marks.UNKNOWN, self._reader.name(node)), node)
+            if is_member or self._source[end : end + 1] != b"(":
                 return
         chain = self._reader.chain(node)
         listed = captures["arguments"][0] if "arguments" in captures else None
@@ -288,6 +295,7 @@ class Walk:
         settled = settle(self._language, scope, (*chain, step), node.start_byte)[:-1]
         if settled[0] == marks.UNKNOWN:
             if len(chain) == 1 or not chain[-1].isidentifier():
+                self._lose(settled, node)
                 return
             settled = (marks.UNKNOWN, chain[-1])
         if self._may_be_ours(settled):
@@ -297,6 +305,8 @@ class Walk:
             if listed and self._language.overloads:
                 arguments = sum(not child.is_extra for child in listed.named_children)
             self._refer("calls", scope.symbol, settled, line + 1, arguments)
+        else:
+            self._lose(settled, node)
 
     def _use(self, chains: Iterable[Chain], node: Node, scope: Scope, step: str) -> None:
         """Note each chain, settled as if `step` followed, which tells a type from a value."""
@@ -307,6 +317,16 @@ class Walk:
             chain = settle(self._language, scope, (*chain, step), node.start_byte)[:-1]
             if chain[0] != marks.UNKNOWN and self._may_be_ours(chain):
                 self._refer("uses", scope.symbol, chain, node.start_point[0] + 1)
+            else:
+                self._lose(chain, node)
+
+    def _lose(self, chain: Chain, node: Node) -> None:
+        """Keep the last name of a chain that is no reference: it may yet mean a global."""
+        name = chain[-1]
+        is_of_literal = len(chain) == 2 and chain[0] == marks.FOREIGN
+        if name.replace("$", "_").rstrip("?!").isidentifier() and not is_of_literal:
+            kept = f"{marks.UNKNOWN} {name}" if len(chain) > 1 else name
+            self._untraced.setdefault(kept, node.end_point[0] + 1)
 
     def _base(self, node: Node, scope: Scope) -> None:
         names = read_type(self._reader.text(node)).names

@@ -1,10 +1,11 @@
-"""Looks for a change's names in the files that were not parsed."""
+"""Finds the files that may use some code though no edge says so. It reads the unparsed ones."""
 
 import contextlib
 import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.sources.code.selection import is_in_vendor_folder
@@ -14,7 +15,8 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited, signature
 from loregraph.events.support.paths import Project
 from loregraph.events.support.wording import first_few
-from loregraph.projections.queries.code.unread import Sought, possible_hiders
+from loregraph.projections.queries.code.targets import Used
+from loregraph.projections.queries.code.unread import Sought, possible_hiders, trace
 from loregraph.projections.view import View
 
 _WORD = re.compile(r"[\w$]+")
@@ -28,12 +30,20 @@ _Words = frozenset[str]
 class HiddenUsers:
     """Keeps the words of the files that it last looked at, as far as there is room."""
 
-    def __init__(self, code: CodeSource) -> None:
-        self._code = code
+    def __init__(self, code: CodeSource, ledger: Ledger) -> None:
+        self._code, self._ledger = code, ledger
         self._signatures = (-1, functools.cache(signature))
         """They hold until the code is scanned again, which any edit brings about."""
         self._kept: dict[object, _Words] = {}
         """By the file's blob or signature."""
+
+    def of(self, project: Project, view: View, used: Sequence[Used]) -> dict[str, str]:
+        """What to say of each. `used` has files, with the symbols meant or None for all."""
+        with self._ledger.reading():
+            traces = [trace(view.code, *one) for one in used]
+            hiders, blobs = _hiders_in(view), None if view.is_now else _blobs(view)
+        found = {path: why for _, unbound in traces for path, why in unbound.items()}
+        return found | self.find(project, hiders, [sought for sought, _ in traces], blobs)
 
     def find(
         self,
@@ -88,7 +98,12 @@ def _contents(
             yield path, read_limited(root / path, limit, within=root)
 
 
-def hiders_in(view: View) -> dict[str, str]:
+def _blobs(view: View) -> dict[str, str]:
+    indexed = {path: key.partition(":")[0] for path, key in view.code.keys.items()}
+    return {**(view.as_of.files if view.as_of else {}), **indexed}
+
+
+def _hiders_in(view: View) -> dict[str, str]:
     """The files in which a use would be in no edge, each with the reason."""
 
     def listed() -> dict[str, str]:

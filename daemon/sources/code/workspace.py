@@ -15,7 +15,7 @@ from loregraph.projections.code.linking.linker import FoundLinks
 from loregraph.projections.code.view import CodeView
 
 # Any release may link otherwise.
-_HEADER = f"loregraph code view 2 {__version__}\n".encode()
+_HEADER = f"loregraph code view 3 {__version__}\n".encode()
 
 
 class Workspace(msgspec.Struct):

@@ -9,6 +9,7 @@ from loregraph.events.types.code_facts import TYPE_KINDS, WITHIN, EdgeKind, File
 from loregraph.projections.code.linking.base_resolver import Resolver, Value
 from loregraph.projections.code.linking.evaluator import Evaluator
 from loregraph.projections.code.linking.index import NO_ENTRY
+from loregraph.projections.code.linking.loose_ends import LooseEnds
 from loregraph.projections.text.words import name_parts, word_list
 
 Confidence = Literal["resolved", "guessed"]
@@ -65,11 +66,19 @@ class Edge(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
         return self.start if incoming else self.end
 
 
+def is_telling(name: str) -> bool:
+    """Whether the name alone suggests the project's own definition."""
+    words = name_parts(name)
+    return len(words) > 1 and not name.startswith("__") and "".join(words).lower() not in _STANDARD
+
+
 class FileLinker:
     def __init__(self, resolver: Resolver, path: str) -> None:
         self._index, self._resolver, self._path = resolver.index, resolver, path
         self._evaluator = Evaluator(resolver)
         self._imported_packages: dict[str, int] = {}
+        self.loose_ends = LooseEnds(resolver, self._evaluator, path)
+        """Filled by `edges`."""
 
     def edges(self, facts: FileFacts) -> tuple[Edge, ...]:
         path = self._path
@@ -77,7 +86,10 @@ class FileLinker:
         for reference in facts.references:
             kind, line = reference.kind, reference.line
             source = facts.symbols[reference.source].qualname if reference.source >= 0 else ""
-            for target_path, target, confidence in self._targets(reference):
+            targets = list(self._targets(reference))
+            if not any(name and confidence == "resolved" for _, name, confidence in targets):
+                self.loose_ends.add(reference.chain, line, is_call=kind == "calls")
+            for target_path, target, confidence in targets:
                 is_idle = kind == "imports" or (target == source and kind != "calls")
                 if target_path == path and is_idle:
                     continue
@@ -85,6 +97,8 @@ class FileLinker:
                 known = found.get(key)
                 if known is None or (known.confidence, confidence) == ("guessed", "resolved"):
                     found[key] = Edge(kind, path, source, target_path, target, confidence, line)
+        for chain, line in facts.untraced:
+            self.loose_ends.add_untraced(chain, line)
         if self._imported_packages:
             # Importing a package imports those of its files that are then used.
             for edge in list(found.values()):
@@ -139,8 +153,7 @@ class FileLinker:
 
     def _guesses(self, chain: str) -> Iterator[_Target]:
         before, _, name = chain.rpartition(" ")
-        words = name_parts(name)
-        if name.startswith((WITHIN, "__")) or len(words) < 2 or "".join(words).lower() in _STANDARD:
+        if name.startswith(WITHIN) or not is_telling(name):
             return
         if not before:
             files = self._index.declaring(self._resolver.family, "", name)

@@ -10,6 +10,7 @@ import msgspec
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
+from loregraph.projections.code.linking.loose_ends import ByName, LooseEnd
 from loregraph.projections.code.linking.resolvers import RESOLVERS
 
 
@@ -19,6 +20,7 @@ class FoundLinks(msgspec.Struct, frozen=True):
     edges: dict[str, tuple[Edge, ...]]
     asked: dict[str, bytes]
     """Encoded, as only a change needs it."""
+    loose_ends: dict[str, ByName]
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -39,6 +41,9 @@ class Linker:
         self._outgoing: dict[str, tuple[Edge, ...]] = {}
         # By target file, then by source file.
         self._incoming: dict[str, dict[str, list[Edge]]] = {}
+        self._loose_ends: dict[str, ByName] = {}
+        # The files that have a loose end, by its name.
+        self._loose_in: dict[str, set[str]] = {}
         self._unindexed: dict[str, FileFacts] = {}
         self._packed_asked: dict[str, bytes] = {}
         self.lock = threading.RLock()
@@ -48,13 +53,15 @@ class Linker:
         """A new linker then gives edges at once. What an update needs is left to `prepare`."""
         self._unindexed, self._packed_asked = dict(facts), dict(links.asked)
         for path, edges in links.edges.items():
-            self._keep(path, edges)
+            self._keep(path, edges, links.loose_ends[path])
 
     def found(self) -> FoundLinks:
         with self.lock:
             for path in self._asked.keys() - self._packed_asked.keys():
                 self._packed_asked[path] = _encode(self._asked[path])
-            return FoundLinks(dict(self._outgoing), dict(self._packed_asked))
+            return FoundLinks(
+                dict(self._outgoing), dict(self._packed_asked), dict(self._loose_ends)
+            )
 
     def prepare(self, most_files: int | None = None) -> bool:
         """Returns whether more is left to do."""
@@ -71,7 +78,7 @@ class Linker:
             for path in (*self._reindex(changes), *changes):
                 self._unlink(path)
                 if path in self._facts and self._facts[path].language in RESOLVERS:
-                    self._keep(path, self._edges_of(path))
+                    self._keep(path, *self._links_of(path))
                     self._asked[path] = frozenset(map(sys.intern, self._index.asked))
 
     def broken_edges(self, former: Mapping[str, FileFacts | None]) -> list[Edge]:
@@ -87,7 +94,7 @@ class Linker:
             try:
                 for path in sorted(self._reindex(former)):
                     has = set(map(mark, self.edges_from(path)))
-                    for edge in self._edges_of(path):
+                    for edge in self._links_of(path)[0]:
                         is_lost = edge.confidence == "resolved" and mark(edge) not in has
                         if is_lost and edge.target_path in former:
                             broken[edge.target_path].append(edge)
@@ -103,6 +110,11 @@ class Linker:
         """Return the edges that end in `path`, its own included, by source path and line."""
         sources = self._incoming.get(path, {})
         return list(itertools.chain.from_iterable(map(sources.__getitem__, sorted(sources))))
+
+    def loose_ends(self, name: str) -> list[tuple[str, LooseEnd]]:
+        """Return each mention of `name` that leads to no definition, with its path."""
+        paths = sorted(self._loose_in.get(name, ()))
+        return [(path, end) for path in paths for end in self._loose_ends[path][name]]
 
     def _reindex(self, changes: Mapping[str, FileFacts | None]) -> list[str]:
         """Return the other files whose edges may now differ."""
@@ -120,18 +132,25 @@ class Linker:
                 file = describe(facts, resolver.family, resolver.package(path, facts))
         return self._index.put(path, file) | self._index.put_manifest(path, None if file else facts)
 
-    def _edges_of(self, path: str) -> tuple[Edge, ...]:
+    def _links_of(self, path: str) -> tuple[tuple[Edge, ...], ByName]:
         facts, self._index.asked = self._facts[path], set()
-        return FileLinker(self._resolvers[facts.language], path).edges(facts)
+        linker = FileLinker(self._resolvers[facts.language], path)
+        return linker.edges(facts), linker.loose_ends.found()
 
-    def _keep(self, path: str, edges: tuple[Edge, ...]) -> None:
-        self._outgoing[path] = edges
+    def _keep(self, path: str, edges: tuple[Edge, ...], loose_ends: ByName) -> None:
+        self._outgoing[path], self._loose_ends[path] = edges, loose_ends
+        for name in loose_ends:
+            self._loose_in.setdefault(name, set()).add(path)
         for edge in edges:
             self._incoming.setdefault(edge.target_path, {}).setdefault(path, []).append(edge)
 
     def _unlink(self, path: str) -> None:
         self._asked.pop(path, None)
         self._packed_asked.pop(path, None)
+        for name in self._loose_ends.pop(path, ()):
+            self._loose_in[name].discard(path)
+            if not self._loose_in[name]:
+                del self._loose_in[name]
         for target in {edge.target_path for edge in self._outgoing.pop(path, ())}:
             del self._incoming[target][path]
             if not self._incoming[target]:

@@ -1,23 +1,24 @@
 """Reads a question about the code's structure, and answers with that part of `explain`."""
 
 import re
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from loregraph.events.code_replies import Explained
-from loregraph.events.replies import Hit, Results
+from loregraph.events.code_replies import Asked, Explained
+from loregraph.events.replies import Hit
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.wording import counted
 from loregraph.projections.code.content import is_within
 from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.hits import edge_hits, symbol_hit
-from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
-from loregraph.projections.queries.results import first_results
+from loregraph.projections.queries.code.targets import Target, Used, find_target, other_meanings
 from loregraph.projections.view import View
 
 MOST_CHARS = 1000
 _EVERY = 1_000_000
+_OF_USERS = ("callers", "users", "imported_by", "subclasses", "tests")
 _HELP = (
     "That is not a question that `ask` can read. With X a symbol, file or folder, it reads: "
     "who calls X, what does X call, who imports X, what does X import, who uses X, "
@@ -144,14 +145,29 @@ def parse_question(question: str) -> tuple[str, str]:
     raise bad_request(_HELP)
 
 
-def ask(view: View, question: str, limit: int) -> Results:
+def asked_for_users(view: View, question: str) -> list[Used]:
+    """What the question wants the users of, if anything."""
+    topic, subject = parse_question(question)
+    return _target(view, subject).as_used(view.code) if topic in _OF_USERS else []
+
+
+def ask(view: View, question: str, limit: int, hidden_users: Mapping[str, str]) -> Asked:
     topic, subject = parse_question(question)
     target = _target(view, subject)
-    explained = explain(view, target.place, _EVERY)
+    explained = explain(view, target.place, _EVERY, hidden_users)
     hits = _hits(view, topic, target, explained)
     heading = _TOPICS[topic][0].format(target.place)
-    notes = [f"{heading}: {len(hits) or 'none'} found.", *other_meanings(target), *explained.notes]
-    return first_results(hits, limit, notes)
+    count = f"{len(hits) or 'none'} found"
+    if unread := explained.unread:
+        files = counted(len(unread), "file")
+        count = f"{count if hits else 'not known'}, and {files} that may hold one"
+        count += " could not be understood"
+    return Asked(
+        results=hits[:limit],
+        unread=unread[:limit],
+        truncated=max(len(hits), len(unread)) > limit,
+        notes=[f"{heading}: {count}.", *other_meanings(target), *explained.notes],
+    )
 
 
 def _target(view: View, subject: str) -> Target:

@@ -1,17 +1,18 @@
 """What a file, folder or symbol is, how it is connected, and what happened to it."""
 
 import collections
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
-from loregraph.events.code_replies import Explained, Node, Owner
+from loregraph.events.code_replies import Explained, Node, Owner, Unread
 from loregraph.events.replies import Hit
 from loregraph.events.support.sequences import grouped_by
 from loregraph.projections.code.content import is_within
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.linking.edges import Edge
-from loregraph.projections.code.overrides import counterparts
+from loregraph.projections.code.overrides import constructions, counterparts
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.dependents import namesake_tests
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
@@ -25,7 +26,7 @@ _OWNER_HALF_LIFE_DAYS = 730
 _MOST_OWNERS = 3
 
 
-def explain(view: View, text: str, limit: int) -> Explained:
+def explain(view: View, text: str, limit: int, hidden_users: Mapping[str, str]) -> Explained:
     target = find_target(view, text)
     paths, symbol = target.files(view.code), target.symbol
     lists: dict[str, Any] = {"children": _children(view, target, paths)}
@@ -33,6 +34,8 @@ def explain(view: View, text: str, limit: int) -> Explained:
     for name, found in _connections(view, target).items():
         lists[name] = [hit for hit in found if view.in_scope(hit.path or "")]
         left_out += len(found) - len(lists[name])
+    known = {hit.path for hit in lists["callers"]} | (set() if symbol else {target.path})
+    lists["unread"] = [Unread(path, why) for path, why in hidden_users.items() if path not in known]
     places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
     lists["knowledge"] = current_first(view, hits_about(view, places))
     by_number = {touch.number: touch for file in paths for touch in view.file_history.of(file)}
@@ -63,7 +66,8 @@ def _connections(view: View, target: Target) -> dict[str, list[Hit]]:
         return [edge for edge in of_file if edge.far_end(incoming)[0] in ends]
 
     # A call to an interface's or a base's method may end up here.
-    callers = _of(into, "calls") or _of(into, "uses") + [
+    made = constructions(code, path, symbol) if symbol else []
+    callers = _of(into, "calls") + made or _of(into, "uses") + [
         msgspec.structs.replace(edge, confidence="guessed")
         for other_path, other, _ in (counterparts(code, path, symbol) if symbol else ())
         for edge in _of(code.edges_to(other_path, [other.qualname]), "calls")

@@ -1,7 +1,7 @@
 """Finds the file, folder or symbol that somebody named."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NoReturn
 
 import msgspec
@@ -9,12 +9,15 @@ import msgspec
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.code_facts import Symbol
-from loregraph.projections.code.content import is_within
+from loregraph.projections.code.content import Content, is_within
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.view import CodeView
 from loregraph.projections.view import View
 
 _SUGGESTIONS = 4
+
+Used = tuple[str, Content, Sequence[str] | None]
+"""A file whose users are sought, and the symbols meant; None for all."""
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -32,6 +35,10 @@ class Target(msgspec.Struct, frozen=True):
 
     def files(self, code: CodeView) -> list[str]:
         return code.tree.under(self.path) if self.is_folder else [self.path]
+
+    def as_used(self, code: CodeView) -> list[Used]:
+        names = [self.symbol.qualname] if self.symbol else None
+        return [] if self.is_folder else [(self.path, code.files[self.path], names)]
 
     def edges(self, code: CodeView, incoming: bool) -> list[Edge]:
         """Those that enter it, or leave it. A symbol's call to itself does both."""

@@ -2,13 +2,16 @@
 
 import functools
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from loregraph.events.support.paths import UA_FOLDERS
 from loregraph.projections.code.content import Content
+from loregraph.projections.code.overrides import constructions
 from loregraph.projections.code.roles import is_distinctive, module_name, role_of
+from loregraph.projections.code.view import CodeView
+from loregraph.projections.queries.code.unbound_users import unbound_importers, unbound_users
 from loregraph.projections.search.documents import is_ours
 from loregraph.projections.text.words import word_list
 
@@ -32,11 +35,14 @@ class Sought(msgspec.Struct, frozen=True):
 
     module: str
     names: frozenset[str]
+    unused: frozenset[str] = frozenset()
+    """Those with no known user, of which the faintest trace is worth telling."""
 
     def used_among(self, words: frozenset[str]) -> list[str]:
         """An ordinary word, such as `run`, means something only beside its module's name."""
         found = self.names & words
-        return sorted(name for name in found if self.module in words or is_distinctive(name))
+        is_named = self.module in words
+        return sorted(n for n in found if is_named or n in self.unused or is_distinctive(n))
 
 
 def why_unread(path: str, content: Content | None) -> str | None:
@@ -67,15 +73,27 @@ def possible_hiders(files: Mapping[str, Content], skipped: Mapping[str, str]) ->
     }
 
 
-def sought_for(path: str, content: Content, changed: Sequence[str] | None) -> Sought:
-    """`content` is the version that others were written against."""
-    symbols: Iterable[str] = (
-        symbol.name
-        for symbol in content.symbols
-        if not symbol.local
-        and (symbol.parent < 0 if changed is None else symbol.qualname in changed)
-    )
-    return Sought(module_name(path), frozenset(symbols))
+def trace(
+    code: CodeView, path: str, content: Content, qualnames: Sequence[str] | None
+) -> tuple[Sought, dict[str, str]]:
+    """What to look for in the files that were not parsed, and what to say of parsed ones.
+
+    `content` is the version that others were written against. No `qualnames` mean the whole file.
+    """
+    edges = code.edges_to(path)
+    if qualnames is None:
+        symbols = [s for s in content.symbols if s.parent < 0 and not s.local]
+        unused = [] if any(edge.source_path != path for edge in edges) else symbols
+    else:
+        symbols = [symbol for symbol in content.symbols if symbol.qualname in qualnames]
+        used = {e.target for e in edges if e.kind != "imports" and e.start != e.end}
+        unused = [s for s in symbols if not (s.qualname in used or constructions(code, path, s))]
+    module, lonely = module_name(path), frozenset(symbol.name for symbol in unused)
+    found = unbound_users(code, path, content, symbols, lonely)
+    if qualnames is None or "" in qualnames:
+        found |= unbound_importers(code, path, content)
+    names = frozenset(s.name for s in symbols if not s.local or s.kind == "method")
+    return Sought(module, names, lonely), found
 
 
 @functools.lru_cache(maxsize=1 << 16)

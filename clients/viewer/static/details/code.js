@@ -64,7 +64,9 @@ function Links({ explained }) {
         title,
       ]) => html`<${Section} title=${title} count=${totals[key] ?? explained[key].length}>
       <${Hits} hits=${explained[key]} brief /><//>`,
-    )}`;
+    )}
+    <${Section} title="Not understood, and may use it" count=${totals.unread}><ul>
+      ${explained.unread.map(({ path, message }) => html`<li><code>${path}</code>: ${message}</li>`)}</ul><//>`;
 }
 
 function Why({ target, when }) {
