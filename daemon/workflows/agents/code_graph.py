@@ -8,7 +8,8 @@ from loregraph.daemon.workflows.task import Agent, Task, World
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.wording import counted, first_few
 from loregraph.events.types.findings import Output
-from loregraph.projections.queries.code.ask import MOST_CHARS, ask
+from loregraph.projections.queries.code.ask import MOST_CHARS, ask, asked_for_users
+from loregraph.projections.queries.code.unread import trace
 
 _MOST_ANSWERS = 10
 
@@ -41,11 +42,14 @@ class CodeGraph(Agent):
 def _answer(world: World, question: str) -> str:
     with world.reading() as view:
         try:
-            answer = ask(view, question, limit=1000)
+            traces = [trace(view.code, *used) for used in asked_for_users(view, question)]
+            answer = ask(view, question, 1000, traces[0][1] if traces else {})
         except LoregraphError as error:
             return f"“{question}” {error.message}"
     found = [
         f"{hit.title} ({hit.path})" if hit.path not in (None, hit.title) else hit.title
         for hit in answer.results
     ]
-    return f"“{question}” {first_few(found, _MOST_ANSWERS) or 'None found'}."
+    said = f"“{question}” {first_few(found, _MOST_ANSWERS) or 'None found in the parsed code'}."
+    unread = first_few([item.path for item in answer.unread])
+    return f"{said} Not understood: {unread}." if unread else said
