@@ -32,6 +32,9 @@ WITHIN_TYPES: Final = "=:"  # The same where a type is meant, so other members d
 # As a binding's name: a wildcard import that holds for the files beside and below this one too.
 SHARED: Final = "**"
 
+# As a binding's owner: a setting of a Python project, in any of the files that may hold one.
+PACKAGING: Final = "<packaging>"
+
 TYPE_KINDS: Final = frozenset(
     {"class", "interface", "struct", "enum", "trait", "type", "module", "object"}
 )
@@ -41,7 +44,7 @@ EdgeKind = Literal["imports", "calls", "inherits", "uses"]
 SymbolKind = Annotated[str, one_of(" ".join({*TYPE_KINDS, *FUNCTION_KINDS, "namespace"}))]
 LANGUAGES: Final = (
     "bash c cpp csharp go java javascript php python ruby rust tsx typescript"
-    " cargo.toml go.mod package.json tsconfig.json"
+    " cargo.toml go.mod go.work package.json pyproject.toml setup.cfg tsconfig.json"
 )
 
 

@@ -10,6 +10,7 @@ import tree_sitter
 
 from loregraph.daemon.analysers.code.languages import LANGUAGES, MANIFESTS
 from loregraph.daemon.analysers.code.manifests import read_manifest
+from loregraph.daemon.analysers.code.python_manifests import of_setup_script
 from loregraph.daemon.analysers.code.trees import MAX_DEPTH, grammar_of, parse, repaired
 from loregraph.daemon.analysers.code.walk import ROLES, Match, Walk
 from loregraph.events.types.code_facts import FileFacts
@@ -30,10 +31,13 @@ def extract(text: str, language: str) -> FileFacts:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _read_or_repair(source, language)
+        facts = _read_or_repair(source, language)
     finally:
         if collecting:
             gc.enable()
+    if language == "python" and (packaging := of_setup_script(text)):
+        return msgspec.structs.replace(facts, bindings=facts.bindings + packaging)
+    return facts
 
 
 def _read_or_repair(source: bytes, language: str) -> FileFacts:

@@ -215,10 +215,22 @@ LANGUAGES: Mapping[str, Language] = {
     ),
 }
 
-MANIFESTS: frozenset[str] = frozenset({"go.mod", "tsconfig.json", "package.json", "cargo.toml"})
+MANIFESTS: frozenset[str] = frozenset(
+    {
+        "go.mod",
+        "go.work",
+        "tsconfig.json",
+        "package.json",
+        "cargo.toml",
+        "pyproject.toml",
+        "setup.cfg",
+    }
+)
 
 _BY_FILE = {file: name for name, row in LANGUAGES.items() for file in row.files.split()}
 _BY_FILE |= {name: name for name in MANIFESTS} | {"jsconfig.json": "tsconfig.json"}
+_BY_FILE |= dict.fromkeys(("pytest.ini", ".pytest.ini", "tox.ini"), "setup.cfg")
+_BY_FILE |= dict.fromkeys(("pytest.toml", ".pytest.toml"), "pyproject.toml")
 _BY_INTERPRETER = {
     program: name for name, row in LANGUAGES.items() for program in row.interpreters.split()
 }

@@ -1,12 +1,22 @@
 """Read from a manifest the few settings that say where imports lead."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from loregraph.daemon.analysers.code.cargo_manifests import of_cargo
+from loregraph.daemon.analysers.code.go_manifests import of_go_module
+from loregraph.daemon.analysers.code.python_manifests import of_ini, of_pyproject
 from loregraph.events.support.jsonc import as_strict_json
-from loregraph.events.support.parsing import parse_toml
 from loregraph.events.types.code_facts import Binding, FileFacts
+
+_READERS: dict[str, Callable[[str], Iterator[tuple[str, str, Any]]]] = {
+    "go.mod": of_go_module,
+    "go.work": of_go_module,
+    "cargo.toml": of_cargo,
+    "pyproject.toml": of_pyproject,
+    "setup.cfg": of_ini,
+}
 
 
 def read_manifest(text: str, language: str) -> FileFacts:
@@ -19,16 +29,8 @@ def read_manifest(text: str, language: str) -> FileFacts:
 
 
 def _settings(text: str, language: str) -> Iterator[tuple[str, str, Any]]:
-    if language == "go.mod":
-        for words in map(str.split, text.split("\n")):
-            if words[:1] == ["module"] and words[1:]:
-                yield "", "name", words[1].strip('"')
-                break
-    elif language == "cargo.toml":
-        cargo = parse_toml(text)
-        library = cargo.get("lib", {})
-        yield "", "name", library.get("name") or cargo.get("package", {}).get("name")
-        yield "", "main", library.get("path")
+    if reader := _READERS.get(language):
+        yield from reader(text)
     else:
         document = json.loads(as_strict_json(text))
         for key in ("name", "source", "module", "main"):

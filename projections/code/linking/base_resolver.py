@@ -12,7 +12,8 @@ class Value(NamedTuple):
     """A file ("module"), a namespace over many files ("package"), or a symbol.
 
     A symbol is meant as itself ("symbol"), as an "instance" of it, or as its "bases". For a
-    package, `path` is its language family and `name` its own name.
+    package, `path` is its language family and `name` its own name. A module has a `name` if what
+    is below it may lie in several folders.
     """
 
     kind: Literal["module", "package", "symbol", "instance", "bases", "foreign", "unknown"]
@@ -53,6 +54,14 @@ class Resolver:
         """Return the module `name` below the module at `path`."""
         return None
 
+    def below(self, path: str, module: Value, name: str) -> Value | None:
+        """The same, where it may matter that the file at `path` is asking."""
+        return self.submodule(module.path, name)
+
+    def manifest(self, path: str, facts: FileFacts) -> FileFacts | None:
+        """Return the settings in a file of code that is a manifest too."""
+        return None
+
     def package(self, path: str, facts: FileFacts) -> str | None:
         """Return the namespace that the file adds its definitions to, if files share one."""
         return "" if self.one_namespace else None
@@ -84,6 +93,10 @@ class Resolver:
         named = self.index.files_named(ending.rpartition("/")[2])
         found = nearest(path, [other for other in named if f"/{other}".endswith("/" + ending)])
         return Value("module", found) if found else None
+
+
+def settings(manifest: FileFacts, name: str, owner: str = "") -> list[str]:
+    return [held.chain for held in manifest.bindings if (held.owner, held.name) == (owner, name)]
 
 
 def folder_of(path: str) -> str:

@@ -227,7 +227,7 @@ class Evaluator:
         found = self._own(module.path, "", name)
         if found and found != _UNTOLD:
             return found
-        if below := self._resolver.submodule(module.path, name):
+        if below := self._resolver.below(path, module, name):
             return Meaning(below)
         found = found or self._through_wildcards(module.path, name)
         if found or not self._resolver.default_export:

@@ -5,11 +5,12 @@ the keys whose answers may differ. That is the whole of incremental linking, so 
 never go around these methods.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from loregraph.events.types.code_facts import BASE, CALL, MANY, SHARED, FileFacts
+from loregraph.events.types.code_facts import BASE, CALL, MANY, MODULE, SHARED, FileFacts
 
+T = TypeVar("T")
 _MANIFESTS = "\0manifests"
 
 
@@ -37,6 +38,8 @@ class File(NamedTuple):
     package: str | None
     entries: dict[tuple[str, str], Entry]
     kinds: dict[str, str]
+    declared: str = ""
+    """The name that it gives its package, if `package` is not that."""
 
 
 class Index:
@@ -47,12 +50,16 @@ class Index:
         self._sets: dict[tuple[str, ...], dict[tuple[str, str], int]] = {}
         # By language, then by path.
         self._manifests: dict[str, dict[str, FileFacts]] = {}
+        self._from_manifests: dict[object, Any] = {}
 
     def put_manifest(self, path: str, facts: FileFacts | None) -> set[str]:
         old = next((kind.pop(path) for kind in self._manifests.values() if path in kind), None)
         if facts is not None:
             self._manifests.setdefault(facts.language, {})[path] = facts
-        return set() if old == facts else {_MANIFESTS}
+        if old == facts:
+            return set()
+        self._from_manifests = {}
+        return {_MANIFESTS}
 
     def put(self, path: str, new: File | None) -> set[str]:
         """Replace or remove the file at `path`, and return the keys that this touches."""
@@ -69,6 +76,8 @@ class Index:
             kinds = old.kinds.items() ^ new.kinds.items()
             touched.update(f"{path}#{qualname}" for qualname, _ in kinds)
         touched.update(_entry_key(path, owner, name) for owner, name in changed)
+        if any(not owner for owner, _ in changed):
+            touched.add(path + MODULE)
         was = set(_memberships(path, old)) if old else set()
         now = set(_memberships(path, new)) if new else set()
         for change, memberships in ((-1, was - now), (1, now - was)):
@@ -103,6 +112,20 @@ class Index:
     def files_named(self, name: str) -> list[str]:
         return [path for path, _ in self._members("file", name)]
 
+    def files_in(self, folder: str) -> list[str]:
+        """Return the names of the files of code directly in `folder`."""
+        return [name for name, _ in self._members("in", folder)]
+
+    def imported(self, path: str) -> list[str]:
+        """Return the spellings of the modules that the file binds to a name."""
+        self.asked.add(path + MODULE)
+        entries = self._files[path].entries.items() if path in self._files else ()
+        chains = (chain for (owner, _), entry in entries if not owner for chain in entry.chains)
+        return sorted(chain[1:] for chain in chains if chain[:1] == MODULE and " " not in chain)
+
+    def packages_declared(self, family: str, name: str) -> list[str]:
+        return [package for package, _ in self._members("declared", family, name)]
+
     def folders_named(self, name: str) -> list[str]:
         return [path for path, _ in self._members("folder", name)]
 
@@ -128,6 +151,14 @@ class Index:
         self.asked.add(_MANIFESTS)
         return self._manifests.get(language, {})
 
+    def from_manifests(self, build: "Callable[[Index], T]") -> T:
+        """Return what `build` gives, kept until a manifest changes. It may ask for nothing else."""
+        self.asked.add(_MANIFESTS)
+        if build not in self._from_manifests:
+            self._from_manifests[build] = build(self)
+        found: T = self._from_manifests[build]
+        return found
+
     def _members(self, *key: str) -> Sequence[tuple[str, str]]:
         self.asked.add(" ".join(key))
         members = self._sets.get(key)
@@ -150,7 +181,8 @@ def describe(facts: FileFacts, family: str, package: str | None) -> File:
         for key in (*definitions, *chains)
     }
     kinds = {symbol.qualname: symbol.kind for symbol in facts.symbols}
-    return File(facts.language, family, package, entries, kinds)
+    declared = "" if package == facts.package else facts.package
+    return File(facts.language, family, package, entries, kinds, declared)
 
 
 def _entry_key(path: str, owner: str, name: str) -> str:
@@ -161,6 +193,9 @@ def _entry_key(path: str, owner: str, name: str) -> str:
 def _memberships(path: str, file: File) -> Iterator[tuple[tuple[str, ...], tuple[str, str]]]:
     *folders, file_name = path.split("/")
     yield ("file", file_name), (path, "")
+    yield ("in", "/".join(folders)), (file_name, "")
+    if file.declared and file.package:
+        yield ("declared", file.family, file.declared), (file.package, "")
     for depth, folder in enumerate(folders, 1):
         yield ("folder", folder), ("/".join(folders[:depth]), "")
     package = file.package

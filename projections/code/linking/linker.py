@@ -125,12 +125,13 @@ class Linker:
 
     def _put(self, path: str, facts: FileFacts | None) -> set[str]:
         self._facts.pop(path, None)
-        file = None
+        file, manifest = None, facts
         if facts:
             self._facts[path] = facts
             if resolver := self._resolvers.get(facts.language):
                 file = describe(facts, resolver.family, resolver.package(path, facts))
-        return self._index.put(path, file) | self._index.put_manifest(path, None if file else facts)
+                manifest = resolver.manifest(path, facts)
+        return self._index.put(path, file) | self._index.put_manifest(path, manifest)
 
     def _links_of(self, path: str) -> tuple[tuple[Edge, ...], ByName]:
         facts, self._index.asked = self._facts[path], set()

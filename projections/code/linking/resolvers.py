@@ -1,20 +1,18 @@
 """Where each language's imports lead."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from loregraph.events.types.code_facts import TYPE_KINDS, FileFacts
 from loregraph.projections.code.linking.base_resolver import (
     Resolver,
     Value,
-    folder_of,
     folders_above,
     join,
     nearest,
 )
 from loregraph.projections.code.linking.ecmascript import JavaScript
-from loregraph.projections.code.linking.python import Python
 from loregraph.projections.code.linking.go import Go
+from loregraph.projections.code.linking.python import Python
 from loregraph.projections.code.linking.rust import Rust
 
 

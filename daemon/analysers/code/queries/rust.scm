@@ -1,4 +1,6 @@
 (use_declaration argument: (_) @tree) @import
+(extern_crate_declaration name: (_) @module alias: (_) @alias) @import
+(extern_crate_declaration name: (_) @module @last !alias) @import
 (mod_item name: (_) @module @last !body) @import
 [(line_comment) (block_comment)] @comment
 (attribute_item) @attribute
