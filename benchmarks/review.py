@@ -26,7 +26,7 @@ _NO_FIX = re.compile(
     r"\b(revert|typos?|docs?|docstrings?|comments?|lint\w*|style|spelling)\b", re.I
 )
 _CODE = re.compile(r"\.(py|go|rs|[cm]?[jt]sx?|vue|svelte|java|kt|swift|c|cc|cpp|h|rb|php|cs)$")
-_TEST = re.compile(r"test|spec|fixture|example|^docs?/", re.I)
+_TEST = re.compile(r"(?<![a-z])(test|spec(?![a-z])|conftest|fixtures/|example)|^docs?/", re.I)
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40})")
 
 
