@@ -27,7 +27,7 @@ class Owner(msgspec.Struct, frozen=True):
     name: str
     commits: int
     share: float
-    """Of the file's commits, with recent ones weighing more."""
+    """Of the commits in `history`, with recent ones weighing more."""
 
 
 class Unread(msgspec.Struct, frozen=True):
@@ -47,7 +47,7 @@ class Explained(Answer, kw_only=True):
     tests: list[Hit]
     changes_with: list[Hit]
     history: list[Hit]
-    """The file's commits, newest first, across renames."""
+    """Its own commits, newest first, across renames and moves."""
     owners: list[Owner]
     knowledge: list[Hit]
     totals: Tally

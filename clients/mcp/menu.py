@@ -12,7 +12,7 @@ CORE = {
     "recall": ("text", "also"),
     "understand_search": ("query", "kind"),
     "understand_explain": ("path",),
-    "why": ("target",),
+    "why": ("target", "base"),
     "understand_diff": ("paths", "staged", "base"),
     "show": ("name",),
     "remember": ("name", "type", "observations", "about", "private", "supersedes"),

@@ -52,7 +52,10 @@ _CALLERS_UNKNOWN = "Its callers are not known: files that may call it were not u
 
 @presents(Why)
 def why(request: Why, reply: Results) -> Page:
-    return results_page(reply, "What is behind", request.target)
+    if request.base is None:
+        return results_page(reply, "What is behind", request.target or "")
+    asking = "What is behind the lines removed since"
+    return results_page(reply, asking, request.base, "No commit or decision is behind a removal.")
 
 
 @presents(Locate)
@@ -86,8 +89,7 @@ def explain(_: Explain, reply: Explained) -> Page:
         )
         for owner in reply.owners
     ]
-    # History is kept by file, which must not pass for the symbol's own.
-    of_file = " of its file" if node.kind == "symbol" else ""
+    together = "Its file changes with" if node.kind == "symbol" else "Changes with"
     is_uncalled = node.type in ("function", "method") and not reply.callers
     finding = "No caller was found. It may be called dynamically."
     no_caller = _CALLERS_UNKNOWN if reply.unread else nothing(reply, finding)
@@ -97,7 +99,7 @@ def explain(_: Explain, reply: Explained) -> Page:
             "Signature": node.signature and Code(flat(node.signature)),
             "Summary": node.summary and Quote(node.summary, 500),
             "Tags": names(node.tags),
-            f"Owners{of_file}": within_budget(owners, 3),
+            "Owners": within_budget(owners, 3),
         },
         no_caller if is_uncalled else None,
         _section(reply, "bases", "Extends", described),
@@ -109,8 +111,8 @@ def explain(_: Explain, reply: Explained) -> Page:
         _section(reply, "imported_by", "Imported by"),
         _section(reply, "imports", "Imports"),
         _section(reply, "tests", "Tests"),
-        _section(reply, "changes_with", "Its file changes with" if of_file else "Changes with"),
-        _section(reply, "history", f"Recent commits{of_file}", named),
+        _section(reply, "changes_with", together),
+        _section(reply, "history", "Recent commits", named),
         _section(reply, "knowledge", "Recorded knowledge", _knowledge),
     ]
     return Page(blocks, (item.title, aside(joined(", ", traits))))

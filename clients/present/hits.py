@@ -34,10 +34,15 @@ _GROUPS: dict[Group | None, str] = {
 }
 
 
-def results_page(answer: Results, asking: str, asked: str) -> Page:
+def results_page(
+    answer: Results,
+    asking: str,
+    asked: str,
+    if_none: str = "Nothing matches. Try fewer or other words.",
+) -> Page:
     items = [result(hit) for hit in answer.results]
     blocks: list[Block] = [
-        None if items else nothing(answer, "Nothing matches. Try fewer or other words."),
+        None if items else nothing(answer, if_none),
         Section(Either(agent="Results"), items, has_more=answer.truncated),
     ]
     return Page(blocks, Either(agent=(asking, " ", Quote(asked, 100))))

@@ -1,7 +1,7 @@
 """Which commits wrote some lines, past moves and reformatting."""
 
 import os
-import sys
+from collections.abc import Collection
 
 import msgspec
 
@@ -33,15 +33,14 @@ class _Line(msgspec.Struct):
     """The file before that commit, as `commit:path`."""
 
 
-def blame(git: Git, path: str, lines: tuple[int, int] | None, revision: str | None) -> list[Blamed]:
+def blame(git: Git, path: str, lines: Collection[int] | None, revision: str | None) -> list[Blamed]:
     """Of the file on disk, or of `revision`. A line that is not committed has no commit."""
-    first, last = lines or (1, sys.maxsize)
-    listed = _listed_as_cosmetic(git, revision)
+    listed = listed_as_cosmetic(git, revision)
     found, reformatted = _past_reformatting(git, path, lines, revision, listed)
     # git looks for a move by a line's present text, which a later reformatting has changed.
     for (sha, former_path), group in list(_by_origin(reformatted).items())[:_MOST_MOVES_SOUGHT]:
-        span = (min(line.origin for line in group), max(line.origin for line in group))
-        earlier, _ = _past_reformatting(git, os.fsdecode(former_path), span, sha, listed)
+        origins = {line.origin for line in group}
+        earlier, _ = _past_reformatting(git, os.fsdecode(former_path), origins, sha, listed)
         by_number = {line.number: line for line in earlier}
         for line in group:
             was = by_number[line.origin]
@@ -52,26 +51,26 @@ def blame(git: Git, path: str, lines: tuple[int, int] | None, revision: str | No
             line.number,
             line.text.decode(errors="replace"),
             decode_name(line.path),
-            first <= line.number <= last,
+            lines is None or line.number in lines,
             line.origin,
+            path,
         )
         for line in found
     ]
 
 
 def _past_reformatting(
-    git: Git, path: str, lines: tuple[int, int] | None, revision: str | None, listed: set[str]
+    git: Git, path: str, lines: Collection[int] | None, revision: str | None, listed: set[str]
 ) -> tuple[list[_Line], list[_Line]]:
     """The lines with their neighbours, and those of them that a reformatting had hidden."""
-    first, last = lines or (1, sys.maxsize)
-    span = [f"-L{max(first - _LINES_AROUND, 1)},{last + _LINES_AROUND}"] if lines else []
+    spans = [f"-L{first},{last}" for first, last in _with_neighbours(lines or ())]
     skipped: list[str] = []
     checked: set[str] = set()
     hidden: set[int] = set()
     for _ in range(_ROUNDS):
         ignoring = [f"--ignore-rev={sha}" for sha in skipped]
-        found = _parse(git.run(_BLAME, *span, *ignoring, *filter(None, [revision]), "--", path))
-        asked = [line for line in found if first <= line.number <= last]
+        found = _parse(git.run(_BLAME, *spans, *ignoring, *filter(None, [revision]), "--", path))
+        asked = [line for line in found if lines is None or line.number in lines]
         new = _by_origin(
             [line for line in asked if line.sha not in checked and line.sha.strip("0")]
         )
@@ -88,6 +87,16 @@ def _past_reformatting(
     return found, [line for line in found if line.number in hidden and line.sha not in skipped]
 
 
+def _with_neighbours(lines: Collection[int]) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for line in sorted(lines):
+        first = max(line - _LINES_AROUND, 1)
+        if spans and first <= spans[-1][1]:
+            first, _ = spans.pop()
+        spans.append((first, line + _LINES_AROUND))
+    return spans
+
+
 def _by_origin(lines: list[_Line]) -> dict[tuple[str, bytes], list[_Line]]:
     return grouped_by(lines, lambda line: (line.sha, line.path))
 
@@ -96,7 +105,7 @@ def lacks_objects(git: Git, revision: str | None) -> bool:
     return b"?" in git.run("rev-list --objects --missing=print --quiet", revision or "HEAD")
 
 
-def _listed_as_cosmetic(git: Git, revision: str | None) -> set[str]:
+def listed_as_cosmetic(git: Git, revision: str | None) -> set[str]:
     raw = git.run("cat-file blob", f"{revision or 'HEAD'}:.git-blame-ignore-revs", fine=(0, 128))
     return {line.partition("#")[0].strip() for line in decode_text(raw).lower().splitlines()}
 

@@ -51,12 +51,17 @@ class Why(Query[Results], frozen=True):
     tool = Tool(
         "why",
         "Why the code is so",
-        "The commits that wrote a line, symbol or file, past moves and reformatting; the AI chat "
+        "The commits that wrote some code, past moves and reformatting; the AI chat "
         "turns that asked for it and made the edit; and decisions recorded about it.",
         advice="Before you remove or rewrite code that looks odd",
     )
 
-    target: Annotated[str, Argument("PATH:LINE, PATH:SYMBOL, a file, or a symbol's name.")]
+    target: Annotated[
+        str | None, Argument("PATH:LINE, PATH:FIRST-LAST, PATH:SYMBOL, a file or a name.")
+    ] = None
+    base: Annotated[
+        str | None, Option("Of all lines removed since this revision, such as main.", "REF")
+    ] = None
 
 
 class Explain(Query[Explained], frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -11,6 +12,7 @@ from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.spelling import is_commit_id, words_in
 from loregraph.events.support.wording import counted
 from loregraph.events.types import registers
+from loregraph.events.types.code_facts import Symbol
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.edits import (
@@ -27,7 +29,6 @@ from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.queries.chats.conversation import Conversations, Paragraph, words_of
 from loregraph.projections.queries.chats.hits import turn_hit
 from loregraph.projections.queries.code.hits import commit_hit
-from loregraph.projections.queries.code.targets import Target, other_meanings
 from loregraph.projections.queries.knowledge.entities import evidence_of
 from loregraph.projections.queries.knowledge.hits import entities_about, entity_hit
 from loregraph.projections.queries.lessons.drawn import spanning
@@ -42,6 +43,7 @@ _MOST_EDITS_READ = 60
 _SHORT_HASH_CHARS = 7
 _MOST_TURNS_WEIGHED = 20
 _MOST_WRITERS = 3
+_MOST_FILES_CITED = 5
 _EDITED = "It edited this file for that commit."
 _BESIDE = "It added the code next to this."
 _MADE = "It made that commit."
@@ -69,6 +71,8 @@ class Blamed(msgspec.Struct, frozen=True):
     """If not, it stands near the lines that were asked about."""
     origin: int = 0
     """Its number in that commit."""
+    file: str = ""
+    """The file that was asked about."""
     writer: Writer | None = None
 
 
@@ -82,12 +86,18 @@ class _Edit(msgspec.Struct, frozen=True):
     """How many of the lines it is seen to add, or else to write a part of."""
 
 
-def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit: int) -> Results:
+def places_of(path: str, symbols: Iterable[Symbol], lines: Collection[int]) -> set[str]:
+    """The symbols that hold any of the lines, or else the file."""
+    holding = (s for s in symbols if any(n in lines for n in range(s.first_line, s.last_line + 1)))
+    return {f"{path}:{symbol.qualname}" for symbol in holding} or {path}
+
+
+def why(view: View, log: LogReader, places: set[str], blamed: list[Blamed], limit: int) -> Results:
     """Recorded decisions; then each commit, the one with most lines first, and its chat."""
     asked = [line for line in blamed if line.is_asked]
     telling = [line for line in asked if line.text.strip() or len(asked) == 1]
     by_commit, total = grouped_by(telling, lambda line: line.commit), len(telling)
-    notes = other_meanings(target) + _absent_writers(view, telling)
+    notes = _absent_writers(view, telling)
     if uncommitted := len(by_commit.get(None, ())):
         notes.append(f"{'Some of it' if uncommitted < total else 'It'} is not committed yet.")
     chats = Conversations(view, log)
@@ -97,13 +107,13 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
             break
         near = [line for line in blamed if line.commit == sha]
         if sha is None:
-            found = [_uncommitted_edits(view, chats, target.path, lines)]
+            found = [_uncommitted_edits(view, chats, lines[0].file, lines)]
         elif sha in view.state.history.commits:
             event = log.event_at(view.state.history.commits[sha].position)
             body = event.message.split("\n")[1:] if isinstance(event, CommitSeen) else []
             if _UNREAD_CHECKPOINT not in notes and _lacks_checkpoint(view, sha, body):
                 notes.append(_UNREAD_CHECKPOINT)
-            hit = _commit(view, body, sha, target.path, lines, total)
+            hit = _commit(view, body, sha, lines, total)
             hits[hit.id], found = hit, _linked_chats(view, chats, sha, lines, near)
         else:
             continue
@@ -112,15 +122,15 @@ def why(view: View, log: LogReader, target: Target, blamed: list[Blamed], limit:
             hit.score = round(len(lines) / total, 3)
             hit.evidence += [Evidence(commit=sha)] if sha and hit.kind == "turn" else []
             hits.setdefault(hit.id, hit)
-    return _with_decisions(view, target, list(hits.values()), limit, notes)
+    return _with_decisions(view, places, list(hits.values()), limit, notes)
 
 
-def why_without_blame(view: View, target: Target, limit: int) -> Results:
+def why_without_blame(view: View, places: set[str], path: str, limit: int) -> Results:
     """The commits that changed the file, the newest first."""
-    touches = view.file_history.of(target.path)[::-1][: limit + 1]
+    touches = view.file_history.of(path)[::-1][: limit + 1]
     hits = [commit_hit(view, touch.sha) for touch in touches]
     note = "This clone lacks the file's older versions, so these are the commits of the whole file."
-    return _with_decisions(view, target, hits, limit, [note])
+    return _with_decisions(view, places, hits, limit, [note])
 
 
 def _lacks_checkpoint(view: View, sha: str, body: list[str]) -> bool:
@@ -129,14 +139,13 @@ def _lacks_checkpoint(view: View, sha: str, body: list[str]) -> bool:
     return has_trailer and not any(row.link.is_named for row in rows)
 
 
-def _commit(
-    view: View, body: list[str], sha: str, path: str, lines: list[Blamed], total: int
-) -> Hit:
+def _commit(view: View, body: list[str], sha: str, lines: list[Blamed], total: int) -> Hit:
     hit = commit_hit(view, sha)
     said = without_trailers(map(str.lstrip, body))
     share = f"line {lines[0].line}" if len(lines) == 1 else f"{len(lines)} of the {total} lines"
     hit.snippet, hit.score = shorten(f"Wrote {share}. {said}", 400), round(len(lines) / total, 3)
-    hit.evidence.append(Evidence(path=path, lines=(lines[0].line, lines[-1].line)))
+    for path, own in list(grouped_by(lines, lambda line: line.file).items())[:_MOST_FILES_CITED]:
+        hit.evidence.append(Evidence(path=path, lines=(own[0].line, own[-1].line)))
     return hit
 
 
@@ -286,14 +295,14 @@ def _edit_hit(
 
 
 def _with_decisions(
-    view: View, target: Target, hits: list[Hit], limit: int, notes: list[str]
+    view: View, places: set[str], hits: list[Hit], limit: int, notes: list[str]
 ) -> Results:
     """First what people recorded of the place or of these hits, and last what analysis did.
 
     The latter is about many files, so it counts only where it cites these.
     """
     citing = _citing(view, hits)
-    keys = dict.fromkeys([*entities_about(view, {target.place}), *citing])
+    keys = dict.fromkeys([*entities_about(view, places), *citing])
     entities = list(map(view.knowledge.entity, keys))
     recorded = [entity_hit(view, one) for one in entities if not one.is_derived]
     derived = [entity_hit(view, one) for one in entities if one.is_derived and one.key in citing]

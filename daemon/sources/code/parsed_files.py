@@ -1,6 +1,6 @@
 """Contents by key: from the cache, or else read from git or the disk and parsed, once."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 
 import msgspec
@@ -13,6 +13,7 @@ from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.events.support import limits
+from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.index import SearchIndex
@@ -85,6 +86,12 @@ class ParsedFiles:
         wanted = sorted(set(keys))
         packed = self._indexer.write(lambda index: index.contents(wanted))
         return {key: _decode(content) for key, content in packed.items()}
+
+    def symbols(self, path: str, blob: str, raw: bytes) -> Sequence[Symbol]:
+        """Of an old version. It is not stored: the index would grow with each question."""
+        batch = ([(reader.key_for(path, blob), raw)], self._ledger.state.erasure_rules)
+        [[reading]] = self._standby.map(reader.read_batch, [batch], self._read_one_by_one)
+        return _decode(reading.packed).symbols
 
     def drop_drafts_but(self, on_disk: set[str]) -> set[str]:
         """Drop those that are neither on disk nor committed, and return their keys."""

@@ -13,10 +13,12 @@ from loregraph.projections.code.content import is_within
 from loregraph.projections.code.overrides import counterparts
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.hits import edge_hits, symbol_hit
+from loregraph.projections.queries.code.own_history import OwnHistory
 from loregraph.projections.queries.code.targets import Target, Used, find_target, other_meanings
 from loregraph.projections.view import View
 
 MOST_CHARS = 1000
+_OF_THE_PAST = ("owners", "history")
 _EVERY = 1_000_000
 _OF_USERS = ("callers", "users", "imported_by", "subclasses", "tests")
 _HELP = (
@@ -151,10 +153,24 @@ def asked_for_users(view: View, question: str) -> list[Used]:
     return _target(view, subject).as_used(view.code) if topic in _OF_USERS else []
 
 
-def ask(view: View, question: str, limit: int, hidden_users: Mapping[str, str]) -> Asked:
+def past_asked_of(view: View, question: str) -> Target | None:
+    topic, subject = parse_question(question)
+    return _target(view, subject) if topic in _OF_THE_PAST else None
+
+
+def ask(
+    view: View,
+    question: str,
+    limit: int,
+    hidden_users: Mapping[str, str],
+    own: OwnHistory | None = None,
+) -> Asked:
+    """Without a symbol's `own` history, a question about its past is put to its file, by name."""
     topic, subject = parse_question(question)
     target = _target(view, subject)
-    explained = explain(view, target.place, _EVERY, hidden_users)
+    if topic in _OF_THE_PAST and own is None:
+        target = replace(target, symbol=None)
+    explained = explain(view, target.place, _EVERY, hidden_users, own)
     hits = _hits(view, topic, target, explained)
     heading = _TOPICS[topic][0].format(target.place)
     count = f"{len(hits) or 'none'} found"

@@ -15,6 +15,7 @@ from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.overrides import constructions, counterparts
 from loregraph.projections.queries.code import hits
 from loregraph.projections.queries.code.dependents import namesake_tests
+from loregraph.projections.queries.code.own_history import OwnHistory
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
 from loregraph.projections.queries.knowledge.hits import hits_about
 from loregraph.projections.queries.lessons.superseded import current_first
@@ -26,7 +27,14 @@ _OWNER_HALF_LIFE_DAYS = 730
 _MOST_OWNERS = 3
 
 
-def explain(view: View, text: str, limit: int, hidden_users: Mapping[str, str]) -> Explained:
+def explain(
+    view: View,
+    text: str,
+    limit: int,
+    hidden_users: Mapping[str, str],
+    own: OwnHistory | None = None,
+) -> Explained:
+    """A symbol has no history but its `own`, which only git can tell."""
     target = find_target(view, text)
     paths, symbol = target.files(view.code), target.symbol
     lists: dict[str, Any] = {"children": _children(view, target, paths)}
@@ -38,10 +46,10 @@ def explain(view: View, text: str, limit: int, hidden_users: Mapping[str, str]) 
     lists["unread"] = [Unread(path, why) for path, why in hidden_users.items() if path not in known]
     places = {f"{target.path}:{n}" for n in (symbol.qualname, symbol.name)} if symbol else {*paths}
     lists["knowledge"] = current_first(view, hits_about(view, places))
-    by_number = {touch.number: touch for file in paths for touch in view.file_history.of(file)}
-    touches = [by_number[number] for number in sorted(by_number, reverse=True)]
+    touches = own.touches(view) if own else _touches(view, [] if symbol else paths)
     totals = {name: len(found) for name, found in lists.items()} | {"history": len(touches)}
     node, notes = _node(view, target, paths), other_meanings(target) + view.scope_note(left_out)
+    notes += own.notes if own else []
     if node.stale:
         notes.append("The summary is Understand Anything's, from before the file last changed.")
     return Explained(
@@ -156,6 +164,11 @@ def _changes_with(view: View, path: str) -> list[Hit]:
             reason = f"in {count} of its {commits} commits" if commits > 1 else "in its only commit"
             found.append(hits.file_hit(other, reason, count / commits))
     return found
+
+
+def _touches(view: View, paths: list[str]) -> list[Touch]:
+    by_number = {touch.number: touch for file in paths for touch in view.file_history.of(file)}
+    return [by_number[number] for number in sorted(by_number, reverse=True)]
 
 
 def _owners(view: View, touches: list[Touch]) -> list[Owner]:

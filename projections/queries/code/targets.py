@@ -1,6 +1,7 @@
 """Finds the file, folder or symbol that somebody named."""
 
 import posixpath
+import re
 from collections.abc import Collection, Sequence
 from typing import NoReturn
 
@@ -15,6 +16,10 @@ from loregraph.projections.code.view import CodeView
 from loregraph.projections.view import View
 
 _SUGGESTIONS = 4
+# As editors, compilers and forges spell them. A column is ignored.
+_LINE = r"L?([0-9]+)(?:[C:][0-9]+)?"
+_LINES = re.compile(rf"{_LINE}(?: ?(?:[-,\u2010-\u2015\u2212]|\.\.) ?{_LINE})?:?")
+_LINE_ANCHOR = re.compile(r"(?:\?plain=1)?#L(?=[0-9][^/#]*$)")
 
 Used = tuple[str, Content, Sequence[str] | None]
 """A file whose users are sought, and the symbols meant; None for all."""
@@ -24,7 +29,7 @@ class Target(msgspec.Struct, frozen=True):
     path: str
     symbol: Symbol | None = None
     is_folder: bool = False
-    line: int | None = None
+    lines: tuple[int, int] | None = None
     others: tuple[str, ...] = ()
     """What else the words could have meant."""
 
@@ -54,14 +59,15 @@ class Target(msgspec.Struct, frozen=True):
 
 
 def find_target(view: View, text: str, *, unindexed: Collection[str] = ()) -> Target:
-    """`text` is a name, or a path from the asker's folder or the root with `:SYMBOL` or `:LINE`.
+    """`text` is a name, or a path from the asker's folder or the root with `:SYMBOL` or `:LINES`.
 
     It may also name one of the `unindexed` files, or a folder of them.
     """
     text = text.strip()
     if "/" in text or "." in text.partition("::")[0]:
         text = text.replace("::", ":", 1)
-    path, _, part = (text, "", "") if _paths(view, text, unindexed) else text.partition(":")
+    is_path = _paths(view, text, unindexed)
+    path, _, part = (text, "", "") if is_path else _LINE_ANCHOR.sub(":", text).partition(":")
     paths = _paths(view, path, unindexed)
     if not paths:
         choices = view.code.files if "/" in path or "." in path else ()
@@ -73,12 +79,14 @@ def find_target(view: View, text: str, *, unindexed: Collection[str] = ()) -> Ta
         return Target(first, is_folder=True)
     if not part:
         return Target(first, others=tuple(others))
-    if part.isascii() and part.isdigit():
-        if not 0 < (line := int(part[:9])) <= content.lines:
-            raise LoregraphError("not_found", f"{first} has lines 1 to {content.lines}.")
-        around = [s for s in content.symbols if s.first_line <= line <= s.last_line]
-        return Target(first, around[-1] if around else None, line=line)
     defined = [symbol.qualname for symbol in content.symbols]
+    if (span := _LINES.fullmatch(part)) and all(s.name != part for s in content.symbols):
+        numbers = [int(number[:9]) for number in span.groups() if number]
+        start, end = min(numbers), min(max(numbers), content.lines)
+        if not 0 < start <= end:
+            raise LoregraphError("not_found", f"{first} has lines 1 to {content.lines}.")
+        around = [s for s in content.symbols if s.first_line <= start and end <= s.last_line]
+        return Target(first, around[-1] if around else None, lines=(start, end))
     return _symbol(view, part, paths) or _refuse(view, part, defined, f" in {first}")
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from loregraph.events.support.errors import LoregraphError
 from support import chats
 from support.repos import HISTORY
 from support.shops import names
@@ -123,3 +124,49 @@ def test_what_is_not_committed_says_so(uploader, lore):
         assert (answer.results, answer.notes) == ([], ["It is not committed yet."])
     assert names(lore.why("net.py:4").results) == ["retry uploads"]
     assert uploader.json("why", ".", status=2)["error"]["code"] == "bad_request"
+
+
+def test_a_range_of_lines_in_each_spelling(uploader, lore):
+    lore.add("Helpers stay", about="net.py:helper_number_0")
+    for lines in (":3-4", "#L3-L4", ":3,4", ":3\u20134", ":L3-4", "#L3C5-L4C2", ":4-3"):
+        hits = lore.why(f"net.py{lines}").results
+        assert [hit.snippet[:12] for hit in hits] == ["Wrote line 3", "Wrote line 4"], lines
+    for line in ("#L3", ":3:17"):
+        assert names(lore.why(f"net.py{line}").results) == ["retry uploads"]
+    assert names(lore.why("net.py:3-999").results) == ["Helpers stay", "start", "retry uploads"]
+    with pytest.raises(LoregraphError, match="has lines 1 to 44"):
+        lore.why("net.py:45-50")
+
+
+def test_all_that_a_branch_and_its_uncommitted_edits_remove(uploader, lore):
+    kept = "def fee(order):\n    if order:\n        return order.weight * RATE_PER_KILO\n"
+    uploader.commit("add fees", {"fees.py": kept, "logo.png": b"\0\1", "empty.py": ""})
+    uploader.commit("cap fees", {"fees.py": kept + "CAP = 90\n"})
+    uploader.commit("add the old api", {"old/api.py": "def serve():\n    return 1\n"})
+    lore.add("Keep serving", about="old/api.py:serve")
+    lore.add("Helpers stay", about="net.py:helper_number_0")
+    uploader.commit("decide")
+    uploader.git("switch", "-c", "topic")
+    assert lore.why(base="main").results == []
+    gone = dict.fromkeys(("fees.py", "old/api.py", "logo.png", "empty.py"))
+    uploader.commit("tidy", {**gone, "post/fees.py": kept})
+    uploader.write("net.py", "import os\n" + SOURCE.format("    attempts = 1") + PADDING)
+
+    answer = lore.why(base="main")
+    assert names(answer.results) == ["Keep serving", "add the old api", "cap fees", "retry uploads"]
+    assert [(e.path, e.lines) for e in answer.results[3].evidence[1:]] == [("net.py", (3, 3))]
+    assert "4 lines of 3 files" in answer.notes[0]
+    assert answer.notes[1].endswith(": logo.png.")
+    assert names(lore.why(base="HEAD").results) == ["retry uploads"]
+    assert names(lore.why("old", base="main").results) == ["Keep serving", "add the old api"]
+    for name in ("fees.py", "post/fees.py"):
+        assert names(lore.why(name, base="main").results) == ["cap fees"]
+    for refusal, asked in {
+        "Name a file": {},
+        "no revision": {"base": "nowhere"},
+        "no file": {"base": "main", "target": "typo.py"},
+        "file or folder": {"base": "main", "target": "net.py:3"},
+        "no --at": {"base": "main", "as_of": "HEAD"},
+    }.items():
+        with pytest.raises(LoregraphError, match=refusal):
+            lore.why(**asked)

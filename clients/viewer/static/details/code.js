@@ -50,15 +50,16 @@ export function CodeDetails({ name, when, lines }) {
 }
 
 function Links({ explained }) {
-  const { owners, totals } = explained;
-  return html`${
+  const { node, notes, owners, totals } = explained;
+  const lists = node.kind === "symbol" ? { ...LISTS, changes_with: "Its file changes with" } : LISTS;
+  return html`<${Notes} notes=${notes} />${
     owners.length > 0 &&
     html`<p class="muted">Mostly by ${owners
       .slice(0, 3)
       .map((one) => `${person(one.name)} (${percent(one.share)})`)
       .join(", ")}.</p>`
   }
-    ${Object.entries(LISTS).map(
+    ${Object.entries(lists).map(
       ([
         key,
         title,
