@@ -46,7 +46,7 @@ def read_project(root: Path) -> dict[str, FileFacts]:
     return {
         path: extract(decode_text((root / path).read_bytes()), language)
         for path in listed
-        if (language := language_of(path)) and (root / path).is_file()
+        if (root / path).is_file() and (language := language_of(path, (root / path).read_bytes()))
     }
 
 

@@ -17,6 +17,7 @@ MODULE: Final = "@"  # `@.helpers`: a module, as the language's import statement
 FIXTURE: Final = "%"  # `%client`: the test fixture of that name.
 UNKNOWN: Final = "?"  # A value of which the file says nothing.
 FOREIGN: Final = "-"  # A value that is not the project's, such as a literal.
+LITERAL: Final = "&"  # `#&2`: an object literal. It is no symbol, but owns its members' bindings.
 
 # Steps.
 CALL: Final = "()"  # What calling it returns. As a binding's name: what the owner returns.
@@ -31,6 +32,12 @@ WITHIN_TYPES: Final = "=:"  # The same where a type is meant, so other members d
 
 # As a binding's name: a wildcard import that holds for the files beside and below this one too.
 SHARED: Final = "**"
+# As a binding's name: a function that the owner was made from, as in `owner = memo(function)`.
+WRAPS: Final = "(*)"
+# As a binding's name: the names that the file exports, where it may keep others to itself.
+EXPORTS: Final = "=>"
+# As a binding's name: one of a bundler's aliases, as `key target`.
+ALIASES: Final = "~>"
 
 # As a binding's owner: a setting of a Python project, in any of the files that may hold one.
 PACKAGING: Final = "<packaging>"
@@ -45,6 +52,7 @@ SymbolKind = Annotated[str, one_of(" ".join({*TYPE_KINDS, *FUNCTION_KINDS, "name
 LANGUAGES: Final = (
     "bash c cpp csharp go java javascript php python ruby rust tsx typescript"
     " cargo.toml go.mod go.work package.json pyproject.toml setup.cfg tsconfig.json"
+    " svelte vue pnpm-workspace.yaml"
 )
 
 

@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from loregraph.daemon.analysers.code.languages import Language
 from loregraph.daemon.analysers.code.type_names import read_type, split_path
-from loregraph.events.types.code_facts import FOREIGN, UNKNOWN
+from loregraph.events.types.code_facts import FOREIGN, MODULE, UNKNOWN
 
 Chain = tuple[str, ...]
 Captures = dict[str, list[Node]]
@@ -32,6 +32,9 @@ _SHARED_SHAPES = dict.fromkeys((*_NAMES, "this", "super"), "name") | {
 _NAME_ENDINGS = ("identifier", "name", "constant")
 _LITERAL = re.compile(
     r"string|integer|float|number|true|false|regex|^(list|set|dictionary|tuple|array|hash)(_c|$)"
+)
+_LOADING = re.compile(
+    rb"""(?:import|require)\(\s*+(?:/\*[^*]*+\*/\s*+)*+["'`]([^\s"'`{:?]{1,200})["'`][\s,]*+\)"""
 )
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)<.*>", re.DOTALL)
 
@@ -80,6 +83,8 @@ class NodeReader:
             if recipe is None:
                 return (FOREIGN if _LITERAL.search(node.type) else UNKNOWN, *reversed(backwards))
             first, steps = recipe
+            if self.language.is_script and (module := self._loaded_by(node)):
+                return (MODULE + module, *reversed(backwards))
             if first == "name":
                 return (self.name(node), *reversed(backwards))
             for step in steps:
@@ -96,6 +101,12 @@ class NodeReader:
                 return (*head, *reversed(backwards))
             node = _child(node, first)
         return (UNKNOWN, *reversed(backwards))
+
+    def _loaded_by(self, node: Node) -> str | None:
+        if node.type != "call_expression":
+            return None
+        found = _LOADING.fullmatch(self.source, node.start_byte, node.end_byte)
+        return found[1].decode(errors="ignore") if found else None
 
 
 def declarators(node: Node) -> list[Node]:

@@ -8,9 +8,11 @@ from importlib import resources
 import msgspec
 import tree_sitter
 
+from loregraph.daemon.analysers.code.components import script_of
 from loregraph.daemon.analysers.code.languages import LANGUAGES, MANIFESTS
 from loregraph.daemon.analysers.code.manifests import read_manifest
 from loregraph.daemon.analysers.code.python_manifests import of_setup_script
+from loregraph.daemon.analysers.code.script_walk import ScriptWalk
 from loregraph.daemon.analysers.code.trees import MAX_DEPTH, grammar_of, parse, repaired
 from loregraph.daemon.analysers.code.walk import ROLES, Match, Walk
 from loregraph.events.types.code_facts import FileFacts
@@ -21,6 +23,11 @@ def extract(text: str, language: str) -> FileFacts:
     if language in MANIFESTS:
         return read_manifest(text, language)
     row = LANGUAGES[language]
+    if row.is_component:
+        script = script_of(text, language)
+        facts = extract(script.text, script.language)
+        partly_parsed = facts.partly_parsed or not script.is_whole
+        return msgspec.structs.replace(facts, language=language, partly_parsed=partly_parsed)
     if row.disguise and re.search(row.disguise[0], text):
         return extract(text, row.disguise[1])
     source = text.encode(errors="replace")
@@ -64,7 +71,9 @@ def _read(source: bytes, language: str) -> FileFacts:
             role = next(name for name in captures if name in ROLES or name.startswith("def."))
             roles[pattern] = role
         matches.setdefault(role, []).append((pattern, captures[role][0], captures))
-    return Walk(source, LANGUAGES[language], matches).facts(language, partly_parsed=partly_parsed)
+    row = LANGUAGES[language]
+    walk = ScriptWalk(source, row, matches, root) if row.is_script else Walk(source, row, matches)
+    return walk.facts(language, partly_parsed=partly_parsed)
 
 
 @cache

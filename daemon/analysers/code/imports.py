@@ -11,7 +11,7 @@ from loregraph.events.types.code_facts import MANY, MODULE
 _MAX_TREE_BYTES = 20_000
 _TREE_TOKEN = re.compile(r"//[^\n]*|\bas\s+\w+|\w+|[{},*]")
 _VERSION = re.compile(r"[./]v\d+$")
-_PLAIN_PATH = re.compile(r"[\w@~#$./<>{}+:-]+")
+_PLAIN_PATH = re.compile(r"[\w@~#$./<>{}()\[\]+:-]+")
 
 
 class ImportedName(NamedTuple):

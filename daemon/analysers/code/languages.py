@@ -34,6 +34,10 @@ class Language(NamedTuple):
     ignored: bytes = b""
     # A pattern, and the language of a file that holds it, whatever its ending says.
     disguise: tuple[str, str] | None = None
+    # JavaScript or a dialect of it, which script_walk.py reads.
+    is_script: bool = False
+    # Markup with scripts in it, which components.py rewrites as one script.
+    is_component: bool = False
 
 
 _JAVASCRIPT = Language(
@@ -49,8 +53,9 @@ _JAVASCRIPT = Language(
     },
     {"this": "!", "super": "^"},
     interpreters="node nodejs",
-    queries=("javascript", "ecmascript", "jsx"),
+    queries=("dynamic_import", "javascript", "ecmascript", "jsx"),
     open_names=False,
+    is_script=True,
 )
 _C_SHAPES = {
     "field_expression": "argument .field",
@@ -90,14 +95,16 @@ LANGUAGES: Mapping[str, Language] = {
         files=".ts .mts .cts",
         interpreters="ts-node tsx deno bun",
         grammar="tree_sitter_typescript.language_typescript",
-        queries=("typescript", "ecmascript"),
+        queries=("dynamic_import", "typescript", "ecmascript"),
     ),
     "tsx": _JAVASCRIPT._replace(
         files=".tsx",
         interpreters="",
         grammar="tree_sitter_typescript.language_tsx",
-        queries=("typescript", "ecmascript", "jsx"),
+        queries=("dynamic_import", "typescript", "ecmascript", "jsx"),
     ),
+    "vue": Language(".vue", {}, is_component=True),
+    "svelte": Language(".svelte", {}, is_component=True),
     "go": Language(
         ".go",
         {
@@ -221,6 +228,7 @@ MANIFESTS: frozenset[str] = frozenset(
         "go.work",
         "tsconfig.json",
         "package.json",
+        "pnpm-workspace.yaml",
         "cargo.toml",
         "pyproject.toml",
         "setup.cfg",
@@ -228,12 +236,15 @@ MANIFESTS: frozenset[str] = frozenset(
 )
 
 _BY_FILE = {file: name for name, row in LANGUAGES.items() for file in row.files.split()}
-_BY_FILE |= {name: name for name in MANIFESTS} | {"jsconfig.json": "tsconfig.json"}
+_BY_FILE |= {name: name for name in MANIFESTS}
 _BY_FILE |= dict.fromkeys(("pytest.ini", ".pytest.ini", "tox.ini"), "setup.cfg")
 _BY_FILE |= dict.fromkeys(("pytest.toml", ".pytest.toml"), "pyproject.toml")
 _BY_INTERPRETER = {
     program: name for name, row in LANGUAGES.items() for program in row.interpreters.split()
 }
+_TSCONFIG_NAME = re.compile(r"(?:.*\.)?[jt]sconfig(?:[.-].*)?\.json")
+# A configuration that others extend may have any name.
+_TSCONFIG_TEXT = re.compile(rb'"compilerOptions"\s*:|"extends"\s*:[\s[]*"[^"]*\.json"')
 _SHEBANG = re.compile(rb"#![ \t]*(?:\S*/)?(?:env[ \t]+(?:-\S+[ \t]+|\w+=\S*[ \t]+)*)?([a-z-]+)")
 
 
@@ -242,6 +253,9 @@ def language_of(path: str, head: bytes = b"") -> str | None:
     name = path.rpartition("/")[2].lower()
     _, dot, ending = name.rpartition(".")
     language = _BY_FILE.get(name) or (_BY_FILE.get(dot + ending) if dot else None)
+    is_json = language is None and ending == "json"
+    if is_json and (_TSCONFIG_NAME.fullmatch(name) or _TSCONFIG_TEXT.search(head[:1000])):
+        return "tsconfig.json"
     if language is None and (shebang := _SHEBANG.match(head[:200])):
         return _BY_INTERPRETER.get(shebang[1].decode())
     return language

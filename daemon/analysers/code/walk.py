@@ -24,14 +24,25 @@ from loregraph.events.types.code_facts import Binding, EdgeKind, FileFacts, Refe
 Match = tuple[int, Node, Captures]
 
 _VARIABLES = ("bind", "assign", "local", "parameter", "field", "export")
-_OTHERS = ("call", "use", "mention", "base", "return", "returns", "branch", "doc")
+_OTHERS = (
+    "call",
+    "use",
+    "mention",
+    "base",
+    "return",
+    "returns",
+    "branch",
+    "doc",
+    "loader",
+    "aliases",
+)
 _SCOPES = ("scope", "scope.unbound", "block", "extension")
 _SURROUNDINGS = ("package", "namespace", "comment", "attribute", "wrapper")
 ROLES = frozenset({*_VARIABLES, *_OTHERS, *_SCOPES, *_SURROUNDINGS, "import"})
 # Of the matches that span the same bytes, the order in which they are taken.
 _DEFINES, _NAMES, _OPENS, _REFERS = range(4)
 # How well it is known what a name holds.
-_UNTOLD, _ASSIGNED, _TYPED, _CERTAIN = range(4)
+_UNTOLD, _ASSIGNED, _TYPED, CERTAIN = range(4)
 _OURS_OR_UNKNOWN = marks.SYMBOL + marks.MODULE + marks.FIXTURE + marks.UNKNOWN
 
 
@@ -63,7 +74,7 @@ class Walk:
         for node in self._nodes("namespace"):
             for name in split_path(self._reader.text(node)):
                 if name != "std":
-                    self._hold("", name, (marks.MODULE,), _CERTAIN)
+                    self._hold("", name, (marks.MODULE,), CERTAIN)
         self._file_names.update(symbol.name for symbol in self._table.symbols if symbol.parent < 0)
         for variable in sorted(self._variables, key=lambda variable: variable[0].position):
             self._give_value(*variable)
@@ -147,7 +158,7 @@ class Walk:
                 scope = table.define(role[4:], node, self._whole(node), captures, scope)
                 if scope.is_property:
                     name, getter = table.symbols[scope.symbol].name, marks.SYMBOL + scope.qualname
-                    self._hold(scope.self_name, name, (getter, marks.CALL), _CERTAIN)
+                    self._hold(scope.self_name, name, (getter, marks.CALL), CERTAIN)
             elif role == "import":
                 self._import(node, captures, scope.holder())
             else:
@@ -176,7 +187,7 @@ class Walk:
                     self._listed[Binding("", marks.SHARED, " ".join(held))] = None
             elif name:
                 if not scope.local:
-                    self._hold(scope.qualname, name, held, _CERTAIN)
+                    self._hold(scope.qualname, name, held, CERTAIN)
                 if scope.kind != "file":
                     local = Local(node.start_byte, held, named=True)
                     scope.names.setdefault(name, []).append(local)
@@ -214,7 +225,7 @@ class Walk:
             local.typed = chain[0] != marks.UNKNOWN
         if chain[0] == marks.UNKNOWN:
             if "value" in captures:
-                chain = self._reader.chain(captures["value"][0])
+                chain = self._chain_of(captures["value"][0], scope)
             elif "each" in captures:
                 chain = (*self._reader.chain(captures["each"][0]), marks.EACH)
             elif role == "parameter" and scope.takes_fixtures and name not in ("self", "cls"):
@@ -240,6 +251,9 @@ class Walk:
         if not owner:
             self._file_names.add(name)
 
+    def _chain_of(self, value: Node, scope: Scope) -> Chain:
+        return self._reader.chain(value)
+
     def _type(self, node: Node) -> Chain:
         return read_type(self._reader.text(node), self._language.assignment_declares).value
 
@@ -264,8 +278,8 @@ class Walk:
                     self._use(written.names, node, scope, marks.INSTANCE)
             elif role == "base":
                 self._base(node, scope)
-            elif (function := scope.function()).kind == "function":
-                chain = self._type(node) if role == "returns" else reader.chain(node)
+            elif role.startswith("return") and (function := scope.function()).kind == "function":
+                chain = self._type(node) if role == "returns" else self._chain_of(node, scope)
                 chain = settle(language, scope, chain, position)
                 if chain[0] != marks.UNKNOWN:
                     certainty = _TYPED if role == "returns" else _ASSIGNED
@@ -298,7 +312,9 @@ class Walk:
                 self._lose(settled, node)
                 return
             settled = (marks.UNKNOWN, chain[-1])
-        if self._may_be_ours(settled):
+        # A framework may supply a function that the script does not import.
+        is_bare = self._language.is_script and settled[1:2] in ((), (marks.CALL,))
+        if self._may_be_ours(settled) or (is_bare and settled[0] != marks.FOREIGN):
             after = captures.get("whole") or captures.get("arguments")
             line = after[0].start_point[0] if after else node.end_point[0]
             arguments = -1

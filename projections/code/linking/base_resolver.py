@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from loregraph.events.types.code_facts import FileFacts
+from loregraph.events.types.code_facts import EXPORTS, FileFacts
 from loregraph.projections.code.linking.index import Index
 
 
@@ -40,6 +40,8 @@ class Resolver:
     has_prototypes = False
     # The member that a module stands for when it is called or extended.
     default_export = ""
+    # The endings of files that are themselves what a tag calls.
+    component_endings: tuple[str, ...] = ()
     # The method that makes an instance without being defined.
     constructor = ""
 
@@ -77,6 +79,15 @@ class Resolver:
     def unbound(self, path: str, name: str) -> Value | None:
         """Return the meaning of a name that no scope holds."""
         return None
+
+    def implicit_import(self, path: str, name: str) -> str | None:
+        """Return the file from which a framework gives `path` the name without an import."""
+        return None
+
+    def exports(self, path: str, name: str) -> bool:
+        """Whether a name that the file holds is one that others can have."""
+        listed = self.index.entry(path, "", EXPORTS).chains
+        return not listed or f" {name} " in f" {listed[0]} "
 
     def fixture_files(self, path: str) -> Iterable[str]:
         """Return the files in which a test looks for a fixture, in order."""

@@ -7,7 +7,7 @@ import msgspec
 
 from loregraph.events.types.code_facts import TYPE_KINDS, WITHIN, EdgeKind, FileFacts, Reference
 from loregraph.projections.code.linking.base_resolver import Resolver, Value
-from loregraph.projections.code.linking.evaluator import Evaluator
+from loregraph.projections.code.linking.evaluator import Evaluator, Meaning
 from loregraph.projections.code.linking.index import NO_ENTRY
 from loregraph.projections.code.linking.loose_ends import LooseEnds
 from loregraph.projections.text.words import name_parts, word_list
@@ -110,7 +110,11 @@ class FileLinker:
         return tuple(sorted(found.values(), key=lambda edge: (edge.line, edge)))
 
     def _targets(self, reference: Reference) -> Iterator[_Target]:
-        value, named, method = self._evaluator.meaning(self._path, reference.chain)
+        meaning = self._evaluator.meaning(self._path, reference.chain)
+        value, named, method, _ = meaning
+        if self._resolver.default_export:
+            for behind in self._behind(reference, meaning):
+                yield behind.path, behind.name, "resolved"
         if reference.kind == "uses":
             if named:
                 yield named.path, named.name, "resolved"
@@ -126,6 +130,16 @@ class FileLinker:
                 yield named.path, named.name, "resolved"
             elif value.kind == "unknown" and reference.kind == "calls":
                 yield from self._guesses(reference.chain)
+
+    def _behind(self, reference: Reference, meaning: Meaning) -> list[Value]:
+        """Return what a script reaches through wrappers and aliases, with the name that it used."""
+        if reference.kind == "uses" and not meaning.named and meaning.value.kind != "symbol":
+            return self._evaluator.callees(meaning)
+        if reference.kind != "calls":
+            return []
+        if meaning.value.kind == "module":
+            meaning = self._evaluator.meaning(self._path, f"{reference.chain} default")
+        return [*self._evaluator.callees(meaning), *filter(None, [meaning.named])]
 
     def _imported(
         self, reference: Reference, value: Value, named: Value | None

@@ -20,6 +20,7 @@ _MAX_WILDCARDS = 200
 _PASSING = frozenset({"unwrap", "expect", "clone", "as_ref", "as_mut", "borrow", "borrow_mut"})
 _TAKING = frozenset({"get", "pop", "popleft", "setdefault", "at", "front", "back"})
 _LISTING = frozenset({"values", "iter", "iter_mut", "into_iter"})
+_CALLABLE = marks.FUNCTION_KINDS | {"class"}
 _BUILT_IN = _PASSING | _TAKING | _LISTING
 
 
@@ -29,6 +30,8 @@ class Meaning(NamedTuple):
     named: Value | None = None
     # What is meant if it is called, where a field and a method share the name.
     method: Value | None = None
+    # The functions that it was made from, which a call to it is taken to reach.
+    wrapped: tuple[Value, ...] = ()
 
 
 _OUTSIDE, _UNTOLD = Meaning(Value("foreign")), Meaning(Value("unknown"))
@@ -137,10 +140,12 @@ class Evaluator:
                 if found := self._in_package(path, name, head):
                     return found
         found = self._through_wildcards(path, head)
+        if not found and (source := self._resolver.implicit_import(path, head)):
+            found = self._own(source, "", head)
         return found or Meaning(self._resolver.unbound(path, head) or _OUTSIDE.value)
 
     def _step(self, path: str, before: str, step: str) -> Meaning:
-        value, named, method = self.meaning(path, before)
+        value, named, method, wrapped = self.meaning(path, before)
         if method and step == marks.CALL:
             return self._call(method)
         if step[0] == marks.WITHIN:
@@ -151,6 +156,8 @@ class Evaluator:
             # Functions may have been attached to a constant: `app.use = function () {}`.
             if named and step == marks.INSTANCE:
                 return Meaning(value, named)
+            if wrapped and step == marks.CALL:
+                return self._call(wrapped[0])
             if named and (attached := self._own(named.path, named.name, step)):
                 return attached if step != marks.CALL else Meaning(value)
             return _OUTSIDE if step in (marks.MANY, marks.KEYED) else Meaning(value)
@@ -185,6 +192,8 @@ class Evaluator:
             return Meaning(value) if (step, value.kind) == (marks.ITEM, "symbol") else _UNTOLD
         if found := self._member(path, value, step):
             return found
+        if value.name.startswith(marks.LITERAL):
+            return (named and self._own(named.path, named.name, step)) or _UNTOLD
         is_passed = step in _PASSING and value.kind == "instance"
         is_made = step == self._resolver.constructor and value.kind == "symbol"
         return Meaning(value) if is_passed or is_made else _OUTSIDE
@@ -221,10 +230,26 @@ class Evaluator:
                     vague = found
                 elif found:
                     return found
-        return vague
+        return vague or self._in_spreads(value, name)
+
+    def _in_spreads(self, owner: Value, name: str) -> Meaning | None:
+        """Look in what `{...a, ...b}` copies, of which the last wins."""
+        if self._resolver.default_export:
+            for chain in reversed(self._index.entry(owner.path, owner.name, marks.MANY).chains):
+                found = self.meaning(owner.path, f"{chain} {name}")
+                if found not in (_OUTSIDE, _UNTOLD):
+                    return found
+        return None
 
     def _in_module(self, path: str, module: Value, name: str) -> Meaning | None:
+        if name == self._resolver.default_export and module.path.endswith(
+            self._resolver.component_endings
+        ):
+            return Meaning(module)
         found = self._own(module.path, "", name)
+        if found and not self._resolver.exports(module.path, name):
+            # What the file only uses itself does not hide what it passes on.
+            found = self._through_wildcards(module.path, name) or found
         if found and found != _UNTOLD:
             return found
         if below := self._resolver.below(path, module, name):
@@ -252,6 +277,28 @@ class Evaluator:
         return None
 
     def _own(self, path: str, owner: str, name: str) -> Meaning | None:
+        found = self._declared(path, owner, name)
+        if not found or not self._resolver.default_export:
+            return found
+        qualname = f"{owner}.{name}" if owner else name
+        wrapped = list(found.wrapped)
+        for chain in self._index.entry(path, qualname, marks.WRAPS).chains:
+            if chain == marks.SYMBOL + qualname:
+                wrapped.append(Value("symbol", path, qualname))
+            else:
+                wrapped += self.callees(self.meaning(path, chain))
+        return found._replace(wrapped=tuple(dict.fromkeys(wrapped)))
+
+    def callees(self, meaning: Meaning) -> list[Value]:
+        """Return the functions, classes and components that are behind a value."""
+        value, named, _, wrapped = meaning
+        if value.kind == "module" and value.path.endswith(self._resolver.component_endings):
+            return [value]
+        if value.kind == "symbol" and self._index.kind(value.path, value.name) in _CALLABLE:
+            return [value, *wrapped]
+        return [named, *wrapped] if named and wrapped else list(wrapped)
+
+    def _declared(self, path: str, owner: str, name: str) -> Meaning | None:
         definitions, chains = self._index.entry(path, owner, name)
         if not definitions:
             return self.meaning(path, chains[0]) if chains else None
@@ -259,7 +306,8 @@ class Evaluator:
         named = Value("symbol", path, qualname)
         is_property = chains and chains[0] == f"{marks.SYMBOL}{qualname} {marks.CALL}"
         if kind == "constant" or is_property:
-            return Meaning((self.meaning(path, chains[0]) if chains else _UNTOLD).value, named)
+            held = self.meaning(path, chains[0]) if chains else _UNTOLD
+            return Meaning(held.value, named, None, held.wrapped)
         if kind == "method" and chains:
             return Meaning(self.meaning(path, chains[0]).value, None, named)
         return Meaning(named, named)
@@ -299,6 +347,7 @@ class Evaluator:
         for source in self._wildcards_of(path):
             if source.kind == "module":
                 found = self._own(source.path, "", name)
+                found = found if found and self._resolver.exports(source.path, name) else None
                 below = None if found else self._resolver.submodule(source.path, name)
                 found = Meaning(below) if below else found
             else:

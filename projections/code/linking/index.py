@@ -8,7 +8,17 @@ never go around these methods.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from loregraph.events.types.code_facts import BASE, CALL, MANY, MODULE, SHARED, FileFacts
+from loregraph.events.types.code_facts import (
+    ALIASES,
+    BASE,
+    CALL,
+    EXPORTS,
+    MANY,
+    MODULE,
+    SHARED,
+    WRAPS,
+    FileFacts,
+)
 
 T = TypeVar("T")
 _MANIFESTS = "\0manifests"
@@ -159,6 +169,9 @@ class Index:
         found: T = self._from_manifests[build]
         return found
 
+    def declaring_aliases(self) -> list[str]:
+        return [path for path, _ in self._members("aliases")]
+
     def _members(self, *key: str) -> Sequence[tuple[str, str]]:
         self.asked.add(" ".join(key))
         members = self._sets.get(key)
@@ -187,7 +200,7 @@ def describe(facts: FileFacts, family: str, package: str | None) -> File:
 
 def _entry_key(path: str, owner: str, name: str) -> str:
     # A plain name is its own key. That wakes a few files needlessly, and keeps the record small.
-    return f"{path}#{owner}" if name in (BASE, CALL, MANY) else name
+    return f"{path}#{owner}" if name in (BASE, CALL, MANY, WRAPS, EXPORTS) else name
 
 
 def _memberships(path: str, file: File) -> Iterator[tuple[tuple[str, ...], tuple[str, str]]]:
@@ -205,7 +218,9 @@ def _memberships(path: str, file: File) -> Iterator[tuple[tuple[str, ...], tuple
     for (owner, name), entry in file.entries.items():
         if name == SHARED:
             yield ("shared", file.family), (path, "")
-        elif owner and name != CALL:
+        elif name == ALIASES:
+            yield ("aliases",), (path, "")
+        elif owner and name not in (CALL, WRAPS):
             yield ("part", file.family, owner.rpartition(".")[2], name), (path, owner)
             if entry.definitions and entry.definitions[0].kind == "method":
                 yield ("member", file.family, name), (path, owner)

@@ -115,10 +115,14 @@ class Bash(Resolver):
         return Value("unknown")
 
 
-RESOLVERS: Mapping[str, type[Resolver]] = {
-    resolver.family: resolver
-    for resolver in (Python, JavaScript, Go, Rust, C, Java, CSharp, Php, Ruby, Bash)
-} | {"typescript": JavaScript, "tsx": JavaScript, "cpp": C}
+RESOLVERS: Mapping[str, type[Resolver]] = (
+    {
+        resolver.family: resolver
+        for resolver in (Python, JavaScript, Go, Rust, C, Java, CSharp, Php, Ruby, Bash)
+    }
+    | {"cpp": C}
+    | dict.fromkeys(("typescript", "tsx", "vue", "svelte"), JavaScript)
+)
 
 
 def _setting(manifest: FileFacts, name: str) -> str | None:

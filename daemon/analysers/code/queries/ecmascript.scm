@@ -30,7 +30,7 @@
     (call_expression function: (import) arguments: (arguments . (string) @module))))
 (call_expression
   function: [(identifier) (import)] @_f
-  arguments: (arguments . (string) @module @import)
+  arguments: (arguments . (comment)* . (string) @module @import)
   (#any-of? @_f "require" "import"))
 
 (class_declaration name: (_) @name) @def.class
@@ -67,7 +67,6 @@
 (comment) @comment
 
 (export_statement "default" declaration: (_ name: (_) @value)) @export
-(export_statement value: [(identifier) (new_expression) (call_expression)] @value) @export
 (export_statement
   (export_clause (export_specifier name: (_) @value alias: (_) @name) @export) !source)
 (assignment_expression
@@ -80,7 +79,9 @@
   (#eq? @_exports "module.exports")) @export
 (assignment_expression
   left: (member_expression) @_exports
-  right: (object (pair key: (property_identifier) @name value: (identifier) @value) @export)
+  right: (object (pair
+    key: (property_identifier) @name
+    value: [(identifier) (member_expression) (object) (call_expression)] @value) @export)
   (#eq? @_exports "module.exports"))
 (assignment_expression
   left: (member_expression object: (_) @_exports property: (_) @name)
@@ -96,6 +97,9 @@
 (variable_declarator
   name: (object_pattern (shorthand_property_identifier_pattern) @name @key @local)
   value: (_) @value)
+(variable_declarator
+  name: (object_pattern (pair_pattern key: (property_identifier) @key value: (identifier) @name @local))
+  value: (_) @value)
 (assignment_expression left: (identifier) @name right: (_) @value) @assign
 (assignment_expression
   left: (member_expression object: (this) property: (_) @name) right: (_) @value) @field
@@ -109,6 +113,24 @@
 (rest_pattern (identifier) @local)
 (assignment_pattern left: (identifier) @local)
 (return_statement (_) @return)
+(arrow_function body: (_) @return)
+(arrow_function body: (call_expression function: (import))) @loader
+
+; A bundler's aliases: `alias: {…}`, `config.resolve.alias.a = …` and `….alias.set("a", …)`.
+(pair key: (_) @_key value: (_) @aliases (#match? @_key "^[\"']?(resolveA|a)lias[\"']?$"))
+((shorthand_property_identifier) @aliases (#eq? @aliases "alias"))
+(pair key: (_) @key value: (string) @aliases (#any-of? @key "srcDir" "lib"))
+(assignment_expression
+  left: (member_expression property: (_) @_key) right: (_) @aliases (#eq? @_key "alias"))
+(assignment_expression
+  left: [(member_expression object: (member_expression property: (_) @_key) property: (_) @key)
+         (subscript_expression object: (member_expression property: (_) @_key) index: (string) @key)]
+  right: (_) @aliases
+  (#eq? @_key "alias"))
+(call_expression
+  function: (member_expression property: (_) @_set) @_callee
+  arguments: (arguments . (string) @key . (_) @aliases)
+  (#eq? @_set "set") (#match? @_callee "resolve\\s*[.]alias"))
 
 (call_expression function: (_) @call)
 (new_expression constructor: (_) @call)
@@ -125,6 +147,14 @@
 (spread_element (identifier) @use)
 (return_statement (identifier) @use)
 (decorator (identifier) @use)
+(ternary_expression (identifier) @use)
+(unary_expression (identifier) @use)
+(parenthesized_expression (identifier) @use)
+(template_substitution (identifier) @use)
+(arrow_function body: (identifier) @use)
+(assignment_pattern right: (identifier) @use)
+(object_assignment_pattern right: (identifier) @use)
+(for_in_statement right: (identifier) @use)
 
 [(if_statement) (for_statement) (for_in_statement) (while_statement) (do_statement) (switch_case)
  (catch_clause) (ternary_expression)] @branch

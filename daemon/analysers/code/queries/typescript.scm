@@ -32,3 +32,6 @@
 
 [(type_identifier) (nested_type_identifier)] @mention
 (type_query (identifier) @use)
+(as_expression (identifier) @use)
+(satisfies_expression (identifier) @use)
+(required_parameter value: (identifier) @use)

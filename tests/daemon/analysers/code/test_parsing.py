@@ -17,6 +17,8 @@ SAMPLES = {
     "javascript": '/** Picks. */\nexport function pick(a) {\n  if (a) log("hunter2");\n}\n',
     "typescript": '// Picks.\nexport const pick = (a: A) => {\n  if (a) log("hunter2");\n};\n',
     "tsx": '// Picks.\nfunction pick(a: A) {\n  return a ? <B c="hunter2" /> : null;\n}\n',
+    "vue": '<script>\n// Picks.\nfunction pick(a) {\n  if (a) log("hunter2");\n}\n</script>\n',
+    "svelte": '<script>\n// Picks.\nfunction pick(a) {\n  if (a) log("hunter2");\n}\n</script>\n',
     "go": 'package p\n\n// Picks.\nfunc pick(a bool) {\n\tif a {\n\t\tlog("hunter2")\n\t}\n}\n',
     "rust": '/// Picks.\n#[inline]\nfn pick(a: bool) {\n    if a { log("hunter2"); }\n}\n',
     "java": 'class A {\n  /** Picks. */\n  @B void pick(int a) { if (a > 0) log("hunter2"); }\n}\n',
