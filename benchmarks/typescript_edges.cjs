@@ -1,9 +1,9 @@
 // Write what the TypeScript compiler says of a project, as the oracle of edge_scores.py.
 //
 //   npm install --prefix tools typescript@5.9 @vue/language-core@2.2 @volar/typescript@2.4
-//   NODE_PATH=tools/node_modules node benchmarks/typescript_edges.cjs path/to/checkout > oracle.json
+//   NODE_PATH=tools/node_modules node benchmarks/typescript_edges.cjs CHECKOUT [FOLDER] > oracle.json
 //
-// Each tracked tsconfig is compiled, deepest first, and a file is read in the first that lists it.
+// Each tsconfig in FOLDER is compiled, deepest first, and a file is read in the first that lists it.
 // Vue's language tools turn components into TypeScript, as in vue-tsc. The checkout's node_modules
 // must hold at least the links to its own workspace packages, and `vue` if it uses that.
 //
@@ -143,7 +143,9 @@ function read(file, checker, language) {
 }
 
 const depth = (file) => file.split("/").length * 2 + file.endsWith("/tsconfig.json");
-const configs = [...tracked].filter((file) => /(^|\/)tsconfig(\.[^/]*)?\.json$/.test(file));
+const configs = [...tracked].filter(
+  (file) => file.startsWith(process.argv[3] ?? "") && /(^|\/)tsconfig(\.[^/]*)?\.json$/.test(file),
+);
 const done = new Set();
 const component = { extension: "vue", isMixedContent: true, scriptKind: ts.ScriptKind.Deferred };
 for (const name of configs.sort((a, b) => depth("/" + b) - depth("/" + a))) {

@@ -14,7 +14,9 @@ from loregraph.projections.text.words import word_list
 _MARK = re.compile(r"<!--|<(/?)([A-Za-z][\w.:-]*+)|\{")
 _ATTRIBUTE = re.compile(r"\s*+(?:(/?>)|([^\s=>{/]++|/)(\s*+=\s*+)?)?")
 _BARE_VALUE = re.compile(r"(?:[^\s>/]|/(?!>))*+")
-_IN_BRACES = re.compile(r"""[{}]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?<=\s)//.*+""")
+_IN_BRACES = re.compile(
+    r"""[{}]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`|(?<=\s)//.*+|/\*[^*]*+\*/"""
+)
 _VUE_LOOP = re.compile(r"\s(?:in|of)\s")
 _SVELTE_TAG = re.compile(r"\s*+([#:/@](?:else if|[a-z]++))")
 _STORE = re.compile(r"(?<![\w$.])\$(?=[a-zA-Z])(\w++)")

@@ -21,8 +21,8 @@ _LEADING = (*_NAMES, "object", "call_expression", "new_expression")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 # Calls that give the object that they are given, or an instance with its members.
 _TRANSPARENT = (b"Object.freeze", b"Object.seal", b"defineComponent", b"Vue.extend")
-# Vue and Pinia put the members of these on the instance itself.
-_FLATTENED = (b"methods", b"computed", b"actions", b"getters")
+# Vue puts the members of these on the component itself, where its template finds them.
+_FLATTENED = (b"methods", b"computed")
 _CONFIGURES = re.compile(rb"resolve|[cC]onfig|\bkit\b")
 _MAX_NESTING = 4
 # The query's patterns are numbered from 0, and the earliest wins.
@@ -61,8 +61,10 @@ class ScriptWalk(Walk):
                     self._read_value(self._reader.name(name), name, declarator, value)
         elif statement.type == "expression_statement" and statement.named_child_count:
             self._read_assignment(statement.named_children[0])
-        if is_export and default is None:
-            self._exported += map(self._reader.name, _exported_names(statement, 0))
+        if is_export:
+            self._exported += map(
+                self._reader.name, [default] if default else _exported_names(statement, 0)
+            )
 
     def _read_assignment(self, node: Node) -> None:
         left, right = map(node.child_by_field_name, ("left", "right"))
@@ -147,7 +149,19 @@ class ScriptWalk(Walk):
             self._hold_spreads(qualname, value, self._file)
         elif owner and not is_defined and self._table.index_of(owner) >= 0:
             self._hold_value(owner, name, value, self._file)
+        if qualname == "default":
+            self._lend_to_template(value)
         self._list_wrapped(qualname, value)
+
+    def _lend_to_template(self, options: Node) -> None:
+        """Outside a component's options, a name that the script lacks is one of its methods."""
+        for _, key, part, _ in _members(options):
+            name = self._reader.name(key) if key else ""
+            if name and part.parent != options and name not in self._file_names:
+                member = (marks.SYMBOL + "default", name)
+                meanings = {0: member, options.start_byte: (name,), options.end_byte: member}
+                if self._table.index_of("default") >= 0:
+                    self._file.names[name] = [Local(*at, named=True) for at in meanings.items()]
 
     def _list_wrapped(self, qualname: str, value: Node) -> None:
         """Note each function that the call `value` is given, as it may be a wrapper around it."""
@@ -234,7 +248,7 @@ def _bare(node: Node) -> Node:
     return node
 
 
-def _members(literal: Node, depth: int = 0) -> Iterator[tuple[bool, Node | None, Node, Node]]:
+def _members(literal: Node) -> Iterator[tuple[bool, Node | None, Node, Node]]:
     """Yield for each: whether it is a spread, its key if that is a name, itself, and its value."""
     for part in literal.named_children if literal.type == "object" else ():
         key = part.child_by_field_name("key") or part.child_by_field_name("name") or part
@@ -242,10 +256,14 @@ def _members(literal: Node, depth: int = 0) -> Iterator[tuple[bool, Node | None,
         if part.type == "spread_element" and part.named_child_count:
             yield True, None, part, part.named_children[0]
         elif key.type.endswith("identifier") or key.type == "string":
-            if depth == 0 and value.type == "object" and key.text in _FLATTENED:
-                yield from _members(value, 1)
+            if key.text in _FLATTENED and value.type == "object" and _is_options(literal):
+                yield from _members(value)
             elif _is_word(key):
                 yield False, key, part, value
+
+
+def _is_options(literal: Node) -> bool:
+    return bool(literal.parent and literal.parent.type in ("export_statement", "arguments"))
 
 
 def _is_word(key: Node) -> bool:

@@ -22,10 +22,10 @@ from loregraph.projections.text.words import name_parts, word_list
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
 # TypeScript imports its own files by the names that they will have once compiled.
 _SOURCES = {
-    ".js": (".js", ".ts", ".tsx", ".jsx", ".d.ts"),
-    ".jsx": (".jsx", ".tsx"),
-    ".mjs": (".mjs", ".mts", ".d.mts"),
-    ".cjs": (".cjs", ".cts", ".d.cts"),
+    ".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"),
+    ".jsx": (".tsx", ".jsx"),
+    ".mjs": (".mts", ".mjs", ".d.mts"),
+    ".cjs": (".cts", ".cjs", ".d.cts"),
 }
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 _BUILT_ENDING = re.compile(r"(?:\.(?:esm?|cjs|umd|min|modern))*(?:\.d)?\.[cm]?[jt]sx?$")

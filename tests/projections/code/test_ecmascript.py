@@ -311,6 +311,20 @@ def test_a_component_keeps_its_lines():
     assert [(found.chain, found.line) for found in facts.references] == [("b", 3), ("c", 5)]
 
 
+def test_a_template_and_this_reach_the_methods_of_a_component():
+    text = """<template><p @click="open">{{ total }}</p></template>
+        <script>export default defineComponent({
+          computed: { total() {} }, mounted() { this.load() },
+          methods: { open() {}, load() { open("a window") } },
+        })</script>"""
+    edges = link(read({"A.vue": text})).edges_from("A.vue")
+    assert {(edge.source, edge.target) for edge in edges} == {
+        ("", "default.open"),
+        ("", "default.total"),
+        ("default.mounted", "default.load"),
+    }
+
+
 def test_a_template_in_another_language_is_owned_up_to():
     assert extract("<template lang='pug'>\np {{ go() }}\n</template>", "vue").partly_parsed
 
