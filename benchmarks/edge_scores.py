@@ -31,7 +31,8 @@ from typing import Any
 
 from loregraph.clients import Client
 from loregraph.daemon.analysers.code.extract import extract
-from loregraph.daemon.analysers.code.languages import language_of
+from loregraph.daemon.analysers.code.languages import NOTEBOOK, language_of
+from loregraph.daemon.analysers.code.reader import why_skipped
 from loregraph.events.support.files import decode_text
 from loregraph.events.types.code_facts import FUNCTION_KINDS, FileFacts, Symbol
 from loregraph.projections.code.linking.edges import Edge
@@ -43,11 +44,13 @@ Place = tuple[str, str]
 
 def read_project(root: Path) -> dict[str, FileFacts]:
     listed = subprocess.check_output(["git", "ls-files", "-z"], cwd=root, text=True).split("\0")
-    return {
-        path: extract(decode_text((root / path).read_bytes()), language)
-        for path in listed
-        if (root / path).is_file() and (language := language_of(path, (root / path).read_bytes()))
-    }
+    facts = {}
+    for path in (path for path in listed if (root / path).is_file()):
+        raw = (root / path).read_bytes()
+        language, text = language_of(path, raw), decode_text(raw)
+        if language and language != NOTEBOOK and not why_skipped(text):
+            facts[path] = extract(text, language)
+    return facts
 
 
 def around(facts: FileFacts, line: int) -> list[Symbol]:
@@ -67,10 +70,10 @@ class Truth:
             self._files.update((found["path"], target) for target in found["targets"])
         for found in oracle["references"]:
             path, target_path = found["path"], found["target_path"]
-            if path not in facts or target_path not in facts:
+            if target_path not in facts:
                 continue
             self._files.add((path, target_path))
-            holders = around(facts[path], found["line"])
+            holders = around(facts[path], found["line"]) if path in facts else []
             source = path, holders[-1].qualname if holders else ""
             candidates = around(facts[target_path], found["target_line"])
             for symbol in [each for each in candidates if each.name == found["name"]][-1:]:

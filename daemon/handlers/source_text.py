@@ -1,7 +1,11 @@
 """The text of one of a view's files, masked as the log would be."""
 
+import contextlib
+
+from loregraph.daemon.analysers.code.languages import NOTEBOOK, language_of
+from loregraph.daemon.analysers.code.notebooks import read_notebook
+from loregraph.daemon.analysers.code.reader import size_limit
 from loregraph.daemon.handlers.call import Call
-from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited
 from loregraph.events.support.paths import stays_inside
@@ -16,7 +20,10 @@ def source_text(call: Call, view: View, path: str) -> str:
     elif (root / path).is_symlink() or not stays_inside(root, root / path):
         raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
     else:
-        raw = read_limited(root / path, limits.SOURCE_BYTES, within=root)
+        raw = read_limited(root / path, size_limit(language_of(path)), within=root)
     if "\0" in (text := decode_text(raw)):
         raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
+    if language_of(path) == NOTEBOOK:
+        with contextlib.suppress(ValueError):
+            text = read_notebook(text).text
     return call.ledger.as_stored(text)

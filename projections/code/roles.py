@@ -16,7 +16,6 @@ _DOC_FOLDERS = word_list("doc docs documentation website")
 _TOP_TOOLING_FOLDERS = word_list("script scripts tools ci bench benches benchmark benchmarks")
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
 _AFFIXES = re.compile(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$")
-_VENDORED = {"vendor", "_vendor", "vendored", "third_party", "third-party", "node_modules", "dist"}
 _NAMELESS = ("__init__", "index", "mod", "lib", "main")
 _DISTINCTIVE = re.compile(r"[A-Za-z]\w*(?:[a-z0-9]_[a-z]|[a-z][A-Z])\w*")
 
@@ -36,11 +35,6 @@ def role_of(path: str, is_code: bool) -> str:
     if is_code:
         return "source"
     return "docs" if path.lower().endswith(_PROSE) else "other"
-
-
-def is_vendored(path: str) -> bool:
-    """Other people's code, or a build of the project's own."""
-    return path.endswith(".min.js") or not _VENDORED.isdisjoint(path.split("/")[:-1])
 
 
 def is_runnable_test(path: str) -> bool:

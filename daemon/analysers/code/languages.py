@@ -235,10 +235,14 @@ MANIFESTS: frozenset[str] = frozenset(
     }
 )
 
+# Its cells are in one of the languages above.
+NOTEBOOK = "notebook"
+
 _BY_FILE = {file: name for name, row in LANGUAGES.items() for file in row.files.split()}
 _BY_FILE |= {name: name for name in MANIFESTS}
 _BY_FILE |= dict.fromkeys(("pytest.ini", ".pytest.ini", "tox.ini"), "setup.cfg")
 _BY_FILE |= dict.fromkeys(("pytest.toml", ".pytest.toml"), "pyproject.toml")
+_BY_FILE[".ipynb"] = NOTEBOOK
 _BY_INTERPRETER = {
     program: name for name, row in LANGUAGES.items() for program in row.interpreters.split()
 }

@@ -8,7 +8,8 @@ import re
 import msgspec
 
 from loregraph.daemon.analysers.code import prose
-from loregraph.daemon.analysers.code.languages import ANALYSER_VERSION, language_of
+from loregraph.daemon.analysers.code.languages import ANALYSER_VERSION, NOTEBOOK, language_of
+from loregraph.daemon.analysers.code.notebooks import read_notebook
 from loregraph.events.log.drafts import without_secrets
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.secrets import mask_secrets
@@ -49,6 +50,11 @@ def language_for(key: str, raw: bytes) -> str:
     return language_of(language, raw) or TEXT if is_told_by_text else language
 
 
+def size_limit(language: str | None) -> int:
+    """Most of a notebook is outputs, which are not read."""
+    return limits.NOTEBOOK_BYTES if language == NOTEBOOK else limits.SOURCE_BYTES
+
+
 def read_batch(batch: Batch) -> list[IndexedContent]:
     contents, rules = batch
     eraser = Eraser(rules)
@@ -64,6 +70,14 @@ def skipped(key: str, reason: str) -> IndexedContent:
     return IndexedContent(key, msgspec.msgpack.encode(Content(skipped=reason)), [])
 
 
+def why_skipped(text: str) -> str | None:
+    if "\0" in text[:8000]:
+        return "it is not text"
+    if len(text) > 5000 and len(text) / (text.count("\n") + 1) > _MINIFIED_LINE_CHARS:
+        return MINIFIED
+    return "it is generated" if _GENERATED.search("\n".join(text[:1500].split("\n")[:5])) else None
+
+
 def _read_safely(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
     try:
         return _read(key, raw, eraser)
@@ -73,14 +87,18 @@ def _read_safely(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
 
 
 def _read(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
-    text = eraser.mask_text(decode_text(raw))
-    language = language_for(key, raw)
-    if "\0" in text[:8000]:
-        return skipped(key, "it is not text")
-    if len(text) > 5000 and len(text) / (text.count("\n") + 1) > _MINIFIED_LINE_CHARS:
-        return skipped(key, MINIFIED)
-    if _GENERATED.search("\n".join(text[:1500].split("\n")[:5])):
-        return skipped(key, "it is generated")
+    text, language, notebook = decode_text(raw), language_for(key, raw), None
+    if language == NOTEBOOK:
+        try:
+            notebook = read_notebook(text)
+        except ValueError:
+            return skipped(key, "it is no notebook of format 4")
+        if sum(len(line.text) for line in notebook.lines) > limits.SOURCE_BYTES:
+            return skipped(key, TOO_LARGE)
+        text, language = notebook.text, notebook.language or TEXT
+    text = eraser.mask_text(text)
+    if not notebook and (why := why_skipped(text)):
+        return skipped(key, why)
     # Masked before anything is cut short, as half a secret is not recognised.
     text = mask_secrets(text)
     lines = text.removesuffix("\n").split("\n")
@@ -90,7 +108,9 @@ def _read(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
         # Imported here because tree-sitter is slow to load, and most starts parse nothing.
         from loregraph.daemon.analysers.code.extract import extract
 
-        facts = without_secrets(extract(text, language))
+        code = mask_secrets(eraser.mask_text(notebook.code)) if notebook else text
+        facts = without_secrets(extract(code, language))
+        facts = notebook.placed(facts) if notebook else facts
         summary = shorten(facts.doc.strip().partition("\n\n")[0], 400)
         parts = _definitions(lines, facts)
     content = Content(None, len(lines), summary, facts, tuple(section for section, _ in parts))

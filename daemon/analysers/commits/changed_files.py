@@ -8,7 +8,8 @@ import msgspec
 
 from loregraph.events.support.wording import counted, first_few
 from loregraph.events.types.observed import PathChange
-from loregraph.projections.code.roles import is_vendored, role_of
+from loregraph.projections.code.roles import role_of
+from loregraph.projections.code.vendoring import doubtful_trees, is_worked_on, vendored_tree
 from loregraph.projections.text.words import split_words, word_list
 
 _CODE = word_list(
@@ -75,11 +76,15 @@ class ChangedFiles(msgspec.Struct, frozen=True):
 
 def changed_files(changes: Iterable[PathChange]) -> ChangedFiles:
     source, manifests, others = [], [], []
+    changes = list(changes)
+    trees = doubtful_trees(change.path for change in changes)
+    own = {tree for tree, files in trees.items() if is_worked_on(tree, files, [changes])}
     for change in changes:
         name = change.path.rpartition("/")[2]
         role = role_of(change.path, posixpath.splitext(name)[1][1:] in _CODE)
         is_product = role in ("source", "other", "tooling") or change.path in _MANIFESTS
-        if not is_product or is_vendored(change.path):
+        is_built = name.endswith(".min.js") or "/dist/" in f"/{change.path}"
+        if not is_product or is_built or vendored_tree(change.path, own):
             continue
         if name in _MANIFESTS or name.endswith(".csproj"):
             manifests.append(change.path)

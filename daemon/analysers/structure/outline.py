@@ -3,7 +3,6 @@
 import posixpath
 
 from loregraph.projections.code.linking.edges import Edge
-from loregraph.projections.code.roles import is_vendored
 from loregraph.projections.code.view import CodeView
 
 Named = tuple[str, str]
@@ -20,7 +19,7 @@ class Outline:
         self.into: dict[str, list[Edge]] = {}
         self.out_of: dict[str, list[Edge]] = {}
         for path in sorted(code.files):
-            if code.role(path) == "source" and not is_vendored(path):
+            if code.role(path) == "source":
                 self.packages.setdefault(folder_of(path), []).append(path)
                 self.into[path], self.out_of[path] = [], []
         for path, outgoing in self.out_of.items():

@@ -66,7 +66,8 @@ class ChangeReader:
             after |= self._as_stored(tips.diff_index(git, head))
         elif ".gitmodules" in committed:
             after |= self._as_stored(dict.fromkeys(_moved_submodules(git)))
-        left_out = Selection(project, self.team.current().exclude).skipped({*after, *edited})
+        selection = Selection(project, self.team.current().exclude, space.own_trees)
+        left_out = selection.skipped({*after, *edited})
         with ledger.reading():
             saved = {} if staged else {p: _saved(project, space, p, n) for p, n in edited.items()}
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
-from loregraph.daemon.sources.code.selection import is_in_vendor_folder
+from loregraph.daemon.sources.code.selection import VENDORED
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited, signature
 from loregraph.events.support.paths import Project
 from loregraph.events.support.wording import first_few
+from loregraph.projections.code.vendoring import doubtful_trees, looks_foreign
 from loregraph.projections.queries.code.targets import Used
 from loregraph.projections.queries.code.unread import Sought, possible_hiders, trace
 from loregraph.projections.view import View
@@ -107,8 +108,11 @@ def _hiders_in(view: View) -> dict[str, str]:
     """The files in which a use would be in no edge, each with the reason."""
 
     def listed() -> dict[str, str]:
-        hiders = possible_hiders(view.code.files, view.unindexed())
-        # Other people's code does not call ours, and there may be a great deal of it.
-        return {path: why for path, why in hiders.items() if not is_in_vendor_folder(path)}
+        skipped = view.unindexed()
+        hiders = possible_hiders(view.code.files, skipped)
+        # What is surely other people's code does not call ours, and there may be much of it.
+        trees = doubtful_trees(skipped).values()
+        unsure = {path for files in trees if not looks_foreign(files) for path in files}
+        return {path: why for path, why in hiders.items() if why != VENDORED or path in unsure}
 
     return view.code.cached("hiders", listed) if view.is_now else listed()

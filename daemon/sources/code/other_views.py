@@ -8,6 +8,7 @@ from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.code.own_trees import own_trees
 from loregraph.daemon.sources.code.parsed_files import ParsedFiles
 from loregraph.daemon.sources.code.selection import Selection
 from loregraph.events.support.paths import Project
@@ -33,7 +34,8 @@ class OtherViews:
         self, project: Project, present: CodeView, as_of: AsOf, last_erasure: int
     ) -> CodeView:
         def build() -> CodeView:
-            skipped = Selection(project, self._team.current().exclude).skipped(as_of.files)
+            own = own_trees(Git(project.root), self._ledger, as_of.commit, as_of.files)
+            skipped = Selection(project, self._team.current().exclude, own).skipped(as_of.files)
             keys = {p: key_for(p, blob) for p, blob in as_of.files.items() if p not in skipped}
             return self._build(project, present, as_of.commit, keys)
 

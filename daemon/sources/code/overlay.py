@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from loregraph.daemon.analysers.code.reader import TOO_LARGE, key_for
+from loregraph.daemon.analysers.code.languages import language_of
+from loregraph.daemon.analysers.code.reader import TOO_LARGE, key_for, size_limit
 from loregraph.daemon.git.blobs import blob_id, object_format
 from loregraph.daemon.git.runner import Git
-from loregraph.events.support import limits
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, signature
 from loregraph.events.support.paths import Project, stays_inside
@@ -45,7 +45,7 @@ class Overlay(msgspec.Struct):
 
 
 def _blob(project: Project, location: Path) -> tuple[str, bytes]:
-    raw = read_limited(location, limits.SOURCE_BYTES, within=project.root)
+    raw = read_limited(location, size_limit(language_of(location.name)), within=project.root)
     return blob_id(raw, _algorithm(project.root)), raw
 
 

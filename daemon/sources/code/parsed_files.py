@@ -125,6 +125,11 @@ class ParsedFiles:
                 in_git.append(key)
         blobs = read_blobs(git, [key.partition(":")[0] for key in in_git], limits.SOURCE_BYTES)
         for key, (_, stored) in zip(in_git, blobs, strict=True):
+            if isinstance(stored, int) and stored <= (
+                limit := reader.size_limit(key.split(":")[1])
+            ):
+                # By itself, so that a batch of them is never in memory.
+                [(_, stored)] = read_blobs(git, [key.partition(":")[0]], limit)
             if isinstance(stored, bytes):
                 yield key, stored
             elif stored is not None:

@@ -8,17 +8,13 @@ from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.settings import exclude_matcher
 from loregraph.events.support.files import signature
 from loregraph.events.support.paths import Project
+from loregraph.projections.code.vendoring import vendored_tree
 from loregraph.projections.search.documents import is_ours
-from loregraph.projections.text.words import word_list
 
 VENDORED = "it is vendored"
-_VENDOR_FOLDERS = word_list(
-    """vendor vendored _vendor _vendored thirdparty third_party third-party node_modules
-    bower_components site-packages venv .venv .yarn pods"""
-)
 _BY_NAME = {
     "it is another tool's data": r"^(?:\.ua|\.understand-anything|\.data)/",
-    "it is generated": r"(?:^|/)dist/|[.-]min\.(?:js|css)$"
+    "it is generated": r"(?:^|/)(?:dist|\.ipynb_checkpoints)/|[.-]min\.(?:js|css)$"
     r"|\.(?:map|snap|pb\.(?:go|cc|h)|designer\.cs)$"
     r"|_pb2(?:_grpc)?\.pyi?$|\.lock$|(?:^|/)(?:package-lock\.json|pnpm-lock\.yaml|go\.sum)$",
     "it holds translations": r"\.pot?$",
@@ -36,14 +32,19 @@ class Selection:
     """Remembers each path's verdict, which holds as long as its `rules` do."""
 
     def __init__(
-        self, project: Project, excludes: Sequence[str], paths: Iterable[str] = ()
+        self,
+        project: Project,
+        excludes: Sequence[str],
+        own_trees: frozenset[str],
+        paths: Iterable[str] = (),
     ) -> None:
         """Each `.gitattributes` among `paths` is part of the rules."""
         self._project, self._excludes = project, exclude_matcher(tuple(excludes))
         self._verdicts: dict[str, str | None] = {}
         named = (path for path in paths if path.endswith(".gitattributes"))
         self.attribute_files = {p: mark for p in named if (mark := signature(project.root / p))}
-        self.rules = excludes, self.attribute_files
+        self.own_trees = own_trees
+        self.rules = excludes, own_trees, self.attribute_files
 
     def skipped(self, paths: Iterable[str]) -> dict[str, str]:
         """The reason for each path that is left out."""
@@ -60,7 +61,7 @@ class Selection:
             return "the settings exclude it"
         if path in marked:
             return marked[path]
-        if is_in_vendor_folder(path):
+        if vendored_tree(path, self.own_trees):
             return VENDORED
         found = _SKIPPED.search(path)
         return list(_BY_NAME)[(found.lastindex or 1) - 1] if found else None
@@ -78,13 +79,3 @@ class Selection:
             elif value != b"unspecified":
                 marked.setdefault(decode_name(path), None)
         return marked
-
-
-def is_in_vendor_folder(path: str) -> bool:
-    return not _VENDOR_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
-
-
-def vendored_tree(path: str) -> str:
-    folders = path.split("/")[:-1]
-    ends = (n + 1 for n, name in enumerate(folders) if name.lower() in _VENDOR_FOLDERS)
-    return "/".join(folders[: next(ends, None)]) or path

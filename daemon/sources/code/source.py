@@ -15,8 +15,9 @@ from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.other_views import OtherViews
 from loregraph.daemon.sources.code.overlay import Overlay
+from loregraph.daemon.sources.code.own_trees import own_trees
 from loregraph.daemon.sources.code.parsed_files import ParsedFiles
-from loregraph.daemon.sources.code.selection import VENDORED, Selection, vendored_tree
+from loregraph.daemon.sources.code.selection import VENDORED, Selection
 from loregraph.daemon.sources.code.workspace import SavedWorkspaces, Workspace
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.git.source import GitSource
@@ -27,6 +28,7 @@ from loregraph.events.types.base import Event
 from loregraph.events.types.derived import BlobParsed, CodeIndexed
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.file_history import FileHistory
+from loregraph.projections.code.vendoring import vendored_tree
 from loregraph.projections.code.view import CodeView, differing
 from loregraph.projections.search.drafts import path_draft
 from loregraph.projections.view import View
@@ -95,8 +97,9 @@ class CodeSource(Source):
         """The files left out that a user might have expected; `explain` gives any file's reason."""
         with self.ledger.reading():
             skipped = dict(space.view.skipped) if (space := self.workspaces.get(checkout)) else {}
+        own = space.own_trees if space else ()
         found = {
-            vendored_tree(path) if reason == VENDORED else path: reason
+            vendored_tree(path, own) or path if reason == VENDORED else path: reason
             for path, reason in skipped.items()
             if reason in (VENDORED, MINIFIED, TOO_LARGE) or reason.endswith("bug")
         }
@@ -136,10 +139,15 @@ class CodeSource(Source):
         with ledger.reading():
             checkout = ledger.state.checkout(name)
             head, blobs = checkout.head, dict(checkout.files)
+            # A shallow clone that is deepened has more to tell.
+            known = head, len(ledger.state.history.commits)
         space = self.workspaces.get(name) or self.saved.load(name)
+        if space.own_trees_at != known:
+            space.own_trees = own_trees(Git(project.root), ledger, head, blobs)
+            space.own_trees_at = known
         paths, former = differing(blobs, space.blobs) | space.unread, space.selection
         noticed = [*paths, *edited, *(former.attribute_files if former else ())]
-        selection = Selection(project, self.team.current().exclude, noticed)
+        selection = Selection(project, self.team.current().exclude, space.own_trees, noticed)
         if former and former.rules == selection.rules:
             selection = former
         else:

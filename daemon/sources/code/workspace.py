@@ -24,6 +24,10 @@ class Workspace(msgspec.Struct):
     last_erasure: int
     """It was read under the rules up to this one."""
     selection: Selection | None = None
+    own_trees: frozenset[str] = frozenset()
+    """The folders that are vendored only by name."""
+    own_trees_at: tuple[str | None, int] | None = None
+    """The head and the number of commits that they were found for."""
     blobs: dict[str, str] = {}
     """HEAD's files."""
     overlay: Overlay = msgspec.field(default_factory=Overlay)

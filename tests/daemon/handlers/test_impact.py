@@ -45,7 +45,7 @@ def test_a_file_that_was_not_understood_is_named_however_the_change_is_given(rep
 
     repo.write(".data/loregraph.toml", 'exclude = ["legacy/"]\n')
     texts = {p: t.replace("name", f"name{n}") for n, (p, (t, _)) in enumerate(UNREAD.items())}
-    repo.commit("Start", texts)
+    repo.commit("Start", {**texts, "vendor/modules.txt": ""})
     lore.update()
     for path in UNREAD:
         check(lore.impact(path), [path])
