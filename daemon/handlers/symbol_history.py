@@ -6,7 +6,7 @@ import posixpath
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ from loregraph.projections.view import View
 PATIENCE_S = 1.5
 _MOST_KEPT = 256
 _MOST_UNFINISHED = 8
+_MOST_OUTLINES = 200
 _STEPS_A_READ = 16
 _MOST_ORIGINS_READ = 300
 _MOST_ORIGINS_PARSED = 6
@@ -45,7 +46,7 @@ class _Step(NamedTuple):
 @dataclass
 class _Versions:
     git: Git
-    code: CodeSource
+    parse: Callable[[str, str, bytes], Sequence[Symbol]]
 
     def read(self, names: Iterable[str | None]) -> dict[str, Version]:
         """Without those that git lacks, or that are too large to parse."""
@@ -55,7 +56,7 @@ class _Versions:
 
         @functools.cache
         def version(path: str, blob: str, raw: bytes) -> Version:
-            symbols = functools.partial(self.code.library.symbols, path, blob, raw)
+            symbols = functools.partial(self.parse, path, blob, raw)
             return Version(path, decode_text(raw), symbols)
 
         return {
@@ -125,13 +126,14 @@ class SymbolHistories:
     def __init__(self, ledger: Ledger, code: CodeSource, edits: Edits) -> None:
         self._ledger, self._code, self._edits = ledger, code, edits
         self._kept: OrderedDict[tuple[object, ...], _Walk] = OrderedDict()
+        self._outlines: OrderedDict[tuple[str, str], Sequence[Symbol]] = OrderedDict()
         self._lock = threading.Lock()
 
     def of(self, call: Call, view: View, target: Target) -> OwnHistory | None:
         """None unless it is a symbol. Hold no lock of the ledger."""
         if not target.symbol:
             return None
-        deadline, versions = time.monotonic() + PATIENCE_S, _Versions(call.git, self._code)
+        deadline, versions = time.monotonic() + PATIENCE_S, _Versions(call.git, self._symbols)
         with self._ledger.reading():
             past, code = view.file_history, view.code
             touches, content = past.of(target.path), code.files.get(target.path)
@@ -174,6 +176,16 @@ class SymbolHistories:
             return _Walk(None, [], set(), ending="uncommitted")
         steps = _steps(view, self._ledger, known.version.path)
         return _Walk(known, steps, listed_as_cosmetic(call.git, head))
+
+    def _symbols(self, path: str, blob: str, raw: bytes) -> Sequence[Symbol]:
+        """Kept, as a file's symbols are often asked about together."""
+        if (symbols := self._outlines.get((path, blob))) is None:
+            symbols = self._code.library.symbols(path, blob, raw)
+            with self._lock:
+                self._outlines[path, blob] = symbols
+                if len(self._outlines) > _MOST_OUTLINES:
+                    self._outlines.popitem(last=False)
+        return symbols
 
     def _gone_since(self, view: View, committed: list[Version]) -> Iterator[Sighting]:
         for version in committed:

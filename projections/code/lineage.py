@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.chats.edits import bare
@@ -34,7 +34,10 @@ class Version:
         return {symbol.qualname for symbol in self.symbols}
 
     def at(self, symbol: Symbol) -> "Sighting":
-        return Sighting(self, symbol.qualname, symbol.first_line - 1, symbol.last_line)
+        is_overloaded = f"{_unnumbered(symbol.qualname)}#2" in self.names
+        return Sighting(
+            self, symbol.qualname, symbol.first_line - 1, symbol.last_line, is_overloaded
+        )
 
 
 @dataclass
@@ -45,6 +48,7 @@ class Sighting:
     qualname: str
     start: int
     end: int
+    is_overloaded: bool
 
     @functools.cached_property
     def words(self) -> str:
@@ -58,7 +62,7 @@ class Sighting:
 def same_symbol(known: Sighting, other: Version) -> Sighting | None:
     """By the lines at its edges; or by its name; or as one that is like it and then went."""
     if other.text == known.version.text:
-        return Sighting(other, known.qualname, known.start, known.end)
+        return replace(known, version=other)
     if found := _by_edges(known, other):
         return found
     qualname = _unnumbered(known.qualname)
@@ -66,7 +70,9 @@ def same_symbol(known: Sighting, other: Version) -> Sighting | None:
     if not namesakes:
         return likest(known, gone_from(other, known.version))
     found = max(namesakes, key=lambda one: (_likeness(known, one), one.qualname == known.qualname))
-    # Of overloads, it may be the predecessor of another.
+    if not known.is_overloaded:
+        return found
+    # It may be the predecessor of another overload.
     siblings = (s for s in known.version.symbols if _unnumbered(s.qualname) == qualname)
     rivals = [_likeness(known.version.at(symbol), found) for symbol in siblings]
     is_new = len(rivals) > len(namesakes) and max(rivals) > _likeness(known, found)
@@ -106,7 +112,7 @@ def _by_edges(known: Sighting, other: Version) -> Sighting | None:
     tail = shift(max(end - _EDGE_LINES, start), below)
     if head is None or tail is None or start + head >= end + tail:
         return None
-    return Sighting(other, known.qualname, start + head, end + tail)
+    return replace(known, version=other, start=start + head, end=end + tail)
 
 
 def _likeness(one: Sighting, other: Sighting) -> float:
