@@ -9,3 +9,4 @@
   always_run: true
   verbose: true
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0" # It named the stage so.

@@ -43,6 +43,15 @@ jobs:
         run: |
           [ -s "$RUNNER_TEMP/review.md" ] || exit 0
           cat "$RUNNER_TEMP/review.md" >>"$GITHUB_STEP_SUMMARY"
-          if [ "$MAY_COMMENT" = true ]; then
-            gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file "$RUNNER_TEMP/review.md" --edit-last --create-if-none
+          [ "$MAY_COMMENT" = true ] || exit 0
+          # Every workflow comments under one name, so ours is known by its first line.
+          export MARK='<!-- loregraph review -->'
+          printf '%s\n\n' "$MARK" | cat - "$RUNNER_TEMP/review.md" >"$RUNNER_TEMP/comment.md"
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARK))) | .id'
+          ids=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours")
+          if [ -n "$ids" ]; then
+            gh api --silent -X PATCH "$issues/comments/${ids%%[!0-9]*}" -F "body=@$RUNNER_TEMP/comment.md"
+          else
+            gh api --silent -X POST "$issues/$NUMBER/comments" -F "body=@$RUNNER_TEMP/comment.md"
           fi

@@ -13,6 +13,7 @@ from support.repos import LOREGRAPH
 WORKFLOW = Path(__file__).parent.parent / "docs" / "review.yml"
 BROKEN = "def total(settings):\n    currency = settings['ledger_currency']\n    return currency\n"
 MENDED = BROKEN.replace("['ledger_currency']", ".get('ledger_currency', 'EUR')")
+ANSWER = 'printf %s "$EARLIER"\nexit "${FAILS:-0}"\n'
 
 
 def test_it_publishes_the_review_of_a_pull_request(repo, home, tmp_path):
@@ -27,9 +28,7 @@ def test_it_publishes_the_review_of_a_pull_request(repo, home, tmp_path):
     (tools := tmp_path / "bin").mkdir()
     calls, summary = tmp_path / "calls", tmp_path / "summary"
     for name in ("gh", "pipx"):
-        (tools / name).write_text(
-            f'#!/bin/sh\necho {name} "$@" >>"{calls}"\nexit "${{FAILS:-0}}"\n'
-        )
+        (tools / name).write_text(f'#!/bin/sh\necho {name} "$@" >>"{calls}"\n{ANSWER}')
         (tools / name).chmod(0o755)
     (tools / "loregraph").symlink_to(LOREGRAPH)
     runner = {
@@ -69,11 +68,14 @@ def test_it_publishes_the_review_of_a_pull_request(repo, home, tmp_path):
     assert "Risk: high" in summary.read_text()
     assert fix[:10] in summary.read_text()
     assert not Client(clone).daemon().running
-    installed, commented = calls.read_text().splitlines()
+    assert run("Publish", EARLIER="41\n42") == 0
+    installed, _, posted, _, edited = calls.read_text().splitlines()
+    comment = tmp_path / "comment.md"
     assert installed == "pipx install ./loregraph"
-    assert commented.startswith(
-        f"gh pr comment 7 --repo shop/shop --body-file {tmp_path}/review.md"
-    )
+    assert posted.endswith(f"POST repos/shop/shop/issues/7/comments -F body=@{comment}")
+    assert edited.endswith(f"PATCH repos/shop/shop/issues/comments/41 -F body=@{comment}")
+    mark, text = comment.read_text().split("\n\n", 1)
+    assert (mark, text * 2) == ("<!-- loregraph review -->", summary.read_text())
 
     assert run("Publish", MAY_COMMENT="false", FAILS="1") == 0
     assert run("Review", BASE="nowhere") != 0
