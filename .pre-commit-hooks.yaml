@@ -1,8 +1,8 @@
 - id: loregraph-review
   name: loregraph review
   description: Stops a commit of high risk, such as one that takes back a past fix.
-  # pre-commit sets unstaged edits aside, and `git commit -a` stages in an index of its own.
-  entry: loregraph review
+  # Not --staged: `git commit -a` stages in an index of its own. pre-commit sets unstaged edits aside.
+  entry: loregraph review --tracked
   args: [--fail-on, high]
   language: python
   pass_filenames: false

@@ -45,10 +45,10 @@ jobs:
           cat "$RUNNER_TEMP/review.md" >>"$GITHUB_STEP_SUMMARY"
           [ "$MAY_COMMENT" = true ] || exit 0
           # Every workflow comments under one name, so ours is known by its first line.
-          export MARK='<!-- loregraph review -->'
-          printf '%s\n\n' "$MARK" | cat - "$RUNNER_TEMP/review.md" >"$RUNNER_TEMP/comment.md"
+          mark='<!-- loregraph review -->'
+          printf '%s\n\n' "$mark" | cat - "$RUNNER_TEMP/review.md" >"$RUNNER_TEMP/comment.md"
           issues="repos/$GITHUB_REPOSITORY/issues"
-          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARK))) | .id'
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("'"$mark"'"))) | .id'
           ids=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours")
           if [ -n "$ids" ]; then
             gh api --silent -X PATCH "$issues/comments/${ids%%[!0-9]*}" -F "body=@$RUNNER_TEMP/comment.md"

@@ -1,4 +1,4 @@
-"""The steps of `docs/review.yml`, run as a runner would, with a `gh` that only takes notes."""
+"""The commit hook, and the steps of `docs/review.yml` with a `gh` that only takes notes."""
 
 import os
 import re
@@ -10,7 +10,8 @@ import yaml
 from loregraph.clients import Client
 from support.repos import LOREGRAPH
 
-WORKFLOW = Path(__file__).parent.parent / "docs" / "review.yml"
+ROOT = Path(__file__).parent.parent
+WORKFLOW = ROOT / "docs" / "review.yml"
 BROKEN = "def total(settings):\n    currency = settings['ledger_currency']\n    return currency\n"
 MENDED = BROKEN.replace("['ledger_currency']", ".get('ledger_currency', 'EUR')")
 ANSWER = 'printf %s "$EARLIER"\nexit "${FAILS:-0}"\n'
@@ -80,3 +81,14 @@ def test_it_publishes_the_review_of_a_pull_request(repo, home, tmp_path):
     assert run("Publish", MAY_COMMENT="false", FAILS="1") == 0
     assert run("Review", BASE="nowhere") != 0
     assert run("Publish", FAILS="1") == 0
+
+
+def test_the_commit_hook_is_not_misled_by_an_untracked_copy(repo, home, lore):
+    repo.commit("Add billing", {"billing.py": BROKEN})
+    repo.commit("Fix the crash for tenants with no currency", {"billing.py": MENDED})
+    repo.write("billing.py", BROKEN)
+    repo.write("backup.py", MENDED)
+    assert [hit.path for hit in lore.review(tracked=True).changed] == ["billing.py"]
+    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    done = repo.cli(*hook["entry"].split()[1:], *hook["args"])
+    assert (done.returncode, "takes back" in done.stdout) == (1, True)

@@ -51,6 +51,8 @@ class Impacts:
         if request.staged or request.base or not named:
             base = None if request.base is None else branch_point(call, request.base)
             change = self.reader.read(call.project, call.workspace(), base, request.staged)
+            if request.tracked:
+                change = self.reader.without_untracked(call.project, change)
             view.code = change.code if view.is_now else view.code
         with call.ledger.reading():
             files, skipped = view.code.files, view.unindexed()

@@ -91,6 +91,9 @@ class OfChange(Query[ReplyT], frozen=True):
         Texts, Argument("A change yet to be made: files, or PATH:SYMBOL.", "PATH")
     ] = ()
     staged: Annotated[bool, Option("Only what is staged.")] = False
+    tracked: Annotated[
+        bool, Option("Without the files that git does not track.", in_tool=False)
+    ] = False
     base: Annotated[
         str | None, Option("All that changed since this revision, such as main.", "REF")
     ] = None

@@ -89,6 +89,12 @@ class ChangeReader:
         code = self.code.others.variant(project, space.view, others, space.last_erasure)
         return CodeChange(files, code, {*new.values()}, base or head, staged)
 
+    def without_untracked(self, project: Project, change: CodeChange) -> CodeChange:
+        listed = Git(project.root).entries("ls-files -z --others --exclude-standard")
+        untracked = self._as_stored(dict.fromkeys(map(decode_name, listed)))
+        files = {path: sides for path, sides in change.files.items() if path not in untracked}
+        return msgspec.structs.replace(change, files=files)
+
     def versions(self, project: Project, change: CodeChange, paths: Iterable[str]) -> Versions:
         """Only now is anything parsed for it, and only these paths."""
         files = {path: change.files[path] for path in paths}
