@@ -92,7 +92,7 @@ def main() -> None:
         places = [
             f"{path}:{name}"
             for path in git(repository, "ls-files", f"{options.folder}/*.py").split("\n")
-            for name, _ in definitions(ast.parse((repository / path).read_bytes()))
+            for name, _ in trees_in(repository, f"HEAD:{path}") or ()
         ]
         spent_s: dict[str, list[float]] = {"first": [], "again": [], "git log -L": []}
         tally: Counter[str] = Counter()
