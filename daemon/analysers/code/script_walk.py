@@ -20,9 +20,12 @@ _NAMES = ("identifier", "member_expression", "shorthand_property_identifier")
 _LEADING = (*_NAMES, "object", "call_expression", "new_expression")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 # Calls that give the object that they are given, or an instance with its members.
-_TRANSPARENT = (b"Object.freeze", b"Object.seal", b"defineComponent", b"Vue.extend")
+_TRANSPARENT = (b"Object.freeze", b"Object.seal", b"$state", b"defineComponent", b"Vue.extend")
 # Vue puts the members of these on the component itself, where its template finds them.
 _FLATTENED = (b"methods", b"computed")
+# Vue's functions that observe a value.
+_PROXIES = ("reactive", "shallowReactive", "readonly", "markRaw")
+_REFS = ("ref", "shallowRef")
 _CONFIGURES = re.compile(rb"resolve|[cC]onfig|\bkit\b")
 _MAX_NESTING = 4
 # The query's patterns are numbered from 0, and the earliest wins.
@@ -113,7 +116,29 @@ class ScriptWalk(Walk):
             self._literals[owner] = value, scope
             return marks.SYMBOL + owner, marks.INSTANCE
         chain = self._reader.chain(node)
+        if len(chain) == 2 and chain[0] in (*_PROXIES, *_REFS) and chain[1] == marks.CALL:
+            given = value.child_by_field_name("arguments")
+            if given and given.named_child_count == 1:
+                return self._observed(chain[0], given.named_children[0], scope)
         return chain[:-2] if chain[-2:] == ("bind", marks.CALL) else chain
+
+    def _observed(self, by: str, value: Node, scope: Scope) -> Chain:
+        """Return the chain of `reactive(value)`, or of `ref(value)`, which has it as a member."""
+        if by in _PROXIES:
+            return (
+                self._reader.chain(value)
+                if value.type != "object"
+                else self._chain_of(value, scope)
+            )
+        if value.type != "new_expression":
+            return by, marks.CALL
+        owner = f"{marks.LITERAL}{len(self._literals)}"
+        self._literals[owner] = value, scope
+        chain = settle(self._language, scope, self._reader.chain(value), value.start_byte)
+        self._hold(owner, "value", chain, CERTAIN)
+        # A template reaches the members without `.value`.
+        self._listed[Binding(owner, marks.MANY, " ".join(chain))] = None
+        return marks.SYMBOL + owner, marks.INSTANCE
 
     def _give_value(
         self, local: Local, name: str, role: str, node: Node, captures: Captures, scope: Scope

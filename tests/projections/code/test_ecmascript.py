@@ -260,6 +260,21 @@ def test_a_call_through_an_object_reaches_its_member(exporting, call, ending):
     assert reached(files) - {"b.ts:api"} == {"go.ts:go"}
 
 
+@pytest.mark.parametrize(
+    "text", ["const page = () => import('./b')", "import(/* c */ './b')", "require('./b')"]
+)
+def test_loading_a_module_imports_it(text):
+    assert reached({"a.ts": text, "b.ts": GO}, ("imports",)) == {"b.ts:"}
+
+
+@pytest.mark.parametrize(
+    "text", ["const a = reactive(new Box()); a.go()", "const a = ref(new Box()); a.value.go()"]
+)
+def test_an_observed_instance_keeps_its_methods(text):
+    files = {"a.ts": "import { Box } from './b';" + text, "b.ts": "export class Box { go() {} }"}
+    assert reached(files) == {"b.ts:Box", "b.ts:Box.go"}
+
+
 def test_the_functions_of_an_object_are_symbols():
     files = {
         "a.ts": "import { api } from './b'; api.users.list(); api.stop()",

@@ -30,7 +30,7 @@
     (call_expression function: (import) arguments: (arguments . (string) @module))))
 (call_expression
   function: [(identifier) (import)] @_f
-  arguments: (arguments . (comment)* . (string) @module @import)
+  arguments: (arguments (string) @module @import)
   (#any-of? @_f "require" "import"))
 
 (class_declaration name: (_) @name) @def.class
