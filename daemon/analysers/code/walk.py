@@ -223,6 +223,8 @@ class Walk:
         if "type" in captures:
             chain = self._type(captures["type"][0])
             local.typed = chain[0] != marks.UNKNOWN
+        if "many" in captures:
+            chain = (*chain, marks.MANY)
         if chain[0] == marks.UNKNOWN:
             if "value" in captures:
                 chain = self._chain_of(captures["value"][0], scope)

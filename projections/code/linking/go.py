@@ -13,6 +13,13 @@ from loregraph.projections.code.linking.base_resolver import (
     settings,
 )
 from loregraph.projections.code.linking.index import Index
+from loregraph.projections.text.words import word_list
+
+_PLATFORMS = word_list(
+    """aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1
+    windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x
+    wasm"""
+)
 
 
 class _Modules(NamedTuple):
@@ -49,8 +56,11 @@ class Go(Resolver):
         return "/" + folder_of(path) + (" test" if facts.package.endswith("_test") else "")
 
     def choose(self, path: str, name: str, candidates: Sequence[str]) -> str:
-        # Namesakes in one package are variants for different platforms.
-        return min(candidates, key=lambda other: ("windows" in other, other))
+        # Namesakes in one package are variants: take the file's own platform, or else Linux.
+        wanted = _platform(path) or {"linux", "amd64"}
+        return min(
+            candidates, key=lambda at: (not _platform(at) <= wanted, -len(_platform(at)), at)
+        )
 
     def unbound(self, path: str, name: str) -> Value | None:
         """An import binds the name that the package declares, which need not be its folder's."""
@@ -58,6 +68,12 @@ class Go(Resolver):
             imported = (self.module(path, spelling) for spelling in self.index.imported(path))
             return next((found for found in imported if found and found.name in packages), None)
         return None
+
+
+def _platform(path: str) -> frozenset[str]:
+    """The system and the processor to which its name confines a file."""
+    words = path.rpartition("/")[2].removesuffix(".go").removesuffix("_test").split("_")
+    return _PLATFORMS.intersection(words[1:][-2:])
 
 
 def _modules(index: Index) -> _Modules:

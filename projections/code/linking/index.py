@@ -61,6 +61,7 @@ class Index:
         # By language, then by path.
         self._manifests: dict[str, dict[str, FileFacts]] = {}
         self._from_manifests: dict[object, Any] = {}
+        self._remembered: dict[object, tuple[Any, set[str]]] = {}
 
     def put_manifest(self, path: str, facts: FileFacts | None) -> set[str]:
         old = next((kind.pop(path) for kind in self._manifests.values() if path in kind), None)
@@ -68,11 +69,12 @@ class Index:
             self._manifests.setdefault(facts.language, {})[path] = facts
         if old == facts:
             return set()
-        self._from_manifests = {}
+        self._from_manifests, self._remembered = {}, {}
         return {_MANIFESTS}
 
     def put(self, path: str, new: File | None) -> set[str]:
         """Replace or remove the file at `path`, and return the keys that this touches."""
+        self._remembered.clear()
         old = self._files.pop(path, None)
         if new is not None:
             self._files[path] = new
@@ -171,6 +173,18 @@ class Index:
 
     def declaring_aliases(self) -> list[str]:
         return [path for path, _ in self._members("aliases")]
+
+    def remembered(self, key: object, find: Callable[[], T]) -> T:
+        """Return what `find` gives, kept until any change. Each asker asks what `find` did."""
+        if key not in self._remembered:
+            outer, self.asked = self.asked, set()
+            try:
+                self._remembered[key] = find(), self.asked
+            finally:
+                self.asked = outer
+        found: T = self._remembered[key][0]
+        self.asked |= self._remembered[key][1]
+        return found
 
     def _members(self, *key: str) -> Sequence[tuple[str, str]]:
         self.asked.add(" ".join(key))

@@ -38,14 +38,12 @@ class Python(Resolver):
         if dots := len(spelling) - len(dotted):
             stem = join(folder_of(path), *[".."] * (dots - 1), *dotted.split("."))
             return self._file(stem) or self._relative(path, stem)
-        first = dotted.partition(".")[0]
-        if first in sys.stdlib_module_names:
+        if dotted.partition(".")[0] in sys.stdlib_module_names:
             return None
-        near, far = self._places(path, first)
-        found = self._among(path, dotted, near, far)
-        # What is below it may be in another of the places, so it keeps its name.
-        is_spread = len(near) + len(far) > 1 or first in self._projects.placed
-        return found._replace(name=dotted) if found and is_spread else found
+        # Only the file's folder matters.
+        return self.index.remembered(
+            (folder_of(path), dotted), lambda: self._absolute(path, dotted)
+        )
 
     def below(self, path: str, module: Value, name: str) -> Value | None:
         if module.name:
@@ -69,6 +67,16 @@ class Python(Resolver):
     @property
     def _projects(self) -> PythonProjects:
         return self.index.from_manifests(python_projects)
+
+    def _absolute(self, path: str, dotted: str) -> Value | None:
+        first = dotted.partition(".")[0]
+        near, far = self.index.remembered(
+            ("places", folder_of(path), first), lambda: self._places(path, first)
+        )
+        found = self._among(path, dotted, near, far)
+        # What is below it may be in another of the places, so it keeps its name.
+        is_spread = len(near) + len(far) > 1 or first in self._projects.placed
+        return found._replace(name=dotted) if found and is_spread else found
 
     def _among(self, path: str, dotted: str, near: list[_Place], far: list[_Place]) -> Value | None:
         """A file comes before a namespace, and of those far away, the one that is nearest."""

@@ -203,6 +203,21 @@ LAYOUTS = {
     "a nested module": modules(
         "", None, {"app/pot/go.mod": "module z", "app/pot/p.go": GO}, "x.org/app/pot"
     ),
+    **{
+        f"variants for {user}": (
+            {f"{user}.go": "package pot\nfunc f() { Brew() }"}
+            | {f"p_{system}.go": GO for system in ("darwin", "unix", "windows")},
+            f"p_{chosen}.go",
+        )
+        for user, chosen in (("a", "unix"), ("a_windows_test", "windows"))
+    },
+    "a variadic parameter": (
+        {
+            "a.go": "package pot\nfunc f(all ...Pot) { for _, one := range all { one.brew() } }",
+            "b.go": "package pot\ntype Pot interface { brew() }",
+        },
+        "b.go",
+    ),
     "a package's own name": modules("", "app/kit/p.go", {"app/kit/p.go": GO}, "x.org/app/kit"),
 }
 

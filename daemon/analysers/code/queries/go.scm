@@ -24,7 +24,7 @@
 [(func_literal) (function_type)] @scope
 [(block) (if_statement) (for_statement) (expression_case) (type_case) (type_switch_statement)] @block
 (parameter_declaration name: (_) @name @local type: (_) @type)
-(variadic_parameter_declaration name: (_) @local)
+(variadic_parameter_declaration name: (_) @name @local type: (_) @type @many)
 (type_parameter_declaration name: (_) @local)
 (var_spec name: (identifier) @name type: (_) @type) @bind
 (var_spec . name: (identifier) @name value: (expression_list . (_) @value)) @bind
