@@ -122,7 +122,8 @@ class _Rewriter:
         self._pieces.append((start, (";" if self._pieces else "") + code))
 
     def _attributes(self, position: int) -> tuple[list[_Attribute], int, bool]:
-        text, found = self._text, []
+        text = self._text
+        found: list[_Attribute] = []
         while position < len(text) and (token := _ATTRIBUTE.match(text, position)):
             if token[1]:
                 return found, token.end(), token[1] == "/>"
@@ -226,9 +227,9 @@ class _Rewriter:
             self._pieces.append((position, _block(code.partition("(")[2])))
             self._open.append((word, "}"))
         elif word.startswith("#"):
-            code, *names = re.split(r"\s(?:then|catch)\b(?!\()", code)
+            code, *results = re.split(r"\s(?:then|catch)\b(?!\()", code)
             self._expression(position, code)
-            self._pieces.append((position, _block(" ".join(names))))
+            self._pieces.append((position, _block(" ".join(results))))
             self._open.append((word, "}"))
         elif word in (":then", ":catch"):
             self._pieces.append((position, _block(code).removeprefix(";{")))
