@@ -50,7 +50,7 @@ FUNCTION_KINDS: Final = frozenset({"function", "method", "macro"})
 EdgeKind = Literal["imports", "calls", "inherits", "uses"]
 SymbolKind = Annotated[str, one_of(" ".join({*TYPE_KINDS, *FUNCTION_KINDS, "namespace"}))]
 LANGUAGES: Final = (
-    "bash c cpp csharp go java javascript php python ruby rust tsx typescript"
+    "bash c cpp csharp go java javascript kotlin php python ruby rust swift tsx typescript"
     " cargo.toml go.mod go.work package.json pyproject.toml setup.cfg tsconfig.json"
     " svelte vue pnpm-workspace.yaml"
 )
@@ -75,7 +75,7 @@ class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):
     arity: tuple[int, int] | None = None
     # True if the file has only its prototype.
     stub: bool = False
-    # True if it is `static` in C's sense: no prototype in another file means it.
+    # True if no other file can mean it: `static` in C, `private` in Kotlin and Swift.
     static: bool = False
 
 

@@ -1,5 +1,7 @@
 """Methods that stand in for one another: an override, or an interface's and its implementations."""
 
+import re
+
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.linking.base_resolver import folder_of
@@ -7,7 +9,7 @@ from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.linking.resolvers import RESOLVERS
 from loregraph.projections.code.view import CodeView
 
-# In any other language it has the name of its class.
+# `{}` is the name of its class, as in any other language.
 _CONSTRUCTORS = {
     "python": "__init__ __new__ __post_init__",
     "javascript": "constructor",
@@ -15,6 +17,7 @@ _CONSTRUCTORS = {
     "php": "__construct",
     "swift": "init",
     "go": "",
+    "java": "constructor {}",
 }
 
 
@@ -45,31 +48,56 @@ def counterparts(code: CodeView, path: str, method: Symbol) -> list[tuple[str, S
 def constructions(code: CodeView, path: str, method: Symbol) -> list[Edge]:
     """The calls of a constructor, which lead to its class. Failing those, who inherits it."""
     owner = method.qualname.rpartition(".")[0]
-    names = _CONSTRUCTORS.get(family_of(code.files.get(path)), owner.rpartition(".")[2])
+    names = _CONSTRUCTORS.get(family_of(code.files.get(path)), "{}").format(
+        owner.rpartition(".")[2]
+    )
     if method.kind != "method" or method.name not in names.split():
         return []
     edges = [edge for edge in code.edges_to(path, [owner]) if edge.target == owner]
     return [e for e in edges if e.kind == "calls"] or [e for e in edges if e.kind == "inherits"]
 
 
-def callers_in_its_place(code: CodeView, path: str, method: Symbol) -> list[Edge]:
-    """The calls to a namesake that may end up here: a remote base's, or any interface's."""
-    if method.kind != "method":
-        return []
-    above = [(path, method.qualname.rpartition(".")[0])]
+def callers_in_its_place(code: CodeView, path: str, symbol: Symbol) -> list[Edge]:
+    """The calls to a namesake that may end up here.
+
+    That is a remote base's or any interface's method, another overload, or the same function
+    for another platform.
+    """
+    above = [(path, symbol.qualname.rpartition(".")[0])] if symbol.kind == "method" else []
     for at, owner in above:
         bases = (edge.end for edge in code.edges_from(at, [owner]) if edge.kind == "inherits")
         above += [base for base in bases if base not in above]
     found, family = [], family_of(code.files.get(path))
-    for at, other in code.symbols_named(method.name):
-        if other.name != method.name or (at, other) == (path, method):
+    for at, other in code.symbols_named(symbol.name):
+        if other.name != symbol.name or family_of(code.files[at]) != family:
             continue
-        owner = other.qualname.rpartition(".")[0]
-        kind = code.symbols(at)[other.parent].kind if other.parent >= 0 else ""
-        is_open = kind in ("interface", "trait", "type") and family_of(code.files[at]) == family
-        if is_open or (at, owner) in above:
-            found += [e for e in code.edges_to(at, [other.qualname]) if e.target == other.qualname]
+        owner = code.symbols(at)[other.parent].kind if other.parent >= 0 else ""
+        is_open = may_be_member(symbol, family) and owner in ("interface", "trait", "type")
+        is_above = (at, other.qualname.rpartition(".")[0]) in above[1:]
+        is_twin = _plain(other) == _plain(symbol) and (at, other) != (path, symbol)
+        is_variant = is_twin and other.arity == symbol.arity and _are_variants(code, path, at)
+        if is_open or is_above or is_variant or (is_twin and symbol.arity):
+            edges = [e for e in code.edges_to(at, [other.qualname]) if e.target == other.qualname]
+            is_any = is_open or is_above or is_variant
+            found += [e for e in edges if e.kind != "imports" and (is_any or e.confidence == "guessed")]
     return found
+
+
+def may_be_member(symbol: Symbol, family: str) -> bool:
+    """The methods of an anonymous class are read as local functions."""
+    return symbol.kind == "method" or (symbol.local and family == "java")
+
+
+def _plain(symbol: Symbol) -> str:
+    return re.sub(r"#\d+$", "", symbol.qualname)
+
+
+def _are_variants(code: CodeView, path: str, other: str) -> bool:
+    """Whether the namesakes of two files would clash, were they built together."""
+    ours, theirs = (code.files[at].facts for at in (path, other))
+    if path.endswith(".go"):
+        return folder_of(path) == folder_of(other)
+    return path == other or bool(ours and theirs and ours.package == theirs.package != "")
 
 
 def _fulfils(code: CodeView, concrete: tuple[str, str], interface: tuple[str, str]) -> bool:

@@ -44,10 +44,8 @@ class NodeReader:
 
     def __init__(self, source: bytes, language: Language) -> None:
         self.source, self.language = source, language
-        self._recipes: dict[str, tuple[str, Chain]] = {}
-        for node_type, recipe in {**_SHARED_SHAPES, **language.shapes}.items():
-            first, *steps = recipe.split()
-            self._recipes[node_type] = (first, tuple(reversed(steps)))
+        shapes = {**_SHARED_SHAPES, **language.shapes}
+        self._recipes = {node_type: _parsed(recipe) for node_type, recipe in shapes.items()}
 
     def text(self, node: Node, limit: int = _MAX_TYPE_BYTES) -> str:
         start, end = node.byte_range
@@ -71,7 +69,8 @@ class NodeReader:
             name = _TYPE_ARGUMENTS.sub("", name)
         name = "".join(name.split()).strip("\"'")
         # Ruby's `@field` starts with a mark that chains reserve.
-        return f"_{name[1:]}" if name.startswith(("@", "%", "=")) else name or UNKNOWN
+        is_marked = name.startswith(("@", "%", "=")) and name != "=="
+        return f"_{name[1:]}" if is_marked else name or UNKNOWN
 
     def chain(self, start: Node) -> Chain:
         backwards: list[str] = []
@@ -82,7 +81,7 @@ class NodeReader:
             recipe = self._recipes.get(node.type)
             if recipe is None:
                 return (FOREIGN if _LITERAL.search(node.type) else UNKNOWN, *reversed(backwards))
-            first, steps = recipe
+            first, steps = (self.language.variants and self._variant(node)) or recipe
             if self.language.is_script and (module := self._loaded_by(node)):
                 return (MODULE + module, *reversed(backwards))
             if first == "name":
@@ -107,6 +106,19 @@ class NodeReader:
             return None
         found = _LOADING.fullmatch(self.source, node.start_byte, node.end_byte)
         return found[1].decode(errors="ignore") if found else None
+
+    def _variant(self, node: Node) -> tuple[str, Chain] | None:
+        if (variant := self.language.variants.get(node.type)) is None:
+            return None
+        selector, pattern, recipe = variant
+        start, end = ((_child(node, selector) if selector else None) or node).byte_range
+        ends = self.source[start : start + 1] + self.source[end - 1 : end]
+        return _parsed(recipe) if re.fullmatch(pattern, ends) else None
+
+
+def _parsed(recipe: str) -> tuple[str, Chain]:
+    first, *steps = recipe.split()
+    return first, tuple(reversed(steps))
 
 
 def declarators(node: Node) -> list[Node]:

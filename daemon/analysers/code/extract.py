@@ -51,6 +51,10 @@ def _read_or_repair(source: bytes, language: str) -> FileFacts:
     facts = _read(source, language)
     if not facts.partly_parsed:
         return facts
+    if implied := LANGUAGES[language].semicolons:
+        spelt_out = _read(re.sub(implied, b";", source), language)
+        if not spelt_out.partly_parsed:
+            return spelt_out
     mended = repaired(grammar_of(language), source)
     second = facts if mended == source else _read(mended, language)
     before, after = ({s.qualname for s in each.symbols if not s.local} for each in (facts, second))

@@ -38,6 +38,12 @@ class Language(NamedTuple):
     is_script: bool = False
     # Markup with scripts in it, which components.py rewrites as one script.
     is_component: bool = False
+    # Node type to a child, a pattern for that child's first and last byte, and the recipe then.
+    variants: Mapping[str, tuple[str, bytes, str]] = {}
+    # A pattern for spaces at which the grammar misses a semicolon that the language implies.
+    semicolons: bytes = b""
+    # Members can be added to any type, even a literal's.
+    extensions: bool = False
 
 
 _JAVASCRIPT = Language(
@@ -146,6 +152,57 @@ LANGUAGES: Mapping[str, Language] = {
         implicit_self=True,
         overloads=True,
         separate_methods=True,
+    ),
+    "kotlin": Language(
+        ".kt .kts",
+        {
+            "call_expression": "0 ()",
+            "navigation_expression": "0 .-1",
+            "index_expression": "0 []",
+            "unary_expression": "argument",
+            "as_expression": ":right",
+            "this_expression": "name",
+            "super_expression": "name",
+        },
+        {"this": "!", "super": "^"},
+        implicit_self=True,
+        overloads=True,
+        separate_methods=True,
+        # `f(x) { }` is one call.
+        variants={"call_expression": ("0", rb".\)", "0")},
+        semicolons=rb"(?m)(?<=[^\s{;,]) (?=\}(?: \})*\r?$)",
+        extensions=True,
+    ),
+    "swift": Language(
+        ".swift",
+        {
+            "call_expression": "0 ()",
+            "navigation_expression": "target .suffix/suffix",
+            "constructor_expression": ":constructed_type",
+            "user_type": "path",
+            "as_expression": ":-1",
+            "tuple_expression": "0",
+            "try_expression": "expr",
+            "await_expression": "expr",
+            "postfix_expression": "target",
+            "prefix_expression": "target",
+            "simple_identifier": "name",
+            "self_expression": "name",
+            "super_expression": "name",
+            # The grammar reads `a + f(x)` as a call of `a + f`.
+            "additive_expression": "rhs",
+            "multiplicative_expression": "rhs",
+        },
+        {"self": "!", "Self": "", "super": "^"},
+        interpreters="swift",
+        implicit_self=True,
+        overloads=True,
+        variants={
+            "call_expression": ("-1", rb"\[\]", "0 []"),
+            # `.make()` is a member of whichever type is expected there.
+            "prefix_expression": ("", rb"\..", "none ? .target"),
+        },
+        extensions=True,
     ),
     "c": Language(
         ".c .h",

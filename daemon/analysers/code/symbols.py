@@ -18,6 +18,7 @@ _ANY_NUMBER = 99
 _STUB = re.compile(rb"@(?:\w+\.)?overload\b")
 _ACCESSOR = re.compile(rb"@\w+\.(?:setter|deleter|getter)\b|^(?:static |public )*[gs]et \w")
 _PROPERTY = re.compile(rb"@(?:\w+\.)?\w*property\b|^(?:static |public )*get \w")
+_PRIVATE = re.compile(rb"\b(?:file)?private\s")
 _FIXTURE = re.compile(rb"@(?:\w+\.)?fixture\b")
 _ANNOTATIONS = re.compile(r"^(?:(?:@(?!interface)[\w.]+(?:\([^()]*\))?|#?\[[^\[\]]*\])\s+)+")
 _TRAILING_COMMENT = re.compile(r"(?<=\s)(?:#|//) .*")
@@ -58,16 +59,22 @@ class SymbolTable:
 
         lead = self._reader.source[whole.start_byte : name_node.end_byte][-_MAX_SIGNATURE_BYTES:]
         has_arity = self._language.overloads and kind in ("function", "method")
+        arity = self._arity([function, *declarators(name_node)]) if has_arity else None
+        if "parameters" in captures:
+            arity = self._loose_arity(captures["parameters"][0])
+        is_private = self._language.extensions and bool(_PRIVATE.search(lead))
         symbol = replace(
             self._new(name, prefix, kind, node, whole, holder),
             signature=self._signature(node, body, name_node),
-            arity=self._arity([function, *declarators(name_node)]) if has_arity else None,
+            arity=arity,
             stub=stub or bool(_STUB.search(lead)),
-            static=holder.kind == "file" and lead.startswith(b"static "),
+            static=is_private or (holder.kind == "file" and lead.startswith(b"static ")),
         )
         scope.symbol = self._add(symbol, accessor=bool(_ACCESSOR.search(lead)))
         scope.qualname = self.symbols[scope.symbol].qualname
-        scope.is_property = kind == "method" and bool(_PROPERTY.search(lead))
+        scope.is_property = kind == "method" and bool(
+            "getter" in captures or _PROPERTY.search(lead)
+        )
         if self._language.assignment_declares:
             scope.takes_fixtures = name.startswith("test") or bool(_FIXTURE.search(lead))
         if is_type:
@@ -171,6 +178,21 @@ class SymbolTable:
         if "\n" in text:
             text = _PADDING.sub("", " ".join(_TRAILING_COMMENT.sub("", text).split()))
         return _ANNOTATIONS.sub("", text).rstrip(" :;{=")[:_MAX_SIGNATURE_CHARS]
+
+    def _loose_arity(self, listed: Node) -> tuple[int, int]:
+        """Where defaults stand beside their parameters, and a last closure may follow the call."""
+        parts = [(node.type, self._reader.text(node)) for node in listed.children]
+        parts = [(kind, text) for kind, text in parts if kind.startswith(("parameter", "="))]
+        kinds = [kind for kind, _ in parts]
+        most = kinds.count("parameter")
+        closures = sum(
+            "->" in text and after != "="
+            for (kind, text), after in zip(parts, [*kinds[1:], ""], strict=False)
+            if kind == "parameter"
+        )
+        is_open = any(text.endswith(("...", "vararg")) for _, text in parts)
+        fewest = max(most - kinds.count("=") - closures - is_open, 0)
+        return fewest, _ANY_NUMBER if is_open else most
 
     def _arity(self, nodes: list[Node]) -> tuple[int, int] | None:
         lists = (node.child_by_field_name("parameters") for node in nodes)

@@ -14,7 +14,7 @@ _QUOTED = re.compile(r"\"[^\"]*\"?|'[^']*'?")
 _LABELS = re.compile(r"(?<![\w$])[\w$]+\??:(?!:)")
 _NOISE = re.compile(
     r"\b(?:const|mut|dyn|impl|struct|enum|union|class|typename|readonly|volatile|ref)\s"
-    r"|[*&?]|^\s*:(?!:)"
+    r"|\b(?:some|any)\s(?=[A-Z])|!$|[*&?]|^\s*:(?!:)"
 )
 _ABSENT = frozenset({"None", "null", "undefined", "false", ""})
 _INFERRED = frozenset({"var", "auto", "any", "Any", "unknown", "object", "dynamic", "mixed", "_"})
@@ -26,11 +26,11 @@ _WRAPPERS = word_list(
 _SEQUENCES = word_list(
     """list List set Set frozenset Sequence MutableSequence Iterable Iterator Generator Collection
     deque AsyncIterator Array ReadonlyArray ArrayList IList IEnumerable ICollection IReadOnlyList
-    HashSet Vec VecDeque vector"""
+    MutableList MutableSet HashSet Vec VecDeque vector"""
 )
 _MAPPINGS = word_list(
     """dict Dict Mapping MutableMapping defaultdict Record Map HashMap BTreeMap Dictionary
-    IDictionary map unordered_map ContextVar"""
+    IDictionary MutableMap map unordered_map ContextVar"""
 )
 
 

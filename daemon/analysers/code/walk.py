@@ -296,6 +296,8 @@ class Walk:
             if is_member or self._source[end : end + 1] != b"(":
                 return
         chain = self._reader.chain(node)
+        if "infix" in captures and (left := node.prev_named_sibling):
+            chain = (*self._reader.chain(left), *chain)
         listed = captures["arguments"][0] if "arguments" in captures else None
         # Some grammars have no node for the callee alone, so the whole call is captured.
         is_whole = listed.end_byte <= node.end_byte if listed else "whole" in captures
@@ -364,7 +366,7 @@ class Walk:
     def _may_be_ours(self, chain: Chain) -> bool:
         head, names = chain[0], self._file_names
         if self._language.open_names or head[0] in _OURS_OR_UNKNOWN:
-            return head != marks.FOREIGN
+            return head != marks.FOREIGN or (self._language.extensions and len(chain) > 1)
         return head in names or marks.MANY in names
 
     def _refer(

@@ -44,6 +44,10 @@ class Resolver:
     component_endings: tuple[str, ...] = ()
     # The method that makes an instance without being defined.
     constructor = ""
+    # The members that stand for their type without being defined.
+    selves: tuple[str, ...] = ()
+    # Members can be added to types that are not the project's.
+    has_extensions = False
 
     def __init__(self, index: Index) -> None:
         self.index = index
@@ -88,6 +92,21 @@ class Resolver:
         """Whether a name that the file holds is one that others can have."""
         listed = self.index.entry(path, "", EXPORTS).chains
         return not listed or f" {name} " in f" {listed[0]} "
+
+    def implied(self, package: str, name: str) -> Value | None:
+        """Return what the compiler adds to `package` under that name."""
+        return None
+
+    def sees_extension(self, path: str, other: str, name: str) -> bool:
+        """Return whether `path` can use the member `name` that `other` adds to some type."""
+        return True
+
+    def needs_import(self, path: str, other: str) -> bool:
+        """Return whether `path` owes its sight of `other` to its import of their namespace."""
+        return True
+
+    def is_private(self, path: str, owner: str, name: str) -> bool:
+        return all(found.static for found in self.index.entry(path, owner, name).definitions)
 
     def fixture_files(self, path: str) -> Iterable[str]:
         """Return the files in which a test looks for a fixture, in order."""

@@ -10,37 +10,12 @@ from loregraph.projections.code.linking.base_resolver import Resolver, Value
 from loregraph.projections.code.linking.evaluator import Evaluator, Meaning
 from loregraph.projections.code.linking.index import NO_ENTRY
 from loregraph.projections.code.linking.loose_ends import LooseEnds
-from loregraph.projections.text.words import name_parts, word_list
+from loregraph.projections.code.linking.telling_names import is_telling
 
 Confidence = Literal["resolved", "guessed"]
 _Target = tuple[str, str, Confidence]
 
 _MOST_GUESSES = 2
-# Single words are never guessed from, so only longer names of standard libraries are listed.
-# They are spelt in lower case without underscores, which covers every language's habit.
-_STANDARD = word_list(
-    """
-    addall addargument adddonecallback addeventlistener addhandler addrange andthen appendchild
-    appendline asbytes asmut asposix asref assertequal assertequals assertfalse assertin
-    assertraises asserttrue asslice asstr bitlength charat charcodeat classname compareto
-    computeifabsent configureawait containskey containsvalue copyto createelement createtask cstr
-    eachkey eachpair eachvalue eachwithindex eachwithobject emplaceback endswith endwith entryset
-    filtermap findall findindex firstordefault flatmap foreach frombytes fromstr getattribute
-    getbytes getcause getclass getcode getenumerator gethashcode getitem getkey getlogger
-    getmessage getmut getname getordefault getproperty getstring gettime gettype getvalue groupby
-    hashcode haskey hasnext hasownproperty indexof insertbefore intoiter isa isabsolute isalive
-    isdir isempty isequal iserr isfile isnone isok ispresent isset issome iszero itermut keyset
-    lastindexof localecompare maperr marshaljson mostcommon movenext movetoend orelse padend
-    padstart parseargs popback preventdefault pushback pushstr putall queryselector readall
-    readbytes readline readstring readtext readtoend relativeto removeall removeat removechild
-    removeeventlistener removehandler removelistener replaceall respondto servehttp setattribute
-    setitem setlevel setname setresult settimeout setvalue sortby startswith startwith
-    stoppropagation toa toarray tobytes todict toh toi tojson tolist tolower tolowercase toowned
-    tos tostring tosym totalseconds toupper touppercase tovec trygetvalue tryinto unmarshaljson
-    unwrapor valueof waitfor withname withsuffix writeall writebyte writebytes writeheader
-    writeline writestr writestring writetext writeto
-    """
-)
 
 
 class Edge(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
@@ -64,12 +39,6 @@ class Edge(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
 
     def far_end(self, incoming: bool) -> tuple[str, str]:
         return self.start if incoming else self.end
-
-
-def is_telling(name: str) -> bool:
-    """Whether the name alone suggests the project's own definition."""
-    words = name_parts(name)
-    return len(words) > 1 and not name.startswith("__") and "".join(words).lower() not in _STANDARD
 
 
 class FileLinker:
@@ -104,7 +73,8 @@ class FileLinker:
             for edge in list(found.values()):
                 package = self._index.file(edge.target_path).package or ""
                 at = self._imported_packages.get(package)
-                if at and edge.confidence == "resolved" and edge.target_path != path:
+                is_sure = edge.confidence == "resolved" and edge.target_path != path
+                if at and is_sure and self._resolver.needs_import(path, edge.target_path):
                     imports = Edge("imports", path, "", edge.target_path, "", "resolved", at)
                     found.setdefault(("imports", "", edge.target_path, ""), imports)
         return tuple(sorted(found.values(), key=lambda edge: (edge.line, edge)))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from loregraph.events.types import code_facts as marks
 from loregraph.events.types.code_facts import TYPE_KINDS
 from loregraph.projections.code.linking.base_resolver import Resolver, Value, nearest
+from loregraph.projections.code.linking.extensions import foreign_extension
 from loregraph.projections.code.linking.index import NO_ENTRY, Definition
 
 # Aliases, re-exports and bases are followed this far, which keeps well inside Python's stack.
@@ -57,6 +58,8 @@ class Evaluator:
         self._depth += 1
         before, _, step = chain.rpartition(" ")
         self._meanings[key] = self._step(path, before, step) if before else self._head(path, step)
+        if before and self._resolver.has_extensions and self._meanings[key] in (_OUTSIDE, _UNTOLD):
+            self._meanings[key] = self._extension(path, before, step) or self._meanings[key]
         self._depth -= 1
         return self._meanings[key]
 
@@ -89,7 +92,11 @@ class Evaluator:
         owner, _, name = _unnumbered(callee.name).rpartition(".")
         if self._index.entry(callee.path, owner, name) is NO_ENTRY:
             return [callee]
-        for ancestor in self.ancestors(callee.path, owner):
+        home = Value("symbol", callee.path, owner)
+        if owner and self._resolver.has_extensions and not self._index.kind(callee.path, owner):
+            extended = self.meaning(callee.path, owner.replace(".", " ")).value
+            home = extended if extended.kind == "symbol" else home
+        for ancestor in self.ancestors(home.path, home.name):
             fitting = [
                 (Value("symbol", part_path, found.qualname), found)
                 for part_path, part in self._parts(ancestor.path, ancestor.name, name)
@@ -195,8 +202,19 @@ class Evaluator:
         if value.name.startswith(marks.LITERAL):
             return (named and self._own(named.path, named.name, step)) or _UNTOLD
         is_passed = step in _PASSING and value.kind == "instance"
-        is_made = step == self._resolver.constructor and value.kind == "symbol"
+        is_made = (
+            step in (self._resolver.constructor, *self._resolver.selves) and value.kind == "symbol"
+        )
         return Meaning(value) if is_passed or is_made else _OUTSIDE
+
+    def _extension(self, path: str, before: str, step: str) -> Meaning | None:
+        name = step.lstrip(marks.WITHIN_TYPES)
+        if not name.isidentifier():
+            return None
+        found = foreign_extension(
+            self._resolver, lambda *at: self.meaning(*at).value, path, before, name
+        )
+        return self._own(*found, name) if found else None
 
     def _call(self, callee: Value) -> Meaning:
         if callee.kind == "bases":
@@ -339,7 +357,7 @@ class Evaluator:
         below = f"{package}.{name}" if package else name
         if index.has_package(resolver.family, below):
             return Meaning(Value("package", resolver.family, below))
-        return None
+        return Meaning(implied) if (implied := resolver.implied(package, name)) else None
 
     def _through_wildcards(self, path: str, name: str) -> Meaning | None:
         if self._depth > _MAX_DEPTH or name == self._resolver.default_export:

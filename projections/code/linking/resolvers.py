@@ -12,8 +12,10 @@ from loregraph.projections.code.linking.base_resolver import (
 )
 from loregraph.projections.code.linking.ecmascript import JavaScript
 from loregraph.projections.code.linking.go import Go
+from loregraph.projections.code.linking.jvm import Java, Kotlin, Namespaced
 from loregraph.projections.code.linking.python import Python
 from loregraph.projections.code.linking.rust import Rust
+from loregraph.projections.code.linking.swift import Swift
 
 
 class C(Resolver):
@@ -37,22 +39,7 @@ class C(Resolver):
         return found or self.first_file([name])
 
 
-class Java(Resolver):
-    """A file declares its namespace, and imports name namespaces, not files."""
-
-    family = "java"
-
-    def module(self, path: str, spelling: str) -> Value | None:
-        return Value("package", self.family, "")
-
-    def package(self, path: str, facts: FileFacts) -> str:
-        return facts.package
-
-    def packages_in_sight(self, package: str) -> Iterable[str]:
-        return package, ""
-
-
-class CSharp(Java):
+class CSharp(Namespaced):
     family = "csharp"
     open_types = reopens_types = True
 
@@ -66,7 +53,7 @@ class CSharp(Java):
         return nearest(path, homes or candidates) or candidates[0]
 
 
-class Php(Java):
+class Php(Namespaced):
     family = "php"
 
     def module(self, path: str, spelling: str) -> Value | None:
@@ -118,9 +105,9 @@ class Bash(Resolver):
 RESOLVERS: Mapping[str, type[Resolver]] = (
     {
         resolver.family: resolver
-        for resolver in (Python, JavaScript, Go, Rust, C, Java, CSharp, Php, Ruby, Bash)
+        for resolver in (Python, JavaScript, Go, Rust, C, Java, CSharp, Php, Ruby, Bash, Swift)
     }
-    | {"cpp": C}
+    | {"cpp": C, "kotlin": Kotlin}
     | dict.fromkeys(("typescript", "tsx", "vue", "svelte"), JavaScript)
 )
 

@@ -9,15 +9,16 @@ from collections.abc import Iterator, Sequence
 
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import Content
-from loregraph.projections.code.linking.edges import is_telling
 from loregraph.projections.code.linking.loose_ends import LooseEnd
-from loregraph.projections.code.overrides import callers_in_its_place, family_of
+from loregraph.projections.code.linking.telling_names import is_telling
+from loregraph.projections.code.overrides import callers_in_its_place, family_of, may_be_member
 from loregraph.projections.code.roles import module_name
 from loregraph.projections.code.view import CodeView
 
 # Where a module or a plain object can be the receiver of a call.
 _DYNAMIC = ("python", "javascript")
 _OWN_SPELLING = re.compile(r"[.~#$]|@/")
+_ACCESSOR = re.compile(r"[gs]et([A-Z])(\w*)")
 _SAID = {
     "module": "imports {module}, which was not found",
     "import": "has {name} from {module}, which could not be followed",
@@ -63,8 +64,14 @@ def unbound_importers(code: CodeView, path: str, content: Content) -> dict[str, 
 def _ends(
     code: CodeView, path: str, content: Content, symbol: Symbol
 ) -> Iterator[tuple[str, LooseEnd]]:
-    if symbol.local and symbol.kind != "method" and not code.edges_to(path, [symbol.qualname]):
+    family = family_of(content)
+    is_enclosed = symbol.local and not may_be_member(symbol, family)
+    if is_enclosed and not code.edges_to(path, [symbol.qualname]):
         return  # It never leaves its scope.
+    if family == "java" and (accessor := _ACCESSOR.fullmatch(symbol.name)):
+        # Kotlin writes `name` for Java's `getName()`.
+        ends = code.links.loose_ends(accessor[1].lower() + accessor[2])
+        yield from (pair for pair in ends if pair[0].endswith((".kt", ".kts")))
     if symbol.name != "default":
         yield from (pair for pair in code.links.loose_ends(symbol.name) if pair[1].how != "module")
     # An importer knows it by the name under which it is exported, or only by its file's.
@@ -107,7 +114,7 @@ def _points_to(end: LooseEnd, path: str, symbol: Symbol, *, is_near: bool) -> bo
 
 def _through_namesakes(code: CodeView, path: str, symbol: Symbol) -> Iterator[_Doubt]:
     for edge in callers_in_its_place(code, path, symbol):
-        yield True, edge.source_path, edge.line, f"calls {edge.target}, which this may stand in for"
+        yield True, edge.source_path, edge.line, f"{edge.kind} {edge.target}, which this may stand in for"
 
 
 def _said(end: LooseEnd) -> str:

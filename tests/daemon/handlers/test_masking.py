@@ -27,7 +27,7 @@ def test_no_answer_repeats_it_from_a_name(repo, lore, text):
     repo.git("add", "--all")
     repo.write(f"old/{text}.py", "x = 1\n", mode="a")
     repo.write(f"{text}/new.py", user)
-    repo.write(f"{text}.kt", "settle_up()\n")
+    repo.write(f"{text}.ex", "settle_up()\n")
     repo.write(f".data/workflows/{text}.yaml", f"steps: [{{agent: {text}}}]")
     repo.write(".data/ontologies/a.json", f'{{"classes": {{"{text}": {{"description": "x"}}}}}}')
     (repo.root / f"gone/{text}.py").unlink()

@@ -207,6 +207,23 @@ PROJECTS = {
         },
         "Box.php:Box.open Box.php:Box.load",
     ),
+    "kotlin": (
+        {
+            "A.kt": "package p\nimport q.load\nfun f() {\n  load().open()\n}\n",
+            "Box.kt": "package q\nclass Box { fun open() {} }\nfun load() = Box()\n",
+            "C.kt": "package r\nfun load() {}\n",
+        },
+        "Box.kt:load Box.kt:Box.open",
+    ),
+    "swift": (
+        {
+            "Sources/A/a.swift": "import B\nfunc f() { load().open() }",
+            "Lib/b.swift": "struct Box { func open() {} }\nfunc load() -> Box { Box() }",
+            "Sources/C/c.swift": "func load() {}",
+            "Package.swift": 'let all = [.target(name: "B", path: "Lib")]',
+        },
+        "Lib/b.swift:load Lib/b.swift:Box.open",
+    ),
     "bash": (
         {
             "a.sh": 'source "$(dirname "$0")/lib/b.sh"\nload\nshut\nseal_tightly',
@@ -253,3 +270,5 @@ def test_incremental_equals_fresh(language, data):
         for at in paths:
             assert linker.edges_from(at) == fresh.edges_from(at)
             assert linker.edges_to(at) == fresh.edges_to(at)
+        for name in ("open", "load", "Box", "seal_tightly"):
+            assert linker.loose_ends(name) == fresh.loose_ends(name)

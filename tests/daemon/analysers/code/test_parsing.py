@@ -25,6 +25,8 @@ SAMPLES = {
     "c": '/* Picks. */\nstatic char *pick(int a) {\n  if (a) log("hunter2");\n}\n',
     "cpp": '// Picks.\ntemplate <class T>\nT& A<T>::pick(int a) {\n  if (a) log("hunter2");\n}\n',
     "csharp": 'class A {\n  /// <summary>Picks.</summary>\n  void pick() { if (a) L("hunter2"); }}',
+    "kotlin": '/** Picks. */\nfun pick(a: Boolean) {\n  if (a) log("hunter2")\n}\n',
+    "swift": '/// Picks.\nfunc pick(a: Bool) {\n  if a { log(path: "hunter2") }\n}\n',
     "ruby": '# Picks.\ndef pick(a)\n  log("hunter2") if a\nend\n',
     "php": '<?php\n/** Picks. */\nfunction pick($a) {\n  if ($a) log("hunter2");\n}\n',
     "bash": '# Picks.\npick() {\n  if true; then log "hunter2"; fi\n}\n',
