@@ -12,7 +12,8 @@ def foreign_extension(
 ) -> tuple[str, str] | None:
     """The file and owner that give `name` to the chain `receiver`, if there is little doubt."""
     index = resolver.index
-    namesakes = index.members_named(resolver.family, name)
+    if not (namesakes := index.members_named(resolver.family, name)):
+        return None
     in_sight = [
         (other, owner)
         for other, owner in namesakes
@@ -26,5 +27,6 @@ def foreign_extension(
         chosen = path if path in of_that_type else nearest(path, list(of_that_type))
         return (chosen, written) if chosen else None
     is_imported = bool(index.entry(path, "", name).chains)
-    is_plain = len(namesakes) == 1 and (is_telling(name) or is_imported)
-    return in_sight[0] if in_sight and is_plain else None
+    is_no_member = all(index.kind(*place) not in TYPE_KINDS for place in namesakes)
+    is_plain = len(in_sight) == 1 and is_no_member and (is_telling(name) or is_imported)
+    return in_sight[0] if is_plain else None

@@ -20,8 +20,8 @@
 (protocol_declaration name: (_) @name) @def.interface
 (typealias_declaration "typealias" . (type_identifier) @name) @def.type
 (function_declaration "func" . (simple_identifier) @name) @def.function @parameters
-(function_declaration
-  "func" . [(custom_operator) "==" "!=" "<" ">" "<=" ">=" "+" "-" "*" "/" "+=" "-="] @name) @def.function @parameters
+; An operator. Listing their tokens would take seconds to compile.
+(function_declaration name: _ @name (#match? @name "^[-+*/%=!<>&|^~?.]+$")) @def.function @parameters
 (protocol_function_declaration "func" . (simple_identifier) @name) @def.prototype @parameters
 (init_declaration "init" @name) @def.function @parameters
 (deinit_declaration "deinit" @name) @def.function
