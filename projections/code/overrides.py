@@ -79,7 +79,9 @@ def callers_in_its_place(code: CodeView, path: str, symbol: Symbol) -> list[Edge
         if is_open or is_above or is_variant or (is_twin and symbol.arity):
             edges = [e for e in code.edges_to(at, [other.qualname]) if e.target == other.qualname]
             is_any = is_open or is_above or is_variant
-            found += [e for e in edges if e.kind != "imports" and (is_any or e.confidence == "guessed")]
+            found += [
+                e for e in edges if e.kind != "imports" and (is_any or e.confidence == "guessed")
+            ]
     return found
 
 

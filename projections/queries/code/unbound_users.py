@@ -114,7 +114,12 @@ def _points_to(end: LooseEnd, path: str, symbol: Symbol, *, is_near: bool) -> bo
 
 def _through_namesakes(code: CodeView, path: str, symbol: Symbol) -> Iterator[_Doubt]:
     for edge in callers_in_its_place(code, path, symbol):
-        yield True, edge.source_path, edge.line, f"{edge.kind} {edge.target}, which this may stand in for"
+        yield (
+            True,
+            edge.source_path,
+            edge.line,
+            f"{edge.kind} {edge.target}, which this may stand in for",
+        )
 
 
 def _said(end: LooseEnd) -> str:

@@ -65,7 +65,9 @@ def called(project, path, text):
     linker.update({at: facts_of(at, code) for at, code in {**project, path: text}.items()})
     edges = [edge for edge in linker.edges_from(path) if edge.kind == "calls"]
     assert all(edge.confidence == "resolved" for edge in edges)
-    assert not any(edge.target_path.lower().startswith(("old", "sources/old", "mac")) for edge in edges)
+    assert not any(
+        edge.target_path.lower().startswith(("old", "sources/old", "mac")) for edge in edges
+    )
     return " ".join(sorted(edge.target for edge in edges))
 
 
