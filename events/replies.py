@@ -20,6 +20,11 @@ Group = Literal[
 Purpose = Literal["setup", "build", "test", "lint", "run", "release"]
 
 
+class SymbolSpan(msgspec.Struct, frozen=True):
+    name: str
+    lines: tuple[int, int]
+
+
 class Hit(msgspec.Struct, omit_defaults=True):
     id: str
     kind: Kind
@@ -67,6 +72,8 @@ class Hit(msgspec.Struct, omit_defaults=True):
     """Of a working command, whose `title` is the command."""
     superseded_by: str | None = None
     """What replaced it, as `show` takes it: an entity's name, or a lesson's or a rule's id."""
+    symbols: list[SymbolSpan] = []
+    """What to open in a file that `locate` found, the likeliest first."""
 
 
 class Answer(msgspec.Struct, kw_only=True):

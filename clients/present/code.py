@@ -60,7 +60,16 @@ def why(request: Why, reply: Results) -> Page:
 
 @presents(Locate)
 def locate(request: Locate, reply: Results) -> Page:
-    return results_page(reply, "Files for", request.task)
+    title = request.task.strip().partition("\n")[0]
+    return results_page(reply, "Files for", title, item=_located)
+
+
+def _located(hit: Hit) -> Item:
+    """It is read in place of a search's output, so it is kept short."""
+    spans = [(Code(s.name, 80), f" {s.lines[0]}-{s.lines[1]}") for s in hit.symbols]
+    item = Item(Code(hit.title, 160), OwnWords(hit.snippet), place=joined(", ", spans))
+    item.has_text_below = True
+    return item
 
 
 @presents(Ask)

@@ -39,8 +39,9 @@ def results_page(
     asking: str,
     asked: str,
     if_none: str = "Nothing matches. Try fewer or other words.",
+    item: Callable[[Hit], Item] | None = None,
 ) -> Page:
-    items = [result(hit) for hit in answer.results]
+    items = list(map(item or result, answer.results))
     blocks: list[Block] = [
         None if items else nothing(answer, if_none),
         Section(Either(agent="Results"), items, has_more=answer.truncated),

@@ -8,6 +8,7 @@ from loregraph.daemon.handlers.declared import declared_commands
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.symbol_history import SymbolHistories
 from loregraph.daemon.sources.code.hidden_users import HiddenUsers
+from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.events.code_replies import Asked, Explained, Onboarding
 from loregraph.events.replies import Results
 from loregraph.events.requests.code import Ask, Explain, Locate, Onboard
@@ -17,7 +18,8 @@ from loregraph.projections.queries.code.ask import ask, asked_for_users, past_as
 from loregraph.projections.queries.code.explain import explain
 from loregraph.projections.queries.code.onboard import onboard
 from loregraph.projections.queries.code.targets import find_target
-from loregraph.projections.queries.search.locate import locate
+from loregraph.projections.queries.locate.ranking import locate
+from loregraph.projections.queries.locate.task import Task
 from loregraph.projections.view import View
 
 
@@ -51,11 +53,12 @@ def answer_onboard(request: Onboard, call: Call) -> Onboarding:
 
 
 @handles
-def answer_locate(request: Locate, call: Call, indexer: Indexer) -> Results:
+def answer_locate(request: Locate, call: Call, indexer: Indexer, embedder: Embedder) -> Results:
     check_query_size(request.task)
+    task = Task(request.task)
 
     def query(view: View) -> Results:
-        return indexer.read(lambda index: locate(view, index, request.task, request.limit))
+        return indexer.read(lambda index: locate(view, index, task, embedder.embed, request.limit))
 
     return call.answer(request, query, "needed")
 

@@ -34,8 +34,8 @@ class Locate(Query[Results], frozen=True):
     tool = Tool(
         "locate",
         "Files for a task",
-        "The files to open for a task or bug, each with its reason: from the code's words and "
-        "names, and from what similar commits changed.",
+        "The files and functions to open for a task or bug, with lines and reasons. Give the "
+        "whole issue, with its traces and code.",
         advice="Which files to open for a task",
     )
 

@@ -122,6 +122,12 @@ def parse_query(query: str) -> list[Term]:
     return (telling or list(terms.values()))[:_MOST_TERMS]
 
 
+def telling_terms(word: str) -> list[Term]:
+    """None for a stop word, and several in a script that marks no word ends."""
+    terms = map(_term, _pieces(word[:400]))
+    return [term for term in terms if term and not _is_stop_word(term.text)]
+
+
 def phrases_of(text: str) -> list[Term]:
     """Its words in their order, and then less those at either end that only make it a question."""
     chunks = text.split()

@@ -1,0 +1,1 @@
+"""The files and functions to open for a task."""
