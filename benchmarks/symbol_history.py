@@ -23,6 +23,8 @@ from typing import TypeVar
 from harness import git, machine, own_home, repository_at
 
 from loregraph.clients import Client
+from loregraph.daemon.git.blame import listed_as_cosmetic
+from loregraph.daemon.git.runner import Git
 
 T = TypeVar("T")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -96,7 +98,7 @@ def main() -> None:
         ]
         spent_s: dict[str, list[float]] = {"first": [], "again": [], "git log -L": []}
         tally: Counter[str] = Counter()
-        cases = []
+        cases, listed = [], listed_as_cosmetic(Git(repository), None)
         for place in random.Random(options.seed).sample(places, options.symbols):
             ask = functools.partial(lore.explain, place, limit=1000)
             answers = [timed(spent_s["first"], ask)]
@@ -119,7 +121,8 @@ def main() -> None:
             tally["the same list"] += ours == gits
             for side, shas in {"only ours": ours - gits, "only git's": gits - ours}.items():
                 for sha in shas:
-                    verdict = judged(repository, sha, place.partition(":")[2])
+                    name = place.partition(":")[2]
+                    verdict = "listed" if sha in listed else judged(repository, sha, name)
                     tally[f"{side}, {verdict}"] += 1
                     cases.append((side, verdict, place, sha))
     for name, spans in spent_s.items():
