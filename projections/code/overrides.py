@@ -75,7 +75,7 @@ def callers_in_its_place(code: CodeView, path: str, symbol: Symbol) -> list[Edge
         is_open = may_be_member(symbol, family) and owner in ("interface", "trait", "type")
         is_above = (at, other.qualname.rpartition(".")[0]) in above[1:]
         is_twin = _plain(other) == _plain(symbol) and (at, other) != (path, symbol)
-        is_variant = is_twin and other.arity == symbol.arity and _are_variants(code, path, at)
+        is_variant = is_twin and _most(other) == _most(symbol) and _are_variants(code, path, at)
         if is_open or is_above or is_variant or (is_twin and symbol.arity):
             edges = [e for e in code.edges_to(at, [other.qualname]) if e.target == other.qualname]
             is_any = is_open or is_above or is_variant
@@ -88,6 +88,11 @@ def callers_in_its_place(code: CodeView, path: str, symbol: Symbol) -> list[Edge
 def may_be_member(symbol: Symbol, family: str) -> bool:
     """The methods of an anonymous class are read as local functions."""
     return symbol.kind == "method" or (symbol.local and family == "java")
+
+
+def _most(symbol: Symbol) -> int | None:
+    """Of its arguments. Only one of several variants may state their defaults."""
+    return symbol.arity[1] if symbol.arity else None
 
 
 def _plain(symbol: Symbol) -> str:

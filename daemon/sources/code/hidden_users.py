@@ -3,6 +3,8 @@
 import contextlib
 import functools
 import re
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
 from loregraph.daemon.core.ledger import Ledger
@@ -23,9 +25,10 @@ from loregraph.projections.view import View
 _WORD = re.compile(r"[\w$]+")
 # Up to here, looking for each name is quicker than listing a file's words.
 _FEW_NAMES = 30
-_MOST_KEPT_WORDS = 200_000
+_MOST_KEPT_WORDS = 2_000_000
 
-_Words = frozenset[str]
+_Words = Sequence[int]
+"""Their hashes, sorted, which take a tenth of the room."""
 
 
 class HiddenUsers:
@@ -55,10 +58,10 @@ class HiddenUsers:
     ) -> dict[str, str]:
         """What to say of each hider that has the names. With no `blobs`, the disk is read."""
         names, found = {name for one in sought for name in one.names}, {}
+        hashes = {word: hash(word) for word in (*names, *(one.module for one in sought))}
         for path, words in self._words(project, list(hiders), names, blobs) if names else ():
-            if not names.isdisjoint(words) and (
-                used := [name for one in sought for name in one.used_among(words)]
-            ):
+            held = frozenset(word for word, hashed in hashes.items() if _has(words, hashed))
+            if held and (used := [name for one in sought for name in one.used_among(held)]):
                 mentions = first_few(list(dict.fromkeys(used)))
                 found[path] = f"it mentions {mentions}, and {hiders[path]}"
         return found
@@ -80,10 +83,15 @@ class HiddenUsers:
         for path, raw in _contents(project, unread, blobs):
             text = "" if "\0" in (text := decode_text(raw))[:8000] else text
             if room > 0 or len(names) > _FEW_NAMES or any(name in text for name in names):
-                yield path, (words := frozenset(_WORD.findall(text)))
+                yield path, (words := array("q", sorted(map(hash, set(_WORD.findall(text))))))
                 if (room := room - len(words)) > 0:
                     kept[versions[path]] = words
         self._kept = kept
+
+
+def _has(words: _Words, hashed: int) -> bool:
+    at = bisect_left(words, hashed)
+    return at < len(words) and words[at] == hashed
 
 
 def _contents(

@@ -56,6 +56,10 @@ class Resolver:
         """Return what the file at `path` gets by importing `spelling`."""
         raise NotImplementedError
 
+    def is_others(self, path: str, spelling: str) -> bool:
+        """Return whether the project's settings say that a module is not its own."""
+        return False
+
     def submodule(self, path: str, name: str) -> Value | None:
         """Return the module `name` below the module at `path`."""
         return None

@@ -77,6 +77,9 @@ class JavaScript(Resolver):
         )
         return self._first(stems) or self._by_node(path, spelling)
 
+    def is_others(self, path: str, spelling: str) -> bool:
+        return self._project.packages.is_installed(path, spelling)
+
     def package(self, path: str, facts: FileFacts) -> str | None:
         return None if set(_AUTO_FOLDERS).isdisjoint(path.split("/")[:-1]) else _AUTO_IMPORTED
 

@@ -58,12 +58,16 @@ class LooseEnds:
             if self._is_standard(head[1:]):
                 return
             if self._meant(head) == "foreign":
+                if self._resolver.is_others(self._path, head[1:]):
+                    return
                 self._note(self._stem(head[1:]), "module", line, head[1:])
                 if steps:
                     self._note(steps[-1], "import", line, head[1:])
                 return
         name = last.lstrip(marks.WITHIN_TYPES)
-        if not _NAME.fullmatch(name) or self._meant(chain) not in ("foreign", "unknown"):
+        # A protocol's property is a mere field, which a computed one may stand in for.
+        vague = ("foreign", "unknown", "instance" if self._resolver.has_extensions else "")
+        if not _NAME.fullmatch(name) or self._meant(chain) not in vague:
             return
         if not before or name != last:
             if self._resolver.family != "python" or name not in _PYTHONS_OWN:

@@ -86,6 +86,17 @@ class Packages:
         package = self._meant(path, name)
         return (package, "." + spelling.removeprefix(name)) if package else None
 
+    def is_installed(self, path: str, spelling: str) -> bool:
+        """Whether it names a declared dependency that no folder of the repository can be."""
+        name = "/".join(spelling.split("/")[: 1 + spelling.startswith("@")])
+        declaring = next(
+            (package for package in self.above(path) if package.depends_on(name)), None
+        )
+        if declaring is None or name in self._named:
+            return False
+        version = declaring.settings["dependencies"][name][0]
+        return not version.startswith(("workspace:", "file:", "link:", "portal:", "."))
+
     def _meant(self, path: str, name: str) -> Package | None:
         for package in self.above(path):
             if package.settings["exports"] and name in package.fields("name"):

@@ -109,7 +109,7 @@ def _points_to(end: LooseEnd, path: str, symbol: Symbol, *, is_near: bool) -> bo
         return is_telling(end.name)
     if end.how == "member":
         return is_near and is_telling(end.name)
-    return is_telling(end.name) or (is_near and symbol.kind == "method")
+    return is_telling(end.name) or (is_near and symbol.kind == "method" and end.name != "init")
 
 
 def _through_namesakes(code: CodeView, path: str, symbol: Symbol) -> Iterator[_Doubt]:

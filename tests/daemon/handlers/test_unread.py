@@ -21,6 +21,8 @@ FILES = {
     "web/given.ts": "export function run(kit) { const { spread } = kit; spread() }\n",
     "web/idle.ts": "import { join } from 'node:path'\n// neverUsed()\njoin('neverUsed')\n"
     "function own(neverUsed) { return neverUsed() }\n",
+    "web/package.json": '{"dependencies": {"kit": "^1.0.0"}}',
+    "web/theirs.ts": "import { neverUsed } from 'kit/tools'\nneverUsed()\n",
     "web/page.hbs": "{{rate 3}}\n",
     "web/store.ts": "export interface Store { flush(): void }\n"
     "export class Disk { flush() {} }\nexport function end(store: Store) { store.flush() }\n",
