@@ -207,6 +207,9 @@ class Walk:
             earlier = holder.names.get(name)
             if earlier and earlier[-1].typed and not local.typed:
                 return scope
+            # A block or a callback may never run, so the name may still mean its function.
+            if earlier and earlier[-1].named and scope is not holder:
+                return scope
         self._variables.append((local, name, role, node, captures, holder))
         if role in ("field", "export"):
             return scope

@@ -275,6 +275,11 @@ def test_an_observed_instance_keeps_its_methods(text):
     assert reached(files) == {"b.ts:Box", "b.ts:Box.go"}
 
 
+def test_a_function_that_may_be_replaced_is_still_called():
+    text = "function f(a) { let stop = () => {}; if (a) { stop = a } stop() }"
+    assert [edge.target for edge in link(read({"a.ts": text})).edges_from("a.ts")] == ["f.stop"]
+
+
 def test_the_functions_of_an_object_are_symbols():
     files = {
         "a.ts": "import { api } from './b'; api.users.list(); api.stop()",
