@@ -14,7 +14,13 @@ from loregraph.events.types import code_facts as marks
 from loregraph.events.types.code_facts import Binding
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "method_definition")
-_CASTS = ("parenthesized_expression", "as_expression", "satisfies_expression", "await_expression")
+_CASTS = (
+    "parenthesized_expression",
+    "as_expression",
+    "satisfies_expression",
+    "await_expression",
+    "type_assertion",
+)
 _NAMES = ("identifier", "member_expression", "shorthand_property_identifier")
 # The values that may lead to a definition.
 _LEADING = (*_NAMES, "object", "call_expression", "new_expression")
@@ -102,9 +108,11 @@ class ScriptWalk(Walk):
                 if key:
                     self._read_value(f"{qualname}.{self._reader.name(key)}", key, part, inner)
         elif qualname == "default":
-            for function in [part for part in _arguments(value, 0) if _is_inline(part)][:1]:
-                own = function.child_by_field_name("name")
-                self._add("def.function", node, name=own or name, function=function)
+            given = (at for at in _arguments(value, 0) if _is_inline(at) or at.type == "class")
+            if inline := next(given, None):
+                role = "def.class" if inline.type == "class" else "def.function"
+                own = inline.child_by_field_name("name")
+                self._add(role, node, name=own or name, function=inline)
 
     def _add(self, role: str, node: Node, **captures: Node) -> None:
         self._matches[role].append((_FIRST, node, {key: [at] for key, at in captures.items()}))
@@ -134,7 +142,7 @@ class ScriptWalk(Walk):
             return by, marks.CALL
         owner = f"{marks.LITERAL}{len(self._literals)}"
         self._literals[owner] = value, scope
-        chain = settle(self._language, scope, self._reader.chain(value), value.start_byte)
+        chain = self._settled(value, scope)
         self._hold(owner, "value", chain, CERTAIN)
         # A template reaches the members without `.value`.
         self._listed[Binding(owner, marks.MANY, " ".join(chain))] = None
@@ -155,10 +163,14 @@ class ScriptWalk(Walk):
         super()._settle_references()
         for role, node, captures, scope in self._later:
             function = scope.function()
-            if role == "return" and function.kind == "lambda":
+            if role == "return":
                 outer = function.outer.holder() if function.outer else None
                 if outer is self._file and (owner := self._wrapped_by.get(function.end)):
                     self._hold_value(owner, marks.CALL, node, scope)
+                    # `lazy` is given a function that returns `{ default: Component }`.
+                    for _, key, _, value in _members(_bare(node)):
+                        if key and key.text == b"default":
+                            self._wrap(owner, self._settled(value, scope))
             elif role == "loader":
                 self._use([self._loaded(node)], node, scope, marks.EACH)
             elif role == "aliases" and _CONFIGURES.search(self._source):
@@ -190,11 +202,14 @@ class ScriptWalk(Walk):
 
     def _list_wrapped(self, qualname: str, value: Node) -> None:
         """Note each function that the call `value` is given, as it may be a wrapper around it."""
-        for argument in _arguments(value, 0):
+        is_cast = value.type in _NAMES and value.parent and value.parent.type in _CASTS
+        for argument in [value] if is_cast else _arguments(value, 0):
             chain: Chain = NOTHING
             if argument.type in _NAMES:
-                chain = self._reader.chain(argument)
-            elif _is_inline(argument):
+                held = self._constants.get(self._reader.text(argument), argument)
+                is_loader = held.type in _FUNCTIONS and not _is_inline(held)
+                chain = self._loaded(held) if is_loader else self._reader.chain(argument)
+            elif _is_inline(argument) or argument.type == "class":
                 own = argument.child_by_field_name("name")
                 name = self._reader.name(own) if own and qualname == "default" else qualname
                 if self._table.index_of(name) >= 0:
@@ -207,10 +222,16 @@ class ScriptWalk(Walk):
                     chain = self._loaded(inner)
                 elif key and self._reader.text(value).startswith("Object.assign"):
                     self._hold_value(qualname, self._reader.name(key), inner, self._file)
-            if chain[0] != marks.UNKNOWN and self._may_be_ours(chain):
-                self._listed[Binding(qualname, marks.WRAPS, " ".join(chain))] = None
-                owner, _, name = qualname.rpartition(".")
-                self._held.setdefault((owner, name), (0, NOTHING))
+            self._wrap(qualname, chain)
+
+    def _wrap(self, qualname: str, chain: Chain) -> None:
+        if chain[0] != marks.UNKNOWN and self._may_be_ours(chain):
+            self._listed[Binding(qualname, marks.WRAPS, " ".join(chain))] = None
+            owner, _, name = qualname.rpartition(".")
+            self._held.setdefault((owner, name), (0, NOTHING))
+
+    def _settled(self, node: Node, scope: Scope) -> Chain:
+        return settle(self._language, scope, self._reader.chain(node), node.start_byte)
 
     def _loaded(self, function: Node) -> Chain:
         """Return what `() => import("a")` or `() => import("a").then(m => m.b)` gives."""
@@ -229,7 +250,7 @@ class ScriptWalk(Walk):
 
     def _hold_spreads(self, owner: str, literal: Node, scope: Scope) -> None:
         for is_spread, _, _, value in _members(literal):
-            chain = settle(self._language, scope, self._reader.chain(value), value.start_byte)
+            chain = self._settled(value, scope)
             if is_spread and chain[0] != marks.UNKNOWN and self._may_be_ours(chain):
                 self._listed[Binding(owner, marks.MANY, " ".join(chain))] = None
 
@@ -269,7 +290,7 @@ def _bare(node: Node) -> Node:
         holder = node if node.type in _CASTS else holder
         if holder is None or not holder.named_child_count:
             break
-        node = holder.named_children[0]
+        node = holder.named_children[-1 if node.type == "type_assertion" else 0]
     return node
 
 
@@ -330,6 +351,11 @@ def _import_in(function: Node) -> tuple[Node | None, Node | None]:
         callee = body.child_by_field_name("function") if body else None
         if body is None or callee is None or callee.type == "import":
             return (body, then) if callee else (None, None)
+        if callee.type == "identifier":
+            # As in `retry(() => import("a"))`.
+            inner = next(_arguments(body, 0), None)
+            body = inner.child_by_field_name("body") if inner else None
+            continue
         method = callee.child_by_field_name("property")
         if method and method.text == b"then":
             then = next(_arguments(body, 0), None)

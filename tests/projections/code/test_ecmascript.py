@@ -199,6 +199,11 @@ def test_an_import_leads_where_its_tools_take_it(case):
         "export default lazy(() => import('./view'))",
         "export default dynamic(async () => { return import(/* c */ './view') }, { ssr: false })",
         "export default lazy(() => import('./view').then((m) => ({ default: m.Named })))",
+        "const Fast = lazy(async () => ({ default: (await import('./view')).Named }));"
+        "export default Fast",
+        "const load = () => import('./view'); export default lazy(load)",
+        "export default lazy(() => retry(() => import('./view')))",
+        "const Fast = View as Thing; export default Fast",
         "export default defineAsyncComponent({ loader: () => import('./view') })",
     ],
 )
@@ -215,6 +220,7 @@ def test_a_call_reaches_what_is_wrapped(exporting):
     ("exporting", "expected"),
     [
         ("export default memo(function Card() {})", "Card"),
+        ("export default observer(class Card {})", "Card"),
         ("export default memo(() => null)", "default"),
         ("const Card = forwardRef(() => null); export default memo(Card)", "Card"),
         ("const Card: FC = () => null; export default Card", "Card"),
@@ -238,6 +244,7 @@ def test_a_function_written_in_its_wrapper_is_called(exporting, expected):
         ("const inner = { go }; export const api = { ...inner }", "const { go: run } = api; run()"),
         ("export const api = {}; api.run = go", "api.run()"),
         ("export const api = Object.assign(() => 1, { go })", "api.go()"),
+        ("export const api = <Api>{ go }", "api.go()"),
         ("export default { run: go }", "whole.run()"),
         ("module.exports = { api: { go } }", "api.go()"),
         ("module.exports = { ...require('./go') }", "whole.go()"),
