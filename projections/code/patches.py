@@ -57,7 +57,9 @@ def file_changes(texts: Mapping[str, tuple[str, str]]) -> list[FileChange]:
     """From each file's text before and after. A line that moves to another file stays."""
     changes = [_file_change(path, *pair) for path, pair in texts.items()]
     gone = {line for one in changes for line in one.gone if len(line) >= FEWEST_CHARS}
-    moved = gone.intersection(line for one in changes for line in one.new)
+    moved = gone.intersection(
+        line for one in changes if not _is_copy(one, changes) for line in one.new
+    )
     for one in changes:
         one.gone, one.new = (
             Counter({line: count for line, count in side.items() if line not in moved})
@@ -79,6 +81,12 @@ def joined(patches: Sequence[Patch]) -> Patch:
 def weight(lines: Lines) -> int:
     """A long line tells more than a short one, up to a point."""
     return sum(min(len(line), _HEAVIEST) * count for line, count in lines.items())
+
+
+def _is_copy(new: FileChange, changes: Sequence[FileChange]) -> bool:
+    """A backup of a changed file has the lines that go, but also all those that stay."""
+    originals = (one for one in changes if one.gone) if new.before == [""] else ()
+    return any(one.had <= new.new and one.had - one.gone for one in originals)
 
 
 def _file_change(path: str, old_text: str, new_text: str) -> FileChange:

@@ -21,6 +21,7 @@ ADDING, CHANGING, DELETING = (
         (ADDING, {"a": HEAD + SEND}, "undoes"),
         (ADDING, {"a": HEAD + [f"    # {line}" for line in GUARD] + SEND}, "undoes"),
         (ADDING, {"a": HEAD + [x.replace("order.", "job.") for x in GUARD] + SEND}, "rewrites"),
+        (ADDING, {"a": HEAD + SEND, "a.orig": FIXED}, "undoes"),
         (ADDING, {"a": []}, "rewrites"),
         (ADDING, {"a": HEAD + SEND, "b": GUARD}, None),
         (ADDING, {"a": HEAD + [f"    {line}" for line in GUARD] + SEND}, None),
