@@ -15,8 +15,8 @@ from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text
 from loregraph.projections.code.content import VALUE_KINDS
 from loregraph.projections.code.layers import layers_of
+from loregraph.projections.code.namesake_tests import namesake_tests
 from loregraph.projections.code.ua_graph import MADE_BY, spot_of
-from loregraph.projections.queries.code.dependents import namesake_tests
 from loregraph.projections.queries.code.hits import summary_of
 from loregraph.projections.text.shortening import first_sentence
 from loregraph.projections.view import View

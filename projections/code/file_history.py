@@ -6,7 +6,7 @@ import itertools
 import math
 import operator
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,8 +16,6 @@ from loregraph.projections.git.history import Commit, CommitHistory
 
 # A commit that touches more is a sweep, which says nothing of what belongs together.
 _MOST_FILES = 40
-_FORGOTTEN_HALF_LIVES = 20
-_RECENT_COMMITS = 2000
 
 T = TypeVar("T")
 _TIME, _NUMBER = operator.attrgetter("time_ms"), operator.attrgetter("number")
@@ -41,6 +39,7 @@ class _FileNumbers(msgspec.Struct):
     paths: list[str] = []
     split_from: dict[int, int] = {}
     moved_ms: dict[int, int] = {}
+    deleted_ms: dict[int, int] = {}
 
     def follow(self, change: PathChange, time_ms: int) -> int:
         path, file = change.path, self.of.get(change.old_path or change.path)
@@ -54,12 +53,24 @@ class _FileNumbers(msgspec.Struct):
         elif change.old_path:
             self.paths[file], self.moved_ms[file] = path, time_ms
         self.of[path] = file
+        if change.status == "D":
+            self.deleted_ms[file] = time_ms
+        elif change.status == "A":
+            self.deleted_ms.pop(file, None)
         return file
 
     def _new(self, path: str) -> int:
         self.of[path] = len(self.paths)
         self.paths.append(path)
         return self.of[path]
+
+
+class Fit(msgspec.Struct, frozen=True):
+    """The weights that this history gives the signs of a companion."""
+
+    key: str
+    """Of all that they were fitted on."""
+    weights: dict[str, float]
 
 
 class SavedFileHistory(msgspec.Struct, frozen=True):
@@ -69,6 +80,7 @@ class SavedFileHistory(msgspec.Struct, frozen=True):
     untouching: list[str]
     """The commits that change no file, such as merges."""
     by_file: list[list[int]]
+    fit: Fit | None = None
 
 
 class FileHistory:
@@ -78,11 +90,14 @@ class FileHistory:
         """Oldest first."""
         self.anchors: dict[tuple[str, str], dict[str, str]] = {}
         """By commit and place, the code that knowledge with no anchor of its own was about."""
+        self.fit: Fit | None = None
+        """The latest, which may be of an earlier head."""
+        self.memo: dict[str, Any] = {}
+        """Emptied when the head moves."""
         self._gaps: dict[str, str | None] = {}
         """How much was known of each commit that was not known in full."""
         self._by_commit: dict[str, Touch | None] = {}
         self._activities: dict[float, dict[str, float]] = {}
-        self._paces: dict[float, float] = {}
         self._files = _FileNumbers()
         self._by_file: list[list[Touch]] = []
 
@@ -90,6 +105,7 @@ class FileHistory:
     def resumed(cls, saved: SavedFileHistory) -> "FileHistory":
         past = cls()
         past.head, past.touches, past._files = saved.head, saved.touches, saved.files
+        past.fit = saved.fit
         past._by_commit = {touch.sha: touch for touch in saved.touches}
         past._by_commit.update(dict.fromkeys(saved.untouching))
         past._by_file = [list(map(saved.touches.__getitem__, each)) for each in saved.by_file]
@@ -99,7 +115,7 @@ class FileHistory:
         """It shares this one's lists, so encode it before the next advance."""
         untouching = [sha for sha, touch in self._by_commit.items() if touch is None]
         by_file = [[touch.number for touch in touches] for touches in self._by_file]
-        return SavedFileHistory(self.head, self.touches, self._files, untouching, by_file)
+        return SavedFileHistory(self.head, self.touches, self._files, untouching, by_file, self.fit)
 
     @property
     def is_whole(self) -> bool:
@@ -135,7 +151,7 @@ class FileHistory:
             self._add(sha, history.commits[sha])
         self._sort_in(known)
         self._gaps |= gaps
-        self.head, self._activities, self._paces = head, {}, {}
+        self.head, self._activities, self.memo = head, {}, {}
         return self
 
     def _sort_in(self, known: int) -> None:
@@ -180,27 +196,22 @@ class FileHistory:
     def path(self, file: int) -> str:
         return self._files.paths[file]
 
+    def number(self, path: str) -> int | None:
+        return self._files.of.get(path)
+
+    def files_after(self, count: int) -> dict[int, str]:
+        """By number, the latest names of the files that there were after so many touches."""
+        deleted_ms, then_ms = self._files.deleted_ms, self.touches[count - 1].time_ms
+        return {
+            file: self._files.paths[file]
+            for file, touches in enumerate(self._by_file)
+            if touches and touches[0].number < count and deleted_ms.get(file, math.inf) > then_ms
+        }
+
     def companions(self, path: str) -> dict[str, int]:
         """For each other file, how many of this one's commits it is in. Sweeps do not count."""
         files = (touch.files for touch in self.of(path) if not touch.is_sweep)
         return self._others(path, collections.Counter(itertools.chain.from_iterable(files)))
-
-    def shares(self, path: str, half_life_days: float) -> dict[str, float]:
-        """For each other file, its share of this one's commits, where the recent weigh more."""
-        weights: dict[int, float] = collections.defaultdict(float)
-        # Without it, a file's only commit would make a certain companion of all beside it.
-        total = 0.5
-        now_ms, half_life_ms = self.now_ms, half_life_days * DAY_MS
-        forgotten_ms = now_ms - _FORGOTTEN_HALF_LIVES * half_life_ms
-        for touch in self.of(path):
-            if touch.time_ms > forgotten_ms and not touch.is_sweep:
-                weight = 0.5 ** (max(now_ms - touch.time_ms, 0) / half_life_ms)
-                # Each pair in a large commit says less than the one pair in a small commit.
-                weight /= math.sqrt(len(touch.files) - 1 or 1)
-                total += weight
-                for file in touch.files:
-                    weights[file] += weight
-        return self._others(path, {file: weight / total for file, weight in weights.items()})
 
     def activity(self, half_life_days: float) -> Mapping[str, float]:
         """Recent commits of each file, without sweeps."""
@@ -214,13 +225,6 @@ class FileHistory:
                 weights[file] += weight
         known = {self._files.paths[file]: weight for file, weight in weights.items()}
         return self._activities.setdefault(half_life_days, known)
-
-    def pace(self, half_life_days: float) -> float:
-        """Recent commits of the whole project."""
-        if half_life_days not in self._paces:
-            recent = self.touches[-_RECENT_COMMITS:]
-            self._paces[half_life_days] = sum(self.weight(t, half_life_days) for t in recent)
-        return self._paces[half_life_days]
 
     def _others(self, path: str, by_file: Mapping[int, T]) -> dict[str, T]:
         own = self._files.of.get(path, -1)

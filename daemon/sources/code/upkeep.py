@@ -7,6 +7,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.code.workspace import Workspace
 from loregraph.projections.code.layers import layer_of
 
 _WORTH_SAVING = 200
@@ -33,8 +34,22 @@ class Upkeep(Source):
             with self._ledger.reading():
                 sources = (path for path in view.tree.under(".") if view.role(path) == "source")
                 layer_of(view, next(sources, ""))
+            self._prepare_ranking(space)
         self._code.save(_WORTH_SAVING)
         while self._indexer.write(lambda index: index.compact()):
             self.worker.check_stopping()
         # Or a query would pay for the first look at all that an index has made.
         gc.collect(1)
+
+    def _prepare_ranking(self, space: Workspace) -> None:
+        # numpy is slow to load, and a restart needs none.
+        from loregraph.projections.code.companions.ranker import Ranker
+        from loregraph.projections.code.companions.replay import Replay
+
+        self.worker.check_stopping()
+        with self._ledger.reading():
+            past = space.file_history
+            Ranker(space.view, past)
+            replay, former = Replay.of(past), past.fit
+        replay.weights()
+        space.unsaved += past.fit is not former

@@ -116,6 +116,10 @@ class Linker:
         paths = sorted(self._loose_in.get(name, ()))
         return [(path, end) for path in paths for end in self._loose_ends[path][name]]
 
+    def users_of(self, path: str) -> Mapping[str, Sequence[Edge]]:
+        """Return the edges that end in `path`, by source path and in no order."""
+        return self._incoming.get(path, {})
+
     def _reindex(self, changes: Mapping[str, FileFacts | None]) -> list[str]:
         """Return the other files whose edges may now differ."""
         self.prepare()

@@ -1,7 +1,7 @@
 """Which other files a change reaches, and why.
 
-Each kind of evidence is a rough chance that the file must change too, and they combine as
-independent chances do.
+What uses a changed symbol has a fixed chance that it must change too. What goes with a file as a
+whole has the chance that the ranker of companions gives it. They combine as independent chances do.
 """
 
 import collections
@@ -15,18 +15,22 @@ from loregraph.events.support.sequences import grouped_by
 from loregraph.events.support.wording import first_few
 from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.linking.edges import Edge
+from loregraph.projections.code.namesake_tests import namesake_tests
 from loregraph.projections.code.overrides import counterparts
-from loregraph.projections.code.roles import module_name
 from loregraph.projections.code.view import CodeView
 
 Changes = Mapping[str, Sequence[str] | None]
 """By path, the symbols that change; None for a whole file."""
 
 _VERBS = {"calls": "calls", "inherits": "extends", "uses": "uses", "imports": "imports"}
-_SHORT_DAYS, _LONG_DAYS, _ACTIVITY_DAYS = 60, 730, 60
-_SHORT_WEIGHT, _LONG_WEIGHT, _ACTIVITY_WEIGHT = 0.35, 0.65, 0.25
-_FILE_USER, _SYMBOL_USER, _USED, _INDIRECT = 0.08, 0.6, 0.02, 0.2
-_NAMESAKE_TEST, _SIBLING = 0.25, 0.04
+_SYMBOL_USER, _INDIRECT = 0.6, 0.2
+_WHOLE_FILE, _PART_OF_FILE = 1.0, 0.6
+# These put a file's reasons in order, and the files that the ranker passes over.
+_FILE_USER, _USED, _NAMESAKE_TEST, _TIE_BREAK = 0.08, 0.02, 0.25, 1e-4
+# Each costs milliseconds, and a larger change is a sweep.
+_MOST_RANKED = 30
+# Only so many files are listed on a hunch, or for one shared commit out of more than a few.
+_MOST_LIKELY, _RARE, _FEW_COMMITS = 12, 0.003, 5
 
 
 class Reached(msgspec.Struct):
@@ -34,6 +38,10 @@ class Reached(msgspec.Struct):
     reasons: list[tuple[float, str]] = []
     edge: Edge | None = None
     """Its strongest edge to the change."""
+    is_caller: bool = False
+    """It uses a symbol that changes, and not only its file."""
+    hunch: str | None = None
+    """Why it is listed if nothing links it to the change."""
 
     @property
     def chance(self) -> float:
@@ -41,7 +49,8 @@ class Reached(msgspec.Struct):
 
     @property
     def why(self) -> str:
-        return "; ".join(text for _, text in sorted(self.reasons, reverse=True)[:3])
+        reasons = "; ".join(text for _, text in sorted(self.reasons, reverse=True)[:3])
+        return reasons or f"a guess: it {self.hunch}"
 
 
 class ReachedFiles:
@@ -50,9 +59,9 @@ class ReachedFiles:
         self._code, self._past, self._changes = code, past, changes
         for path, symbols in changes.items():
             self._add_users(path, symbols)
-            self._add_companions(path, 1.0 if symbols is None else 0.6)
             self._add_neighbours(path)
-        self._add_activity()
+        if changes:
+            self._add_companions()
 
     def add(self, path: str, chance: float, reason: str | None, edge: Edge | None = None) -> None:
         if path not in self._changes and path in self._code.files:
@@ -67,23 +76,33 @@ class ReachedFiles:
             names = list(dict.fromkeys(edge.target or edge.target_path for edge in found))
             self.add(source, 0.95, f"still uses {first_few(names)}, which the change removes")
             if source in self.files:
-                self.files[source].edge = found[0]
+                self.files[source].edge, self.files[source].is_caller = found[0], True
 
     def ranked(self) -> list[tuple[str, Reached]]:
-        explained = (pair for pair in self.files.items() if pair[1].reasons)
+        explained = (pair for pair in self.files.items() if pair[1].reasons or pair[1].hunch)
         return sorted(explained, key=lambda pair: (pair[1].spared, pair[0]))
+
+    def _explain(self, path: str, weight: float, reason: str, edge: Edge | None = None) -> None:
+        """Evidence that the ranker has already weighed."""
+        self.add(path, weight * _TIE_BREAK, None, edge)
+        if path in self.files:
+            self.files[path].reasons.append((weight, reason))
 
     def _add_users(self, path: str, symbols: Sequence[str] | None) -> None:
         named = [name for name in symbols or () if name]
         direct = _by_source(self._code.edges_to(path, named) if named else [])
         for source, edges in direct.items():
-            self._add_edges(source, edges, _SYMBOL_USER)
+            strength, reason, edge = _summed_up(edges)
+            self.add(source, _SYMBOL_USER * strength, reason, edge)
+            if source in self.files:
+                self.files[source].is_caller = True
         if symbols is None or "" in symbols:
             users = _by_source(self._code.edges_to(path))
             # What everybody uses, few must follow.
             chance = _FILE_USER / math.sqrt(max(len(users) / 4, 1))
             for source in users.keys() - direct.keys():
-                self._add_edges(source, users[source], chance)
+                strength, reason, edge = _summed_up(users[source])
+                self._explain(source, chance * strength, reason, edge)
         for symbol in filter(None, (self._code.symbol(path, name) for name in named)):
             for other_path, other, is_sure in counterparts(self._code, path, symbol):
                 doubt = "" if is_sure else " (guessed from its methods' names)"
@@ -98,69 +117,50 @@ class ReachedFiles:
         for source, edge in indirect.items():
             self.add(source, _INDIRECT, f"{_VERBS[edge.kind]} {edge.target}, which uses it")
 
-    def _add_edges(self, source: str, edges: list[Edge], chance: float) -> None:
-        best = min(edges, key=lambda e: (e.confidence != "resolved", list(_VERBS).index(e.kind)))
-        alike = (e for e in edges if (e.kind, e.confidence) == (best.kind, best.confidence))
-        targets = list(dict.fromkeys(e.target or posixpath.basename(e.target_path) for e in alike))
-        reason = f"{_VERBS[best.kind]} {first_few(targets)}"
-        strength = min(1 + math.log(len(edges)) / 4, 1.5)
-        if best.confidence == "guessed":
-            reason, strength = f"{reason} (guessed from the name)", strength / 2
-        self.add(source, chance * strength, reason, best)
-
-    def _add_companions(self, path: str, scale: float) -> None:
-        past, name = self._past, posixpath.basename(path)
-        recent, lasting = past.shares(path, _SHORT_DAYS), past.shares(path, _LONG_DAYS)
-        commits = past.commit_count(path)
-        for other, count in past.companions(path).items():
-            if other in self._code.files:
-                share = _LONG_WEIGHT * lasting.get(other, 0) + _SHORT_WEIGHT * recent.get(other, 0)
-                is_telling = count > 1 or scale * share > 0.01
-                reason = f"changed with {name} in {count} of {commits} commits"
-                self.add(other, scale * share, reason if is_telling else None)
-
     def _add_neighbours(self, path: str) -> None:
         code, name = self._code, posixpath.basename(path)
         if not code.is_code(path):
             return
         for target in {edge.target_path for edge in code.edges_from(path)}:
-            self.add(target, _USED, f"is used by {name}")
+            self._explain(target, _USED, f"is used by {name}")
         for test in namesake_tests(code, path):
-            self.add(test, _NAMESAKE_TEST, f"is named as a test of {name}")
-        siblings = [p for p in code.tree.beside(path) if p in self.files and code.is_code(p)]
-        for sibling in siblings:
-            self.add(sibling, _SIBLING / math.sqrt(len(siblings)), None)
+            self._explain(test, _NAMESAKE_TEST, f"is named as a test of {name}")
 
-    def _add_activity(self) -> None:
-        """Of two files that are linked alike, the one being worked on is the likelier."""
-        activity, pace = self._past.activity(_ACTIVITY_DAYS), self._past.pace(_ACTIVITY_DAYS)
-        for path in self.files.keys() & activity.keys():
-            self.add(path, _ACTIVITY_WEIGHT * activity[path] / (pace + 5), None)
+    def _add_companions(self) -> None:
+        # numpy is slow to load, and a restart needs none.
+        from loregraph.projections.code.companions.ranker import Ranker
 
-
-def namesake_tests(code: CodeView, path: str) -> list[str]:
-    """Tests whose name is the file's, or ends with its folder's and its own."""
-    if code.role(path) != "source":
-        return []
-    name = module_name(path).lower().strip("_")
-    folders = {part.lower() for part in path.split("/")[:-1]}
-    found = [
-        test
-        for test, tested in code.tree.tests.items()
-        if tested.endswith(name) and code.is_test(test)
-        # `test_domain_python` tests `domains/python`, and `test_build_html` `builders/html`.
-        if all(
-            any(folder.startswith(word) for folder in folders)
-            for word in filter(None, tested.removesuffix(name).split("_"))
-        )
-    ]
-    rivals = [p for p in code.tree.namesakes(path) if code.role(p) == "source"] if found else []
-    return sorted(t for t in found if _nearness(t, path) == max(_nearness(t, p) for p in rivals))
+        code, past = self._code, self._past
+        paths = sorted(self._changes, key=lambda p: (code.role(p) != "source", -len(past.of(p)), p))
+        ranker = Ranker(code, past, paths[:_MOST_RANKED])
+        for place, path in enumerate(paths):
+            name, is_whole = posixpath.basename(path), self._changes[path] is None
+            ranked = list(ranker.companions(path)) if place < _MOST_RANKED else []
+            for other, share, _ in ranked:
+                self.add(other, share * (_WHOLE_FILE if is_whole else _PART_OF_FILE), None)
+            likely = {
+                other: hunch for other, share, hunch in ranked[:_MOST_LIKELY] if share > _RARE
+            }
+            commits = past.commit_count(path)
+            for other, count in past.companions(path).items():
+                if count > 1 or other in likely or commits <= _FEW_COMMITS:
+                    reason = f"changed with {name} in {count} of {commits} commits"
+                    self._explain(other, count / (commits + 1), reason)
+            for other, hunch in likely.items() if is_whole else ():
+                if hunch and other in self.files:
+                    self.files[other].hunch = self.files[other].hunch or hunch.format(name)
 
 
-def _nearness(test: str, path: str) -> int:
-    """Of several files of one name, a test is for the one that shares most folders with it."""
-    return len(set(test.split("/")[:-1]) & set(path.split("/")[:-1]))
+def _summed_up(edges: list[Edge]) -> tuple[float, str, Edge]:
+    """How strong one file's edges are, in what words, and the best of them."""
+    best = min(edges, key=lambda e: (e.confidence != "resolved", list(_VERBS).index(e.kind)))
+    alike = (e for e in edges if (e.kind, e.confidence) == (best.kind, best.confidence))
+    targets = list(dict.fromkeys(e.target or posixpath.basename(e.target_path) for e in alike))
+    reason = f"{_VERBS[best.kind]} {first_few(targets)}"
+    strength = min(1 + math.log(len(edges)) / 4, 1.5)
+    if best.confidence == "guessed":
+        reason, strength = f"{reason} (guessed from the name)", strength / 2
+    return strength, reason, best
 
 
 def _by_source(edges: list[Edge]) -> dict[str, list[Edge]]:

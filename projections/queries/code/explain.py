@@ -12,9 +12,9 @@ from loregraph.events.support.sequences import grouped_by
 from loregraph.projections.code.content import is_within
 from loregraph.projections.code.file_history import Touch
 from loregraph.projections.code.linking.edges import Edge
+from loregraph.projections.code.namesake_tests import namesake_tests
 from loregraph.projections.code.overrides import constructions, counterparts
 from loregraph.projections.queries.code import hits
-from loregraph.projections.queries.code.dependents import namesake_tests
 from loregraph.projections.queries.code.own_history import OwnHistory
 from loregraph.projections.queries.code.targets import Target, find_target, other_meanings
 from loregraph.projections.queries.knowledge.hits import hits_about

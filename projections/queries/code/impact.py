@@ -50,13 +50,16 @@ def impact(
     results = [_hit(path, found) for path, found in inside]
     changed = [_changed_hit(path, symbols, versions[path][1]) for path, symbols in changes.items()]
     users = [path for path, found in reached if found.edge and code.role(path) == "source"]
-    others = [hit for hit in results if code.role(hit.title) not in ("tests", "docs")]
+    # A guess is no test of the change, and no limit cuts a caller off for a mere companion.
+    known = [hit for hit in results if reach.files[hit.title].reasons]
+    known.sort(key=lambda hit: not reach.files[hit.title].is_caller)
+    others = [hit for hit in known if code.role(hit.title) not in ("tests", "docs")]
     lists: dict[str, list[Any]] = {
         "changed": changed,
         "results": results,
         "users": [hit for hit in others if hit.confidence or "mentions " in hit.snippet],
-        "tests": [hit for hit in changed + results if code.is_test(hit.title)],
-        "docs": [hit for hit in results if code.role(hit.title) == "docs"],
+        "tests": [hit for hit in changed + known if code.is_test(hit.title)],
+        "docs": [hit for hit in known if code.role(hit.title) == "docs"],
         "knowledge": current_first(view, hits_about(view, set(changes))),
     }
     doubts = {p: why for p in changes if (why := why_change_is_unread(p, *versions[p]))}

@@ -244,3 +244,22 @@ def test_unparsed_files_whose_words_there_is_no_room_to_keep_are_still_searched(
         for _ in range(2):
             found = daemon.parts.get(HiddenUsers).find(find_project(repo), hiders, sought, None)
             assert sorted(found) == ["a.ex", "b.ex", "d.ex"]
+
+            assert sorted(found) == ["a.kt", "b.kt", "d.kt"]
+
+
+def test_no_guess_counts_as_a_test_and_no_companion_crowds_out_a_caller(repo, lore):
+    calls = "from shop.tax import rate\n\ndef test_it():\n    rate()\n"
+    files = {"shop/tax.py": "def rate(): pass\n", "shop/mail.py": "", "tests/test_mailbox.py": ""}
+    repo.commit("Start", {"tests/test_orders.py": calls, **files})
+    for n in range(4):
+        together = (f"shop/part{part}.py" for part in range(6))
+        repo.commit("Both", dict.fromkeys((*together, "tests/test_parts.py"), f"x = {n}\n"))
+    lore.update()
+    asked = [f"shop/part{part}.py" for part in range(6)]
+    assert names(lore.impact([*asked, "shop/tax.py:rate"], limit=1).tests) == [
+        "tests/test_orders.py"
+    ]
+    answer = lore.impact("shop/part0.py")
+    assert any(hit.snippet.startswith("a guess") for hit in answer.results)
+    assert names(answer.tests) == ["tests/test_parts.py"]
