@@ -45,7 +45,10 @@ class Moment:
         # Each pair in a large commit says less than the one pair in a small commit.
         focus = 1 / np.sqrt(np.maximum(sizes - 1, 1))
         self.commits, self._recent = commits, commits.only(ages <= _RECENT_COMMITS)
-        self._authors, self._is_small = timeline.authors[:count], (sizes <= _SMALL_COMMIT) * 1.0
+        self._authors, self._is_small = (
+            timeline.authors[:count],
+            (sizes <= _SMALL_COMMIT).astype(float),
+        )
         self._weights = {
             "ever": np.ones(count),
             "in years": focus * 0.5 ** ((days[-1:] - days) / 730),
@@ -90,7 +93,7 @@ class Moment:
             theirs = self._recent.by_group(like) * weights
             others = self._recent.by_file(theirs) - like * self._recent.by_file(weights)
             signs[f"follows its {name}"] = _level(np.maximum(others, 0) / (theirs.sum() + 0.1))
-        by_them: Values = people[self._authors].astype(np.float64) * weights
+        by_them = people[self._authors] * weights
         return signs | {
             "follows its authors": _level(self._recent.by_file(by_them) / (by_them.sum() + 0.1)),
             "count": np.log1p(together["ever"]),
