@@ -5,10 +5,8 @@ Usage: unread_share.py REPOSITORY [COMMITS]
 It asks for the impact, at HEAD, of the symbols that each recent commit changed.
 """
 
-import statistics
 import subprocess
 import sys
-import time
 
 import msgspec
 
@@ -42,18 +40,16 @@ def changed_by(root: str, commit: str) -> list[str]:
 
 
 def main(root: str, commits: int) -> None:
-    answers, spans = [], []
+    answers = []
     with Client(root, timeout=600) as lore:
         lore.update()
         for commit in git(root, "rev-list", "--no-merges", f"-{commits}", "HEAD").decode().split():
             present = []
             for place in changed_by(root, commit):
-                started = time.perf_counter()
                 try:
-                    lore.explain(place)
+                    lore.impact(place, limit=1)
                 except LoregraphError:
                     continue  # It is gone since.
-                spans.append(1000 * (time.perf_counter() - started))
                 present.append(place)
             answers += [lore.impact(present)] if present else []
         lore.daemon("stop")
@@ -62,8 +58,6 @@ def main(root: str, commits: int) -> None:
     alone = [answer for answer in medium if len(answer.risk_reasons) == 1]
     print(f"{len(answers)} changes, {sum(a.risk == 'low' for a in answers)} of them low")
     print(f"{len(unread)} have unread: {len(medium)} medium, {len(alone)} for no other reason")
-    print(f"explain: {statistics.median(spans):.1f} ms, the median of {len(spans)}")
-    print(f"95% of them within {statistics.quantiles(spans, n=20)[-1]:.1f} ms")
 
 
 if __name__ == "__main__":

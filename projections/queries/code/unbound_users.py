@@ -95,6 +95,8 @@ def _imports_of(code: CodeView, path: str) -> Iterator[tuple[str, LooseEnd]]:
 
 def _can_mean(end: LooseEnd, symbol: Symbol, family: str) -> bool:
     is_member = symbol.kind == "method" or symbol.parent >= 0
+    if end.how == "member" and end.name.startswith("__") and end.name.endswith("__"):
+        return False  # Such as `super().__init__()` below a library's class.
     if end.how in ("receiver", "member"):
         return is_member or family in _DYNAMIC or end.how == "member"
     return end.how != "name" or not (is_member and family in _DYNAMIC)
