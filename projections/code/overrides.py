@@ -53,7 +53,13 @@ def constructions(code: CodeView, path: str, method: Symbol) -> list[Edge]:
     )
     if method.kind != "method" or method.name not in names.split():
         return []
-    edges = [edge for edge in code.edges_to(path, [owner]) if edge.target == owner]
+    home = path
+    if method.parent < 0:  # An extension, or a definition apart from its class.
+        family = family_of(code.files.get(path))
+        types = (at for at, other in code.symbols_named(owner) if other.qualname == owner)
+        homes = [at for at in types if family_of(code.files[at]) == family]
+        home = homes[0] if len(homes) == 1 else path
+    edges = [edge for edge in code.edges_to(home, [owner]) if edge.target == owner]
     return [e for e in edges if e.kind == "calls"] or [e for e in edges if e.kind == "inherits"]
 
 

@@ -22,7 +22,8 @@ from loregraph.projections.queries.code.targets import Used
 from loregraph.projections.queries.code.unread import Sought, possible_hiders, trace
 from loregraph.projections.view import View
 
-_WORD = re.compile(r"[\w$]+")
+# A build file that lists `Cart.swift` does not use the class.
+_WORD = re.compile(r"[\w$]++(?!\.(?:swift|kt|java|cs|cpp|cc)\b)")
 # Up to here, looking for each name is quicker than listing a file's words.
 _FEW_NAMES = 30
 _MOST_KEPT_WORDS = 2_000_000

@@ -114,7 +114,8 @@ def _symbol(view: View, name: str, paths: list[str] | None) -> Target | None:
         uses = len(view.code.edges_to(path, [qualname]))
         return (not qualname.endswith(name), *_preference(view, path)[:2], qualname != name, -uses)
 
-    found = [pair for pair in view.code.symbols_named(name) if fits(*pair)]
+    # A file's second `f` is `f#2`.
+    found = [pair for pair in view.code.symbols_named(re.sub(r"#\d+$", "", name)) if fits(*pair)]
     found.sort(key=lambda pair: rank(pair[0], pair[1].qualname))
     others = tuple(f"{path}:{symbol.qualname}" for path, symbol in found[1:])
     return Target(*found[0], others=others) if found else None

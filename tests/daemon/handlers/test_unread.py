@@ -31,6 +31,11 @@ FILES = {
     "def filter(): ...\ndef neverUsed(): ...\n",
     "till/shift.py": "from till.drawer import Drawer\nDrawer().count()\nfilter(None, [])\n",
     "till/night.py": "def lock(thing):\n    thing.close()\n    thing.count()\n    thing.float\n",
+    "ios/Tray.swift": "struct Tray {}\nstruct IdleTray {}\nlet tray = Tray(size: 1)\n",
+    "ios/More.swift": "extension Tray { init(size: Int) {} }\n",
+    "ios/CMakeLists.txt": "add_library(Tray IdleTray.swift)\n",
+    "ios/Pick.swift": "func pick(a: Int) {}\nfunc pick(b: Int) {}\n",
+    "ios/Use.swift": "func use() { pick(b: 1) }\n",
     "src/lib.rs": "pub struct Bag;\nimpl Bag { pub fn weight(&self) {} }\n",
     "src/main.rs": 'fn show(bag: Other) { println!("{}", bag.weight()); }\n',
 }
@@ -58,6 +63,7 @@ def asked(tmp_path_factory):
         ("web/store.ts:Disk.flush", "web/store.ts", "calls Store.flush"),
         ("till/drawer.py:Drawer.close", "till/night.py", "line 2 calls close on a value"),
         ("till/drawer.py:Drawer.float", "till/night.py", "line 4 uses float"),
+        ("ios/Pick.swift:pick#2", "ios/Use.swift", "calls pick, which"),
         ("src/lib.rs:Bag.weight", "src/main.rs", "uses weight"),
     ],
 )
@@ -76,6 +82,7 @@ def test_a_user_with_no_edge_is_named(asked, symbol, path, why):
     [
         "web/money.ts:neverUsed",
         "web/money.ts:join",
+        "ios/Tray.swift:IdleTray",
         "till/drawer.py:filter",
         "till/drawer.py:neverUsed",
         "till/drawer.py:Drawer.count",
@@ -88,6 +95,7 @@ def test_what_is_unused_or_understood_raises_no_doubt(asked, symbol):
 def test_a_constructor_is_called_where_its_class_is(asked):
     callers = asked.explain("till/drawer.py:Drawer.__init__").callers
     assert [hit.path for hit in callers] == ["till/shift.py"]
+    assert [hit.path for hit in asked.explain("Tray.init").callers] == ["ios/Tray.swift"]
 
 
 def test_a_file_may_be_imported_by_an_import_that_was_not_found(asked):
