@@ -245,8 +245,6 @@ def test_unparsed_files_whose_words_there_is_no_room_to_keep_are_still_searched(
             found = daemon.parts.get(HiddenUsers).find(find_project(repo), hiders, sought, None)
             assert sorted(found) == ["a.ex", "b.ex", "d.ex"]
 
-            assert sorted(found) == ["a.kt", "b.kt", "d.kt"]
-
 
 def test_no_guess_counts_as_a_test_and_no_companion_crowds_out_a_caller(repo, lore):
     calls = "from shop.tax import rate\n\ndef test_it():\n    rate()\n"
