@@ -121,8 +121,7 @@ def move_to(lore: Client, source: Path, base: str) -> None:
     """The repository then holds that commit and its ancestors, and nothing later."""
     git(lore.project.root, "fetch", "--no-tags", str(source), base)
     git(lore.project.root, "reset", "--hard", "FETCH_HEAD")
-    lore.search("index")
-    while (status := lore.status()).pending or status.head != base:
+    while lore.status().head != base or lore.search("index").pending:
         time.sleep(0.5)
 
 
