@@ -172,7 +172,9 @@ class Python(Resolver):
         """What is not beside the file may be in another portion of its namespace."""
         for root in folders_above(stem):
             if root in self._projects.roots and (dotted := stem[len(root) :].strip("/")):
-                is_namespace = "/" in dotted and not self._is_package(folder_of(stem))
+                # Above the root or in a hidden folder, it would be read as relative, for ever.
+                has_name = "/" in dotted and not dotted.startswith(".")
+                is_namespace = has_name and not self._is_package(folder_of(stem))
                 if is_namespace and (found := self.module(path, dotted.replace("/", "."))):
                     return self._namespace(stem) or found
                 break
