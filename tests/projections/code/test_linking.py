@@ -272,3 +272,11 @@ def test_incremental_equals_fresh(language, data):
             assert linker.edges_to(at) == fresh.edges_to(at)
         for name in ("open", "load", "Box", "seal_tightly"):
             assert linker.loose_ends(name) == fresh.loose_ends(name)
+
+
+@pytest.mark.parametrize(
+    ("path", "module"), [("a/b/c.py", "..........d"), (".ci/b/c.py", ".d"), ("c.py", "...d.e")]
+)
+def test_a_relative_import_with_no_absolute_name_leads_nowhere(path, module):
+    files = {path: f"from {module} import run\nrun()", "setup.py": "", "pyproject.toml": ""}
+    assert targets(files, "imports") == set()
