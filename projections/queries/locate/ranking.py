@@ -14,7 +14,7 @@ from loregraph.projections.search.reader import IndexReader
 from loregraph.projections.text.shortening import shorten
 from loregraph.projections.view import View
 
-# `benchmarks/learning/fit_locate.py` prints these.
+# Fitted on other projects' issues and commits. `benchmarks/learning/fit_locate.py` fits them anew.
 WEIGHTS = {
     "words": 1.0,
     "sections": 1.2,
