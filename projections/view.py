@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from loregraph.events.support.parsing import as_number
+from loregraph.events.support.wording import counted
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.layers import layer_of
@@ -73,7 +74,8 @@ class View:
         return not self.scope or path.startswith(f"{self.scope}/")
 
     def scope_note(self, left_out: int) -> list[str]:
-        text = f"Code is kept to {self.scope}/, which leaves out {left_out:,} items elsewhere."
+        items = counted(left_out, "item")
+        text = f"Code is kept to {self.scope}/, which leaves out {items} elsewhere."
         return [text] if left_out else []
 
     def ua_node(self, path: str, qualname: str = "") -> dict[str, Any]:

@@ -40,7 +40,8 @@ class Impacts:
     reader: ChangeReader
     users: HiddenUsers
 
-    def gather(self, request: OfChange) -> Asked:
+    def gather(self, request: OfChange, *, is_whole: bool = False) -> Asked:
+        """`is_whole` takes all of the change, even when asked from a subfolder."""
         call = self.call
         named = [target_of(call, path) for path in several(request.paths)]
         if not named and (request.at is not None or request.as_of is not None):
@@ -48,6 +49,8 @@ class Impacts:
                 "With --at or --as-of, name the paths: the past has no uncommitted change."
             )
         view, change = call.view(request, "needed"), None
+        if is_whole and not named:
+            view.scope = ""
         if request.staged or request.base or not named:
             base = None if request.base is None else branch_point(call, request.base)
             change = self.reader.read(call.project, call.workspace(), base, request.staged)

@@ -17,6 +17,7 @@ from loregraph.events.code_replies import Review
 from loregraph.events.requests.code import GetReview
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.patches import Patch, file_changes
+from loregraph.projections.code.removals import renames
 from loregraph.projections.code.roles import role_of
 from loregraph.projections.queries.caveats import history_caveats
 from loregraph.projections.queries.review.answer import review
@@ -63,16 +64,17 @@ class PastPatches:
 def answer_review(
     request: GetReview, call: Call, impacts: Impacts, known: PastPatches, exporter: Exporter
 ) -> Review:
-    asked = impacts.gather(request)
+    # A commit or a pull request holds the whole change, wherever the gate is run.
+    asked = impacts.gather(request, is_whole=True)
     if request.format == "markdown":
         asked.view = shared_view(call, asked.view, exporter.hidden_in(call.project))
     view, change = asked.view, asked.change
     paths = [path for path, pair in asked.versions.items() if _can_break(path, pair)]
     texts = texts_of(call.project, change, paths) if change else {}
-    changes = file_changes(texts)
+    changes = file_changes(texts, renames(texts))
     with call.ledger.reading():
         earlier = view.state.history.ancestors(change.base if change else None)
-        pasts = {one.path: past_of(view, one.path, earlier) for one in changes}
+        pasts = {one.path: past_of(view, one, earlier) for one in changes}
     patches = known.of(call.git, pasts)
 
     def query(view: View) -> Review:

@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 
 import msgspec
 
@@ -39,6 +40,7 @@ class Hunk(Patch, frozen=True, gc=False):
 
 class FileChange(msgspec.Struct, dict=True):
     path: str
+    old_path: str
     before: list[str]
     hunks: list[Hunk]
     gone: Lines
@@ -53,9 +55,16 @@ class FileChange(msgspec.Struct, dict=True):
         return [hunk.net() for hunk in self.hunks]
 
 
-def file_changes(texts: Mapping[str, tuple[str, str]]) -> list[FileChange]:
+def file_changes(
+    texts: Mapping[str, tuple[str, str]], renamed: Mapping[str, str] = MappingProxyType({})
+) -> list[FileChange]:
     """From each file's text before and after. A line that moves to another file stays."""
-    changes = [_file_change(path, *pair) for path, pair in texts.items()]
+    origins = {new: old for old, new in renamed.items()}
+    changes = [
+        _file_change(path, old := origins.get(path, path), texts[old][0], new_text)
+        for path, (_, new_text) in texts.items()
+        if path not in renamed
+    ]
     gone = {line for one in changes for line in one.gone if len(line) >= FEWEST_CHARS}
     moved = gone.intersection(
         line for one in changes if not _is_copy(one, changes) for line in one.new
@@ -89,7 +98,7 @@ def _is_copy(new: FileChange, changes: Sequence[FileChange]) -> bool:
     return any(one.had <= new.new and one.had - one.gone for one in originals)
 
 
-def _file_change(path: str, old_text: str, new_text: str) -> FileChange:
+def _file_change(path: str, old_path: str, old_text: str, new_text: str) -> FileChange:
     from rapidfuzz.distance import Indel
 
     old, new = (text.replace("\r\n", "\n").split("\n") for text in (old_text, new_text))
@@ -102,4 +111,4 @@ def _file_change(path: str, old_text: str, new_text: str) -> FileChange:
                 new[first.dest_start : last.dest_end],
             )
             hunks.append(Hunk(removed, added, first.dest_start + 1))
-    return FileChange(path, old, hunks, *joined(hunks).net())
+    return FileChange(path, old_path, old, hunks, *joined(hunks).net())

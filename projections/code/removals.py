@@ -29,16 +29,9 @@ def renames(texts: Texts) -> dict[str, str]:
 
 def removed_lines(texts: Texts, renamed: Mapping[str, str]) -> dict[str, set[int]]:
     """By path and number before the change. A line that is rewritten is removed too."""
-    new_names = set(renamed.values())
-    changes = file_changes(
-        {
-            path: (old, texts[renamed[path]][1] if path in renamed else new)
-            for path, (old, new) in texts.items()
-            if path not in new_names
-        }
-    )
+    changes = file_changes(texts, renamed)
     added = Counter(bare(line) for one in changes for hunk in one.hunks for line in hunk.added)
-    return {one.path: lines for one in changes if (lines := _removed(one, added))}
+    return {one.old_path: lines for one in changes if (lines := _removed(one, added))}
 
 
 def _removed(change: FileChange, added: Counter[str]) -> set[int]:

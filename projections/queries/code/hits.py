@@ -13,6 +13,7 @@ from loregraph.projections.text.shortening import first_sentence, shorten
 from loregraph.projections.view import View
 
 _ROLE_ORDER = {"source": 0, "tests": 2}
+_PASSIVES = {"imports": "imported", "calls": "called", "inherits": "extended", "uses": "used"}
 _READMES = ("README.md", "README.rst", "README", "readme.md")
 _FOLDER_FRONTS = (*_READMES, "__init__.py", "doc.go", "lib.rs", "mod.rs", "index.ts", "index.js")
 
@@ -77,7 +78,7 @@ def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
         if symbol := symbols.get((path, qualname)):
             hit = symbol_hit(view, path, symbol, what)
         else:
-            hit = file_hit(path, what or f"imported at line {edge.line}")
+            hit = file_hit(path, what or f"{_PASSIVES[edge.kind]} at line {edge.line}")
         hit.confidence = edge.confidence
         hit.evidence = [Evidence(path=edge.source_path, lines=(edge.line, edge.line))]
         hits.append(hit)

@@ -11,12 +11,12 @@ from loregraph.projections.queries.lessons.superseded import Successors
 from loregraph.projections.view import View
 
 _GRAVEST_FIRST: tuple[Threat, ...] = get_args(Threat)
-_REASONS: dict[Threat, tuple[str, str]] = {
-    "undoes": ("It takes back {}.", "past fix"),
-    "repeats": ("It repeats {} that failed before.", "approach"),
-    "contradicts": ("It goes against {}.", "decision"),
-    "concerns": ("Its code is the subject of {}.", "recorded statement"),
-    "rewrites": ("It rewrites lines of {}.", "past fix"),
+_REASONS: dict[Threat, tuple[str, str, str]] = {
+    "undoes": ("It takes back {}.", "past fix", "past fixes"),
+    "repeats": ("It repeats {} that failed before.", "approach", "approaches"),
+    "contradicts": ("It goes against {}.", "decision", "decisions"),
+    "concerns": ("Its code is the subject of {}.", "recorded statement", "recorded statements"),
+    "rewrites": ("It rewrites lines of {}.", "past fix", "past fixes"),
 }
 _FEWEST_LISTED = 30
 _CUT_HISTORY = "It may be higher: this clone lacks the history that holds earlier fixes."
@@ -28,8 +28,8 @@ def review(
     risks = _each_once(view, found)
     threats = [one.threat for one in risks]
     reasons = [
-        text.format(counted(threats.count(threat), noun))
-        for threat, (text, noun) in _REASONS.items()
+        text.format(counted(threats.count(threat), one, many))
+        for threat, (text, one, many) in _REASONS.items()
         if threat in threats
     ]
     answer = Review(**msgspec.structs.asdict(impact), at_risk=risks[: max(limit, _FEWEST_LISTED)])

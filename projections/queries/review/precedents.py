@@ -45,14 +45,17 @@ class FilePast(NamedTuple):
     lessons: list[Lesson]
 
 
-def past_of(view: View, path: str, earlier: Container[str]) -> FilePast:
+def past_of(view: View, change: FileChange, earlier: Container[str]) -> FilePast:
     """`earlier` are the commits that the change starts from."""
-    names = view.file_history.names_of(path) | {path}
+    # History follows a renamed file only once the rename is committed, and found to be one.
+    paths = (change.old_path, change.path)
+    touches = {one.sha: one for path in paths for one in view.file_history.of(path)}
+    names = {name for path in paths for name in view.file_history.names_of(path) | {path}}
     found = (lesson for name in sorted(names) for lesson in written_to(view, name))
     lessons = list({lesson.id: lesson for lesson in found}.values())
     taught = {sha: _purpose_of(lesson) for lesson in lessons if (sha := _commit_of(lesson))}
     commits: dict[str, Purpose] = {}
-    for touch in reversed(view.file_history.of(path)):
+    for touch in reversed(touches.values()):
         commit = view.state.history.commits[touch.sha]
         # The oldest commit of a shallow clone seems to have written everything.
         if touch.sha in earlier and commit.parents and not touch.is_sweep:

@@ -21,6 +21,7 @@ from loregraph.projections.view import View
 _STATED_TYPES = ("decision", "convention", "rule", "constraint")
 _NAME = re.compile(r"[\w@-]+(?:[./][\w-]+)*")
 _MOST_REJECTED_WORDS = 2
+_POINTERS = frozenset(map(stem_of, ("here", "there", "directly")))
 
 Changed = Mapping[str, Sequence[str] | None]
 
@@ -49,7 +50,7 @@ def contradicted(view: View, changes: Sequence[FileChange]) -> Iterator[AtRisk]:
             if bare(line) in change.new
         ]
         removed = [_words_in(line) for hunk in change.hunks for line in hunk.removed]
-        near = entities_about(view, {change.path})
+        near = entities_about(view, {change.path, change.old_path})
         for hit, key, banned in bans:
             lines = [(number, words) for number, words in added if banned <= words.keys()]
             is_more = len(lines) > sum(banned <= words.keys() for words in removed)
@@ -80,7 +81,8 @@ def _bans_in(text: str) -> Iterator[frozenset[str]]:
         is_spelled_so = any(not word.isalpha() or word in quoted for word in stance.rejected)
         return (stance.is_choice or is_spelled_so) and len(stance.rejected) <= _MOST_REJECTED_WORDS
 
-    return (one.rejected for one in stances_in(text) if one.rejected and names_code(one))
+    stances = (one._replace(rejected=one.rejected - _POINTERS) for one in stances_in(text))
+    return (one.rejected for one in stances if one.rejected and names_code(one))
 
 
 def _words_in(line: str) -> dict[str, str]:

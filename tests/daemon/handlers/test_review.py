@@ -59,6 +59,28 @@ def test_a_change_that_takes_back_a_fix_is_high_risk_wherever_it_stands(repo, fi
     assert threats(lore.review(base="main")) == [("undoes", fix)]
 
 
+def test_neither_a_rename_nor_a_subfolder_hides_an_undone_fix(repo, fix, lore):
+    repo.commit("Add a tool", {"tools/run.py": "x = 1\n"})
+    repo.git("switch", "-c", "topic")
+    repo.git("mv", "billing.py", "invoices.py")
+    assert lore.review().at_risk == []
+    repo.write("invoices.py", billing(BROKEN))
+    repo.write("tools/run.py", "x = 2\n")
+    answer = lore.review()
+    assert threats(answer) == [("undoes", fix)]
+    assert [(at.path, at.lines) for at in answer.at_risk[0].where] == [("invoices.py", (2, 2))]
+    repo.git("commit", "-am", "Tidy")
+    gate = ("review", "-C", str(repo.root / "tools"), "--base=main")
+    assert [one["threat"] for one in repo.json(*gate)["at_risk"]] == ["undoes"]
+    assert repo.json(*gate, ".")["at_risk"] == []
+
+
+def test_several_fixes_are_counted(repo, fix, lore):
+    repo.commit("Fix the label", {"billing.py": billing(MENDED, "invoice.customer or 'Nobody'")})
+    repo.write("billing.py", billing(BROKEN))
+    assert lore.review().risk_reasons[0] == "It takes back 2 past fixes."
+
+
 def test_bringing_back_what_was_reverted_repeats_a_failure(repo, fix, lore):
     repo.commit("Cache the currency", {"billing.py": billing(CACHED)})
     repo.git("revert", "--no-edit", "HEAD")
@@ -79,6 +101,9 @@ def test_decisions_are_at_risk_by_their_place_and_by_what_they_rule_out(repo, fi
     assert answer.risk != "low"
     lore.add("Any labels", type="Note", supersedes="Plain labels")
     assert threats(lore.review()) == [("contradicts", "One HTTP client")]
+    lore.add("Safe", type="Decision", observation="Never use `pickle` here.", about="billing.py")
+    repo.write("billing.py", f"import pickle\n{billing(MENDED)}")
+    assert threats(lore.review()) == [("contradicts", "Safe")]
 
 
 def test_a_private_fix_is_at_risk_for_its_owner_and_absent_from_a_comment(repo, home, lore):

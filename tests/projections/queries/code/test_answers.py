@@ -142,3 +142,11 @@ def test_only_fixes_count_as_fixes_in_risk_and_lessons(repo, lore):
     for number in range(3):
         repo.commit(f"Fix the sum, take {number}", {"till.py": f"y = {number}\n"})
     assert "needed 3 fixes" in " ".join(lore.impact("till.py").risk_reasons)
+
+
+def test_a_rendered_component_is_called_where_it_is_rendered(repo, home, lore):
+    page = "<script setup>\nimport Row from './Row.vue'\n</script>\n<template><Row /></template>\n"
+    repo.commit("Add a page", {"Page.vue": page, "Row.vue": "<template><p /></template>\n"})
+    answer = lore.explain("Page.vue")
+    assert [(hit.path, hit.snippet) for hit in answer.callees] == [("Row.vue", "called at line 4")]
+    assert [hit.snippet for hit in answer.imports] == ["imported at line 2"]
