@@ -1,9 +1,9 @@
 - id: loregraph-review
   name: loregraph review
-  description: Stops a commit of high risk, such as one that takes back a past fix.
+  description: Stops a commit that takes back a past fix.
   # Not --staged: `git commit -a` stages in an index of its own. pre-commit sets unstaged edits aside.
   entry: loregraph review --tracked
-  args: [--fail-on, high]
+  args: [--fail-on, undo]
   language: python
   pass_filenames: false
   always_run: true

@@ -30,7 +30,7 @@ jobs:
         env:
           BASE: ${{ github.base_ref }}
           HF_HUB_OFFLINE: "1" # A review needs no model.
-        # Add --fail-on high to block the merge.
+        # Add --fail-on undo, or high, to block the merge.
         run: loregraph review --base "origin/$BASE" --format markdown >"$RUNNER_TEMP/review.md"
 
       - name: Publish

@@ -47,7 +47,8 @@ def _look_up(run: Invocation, request: Lookup) -> int:
 
 class GatingReview(GetReview, frozen=True):
     fail_on: Annotated[
-        Literal["low", "medium", "high"] | None, Option("Exit with 1 at this risk or above.")
+        Literal["low", "medium", "high", "undo"] | None,
+        Option("Exit with 1 at this risk or above; with undo, only if a fix is taken back."),
     ] = None
 
 
@@ -67,6 +68,8 @@ def _review(run: Invocation, given: GatingReview) -> int:
         print(comment.draw(page_for(request, reply)))
     else:
         run.show(reply, request)
+    if given.fail_on == "undo":
+        return int(any(one.threat == "undoes" for one in reply.at_risk))
     risks = get_args(Risk)
     return int(given.fail_on is not None and risks.index(reply.risk) >= risks.index(given.fail_on))
 

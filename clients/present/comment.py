@@ -21,7 +21,12 @@ _PLAIN = re.compile(r"(?!www\.|gh-\d)[^\W_]*(?:[-'’/.,][^\W_]+)*[%…]?|[(—�
 
 
 def draw(page: Page) -> str:
-    inert = replace(page, blocks=list(map(_block, page.blocks)), title=_text(page.title))
+    inert = replace(
+        page,
+        blocks=list(map(_block, page.blocks)),
+        title=_text(page.title),
+        for_more=_text(page.for_more),
+    )
     inert.blocks += [("Note: ", _text(note)) for note in page.notes]
     inert.notes, inert.state = (), None
     return markdown.draw(inert, _MOST_TOKENS, level=2)
@@ -53,6 +58,8 @@ def _text(text: Text) -> Text:
             return tuple(map(_text, text))
         case Styled():
             return _text(text.text)
+        case Either(person=str(flag)) if flag.startswith("--"):
+            return Code(flag)
         case Either():
             return _text(text.agent)
         case Code() | None:

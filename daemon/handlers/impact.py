@@ -55,7 +55,7 @@ class Impacts:
             base = None if request.base is None else branch_point(call, request.base)
             change = self.reader.read(call.project, call.workspace(), base, request.staged)
             if request.tracked:
-                change = self.reader.without_untracked(call.project, change)
+                change = self.reader.without_untracked(call.project, call.workspace(), change)
             view.code = change.code if view.is_now else view.code
         with call.ledger.reading():
             files, skipped = view.code.files, view.unindexed()
@@ -73,7 +73,8 @@ class Impacts:
             changes = {path: changed_symbols(*pair) for path, pair in versions.items()}
         olds = [(path, old, changes[path]) for path, (old, _) in versions.items() if old]
         found = self.users.of(call.project, view, olds)
-        hidden = {path: why for path, why in found.items() if path not in changes}
+        apart = {*changes, *(change.left_out if change else ())}
+        hidden = {path: why for path, why in found.items() if path not in apart}
         return Asked(view, change, changes, versions, hidden, notes)
 
     def of(self, asked: Asked, limit: int) -> Impact:

@@ -5,6 +5,8 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 
+import msgspec
+
 from loregraph.daemon.git.patches import patches_of
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
@@ -64,6 +66,8 @@ class PastPatches:
 def answer_review(
     request: GetReview, call: Call, impacts: Impacts, known: PastPatches, exporter: Exporter
 ) -> Review:
+    if request.format == "markdown" and request.base:
+        request = msgspec.structs.replace(request, tracked=True)
     # A commit or a pull request holds the whole change, wherever the gate is run.
     asked = impacts.gather(request, is_whole=True)
     if request.format == "markdown":

@@ -42,6 +42,8 @@ class CodeChange(msgspec.Struct, frozen=True):
     base: str | None
     """The commit that it starts from."""
     is_staged: bool
+    left_out: set[str] = set()
+    """Files on disk that no answer may name."""
 
 
 @dataclass
@@ -89,11 +91,15 @@ class ChangeReader:
         code = self.code.others.variant(project, space.view, others, space.last_erasure)
         return CodeChange(files, code, {*new.values()}, base or head, staged)
 
-    def without_untracked(self, project: Project, change: CodeChange) -> CodeChange:
+    def without_untracked(
+        self, project: Project, space: Workspace, change: CodeChange
+    ) -> CodeChange:
         listed = Git(project.root).entries("ls-files -z --others --exclude-standard")
         untracked = self._as_stored(dict.fromkeys(map(decode_name, listed)))
         files = {path: sides for path, sides in change.files.items() if path not in untracked}
-        return msgspec.structs.replace(change, files=files)
+        gone = dict.fromkeys(untracked)
+        code = self.code.others.variant(project, change.code, gone, space.last_erasure)
+        return msgspec.structs.replace(change, files=files, code=code, left_out={*untracked})
 
     def versions(self, project: Project, change: CodeChange, paths: Iterable[str]) -> Versions:
         """Only now is anything parsed for it, and only these paths."""

@@ -81,13 +81,14 @@ def threatened(
         if found := _in_chat(view, log, change, lesson):
             told.add(_commit_of(lesson))
             yield found
-    commits = view.state.history.commits
+    commits, content = view.state.history.commits, view.code.files.get(change.path)
+    is_code = content is None or content.is_code
     by_commit = {_commit_of(one): one for one in lessons if one.kind == "lesson"}
     for sha, purpose in past.commits.items():
         effect = None if sha in told else effect_on(change, patches[sha])
-        # Code moves on from most commits, and that is news only of a sure fix.
+        # Code moves on from most commits, and that is news only of a sure fix. Versions always do.
         is_sure = purpose == "fix" and (sha in by_commit or is_fix(commits[sha].subject))
-        if effect and (is_sure or effect.verb == "undoes"):
+        if effect and ((is_sure and is_code) or effect.verb == "undoes"):
             yield _of_commit(view, log, change, effect, sha, purpose, by_commit.get(sha))
 
 

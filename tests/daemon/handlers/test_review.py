@@ -164,3 +164,12 @@ def test_it_gates_a_fresh_or_shallow_clone_and_leaves_no_daemon(repo, fix, tmp_p
     assert shallow.cli("review", "--base=origin/main", "--fail-on=high").returncode == 0
     assert Client(shallow).daemon().running
     assert "--unshallow" in shallow.json("review", "--base=v1", status=1)["error"]["message"]
+
+
+def test_a_comment_on_a_branch_names_no_untracked_file(repo, fix, lore):
+    repo.commit("Label by number", {"billing.py": billing(MENDED, "invoice.number")})
+    repo.write("wombat.py", "from billing import label\n\nlabel(1)\n")
+    repo.write("wombat.lua", "billing.label()\n")
+    assert "wombat" in str(lore.review(base="HEAD~1"))
+    assert "wombat" not in as_comment(lore, base="HEAD~1")
+    assert repo.cli("review", "--base=HEAD~1", "--fail-on=undo").returncode == 0
