@@ -1,9 +1,11 @@
 // The frame: the header, the chosen view, and the keys that work everywhere.
 import { render, useEffect } from "./libraries.min.js";
-import { connect, live, useQuery } from "./lib/api.js";
+import { connect, useQuery } from "./lib/api.js";
 import { go, href, useRoute } from "./lib/route.js";
-import { switchTheme, theme } from "./lib/theme.js";
-import { Badge, html, number } from "./lib/ui.js";
+import { useStore } from "./lib/store.js";
+import { switchTheme } from "./lib/theme.js";
+import { html, number } from "./lib/format.js";
+import { Badge } from "./lib/ui.js";
 import { Explore } from "./views/explore.js";
 import { Impact } from "./views/impact.js";
 import { Lessons } from "./views/lessons.js";
@@ -39,7 +41,7 @@ function onKey(event) {
 
 function Header({ view, status }) {
   const route = useRoute();
-  const [link, tone] = LINKS[live.use().link];
+  const [link, tone] = LINKS[useStore("link")];
   const pending = Object.keys(status?.pending ?? {}).filter((name) => status.progress[name]);
   const search = (event) =>
     go({ ...switchTo("graph"), q: event.target.value }, { replace: route.has("q") });
@@ -58,7 +60,7 @@ function Header({ view, status }) {
       ${status.branch ?? status.head.slice(0, 10)}${status.freshness === "dirty" && " · edited"}</span>`
     }
     <span id="link" role="status"><${Badge} tone=${tone}>${link}<//></span>
-    <button class="quiet" onClick=${switchTheme}>${theme.use().dark ? "Light" : "Dark"}</button>
+    <button class="quiet" onClick=${switchTheme}>${useStore("dark") ? "Light" : "Dark"}</button>
   </header>`;
 }
 

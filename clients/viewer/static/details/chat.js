@@ -2,7 +2,8 @@
 import { useEffect, useRef } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go } from "../lib/route.js";
-import { Answer, counted, html, minute, Prose } from "../lib/ui.js";
+import { counted, html, minute } from "../lib/format.js";
+import { Answer, Prose } from "../lib/ui.js";
 
 const TOOL_BLOCKS = { call: "Tool call", output: "Output", thinking: "Thinking" };
 

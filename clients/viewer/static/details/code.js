@@ -2,19 +2,9 @@
 import { useEffect, useRef, useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go, href } from "../lib/route.js";
-import {
-  Answer,
-  Badge,
-  day,
-  Hits,
-  html,
-  Notes,
-  percent,
-  person,
-  Prose,
-  Section,
-  Tabs,
-} from "../lib/ui.js";
+import { day, html, percent, person } from "../lib/format.js";
+import { Hits } from "../lib/hits.js";
+import { Answer, Badge, Notes, Prose, Section, Tabs } from "../lib/ui.js";
 
 const LINES_AROUND = 600;
 const LISTS = {
@@ -64,7 +54,7 @@ function Links({ explained }) {
         key,
         title,
       ]) => html`<${Section} title=${title} count=${totals[key] ?? explained[key].length}>
-      <${Hits} hits=${explained[key]} brief /><//>`,
+      <${Hits} name="code" hits=${explained[key]} brief /><//>`,
     )}
     <${Section} title="Not understood, and may use it" count=${totals.unread}><ul>
       ${explained.unread.map(({ path, message }) => html`<li><code>${path}</code>: ${message}</li>`)}</ul><//>`;
@@ -72,7 +62,7 @@ function Links({ explained }) {
 
 function Why({ target, when }) {
   const why = useQuery("why", { target, limit: 6, ...when });
-  return html`<${Answer} of=${why}>${({ results, notes }) => html`<${Notes} notes=${notes} /><${Hits} hits=${results} />`}<//>`;
+  return html`<${Answer} of=${why}>${({ results, notes }) => html`<${Notes} notes=${notes} /><${Hits} name="code1" hits=${results} />`}<//>`;
 }
 
 function Source({ path, span, when }) {

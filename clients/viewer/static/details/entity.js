@@ -1,34 +1,18 @@
 // One entity: what it says, why to believe it, and who wrote it.
 import { useEffect, useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
-import { observable } from "../lib/observable.js";
+import { update, useStore } from "../lib/store.js";
 import { go, href } from "../lib/route.js";
-import {
-  Answer,
-  Badge,
-  day,
-  Evidence,
-  Failure,
-  html,
-  minute,
-  Notes,
-  person,
-  Private,
-  Prose,
-  Section,
-  Tabs,
-  useWriter,
-  WriteButton,
-} from "../lib/ui.js";
+import { day, html, minute, person } from "../lib/format.js";
+import { Evidence } from "../lib/hits.js";
+import { Answer, Badge, Failure, Notes, Private, Prose, Section, Tabs } from "../lib/ui.js";
+import { useWriter, WriteButton } from "../lib/writing.js";
 import { EntityForm } from "./entity_form.js";
 import { Insight } from "./insight.js";
 
-// Kept outside the panel, as a new entity's reply is shown by the panel that opens next.
-const lastWrite = observable({ reply: null });
-
 export function NewEntity() {
   const done = (reply) => {
-    lastWrite.set({ reply });
+    update({ written: reply });
     go({ node: reply && `entity:${reply.entity.name.toLowerCase()}` });
   };
   return html`<h2>Add knowledge</h2><${EntityForm} onDone=${done} />`;
@@ -39,9 +23,9 @@ export function EntityDetails({ name, id, when }) {
   const shown = useQuery("show", { name: asked, ...when });
   const [tab, setTab] = useState("Details");
   const [isEditing, setEditing] = useState(false);
-  const { reply } = lastWrite.use();
-  useEffect(() => () => lastWrite.set({ reply: null }), []);
-  const corrected = (reply) => (lastWrite.set({ reply }), setEditing(false));
+  const reply = useStore("written");
+  useEffect(() => () => update({ written: null }), []);
+  const corrected = (reply) => (update({ written: reply }), setEditing(false));
   return html`<${Answer} of=${shown}>${({ entity }) => {
     const tabs = [
       "Details",
@@ -73,7 +57,7 @@ function Actions({ name, entity, onEdit }) {
   const [written, write] = useWriter();
   const [isSure, setSure] = useState(false);
   const forget = async () => (await write("forget", { name })) && go({ node: null });
-  const share = async () => lastWrite.set({ reply: await write("share", { name }) });
+  const share = async () => update({ written: await write("share", { name }) });
   return html`<div class="row wrap">${
     isSure
       ? html`

@@ -1,7 +1,9 @@
 // Adds an entity, or corrects one. Only what was changed is written.
 import { useState } from "../libraries.min.js";
 import { href } from "../lib/route.js";
-import { Failure, html, Private, useWriter, WriteButton } from "../lib/ui.js";
+import { html } from "../lib/format.js";
+import { Failure, Private } from "../lib/ui.js";
+import { useWriter, WriteButton } from "../lib/writing.js";
 
 const BLANK = {
   name: "",

@@ -1,7 +1,7 @@
 // An insight document. It may be a teammate's, so it gets no HTML and loads no image.
 import { MarkdownIt } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
-import { html } from "../lib/ui.js";
+import { html } from "../lib/format.js";
 
 const markdown = new MarkdownIt({ html: false }).disable("image");
 markdown.validateLink = (url) => /^https?:\/\//i.test(url) || !/^[^/]*:/.test(url);

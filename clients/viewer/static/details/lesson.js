@@ -1,4 +1,6 @@
-import { counted, day, Evidence, html, Marks, Meter, percent, Prose } from "../lib/ui.js";
+import { counted, day, html, percent } from "../lib/format.js";
+import { Evidence, Marks } from "../lib/hits.js";
+import { Meter, Prose } from "../lib/ui.js";
 
 export function LessonCard({ hit }) {
   const rate = hit.success_rate;

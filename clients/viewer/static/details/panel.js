@@ -2,7 +2,9 @@
 import { useEffect, useRef } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go, href, moment, useRoute } from "../lib/route.js";
-import { Answer, counted, day, Hits, html, Prose, Section } from "../lib/ui.js";
+import { counted, day, html } from "../lib/format.js";
+import { Hits } from "../lib/hits.js";
+import { Answer, Prose, Section } from "../lib/ui.js";
 import { ChatDetails } from "./chat.js";
 import { CodeDetails } from "./code.js";
 import { EntityDetails, NewEntity } from "./entity.js";
@@ -77,5 +79,5 @@ function GroupDetails({ id, graph, when }) {
         (name) => html`<li><a href=${href({ node: `layer:${name}` })}>${name}</a></li>`,
       )}</ul><//>`
     }
-    <${Section} title=${group.kind === "layer" ? "Files, the most used first" : "Holds"}><${Hits} hits=${hits} brief /><//>`;
+    <${Section} title=${group.kind === "layer" ? "Files, the most used first" : "Holds"}><${Hits} name="panel" hits=${hits} brief /><//>`;
 }

@@ -1,6 +1,6 @@
 // The legend, whose entries switch kinds on and off, and the other filters.
 import { go, toggled } from "../lib/route.js";
-import { html } from "../lib/ui.js";
+import { html } from "../lib/format.js";
 
 const KINDS = {
   file: "Files, coloured by layer",

@@ -1,6 +1,6 @@
 // Labels go on in order of importance, and one that would cover another is left off.
 import { isGroup } from "./backdrop.js";
-import { number } from "../lib/ui.js";
+import { number } from "../lib/format.js";
 
 const MOST_LABELS = 140;
 const LINE = 14;

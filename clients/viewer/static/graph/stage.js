@@ -3,8 +3,9 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "../librar
 import { Details } from "../details/panel.js";
 import { useQuery } from "../lib/api.js";
 import { go, moment, useRoute } from "../lib/route.js";
-import { theme } from "../lib/theme.js";
-import { counted, Empty, Failure, html } from "../lib/ui.js";
+import { useStore } from "../lib/store.js";
+import { counted, html } from "../lib/format.js";
+import { Empty, Failure } from "../lib/ui.js";
 import { isGroup } from "./backdrop.js";
 import { filtered, Filters, Legend } from "./filters.js";
 import { Picture } from "./picture.js";
@@ -79,7 +80,7 @@ export function Stage({
   const node = all.find((one) => addressOf(one) === selected);
   useEffect(
     () => picture.current?.emphasise(node?.id, marks),
-    [node?.id, marked, theme.use().dark],
+    [node?.id, marked, useStore("dark")],
   );
   // What an entity or a commit is tied to lies all over the picture, so that is shown whole.
   const isCode = ["file", "symbol"].includes(node?.kind);

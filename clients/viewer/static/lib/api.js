@@ -1,14 +1,11 @@
 // Requests to the server, and the socket that says when their answers may have changed.
 import { useEffect, useRef, useState } from "../libraries.min.js";
-import { observable } from "./observable.js";
+import { store, update, useStore } from "./store.js";
 
 const token = new URLSearchParams(location.search).get("token");
 const REST_MS = 350;
 const RETRY_MS = 1000;
 const PASSING = ["indexing", "rebuilding", "busy"];
-
-/** `link` is connecting, live, stopped (the daemon) or lost (the server). */
-export const live = observable({ link: "connecting", version: 0 });
 
 export async function call(op, args = {}, { signal, requestId } = {}) {
   const headers = { Authorization: `Bearer ${token}`, "X-Errors-In-Body": "1" };
@@ -26,16 +23,18 @@ export async function call(op, args = {}, { signal, requestId } = {}) {
 }
 
 export function refresh() {
-  live.set({ version: live.get().version + 1 });
+  update({ version: store.version + 1 });
 }
 
 /**
  * The answer to a query, asked again when the log grows. With null `args`, nothing is asked.
- * With `keep`, the last answer stays on show while the next is on its way.
+ * With `keep`, the last answer stays on show while the next is on its way, as it always does for a
+ * longer one.
  */
 export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
-  const version = live.use().version;
+  const version = useStore("version");
   const key = args && JSON.stringify([op, args]);
+  const subject = JSON.stringify([op, { ...args, limit: 0 }]);
   const [state, setState] = useState({});
   const ask = useRef(() => {});
   useEffect(() => {
@@ -54,7 +53,7 @@ export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
       );
       if (abort.signal.aborted) return;
       isAsking = false;
-      setState({ key, ...outcome });
+      setState({ key, subject, ...outcome });
       const pending = Object.keys(outcome.data?.pending ?? {}).filter((n) => n !== "embeddings");
       if (isOutdated) again();
       else if (PASSING.includes(outcome.error?.code) || pending.length) setTimeout(again, RETRY_MS);
@@ -69,7 +68,7 @@ export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
     seen.current = version;
   }, [version]);
   if (key && state.key === key) return state;
-  return { loading: Boolean(key), data: key && keep ? state.data : undefined };
+  return { loading: Boolean(key), data: key && (keep || state.subject === subject) ? state.data : undefined };
 }
 
 export function connect() {
@@ -80,13 +79,13 @@ export function connect() {
     socket.onmessage = ({ data }) => {
       const now = JSON.parse(data).position;
       const link = now === null ? "stopped" : "live";
-      const isNews = now !== null && (now !== position || live.get().link !== "live");
-      if (link !== live.get().link) live.set({ link });
+      const isNews = now !== null && (now !== position || store.link !== "live");
+      if (link !== store.link) update({ link });
       position = now;
       if (isNews) timer ??= setTimeout(() => ((timer = undefined), refresh()), REST_MS);
     };
     socket.onclose = () => {
-      live.set({ link: "lost" });
+      update({ link: "lost" });
       setTimeout(open, RETRY_MS);
     };
   };

@@ -1,17 +1,22 @@
 // All that a link must restore is in the address's fragment.
-import { observable } from "./observable.js";
+import { store, update, useStore } from "./store.js";
 
-const current = observable({ params: new URLSearchParams(location.hash.slice(1)) });
-const read = () => current.set({ params: new URLSearchParams(location.hash.slice(1)) });
+const read = () => update({ address: new URLSearchParams(location.hash.slice(1)) });
 addEventListener("hashchange", read);
 
 export function useRoute() {
-  return current.use().params;
+  return useStore("address");
 }
 
 /** The present address with these changes. An empty value removes its name; a list repeats it. */
 export function href(changes) {
-  const params = new URLSearchParams(current.get().params);
+  const params = new URLSearchParams(store.address);
+  // A panel's tab and the lengths of lists belong to what was on show.
+  const moves = (name) => name in changes && (changes[name] ?? null) !== params.get(name);
+  if (moves("node") || moves("view")) params.delete("panel");
+  if (moves("view")) {
+    for (const name of [...params.keys()]) if (name.startsWith("more.")) params.delete(name);
+  }
   for (const [name, value] of Object.entries(changes)) {
     params.delete(name);
     for (const one of [value].flat()) if (one) params.append(name, one);

@@ -1,17 +1,16 @@
 // Light or dark: the system's, until the user chooses.
-import { observable } from "./observable.js";
+import { store, update } from "./store.js";
 
 const system = matchMedia("(prefers-color-scheme: dark)");
-export const theme = observable({ dark: false });
 
 function apply() {
   const chosen = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
   document.documentElement.dataset.theme = chosen;
-  theme.set({ dark: chosen === "dark" });
+  update({ dark: chosen === "dark" });
 }
 
 export function switchTheme() {
-  localStorage.setItem("theme", theme.get().dark ? "light" : "dark");
+  localStorage.setItem("theme", store.dark ? "light" : "dark");
   apply();
 }
 

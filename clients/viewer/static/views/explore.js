@@ -2,8 +2,9 @@
 import { Stage, nodeOf } from "../graph/stage.js";
 import { useQuery } from "../lib/api.js";
 import { go, href, reach, useRoute } from "../lib/route.js";
-import { Answer, Empty, Hits, html, Notes, number, OrgSwitch, Prose } from "../lib/ui.js";
-import { Section, useLocated } from "../lib/ui.js";
+import { html, number } from "../lib/format.js";
+import { Hits, OrgSwitch, useLocated } from "../lib/hits.js";
+import { Answer, Empty, Notes, Prose, Section } from "../lib/ui.js";
 
 const KINDS = ["entity", "lesson", "rule", "file", "symbol", "doc", "commit", "turn"];
 
@@ -38,7 +39,7 @@ function Results({ found, kind, status }) {
     <${Answer} of=${found}>${({ results, notes }) => html`<${Notes} notes=${notes} />
       ${
         results.length
-          ? html`<${Hits} hits=${results} />`
+          ? html`<${Hits} name="explore" hits=${results} />`
           : html`<${Empty} title="Nothing matches">
         Try fewer words. For an error or a question, use <a href=${href({ view: "lessons", q: null })}>Lessons</a>.<//>`
       }`}<//>`;
@@ -83,11 +84,11 @@ function Overview({ status, guide, nodes }) {
     ${problems.slice(0, 3).map((one) => html`<p class="notice bad">${one.path}: ${one.message}</p>`)}
     <${Section} title="Key knowledge">${
       key.length
-        ? html`<${Hits} hits=${key.map(asHit)} brief />`
+        ? html`<${Hits} name="explore1" hits=${key.map(asHit)} brief />`
         : html`<p class="muted">
       None yet. <a href=${href({ view: "workflow" })}>Run the analysis</a> to draw it from history.</p>`
     }<//>
-    ${commits.length > 0 && html`<${Section} title="Recent commits"><${Hits} hits=${commits.map(asHit)} brief /><//>`}
+    ${commits.length > 0 && html`<${Section} title="Recent commits"><${Hits} name="explore2" hits=${commits.map(asHit)} brief /><//>`}
     <${Section} title="Layers" count=${layers.length}><ul class="plain">${layers.map(
       (layer) => html`<li class="row">
       <a class="grow" href=${href({ node: layer.id, open: layer.id })}>${layer.label}</a><small>${number(layer.size ?? 1)}</small></li>`,

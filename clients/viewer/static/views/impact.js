@@ -1,9 +1,12 @@
 // What a change touches, on the graph.
 import { useEffect } from "../libraries.min.js";
 import { Stage } from "../graph/stage.js";
-import { live, refresh, useQuery } from "../lib/api.js";
+import { refresh, useQuery } from "../lib/api.js";
+import { store } from "../lib/store.js";
 import { go, useRoute } from "../lib/route.js";
-import { Answer, Badge, Empty, Hits, html, Notes, Prose, Section } from "../lib/ui.js";
+import { html } from "../lib/format.js";
+import { Hits } from "../lib/hits.js";
+import { Answer, Badge, Empty, Notes, Prose, Section } from "../lib/ui.js";
 
 const LEGEND = [
   ["bad", "Changed"],
@@ -24,7 +27,7 @@ export function Impact() {
   );
   useEffect(() => {
     const timer = setInterval(
-      () => !document.hidden && live.get().link === "live" && refresh(),
+      () => !document.hidden && store.link === "live" && refresh(),
       LOOK_EVERY_MS,
     );
     return () => clearInterval(timer);
@@ -62,7 +65,7 @@ function Radius({ impact }) {
   const tests = new Set(impact.tests.map((hit) => hit.path));
   const affected = impact.results.filter((hit) => !tests.has(hit.path));
   const list = (title, hits, brief) =>
-    html`<${Section} title=${title} count=${hits.length}><${Hits} hits=${hits} first=${6} brief=${brief} /><//>`;
+    html`<${Section} title=${title} count=${hits.length}><${Hits} name="impact" hits=${hits} page=${6} brief=${brief} /><//>`;
   return html`<p><${Badge} tone=${RISKS[impact.risk]}>${impact.risk} risk<//>${" "}
       <${Prose} text=${impact.risk_reasons.join(" ")} /></p>
     <${Notes} notes=${impact.notes} />

@@ -4,7 +4,9 @@ import { Details } from "../details/panel.js";
 import { useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go, reach, useRoute } from "../lib/route.js";
-import { Answer, Empty, Hits, html, Notes, OrgSwitch, Section, useLocated } from "../lib/ui.js";
+import { html } from "../lib/format.js";
+import { Hits, OrgSwitch, useLocated } from "../lib/hits.js";
+import { Answer, Empty, Notes, Section } from "../lib/ui.js";
 
 // A longer log would not fit in a link.
 const MOST_LINKED_CHARS = 4000;
@@ -64,5 +66,5 @@ function Recalled({ results, notes, pending }) {
   return html`<${Notes} notes=${notes} />
     ${!results.length && html`<${Empty} title=${title}>${why}<//>`}
     <${Cards} title="Fixes" hits=${results.filter((hit) => hit.kind === "lesson")} />
-    <${Section} title="Where it came up" count=${others.length}><${Hits} hits=${others} /><//>`;
+    <${Section} title="Where it came up" count=${others.length}><${Hits} name="lessons" hits=${others} /><//>`;
 }

@@ -1,7 +1,9 @@
 // The event log, newest first, and whether its chain holds.
 import { useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
-import { Answer, Badge, Failure, html, minute, number, useWriter, WriteButton } from "../lib/ui.js";
+import { html, minute, number } from "../lib/format.js";
+import { Answer, Badge, Failure } from "../lib/ui.js";
+import { useWriter, WriteButton } from "../lib/writing.js";
 
 const PAGE = 40;
 const MOST_BODY_CHARS = 4000;

@@ -3,7 +3,9 @@ import { useEffect, useState } from "../libraries.min.js";
 import { Stage, nodeOf } from "../graph/stage.js";
 import { useQuery } from "../lib/api.js";
 import { go, useRoute } from "../lib/route.js";
-import { Answer, day, Empty, Hits, html, Section, Tabs } from "../lib/ui.js";
+import { day, html } from "../lib/format.js";
+import { Hits } from "../lib/hits.js";
+import { Answer, Empty, Section, Tabs } from "../lib/ui.js";
 import { EventLog } from "./log.js";
 
 const CHANGES = {
@@ -103,7 +105,7 @@ function Changes({ diff: listed, nodes }) {
       byKind(diff[kind]).map(
         ([what, hits]) => html`
       <${Section} title="${CHANGES[kind][1]} ${plural[what] ?? `${what}s`}" count=${hits.length}>
-        <${Hits} hits=${hits} first=${5} brief />
+        <${Hits} name="time" hits=${hits} page=${5} brief />
       <//>`,
       ),
     )}`;

@@ -2,20 +2,9 @@
 import { useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go, href, useRoute } from "../lib/route.js";
-import {
-  Badge,
-  Failure,
-  html,
-  Meter,
-  minute,
-  Notes,
-  number,
-  percent,
-  Prose,
-  Section,
-  useWriter,
-  WriteButton,
-} from "../lib/ui.js";
+import { html, minute, number, percent } from "../lib/format.js";
+import { Badge, Failure, Meter, Notes, Prose, Section } from "../lib/ui.js";
+import { useWriter, WriteButton } from "../lib/writing.js";
 import { Diagram, DECISIONS, titleOf } from "./workflow_diagram.js";
 
 const STATES = {

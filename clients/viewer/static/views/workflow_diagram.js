@@ -1,6 +1,6 @@
 // The steps in a ring around the coordinator, in the order in which work flows.
 import { go } from "../lib/route.js";
-import { html, level, percent } from "../lib/ui.js";
+import { html, level, percent } from "../lib/format.js";
 
 export const DECISIONS = { proceed: "good", retry: "fair", skip: "", escalate: "bad" };
 const [WIDTH, HEIGHT, CARD_WIDTH, CARD_HEIGHT] = [1000, 600, 168, 62];

@@ -1,0 +1,43 @@
+// The one list. It never ends short without saying so, and offering the rest.
+import { useQuery } from "./api.js";
+import { html, number } from "./format.js";
+import { go, useRoute } from "./route.js";
+
+const PAGE = 10;
+const MOST_ASKED = 1000;
+
+/** How many items of the list with this name are wanted. */
+function useLength(name, page) {
+  return Math.max(Number(useRoute().get(`more.${name}`)) || 0, page);
+}
+
+/** A query whose `limit` is enough for each of these lists. */
+export function useListed(op, args, names, { page = PAGE, ...options } = {}) {
+  const route = useRoute();
+  const wanted = Math.max(page, ...names.map((name) => Number(route.get(`more.${name}`)) || 0));
+  const limit = Math.min(wanted, MOST_ASKED);
+  return useQuery(op, args && { ...args, limit }, options);
+}
+
+/**
+ * `children` draws an item. `total` is the whole list's length where `items` is only its start, and
+ * `hasMore` says that there are more which nobody counted.
+ */
+export function List({ name, items, total = items.length, hasMore, page = PAGE, style, children }) {
+  const length = useLength(name, page);
+  const shown = items.slice(0, length);
+  const isCut = hasMore || shown.length < total;
+  const canGrow = length < MOST_ASKED || shown.length < items.length;
+  const show = (count) => go({ [`more.${name}`]: count }, { replace: true });
+  const next = Math.max(2 * length, length + page);
+  return html`<ul class=${style ?? "plain"} data-list=${name}>
+      ${shown.map((item, n) => html`<li key=${item.id ?? n}>${children(item, n)}</li>`)}</ul>
+    ${
+      isCut &&
+      html`<p class="row wrap more">
+        <small role="status">${hasMore ? `The first ${number(shown.length)}` : `${number(shown.length)} of ${number(total)}`}</small>
+        ${canGrow && html`<button onClick=${() => show(next)}>Show more</button>`}
+        ${canGrow && !hasMore && next < total && html`<button onClick=${() => show(total)}>Show all</button>`}
+        ${!canGrow && html`<small>No answer is longer. Narrow it down to see the others.</small>`}</p>`
+    }`;
+}
