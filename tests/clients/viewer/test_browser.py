@@ -4,12 +4,10 @@ import threading
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from support import records
 from support.browsing import (
-    BROWSER_FLAGS,
-    LAPTOP,
     click_node,
     fetch,
     mark_of,
@@ -26,35 +24,12 @@ from support.studies import teach
 from support.teams import CHANGES, published
 from support.watching import wait_until
 
-expect.set_options(timeout=40_000)
 MARKUP = '</script><img src=x onerror="window.struck=1">'
 SHOP = {
     "shop/cart.py": "from shop.tax import vat\ndef total(price):\n    return price + vat(price)\n",
     "shop/tax.py": "def vat(price):\n    return price * 0.2\n",
     "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    total(1)\n",
 }
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
-
-
-@pytest.fixture
-def page(browser, viewer):
-    """Fails the test on any console error, and on any request that leaves the viewer's server."""
-    page = browser.new_page(viewport=LAPTOP, reduced_motion="reduce")
-    page.set_default_timeout(40_000)
-    faults, origin = [], viewer.url.partition("/?")[0]
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("request", lambda sent: sent.url.startswith(f"{origin}/") or faults.append(sent.url))
-    page.visit = lambda fragment="": page.goto(f"{viewer.url}#{fragment}")
-    yield page
-    struck = page.evaluate("window.struck")
-    page.close()
-    assert (faults, struck) == ([], None)
 
 
 def test_an_empty_repository_says_what_to_do_and_then_fills_with_no_reload(repo, lore, page):

@@ -1,10 +1,21 @@
 // Small parts that every view uses.
+import { useState } from "../libraries.min.js";
 import { html, level, number, percent } from "./format.js";
 import { go, useRoute } from "./route.js";
 
 /** Plain text, in which `backticks` mark code. */
 export function Prose({ text }) {
   return text.split(/`([^`\n]+)`/).map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
+}
+
+/** A text that starts folded if it is long, and says so. */
+export function Long({ text, chars = 300, as: Text = Prose }) {
+  const [isWhole, setWhole] = useState(false);
+  if (text.length <= 1.2 * chars) return html`<${Text} text=${text} />`;
+  const shown = isWhole ? text : `${text.slice(0, chars).toWellFormed().trimEnd()}…`;
+  return html`<${Text} text=${shown} />${" "}
+    <button type="button" class="link" aria-expanded=${isWhole} onClick=${() => setWhole(!isWhole)}>
+      ${isWhole ? "Show less" : `Show all ${number(text.length)} characters`}</button>`;
 }
 
 export function Badge({ tone = "", children, title }) {
