@@ -2,11 +2,12 @@
 import { useEffect, useRef } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { go, href, moment, useRoute } from "../lib/route.js";
-import { counted, day, html } from "../lib/format.js";
+import { counted, html } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
-import { Answer, Prose, Section } from "../lib/ui.js";
+import { Prose, Section } from "../lib/ui.js";
 import { ChatDetails } from "./chat.js";
 import { CodeDetails } from "./code.js";
+import { CommitDetails } from "./commit.js";
 import { EntityDetails, NewEntity } from "./entity.js";
 
 export function Details({ id, graph }) {
@@ -37,23 +38,6 @@ export function Details({ id, graph }) {
     <button class="quiet close" aria-label="Close" title="Esc" onClick=${() => go({ node: null, lines: null })}>✕</button>
     <${View} ...${shared} />
   </aside>`;
-}
-
-function CommitDetails({ name, id, graph }) {
-  const found = useQuery("search", { query: name, kind: ["commit"], limit: 1 });
-  const files = graph?.edges.filter((edge) => edge.source === id).map((edge) => edge.target) ?? [];
-  return html`<${Answer} of=${found}>${({ results: [hit] }) =>
-    hit?.id !== id
-      ? html`<p>No branch or tag reaches this commit.</p>`
-      : html`
-    <p class="muted">Commit <code>${name.slice(0, 10)}</code></p>
-    <h2>${hit.title}</h2>
-    <p class="muted">${hit.author} · ${day(hit.time)}</p>
-    <p><${Prose} text=${hit.snippet.replace(`${hit.title} — `, "")} /></p>
-    <a href=${href({ view: "time", t: name, since: `${name}^`, node: null })}>See the graph as it then was</a>
-    <${Section} title="Changed files on show" count=${files.length}><ul class="plain">${files.map(
-      (file) => html`<li><a href=${href({ node: file })}>${file.replace("file:", "")}</a></li>`,
-    )}</ul><//>`}<//>`;
 }
 
 function GroupDetails({ id, graph, when }) {
