@@ -6,6 +6,7 @@ import { useStore } from "./lib/store.js";
 import { switchTheme } from "./lib/theme.js";
 import { html, number } from "./lib/format.js";
 import { Badge } from "./lib/ui.js";
+import { Box } from "./views/box.js";
 import { Explore } from "./views/explore.js";
 import { Impact } from "./views/impact.js";
 import { Lessons } from "./views/lessons.js";
@@ -26,9 +27,7 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const isTyping = event.target.matches("input:not([type=range]), textarea, select");
   const view = Object.keys(VIEWS)[event.key - 1];
-  const wantsResults = event.target.id === "search" && ["Enter", "ArrowDown"].includes(event.key);
-  if (wantsResults) document.querySelector("aside .hit")?.focus();
-  else if (event.key === "Escape" && isTyping) event.target.blur();
+  if (event.key === "Escape" && isTyping) event.target.blur();
   // Only Cancel throws away what is being written.
   else if (document.querySelector("form.fields")) return;
   else if (event.key === "Escape") go({ node: null, lines: null });
@@ -40,19 +39,15 @@ function onKey(event) {
 }
 
 function Header({ view, status }) {
-  const route = useRoute();
   const [link, tone] = LINKS[useStore("link")];
   const pending = Object.keys(status?.pending ?? {}).filter((name) => status.progress[name]);
-  const search = (event) =>
-    go({ ...switchTo("graph"), q: event.target.value }, { replace: route.has("q") });
   return html`<header>
     <h1><span class="logo" />${project}</h1>
     <nav aria-label="Views">${Object.keys(VIEWS).map(
       (name, n) => html`<a href=${href(switchTo(name))} aria-current=${name === view && "page"}
         title="Key ${n + 1}">${name[0].toUpperCase()}${name.slice(1)}</a>`,
     )}</nav>
-    <input id="search" type="search" placeholder="Search code, commits, chats and knowledge   /"
-      aria-label="Search" autocomplete="off" value=${route.get("q") ?? ""} onInput=${search} />
+    <${Box} />
     ${pending.map((name) => html`<${Badge} tone="fair">Indexing ${name}: ${number(status.pending[name])} left<//>`)}
     ${
       status?.head &&

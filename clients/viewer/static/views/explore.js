@@ -1,48 +1,28 @@
 // The first view: the graph, beside an overview, a search's results or the tour.
 import { Stage, nodeOf } from "../graph/stage.js";
 import { useQuery } from "../lib/api.js";
-import { go, href, reach, useRoute } from "../lib/route.js";
+import { go, href, useRoute } from "../lib/route.js";
 import { html, number } from "../lib/format.js";
-import { Hits, OrgSwitch, useLocated } from "../lib/hits.js";
-import { Answer, Empty, Notes, Prose, Section } from "../lib/ui.js";
-
-const KINDS = ["entity", "lesson", "rule", "file", "symbol", "doc", "commit", "turn"];
+import { Hits } from "../lib/hits.js";
+import { Prose, Section } from "../lib/ui.js";
+import { Results, useFound } from "./results.js";
 
 export function Explore({ status }) {
   const route = useRoute();
-  const [query, kind, tour] = [
-    route.get("q")?.trim(),
-    route.get("kind"),
-    Number(route.get("tour")),
-  ];
-  const asked = query ? { query, kind: kind ? [kind] : [], limit: 30, ...reach(route) } : null;
-  const found = useLocated(useQuery("search", asked, { keep: true }));
+  const tour = Number(route.get("tour"));
+  const found = useFound();
+  const { query } = found;
   const guide = useQuery("onboard", status ? {} : null);
   const step = guide.data?.tour[tour - 1];
   const ids = query
-    ? (found.data?.results ?? []).filter((hit) => !hit.isElsewhere).map(nodeOf)
+    ? found.hits.filter((hit) => !hit.isElsewhere).map(nodeOf)
     : (step?.paths ?? []).map((path) => `file:${path}`);
   const marks = new Map(ids.filter(Boolean).map((id) => [id, "match"]));
   return html`<${Stage} marks=${marks} framed=${step && !query ? ids : []}>${(nodes) => {
-    if (query) return html`<${Results} found=${found} kind=${kind} status=${status} />`;
+    if (query) return html`<${Results} found=${found} status=${status} />`;
     if (step) return html`<${Tour} step=${step} number=${tour} total=${guide.data.tour.length} />`;
     return html`<${Overview} status=${status} guide=${guide.data} nodes=${nodes} />`;
   }}<//>`;
-}
-
-function Results({ found, kind, status }) {
-  return html`<div class="row"><h2 class="grow">Results</h2>
-      <select aria-label="Kind of result" value=${kind ?? ""} onChange=${(e) => go({ kind: e.target.value })}>
-        <option value="">Every kind</option>${KINDS.map((name) => html`<option>${name}</option>`)}
-      </select></div>
-    <${OrgSwitch} status=${status} />
-    <${Answer} of=${found}>${({ results, notes }) => html`<${Notes} notes=${notes} />
-      ${
-        results.length
-          ? html`<${Hits} name="explore" hits=${results} />`
-          : html`<${Empty} title="Nothing matches">
-        Try fewer words. For an error or a question, use <a href=${href({ view: "lessons", q: null })}>Lessons</a>.<//>`
-      }`}<//>`;
 }
 
 function Tour({ step, number: at, total }) {
