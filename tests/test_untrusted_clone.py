@@ -107,6 +107,7 @@ def test_every_verb(visit, tmp_path):
         for words in (
             *(["status"], ["daemon", "status"], ["runs"], ["workflows"], ["brief"], ["patterns"]),
             *(["onboard"], ["impact"], ["impact", "--staged"], ["log", "--limit", "1000"]),
+            *(["review"], ["review", "--format", "markdown", "--base", "HEAD~1"]),
             *(["search", "basket"], ["recall", "ValueError: basket"], ["locate", "basket"]),
             *(["ask", "subclasses of Basket"], ["explain", "app/core.py:Basket"]),
             *(["why", "app/core.py"], ["why", "notes.md"], ["show", NAME], ["history", NAME]),
@@ -160,7 +161,7 @@ def test_every_tool_and_route(visit):
     with RawClient(visit.clone) as client:
         for tool in sorted(client.tools(), key=lambda tool: tool["name"] == "forget"):
             schema = tool["inputSchema"]
-            wanted = schema.get("required") or schema["properties"].keys() & {"session"}
+            wanted = schema.get("required") or schema["properties"].keys() & {"session", "target"}
             result = client.call(tool["name"], **{name: given[name] for name in wanted})
             visit.see(tool["name"], text := result["content"][0]["text"])
             assert not result["isError"], text

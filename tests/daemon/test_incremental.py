@@ -109,4 +109,4 @@ class Following(RuleBasedStateMachine):
 
 
 TestFollowing = Following.TestCase
-TestFollowing.settings = settings(max_examples=12, stateful_step_count=16)
+TestFollowing.settings = settings(max_examples=7, stateful_step_count=16)

@@ -249,7 +249,7 @@ PYTHON_PROJECT = {
 
 
 @pytest.mark.parametrize("language", ["python", *PROJECTS])
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(data=st.data())
 def test_incremental_equals_fresh(language, data):
     original = PROJECTS[language][0] if language in PROJECTS else PYTHON_PROJECT

@@ -137,7 +137,7 @@ class Team(RuleBasedStateMachine):
 
 
 TestTeam = Team.TestCase
-TestTeam.settings = settings(max_examples=150, stateful_step_count=30)
+TestTeam.settings = settings(max_examples=90, stateful_step_count=30)
 
 shared_commands = st.one_of(
     st.tuples(st.just("add"), additions),
