@@ -342,8 +342,8 @@ def test_the_whole_organisation_is_asked_and_its_hits_do_not_open_here(
     page.get_by_label("Whole organisation").check()
     theirs = page.locator(".hit", has_text="git.example/acme/shop")
     expect(theirs).to_contain_text("Begin acme/shop")
-    expect(page.locator(".hit[href]")).to_contain_text("Begin the site")
-    assert theirs.get_attribute("href") is None
+    expect(page.locator(".hit .title[href]")).to_contain_text("Begin the site")
+    expect(theirs.locator("[href]")).to_have_count(0)
     page.visit(f"view=lessons&org=1&error={quote(records.ERROR)}")
     expect(page.locator(".lesson", has_text="acme/shop")).to_contain_text("Pin the resolver")
     expect(page.locator(".lesson a")).to_have_count(0)
@@ -357,7 +357,7 @@ def test_a_chat_that_is_gone_opens_and_an_unread_change_is_named(repo, lore, pag
     repo.write("big.py", "y = 2\n", "a")
     lore.update()
     page.visit("q=zebra")
-    page.get_by_role("link", name="file gone").first.click()
+    page.locator(".hit", has_text="file gone").first.click()
     expect(page.locator(".turn.cited")).to_contain_text("The zebra rule says so.")
     page.visit("view=impact")
     expect(page.locator("main")).to_contain_text("big.py: it is larger than 1 MB")
@@ -371,6 +371,6 @@ def rule(repo):
 
 def test_a_superseded_rule_is_found_and_opened(rule, page):
     page.visit("q=british&kind=rule")
-    page.locator(".hit", has_text="superseded").click()
+    page.locator(".hit", has_text="superseded").locator(".title").click()
     expect(page.locator("aside.details")).to_contain_text("Rule: Use British spelling")
     expect(page.locator("aside.details")).to_contain_text("superseded by rule:")

@@ -3,8 +3,9 @@ import { useQuery } from "./api.js";
 import { day, html, percent, person } from "./format.js";
 import { List } from "./list.js";
 import { go, href, isChat, target, useRoute } from "./route.js";
-import { Badge, Private, Prose } from "./ui.js";
+import { Badge, Long, Private, Prose } from "./ui.js";
 
+const SNIPPET_CHARS = 200;
 const OUTCOMES = {
   fixed: ["fixed", "good"],
   failed: ["not fixed", "bad"],
@@ -27,7 +28,10 @@ export function useLocated(query) {
     ...hit,
     isElsewhere: Boolean(hit.repository) && hit.repository !== own.data?.repository,
   });
-  return { ...query, data: { ...data, results: data.results.map(located) } };
+  return {
+    ...query,
+    data: { ...data, results: data.results.map(located), leads: data.leads.map(located) },
+  };
 }
 
 export function Evidence({ item, isElsewhere = false }) {
@@ -42,37 +46,77 @@ export function Evidence({ item, isElsewhere = false }) {
   return html`<a class="cite" href=${href(to)} title=${item.path}>${text}</a>`;
 }
 
-/** Its other props are those of `List`. */
-export function Hits({ hits, brief = false, ...list }) {
-  return html`<${List} ...${list} items=${hits} style="hits">${(hit) => html`<${Hit} hit=${hit} brief=${brief} />`}<//>`;
+/** `brief` leaves out what the hits say, and `leads` marks them as such. The rest are `List`'s. */
+export function Hits({ hits, brief = false, leads = false, ...list }) {
+  return html`<${List} ...${list} items=${hits} style="hits">
+    ${(hit) => html`<${Hit} hit=${hit} brief=${brief} isLead=${leads} />`}<//>`;
 }
 
-function Hit({ hit, brief }) {
-  const to = hit.isElsewhere ? null : target(hit);
-  const facts = [
-    hit.kind === "entity" ? (hit.type ?? "knowledge") : hit.kind,
+function factsOf(hit, folder) {
+  const kind = hit.kind === "entity" ? (hit.type ?? "knowledge") : hit.kind;
+  return [
+    folder || kind,
     person(hit.author),
     day(hit.time),
-  ];
+    hit.kind === "symbol" && hit.path,
+    hit.link_confidence && `link ${percent(hit.link_confidence)} sure`,
+  ].filter(Boolean);
+}
+
+function Hit({ hit, brief, isLead }) {
+  const to = hit.isElsewhere ? null : target(hit);
   const cut = hit.kind === "file" ? hit.title.lastIndexOf("/") : -1;
-  if (cut > 0) facts[0] = hit.title.slice(0, cut);
-  if (hit.kind === "symbol") facts.push(hit.path);
-  if (hit.link_confidence) facts.push(`link ${percent(hit.link_confidence)} sure`);
-  return html`<a class="hit" href=${to && href(to)}>
+  const facts = factsOf(hit, cut > 0 && hit.title.slice(0, cut));
+  // The whole row opens it, unless the click was for something else or selected words.
+  const open = (event) =>
+    to && !event.target.closest("a, button") && getSelection().isCollapsed && go(to);
+  // How a lead's own problem ended says nothing about the one that was asked.
+  const marked = isLead ? { ...hit, outcome: null } : hit;
+  return html`<div class="hit ${isLead ? "lead" : ""}" onClick=${open}>
     <span class="dot ${hit.kind}" />
-    <span class="body">
-      <strong><${Prose} text=${hit.title.slice(cut + 1)} /></strong>
-      ${!brief && hit.snippet !== hit.title && html`<span class="snippet"><${Prose} text=${hit.snippet} /></span>`}
-      <small>${facts.filter(Boolean).join(" · ")} <${Marks} hit=${hit} /></small>
-    </span>
-  </a>`;
+    <div class="body">
+      <a class="title" href=${to && href(to)}><${Prose} text=${hit.title.slice(cut + 1)} /></a>
+      ${!brief && html`<${Said} hit=${hit} />`}
+      <small>${facts.join(" · ")} ${isLead && html`<${Badge}>lead<//>`} <${Marks} hit=${marked} /></small>
+      ${!brief && html`<${Sources} hit=${hit} />`}
+    </div>
+  </div>`;
+}
+
+function Said({ hit }) {
+  // Around a turn, these tell what was asked and whether it worked.
+  const around = hit.kind === "turn" ? (hit.related ?? []) : [];
+  return [hit.snippet !== hit.title && hit.snippet, ...around]
+    .filter(Boolean)
+    .map(
+      (text) => html`<span class="snippet"><${Long} text=${text} chars=${SNIPPET_CHARS} /></span>`,
+    );
+}
+
+/** The evidence that lies elsewhere than the hit itself. */
+function Sources({ hit }) {
+  const own = JSON.stringify(target(hit));
+  const others = (hit.evidence ?? []).filter(
+    (item) => target(item) && JSON.stringify(target(item)) !== own,
+  );
+  if (!others.length) return null;
+  return html`<${List} name="evidence.${hit.id}" items=${others} page=${4} style="sources">
+    ${(item) => html`<${Evidence} item=${item} isElsewhere=${hit.isElsewhere} />`}<//>`;
+}
+
+function Superseded({ hit }) {
+  const by = hit.superseded_by;
+  const [, kind] = by.match(/^(lesson|rule):/) ?? [];
+  const to = hit.isElsewhere ? null : href({ node: kind ? by : `entity:${by}`, lines: null });
+  return html`<${Badge} tone="bad">superseded<//> by${" "}
+    <a class="cite" href=${to}>${kind ? `a later ${kind}` : by}</a>`;
 }
 
 export function Marks({ hit }) {
   const [outcome, tone] = OUTCOMES[hit.outcome] ?? [];
   return html`${hit.repository && html`<${Badge}>${hit.repository}<//>`}
     ${outcome && html`<${Badge} tone=${tone}>${outcome}<//>`}
-    ${hit.superseded_by && html`<${Badge} tone="bad" title="By ${hit.superseded_by}">superseded<//>`}
+    ${hit.superseded_by && html`<${Superseded} hit=${hit} />`}
     ${hit.stale && html`<${Badge} tone="fair" title="Its code has changed since">stale<//>`}
     ${hit.evidence?.some((item) => item.gone) && html`<${Badge} title="It is read from the log">file gone<//>`}
     <${Private} when=${hit.private} />

@@ -9,7 +9,7 @@ export function Box() {
   const onKey = (event) => {
     if (!["Enter", "ArrowDown"].includes(event.key)) return;
     event.preventDefault();
-    document.querySelector("aside .hit")?.focus();
+    document.querySelector("aside .hit a")?.focus();
   };
   return html`<input id="search" type="search" placeholder="Search code, commits, chats and knowledge   /"
     aria-label="Search" autocomplete="off" value=${route.get("q") ?? ""}
