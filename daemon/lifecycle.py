@@ -22,6 +22,7 @@ from loregraph.daemon.git.runner import forget_git_environment
 from loregraph.daemon.handlers.dispatch import respond
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.sources.embeddings import Embedder
+from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events.support.paths import Project
 from loregraph.events.wire.daemon_lock import Presence, WriterLock
 from loregraph.events.wire.environment import fingerprint
@@ -39,7 +40,7 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
     _tune_interpreter()
     start_logging(project.store, also_stderr=not detached)
     parts = assembly.assemble(project, is_served=is_served)
-    ledger, scheduler = parts.get(Ledger), parts.get(Scheduler)
+    ledger, scheduler, edits = parts.get(Ledger), parts.get(Scheduler), parts.get(Edits)
     mask_logs_with(ledger.as_stored)
     stem = socket_stem(project.store)
     server = Server(stem)
@@ -58,7 +59,12 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
             server.rebind()
         return True
 
+    def announcement() -> dict[str, int]:
+        uncommitted = {"edits": edits.fingerprint} if edits.fingerprint else {}
+        return {"position": ledger.position, **uncommitted}
+
     ledger.on_append.append(server.wake)
+    scheduler.on_scan.append(server.wake)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop())
     try:
@@ -76,7 +82,7 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
                 parts.get(Embedder).fetch_model(again=True)
 
             begin_serving(parts.get(Member), catch_up, answer, server.stop)
-        server.serve(answer, lambda: ledger.position, is_needed)
+        server.serve(answer, announcement, is_needed)
     finally:
         notifier.send("STOPPING=1")
         lock.withdraw()

@@ -1,6 +1,7 @@
 """A client for all that a daemon answers. Most of its methods stand beside their requests."""
 
 import contextlib
+import json
 import math
 import os
 import time
@@ -160,7 +161,7 @@ class DaemonClient(
                         raise LoregraphError("timeout", f"No event came in {timeout:g} s.")
                     if not announcements.poll(SILENCE_MS):
                         break
-                    if announcements.recv_json() != {"position": since}:
+                    if json.loads(announcements.recv())["position"] != since:
                         break
 
     def _send(self, request: Request[ReplyT]) -> ReplyT:

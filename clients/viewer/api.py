@@ -14,9 +14,10 @@ from loregraph.clients.client.connection import Connection
 from loregraph.events.requests.base import ReplyT, Request, parse_request
 from loregraph.events.requests.catalog import REQUESTS
 from loregraph.events.support import limits
-from loregraph.events.support.errors import bad_request, explain
+from loregraph.events.support.errors import LoregraphError, bad_request, explain
 from loregraph.events.support.paths import Project
 from loregraph.events.wire import frames
+from loregraph.events.wire.daemon_lock import Presence
 
 Endpoint = Callable[[HttpRequest], Awaitable[Response]]
 
@@ -24,7 +25,18 @@ READS = [kind for kind in REQUESTS.values() if kind.http == "GET"]
 WRITES = [kind for kind in REQUESTS.values() if kind.http == "POST"]
 _STATUSES = {"bad_request": 400, "bad_workflow": 400, "not_found": 404, "too_large": 413}
 _STATUSES |= dict.fromkeys(("not_joined", "exists"), 409)
-_STATUSES |= dict.fromkeys(("indexing", "rebuilding", "busy", "no_daemon", "timeout"), 503)
+_STATUSES |= dict.fromkeys(
+    ("indexing", "rebuilding", "busy", "no_daemon", "stopped", "timeout"), 503
+)
+
+
+class _RunningOnly(Connection):
+    """It starts no daemon, so one that the user has stopped stays stopped."""
+
+    def daemon(self) -> Presence:
+        if presence := self.running_daemon():
+            return presence
+        raise LoregraphError("stopped", "The daemon is stopped.")
 
 
 class Daemon:
@@ -34,11 +46,21 @@ class Daemon:
     async def call(self, request: Request[ReplyT]) -> ReplyT:
         return await run_in_threadpool(self.exchange, request, request.reply_type())
 
+    def start(self) -> None:
+        """A failure is left for the page to meet, which then shows it."""
+        with contextlib.suppress(LoregraphError):
+            Connection(self.project, self.project.root, self._timeout_s).daemon()
+
     def exchange(
-        self, request: Request, reply: type[ReplyT], request_id: str | None = None
+        self,
+        request: Request,
+        reply: type[ReplyT],
+        request_id: str | None = None,
+        may_start: bool = True,
     ) -> ReplyT:
         """On a socket of its own, so that a slow answer holds up no other."""
-        connection = Connection(self.project, self.project.root, self._timeout_s)
+        kind = Connection if may_start else _RunningOnly
+        connection = kind(self.project, self.project.root, self._timeout_s)
         with contextlib.closing(connection):
             return connection.call(request, reply, request_id=request_id)
 
@@ -48,8 +70,13 @@ def routes(daemon: Daemon) -> list[Route]:
         async def answer(http: HttpRequest) -> object:
             given = await _body(http) if http.method == "POST" else _query(http)
             request = parse_request(kind, given, strict=False)
-            request_id = http.headers.get("x-request-id")
-            return await run_in_threadpool(daemon.exchange, request, msgspec.Raw, request_id)
+            request_id, may_start = (
+                http.headers.get("x-request-id"),
+                "x-no-start" not in http.headers,
+            )
+            return await run_in_threadpool(
+                daemon.exchange, request, msgspec.Raw, request_id, may_start
+            )
 
         return as_json(answer)
 

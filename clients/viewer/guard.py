@@ -4,7 +4,7 @@ import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from loregraph.events.support.errors import LoregraphError
@@ -51,7 +51,9 @@ class Guard:
             await send({"type": "websocket.close", "code": 1008})
         else:
             status, code, message = refusal
-            reply = JSONResponse(LoregraphError(code, message).as_reply(), status)
+            reply: Response = JSONResponse(LoregraphError(code, message).as_reply(), status)
+            if "text/html" in request.headers.get("accept", ""):
+                reply = PlainTextResponse(message, status)
             await reply(scope, receive, with_headers)
 
     def _has_ticket(self, request: HTTPConnection) -> bool:
@@ -75,5 +77,5 @@ class Guard:
         )
         if any(secrets.compare_digest(one.encode(errors="replace"), self._token) for one in given):
             return None
-        advice = "Open the address that `loregraph view` printed, with its token."
+        advice = "Open the address that `loregraph view` printed. Its token is new each time."
         return 401, "unauthorised", advice

@@ -1,15 +1,15 @@
-"""Tells each open page when the log has grown, or the daemon has come or gone."""
+"""Tells each open page when the log grows, a file is saved, or the daemon comes or goes."""
 
 import anyio
 import zmq
 import zmq.asyncio
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from loregraph.clients.client.connection import SILENCE_MS, listen_to
+from loregraph.clients.client.connection import listen_to
 from loregraph.events.support.paths import Project
-from loregraph.events.wire.daemon_lock import look_for_daemon
+from loregraph.events.wire.daemon_lock import Presence, look_for_daemon
 
-_LOOK_EVERY_S = 0.5
+_LOOK_EVERY_MS = 250
 
 
 async def follow(project: Project, page: WebSocket) -> None:
@@ -25,13 +25,20 @@ async def _announce(project: Project, page: WebSocket) -> None:
     """It starts no daemon: one that the user has stopped stays stopped."""
     try:
         while True:
-            if (presence := look_for_daemon(project.store)[1]) is None:
-                await page.send_json({"position": None})
-                await anyio.sleep(_LOOK_EVERY_S)
-                continue
-            with zmq.asyncio.Context.instance().socket(zmq.SUB) as announcements:
-                listen_to(presence, announcements)
-                while await announcements.poll(SILENCE_MS):
-                    await page.send_text(await announcements.recv_string())
+            if presence := look_for_daemon(project.store)[1]:
+                await _pass_on(project, presence, page)
+            await page.send_json({"position": None})
+            await anyio.sleep(_LOOK_EVERY_MS / 1000)
     except (WebSocketDisconnect, RuntimeError):
         return  # The page has gone, which `follow` is about to hear.
+
+
+async def _pass_on(project: Project, daemon: Presence, page: WebSocket) -> None:
+    """Until that daemon has gone."""
+    with zmq.asyncio.Context.instance().socket(zmq.SUB) as announcements:
+        listen_to(daemon, announcements)
+        while True:
+            if await announcements.poll(_LOOK_EVERY_MS):
+                await page.send_text(await announcements.recv_string())
+            elif look_for_daemon(project.store)[1] != daemon:
+                return

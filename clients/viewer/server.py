@@ -86,7 +86,11 @@ def listen(port: int, *, or_any: bool) -> socket.socket:
 
 
 def _app(daemon: api.Daemon, token: str) -> Starlette:
+    # A reload must not undo `daemon stop`.
+    start_once = functools.cache(daemon.start)
+
     def page(_: Request) -> HTMLResponse:
+        start_once()
         text = (_STATIC / "index.html").read_text().replace("{static}", STATIC_PREFIX + token)
         return HTMLResponse(text.replace("{project}", html.escape(daemon.project.root.name)))
 

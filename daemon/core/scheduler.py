@@ -6,7 +6,7 @@ import functools
 import itertools
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source, Zone
@@ -29,6 +29,7 @@ class Scheduler:
         self.is_polling = settings.watch == "poll"
         """No file events come, so the timers must be quick."""
         self._ledger, self._rescan_s = ledger, settings.rescan_seconds
+        self.on_scan: list[Callable[[], object]] = []
         self._sources: list[Source] = []
         self._stages: list[list[Source]] = []
         """The awaited ones. Each stage follows only those before it."""
@@ -129,6 +130,8 @@ class Scheduler:
         source.scan()
         source.worker.scans += 1
         self.compare_inputs()
+        for listener in self.on_scan:
+            listener()
         for other in self._sources:
             if not other.is_awaited and isinstance(source, other.follows):
                 other.worker.run_within(other.pace.settle_s)

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import json
 import os
 import resource
 import time
@@ -38,7 +39,10 @@ class Server:
         self._router.rcvhwm = self._router.sndhwm = 16
         # Otherwise a reply for which its client has no room yet is dropped, silently.
         self._router.router_mandatory = True
-        self._publisher = self._context.socket(zmq.PUB)
+        self._publisher = self._context.socket(zmq.XPUB)
+        # It tells of each new subscriber, who then need not wait for a heartbeat.
+        self._publisher.xpub_verbose = True
+        self._announced: dict[str, int] | None = None
         self._publisher.sndhwm = 16
         # Subscribers send only their greeting and an empty prefix.
         self._publisher.maxmsgsize = 1024
@@ -55,6 +59,7 @@ class Server:
         self._stopping = False
         self._poller = zmq.Poller()
         self._poller.register(self._router, zmq.POLLIN)
+        self._poller.register(self._publisher, zmq.POLLIN)
         self._poller.register(self._wake_read, zmq.POLLIN)
 
     def wake(self) -> None:
@@ -73,10 +78,10 @@ class Server:
     def serve(
         self,
         respond: Callable[[bytes], bytes],
-        position: Callable[[], int],
+        announcement: Callable[[], dict[str, int]],
         is_needed: Callable[[], bool],
     ) -> None:
-        announced, next_beat = -1, 0.0
+        next_beat = 0.0
         while not self._stopping:
             self._exchange(respond, max(next_beat - time.monotonic(), 0))
             if beat := time.monotonic() >= next_beat:
@@ -84,9 +89,9 @@ class Server:
                 # Not `|=`, which would undo a stop that comes during the check.
                 if not is_needed():
                     self.stop()
-            if beat or position() != announced:
-                announced = position()
-                self._publisher.send(b'{"position": %d}' % announced)
+            if (news := announcement()) != self._announced or beat:
+                self._announced = news
+                self._publisher.send(json.dumps(news).encode())
 
     def drain(self, respond: Callable[[bytes], bytes]) -> None:
         """Answer the requests that were accepted, and refuse newer ones."""
@@ -119,6 +124,9 @@ class Server:
         ready = dict(self._poller.poll(int(timeout_s * 1000) + 1))
         if self._wake_read in ready:
             os.read(self._wake_read, 4096)
+        if self._publisher in ready:
+            self._publisher.recv()
+            self._announced = None
         while self._outbox:
             self._peers.finish(*self._outbox.popleft())
         if self._router in ready:

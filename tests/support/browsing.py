@@ -8,8 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 BROWSER_FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
 LAPTOP = {"width": 1366, "height": 768}
 CENTRE_OF = """(id) => {
-    const { picture } = document.querySelector("#graph");
-    const circle = picture.scene.circles.get(id);
+    const picture = document.querySelector("#graph")?.picture;
+    const circle = picture?.scene.circles.get(id);
     return circle && !picture.sigma.getCamera().isAnimated() && picture.onScreen?.(circle);
 }"""
 
@@ -40,10 +40,10 @@ def click_node(page, node_id):
 
 
 def wait_for_node(page, node_id, *, present=True):
-    script = "([id, is]) => document.querySelector('#graph')?.picture.scene.circles.has(id) === is"
+    script = "([id, is]) => document.querySelector('#graph')?.picture?.scene.circles.has(id) === is"
     page.wait_for_function(script, arg=[node_id, present])
 
 
 def mark_of(page, node_id):
-    script = "(id) => document.querySelector('#graph').picture.scene.marks.get(id)"
+    script = "(id) => document.querySelector('#graph')?.picture?.scene.marks.get(id)"
     return page.wait_for_function(script, arg=node_id).json_value()

@@ -1,12 +1,14 @@
 // The frame: the header, the chosen view, and the keys that work everywhere.
 import { render, useEffect } from "./libraries.min.js";
-import { connect, useQuery } from "./lib/api.js";
+import { useQuery } from "./lib/api.js";
+import { connect } from "./lib/live.js";
 import { go, href, useRoute } from "./lib/route.js";
 import { useStore } from "./lib/store.js";
 import { switchTheme } from "./lib/theme.js";
 import { html, number } from "./lib/format.js";
 import { Badge } from "./lib/ui.js";
 import { Box } from "./views/box.js";
+import { Outage } from "./outage.js";
 import { Explore } from "./views/explore.js";
 import { Impact } from "./views/impact.js";
 import { Lessons } from "./views/lessons.js";
@@ -18,7 +20,7 @@ const LINKS = {
   connecting: ["Connecting", ""],
   live: ["Live", "good"],
   stopped: ["Daemon stopped", "fair"],
-  lost: ["Reconnecting", "bad"],
+  lost: ["No server", "bad"],
 };
 const project = document.querySelector("meta[name=project]").content;
 const switchTo = (view) => ({ view, node: null, lines: null, q: null, tour: null });
@@ -64,11 +66,11 @@ function App() {
   const view = Object.hasOwn(VIEWS, asked) ? asked : "graph";
   const status = useQuery("status").data;
   useEffect(() => {
-    connect();
     addEventListener("keydown", onKey);
   }, []);
-  return html`<${Header} view=${view} status=${status} /><${VIEWS[view]} status=${status} />`;
+  return html`<${Header} view=${view} status=${status} /><${Outage} /><${VIEWS[view]} status=${status} />`;
 }
 
+connect();
 document.body.replaceChildren();
 render(html`<${App} />`, document.body);

@@ -9,6 +9,7 @@ from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git, GitFailed, decode_name
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.watch.folders import Folders
+from loregraph.events.support.files import signature
 from loregraph.events.support.paths import UA_FOLDERS, Project
 from loregraph.events.types.fields import Mask
 from loregraph.projections.search.documents import is_ours
@@ -28,6 +29,8 @@ class Edits(Source):
         self._worktrees = worktrees
         self.version = 0
         """Rises whenever an edited file may have changed."""
+        self.fingerprint = 0
+        """Of all that is uncommitted, staged or not. It is 0 while nothing is."""
         self.paths: dict[str, frozenset[str]] = {}
         """By checkout; one that git could not read is absent."""
         self.untracked_since: dict[str, frozenset[str]] = {}
@@ -39,7 +42,7 @@ class Edits(Source):
         return with_masked_keys({path: path for path in paths}, mask)
 
     def scan(self) -> None:
-        found, removed = {}, {}
+        found, removed, marks = {}, {}, list[object]()
         for project in self._worktrees.all():
             # The git source reports a checkout that is broken.
             with contextlib.suppress(GitFailed):
@@ -51,8 +54,12 @@ class Edits(Source):
                 states = {decode_name(entry[3:]): entry[:2] for entry in entries}
                 found[project.checkout] = frozenset(filter(_is_the_projects, states))
                 removed[project.checkout] = frozenset(p for p in states if states[p] == b"D ")
+                if edited := sorted(found[project.checkout]):
+                    files = (project.git_dir / "index", *(project.root / p for p in edited))
+                    marks += (*edited, *map(signature, files))
         former, self.paths, self.untracked_since = self.paths, found, removed
         self.version += former != found or any(former.values())
+        self.fingerprint = hash(tuple(marks)) % 2**32 + 1 if marks else 0
 
 
 def _only_filtered(git: Git, project: Project, entries: list[bytes]) -> set[bytes]:

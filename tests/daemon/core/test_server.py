@@ -12,7 +12,7 @@ def test_a_stop_that_comes_during_a_heartbeat_is_obeyed(repo):
         return len(beats) == 1
 
     try:
-        server.serve(lambda request: request, lambda: 0, is_needed)
+        server.serve(lambda request: request, lambda: {"position": 0}, is_needed)
     finally:
         server.close()
     assert len(beats) == 1

@@ -1,15 +1,17 @@
-// Requests to the server, and the socket that says when their answers may have changed.
-import { useEffect, useRef, useState } from "../libraries.min.js";
+// Requests to the server, and answers that keep up with the repository.
+import { useLayoutEffect, useRef, useState } from "../libraries.min.js";
 import { store, update, useStore } from "./store.js";
 
-const token = new URLSearchParams(location.search).get("token");
-const REST_MS = 350;
+export const token = new URLSearchParams(location.search).get("token");
 const RETRY_MS = 1000;
 const PASSING = ["indexing", "rebuilding", "busy"];
+// The frame tells of these once, and what is on show stays.
+const AWAY = ["stopped", "stopping", "lost", "unauthorised"];
 
-export async function call(op, args = {}, { signal, requestId } = {}) {
+export async function call(op, args = {}, { signal, requestId, mayStart = false } = {}) {
   const headers = { Authorization: `Bearer ${token}`, "X-Errors-In-Body": "1" };
   if (requestId) headers["X-Request-Id"] = requestId;
+  if (!mayStart) headers["X-No-Start"] = "1";
   let reply;
   try {
     const body = JSON.stringify(args);
@@ -27,67 +29,53 @@ export function refresh() {
 }
 
 /**
- * The answer to a query, asked again when the log grows. With null `args`, nothing is asked.
+ * The answer to a query, asked again when it may have changed. With null `args`, nothing is asked.
  * With `keep`, the last answer stays on show while the next is on its way, as it always does for a
  * longer one.
  */
 export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
   const version = useStore("version");
-  const key = args && JSON.stringify([op, args]);
+  // Asked after the socket's first word, an answer is as new as that word, and is not asked twice.
+  const key = args && version > 0 && JSON.stringify([op, args]);
   const subject = JSON.stringify([op, { ...args, limit: 0 }]);
   const [state, setState] = useState({});
   const ask = useRef(() => {});
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!key) return undefined;
     const abort = new AbortController();
     let isAsking = false;
     let isOutdated = false;
+    let askedAt;
     // One request at a time, so that a busy log cannot starve a slow query.
     const again = async () => {
       isOutdated = isAsking;
       if (isAsking || abort.signal.aborted) return;
       isAsking = true;
+      askedAt = store.version;
       const outcome = await call(op, args, { signal: abort.signal }).then(
         (data) => ({ data }),
         (error) => ({ error }),
       );
       if (abort.signal.aborted) return;
       isAsking = false;
-      setState({ key, subject, ...outcome });
+      const isAway = AWAY.includes(outcome.error?.code);
+      setState((old) =>
+        isAway && old.key === key && old.data ? old : { key, subject, ...outcome },
+      );
       const pending = Object.keys(outcome.data?.pending ?? {}).filter((n) => n !== "embeddings");
       if (isOutdated) again();
       else if (PASSING.includes(outcome.error?.code) || pending.length) setTimeout(again, RETRY_MS);
     };
-    ask.current = again;
+    ask.current = () => askedAt !== store.version && again();
     again();
     return () => abort.abort();
   }, [key]);
-  const seen = useRef(version);
-  useEffect(() => {
-    if (follow && seen.current !== version) ask.current();
-    seen.current = version;
+  useLayoutEffect(() => {
+    if (follow || state.error) ask.current();
   }, [version]);
   if (key && state.key === key) return state;
-  return { loading: Boolean(key), data: key && (keep || state.subject === subject) ? state.data : undefined };
-}
-
-export function connect() {
-  let position;
-  let timer;
-  const open = () => {
-    const socket = new WebSocket(`ws://${location.host}/ws?token=${token}`);
-    socket.onmessage = ({ data }) => {
-      const now = JSON.parse(data).position;
-      const link = now === null ? "stopped" : "live";
-      const isNews = now !== null && (now !== position || store.link !== "live");
-      if (link !== store.link) update({ link });
-      position = now;
-      if (isNews) timer ??= setTimeout(() => ((timer = undefined), refresh()), REST_MS);
-    };
-    socket.onclose = () => {
-      update({ link: "lost" });
-      setTimeout(open, RETRY_MS);
-    };
+  return {
+    loading: Boolean(args),
+    data: key && (keep || state.subject === subject) ? state.data : undefined,
   };
-  open();
 }

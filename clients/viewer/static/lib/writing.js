@@ -4,7 +4,7 @@ import { call, refresh } from "./api.js";
 import { html } from "./format.js";
 
 // After these, the daemon may or may not have written.
-const UNANSWERED = ["lost", "timeout", "stopping"];
+const UNANSWERED = ["lost", "timeout", "stopping", "stopped"];
 
 /**
  * Runs one write at a time, and keeps what the last one said. One that got no answer is tried

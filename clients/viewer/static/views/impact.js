@@ -1,8 +1,6 @@
 // What a change touches, on the graph.
-import { useEffect } from "../libraries.min.js";
 import { Stage } from "../graph/stage.js";
-import { refresh, useQuery } from "../lib/api.js";
-import { store } from "../lib/store.js";
+import { useQuery } from "../lib/api.js";
 import { go, useRoute } from "../lib/route.js";
 import { html } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
@@ -14,8 +12,6 @@ const LEGEND = [
   ["good", "Tests to run"],
 ];
 const RISKS = { low: "good", medium: "fair", high: "bad" };
-// Edits that are not committed are never logged, so the socket says nothing of them.
-const LOOK_EVERY_MS = 3000;
 
 export function Impact() {
   const route = useRoute();
@@ -25,13 +21,6 @@ export function Impact() {
     { paths, base, staged: route.has("staged"), limit: 12 },
     { keep: true },
   );
-  useEffect(() => {
-    const timer = setInterval(
-      () => !document.hidden && store.link === "live" && refresh(),
-      LOOK_EVERY_MS,
-    );
-    return () => clearInterval(timer);
-  }, []);
   const { changed = [], results = [], tests = [] } = impact.data ?? {};
   const marks = new Map();
   for (const [hits, tone] of [
