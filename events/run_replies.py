@@ -64,7 +64,9 @@ class Run(msgspec.Struct, rename="camel"):
     llm_calls: int = 0
     """In a dry run, how many it would make."""
     created: list[str] = []
-    """The most significant of the new entities."""
+    """The new entities, the most significant first."""
+    documented: list[str] = []
+    """The entities whose insight document it wrote."""
     paths: list[str] = []
     message: str = ""
 

@@ -127,3 +127,5 @@ class Output(_Value, frozen=True, kw_only=True):
     """Files that it wrote."""
     created: tuple[str, ...] = ()
     """Entities that it made, the most significant first."""
+    documented: tuple[str, ...] = ()
+    """Entities whose insight document it wrote."""

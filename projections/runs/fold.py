@@ -59,6 +59,7 @@ class RunRow(msgspec.Struct):
         step.summary, step.counts = output.summary, output.counts
         step.duration_seconds = max(event.time_ms - self.step_since_ms[event.step], 0) / 1000
         self.run.created += output.created
+        self.run.documented += output.documented
         self.run.paths += output.paths
 
     def _fold_route(self, event: runs.RouteDecided) -> None:

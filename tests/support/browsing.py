@@ -12,6 +12,13 @@ CENTRE_OF = """(id) => {
     const circle = picture?.scene.circles.get(id);
     return circle && !picture.sigma.getCamera().isAnimated() && picture.onScreen?.(circle);
 }"""
+# Resolves when the page has nothing more to ask, and has drawn what it got.
+ANSWERED = """async () => {
+    const app = document.querySelector("script[type=module]").src;
+    const { isAsking } = await import(new URL("lib/api.js", app));
+    for (let calm = 0; calm < 3; calm = isAsking() ? 0 : calm + 1)
+        await new Promise(requestAnimationFrame);
+}"""
 
 
 def token_of(url):

@@ -1,9 +1,10 @@
 // The frame: the header, the chosen view, and the keys that work everywhere.
-import { render, useEffect } from "./libraries.min.js";
+import { render } from "./libraries.min.js";
 import { useQuery } from "./lib/api.js";
+import { focusContent, useKeptFocus } from "./lib/focus.js";
 import { connect } from "./lib/live.js";
 import { go, href, useRoute } from "./lib/route.js";
-import { useStore } from "./lib/store.js";
+import { store, useStore } from "./lib/store.js";
 import { switchTheme } from "./lib/theme.js";
 import { html, number } from "./lib/format.js";
 import { Badge } from "./lib/ui.js";
@@ -23,16 +24,21 @@ const LINKS = {
   lost: ["No server", "bad"],
 };
 const project = document.querySelector("meta[name=project]").content;
-const switchTo = (view) => ({ view, node: null, lines: null, q: null, tour: null });
+const switchTo = (view) => ({ view, node: null, lines: null, q: null, tour: null, step: null });
+
+function closePanel() {
+  if (store.address.has("node")) go({ node: null, lines: null });
+  else if (store.address.has("step")) go({ step: null });
+}
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const isTyping = event.target.matches("input:not([type=range]), textarea, select");
+  const isTyping = event.target.matches(
+    "input:not([type=range], [type=checkbox]), textarea, select",
+  );
   const view = Object.keys(VIEWS)[event.key - 1];
   if (event.key === "Escape" && isTyping) event.target.blur();
-  // Only Cancel throws away what is being written.
-  else if (document.querySelector("form.fields")) return;
-  else if (event.key === "Escape") go({ node: null, lines: null });
+  else if (event.key === "Escape") closePanel();
   else if (isTyping) return;
   else if (event.key === "/") document.querySelector("#search").focus();
   else if (view) go(switchTo(view));
@@ -44,7 +50,8 @@ function Header({ view, status }) {
   const [link, tone] = LINKS[useStore("link")];
   const pending = Object.keys(status?.pending ?? {}).filter((name) => status.progress[name]);
   return html`<header>
-    <h1><span class="logo" />${project}</h1>
+    <button class="skip" onClick=${focusContent}>Skip to the content</button>
+    <h1 title=${project}><span class="logo" /><span>${project}</span></h1>
     <nav aria-label="Views">${Object.keys(VIEWS).map(
       (name, n) => html`<a href=${href(switchTo(name))} aria-current=${name === view && "page"}
         title="Key ${n + 1}">${name[0].toUpperCase()}${name.slice(1)}</a>`,
@@ -53,7 +60,7 @@ function Header({ view, status }) {
     ${pending.map((name) => html`<${Badge} tone="fair">Indexing ${name}: ${number(status.pending[name])} left<//>`)}
     ${
       status?.head &&
-      html`<span class="branch muted" title=${status.head}>
+      html`<span class="branch muted" title=${status.branch ?? status.head}>
       ${status.branch ?? status.head.slice(0, 10)}${status.freshness === "dirty" && " · edited"}</span>`
     }
     <span id="link" role="status"><${Badge} tone=${tone}>${link}<//></span>
@@ -65,12 +72,11 @@ function App() {
   const asked = useRoute().get("view");
   const view = Object.hasOwn(VIEWS, asked) ? asked : "graph";
   const status = useQuery("status").data;
-  useEffect(() => {
-    addEventListener("keydown", onKey);
-  }, []);
+  useKeptFocus();
   return html`<${Header} view=${view} status=${status} /><${Outage} /><${VIEWS[view]} status=${status} />`;
 }
 
+addEventListener("keydown", onKey);
 connect();
 document.body.replaceChildren();
 render(html`<${App} />`, document.body);

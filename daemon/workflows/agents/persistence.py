@@ -19,7 +19,6 @@ from loregraph.projections.queries.knowledge import derivation
 from loregraph.projections.text.words import word_list
 from loregraph.projections.view import View
 
-_MOST_NAMED = 20
 _AMENDERS = word_list(
     """semantic_analysis deduplication ontology_classification observation_generation
     documentation_linker insight_generation"""
@@ -34,7 +33,7 @@ class Persistence(Agent):
         with sharing.source.lock:
             with task.world.reading() as view:
                 held, by_llm = _edits(view, task)
-                counts, created = _news(view, task, held)
+                counts, created, documented = _news(view, task, held)
                 held = derivation.overruling_exports(view.state.knowledge, held)
             files = [] if task.world.is_dry else _record(task, sharing, held, by_llm)
         made = (
@@ -46,7 +45,8 @@ class Persistence(Agent):
             confidence=mean(finding.confidence for finding in task.findings),
             summary=f"{verb} {made}; retired {counts['retired']}.",
             counts=dict(sorted(counts.items())),
-            created=tuple(finding.name for finding in created[:_MOST_NAMED]),
+            created=tuple(finding.name for finding in created),
+            documented=tuple(documented),
             paths=tuple(files),
         )
 
@@ -84,10 +84,13 @@ def _edits(view: View, task: Task) -> tuple[derivation.Held, list[EntityEdited]]
     return candidates.applied(held), by_llm
 
 
-def _news(view: View, task: Task, held: derivation.Held) -> tuple[Counter[str], list[Finding]]:
+def _news(
+    view: View, task: Task, held: derivation.Held
+) -> tuple[Counter[str], list[Finding], list[str]]:
+    """Counts, the new entities, and the names of those with a new insight document."""
     counts = Counter(dict.fromkeys(("entities", "relations", "insights", "retired"), 0))
     created: dict[str, Finding] = {}
-    relations = set()
+    relations, documented = set(), []
     found = [derivation.finding_of(name, edits) for name, edits in held.items() if edits]
     found += (finding for finding in task.findings if finding.by_llm)
     ranked = sorted(found, key=lambda f: (f.private, f.is_repeat, -f.significance, f.id))
@@ -108,12 +111,14 @@ def _news(view: View, task: Task, held: derivation.Held) -> tuple[Counter[str], 
                 new["relations"] += 1
         insight = None if finding.is_repeat else finding.fields.get(registers.INSIGHT)
         new["insights"] = int(insight not in (None, entity.extra(registers.INSIGHT)))
+        documented += [finding.name] * new["insights"]
         counts.update(new)
         counts.update({f"shared {name}": n for name, n in new.items() if not finding.private})
     counts["retired"] = sum(
         not edits and name in view.state.knowledge.found for name, edits in held.items()
     )
-    return counts, sorted(created.values(), key=lambda f: (-f.significance, -f.confidence, f.id))
+    best_first = sorted(created.values(), key=lambda f: (-f.significance, -f.confidence, f.id))
+    return counts, best_first, documented
 
 
 def _record(

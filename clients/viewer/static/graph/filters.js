@@ -55,7 +55,7 @@ export function Legend({ nodes, route, marks }) {
   const kinds = Object.keys(marks.length ? {} : KINDS).filter((kind) =>
     nodes.some((node) => node.kind === kind),
   );
-  return html`<div class="legend" aria-label="Legend">
+  return html`<div class="legend" role="group" aria-label="Legend">
     ${marks.map(([tone, text]) => html`<span><i class="dot ${tone}" />${text}</span>`)}
     ${kinds.map(
       (kind) => html`<button aria-pressed=${!hidden.includes(kind)} title="Show or hide"

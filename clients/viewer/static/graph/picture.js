@@ -48,17 +48,19 @@ export class Picture {
     pointer.on("mouseleave", () => this.hover(undefined));
     pointer.on("click", (at) => onChoose(this.circleAt(at)?.node));
     container.addEventListener("keydown", (event) => this.onKey(event));
-    this.resizing = new ResizeObserver(() => this.sigma.scheduleRender());
-    this.resizing.observe(container);
+    new ResizeObserver(() => container.isConnected && this.sigma.scheduleRender()).observe(
+      container,
+    );
   }
 
   layer(name, options) {
     return this.sigma.createCanvas(name, options).getContext("2d");
   }
 
-  close() {
-    this.resizing.disconnect();
-    this.sigma.kill();
+  clear() {
+    this.hovered = undefined;
+    Object.assign(this.scene, { selected: undefined, marks: new Map() });
+    this.show([], []);
   }
 
   show(nodes, edges) {

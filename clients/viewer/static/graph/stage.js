@@ -1,14 +1,13 @@
 // The graph with its controls, and beside it a view's own panel or the details of what is chosen.
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "../libraries.min.js";
+import { useMemo } from "../libraries.min.js";
 import { Details } from "../details/panel.js";
 import { useQuery } from "../lib/api.js";
 import { go, moment, useRoute } from "../lib/route.js";
-import { useStore } from "../lib/store.js";
 import { counted, html } from "../lib/format.js";
 import { Empty, Failure } from "../lib/ui.js";
 import { isGroup } from "./backdrop.js";
+import { addressOf, Canvas, picture } from "./canvas.js";
 import { filtered, Filters, Legend } from "./filters.js";
-import { Picture } from "./picture.js";
 
 const NO_MARKS = new Map();
 
@@ -18,20 +17,8 @@ export function nodeOf(hit) {
   return hit.kind === "entity" || hit.kind === "commit" ? hit.id : hit.path && `file:${hit.path}`;
 }
 
-const addressOf = (node) => (node.kind === "session" ? `chat:${node.path}` : node.id);
-
-function choose(node) {
-  const open = new URLSearchParams(location.hash.slice(1)).getAll("open");
-  if (!node) return go({ node: null, lines: null });
-  return go({
-    node: addressOf(node),
-    lines: null,
-    open: node.hidden && !open.includes(node.id) ? [...open, node.id] : open,
-  });
-}
-
 /**
- * `children` is called with the graph's nodes. `framed` are the nodes to move to, and `since` marks
+ * `children` is called with the graph's nodes and its query. `framed` are the nodes to move to, and `since` marks
  * what has changed.
  */
 export function Stage({
@@ -45,9 +32,11 @@ export function Stage({
   const route = useRoute();
   const [selected, everything, open] = [route.get("node"), route.has("all"), route.getAll("open")];
   const reveal = [...given.keys(), selected].filter(Boolean);
+  // A group's panel lists all of it.
+  const expand = /^(layer|group):/.test(selected) ? [...new Set([...open, selected])] : open;
   const graph = useQuery(
     "graph",
-    { expand: open, reveal: everything ? [] : reveal, everything, since, ...moment(route) },
+    { expand, reveal: everything ? [] : reveal, everything, since, ...moment(route) },
     { keep: true },
   );
   const filters = ["hide", "type", "layer", "significance"]
@@ -58,72 +47,53 @@ export function Stage({
     .filter((node) => node.change)
     .map((node) => [node.id, node.change === "added" ? "good" : "fair"]);
   const marks = new Map([...changed, ...given]);
-  const shape = useMemo(() => JSON.stringify([all, graph.data?.edges.length]), [graph.data]);
+  const shape = useMemo(() => JSON.stringify([all, graph.data?.edges]), [graph.data]);
   const nodes = useMemo(() => filtered(all, route), [shape, filters]);
-  const container = useRef();
-  const picture = useRef();
-  const [fault, setFault] = useState();
-  const marked = JSON.stringify([...marks]);
-
-  useLayoutEffect(() => {
-    try {
-      picture.current = container.current.picture = new Picture(container.current, choose);
-    } catch {
-      setFault({
-        message:
-          "This browser has WebGL switched off, so the graph cannot be drawn. The lists still work.",
-      });
-    }
-    return () => picture.current?.close();
-  }, []);
-  useEffect(() => picture.current?.show(nodes, graph.data?.edges ?? []), [nodes]);
   const node = all.find((one) => addressOf(one) === selected);
-  useEffect(
-    () => picture.current?.emphasise(node?.id, marks),
-    [node?.id, marked, useStore("dark")],
-  );
-  // What an entity or a commit is tied to lies all over the picture, so that is shown whole.
-  const isCode = ["file", "symbol"].includes(node?.kind);
-  const parents = all.filter((one) => framed.includes(one.id)).map((one) => one.parent);
-  const frame = !node ? parents : isGroup(node) ? [selected] : isCode ? [node.parent] : [];
-  useEffect(() => {
-    if (!graph.loading) picture.current?.frame(frame);
-  }, [frame.join(), graph.loading, filters]);
-
-  const error = fault ?? graph.error;
+  const frame = graph.loading ? null : { ids: toFrame(node, all, framed), filters };
   return html`<main class="split">
     <div class="stage">
-      <div class="toolbar">
-        <${Filters} nodes=${all} route=${route} />
-        <span class="muted grow" id="shown" role="status">
-          ${graph.loading ? "Loading…" : counted(nodes.length, "node")}${graph.data?.truncated && ", the most it shows"}</span>
-        ${
-          all.length > 0 &&
-          html`
-          ${!everything && html`<button onClick=${() => go({ all: 1, open: [] })}>Expand all</button>`}
-          ${(everything || open.length > 0) && html`<button onClick=${() => go({ all: null, open: [], node: null })}>Collapse</button>`}
-          <button aria-label="Zoom in" onClick=${() => picture.current?.zoom(1.6)}>+</button>
-          <button aria-label="Zoom out" onClick=${() => picture.current?.zoom(1 / 1.6)}>−</button>
-          <button onClick=${() => picture.current?.frame([])}>Fit</button>`
-        }
-      </div>
-      <div class="picture">
-        <div id="graph" ref=${container} tabindex="0" role="application"
-          aria-label="The graph. Arrow keys move it, plus and minus zoom, and 0 fits it." />
-        <div class="overlay">
-          ${error && html`<${Failure} error=${error} />`}
-          ${
-            graph.data &&
-            !all.length &&
-            html`<${Empty} title="Nothing to draw yet">
-            Commit a file, save a chat in <code>.specstory/history</code> or add knowledge, and it appears here.<//>`
-          }
-          ${all.length > 0 && !nodes.length && html`<${Empty} title="The filters hide everything">Switch one off.<//>`}
-        </div>
-      </div>
+      <${Toolbar} graph=${graph} shown=${nodes.length} />
+      <${Canvas} nodes=${nodes} edges=${graph.data?.edges} selected=${node?.id} marks=${marks} frame=${frame}>
+        ${graph.error && html`<${Failure} error=${graph.error} />`}
+        ${graph.data && !nodes.length && html`<${Blank} isFiltered=${all.length > 0} />`}
+      <//>
       ${all.length > 0 && html`<${Legend} nodes=${all} route=${route} marks=${legend} />`}
       ${footer}
     </div>
-    ${selected ? html`<${Details} key=${selected} id=${selected} graph=${graph.data} />` : html`<aside>${children(all)}</aside>`}
+    ${selected ? html`<${Details} key=${selected} id=${selected} graph=${graph.data} />` : html`<aside tabindex="0" aria-label="Panel">${children(all, graph)}</aside>`}
   </main>`;
+}
+
+/** What an entity or a commit is tied to lies all over the picture, so that is shown whole. */
+function toFrame(node, all, framed) {
+  if (!node) return all.filter((one) => framed.includes(one.id)).map((one) => one.parent);
+  if (isGroup(node)) return [node.id];
+  return ["file", "symbol"].includes(node.kind) ? [node.parent] : [];
+}
+
+function Blank({ isFiltered }) {
+  if (isFiltered) return html`<${Empty} title="The filters hide everything">Switch one off.<//>`;
+  return html`<${Empty} title="Nothing to draw yet">
+    Commit a file, save a chat in <code>.specstory/history</code> or add knowledge, and it appears here.<//>`;
+}
+
+function Toolbar({ graph, shown }) {
+  const route = useRoute();
+  const all = graph.data?.nodes ?? [];
+  return html`<div class="toolbar">
+    <${Filters} nodes=${all} route=${route} />
+    <span class="muted grow" id="shown" role="status">
+      ${graph.loading ? "Loading…" : counted(shown, "node")}${graph.data?.truncated && ", the most it shows"}</span>
+    ${all.length > 0 && html`<${Zoom} isWhole=${route.has("all")} isOpen=${route.has("open")} />`}
+  </div>`;
+}
+
+function Zoom({ isWhole, isOpen }) {
+  return html`<span class="row">
+    ${!isWhole && html`<button onClick=${() => go({ all: 1, open: [] })}>Expand all</button>`}
+    ${(isWhole || isOpen) && html`<button onClick=${() => go({ all: null, open: [], node: null })}>Collapse</button>`}
+    <button aria-label="Zoom in" onClick=${() => picture()?.zoom(1.6)}>+</button>
+    <button aria-label="Zoom out" onClick=${() => picture()?.zoom(1 / 1.6)}>−</button>
+    <button onClick=${() => picture()?.frame([])}>Fit</button></span>`;
 }

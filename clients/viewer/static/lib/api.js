@@ -8,6 +8,15 @@ const PASSING = ["indexing", "rebuilding", "busy"];
 // The frame tells of these once, and what is on show stays.
 const AWAY = ["stopped", "stopping", "lost", "unauthorised"];
 
+const underWay = new Set();
+export const isAsking = () => store.version === 0 || underWay.size > 0;
+
+/** Resolves when no query is waiting for its answer, or after so long. */
+export function whenAnswered(patienceMs) {
+  const late = new Promise((done) => setTimeout(done, patienceMs));
+  return Promise.race([Promise.all(underWay), late]);
+}
+
 export async function call(op, args = {}, { signal, requestId, mayStart = false } = {}) {
   const headers = { Authorization: `Bearer ${token}`, "X-Errors-In-Body": "1" };
   if (requestId) headers["X-Request-Id"] = requestId;
@@ -43,21 +52,24 @@ export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
   useLayoutEffect(() => {
     if (!key) return undefined;
     const abort = new AbortController();
-    let isAsking = false;
+    let isWaiting = false;
     let isOutdated = false;
     let askedAt;
     // One request at a time, so that a busy log cannot starve a slow query.
     const again = async () => {
-      isOutdated = isAsking;
-      if (isAsking || abort.signal.aborted) return;
-      isAsking = true;
+      isOutdated = isWaiting;
+      if (isWaiting || abort.signal.aborted) return;
+      isWaiting = true;
       askedAt = store.version;
-      const outcome = await call(op, args, { signal: abort.signal }).then(
+      const asked = call(op, args, { signal: abort.signal }).then(
         (data) => ({ data }),
         (error) => ({ error }),
       );
+      underWay.add(asked);
+      const outcome = await asked;
+      underWay.delete(asked);
       if (abort.signal.aborted) return;
-      isAsking = false;
+      isWaiting = false;
       const isAway = AWAY.includes(outcome.error?.code);
       setState((old) =>
         isAway && old.key === key && old.data ? old : { key, subject, ...outcome },

@@ -1,4 +1,5 @@
 // The one list. It never ends short without saying so, and offering the rest.
+import { useLayoutEffect, useRef } from "../libraries.min.js";
 import { useQuery } from "./api.js";
 import { html, number } from "./format.js";
 import { go, useRoute } from "./route.js";
@@ -19,6 +20,18 @@ export function useListed(op, args, names, { page = PAGE, ...options } = {}) {
   return useQuery(op, args && { ...args, limit }, options);
 }
 
+/** The keyboard goes on from the first item that came, and not from below them all. */
+function useFocusOnNew(length) {
+  const [list, from] = [useRef(), useRef()];
+  useLayoutEffect(() => {
+    list.current?.children[from.current]
+      ?.querySelector("a[href], button")
+      ?.focus({ preventScroll: true });
+    from.current = undefined;
+  }, [length]);
+  return [list, () => (from.current = length)];
+}
+
 /**
  * `children` draws an item. `total` is the whole list's length where `items` is only its start, and
  * `hasMore` says that there are more which nobody counted.
@@ -28,9 +41,13 @@ export function List({ name, items, total = items.length, hasMore, page = PAGE, 
   const shown = items.slice(0, length);
   const isCut = hasMore || shown.length < total;
   const canGrow = length < MOST_ASKED || shown.length < items.length;
-  const show = (count) => go({ [`more.${name}`]: count }, { replace: true });
+  const [list, focusNext] = useFocusOnNew(shown.length);
+  const show = (count) => {
+    focusNext();
+    go({ [`more.${name}`]: count }, { replace: true });
+  };
   const next = Math.max(2 * length, length + page);
-  return html`<ul class=${style ?? "plain"} data-list=${name}>
+  return html`<ul class=${style ?? "plain"} data-list=${name} ref=${list}>
       ${shown.map((item, n) => html`<li key=${item.id ?? n}>${children(item, n)}</li>`)}</ul>
     ${
       isCut &&

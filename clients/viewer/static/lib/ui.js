@@ -66,8 +66,19 @@ export function useTab(names, key = "panel") {
 }
 
 export function Tabs({ names, chosen, onChoose }) {
-  return html`<div class="tabs" role="tablist">${names.map(
-    (name) => html`<button role="tab" aria-selected=${name === chosen}
+  const onKey = (event) => {
+    const at = names.indexOf(chosen);
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const next = (to + names.length) % names.length;
+    event.currentTarget.children[next].focus();
+    onChoose(names[next]);
+  };
+  return html`<div class="tabs" role="tablist" onKeyDown=${onKey}>${names.map(
+    (
+      name,
+    ) => html`<button key=${name} role="tab" aria-selected=${name === chosen} tabindex=${name === chosen ? 0 : -1}
       onClick=${() => onChoose(name)}>${name}</button>`,
   )}</div>`;
 }

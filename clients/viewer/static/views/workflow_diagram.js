@@ -100,7 +100,7 @@ export function Diagram({ run, steps, chosen }) {
       </g>
       ${order.map((step) => html`<${Card} key=${step.name} step=${step} at=${at.get(step.name)} routes=${routes(step)} isChosen=${step.name === chosen} />`)}
     </svg>
-    <div class="legend" aria-label="Legend">
+    <div class="legend" role="group" aria-label="Legend">
       ${Object.entries(EDGES).map(([kind, name]) => html`<span><i class="stroke ${kind}" />${name}</span>`)}
       <span class="grow" /> <span>Confidence:</span>
       ${Object.entries(LEVELS).map(([tone, text]) => html`<span><i class="dot ${tone}" />${text}</span>`)}
@@ -108,7 +108,12 @@ export function Diagram({ run, steps, chosen }) {
 }
 
 function Card({ step, at, routes, isChosen }) {
-  const choose = () => go({ step: !isChosen && step.name });
+  const choose = () => go({ step: !isChosen && step.name, node: null });
+  const onKey = (event) => {
+    if (!["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    choose();
+  };
   const retries = routes.filter((route) => route.decision === "retry").length;
   const decision = routes.findLast((route) => route.decision !== "retry")?.decision;
   const badges = [
@@ -119,7 +124,8 @@ function Card({ step, at, routes, isChosen }) {
   const hasBar = step.confidence !== null;
   return html`<g class="step ${step.state} ${isChosen ? "chosen" : ""}" data-step=${step.name} role="button" tabindex="0"
       aria-label="${title}: ${step.state}" transform="translate(${at.x - CARD_WIDTH / 2} ${at.y - CARD_HEIGHT / 2})"
-      onClick=${choose} onKeyDown=${(event) => ["Enter", " "].includes(event.key) && choose()}>
+      onClick=${choose} onKeyDown=${onKey} aria-pressed=${isChosen}>
+    <title>${title}</title>
     <rect width=${CARD_WIDTH} height=${CARD_HEIGHT} rx="9" />
     <text class="name" x="11" y="23">${title.length > 23 ? `${title.slice(0, 21)}…` : title}</text>
     <text x="11" y="40">${step.state}${step.state === "done" && ` in ${step.durationSeconds.toFixed(2)} s`}</text>
