@@ -53,6 +53,8 @@ class Explained(Answer, kw_only=True):
     totals: Tally
     unread: list[Unread] = []
     """The files that may hide a user of it, and were not understood."""
+    unfinished: bool = False
+    """Asking again gives more of `history`."""
 
 
 class Asked(Results, kw_only=True):

@@ -73,7 +73,8 @@ class Hit(msgspec.Struct, omit_defaults=True):
     superseded_by: str | None = None
     """What replaced it, as `show` takes it: an entity's name, or a lesson's or a rule's id."""
     symbols: list[SymbolSpan] = []
-    """What to open in a file that `locate` found, the likeliest first."""
+    """What to open in a file that `locate` found, the likeliest first. Of a changed file, what
+    changes; of a user, each symbol that uses it, at that line. The top level has no name."""
 
 
 class Answer(msgspec.Struct, kw_only=True):

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from loregraph.events.replies import Answer, Entity, Relation
-from loregraph.events.run_replies import Unmasked
+from loregraph.events.replies import Answer, Entity, Hit, Relation, SymbolSpan
+from loregraph.events.run_replies import Tally, Unmasked
 from loregraph.events.types.fields import Id, Verbatim
 
 NodeKind = Literal["layer", "group", "file", "symbol", "entity", "commit", "session"]
@@ -54,7 +54,37 @@ class Authorship(msgspec.Struct, frozen=True):
 class SourceText(Answer, kw_only=True):
     path: str
     text: str
+    version: Id = ""
+    """It changes with the text and with HEAD. Authors fit any text of the same version."""
+    symbol: SymbolSpan | None = None
+    """Where this text has the one that was named."""
     authors: list[Authorship] = []
+
+
+class ChangedFile(msgspec.Struct, frozen=True):
+    change: Literal["added", "changed", "deleted", "renamed"]
+    path: str
+    old_path: str | None
+    is_present: bool
+    """The checkout still has it."""
+
+
+class CommitPage(Answer, kw_only=True):
+    commit: Id
+    message: str
+    author: str
+    authored: Unmasked
+    committer: str
+    committed: Unmasked
+    parents: list[Hit]
+    files: list[ChangedFile]
+    """All of them. A merge is compared with its first parent."""
+    mentions: list[Id]
+    """The words of the message that name a commit."""
+    chats: list[Hit]
+    knowledge: list[Hit]
+    """The lessons, decisions, rules and entities that cite it."""
+    totals: Tally
 
 
 class ChatBlock(msgspec.Struct, frozen=True):

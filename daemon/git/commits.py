@@ -58,6 +58,13 @@ def read_each(git: Git, commits: set[str]) -> Iterator[CommitSeen]:
     return parse_log(chunks, "exact-renames", (), {})
 
 
+def read_merge(git: Git, sha: str) -> tuple[PathChange, ...]:
+    """What it changed of its first parent, which the log leaves out."""
+    command = f"{_LOG} {_OPTIONS['full']} --diff-merges=first-parent --no-walk"
+    chunks = git.stream(command, _FORMAT, stdin=revisions([sha], ()))
+    return tuple(one for commit in parse_log(chunks, "full", (), {}) for one in commit.changes)
+
+
 def made_here(git: Git, since_ms: int) -> set[str]:
     """The commits of which a reflog says so."""
     command = "log --walk-reflogs --all --grep-reflog=^commit --format=%H"

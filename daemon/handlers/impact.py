@@ -1,5 +1,6 @@
 """`impact`: gathers a change from git and the disk, under no lock, and asks what it touches."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from loregraph.daemon.core.indexer import Indexer
@@ -77,9 +78,9 @@ class Impacts:
         hidden = {path: why for path, why in found.items() if path not in apart}
         return Asked(view, change, changes, versions, hidden, notes)
 
-    def of(self, asked: Asked, limit: int) -> Impact:
+    def of(self, asked: Asked, limit: int, told: Container[str] = ()) -> Impact:
         given = (asked.changes, asked.versions, asked.hidden_users)
-        return self.indexer.read(lambda index: impact(asked.view, index, *given, limit))
+        return self.indexer.read(lambda index: impact(asked.view, index, *given, limit, told))
 
 
 @handles

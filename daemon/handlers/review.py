@@ -22,7 +22,7 @@ from loregraph.projections.code.patches import Patch, file_changes
 from loregraph.projections.code.removals import renames
 from loregraph.projections.code.roles import role_of
 from loregraph.projections.queries.caveats import history_caveats
-from loregraph.projections.queries.review.answer import review
+from loregraph.projections.queries.review.answer import each_once, review
 from loregraph.projections.queries.review.precedents import FilePast, past_of, threatened
 from loregraph.projections.queries.review.statements import concerned, contradicted
 from loregraph.projections.view import View
@@ -90,8 +90,9 @@ def answer_review(
         )
         is_old_code = any(one.before != [""] for one in changes)
         lacks = is_old_code and bool(view.state.history.partial)
-        impact = impacts.of(asked, request.limit)
-        return review(view, impact, found, request.limit, lacks_history=lacks)
+        risks = each_once(view, found)
+        impact = impacts.of(asked, request.limit, {one.id for one in risks})
+        return review(impact, risks, request.limit, lacks_history=lacks)
 
     answer = call.answer_from(view, query)
     if request.format == "markdown":

@@ -14,13 +14,19 @@ from loregraph.projections.view import View
 
 def source_text(call: Call, view: View, path: str) -> str:
     """Only for a file of the view's code: a caller may name any path."""
+    return as_text(call, path, source_bytes(call, view, path))
+
+
+def source_bytes(call: Call, view: View, path: str) -> bytes:
     root, revision = call.project.root, None if view.is_now else view.code.head
     if revision is not None:
-        raw = call.git.run("cat-file blob", f"{revision}:{path}")
-    elif (root / path).is_symlink() or not stays_inside(root, root / path):
+        return call.git.run("cat-file blob", f"{revision}:{path}")
+    if (root / path).is_symlink() or not stays_inside(root, root / path):
         raise LoregraphError("not_found", f"{path} is not shown: it is a link.")
-    else:
-        raw = read_limited(root / path, size_limit(language_of(path)), within=root)
+    return read_limited(root / path, size_limit(language_of(path)), within=root)
+
+
+def as_text(call: Call, path: str, raw: bytes) -> str:
     if "\0" in (text := decode_text(raw)):
         raise LoregraphError("not_found", f"{path} is not shown: it is not text.")
     if language_of(path) == NOTEBOOK:

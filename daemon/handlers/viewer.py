@@ -1,16 +1,12 @@
 """What the viewer asks for, beyond the verbs."""
 
 import dataclasses
-import itertools
 from collections.abc import Callable
 from typing import TypeVar
 
 from loregraph.daemon.core.ledger import now_ms
-from loregraph.daemon.git.blame import blame
-from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
-from loregraph.daemon.handlers.source_text import source_text
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.workflows.insights.documents import Documents
 from loregraph.events.requests.base import Query
@@ -23,12 +19,9 @@ from loregraph.events.requests.viewer import (
     ListEntities,
     ListRelations,
     ReadChat,
-    ReadSource,
 )
-from loregraph.events.support.dates import date_argument, iso
-from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.dates import date_argument
 from loregraph.events.viewer_replies import (
-    Authorship,
     Census,
     ChatExcerpt,
     Diagrams,
@@ -36,7 +29,6 @@ from loregraph.events.viewer_replies import (
     Graph,
     Ontology,
     Relations,
-    SourceText,
     Timeline,
 )
 from loregraph.projections.queries import chat_and_timeline
@@ -100,41 +92,6 @@ def ontology(_: GetOntology, call: Call) -> Ontology:
 @handles
 def diagrams(request: GetDiagrams, call: Call, documents: Documents) -> Diagrams:
     return Diagrams(documents.images_of(call.project, request.name))
-
-
-@handles
-def source(request: ReadSource, call: Call) -> SourceText:
-    """Only a file of the graph, which has no link, no binary file and nothing ignored."""
-    path = request.path
-
-    def find(view: View) -> SourceText:
-        if path not in view.code.files:
-            why = view.code.skipped.get(path, "it is not a file of the graph")
-            raise LoregraphError("not_found", f"{path[:200]} is not shown: {why}.")
-        return SourceText(path=path, text="")
-
-    view = call.view(request, code="needed")
-    answer, revision = call.answer_from(view, find), None if view.is_now else view.code.head
-    answer.text = source_text(call, view, path)
-    answer.authors = _authors(call, path, revision) if request.authors else []
-    return answer
-
-
-def _authors(call: Call, path: str, revision: str | None) -> list[Authorship]:
-    try:
-        blamed = blame(call.git, path, None, revision)
-    except GitFailed:
-        return []  # It is not committed, or the clone lacks its history.
-    found = []
-    with call.ledger.reading():
-        history = call.ledger.state.history
-        for sha, run in itertools.groupby(blamed, key=lambda line: line.commit):
-            numbers = [line.line for line in run]
-            who: tuple[str, ...] = ()
-            if commit := history.commits.get(sha or ""):
-                who = (history.person(commit.author), iso(commit.time_ms), commit.subject)
-            found.append(Authorship((numbers[0], numbers[-1]), sha, *who))
-    return found
 
 
 def _of_team(

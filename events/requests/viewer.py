@@ -25,7 +25,14 @@ class ReadSource(Query[viewer_replies.SourceText], frozen=True):
     op = "source"
     http = "GET"
     path: str
+    """Or PATH:SYMBOL."""
     authors: bool = False
+
+
+class ReadCommit(Query[viewer_replies.CommitPage], frozen=True):
+    op = "commit"
+    http = "GET"
+    revision: str
 
 
 class ReadChat(Query[viewer_replies.ChatExcerpt], frozen=True):

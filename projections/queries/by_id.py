@@ -1,5 +1,7 @@
 """Whatever a name or a hit's id stands for, with its whole text, in the shape of an entity."""
 
+from collections.abc import Iterator
+
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Entity, Hit
 from loregraph.events.support import limits
@@ -49,9 +51,7 @@ def code_named(view: View, name: str) -> Hit | None:
     if place in files or view.has_file(place):
         why = view.code.skipped.get(place, "it is not indexed")
         return file_hit(place, f"Its text is not shown: {why}.")
-    # A path may have a colon, and so may a symbol's name.
-    for cut in (at for at, char in enumerate(place) if char == ":" and place[:at] in files):
-        path, part = place[:cut], place[cut + 1 :]
+    for path, part in place_named(view, place):
         for symbol in files[path].symbols if kind == "symbol" else ():
             if symbol.qualname == part:
                 return symbol_hit(view, path, symbol)
@@ -59,6 +59,15 @@ def code_named(view: View, name: str) -> Hit | None:
             if str(section.first_line) == part:
                 return passage_hit(path, section, "")
     return None
+
+
+def place_named(view: View, place: str) -> Iterator[tuple[str, str]]:
+    """Each way to read it as a file and a part of that. Both may have a colon."""
+    if place in view.code.files:
+        yield place, ""
+    for at, char in enumerate(place[: 10 * limits.NAME_CHARS]):
+        if char == ":" and place[:at] in view.code.files:
+            yield place[:at], place[at + 1 :]
 
 
 def with_text(hit: Hit, texts: list[str]) -> Entity:

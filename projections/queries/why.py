@@ -301,7 +301,7 @@ def _with_decisions(
 
     The latter is about many files, so it counts only where it cites these.
     """
-    citing = _citing(view, hits)
+    citing = entities_citing(view, hits)
     keys = dict.fromkeys([*entities_about(view, places), *citing])
     entities = list(map(view.knowledge.entity, keys))
     recorded = [entity_hit(view, one) for one in entities if not one.is_derived]
@@ -309,7 +309,7 @@ def _with_decisions(
     return first_results(current_first(view, [*recorded, *hits, *derived]), limit, notes)
 
 
-def _citing(view: View, hits: list[Hit]) -> list[str]:
+def entities_citing(view: View, hits: list[Hit]) -> list[str]:
     shas = [hit.commit for hit in hits if hit.kind == "commit" and hit.commit]
     spans = [(h.path, h.lines) for h in hits if h.kind == "turn" and h.path and h.lines]
     if not (cues := [*(sha[:_SHORT_HASH_CHARS] for sha in shas), *(path for path, _ in spans)]):

@@ -38,6 +38,8 @@ class Reached(msgspec.Struct):
     reasons: list[tuple[float, str]] = []
     edge: Edge | None = None
     """Its strongest edge to the change."""
+    uses: list[Edge] = []
+    """All of its edges to the change, or else to what uses that."""
     is_caller: bool = False
     """It uses a symbol that changes, and not only its file."""
     hunch: str | None = None
@@ -77,6 +79,7 @@ class ReachedFiles:
             self.add(source, 0.95, f"still uses {first_few(names)}, which the change removes")
             if source in self.files:
                 self.files[source].edge, self.files[source].is_caller = found[0], True
+            self._note_uses(source, found)
 
     def ranked(self) -> list[tuple[str, Reached]]:
         explained = (pair for pair in self.files.items() if pair[1].reasons or pair[1].hunch)
@@ -88,12 +91,17 @@ class ReachedFiles:
         if path in self.files:
             self.files[path].reasons.append((weight, reason))
 
+    def _note_uses(self, path: str, edges: list[Edge]) -> None:
+        if path in self.files:
+            self.files[path].uses += edges
+
     def _add_users(self, path: str, symbols: Sequence[str] | None) -> None:
         named = [name for name in symbols or () if name]
         direct = _by_source(self._code.edges_to(path, named) if named else [])
         for source, edges in direct.items():
             strength, reason, edge = _summed_up(edges)
             self.add(source, _SYMBOL_USER * strength, reason, edge)
+            self._note_uses(source, edges)
             if source in self.files:
                 self.files[source].is_caller = True
         if symbols is None or "" in symbols:
@@ -103,19 +111,21 @@ class ReachedFiles:
             for source in users.keys() - direct.keys():
                 strength, reason, edge = _summed_up(users[source])
                 self._explain(source, chance * strength, reason, edge)
+                self._note_uses(source, users[source])
         for symbol in filter(None, (self._code.symbol(path, name) for name in named)):
             for other_path, other, is_sure in counterparts(self._code, path, symbol):
                 doubt = "" if is_sure else " (guessed from its methods' names)"
                 self.add(other_path, _SYMBOL_USER, f"has its counterpart {other.qualname}{doubt}")
-        indirect: dict[str, Edge] = {}
+        indirect: dict[str, list[Edge]] = {}
         for source, edges in list(direct.items())[:50]:
             via = sorted({edge.source for edge in edges if edge.source})
             if via and self._code.role(source) == "source":
                 for edge in self._code.edges_to(source, via):
                     if edge.source_path not in direct and edge.confidence == "resolved":
-                        indirect.setdefault(edge.source_path, edge)
-        for source, edge in indirect.items():
-            self.add(source, _INDIRECT, f"{_VERBS[edge.kind]} {edge.target}, which uses it")
+                        indirect.setdefault(edge.source_path, []).append(edge)
+        for source, edges in indirect.items():
+            self.add(source, _INDIRECT, f"{_VERBS[edges[0].kind]} {edges[0].target}, which uses it")
+            self._note_uses(source, edges)
 
     def _add_neighbours(self, path: str) -> None:
         code, name = self._code, posixpath.basename(path)

@@ -57,6 +57,7 @@ def explain(
         history=[hits.commit_hit(view, touch.sha) for touch in touches[:limit]],
         owners=_owners(view, touches),
         totals=totals,
+        unfinished=own is not None and own.ending == "unfinished",
         truncated=max(totals.values()) > limit,
         notes=notes,
         **{name: found[:limit] for name, found in lists.items()},
@@ -147,12 +148,18 @@ def _children(view: View, target: Target, paths: list[str]) -> list[Hit]:
 
 
 def _tests(view: View, path: str, into: list[Edge]) -> list[Hit]:
-    uses = collections.Counter(filter(view.code.is_test, (edge.source_path for edge in into)))
+    edges = grouped_by(
+        [e for e in into if view.code.is_test(e.source_path)], lambda e: e.source_path
+    )
+    uses = collections.Counter({test: len(own) for test, own in edges.items()})
     named = namesake_tests(view.code, path)
     reasons = dict.fromkeys(named, "is named after it")
     reasons |= {test: f"uses it in {n} places" if n > 1 else "uses it" for test, n in uses.items()}
     ranked = sorted(reasons, key=lambda test: (test not in named, -uses[test], test))
-    return [hits.file_hit(test, reasons[test]) for test in ranked]
+    found = [hits.file_hit(test, reasons[test]) for test in ranked]
+    for hit in found:
+        hit.symbols = hits.places_of_use(edges.get(hit.title, ()))
+    return found
 
 
 def _changes_with(view: View, path: str) -> list[Hit]:

@@ -1,6 +1,8 @@
 """Files, symbols, edges and commits as hits, and the words that sum up a file or folder."""
 
-from loregraph.events.replies import Hit
+from collections.abc import Iterable
+
+from loregraph.events.replies import Hit, SymbolSpan
 from loregraph.events.support.dates import iso
 from loregraph.events.support.wording import first_few
 from loregraph.events.types.code_facts import Symbol
@@ -83,6 +85,13 @@ def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
         hit.evidence = [Evidence(path=edge.source_path, lines=(edge.line, edge.line))]
         hits.append(hit)
     return hits
+
+
+def places_of_use(edges: Iterable[Edge]) -> list[SymbolSpan]:
+    """The symbols that use something, each at that line. Imports count if they are all."""
+    every = sorted(edges, key=lambda edge: edge.line)
+    uses = [edge for edge in every if edge.kind != "imports"] or every
+    return list(dict.fromkeys(SymbolSpan(edge.source, (edge.line, edge.line)) for edge in uses))
 
 
 def one_hop(view: View, path: str, qualname: str | None) -> list[str]:

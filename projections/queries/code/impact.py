@@ -1,11 +1,11 @@
 """What a change touches: other files, tests, docs, layers, and how risky that is."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from loregraph.events.code_replies import Impact, Risk, Unread
-from loregraph.events.replies import Hit
+from loregraph.events.replies import Hit, SymbolSpan
 from loregraph.events.support.dates import DAY_MS
 from loregraph.events.support.wording import counted, first_few
 from loregraph.projections.code.content import Content, Versions
@@ -13,7 +13,7 @@ from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.roles import is_distinctive, role_of
 from loregraph.projections.learned.subjects import is_fix
 from loregraph.projections.queries.code.dependents import Changes, Reached, ReachedFiles
-from loregraph.projections.queries.code.hits import file_hit
+from loregraph.projections.queries.code.hits import file_hit, places_of_use
 from loregraph.projections.queries.code.unread import why_change_is_unread
 from loregraph.projections.queries.knowledge.hits import hits_about
 from loregraph.projections.queries.lessons.superseded import current_first
@@ -35,8 +35,12 @@ def impact(
     versions: Versions,
     hidden_users: Mapping[str, str],
     limit: int,
+    told: Container[str] = (),
 ) -> Impact:
-    """`hidden_users` are files that were not parsed and name what changes, each with why."""
+    """`hidden_users` are files that were not parsed and name what changes, each with why.
+
+    `told` are the ids of the knowledge that is listed elsewhere.
+    """
     code = view.code
     former = {path: old.facts for path, (old, new) in versions.items() if old and _loses(old, new)}
     reach = ReachedFiles(code, view.file_history, changes)
@@ -54,13 +58,15 @@ def impact(
     known = [hit for hit in results if reach.files[hit.title].reasons]
     known.sort(key=lambda hit: not reach.files[hit.title].is_caller)
     others = [hit for hit in known if code.role(hit.title) not in ("tests", "docs")]
+    about = current_first(view, hits_about(view, set(changes)))
     lists: dict[str, list[Any]] = {
         "changed": changed,
         "results": results,
         "users": [hit for hit in others if hit.confidence or "mentions " in hit.snippet],
         "tests": [hit for hit in changed + known if code.is_test(hit.title)],
         "docs": [hit for hit in known if code.role(hit.title) == "docs"],
-        "knowledge": current_first(view, hits_about(view, set(changes))),
+        "knowledge": [hit for hit in about if hit.id not in told],
+        "layers": list(dict.fromkeys(filter(None, map(view.layer, (*changes, *users))))),
     }
     doubts = {p: why for p in changes if (why := why_change_is_unread(p, *versions[p]))}
     linked = {path for path, found in reached if found.edge}
@@ -77,7 +83,6 @@ def impact(
     cut: dict[str, Any] = {name: found[: limits.get(name, limit)] for name, found in lists.items()}
     return Impact(
         **cut,
-        layers=list(dict.fromkeys(filter(None, map(view.layer, (*changes, *users)))))[:limit],
         risk=risk,
         risk_reasons=reasons,
         totals={name: len(hits) for name, hits in lists.items()},
@@ -96,6 +101,7 @@ def _add_mentions(view: View, index: SearchIndex, reach: ReachedFiles, name: str
 
 def _hit(path: str, found: Reached) -> Hit:
     hit = file_hit(path, found.why, found.chance)
+    hit.symbols = places_of_use(found.uses)
     if edge := found.edge:
         hit.confidence = edge.confidence
         at_lines(hit, edge.line, edge.line)
@@ -112,7 +118,14 @@ def _loses(old: Content, new: Content | None) -> bool:
 
 def _changed_hit(path: str, symbols: Sequence[str] | None, content: Content | None) -> Hit:
     names = [name or "its top level" for name in symbols or ()]
-    return file_hit(path, (content.skipped or first_few(names, 5)) if content else "deleted")
+    hit = file_hit(path, (content.skipped or first_few(names, 5)) if content else "deleted")
+    changing = set(symbols or ())
+    hit.symbols = [
+        SymbolSpan(symbol.qualname, (symbol.first_line, symbol.last_line))
+        for symbol in (content.symbols if content else ())
+        if symbol.qualname in changing
+    ]
+    return hit
 
 
 def _risk(

@@ -22,10 +22,7 @@ _FEWEST_LISTED = 30
 _CUT_HISTORY = "It may be higher: this clone lacks the history that holds earlier fixes."
 
 
-def review(
-    view: View, impact: Impact, found: Iterable[AtRisk], limit: int, *, lacks_history: bool
-) -> Review:
-    risks = _each_once(view, found)
+def review(impact: Impact, risks: list[AtRisk], limit: int, *, lacks_history: bool) -> Review:
     threats = [one.threat for one in risks]
     reasons = [
         text.format(counted(threats.count(threat), one, many))
@@ -34,9 +31,6 @@ def review(
     ]
     answer = Review(**msgspec.structs.asdict(impact), at_risk=risks[: max(limit, _FEWEST_LISTED)])
     answer.totals["at_risk"] = len(risks)
-    listed = {one.id for one in answer.at_risk}
-    answer.knowledge = [hit for hit in impact.knowledge if hit.id not in listed]
-    answer.totals["knowledge"] -= len(impact.knowledge) - len(answer.knowledge)
     if reasons := reasons + [_CUT_HISTORY] * lacks_history:
         is_calm = impact.risk in ("none", "low")
         answer.risk = "high" if "undoes" in threats else "medium" if is_calm else impact.risk
@@ -44,7 +38,7 @@ def review(
     return answer
 
 
-def _each_once(view: View, found: Iterable[AtRisk]) -> list[AtRisk]:
+def each_once(view: View, found: Iterable[AtRisk]) -> list[AtRisk]:
     """With its gravest threat, and every place of that. What was superseded is at no risk."""
     successors, once = Successors(view), dict[str, AtRisk]()
     newest_first = sorted(found, key=lambda one: one.time or "", reverse=True)

@@ -1,103 +1,86 @@
-// A file or a symbol: its source with who wrote each line and why, and its ties to the rest.
-import { useEffect, useRef, useState } from "../libraries.min.js";
-import { useQuery } from "../lib/api.js";
-import { go, href } from "../lib/route.js";
-import { day, html, percent, person } from "../lib/format.js";
+// A file, a folder or a symbol: its source, why it is so, and its ties to the rest.
+import { useEffect } from "../libraries.min.js";
+import { refresh, useQuery } from "../lib/api.js";
+import { counted, html, percent, person } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
-import { Answer, Badge, Notes, Prose, Section, Tabs } from "../lib/ui.js";
+import { useListed } from "../lib/list.js";
+import { Places, Unread } from "../lib/places.js";
+import { href, target } from "../lib/route.js";
+import { Answer, Badge, Long, Notes, Section, Tabs, useTab } from "../lib/ui.js";
+import { Source, Why } from "./source.js";
 
-const LINES_AROUND = 600;
-const LISTS = {
-  knowledge: "Knowledge",
+const TIES = {
   children: "Holds",
   callers: "Called by",
   callees: "Calls",
   imported_by: "Imported by",
   imports: "Imports",
+  bases: "Extends",
   subclasses: "Subclasses",
   tests: "Tests",
   changes_with: "Changes with",
-  history: "History",
 };
+const LISTS = [...Object.keys(TIES), "knowledge", "history", "unread"].map((key) => `code.${key}`);
 
 export function CodeDetails({ name, when, lines }) {
-  const explained = useQuery("explain", { path: name, limit: 12, ...when });
-  const [tab, setTab] = useState("Source");
-  return html`<${Answer} of=${explained}>${(data) => {
-    const { node } = data;
-    const shown = node.type === "folder" ? "Links" : tab;
-    const span = lines ?? (node.kind === "symbol" ? node.lines : undefined);
-    return html`<p class="row wrap"><${Badge} tone="file">${node.type}<//>
-        ${node.layer && html`<a href=${href({ node: `layer:${node.layer}`, lines: null })}><small>${node.layer}</small></a>`}
-        <button onClick=${() => go({ view: "impact", path: name, base: null, node: null })}>What would a change break?</button></p>
-      <h2>${node.title}</h2>
-      ${node.summary && html`<p class="muted clamp short"><${Prose} text=${node.summary} /></p>`}
-      ${node.type !== "folder" && html`<${Tabs} names=${["Source", "Why", "Links"]} chosen=${tab} onChoose=${setTab} />`}
-      ${shown === "Source" && html`<${Source} path=${node.path} span=${span} when=${when} />`}
-      ${shown === "Why" && html`<${Why} target=${name} when=${when} />`}
-      ${shown === "Links" && html`<${Links} explained=${data} />`}`;
-  }}<//>`;
+  const explained = useListed("explain", { path: name, ...when }, LISTS);
+  useEffect(() => {
+    if (explained.data?.unfinished) refresh();
+  }, [explained.data]);
+  const node = explained.data?.node;
+  const isFolder = node?.type === "folder";
+  // A symbol's history takes time, so the source is asked for at once. `explain` may know better.
+  const place = node ? node.id.slice(node.kind.length + 1) : name;
+  const source = useQuery("source", isFolder ? null : { path: place, ...when });
+  const tabs = isFolder ? ["Links", "History"] : ["Source", "Why", "Links", "History"];
+  const [tab, choose] = useTab(tabs);
+  const path = node?.path ?? source.data?.path;
+  const title = node?.title ?? source.data?.symbol?.name ?? path ?? name;
+  const mayBeFolder = source.error && explained.loading;
+  const pages = {
+    Source: html`<${Answer} of=${mayBeFolder ? {} : source}>${(data) => html`<${Source} source=${data} lines=${lines} when=${when} />`}<//>`,
+    Why: html`<${Why} name="code.why" target=${place} when=${when} />`,
+    Links: html`<${Answer} of=${explained}>${(data) => html`<${Links} explained=${data} />`}<//>`,
+    History: html`<${Answer} of=${explained}>${(data) => html`<${History} explained=${data} />`}<//>`,
+  };
+  return html`<p class="row wrap">
+      <${Badge} tone="file">${node?.type ?? "code"}<//>
+      ${path && path !== title && html`<a href=${href(target({ path }))}><small>${path}</small></a>`}
+      ${node?.layer && html`<a href=${href({ node: `layer:${node.layer}`, lines: null })}><small>${node.layer}</small></a>`}
+      <a href=${href({ view: "impact", path: place, base: null, staged: null, node: null, lines: null })}><small>What would a change break?</small></a></p>
+    <h2>${title}</h2>
+    ${node?.summary && html`<p class="muted"><${Long} text=${node.summary} chars=${160} /></p>`}
+    ${explained.data && html`<${Owners} owners=${explained.data.owners} />`}
+    ${node?.partly_parsed && html`<p class="notice">Part of this file could not be parsed, so some of its symbols and links may be missing.</p>`}
+    <${Tabs} names=${tabs} chosen=${tab} onChoose=${choose} />
+    ${pages[tab]}`;
+}
+
+function Owners({ owners }) {
+  const each = owners.map((one) => `${person(one.name)} (${counted(one.commits, "commit")})`);
+  const shares = owners.map((one) => `${person(one.name)} ${percent(one.share)}`).join(", ");
+  return (
+    owners.length > 0 &&
+    html`<p class="owners" title="With recent commits weighing more: ${shares}"><small>Mostly by ${each.join(", ")}</small></p>`
+  );
 }
 
 function Links({ explained }) {
-  const { node, notes, owners, totals } = explained;
-  const lists = node.kind === "symbol" ? { ...LISTS, changes_with: "Its file changes with" } : LISTS;
-  return html`<${Notes} notes=${notes} />${
-    owners.length > 0 &&
-    html`<p class="muted">Mostly by ${owners
-      .slice(0, 3)
-      .map((one) => `${person(one.name)} (${percent(one.share)})`)
-      .join(", ")}.</p>`
-  }
-    ${Object.entries(lists).map(
-      ([
-        key,
-        title,
-      ]) => html`<${Section} title=${title} count=${totals[key] ?? explained[key].length}>
-      <${Hits} name="code" hits=${explained[key]} brief /><//>`,
-    )}
-    <${Section} title="Not understood, and may use it" count=${totals.unread}><ul>
-      ${explained.unread.map(({ path, message }) => html`<li><code>${path}</code>: ${message}</li>`)}</ul><//>`;
+  const { node, notes, totals } = explained;
+  const ties = node.kind === "symbol" ? { ...TIES, changes_with: "Its file changes with" } : TIES;
+  const list = (key) => ({ name: `code.${key}`, hits: explained[key], total: totals[key] });
+  const isAlone = [...Object.keys(ties), "knowledge", "unread"].every((key) => !totals[key]);
+  return html`<${Notes} notes=${notes} />
+    ${isAlone && html`<p class="muted">Nothing is known to be tied to it.</p>`}
+    <${Section} title="Knowledge" count=${totals.knowledge}><${Hits} ...${list("knowledge")} /><//>
+    ${Object.entries(ties).map(([key, title]) => html`<${Section} title=${title} count=${totals[key]}><${Places} ...${list(key)} /><//>`)}
+    <${Unread} name="code.unread" title="Not understood, and may use it" answer=${explained} />`;
 }
 
-function Why({ target, when }) {
-  const why = useQuery("why", { target, limit: 6, ...when });
-  return html`<${Answer} of=${why}>${({ results, notes }) => html`<${Notes} notes=${notes} /><${Hits} name="code1" hits=${results} />`}<//>`;
-}
-
-function Source({ path, span, when }) {
-  const source = useQuery("source", { path, ...when });
-  // Blame can take seconds, so the text does not wait for it.
-  const authors = useQuery("source", source.data ? { path, authors: true, ...when } : null, {
-    follow: false,
-  }).data?.authors;
-  const [reach, setReach] = useState(LINES_AROUND);
-  const [asked, ask] = useState(null);
-  const marked = useRef();
-  useEffect(() => {
-    if (asked === null) marked.current?.scrollIntoView({ block: "center" });
-  }, [Boolean(source.data), span?.[0]]);
-  const starts = new Map(authors?.map((run) => [run.lines[0], run]));
-  const choose = (line) => (
-    ask(line === asked ? null : line),
-    go({ lines: `${line}-${line}` }, { replace: true })
-  );
-  return html`<${Answer} of=${source}>${({ text }) => {
-    const all = text.replace(/\n$/, "").split("\n");
-    const first = Math.max((span?.[0] ?? 0) - reach, 0);
-    const more = html`<button onClick=${() => setReach(4 * reach)}>Show more lines</button>`;
-    return html`<small>Click a line's number to see why it is there.</small> ${first > 0 && more}
-      <div class="source">${all.slice(first, first + 2 * reach).map((code, n) => {
-        const line = first + n + 1;
-        const run = starts.get(line);
-        return html`<div key=${line} ref=${line === span?.[0] ? marked : undefined}
-            class="line ${run ? "run" : ""} ${line >= span?.[0] && line <= span[1] ? "cited" : ""}">
-            <span class="who" title=${run?.subject}>${run && (run.commit ? `${day(run.time).slice(0, 7)} ${person(run.author)}` : "not committed")}</span>
-            <button aria-label="Why line ${line}?" tabindex=${run || line === span?.[0] ? 0 : -1} onClick=${() => choose(line)}>${line}</button>
-            <code>${code.slice(0, 2000)}</code>
-          </div>
-          ${line === asked && html`<div class="why"><${Why} target="${path}:${line}" when=${when} /></div>`}`;
-      })}</div>
-      ${first + 2 * reach < all.length && more}`;
-  }}<//>`;
+function History({ explained }) {
+  const { history, notes, totals, unfinished } = explained;
+  return html`<${Notes} notes=${notes} />
+    ${!totals.history && !unfinished && html`<p class="muted">No commit has changed it.</p>`}
+    <${Section} title=${unfinished ? "Commits read so far" : "Commits"} count=${totals.history}>
+      <${Hits} name="code.history" hits=${history} total=${totals.history} brief /><//>`;
 }

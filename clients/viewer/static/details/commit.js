@@ -1,22 +1,65 @@
-// A commit.
-import { useQuery } from "../lib/api.js";
-import { day, html } from "../lib/format.js";
-import { href } from "../lib/route.js";
-import { Answer, Prose, Section } from "../lib/ui.js";
+// A commit: its whole message, its files, and the chats and lessons that belong to it.
+import { html, minute, person } from "../lib/format.js";
+import { Hits } from "../lib/hits.js";
+import { List, useListed } from "../lib/list.js";
+import { fileAt } from "../lib/places.js";
+import { href, target } from "../lib/route.js";
+import { Answer, Badge, Notes, Prose, Section } from "../lib/ui.js";
 
-export function CommitDetails({ name, id, graph }) {
-  const found = useQuery("search", { query: name, kind: ["commit"], limit: 1 });
-  const files = graph?.edges.filter((edge) => edge.source === id).map((edge) => edge.target) ?? [];
-  return html`<${Answer} of=${found}>${({ results: [hit] }) =>
-    hit?.id !== id
-      ? html`<p>No branch or tag reaches this commit.</p>`
-      : html`
-    <p class="muted">Commit <code>${name.slice(0, 10)}</code></p>
-    <h2>${hit.title}</h2>
-    <p class="muted">${hit.author} · ${day(hit.time)}</p>
-    <p><${Prose} text=${hit.snippet.replace(`${hit.title} — `, "")} /></p>
-    <a href=${href({ view: "time", t: name, since: `${name}^`, node: null })}>See the graph as it then was</a>
-    <${Section} title="Changed files on show" count=${files.length}><ul class="plain">${files.map(
-      (file) => html`<li><a href=${href({ node: file })}>${file.replace("file:", "")}</a></li>`,
-    )}</ul><//>`}<//>`;
+const TONES = { added: "good", changed: "fair", deleted: "bad", renamed: "accent" };
+
+export function CommitDetails({ name, when }) {
+  const found = useListed("commit", { revision: name }, ["commit.chats", "commit.knowledge"]);
+  return html`<${Answer} of=${found}>${(commit) => html`<${Commit} commit=${commit} isPast=${Boolean(when.as_of)} />`}<//>`;
+}
+
+function Commit({ commit, isPast }) {
+  const { commit: sha, message, mentions, parents, files, totals } = commit;
+  const [subject] = message.split("\n", 1);
+  const body = message.slice(subject.length).replace(/^\n+/, "");
+  const list = (key) => ({ name: `commit.${key}`, hits: commit[key], total: totals[key] });
+  const then = { view: "time", t: sha, since: parents[0]?.commit, node: null };
+  return html`<p class="muted">Commit <code title=${sha}>${sha.slice(0, 10)}</code></p>
+    <h2><${Mentions} text=${subject || "(no message)"} hashes=${mentions} /></h2>
+    ${body && html`<p class="message"><${Mentions} text=${body} hashes=${mentions} /></p>`}
+    <${Facts} ...${commit} />
+    <a href=${href(then)}>See the graph as it then was</a>
+    <${Notes} notes=${commit.notes} />
+    <${Section} title="Chats that led to it" count=${totals.chats}><${Hits} ...${list("chats")} /><//>
+    <${Section} title="Learnt from it" count=${totals.knowledge}><${Hits} ...${list("knowledge")} /><//>
+    <${Section} title=${parents.length > 1 ? "Files, against its first parent" : "Files"} count=${files.length}>
+      <${List} name="commit.files" items=${files} page=${30}>${(file) => html`<${File} file=${file} commit=${commit} isPast=${isPast} />`}<//>
+    <//>`;
+}
+
+/** A text in which these words are links to commits. */
+function Mentions({ text, hashes }) {
+  const parts = hashes.length ? text.split(new RegExp(`\\b(${hashes.join("|")})\\b`)) : [text];
+  return parts.map((part, n) =>
+    n % 2
+      ? html`<a href=${href(target({ commit: part }))}>${part}</a>`
+      : html`<${Prose} text=${part} />`,
+  );
+}
+
+function Facts({ author, authored, committer, committed, parents }) {
+  const who = (name, time) => html`<dd title=${name}>${person(name)}, ${minute(time)}</dd>`;
+  const isOwn = author === committer && authored === committed;
+  const parent = (hit) =>
+    html`<dt>Parent</dt><dd><a href=${href(target(hit))}>${hit.title || hit.commit.slice(0, 10)}</a></dd>`;
+  return html`<dl class="facts">
+    <dt>Author</dt>${who(author, authored)}
+    ${!isOwn && html`<dt>Committer</dt>${who(committer, committed)}`}
+    ${parents.map(parent)}
+  </dl>`;
+}
+
+/** One that is gone opens as this commit left it, or as it was before. */
+function File({ file, commit, isPast }) {
+  const { change, path, old_path: oldPath, is_present: isPresent } = file;
+  const before = `${commit.commit}^`;
+  const after = isPresent && !isPast ? target({ path }) : fileAt(path, commit.commit);
+  return html`<span class="changed-file"><${Badge} tone=${TONES[change]}>${change}<//>
+    <span><a href=${href(change === "deleted" ? fileAt(path, before) : after)}>${path}</a>
+      ${oldPath && html` <small>from <a href=${href(fileAt(oldPath, before))}>${oldPath}</a></small>`}</span></span>`;
 }

@@ -25,6 +25,7 @@ export function Details({ id, graph }) {
     entity: EntityDetails,
     lesson: EntityDetails,
     rule: EntityDetails,
+    decision: EntityDetails,
     file: CodeDetails,
     symbol: CodeDetails,
     chat: ChatDetails,

@@ -42,7 +42,8 @@ export function target({ id, kind, title, path, lines, commit }) {
   const span = lines?.join("-");
   if (kind === "entity" || kind === "rule") return { node: id, lines: null };
   if (kind === "lesson" && !id.startsWith("pattern:")) return { node: id, lines: null };
-  if (kind === "symbol") return { node: `symbol:${path}:${title}`, lines: span };
+  // A symbol's lines move with each edit, so its panel asks where they are.
+  if (kind === "symbol") return { node: `symbol:${path}:${title}`, lines: null };
   if (path) return { node: `${isChat(path) ? "chat" : "file"}:${path}`, lines: span };
   return commit ? { node: `commit:${commit}`, lines: null } : null;
 }

@@ -1,65 +1,94 @@
-// What a change touches, on the graph.
+// The review of a change: what it puts at risk, and what it touches, also on the graph.
 import { Stage } from "../graph/stage.js";
-import { useQuery } from "../lib/api.js";
-import { go, useRoute } from "../lib/route.js";
-import { html } from "../lib/format.js";
+import { Form } from "../lib/form.js";
+import { html, number } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
+import { List, useListed } from "../lib/list.js";
+import { fileAt, Places, Unread } from "../lib/places.js";
+import { go, href, target, useRoute } from "../lib/route.js";
 import { Answer, Badge, Empty, Notes, Prose, Section } from "../lib/ui.js";
+import { AtRisk } from "./at_risk.js";
 
 const LEGEND = [
   ["bad", "Changed"],
   ["fair", "May be affected"],
   ["good", "Tests to run"],
 ];
+/** A file in several lists gets the mark of the last. */
+const MARKS = { results: "fair", users: "fair", tests: "good", changed: "bad" };
 const RISKS = { low: "good", medium: "fair", high: "bad" };
+const LISTS = [...Object.keys(MARKS), "at_risk", "unread", "docs", "knowledge", "layers"];
+// More are asked for than are listed at first, so that the graph can mark them.
+const FEWEST_ASKED = 100;
 
 export function Impact() {
   const route = useRoute();
-  const [paths, base] = [route.getAll("path"), route.get("base")];
-  const impact = useQuery(
-    "impact",
-    { paths, base, staged: route.has("staged"), limit: 12 },
-    { keep: true },
-  );
-  const { changed = [], results = [], tests = [] } = impact.data ?? {};
-  const marks = new Map();
-  for (const [hits, tone] of [
-    [changed, "bad"],
-    [tests, "good"],
-    [results, "fair"],
-  ]) {
-    for (const { path } of hits) if (!marks.has(`file:${path}`)) marks.set(`file:${path}`, tone);
-  }
-  const ask = (event) => {
-    event.preventDefault();
-    const form = new FormData(event.target);
-    go({ base: form.get("base").trim(), staged: form.get("staged"), path: null });
+  const asked = {
+    paths: route.getAll("path"),
+    base: route.get("base"),
+    staged: route.has("staged"),
   };
+  const names = LISTS.map((key) => `impact.${key}`);
+  const review = useListed("review", asked, names, { page: FEWEST_ASKED });
+  const marks = new Map(
+    Object.entries(MARKS).flatMap(([key, tone]) =>
+      (review.data?.[key] ?? []).map((hit) => [`file:${hit.path}`, tone]),
+    ),
+  );
   return html`<${Stage} marks=${marks} legend=${LEGEND}>${() => html`
-    <h2>Impact of ${paths.join(", ") || (base ? `changes since ${base}` : "your uncommitted change")}</h2>
-    <form class="row" onSubmit=${ask}>
-      <input class="grow" name="base" aria-label="Base revision" placeholder="Since a revision" defaultValue=${base ?? ""} />
-      <label><input type="checkbox" name="staged" defaultChecked=${route.has("staged")} /> Staged</label>
-      <button>Show</button>
-    </form>
-    <${Answer} of=${impact}>${(data) =>
-      changed.length
-        ? html`<${Radius} impact=${data} />`
-        : html`
-      <${Empty} title="Nothing has changed">Edit a file, and what it may break appears here.
-        Or see <a href="#view=impact&base=HEAD~1">the last commit's impact</a>.<//>`}<//>`}<//>`;
+    <h2>Impact of <${Subject} ...${asked} /></h2>
+    <${Choice} ...${asked} />
+    <${Answer} of=${review}>${(data) => html`<${Review} review=${data} base=${asked.base} />`}<//>`}<//>`;
 }
 
-function Radius({ impact }) {
-  const tests = new Set(impact.tests.map((hit) => hit.path));
-  const affected = impact.results.filter((hit) => !tests.has(hit.path));
-  const list = (title, hits, brief) =>
-    html`<${Section} title=${title} count=${hits.length}><${Hits} name="impact" hits=${hits} page=${6} brief=${brief} /><//>`;
-  return html`<p><${Badge} tone=${RISKS[impact.risk]}>${impact.risk} risk<//>${" "}
-      <${Prose} text=${impact.risk_reasons.join(" ")} /></p>
-    <${Notes} notes=${impact.notes} />
-    <${Section} title="Not understood" count=${impact.unread.length}><ul>
-      ${impact.unread.map(({ path, message }) => html`<li><code>${path}</code>: ${message}</li>`)}</ul><//>
-    ${list("Changed", impact.changed, true)} ${list("May be affected", affected)}
-    ${list("Tests to run", impact.tests)} ${list("Knowledge about it", impact.knowledge, true)}`;
+function Subject({ paths, base, staged }) {
+  const link = (path, n) => html`${n > 0 && ", "}<a href=${href(target({ path }))}>${path}</a>`;
+  if (paths.length) return paths.map(link);
+  if (!base) return staged ? "your staged change" : "your uncommitted change";
+  return html`${staged && "staged "}changes since <a href=${href(target({ commit: base }))}>${base}</a>`;
+}
+
+function Choice({ base, staged }) {
+  const show = (values) =>
+    go({ base: values.base.trim(), staged: values.staged && "1", path: null });
+  return html`<${Form} name="impact" class="row" initial=${{ base: base ?? "", staged }} onSubmit=${show}>${(
+    field,
+  ) => html`
+    <input class="grow" aria-label="Base revision" placeholder="Since a revision" ...${field("base")} />
+    <label><input ...${field("staged", "checkbox")} /> Staged</label>
+    <button>Show</button>`}<//>`;
+}
+
+function Review({ review, base }) {
+  const { totals } = review;
+  if (!totals.changed) return html`<${Notes} notes=${review.notes} /><${NoChange} />`;
+  const list = (key) => ({ name: `impact.${key}`, total: totals[key] });
+  const places = (key, title, props) =>
+    html`<${Section} title=${title} count=${totals[key]}><${Places} hits=${review[key]} ...${list(key)} ...${props} /><//>`;
+  const opens = (hit) =>
+    hit.snippet === "deleted" ? fileAt(hit.path, base ?? "HEAD") : target(hit);
+  return html`<p><${Badge} tone=${RISKS[review.risk]}>${review.risk} risk<//>${" "}
+      <${Prose} text=${review.risk_reasons.join(" ")} /></p>
+    <${Notes} notes=${review.notes} />
+    <${Section} title="At risk" count=${totals.at_risk}>
+      <${List} items=${review.at_risk} ...${list("at_risk")} page=${5}>${(hit) => html`<${AtRisk} hit=${hit} />`}<//><//>
+    <${Unread} name="impact.unread" title="Not understood" answer=${review} />
+    ${places("changed", "Changed", { opens, part: ChangedSymbol })}
+    ${places("users", "Used by")} ${places("tests", "Tests to run", { opens })} ${places("docs", "Docs to check")}
+    <${Section} title="Knowledge about it" count=${totals.knowledge}><${Hits} hits=${review.knowledge} ...${list("knowledge")} /><//>
+    <${Section} title="Layers" count=${totals.layers}>
+      <${List} items=${review.layers} ...${list("layers")} style="uses">${(name) => html`<a href=${href({ node: `layer:${name}` })}>${name}</a>`}<//><//>
+    ${places("results", "All that may be affected, likeliest first", { page: 5 })}
+    ${review.truncated && html`<small>The graph marks the first ${number(review.results.length)} of each list.</small>`}`;
+}
+
+/** Its own page also has the callers that are part of the change, which the lists here leave out. */
+function ChangedSymbol({ path, name }) {
+  const to = { ...target({ kind: "symbol", path, title: name }), panel: "Links" };
+  return html`<a class="cite" href=${href(to)}>callers of ${name}</a>`;
+}
+
+function NoChange() {
+  return html`<${Empty} title="Nothing has changed">Edit a file, and what it may break appears here.
+    Or see <a href="#view=impact&base=HEAD~1">the last commit's impact</a>.<//>`;
 }
