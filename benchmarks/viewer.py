@@ -1,4 +1,4 @@
-"""How soon the viewer can be used, and how it responds with all of a large repository shown.
+"""How soon each view is drawn and follows a change, and how all of a large graph responds.
 
     python benchmarks/viewer.py SPHINX
 
@@ -6,12 +6,26 @@ It needs Chromium on PATH. With no GPU, that draws WebGL in software, on the sam
 """
 
 import contextlib
+import itertools
+import json
 import shutil
 import statistics
 import sys
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import medians, prepare, report, scratch_repository, seconds
+from harness import (
+    duration,
+    git,
+    heading,
+    machine,
+    own_home,
+    report,
+    scratch_repository,
+    seconds,
+    verdict,
+)
 from playwright.sync_api import Page, sync_playwright
 
 from loregraph.clients import Client
@@ -19,7 +33,107 @@ from loregraph.clients import Client
 FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
 DRAWN = "(least) => document.querySelector('#graph')?.dataset.nodes >= least"
 PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+SAYS = "(words) => document.querySelector('main').textContent.includes(words)"
+# By the page's own clock: when its last answer was on show, and when its picture was, if it has one.
+TIMES = """async () => {
+    const app = document.querySelector("script[type=module]").src;
+    const { isAsking } = await import(new URL("lib/api.js", app));
+    const frame = () => new Promise(requestAnimationFrame);
+    let lists;
+    for (let calm = 0; calm < 3; await frame()) {
+        calm = isAsking() ? 0 : calm + 1;
+        if (calm === 1) lists = performance.now();
+    }
+    const failure = document.querySelector("main [role=alert], .outage");
+    if (failure) throw new Error(failure.textContent);
+    const graph = document.querySelector("#graph");
+    if (!graph) return [lists, lists];
+    while (!(graph.dataset.nodes > 0)) await frame();
+    await frame().then(frame);
+    return [lists, performance.now()];
+}"""
 MANY = 10_000
+ROUNDS = 3
+LESSONS = 500
+ALLOWED_S = 1.0
+_numbers = itertools.count()
+
+
+def session(number: int, error: str, fix: str, path: str) -> str:
+    attempt = {"approach": fix, "outcome": "success", "files_modified": [path]}
+    record = {"session_id": f"session-{number}", "context": {"initial_failures": [error]}}
+    return json.dumps(record | {"attempts": [attempt], "final_status": "success"})
+
+
+class Changes:
+    """Each makes a change, and returns words that the page has only once it has followed."""
+
+    def __init__(self, lore: Client) -> None:
+        self.lore, self.root = lore, lore.project.root
+        self.path = lore.onboard().hotspots[0].path
+        self.number = 0
+        """The next lesson's."""
+
+    @property
+    def error(self) -> str:
+        """The next lesson's."""
+        return f"Hinge{self.number}Error: the door{self.number} file is missing"
+
+    def save(self) -> str:
+        name, file = f"probe_{next(_numbers)}_x", self.root / self.path
+        file.write_text(f"def {name}():\n    pass\n{file.read_text()}")
+        return name
+
+    def commit(self) -> str:
+        subject = f"Add {self.save()}"
+        git(self.root, "commit", "-m", subject, self.path)
+        return subject
+
+    def lesson(self) -> str:
+        fix = f"Oil hinge {self.number} well"
+        self.lore.capture(text=session(LESSONS + self.number, self.error, fix, self.path))
+        self.number += 1
+        return fix
+
+    def run(self) -> str:
+        self.commit()
+        return self.lore.update().run.id[:8]
+
+
+def time_views(title: str, lore: Client, page: Page, url: str) -> None:
+    changes = Changes(lore)
+    views = {
+        "Graph": ("", changes.commit),
+        "The box": ("q={}", changes.lesson),
+        "A file": (f"node=file:{changes.path}", changes.save),
+        "Impact": ("view=impact", changes.save),
+        "Time": ("view=time", changes.commit),
+        "Lessons": ("view=lessons&error={}", changes.lesson),
+        "Memory": ("view=memory", changes.lesson),
+        "Workflow": ("view=workflow", changes.run),
+    }
+    print(f"\n{title} ({machine()}); medians of {ROUNDS}\n")
+    print(
+        "| View | Lists | With the picture | Follows a change | Under 1 s |\n|---|---|---|---|---|"
+    )
+    for name, (place, change) in views.items():
+        samples = []
+        for _ in range(ROUNDS):
+            page.goto("about:blank")
+            page.goto(f"{url}#{place.replace('{}', changes.error)}", wait_until="domcontentloaded")
+            drawn_s = [ms / 1000 for ms in page.evaluate(TIMES)]
+            samples.append((*drawn_s, followed(page, change())))
+        spans = [statistics.median(column) for column in zip(*samples, strict=True)]
+        cells = (name, *map(duration, spans), verdict(max(spans) < ALLOWED_S))
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def followed(page: Page, words: str) -> float:
+    def wait() -> None:
+        page.wait_for_function(SAYS, arg=words, polling=10)
+        page.evaluate(PAINTED)
+
+    return seconds(wait)
 
 
 def opened(page: Page, url: str, least: int) -> float:
@@ -38,27 +152,61 @@ def responses(page: Page, act) -> float:
     return statistics.quantiles(spans, n=20)[-1]
 
 
-def main(source: Path) -> None:
-    prepare("Viewer")
-    with scratch_repository(source) as repository, sync_playwright() as playwright:
-        lore = Client(repository, timeout=600)
+def time_whole_graph(page: Page, url: str) -> None:
+    heading("The whole graph")
+    first_s, all_s = opened(page, url, 1), opened(page, f"{url}#all=1", MANY)
+    count = int(page.locator("#graph").get_attribute("data-nodes"))
+    report(f"All {count:,} nodes", all_s, "first view", first_s, None)
+    page.locator("#graph").focus()
+    inputs = {
+        "Pointing at one of them": lambda n: page.mouse.move(300 + 9 * n, 250 + 5 * n),
+        "Panning them": lambda n: page.keyboard.press(("ArrowLeft", "ArrowRight")[n % 2]),
+    }
+    for name, act in inputs.items():
+        report(f"{name}, p95", responses(page, act), "allowed", 0.2, 1)
+
+
+def add_lessons(lore: Client) -> None:
+    """Fifty modules that use each other, and ten lessons about each."""
+    root, modules = lore.project.root, LESSONS // 10
+    (root / "shop").mkdir()
+    for n in range(modules):
+        code = (
+            f"from shop.part{n // 2} import step{n // 2}\n\n\ndef step{n}():\n    step{n // 2}()\n"
+        )
+        (root / f"shop/part{n}.py").write_text(code)
+        git(root, "add", "shop")
+        git(root, "commit", "-m", f"Add step {n}")
+    for n in range(LESSONS):
+        error = f"Step{n % modules}Error: column field_{n} is missing from table orders_{n % 7}"
+        fix = f"Add field_{n} in a migration, and run it before the tests"
+        lore.capture(text=session(n, error, fix, f"shop/part{n % modules}.py"))
+
+
+@contextlib.contextmanager
+def served(source: Path | None) -> Iterator[tuple[Client, str]]:
+    with scratch_repository(source) as repository, Client(repository, timeout=600) as lore:
+        if source is None:
+            add_lessons(lore)
         lore.init()
+        with contextlib.closing(lore.view(port=0)) as viewer:
+            yield lore, viewer.url
+
+
+def main(source: Path) -> None:
+    # Embedding would take a minute of both cores, and only the box asks the model.
+    with (
+        tempfile.TemporaryDirectory() as home,
+        own_home(Path(home), ["embeddings = false"]),
+        sync_playwright() as playwright,
+    ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        with contextlib.closing(lore.view(port=0)) as viewer:
-            report("First view, the first time", opened(page, viewer.url, 1), "allowed", 2, 1)
-            (again_s,) = medians(5, lambda: opened(page, viewer.url, 1))
-            report("First view, again", again_s, "allowed", 2, 1)
-            all_s = opened(page, f"{viewer.url}#all=1", MANY)
-            count = int(page.locator("#graph").get_attribute("data-nodes"))
-            report(f"All {count:,} nodes", all_s, "first view", again_s, None)
-            page.locator("#graph").focus()
-            inputs = {
-                "Pointing at one of them": lambda n: page.mouse.move(300 + 9 * n, 250 + 5 * n),
-                "Panning them": lambda n: page.keyboard.press(("ArrowLeft", "ArrowRight")[n % 2]),
-            }
-            for name, act in inputs.items():
-                report(f"{name}, p95", responses(page, act), "allowed", 0.2, 1)
+        with served(source) as (lore, url):
+            time_views(source.name, lore, page, url)
+            time_whole_graph(page, url)
+        with served(None) as (lore, url):
+            time_views(f"{LESSONS} lessons", lore, page, url)
 
 
 if __name__ == "__main__":

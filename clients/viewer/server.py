@@ -85,13 +85,20 @@ def listen(port: int, *, or_any: bool) -> socket.socket:
         raise LoregraphError("port", message) from error
 
 
+def _page_text() -> str:
+    """It names every module, or the browser would find them one import after another."""
+    modules = sorted(file.relative_to(_STATIC).as_posix() for file in _STATIC.rglob("*.js"))
+    links = (f'<link rel="modulepreload" href="{{static}}/{name}" />' for name in modules)
+    return (_STATIC / "index.html").read_text().replace("<!-- modules -->", "".join(links))
+
+
 def _app(daemon: api.Daemon, token: str) -> Starlette:
     # A reload must not undo `daemon stop`.
     start_once = functools.cache(daemon.start)
 
     def page(_: Request) -> HTMLResponse:
         start_once()
-        text = (_STATIC / "index.html").read_text().replace("{static}", STATIC_PREFIX + token)
+        text = _page_text().replace("{static}", STATIC_PREFIX + token)
         return HTMLResponse(text.replace("{project}", html.escape(daemon.project.root.name)))
 
     return Starlette(

@@ -17,7 +17,7 @@ SHOP = {
     "shop/tax.py": "def vat(price):\n    return price * 0.2\n",
 }
 REASONS = {
-    "Redis": "We chose it instead of memcached, because {} must survive a restart.",
+    "Redis": "We chose it instead of memcached, because {} must survive a restart, and the nightly billing export reads expired keys through replicas in another region.",
     "SQLite": "We decided against flat files, since two writers corrupted the {}.",
 }
 
@@ -128,10 +128,10 @@ def test_every_view_works_by_keyboard_and_passes_axe(repo, lore, page):
         "chat:.specstory/history/a.md",
         "new:",
     )
-    found = {}
+    found = []
     for place in (*views, "q=vat", *(f"node={node}" for node in panels)):
         page.visit(place)
         page.evaluate(ANSWERED)
         assert page.evaluate("document.documentElement.scrollWidth") <= 800, place
-        found[place] = serious_findings(page)
-    assert {place: findings for place, findings in found.items() if findings} == {}
+        found += (f"#{place} {finding}" for finding in serious_findings(page))
+    assert not found, "\n".join(found)
