@@ -34,7 +34,7 @@ FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
 DRAWN = "(least) => document.querySelector('#graph')?.dataset.nodes >= least"
 PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 SAYS = "(words) => document.querySelector('main').textContent.includes(words)"
-# By the page's own clock: when its last answer was on show, and when its picture was, if it has one.
+# By the page's own clock: when its last answer was on show, and when its picture, if any, was.
 TIMES = """async () => {
     const app = document.querySelector("script[type=module]").src;
     const { isAsking } = await import(new URL("lib/api.js", app));

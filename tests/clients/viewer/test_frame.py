@@ -17,7 +17,8 @@ SHOP = {
     "shop/tax.py": "def vat(price):\n    return price * 0.2\n",
 }
 REASONS = {
-    "Redis": "We chose it instead of memcached, because {} must survive a restart, and the nightly billing export reads expired keys through replicas in another region.",
+    "Redis": "We chose it instead of memcached, because {} must survive a restart, and the "
+    "nightly billing export reads expired keys through replicas in another region.",
     "SQLite": "We decided against flat files, since two writers corrupted the {}.",
 }
 

@@ -36,7 +36,10 @@ export function drawLabels(context, scene, onScreen, width, height) {
     if (done.has(circle.id) || taken.length >= MOST_LABELS) return;
     context.font = `${weight} ${size}px ${palette.font}`;
     const half = Math.max(...lines.map((line) => context.measureText(line).width)) / 2 + 2;
-    const { x } = onScreen(circle);
+    // One whose node is in sight is not cut off by the edge.
+    const centre = onScreen(circle).x;
+    const x =
+      centre > 0 && centre < width ? Math.min(Math.max(centre, half), width - half) : centre;
     const isFree = (y) =>
       !taken.some(
         ([l, t, r, b]) => x - half < r && x + half > l && y < b && y + LINE * lines.length > t,

@@ -123,11 +123,10 @@ function Card({ step, at, routes, isChosen }) {
   const title = titleOf(step);
   const hasBar = step.confidence !== null;
   return html`<g class="step ${step.state} ${isChosen ? "chosen" : ""}" data-step=${step.name} role="button" tabindex="0"
-      aria-label="${title}: ${step.state}" transform="translate(${at.x - CARD_WIDTH / 2} ${at.y - CARD_HEIGHT / 2})"
+      transform="translate(${at.x - CARD_WIDTH / 2} ${at.y - CARD_HEIGHT / 2})"
       onClick=${choose} onKeyDown=${onKey} aria-pressed=${isChosen}>
-    <title>${title}</title>
     <rect width=${CARD_WIDTH} height=${CARD_HEIGHT} rx="9" />
-    <text class="name" x="11" y="23">${title.length > 23 ? `${title.slice(0, 21)}…` : title}</text>
+    <text class="name" x="11" y="23">${title.length > 23 && html`<title>${title}</title>`}${title.length > 23 ? `${title.slice(0, 21)}…` : title}</text>
     <text x="11" y="40">${step.state}${step.state === "done" && ` in ${step.durationSeconds.toFixed(2)} s`}</text>
     ${
       hasBar &&
