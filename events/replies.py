@@ -92,6 +92,25 @@ class Results(Answer, kw_only=True):
     results: list[Hit]
 
 
+class Remembered(Hit, omit_defaults=True):
+    type: str | None = None
+    """Of an entity."""
+    about: list[str] = []
+    """The places in the code that it is about, or that its fix changed."""
+    shared: Literal["partly", "wholly"] | None = None
+    """How much of it is in change files."""
+    confirmed: bool = False
+    new: bool = False
+    """The log did not hold it at the position that was asked about."""
+
+
+class Listed(Answer, kw_only=True):
+    results: list[Remembered]
+    total: int
+    new: int = 0
+    """How many of `total` are."""
+
+
 class Unanswered(msgspec.Struct, frozen=True):
     repository: str
     """`*` if the organisation could not be asked at all."""
@@ -137,6 +156,8 @@ class Entity(msgspec.Struct, kw_only=True):
     stale: bool = False
     stale_because: list[str] = []
     superseded_by: str | None = None
+    confirmed: Unmasked | None = None
+    """When, if it still says what it did then."""
     forgotten: bool = False
     private_observations: list[str] = []
     """This and the rest list what teammates do not have; of a private entity, that is all."""
@@ -162,6 +183,23 @@ class Edited(msgspec.Struct):
     """The insight documents that were written."""
     private: bool = False
     """It was recorded, and all of it stays in this clone."""
+
+
+class Published(msgspec.Struct, frozen=True):
+    name: str
+    """Its entity's."""
+    values: list[tuple[str, Any]]
+    """Each a field, and what teammates get for it. None takes an observation back."""
+
+
+class Publication(Answer, kw_only=True):
+    author: str
+    entities: list[Published]
+
+
+class Visited(msgspec.Struct):
+    seen: int
+    """The position that the visit before had seen; at the first, the log's newest."""
 
 
 class Written(msgspec.Struct, frozen=True, kw_only=True):

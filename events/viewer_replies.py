@@ -108,6 +108,12 @@ class ChatExcerpt(Answer, kw_only=True):
     earlier: int
     later: int
     """How many turns come before and after these."""
+    session: str
+    """The chat's id, as `share` and `forget` take it."""
+    private: bool
+    """Its text is in no commit."""
+    noted: Entity | None
+    """What somebody said of it."""
 
 
 class Stop(msgspec.Struct, frozen=True):

@@ -24,10 +24,11 @@ from loregraph.clients.present.inline import (
 )
 from loregraph.clients.present.page import Block, Item, Page, Section
 from loregraph.clients.present.wording import cited, moment, nothing
-from loregraph.events.replies import Edited, Entity, History, Results, Shown, Written
+from loregraph.events.replies import Edited, Entity, History, Listed, Shown, Written
 from loregraph.events.requests.base import USUAL_LIMIT
 from loregraph.events.requests.knowledge import (
     Add,
+    Confirm,
     Correct,
     Forget,
     GetHistory,
@@ -62,7 +63,7 @@ def show(request: Show, reply: Shown) -> Page:
 
 
 @presents(ListMemory)
-def list_memory(_: ListMemory, reply: Results) -> Page:
+def list_memory(_: ListMemory, reply: Listed) -> Page:
     items = [result(hit) for hit in reply.results]
     section = Section(Either(agent="Newest first"), items, has_more=reply.truncated)
     none = None if items else nothing(reply, "Nothing of that kind is remembered.")
@@ -72,6 +73,11 @@ def list_memory(_: ListMemory, reply: Results) -> Page:
 @presents(Add, Correct, Relate, Share)
 def add(_: Add | Correct | Relate | Share, reply: Edited) -> Page:
     return edited_page("Remembered", reply)
+
+
+@presents(Confirm)
+def confirm(_: Confirm, reply: Edited) -> Page:
+    return edited_page("Confirmed", reply)
 
 
 @presents(Forget)
@@ -120,6 +126,7 @@ def _entity_page(entity: Entity, observation_chars: int) -> Page:
         field("significance", f"significance {entity.significance}" if entity.significance else ""),
         PRIVATE if entity.private else None,
         "stale" if entity.stale else None,
+        "confirmed" if entity.confirmed else None,
         "superseded" if entity.superseded_by else None,
     ]
     observations = [
@@ -206,6 +213,8 @@ def _outcome(write: Written) -> tuple[str, Style, Text]:
 def _change(write: Written) -> Text:
     if isinstance(write.value, bool) and (write.field, write.value) in _EVENTS:
         return _EVENTS[write.field, write.value]
+    if write.field == "confirmed":
+        return "confirmed it"
     value = write.removed if write.value is None else write.value
     if write.field == "relation" and isinstance(value, dict):
         value = f"{value.get('relationType') or ''} {value.get('to')}"

@@ -137,6 +137,21 @@ class Adopting:
             found = drawn_from(view, keys, "lesson", "rule")
         return self._adopt(request, found) if found else []
 
+    def unwritten(self, view: View, author: Author, given: str) -> list[EntityEdited]:
+        """The edits that sharing it would make, with those of all that was drawn from a chat."""
+        thing = _with_id(view, given)
+        keys = thing.transcripts if isinstance(thing, Session) else ()
+        edits = [] if thing else author.share(entity_name(view, given))
+        names = list[str]()
+        for one in filter(None, [thing, *drawn_from(view, keys, "lesson", "rule")]):
+            if own := adopter(view, _id_of(one)):
+                edits += author.share(own.name)
+            else:
+                first = first_entity(view, one)
+                names.append(free_name(view, first.name, mark_of(_id_of(one)), names))
+                edits += author.add(replace(first, name=names[-1], private=False))
+        return edits
+
     def _adopt(
         self, request: Writing, things: Sequence[Lesson | Session], title: str | None = None
     ) -> list[str]:

@@ -40,7 +40,7 @@ class Editor:
                 before = call.present()
                 former = describe(before, key) if before.knowledge.entity(key).alive else None
                 is_repeat = call.request_id in state.knowledge.requests
-                edits = [] if is_repeat else make(self._author(who))
+                edits = [] if is_repeat else make(self.author(who))
             files = self.sharing.recorder.record(call.project, edits, call.request_id)
             with ledger.reading():
                 after = call.with_code_at_hand(call.present())
@@ -61,10 +61,10 @@ class Editor:
         self.sharing.settle(call.project)
         with self.sharing.source.lock:
             with call.ledger.reading():
-                edits = make(self._author(who))
+                edits = make(self.author(who))
             return self.sharing.recorder.record(call.project, edits) if edits else []
 
-    def _author(self, name: str) -> Author:
+    def author(self, name: str) -> Author:
         ledger = self.call.ledger
         may_publish = functools.partial(is_public, call=self.call)
         return Author(ledger.state.knowledge, name, ledger.origin(), now_ms(), may_publish)

@@ -17,6 +17,7 @@ from loregraph.events import replies
 from loregraph.events.requests.base import Texts, several
 from loregraph.events.requests.knowledge import (
     Add,
+    Confirm,
     Correct,
     GetHistory,
     ListMemory,
@@ -36,9 +37,10 @@ from loregraph.projections.queries.knowledge.amending import (
     ListChange,
     divide_addition,
     divide_correction,
+    renewed_anchors,
 )
 from loregraph.projections.queries.lessons.by_name import entity_name, is_id
-from loregraph.projections.queries.lessons.correcting import builds_on_private, revision
+from loregraph.projections.queries.lessons.correcting import builds_on_private, revision, same_parts
 from loregraph.projections.queries.lessons.drawn import titled
 from loregraph.projections.queries.newest import Wanted, newest
 from loregraph.projections.text.paths import split_lines
@@ -48,13 +50,17 @@ _STAYS_PRIVATE = "What was private stays in this clone; `loregraph share` publis
 
 
 @handles
-def list_memory(request: ListMemory, call: Call) -> replies.Results:
+def list_memory(request: ListMemory, call: Call) -> replies.Listed:
     since, until = request.since, request.until
     wanted = Wanted(
         (request.kind,) if isinstance(request.kind, str) else tuple(request.kind),
         request.type,
         None if since is None else date_argument(since, now_ms(), day_end=False),
         None if until is None else date_argument(until, now_ms(), day_end=True),
+        request.outcome,
+        request.file,
+        request.seen if request.new_since is None else request.new_since,
+        only_new=request.new_since is not None,
     )
     has_commands = "command" in wanted.kinds
     view = call.view(request, "needed" if has_commands else "wanted")
@@ -121,6 +127,7 @@ def add(
             name=name,
             observations=added,
             retracted=retracted,
+            reworded=same_parts(retracted, added),
             supersedes=[former.name for former in formers],
             private=is_private,
         )
@@ -138,30 +145,50 @@ def add(
 
 
 @handles
-def correct(request: Correct, call: Call, editor: Editor) -> replies.Edited:
-    name = label(call, request.name)
-    view = _view_for(call, name, names_code=bool(request.add_about))
-    about, notes = places_named(call, view, request.add_about)
+def correct(request: Correct, call: Call, editor: Editor, adopting: Adopting) -> replies.Edited:
     said = [prose(call, text) for text in several(request.add_observation)]
+    reworded = [(old, prose(call, new)) for old, new in request.reword]
+    named = adopting.find(request.name, [*(new for _, new in reworded), *said])
+    code = view_with_code(call) if request.add_about else call.present()
+    about, notes = places_named(call, code, request.add_about)
+    said = [text for text in said if text in named.observations]
     given = Correction(
-        name=name,
+        name=named.name,
         type=None if request.type is None else label(call, request.type, "A type"),
         significance=request.significance,
         observations=ListChange(said, several(request.remove_observation)),
-        reworded=[(old, prose(call, new)) for old, new in request.reword],
+        reworded=reworded,
         tags=ListChange(_tags(call, request.add_tag), several(request.remove_tag)),
         about=ListChange(about, several(request.remove_about)),
     )
+    adopting.adopt(request, lambda: None, named)
+    adopting.retitle(request, named, private=False)
+    title = f"Title: {named.title}"
+    is_kept_aside = named.title is not None and title in named.observations
+    given = replace(given, name=named.name, private_title=title if is_kept_aside else None)
+    view = _view_for(call, named.name, names_code=bool(request.add_about))
 
     def make(author: Author) -> list[EntityEdited]:
         parts = divide_correction(view, given)
         notes[:0] = [_STAYS_PRIVATE] * any(one.private for one in parts)
-        notes[:0] = [] if parts else ["Nothing has changed."]
+        notes[:0] = [] if parts or named.title else ["Nothing has changed."]
         return author.amend(parts)
 
-    edited = editor.edit(request, name, make)
-    edited.notes += notes
+    edited = _under_its_id(editor.edit(request, named.name, make), named.origin)
+    edited.notes += [*notes, *named.notes]
     return edited
+
+
+@handles
+def confirm(request: Confirm, call: Call, editor: Editor, adopting: Adopting) -> replies.Edited:
+    named = adopting.find(request.name)
+    adopting.adopt(request, lambda: None, named)
+    view = _view_for(call, named.name, names_code=False)
+
+    def make(author: Author) -> list[EntityEdited]:
+        return author.confirm(named.name, renewed_anchors(view, named.name))
+
+    return _under_its_id(editor.edit(request, named.name, make), named.origin)
 
 
 @handles

@@ -47,8 +47,7 @@ def graph(request: GetGraph, call: Call) -> Graph:
 
 @handles
 def chat(request: ReadChat, call: Call) -> ChatExcerpt:
-    log, asked = call.ledger.log, (request.path, request.line, request.limit)
-    return call.answer(request, lambda view: chat_and_timeline.chat(view, log, *asked))
+    return call.answer(request, lambda view: chat_and_timeline.chat(view, call.ledger.log, request))
 
 
 @handles

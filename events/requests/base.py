@@ -17,6 +17,10 @@ Limit = Annotated[
     msgspec.Meta(ge=1, le=limits.RESULTS),
     Option("Items per list. Raise it for a longer answer.", "N"),
 ]
+AnyLimit = Annotated[
+    int, msgspec.Meta(ge=1, le=2**31), Option("Items per list. Raise it for a longer answer.", "N")
+]
+"""Of a list that is not ranked, and so can be read to its end."""
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 ExportFormat = Literal["ukb", "ua", "cckms", "graphml", "agents"]
 Moment = str | Position

@@ -5,8 +5,17 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from loregraph.events.replies import Edited, History, Results, Shown
-from loregraph.events.requests.base import Limit, Private, Query, Texts, Writing
+from loregraph.events.replies import Edited, History, Listed, Outcome, Publication, Shown, Visited
+from loregraph.events.requests.base import (
+    USUAL_LIMIT,
+    AnyLimit,
+    Position,
+    Private,
+    Query,
+    Request,
+    Texts,
+    Writing,
+)
 from loregraph.events.requests.methods import Methods, method
 from loregraph.events.requests.verb import Argument, HelpGroup, Option, Tool
 from loregraph.events.support import limits
@@ -62,7 +71,7 @@ class Add(Writing[Edited], frozen=True):
 
 
 class Correct(Writing[Edited], frozen=True):
-    """Only what somebody changed of an entity that they read, as one write."""
+    """Only what somebody changed of an entity, lesson, rule or chat that they read."""
 
     op = "correct"
     http = "POST"
@@ -132,6 +141,35 @@ class Share(Writing[Edited], frozen=True):
     name: Name
 
 
+class PreviewShare(Query[Publication], frozen=True):
+    """What `share` would publish. It writes nothing."""
+
+    op = "publishes"
+    http = "GET"
+
+    name: str
+
+
+class Confirm(Writing[Edited], frozen=True):
+    """Vouch for a lesson, rule or entity, in this clone only."""
+
+    op = "confirm"
+    group = HelpGroup.KNOWLEDGE
+    http = "POST"
+
+    name: Name
+
+
+class Visit(Request[Visited], frozen=True):
+    """How far the user has read what is remembered."""
+
+    op = "visit"
+    http = "POST"
+
+    seen: Position | None = None
+    """Keep this position for the next visit."""
+
+
 class Show(Query[Shown], frozen=True):
     """Show the whole text of an entity, or of any result."""
 
@@ -151,7 +189,11 @@ class Show(Query[Shown], frozen=True):
 ListedKind = Literal["lesson", "rule", "entity", "session", "command"]
 
 
-class ListMemory(Query[Results], frozen=True):
+class _Paged(Query[Listed], frozen=True, kw_only=True):
+    limit: AnyLimit = USUAL_LIMIT
+
+
+class ListMemory(_Paged, frozen=True):
     """List lessons, rules, entities and chats, newest first."""
 
     op = "list"
@@ -169,10 +211,20 @@ class ListMemory(Query[Results], frozen=True):
     type: Annotated[str | None, Option("Only this type, such as Decision.", "T")] = None
     since: Annotated[str | None, Option("Only from this date on.", "DATE")] = None
     until: Annotated[str | None, Option("Only up to this date.", "DATE")] = None
+    outcome: Annotated[Outcome | None, Option("Only lessons that ended so.", in_tool=False)] = None
+    file: Annotated[
+        str | None, Option("Only what concerns this file or folder.", "PATH", in_tool=False)
+    ] = None
+    new_since: Annotated[
+        Position | None,
+        Option("Only what the log did not hold at this position.", "POSITION", in_tool=False),
+    ] = None
+    seen: Position | None = None
+    """As `new_since`, but it only marks what is new."""
 
 
 class _Unabridged(Query[History], frozen=True, kw_only=True):
-    limit: Limit = limits.RESULTS
+    limit: AnyLimit = limits.RESULTS
 
 
 class GetHistory(_Unabridged, frozen=True):
@@ -197,6 +249,7 @@ class KnowledgeMethods(Methods):
     relate = method(Relate)
     forget = method(Forget)
     share = method(Share)
+    confirm = method(Confirm)
     show = method(Show)
     history = method(GetHistory)
     list = method(ListMemory)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from loregraph.events import viewer_replies
-from loregraph.events.requests.base import Position, Query, Request, Texts
+from loregraph.events.requests.base import USUAL_LIMIT, AnyLimit, Position, Query, Request, Texts
 from loregraph.events.support import limits
 
 
@@ -40,7 +40,11 @@ class ReadChat(Query[viewer_replies.ChatExcerpt], frozen=True):
     http = "GET"
     path: str
     line: Annotated[int, msgspec.Meta(ge=1)] = 1
-    """`limit` turns are given from the one that holds this line, and a few before it."""
+    """`limit` turns are given from the one that holds this line, and `before` before it."""
+    limit: AnyLimit = USUAL_LIMIT
+    before: Position = 4
+    turn: Position | None = None
+    """Only the turn with this index, and nothing left out of it."""
 
 
 class GetTimeline(Query[viewer_replies.Timeline], frozen=True):

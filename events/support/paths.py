@@ -73,6 +73,10 @@ class Store(msgspec.Struct, frozen=True):
         return self.path / "environment.json"
 
     @property
+    def visit(self) -> Path:
+        return self.path / "visit"
+
+    @property
     def daemon_log(self) -> Path:
         return self.path / "daemon.log"
 

@@ -21,7 +21,7 @@ Field = Annotated[
     str,
     one_of(
         "alive name type significance tags about anchor observation relation evidence extra reset"
-        " foreign_version"
+        " foreign_version sequence confirmed"
     ),
 ]
 

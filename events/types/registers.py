@@ -25,8 +25,12 @@ RESET = "reset"
 """Written by an `add` whose author saw the entity deleted; hides all older writes."""
 FOREIGN_VERSION = "foreign_version"
 """Written by each version from another tool; hides the observations of older ones."""
+SEQUENCE = "sequence"
+"""The keys of the observations, in their order. Those that it lacks follow, oldest first."""
+CONFIRMED = "confirmed"
+"""The hash of what the entity said when somebody vouched for it. It is never shared."""
 
-BOOKKEEPING = (ALIVE, RESET, FOREIGN_VERSION)
+BOOKKEEPING = (ALIVE, RESET, FOREIGN_VERSION, SEQUENCE, CONFIRMED)
 
 DOCUMENT_KEY = ""
 """No entity can have this key. Its registers hold the top-level fields of foreign exports."""
@@ -114,7 +118,7 @@ def fault_in_value(field: str, value: Any) -> str | None:
         fits = True
     elif field == TYPE:
         fits = isinstance(value, str)
-    elif field in (TAGS, ABOUT):
+    elif field in (TAGS, ABOUT, SEQUENCE):
         fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
     elif field == OBSERVATION:
         fits = isinstance(value, str | dict)

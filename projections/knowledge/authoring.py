@@ -31,6 +31,8 @@ class Addition(msgspec.Struct, frozen=True, kw_only=True):
     observations: Sequence[str] = ()
     retracted: Sequence[str] = ()
     """Observations to take back, unless they are given again."""
+    reworded: Sequence[tuple[str, str]] = ()
+    """Each an observation, and the one that takes its place in their order."""
     extras: dict[str, Any] = {}
     evidence: Sequence[dict[str, Any]] = ()
     supersedes: Sequence[str] = ()
@@ -85,7 +87,26 @@ class Author:
         gone = {found.write.slot for text in given.retracted if (found := entity.observation(text))}
         gone -= {item.slot for item in writes}
         writes += [write(field, None, key=slot_key) for field, slot_key in gone]
-        return self._revive(key, given.name, writes, private=private, after_ms=after_ms)
+        return self._revive(
+            key, given.name, writes, private=private, after_ms=after_ms, reworded=given.reworded
+        )
+
+    def confirm(self, name: str, anchors: dict[str, Any] | None) -> list[EntityEdited]:
+        """Always private. It restates nothing that a teammate may have changed meanwhile.
+
+        What analysis found is restated, as it would otherwise go with its finding.
+        """
+        entity = self._existing(name)
+        kept = self._whole.content(entity.key) if entity.is_derived else []
+        writes = [
+            msgspec.structs.replace(found.write, order=order)
+            for order, found in enumerate(kept)
+            if not (anchors and found.write.field == registers.ANCHOR)
+        ]
+        writes += [write(registers.ALIVE, True)] if kept else []
+        writes += [write(registers.ANCHOR, anchors)] if anchors else []
+        writes.append(write(registers.CONFIRMED, entity.wording))
+        return self._edits(entity.key, writes, private=True)
 
     def relate(self, source: str, kind: str, target: str) -> list[EntityEdited]:
         start, end = self._existing(source), self._existing(target)
@@ -163,6 +184,9 @@ class Author:
         ]
         writes = [msgspec.structs.replace(item, order=n) for n, item in enumerate(content)]
         writes += self._retracted_privately(key)
+        ours, theirs = entity.sequence, self._shared.entity(key).sequence
+        if not anew and ours != sorted(ours, key=lambda one: one not in theirs):
+            writes.append(write(registers.SEQUENCE, ours))
         edits = self._revive(key, entity.name, writes, private=False) if anew or writes else []
         after_ms = max((edit.ms for edit in edits if not edit.private), default=0)
         for found in self._whole.incoming(key):
@@ -177,13 +201,24 @@ class Author:
         return [item for item in ours if item.value is None]
 
     def _revive(
-        self, key: str, name: str, writes: list[Write], *, private: bool, after_ms: int = 0
+        self,
+        key: str,
+        name: str,
+        writes: list[Write],
+        *,
+        private: bool,
+        after_ms: int = 0,
+        reworded: Sequence[tuple[str, str]] = (),
     ) -> list[EntityEdited]:
+        said = {item.key for item in writes if item.value is not None}
+
         def opening(merged: MergedEntities) -> list[Write]:
             seen = merged.entity(key)
             # An existing spelling stays, as the name was given only to say which entity.
             first = [write(registers.NAME, seen.name if seen.alive else name)]
             first.append(write(registers.ALIVE, True))
+            # Not even the hash of a private wording may be in the team's sequence.
+            first += _sequence(seen, reworded, said if merged is self._shared else None)
             return [*first, write(registers.RESET, True)] if seen.alive is False else first
 
         return self._edits(key, writes, private, after_ms, opening, self._is_withheld)
@@ -237,6 +272,21 @@ def numbered_writes(field: str, values: Iterable[object]) -> list[Write]:
     """For a field with many values. Of equal ones, the last stays."""
     writes = (write(field, value, order=order) for order, value in enumerate(values))
     return list({item.key: item for item in writes}.values())
+
+
+def _sequence(
+    entity: Entity, reworded: Sequence[tuple[str, str]], only: set[str] | None
+) -> list[Write]:
+    """The write that puts each new wording where the old one stood, if any has a place to take."""
+    heirs = {
+        former.write.key: heir
+        for old, new in reworded
+        if (former := entity.observation(old))
+        for heir in [registers.slot_key(registers.OBSERVATION, new)]
+        if only is None or heir in only
+    }
+    keys = list(dict.fromkeys(heirs.get(key, key) for key in entity.sequence))
+    return [write(registers.SEQUENCE, keys)] if heirs else []
 
 
 def _relation(source: str, kind: str, target: str) -> Write:

@@ -172,4 +172,6 @@ def _stamps(entity: Entity, visible: set[Slot]) -> list[dict[str, Any]]:
 def _is_needed(entity: Entity, found: Stamped) -> bool:
     """What is forgotten or hidden is left out, but never the write that forgets or hides it."""
     write = found.write
+    if write.field == registers.SEQUENCE:
+        return bool(entity.alive) and found.edit.ms >= entity.reset_ms
     return write.slot in entity.shown or write.value is None or write.field in registers.BOOKKEEPING

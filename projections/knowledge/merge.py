@@ -51,7 +51,7 @@ class Entity(msgspec.Struct, frozen=True):
     """False once forgotten; None if it was never added, though a relation may start at it."""
     reset_ms: int
     shown: dict[Slot, Stamped]
-    """The winners that have a value and that nothing hides, oldest first."""
+    """The winners that have a value and that nothing hides: oldest first, or as `sequence` says."""
 
     def value(self, field: str, default: Any = None) -> Any:
         found = self.shown.get((field, ""))
@@ -109,6 +109,28 @@ class Entity(msgspec.Struct, frozen=True):
     def newest_ms(self) -> int:
         return max((found.edit.ms for found in self.winners.values()), default=0)
 
+    @property
+    def changed_ms(self) -> int:
+        """To confirm it changes nothing."""
+        changes = (one for one in self.winners.values() if one.write.field != registers.CONFIRMED)
+        return max((found.edit.ms for found in changes), default=0)
+
+    @property
+    def sequence(self) -> list[str]:
+        return [found.write.key for found in self.each(registers.OBSERVATION)]
+
+    @property
+    def wording(self) -> str:
+        """A hash of what it says."""
+        return registers.hash_value(sorted(self.sequence))
+
+    @property
+    def confirmed_ms(self) -> int | None:
+        """None unless it still says what was confirmed."""
+        found = self.winners.get((registers.CONFIRMED, ""))
+        holds = found and found.edit.ms >= self.reset_ms and found.write.value == self.wording
+        return found.edit.ms if found and holds else None
+
 
 def merge(key: str, edits: Iterable[EntityEdited]) -> Entity:
     winners: dict[Slot, Stamped] = {}
@@ -133,7 +155,18 @@ def merge(key: str, edits: Iterable[EntityEdited]) -> Entity:
         or not (field == registers.OBSERVATION and edit.origin in FOREIGN_ORIGINS)
     ]
     shown.sort()
-    return Entity(key, winners, alive, reset_ms, {slot: winners[slot] for _, _, _, slot in shown})
+    slots = [slot for _, _, _, slot in shown]
+    if (sequence := winners.get((registers.SEQUENCE, ""))) and sequence.edit.ms >= reset_ms:
+        slots = _in_sequence(slots, sequence.write.value or [])
+    return Entity(key, winners, alive, reset_ms, {slot: winners[slot] for slot in slots})
+
+
+def _in_sequence(slots: list[Slot], keys: list[str]) -> list[Slot]:
+    """The observations change places among themselves."""
+    places = {key: place for place, key in enumerate(keys)}
+    said = [slot for slot in slots if slot[0] == registers.OBSERVATION]
+    ordered = iter(sorted(said, key=lambda slot: places.get(slot[1], len(keys))))
+    return [next(ordered) if slot[0] == registers.OBSERVATION else slot for slot in slots]
 
 
 def _ms_of(winners: dict[Slot, Stamped], field: str) -> int:

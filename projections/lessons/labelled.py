@@ -39,6 +39,12 @@ def observations_in(entity: Entity) -> list[str]:
     return [found.text for found in entity.each(registers.OBSERVATION)]
 
 
+def last_said(entity: Entity, label: str) -> str:
+    """Two teammates may each have corrected it, and then the later one holds."""
+    said = sorted(entity.each(registers.OBSERVATION), key=lambda found: found.edit.ms)
+    return next(reversed(by_label(found.text for found in said)[label]), "")
+
+
 def verdict_of(said: str) -> tuple[Outcome | None, str]:
     """Of "fixed. The tests pass.", the outcome and what shows it."""
     word, _, basis = said.partition(".")
@@ -51,7 +57,7 @@ def added_story(entity: Entity) -> Story:
     """An observation with no label is the advice."""
     said = by_label(observations_in(entity))
     fixes = texts([said["fix"], entity.extra("solution")])
-    outcome, basis = verdict_of(next(reversed(said["outcome"]), ""))
+    outcome, basis = verdict_of(last_said(entity, "outcome"))
     return Story(
         problems=texts([said["problem"], entity.extra("problem")]) or [entity.name],
         errors=texts(said["error"]),

@@ -3,23 +3,26 @@
 import bisect
 
 from loregraph.events.log.reader import LogReader
+from loregraph.events.requests.viewer import ReadChat
 from loregraph.events.support.dates import iso, iso_or_none
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.observed import TurnSeen
 from loregraph.events.viewer_replies import ChatBlock, ChatExcerpt, ChatTurn, Stop, Timeline
 from loregraph.projections.queries.chats.exchanges import Exchange
-from loregraph.projections.queries.chats.hits import chat_name
+from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.events import intact_events
+from loregraph.projections.queries.knowledge.adoption import adopter
+from loregraph.projections.queries.knowledge.entities import describe
 from loregraph.projections.view import View
 
-_TURNS_BEFORE = 4
 _MOST_CHARS = {"prose": 20_000}
 _MOST_TOOL_CHARS = 3000
 _MOST_STOPS = 200
 
 
-def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> ChatExcerpt:
+def chat(view: View, log: LogReader, request: ReadChat) -> ChatExcerpt:
     """From the log and not the file, so secrets are masked and erased text is gone."""
+    path, line, is_whole = request.path, request.line, request.turn is not None
     known = view.state.sessions.transcripts.values()
     found = [one for one in known if one.path == path and view.transcript(one.key)]
     if not found:
@@ -27,20 +30,32 @@ def chat(view: View, log: LogReader, path: str, line: int, limit: int) -> ChatEx
     transcript = min(found, key=lambda one: one.checkout != view.checkout)
     turns = Exchange(transcript.key, 0, len(transcript.turns)).turns(view)
     cited = max(bisect.bisect_right(turns, line, key=lambda turn: turn[2].first_line) - 1, 0)
-    start, end = max(cited - _TURNS_BEFORE, 0), min(cited + limit, len(turns))
+    start, end = max(cited - request.before, 0), min(cited + request.limit, len(turns))
+    if request.turn is not None:
+        start, end = min(request.turn, len(turns)), min(request.turn + 1, len(turns))
     events = intact_events(log, {turn.position for _, turn, _ in turns[start:end]})
     shown = [
         ChatTurn(
             "subagent" if event.sidechain else event.role,
             place.lines,
             iso_or_none(place.time_ms),
-            [_block(block.kind, block.text) for block in event.blocks],
+            [_block(block.kind, block.text, is_whole=is_whole) for block in event.blocks],
         )
         for _, turn, place in turns[start:end]
         if isinstance(event := events[turn.position], TurnSeen)
     ]
-    title, later = chat_name(transcript), len(turns) - end
-    return ChatExcerpt(path=path, title=title, turns=shown, earlier=start, later=later)
+    hit = session_hit(view, transcript)
+    own = adopter(view, hit.id)
+    return ChatExcerpt(
+        path=path,
+        title=hit.title,
+        turns=shown,
+        earlier=start,
+        later=len(turns) - end,
+        session=hit.id,
+        private=view.is_private(transcript),
+        noted=describe(view, own.key) if own else None,
+    )
 
 
 def timeline(view: View) -> Timeline:
@@ -54,6 +69,6 @@ def timeline(view: View) -> Timeline:
     return Timeline(stops=stops, commits=len(line))
 
 
-def _block(kind: str, text: str) -> ChatBlock:
-    most = _MOST_CHARS.get(kind, _MOST_TOOL_CHARS)
+def _block(kind: str, text: str, *, is_whole: bool) -> ChatBlock:
+    most = len(text) if is_whole else _MOST_CHARS.get(kind, _MOST_TOOL_CHARS)
     return ChatBlock(kind, text[:most], max(len(text) - most, 0))

@@ -2,7 +2,7 @@
 
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Entity
-from loregraph.projections.lessons.labelled import by_label, observations_in
+from loregraph.projections.lessons.labelled import by_label, last_said, observations_in
 from loregraph.projections.view import View
 
 
@@ -26,7 +26,7 @@ def titles_in(entity: Entity) -> list[str]:
 
 
 def title_of(entity: Entity) -> str:
-    return next(reversed(titles_in(entity)), entity.name)
+    return last_said(entity, "title") or entity.name
 
 
 def retitled(view: View, title: str) -> Entity | None:

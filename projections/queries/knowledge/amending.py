@@ -15,8 +15,9 @@ from loregraph.events.types.registers import key_of
 from loregraph.projections.knowledge.authoring import Addition, no_entity
 from loregraph.projections.knowledge.merge import Entity
 from loregraph.projections.knowledge.merged_entities import MergedEntities
+from loregraph.projections.lessons.labelled import observations_in, split_label
 from loregraph.projections.queries.knowledge.anchors import anchor_of
-from loregraph.projections.queries.knowledge.staleness import present_places
+from loregraph.projections.queries.knowledge.staleness import is_stale, present_places
 from loregraph.projections.view import View
 
 
@@ -36,6 +37,8 @@ class Correction(msgspec.Struct, frozen=True, kw_only=True):
     significance: int | None = None
     observations: ListChange = ListChange()
     reworded: Sequence[tuple[str, str]] = ()
+    private_title: str | None = None
+    """The observation that holds a title which may not become its name."""
     tags: ListChange = ListChange()
     about: ListChange = ListChange()
 
@@ -70,7 +73,7 @@ def divide_addition(view: View, given: Addition) -> list[Addition]:
     is_relabelling = given.type or given.significance or given.tags is not None
     if not is_relabelling or given.about is not None or given.observations:
         sides.anchor()
-    return sides.additions()
+    return sides.additions(given.reworded)
 
 
 def divide_correction(view: View, given: Correction) -> list[Addition]:
@@ -88,11 +91,24 @@ def divide_correction(view: View, given: Correction) -> list[Addition]:
     for text in [*given.observations.removed, *(old for old, _ in given.reworded)]:
         if sides.whole.observation(text):
             sides.say("retracted", text)
+    if given.private_title:
+        sides.say("observations", given.private_title, private=True)
+        for text in observations_in(sides.whole):
+            if split_label(text)[0] == "title":
+                sides.say("retracted", text, private=True)
     sides.change_list("tags", given.tags)
     sides.change_list("about", given.about)
     if not sides.is_empty and (given.reworded or given.observations.added or given.about):
         sides.anchor()
-    return sides.additions()
+    return sides.additions(given.reworded)
+
+
+def renewed_anchors(view: View, name: str) -> dict[str, Any] | None:
+    """What its code holds now, if it is stale."""
+    entity = view.state.knowledge.merged().entity(key_of(name))
+    if not (entity.alive and is_stale(view, entity)):
+        return None
+    return {place: anchor_of(view, place) for place in entity.about}
 
 
 def session_as_amended(merged: MergedEntities, key: str, *, private: bool) -> Entity:
@@ -179,9 +195,9 @@ class _Sides:
                 self.put("about", seen, private=True)
             self.put("anchors", self._anchors(seen), private=True)
 
-    def additions(self) -> list[Addition]:
+    def additions(self, reworded: Sequence[tuple[str, str]]) -> list[Addition]:
         return [
-            Addition(name=self._name, private=private, **fields)
+            Addition(name=self._name, private=private, reworded=reworded, **fields)
             for private, fields in sorted(self._fields.items())
         ]
 

@@ -9,7 +9,7 @@ import msgspec
 from loregraph.events import replies
 from loregraph.events.support.dates import DAY_MS, iso, iso_or_none
 from loregraph.events.types import registers
-from loregraph.events.types.authored import AUTHORED_RANK
+from loregraph.events.types.authored import AUTHORED_RANK, EntityEdited, Write
 from loregraph.events.types.registers import key_of
 from loregraph.events.types.values import Evidence
 from loregraph.projections.knowledge.authoring import no_entity
@@ -21,6 +21,7 @@ from loregraph.projections.view import View
 
 # An edit with no time is at 0, and each one that supersedes it a moment later.
 _UNDATED_MS = DAY_MS
+_UNREAD = (*registers.BOOKKEEPING, registers.NAME, registers.ANCHOR)
 
 
 def show(view: View, name: str) -> replies.Shown:
@@ -54,6 +55,7 @@ def describe(view: View, key: str) -> replies.Entity:
         fields=extras,
         stale=bool(reasons),
         stale_because=reasons,
+        confirmed=iso_or_none(entity.confirmed_ms),
         private_observations=_observations(hidden),
         private_tags=[tag for tag in entity.tags if tag not in shared.tags],
         private_about=[place for place in about if place not in public_about],
@@ -78,7 +80,7 @@ def _observations(shown: Iterable[Stamped]) -> list[str]:
 
 
 def updated_ms(entity: Entity) -> int | None:
-    return entity.newest_ms if entity.newest_ms >= _UNDATED_MS else None
+    return entity.changed_ms if entity.changed_ms >= _UNDATED_MS else None
 
 
 def evidence_of(entity: Entity) -> list[Evidence]:
@@ -94,6 +96,23 @@ def _cited(shown: Iterable[Stamped]) -> list[Evidence]:
             with contextlib.suppress(msgspec.ValidationError):
                 cited.append(msgspec.convert(found.write.value, Evidence))
     return cited
+
+
+def published(view: View, edits: Iterable[EntityEdited]) -> list[replies.Published]:
+    """What teammates would read in these edits."""
+    found = []
+    for edit in (one for one in edits if not one.private):
+        names = (item.value for item in edit.writes if item.field == registers.NAME)
+        values = [_named(item) for item in edit.writes if item.field not in _UNREAD]
+        told = [pair for pair in values if pair[0] != registers.STANDS_FOR]
+        found.append(replies.Published(next(names, view.knowledge.entity(edit.key).name), told))
+    return found
+
+
+def _named(write: Write) -> tuple[str, Any]:
+    """An extra goes by its own name."""
+    is_extra = write.field == registers.EXTRA and write.value is not None
+    return (write.key, write.value["is"]) if is_extra else (write.field, write.value)
 
 
 def history(view: View, name: str, limit: int) -> replies.History:
@@ -114,7 +133,7 @@ def history(view: View, name: str, limit: int) -> replies.History:
             if former is None or (counts and not former.counts):
                 removed = texts.get(found.write.slot) if found.write.value is None else None
                 listed[found.identity] = _written(entity, found, row.position, counts, removed)
-    writes = list(listed.values())
+    writes = [one for identity, one in listed.items() if identity[0] != registers.SEQUENCE]
     return replies.History(writes=writes[-limit:], truncated=len(writes) > limit)
 
 
@@ -124,11 +143,11 @@ def _written(
     write, edit = found.write, found.edit
     winner = entity.winners.get(write.slot)
     won = counts and winner is not None and winner.identity == found.identity
-    is_extra = write.field == registers.EXTRA and write.value is not None
+    field, value = _named(write)
     hideable = write.value is not None and write.field not in registers.BOOKKEEPING
     return replies.Written(
-        field=write.key if is_extra else write.field,
-        value=write.value["is"] if is_extra else write.value,
+        field=field,
+        value=value,
         removed=removed,
         author=edit.author,
         time=iso(edit.ms),

@@ -54,7 +54,7 @@ def _overview(key: str, bodies: tuple[bytes, ...]) -> EntityOverview | None:
         confidence if confidence is not None and 0 <= confidence <= 1 else 1.0,
         "auto" if entity.is_derived else "manual",
         min(edit.ms for edit in edits),
-        entity.newest_ms,
+        entity.changed_ms,
         tuple(entity.about),
         tuple((registers.relation_type(one.write.value), one.target) for one in relations),
     )

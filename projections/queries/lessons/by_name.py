@@ -83,6 +83,7 @@ def as_entity(view: View, lesson: Lesson) -> replies.Entity:
         stale=lesson.stale,
         stale_because=[_STALE] * lesson.stale,
         private_observations=lesson.observations(),
+        private_evidence=[item for item in lesson.evidence if item.path and lesson.private],
     )
 
 

@@ -79,6 +79,12 @@ def builds_on_private(merged: MergedEntities, name: str, observations: Sequence[
     return not origin_of(shared) or any(set(ours[one]) != set(theirs[one]) for one in touched)
 
 
+def same_parts(former: Sequence[str], added: Sequence[str]) -> list[tuple[str, str]]:
+    """Each observation that is replaced, with the new one of its label."""
+    heirs = {split_label(text)[0]: text for text in reversed(added)}
+    return [(text, heirs[label]) for text in former if (label := split_label(text)[0]) in heirs]
+
+
 def revision(entity: Entity, observations: Sequence[str]) -> tuple[list[str], list[str]]:
     """The observations to add, and those that they replace."""
     former, added = observations_in(entity), list(observations)

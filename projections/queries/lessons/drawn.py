@@ -139,6 +139,9 @@ class _Reader:
             return None
         read = self._learnt if lessons.kind_of(name) == "lesson" else self._said
         if (found := read(name, revision)) and (entity := adopter(view, found.id)):
+            if found.stale and entity.confirmed_ms:
+                since = replace(found, time_ms=entity.confirmed_ms)
+                found = replace(found, stale=self._is_stale(since))
             return _as_corrected(view, found, entity)
         return found
 
