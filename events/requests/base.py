@@ -12,15 +12,9 @@ from loregraph.events.support.errors import bad_request
 
 ReplyT = TypeVar("ReplyT", default=Any)
 
-Limit = Annotated[
-    int,
-    msgspec.Meta(ge=1, le=limits.RESULTS),
-    Option("Items per list. Raise it for a longer answer.", "N"),
-]
-AnyLimit = Annotated[
-    int, msgspec.Meta(ge=1, le=2**31), Option("Items per list. Raise it for a longer answer.", "N")
-]
-"""Of a list that is not ranked, and so can be read to its end."""
+_LIMIT = Option("Items per list. Raise it for a longer answer.", "N")
+Limit = Annotated[int, msgspec.Meta(ge=1, le=limits.RESULTS), _LIMIT]
+AnyLimit = Annotated[int, msgspec.Meta(ge=1, le=2**31), _LIMIT]
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 ExportFormat = Literal["ukb", "ua", "cckms", "graphml", "agents"]
 Moment = str | Position
@@ -77,6 +71,12 @@ class Query(Request[ReplyT], frozen=True, kw_only=True):
         Moment | None,
         Option("Exactly what this log held then.", "POSITION|DATE", one_of="time", in_tool=False),
     ] = None
+
+
+class Unranked(Query[ReplyT], frozen=True, kw_only=True):
+    """A list that can be read to its end."""
+
+    limit: AnyLimit = USUAL_LIMIT
 
 
 class Writing(Request[ReplyT], frozen=True, kw_only=True):

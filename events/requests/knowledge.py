@@ -7,13 +7,13 @@ import msgspec
 
 from loregraph.events.replies import Edited, History, Listed, Outcome, Publication, Shown, Visited
 from loregraph.events.requests.base import (
-    USUAL_LIMIT,
     AnyLimit,
     Position,
     Private,
     Query,
     Request,
     Texts,
+    Unranked,
     Writing,
 )
 from loregraph.events.requests.methods import Methods, method
@@ -189,11 +189,7 @@ class Show(Query[Shown], frozen=True):
 ListedKind = Literal["lesson", "rule", "entity", "session", "command"]
 
 
-class _Paged(Query[Listed], frozen=True, kw_only=True):
-    limit: AnyLimit = USUAL_LIMIT
-
-
-class ListMemory(_Paged, frozen=True):
+class ListMemory(Unranked[Listed], frozen=True):
     """List lessons, rules, entities and chats, newest first."""
 
     op = "list"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from loregraph.events import viewer_replies
-from loregraph.events.requests.base import USUAL_LIMIT, AnyLimit, Position, Query, Request, Texts
+from loregraph.events.requests.base import Position, Query, Request, Texts, Unranked
 from loregraph.events.support import limits
 
 
@@ -35,13 +35,12 @@ class ReadCommit(Query[viewer_replies.CommitPage], frozen=True):
     revision: str
 
 
-class ReadChat(Query[viewer_replies.ChatExcerpt], frozen=True):
+class ReadChat(Unranked[viewer_replies.ChatExcerpt], frozen=True):
     op = "chat"
     http = "GET"
     path: str
     line: Annotated[int, msgspec.Meta(ge=1)] = 1
     """`limit` turns are given from the one that holds this line, and `before` before it."""
-    limit: AnyLimit = USUAL_LIMIT
     before: Position = 4
     turn: Position | None = None
     """Only the turn with this index, and nothing left out of it."""

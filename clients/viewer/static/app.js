@@ -13,10 +13,18 @@ import { Outage } from "./outage.js";
 import { Explore } from "./views/explore.js";
 import { Impact } from "./views/impact.js";
 import { Lessons } from "./views/lessons.js";
+import { Memory } from "./views/memory.js";
 import { Time } from "./views/time.js";
 import { Workflow } from "./views/workflow.js";
 
-const VIEWS = { graph: Explore, time: Time, impact: Impact, lessons: Lessons, workflow: Workflow };
+const VIEWS = {
+  graph: Explore,
+  time: Time,
+  impact: Impact,
+  lessons: Lessons,
+  workflow: Workflow,
+  memory: Memory,
+};
 const LINKS = {
   connecting: ["Connecting", ""],
   live: ["Live", "good"],

@@ -112,6 +112,7 @@ def test_knowledge_is_added_corrected_shared_and_forgotten_in_place(repo, lore, 
     expect(page.locator(".observations")).to_have_text("One rate, but for books")
     assert lore.show("Flat VAT").entity.private
     page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Yes, share").click()
     expect(page.locator("aside")).to_contain_text("to share it")
     entity = lore.show("Flat VAT").entity
     assert (entity.private, entity.about, entity.type) == (False, ["shop/tax.py"], "Decision")
@@ -119,8 +120,8 @@ def test_knowledge_is_added_corrected_shared_and_forgotten_in_place(repo, lore, 
     expect(page.locator("aside")).to_contain_text("One rate for all")
     page.get_by_label("significance", exact=True).select_option("8")
     wait_for_node(page, "entity:flat vat", present=False)
-    page.get_by_role("button", name="Forget").click()
-    page.get_by_role("button", name="Yes, forget").click()
+    page.get_by_role("button", name="Dismiss").click()
+    page.get_by_role("button", name="Yes, dismiss").click()
     expect(page.locator("aside")).to_contain_text("Overview")
     assert lore.status().counts.entities == 0
 
@@ -151,7 +152,7 @@ def test_a_correction_is_one_write_of_only_what_the_person_changed(repo, lore, p
     files = set(os.listdir(repo.root / CHANGES))
     save(page)
     entity = lore.show("VAT").entity
-    assert set(entity.observations) == {"Two rates", "Mine", "Books are free", "So is bread"}
+    assert entity.observations == ["Two rates", "Books are free", "So is bread", "Mine"]
     assert (entity.type, entity.significance, entity.about) == ("Decision", 9, places)
     assert entity.tags == ["net, gross", "cli", "new"]
     (file,) = set(os.listdir(repo.root / CHANGES)) - files
@@ -176,6 +177,7 @@ def test_a_double_click_or_a_second_try_after_a_lost_reply_writes_once(repo, lor
     page.get_by_label("Keep it private").check()
     page.get_by_role("button", name="Save").dblclick()
     page.get_by_role("button", name="Share").dblclick()
+    page.get_by_role("button", name="Yes, share").dblclick()
     expect(page.locator("aside")).to_contain_text("to share it")
     assert writes() == 2
 
@@ -213,7 +215,7 @@ def test_what_is_private_is_marked_and_no_correction_publishes_it(repo, lore, pa
     assert "hush" not in published(repo).lower()
     assert all(text in published(repo) for text in ("Books are free", '"law"', "shop/crat.py"))
     marked = page.locator(".observations li", has=page.locator(".badge", has_text="private"))
-    expect(marked).to_have_text([re.compile("hush two"), re.compile("hush one, reworded")])
+    expect(marked).to_have_text([re.compile("hush one, reworded"), re.compile("hush two")])
     expect(page.locator("aside .notice", has_text="shop/crat.py")).to_contain_text("shop/cart.py")
     page.visit("q=reworded")
     expect(page.locator(".hit", has_text="reworded").locator(".badge")).to_have_text("private")
@@ -373,4 +375,4 @@ def test_a_superseded_rule_is_found_and_opened(rule, page):
     page.visit("q=british&kind=rule")
     page.locator(".hit", has_text="superseded").locator(".title").click()
     expect(page.locator("aside.details")).to_contain_text("Rule: Use British spelling")
-    expect(page.locator("aside.details")).to_contain_text("superseded by rule:")
+    expect(page.locator("aside.details")).to_contain_text("superseded by a later rule")

@@ -1,47 +1,91 @@
 // A transcript, opened at the cited turn.
-import { useEffect, useRef } from "../libraries.min.js";
+import { useEffect, useRef, useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
-import { go } from "../lib/route.js";
-import { counted, html, minute } from "../lib/format.js";
-import { Answer, Prose } from "../lib/ui.js";
+import { counted, html, minute, number } from "../lib/format.js";
+import { go, href, useRoute } from "../lib/route.js";
+import { Answer, Failure, Private, Prose } from "../lib/ui.js";
+import { NO_FILTERS } from "../views/memory_filters.js";
+import { Observations } from "./entity.js";
+import { Tending } from "./tending.js";
 
 const TOOL_BLOCKS = { call: "Tool call", output: "Output", thinking: "Thinking" };
+const [BEFORE, PAGE] = [4, 30];
 
 export function ChatDetails({ name, when, lines }) {
-  const chat = useQuery("chat", { path: name, line: lines?.[0] || 1, limit: 30, ...when });
-  const cited = useRef();
-  useEffect(
-    () => cited.current?.scrollIntoView({ block: "start" }),
-    [Boolean(chat.data), lines?.[0]],
-  );
-  const moveTo = (turn) => go({ lines: `${turn.lines[0]}-${turn.lines[0]}` }, { replace: true });
-  const isCited = (turn) => lines && turn.lines[0] <= lines[1] && lines[0] <= turn.lines[1];
-  return html`<${Answer} of=${chat}>${({ title, turns, earlier, later }) => html`
-    <p class="muted">Chat · ${name}</p><h2>${title}</h2>
-    ${earlier > 0 && html`<button onClick=${() => moveTo(turns[0])}>${counted(earlier, "earlier turn")}</button>`}
-    ${turns.map(
-      (
-        turn,
-      ) => html`<article key=${turn.lines[0]} class="turn ${turn.role} ${isCited(turn) ? "cited" : ""}"
-        ref=${turn === turns.find(isCited) ? cited : undefined}>
-      <small><strong>${turn.role}</strong> · line ${turn.lines[0]} · ${minute(turn.time)}</small>
-      ${turn.blocks.map((block) => html`<${Block} ...${block} />`)}
-    </article>`,
-    )}
-    ${later > 0 && html`<button onClick=${() => moveTo(turns.at(-1))}>${counted(later, "later turn")}</button>`}`}<//>`;
+  const route = useRoute();
+  const line = lines?.[0] || 1;
+  // Another citation starts afresh.
+  const key = (side) => `more.${side}.${line}`;
+  const before = Number(route.get(key("earlier"))) || BEFORE;
+  const limit = Number(route.get(key("later"))) || PAGE;
+  const chat = useQuery("chat", { path: name, line, before, limit, ...when }, { keep: true });
+  const rest = (side, shown, left) =>
+    html`<${Rest} side=${side} left=${left} onShow=${(more) => go({ [key(side)]: shown + more }, { replace: true })} />`;
+  return html`<${Answer} of=${chat}>${(data) => html`
+    <${Heading} ...${data} canTend=${!when.as_of} />
+    ${rest("earlier", before, data.earlier)}
+    <${Turns} chat=${data} lines=${lines} when=${when} />
+    ${rest("later", limit, data.later)}`}<//>`;
 }
 
-function Block({ kind, text, left_out: leftOut }) {
-  const rest = leftOut > 0 && `\n… and ${counted(leftOut, "more character")}`;
+function Heading({ path, title, session, noted, canTend, private: isPrivate }) {
+  return html`<p class="muted">Chat · ${path}<${Private} when=${isPrivate} /></p>
+    <h2>${title}</h2>
+    ${noted && html`<${Observations} entity=${noted} />`}
+    ${
+      canTend &&
+      html`<${Tending} id=${session} path=${path} shared=${noted?.private === false && "wholly"}
+      onDismissed=${() => go({ node: null, lines: null })} />`
+    }
+    <p><a href=${href(drawnFrom(path))}>What was drawn from it</a></p>`;
+}
+
+function drawnFrom(path) {
+  return { ...NO_FILTERS, view: "memory", "memory.file": path, "memory.show": "all" };
+}
+
+function Rest({ side, left, onShow }) {
+  if (!left) return null;
+  return html`<p class="row wrap more"><small>${counted(left, `${side} turn`)}</small>
+    ${left > PAGE && html`<button onClick=${() => onShow(PAGE)}>Show ${PAGE} ${side}</button>`}
+    <button onClick=${() => onShow(left)}>Show all ${side}</button></p>`;
+}
+
+function Turns({ chat: { path, turns, earlier }, lines, when }) {
+  const isCited = (turn) => lines && turn.lines[0] <= lines[1] && lines[0] <= turn.lines[1];
+  const first = turns.find(isCited);
+  const cited = useRef();
+  useEffect(() => void cited.current?.scrollIntoView({ block: "start" }), [first?.lines[0]]);
+  return turns.map(
+    (turn, n) => html`<article key=${earlier + n} ref=${turn === first ? cited : undefined}
+        class="turn ${turn.role} ${isCited(turn) ? "cited" : ""}">
+      <${Turn} turn=${turn} wholly=${{ path, turn: earlier + n, ...when }} /></article>`,
+  );
+}
+
+/** `wholly` asks for this turn with nothing left out. */
+function Turn({ turn, wholly }) {
+  const [wantsAll, setWantsAll] = useState(false);
+  const whole = useQuery("chat", wantsAll ? wholly : null);
+  const { blocks } = whole.data?.turns[0] ?? turn;
+  const facts = [`line ${number(turn.lines[0])}`, minute(turn.time)].filter(Boolean);
+  return html`<small><strong>${turn.role}</strong> · ${facts.join(" · ")}</small>
+    ${blocks.map((block) => html`<${Block} ...${block} onRest=${() => setWantsAll(true)} />`)}
+    ${whole.error && html`<${Failure} error=${whole.error} />`}`;
+}
+
+function Block({ kind, text, left_out: leftOut, onRest }) {
+  const rest =
+    leftOut > 0 &&
+    html`<button class="link" onClick=${onRest}>Show the other ${counted(leftOut, "character")}</button>`;
   if (kind !== "prose") {
-    return html`<details><summary>${TOOL_BLOCKS[kind]} <span class="muted">${text.slice(0, 160).replace(/<\/?summary>|\*\*|Tool use: /g, "")}</span></summary><pre>${text}${rest}</pre></details>`;
+    const opening = text.slice(0, 160).replace(/<\/?summary>|\*\*|Tool use: /g, "");
+    return html`<details><summary>${TOOL_BLOCKS[kind]} <span class="muted">${opening}</span></summary>
+      <pre>${text}</pre>${rest}</details>`;
   }
-  const parts = text
-    .split(/^```.*\n?/m)
-    .map((part, n) =>
-      n % 2
-        ? html`<pre>${part}</pre>`
-        : html`<p><${Prose} text=${part.replaceAll("**", "").trim()} /></p>`,
-    );
-  return html`${parts}${rest}`;
+  const draw = (part, n) =>
+    n % 2
+      ? html`<pre>${part}</pre>`
+      : html`<p><${Prose} text=${part.replaceAll("**", "").trim()} /></p>`;
+  return html`${text.split(/^```.*\n?/m).map(draw)}${rest}`;
 }

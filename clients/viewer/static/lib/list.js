@@ -6,6 +6,8 @@ import { go, useRoute } from "./route.js";
 
 const PAGE = 10;
 const MOST_ASKED = 1000;
+/** The `most` of a list that is not ranked, which the daemon gives to its end. */
+export const ENDLESS = 2 ** 31;
 
 /** How many items of the list with this name are wanted. */
 function useLength(name, page) {
@@ -13,10 +15,10 @@ function useLength(name, page) {
 }
 
 /** A query whose `limit` is enough for each of these lists. */
-export function useListed(op, args, names, { page = PAGE, ...options } = {}) {
+export function useListed(op, args, names, { page = PAGE, most = MOST_ASKED, ...options } = {}) {
   const route = useRoute();
   const wanted = Math.max(page, ...names.map((name) => Number(route.get(`more.${name}`)) || 0));
-  const limit = Math.min(wanted, MOST_ASKED);
+  const limit = Math.min(wanted, most);
   return useQuery(op, args && { ...args, limit }, options);
 }
 
@@ -36,11 +38,20 @@ function useFocusOnNew(length) {
  * `children` draws an item. `total` is the whole list's length where `items` is only its start, and
  * `hasMore` says that there are more which nobody counted.
  */
-export function List({ name, items, total = items.length, hasMore, page = PAGE, style, children }) {
+export function List({
+  name,
+  items,
+  total = items.length,
+  hasMore,
+  page = PAGE,
+  most = MOST_ASKED,
+  style,
+  children,
+}) {
   const length = useLength(name, page);
   const shown = items.slice(0, length);
   const isCut = hasMore || shown.length < total;
-  const canGrow = length < MOST_ASKED || shown.length < items.length;
+  const canGrow = length < most || shown.length < items.length;
   const [list, focusNext] = useFocusOnNew(shown.length);
   const show = (count) => {
     focusNext();

@@ -34,7 +34,8 @@ export function toggled(list, item) {
 }
 
 export function isChat(path) {
-  return path.startsWith("/") || `/${path}`.includes("/.specstory/");
+  const isInRef = /^(refs\/.*|entire\/checkpoints\/v1):/.test(path);
+  return isInRef || /^\/|(^|\/)(\.specstory\/|\.aider\.chat\.history\.md$)/.test(path);
 }
 
 /** What opens a hit, or an item of evidence. */

@@ -13,7 +13,9 @@ export const store = {
   dark: false,
   /** By form, what is typed and not yet saved. It may be private, so it is in no address. */
   drafts: JSON.parse(sessionStorage.getItem(DRAFTS) ?? "{}"),
-  /** The last write's reply, which may be shown by the panel that opens next. */
+  /** The log's position when Memory was last visited, once that is known. */
+  seen: null,
+  /** The last write: the `id` of what it changed, and its `reply`. */
   written: null,
 };
 const listeners = new Set();

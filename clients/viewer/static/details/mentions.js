@@ -1,0 +1,45 @@
+// Text in which the commits and files that its subject cites are links.
+import { html } from "../lib/format.js";
+import { href } from "../lib/route.js";
+import { Long } from "../lib/ui.js";
+
+/** What opens a place in the code: PATH, PATH:LINE or PATH:SYMBOL. */
+export function placeTarget(place) {
+  const [, path, line] = place.match(/^(.*):(\d+)$/) ?? [];
+  if (line) return { node: `file:${path}`, lines: `${line}-${line}` };
+  return { node: `${place.includes(":") ? "symbol" : "file"}:${place}`, lines: null };
+}
+
+/** What a word names, as far as a hit or an entity tells. An end of a path must fit only one. */
+export function mentioned(word, { about = [], evidence = [], isElsewhere }) {
+  if (isElsewhere) return null;
+  if (/^(lesson|rule):[\da-f]{4,}$/.test(word)) return { node: word, lines: null };
+  const cited = word.length >= 7 && evidence.find((item) => item.commit?.startsWith(word));
+  if (cited) return { node: `commit:${cited.commit}`, lines: null };
+  if (!/[./]/.test(word)) return null;
+  const places = about.filter(
+    (place) => `/${place}`.endsWith(`/${word}`) || word.endsWith(`/${place}`),
+  );
+  return places.length === 1 ? placeTarget(places[0]) : null;
+}
+
+export function Mentions({ text, of }) {
+  const linked = (part) =>
+    part.split(/([\w./:@-]*\w)/).reduce(
+      (pieces, word) => {
+        const to = mentioned(word, of);
+        if (to) pieces.push(html`<a class="mention" href=${href(to)}>${word}</a>`, "");
+        else pieces[pieces.length - 1] += word;
+        return pieces;
+      },
+      [""],
+    );
+  return text
+    .split(/`([^`\n]+)`/)
+    .map((part, n) => (n % 2 ? html`<code>${linked(part)}</code>` : linked(part)));
+}
+
+/** As `Mentions`, folded if it is long. */
+export function Told({ text, of, chars }) {
+  return html`<${Long} text=${text} chars=${chars} as=${(props) => Mentions({ ...props, of })} />`;
+}
