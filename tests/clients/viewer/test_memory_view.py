@@ -45,10 +45,10 @@ def test_memory_is_browsed_and_tended_and_opens_on_what_is_new(taught, repo, lor
     page.get_by_label("File or folder").fill("shop")
     expect_cards(page, lore.list(file="shop"))
     page.get_by_role("link", name="Clear filters").click()
-    page.get_by_label("Kind").select_option("chat")
+    page.get_by_label("Kind").select_option("lesson")
     page.get_by_label("From").fill("2026-03-02")
     page.reload()
-    expect_cards(page, lore.list(kind="session", since="2026-03-02"))
+    expect_cards(page, lore.list(kind="lesson", since="2026-03-02"))
     page.get_by_role("link", name="Clear filters").click()
 
     expect(card(SLOW).locator(".badge.private")).to_be_visible()

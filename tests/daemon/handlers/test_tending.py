@@ -63,7 +63,7 @@ def test_a_confirmation_lasts_and_is_never_published(taught, repo, lore):
 
 
 def test_what_is_previewed_is_what_is_published(taught, repo, lore):
-    (chat,) = lore.list(kind="session", until="2026-03-01").results
+    chat = next(hit for hit in lore.list(kind="session").results if hit.path == path_of(1))
     position = lore.status().position
     preview = lore.call(PreviewShare(chat.id)).entities
     assert lore.status().position == position
