@@ -74,6 +74,8 @@ def test_the_graph_expands_filters_searches_and_leads_to_source_and_chat(repo, l
     expect(page.locator("aside")).to_contain_text("cart.py")
 
     page.reload()
+    expect(page.locator("aside")).to_contain_text("Imported by")
+    page.go_back()
     expect(page.locator(".line.cited")).to_contain_text("0.2")
     wait_for_node(page, "symbol:shop/tax.py:vat")
     page.keyboard.press("Escape")
@@ -362,7 +364,9 @@ def test_a_chat_that_is_gone_opens_and_an_unread_change_is_named(repo, lore, pag
     page.locator(".hit", has_text="file gone").first.click()
     expect(page.locator(".turn.cited")).to_contain_text("The zebra rule says so.")
     page.visit("view=impact")
-    expect(page.locator("main")).to_contain_text("big.py: it is larger than 1 MB")
+    expect(page.locator("[data-list='impact.unread']")).to_contain_text(
+        re.compile("big.py.*larger than 1 MB")
+    )
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 // A file, a folder or a symbol: its source, why it is so, and its ties to the rest.
-import { useEffect } from "../libraries.min.js";
+import { useEffect, useLayoutEffect, useRef } from "../libraries.min.js";
 import { refresh, useQuery } from "../lib/api.js";
 import { counted, html, percent, person } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
@@ -34,6 +34,8 @@ export function CodeDetails({ name, when, lines }) {
   const source = useQuery("source", isFolder ? null : { path: place, ...when });
   const tabs = isFolder ? ["Links", "History"] : ["Source", "Why", "Links", "History"];
   const [tab, choose] = useTab(tabs);
+  const head = useRef();
+  useLayoutEffect(() => head.current.closest("aside").scrollTo(0, 0), [tab]);
   const path = node?.path ?? source.data?.path;
   const title = node?.title ?? source.data?.symbol?.name ?? path ?? name;
   const mayBeFolder = source.error && explained.loading;
@@ -48,11 +50,13 @@ export function CodeDetails({ name, when, lines }) {
       ${path && path !== title && html`<a href=${href(target({ path }))}><small>${path}</small></a>`}
       ${node?.layer && html`<a href=${href({ node: `layer:${node.layer}`, lines: null })}><small>${node.layer}</small></a>`}
       <a href=${href({ view: "impact", path: place, base: null, staged: null, node: null, lines: null })}><small>What would a change break?</small></a></p>
-    <h2>${title}</h2>
+    <div class="code-head" ref=${head}>
+      <h2>${title}</h2>
+      ${explained.data && html`<${Owners} owners=${explained.data.owners} />`}
+      <${Tabs} names=${tabs} chosen=${tab} onChoose=${choose} />
+    </div>
     ${node?.summary && html`<p class="muted"><${Long} text=${node.summary} chars=${160} /></p>`}
-    ${explained.data && html`<${Owners} owners=${explained.data.owners} />`}
     ${node?.partly_parsed && html`<p class="notice">Part of this file could not be parsed, so some of its symbols and links may be missing.</p>`}
-    <${Tabs} names=${tabs} chosen=${tab} onChoose=${choose} />
     ${pages[tab]}`;
 }
 

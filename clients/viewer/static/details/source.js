@@ -15,7 +15,8 @@ const ASKING = "line";
 export function Source({ source, lines, when }) {
   const route = useRoute();
   const { path, text, symbol, notes } = source;
-  const authors = useAuthors(source, when);
+  const blame = useAuthors(source, when);
+  const authors = blame ?? [];
   const all = text.replace(/\r?\n$/, "").split(/\r?\n/);
   const span = lines ?? symbol?.lines;
   const start = Math.min(span?.[0] || 1, all.length);
@@ -37,7 +38,7 @@ export function Source({ source, lines, when }) {
   const draw = (code, n) => {
     const line = first + n;
     const state = { isCited: line >= span?.[0] && line <= span.at(-1), isAsked: line === asked };
-    return html`<${Line} key=${line} line=${line} code=${code} run=${runs.get(line)} isStop=${line === start} ...${state} />
+    return html`<${Line} key=${line} line=${line} code=${code} run=${runs.get(line)} isStop=${line === start} isWaiting=${!blame && line === start} ...${state} />
       ${state.isAsked && html`<div class="why"><${Why} name="code.line" target="${path}:${line}" when=${when} /></div>`}`;
   };
   return html`<${Notes} notes=${notes} />
@@ -50,17 +51,16 @@ export function Source({ source, lines, when }) {
 /** Blame can take seconds, so the text does not wait for it. That of another version is not used. */
 function useAuthors({ path, version }, when) {
   const { data } = useQuery("source", { path, authors: true, ...when });
-  return data?.version === version ? data.authors : [];
+  return data?.version === version ? data.authors : null;
 }
 
-function Line({ line, code, run, isCited, isAsked, isStop }) {
+function Line({ line, code, run, isCited, isAsked, isStop, isWaiting }) {
   const ask = () =>
     go({ lines: `${line}-${line}`, panel: isAsked ? null : ASKING }, { replace: true });
-  const isLong = code.length > LINE_CHARS;
   return html`<div class="line ${run ? "run" : ""} ${isCited ? "cited" : ""}" data-line=${line}>
-    ${run?.commit ? html`<${Author} run=${run} />` : html`<span class="who">${run && "not committed"}</span>`}
+    ${run?.commit ? html`<${Author} run=${run} />` : html`<span class="who">${run ? "not committed" : isWaiting && "reading authors…"}</span>`}
     <button aria-label="Why line ${line}?" aria-expanded=${isAsked} tabindex=${isStop ? 0 : -1} onClick=${ask}>${line}</button>
-    <code class=${isLong ? "folded" : undefined}>${isLong ? html`<${Long} text=${code} chars=${LINE_CHARS} as=${Plain} />` : code}</code>
+    <code>${code.length > LINE_CHARS ? html`<${Long} text=${code} chars=${LINE_CHARS} as=${Plain} />` : code}</code>
   </div>`;
 }
 

@@ -34,10 +34,13 @@ export function fileAt(path, revision) {
   return { view: "time", t: revision, since: null, node: `file:${path}`, lines: null };
 }
 
-export function Unread({ name, title, answer }) {
+export function Unread({ name, title, answer, page }) {
   const total = answer.totals.unread;
   return html`<${Section} title=${title} count=${total}>
-    <${List} name=${name} items=${answer.unread} total=${total}>${({ path, message }) =>
-      html`<a href=${href(target({ path }))}>${path}</a>: <${Prose} text=${message} />`}<//>
+    <${List} name=${name} items=${answer.unread} total=${total} page=${page}>${({
+      path,
+      message,
+    }) =>
+      html`<div class="place"><a href=${href(target({ path }))}>${path}</a><small><${Prose} text=${message} /></small></div>`}<//>
   <//>`;
 }

@@ -1,7 +1,7 @@
 // The review of a change: what it puts at risk, and what it touches, also on the graph.
 import { Stage } from "../graph/stage.js";
 import { Form } from "../lib/form.js";
-import { html, number } from "../lib/format.js";
+import { html } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
 import { List, useListed } from "../lib/list.js";
 import { fileAt, Places, Unread } from "../lib/places.js";
@@ -20,6 +20,7 @@ const RISKS = { low: "good", medium: "fair", high: "bad" };
 const LISTS = [...Object.keys(MARKS), "at_risk", "unread", "docs", "knowledge", "layers"];
 // More are asked for than are listed at first, so that the graph can mark them.
 const FEWEST_ASKED = 100;
+const LIKELY = 10;
 
 export function Impact() {
   const route = useRoute();
@@ -30,15 +31,19 @@ export function Impact() {
   };
   const names = LISTS.map((key) => `impact.${key}`);
   const review = useListed("review", asked, names, { page: FEWEST_ASKED });
-  const marks = new Map(
-    Object.entries(MARKS).flatMap(([key, tone]) =>
-      (review.data?.[key] ?? []).map((hit) => [`file:${hit.path}`, tone]),
-    ),
-  );
+  const marks = marksOf(review.data);
   return html`<${Stage} marks=${marks} legend=${LEGEND}>${() => html`
     <h2>Impact of <${Subject} ...${asked} /></h2>
     <${Choice} ...${asked} />
     <${Answer} of=${review}>${(data) => html`<${Review} review=${data} base=${asked.base} />`}<//>`}<//>`;
+}
+
+function marksOf(review) {
+  if (!review) return new Map();
+  // Nearly every file is somewhere among the results.
+  const lists = { ...review, results: review.results.slice(0, LIKELY) };
+  const marked = ([key, tone]) => lists[key].map((hit) => [`file:${hit.path}`, tone]);
+  return new Map(Object.entries(MARKS).flatMap(marked));
 }
 
 function Subject({ paths, base, staged }) {
@@ -67,19 +72,19 @@ function Review({ review, base }) {
     html`<${Section} title=${title} count=${totals[key]}><${Places} hits=${review[key]} ...${list(key)} ...${props} /><//>`;
   const opens = (hit) =>
     hit.snippet === "deleted" ? fileAt(hit.path, base ?? "HEAD") : target(hit);
-  return html`<p><${Badge} tone=${RISKS[review.risk]}>${review.risk} risk<//>${" "}
-      <${Prose} text=${review.risk_reasons.join(" ")} /></p>
+  return html`<p><${Badge} tone=${RISKS[review.risk]}>${review.risk} risk<//></p>
+    <ul class="reasons">${review.risk_reasons.map((text) => html`<li><${Prose} text=${text} /></li>`)}</ul>
     <${Notes} notes=${review.notes} />
     <${Section} title="At risk" count=${totals.at_risk}>
       <${List} items=${review.at_risk} ...${list("at_risk")} page=${5}>${(hit) => html`<${AtRisk} hit=${hit} />`}<//><//>
-    <${Unread} name="impact.unread" title="Not understood" answer=${review} />
+    <${Unread} name="impact.unread" title="Not understood" answer=${review} page=${3} />
     ${places("changed", "Changed", { opens, part: ChangedSymbol })}
     ${places("users", "Used by")} ${places("tests", "Tests to run", { opens })} ${places("docs", "Docs to check")}
     <${Section} title="Knowledge about it" count=${totals.knowledge}><${Hits} hits=${review.knowledge} ...${list("knowledge")} /><//>
     <${Section} title="Layers" count=${totals.layers}>
       <${List} items=${review.layers} ...${list("layers")} style="uses">${(name) => html`<a href=${href({ node: `layer:${name}` })}>${name}</a>`}<//><//>
-    ${places("results", "All that may be affected, likeliest first", { page: 5 })}
-    ${review.truncated && html`<small>The graph marks the first ${number(review.results.length)} of each list.</small>`}`;
+    ${places("results", "All that may be affected, likeliest first", { page: LIKELY })}
+    ${totals.results > LIKELY && html`<small>The graph marks the first ${LIKELY} of these, and the files that are changed, users or tests.</small>`}`;
 }
 
 /** Its own page also has the callers that are part of the change, which the lists here leave out. */
