@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from loregraph.events.replies import Answer, Entity, Hit, Relation, SymbolSpan
+from loregraph.events.replies import Answer, Entity, Hit, LoggedEvent, Relation, SymbolSpan
 from loregraph.events.run_replies import Tally, Unmasked
 from loregraph.events.types.fields import Id, Verbatim
 
@@ -126,6 +126,54 @@ class Timeline(Answer, kw_only=True):
     stops: list[Stop]
     """Commits of HEAD's first-parent line, oldest first, thinned out if there are many."""
     commits: int
+
+
+class ComparedMoment(msgspec.Struct, frozen=True):
+    time: Unmasked
+    stop: Stop | None
+    """The commit that stood then. None before the first."""
+
+
+class Comparison(Answer, kw_only=True):
+    start: ComparedMoment
+    end: ComparedMoment
+    files: list[ChangedFile]
+    """All of them, whatever the limit."""
+    lists: dict[str, list[Hit]]
+    """By kind and change, such as `commit.added` or `entity.changed`. None is empty."""
+    totals: Tally
+
+
+class Named(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Something that an event names."""
+
+    node: str
+    label: str
+    lines: tuple[int, int] | None = None
+    as_of: Id | None = None
+    """A commit that has it, if it is gone now."""
+
+
+class EventLine(msgspec.Struct, frozen=True):
+    position: int
+    type: Unmasked
+    occurred: Unmasked
+    visibility: Unmasked
+    gist: str
+    about: list[Named]
+
+
+class LogExcerpt(Answer, kw_only=True):
+    events: list[EventLine]
+    total: int
+    types: Annotated[list[str], Verbatim]
+    """All that `type` can be."""
+
+
+class OpenedEvent(Answer, kw_only=True):
+    event: Annotated[LoggedEvent, Verbatim]
+    named: Annotated[dict[str, Named], Verbatim]
+    """By the string that stands for it in the body."""
 
 
 class ListedEntity(Entity, kw_only=True):

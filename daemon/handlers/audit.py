@@ -11,6 +11,7 @@ from loregraph.events import replies
 from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.requests.audit import GetDiff, ReadLog, Replay, Verify
 from loregraph.events.requests.base import Moment, several
+from loregraph.events.requests.past import BrowseLog
 from loregraph.events.support.dates import as_position, date_argument
 from loregraph.events.support.errors import bad_request
 from loregraph.events.types.catalog import EVENT_TYPES
@@ -24,23 +25,31 @@ from loregraph.projections.snapshot import encode_snapshot
 @handles
 def read_log(request: ReadLog, call: Call) -> replies.Events:
     call.settle()
-    ledger = call.ledger
-    with ledger.reading():
-        newest, known = ledger.state.position, sorted({*EVENT_TYPES, *ledger.state.unread})
+    with call.ledger.reading():
+        newest = call.ledger.state.position
+    only = event_filter(request, event_types(call))
+    return log_page(call.ledger.log, newest, request.since, only, request.limit)
+
+
+def event_types(call: Call) -> list[str]:
+    with call.ledger.reading():
+        return sorted({*EVENT_TYPES, *call.ledger.state.unread})
+
+
+def event_filter(request: ReadLog | BrowseLog, known: list[str]) -> EventFilter:
     types = set()
     for asked in several(request.type):
         named = [name for name in known if asked.lower() in (name, name.partition(".")[0])]
         if not named:
             raise bad_request(f"There is no event type {asked!r}. The types: {', '.join(known)}.")
         types.update(named)
-    only = EventFilter(
+    return EventFilter(
         sorted(types),
         request.author,
         None if request.entity is None else key_of(request.entity),
         None if request.after is None else date_argument(request.after, now_ms(), day_end=False),
         None if request.before is None else date_argument(request.before, now_ms(), day_end=True),
     )
-    return log_page(ledger.log, newest, request.since, only, request.limit)
 
 
 @handles

@@ -24,9 +24,14 @@ _SELECT = (
     "SELECT position, id, type, version, occurred_ms, recorded_ms, visibility,"
     " CAST(body AS BLOB), salt, body_hash, chain FROM events"
 )
+_PLACE_IN_TIME = "SELECT occurred_ms, position FROM events WHERE position = ?"
 _PAGE_EVENTS = 2000
 _PAGE_BYTES = 4 * MB
 _REMEMBERED_TURNS = 8
+
+
+def _as_in_json(text: str) -> str:
+    return msgspec.json.encode(text)[1:-1].decode()
 
 
 class EventFilter(msgspec.Struct, frozen=True):
@@ -36,6 +41,10 @@ class EventFilter(msgspec.Struct, frozen=True):
     entity_key: str | None = None
     after_ms: int | None = None
     before_ms: int | None = None
+    text: str | None = None
+    """Any part of the body."""
+    older_than: int | None = None
+    """The position of an event."""
 
     def as_sql(self) -> tuple[str, list[object]]:
         field = "iif(json_valid(body), json_extract(body, '$.%s'), NULL)"
@@ -46,6 +55,8 @@ class EventFilter(msgspec.Struct, frozen=True):
             f"type = 'entity.edited' AND {field % 'key'} = ?": self.entity_key,
             "occurred_ms >= ?": self.after_ms,
             "occurred_ms <= ?": self.before_ms,
+            "instr(casefold(body), casefold(?))": self.text and _as_in_json(self.text),
+            f"(occurred_ms, position) < ({_PLACE_IN_TIME})": self.older_than,
         }
         given = {test: value for test, value in tests.items() if value is not None}
         return "".join(f" AND {test}" for test in given), list(given.values())
@@ -126,6 +137,20 @@ class LogReader:
         clause = f"WHERE position > ? AND position <= ? {conditions} ORDER BY position LIMIT ?"
         return self._select(clause, [after, until, *values, most], budget_bytes=_PAGE_BYTES)
 
+    def latest(self, until: int, only: EventFilter, most: int) -> tuple[list[int], int]:
+        """The positions of the events that occurred last, and how many pass in all.
+
+        A first index logs history backwards, so this is not the log's own order.
+        """
+        conditions, values = only.as_sql()
+        query = (
+            f"SELECT position, count(*) OVER () FROM events WHERE position <= ? {conditions}"
+            " ORDER BY occurred_ms DESC, position DESC LIMIT ?"
+        )
+        with self._lock, explained(self.path):
+            rows = self._connection.execute(query, [until, *values, most]).fetchall()
+        return [position for position, _ in rows], rows[0][1] if rows else 0
+
     def position_at(self, moment: int | str, now_ms: int) -> int:
         """A position as it is given, or the last one that was recorded by a date."""
         if (position := as_position(moment)) is None:
@@ -147,9 +172,8 @@ class LogReader:
 
     def positions_holding(self, text: str, limit: int) -> list[int]:
         """The newest events whose body holds `text` to the letter. Reads the whole log."""
-        spelled = msgspec.json.encode(text)[1:-1].decode()
         query = "SELECT position FROM events WHERE instr(body, ?) ORDER BY position DESC LIMIT ?"
-        return self._column(query, spelled, limit)
+        return self._column(query, _as_in_json(text), limit)
 
     def structural_fault(self) -> str | None:
         """SQLite's first complaint about the file itself, which also covers the id index."""

@@ -50,7 +50,7 @@ def commit_page(
         committer=history.person(seen.committer),
         committed=iso(seen.committed_ms),
         parents=[commit_hit(view, sha) for sha in seen.parents if view.commit(sha)],
-        files=[_file(view, change) for change in changes or ()],
+        files=[changed_file(view, change) for change in changes or ()],
         mentions=[word for word in hashes if _names_a_commit(view, word)],
         chats=chats[:limit],
         knowledge=knowledge[:limit],
@@ -60,7 +60,7 @@ def commit_page(
     )
 
 
-def _file(view: View, change: PathChange) -> ChangedFile:
+def changed_file(view: View, change: PathChange) -> ChangedFile:
     did = _CHANGES.get(change.status, "changed")
     return ChangedFile(did, change.path, change.old_path, view.has_file(change.path))
 

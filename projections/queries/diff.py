@@ -1,9 +1,10 @@
 """What differs between two views."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from loregraph.events import replies
 from loregraph.events.replies import Hit
+from loregraph.events.support.sequences import grouped_by
 from loregraph.events.types import registers
 from loregraph.events.types.values import Evidence
 from loregraph.projections.knowledge.merge import Stamped
@@ -30,6 +31,20 @@ def diff(before: View, after: View, limit: int) -> replies.Diff:
         totals={change: len(hits) for change, hits in found.items()},
         truncated=any(len(hits) > limit for hits in found.values()),
     )
+
+
+def compare(
+    before: View, after: View, came: Sequence[str], went: Sequence[str], limit: int
+) -> tuple[dict[str, list[Hit]], dict[str, int]]:
+    """A list for each kind and change, and its whole length. The commits are in git's order."""
+    differences = [*_entities(before, after), *_sessions(before, after)]
+    lists = grouped_by(differences, lambda found: f"{found[1].kind}.{found[0]}")
+    hits = {name: [hit for _, hit in found[:limit]] for name, found in lists.items()}
+    totals = {name: len(found) for name, found in lists.items()}
+    for name, commits in (("commit.added", came), ("commit.removed", went)):
+        if seen := [sha for sha in commits if sha in after.state.history.commits]:
+            hits[name], totals[name] = [commit_hit(after, sha) for sha in seen[:limit]], len(seen)
+    return hits, totals
 
 
 def _entities(before: View, after: View) -> Iterator[Difference]:

@@ -16,7 +16,7 @@ def log_page(log: LogReader, newest: int, since: int, only: EventFilter, limit: 
     page = log.page(since, newest, only, most=min(limit, newest))
     more = bool(page and log.page(page[-1].position, newest, only, most=1))
     resume = page[-1].position if more else max(newest, since)
-    return Events([_logged(record) for record in page], newest, resume, truncated=more)
+    return Events([logged(record) for record in page], newest, resume, truncated=more)
 
 
 def intact_events(log: LogReader, positions: Iterable[int]) -> dict[int, Event | None]:
@@ -27,7 +27,7 @@ def intact_events(log: LogReader, positions: Iterable[int]) -> dict[int, Event |
     return {position: log.event(record) for position, record in records.items()}
 
 
-def _logged(record: Record) -> LoggedEvent:
+def logged(record: Record) -> LoggedEvent:
     try:
         body = msgspec.json.decode(record.body)
     except (msgspec.DecodeError, UnicodeDecodeError):

@@ -33,6 +33,10 @@ _MOST_TURNS_RANKED = 4000
 _SHARE_OF_WEIGHT = 0.6
 _ASKING_WORD_WEIGHT = 0.2
 _SAME_GROUP_DECAY = 0.85
+_CODE_KINDS = ("symbol", "file")
+_CODE_BEFORE_COMMITS = 3
+_MOST_CODE_MATCHES = 200
+_HISTORY = "/history"
 # Cosines. Unrelated texts reach the first, and a match by meaning alone needs the second.
 _UNRELATED, _NEAR = 0.3, 0.5
 _PARTS = re.compile(r"[a-z]{4,}")
@@ -64,7 +68,9 @@ def search(
         recorded = matcher.counting(_across_writes(matcher, terms, wanted))
         matches += [match for match in recorded if matcher.item(match).kind(view) in kinds]
         matches = matcher.counting(matches)
-    code_kinds = [kind for kind in ("symbol", "file") if not kinds or kind in kinds]
+    code_kinds = [kind for kind in _CODE_KINDS if not kinds or kind in kinds]
+    is_topic = bool(matches and code_kinds) and _is_topic(query, terms)
+    code = _in_source(matcher, terms, code_kinds) if is_topic else []
     respelled = _respelled(view, index, terms) if code_kinds and not matches else None
     if respelled and (matches := matcher.with_all(parse_query(respelled), code_kinds, wanted)):
         query, terms = respelled, parse_query(respelled)
@@ -74,7 +80,7 @@ def search(
         notes = ["Nothing has all of these words; these have the telling ones."] if matches else []
     is_enough = len(matches) >= wanted and len(terms) <= _KEYWORDS
     near = [] if is_enough else matcher.by_meaning(vector, kinds, wanted)
-    fused = _fused(matcher, matches[:wanted], near, limit)
+    fused = _fused(matcher, matcher.counting([*matches[:wanted], *code]), near, limit)
     if fused and not matches:
         notes = ["Nothing has these words; these are near in meaning."]
     finder = Finder(query, terms)
@@ -84,7 +90,8 @@ def search(
         hit.score = round(score, 3)
         return hit
 
-    ranked = _ranked(list(candidates(matcher, log, fused)), finder)
+    rivals = list(candidates(matcher, log, fused))
+    ranked = _code_first(rivals, code, finder) if code else _ranked(rivals, finder)
     hits = current_first(view, itertools.starmap(hit_of, ranked), limit)
     is_cut = max(len(matches), len(fused)) > limit
     is_approximate, notes = bool(notes), notes + matcher.filter.notes()
@@ -94,6 +101,24 @@ def search(
 def has_meaning(query: str) -> bool:
     """One word is a name, and is looked for as it is spelled."""
     return len(parse_query(query)) > 1
+
+
+def _is_topic(query: str, terms: list[Term]) -> bool:
+    """A few words that name a part of the project, and ask nothing about its past."""
+    asks = any(term.is_asking_word for term in terms) or is_commit_id(query.strip().lower())
+    return bool(terms) and len(query.split()) <= _KEYWORDS and not asks
+
+
+def _in_source(matcher: Matcher, terms: list[Term], kinds: Sequence[str]) -> list[Match]:
+    """Asked for by itself, as commits or tests can fill all the places that are read."""
+
+    def is_source(match: Match) -> bool:
+        thing = matcher.item(match).thing
+        path = thing[0] if isinstance(thing, tuple) else thing
+        return isinstance(path, str) and matcher.view.code.role(path) == "source"
+
+    found = matcher.with_all(terms, kinds, _MOST_CODE_MATCHES)
+    return list(filter(is_source, found))[:_SPARE_MATCHES]
 
 
 def _fused(matcher: Matcher, worded: list[Match], near: list[Match], limit: int) -> list[Match]:
@@ -205,6 +230,24 @@ def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: in
         for doc in documents(record, log.event(record))
         if (not kinds or doc.kind in kinds) and text in f"{doc.title}\n{doc.body}\n{doc.aside}"
     ]
+
+
+def _code_first(
+    found: list[tuple[Match, HitCandidate]], code: list[Match], finder: Finder
+) -> list[tuple[float, HitCandidate]]:
+    """Commits give way to each other, and the best source code with the words goes before all.
+
+    A subject is short and repeats its topic's words, so by words alone history would always win.
+    """
+    worded = {match.id for match in code}
+    source = {id(one) for match, one in found if match.id in worded}
+    grouped = [(m, replace(one, group=_HISTORY) if m.kind == "commit" else one) for m, one in found]
+    ranked = _ranked(grouped, finder)
+    bar = next((score for score, one in ranked if one.group == _HISTORY), 0.0)
+    leading = [n for n, (_, one) in enumerate(ranked) if id(one) in source][:_CODE_BEFORE_COMMITS]
+    for n in leading:
+        ranked[n] = (max(ranked[n][0], 1.01 * bar), ranked[n][1])
+    return sorted(ranked, key=lambda pair: -pair[0])
 
 
 def _ranked(

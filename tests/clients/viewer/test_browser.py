@@ -88,8 +88,8 @@ def test_the_graph_expands_filters_searches_and_leads_to_source_and_chat(repo, l
     page.keyboard.press("/")
     page.keyboard.type("zebra")
     page.locator(".hit", has_text="The zebra rule").click()
-    expect(page.locator(".turn.cited")).to_contain_text("The zebra rule")
-    expect(page.locator(".turn.cited")).to_be_in_viewport()
+    expect(page.locator(".turn.cited").last).to_contain_text("The zebra rule")
+    expect(page.locator(".turn.cited").last).to_be_in_viewport()
     page.get_by_role("button", name="Dark").click()
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
@@ -362,7 +362,7 @@ def test_a_chat_that_is_gone_opens_and_an_unread_change_is_named(repo, lore, pag
     lore.update()
     page.visit("q=zebra")
     page.locator(".hit", has_text="file gone").first.click()
-    expect(page.locator(".turn.cited")).to_contain_text("The zebra rule says so.")
+    expect(page.locator(".turn.cited").last).to_contain_text("The zebra rule says so.")
     page.visit("view=impact")
     expect(page.locator("[data-list='impact.unread']")).to_contain_text(
         re.compile("big.py.*larger than 1 MB")

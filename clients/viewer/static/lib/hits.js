@@ -1,9 +1,10 @@
 // A hit and its evidence, each as a link.
+import { Told } from "../details/mentions.js";
 import { useQuery } from "./api.js";
 import { day, html, percent, person } from "./format.js";
 import { List } from "./list.js";
 import { go, href, isChat, target, useRoute } from "./route.js";
-import { Badge, Long, Private, Prose } from "./ui.js";
+import { Badge, Private, Prose } from "./ui.js";
 
 const SNIPPET_CHARS = 200;
 const OUTCOMES = {
@@ -46,10 +47,13 @@ export function Evidence({ item, isElsewhere = false }) {
   return html`<a class="cite" href=${href(to)} title=${item.path}>${text}</a>`;
 }
 
-/** `brief` leaves out what the hits say, and `leads` marks them as such. The rest are `List`'s. */
-export function Hits({ hits, brief = false, leads = false, ...list }) {
+/**
+ * `brief` leaves out what the hits say, `leads` marks them as such, and `at` is what else changes in
+ * the address when one is opened. The rest are `List`'s.
+ */
+export function Hits({ hits, brief = false, leads = false, at, ...list }) {
   return html`<${List} ...${list} items=${hits} style="hits">
-    ${(hit) => html`<${Hit} hit=${hit} brief=${brief} isLead=${leads} />`}<//>`;
+    ${(hit) => html`<${Hit} hit=${hit} brief=${brief} isLead=${leads} at=${at} />`}<//>`;
 }
 
 function factsOf(hit, folder) {
@@ -58,13 +62,12 @@ function factsOf(hit, folder) {
     folder || kind,
     person(hit.author),
     day(hit.time),
-    hit.kind === "symbol" && hit.path,
     hit.link_confidence && `link ${percent(hit.link_confidence)} sure`,
   ].filter(Boolean);
 }
 
-function Hit({ hit, brief, isLead }) {
-  const to = hit.isElsewhere ? null : target(hit);
+export function Hit({ hit, brief, isLead, at }) {
+  const to = hit.isElsewhere || !target(hit) ? null : { ...target(hit), ...at };
   const cut = hit.kind === "file" ? hit.title.lastIndexOf("/") : -1;
   const facts = factsOf(hit, cut > 0 && hit.title.slice(0, cut));
   // The whole row opens it, unless the click was for something else or selected words.
@@ -77,25 +80,31 @@ function Hit({ hit, brief, isLead }) {
     <div class="body">
       <a class="title" href=${to && href(to)}><${Prose} text=${hit.title.slice(cut + 1)} /></a>
       ${!brief && html`<${Said} hit=${hit} />`}
-      <small>${facts.join(" · ")} ${isLead && html`<${Badge}>lead<//>`} <${Marks} hit=${marked} /></small>
+      <small>${facts.join(" · ")}${hit.kind === "symbol" && html` in <${FileLink} hit=${hit} />`}${" "}
+        ${isLead && html`<${Badge}>lead<//>`} <${Marks} hit=${marked} /></small>
       ${!brief && html`<${Sources} hit=${hit} />`}
     </div>
   </div>`;
 }
 
+function FileLink({ hit: { path, lines, isElsewhere } }) {
+  return html`<a class="cite" href=${isElsewhere ? null : href(target({ path, lines }))}>${path}</a>`;
+}
+
 function Said({ hit }) {
   // Around a turn, these tell what was asked and whether it worked.
   const around = hit.kind === "turn" ? (hit.related ?? []) : [];
-  return [hit.snippet !== hit.title && hit.snippet, ...around]
+  const snippet = hit.snippet?.replace(`${hit.title} — `, "");
+  return [snippet !== hit.title && snippet, ...around]
     .filter(Boolean)
     .map(
-      (text) => html`<span class="snippet"><${Long} text=${text} chars=${SNIPPET_CHARS} /></span>`,
+      (text) => html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} /></span>`,
     );
 }
 
 /** The evidence that lies elsewhere than the hit itself. */
 function Sources({ hit }) {
-  const own = JSON.stringify(target(hit));
+  const own = JSON.stringify(target(hit.kind === "symbol" ? { ...hit, kind: "file" } : hit));
   const others = (hit.evidence ?? []).filter(
     (item) => target(item) && JSON.stringify(target(item)) !== own,
   );

@@ -11,6 +11,8 @@ export const store = {
   /** Grows whenever an answer may have changed. */
   version: 0,
   dark: false,
+  /** By its name in the address, the whole of a text that may be too long for one. */
+  asked: {},
   /** By form, what is typed and not yet saved. It may be private, so it is in no address. */
   drafts: JSON.parse(sessionStorage.getItem(DRAFTS) ?? "{}"),
   /** The log's position when Memory was last visited, once that is known. */

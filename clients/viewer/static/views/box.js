@@ -1,17 +1,21 @@
-// The one box.
+// The one box. It takes words, a question or a whole pasted error.
+import { asking, useAsked } from "../lib/asked.js";
 import { html } from "../lib/format.js";
 import { go, useRoute } from "../lib/route.js";
 
 export function Box() {
   const route = useRoute();
-  const ask = (q) =>
-    go({ view: "graph", node: null, lines: null, tour: null, q }, { replace: route.has("q") });
-  const onKey = (event) => {
-    if (!["Enter", "ArrowDown"].includes(event.key)) return;
-    event.preventDefault();
-    document.querySelector("aside .hit a")?.focus();
+  const { text } = useAsked("q");
+  const ask = ({ target }) => {
+    const place = { view: "graph", node: null, lines: null, tour: null };
+    go({ ...place, ...asking("q", target.value) }, { replace: route.has("q") });
   };
-  return html`<input id="search" type="search" placeholder="Search code, commits, chats and knowledge   /"
-    aria-label="Search" autocomplete="off" value=${route.get("q") ?? ""}
-    onInput=${(event) => ask(event.target.value)} onKeyDown=${onKey} />`;
+  const onKey = (event) => {
+    const leaves = event.key === "Enter" || (event.key === "ArrowDown" && !text.includes("\n"));
+    if (!leaves || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    document.querySelector("#results :is(.hit, .card) a[href]")?.focus();
+  };
+  return html`<textarea id="search" rows="1" wrap="off" aria-label="Search" spellcheck=${false}
+    placeholder="Search, ask, or paste an error   /" value=${text} onInput=${ask} onKeyDown=${onKey} />`;
 }

@@ -1,70 +1,64 @@
 // Paste an error, and see what fixed it before.
 import { LessonCard } from "../details/lesson.js";
 import { Details } from "../details/panel.js";
-import { useState } from "../libraries.min.js";
-import { useQuery } from "../lib/api.js";
-import { go, reach, useRoute } from "../lib/route.js";
+import { asking, CutNotice, useAsked } from "../lib/asked.js";
+import { Form } from "../lib/form.js";
 import { html } from "../lib/format.js";
-import { Hits, OrgSwitch, useLocated } from "../lib/hits.js";
+import { OrgSwitch, useLocated } from "../lib/hits.js";
+import { List, useListed } from "../lib/list.js";
+import { go, reach, useRoute } from "../lib/route.js";
 import { Answer, Empty, Notes, Section } from "../lib/ui.js";
+import { Answers, ANSWERS_PAGE, Leads, nothingKnown } from "./recalled.js";
 
-// A longer log would not fit in a link.
-const MOST_LINKED_CHARS = 4000;
+const CARDS_PAGE = 4;
 
 export function Lessons({ status }) {
-  const route = useRoute();
-  const [log, setLog] = useState(null);
-  const text = route.get("error") ?? log;
-  const recalled = useLocated(useQuery("recall", text ? { text, ...reach(route) } : null));
-  const patterns = useQuery("patterns", text ? null : {});
-  const brief = useQuery("brief", text ? null : { limit: 20 });
-  const ask = (event) => {
-    event.preventDefault();
-    const typed = event.currentTarget.elements.error.value.trim();
-    setLog(typed);
-    go({ error: typed.length <= MOST_LINKED_CHARS && typed, node: null });
-  };
-  const onKey = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && ask(event);
-  const known = (brief.data?.results ?? []).filter((hit) => hit.kind === "lesson");
+  const node = useRoute().get("node");
+  const { text, isCut } = useAsked("error");
   return html`<main class="split">
     <div class="page">
       <h2>Have we hit this before?</h2>
-      <form onSubmit=${ask} onKeyDown=${onKey}>
-        <textarea name="error" rows="5" aria-label="An error, a log or a question" spellcheck=${false}
-          placeholder="Paste an error or a whole CI log, or ask a question" defaultValue=${text ?? ""} />
-        <div class="row"><button class="primary">Recall</button><small class="grow">Ctrl+Enter</small>
-          <${OrgSwitch} status=${status} /></div>
-      </form>
-      ${
-        text
-          ? html`<${Answer} of=${recalled}>${(data) => html`<${Recalled} ...${data} />`}<//>`
-          : html`
-        <${Cards} title="Lessons for this branch" hits=${known.slice(0, 4)} />
-        <${Cards} title="What recurs" hits=${patterns.data?.results ?? []} />
-        ${
-          patterns.data?.results.length === 0 &&
-          brief.data &&
-          !known.length &&
-          html`<${Empty} title="Nothing recurs yet">
-          Lessons are drawn from chats and commits, and <code>loregraph capture</code> records a test report.<//>`
-        }`
-      }
+      <${Question} text=${text} status=${status} /><${CutNotice} when=${isCut} />
+      ${text ? html`<${Recalled} text=${text} />` : html`<${Unasked} />`}
     </div>
-    ${route.get("node") && html`<${Details} key=${route.get("node")} id=${route.get("node")} />`}
+    ${node && html`<${Details} key=${node} id=${node} />`}
   </main>`;
 }
 
-function Cards({ title, hits }) {
-  return html`<${Section} title=${title} count=${hits.length}>${hits.map((hit) => html`<${LessonCard} hit=${hit} />`)}<//>`;
+function Question({ text, status }) {
+  const ask = ({ error }) => go({ ...asking("error", error.trim()), node: null });
+  return html`<${Form} name="recall" initial=${{ error: text }} onSubmit=${ask}>${(field) => html`
+    <textarea ...${field("error")} rows="5" aria-label="An error, a log or a question"
+      spellcheck=${false} placeholder="Paste an error or a whole CI log, or ask a question" />
+    <div class="row"><button class="primary">Recall</button><small class="grow">Ctrl+Enter</small>
+      <${OrgSwitch} status=${status} /></div>`}<//>`;
 }
 
-function Recalled({ results, notes, pending }) {
-  const [title, why] = Object.keys(pending).length
-    ? ["None found so far", "Indexing is under way, so ask again in a moment."]
-    : ["Nothing is known about this", "No lesson, chat or commit here is about it."];
-  const others = results.filter((hit) => hit.kind !== "lesson");
-  return html`<${Notes} notes=${notes} />
-    ${!results.length && html`<${Empty} title=${title}>${why}<//>`}
-    <${Cards} title="Fixes" hits=${results.filter((hit) => hit.kind === "lesson")} />
-    <${Section} title="Where it came up" count=${others.length}><${Hits} name="lessons" hits=${others} /><//>`;
+function Recalled({ text }) {
+  const asked = { text, ...reach(useRoute()) };
+  const recalled = useLocated(useListed("recall", asked, ["answers"], { page: ANSWERS_PAGE }));
+  return html`<${Answer} of=${recalled}>${(data) => html`
+    ${!data.results.length && html`<${Empty} title=${nothingKnown(data)}>No lesson, chat or commit is believed to answer it.<//>`}
+    <${Answers} name="answers" recalled=${data} />
+    <${Leads} name="leads" hits=${data.leads} />
+    <${Notes} notes=${data.notes} />`}<//>`;
+}
+
+function Unasked() {
+  const options = { page: CARDS_PAGE };
+  const patterns = useListed("patterns", {}, ["recurring"], options);
+  const newest = useListed("list", { kind: "lesson" }, ["newest"], options);
+  if ([patterns, newest].every((one) => one.data?.results.length === 0))
+    return html`<${Empty} title="Nothing recurs yet">
+      Lessons are drawn from chats and commits, and <code>loregraph capture</code> records a test report.<//>`;
+  return html`<${Cards} name="recurring" title="What recurs" of=${patterns} />
+    <${Cards} name="newest" title="Newest lessons" of=${newest} />`;
+}
+
+function Cards({ name, title, of }) {
+  const draw = (hit) => html`<${LessonCard} hit=${hit} />`;
+  return html`<${Answer} of=${of}>${({ results, truncated }) =>
+    results.length > 0 &&
+    html`<${Section} title=${title}>
+      <${List} name=${name} items=${results} hasMore=${truncated} page=${CARDS_PAGE}>${draw}<//><//>`}<//>`;
 }

@@ -1,58 +1,73 @@
-// The event log, newest first, and whether its chain holds.
-import { useState } from "../libraries.min.js";
-import { useQuery } from "../lib/api.js";
-import { html, minute, number } from "../lib/format.js";
-import { Answer, Badge, Failure } from "../lib/ui.js";
+// The event log, newest first and filtered, and whether its chain holds.
+import { useSettled } from "../lib/asked.js";
+import { DayField } from "../lib/day_field.js";
+import { counted, html, number } from "../lib/format.js";
+import { List, useListed } from "../lib/list.js";
+import { go, href, useRoute } from "../lib/route.js";
+import { Answer, Badge, Empty, Failure } from "../lib/ui.js";
 import { useWriter, WriteButton } from "../lib/writing.js";
+import { Event } from "./event.js";
 
-const PAGE = 40;
-const MOST_BODY_CHARS = 4000;
+const PAGE = 30;
+const FILTERS = ["type", "author", "entity", "text", "after", "before", "older_than"];
 
-function gist({ body }) {
-  const said =
-    body.message ??
-    body.key ??
-    body.step ??
-    body.path ??
-    body.name ??
-    body.title ??
-    body.blocks?.[0]?.text;
-  return typeof said === "string" ? said.slice(0, 200) : "";
-}
+/** The graph beside it has filters of the same names. */
+const inAddress = (name) => `log.${name}`;
 
 export function EventLog({ position }) {
-  const [until, setUntil] = useState(null);
-  const last = until ?? position;
-  const since = Math.max(last - PAGE, 0);
-  const page = useQuery("log", last ? { since, limit: last - since } : null, {
-    keep: true,
-    follow: false,
-  });
-  const [checked, check] = useWriter();
-  const verdict = checked.reply;
-  if (!last) return html`<p class="muted">The log is empty.</p>`;
+  const route = useRoute();
+  const given = FILTERS.map((name) => [name, route.get(inAddress(name))]).filter(([, is]) => is);
+  const filters = Object.fromEntries(given);
+  const asked = JSON.parse(useSettled(JSON.stringify(filters)));
+  const found = useListed("events", asked, ["events"], { page: PAGE, keep: true });
+  return html`<${Chain} position=${position} />
+    <${Filters} values=${filters} types=${found.data?.types ?? []} />
+    <${Answer} of=${found}>${(data) => html`<${Events} ...${data} after=${asked.older_than} />`}<//>`;
+}
+
+function Chain({ position }) {
+  const [{ reply: verdict, error, busy }, check] = useWriter();
+  const tone = verdict && (verdict.ok ? "good" : "bad");
+  const words = {
+    good: `chain holds to ${number(verdict?.position ?? 0)}`,
+    bad: "chain is broken",
+  };
   return html`<div class="row">
-      <span class="grow" id="chain" role="status">${number(position)} events${" "}
-        ${
-          verdict
-            ? html`<${Badge} tone=${verdict.ok ? "good" : "bad"}>${verdict.ok ? `chain holds to ${number(verdict.position)}` : "chain is broken"}<//>`
-            : html`<${Badge}>chain not checked<//>`
-        }</span>
-      <${WriteButton} disabled=${checked.busy} onClick=${() => check("verify")}>${checked.busy ? "Verifying…" : "Verify"}<//>
+      <span class="grow" id="chain" role="status">${counted(position ?? 0, "event")}${" "}
+        <${Badge} tone=${tone}>${words[tone] ?? "chain not checked"}<//></span>
+      <${WriteButton} disabled=${busy} onClick=${() => check("verify")}>${busy ? "Verifying…" : "Verify"}<//>
     </div>
-    ${checked.error && html`<${Failure} error=${checked.error} />`}
-    ${verdict && html`<p class="notice ${verdict.ok ? "" : "bad"}">${verdict.message} <code>${verdict.chain}</code></p>`}
-    <${Answer} of=${page}>${({ events }) =>
-      html`<ol class="events">${events.toReversed().map(
-        (event) => html`
-      <li key=${event.position}><details>
-        <summary><small>${event.position}</small> <strong>${event.type}</strong> <span class="muted">${gist(event)}</span></summary>
-        <small>${minute(event.occurred)} · ${event.visibility} · chain ${event.chain.slice(0, 16)}</small>
-        <pre>${JSON.stringify(event.body, null, 1).slice(0, MOST_BODY_CHARS)}</pre>
-      </details></li>`,
-      )}</ol>`}<//>
-    <div class="row">
-      <button disabled=${until === null} onClick=${() => setUntil(last + PAGE < position ? last + PAGE : null)}>Newer</button>
-      <button disabled=${since === 0} onClick=${() => setUntil(since)}>Older</button>
-    </div>`;
+    ${error && html`<${Failure} error=${error} />`}
+    ${verdict && html`<p class="notice ${tone}">${verdict.message} <code>${verdict.chain}</code></p>`}`;
+}
+
+function Filters({ values, types }) {
+  const set = (name) => (value) =>
+    go({ [inAddress(name)]: value, "more.events": null }, { replace: true });
+  const typed = (name) => ({
+    value: values[name] ?? "",
+    onInput: (event) => set(name)(event.target.value),
+  });
+  const options = [...new Set([...types, values.type].filter(Boolean))];
+  const cleared = Object.fromEntries(FILTERS.map((name) => [inAddress(name), null]));
+  return html`<div class="log-filters" role="search" aria-label="Events">
+    <label>Holds the text<input type="search" ...${typed("text")} /></label>
+    <label>Event type<select ...${typed("type")}>
+      <option value="">Any</option>${options.map((name) => html`<option key=${name}>${name}</option>`)}</select></label>
+    <label>Author<input type="search" ...${typed("author")} /></label>
+    <label>Entity's name<input type="search" ...${typed("entity")} /></label>
+    <label>First day<${DayField} time=${values.after} edge="start" onChoose=${set("after")} /></label>
+    <label>Last day<${DayField} time=${values.before} edge="end" onChoose=${set("before")} /></label>
+    ${Object.keys(values).length > 0 && html`<a href=${href(cleared)}>Clear the filters</a>`}
+  </div>`;
+}
+
+function Events({ events, total, after }) {
+  if (!total) return html`<${Empty} title="No event matches">Loosen a filter.<//>`;
+  const older = { [inAddress("older_than")]: events.at(-1).position, "more.events": null };
+  return html`<p class="muted" id="matching" role="status">
+      ${counted(total, "event")}${after && ` older than number ${after}`}, the newest first</p>
+    <${List} name="events" items=${events.map((event) => ({ ...event, id: event.position }))}
+      total=${total} page=${PAGE} style="events">${(event) => html`<${Event} ...${event} />`}<//>
+    ${total > events.length && html`<p><a href=${href(older)}>Go on from the next older one</a></p>`}`;
 }
