@@ -178,6 +178,11 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
     threat.get_by_role("link", name="billing.py:2").click()
     expect(page.locator(".line.cited code")).to_have_text(BROKEN)
 
+    page.visit("view=impact&staged=1")
+    expect(page.locator("aside")).to_contain_text("Nothing has changed")
+    repo.git("add", "billing.py")
+    expect(threat).to_contain_text("undoes")
+
     repo.git("switch", "-fc", "topic", first)
     repo.commit("Add a tool", {"tool.py": "x = 1\n"})
     repo.git("merge", "--no-edit", fix)

@@ -84,7 +84,7 @@ function Review({ review, base }) {
     <${Section} title="Layers" count=${totals.layers}>
       <${List} items=${review.layers} ...${list("layers")} style="uses">${(name) => html`<a href=${href({ node: `layer:${name}` })}>${name}</a>`}<//><//>
     ${places("results", "All that may be affected, likeliest first", { page: LIKELY })}
-    ${totals.results > LIKELY && html`<small>The graph marks the first ${LIKELY} of these, and the files that are changed, users or tests.</small>`}`;
+    ${totals.results > LIKELY && html`<small>The graph marks the first ${LIKELY} of these, and up to ${Math.max(review.results.length, FEWEST_ASKED)} each of the changed files, users and tests.</small>`}`;
 }
 
 /** Its own page also has the callers that are part of the change, which the lists here leave out. */
