@@ -94,19 +94,19 @@ class Author:
     def confirm(self, name: str, anchors: dict[str, Any] | None) -> list[EntityEdited]:
         """Always private. It restates nothing that a teammate may have changed meanwhile.
 
-        What analysis found is restated, as it would otherwise go with its finding.
+        What analysis found is restated, as it would otherwise go with its finding. That is
+        stamped as of then, so it keeps its date, and yields to whatever people say of it.
         """
         entity = self._existing(name)
-        kept = self._whole.content(entity.key) if entity.is_derived else []
-        writes = [
-            msgspec.structs.replace(found.write, order=order)
-            for order, found in enumerate(kept)
-            if not (anchors and found.write.field == registers.ANCHOR)
-        ]
-        writes += [write(registers.ALIVE, True)] if kept else []
+        writes = [write(registers.CONFIRMED, entity.wording)]
         writes += [write(registers.ANCHOR, anchors)] if anchors else []
-        writes.append(write(registers.CONFIRMED, entity.wording))
-        return self._edits(entity.key, writes, private=True)
+        edits = self._edits(entity.key, writes, private=True, after_ms=entity.newest_ms + 1)
+        if entity.is_derived:
+            content = enumerate(self._whole.content(entity.key))
+            kept = [msgspec.structs.replace(found.write, order=n) for n, found in content]
+            (copy,) = self._edits(entity.key, [*kept, write(registers.ALIVE, True)], private=True)
+            edits.insert(0, msgspec.structs.replace(copy, ms=entity.changed_ms + 1))
+        return edits
 
     def relate(self, source: str, kind: str, target: str) -> list[EntityEdited]:
         start, end = self._existing(source), self._existing(target)

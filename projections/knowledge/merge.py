@@ -112,8 +112,9 @@ class Entity(msgspec.Struct, frozen=True):
     @property
     def changed_ms(self) -> int:
         """To confirm it changes nothing."""
-        changes = (one for one in self.winners.values() if one.write.field != registers.CONFIRMED)
-        return max((found.edit.ms for found in changes), default=0)
+        confirming = (found := self.winners.get((registers.CONFIRMED, ""))) and found.edit
+        edits = (one.edit for one in self.winners.values() if one.edit is not confirming)
+        return max((edit.ms for edit in edits), default=0)
 
     @property
     def sequence(self) -> list[str]:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
+from msgspec.structs import replace
+
 from loregraph.events.types import registers
 from loregraph.events.types.values import Outcome
 from loregraph.projections.knowledge.merge import Entity
@@ -71,3 +73,23 @@ def added_story(entity: Entity) -> Story:
         branch=None,
         minutes=None,
     )
+
+
+def corrected_story(recorded: Story, entity: Entity) -> Story:
+    """A session's record is kept as it came, so what somebody has put right since overrules it."""
+    slots = (registers.slot_key(registers.OBSERVATION, text) for text in recorded.observations())
+    written = (entity.winners.get((registers.OBSERVATION, key)) for key in slots)
+    story = recorded
+    if any(found and found.write.value is None for found in written):
+        said = by_label(observations_in(entity))
+        story = replace(
+            story,
+            problems=said["problem"],
+            errors=said["error"],
+            fix="; ".join(said["fix"]),
+            failed_attempts=said["failed"],
+            insights=[text.removeprefix("Learnt: ") for text in said[""]],
+            templates=said["next time"],
+        )
+    outcome, basis = verdict_of(last_said(entity, "outcome"))
+    return replace(story, outcome=outcome, basis=basis) if outcome else story

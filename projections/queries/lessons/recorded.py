@@ -12,7 +12,7 @@ from loregraph.events.support.dates import parse_date
 from loregraph.events.types import registers
 from loregraph.projections.knowledge.merge import Entity, merge
 from loregraph.projections.knowledge.rows import decode_edit
-from loregraph.projections.lessons.labelled import added_story
+from loregraph.projections.lessons.labelled import added_story, corrected_story
 from loregraph.projections.lessons.session import Record, part, story_of, texts, time_in_name
 from loregraph.projections.queries.knowledge.adoption import origin_of
 from loregraph.projections.queries.knowledge.entities import evidence_of, updated_ms
@@ -129,7 +129,7 @@ def _as_lesson(entity: Entity) -> Lesson | None:
     if not is_lesson(entity):
         return None
     record = record_of(entity) or {}
-    story = story_of(record) if record else added_story(entity)
+    story = corrected_story(story_of(record), entity) if record else added_story(entity)
     is_named = not record or "name" in part(record, "loregraph")
     summary = next(iter([*story.problems, *story.insights, *texts(story.fix)]), entity.name)
     errors = error_lines("\n".join([*story.errors, *story.problems]))

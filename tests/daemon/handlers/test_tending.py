@@ -6,8 +6,10 @@ import pytest
 
 from loregraph.events.requests.knowledge import Correct, PreviewShare
 from loregraph.events.types.registers import slot_key
+from support.histories import decide
+from support.sessions import session_text
 from support.studies import id_of, lesson, path_of, said, teach
-from support.teams import CHANGES, published
+from support.teams import CHANGES, EXPORT, published
 
 SLOW = lesson("slow", "The list is slow", "Index the due date", written=("shop/due.py",))
 BLANK = lesson("blank", "The page is blank", "Clear the cache", outcome="failed")
@@ -86,6 +88,28 @@ def test_a_drawn_lesson_or_rule_is_corrected_in_place(taught, repo, lore):
     lore.call(Correct(id_of(RULE), reword=((f"Rule: {RULE.fix}", "Rule: Write colour"),)))
     assert [hit.title for hit in lore.list(kind="rule").results] == ["Write colour"]
     assert not (repo.root / CHANGES).exists()
+
+
+def test_a_captured_session_answers_as_it_was_corrected(repo, lore):
+    name = lore.capture(text=session_text()).entity.name
+    reword = (("Fix: Bind port zero", "Fix: Ask for a free port"),)
+    lore.call(Correct(name, reword=reword, add_observation="Outcome: failed. It came back."))
+    (hit,) = lore.list(kind="lesson").results
+    assert (hit.fix, hit.outcome, hit.basis) == ("Ask for a free port", "failed", "It came back.")
+    assert hit.template == "Let the kernel pick"
+
+
+def test_a_confirmed_finding_keeps_its_date_and_changes_no_export(repo, lore):
+    repo.commit("Start", {"a.py": "x = 1\n"})
+    decide(repo)
+    lore.update()
+    found, *_ = lore.list(type="Decision").results
+    exported = (repo.root / EXPORT).read_bytes()
+    lore.confirm(found.id)
+    lore.update(full=True)
+    kept, *_ = lore.list(type="Decision").results
+    assert (kept.id, kept.time[:16], kept.confirmed) == (found.id, found.time[:16], True)
+    assert (repo.root / EXPORT).read_bytes() == exported
 
 
 def test_teammates_get_the_order_and_none_of_what_is_private(team):

@@ -16,7 +16,6 @@ const split = (text) =>
     .filter(Boolean);
 // A browser changes a text area's line ends.
 const tidy = (text) => text.replace(/\r\n?/g, "\n").trim();
-const rowsFor = (text) => Math.min(2 + Math.floor(text.length / 60), 8);
 
 export const correctionOf = (id) => `correction of ${id}`;
 
@@ -74,10 +73,11 @@ export function Correction({ id }) {
   const observation = (field, text, n) => html`<label>
     <span>Observation (empty it to remove it)
       <${Private} when=${!read.private && read.private_observations.includes(text)} /></span>
-    <textarea ...${field(`observation${n}`)} rows=${rowsFor(text)} /></label>`;
+    <textarea ...${field(`observation${n}`)} rows="3" /></label>`;
   return html`<${Form} name=${name} class="fields" onSubmit=${save}>${(field) => html`
     ${["lesson", "session"].includes(kind) && html`<label>Title<input ...${field("title")} required /></label>`}
     ${read.observations.map((text, n) => observation(field, text, n))}
+    ${kind === "lesson" && html`<p><small>An outcome starts with fixed, failed or unknown, as in “Outcome: fixed. The tests pass.”</small></p>`}
     <label>New observation${!read.private && ", for the whole team"}<textarea ...${field("added")} rows="2" /></label>
     ${kind === "entity" && html`<${Sorting} field=${field} read=${read} />`}
     ${kind !== "session" && html`<${Places} field=${field} read=${read} />`}

@@ -25,7 +25,7 @@ export function mentioned(word, { about = [], evidence = [], isElsewhere }) {
 
 export function Mentions({ text, of }) {
   const linked = (part) =>
-    part.split(/([\w./:@-]*\w)/).reduce(
+    part.split(/(\.?\w+(?:[./:-]+\w+)*)/).reduce(
       (pieces, word) => {
         const to = mentioned(word, of);
         if (to) pieces.push(html`<a class="mention" href=${href(to)}>${word}</a>`, "");

@@ -21,10 +21,11 @@ function Contents({ id, author, entities }) {
 }
 
 function Published({ name, values }) {
+  const inOrder = values.toSorted(([a], [b]) => (b === "observation") - (a === "observation"));
   const said = (field, value) =>
     value === null
       ? "One that you took back is removed."
       : html`<${Value} field=${field} value=${value} />`;
   return html`<strong><${Prose} text=${name} /></strong>
-    <dl>${values.map(([field, value]) => html`<dt>${field}</dt><dd>${said(field, value)}</dd>`)}</dl>`;
+    <dl>${inOrder.map(([field, value]) => html`<dt>${field}</dt><dd>${said(field, value)}</dd>`)}</dl>`;
 }

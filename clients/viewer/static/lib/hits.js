@@ -10,7 +10,7 @@ const SNIPPET_CHARS = 200;
 const OUTCOMES = {
   fixed: ["fixed", "good"],
   failed: ["not fixed", "bad"],
-  unknown: ["unconfirmed", ""],
+  unknown: ["outcome unknown", ""],
 };
 
 export function OrgSwitch({ status }) {

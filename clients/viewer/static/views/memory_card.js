@@ -16,16 +16,23 @@ export function MemoryCard({ hit }) {
   return html`<article class="card ${isOpen ? "open" : ""}" data-id=${hit.id}>
     <h4><a href=${href(to)}><${Prose} text=${hit.title} /></a></h4>
     <${Traits} hit=${hit} />
-    ${hit.kind === "lesson" ? html`<${Story} hit=${hit} />` : html`<${Opening} hit=${hit} to=${to} />`}
-    ${!isChat && html`<${Citations} hit=${hit} items=${hit.evidence.filter(target)} />`}
+    ${hit.kind === "lesson" ? html`<${Story} hit=${hit} />` : !isChat && html`<${Opening} hit=${hit} to=${to} />`}
+    ${!isChat && html`<${Citations} hit=${hit} items=${placesOf(hit)} />`}
     <${Tending} id=${hit.id} path=${hit.path} shared=${hit.shared} confirmed=${hit.confirmed && !hit.stale} />
   </article>`;
+}
+
+/** Its evidence, and then the files that it is about. */
+function placesOf({ evidence, about = [] }) {
+  const paths = new Set(about.map((place) => place.split(":", 1)[0]));
+  return [...evidence.filter(target), ...[...paths].map((path) => ({ path }))];
 }
 
 function Traits({ hit }) {
   const facts = [
     day(hit.time),
     person(hit.author),
+    hit.kind === "session" && hit.snippet,
     hit.count > 1 && `said in ${counted(hit.count, "chat")}`,
   ];
   return html`<div class="row wrap">
