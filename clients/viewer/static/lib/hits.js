@@ -98,7 +98,8 @@ function Said({ hit }) {
   return [snippet !== hit.title && snippet, ...around]
     .filter(Boolean)
     .map(
-      (text) => html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} /></span>`,
+      (text) =>
+        html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} /></span>`,
     );
 }
 

@@ -14,7 +14,9 @@ export function Box() {
     const leaves = event.key === "Enter" || (event.key === "ArrowDown" && !text.includes("\n"));
     if (!leaves || event.shiftKey || event.isComposing) return;
     event.preventDefault();
-    document.querySelector("#results :is(.hit, .card) a[href]")?.focus();
+    // While an answer is on its way, the hits on show are about to go.
+    const first = document.querySelector("#results[aria-busy=false] :is(.hit, .card) a[href]");
+    (first ?? document.querySelector("#results"))?.focus();
   };
   return html`<textarea id="search" rows="1" wrap="off" aria-label="Search" spellcheck=${false}
     placeholder="Search, ask, or paste an error   /" value=${text} onInput=${ask} onKeyDown=${onKey} />`;

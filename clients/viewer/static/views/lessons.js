@@ -57,8 +57,9 @@ function Unasked() {
 
 function Cards({ name, title, of }) {
   const draw = (hit) => html`<${LessonCard} hit=${hit} />`;
-  return html`<${Answer} of=${of}>${({ results, truncated }) =>
+  return html`<${Answer} of=${of}>${({ results, total, truncated }) =>
     results.length > 0 &&
     html`<${Section} title=${title}>
-      <${List} name=${name} items=${results} hasMore=${truncated} page=${CARDS_PAGE}>${draw}<//><//>`}<//>`;
+      <${List} name=${name} items=${results} total=${total} hasMore=${truncated && !total}
+        page=${CARDS_PAGE}>${draw}<//><//>`}<//>`;
 }

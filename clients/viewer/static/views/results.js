@@ -40,7 +40,7 @@ export function useFound() {
 
 export function Results({ found, status }) {
   const errors = new Map(found.asked.map(({ error }) => [error?.message, error]));
-  return html`<div id="results" aria-busy=${found.isBusy}>
+  return html`<div id="results" tabindex="-1" aria-busy=${found.isBusy}>
     <div class="row"><h2 class="grow">Results</h2>
       ${found.isBusy && html`<small role="status">Asking…</small>`}<${Kinds} kind=${found.kind} /></div>
     <${OrgSwitch} status=${status} /><${CutNotice} when=${found.isCut} />
