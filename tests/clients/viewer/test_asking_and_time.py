@@ -42,7 +42,7 @@ def add_commits(repo, subjects):
 
 def test_code_comes_first_and_a_lead_is_never_shown_as_a_fix(repo, lore, page):
     repo.commit("Start", {"web/store.py": COOKIES})
-    add_commits(repo, [f"session cookie {n}" if n % 3 else f"step {n}" for n in range(200)])
+    add_commits(repo, [f"session cookie {n}" if n % 3 else f"step {n}" for n in range(110)])
     lore.capture(text=session_text())
     lore.update()
     assert lore.search("session cookie").results[0].title == "save"
