@@ -34,23 +34,22 @@ FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
 DRAWN = "(least) => document.querySelector('#graph')?.dataset.nodes >= least"
 PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 SAYS = "(words) => document.querySelector('main').textContent.includes(words)"
-# By the page's own clock: when its last answer was on show, and when its picture, if any, was.
+# By the page's own clock: when its first list or text was on show, and when all of it was.
 TIMES = """async () => {
     const app = document.querySelector("script[type=module]").src;
     const { isAsking } = await import(new URL("lib/api.js", app));
-    const frame = () => new Promise(requestAnimationFrame);
-    let lists;
-    for (let calm = 0; calm < 3; await frame()) {
-        calm = isAsking() ? 0 : calm + 1;
-        if (calm === 1) lists = performance.now();
+    const find = (selector) => document.querySelector(selector);
+    let readable, whole;
+    for (let calm = 0; calm < 3; await new Promise(requestAnimationFrame)) {
+        const failure = find("main [role=alert], .outage");
+        if (failure) throw new Error(failure.textContent);
+        if (performance.now() > 60_000) throw new Error("It was never drawn.");
+        if (find("main :is([data-list] li, .line, .empty)")) readable ??= performance.now();
+        const isDrawn = !find("#graph") || find("#graph").dataset.nodes > 0;
+        calm = readable && isDrawn && !isAsking() ? calm + 1 : 0;
+        if (calm === 2) whole = performance.now();
     }
-    const failure = document.querySelector("main [role=alert], .outage");
-    if (failure) throw new Error(failure.textContent);
-    const graph = document.querySelector("#graph");
-    if (!graph) return [lists, lists];
-    while (!(graph.dataset.nodes > 0)) await frame();
-    await frame().then(frame);
-    return [lists, performance.now()];
+    return [readable, whole];
 }"""
 MANY = 10_000
 ROUNDS = 3
@@ -114,7 +113,7 @@ def time_views(title: str, lore: Client, page: Page, url: str) -> None:
     }
     print(f"\n{title} ({machine()}); medians of {ROUNDS}\n")
     print(
-        "| View | Lists | With the picture | Follows a change | Under 1 s |\n|---|---|---|---|---|"
+        "| View | Can be read | Whole | Follows a change | Under 1 s |\n|---|---|---|---|---|"
     )
     for name, (place, change) in views.items():
         samples = []
