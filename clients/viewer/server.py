@@ -2,29 +2,26 @@
 
 import contextlib
 import functools
-import html
 import os
 import secrets
 import socket
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
-from starlette.routing import Mount, Route, WebSocketRoute
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route, WebSocketRoute
 
 from loregraph.clients.viewer import api, live, ukb_routes
+from loregraph.clients.viewer.assets import Assets
 from loregraph.clients.viewer.guard import STATIC_PREFIX, Guard
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 
-_STATIC = Path(__file__).with_name("static")
 _USUAL_PORT = 8080
 # A look far into the past parses that version of the code first.
 _LEAST_TIMEOUT_S = 120.0
@@ -85,21 +82,14 @@ def listen(port: int, *, or_any: bool) -> socket.socket:
         raise LoregraphError("port", message) from error
 
 
-def _page_text() -> str:
-    """It names every module, or the browser would find them one import after another."""
-    modules = sorted(file.relative_to(_STATIC).as_posix() for file in _STATIC.rglob("*.js"))
-    links = (f'<link rel="modulepreload" href="{{static}}/{name}" />' for name in modules)
-    return (_STATIC / "index.html").read_text().replace("<!-- modules -->", "".join(links))
-
-
 def _app(daemon: api.Daemon, token: str) -> Starlette:
+    assets = Assets(STATIC_PREFIX + token)
     # A reload must not undo `daemon stop`.
     start_once = functools.cache(daemon.start)
 
     def page(_: Request) -> HTMLResponse:
         start_once()
-        text = _page_text().replace("{static}", STATIC_PREFIX + token)
-        return HTMLResponse(text.replace("{project}", html.escape(daemon.project.root.name)))
+        return assets.page(daemon.project.root.name)
 
     return Starlette(
         routes=[
@@ -107,6 +97,6 @@ def _app(daemon: api.Daemon, token: str) -> Starlette:
             *ukb_routes.routes(daemon),
             *api.routes(daemon),
             WebSocketRoute("/ws", functools.partial(live.follow, daemon.project)),
-            Mount(STATIC_PREFIX + token, StaticFiles(directory=_STATIC)),
+            Route(STATIC_PREFIX + token + "/{name:path}", assets.file),
         ]
     )

@@ -44,7 +44,7 @@ export function drawLabels(context, scene, onScreen, width, height) {
       !taken.some(
         ([l, t, r, b]) => x - half < r && x + half > l && y < b && y + LINE * lines.length > t,
       );
-    const top = tops.find(isFree);
+    const top = tops.find((y) => y >= 0 && isFree(y));
     if (top === undefined) return;
     taken.push([x - half, top, x + half, top + LINE * lines.length]);
     done.add(circle.id);
