@@ -30,14 +30,11 @@ def test_a_stopped_daemon_stays_stopped_until_the_page_is_told_to_start_it(repo,
     expect(page.locator("#link")).to_have_text("Live")
     lore.daemon("stop")
     expect(page.locator(".outage")).to_contain_text("The daemon is stopped")
-    for act in (
-        page.get_by_role("button", name="Save").click,
-        page.get_by_role("link", name="Workflow").click,
-        page.reload,
-    ):
-        with page.expect_response("**/api/*") as asked:
-            act()
-        assert asked.value.json()["error"]["code"] == "stopped"
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("aside [role=alert]")).to_have_text("The daemon is stopped.")
+    for act in (page.get_by_role("link", name="Workflow").click, page.reload):
+        act()
+        expect(page.locator(".workflow [role=alert]")).to_have_text("The daemon is stopped.")
     assert not lore.daemon("status").running
 
     page.get_by_role("button", name="Start the daemon").click()
