@@ -112,9 +112,7 @@ def time_views(title: str, lore: Client, page: Page, url: str) -> None:
         "Workflow": ("view=workflow", changes.run),
     }
     print(f"\n{title} ({machine()}); medians of {ROUNDS}\n")
-    print(
-        "| View | Can be read | Whole | Follows a change | Under 1 s |\n|---|---|---|---|---|"
-    )
+    print("| View | Can be read | Whole | Follows a change | Under 1 s |\n|---|---|---|---|---|")
     for name, (place, change) in views.items():
         samples = []
         for _ in range(ROUNDS):

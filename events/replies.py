@@ -75,6 +75,9 @@ class Hit(msgspec.Struct, omit_defaults=True):
     symbols: list[SymbolSpan] = []
     """What to open in a file that `locate` found, the likeliest first. Of a changed file, what
     changes; of a user, each symbol that uses it, at that line. The top level has no name."""
+    about: list[str] = []
+    """Places in the code, as PATH or PATH:SYMBOL, that it is about or that its words name. Of a
+    changed file, what changes and is not among its `symbols`."""
 
 
 class Answer(msgspec.Struct, kw_only=True):
@@ -95,8 +98,6 @@ class Results(Answer, kw_only=True):
 class Remembered(Hit, omit_defaults=True):
     type: str | None = None
     """Of an entity."""
-    about: list[str] = []
-    """The places in the code that it is about, or that its fix changed."""
     shared: Literal["partly", "wholly"] | None = None
     """How much of it is in change files."""
     confirmed: bool = False

@@ -116,6 +116,11 @@ class ChatExcerpt(Answer, kw_only=True):
     """What somebody said of it."""
 
 
+class Titles(Answer, kw_only=True):
+    titles: dict[str, str]
+    """By path, of those that are chats."""
+
+
 class Stop(msgspec.Struct, frozen=True):
     commit: Id
     time: Unmasked

@@ -5,24 +5,28 @@ from loregraph.clients.present.wording import cited
 from loregraph.events.replies import Hit
 from loregraph.events.support.wording import and_more
 
-_MOST_CITED = 4
+_MOST_CITED, _MOST_FAILED = 4, 5
 _OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
 
 
 def lesson_facts(hit: Hit) -> dict[str, list[Text]]:
     places: list[Text] = [place for place in dict.fromkeys(map(cited, hit.evidence)) if place]
-    if more := and_more(len(places) - _MOST_CITED):
-        places[_MOST_CITED - 1 :] = [(places[_MOST_CITED - 1], more)]
+    failed: list[Text] = [Quote(attempt) for attempt in hit.failed_attempts or ()]
     is_advice_news = hit.template and not (hit.fix and hit.fix in hit.template)
     fix = "Former fix" if hit.superseded_by else "Fix" if hit.outcome == "fixed" else "Tried"
     return {
         "Problem": [hit.problem and Quote(hit.problem, 300)] if hit.problem != hit.title else [],
         fix: [hit.fix and Quote(hit.fix, 500)],
         "Outcome": [joined(": ", [_verdict(hit), hit.basis and Quote(hit.basis)])],
-        "Did not work": [Quote(attempt) for attempt in hit.failed_attempts or ()],
+        "Did not work": _first(failed, _MOST_FAILED),
         "Next time": [hit.template and Quote(hit.template, 400)] if is_advice_news else [],
-        "Evidence": places,
+        "Evidence": _first(places, _MOST_CITED),
     }
+
+
+def _first(items: list[Text], most: int) -> list[Text]:
+    more = and_more(len(items) - most)
+    return [*items[: most - 1], (items[most - 1], more)] if more else items
 
 
 def _verdict(hit: Hit) -> str:

@@ -9,13 +9,14 @@ from loregraph.daemon.handlers.call import Call, check_query_size
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.workflows.insights.documents import Documents
-from loregraph.events.requests.base import Query
+from loregraph.events.requests.base import Query, several
 from loregraph.events.requests.viewer import (
     GetCensus,
     GetDiagrams,
     GetGraph,
     GetOntology,
     GetTimeline,
+    GetTitles,
     ListEntities,
     ListRelations,
     ReadChat,
@@ -30,6 +31,7 @@ from loregraph.events.viewer_replies import (
     Ontology,
     Relations,
     Timeline,
+    Titles,
 )
 from loregraph.projections.queries import chat_and_timeline
 from loregraph.projections.queries.drawn_graph import draw_graph
@@ -48,6 +50,12 @@ def graph(request: GetGraph, call: Call) -> Graph:
 @handles
 def chat(request: ReadChat, call: Call) -> ChatExcerpt:
     return call.answer(request, lambda view: chat_and_timeline.chat(view, call.ledger.log, request))
+
+
+@handles
+def titles(request: GetTitles, call: Call) -> Titles:
+    paths = several(request.paths)
+    return call.answer(request, lambda view: chat_and_timeline.titles(view, paths))
 
 
 @handles

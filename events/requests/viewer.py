@@ -46,6 +46,12 @@ class ReadChat(Unranked[viewer_replies.ChatExcerpt], frozen=True):
     """Only the turn with this index, and nothing left out of it."""
 
 
+class GetTitles(Query[viewer_replies.Titles], frozen=True):
+    op = "titles"
+    http = "GET"
+    paths: Texts = ()
+
+
 class GetTimeline(Query[viewer_replies.Timeline], frozen=True):
     op = "timeline"
     http = "GET"

@@ -1,13 +1,15 @@
 """A chat around one of its lines, and the stops along history."""
 
 import bisect
+from collections.abc import Iterable
 
 from loregraph.events.log.reader import LogReader
 from loregraph.events.requests.viewer import ReadChat
 from loregraph.events.support.dates import iso, iso_or_none
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.observed import TurnSeen
-from loregraph.events.viewer_replies import ChatBlock, ChatExcerpt, ChatTurn, Stop, Timeline
+from loregraph.events.viewer_replies import ChatBlock, ChatExcerpt, ChatTurn, Stop, Timeline, Titles
+from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.chats.exchanges import Exchange
 from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.events import intact_events
@@ -23,11 +25,8 @@ _MOST_STOPS = 200
 def chat(view: View, log: LogReader, request: ReadChat) -> ChatExcerpt:
     """From the log and not the file, so secrets are masked and erased text is gone."""
     path, line, is_whole = request.path, request.line, request.turn is not None
-    known = view.state.sessions.transcripts.values()
-    found = [one for one in known if one.path == path and view.transcript(one.key)]
-    if not found:
+    if not (transcript := _transcripts(view, [path]).get(path)):
         raise LoregraphError("not_found", f"{path[:200]} is not a chat that loregraph has read.")
-    transcript = min(found, key=lambda one: one.checkout != view.checkout)
     turns = Exchange(transcript.key, 0, len(transcript.turns)).turns(view)
     cited = max(bisect.bisect_right(turns, line, key=lambda turn: turn[2].first_line) - 1, 0)
     start, end = max(cited - request.before, 0), min(cited + request.limit, len(turns))
@@ -58,6 +57,11 @@ def chat(view: View, log: LogReader, request: ReadChat) -> ChatExcerpt:
     )
 
 
+def titles(view: View, paths: Iterable[str]) -> Titles:
+    found = _transcripts(view, paths)
+    return Titles(titles={path: session_hit(view, one).title for path, one in found.items()})
+
+
 def timeline(view: View) -> Timeline:
     line = list(view.state.history.first_parents(view.checked_out.head))
     # The recent past is asked for most, so its stops are closest together.
@@ -67,6 +71,16 @@ def timeline(view: View) -> Timeline:
     kept = (line[number] for number in sorted(chosen, reverse=True))
     stops = [Stop(sha, iso(commit.time_ms), commit.subject) for sha, commit in kept]
     return Timeline(stops=stops, commits=len(line))
+
+
+def _transcripts(view: View, paths: Iterable[str]) -> dict[str, Transcript]:
+    """Where several checkouts have a path, that of the one that asks."""
+    wanted, found = set(paths), dict[str, Transcript]()
+    known = (one for one in view.state.sessions.transcripts.values() if one.path in wanted)
+    for one in sorted(known, key=lambda one: one.checkout != view.checkout):
+        if view.transcript(one.key):
+            found.setdefault(one.path, one)
+    return found
 
 
 def _block(kind: str, text: str, *, is_whole: bool) -> ChatBlock:

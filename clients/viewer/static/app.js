@@ -1,6 +1,7 @@
 // The frame: the header, the chosen view, and the keys that work everywhere.
 import { render } from "./libraries.min.js";
 import { useQuery } from "./lib/api.js";
+import { useChatTitles } from "./lib/evidence.js";
 import { focusContent, useKeptFocus } from "./lib/focus.js";
 import { connect } from "./lib/live.js";
 import { go, href, useRoute } from "./lib/route.js";
@@ -81,6 +82,7 @@ function App() {
   const view = Object.hasOwn(VIEWS, asked) ? asked : "graph";
   const status = useQuery("status").data;
   useKeptFocus();
+  useChatTitles();
   return html`<${Header} view=${view} status=${status} /><${Outage} /><${VIEWS[view]} status=${status} />`;
 }
 

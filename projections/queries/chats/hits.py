@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
+from loregraph.events.support.wording import counted
 from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
 from loregraph.projections.queries.knowledge.adoption import adopter, has_private_words, title_of
@@ -25,7 +26,7 @@ def session_hit(view: View, chat: Transcript) -> Hit:
         hit_id,
         "session",
         title,
-        f"{chat.agent or 'Chat'}, {len(chat.turns)} turns",
+        f"{chat.agent or 'Chat'}, {counted(len(chat.turns), 'turn')}",
         0,
         [Evidence(path=chat.path)],
         path=chat.path,

@@ -42,6 +42,8 @@ class Reached(msgspec.Struct):
     """All of its edges to the change, or else to what uses that."""
     is_caller: bool = False
     """It uses a symbol that changes, and not only its file."""
+    is_mention: bool = False
+    """Its text names what changes."""
     hunch: str | None = None
     """Why it is listed if nothing links it to the change."""
 

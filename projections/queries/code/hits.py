@@ -25,11 +25,11 @@ def summary_of(view: View, path: str) -> str:
     content = view.code.files.get(path)
     if summary := view.ua_node(path).get("summary") or (content and content.summary):
         return shorten(summary, 400)
-    if not (leading := leading_symbols(view, path)[:3]):
+    if not (leading := leading_symbols(view, path)):
         return ""
     said = f" {leading[0].name}: {first_sentence(leading[0].doc, 140)}" if leading[0].doc else ""
     names = [s.name for s in leading if s.kind not in VALUE_KINDS]
-    return f"Defines {', '.join(names or [s.name for s in leading])}.{said}"
+    return f"Defines {first_few(names or [s.name for s in leading], 3)}.{said}"
 
 
 def leading_symbols(view: View, path: str) -> list[Symbol]:
@@ -76,7 +76,7 @@ def edge_hits(view: View, edges: list[Edge], *, incoming: bool) -> list[Hit]:
     hits = []
     for (path, qualname), (edge, *others) in by_end.items():
         targets = list(dict.fromkeys(e.target for e in (edge, *others) if e.target)) or ["it"]
-        what = f"{edge.kind} {', '.join(targets[:3])} at line {edge.line}" if incoming else None
+        what = f"{edge.kind} {first_few(targets, 3)} at line {edge.line}" if incoming else None
         if symbol := symbols.get((path, qualname)):
             hit = symbol_hit(view, path, symbol, what)
         else:

@@ -62,7 +62,7 @@ def impact(
     lists: dict[str, list[Any]] = {
         "changed": changed,
         "results": results,
-        "users": [hit for hit in others if hit.confidence or "mentions " in hit.snippet],
+        "users": [hit for hit in others if hit.confidence or reach.files[hit.title].is_mention],
         "tests": [hit for hit in changed + known if code.is_test(hit.title)],
         "docs": [hit for hit in known if code.role(hit.title) == "docs"],
         "knowledge": [hit for hit in about if hit.id not in told],
@@ -97,6 +97,8 @@ def _add_mentions(view: View, index: SearchIndex, reach: ReachedFiles, name: str
     counts = Counter(path for match in matches for path, _ in view.code.sections.get(match.key, ()))
     for path, count in counts.items():
         reach.add(path, _MENTION * min(count, 3), f"mentions {name}")
+        if path in reach.files:
+            reach.files[path].is_mention = True
 
 
 def _hit(path: str, found: Reached) -> Hit:
@@ -125,6 +127,8 @@ def _changed_hit(path: str, symbols: Sequence[str] | None, content: Content | No
         for symbol in (content.symbols if content else ())
         if symbol.qualname in changing
     ]
+    placed = {symbol.name for symbol in hit.symbols}
+    hit.about = [f"{path}:{name}" if name else path for name in symbols or () if name not in placed]
     return hit
 
 
@@ -167,7 +171,7 @@ def _risk(
     signs = [
         (sum(len(users) >= n for n in (2, 4, 8)), f"{len(users)} other source files use it."),
         (2 * (others >= 8), f"{others} tests and examples use it directly, as outside code may."),
-        (4 * bool(broken), f"It removes {', '.join(removed[:3])}, which other files still use."),
+        (4 * bool(broken), f"It removes {first_few(removed, 3)}, which other files still use."),
         (2 * (bool(sources or broken) and not has_tests), "No test is known to reach it."),
         (int(complexity > 15), f"{hardest} has a complexity of {complexity}."),
         (int(len(fixes) >= 3), f"It needed {len(fixes)} fixes in the last six months of commits."),

@@ -28,8 +28,6 @@ _COMMON = 200
 _FEWEST_IN_A_FILE = 3
 _FEWEST_IN_RHYTHM = 4
 _RHYTHM_SLACK = 0.2
-_MOST_EVIDENCE = 10
-_MOST_FAILED = 5
 
 
 def patterns(view: View, limit: int) -> Results:
@@ -112,7 +110,7 @@ def _pattern(group: Group, name: str, title: str, said: str, cluster: Cluster) -
         title,
         said,
         len(cluster),
-        list(dict.fromkeys(evidence))[:_MOST_EVIDENCE],
+        list(dict.fromkeys(evidence)),
         time=iso(max(times)) if times else None,
         success_rate=success_rate(cluster),
         count=len(cluster),
@@ -130,7 +128,6 @@ def _with_fix(hit: Hit, cluster: Cluster) -> Hit:
     failed = [text for lesson in reversed(cluster) for text in lesson.failed_attempts]
     failed += [lesson.fix for lesson in reversed(cluster) if lesson.outcome == "failed"]
     hit.failed_attempts = [text for text in dict.fromkeys(failed) if text and text != best.fix]
-    del hit.failed_attempts[_MOST_FAILED:]
     hit.problem, hit.fix, hit.outcome = best.problem, best.fix, best.outcome
     hit.basis, hit.stale, hit.template = best.basis or None, best.stale, _template(cluster, best)
     hit.related = [hit.snippet]

@@ -13,8 +13,6 @@ from loregraph.projections.queries.search.matching import Matcher
 from loregraph.projections.text.words import are_alike, word_set
 from loregraph.projections.view import View
 
-_MOST_FAILED = 5
-_MOST_EVIDENCE = 10
 _MOST_LESSONS = 200
 _words = functools.lru_cache(2 * _MOST_LESSONS)(word_set)
 
@@ -78,9 +76,9 @@ class Fixes:
         beaten = [fix.told for fix in rivals if success_rate(fix.tries) == 0]
         failed += [lesson.fix for lesson in beaten]
         hit.private = any(lesson.private for lesson in (told, *tries, *beaten))
-        hit.failed_attempts = list(dict.fromkeys(filter(None, failed)))[:_MOST_FAILED]
+        hit.failed_attempts = list(dict.fromkeys(filter(None, failed)))
         again = [item for one in tries for item in one.evidence[:1]]
-        hit.evidence = list(dict.fromkeys([*hit.evidence, *again]))[:_MOST_EVIDENCE]
+        hit.evidence = list(dict.fromkeys([*hit.evidence, *again]))
         return hit
 
 

@@ -8,6 +8,7 @@ import msgspec
 from loregraph.events.log.reader import LogReader
 from loregraph.events.replies import Hit
 from loregraph.events.support.dates import DAY_MS
+from loregraph.events.support.wording import first_few
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.rows import Place, Transcript
 from loregraph.projections.knowledge.merge import Entity
@@ -32,6 +33,7 @@ _HALF_LIFE_MS = 180 * DAY_MS
 # A turn this short is cited whole; of a longer one, only the lines that matched.
 _SHORT_TURN_LINES = 30
 _STALE_WEIGHT = 0.5
+_MOST_PATHS_NAMED = 3
 _ROLE_WEIGHTS = {
     "source": 1.3,
     "docs": 0.85,
@@ -140,11 +142,13 @@ def _file(view: View, path: str, text: str = "") -> HitCandidate:
 def _commit(view: View, event: CommitSeen) -> HitCandidate:
     def hit(excerpt: Excerpt) -> Hit:
         subject, _, body = event.message.partition("\n")
-        more = body.strip() or ", ".join(change.path for change in event.changes[:20])
+        paths = [change.path for change in event.changes]
+        more = body.strip() or first_few(paths, _MOST_PATHS_NAMED)
         opening = shorten(f"{subject} — {more}").removesuffix(" —")
         found = code_hits.commit_hit(view, event.sha)
         found.title, found.branch = shorten(subject), event.branch
         found.snippet = excerpt.snippet if excerpt.last else opening
+        found.about = [path for path in paths if path in found.snippet]
         return found
 
     # A merge mostly repeats the words of the commits that it brings.

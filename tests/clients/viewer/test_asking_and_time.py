@@ -91,6 +91,7 @@ def test_two_moments_differ_as_git_says_and_each_is_named(repo, lore, page):
         side = repo.commit(f"On {branch}", {f"{branch}.txt": branch}, date="2023-12-05T10:00:00Z")
     repo.git("switch", "main")
     moved = {"gone.txt": None, "old.txt": None, "new.txt": f"{text}more\n", "kept.txt": "2\n"}
+    moved[".specstory/history/a.md"] = chat("Why is vat flat?", "The zebra rule says so.")
     repo.commit("Tidy", moved, date="2024-03-01T10:00:00Z")
     repo.git("merge", "--no-edit", "side")
     lore.update()
@@ -100,7 +101,7 @@ def test_two_moments_differ_as_git_says_and_each_is_named(repo, lore, page):
             subjects = repo.git("log", "--format=%s", revisions).splitlines()
             expect(items(page, f"commit.{name}", ".title")).to_have_text(subjects)
         rows = (row.split("\t") for row in repo.git("diff", "--name-status", old, new).splitlines())
-        said = [f"{WORDS[status[0]]} {' → '.join(paths)}" for status, *paths in rows]
+        said = [f"{WORDS[status[0]]} {' from '.join(paths[::-1])}" for status, *paths in rows]
         expect(items(page, "files")).to_have_text(said)
 
     def expect_named(name, revision, time=None):
@@ -114,6 +115,9 @@ def test_two_moments_differ_as_git_says_and_each_is_named(repo, lore, page):
     page.get_by_role("button", name="Show more").press("Enter")
     expect_as_git("HEAD~14", "HEAD")
     assert serious_findings(page) == []
+    page.get_by_role("link", name=".specstory/history/a.md").click()
+    expect(page.locator("article.turn").last).to_contain_text("The zebra rule")
+    page.go_back()
     page.get_by_role("link", name="gone.txt").click()
     expect(page.locator(".source")).to_contain_text("gone")
 

@@ -164,19 +164,28 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
     threat = page.locator(".at-risk").first
     expect(threat).to_contain_text(re.compile(f"undoes.*billing.py:2.*{ERROR}"))
     expect(page.locator("aside h3").first).to_contain_text("At risk")
+    (chat_hit,) = lore.list(kind="session").results
+    expect(threat.locator(".of-chat").first).to_contain_text(chat_hit.title.replace("`", ""))
     assert page.locator(".at-risk").count() == lore.review().totals["at_risk"]
     for key, folder in (("users", "shop"), ("tests", "tests")):
         calls = [row.split(":")[:2] for row in repo.git("grep", "-n", "total(", folder).split("\n")]
         section = page.locator("section", has=page.locator(f"[data-list='impact.{key}']"))
         expect(section).to_contain_text(f"10 of {len(calls) // 2}")
         section.get_by_role("button", name="Show more").click()
-        expect(section.locator(".uses a")).to_have_count(len(calls))
-        links = section.locator(".uses a").evaluate_all("(all) => all.map((a) => a.hash.slice(1))")
+        expect(section.locator(".inline a")).to_have_count(len(calls))
+        links = section.locator(".inline a").evaluate_all(
+            "(all) => all.map((a) => a.hash.slice(1))"
+        )
         shown = [(one["node"][0], one["lines"][0]) for one in map(parse_qs, links)]
         assert sorted(shown) == sorted((f"file:{path}", f"{n}-{n}") for path, n in calls)
     assert serious_findings(page) == []
     threat.get_by_role("link", name="billing.py:2").click()
     expect(page.locator(".line.cited code")).to_have_text(BROKEN)
+
+    page.visit("q=Add+billing&kind=commit")
+    named = listed(page, "matches").first.locator(".snippet")
+    expect(named.get_by_role("link")).to_have_text(["before.py", "billing.py", "old.py"])
+    expect(named).to_contain_text(f"and {len(users)} more")
 
     page.visit("view=impact&staged=1")
     expect(page.locator("aside")).to_contain_text("Nothing has changed")

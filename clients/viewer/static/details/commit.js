@@ -2,11 +2,10 @@
 import { html, minute, person } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
 import { List, useListed } from "../lib/list.js";
-import { fileAt } from "../lib/places.js";
+import { ChangedFile, fileAt } from "../lib/places.js";
 import { href, target } from "../lib/route.js";
-import { Answer, Badge, Notes, Prose, Section } from "../lib/ui.js";
-
-const TONES = { added: "good", changed: "fair", deleted: "bad", renamed: "accent" };
+import { Answer, Notes, Section } from "../lib/ui.js";
+import { Mentions } from "./mentions.js";
 
 export function CommitDetails({ name, when }) {
   const found = useListed("commit", { revision: name }, ["commit.chats", "commit.knowledge"]);
@@ -18,10 +17,14 @@ function Commit({ commit, isPast }) {
   const [subject] = message.split("\n", 1);
   const body = message.slice(subject.length).replace(/^\n+/, "");
   const list = (key) => ({ name: `commit.${key}`, hits: commit[key], total: totals[key] });
+  const named = {
+    evidence: mentions.map((commit) => ({ commit })),
+    about: files.filter((file) => file.is_present).map((file) => file.path),
+  };
   const then = { view: "time", t: sha, since: parents[0]?.commit, node: null };
   return html`<p class="muted">Commit <code title=${sha}>${sha.slice(0, 10)}</code></p>
-    <h2><${Mentions} text=${subject || "(no message)"} hashes=${mentions} /></h2>
-    ${body && html`<p class="message"><${Mentions} text=${body} hashes=${mentions} /></p>`}
+    <h2><${Mentions} text=${subject || "(no message)"} of=${named} /></h2>
+    ${body && html`<p class="message"><${Mentions} text=${body} of=${named} /></p>`}
     <${Facts} ...${commit} />
     <a href=${href(then)}>See the graph as it then was</a>
     <${Notes} notes=${commit.notes} />
@@ -30,16 +33,6 @@ function Commit({ commit, isPast }) {
     <${Section} title=${parents.length > 1 ? "Files, against its first parent" : "Files"} count=${files.length}>
       <${List} name="commit.files" items=${files} page=${30}>${(file) => html`<${File} file=${file} commit=${commit} isPast=${isPast} />`}<//>
     <//>`;
-}
-
-/** A text in which these words are links to commits. */
-function Mentions({ text, hashes }) {
-  const parts = hashes.length ? text.split(new RegExp(`\\b(${hashes.join("|")})\\b`)) : [text];
-  return parts.map((part, n) =>
-    n % 2
-      ? html`<a href=${href(target({ commit: part }))}>${part}</a>`
-      : html`<${Prose} text=${part} />`,
-  );
 }
 
 function Facts({ author, authored, committer, committed, parents }) {
@@ -56,10 +49,8 @@ function Facts({ author, authored, committer, committed, parents }) {
 
 /** One that is gone opens as this commit left it, or as it was before. */
 function File({ file, commit, isPast }) {
-  const { change, path, old_path: oldPath, is_present: isPresent } = file;
-  const before = `${commit.commit}^`;
-  const after = isPresent && !isPast ? target({ path }) : fileAt(path, commit.commit);
-  return html`<span class="changed-file"><${Badge} tone=${TONES[change]}>${change}<//>
-    <span><a href=${href(change === "deleted" ? fileAt(path, before) : after)}>${path}</a>
-      ${oldPath && html` <small>from <a href=${href(fileAt(oldPath, before))}>${oldPath}</a></small>`}</span></span>`;
+  const before = (path) => fileAt(path, `${commit.commit}^`);
+  const after = (path) =>
+    file.is_present && !isPast ? target({ path }) : fileAt(path, commit.commit);
+  return html`<${ChangedFile} ...${file} before=${before} after=${after} />`;
 }

@@ -1,10 +1,13 @@
-// A hit and its evidence, each as a link.
+// A hit: its title as a link, what it says, and its marks.
 import { Told } from "../details/mentions.js";
 import { useQuery } from "./api.js";
+import { Cited } from "./evidence.js";
 import { day, html, percent, person } from "./format.js";
 import { List } from "./list.js";
-import { go, href, isChat, target, useRoute } from "./route.js";
+import { go, href, target, useRoute } from "./route.js";
 import { Badge, Private, Prose } from "./ui.js";
+
+export { Evidence } from "./evidence.js";
 
 const SNIPPET_CHARS = 200;
 const OUTCOMES = {
@@ -33,18 +36,6 @@ export function useLocated(query) {
     ...query,
     data: { ...data, results: data.results.map(located), leads: data.leads.map(located) },
   };
-}
-
-export function Evidence({ item, isElsewhere = false }) {
-  const to = target(item);
-  if (!to) return html`<span class="muted">${item.author}</span>`;
-  const lines = item.lines ? `:${[...new Set(item.lines)].join("–")}` : "";
-  const file = item.path?.split("/").pop();
-  const name = item.path && isChat(item.path) ? `chat ${file.slice(0, 10)}` : file;
-  const gone = item.gone ? " (file gone)" : "";
-  const text = name ? name + lines + gone : `commit ${item.commit.slice(0, 10)}`;
-  if (isElsewhere) return html`<span class="muted" title=${item.path}>${text}</span>`;
-  return html`<a class="cite" href=${href(to)} title=${item.path}>${text}</a>`;
 }
 
 /**
@@ -109,9 +100,7 @@ function Sources({ hit }) {
   const others = (hit.evidence ?? []).filter(
     (item) => target(item) && JSON.stringify(target(item)) !== own,
   );
-  if (!others.length) return null;
-  return html`<${List} name="evidence.${hit.id}" items=${others} page=${4} style="sources">
-    ${(item) => html`<${Evidence} item=${item} isElsewhere=${hit.isElsewhere} />`}<//>`;
+  return html`<${Cited} name="evidence.${hit.id}" items=${others} isElsewhere=${hit.isElsewhere} />`;
 }
 
 function Superseded({ hit }) {

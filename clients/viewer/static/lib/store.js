@@ -15,6 +15,9 @@ export const store = {
   asked: {},
   /** By form, what is typed and not yet saved. It may be private, so it is in no address. */
   drafts: JSON.parse(sessionStorage.getItem(DRAFTS) ?? "{}"),
+  /** The paths of the chats that the page has cited, and by path their titles. */
+  citedChats: [],
+  titles: {},
   /** The log's position when Memory was last visited, once that is known. */
   seen: null,
   /** The last write: the `id` of what it changed, and its `reply`. */

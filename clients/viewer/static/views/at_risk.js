@@ -1,19 +1,20 @@
 // A fix, a decision or a rule that a change threatens.
+import { Told } from "../details/mentions.js";
+import { Cited } from "../lib/evidence.js";
 import { html } from "../lib/format.js";
-import { Evidence, Marks } from "../lib/hits.js";
-import { List } from "../lib/list.js";
+import { Marks } from "../lib/hits.js";
 import { href, target } from "../lib/route.js";
-import { Badge, Long, Prose } from "../lib/ui.js";
+import { Badge, Prose } from "../lib/ui.js";
 
 export function AtRisk({ hit }) {
   const tone = hit.threat === "undoes" ? "bad" : "fair";
   const to = target(hit);
   const cite = (key) =>
-    html`<dd><${List} name="impact.${key}.${hit.id}" items=${hit[key]} page=${4} style="uses">${(item) => html`<${Evidence} item=${item} />`}<//></dd>`;
+    html`<dd><${Cited} name="impact.${key}.${hit.id}" items=${hit[key]} /></dd>`;
   return html`<article class="at-risk ${tone}">
     <p><${Badge} tone=${tone}>${hit.threat}<//> <${Prose} text=${hit.reason} /></p>
     <p><a href=${to && href(to)}><strong><${Prose} text=${hit.title} /></strong></a> <${Marks} hit=${hit} /></p>
-    ${hit.snippet && hit.snippet !== hit.title && html`<p><small><${Long} text=${hit.snippet} chars=${160} /></small></p>`}
+    ${hit.snippet && hit.snippet !== hit.title && html`<p><small><${Told} of=${hit} text=${hit.snippet} chars=${160} /></small></p>`}
     <dl class="facts">
       <dt>In the change</dt>${cite("where")}
       ${hit.evidence.length > 0 && html`<dt>Evidence</dt>${cite("evidence")}`}

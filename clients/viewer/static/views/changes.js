@@ -2,8 +2,9 @@
 import { html } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
 import { List } from "../lib/list.js";
-import { href, useRoute } from "../lib/route.js";
-import { Badge, Empty, Notes, Section } from "../lib/ui.js";
+import { ChangedFile } from "../lib/places.js";
+import { target, useRoute } from "../lib/route.js";
+import { Empty, Notes, Section } from "../lib/ui.js";
 
 export const LISTS = {
   "commit.added": "Commits",
@@ -15,11 +16,14 @@ export const LISTS = {
   "session.changed": "Chats that changed",
   "session.removed": "Chats that only “Since” has",
 };
-const TONES = { added: "good", changed: "fair", renamed: "accent", deleted: "bad" };
 
 export function Changes({ start, files, lists, totals, notes, isLoading }) {
   // What is gone by the moment on show opens at the moment that had it.
   const then = { t: useRoute().get("since") ?? start.stop?.commit };
+  const sides = {
+    before: (path) => ({ ...target({ path }), ...then }),
+    after: (path) => target({ path }),
+  };
   const names = Object.keys(LISTS).filter((name) => lists[name]);
   if (!names.length && !files.length)
     return html`<${Empty} title="Nothing changed">Move the two sliders further apart.<//>`;
@@ -28,14 +32,7 @@ export function Changes({ start, files, lists, totals, notes, isLoading }) {
       at=${name.endsWith("removed") ? then : {}} /><//>`;
   return html`<div id="changes" aria-busy=${Boolean(isLoading)}><${Notes} notes=${notes} />
     <${Section} title="Files" count=${files.length}>
-      <${List} name="files" items=${files}>${(file) => html`<${File} ...${file} then=${then} />`}<//>
+      <${List} name="files" items=${files}>${(file) => html`<${ChangedFile} ...${file} ...${sides} />`}<//>
     <//>
     ${names.map(listed)}</div>`;
-}
-
-function File({ change, path, old_path: oldPath, then }) {
-  const link = (to, when) =>
-    html`<a href=${href({ node: `file:${to}`, lines: null, ...when })}>${to}</a>`;
-  return html`<${Badge} tone=${TONES[change]}>${change}<//> ${oldPath && html`${link(oldPath, then)} → `}
-    ${link(path, change === "deleted" ? then : {})}`;
 }

@@ -16,7 +16,7 @@ export function Event({ position, type, occurred, visibility, gist, about }) {
   return html`<button class="link" aria-expanded=${isOpen} onClick=${toggle}>${position} ${type}</button>
     ${" "}<small>${minute(occurred)}</small><${Private} when=${isPrivate} />
     <div>${gist}</div>
-    <div class="sources">${about.map((named) => html`<${NameLink} ...${named}>${named.label}<//>`)}</div>
+    <div class="inline">${about.map((named) => html`<${NameLink} ...${named}>${named.label}<//>`)}</div>
     ${isOpen && html`<${Body} position=${position} />`}`;
 }
 

@@ -1,12 +1,13 @@
 // The review of a change: what it puts at risk, and what it touches, also on the graph.
+import { Mentions } from "../details/mentions.js";
 import { Stage } from "../graph/stage.js";
 import { Form } from "../lib/form.js";
 import { html } from "../lib/format.js";
 import { Hits } from "../lib/hits.js";
 import { List, useListed } from "../lib/list.js";
-import { fileAt, Places, Unread } from "../lib/places.js";
+import { fileAt, Places, Reason, Unread } from "../lib/places.js";
 import { go, href, target, useRoute } from "../lib/route.js";
-import { Answer, Badge, Empty, Notes, Prose, Section } from "../lib/ui.js";
+import { Answer, Badge, Empty, Notes, Section } from "../lib/ui.js";
 import { AtRisk } from "./at_risk.js";
 
 const LEGEND = [
@@ -68,29 +69,40 @@ function Review({ review, base }) {
   const { totals } = review;
   if (!totals.changed) return html`<${Notes} notes=${review.notes} /><${NoChange} />`;
   const list = (key) => ({ name: `impact.${key}`, total: totals[key] });
+  const isThere = (hit) => hit.snippet !== "deleted";
+  const about = [
+    ...new Set([...review.changed.filter(isThere), ...review.unread].map((one) => one.path)),
+  ];
   const places = (key, title, props) =>
-    html`<${Section} title=${title} count=${totals[key]}><${Places} hits=${review[key]} ...${list(key)} ...${props} /><//>`;
-  const opens = (hit) =>
-    hit.snippet === "deleted" ? fileAt(hit.path, base ?? "HEAD") : target(hit);
+    html`<${Section} title=${title} count=${totals[key]}><${Places} hits=${review[key]} about=${about} ...${list(key)} ...${props} /><//>`;
+  const opens = (hit) => (isThere(hit) ? target(hit) : fileAt(hit.path, base ?? "HEAD"));
   return html`<p><${Badge} tone=${RISKS[review.risk]}>${review.risk} risk<//></p>
-    <ul class="reasons">${review.risk_reasons.map((text) => html`<li><${Prose} text=${text} /></li>`)}</ul>
+    <ul class="reasons">${review.risk_reasons.map((text) => html`<li><${Mentions} text=${text} of=${{ about }} /></li>`)}</ul>
     <${Notes} notes=${review.notes} />
     <${Section} title="At risk" count=${totals.at_risk}>
       <${List} items=${review.at_risk} ...${list("at_risk")} page=${5}>${(hit) => html`<${AtRisk} hit=${hit} />`}<//><//>
     <${Unread} name="impact.unread" title="Not understood" answer=${review} page=${3} />
-    ${places("changed", "Changed", { opens, part: ChangedSymbol })}
+    ${places("changed", "Changed", { opens, says: ChangedParts })}
     ${places("users", "Used by")} ${places("tests", "Tests to run", { opens })} ${places("docs", "Docs to check")}
     <${Section} title="Knowledge about it" count=${totals.knowledge}><${Hits} hits=${review.knowledge} ...${list("knowledge")} /><//>
     <${Section} title="Layers" count=${totals.layers}>
-      <${List} items=${review.layers} ...${list("layers")} style="uses">${(name) => html`<a href=${href({ node: `layer:${name}` })}>${name}</a>`}<//><//>
+      <${List} items=${review.layers} ...${list("layers")} style="inline">${(name) => html`<a href=${href({ node: `layer:${name}` })}>${name}</a>`}<//><//>
     ${places("results", "All that may be affected, likeliest first", { page: LIKELY })}
     ${totals.results > LIKELY && html`<small>The graph marks the first ${LIKELY} of these, and up to ${Math.max(review.results.length, FEWEST_ASKED)} each of the changed files, users and tests.</small>`}`;
 }
 
-/** Its own page also has the callers that are part of the change, which the lists here leave out. */
-function ChangedSymbol({ path, name }) {
-  const to = { ...target({ kind: "symbol", path, title: name }), panel: "Links" };
-  return html`<a class="cite" href=${href(to)}>callers of ${name}</a>`;
+/** A symbol's page also has the callers that are part of the change, which the lists here leave out. */
+function ChangedParts({ hit, list }) {
+  const { path, symbols = [], about = [] } = hit;
+  if (hit.snippet === "deleted" || !(symbols.length + about.length))
+    return html`<${Reason} hit=${hit} list=${list} />`;
+  const callers = (title) => ({ ...target({ kind: "symbol", path, title }), panel: "Links" });
+  const draw = (part) => {
+    if (part.name)
+      return html`<a class="cite" href=${href(callers(part.name))}>callers of ${part.name}</a>`;
+    return html`<small>${part === path ? "its top level" : `${part.slice(path.length + 1)} (no longer a symbol)`}</small>`;
+  };
+  return html`<${List} name=${list} items=${[...symbols, ...about]} page=${6} style="inline">${draw}<//>`;
 }
 
 function NoChange() {

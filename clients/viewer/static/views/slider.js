@@ -2,7 +2,7 @@
 import { useState } from "../libraries.min.js";
 import { DayField } from "../lib/day_field.js";
 import { html, minute } from "../lib/format.js";
-import { go, href, useRoute } from "../lib/route.js";
+import { go, href, target, useRoute } from "../lib/route.js";
 
 const NOW = { commit: null };
 
@@ -37,6 +37,6 @@ export function Slider({ label, name, edge, stops: usual, moment, isLoading, end
 }
 
 function CommitLink({ commit, subject }) {
-  return html`<a href=${href({ node: `commit:${commit}`, lines: null })}>
+  return html`<a href=${href(target({ commit }))}>
     <code>${commit.slice(0, 10)}</code> ${subject}</a>`;
 }
