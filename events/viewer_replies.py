@@ -27,6 +27,8 @@ class GraphNode(msgspec.Struct, omit_defaults=True, gc=False):
     significance: int | None = None
     time: Unmasked | None = None
     change: Literal["added", "changed"] | None = None
+    private: bool = False
+    """Of an entity or a chat: teammates do not have it, or not under this label."""
 
 
 class GraphEdge(msgspec.Struct, frozen=True, gc=False):
@@ -67,6 +69,13 @@ class ChangedFile(msgspec.Struct, frozen=True):
     old_path: str | None
     is_present: bool
     """The checkout still has it."""
+
+
+class Fate(Answer, kw_only=True):
+    commit: Hit | None = None
+    """The last that deleted the file, or took its name away."""
+    renamed_to: str | None = None
+    """Its latest name."""
 
 
 class CommitPage(Answer, kw_only=True):
@@ -157,6 +166,7 @@ class Named(msgspec.Struct, frozen=True, omit_defaults=True):
     lines: tuple[int, int] | None = None
     as_of: Id | None = None
     """A commit that has it, if it is gone now."""
+    private: bool = False
 
 
 class EventLine(msgspec.Struct, frozen=True):
@@ -166,6 +176,8 @@ class EventLine(msgspec.Struct, frozen=True):
     visibility: Unmasked
     gist: str
     about: list[Named]
+    private: bool
+    """It holds knowledge or talk that teammates lack. `visibility` is private of a commit too."""
 
 
 class LogExcerpt(Answer, kw_only=True):

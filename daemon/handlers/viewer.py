@@ -13,6 +13,7 @@ from loregraph.events.requests.base import Query, several
 from loregraph.events.requests.viewer import (
     GetCensus,
     GetDiagrams,
+    GetFate,
     GetGraph,
     GetOntology,
     GetTimeline,
@@ -27,6 +28,7 @@ from loregraph.events.viewer_replies import (
     ChatExcerpt,
     Diagrams,
     Entities,
+    Fate,
     Graph,
     Ontology,
     Relations,
@@ -35,6 +37,7 @@ from loregraph.events.viewer_replies import (
 )
 from loregraph.projections.queries import chat_and_timeline
 from loregraph.projections.queries.drawn_graph import draw_graph
+from loregraph.projections.queries.fate import fate_of
 from loregraph.projections.queries.knowledge import listing
 from loregraph.projections.view import View
 
@@ -50,6 +53,11 @@ def graph(request: GetGraph, call: Call) -> Graph:
 @handles
 def chat(request: ReadChat, call: Call) -> ChatExcerpt:
     return call.answer(request, lambda view: chat_and_timeline.chat(view, call.ledger.log, request))
+
+
+@handles
+def fate(request: GetFate, call: Call) -> Fate:
+    return call.answer(request, lambda view: fate_of(view, request.path), code="needed")
 
 
 @handles

@@ -46,6 +46,12 @@ class ReadChat(Unranked[viewer_replies.ChatExcerpt], frozen=True):
     """Only the turn with this index, and nothing left out of it."""
 
 
+class GetFate(Query[viewer_replies.Fate], frozen=True):
+    op = "fate"
+    http = "GET"
+    path: str
+
+
 class GetTitles(Query[viewer_replies.Titles], frozen=True):
     op = "titles"
     http = "GET"

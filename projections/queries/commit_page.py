@@ -84,7 +84,9 @@ def _chats(view: View, log: LogReader, seen: CommitSeen) -> list[Hit]:
         if found := next(placed, None):
             link, place = found
             request = chats.request(place)
-            hit = turn_hit(view, link.turn, place, shorten(request[2], 400) if request else "")
+            # The turn is the agent's, and these words are not.
+            asked = f"Asked: {shorten(request[2], 400)}" if request else ""
+            hit = turn_hit(view, link.turn, place, asked)
             hit.link_confidence = link.confidence
             hits.append(hit)
     return hits

@@ -13,7 +13,7 @@ from loregraph.events.support import limits
 from loregraph.events.support.dates import iso, iso_or_none
 from loregraph.events.viewer_replies import Graph, GraphEdge, GraphNode
 from loregraph.projections.code.layers import layers_of
-from loregraph.projections.queries.chats.hits import chat_name
+from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.knowledge.overviews import EntityOverview, overviews
 from loregraph.projections.view import AsOf, View
 
@@ -159,6 +159,7 @@ class _Drawing:
             node = GraphNode(node_id, "entity", one.name, None if one.key in keys else group.id)
             node.type, node.layer = one.type, next(filter(None, layers), None)
             node.significance, node.time = one.significance, iso_or_none(one.updated_ms or None)
+            node.private = not self._view.knowledge.shared.entity(one.key).alive
             self._add(node)
 
     def _add_commits(self) -> Iterator[GraphEdge]:
@@ -192,8 +193,9 @@ class _Drawing:
         group = GraphNode("group:chats", "group", "Chats", type="session")
         members = {f"session:{chat.session_id}": chat for chat in chats}
         for node_id, chat in self._fill(group, members, _FIRST_MEMBERS):
-            node = GraphNode(node_id, "session", chat_name(chat), group.id, len(chat.turns))
-            node.path, node.time = chat.path, iso_or_none(chat.started_ms)
+            hit = session_hit(view, chat)
+            node = GraphNode(node_id, "session", hit.title, group.id, len(chat.turns))
+            node.path, node.time, node.private = hit.path, hit.time, hit.private
             self._add(node)
             for link in view.state.links.of_session(chat.session_id) if view.is_now else ():
                 yield GraphEdge(node.id, f"commit:{link.sha}", "led to")

@@ -8,7 +8,8 @@ from loregraph.events.replies import LoggedEvent
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.types.registers import key_of
 from loregraph.events.viewer_replies import EventLine, Named, OpenedEvent
-from loregraph.projections.queries.chats.hits import chat_name
+from loregraph.projections.chats.rows import Transcript
+from loregraph.projections.queries.chats.hits import session_hit
 from loregraph.projections.queries.events import logged
 from loregraph.projections.queries.lessons.drawn import drawn_lesson
 from loregraph.projections.view import View
@@ -19,17 +20,18 @@ _ENTITY_FIELDS = {("entity.edited", field) for field in ("key", "from", "to")}
 
 def event_lines(view: View, log: LogReader, positions: list[int]) -> list[EventLine]:
     names, records = _Names(view), log.at(positions)
-    return [
-        EventLine(
-            event.position,
-            event.type,
-            event.occurred,
-            event.visibility,
-            gist(event.type, event.body),
-            list(dict.fromkeys(names.in_event(event, depth=1).values())),
-        )
-        for event in (logged(records[position]) for position in positions)
-    ]
+    return [_line(names, logged(records[position])) for position in positions]
+
+
+def _line(names: "_Names", event: LoggedEvent) -> EventLine:
+    about = list(dict.fromkeys(names.in_event(event, depth=1).values()))
+    is_private = any(named.private for named in about)
+    if event.type == "entity.edited":
+        is_private = event.visibility == "private"
+    said = gist(event.type, event.body)
+    return EventLine(
+        event.position, event.type, event.occurred, event.visibility, said, about, is_private
+    )
 
 
 def opened_event(view: View, log: LogReader, position: int) -> OpenedEvent:
@@ -67,14 +69,17 @@ class _Names:
         if view.commit(text):
             return Named(f"commit:{text}", f"commit {text[:10]}")
         if chat := self._chats.get(text):
-            return Named(f"chat:{text}", chat_name(chat))
+            return self._chat(chat)
         if view.has_file(text):
             return Named(f"file:{text}", text)
         for place in view.places(text):
-            chat = view.chat_of(place)
-            return Named(f"chat:{chat.path}", chat_name(chat), place.lines)
+            return self._chat(view.chat_of(place), place.lines)
         lesson = drawn_lesson(view, text)
-        return Named(lesson.id, f"the {lesson.kind}") if lesson else None
+        return Named(lesson.id, f"the {lesson.kind}", private=lesson.private) if lesson else None
+
+    def _chat(self, chat: Transcript, lines: tuple[int, int] | None = None) -> Named:
+        hit = session_hit(self._view, chat)
+        return Named(f"chat:{chat.path}", f"chat “{hit.title}”", lines, private=hit.private)
 
     def _gone_files(self, event: LoggedEvent) -> dict[str, Named]:
         """A commit's files, as they were then."""

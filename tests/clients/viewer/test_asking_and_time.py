@@ -159,6 +159,9 @@ def test_the_log_is_filtered_and_paged_and_leads_to_what_it_names(repo, lore, pa
         rows = [f"{event.position} {event.type}" for event in reversed(events)]
         expect(items(page, "events", "> button")).to_have_text(rows)
 
+    page.visit("node=group:chats")
+    expect(items(page, "members", ".badge")).to_have_text("private")
+
     def clear():
         page.get_by_role("link", name="Clear the filters").click()
 
@@ -183,6 +186,8 @@ def test_the_log_is_filtered_and_paged_and_leads_to_what_it_names(repo, lore, pa
     clear()
     page.get_by_label("Holds the text").fill("ZEBRA")
     expect_events([e for e in lore.log().events if "zebra" in json.dumps(e.body)])
+    # No commit has that chat.
+    expect(items(page, "events").last.locator(".badge")).to_have_text("private")
     items(page, "events", "a").last.click()
     expect(page.locator(".turn.cited")).to_contain_text("The zebra rule")
     page.go_back()
@@ -190,6 +195,7 @@ def test_the_log_is_filtered_and_paged_and_leads_to_what_it_names(repo, lore, pa
 
     page.get_by_label("Author").fill("ann@")
     expect_events(lore.log(author="ann@").events)
+    expect(items(page, "events", ".badge")).to_have_count(0)
     items(page, "events", "> button").press("Enter")
     page.get_by_role("button", name=re.compile("Show all .* characters")).click()
     body = page.locator(".events pre")

@@ -145,6 +145,7 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
         [re.compile(rf"{words[row[0][0]]}\s*{row[-1]}") for row in rows]
     )
     expect(listed(page, "commit.chats")).to_contain_text(lore.list(kind="session").results[0].title)
+    expect(listed(page, "commit.chats")).to_contain_text("Asked: ")
     expect(listed(page, "commit.knowledge").last).to_contain_text("Euro by default")
     (lesson,) = lore.list(kind="lesson").results
     expect(listed(page, "commit.knowledge").first).to_contain_text(lesson.title.replace("`", ""))
@@ -184,8 +185,14 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
 
     page.visit("q=Add+billing&kind=commit")
     named = listed(page, "matches").first.locator(".snippet")
-    expect(named.get_by_role("link")).to_have_text(["before.py", "billing.py", "old.py"])
+    expect(named.get_by_role("link")).to_have_text(["before.py", "billing.py", "old.py", "Read on"])
     expect(named).to_contain_text(f"and {len(users)} more")
+    named.get_by_role("link", name="before.py").click()
+    expect(page.locator("aside")).to_contain_text(re.compile("renamed.*Fix the crash.*after.py"))
+    page.go_back()
+    named.get_by_role("link", name="old.py").click()
+    page.get_by_role("link", name="See it as it last was").click()
+    expect(page.locator(".source")).to_contain_text("kept until the fix")
 
     page.visit("view=impact&staged=1")
     expect(page.locator("aside")).to_contain_text("Nothing has changed")

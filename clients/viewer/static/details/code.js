@@ -7,6 +7,7 @@ import { useListed } from "../lib/list.js";
 import { Places, Unread } from "../lib/places.js";
 import { href, target } from "../lib/route.js";
 import { Answer, Badge, Long, Notes, Section, Tabs, useTab } from "../lib/ui.js";
+import { Gone } from "./gone.js";
 import { Source, Why } from "./source.js";
 
 const TIES = {
@@ -35,7 +36,13 @@ export function CodeDetails({ name, when, lines }) {
   const tabs = isFolder ? ["Links", "History"] : ["Source", "Why", "Links", "History"];
   const [tab, choose] = useTab(tabs);
   const head = useRef();
-  useLayoutEffect(() => head.current.closest("aside").scrollTo(0, 0), [tab]);
+  useLayoutEffect(() => head.current?.closest("aside").scrollTo(0, 0), [tab]);
+  // `explain` takes a name loosely, and a namesake must not stand in for a file that is gone.
+  const [named] = name.split(":", 1);
+  const isMissing = node ? !isFolder && node.path !== named : explained.error && source.error;
+  const fate = useQuery("fate", isMissing ? { path: named, ...when } : null);
+  if (fate.loading) return html`<${Answer} of=${fate} />`;
+  if (fate.data?.commit) return html`<${Gone} path=${named} ...${fate.data} />`;
   const path = node?.path ?? source.data?.path;
   const title = node?.title ?? source.data?.symbol?.name ?? path ?? name;
   const mayBeFolder = source.error && explained.loading;

@@ -11,6 +11,10 @@ const AWAY = ["stopped", "stopping", "lost", "unauthorised"];
 const underWay = new Set();
 export const isAsking = () => store.version === 0 || underWay.size > 0;
 
+/** Whether an answer may yet grow. Embeddings only reorder it, and take long. */
+export const isIndexing = (pending = {}) =>
+  Object.keys(pending).some((name) => name !== "embeddings");
+
 /** Resolves when no query is waiting for its answer, or after so long. */
 export function whenAnswered(patienceMs) {
   const late = new Promise((done) => setTimeout(done, patienceMs));
@@ -74,9 +78,9 @@ export function useQuery(op, args = {}, { keep = false, follow = true } = {}) {
       setState((old) =>
         isAway && old.key === key && old.data ? old : { key, subject, ...outcome },
       );
-      const pending = Object.keys(outcome.data?.pending ?? {}).filter((n) => n !== "embeddings");
+      const isEarly = PASSING.includes(outcome.error?.code) || isIndexing(outcome.data?.pending);
       if (isOutdated) again();
-      else if (PASSING.includes(outcome.error?.code) || pending.length) setTimeout(again, RETRY_MS);
+      else if (isEarly) setTimeout(again, RETRY_MS);
     };
     ask.current = () => askedAt !== store.version && again();
     again();

@@ -5,11 +5,15 @@ import { Cited } from "./evidence.js";
 import { day, html, percent, person } from "./format.js";
 import { List } from "./list.js";
 import { go, href, target, useRoute } from "./route.js";
-import { Badge, Private, Prose } from "./ui.js";
+import { Badge, Path, Private, Prose } from "./ui.js";
 
 export { Evidence } from "./evidence.js";
 
 const SNIPPET_CHARS = 200;
+/** How the daemon ends a text that it has shortened. */
+const IS_CUT = /(…| and [\d,]+ more\.?)$/;
+/** What a reader calls the kinds whose names are the daemon's own. */
+export const KIND_NAMES = { entity: "knowledge", session: "chat", turn: "chat message" };
 const OUTCOMES = {
   fixed: ["fixed", "good"],
   failed: ["not fixed", "bad"],
@@ -48,7 +52,7 @@ export function Hits({ hits, brief = false, leads = false, at, ...list }) {
 }
 
 function factsOf(hit, folder) {
-  const kind = hit.kind === "entity" ? (hit.type ?? "knowledge") : hit.kind;
+  const kind = (hit.kind === "entity" && hit.type) || (KIND_NAMES[hit.kind] ?? hit.kind);
   return [
     folder || kind,
     person(hit.author),
@@ -70,7 +74,7 @@ export function Hit({ hit, brief, isLead, at }) {
     <span class="dot ${hit.kind}" />
     <div class="body">
       <a class="title" href=${to && href(to)}><${Prose} text=${hit.title.slice(cut + 1)} /></a>
-      ${!brief && html`<${Said} hit=${hit} />`}
+      ${!brief && html`<${Said} hit=${hit} to=${to} />`}
       <small>${facts.join(" · ")}${hit.kind === "symbol" && html` in <${FileLink} hit=${hit} />`}${" "}
         ${isLead && html`<${Badge}>lead<//>`} <${Marks} hit=${marked} /></small>
       ${!brief && html`<${Sources} hit=${hit} />`}
@@ -79,19 +83,20 @@ export function Hit({ hit, brief, isLead, at }) {
 }
 
 function FileLink({ hit: { path, lines, isElsewhere } }) {
-  return html`<a class="cite" href=${isElsewhere ? null : href(target({ path, lines }))}>${path}</a>`;
+  return html`<a class="cite" href=${isElsewhere ? null : href(target({ path, lines }))}><${Path} of=${path} /></a>`;
 }
 
-function Said({ hit }) {
+function Said({ hit, to }) {
   // Around a turn, these tell what was asked and whether it worked.
   const around = hit.kind === "turn" ? (hit.related ?? []) : [];
   const snippet = hit.snippet?.replace(`${hit.title} — `, "");
-  return [snippet !== hit.title && snippet, ...around]
-    .filter(Boolean)
-    .map(
-      (text) =>
-        html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} /></span>`,
-    );
+  const texts = [snippet !== hit.title && snippet, ...around].filter(Boolean);
+  const rest = (text) =>
+    to && IS_CUT.test(text) && html` <a class="rest" href=${href(to)}>Read on</a>`;
+  return texts.map(
+    (text) =>
+      html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} />${rest(text)}</span>`,
+  );
 }
 
 /** The evidence that lies elsewhere than the hit itself. */

@@ -5,7 +5,7 @@ import { html } from "./format.js";
 import { Marks } from "./hits.js";
 import { List } from "./list.js";
 import { href, target } from "./route.js";
-import { Badge, Prose, Section } from "./ui.js";
+import { Badge, Path, Prose, Section } from "./ui.js";
 
 const TONES = { added: "good", changed: "fair", renamed: "accent", deleted: "bad" };
 
@@ -15,7 +15,7 @@ const TONES = { added: "good", changed: "fair", renamed: "accent", deleted: "bad
  */
 export function Places({ hits, opens = target, says: Says = Reason, about, ...list }) {
   const draw = (hit) => html`<div class="place">
-    <a href=${href(opens(hit))}>${hit.title}</a> <${Marks} hit=${hit} />
+    <a href=${href(opens(hit))}><${Path} of=${hit.title} /></a> <${Marks} hit=${hit} />
     <${Says} hit=${hit} about=${about} list="${list.name}.${hit.title}" /></div>`;
   return html`<${List} ...${list} items=${hits}>${draw}<//>`;
 }
@@ -37,14 +37,14 @@ export function fileAt(path, revision) {
 /** A row of `git diff --name-status`. `before` and `after` give a path's address on either side. */
 export function ChangedFile({ change, path, old_path: oldPath, before, after }) {
   return html`<span class="changed-file"><${Badge} tone=${TONES[change]}>${change}<//>${" "}
-    <span><a href=${href((change === "deleted" ? before : after)(path))}>${path}</a>
-      ${oldPath && html` <small>from <a href=${href(before(oldPath))}>${oldPath}</a></small>`}</span></span>`;
+    <span><a href=${href((change === "deleted" ? before : after)(path))}><${Path} of=${path} /></a>
+      ${oldPath && html` <small>from <a href=${href(before(oldPath))}><${Path} of=${oldPath} /></a></small>`}</span></span>`;
 }
 
 export function Unread({ name, title, answer, page }) {
   const total = answer.totals.unread;
   const draw = ({ path, message }) => html`<div class="place">
-    <a href=${href(target({ path }))}>${path}</a><small><${Prose} text=${message} /></small></div>`;
+    <a href=${href(target({ path }))}><${Path} of=${path} /></a><small><${Prose} text=${message} /></small></div>`;
   return html`<${Section} title=${title} count=${total}>
     <${List} name=${name} items=${answer.unread} total=${total} page=${page}>${draw}<//><//>`;
 }

@@ -3,9 +3,15 @@ import { useState } from "../libraries.min.js";
 import { html, level, number, percent } from "./format.js";
 import { go, useRoute } from "./route.js";
 
-/** Plain text, in which `backticks` mark code. */
-export function Prose({ text }) {
-  return text.split(/`([^`\n]+)`/).map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
+/** Plain text, in which `backticks` mark code. `draw` may turn each part into more than text. */
+export function Prose({ text, draw = (part) => part }) {
+  const parts = text.split(/`+([^`\n]+)`+/).map(draw);
+  return parts.map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
+}
+
+/** It wraps after a slash, and not within a name. */
+export function Path({ of }) {
+  return of.split(/(?<=\/)/).map((part) => html`${part}<wbr />`);
 }
 
 /** A text that starts folded if it is long, and says so. */

@@ -7,11 +7,9 @@ import { Answer, Long, Private } from "../lib/ui.js";
 const BODY_CHARS = 2000;
 const JSON_STRING = /("(?:[^"\\\n]|\\.)*")/;
 
-export function Event({ position, type, occurred, visibility, gist, about }) {
+export function Event({ position, type, occurred, gist, about, private: isPrivate }) {
   const opened = useRoute().getAll("event");
   const isOpen = opened.includes(String(position));
-  // A commit is a private event too, but only of knowledge does that mean that others lack it.
-  const isPrivate = type === "entity.edited" && visibility === "private";
   const toggle = () => go({ event: toggled(opened, String(position)) }, { replace: true });
   return html`<button class="link" aria-expanded=${isOpen} onClick=${toggle}>${position} ${type}</button>
     ${" "}<small>${minute(occurred)}</small><${Private} when=${isPrivate} />

@@ -1,5 +1,6 @@
 // What `recall` believes and what it does not, told apart in the same way wherever it is asked.
 import { LessonCard } from "../details/lesson.js";
+import { isIndexing } from "../lib/api.js";
 import { html } from "../lib/format.js";
 import { Hit, Hits } from "../lib/hits.js";
 import { List } from "../lib/list.js";
@@ -25,7 +26,7 @@ export function Leads({ name, hits }) {
 
 /** The words for an answer with no results. */
 export function nothingKnown({ pending }) {
-  return Object.keys(pending).some((name) => name !== "embeddings")
+  return isIndexing(pending)
     ? "None found so far, but indexing is under way"
     : "Nothing is known about this";
 }

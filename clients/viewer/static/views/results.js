@@ -1,7 +1,7 @@
 // What the box found: code with the words, what is believed to answer, other matches, and leads.
 import { CutNotice, useAsked, useSettled } from "../lib/asked.js";
 import { html } from "../lib/format.js";
-import { Hits, OrgSwitch, useLocated } from "../lib/hits.js";
+import { Hits, KIND_NAMES, OrgSwitch, useLocated } from "../lib/hits.js";
 import { useListed } from "../lib/list.js";
 import { go, reach, useRoute } from "../lib/route.js";
 import { Empty, Failure, Notes, Section } from "../lib/ui.js";
@@ -51,7 +51,7 @@ export function Results({ found, status }) {
 
 function Kinds({ kind }) {
   return html`<select aria-label="Kind of result" value=${kind ?? ""} onChange=${(e) => go({ kind: e.target.value })}>
-    <option value="">Every kind</option>${[...CODE, ...OTHERS].map((name) => html`<option>${name}</option>`)}
+    <option value="">Every kind</option>${[...CODE, ...OTHERS].map((name) => html`<option value=${name}>${KIND_NAMES[name] ?? name}</option>`)}
   </select>`;
 }
 
