@@ -5,7 +5,7 @@ from loregraph.clients.present.wording import cited
 from loregraph.events.replies import Hit
 from loregraph.events.support.wording import and_more
 
-_MOST_CITED, _MOST_FAILED = 4, 5
+_MOST_LISTED = 4
 _OUTCOMES = {"fixed": "fixed", "failed": "not fixed", "unknown": "unconfirmed"}
 
 
@@ -18,15 +18,15 @@ def lesson_facts(hit: Hit) -> dict[str, list[Text]]:
         "Problem": [hit.problem and Quote(hit.problem, 300)] if hit.problem != hit.title else [],
         fix: [hit.fix and Quote(hit.fix, 500)],
         "Outcome": [joined(": ", [_verdict(hit), hit.basis and Quote(hit.basis)])],
-        "Did not work": _first(failed, _MOST_FAILED),
+        "Did not work": _first(failed),
         "Next time": [hit.template and Quote(hit.template, 400)] if is_advice_news else [],
-        "Evidence": _first(places, _MOST_CITED),
+        "Evidence": _first(places),
     }
 
 
-def _first(items: list[Text], most: int) -> list[Text]:
-    more = and_more(len(items) - most)
-    return [*items[: most - 1], (items[most - 1], more)] if more else items
+def _first(items: list[Text]) -> list[Text]:
+    more = and_more(len(items) - _MOST_LISTED)
+    return [*items[: _MOST_LISTED - 1], (items[_MOST_LISTED - 1], more)] if more else items
 
 
 def _verdict(hit: Hit) -> str:

@@ -48,6 +48,13 @@ def test_all_of_a_lesson_is_told():
         assert "\x1b" not in shown
 
 
+def test_a_page_counts_the_failed_attempts_that_it_leaves_out():
+    hit = Hit("1", "lesson", "Uploads hang", "", 1, [], fix="Set a time-out", outcome="fixed")
+    hit.failed_attempts = [f"Retry {n}" for n in range(8)]
+    for shown in drawings(RECALL, Found(results=[hit])):
+        assert shown.count("Retry") == 4 and "and 4 more" in shown
+
+
 def test_a_guessed_edge_is_marked():
     hit = Hit("id", "symbol", "run", "", 1.0, [], "a.py", (3, 3), confidence="guessed")
     assert markdown.draw_item(hits.named(hit)) == "- `run` `a.py:3` (guessed)"
