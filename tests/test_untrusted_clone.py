@@ -132,6 +132,7 @@ def test_every_verb(visit, tmp_path):
     visit.run("add", "Wild", "--type", "Mine")
     assert "Mine" in visit.run("show", "Wild")
     visit.run("add", "Own", "--private", "--observation", "A passing thought")
+    visit.run("confirm", "Own")
     for words in (["share", "Own"], ["relate", "Own", "uses", NAME], ["forget", "Own"], ["prune"]):
         visit.run(*words)
     visit.run("capture", "-", stdin=json.dumps(records.record(failed=CODES)))
@@ -153,7 +154,7 @@ def test_every_verb(visit, tmp_path):
 def test_every_tool_and_route(visit):
     path, said = "app/core.py", f"basket {CODES}"
     given = {"query": said, "text": said, "task": said, "name": NAME}
-    given |= {"question": "subclasses of Basket"}
+    given |= {"question": "subclasses of Basket", "position": 1, "revision": "HEAD"}
     given |= {"path": path, "target": path, "from": "1", "to": "2", "workflow_name": "search"}
     given |= {"entity_name": said, "entity_type": "Decision", "insights": said}
     given |= {"session": records.record(failed=CODES)}

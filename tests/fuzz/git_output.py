@@ -89,7 +89,8 @@ def _listings(data, folder):
     raw = b"".join(b":000000 100644 %b %b A\0%b\0" % (_ID, _ID, path) for path in paths)
     with _printing(raw, "diff-tree"):
         assert tips.diff_trees(git, _SHA, _SHA) == files
-    edits = Edits(SimpleNamespace(all=lambda: [SimpleNamespace(root=folder, checkout="")]))
+    project = SimpleNamespace(root=folder, git_dir=folder / ".git", checkout="")
+    edits = Edits(SimpleNamespace(all=lambda: [project]))
     with _printing(b"".join(b"?? %b\0" % path for path in paths), "status"):
         edits.scan()
     assert edits.paths[""] <= files.keys()

@@ -28,7 +28,8 @@ def found_in(repo, store):
 
 def shown(daemon):
     """The opening of each turn that counts, and whether it is cited in SpecStory's file."""
-    daemon.workers["transcripts"].run_to_end()
+    for source in ("checkpoints", "transcripts"):
+        daemon.workers[source].run_to_end()
     sessions = daemon.ledger.state.sessions
     return sorted(
         (sessions.turns[transcript.turns[index]].opening, transcript.path.endswith(".md"))
