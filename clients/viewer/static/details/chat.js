@@ -4,7 +4,7 @@ import { useQuery } from "../lib/api.js";
 import { counted, html, minute, number } from "../lib/format.js";
 import { go, href, useRoute } from "../lib/route.js";
 import { Answer, Failure, Private, Prose } from "../lib/ui.js";
-import { NO_FILTERS } from "../views/memory_filters.js";
+import { inMemory } from "../views/memory_filters.js";
 import { Observations } from "./entity.js";
 import { Tending } from "./tending.js";
 
@@ -37,11 +37,7 @@ function Heading({ path, title, session, noted, canTend, private: isPrivate }) {
       html`<${Tending} id=${session} path=${path} shared=${noted?.private === false && "wholly"}
       onDismissed=${() => go({ node: null, lines: null })} />`
     }
-    <p><a href=${href(drawnFrom(path))}>What was drawn from it</a></p>`;
-}
-
-function drawnFrom(path) {
-  return { ...NO_FILTERS, view: "memory", "memory.file": path, "memory.show": "all" };
+    <p><a href=${href(inMemory({ file: path }))}>What was drawn from it</a></p>`;
 }
 
 function Rest({ side, left, onShow }) {

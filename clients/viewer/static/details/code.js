@@ -72,7 +72,7 @@ function Owners({ owners }) {
   const shares = owners.map((one) => `${person(one.name)} ${percent(one.share)}`).join(", ");
   return (
     owners.length > 0 &&
-    html`<p class="owners" title="With recent commits weighing more: ${shares}"><small>Mostly by ${each.join(", ")}</small></p>`
+    html`<p class="owners" title=${shares}><small>Mostly by ${each.join(", ")}${owners.length > 1 && ", with recent commits weighing more"}</small></p>`
   );
 }
 

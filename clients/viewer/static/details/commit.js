@@ -5,7 +5,7 @@ import { List, useListed } from "../lib/list.js";
 import { ChangedFile, fileAt } from "../lib/places.js";
 import { href, target } from "../lib/route.js";
 import { Answer, Notes, Section } from "../lib/ui.js";
-import { Mentions } from "./mentions.js";
+import { Mentions } from "../lib/mentions.js";
 
 export function CommitDetails({ name, when }) {
   const found = useListed("commit", { revision: name }, ["commit.chats", "commit.knowledge"]);

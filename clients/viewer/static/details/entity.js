@@ -1,15 +1,16 @@
 // One entity, lesson or rule: what it says, why to believe it, and who wrote it.
 import { useQuery } from "../lib/api.js";
+import { Evidence } from "../lib/evidence.js";
 import { useDraft } from "../lib/form.js";
 import { day, html } from "../lib/format.js";
-import { Evidence, Marks } from "../lib/hits.js";
+import { Marks } from "../lib/hits.js";
 import { List } from "../lib/list.js";
-import { go, href } from "../lib/route.js";
+import { entityTarget, go, href, placeTarget } from "../lib/route.js";
 import { Answer, Badge, Notes, Private, Prose, Section, Tabs, useTab } from "../lib/ui.js";
 import { Addition, Correction, correctionOf } from "./entity_form.js";
-import { entityTarget, History } from "./entity_history.js";
+import { History } from "./entity_history.js";
 import { Insight } from "./insight.js";
-import { placeTarget, Told } from "./mentions.js";
+import { Told } from "../lib/mentions.js";
 import { Confirmed, Tending } from "./tending.js";
 
 export function NewEntity() {

@@ -1,11 +1,10 @@
 // Adds an entity, or corrects one. Only what was changed is written.
 import { Form, setDraft, useDraft } from "../lib/form.js";
 import { html } from "../lib/format.js";
-import { go, href } from "../lib/route.js";
+import { entityTarget, go, href } from "../lib/route.js";
 import { update } from "../lib/store.js";
 import { Failure, Private } from "../lib/ui.js";
 import { useWriter, WriteButton } from "../lib/writing.js";
-import { entityTarget } from "./entity_history.js";
 
 const ADDITION = "addition";
 const BLANK = { name: "", type: "Decision", significance: "", added: "", tags: "", about: "" };

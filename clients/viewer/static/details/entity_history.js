@@ -1,11 +1,10 @@
 // Every write to an entity, by edit, the newest first.
 import { useQuery } from "../lib/api.js";
 import { html, minute, person } from "../lib/format.js";
-import { Evidence } from "../lib/hits.js";
+import { Evidence } from "../lib/evidence.js";
 import { ENDLESS, List } from "../lib/list.js";
-import { href } from "../lib/route.js";
+import { entityTarget, href, placeTarget } from "../lib/route.js";
 import { Answer, Badge, Long, Private } from "../lib/ui.js";
-import { placeTarget } from "./mentions.js";
 
 // No person reads these, and every edit repeats the name.
 const UNTOLD = ["anchor", "stands_for"];
@@ -47,10 +46,6 @@ function Write({ field, value, removed, won, counts }) {
     <${Value} field=${field} value=${value ?? removed ?? ""} />`;
   return html`<p class="write ${holds ? "" : "lost"}">${deed ?? change}${" "}
     ${!holds && html`<${Badge}>${counts ? "superseded" : "undone"}<//>`}</p>`;
-}
-
-export function entityTarget(name) {
-  return { node: `entity:${name.toLowerCase()}`, lines: null };
 }
 
 /** What one field holds, with links where it names something. */

@@ -19,7 +19,7 @@ export function Groups({ title, name, groups }) {
     ${(
       group,
     ) => html`<span class="row"><a class="grow" href=${href({ node: group.id, lines: null })}>${group.label}</a>
-      <small>${number(group.size ?? 1)}</small></span>`}<//><//>`;
+      <small>${counted(group.size ?? 1, group.kind === "layer" ? "file" : "item")}</small></span>`}<//><//>`;
 }
 
 export function GroupDetails({ id, graph, when }) {

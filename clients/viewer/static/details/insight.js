@@ -2,8 +2,8 @@
 import { MarkdownIt } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { html } from "../lib/format.js";
-import { href } from "../lib/route.js";
-import { mentioned } from "./mentions.js";
+import { href, target } from "../lib/route.js";
+import { mentioned } from "../lib/mentions.js";
 
 const markdown = new MarkdownIt({ html: false }).disable("image");
 markdown.validateLink = (url) => /^https?:\/\//i.test(url) || !/^[^/]*:/.test(url);
@@ -11,7 +11,7 @@ markdown.renderer.rules.link_open = (tokens, n, options, _, renderer) => {
   const url = tokens[n].attrGet("href");
   if (/^https?:/i.test(url))
     tokens[n].attrs.push(["target", "_blank"], ["rel", "noopener noreferrer"]);
-  else tokens[n].attrSet("href", href({ node: `file:${pathIn(url)}`, lines: null }));
+  else tokens[n].attrSet("href", href(target({ path: pathIn(url) })));
   return renderer.renderToken(tokens, n, options);
 };
 markdown.renderer.rules.code_inline = (tokens, n, _, entity) => {

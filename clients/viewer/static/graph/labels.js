@@ -60,6 +60,7 @@ export function drawLabels(context, scene, onScreen, width, height) {
     if (!at || !isSeen(at) || isGroup(circle.node)) return;
     const isSentence = !["file", "symbol"].includes(circle.node.kind);
     const lines = wrapped(circle.node.label, isSentence ? 24 : 40, circle.id === focus ? 5 : 3);
+    if (circle.node.private) lines.push("(private)");
     put(circle, lines, [at.y + at.r + 3, at.y - at.r - 2 - LINE * lines.length], style);
   }
 

@@ -1,13 +1,11 @@
 // A hit: its title as a link, what it says, and its marks.
-import { Told } from "../details/mentions.js";
+import { Told } from "./mentions.js";
 import { useQuery } from "./api.js";
 import { Cited } from "./evidence.js";
 import { day, html, percent, person } from "./format.js";
 import { List } from "./list.js";
 import { go, href, target, useRoute } from "./route.js";
 import { Badge, Path, Private, Prose } from "./ui.js";
-
-export { Evidence } from "./evidence.js";
 
 const SNIPPET_CHARS = 200;
 /** How the daemon ends a text that it has shortened. */

@@ -1,5 +1,5 @@
 // Files and symbols in a list, each with why it is there and the lines that show it.
-import { Told } from "../details/mentions.js";
+import { Told } from "./mentions.js";
 import { Evidence } from "./evidence.js";
 import { html } from "./format.js";
 import { Marks } from "./hits.js";

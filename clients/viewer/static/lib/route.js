@@ -49,6 +49,17 @@ export function target({ id, kind, title, path, lines, commit }) {
   return commit ? { node: `commit:${commit}`, lines: null } : null;
 }
 
+/** What opens a place in the code: PATH, PATH:LINE or PATH:SYMBOL. */
+export function placeTarget(place) {
+  const [, path, line] = place.match(/^(.*):(\d+)$/) ?? [];
+  if (line) return target({ path, lines: [line, line] });
+  return place.includes(":") ? { node: `symbol:${place}`, lines: null } : target({ path: place });
+}
+
+export function entityTarget(name) {
+  return { node: `entity:${name.toLowerCase()}`, lines: null };
+}
+
 /** The arguments that widen a query to the organisation, if that is chosen. */
 export function reach(route) {
   return route.get("org") ? { org: true } : {};

@@ -72,6 +72,7 @@ export function useTab(names, key = "panel") {
 }
 
 export function Tabs({ names, chosen, onChoose }) {
+  if (names.length < 2) return null;
   const onKey = (event) => {
     const at = names.indexOf(chosen);
     const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];

@@ -1,5 +1,5 @@
 // A fix, a decision or a rule that a change threatens.
-import { Told } from "../details/mentions.js";
+import { Told } from "../lib/mentions.js";
 import { Cited } from "../lib/evidence.js";
 import { html } from "../lib/format.js";
 import { Marks } from "../lib/hits.js";

@@ -1,7 +1,7 @@
 // The first view: the graph, beside an overview, a search's results or the tour.
 import { Stage, nodeOf } from "../graph/stage.js";
 import { useQuery } from "../lib/api.js";
-import { go, href, useRoute } from "../lib/route.js";
+import { go, href, target, useRoute } from "../lib/route.js";
 import { html } from "../lib/format.js";
 import { List } from "../lib/list.js";
 import { Prose, Section } from "../lib/ui.js";
@@ -36,5 +36,5 @@ function Tour({ step, number: at, total }) {
       <button class="quiet" onClick=${() => go({ tour: null })}>End the tour</button>
     </div>
     <${Section} title="Read"><${List} name="read" items=${step.paths}>
-      ${(path) => html`<a href=${href({ node: `file:${path}` })}>${path}</a>`}<//><//>`;
+      ${(path) => html`<a href=${href(target({ path }))}>${path}</a>`}<//><//>`;
 }

@@ -1,5 +1,5 @@
 // The review of a change: what it puts at risk, and what it touches, also on the graph.
-import { Mentions } from "../details/mentions.js";
+import { Mentions } from "../lib/mentions.js";
 import { Stage } from "../graph/stage.js";
 import { Form } from "../lib/form.js";
 import { html } from "../lib/format.js";

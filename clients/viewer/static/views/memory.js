@@ -2,6 +2,7 @@
 import { useEffect, useRef } from "../libraries.min.js";
 import { Details } from "../details/panel.js";
 import { notesOf } from "../details/tending.js";
+import { isIndexing } from "../lib/api.js";
 import { counted, html, number } from "../lib/format.js";
 import { ENDLESS, List, useListed } from "../lib/list.js";
 import { go, href, useRoute } from "../lib/route.js";
@@ -65,7 +66,7 @@ function Remembered({ results, total, new: fresh, position, notes, pending, isFi
 }
 
 function Nothing({ isNarrowed, pending }) {
-  if (Object.keys(pending).some((name) => name !== "embeddings")) {
+  if (isIndexing(pending)) {
     return html`<${Empty} title="Nothing so far">Indexing is under way.<//>`;
   }
   if (isNarrowed) return html`<${Empty} title="Nothing matches">Widen the choice to see more.<//>`;

@@ -1,7 +1,8 @@
 // One lesson, rule, entity or chat in the Memory view.
-import { Citations, Story } from "../details/lesson.js";
-import { Told } from "../details/mentions.js";
+import { Story } from "../details/lesson.js";
+import { Told } from "../lib/mentions.js";
 import { Confirmed, Tending } from "../details/tending.js";
+import { Cited } from "../lib/evidence.js";
 import { counted, day, html, person } from "../lib/format.js";
 import { Marks } from "../lib/hits.js";
 import { href, target, useRoute } from "../lib/route.js";
@@ -17,7 +18,7 @@ export function MemoryCard({ hit }) {
     <h4><a href=${href(to)}><${Prose} text=${hit.title} /></a></h4>
     <${Traits} hit=${hit} />
     ${hit.kind === "lesson" ? html`<${Story} hit=${hit} />` : !isChat && html`<${Opening} hit=${hit} to=${to} />`}
-    ${!isChat && html`<${Citations} hit=${hit} items=${placesOf(hit)} />`}
+    ${!isChat && html`<${Cited} name="cited.${hit.id}" page=${8} items=${placesOf(hit)} />`}
     <${Tending} id=${hit.id} path=${hit.path} shared=${hit.shared} confirmed=${hit.confirmed && !hit.stale} />
   </article>`;
 }
@@ -48,6 +49,7 @@ function Traits({ hit }) {
 /** A hit has only how a rule or an entity begins. */
 function Opening({ hit, to }) {
   const isPart = hit.kind === "entity" || hit.snippet.endsWith("…");
-  return html`<p>${hit.snippet !== hit.title && html`<${Told} text=${hit.snippet} of=${hit} chars=${600} /> `}
+  const saysMore = ![hit.title, `${hit.title}.`].includes(hit.snippet);
+  return html`<p>${saysMore && html`<${Told} text=${hit.snippet} of=${hit} chars=${600} /> `}
     ${isPart && html`<a class="mention" href=${href(to)}>Read all of it</a>`}</p>`;
 }

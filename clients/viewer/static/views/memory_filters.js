@@ -1,6 +1,6 @@
 // The Memory view's filters: in the address, and as the arguments of `list`.
-import { useLayoutEffect, useRef } from "../libraries.min.js";
-import { edgeOfDay, html } from "../lib/format.js";
+import { DayField } from "../lib/day_field.js";
+import { html } from "../lib/format.js";
 import { go, useRoute } from "../lib/route.js";
 
 const KINDS = {
@@ -12,10 +12,15 @@ const KINDS = {
 };
 const OUTCOMES = { fixed: ["Fixed"], failed: ["Not fixed"], unknown: ["Unknown"] };
 const NAMES = ["kind", "outcome", "file", "since", "until"];
-// While a year is being typed, it is 0002, 0020 and so on.
-const DAY = /^[12]\d{3}-\d\d-\d\d$/;
 
 export const NO_FILTERS = Object.fromEntries(NAMES.map((name) => [`memory.${name}`, null]));
+
+/** What opens Memory with these filters, and no others. */
+export function inMemory(filters) {
+  const chosen = Object.entries({ ...filters, show: "all" });
+  const named = Object.fromEntries(chosen.map(([name, value]) => [`memory.${name}`, value]));
+  return { view: "memory", ...NO_FILTERS, ...named };
+}
 
 export function wantedBy(route) {
   const [kind, outcome, file, since, until] = NAMES.map((name) => route.get(`memory.${name}`));
@@ -23,8 +28,8 @@ export function wantedBy(route) {
     ...KINDS[kind]?.[1],
     ...(outcome && { outcome }),
     ...(file?.trim() && { file: file.trim() }),
-    ...(DAY.test(since) && { since: edgeOfDay(since, "start") }),
-    ...(DAY.test(until) && { until: edgeOfDay(until, "end") }),
+    ...(since && { since }),
+    ...(until && { until }),
   };
 }
 
@@ -36,9 +41,9 @@ export function Filters() {
   return html`<div class="memory-filters" role="group" aria-label="Filters">
     <${Choice} name="kind" label="Kind" choices=${KINDS} />
     <${Choice} name="outcome" label="Outcome" choices=${OUTCOMES} />
-    <${Typed} name="file" label="File or folder" type="search" />
-    <${Typed} name="since" label="From" type="date" max="2999-12-31" />
-    <${Typed} name="until" label="Until" type="date" max="2999-12-31" />
+    <${File} />
+    <${Day} name="since" label="From" edge="start" />
+    <${Day} name="until" label="Until" edge="end" />
   </div>`;
 }
 
@@ -51,14 +56,14 @@ function Choice({ name, label, choices }) {
     </select></label>`;
 }
 
-/** The address is written into it only when they differ, as that would undo half a date. */
-function Typed({ name, label, ...rest }) {
-  const value = useRoute().get(`memory.${name}`) ?? "";
-  const input = useRef();
-  useLayoutEffect(() => {
-    if (input.current.value !== value) input.current.value = value;
-  }, [value]);
-  const onInput = (event) => choose(name, event.target.value, { replace: Boolean(value) });
-  return html`<label class=${name === "file" ? "wide" : ""}>${label}
-    <input ref=${input} ...${rest} onInput=${onInput} /></label>`;
+function File() {
+  const value = useRoute().get("memory.file") ?? "";
+  const onInput = (event) => choose("file", event.target.value, { replace: Boolean(value) });
+  return html`<label class="wide">File or folder<input type="search" value=${value} onInput=${onInput} /></label>`;
+}
+
+function Day({ name, label, edge }) {
+  const time = useRoute().get(`memory.${name}`);
+  const onChoose = (value) => choose(name, value, { replace: Boolean(time) });
+  return html`<label>${label}<${DayField} time=${time} edge=${edge} onChoose=${onChoose} /></label>`;
 }

@@ -6,7 +6,12 @@ import { List } from "../lib/list.js";
 import { go, href, target } from "../lib/route.js";
 import { Long, Prose, Section } from "../lib/ui.js";
 
-const FIGURES = { files: "files", commits: "commits", sessions: "chats", entities: "entities" };
+const FIGURES = {
+  files: ["file", "files"],
+  commits: ["commit", "commits"],
+  sessions: ["chat", "chats"],
+  entities: ["entity", "entities"],
+};
 
 export function Overview({ status, guide, nodes }) {
   return html`<h2>Overview</h2>
@@ -22,7 +27,8 @@ export function Overview({ status, guide, nodes }) {
 
 function Figures({ counts }) {
   return html`<dl class="figures">${Object.entries(FIGURES).map(
-    ([key, name]) => html`<div><dd>${number(counts[key])}</dd><dt>${name}</dt></div>`,
+    ([key, [one, many]]) =>
+      html`<div><dd>${number(counts[key])}</dd><dt>${counts[key] === 1 ? one : many}</dt></div>`,
   )}</dl>`;
 }
 
@@ -38,7 +44,7 @@ function Contents({ nodes }) {
   const commits = nodes.find((node) => node.id === "group:commits");
   return html`<${Section} title="Key knowledge">
       <${Hits} name="key" hits=${key.map(asHit)} page=${5} brief />
-      ${!key.length && html`<p class="muted">None yet. <a href=${href({ view: "workflow" })}>Run the analysis</a> to draw it from history.</p>`}<//>
+      ${!key.length && html`<p class="muted">None yet. <a href=${href({ view: "workflow" })}>The analysis</a> draws it from commits and chats that give reasons.</p>`}<//>
     ${commits && html`<${RecentCommits} group=${commits} commits=${ofKind("commit")} />`}
     <${Groups} title="Layers" name="layers" groups=${ofKind("layer")} />
     <${Groups} title="Also in the graph" name="groups" groups=${ofKind("group")} />`;
@@ -47,5 +53,5 @@ function Contents({ nodes }) {
 function RecentCommits({ group, commits }) {
   const newest = commits.slice(0, 4);
   return html`<${Section} title="Recent commits"><${Hits} name="recent" hits=${newest.map(asHit)} brief />
-    ${group.size > newest.length && html`<a href=${href({ node: group.id })}>The newest ${number(group.size)}</a>`}<//>`;
+    ${group.size > newest.length && html`<a href=${href({ node: group.id })}>Show the newest ${number(group.size)}</a>`}<//>`;
 }

@@ -1,7 +1,7 @@
 // Beside the diagram: all that a run made, or what one of its steps decided.
 import { counted, html, minute, number, percent } from "../lib/format.js";
 import { List } from "../lib/list.js";
-import { go, href } from "../lib/route.js";
+import { entityTarget, go, href } from "../lib/route.js";
 import { Badge, Meter, Notes, Prose, Section } from "../lib/ui.js";
 import { DECISIONS, titleOf } from "./workflow_diagram.js";
 
@@ -60,7 +60,7 @@ function Types({ counts }) {
 
 function Made({ title, name, names, count = 0, tab }) {
   const unnamed = count - names.length;
-  const link = (entity) => href({ node: `entity:${entity.toLowerCase()}`, panel: tab });
+  const link = (entity) => href({ ...entityTarget(entity), panel: tab });
   return html`<${Section} title=${title} count=${count}>
     <${List} name=${name} items=${names} page=${50}>
       ${(entity) => html`<a href=${link(entity)}><${Prose} text=${entity} /></a>`}<//>

@@ -1,22 +1,16 @@
 // Text in which the commits and files that its subject cites are links.
-import { html } from "../lib/format.js";
-import { href } from "../lib/route.js";
-import { Long } from "../lib/ui.js";
-
-/** What opens a place in the code: PATH, PATH:LINE or PATH:SYMBOL. */
-export function placeTarget(place) {
-  const [, path, line] = place.match(/^(.*):(\d+)$/) ?? [];
-  if (line) return { node: `file:${path}`, lines: `${line}-${line}` };
-  return { node: `${place.includes(":") ? "symbol" : "file"}:${place}`, lines: null };
-}
+import { html } from "./format.js";
+import { href, placeTarget, target } from "./route.js";
+import { Long, Prose } from "./ui.js";
 
 /** What a word names, as far as a hit or an entity tells. An end of a path must fit only one. */
 export function mentioned(word, { about = [], evidence = [], isElsewhere }) {
   if (isElsewhere) return null;
   if (/^(lesson|rule):[\da-f]{4,}$/.test(word)) return { node: word, lines: null };
   const cited = word.length >= 7 && evidence.find((item) => item.commit?.startsWith(word));
-  if (cited) return { node: `commit:${cited.commit}`, lines: null };
-  if (!/[./]/.test(word)) return null;
+  if (cited) return target({ commit: cited.commit });
+  // A plain word may be a folder's name by chance, but hardly `Makefile`.
+  if (!/^[A-Z]|[./]/.test(word)) return null;
   const places = about.filter(
     (place) => `/${place}`.endsWith(`/${word}`) || word.endsWith(`/${place}`),
   );
@@ -34,9 +28,7 @@ export function Mentions({ text, of }) {
       },
       [""],
     );
-  return text
-    .split(/`([^`\n]+)`/)
-    .map((part, n) => (n % 2 ? html`<code>${linked(part)}</code>` : linked(part)));
+  return html`<${Prose} text=${text} draw=${linked} />`;
 }
 
 /** As `Mentions`, folded if it is long. */
