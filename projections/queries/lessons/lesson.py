@@ -85,6 +85,8 @@ class Lesson(msgspec.Struct, frozen=True, kw_only=True, gc=False):
             hit.snippet = shorten(" ".join([*map(finished, parts[:-1]), *parts[-1:]]), _WORDS_CHARS)
             return hit
         hit.problem, hit.fix, hit.outcome = self.problem, self.fix, self.outcome
+        told = " ".join([self.problem, self.fix, *self.failed_attempts])
+        hit.about = [path for path in self.files if path.rpartition("/")[2] in told]
         hit.basis, hit.failed_attempts = self.basis or None, list(self.failed_attempts)
         hit.success_rate, hit.template = success_rate([self]), self.template or None
         return hit

@@ -52,6 +52,8 @@ def test_memory_is_browsed_and_tended_and_opens_on_what_is_new(taught, repo, lor
     page.get_by_role("link", name="Clear filters").click()
 
     expect(card(SLOW).locator(".badge.private")).to_be_visible()
+    expect(card(SLOW).locator("dt", has_text="Fix")).to_have_count(1)
+    expect(card(BLANK).locator("dt", has_text="Tried")).to_have_count(1)
     card(SLOW).locator(".cite").first.click()
     expect(page.locator(".turn.cited")).to_contain_text(SLOW.fix)
     press(card(SLOW), "Confirm")

@@ -1,6 +1,6 @@
 // A lesson or a pattern as a card, and the story that Memory's cards share with it.
 import { Cited } from "../lib/evidence.js";
-import { counted, day, html, percent } from "../lib/format.js";
+import { beyond, counted, day, html, percent } from "../lib/format.js";
 import { Marks } from "../lib/hits.js";
 import { List } from "../lib/list.js";
 import { Told } from "../lib/mentions.js";
@@ -34,7 +34,7 @@ export function Story({ hit }) {
   const told = (text) => html`<${Told} text=${text} of=${hit} />`;
   const row = (name, text) => text && html`<dt>${name}</dt><dd>${told(text)}</dd>`;
   return html`<dl>
-    ${fix || problem ? row("Problem", problem !== hit.title && problem) : row("Seen", hit.snippet)}
+    ${fix || problem ? row("Problem", beyond(hit.title, problem)) : row("Seen", hit.snippet)}
     ${row(hit.superseded_by ? "Former fix" : outcome === "fixed" ? "Fix" : "Tried", fix)}
     ${row("Outcome", hit.basis)}
     ${failed?.length > 0 && html`<dt>Did not work</dt><dd><${List} name="failed.${hit.id}" items=${failed} page=${3}>${told}<//></dd>`}

@@ -7,6 +7,8 @@ export const number = (value) => value.toLocaleString("en");
 export const counted = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const person = (author) => author?.replace(/ <.*/, "") ?? "";
+/** The text, unless it only says its title again. */
+export const beyond = (title, text) => ([title, `${title}.`].includes(text) ? "" : text);
 /** Rounded as it is shown, so that a bar that reads 80% is green. */
 export const level = (share) => {
   const shown = Math.round(100 * share);

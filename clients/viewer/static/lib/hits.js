@@ -2,7 +2,7 @@
 import { Told } from "./mentions.js";
 import { useQuery } from "./api.js";
 import { Cited } from "./evidence.js";
-import { day, html, percent, person } from "./format.js";
+import { beyond, day, html, percent, person } from "./format.js";
 import { List } from "./list.js";
 import { go, href, target, useRoute } from "./route.js";
 import { Badge, Path, Private, Prose } from "./ui.js";
@@ -88,7 +88,7 @@ function Said({ hit, to }) {
   // Around a turn, these tell what was asked and whether it worked.
   const around = hit.kind === "turn" ? (hit.related ?? []) : [];
   const snippet = hit.snippet?.replace(`${hit.title} — `, "");
-  const texts = [snippet !== hit.title && snippet, ...around].filter(Boolean);
+  const texts = [beyond(hit.title, snippet), ...around].filter(Boolean);
   const rest = (text) =>
     to && IS_CUT.test(text) && html` <a class="rest" href=${href(to)}>Read on</a>`;
   return texts.map(

@@ -3,7 +3,7 @@ import { Story } from "../details/lesson.js";
 import { Told } from "../lib/mentions.js";
 import { Confirmed, Tending } from "../details/tending.js";
 import { Cited } from "../lib/evidence.js";
-import { counted, day, html, person } from "../lib/format.js";
+import { beyond, counted, day, html, person } from "../lib/format.js";
 import { Marks } from "../lib/hits.js";
 import { href, target, useRoute } from "../lib/route.js";
 import { Badge, Prose } from "../lib/ui.js";
@@ -49,7 +49,6 @@ function Traits({ hit }) {
 /** A hit has only how a rule or an entity begins. */
 function Opening({ hit, to }) {
   const isPart = hit.kind === "entity" || hit.snippet.endsWith("…");
-  const saysMore = ![hit.title, `${hit.title}.`].includes(hit.snippet);
-  return html`<p>${saysMore && html`<${Told} text=${hit.snippet} of=${hit} chars=${600} /> `}
+  return html`<p>${beyond(hit.title, hit.snippet) && html`<${Told} text=${hit.snippet} of=${hit} chars=${600} /> `}
     ${isPart && html`<a class="mention" href=${href(to)}>Read all of it</a>`}</p>`;
 }
