@@ -31,11 +31,14 @@ _FILE_USER, _USED, _NAMESAKE_TEST, _TIE_BREAK = 0.08, 0.02, 0.25, 1e-4
 _MOST_RANKED = 30
 # Only so many files are listed on a hunch, or for one shared commit out of more than a few.
 _MOST_LIKELY, _RARE, _FEW_COMMITS = 12, 0.003, 5
+_MOST_REASONS = 3
 
 
 class Reached(msgspec.Struct):
     spared: float = 1.0
     reasons: list[tuple[float, str]] = []
+    by_edges: set[str] = set()
+    """The reasons that tell of an edge."""
     edge: Edge | None = None
     """Its strongest edge to the change."""
     uses: list[Edge] = []
@@ -47,14 +50,23 @@ class Reached(msgspec.Struct):
     hunch: str | None = None
     """Why it is listed if nothing links it to the change."""
 
+    def note(self, weight: float, reason: str, edge: Edge | None) -> None:
+        self.reasons.append((weight, reason))
+        if edge:
+            self.by_edges.add(reason)
+
     @property
     def chance(self) -> float:
         return 1 - self.spared
 
     @property
     def why(self) -> str:
-        reasons = "; ".join(text for _, text in sorted(self.reasons, reverse=True)[:3])
-        return reasons or f"a guess: it {self.hunch}"
+        reasons = [text for _, text in sorted(self.reasons, reverse=True)]
+        best = reasons[:_MOST_REASONS]
+        # In a wide change, shared commits would crowd out what makes it a user.
+        if (use := next(filter(self.by_edges.__contains__, reasons), None)) and use not in best:
+            best[-1] = use
+        return "; ".join(best) or f"a guess: it {self.hunch}"
 
 
 class ReachedFiles:
@@ -73,7 +85,7 @@ class ReachedFiles:
             reached.spared *= 1 - min(chance, 0.95)
             reached.edge = reached.edge or edge
             if reason:
-                reached.reasons.append((chance, reason))
+                reached.note(chance, reason, edge)
 
     def add_broken(self, edges: list[Edge]) -> None:
         for source, found in _by_source(edges).items():
@@ -91,7 +103,7 @@ class ReachedFiles:
         """Evidence that the ranker has already weighed."""
         self.add(path, weight * _TIE_BREAK, None, edge)
         if path in self.files:
-            self.files[path].reasons.append((weight, reason))
+            self.files[path].note(weight, reason, edge)
 
     def _note_uses(self, path: str, edges: list[Edge]) -> None:
         if path in self.files:
