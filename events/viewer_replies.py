@@ -123,6 +123,8 @@ class ChatExcerpt(Answer, kw_only=True):
     """Its text is in no commit."""
     noted: Entity | None
     """What somebody said of it."""
+    about: list[str]
+    """The files that it read or wrote."""
 
 
 class Titles(Answer, kw_only=True):

@@ -11,7 +11,7 @@ from loregraph.events.types.observed import TurnSeen
 from loregraph.events.viewer_replies import ChatBlock, ChatExcerpt, ChatTurn, Stop, Timeline, Titles
 from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.chats.exchanges import Exchange
-from loregraph.projections.queries.chats.hits import session_hit
+from loregraph.projections.queries.chats.hits import session_hit, touched_files
 from loregraph.projections.queries.events import intact_events
 from loregraph.projections.queries.knowledge.adoption import adopter
 from loregraph.projections.queries.knowledge.entities import describe
@@ -54,6 +54,7 @@ def chat(view: View, log: LogReader, request: ReadChat) -> ChatExcerpt:
         session=hit.id,
         private=view.is_private(transcript),
         noted=describe(view, own.key) if own else None,
+        about=sorted(set(touched_files(view, view.resolver, transcript))),
     )
 
 

@@ -11,9 +11,8 @@ import msgspec
 from loregraph.events.replies import Evidence, Hit, Listed, Outcome, Remembered
 from loregraph.events.support.dates import parse_date
 from loregraph.events.types.registers import key_of
-from loregraph.projections.chats.rows import Transcript
 from loregraph.projections.queries.arrivals import absent_at
-from loregraph.projections.queries.chats.hits import title_hit
+from loregraph.projections.queries.chats.hits import title_hit, touched_files
 from loregraph.projections.queries.commands import Declared, working_commands
 from loregraph.projections.queries.knowledge.adoption import adopter, has_private_words
 from loregraph.projections.queries.knowledge.entities import evidence_of
@@ -23,7 +22,6 @@ from loregraph.projections.queries.knowledge.staleness import present_places
 from loregraph.projections.queries.lessons.all_lessons import all_lessons
 from loregraph.projections.queries.lessons.drawn import drawn, with_id
 from loregraph.projections.queries.lessons.superseded import current_first
-from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 
@@ -113,20 +111,13 @@ def _others(view: View, wanted: Wanted) -> Iterator[_Item]:
     for session in view.state.sessions.all() if is_wanted("session") else ():
         if chats := [chat for key in session.transcripts if (chat := view.transcript(key))]:
             hit = functools.partial(title_hit, view, chats[0])
-            touched = functools.partial(_touched, view, resolver, chats[0])
+            touched = functools.partial(touched_files, view, resolver, chats[0])
             yield _Item(f"session:{session.id}", chats[0].started_ms, hit, touched)
 
 
 def _paths(places: Iterable[str], evidence: Iterable[Evidence]) -> list[str]:
     cited = (item.path for item in evidence if item.path)
     return [*(place.partition(":")[0] for place in places), *cited]
-
-
-def _touched(view: View, resolver: PathResolver, chat: Transcript) -> Iterator[str]:
-    """The files that it read or wrote."""
-    turns = (view.state.sessions.turns[turn_id] for turn_id in chat.turns)
-    named = {path for turn in turns for path in (*turn.written, *turn.read)}
-    return filter(None, (resolver.resolve(path, chat.path) for path in named))
 
 
 def _commands(view: View, wanted: Wanted, declared: Iterable[Declared]) -> Iterator[_Item]:

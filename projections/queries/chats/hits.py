@@ -1,7 +1,7 @@
 """Sessions and turns as hits."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from loregraph.events.replies import Hit
 from loregraph.events.support.dates import iso_or_none
@@ -10,6 +10,7 @@ from loregraph.events.types.values import Evidence
 from loregraph.projections.chats.rows import Place, Transcript, Turn
 from loregraph.projections.queries.knowledge.adoption import adopter, has_private_words, title_of
 from loregraph.projections.queries.results import at_lines
+from loregraph.projections.text.paths import PathResolver
 from loregraph.projections.view import View
 
 _LINKED_WEIGHT = 1.05
@@ -56,6 +57,13 @@ def turn_hit(
     hit.title, hit.snippet = f"{speaker(sessions.turns[turn_id])} in “{hit.title}”", snippet
     hit.time = iso_or_none(place.time_ms)
     return at_lines(hit, *(lines or place.lines))
+
+
+def touched_files(view: View, resolver: PathResolver, chat: Transcript) -> Iterator[str]:
+    """The files that it read or wrote."""
+    turns = (view.state.sessions.turns[turn_id] for turn_id in chat.turns)
+    named = {path for turn in turns for path in (*turn.written, *turn.read)}
+    return filter(None, (resolver.resolve(path, chat.path) for path in named))
 
 
 def chat_name(chat: Transcript) -> str:

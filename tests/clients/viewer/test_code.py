@@ -129,7 +129,7 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
         chat.agent(1, {"type": "text", "text": CAUSE}),
         chat.call(2, "b", "Edit", file_path=path, old_string=BROKEN, new_string=MENDED),
         chat.result(3, "b", "Done."),
-        chat.agent(4, {"type": "text", "text": "I changed `total` to fall back on euros."}),
+        chat.agent(4, {"type": "text", "text": "I changed billing.py to fall back on euros."}),
         chat.user(5, "That works now, thanks."),
         chat.call(7, "d", "Bash", command="git commit -am 'Fix the crash'"),
         chat.result(8, "d", f"[main {fix[:7]}] Fix the crash\n 4 files changed, 2 insertions(+)"),
@@ -150,6 +150,9 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
     (lesson,) = lore.list(kind="lesson").results
     expect(listed(page, "commit.knowledge").first).to_contain_text(lesson.title.replace("`", ""))
     assert serious_findings(page) == []
+    listed(page, "commit.chats").locator(".title").click()
+    expect(page.locator("article.turn").get_by_role("link")).to_have_text(["billing.py"])
+    page.go_back()
     page.get_by_role("link", name="old.py").click()
     expect(page.locator(".source")).to_contain_text("kept until the fix")
     page.go_back()

@@ -266,7 +266,7 @@ def test_no_guess_counts_as_a_test_and_no_companion_crowds_out_a_caller(repo, lo
 def test_shared_commits_do_not_crowd_out_what_makes_a_file_a_user(repo, lore):
     others = [f"other_{n}.py" for n in range(3)]
     for n in range(4):
-        files = {path: f"x = {n}\n" for path in others}
+        files = dict.fromkeys(others, f"x = {n}\n")
         repo.commit(f"Step {n}", {**files, "user.py": f"from core import old_name\nx = {n}\n"})
     repo.commit("Add the core", {"core.py": CODE})
     lore.update()

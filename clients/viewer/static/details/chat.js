@@ -2,8 +2,9 @@
 import { useEffect, useRef, useState } from "../libraries.min.js";
 import { useQuery } from "../lib/api.js";
 import { counted, html, minute, number } from "../lib/format.js";
+import { Mentions } from "../lib/mentions.js";
 import { go, href, useRoute } from "../lib/route.js";
-import { Answer, Failure, Private, Prose } from "../lib/ui.js";
+import { Answer, Failure, Private } from "../lib/ui.js";
 import { inMemory } from "../views/memory_filters.js";
 import { Observations } from "./entity.js";
 import { Tending } from "./tending.js";
@@ -47,7 +48,7 @@ function Rest({ side, left, onShow }) {
     <button onClick=${() => onShow(left)}>Show all ${side}</button></p>`;
 }
 
-function Turns({ chat: { path, turns, earlier }, lines, when }) {
+function Turns({ chat: { path, turns, earlier, about }, lines, when }) {
   const isCited = (turn) => lines && turn.lines[0] <= lines[1] && lines[0] <= turn.lines[1];
   const first = turns.find(isCited);
   const cited = useRef();
@@ -55,22 +56,22 @@ function Turns({ chat: { path, turns, earlier }, lines, when }) {
   return turns.map(
     (turn, n) => html`<article key=${earlier + n} ref=${turn === first ? cited : undefined}
         class="turn ${turn.role} ${isCited(turn) ? "cited" : ""}">
-      <${Turn} turn=${turn} wholly=${{ path, turn: earlier + n, ...when }} /></article>`,
+      <${Turn} turn=${turn} about=${about} wholly=${{ path, turn: earlier + n, ...when }} /></article>`,
   );
 }
 
 /** `wholly` asks for this turn with nothing left out. */
-function Turn({ turn, wholly }) {
+function Turn({ turn, about, wholly }) {
   const [wantsAll, setWantsAll] = useState(false);
   const whole = useQuery("chat", wantsAll ? wholly : null);
   const { blocks } = whole.data?.turns[0] ?? turn;
   const facts = [`line ${number(turn.lines[0])}`, minute(turn.time)].filter(Boolean);
   return html`<small><strong>${turn.role}</strong> · ${facts.join(" · ")}</small>
-    ${blocks.map((block) => html`<${Block} ...${block} onRest=${() => setWantsAll(true)} />`)}
+    ${blocks.map((block) => html`<${Block} ...${block} about=${about} onRest=${() => setWantsAll(true)} />`)}
     ${whole.error && html`<${Failure} error=${whole.error} />`}`;
 }
 
-function Block({ kind, text, left_out: leftOut, onRest }) {
+function Block({ kind, text, left_out: leftOut, about, onRest }) {
   const rest =
     leftOut > 0 &&
     html`<button class="link" onClick=${onRest}>Show the other ${counted(leftOut, "character")}</button>`;
@@ -82,6 +83,6 @@ function Block({ kind, text, left_out: leftOut, onRest }) {
   const draw = (part, n) =>
     n % 2
       ? html`<pre>${part}</pre>`
-      : html`<p><${Prose} text=${part.replaceAll("**", "").trim()} /></p>`;
+      : html`<p><${Mentions} of=${{ about }} text=${part.replaceAll("**", "").trim()} /></p>`;
   return html`${text.split(/^```.*\n?/m).map(draw)}${rest}`;
 }
