@@ -169,7 +169,7 @@ def test_a_commit_is_whole_and_a_review_reaches_every_caller(repo, home, lore, v
     expect(threat).to_contain_text(re.compile(f"undoes.*billing.py:2.*{ERROR}"))
     expect(page.locator("aside h3").first).to_contain_text("At risk")
     (chat_hit,) = lore.list(kind="session").results
-    expect(threat.locator(".of-chat").first).to_contain_text(chat_hit.title.replace("`", ""))
+    expect(threat.locator(".worded").first).to_contain_text(chat_hit.title.replace("`", ""))
     assert page.locator(".at-risk").count() == lore.review().totals["at_risk"]
     for key, folder in (("users", "shop"), ("tests", "tests")):
         calls = [row.split(":")[:2] for row in repo.git("grep", "-n", "total(", folder).split("\n")]

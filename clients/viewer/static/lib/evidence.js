@@ -44,7 +44,7 @@ export function Evidence({ item, follows = false, isElsewhere = false }) {
   const place = inChat ? html`<${ChatPlace} ...${item} follows=${follows} />` : codePlace(item);
   const text = html`${place}${item.gone && !follows && " (file gone)"}`;
   if (isElsewhere) return html`<span class="muted" title=${item.path}>${text}</span>`;
-  return html`<a class="cite ${inChat ? "of-chat" : ""}" href=${href(to)} title=${item.path}>${text}</a>`;
+  return html`<a class="cite ${inChat ? "worded" : ""}" href=${href(to)} title=${item.path}>${text}</a>`;
 }
 
 /** Several in a row. The other props are those of `List`. */

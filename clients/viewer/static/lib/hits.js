@@ -90,7 +90,7 @@ function Said({ hit, to }) {
   const snippet = hit.snippet?.replace(`${hit.title} — `, "");
   const texts = [beyond(hit.title, snippet), ...around].filter(Boolean);
   const rest = (text) =>
-    to && IS_CUT.test(text) && html` <a class="rest" href=${href(to)}>Read on</a>`;
+    to && IS_CUT.test(text) && html` <a class="mention" href=${href(to)}>Read on</a>`;
   return texts.map(
     (text) =>
       html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} />${rest(text)}</span>`,

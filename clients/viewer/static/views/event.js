@@ -20,7 +20,7 @@ export function Event({ position, type, occurred, gist, about, private: isPrivat
 
 function NameLink({ node, lines, as_of: asOf, children }) {
   const to = { node, lines: lines?.join("-"), ...(asOf && { t: asOf }) };
-  return html`<a class="cite" href=${href(to)}>${children}</a>`;
+  return html`<a class="cite ${/^(chat|entity|lesson|rule):/.test(node) ? "worded" : ""}" href=${href(to)}>${children}</a>`;
 }
 
 function Body({ position }) {
