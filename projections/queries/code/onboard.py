@@ -114,7 +114,7 @@ def _about(view: View, name: str, paths: list[str]) -> str:
     if ":" not in name and (said := hits.folder_summary(view, name)):
         return first_sentence(said)
     leaders = [s.name for path in paths[:4] for s in hits.leading_symbols(view, path)[:1]]
-    return f"Holds {', '.join(leaders)}." if leaders else ""
+    return f"Its main symbols include {', '.join(leaders)}." if leaders else ""
 
 
 def _concepts(view: View, ranked: list[str]) -> list[Hit]:

@@ -8,8 +8,6 @@ import { go, href, target, useRoute } from "./route.js";
 import { Badge, Path, Private, Prose } from "./ui.js";
 
 const SNIPPET_CHARS = 200;
-/** How the daemon ends a text that it has shortened. */
-const IS_CUT = /(…| and [\d,]+ more\.?)$/;
 /** What a reader calls the kinds whose names are the daemon's own. */
 export const KIND_NAMES = { entity: "knowledge", session: "chat", turn: "chat message" };
 const OUTCOMES = {
@@ -89,11 +87,9 @@ function Said({ hit, to }) {
   const around = hit.kind === "turn" ? (hit.related ?? []) : [];
   const snippet = hit.snippet?.replace(`${hit.title} — `, "");
   const texts = [beyond(hit.title, snippet), ...around].filter(Boolean);
-  const rest = (text) =>
-    to && IS_CUT.test(text) && html` <a class="mention" href=${href(to)}>Read on</a>`;
   return texts.map(
     (text) =>
-      html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} />${rest(text)}</span>`,
+      html`<span class="snippet"><${Told} text=${text} of=${hit} chars=${SNIPPET_CHARS} whole=${to} /></span>`,
   );
 }
 

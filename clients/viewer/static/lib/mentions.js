@@ -3,6 +3,8 @@ import { html } from "./format.js";
 import { href, placeTarget, target } from "./route.js";
 import { Long, Prose } from "./ui.js";
 
+const SHORTENED = /(…| and [\d,]+ more\.?)$/;
+
 /** What a word names, as far as a hit or an entity tells. An end of a path must fit only one. */
 export function mentioned(word, { about = [], evidence = [], isElsewhere }) {
   if (isElsewhere) return null;
@@ -31,7 +33,8 @@ export function Mentions({ text, of }) {
   return html`<${Prose} text=${text} draw=${linked} />`;
 }
 
-/** As `Mentions`, folded if it is long. */
-export function Told({ text, of, chars }) {
-  return html`<${Long} text=${text} chars=${chars} as=${(props) => Mentions({ ...props, of })} />`;
+/** As `Mentions`, folded if it is long. If the daemon has shortened it, the rest is at `whole`. */
+export function Told({ text, of, chars, whole }) {
+  return html`<${Long} text=${text} chars=${chars} as=${(props) => Mentions({ ...props, of })} />
+    ${whole && SHORTENED.test(text) && html` <a class="mention" href=${href(whole)}>Read on</a>`}`;
 }

@@ -16,16 +16,16 @@ const TONES = { added: "good", changed: "fair", renamed: "accent", deleted: "bad
 export function Places({ hits, opens = target, says: Says = Reason, about, ...list }) {
   const draw = (hit) => html`<div class="place">
     <a href=${href(opens(hit))}><${Path} of=${hit.title} /></a> <${Marks} hit=${hit} />
-    <${Says} hit=${hit} about=${about} list="${list.name}.${hit.title}" /></div>`;
+    <${Says} hit=${hit} to=${opens(hit)} about=${about} list="${list.name}.${hit.title}" /></div>`;
   return html`<${List} ...${list} items=${hits}>${draw}<//>`;
 }
 
-export function Reason({ hit, about, list }) {
+export function Reason({ hit, to, about, list }) {
   const { path, snippet, symbols, evidence } = hit;
   const cited = symbols ? [] : evidence.filter((item) => item.lines);
   const use = ({ name, lines }) =>
     html`<a class="cite" href=${href(target({ path, lines }))}>${name ? `${name}:` : "line "}${lines[0]}</a>`;
-  return html`<small><${Told} text=${snippet} of=${{ about }} /> ${cited.map((item) => html`<${Evidence} item=${item} />`)}</small>
+  return html`<small><${Told} text=${snippet} of=${{ about }} whole=${symbols ? null : to} /> ${cited.map((item) => html`<${Evidence} item=${item} />`)}</small>
     ${symbols && html`<${List} name=${list} items=${symbols} page=${6} style="inline">${use}<//>`}`;
 }
 

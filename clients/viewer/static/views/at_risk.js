@@ -14,7 +14,7 @@ export function AtRisk({ hit }) {
   return html`<article class="at-risk ${tone}">
     <p><${Badge} tone=${tone}>${hit.threat}<//> <${Prose} text=${hit.reason} /></p>
     <p><a href=${to && href(to)}><strong><${Prose} text=${hit.title} /></strong></a> <${Marks} hit=${hit} /></p>
-    ${beyond(hit.title, hit.snippet) && html`<p><small><${Told} of=${hit} text=${hit.snippet} chars=${160} /></small></p>`}
+    ${beyond(hit.title, hit.snippet) && html`<p><small><${Told} of=${hit} text=${hit.snippet} chars=${160} whole=${to} /></small></p>`}
     <dl class="facts">
       <dt>In the change</dt>${cite("where")}
       ${hit.evidence.length > 0 && html`<dt>Evidence</dt>${cite("evidence")}`}
