@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from loregraph.events.support.sequences import grouped_by
-from loregraph.events.support.wording import first_few
+from loregraph.events.support.wording import counted, first_few
 from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.namesake_tests import namesake_tests
@@ -66,6 +66,8 @@ class Reached(msgspec.Struct):
         # In a wide change, shared commits would crowd out what makes it a user.
         if (use := next(filter(self.by_edges.__contains__, reasons), None)) and use not in best:
             best[-1] = use
+        if others := len(reasons) - len(best):
+            best.append(f"and {counted(others, 'weaker reason')}")
         return "; ".join(best) or f"a guess: it {self.hunch}"
 
 

@@ -26,7 +26,6 @@ Purpose = Literal["fix", "revert", "choice"]
 
 MOST_COMMITS = 200
 _LIKELY = 0.5
-_MOST_ERRORS = 3
 _THREATS: dict[tuple[Purpose, str], tuple[Threat, str]] = {
     ("fix", "undoes"): ("undoes", "It takes back this fix"),
     ("fix", "rewrites"): ("rewrites", "It removes or rewrites lines of this fix"),
@@ -153,5 +152,5 @@ def _of_commit(
     hit, event = commit_hit(view, sha), log.event_at(view.state.history.commits[sha].position)
     body = event.message.partition("\n")[2] if isinstance(event, CommitSeen) else ""
     hit.snippet = shorten(without_trailers(body.split("\n")), 400)
-    errors = "\n".join(error_lines(body)[:_MOST_ERRORS])
+    errors = "\n".join(error_lines(body))
     return at_risk(hit, threat, reason, change.path, effect.hunk.line, errors)
