@@ -23,7 +23,7 @@ def commits_between(root: Path, old: str | None, new: str | None) -> list[str]:
 def files_between(root: Path, old: str | None, new: str | None) -> list[PathChange]:
     """As `git diff --name-status OLD NEW` lists them."""
     git = Git(root)
-    trees = [sha or git.text("hash-object -t tree --stdin") for sha in (old, new)]
+    trees = [sha or git.empty_tree for sha in (old, new)]
     command = f"diff-tree -r -z -l1000 {RAW_DIFF}"
     try:
         tokens = iter(git.entries(f"{command} -M", *trees))

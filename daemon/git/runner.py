@@ -92,6 +92,11 @@ class Git:
         keys = self.entries("config -z --name-only --get-regexp", r"^filter\.", fine=(0, 1))
         return {os.fsdecode(key).partition(".")[2].rpartition(".")[0] for key in keys}
 
+    @functools.cached_property
+    def empty_tree(self) -> str:
+        """What there was before the first commit. Its id depends on the repository's hash."""
+        return self.text("hash-object -t tree --stdin")
+
     def run(
         self, command: str, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)
     ) -> bytes:

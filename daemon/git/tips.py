@@ -107,7 +107,7 @@ def diff_trees(git: Git, old: str, new: str) -> dict[str, str | None]:
 
 def diff_index(git: Git, head: str | None) -> dict[str, str | None]:
     """Likewise, for what is staged."""
-    return _changed(git, "diff-index --cached", head or git.text("hash-object -t tree --stdin"))
+    return _changed(git, "diff-index --cached", head or git.empty_tree)
 
 
 def _changed(git: Git, command: str, *trees: str) -> dict[str, str | None]:

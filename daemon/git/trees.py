@@ -9,7 +9,7 @@ def files_of(git: Git, trees: set[str]) -> tuple[dict[str, dict[str, str]], dict
     """The blob of each plain file by its tree and path, and the size of those that are here."""
     command = "rev-list --objects --missing=print --quiet --stdin"
     missing = set(git.run(command, stdin=revisions(trees, ())).decode().replace("?", "").split())
-    empty = git.text("hash-object -t tree --stdin")
+    empty = git.empty_tree
     pairs = "".join(f"{empty} {tree}\n" for tree in trees).encode()
     tokens = git.entries(f"diff-tree --stdin -r -z --no-renames {RAW_DIFF}", stdin=pairs)
     files: dict[str, dict[str, str]] = {tree: {} for tree in trees}

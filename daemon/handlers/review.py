@@ -105,8 +105,9 @@ def answer_review(
 def _can_break(path: str, versions: Iterable[Content | None]) -> bool:
     """A fix's test and its line in the changelog are not the fix."""
     contents = [content for content in versions if content]
-    role = role_of(path, any(content.is_code for content in contents))
-    is_prose = role == "docs" and not any(content.is_code for content in contents)
+    is_code = any(content.is_code for content in contents)
+    role = role_of(path, is_code)
+    is_prose = role == "docs" and not is_code
     return role != "tests" and not is_prose and not any(content.skipped for content in contents)
 
 

@@ -52,11 +52,12 @@ class PlannedEdit(msgspec.Struct, frozen=True, dict=True):
 
     @functools.cached_property
     def change(self) -> FileChange:
-        kept = [line for number, line in enumerate(self.lines) if number not in self.numbers]
-        at = min(self.numbers, default=len(kept))
-        after = "\n".join([*kept[:at], self.written, *kept[at:]])
         if self.replaced and self.replaced in self.text:
             after = self.text.replace(self.replaced, self.written, 1)
+        else:
+            kept = [line for number, line in enumerate(self.lines) if number not in self.numbers]
+            at = min(self.numbers, default=len(kept))
+            after = "\n".join([*kept[:at], self.written, *kept[at:]])
         return file_changes({self.path: (self.text, after)})[0]
 
 
@@ -70,11 +71,10 @@ def guarding(
     ]
     names = {name for symbol in symbols for name in (symbol.name, symbol.qualname)}
     yield from recorded_about(view, edit.path, names)
+    if view.code.role(edit.path) in ("tests", "docs"):
+        return
     is_small, change = len(edit.lines) <= _SMALL_FILE_LINES, edit.change
-    if not (change.gone or change.new or is_small) or view.code.role(edit.path) in (
-        "tests",
-        "docs",
-    ):
+    if not (change.gone or change.new or is_small):
         return
     lessons = [one for one in written_to(view, edit.path) if one.outcome != "failed" and one.fix]
     lessons.sort(key=lambda lesson: -(lesson.time_ms or 0))

@@ -24,7 +24,7 @@ from loregraph.projections.view import View
 
 Purpose = Literal["fix", "revert", "choice"]
 
-MOST_COMMITS = 200
+_MOST_COMMITS = 200
 _LIKELY = 0.5
 _THREATS: dict[tuple[Purpose, str], tuple[Threat, str]] = {
     ("fix", "undoes"): ("undoes", "It takes back this fix"),
@@ -60,7 +60,7 @@ def past_of(view: View, change: FileChange, earlier: Container[str]) -> FilePast
         if touch.sha in earlier and commit.parents and not touch.is_sweep:
             if purpose := _announced(commit) or taught.get(touch.sha):
                 commits[touch.sha] = purpose
-            if len(commits) == MOST_COMMITS:
+            if len(commits) == _MOST_COMMITS:
                 break
     return FilePast(names, commits, lessons)
 

@@ -87,12 +87,8 @@ def _bans_in(text: str) -> Iterator[frozenset[str]]:
 
 def _words_in(line: str) -> dict[str, str]:
     """By stem. `a.b.c` is also `a.b` and each of its parts."""
-    words = {}
-    for name in _NAME.findall(line):
-        parts = name.split(".")
-        for word in (*parts, *(".".join(parts[:end]) for end in range(2, len(parts) + 1))):
-            words[stem_of(word.lower())] = word
-    return words
+    words = (word for name in _NAME.findall(line) for word in _names_for(name))
+    return {stem_of(word.lower()): word for word in words}
 
 
 def _names_for(qualname: str) -> list[str]:
