@@ -1,3 +1,3 @@
 """A repository's memory."""
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
