@@ -1,8 +1,6 @@
 """`review`: gathers a change's lines and the past fixes of its files, and compares them."""
 
 import itertools
-import threading
-from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 
 import msgspec
@@ -13,6 +11,7 @@ from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.impact import Impacts
 from loregraph.daemon.handlers.shared_view import shared_view
+from loregraph.daemon.recent import Recent
 from loregraph.daemon.sources.code.change import texts_of
 from loregraph.daemon.sources.knowledge.exporter import Exporter
 from loregraph.events.code_replies import Review
@@ -35,13 +34,11 @@ class PastPatches:
     """Keeps those of the files that were reviewed last, as a change is reviewed many times."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[str, dict[str, Patch]] = OrderedDict()
-        self._lock = threading.Lock()
+        self._kept = Recent[str, dict[str, Patch]](_MOST_LINES_KEPT, _size)
 
     def of(self, git: Git, pasts: Mapping[str, FilePast]) -> dict[str, dict[str, Patch]]:
         """By path and commit."""
-        with self._lock:
-            found = {path: dict(self._kept.get(path, {})) for path in pasts}
+        found = {path: dict(self._kept.get(path) or {}) for path in pasts}
         unread = {path: past for path, past in pasts.items() if past.commits.keys() - found[path]}
         shas = {sha for path, past in unread.items() for sha in past.commits.keys() - found[path]}
         read = patches_of(git, sorted(shas), {n for past in unread.values() for n in past.names})
@@ -49,17 +46,10 @@ class PastPatches:
             for sha in past.commits.keys() - found[path]:
                 own = (patch for name, patch in read[sha].items() if name in past.names)
                 found[path][sha] = next(own, _NO_PATCH)
-        self._keep(found)
+        for path, patches in found.items():
+            # A partial clone may yet get what it lacked.
+            self._kept.put(path, {sha: p for sha, p in patches.items() if p is not _NO_PATCH})
         return found
-
-    def _keep(self, found: Mapping[str, dict[str, Patch]]) -> None:
-        with self._lock:
-            for path, patches in found.items():
-                # A partial clone may yet get what it lacked.
-                self._kept[path] = {sha: p for sha, p in patches.items() if p is not _NO_PATCH}
-                self._kept.move_to_end(path)
-            while sum(map(_size, self._kept.values())) > _MOST_LINES_KEPT:
-                self._kept.popitem(last=False)
 
 
 @handles

@@ -2,8 +2,6 @@
 
 import hashlib
 import itertools
-import threading
-from collections import OrderedDict
 
 from loregraph.daemon.git.blame import blame
 from loregraph.daemon.git.blobs import blob_id, object_format
@@ -11,6 +9,7 @@ from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.source_text import as_text, source_bytes
+from loregraph.daemon.recent import Recent
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.replies import SymbolSpan
 from loregraph.events.requests.viewer import ReadSource
@@ -28,8 +27,7 @@ class Blames:
     """Keeps the last few, as a file that is on show is asked for again at every change."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[tuple[str, str, int], _Runs] = OrderedDict()
-        self._lock = threading.Lock()
+        self._kept = Recent[tuple[str, str, int], _Runs](_MOST_KEPT)
 
     def of(self, call: Call, view: View, path: str, version: str) -> _Runs:
         """Nothing if the file or HEAD has moved on from that version."""
@@ -47,11 +45,7 @@ class Blames:
         for sha, run in itertools.groupby(blamed, key=lambda line: line.commit):
             numbers = [line.line for line in run]
             runs.append(((numbers[0], numbers[-1]), sha))
-        with self._lock:
-            self._kept[key] = runs
-            if len(self._kept) > _MOST_KEPT:
-                self._kept.popitem(last=False)
-        return runs
+        return self._kept.put(key, runs)
 
 
 @handles

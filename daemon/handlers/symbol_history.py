@@ -5,7 +5,6 @@ import itertools
 import posixpath
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from loregraph.daemon.git.blobs import look_up, read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.source_text import source_text
+from loregraph.daemon.recent import Recent
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events.support.files import decode_text
@@ -125,9 +125,10 @@ class SymbolHistories:
 
     def __init__(self, ledger: Ledger, code: CodeSource, edits: Edits) -> None:
         self._ledger, self._code, self._edits = ledger, code, edits
-        self._kept: OrderedDict[tuple[object, ...], _Walk] = OrderedDict()
-        self._outlines: OrderedDict[tuple[str, str], Sequence[Symbol]] = OrderedDict()
-        self._lock = threading.Lock()
+        self._whole = Recent[tuple[object, ...], _Walk](_MOST_KEPT)
+        self._unfinished = Recent[tuple[object, ...], _Walk](_MOST_UNFINISHED)
+        """Fewer, as each holds a file's text."""
+        self._outlines = Recent[tuple[str, str], Sequence[Symbol]](_MOST_OUTLINES)
 
     def of(self, call: Call, view: View, target: Target) -> OwnHistory | None:
         """None unless it is a symbol. Hold no lock of the ledger."""
@@ -141,9 +142,7 @@ class SymbolHistories:
             commits = (touches[-1].sha, len(touches)) if touches else code.head
             blobs = map(code.keys.get, (target.path, ".git-blame-ignore-revs"))
             key = (target.place, commits, *blobs)
-        with self._lock:
-            walk = self._kept.get(key)
-        if walk is None:
+        if (walk := self._whole.get(key) or self._unfinished.get(key)) is None:
             symbols = content.symbols if content else ()
             walk = self._start(call, view, versions, target.path, target.symbol, symbols)
         # One who asks the same meanwhile waits for what the first finds.
@@ -151,7 +150,7 @@ class SymbolHistories:
             if walk.ending == "unfinished":
                 walk.go_on(view, self._ledger, versions, deadline)
             found = OwnHistory(tuple(walk.shas), walk.ending)
-        self._keep(key, walk)
+            self._keep(key, walk)
         return found
 
     def _start(
@@ -180,11 +179,7 @@ class SymbolHistories:
     def _symbols(self, path: str, blob: str, raw: bytes) -> Sequence[Symbol]:
         """Kept, as a file's symbols are often asked about together."""
         if (symbols := self._outlines.get((path, blob))) is None:
-            symbols = self._code.library.symbols(path, blob, raw)
-            with self._lock:
-                self._outlines[path, blob] = symbols
-                if len(self._outlines) > _MOST_OUTLINES:
-                    self._outlines.popitem(last=False)
+            symbols = self._outlines.put((path, blob), self._code.library.symbols(path, blob, raw))
         return symbols
 
     def _gone_since(self, view: View, committed: list[Version]) -> Iterator[Sighting]:
@@ -195,14 +190,10 @@ class SymbolHistories:
             yield from (one for one in gone_from(version, None) if one.qualname not in left)
 
     def _keep(self, key: tuple[object, ...], walk: _Walk) -> None:
-        """Not one that a fetch or a commit may change. An unfinished one holds a file's text."""
-        with self._lock:
-            self._kept.pop(key, None)
-            if walk.ending in ("whole", "unfinished"):
-                self._kept[key] = walk
-            unfinished = [k for k, one in self._kept.items() if one.ending == "unfinished"]
-            for old in {*unfinished[:-_MOST_UNFINISHED], *list(self._kept)[:-_MOST_KEPT]}:
-                del self._kept[old]
+        """Not one that a fetch or a commit may change."""
+        self._unfinished.pop(key)
+        if walk.ending in ("whole", "unfinished"):
+            (self._whole if walk.ending == "whole" else self._unfinished).put(key, walk)
 
 
 def _steps(view: View, ledger: Ledger, path: str, before: str | None = None) -> list[_Step]:

@@ -1,6 +1,5 @@
 """The lines that commits add and remove. What a partial clone lacks stays unknown."""
 
-from collections import OrderedDict
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 from loregraph.daemon.analysers.links import CandidateCommit, Change
 from loregraph.daemon.git.patches import patches_of
 from loregraph.daemon.git.runner import Git, decode_name
+from loregraph.daemon.recent import Recent
 from loregraph.projections.chats.edits import bare
 from loregraph.projections.code.patches import Patch
 
@@ -23,8 +23,7 @@ class Diffs:
 
     def __init__(self, git: Git) -> None:
         self._git = git
-        self._kept: OrderedDict[str, Diff] = OrderedDict()
-        self._chars = 0
+        self._kept = Recent[str, Diff](_MOST_CHARS_KEPT, _size)
         self._merged: dict[str, tuple[str, ...]] = {}
 
     def with_paths(self, commit: CandidateCommit) -> CandidateCommit:
@@ -42,18 +41,12 @@ class Diffs:
 
     def _diff(self, sha: str, upcoming: Iterable[str]) -> Diff:
         """Empty if git cannot show it. Some of the `upcoming` commits are read in the same run."""
-        if sha not in self._kept:
-            others = [other for other in upcoming if other not in self._kept and other != sha]
-            self._read([*others[: _BATCH - 1], sha])
-        self._kept.move_to_end(sha)
-        while self._chars > _MOST_CHARS_KEPT and len(self._kept) > 1:
-            self._chars -= _size(self._kept.popitem(last=False)[1])
-        return self._kept[sha]
-
-    def _read(self, shas: list[str]) -> None:
-        for sha, files in patches_of(self._git, shas).items():
-            self._kept[sha] = {path: _net(patch) for path, patch in files.items()}
-            self._chars += _size(self._kept[sha])
+        if (known := self._kept.get(sha)) is not None:
+            return known
+        others = [other for other in upcoming if other not in self._kept and other != sha]
+        patches = patches_of(self._git, read := [*others[: _BATCH - 1], sha])
+        diffs = ({path: _net(patch) for path, patch in patches[one].items()} for one in read)
+        return list(map(self._kept.put, read, diffs))[-1]
 
 
 def _size(diff: Diff) -> int:
