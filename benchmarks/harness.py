@@ -34,7 +34,15 @@ def _leave_home() -> None:
     (home / ".config").mkdir()
     (home / ".config/loregraph").symlink_to(config_home() / "loregraph")
     own = {"HOME": str(home), _SCRATCH_HOME: str(home), "XDG_CACHE_HOME": str(cache_home())}
-    kept = (*_KEPT_VARIABLES, "LANG", "TMPDIR", "XDG_RUNTIME_DIR", "GIT_CONFIG", "LOREGRAPH_")
+    kept = (
+        *_KEPT_VARIABLES,
+        "LANG",
+        "TMPDIR",
+        "XDG_RUNTIME_DIR",
+        "GIT_CONFIG",
+        "LOREGRAPH_",
+        "PIP_",
+    )
     for name in [n for n in os.environ if not (n.startswith(kept) or n.endswith("_API_KEY"))]:
         del os.environ[name]
     os.environ.update(own)

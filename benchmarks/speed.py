@@ -14,6 +14,7 @@ from pathlib import Path
 from harness import git, heading, report, report_under, row, scratch_repository, warm_up
 from speed_parts import idling, indexing, knowledge, queries
 from speed_parts.generated import generated_repository
+from speed_parts.installed import measure_installed
 from speed_parts.peers import PEERS, measure_peers
 from speed_parts.tenfold import report_tenfold
 from speed_parts.transcripts import measure_transcripts
@@ -27,7 +28,8 @@ PARTS = {
     "sharing": "a teammate's pull, and a query at an old position",
     "idle": "CPU and memory at rest; the other parts run meanwhile",
     "transcripts": "ten times the transcripts",
-    "entities": "ten times the entities",
+    "entities": "an import of many entities, and a write after it",
+    "installed": "the size of an installation",
 }
 _NEED_AN_INDEX = {"index", "queries", "commit", "restart", "sharing", "idle"}
 _COMMITS_PER_FILE = 12.5
@@ -54,6 +56,8 @@ class Run:
             measure_transcripts(options.transcripts)
         if "entities" in self._parts:
             knowledge.measure_entities(options.entities, options.rounds)
+        if "installed" in self._parts:
+            measure_installed(options.peers)
         self._conclude()
 
     def _generated(self) -> None:

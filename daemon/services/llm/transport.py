@@ -5,23 +5,18 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import openai
-from openai.resources.chat import AsyncCompletions
-from openai.resources.embeddings import AsyncEmbeddings
+import httpx2
 
+from loregraph import __version__
 from loregraph.daemon.services.llm.failures import LlmFailure, failure_of, invalid_reply
 from loregraph.daemon.services.llm.providers import Provider
 from loregraph.events.support.limits import MB
-from loregraph.projections.text.words import word_list
 
 _POLL_S = 0.05
 _MOST_REPLY_BYTES = 16 * MB
-_HEADERS = word_list(
-    "host accept accept-encoding content-length content-type user-agent x-stainless-raw-response"
-)
 
-# At OPENAI_LOG=debug they would write prompts into the daemon's log.
-for _name in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
+# They would write each address, which may hold a login, into the daemon's log.
+for _name in ("httpx2", "httpcore2"):
     logging.getLogger(_name).setLevel(logging.WARNING)
 
 
@@ -48,43 +43,31 @@ def post(
 
 
 async def _post(provider: Provider, body: dict[str, Any]) -> bytes:
-    async def only_our_headers(request: Any) -> None:
-        # The client adds headers from OPENAI_* variables, which are not this provider's to see.
-        for name in [name for name in request.headers if name.lower() not in _HEADERS]:
-            del request.headers[name]
-        request.headers["host"] = request.url.netloc.decode()
-        if provider.key:
-            request.headers["authorization"] = f"Bearer {provider.key}"
-
+    headers = {"accept": "application/json", "user-agent": f"loregraph/{__version__}"}
+    if provider.key:
+        headers["authorization"] = f"Bearer {provider.key}"
+    path = "chat/completions" if "messages" in body else "embeddings"
+    # A proxy that the environment names could read what is not encrypted.
+    is_encrypted = provider.base_url.lower().startswith("https:")
+    received = bytearray()
     try:
-        http = openai.DefaultAsyncHttpxClient(
-            follow_redirects=False,
-            # A proxy that the environment names could read what is not encrypted.
-            trust_env=provider.base_url.lower().startswith("https:"),
-            event_hooks={"request": [only_our_headers]},
-        )
-        async with openai.AsyncOpenAI(
-            api_key="unused",
-            base_url=provider.base_url,
-            max_retries=0,
-            timeout=None,
-            http_client=http,
-        ) as client:
-            api: Any = (AsyncCompletions if "messages" in body else AsyncEmbeddings)(client)
-            async with api.with_streaming_response.create(**body) as response:
-                received = bytearray()
-                async for chunk in response.iter_bytes():
-                    received += chunk
-                    if len(received) > _MOST_REPLY_BYTES:
-                        raise invalid_reply(f"was over {_MOST_REPLY_BYTES // MB} MB")
-                return bytes(received)
-    except openai.APIStatusError as error:
-        answer = error.response
-        retry_after = answer.headers.get("retry-after")
-        raise failure_of(provider, answer.status_code, answer.text, retry_after) from None
+        async with (
+            httpx2.AsyncClient(
+                base_url=provider.base_url, timeout=None, trust_env=is_encrypted
+            ) as client,
+            client.stream("POST", path, json=body, headers=headers) as response,
+        ):
+            async for chunk in response.aiter_bytes():
+                received += chunk
+                if len(received) > _MOST_REPLY_BYTES:
+                    raise invalid_reply(f"was over {_MOST_REPLY_BYTES // MB} MB")
     except LlmFailure:
         raise
     except Exception as error:
-        # A body that breaks off raises the HTTP library's own errors, whose text may hold headers.
-        cause = f"the connection failed ({type(error.__cause__ or error).__name__})"
+        # The text of the HTTP library's errors may hold headers.
+        cause = f"the connection failed ({type(error).__name__})"
         raise LlmFailure("passing", cause, f"Check that {provider.base_url} is up.") from None
+    if not response.is_success:
+        said, retry_after = received.decode(errors="replace"), response.headers.get("retry-after")
+        raise failure_of(provider, response.status_code, said, retry_after)
+    return bytes(received)

@@ -158,5 +158,5 @@ def test_a_query_loads_nothing_heavy(indexed):
         line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()
     }
     assert "zmq" in loaded
-    assert not loaded & {"git", "igraph", "pydantic", "rich", "sqlite3", "sqlite_utils", "watchdog"}
+    assert not loaded & {"git", "igraph", "pydantic", "tqdm", "sqlite3", "sqlite_utils", "watchdog"}
     assert not loaded & {"mcp", "tomlkit", "hashlib", "shutil"}

@@ -305,7 +305,7 @@ def test_the_handshake_loads_nothing_heavy(tmp_path):
         client.tools()
     loaded = set(re.findall(r"\| +(\w+)", (tmp_path / "imports").read_text()))
     assert "msgspec" in loaded
-    assert not loaded & {"mcp", "pydantic", "anyio", "asyncio", "rich", "numpy", "git", "sqlite3"}
+    assert not loaded & {"mcp", "pydantic", "anyio", "asyncio", "tqdm", "numpy", "git", "sqlite3"}
 
 
 def test_children_hold_no_pipe_and_the_server_ends_with_its_client(repo, lore):
