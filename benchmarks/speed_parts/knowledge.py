@@ -6,7 +6,7 @@ import random
 import time
 from pathlib import Path
 
-from harness import git, medians, report, report_under, scratch_repository, seconds
+from harness import git, medians, report, report_under, row, scratch_repository, seconds, verdict
 
 from loregraph.clients import Client
 from speed_parts.costs import Cost, Meter
@@ -59,9 +59,10 @@ def measure_entities(count: int, rounds: int) -> None:
     with scratch_repository() as repository:
         small = import_cost(repository, count // 10)
     with scratch_repository() as large, scratch_repository() as empty:
-        report_tenfold(
-            f"Import of {count:,} entities", import_cost(large, count), f"{count // 10:,}", small
-        )
+        cost, name = import_cost(large, count), f"Import of {count:,} entities"
+        is_met = cost.wall_s < 15 and cost.peak_mb < 700
+        row(name, str(cost), target=f"15 s and 700 MB for 100,000: {verdict(is_met)}")
+        report_tenfold(name, cost, f"{count // 10:,}", small)
         full, blank = Client(large, timeout=300), Client(empty)
         blank.init()
         full_s, blank_s = medians(8 * rounds, lambda: add_s(full), lambda: add_s(blank))

@@ -54,7 +54,7 @@ def latest_ms(record: dict[str, Any], names: tuple[str, ...]) -> int:
     """The latest of the named times, in the record or its metadata; 0 if it has none."""
     holders = [holder for holder in (record, record.get("metadata")) if isinstance(holder, dict)]
     times = [0.0]
-    for name, value in ((name, holder.get(name)) for holder in holders for name in names):
+    for name, value in [(n, holder[n]) for holder in holders for n in names if n in holder]:
         if isinstance(value, str) and _SINCE_1970.fullmatch(value):
             value = float(value)
         if isinstance(value, int | float) and not isinstance(value, bool):

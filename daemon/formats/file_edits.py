@@ -55,6 +55,10 @@ class FileEdits(msgspec.Struct):
 
 def check_fits_a_file(values: list[Any]) -> None:
     """Raises ValueError if a file of ours with these values would be too deep to be read again."""
+    # Each level takes a bracket, and counting those is far quicker than walking the values.
+    encoded = msgspec.json.encode(values)
+    if encoded.count(b"[") + encoded.count(b"{") <= limits.JSON_NESTING - _LEVELS_AROUND_A_VALUE:
+        return
     for _ in range(_LEVELS_AROUND_A_VALUE - 1):
         values = [values]
     try:

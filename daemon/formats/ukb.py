@@ -21,6 +21,7 @@ from loregraph.events.types.registers import key_of, write
 from loregraph.projections.knowledge.export import STAMPS_KEY, UKB_NAMES
 
 _FIELDS = {name: field for field, name in UKB_NAMES.items()}
+_A_NEW_VERSION = (write(registers.ALIVE, True), write(registers.FOREIGN_VERSION, True))
 
 
 class _Entity(pydantic.BaseModel, strict=True):
@@ -63,8 +64,7 @@ def relation_write(record: Any) -> tuple[str, Write]:
 
 def entity_edit(record: Any) -> EntityEdited:
     key, writes = entity_writes(record)
-    writes += [write(registers.ALIVE, True), write(registers.FOREIGN_VERSION, True)]
-    return _edit(key, latest_ms(record, UPDATED), writes)
+    return _edit(key, latest_ms(record, UPDATED), [*writes, *_A_NEW_VERSION])
 
 
 def relation_edit(record: Any) -> EntityEdited:

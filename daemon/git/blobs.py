@@ -19,9 +19,11 @@ def object_format(git: Git) -> str:
     return git.text("rev-parse --show-object-format")
 
 
-def blob_id(content: bytes, algorithm: str) -> str:
-    digest = hashlib.new(algorithm, b"blob %d\0" % len(content), usedforsecurity=False)
-    digest.update(content)
+def blob_id(content: bytes | list[bytes], algorithm: str) -> str:
+    pieces = content if isinstance(content, list) else [content]
+    digest = hashlib.new(algorithm, b"blob %d\0" % sum(map(len, pieces)), usedforsecurity=False)
+    for piece in pieces:
+        digest.update(piece)
     return digest.hexdigest()
 
 

@@ -91,7 +91,9 @@ def _export_ua(call: Call, ua_graph: UaGraphSource, out: str | None) -> replies.
     return replies.Exported(list(contents))
 
 
-def _write_copy(call: Call, out: str | None, name: str, content: bytes) -> replies.Exported:
+def _write_copy(
+    call: Call, out: str | None, name: str, content: bytes | list[bytes]
+) -> replies.Exported:
     # The graph tells of private chats, so it goes in the checkout only when asked.
     path = call.project.store.path / name if out is None else call.destination(out, name)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Only `import`: a file's edits become this clone's own, with the stamps that they came with."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -32,27 +33,33 @@ def import_files(
     request: Import, call: Call, job: Job, sharing: Sharing, ua_graph: UaGraphSource
 ) -> replies.Imported:
     imported = replies.Imported(0, 0, 0, [], [], [], 0)
-    edits, damage = [], []
-    for path, inner in _files(call.locate(request.path)):
+    by_entity: dict[str, list[EntityEdited]] = defaultdict(list)
+    damage: list[str] = []
+
+    def read(path: Path, inner: str | None) -> None:
         shown = call.shown(path)
         try:
             raw = read_limited(path, limits.IMPORT_BYTES)
             if inner is None and is_graph(raw):
                 import_ua_graph(call, ua_graph, raw, imported)
-                continue
+                return
             file = read_knowledge(raw) if inner is None else read_stored(raw, inner)
         except LoregraphError as error:
             raise LoregraphError(error.code, f"{shown} was not imported. {error}") from error
-        edits += file.edits
+        for edit in file.edits:
+            by_entity[edit.key].append(edit)
         imported.rejected += [msgspec.structs.replace(r, path=shown) for r in file.rejected]
-        damage += [f"{shown}: {fault}" for fault in file.faults]
+        damage.extend(f"{shown}: {fault}" for fault in file.faults)
+
+    for path, inner in _files(call.locate(request.path)):
+        read(path, inner)
     sharing.settle(call.project)
     with sharing.source.lock:
-        _replay(call, sharing, edits, imported, job)
+        _Replay(call, sharing, imported).run(by_entity, job)
     imported.position = call.ledger.state.position
     if damage:
-        read = imported.applied + imported.superseded + imported.known
-        outcome = f"The {read} whole records were imported" if read else "Nothing was imported"
+        whole = imported.applied + imported.superseded + imported.known
+        outcome = f"The {whole} whole records were imported" if whole else "Nothing was imported"
         raise LoregraphError(
             "unreadable", f"{'; '.join(damage[:5])}. {outcome}; the file is untouched."
         )
@@ -94,36 +101,56 @@ def _stored_files(folder: Path) -> list[tuple[Path, str | None]]:
     return []
 
 
-def _replay(
-    call: Call, sharing: Sharing, edits: list[EntityEdited], imported: replies.Imported, job: Job
-) -> None:
-    """The source's lock keeps knowledge still, so reading it needs no other."""
-    ledger, knowledge = call.ledger, call.ledger.state.knowledge
-    before = knowledge.merged(shared_now)
-    held = Identities(before)
-    news = [
-        masked
-        for edit in edits
-        if held.take(edit)
-        for masked in [sharing.recorder.without_erased(edit) if ledger.state.last_erasure else edit]
-        if masked.writes == edit.writes or held.take(masked)
-    ]
-    keys = dict.fromkeys(edit.key for edit in news)
-    was_hidden = {
-        key: hidden_observations(before.entity(key)) for key in keys if key in knowledge.entities
-    }
-    for start in range(0, len(news), EDITS_A_FILE):
-        job.report(start, len(news), "import")
-        imported.files += sharing.recorder.record(call.project, news[start : start + EDITS_A_FILE])
-    after = knowledge.merged(shared_now)
-    records = [edit for edit in news if edit.key != DOCUMENT_KEY]
-    applied = sum(bool(winning(after.entity(edit.key), edit)) for edit in records)
-    imported.applied += applied
-    imported.superseded = len(records) - applied
-    imported.known += max(sum(edit.key != DOCUMENT_KEY for edit in edits) - len(records), 0)
-    imported.hidden = [
-        replies.HiddenObservation(after.entity(key).name, text)
-        for key in keys
-        for text in hidden_observations(after.entity(key))
-        if text not in was_hidden.get(key, ())
-    ]
+class _Replay:
+    """The source's lock keeps knowledge still, so reading it needs no other.
+
+    It goes an entity at a time, so each is merged once and little is held besides the state.
+    """
+
+    def __init__(self, call: Call, sharing: Sharing, imported: replies.Imported) -> None:
+        self._call, self._recorder, self._imported = call, sharing.recorder, imported
+        self._news: list[EntityEdited] = []
+
+    def run(self, by_entity: dict[str, list[EntityEdited]], job: Job) -> None:
+        """Empties `by_entity`."""
+        keys = list(by_entity)
+        for done, key in enumerate(keys):
+            edits = by_entity.pop(key)
+            if len(self._news) + len(edits) > EDITS_A_FILE:
+                job.report(done, len(keys), "import")
+                self._record()
+            news = self._unheld(edits)
+            self._news += news
+            self._imported.known += (len(edits) - len(news)) * (key != DOCUMENT_KEY)
+        self._record()
+
+    def _unheld(self, edits: list[EntityEdited]) -> list[EntityEdited]:
+        state = self._call.ledger.state
+        held = Identities(state.knowledge.merged(shared_now))
+        return [
+            masked
+            for edit in edits
+            if held.take(edit)
+            for masked in [self._recorder.without_erased(edit) if state.last_erasure else edit]
+            if masked.writes == edit.writes or held.take(masked)
+        ]
+
+    def _record(self) -> None:
+        news, self._news = self._news, []
+        knowledge, imported = self._call.ledger.state.knowledge, self._imported
+        keys, before = dict.fromkeys(edit.key for edit in news), knowledge.merged(shared_now)
+        was_hidden = {
+            key: hidden_observations(before.entity(key)) for key in keys if before.rows(key)
+        }
+        imported.files += self._recorder.record(self._call.project, news) if news else []
+        after = knowledge.merged(shared_now)
+        records = [edit for edit in news if edit.key != DOCUMENT_KEY]
+        applied = sum(any(winning(after.entity(edit.key), edit)) for edit in records)
+        imported.applied += applied
+        imported.superseded += len(records) - applied
+        imported.hidden += [
+            replies.HiddenObservation(after.entity(key).name, text)
+            for key in keys
+            for text in hidden_observations(after.entity(key))
+            if text not in was_hidden.get(key, ())
+        ]

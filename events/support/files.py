@@ -81,7 +81,7 @@ def encoding_fault(raw: bytes) -> str | None:
 
 def write_atomically(
     path: Path,
-    content: bytes | bytearray,
+    content: bytes | bytearray | list[bytes],
     *,
     durable: bool = False,
     before_replacing: Callable[[Path], None] | None = None,
@@ -90,7 +90,7 @@ def write_atomically(
     scratch = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}{_THIS_PROCESS}.tmp")
     try:
         with open(scratch, "xb") as file:
-            file.write(content)
+            file.writelines(content if isinstance(content, list) else [content])
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

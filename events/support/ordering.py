@@ -8,6 +8,7 @@ import msgspec
 
 _json, _msgpack = msgspec.json.Encoder().encode, msgspec.msgpack.Encoder().encode
 _BYTES = (bytes, bytearray)
+_UNORDERED = (str, int)
 
 
 def in_order(value: object) -> object:
@@ -16,7 +17,7 @@ def in_order(value: object) -> object:
 
 
 def ordered_json(value: object) -> bytes:
-    return _json(in_order(value))
+    return _json(value if isinstance(value, _UNORDERED) else in_order(value))
 
 
 def ordered_msgpack(value: object) -> bytes:

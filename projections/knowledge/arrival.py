@@ -1,12 +1,12 @@
 """What edits from a file would add, and what a departing export would take with it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from loregraph.events.types import registers
 from loregraph.events.types.authored import EntityEdited
 from loregraph.projections.knowledge.fold import Knowledge
-from loregraph.projections.knowledge.merge import Entity, Identity, stamped
+from loregraph.projections.knowledge.merge import Entity, Identity, identities, stamped
 from loregraph.projections.knowledge.merged_entities import MergedEntities, shared_now
 from loregraph.projections.knowledge.rows import EditRow
 
@@ -21,25 +21,25 @@ class Identities:
     def of(self, key: str) -> set[Identity]:
         if key not in self._by_entity:
             rows = self._lens.rows(key)
-            self._by_entity[key] = {found.identity for row in rows for found in stamped(row.edit)}
+            self._by_entity[key] = {one for row in rows for one in identities(row.edit)}
         return self._by_entity[key]
 
     def take(self, edit: EntityEdited) -> bool:
         """Count the edit as held from now on. False if all of its writes already were."""
         held = self.of(edit.key)
         size = len(held)
-        held.update(found.identity for found in stamped(edit))
+        held.update(identities(edit))
         return len(held) > size
 
 
-def winning(entity: Entity, edit: EntityEdited) -> list[Identity]:
+def winning(entity: Entity, edit: EntityEdited) -> Iterator[Identity]:
     """The identities of the edit's writes that have an effect on the entity."""
-    return [
+    return (
         identity
         for found in stamped(edit)
         if (slot := found.write.slot) in entity.shown or found.write.value in (None, False)
         if (winner := entity.winners.get(slot)) and (identity := winner.identity) == found.identity
-    ]
+    )
 
 
 def hidden_observations(entity: Entity) -> list[str]:

@@ -60,21 +60,20 @@ class ExportRenderer:
         for key in keys:
             self._lines[key] = _lines(merged, key, knowledge.entities[key].changed)
 
-    def render(self, heading: dict[str, Any]) -> bytes:
+    def render(self, heading: dict[str, Any]) -> list[bytes]:
+        """In pieces, as joining them would hold a large export in memory twice."""
         ordered = [self._lines[key] for key in sorted(self._lines)]
-        return b"".join(
-            [
-                b'{\n  "%b": {"version": %d, "stamps": [' % (STAMPS_KEY.encode(), EXPORT_VERSION),
-                *_listed([lines.stamps for lines in ordered if lines.stamps]),
-                b']},\n  "entities": [',
-                *_listed([lines.entity for lines in ordered if lines.entity]),
-                b'],\n  "relations": [',
-                *_listed([lines.relations for lines in ordered if lines.relations]),
-                b"]",
-                *(b",\n  %b: %b" % (one_line(k), one_line(v)) for k, v in sorted(heading.items())),
-                b"\n}\n",
-            ]
-        )
+        return [
+            b'{\n  "%b": {"version": %d, "stamps": [' % (STAMPS_KEY.encode(), EXPORT_VERSION),
+            *_listed([lines.stamps for lines in ordered if lines.stamps]),
+            b']},\n  "entities": [',
+            *_listed([lines.entity for lines in ordered if lines.entity]),
+            b'],\n  "relations": [',
+            *_listed([lines.relations for lines in ordered if lines.relations]),
+            b"]",
+            *(b",\n  %b: %b" % (one_line(k), one_line(v)) for k, v in sorted(heading.items())),
+            b"\n}\n",
+        ]
 
 
 def heading(merged: MergedEntities, totals: Totals, team: str) -> dict[str, Any]:
@@ -100,11 +99,13 @@ def render_export(knowledge: Knowledge, team: str, chosen: Chooser = shared_now)
     renderer.refresh(knowledge, knowledge.entities, chosen)
     entities = len(merged.living(knowledge.entities))
     totals = Totals(entities, sum(len(merged.outgoing(key)) for key in knowledge.entities))
-    return renderer.render(heading(merged, totals, team))
+    return b"".join(renderer.render(heading(merged, totals, team)))
 
 
 def _listed(lines: list[bytes]) -> list[bytes]:
-    return [b"\n    ", b",\n    ".join(lines), b"\n  "] if lines else []
+    pieces = [b",\n    "] * (2 * len(lines))
+    pieces[1::2] = lines
+    return [b"\n    ", *pieces[1:], b"\n  "] if lines else []
 
 
 def _lines(merged: MergedEntities, key: str, changed: int) -> _EntityLines:

@@ -17,14 +17,20 @@ from loregraph.events.types.authored import (
 )
 from loregraph.events.types.observed import ChangesHeard, ChangesMoved, ChangesRead
 from loregraph.events.types.runs import FindingsKept
-from loregraph.projections.knowledge.merge import stamped
+from loregraph.projections.knowledge.merge import identities
 from loregraph.projections.knowledge.merged_entities import (
     Chooser,
     MergedEntities,
     all_now,
     shared_now,
 )
-from loregraph.projections.knowledge.rows import EditBatch, EditRow, EntityRow, EntitySummary
+from loregraph.projections.knowledge.rows import (
+    EditBatch,
+    EditRow,
+    EntityRow,
+    EntitySummary,
+    Standing,
+)
 from loregraph.projections.support.digest import SetDigest, hash_of
 from loregraph.projections.support.periods import periods_after
 
@@ -78,15 +84,17 @@ class Knowledge(msgspec.Struct):
         )
         self._entity(event.key).edits.append(record.id)
         for write in event.writes:
-            if write.field == registers.RELATION:
-                self._entity(registers.relation_target(write.key)).sources.add(event.key)
-            if write.field == registers.TYPE and registers.is_lesson_type(write.value):
-                self.lessons.add(event.key)
-            if write.slot == (registers.EXTRA, registers.STANDS_FOR) and write.value:
-                self.adopters.setdefault(str(write.value["is"]), set()).add(event.key)
-            for place in write.value if write.field == registers.ABOUT and write.value else ():
-                for name in (place, place.partition(":")[0]):
-                    self.about.setdefault(name, set()).add(event.key)
+            match write.field:
+                case registers.RELATION:
+                    self._entity(registers.relation_target(write.key)).sources.add(event.key)
+                case registers.TYPE if registers.is_lesson_type(write.value):
+                    self.lessons.add(event.key)
+                case registers.EXTRA if write.key == registers.STANDS_FOR and write.value:
+                    self.adopters.setdefault(str(write.value["is"]), set()).add(event.key)
+                case registers.ABOUT:
+                    for place in write.value or ():
+                        for name in (place, place.partition(":")[0]):
+                            self.about.setdefault(name, set()).add(event.key)
         is_held = row.firm_holders or row.export_holders or row.findings
         if row.unconditional or is_held or row.reverts:
             self._remerge({event.key}, record.position)
@@ -176,20 +184,24 @@ class Knowledge(msgspec.Struct):
             row = self.entities[key]
             before = (row.whole.standing, row.shared.standing)
             self._summarise(key, whole, shared, position)
-            if before != (row.whole.standing, row.shared.standing):
-                affected |= row.sources
+            if row.sources and before != (after := (row.whole.standing, row.shared.standing)):
+                # A new spelling shows in the export of their relations, but in no summary.
+                for source in row.sources:
+                    self.entities[source].changed = position
+                if list(map(_bar, before)) != list(map(_bar, after)):
+                    affected |= row.sources
         for key in affected - changed:
             self._summarise(key, whole, shared, position)
 
     def _recount(self, entity: EntityRow, position: int) -> bool:
         """Bring each edit's periods up to date. True if any of them changed."""
         rows = [self.edits[edit_id] for edit_id in entity.edits]
-        reverted = {found.identity for row in rows if row.reverts for found in stamped(row.edit)}
+        reverted = {one for row in rows if row.reverts for one in identities(row.edit)}
         changed = False
         for row in rows:
             counts = row.unconditional or row.firm_holders > 0 or row.findings > 0
             if not counts and row.export_holders:
-                counts = not reverted or any(f.identity not in reverted for f in stamped(row.edit))
+                counts = not reverted or not reverted.issuperset(identities(row.edit))
             changed |= counts != row.counts
             row.periods = periods_after(row.periods, counts, position)
         return changed
@@ -212,6 +224,12 @@ class Knowledge(msgspec.Struct):
         self.shared.replace(row.shared, shared_summary)
         row.whole, row.shared = summary, shared_summary
         row.changed = self.changed = position
+
+
+def _bar(standing: Standing | None) -> int | None:
+    """The time before which relations to the entity do not stand. None: not one does."""
+    alive, reset_ms, _ = standing or (None, 0, "")
+    return None if alive is False else reset_ms
 
 
 def _summary(key: str, merged: MergedEntities) -> EntitySummary:

@@ -44,6 +44,12 @@ def stamped(edit: EntityEdited) -> list[Stamped]:
     return [Stamped(write, edit) for write in edit.writes]
 
 
+def identities(edit: EntityEdited) -> list[Identity]:
+    """The `identity` of each write, with no call for each."""
+    rank, ms, origin = edit.rank, edit.ms, edit.origin
+    return [(write.field, write.key, rank, ms, origin, write.hash) for write in edit.writes]
+
+
 class Entity(msgspec.Struct, frozen=True):
     key: str
     winners: dict[Slot, Stamped]

@@ -58,7 +58,7 @@ class Exporter(Source):
         with self._lock:
             self._renderer, self._current = ExportRenderer(), {}
 
-    def _render(self) -> bytes:
+    def _render(self) -> list[bytes]:
         with self._lock:
             ledger = self.ledger
             with ledger.reading():
@@ -135,12 +135,12 @@ class Exporter(Source):
         hidden = self.withdrawal.hidden_from(self.ledger.as_stored(project.checkout))
         return hidden if is_view else hidden | self._held_elsewhere(project)
 
-    def render_for(self, project: Project, *, is_view: bool = False) -> bytes:
+    def render_for(self, project: Project, *, is_view: bool = False) -> list[bytes]:
         if not (hidden := self.hidden_in(project, is_view=is_view)):
             return self._render()
         team = self.team.current().team
         with self.ledger.reading():
-            return render_export(self.ledger.state.knowledge, team, shared_but(hidden))
+            return [render_export(self.ledger.state.knowledge, team, shared_but(hidden))]
 
     def _held_elsewhere(self, project: Project) -> set[str]:
         """What only another worktree's branch holds, which a commit would make lasting."""

@@ -74,7 +74,7 @@ class KnowledgeFiles:
         self._blobs: dict[Lister, dict[tuple[str, Mark], str]] = {}
         self._announced: dict[str, tuple[Mark, str]] = {}
 
-    def blob_of(self, project: Project, content: bytes) -> str:
+    def blob_of(self, project: Project, content: bytes | list[bytes]) -> str:
         self._algorithm = self._algorithm or object_format(Git(project.root))
         return blob_id(content, self._algorithm)
 
