@@ -1,6 +1,5 @@
 """A saved `State`. It is a cache: on any doubt it is ignored, and the log is replayed."""
 
-import functools
 import itertools
 import zlib
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from loregraph.events.log.reader import LogReader
+from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.support.ordering import in_order
 from loregraph.events.types.catalog import EVENT_TYPES
 from loregraph.projections.state import PROJECTION_VERSION, State
@@ -53,8 +53,8 @@ def snapshot_pieces(value: object) -> Iterator[bytes]:
 
 
 def sealed(pieces: list[bytes]) -> bytearray:
-    checksum = functools.reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, 0)
-    return bytearray().join([_HEADER, checksum.to_bytes(_CHECKSUM_BYTES), *pieces])
+    frame = compressed(b"".join(pieces), level=1)
+    return bytearray().join([_HEADER, zlib.crc32(frame).to_bytes(_CHECKSUM_BYTES), frame])
 
 
 def _slices(items: Iterable[tuple[object, object]]) -> Iterator[bytes]:
@@ -80,6 +80,6 @@ def read_snapshot(path: Path) -> State | None:
     if raw[:start] != _HEADER + zlib.crc32(raw[start:]).to_bytes(_CHECKSUM_BYTES):
         return None
     try:
-        return msgspec.msgpack.decode(raw[start:], type=State)
+        return msgspec.msgpack.decode(decompressed(raw[start:]) or b"", type=State)
     except msgspec.DecodeError:
         return None

@@ -13,25 +13,26 @@ from msgspec.structs import replace
 
 from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.reader import LogReader
+from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.support.sql import AMONG, insert_rows, json_list, transaction
 from loregraph.events.types.base import Event
 from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.drafts import DRAFT_SCHEMA, Drafts, path_draft
 from loregraph.projections.search.passages import Growth, growth_of
-from loregraph.projections.search.reader import TABLES, IndexReader
+from loregraph.projections.search.reader import COLUMNS, TABLES, IndexReader
 from loregraph.projections.search.terms import index_text
 
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
-INDEX_VERSION = 6
+INDEX_VERSION = 7
 
 _SCHEMA = (
     "CREATE TABLE documents (id INTEGER PRIMARY KEY, kind TEXT, key TEXT, position INTEGER,"
     " part INTEGER, recurs INTEGER)",
     "CREATE INDEX recurring ON documents (key) WHERE recurs",
     *(
-        f"CREATE VIRTUAL TABLE {table} USING fts5 (title, body, aside, content = '',"
+        f"CREATE VIRTUAL TABLE {table} USING fts5 ({COLUMNS[table]}, content = '',"
         " tokenize = 'porter unicode61 remove_diacritics 2')"
         for table in TABLES
     ),
@@ -109,7 +110,8 @@ class SearchIndex(IndexReader):
 
     def keep(self, key: str, packed: bytes) -> None:
         """Among the contents, which need not be a file's."""
-        self._writer.execute("INSERT OR REPLACE INTO contents VALUES (?, ?)", (key, packed))
+        row = (key, compressed(packed, level=1))
+        self._writer.execute("INSERT OR REPLACE INTO contents VALUES (?, ?)", row)
 
     def add_paths(self, paths: Iterable[str]) -> None:
         """Of files that are not committed, and so in no event."""
@@ -164,7 +166,8 @@ class SearchIndex(IndexReader):
     def contents(self, keys: Iterable[str]) -> dict[str, bytes]:
         """For the thread that adds."""
         query = f"SELECT key, packed FROM contents WHERE key {AMONG}"
-        return dict(self._writer.execute(query, (json_list(keys),)))
+        rows = self._writer.execute(query, (json_list(keys),))
+        return {key: _plain(frame) for key, frame in rows}
 
     def add_pieces(self, rows: Sequence[tuple[int, int, int]], embedded: int) -> None:
         """Each is a document's id, a line in it, and the key of that piece's vector."""
@@ -277,6 +280,12 @@ class SearchIndex(IndexReader):
         )
         known = {key: number for kind, key, number in rows if recurring.pop((kind, key), None)}
         return [d for d in found if not d.recurs or recurring.get((d.kind, d.key)) is d], known
+
+
+def _plain(frame: object) -> bytes:
+    if not isinstance(frame, bytes) or (plain := decompressed(frame)) is None:
+        raise sqlite3.DatabaseError("a file's content cannot be decompressed")
+    return plain
 
 
 def _prepared(doc: Document) -> Document:

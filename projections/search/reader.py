@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 
 # Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
 TABLES = ("words", "turn_words")
+# FTS5 spends two bytes for each word of a document in any column but the first: the fullest leads.
+COLUMNS = {"words": "body, title, aside", "turn_words": "aside, body, title"}
+_WEIGHTS = {"words": "1.0, 2.5, {aside}", "turn_words": "{aside}, 1.0, 2.5"}
 _ASIDE_WEIGHT = 0.25
 _RANKED = """
-SELECT rowid AS found, -bm25({table}, 2.5, 1.0, {aside}) AS score FROM {table}
+SELECT rowid AS found, -bm25({table}, {weights}) AS score FROM {table}
 WHERE {table} MATCH ? {only} ORDER BY score DESC, found LIMIT ?"""
 _RANKED_OF_KINDS = f"""
-SELECT id AS found, -bm25(words, 2.5, 1.0, {_ASIDE_WEIGHT}) AS score
+SELECT id AS found, -bm25(words, {_WEIGHTS["words"].format(aside=_ASIDE_WEIGHT)}) AS score
 FROM words JOIN documents ON id = words.rowid
 WHERE words MATCH ? AND words.rowid >= ? AND kind {AMONG} ORDER BY score DESC, found LIMIT ?"""
 _NEWEST_TURNS = "SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?"
@@ -39,6 +42,10 @@ _SAMPLED = 1000
 _STILL_TRUE = 1.02
 _MOST_COUNTED = 20_000
 _PIECES_A_PAGE = 32_768
+
+
+def _ranked(table: str, aside: float, only: str = "") -> str:
+    return _RANKED.format(table=table, weights=_WEIGHTS[table].format(aside=aside), only=only)
 
 
 class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -88,7 +95,7 @@ class IndexReader:
     def match(self, expression: str, kinds: Sequence[str], limit: int) -> list[Match]:
         """The best matches first, of any kind but turns."""
         if not kinds:
-            query = _RANKED.format(table="words", aside=_ASIDE_WEIGHT, only="")
+            query = _ranked("words", _ASIDE_WEIGHT)
             return self._matches(query, expression, limit)
         # Entities mostly come after all the history and code, which can then be skipped.
         for kind in kinds:
@@ -107,10 +114,10 @@ class IndexReader:
             return self.describe(self._ids(_NEWEST_TURNS, expression, limit))[::-1]
         most, aside = _RANKED_FOR_EACH_RESULT * limit, 1.0 if in_output else _ASIDE_WEIGHT
         if holders <= most and ranked_by == expression:
-            query = _RANKED.format(table="turn_words", aside=aside, only="")
+            query = _ranked("turn_words", aside)
             return self._matches(query, expression, limit)
         newest = f"AND +rowid IN ({_NEWEST_TURNS})"
-        query = _RANKED.format(table="turn_words", aside=aside, only=newest)
+        query = _ranked("turn_words", aside, only=newest)
         return self._matches(query, ranked_by, expression, most, limit)
 
     def matching(self, expression: str, among: Sequence[int]) -> set[int]:

@@ -73,6 +73,6 @@ def test_a_damaged_or_foreign_snapshot_is_ignored(tmp_path):
         saved.write_bytes(whole)
         assert load_snapshot(saved, log).position == 1
         assert load_snapshot(saved, other) is None
-        for damaged in (whole[:-1], whole.replace(b"a change", b"b change"), b"", whole[3:]):
+        for damaged in (whole[:-1], whole[:-9] + b"x" + whole[-8:], b"", whole[3:]):
             saved.write_bytes(damaged)
             assert load_snapshot(saved, log) is None

@@ -1,7 +1,9 @@
 """Waiting on conditions, and looking at what a daemon holds."""
 
 import contextlib
+import re
 import shutil
+import sqlite3
 import tempfile
 import time
 from pathlib import Path
@@ -16,6 +18,7 @@ from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge.sharing import Sharing
+from loregraph.events.support.compression import FRAME_START, decompressed
 from loregraph.events.support.paths import find_project
 
 
@@ -45,7 +48,23 @@ def titles(lore, query, **options):
 
 
 def stored_bytes(store):
-    return b"".join(file.read_bytes() for file in store.rglob("*") if file.is_file())
+    """Of all its files, followed by all that is compressed in them, in use or left over."""
+    raw = b"".join(file.read_bytes() for file in store.rglob("*") if file.is_file())
+    view = memoryview(raw)
+    frames = [view[found.start() :] for found in re.finditer(re.escape(FRAME_START), raw)]
+    # A long one lies in several pages.
+    frames += _blobs(store / "cache/search.db", "SELECT packed FROM contents")
+    return b"".join([raw, *filter(None, map(decompressed, frames))])
+
+
+def _blobs(database, query):
+    with tempfile.TemporaryDirectory() as folder:
+        for file in database.parent.glob(f"{database.name}*"):
+            shutil.copy(file, folder)
+        connection = sqlite3.connect(f"{folder}/{database.name}")
+        with contextlib.closing(connection), contextlib.suppress(sqlite3.Error):
+            return [blob for (blob,) in connection.execute(query)]
+    return []
 
 
 class InProcessDaemon:

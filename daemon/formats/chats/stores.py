@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from loregraph.events.support.compression import zstd
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import read_limited, signature
 from loregraph.events.support.limits import MB, TRANSCRIPT_BYTES
@@ -170,14 +171,14 @@ def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
 
 
 def _unpacked(file: BinaryIO, most_bytes: int) -> bytes:
-    import zstandard
-
-    reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    reader = zstd.ZstdFile(file)
     chunks, left = [], most_bytes
     try:
-        while left and (chunk := reader.read(min(left, MB))):
+        while left and (chunk := reader.read1(min(left, MB))):
             chunks.append(chunk)
             left -= len(chunk)
-    except zstandard.ZstdError as error:
+    except EOFError:
+        pass  # Its agent is still writing it.
+    except zstd.ZstdError as error:
         raise LoregraphError("unreadable", f"It cannot be unpacked: {error}.") from error
     return b"".join(chunks)

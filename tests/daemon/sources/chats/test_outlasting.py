@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-import zstandard
 
 from loregraph.clients import Client, LoregraphError
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.events.support.compression import compressed
 from loregraph.events.support.paths import Store
 from loregraph.events.types.observed import TranscriptVanished
 from support import chats, troubles
@@ -201,7 +201,7 @@ def test_a_compressed_rollout_is_one_chat(home, repo, lore, is_read_first):
     if is_read_first:
         lore.update()
     packed = plain.with_suffix(".jsonl.zst")
-    packed.write_bytes(zstandard.compress(text.encode()))
+    packed.write_bytes(compressed(text.encode()))
     plain.unlink()
     assert lore.update().counts.sessions == 1
     [hit] = lore.search("okapi", kind="turn").results

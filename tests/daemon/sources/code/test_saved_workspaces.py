@@ -3,6 +3,7 @@
 import sqlite3
 
 from loregraph.clients import Client
+from loregraph.events.support.compression import compressed, decompressed
 from support.shops import FILES, build_shop, names
 from support.watching import running_daemon, stored_bytes
 
@@ -31,7 +32,8 @@ def saved_paths(repo):
 def rewrite_saved(repo, change):
     with sqlite3.connect(repo.store / "cache/search.db") as index:
         [(packed,)] = index.execute("SELECT packed FROM contents WHERE key = '/view/'")
-        index.execute("UPDATE contents SET packed = ? WHERE key = '/view/'", (change(packed),))
+        changed = compressed(change(decompressed(packed)))
+        index.execute("UPDATE contents SET packed = ? WHERE key = '/view/'", (changed,))
     index.close()
 
 
