@@ -11,6 +11,7 @@ from loregraph.daemon.scrubbing import Scrubber
 from loregraph.daemon.settings import load_settings
 from loregraph.daemon.sources.chats.in_git import ChatsInGit
 from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.code.pruning import Pruning
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.ua_graph import UaGraphSource
 from loregraph.daemon.sources.code.upkeep import Upkeep
@@ -46,6 +47,7 @@ SOURCES: tuple[type[Source], ...] = (
     Exporter,
     Member,
     Upkeep,
+    Pruning,
     Snapshots,
 )
 

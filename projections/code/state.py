@@ -13,6 +13,7 @@ class Parsed(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     event_id: str
     symbols: int
+    position: int
 
 
 class Indexed(msgspec.Struct):
@@ -34,7 +35,9 @@ class CodeState(msgspec.Struct):
         return self.checkouts.get(checkout) or Indexed()
 
     def fold_parsed(self, event: BlobParsed, record: Record) -> None:
-        self.parsed.setdefault(event.key, Parsed(record.id, len(event.facts.symbols)))
+        self.parsed.setdefault(
+            event.key, Parsed(record.id, len(event.facts.symbols), record.position)
+        )
 
     def fold_indexed(self, event: CodeIndexed, record: Record) -> None:
         indexed = self.checkouts.setdefault(event.checkout, Indexed())

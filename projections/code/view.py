@@ -15,6 +15,8 @@ T = TypeVar("T")
 Spot = tuple[str, int]
 """A path, and the index of a section or symbol in it."""
 _Files = Mapping[str, tuple[str, Content]]
+# A change of more files reaches nearly all the others, so linking anew is the quicker.
+_SHARE_WORTH_RELINKING = 0.2
 
 
 class CodeView:
@@ -92,6 +94,17 @@ class CodeView:
         view.update(files)
         view._linker.resume({p: c.facts for p, c in view.files.items() if c.facts}, links)
         view._unlinked = set()
+        return view
+
+    def copy(self, coming_changes: int) -> "CodeView":
+        """For an update of so many files, which this one's readers must not see."""
+        if coming_changes <= _SHARE_WORTH_RELINKING * len(self.files):
+            view = CodeView.resumed(*self.parts())
+        else:
+            view = CodeView()
+            view.update({path: (key, self.files[path]) for path, key in self.keys.items()})
+        view.head, view.skipped = self.head, dict(self.skipped)
+        view.layer_names, view.drift = self.layer_names, self.drift
         return view
 
     def cached(self, name: str, build: Callable[[], T]) -> T:

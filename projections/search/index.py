@@ -1,7 +1,7 @@
 """The FTS5 index, and how it is written.
 
-It holds words but no text, and only what was never committed ever leaves it. Whether a match still
-counts is for the state to say, and its text is in the log.
+It holds words but no text, and only versions of files ever leave it. Whether a match still counts
+is for the state to say, and its text is in the log.
 """
 
 import contextlib
@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from loregraph.events.log.chain import GENESIS, Record
@@ -16,9 +17,9 @@ from loregraph.events.log.reader import LogReader
 from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.support.sql import AMONG, insert_rows, json_list, transaction
 from loregraph.events.types.base import Event
-from loregraph.projections.search.contents import IndexedContent
+from loregraph.projections.search.contents import IndexedContent, IndexedSection
 from loregraph.projections.search.documents import Document, documents, file_documents
-from loregraph.projections.search.drafts import DRAFT_SCHEMA, Drafts, path_draft
+from loregraph.projections.search.drafts import DRAFT_SCHEMA, Drafts, Words, path_draft
 from loregraph.projections.search.passages import Growth, growth_of
 from loregraph.projections.search.reader import COLUMNS, TABLES, IndexReader
 from loregraph.projections.search.terms import index_text
@@ -125,27 +126,23 @@ class SearchIndex(IndexReader):
 
     def end_drafts(self, committed: set[str], superseded: set[str]) -> None:
         """The first are kept for good. The others go, with all that only they needed."""
-        writer = self._writer
-        with self._overwriting(), transaction(writer):
+        with self._overwriting(), transaction(self._writer):
             self._drafts.keep(committed)
-            unused = self._drafts.drop(superseded)
-            ids = json_list(unused)
-            rows = [(number, *words) for number, words in unused.items()]
-            columns = "words (words, rowid, title, body, aside)"
-            insert_rows(writer, columns, "('delete', ?, ?, ?, ?)", rows)
-            keys = f"SELECT key FROM documents WHERE id {AMONG}"
-            writer.execute(f"DELETE FROM passages WHERE key IN ({keys})", (ids,))
-            writer.execute(
-                f"INSERT INTO orphans SELECT id FROM documents WHERE id {AMONG}"
-                " AND kind = 'doc' AND id <= ?",
-                (ids, self.embedded),
+            self._delete(superseded, self._drafts.drop(superseded))
+
+    def content_keys(self) -> list[str]:
+        """Of files, in the order in which they came."""
+        query = "SELECT key FROM contents WHERE key >= '0' ORDER BY +rowid"
+        (keys,) = self._writer.execute(f"SELECT json_group_array(key) FROM ({query})").fetchone()
+        return msgspec.json.decode(keys, type=list[str])
+
+    def drop_contents(self, keys: Sequence[str], unused: Sequence[IndexedSection]) -> None:
+        """`unused` are the sections that no other content has."""
+        with transaction(self._writer):
+            _, ids = self._unseen([Document(p.kind, p.key, 0, recurs=True) for p in unused])
+            self._delete(
+                keys, {ids[p.key]: (p.title, p.body, p.aside) for p in unused if p.key in ids}
             )
-            writer.execute(f"DELETE FROM documents WHERE id {AMONG}", (ids,))
-            writer.execute(f"DELETE FROM contents WHERE key {AMONG}", (json_list(superseded),))
-            writer.execute(
-                "UPDATE cursor SET deleted = deleted + ?1, unmerged = unmerged + ?1", (len(unused),)
-            )
-        self._counted, self._has_dropped = {}, True
 
     def compact(self) -> bool:
         """Take a short step towards freeing what deleted words hold. True if more are to come."""
@@ -240,6 +237,26 @@ class SearchIndex(IndexReader):
             yield
         finally:
             self._writer.execute(f"PRAGMA secure_delete = {usual}").fetchall()
+
+    def _delete(self, contents: Iterable[str], documents: Mapping[int, Words]) -> None:
+        writer, ids = self._writer, json_list(documents)
+        # FTS5 writes a segment whenever a rowid is below the one before it.
+        rows = [(number, *documents[number]) for number in sorted(documents)]
+        columns = "words (words, rowid, title, body, aside)"
+        insert_rows(writer, columns, "('delete', ?, ?, ?, ?)", rows)
+        keys = f"SELECT key FROM documents WHERE id {AMONG}"
+        writer.execute(f"DELETE FROM passages WHERE key IN ({keys})", (ids,))
+        writer.execute(
+            f"INSERT INTO orphans SELECT id FROM documents WHERE id {AMONG}"
+            " AND kind = 'doc' AND id <= ?",
+            (ids, self.embedded),
+        )
+        writer.execute(f"DELETE FROM documents WHERE id {AMONG}", (ids,))
+        writer.execute(f"DELETE FROM contents WHERE key {AMONG}", (json_list(contents),))
+        writer.execute(
+            "UPDATE cursor SET deleted = deleted + ?1, unmerged = unmerged + ?1", (len(documents),)
+        )
+        self._counted, self._has_dropped = {}, True
 
     def _add_parts(
         self, owners: Mapping[str, Sequence[str]], parts: list[Document], drafts: Container[str]

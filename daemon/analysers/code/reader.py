@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import posixpath
 import re
+from typing import NamedTuple
 
 import msgspec
 
@@ -38,6 +39,14 @@ _GENERATED = re.compile(
 )
 
 
+class Rereading(NamedTuple):
+    files: list[tuple[str, bytes, bytes]]
+    """Each with its key, and the encoded `Content` that was made of it."""
+    sections: set[str]
+    """The keys of those that are wanted."""
+    rules: list[ErasureRule]
+
+
 def key_for(path: str, blob: str) -> str:
     fallback = TEXT if "." in posixpath.basename(path) else _BY_SHEBANG
     fallback = _ANY_JSON if path.endswith(".json") else fallback
@@ -61,6 +70,18 @@ def read_batch(batch: Batch) -> list[IndexedContent]:
     return [_read_safely(key, raw, eraser) for key, raw in contents]
 
 
+def read_again(task: Rereading) -> list[IndexedSection]:
+    """The words that `read_batch` gave some sections. Nothing is parsed."""
+    eraser, found = Eraser(task.rules), dict[str, IndexedSection]()
+    for key, raw, packed in task.files:
+        text, facts = decode_text(raw), msgspec.msgpack.decode(packed, type=Content).facts
+        text = read_notebook(text).text if language_for(key, raw) == NOTEBOOK else text
+        lines = _lines(mask_secrets(eraser.mask_text(text)))
+        parts = _definitions(lines, facts) if facts else _passages(lines)
+        found |= {part.key: part for _, part in parts if part.key in task.sections}
+    return list(map(_prepared, found.values()))
+
+
 def warm_up(_: None) -> None:
     """Load the parser now, so that the next edit does not wait for that."""
     importlib.import_module(f"{__package__}.extract")
@@ -68,6 +89,14 @@ def warm_up(_: None) -> None:
 
 def skipped(key: str, reason: str) -> IndexedContent:
     return IndexedContent(key, msgspec.msgpack.encode(Content(skipped=reason)), [])
+
+
+def from_facts(key: str, facts: FileFacts) -> Content:
+    """Its sections are in no index."""
+    spans = [(symbol.first_line, symbol.last_line) for symbol in facts.symbols]
+    lines = max([1, *(last for _, last in spans), *(one.line for one in facts.references)])
+    sections = (FileSection(f"{key}#{n}", *span) for n, span in enumerate([*spans, (1, lines)]))
+    return Content(None, lines, _summary(facts), facts, tuple(sections))
 
 
 def why_skipped(text: str) -> str | None:
@@ -101,7 +130,7 @@ def _read(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
         return skipped(key, why)
     # Masked before anything is cut short, as half a secret is not recognised.
     text = mask_secrets(text)
-    lines = text.removesuffix("\n").split("\n")
+    lines = _lines(text)
     if language == TEXT:
         facts, summary, parts = None, prose.opening("\n".join(lines[:200])), _passages(lines)
     else:
@@ -111,10 +140,18 @@ def _read(key: str, raw: bytes, eraser: Eraser) -> IndexedContent:
         code = mask_secrets(eraser.mask_text(notebook.code)) if notebook else text
         facts = without_secrets(extract(code, language))
         facts = notebook.placed(facts) if notebook else facts
-        summary = shorten(facts.doc.strip().partition("\n\n")[0], 400)
+        summary = _summary(facts)
         parts = _definitions(lines, facts)
     content = Content(None, len(lines), summary, facts, tuple(section for section, _ in parts))
-    return IndexedContent(key, msgspec.msgpack.encode(content), [passage for _, passage in parts])
+    return IndexedContent(key, msgspec.msgpack.encode(content), [_prepared(p) for _, p in parts])
+
+
+def _summary(facts: FileFacts) -> str:
+    return shorten(facts.doc.strip().partition("\n\n")[0], 400)
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
 
 
 def _passages(lines: list[str]) -> list[_Part]:
@@ -145,7 +182,13 @@ def _definitions(lines: list[str], facts: FileFacts) -> list[_Part]:
 def _part(kind: str, lines: tuple[int, int], title: str, body: str, code: list[str]) -> _Part:
     aside = "\n".join(code)
     key = "#" + hashlib.sha256("\0".join((kind, title, body, aside)).encode()).hexdigest()[:16]
-    words = index_text(title), index_text(body), index_text(aside)
     # Only prose is kept for quoting: of code, the facts are shown.
     shown_title, kept = (title, body) if kind == "doc" else ("", None)
-    return FileSection(key, *lines, shown_title), IndexedSection(kind, key, *words, kept)
+    return FileSection(key, *lines, shown_title), IndexedSection(
+        kind, key, title, body, aside, kept
+    )
+
+
+def _prepared(part: IndexedSection) -> IndexedSection:
+    words = index_text(part.title), index_text(part.body), index_text(part.aside)
+    return IndexedSection(part.kind, part.key, *words, part.text)

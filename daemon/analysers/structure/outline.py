@@ -13,7 +13,7 @@ folder_of = posixpath.dirname
 
 class Outline:
     def __init__(self, code: CodeView) -> None:
-        self.code, self.keys = code, dict(code.keys)
+        self.keys = dict(code.keys)
         self.packages: dict[str, list[str]] = {}
         """The files directly in each folder."""
         self.into: dict[str, list[Edge]] = {}
@@ -36,6 +36,6 @@ class Outline:
 def outline_of(code: CodeView) -> Outline:
     """A view is used again for the next commit's code, so the one that it keeps may be outdated."""
     known = code.cached("outline", lambda: Outline(code))
-    if known.code is not code or known.keys != code.keys:
+    if known.keys != code.keys:
         known = code.memo["outline"] = Outline(code)
     return known

@@ -1,8 +1,10 @@
 """Views of other code than a checkout has now: that of the past, or what is staged."""
 
 import bisect
+import contextlib
 import threading
-from collections.abc import Callable, Container, Mapping
+import weakref
+from collections.abc import Callable, Container, Iterator, Mapping
 
 from loregraph.daemon.analysers.code.reader import key_for
 from loregraph.daemon.core.ledger import Ledger
@@ -29,6 +31,8 @@ class OtherViews:
         self._ledger, self._library, self._team = ledger, library, team
         self._building = threading.Lock()
         self.kept: dict[object, CodeView] = {}
+        self._alive = weakref.WeakSet[CodeView]()
+        """Those that are kept, and any that a query or a run still reads."""
 
     def as_of(
         self, project: Project, present: CodeView, as_of: AsOf, last_erasure: int
@@ -44,13 +48,16 @@ class OtherViews:
     def at(self, project: Project, present: CodeView, position: int, last_erasure: int) -> CodeView:
         ledger = self._ledger
         with ledger.reading():
-            positions = ledger.state.code.of(ledger.as_stored(project.checkout)).positions
-            positions = positions[: bisect.bisect_right(positions, position)]
+            indexed = ledger.state.code.of(ledger.as_stored(project.checkout))
+            positions = indexed.positions[: bisect.bisect_right(indexed.positions, position)]
+            # Every run asks for the latest, which must not cost more with each commit.
+            latest = dict(indexed.files) if len(positions) == len(indexed.positions) else None
 
         def build() -> CodeView:
-            events = ledger.events_at(positions, CodeIndexed)
+            events = ledger.events_at(positions if latest is None else positions[-1:], CodeIndexed)
             keys = {path: key for event in events for path, key in event.files.items()}
-            return self._build(project, present, events[-1].head if events else None, keys)
+            head = events[-1].head if events else None
+            return self._build(project, present, head, keys if latest is None else latest)
 
         return self._kept(tuple(positions[-1:]), last_erasure, build)
 
@@ -75,16 +82,33 @@ class OtherViews:
         name = (head, frozenset(keys.items()), frozenset(skipped.items()))
         return self._kept(name, last_erasure, build)
 
+    def retire(self, view: CodeView) -> None:
+        """It was a checkout's, and a query may still be reading it."""
+        self._alive.add(view)
+
+    @contextlib.contextmanager
+    def at_rest(self) -> Iterator[list[CodeView] | None]:
+        """All that are alive; none is built meanwhile. None if one is being built."""
+        if not self._building.acquire(blocking=False):
+            yield None
+            return
+        try:
+            yield list(self._alive)
+        finally:
+            self._building.release()
+
+    @property
+    def has_strays(self) -> bool:
+        """Whether one is alive that is not kept."""
+        return len(self._alive) > len(self.kept)
+
     def drop_drafts_but(self, on_disk: set[str]) -> None:
         """Not now, if a view that is being built may be taking one up."""
-        if self._building.acquire(blocking=False):
-            try:
-                gone, kept = self._library.drop_drafts_but(on_disk), self.kept
-                for name, view in list(kept.items()):
-                    if gone and not gone.isdisjoint(view.keys.values()):
-                        del kept[name]
-            finally:
-                self._building.release()
+        with self.at_rest() as alive:
+            gone = set() if alive is None else self._library.drop_drafts_but(on_disk)
+            for name, view in list((kept := self.kept).items()):
+                if gone and not gone.isdisjoint(view.keys.values()):
+                    del kept[name]
 
     def _kept(self, name: object, last_erasure: int, build: Callable[[], CodeView]) -> CodeView:
         with self._building:
@@ -92,9 +116,10 @@ class OtherViews:
             kept = self.kept
             self._ledger.check_not_erased_since(last_erasure)
             if name not in kept:
-                kept[name] = build()
-                if len(kept) > _MOST_KEPT:
+                if len(kept) == _MOST_KEPT:
                     del kept[next(iter(kept))]
+                kept[name] = build()
+                self._alive.add(kept[name])
             return kept[name]
 
     def _build(
@@ -111,8 +136,9 @@ class OtherViews:
             parts = present.parts() if is_alike else None
         view = CodeView.resumed(*parts) if parts else CodeView()
         paths = differing(wanted, view.keys)
-        needed = (wanted[path] for path in paths & wanted.keys())
+        needed = {wanted[path] for path in paths & wanted.keys()}
         contents = self._library.contents(Git(project.root), needed, drafts=drafts)
+        contents |= self._library.logged(needed - contents.keys())
         view.show(paths, wanted, contents, {})
         view.head = head
         return view

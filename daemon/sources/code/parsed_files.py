@@ -1,6 +1,6 @@
 """Contents by key: from the cache, or else read from git or the disk and parsed, once."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import BrokenExecutor
 
 import msgspec
@@ -14,6 +14,7 @@ from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.events.support import limits
 from loregraph.events.types.code_facts import Symbol
+from loregraph.events.types.derived import BlobParsed
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.index import SearchIndex
@@ -33,6 +34,10 @@ class ParsedFiles:
         self._ledger, self._indexer = ledger, indexer
         # Some input crashes a grammar, so even one file is parsed outside the daemon.
         self._standby = Pool(1)
+        self.taken_in = 0
+        """How many committed versions were added to the cache."""
+        self._spare: dict[str, bool] = {}
+        """The cached keys that nothing shows, the one that was shown longest ago first."""
 
     def close(self) -> None:
         self._standby.close()
@@ -60,6 +65,7 @@ class ParsedFiles:
             # Under the index's lock: an erasure that comes after this discards the index.
             self._ledger.check_not_erased_since(last_erasure)
             index.add_contents(readings, drafts)
+            self.taken_in += sum(reading.key not in drafts for reading in readings)
 
         def store(readings: list[IndexedContent]) -> None:
             if readings:
@@ -84,8 +90,35 @@ class ParsedFiles:
 
     def cached(self, keys: Iterable[str]) -> dict[str, Content]:
         wanted = sorted(set(keys))
-        packed = self._indexer.write(lambda index: index.contents(wanted))
-        return {key: _decode(content) for key, content in packed.items()}
+
+        def take_up(index: SearchIndex) -> dict[str, bytes]:
+            for key in wanted:
+                self._spare.pop(key, None)
+            return index.contents(wanted)
+
+        return {key: _decode(packed) for key, packed in self._indexer.write(take_up).items()}
+
+    def note_spare(self, shown: Set[str]) -> list[str]:
+        """Returns all that are spare, in the order in which they should go."""
+
+        def note(index: SearchIndex) -> list[str]:
+            drafts = index.drafts()
+            spare = {k: True for k in index.content_keys() if k not in shown and k not in drafts}
+            self._spare = {key: True for key in self._spare if key in spare} | spare
+            return list(self._spare)
+
+        return self._indexer.write(note)
+
+    def give_up(self, key: str) -> bool:
+        """False if it has been taken up since `note_spare`. Call it under the index's lock."""
+        return self._spare.pop(key, False)
+
+    def logged(self, keys: Iterable[str]) -> dict[str, Content]:
+        """What the log has of versions that git has lost: their facts, without their words."""
+        parsed = self._ledger.state.code.parsed
+        positions = [parsed[key].position for key in keys if key in parsed]
+        events = self._ledger.events_at(positions, BlobParsed)
+        return {event.key: reader.from_facts(event.key, event.facts) for event in events}
 
     def symbols(self, path: str, blob: str, raw: bytes) -> Sequence[Symbol]:
         """Of an old version. It is not stored: the index would grow with each question."""

@@ -1,7 +1,7 @@
 """Keeps a code view for each checkout: HEAD's files, which are logged, under its edits."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from loregraph.daemon.analysers.code.reader import MINIFIED, TOO_LARGE, key_for
@@ -92,6 +92,28 @@ class CodeSource(Source):
             return self.others.as_of(project, present, view.as_of, state.last_erasure)
         position = state.position if view.at is None else view.at
         return self.others.at(project, present, position, state.last_erasure)
+
+    @contextlib.contextmanager
+    def shown_keys(self) -> Iterator[set[str] | None]:
+        """Those of every view and HEAD. No view takes up another meanwhile; None if one may."""
+        if not self.worker.running.acquire(blocking=False):
+            yield None
+            return
+        try:
+            with self.others.at_rest() as others:
+                yield None if others is None or not self.workspaces else self._keys_of(others)
+        finally:
+            self.worker.running.release()
+
+    def _keys_of(self, others: list[CodeView]) -> set[str]:
+        keys = {key for view in others for key in view.keys.values()}
+        for indexed in self.ledger.state.code.checkouts.values():
+            keys.update(indexed.files.values())
+        for space in self.workspaces.values():
+            keys.update(space.view.keys.values())
+            # Why a file is skipped is cached too.
+            keys.update(key_for(p, space.blobs[p]) for p in space.view.skipped if p in space.blobs)
+        return keys
 
     def problems(self, checkout: str) -> list[Problem]:
         """The files left out that a user might have expected; `explain` gives any file's reason."""
@@ -203,10 +225,9 @@ class CodeSource(Source):
 
         # Queries wait for a few changes. Many are made in a copy, which they see when it is done.
         is_first = name not in self.workspaces
-        if not is_first and len(differing(shown, former)) > _MOST_CHANGES_IN_PLACE:
-            view = CodeView.resumed(*view.parts())
-            view.head, view.skipped = space.view.head, dict(space.view.skipped)
-            view.layer_names, view.drift = space.view.layer_names, space.view.drift
+        if not is_first and len(changed := differing(shown, former)) > _MOST_CHANGES_IN_PLACE:
+            self.others.retire(view)
+            view = view.copy(len(changed))
         if is_unseen := is_first or view is not space.view:
             show()
         with self.ledger.changing():
@@ -243,5 +264,7 @@ class CodeSource(Source):
         logged = code.of(name)
         if changed := {path: key for path, key in keys.items() if key != logged.files.get(path)}:
             events.append(CodeIndexed(name, head, changed, logged.event_id))
+            # They would hold on to the files and edges that this checkout lets go of.
+            self.others.kept = {}
         for batch in batched(events, _BATCH_EVENTS):
             self.ledger.append(batch)

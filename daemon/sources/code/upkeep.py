@@ -39,7 +39,8 @@ class Upkeep(Source):
         while self._indexer.write(lambda index: index.compact()):
             self.worker.check_stopping()
         # Or a query would pay for the first look at all that an index has made.
-        gc.collect(1)
+        # A whole collection is slow, and only worth it for a view that a cycle keeps alive.
+        gc.collect(2 if self._code.others.has_strays else 1)
 
     def _prepare_ranking(self, space: Workspace) -> None:
         # numpy is slow to load, and a restart needs none.
@@ -51,5 +52,5 @@ class Upkeep(Source):
             past = space.file_history
             Ranker(space.view, past)
             replay, former = Replay.of(past), past.fit
-        replay.weights()
+        replay.weights(past)
         space.unsaved += past.fit is not former

@@ -68,7 +68,7 @@ class Ranker:
         """The likeliest first."""
         found, prior = self.candidates(path), network("companions")
         signs, scores = found.signs, prior.scores(found.table(prior.signs))
-        if weights := Replay.of(self._past).weights():
+        if weights := Replay.of(self._past).weights(self._past):
             # They move the candidates among themselves, and leave what all are worth together.
             moved = scores + found.table(list(weights)) @ list(weights.values())
             scores = moved - np.logaddexp.reduce(moved) + np.logaddexp.reduce(scores)

@@ -51,7 +51,8 @@ class Replay:
         count = len(past.touches) // _STEP * _STEP
         self._touches, self._files = past.touches[:count], past.files_after(count) if count else {}
         last = self._touches[-1].sha if count else ""
-        self._past, self._lock = past, threading.Lock()
+        # The history holds this. With a way back, it would outlast its checkout.
+        self._lock = threading.Lock()
         self._key = hashlib.sha256(ascii((count, last, self._files)).encode()).hexdigest()
 
     @classmethod
@@ -59,12 +60,12 @@ class Replay:
         replay: Replay = past.memo.get("replay") or past.memo.setdefault("replay", cls(past))
         return replay
 
-    def weights(self) -> dict[str, float]:
+    def weights(self, past: FileHistory) -> dict[str, float]:
         """By sign, what to add to the prior's. The history keeps them while they hold."""
         with self._lock:
-            if (fit := self._past.fit) is None or fit.key != self._key:
+            if (fit := past.fit) is None or fit.key != self._key:
                 prior = network("companions_without_code")
-                fit = self._past.fit = Fit(self._key, fitted(list(self.questions()), prior))
+                fit = past.fit = Fit(self._key, fitted(list(self.questions()), prior))
             return fit.weights
 
     def questions(self) -> Iterator[Question]:

@@ -88,16 +88,19 @@ def test_no_commit_is_foretold_from_itself_or_a_later_one():
 
 
 def test_the_weights_depend_on_the_history_alone_and_are_kept(monkeypatch):
+    def weights_of(past):
+        return Replay.of(past).weights(past)
+
     commits = paired(neighbour, 130)
     history = history_of(commits)
     grown = FileHistory().advanced_to(history, "99")
-    earlier = Replay.of(grown).weights()
+    earlier = weights_of(grown)
     grown.advance(history, "126")
-    assert earlier != Replay.of(grown).weights() == Replay.of(past_of(commits)).weights()
+    assert earlier != weights_of(grown) == weights_of(past_of(commits))
     saved = msgspec.msgpack.decode(msgspec.msgpack.encode(grown.saved()), type=SavedFileHistory)
     monkeypatch.delattr(Replay, "questions")
     resumed = FileHistory.resumed(saved).advanced_to(history, "129")
-    assert Replay.of(resumed).weights() == grown.fit.weights
+    assert weights_of(resumed) == grown.fit.weights
 
 
 def test_the_networks_were_fitted_on_the_signs_that_there_are(modules):

@@ -1,0 +1,115 @@
+"""What no checkout holds any more leaves memory and the cache, and is still found in the past."""
+
+import contextlib
+import gc
+import json
+import sqlite3
+import weakref
+
+import pytest
+
+from loregraph.daemon.analysers.structure.outline import outline_of
+from loregraph.daemon.sources.code import pruning
+from loregraph.daemon.sources.code.upkeep import Upkeep
+from loregraph.events.support.paths import find_project
+from support.watching import running_daemon
+
+VERSIONS = 8
+SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
+
+
+def files(number):
+    word = f"version{number}marker"
+    cell = {"cell_type": "code", "source": [f"def cell():\n    return '{word}'\n"]}
+    metadata = {"kernelspec": {"language": "python"}}
+    return {
+        "a.py": f"def lasting():\n    return 'heron'\n\n\ndef f():\n    {word}('{SECRET}')\n",
+        "notes.md": f"# Notes\n\nDogs need walks, says {word}.\n",
+        "book.ipynb": json.dumps({"nbformat": 4, "metadata": metadata, "cells": [cell]}),
+    }
+
+
+def scan(daemon):
+    for name in ("git", "edits", "code", "index"):
+        daemon.workers[name].run_to_end()
+
+
+def prune(daemon):
+    daemon.parts.get(pruning.Pruning).worker.run_to_end()
+
+
+def holding(daemon, view, word):
+    """The files of the view in which the index finds it."""
+    matches = daemon.indexer.read(lambda index: index.match(word, (), 100))
+    return {path for match in matches for path, _ in view.sections.get(match.key, ())}
+
+
+@pytest.fixture
+def aged(repo, monkeypatch):
+    """A daemon that has seen each version, and the position after each."""
+    with running_daemon(repo) as daemon:
+        positions = []
+        for number in range(VERSIONS):
+            repo.commit(f"Step {number}", files(number))
+            scan(daemon)
+            positions.append(daemon.ledger.position)
+        monkeypatch.setattr(pruning, "FEWEST_SPARE", 0)
+        yield daemon, positions
+
+
+def test_old_versions_leave_the_index_and_come_back_when_asked_for(repo, aged):
+    daemon, positions = aged
+    project, present = find_project(repo.root), daemon.code.workspaces[""].view
+    being_read = daemon.code.others.at(project, present, positions[1], 0)
+    daemon.code.others.kept = {}
+    prune(daemon)
+    with contextlib.closing(sqlite3.connect(repo.store / "cache/search.db")) as index:
+        index.execute("CREATE VIRTUAL TABLE temp.seen USING fts5vocab (main, words, instance)")
+        assert not index.execute("SELECT doc FROM seen EXCEPT SELECT id FROM documents").fetchall()
+        left = index.execute("SELECT DISTINCT term FROM seen WHERE term GLOB 'version?mark*'")
+        assert [int(term[7]) for (term,) in left] == [1, 5, 6, 7]
+    # Six are on show, and three quarters as many are spare.
+    assert len(daemon.indexer.write(lambda index: index.content_keys())) == 6 + 4
+    assert holding(daemon, present, "heron") == {"a.py"}
+    assert holding(daemon, being_read, "version1marker") == {*files(1)}
+    first = daemon.code.others.at(project, present, positions[0], 0)
+    assert holding(daemon, first, "version0marker") == {*files(0)}
+
+    # The log still has the facts of a version that git has since lost.
+    repo.git("checkout", "-q", "--orphan", "anew")
+    repo.commit("Start anew", files(VERSIONS))
+    repo.git("branch", "-D", "main")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    lost = daemon.code.others.at(project, present, positions[3], 0)
+    assert [symbol.name for symbol in lost.symbols("a.py")] == ["lasting", "f"]
+    assert lost.skipped == {"notes.md": "this clone does not have its content"}
+    # And what git could not give back stays.
+    del being_read, first, lost
+    scan(daemon)
+    before = daemon.indexer.write(lambda index: index.content_keys())
+    prune(daemon)
+    assert daemon.indexer.write(lambda index: index.content_keys()) == before
+
+
+def test_a_switch_frees_the_former_view_with_no_help_from_the_collector(repo):
+    repo.commit("Start", {"a.py": "x = 1\n"})
+    repo.git("checkout", "-q", "-b", "many")
+    repo.commit("Add many", {f"m{n}.py": f"def f{n}(): pass\n" for n in range(35)})
+    with running_daemon(repo) as daemon:
+        scan(daemon)
+        daemon.parts.get(Upkeep).worker.run_to_end()
+        space = daemon.code.workspaces[""]
+        copy = daemon.code.others.at(find_project(repo.root), space.view, daemon.ledger.position, 0)
+        assert outline_of(copy).packages == outline_of(space.view).packages
+        former = list(map(weakref.ref, (copy, space.view, space.file_history)))
+        del copy
+        # Upkeep would collect what is left.
+        with daemon.parts.get(Upkeep).worker.running:
+            gc.disable()
+            try:
+                repo.git("checkout", "-q", "main")
+                scan(daemon)
+                assert [held() for held in former] == [None] * 3
+            finally:
+                gc.enable()
