@@ -9,7 +9,7 @@ from loregraph.events.secrets import mask_secrets, may_hold_secret
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.types.base import Event, Visibility, type_of
 from loregraph.events.types.catalog import decode_event
-from loregraph.events.types.fields import mask_fields
+from loregraph.events.types.fields import mask_fields, texts_in
 
 REDACTED = "[redacted:"
 
@@ -30,8 +30,8 @@ class Draft(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 def draft(event: Event) -> Draft:
     body = ordered_json(event)
-    if _is_suspect(body):
-        body = ordered_json(without_secrets(event))
+    if _is_suspect(body) and _holds_secret(event):
+        body = ordered_json(_masked(event))
     event_id = hashlib.sha256(body).hexdigest()[:32]
     return Draft(
         event_id, type_of(event), event.version, event.occurred_ms(), event.visibility(), body
@@ -39,6 +39,16 @@ def draft(event: Event) -> Draft:
 
 
 def without_secrets(value: Any) -> Any:
+    is_clean = not (_is_suspect(msgspec.json.encode(value)) and _holds_secret(value))
+    return value if is_clean else _masked(value)
+
+
+def _holds_secret(value: object) -> bool:
+    """Few suspects do, and to take one apart by its types is slow."""
+    return any(mask_secrets(text) is not text for text in texts_in(value))
+
+
+def _masked(value: Any) -> Any:
     return mask_fields(value, mask_secrets, suspect=_is_suspect)
 
 

@@ -4,21 +4,23 @@ A token or a private key is known by its shape. Any other secret needs an introd
 setting's name, a sentence, a flag or a header. Its syntax says where the value stands and how
 much like a secret it must look, and `likeness.py` alone judges that.
 
-Rules work on UTF-8 bytes, whose `lower` keeps offsets. Each starts from a literal, as `re` finds
-those far faster than it tries alternatives, and looks a bounded way round it, so time is linear.
+Rules work on UTF-8 bytes, whose `lower` keeps offsets. Each starts from a literal, and looks a
+bounded way round it, so time is linear. One automaton finds all the words and prefixes in one pass.
 `may_hold_secret` looks for the same literals.
 
 A change that recognises more secrets must raise `PROJECTION_VERSION`, in `projections/state.py`,
 so that what is already logged is read and masked again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from loregraph.events.secrets import commands, shapes, web, words
 from loregraph.events.secrets.named_values import named_values
 from loregraph.events.secrets.private_keys import private_keys
-from loregraph.events.secrets.spans import Span, regex, spliced
+from loregraph.events.secrets.spans import Cue, Span, regex, spliced
 
 _MOST_PASSES = 16
 # By the sense of a word. Any other is part of a name.
@@ -29,6 +31,14 @@ _RULES = {
     "slack": web.slack_webhook,
     "stdin": commands.piped_value,
 }
+# For the rules that start from a sign. Testing for a byte is far faster than starting a search.
+_DASH, _AT = b"-@"
+_HINTS = (
+    (_DASH, commands.HINT),
+    (_AT, web.LOGIN_HINT),
+    # Some encoders escape all but ASCII, which would hide a word of another language.
+    (ord("\\"), r"\\u(?!00[01])"),
+)
 
 
 def mask_secrets(text: str) -> str:
@@ -45,39 +55,38 @@ def mask_secrets(text: str) -> str:
 
 def may_hold_secret(encoded: bytes) -> bool:
     """Return False only if `mask_secrets` would change no string in this JSON."""
-    folded = encoded.lower()
-    # Testing for one byte, by its number, is several times faster than starting a search.
-    for anchor, search, is_folded in _hints():
-        text = folded if is_folded else encoded
-        if anchor in text and search(text):
+    for sign, pattern in _HINTS:
+        if sign in encoded and regex(pattern).search(encoded):
             return True
-    return not encoded.isascii() and words.may_hold_accented(folded)
+    if not (cues := _cues_in(folded := encoded.lower())):
+        return False
+    return bool(words.find(folded, cues)) or any(shapes.tokens(encoded, cues, is_json=True))
 
 
 @cache
-def _hints() -> list[tuple[int, Callable[[bytes], object], bool]]:
-    """A byte that every match holds, the search, and whether it is for lower-cased text."""
-    exact = {anchor: shapes.hint(anchor) for anchor in shapes.ANCHORS}
-    exact["-"] += f"|{commands.HINT}"
-    exact["@"] = web.LOGIN_HINT
-    # Some encoders escape all but ASCII, which would hide a word of another language.
-    exact["\\"] = r"\\u(?!00[01])"
-    return [
-        (ord(anchor), regex(pattern).search, patterns is not exact)
-        for patterns in (words.hints(), exact)
-        for anchor, pattern in patterns.items()
-    ]
+def _automaton() -> tuple[BytesAhoCorasick, list[bytes]]:
+    literals = [*words.senses(), *shapes.BY_CUE]
+    return BytesAhoCorasick(literals, implementation=Implementation.DFA), literals
+
+
+def _cues_in(folded: bytes) -> list[Cue]:
+    automaton, literals = _automaton()
+    found = automaton.find_matches_as_indexes(folded, overlapping=True)
+    return [(literals[number], end) for number, _, end in found] if found else []
 
 
 def _find(data: bytes) -> Iterator[Span]:
     """Yield the most telling kinds first: of two equal spans, the first names the mask."""
-    folded = data.lower()
-    yield from private_keys(data)
-    yield from shapes.tokens(data)
-    yield from web.url_logins(data)
-    yield from commands.flag_values(data)
+    cues = _cues_in(folded := data.lower())
+    if cues:  # The mark of a private key holds a word too.
+        yield from private_keys(data)
+        yield from shapes.tokens(data, cues)
+    if _AT in data:
+        yield from web.url_logins(data)
+    if _DASH in data:
+        yield from commands.flag_values(data)
     done = 0
-    for word in words.find(folded):
+    for word in words.find(folded, cues) if cues else ():
         if word.start >= done:
             rule = _RULES.get(word.sense, named_values)
             for span in rule(data, folded, word):

@@ -1,10 +1,8 @@
 """Tokens that their issuer's prefix gives away, wherever they stand."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
 
-from loregraph.events.secrets.spans import Span, regex
+from loregraph.events.secrets.spans import Cue, Span, regex
 
 _ALNUM = "[A-Za-z0-9]"
 # A kind, the prefixes of its tokens, and what follows a prefix.
@@ -32,38 +30,28 @@ _SHAPES = (
     ("sendgrid-key", "SG.", r"[\w-]{20,24}\.[\w-]{30,}+"),
     ("jwt", "eyJ", r"[\w-]{8,}+(?:\.[\w-]{2,}+){0,4}"),
 )
-# A prefix is found by the first of these that it holds. They are rare in prose and in JSON.
-ANCHORS = "_-AJGy"
+# A short prefix also ends words and occurs in base64, unless after an escape.
+_EDGE = r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D|%20|\[0m)"
+BY_CUE = {
+    prefix.lower().encode(): (kind, prefix.encode(), body)
+    for kind, prefixes, body in _SHAPES
+    for prefix in prefixes.split()
+}
 
 
-@cache
-def _shapes(anchor: str, bounded: bool) -> tuple[str, list[tuple[int, str]]]:
-    """Return a pattern that starts at `anchor`, and for each group its lead and its kind."""
-    branches, groups = [], []
-    for kind, prefixes, body in _SHAPES:
-        for prefix in prefixes.split():
-            if next(char for char in ANCHORS if char in prefix) != anchor:
-                continue
-            lead = prefix.index(anchor)
-            head, rest = re.escape(prefix), re.escape(prefix[lead + 1 :])
-            # A short prefix also ends words and occurs in base64, unless after an escape.
-            edge = rf"(?:(?<![A-Za-z0-9]{head})|(?<=\\[nrt]{head})|(?<=(?:%3D|%20|\[0m){head}))"
-            is_short = len(prefix) <= 4 and not prefix.startswith("gh")
-            branches.append(f"{rest}(?<={head}){edge * (bounded and is_short)}{body}()")
-            groups.append((lead, kind))
-    guard = r"(?=[\w.-]{10})" if anchor in "_-" else ""
-    return f"{re.escape(anchor)}{guard}(?:{'|'.join(branches)})", groups
-
-
-def hint(anchor: str) -> str:
-    # JSON spells a control character with letters, so nothing is known of what precedes a token.
-    return _shapes(anchor, bounded=False)[0]
-
-
-def tokens(data: bytes) -> Iterator[Span]:
-    for anchor in ANCHORS:
-        pattern, groups = _shapes(anchor, bounded=True)
-        for found in regex(pattern).finditer(data):
-            lead, kind = groups[(found.lastindex or 0) - 1]
-            if kind != "jwt" or found[0].count(b".") >= 2 or b".eyJ" in found[0]:
-                yield found.start() - lead, found.end(), kind
+def tokens(data: bytes, cues: list[Cue], *, is_json: bool = False) -> Iterator[Span]:
+    """JSON spells a control character with letters, so nothing is known of what precedes one."""
+    done: dict[bytes, int] = {}
+    for cue, end in cues:
+        if cue not in BY_CUE or end <= done.get(cue, 0):
+            continue
+        (kind, prefix, body), start = BY_CUE[cue], end - len(cue)
+        needs_edge = len(cue) <= 4 and not (is_json or cue.startswith(b"gh"))
+        if not data.startswith(prefix, start) or (
+            needs_edge and not regex(_EDGE).match(data, start)
+        ):
+            continue
+        if found := regex(body).match(data, end):
+            done[cue] = found.end()
+            if kind != "jwt" or is_json or found[0].count(b".") >= 2 or b".eyJ" in found[0]:
+                yield start, found.end(), kind

@@ -7,6 +7,9 @@ from functools import cache
 # Where something starts and ends in bytes, and its kind or its mask.
 Span = tuple[int, int, str]
 
+# A literal from which a rule starts, in lower case, and where it ends in the text.
+Cue = tuple[bytes, int]
+
 # A quote may be escaped, as chats hold JSON within JSON.
 QUOTE = r"""(?:\\{0,3}["'`])"""
 # A word or a number within a name such as `APIKey_v2`.
