@@ -1,10 +1,11 @@
 """What a classifier sees of a text."""
 
-import functools
 import itertools
 import math
 import re
 
+from loregraph.projections.learned.classifier import Group
+from loregraph.projections.support.memo import Memo
 from loregraph.projections.text.fences import without_code
 from loregraph.projections.text.prose import Sentence
 
@@ -16,25 +17,36 @@ _TOKEN = re.compile(r"\w+(?:[./_]\w+)+|\w+(?:'\w+)?|[?!:,→✅❌]")
 def tokens_of(text: str) -> list[str]:
     """Names and numbers are a project's own, so each stands only as its kind."""
     text = without_code(text[:_MOST_CHARS].replace("’", "'"))
-    return list(map(_token, _TOKEN.findall(text)))
+    return [*itertools.chain.from_iterable(map(_TOKENS.__getitem__, text.split()))]
 
 
 def word_features(text: str, prefix: str = "") -> dict[str, float]:
-    """Its words, their pairs, and how it begins. A long text weighs no more than a short one."""
-    tokens = tokens_of(text)
-    found = dict.fromkeys((*tokens, *map(" ".join, itertools.pairwise(["^", *tokens, "$"]))))
-    weight = 3 / math.sqrt(len(found) + 4)
-    return {f"{prefix}={name}": weight for name in found}
+    return _spelled([_words(text, prefix)])
 
 
 def sentence_features(sentence: Sentence) -> dict[str, float]:
-    return {
-        **word_features(sentence.text),
-        **{f"under={token}": 0.5 for token in tokens_of(sentence.lead)},
-        f"form:{sentence.form}": 1.0,
-        f"ends:{sentence.text[-1] if sentence.text[-1] in '.:?!' else ''}": 1.0,
-        f"length:{min(len(sentence.text) // 15, 20).bit_length()}": 1.0,
-    }
+    return _spelled(sentence_groups(sentence))
+
+
+def sentence_groups(sentence: Sentence) -> list[Group]:
+    text = sentence.text
+    shape = (
+        f"form:{sentence.form}",
+        f"ends:{text[-1] if text[-1] in '.:?!' else ''}",
+        f"length:{min(len(text) // 15, 20).bit_length()}",
+    )
+    return [_words(text, ""), ("under=", _LEADS[sentence.lead], 0.5), ("", shape, 1.0)]
+
+
+def _words(text: str, prefix: str) -> Group:
+    """Its words, their pairs, and how it begins. A long text weighs no more than a short one."""
+    tokens = tokens_of(text)
+    found = dict.fromkeys([*tokens, *map(" ".join, itertools.pairwise(["^", *tokens, "$"]))])
+    return f"{prefix}=", found, 3 / math.sqrt(len(found) + 4)
+
+
+def _spelled(groups: list[Group]) -> dict[str, float]:
+    return {prefix + name: value for prefix, names, value in groups for name in names}
 
 
 def foreign_features(sentence: Sentence) -> dict[str, float]:
@@ -46,7 +58,6 @@ def foreign_features(sentence: Sentence) -> dict[str, float]:
     return {f"~{run}": weight for run in sorted(runs)} | {f"form:{sentence.form}": 1.0}
 
 
-@functools.lru_cache(1 << 14)
 def _token(word: str) -> str:
     if word[0].isdigit():
         return "0"
@@ -54,3 +65,7 @@ def _token(word: str) -> str:
         return "NAME"
     is_camel = not (word.islower() or word.isupper() or word[1:].islower()) and len(word) > 2
     return "NAME" if is_camel else word.lower().replace("'", "")[:_STEM_CHARS]
+
+
+_TOKENS = Memo[str, tuple[str, ...]](lambda unspaced: tuple(map(_token, _TOKEN.findall(unspaced))))
+_LEADS = Memo[str, tuple[str, ...]](lambda lead: tuple(dict.fromkeys(tokens_of(lead))))

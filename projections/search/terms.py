@@ -11,6 +11,7 @@ import re
 import msgspec
 
 from loregraph.events.support.spelling import ALPHANUMERIC
+from loregraph.projections.support.memo import Memo
 from loregraph.projections.text.words import STOP_WORDS, name_parts, split_humps, stem, word_list
 
 _MOST_TERMS = 32
@@ -24,7 +25,10 @@ _NAME = re.compile(r"\w+(?:\+\+|#(?!\w))?")
 _SPELLED = str.maketrans({"_": "ǂ", "+": "ǁ", "#": "ǃ"})
 _LONGEST_NAME = 100
 _LONGEST_WORD = 2000
-_MOST_REMEMBERED = 50_000
+_ASCII = bytes(range(128))
+# These turn all that is no part of a name into spaces.
+_ASCII_NAMES = re.sub(rb"[^\w+#]", b" ", bytes(range(256)))
+_NAMES = _ASCII_NAMES[:128] + bytes(range(128, 256))
 _MAY_HAVE_EXTRAS = re.compile(r"_|\w[A-Z+#]")
 _ASKING_WORD = re.compile(
     "(?:about|add|again|ago|any|been|before|chang|cho+s|decid|decision|delet|discuss|dropp?|ever|fix"
@@ -38,30 +42,33 @@ _STOP_WORDS = STOP_WORDS | word_list(
 
 
 def index_text(text: str) -> str:
-    text = _spaced(text)
-    return f"{text} {''.join(map(_EXTRAS.__getitem__, text.split()))}"
+    data = text.encode(errors="surrogatepass")
+    beyond = "" if text.isascii() else data.translate(None, _ASCII).decode(errors="surrogatepass")
+    if beyond and _CJK_RUN().search(beyond):
+        text = _spaced(text)
+        data = text.encode(errors="surrogatepass")
+    if _may_have_long_word(data):
+        short = (word for word in text.split() if len(word) <= _LONGEST_WORD)
+        data = " ".join(short).encode(errors="surrogatepass")
+    # Without the signs round them, far more names have been seen before.
+    names = data.translate(_NAMES if _NAME.search(beyond) else _ASCII_NAMES).split()
+    return f"{text} {''.join(map(_EXTRAS.__getitem__, names))}"
 
 
 def _spaced(text: str) -> str:
     return text if text.isascii() else _CJK_RUN().sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
-class _Extras(dict[str, str]):
-    """Remembers `_extra_words`. Unlike `lru_cache`, a hit here runs no Python."""
-
-    def __missing__(self, word: str) -> str:
-        if len(word) > _LONGEST_WORD:
-            return ""
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        extras = self[word] = _extra_words(word) if _MAY_HAVE_EXTRAS.search(word) else ""
-        return extras
+def _may_have_long_word(data: bytes) -> bool:
+    half = _LONGEST_WORD // 2
+    return len(data) > _LONGEST_WORD and any(
+        data.find(b" ", start, start + half) < 0 for start in range(0, len(data) - half + 1, half)
+    )
 
 
-_EXTRAS = _Extras()
-
-
-def _extra_words(word: str) -> str:
+def _extra_words(encoded: bytes) -> str:
+    if not _MAY_HAVE_EXTRAS.search(word := encoded.decode(errors="surrogatepass")):
+        return ""
     extras = []
     for name in _NAME.findall(word):
         if len(name) > _LONGEST_NAME:
@@ -71,6 +78,9 @@ def _extra_words(word: str) -> str:
         if (parts := split_humps(name)) != name:
             extras.append(parts)
     return " ".join(extras) + " " if extras else ""
+
+
+_EXTRAS = Memo(_extra_words)
 
 
 class Term(msgspec.Struct, frozen=True):

@@ -28,7 +28,7 @@ def unfenced(text: str, most_chars: int | None = _LINE_CHARS) -> Iterator[tuple[
 
 def without_code(text: str) -> str:
     """Each span of code becomes the one word X."""
-    return _SPAN.sub("X", text)
+    return _SPAN.sub("X", text) if "`" in text else text
 
 
 def hide_code(text: str) -> str:

@@ -38,12 +38,12 @@ def sentences_in(message: str, *, is_wrapped: bool = False) -> Iterator[Sentence
             yield from _code(rows, lead)
             continue
         for number, line in _unwrapped(rows) if is_wrapped else rows:
-            form, words = _form(line.strip()), plain(line[:_LINE_CHARS])
-            if not any(map(str.isalpha, words)):
+            if not line or not any(map(str.isalpha, words := plain(line[:_LINE_CHARS]))):
                 continue
+            form = _form(line.strip())
             is_lead = form == "heading" or (words.endswith(":") and len(words) <= _MOST_LEAD_CHARS)
-            parts = [words.strip("| ")] if form == "row" else split_sentences(words)
-            yield from (Sentence(number, part, form, lead) for part in parts)
+            for part in [words.strip("| ")] if form == "row" else split_sentences(words):
+                yield Sentence(number, part, form, lead)
             lead = words if is_lead else lead
 
 

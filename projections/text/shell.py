@@ -2,13 +2,14 @@
 
 import itertools
 import re
-import shlex
 from collections.abc import Iterator
 
 import msgspec
 
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w+).*?(?:\n\1\b|\Z)|"(?:[^"\\]|\\.)*"|'[^']*'""", re.S)
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_IN_QUOTES = re.compile(r"""'[^']*'|"[^"]*\"""")
+_WORD = re.compile(rf"""(?:[^ \t\r\n"']++|{_IN_QUOTES.pattern})++|["']""")
 _WRAPPERS = frozenset(("sudo", "command", "env", "time", "timeout", "nohup", "exec", "!"))
 _MOST_CHARS = 1000
 
@@ -24,7 +25,7 @@ class Simple(msgspec.Struct, frozen=True, gc=False):
     def words(self) -> list[str]:
         """Without wrappers and redirections. A path of Windows gets slashes."""
         try:
-            words = shlex.split(self.text[:_MOST_CHARS].replace("\\", "/").strip("()"))
+            words = _split(self.text[:_MOST_CHARS].replace("\\", "/").strip("()"))
         except ValueError:
             return []
         said = list(itertools.takewhile(lambda word: not _ends_arguments(word), words))
@@ -44,6 +45,14 @@ def simple_commands(script: str) -> Iterator[Simple]:
         if program and not program.startswith(("#", "-", ">")):
             yield Simple(joined[start:end].strip().partition("\n")[0], program, line)
         line += script.count("\n", start, following)
+
+
+def _split(text: str) -> list[str]:
+    """As `shlex.split` does for a text without backslashes, which takes a step for each letter."""
+    words = _WORD.findall(text)
+    if "'" in words or '"' in words:
+        raise ValueError("No closing quotation")
+    return [_IN_QUOTES.sub(lambda quoted: quoted[0][1:-1], word) for word in words]
 
 
 def _wraps(word: str) -> bool:

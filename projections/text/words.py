@@ -1,10 +1,12 @@
 """The words of a text: how names split into them, which tell nothing, and their stems."""
 
+import itertools
 import re
 import string
 from collections.abc import Container, Set
 
 from loregraph.events.support.spelling import ALPHANUMERIC, words_in
+from loregraph.projections.support.memo import Memo
 
 
 def word_list(words: str) -> frozenset[str]:
@@ -25,7 +27,7 @@ _OF_TALK = STOP_WORDS | word_list(
     still sure take than their them then there these they thing think those too try two use user
     users via want way were what where which while who why will would yes yet you your"""
 )
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_HUMP = re.compile(r"(?=[A-Z])(?:(?<=[a-z0-9])|(?<=[A-Z])(?=.[a-z]{2}))")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\x00-\x7f]")
 _LONG_WORD = re.compile(r"[a-z]{3,}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ed|es|ly|[sye])$")
@@ -66,8 +68,15 @@ def stems(text: str) -> list[str]:
 
 def topic_of(text: str) -> set[str]:
     """The beginnings of the words that say what a piece of talk is about."""
-    words = _LONG_WORD.findall(split_humps(text).lower())
-    return {word.removesuffix("s")[:5] for word in words if word not in _OF_TALK}
+    return set(itertools.chain.from_iterable(map(_TOPICS.__getitem__, text.split())))
+
+
+def _topics(unspaced: str) -> tuple[str, ...]:
+    words = _LONG_WORD.findall(split_humps(unspaced).lower())
+    return tuple([word.removesuffix("s")[:5] for word in words if word not in _OF_TALK])
+
+
+_TOPICS = Memo(_topics)
 
 
 def word_set(text: str, fewest_chars: int = 1) -> set[str]:

@@ -15,7 +15,7 @@ _RAREST = 0.005
 
 def odds(chance: float) -> float:
     """On the scale at which a logistic regression can add it to others."""
-    bounded = min(max(chance, _RAREST), 1 - _RAREST)
+    bounded = _RAREST if chance < _RAREST else min(chance, 1 - _RAREST)
     return math.log(bounded / (1 - bounded)) / 2
 
 
@@ -26,7 +26,9 @@ def as_odds(prefix: str, chances: Chances) -> Clues:
 def highest(rated: Iterable[Chances]) -> Chances:
     best: Chances = {}
     for chances in rated:
-        best |= {label: max(chance, best.get(label, 0)) for label, chance in chances.items()}
+        for label, chance in chances.items():
+            if chance >= best.get(label, 0):
+                best[label] = chance
     return best
 
 
@@ -61,8 +63,8 @@ def of_place(exchange: Exchange, spoken: Spoken, among: Sequence[Spoken]) -> Clu
         "on the subject": shared(spoken.topic, exchange.topic),
         "opens": float(number == 0 or among[number - 1].step != spoken.step),
         "closing account": float(spoken.step == among[-1].step),
-        "edits before": float(any(isinstance(step, FileEdit) for step in before)),
-        "edits after": float(any(isinstance(step, FileEdit) for step in after)),
+        "edits before": float(FileEdit in map(type, before)),
+        "edits after": float(FileEdit in map(type, after)),
         f"follows:{_deed(before[-1:])}": 1.0,
         f"precedes:{_deed(after[:1])}": 1.0,
     }
@@ -78,7 +80,7 @@ def of_neighbours(spoken: Spoken, among: Sequence[Spoken], alone: Rated) -> Clue
 
 def of_rivals(spoken: Spoken, rivals: Rated) -> Clues:
     """A fix is told after its cause, and in some of the same words."""
-    clues, order = as_odds("best", highest(rivals.values())), list(rivals)
+    clues, order = {}, list(rivals)
     for label in ("cause", "fix"):
         if others := [one for one in order if one is not spoken and label in rivals[one]]:
             rival = max(others, key=lambda one: rivals[one][label])

@@ -16,7 +16,7 @@ from loregraph.daemon.analysers.lessons.exchanges import Exchange, Spoken
 from loregraph.projections.learned.classifier import Chances, classifier
 from loregraph.projections.learned.features import (
     foreign_features,
-    sentence_features,
+    sentence_groups,
     word_features,
 )
 from loregraph.projections.learned.language import is_foreign
@@ -87,7 +87,7 @@ def judged(reading: Reading, before: Reading | None, chances: Chances) -> Readin
 
 def _alone(name: str, sentence: Sentence, embed: Embed | None) -> Chances:
     if embed is None:
-        return classifier(name).chances(sentence_features(sentence))
+        return classifier(name).chances_of(sentence_groups(sentence))
     return classifier(f"foreign_{name}").chances(foreign_features(sentence), embed(sentence.text))
 
 
@@ -101,8 +101,9 @@ def in_place(exchange: Exchange, speaker: Speaker, alone: Rated) -> Iterator[tup
     likeliest = sorted(among, key=promise.__getitem__, reverse=True)[: _MOST_JUDGED[speaker]]
     chosen = {*likeliest[:2], *(one for one in likeliest if promise[one] >= _LEAST_CHANCE)}
     rivals = {one: alone[one] for one in among if one in chosen}
+    best = clues.as_odds("best", clues.highest(rivals.values()))
     for one in rivals:
-        beside = clues.of_neighbours(one, among, alone) | clues.of_rivals(one, rivals)
+        beside = clues.of_neighbours(one, among, alone) | best | clues.of_rivals(one, rivals)
         yield one, clues.of_place(exchange, one, among) | beside
 
 
