@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from loregraph.events.support.errors import bad_request
 
 DAY_MS = 86_400_000
+_MILLISECOND = timedelta(milliseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_MS = -62_135_596_800_000
 LAST_MS = 253_402_300_799_999
@@ -54,7 +55,7 @@ def to_ms(text: str) -> int:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
         moment = _parse_loosely(text)
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
 
 def date_argument(text: str, now_ms: int, *, day_end: bool) -> int:

@@ -6,7 +6,7 @@ import string
 
 ALPHANUMERIC = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"\w+")
-_BACKTICKS = re.compile("`+")
+_BACKTICKS = re.compile("``*")
 
 
 def words_in(text: str, fewest_chars: int = 1) -> list[str]:
@@ -37,4 +37,5 @@ def ascii_name(text: str, also_kept: str) -> str:
 
 def backticks_for(text: str, fewest: int = 1) -> str:
     """More than the text has in a row, so that it cannot close them."""
-    return "`" * max([fewest, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
+    runs = _BACKTICKS.findall(text) if "`" in text else []
+    return "`" * max(fewest, max(map(len, runs), default=0) + 1)

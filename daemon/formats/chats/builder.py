@@ -181,8 +181,10 @@ def _first_words(text: str) -> str | None:
 
 
 def _blocks(kind: BlockKind, offset: int, text: str) -> tuple[Block, ...]:
-    text = text.replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n") if "\r" in text else text
     room = MAX_OUTPUT_CHARS if kind == "output" else MAX_TURN_CHARS
+    if 0 < len(text) <= room:
+        return (Block(kind, offset, text),)
     return tuple(
         Block(kind, offset + text.count("\n", 0, start), text[start:end])
         for start, end in head_and_tail(text, 0, len(text), room)

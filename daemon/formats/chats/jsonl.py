@@ -45,28 +45,26 @@ class JsonlParser(ChatBuilder, ABC):
         if bookmark and hasher.hexdigest()[:32] != bookmark.hash:
             return cls.parse(raw, msgspec.structs.replace(known, bookmark=None))
 
-        def hash_to(end: int) -> str:
-            longer = hasher.copy()
-            longer.update(memoryview(content)[start:end])
-            return longer.hexdigest()[:32]
-
         parser = cls(known, msgspec.convert(bookmark.parser if bookmark else {}, cls.context_type))
         added_at, context, settled = start, copy.copy(parser.context), None
         (lines := io.BytesIO(content)).seek(start)
+        extent = parser._extent()
         for line in lines:
-            before = parser._extent()
             parser._read_line(line)
-            if parser._extent() != before:
+            if extent != (extent := parser._extent()):
                 added_at, context = lines.tell(), copy.copy(parser.context)
                 if not any(parser.waiting()) and line.endswith(b"\n"):
-                    settled = (added_at, skipped + len(parser.turns), copy.copy(context))
+                    settled = (added_at, skipped + len(parser.turns), context)
         if settled:
             end, turns, state = settled
-            bookmark = Bookmark(end, hash_to(end), turns, msgspec.to_builtins(state))
+            hasher.update(memoryview(content)[start:end])
+            bookmark = Bookmark(end, hasher.hexdigest()[:32], turns, msgspec.to_builtins(state))
+            start = end
+        hasher.update(memoryview(content)[start:added_at])
         # Most lines are bookkeeping, so the chat is as it was at the last that added to it.
         fault, context.unknown = _fault(parser.context), parser.context.unknown
         parser.context = context
-        chat = parser.finish(hash_to(added_at), skipped)
+        chat = parser.finish(hasher.hexdigest()[:32], skipped)
         chat.bookmark, chat.fault = bookmark, fault
         return chat
 

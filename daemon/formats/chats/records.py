@@ -1,6 +1,7 @@
 """Decodes agents' JSON records, and looks into them: no agent promises to keep their shape."""
 
 import contextlib
+import gc
 import json
 from typing import Any
 
@@ -24,7 +25,7 @@ class BadRecord(Exception):
 def decode_record(line: bytes) -> Record:
     try:
         record = _decode(line)
-        if line.count(b"{") + line.count(b"[") > limits.JSON_NESTING:
+        if _may_be_too_deep(record):
             check_nesting(record)
     except (RecursionError, LoregraphError):
         raise BadRecord(f"is nested more than {limits.JSON_NESTING} deep") from None
@@ -33,6 +34,12 @@ def decode_record(line: bytes) -> Record:
     if not isinstance(record, dict):
         raise BadRecord("is not a JSON object")
     return record
+
+
+def _may_be_too_deep(record: object) -> bool:
+    """Each step takes all that the containers of one level hold."""
+    level = [record]
+    return all(level := gc.get_referents(*level) for _ in range(limits.JSON_NESTING))
 
 
 def _decode(line: bytes) -> object:
@@ -55,7 +62,10 @@ def embedded(text: str) -> Record:
 
 def text_at(record: Record, *keys: str) -> str:
     """The first of these fields that holds some text."""
-    return next((text for key in keys if isinstance(text := record.get(key), str) and text), "")
+    for key in keys:
+        if (text := record.get(key)) and isinstance(text, str):
+            return text
+    return ""
 
 
 def record_at(record: Record, key: str) -> Record:
@@ -82,7 +92,7 @@ def time_of(record: Record) -> int | None:
 
 def without_tags(text: str, tags: str) -> str:
     """Leave out the elements that `tags` names. One never closed is somebody's mention of it."""
-    for tag in tags.split() if "</" in text else ():
+    for tag in tags.split() if "<" in text and "</" in text else ():
         *closed, rest = text.split(f"</{tag}>")
         kept = (piece.partition(f"<{tag}>") for piece in closed)
         text = "".join(before if opened else f"{before}</{tag}>" for before, opened, _ in kept)
