@@ -12,6 +12,7 @@ from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.support.ordering import in_order
 from loregraph.events.types.catalog import EVENT_TYPES
 from loregraph.projections.state import PROJECTION_VERSION, State
+from loregraph.projections.support.lazy import LazyMap
 
 SNAPSHOT_NAME = "state.snapshot"
 
@@ -40,6 +41,8 @@ def snapshot_pieces(value: object) -> Iterator[bytes]:
     """Its MessagePack, unordered. No other thread runs during one encoding, so each is small."""
     if isinstance(value, msgspec.Struct) and not value.__struct_config__.array_like:
         value = msgspec.structs.asdict(value)
+    elif isinstance(value, LazyMap):
+        value = value.stored
     if isinstance(value, dict):
         yield _MAP + len(value).to_bytes(4)
         if len(value) > _FEW_ITEMS:

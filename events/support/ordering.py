@@ -12,8 +12,8 @@ _UNORDERED = (str, int)
 
 
 def in_order(value: object) -> object:
-    """As plain containers, with keys and sets sorted."""
-    return msgspec.to_builtins(value, order="deterministic", builtin_types=_BYTES)
+    """As plain containers, with keys and sets sorted. Any mapping counts as a dict."""
+    return msgspec.to_builtins(value, order="deterministic", builtin_types=_BYTES, enc_hook=dict)
 
 
 def ordered_json(value: object) -> bytes:

@@ -2,10 +2,12 @@
 
 import bisect
 import collections
+import functools
 import itertools
 import math
 import operator
-from collections.abc import Mapping
+import threading
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,6 +18,7 @@ from loregraph.projections.git.history import Commit, CommitHistory
 
 # A commit that touches more is a sweep, which says nothing of what belongs together.
 _MOST_FILES = 40
+_TOUCHES_A_LOCK = 1000
 
 T = TypeVar("T")
 _TIME, _NUMBER = operator.attrgetter("time_ms"), operator.attrgetter("number")
@@ -75,19 +78,24 @@ class Fit(msgspec.Struct, frozen=True):
 
 class SavedFileHistory(msgspec.Struct, frozen=True):
     head: str | None
-    touches: list[Touch]
+    touches: list[msgspec.Raw]
     files: _FileNumbers
-    untouching: list[str]
+    untouching: msgspec.Raw
     """The commits that change no file, such as merges."""
-    by_file: list[list[int]]
+    by_file: list[msgspec.Raw]
+    """The numbers of each one's touches."""
     fit: Fit | None = None
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_touch = msgspec.msgpack.Decoder(Touch).decode
+_decode_numbers = msgspec.msgpack.Decoder(list[int]).decode
+_decode_names = msgspec.msgpack.Decoder(list[str]).decode
 
 
 class FileHistory:
     def __init__(self) -> None:
         self.head: str | None = None
-        self.touches: list[Touch] = []
-        """Oldest first."""
         self.anchors: dict[tuple[str, str], dict[str, str]] = {}
         """By commit and place, the code that knowledge with no anchor of its own was about."""
         self.fit: Fit | None = None
@@ -96,26 +104,65 @@ class FileHistory:
         """Emptied when the head moves."""
         self._gaps: dict[str, str | None] = {}
         """How much was known of each commit that was not known in full."""
-        self._by_commit: dict[str, Touch | None] = {}
         self._activities: dict[float, dict[str, float]] = {}
         self._files = _FileNumbers()
-        self._by_file: list[list[Touch]] = []
+        # A resumed history holds these three encoded, until each part is read.
+        self._touches: list[Any] = []
+        self._by_file: list[Any] = []
+        self._untouching = msgspec.Raw(_encode([]))
+        self._decoding = threading.Lock()
 
     @classmethod
     def resumed(cls, saved: SavedFileHistory) -> "FileHistory":
         past = cls()
-        past.head, past.touches, past._files = saved.head, saved.touches, saved.files
-        past.fit = saved.fit
-        past._by_commit = {touch.sha: touch for touch in saved.touches}
-        past._by_commit.update(dict.fromkeys(saved.untouching))
-        past._by_file = [list(map(saved.touches.__getitem__, each)) for each in saved.by_file]
+        past.head, past._files, past.fit = saved.head, saved.files, saved.fit
+        past._touches, past._by_file = saved.touches, saved.by_file
+        past._untouching = saved.untouching
         return past
 
     def saved(self) -> SavedFileHistory:
         """It shares this one's lists, so encode it before the next advance."""
-        untouching = [sha for sha, touch in self._by_commit.items() if touch is None]
-        by_file = [[touch.number for touch in touches] for touches in self._by_file]
-        return SavedFileHistory(self.head, self.touches, self._files, untouching, by_file, self.fit)
+        untouching = self._untouching
+        if "_by_commit" in vars(self):
+            shas = [sha for sha, touch in self._by_commit.items() if touch is None]
+            untouching = msgspec.Raw(_encode(shas))
+        by_file = [
+            msgspec.Raw(_encode(list(map(_NUMBER, its)))) if isinstance(its, list) else its
+            for its in self._by_file
+        ]
+        files, touches = self._files, self._touches
+        return SavedFileHistory(self.head, touches, files, untouching, by_file, self.fit)
+
+    @functools.cached_property
+    def touches(self) -> list[Touch]:
+        """Oldest first."""
+        self._numbered(range(len(self._touches)))
+        return self._touches
+
+    @property
+    def count(self) -> int:
+        """Of the touches."""
+        return len(self._touches)
+
+    @functools.cached_property
+    def _by_commit(self) -> dict[str, Touch | None]:
+        by_commit: dict[str, Touch | None] = {touch.sha: touch for touch in self.touches}
+        by_commit.update(dict.fromkeys(_decode_names(self._untouching)))
+        return by_commit
+
+    def _numbered(self, numbers: Sequence[int]) -> list[Touch]:
+        touches = self._touches
+        for start in range(0, len(numbers), _TOUCHES_A_LOCK):
+            with self._decoding:
+                for number in numbers[start : start + _TOUCHES_A_LOCK]:
+                    if type(touch := touches[number]) is msgspec.Raw:
+                        touches[number] = _decode_touch(touch)
+        return list(map(touches.__getitem__, numbers))
+
+    def _of_file(self, file: int) -> list[Touch]:
+        if not isinstance(its := self._by_file[file], list):
+            its = self._by_file[file] = self._numbered(_decode_numbers(its))
+        return its
 
     @property
     def is_whole(self) -> bool:
@@ -160,6 +207,11 @@ class FileHistory:
             return
         first = bisect.bisect(self.touches, added[0].time_ms, hi=known, key=_TIME)
         if first < known:
+            # What is still encoded goes by the numbers as they are now.
+            for file in {file for touch in self.touches[first:] for file in touch.files}:
+                self._of_file(file)
+            for file in self._files.split_from:
+                self._of_file(file)
             self.touches[first:] = sorted(self.touches[first:], key=_TIME)
             for number in range(first, len(self.touches)):
                 self.touches[number].number = number
@@ -169,14 +221,17 @@ class FileHistory:
     @property
     def now_ms(self) -> int:
         """Ages are counted from the newest commit, so that a resting project keeps its answers."""
-        return self.touches[-1].time_ms if self.touches else 0
+        if not self._touches:
+            return 0
+        last: Touch | msgspec.Raw = self._touches[-1]
+        return (last if isinstance(last, Touch) else self._numbered([-1])[0]).time_ms
 
     def weight(self, touch: Touch, half_life_days: float) -> float:
-        age_ms = self.touches[-1].time_ms - touch.time_ms
+        age_ms = self.now_ms - touch.time_ms
         return math.pow(0.5, age_ms / DAY_MS / half_life_days) if age_ms > 0 else 1.0
 
     def of(self, path: str) -> list[Touch]:
-        return self._by_file[self._files.of[path]] if path in self._files.of else []
+        return self._of_file(self._files.of[path]) if path in self._files.of else []
 
     def commit_count(self, path: str) -> int:
         """Sweeps do not count."""
@@ -204,7 +259,7 @@ class FileHistory:
         deleted_ms, then_ms = self._files.deleted_ms, self.touches[count - 1].time_ms
         return {
             file: self._files.paths[file]
-            for file, touches in enumerate(self._by_file)
+            for file, touches in enumerate(map(self._of_file, range(len(self._by_file))))
             if touches and touches[0].number < count and deleted_ms.get(file, math.inf) > then_ms
         }
 
@@ -236,15 +291,16 @@ class FileHistory:
         files = [self._files.follow(change, commit.time_ms) for change in commit.changes]
         for file in range(len(self._by_file), len(self._files.paths)):
             origin = self._files.split_from.get(file)
-            self._by_file.append([] if origin is None else list(self._by_file[origin]))
-        self._by_commit[sha] = None
+            self._by_file.append([] if origin is None else list(self._of_file(origin)))
+        by_commit, touches = self._by_commit, self.touches
+        by_commit[sha] = None
         if unique := tuple(dict.fromkeys(files)):
             is_sweep = len(unique) > _MOST_FILES
-            touch = Touch(len(self.touches), sha, commit.time_ms, commit.author, unique, is_sweep)
-            self.touches.append(touch)
-            self._by_commit[sha] = touch
+            touch = Touch(len(touches), sha, commit.time_ms, commit.author, unique, is_sweep)
+            touches.append(touch)
+            by_commit[sha] = touch
             for file in unique:
-                self._by_file[file].append(touch)
+                self._of_file(file).append(touch)
 
 
 def _detail(history: CommitHistory, sha: str) -> str | None:

@@ -1,25 +1,38 @@
 """A set of paths, kept so that no question about them has to go through all."""
 
-import collections
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from loregraph.projections.code.roles import is_runnable_test, module_name, tested_name
+from loregraph.projections.support.lazy import SavedMap, lazily
+
+_decode_paths = msgspec.msgpack.Decoder(set[str]).decode
 
 
-class FileTree:
-    def __init__(self, paths: Iterable[str]) -> None:
-        self.tests: dict[str, str] = {}
-        """What each file that is named like a test says that it tests."""
-        self._entries: dict[str, set[str]] = {}
-        """By folder, "" for the root: the paths of its files, and of its folders with a slash."""
-        self._by_name: dict[str, set[str]] = collections.defaultdict(set)
-        self._by_module: dict[str, set[str]] = collections.defaultdict(set)
+class FileTree(msgspec.Struct):
+    tests: dict[str, str] = {}
+    """What each file that is named like a test says that it tests."""
+    _entries: SavedMap[set[str]] = {}
+    """By folder, "" for the root: the paths of its files, and of its folders with a slash."""
+    _by_name: SavedMap[set[str]] = {}
+    _by_module: SavedMap[set[str]] = {}
+
+    def __post_init__(self) -> None:
+        self._entries = lazily(self._entries, _decode_paths)
+        self._by_name = lazily(self._by_name, _decode_paths)
+        self._by_module = lazily(self._by_module, _decode_paths)
+
+    @classmethod
+    def of(cls, paths: Iterable[str]) -> "FileTree":
+        tree = cls()
         for path in paths:
-            self.add(path)
+            tree.add(path)
+        return tree
 
     def add(self, path: str) -> None:
-        self._by_name[path.rpartition("/")[2].lower()].add(path)
-        self._by_module[module_name(path)].add(path)
+        self._by_name.setdefault(path.rpartition("/")[2].lower(), set()).add(path)
+        self._by_module.setdefault(module_name(path), set()).add(path)
         if is_runnable_test(path):
             self.tests[path] = tested_name(path)
         for folder, entry in _upwards(path):

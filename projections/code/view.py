@@ -1,8 +1,17 @@
 """The code of one checkout or one revision: its files, and the edges between them."""
 
-import collections
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    Sequence,
+)
 from typing import Any, TypeVar
+
+import msgspec
 
 from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.content import ABSENT, Content
@@ -10,6 +19,7 @@ from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.linking.linker import FoundLinks, Linker
 from loregraph.projections.code.roles import is_runnable_test, role_of
 from loregraph.projections.code.tree import FileTree
+from loregraph.projections.support.lazy import SavedMap, copied, lazily
 
 T = TypeVar("T")
 Spot = tuple[str, int]
@@ -17,6 +27,21 @@ Spot = tuple[str, int]
 _Files = Mapping[str, tuple[str, Content]]
 # A change of more files reaches nearly all the others, so linking anew is the quicker.
 _SHARE_WORTH_RELINKING = 0.2
+_decode_spots = msgspec.msgpack.Decoder(set[Spot]).decode
+
+
+class SavedView(msgspec.Struct, frozen=True):
+    """All of a view but its files' contents."""
+
+    keys: dict[str, str]
+    skipped: dict[str, str]
+    unparsed: dict[str, None]
+    sections: SavedMap[set[Spot]]
+    names: SavedMap[set[Spot]]
+    tree: FileTree
+    links: FoundLinks
+    layer_names: dict[str, str]
+    drift: int
 
 
 class CodeView:
@@ -25,11 +50,13 @@ class CodeView:
     def __init__(self) -> None:
         self.head: str | None = None
         self.keys: dict[str, str] = {}
-        self.files: dict[str, Content] = {}
+        self.files: MutableMapping[str, Content] = {}
         self.skipped: dict[str, str] = {}
         """Why each other file is not indexed."""
-        self.sections: dict[str, set[Spot]] = collections.defaultdict(set)
-        self.names: dict[str, set[Spot]] = collections.defaultdict(set)
+        self.unparsed: dict[str, None] = {}
+        """The files that have no facts, or only some of them."""
+        self.sections: MutableMapping[str, set[Spot]] = {}
+        self.names: MutableMapping[str, set[Spot]] = {}
         """Symbols, by their name in lower case."""
         self.memo: dict[str, Any] = {}
         self.layer_names: dict[str, str] = {}
@@ -44,6 +71,7 @@ class CodeView:
         for path, change in changes.items():
             former = self.files.pop(path, None)
             self.keys.pop(path, None)
+            self.unparsed.pop(path, None)
             if former is not None:
                 for table, name, spot in self._entries(path, former):
                     table[name].discard(spot)
@@ -52,7 +80,9 @@ class CodeView:
             if change is not None:
                 self.keys[path], self.files[path] = change
                 for table, name, spot in self._entries(path, change[1]):
-                    table[name].add(spot)
+                    table.setdefault(name, set()).add(spot)
+                if not (facts := change[1].facts) or facts.partly_parsed:
+                    self.unparsed[path] = None
             if (former and former.facts) or (change and change[1].facts):
                 self._unlinked.add(path)
             if (former is None) != (change is None):
@@ -92,7 +122,7 @@ class CodeView:
         """With the links that another view of these very files had, in place of linking."""
         view = cls()
         view.update(files)
-        view._linker.resume({p: c.facts for p, c in view.files.items() if c.facts}, links)
+        view._linker.resume(copied(view.files), links)
         view._unlinked = set()
         return view
 
@@ -107,6 +137,23 @@ class CodeView:
         view.layer_names, view.drift = self.layer_names, self.drift
         return view
 
+    def saved(self) -> SavedView:
+        """It shares this one's tables, so encode it before the next update."""
+        tables = self.keys, self.skipped, self.unparsed, self.sections, self.names
+        return SavedView(*tables, self.tree, self.links.found(), self.layer_names, self.drift)
+
+    @classmethod
+    def loaded(cls, saved: SavedView, files: MutableMapping[str, Content]) -> "CodeView":
+        """It reads none of the `files`, and decodes nothing, until that is asked for."""
+        view = cls()
+        view.keys, view.skipped, view.unparsed = saved.keys, saved.skipped, saved.unparsed
+        view.sections = lazily(saved.sections, _decode_spots)
+        view.names = lazily(saved.names, _decode_spots)
+        view.files, view._tree = files, saved.tree
+        view.layer_names, view.drift = saved.layer_names, saved.drift
+        view._linker.resume(copied(files), saved.links)
+        return view
+
     def cached(self, name: str, build: Callable[[], T]) -> T:
         """What is worked out from the set of files is kept until one comes or goes."""
         found: T = self.memo[name] if name in self.memo else self.memo.setdefault(name, build())
@@ -115,7 +162,7 @@ class CodeView:
     @property
     def tree(self) -> FileTree:
         if self._tree is None:
-            self._tree = FileTree(self.files)
+            self._tree = FileTree.of(self.files)
         return self._tree
 
     @property
@@ -166,7 +213,7 @@ class CodeView:
 
     def _entries(
         self, path: str, content: Content
-    ) -> Iterator[tuple[dict[str, set[Spot]], str, Spot]]:
+    ) -> Iterator[tuple[MutableMapping[str, set[Spot]], str, Spot]]:
         for number, section in enumerate(content.sections):
             yield self.sections, section.key, (path, number)
         for number, symbol in enumerate(content.symbols):

@@ -5,7 +5,6 @@ counting holders is exact, and a moved ref costs only the commits that come or g
 """
 
 import bisect
-import collections
 import functools
 import itertools
 import re
@@ -24,10 +23,11 @@ from loregraph.events.types.observed import (
     RefMoved,
 )
 from loregraph.projections.support.digest import SetDigest, hash_of
+from loregraph.projections.support.lazy import SavedMap, lazily
 from loregraph.projections.support.periods import Periods
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
-_REMEMBERED_CHANGES = 5000
+_REMEMBERED_CHANGES = 2500
 _REMEMBERED_HEADS = 3
 _QUICK_STEPS = 1000
 # Queries run side by side, and fill the caches as they go.
@@ -41,7 +41,7 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     time_ms: int
     subject: str
     packed_changes: bytes
-    """Left encoded, because most commits' changes are never read and a restart loads them all."""
+    """Left encoded, because most commits' changes are never read."""
     detail: Detail
     reverts: tuple[str, ...]
     holders: int = 0
@@ -58,6 +58,7 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
 
 _pack_changes = msgspec.msgpack.Encoder().encode
 _unpack_changes = msgspec.msgpack.Decoder(tuple[PathChange, ...]).decode
+_unpack_commit = msgspec.msgpack.Decoder(Commit).decode
 
 
 class Ref(msgspec.Struct, array_like=True, gc=False):
@@ -68,7 +69,7 @@ class Ref(msgspec.Struct, array_like=True, gc=False):
 class CommitHistory(msgspec.Struct, dict=True):
     """Its cached properties spare walks over all commits, and are no part of a snapshot."""
 
-    commits: dict[str, Commit] = {}
+    commits: SavedMap[Commit] = {}
     refs: dict[str, Ref] = {}
     missing: dict[str, int] = {}
     """The holders of commits that are not seen yet: the git source has work left."""
@@ -82,6 +83,11 @@ class CommitHistory(msgspec.Struct, dict=True):
     mailmap_event_id: str | None = None
     total: int = 0
     content: SetDigest = msgspec.field(default_factory=SetDigest)
+    latest: list[tuple[int, str]] = []
+    """The last commits that were seen, or began or ceased to count, each with that position."""
+
+    def __post_init__(self) -> None:
+        self.commits = lazily(self.commits, _unpack_commit)
 
     def person(self, identity: str) -> str:
         return self.mailmap.get(identity, identity)
@@ -91,14 +97,14 @@ class CommitHistory(msgspec.Struct, dict=True):
             return [prefix]
         with _filling:
             names = self._sorted_names
-            if new := len(self.commits) - len(names):
-                names += itertools.islice(reversed(self.commits), new)
+            if len(names) < len(self.commits):
+                names += itertools.islice(self.commits, len(names), None)
                 names.sort()
         return names[bisect.bisect_left(names, prefix) : bisect.bisect_left(names, f"{prefix}~")]
 
     def changed_after(self, position: int) -> Mapping[str, Commit]:
         """At least the commits that were seen, or began or ceased to count, after `position`."""
-        changes = self._changes
+        changes = self.latest
         if not changes or changes[0][0] > position:
             return self.commits
         later = itertools.takewhile(lambda change: change[0] > position, reversed(changes))
@@ -153,7 +159,7 @@ class CommitHistory(msgspec.Struct, dict=True):
             self.masked.add(event.sha)
         former = self.commits.get(event.sha)
         self.commits[event.sha] = commit
-        self._changes.append((record.position, event.sha))
+        self._note_change(record.position, event.sha)
         if former is not None:
             self._ancestries.clear()
             commit.holders, commit.periods = former.holders, former.periods
@@ -192,11 +198,6 @@ class CommitHistory(msgspec.Struct, dict=True):
         return []
 
     @functools.cached_property
-    def _changes(self) -> collections.deque[tuple[int, str]]:
-        """The latest, each with its position."""
-        return collections.deque(maxlen=_REMEMBERED_CHANGES)
-
-    @functools.cached_property
     def _ancestries(self) -> dict[str, frozenset[str]]:
         """Of the heads last asked for."""
         return {}
@@ -229,9 +230,14 @@ class CommitHistory(msgspec.Struct, dict=True):
             commit.holders += step
             if commit.holders == (1 if step > 0 else 0):
                 commit.periods += (position,)
-                self._changes.append((position, sha))
+                self._note_change(position, sha)
                 self._tally(sha, commit, step)
                 stack += commit.parents
+
+    def _note_change(self, position: int, sha: str) -> None:
+        self.latest.append((position, sha))
+        if len(self.latest) > 2 * _REMEMBERED_CHANGES:
+            del self.latest[:-_REMEMBERED_CHANGES]
 
     def _tally(self, sha: str, commit: Commit, sign: int) -> None:
         self.total += sign

@@ -118,7 +118,7 @@ def _hiders_in(view: View) -> dict[str, str]:
 
     def listed() -> dict[str, str]:
         skipped = view.unindexed()
-        hiders = possible_hiders(view.code.files, skipped)
+        hiders = possible_hiders(view.code, skipped)
         # What is surely other people's code does not call ours, and there may be much of it.
         trees = doubtful_trees(skipped).values()
         unsure = {path for files in trees if not looks_foreign(files) for path in files}

@@ -18,6 +18,7 @@ from loregraph.events.types.derived import BlobParsed
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.support.lazy import LazyMap
 
 # Below this, starting more processes costs more than they save.
 _MANY_FILES = 40
@@ -119,6 +120,15 @@ class ParsedFiles:
         positions = [parsed[key].position for key in keys if key in parsed]
         events = self._ledger.events_at(positions, BlobParsed)
         return {event.key: reader.from_facts(event.key, event.facts) for event in events}
+
+    def unopened(self, keys: Mapping[str, str]) -> LazyMap[Content] | None:
+        """By path, each decoded when it is first read. None unless the cache has them all."""
+        packed = self._indexer.write(lambda index: index.contents(keys.values()))
+        try:
+            stored = {path: msgspec.Raw(packed[key]) for path, key in keys.items()}
+        except KeyError:
+            return None
+        return LazyMap(stored, lambda _, raw: _decode(raw))
 
     def symbols(self, path: str, blob: str, raw: bytes) -> Sequence[Symbol]:
         """Of an old version. It is not stored: the index would grow with each question."""

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
+import msgspec
+
 from loregraph.daemon.git.runner import Git, decode_name
 from loregraph.daemon.settings import exclude_matcher
 from loregraph.events.support.files import signature
@@ -28,6 +30,15 @@ _SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _BY_NAME.values()),
 _ATTRIBUTES = {b"linguist-vendored": VENDORED, b"linguist-generated": "it is generated"}
 
 
+class Rules(msgspec.Struct, frozen=True):
+    """All that a verdict depends on, besides its path."""
+
+    excludes: tuple[str, ...]
+    own_trees: frozenset[str]
+    attribute_files: dict[str, tuple[int, ...]]
+    """The signature of each."""
+
+
 class Selection:
     """Remembers each path's verdict, which holds as long as its `rules` do."""
 
@@ -41,10 +52,10 @@ class Selection:
         """Each `.gitattributes` among `paths` is part of the rules."""
         self._project, self._excludes = project, exclude_matcher(tuple(excludes))
         self._verdicts: dict[str, str | None] = {}
-        named = (path for path in paths if path.endswith(".gitattributes"))
-        self.attribute_files = {p: mark for p in named if (mark := signature(project.root / p))}
-        self.own_trees = own_trees
-        self.rules = excludes, own_trees, self.attribute_files
+        named = [path for path in paths if path.endswith(".gitattributes")]
+        named.append(os.path.relpath(project.common_dir / "info/attributes", project.root))
+        marks = {path: mark for path in named if (mark := signature(project.root / path))}
+        self.rules = Rules(tuple(excludes), own_trees, marks)
 
     def skipped(self, paths: Iterable[str]) -> dict[str, str]:
         """The reason for each path that is left out."""
@@ -61,7 +72,7 @@ class Selection:
             return "the settings exclude it"
         if path in marked:
             return marked[path]
-        if vendored_tree(path, self.own_trees):
+        if vendored_tree(path, self.rules.own_trees):
             return VENDORED
         found = _SKIPPED.search(path)
         return list(_BY_NAME)[(found.lastindex or 1) - 1] if found else None

@@ -1,6 +1,7 @@
 """Keeps a code view for each checkout: HEAD's files, which are logged, under its edits."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -35,6 +36,7 @@ from loregraph.projections.view import View
 
 _BATCH_EVENTS = 200
 _MOST_PROBLEMS = 50
+_EDITS_PATIENCE_S = 2.0
 _MOST_CHANGES_IN_PLACE = 30
 
 
@@ -44,6 +46,7 @@ class CodeSource(Source):
     follows = (GitSource, Edits)
     watches = {"data": ("loregraph.toml",)}
     pace = Pace(settle_s=0)
+    scans_at_start = True
 
     worktrees: Worktrees
     ledger: Ledger
@@ -58,13 +61,15 @@ class CodeSource(Source):
         self.library = ParsedFiles(self.ledger, self.indexer)
         self.others = OtherViews(self.ledger, self.library, self.team)
         self.saved = SavedWorkspaces(self.ledger, self.indexer, self.library)
+        self._loaded: dict[str, Workspace] = {}
+        """From before the start, and not yet compared with their checkouts."""
         self._generation = 0
         self.indexer.on_discard.append(self._forget)
 
     def _forget(self) -> None:
         """The cache is gone, so all must be read again."""
         self._generation += 1
-        self.workspaces, self.others.kept = {}, {}
+        self.workspaces, self._loaded, self.others.kept = {}, {}, {}
         self.worker.request()
 
     def inputs(self) -> object:
@@ -129,6 +134,8 @@ class CodeSource(Source):
         return [Problem(path, f"Not indexed: {reason}.", notice=True) for path, reason in listed]
 
     def scan(self) -> None:
+        if not self.worker.scans:
+            self._load()
         if self.git.heads is None:
             return  # History goes first.
         self.indexer.write(lambda _: None)  # This finds out if the cache is gone.
@@ -138,12 +145,23 @@ class CodeSource(Source):
             if state.checkout(name).present:
                 workspaces[name] = self._scan(project, name)
         if self._generation == generation:
-            self.workspaces = workspaces
+            self.workspaces, self._loaded = workspaces, {}
             self._drop_old_drafts()
         for name, indexed in list(state.code.checkouts.items()):
             if indexed.files and not state.checkout(name).present:
                 self._log(name, None, dict.fromkeys(indexed.files), {})
                 self.saved.drop(name)
+
+    def _load(self) -> None:
+        """It is done while git is asked what has changed since."""
+        self.edits.worker.request()
+        self.edits.worker.run_within(0)
+        loaded = self._loaded
+        for name in list(self.ledger.state.code.checkouts):
+            if self.ledger.state.checkout(name).present:
+                loaded[name] = self.saved.load(name)
+        # Or the edited files would be linked as they were committed, and then again.
+        self.edits.worker.wait_briefly(time.monotonic() + _EDITS_PATIENCE_S)
 
     def _drop_old_drafts(self) -> None:
         """Take out of the cache the uncommitted versions that have been saved over."""
@@ -163,21 +181,23 @@ class CodeSource(Source):
             head, blobs = checkout.head, dict(checkout.files)
             # A shallow clone that is deepened has more to tell.
             known = head, len(ledger.state.history.commits)
-        space = self.workspaces.get(name) or self.saved.load(name)
+        space = self.workspaces.get(name) or self._loaded.pop(name, None) or self.saved.load(name)
         if space.own_trees_at != known:
             space.own_trees = own_trees(Git(project.root), ledger, head, blobs)
-            space.own_trees_at = known
-        paths, former = differing(blobs, space.blobs) | space.unread, space.selection
+            space.own_trees_at, space.unsaved = known, space.unsaved + 1
+        paths, former = differing(blobs, space.blobs) | space.unread, space.rules
         noticed = [*paths, *edited, *(former.attribute_files if former else ())]
         selection = Selection(project, self.team.current().exclude, space.own_trees, noticed)
-        if former and former.rules == selection.rules:
-            selection = former
+        if former == selection.rules:
+            selection = space.selection or selection
         else:
+            space.unsaved += 1
             paths.update(blobs, edited, space.view.keys, space.view.skipped)
             paths.update(ledger.state.code.of(name).files)
         old, new = space.overlay, self._overlay(project, space.overlay, selection, edited)
         paths |= differing(old.skipped | old.keys, new.skipped | new.keys)
-        space.unread, space.selection, space.blobs = paths, selection, blobs
+        space.unread = paths
+        space.selection, space.rules, space.blobs = selection, selection.rules, blobs
         if paths:
             self._renew(project, name, head, space, new)
         space.overlay = new
@@ -237,7 +257,7 @@ class CodeSource(Source):
         space.unread = {p for p, key in (*committed.items(), *shown.items()) if key not in contents}
 
     def _advance(self, space: Workspace, head: str | None) -> None:
-        history, known = self.ledger.state.history, len(space.file_history.touches)
+        history, known = self.ledger.state.history, space.file_history.count
         if space.view.head == space.file_history.head == head and space.file_history.is_whole:
             return
         with self.ledger.changing():
@@ -245,7 +265,7 @@ class CodeSource(Source):
         # Commits are only ever added, so another line's past can be built while queries run.
         past = past or FileHistory().advanced_to(history, head)
         with self.ledger.changing():
-            space.unsaved += len(past.touches) - (known if past is space.file_history else 0)
+            space.unsaved += past.count - (known if past is space.file_history else 0)
             space.file_history, space.view.head = past, head
 
     def _log(

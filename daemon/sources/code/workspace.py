@@ -5,17 +5,19 @@ import zlib
 import msgspec
 
 from loregraph import __version__
+from loregraph.daemon.analysers.code.reader import ANALYSER_VERSION
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.sources.code.overlay import Overlay
 from loregraph.daemon.sources.code.parsed_files import ParsedFiles
-from loregraph.daemon.sources.code.selection import Selection
+from loregraph.daemon.sources.code.selection import Rules, Selection
 from loregraph.projections.code.file_history import FileHistory, SavedFileHistory
-from loregraph.projections.code.linking.linker import FoundLinks
-from loregraph.projections.code.view import CodeView
+from loregraph.projections.code.view import CodeView, SavedView, differing
+from loregraph.projections.support.lazy import as_stored
 
 # Any release may link otherwise.
-_HEADER = f"loregraph code view 3 {__version__}\n".encode()
+_HEADER = f"loregraph code view 4 {__version__} {ANALYSER_VERSION}\n".encode()
+_encode = msgspec.msgpack.Encoder(enc_hook=as_stored).encode
 
 
 class Workspace(msgspec.Struct):
@@ -24,6 +26,8 @@ class Workspace(msgspec.Struct):
     last_erasure: int
     """It was read under the rules up to this one."""
     selection: Selection | None = None
+    rules: Rules | None = None
+    """Those that its files were selected by."""
     own_trees: frozenset[str] = frozenset()
     """The folders that are vendored only by name."""
     own_trees_at: tuple[str | None, int] | None = None
@@ -40,11 +44,13 @@ class Workspace(msgspec.Struct):
 class _Saved(msgspec.Struct, frozen=True):
     position: int
     chain: bytes
-    keys: dict[str, str]
-    links: FoundLinks
-    layer_names: dict[str, str]
-    drift: int
+    view: SavedView
     past: SavedFileHistory | None
+    rules: Rules | None
+    own_trees: frozenset[str]
+    own_trees_at: tuple[str | None, int] | None
+    blobs: dict[str, str]
+    unread: set[str]
 
 
 class SavedWorkspaces:
@@ -58,26 +64,33 @@ class SavedWorkspaces:
         space = Workspace(CodeView(), FileHistory(), self._ledger.state.last_erasure)
         if (saved := self._read(f"/view/{checkout}")) is None:
             return space
-        contents = self._library.cached(saved.keys.values())
-        if contents.keys() >= set(saved.keys.values()):
-            files = {path: (key, contents[key]) for path, key in saved.keys.items()}
-            space.view = CodeView.resumed(files, saved.links)
-            space.view.layer_names, space.view.drift = saved.layer_names, saved.drift
+        if (files := self._library.unopened(saved.view.keys)) is not None:
+            space.view = CodeView.loaded(saved.view, files)
+            space.rules, space.blobs = saved.rules, saved.blobs
+            space.own_trees, space.own_trees_at = saved.own_trees, saved.own_trees_at
+            # After a kill, the log may be ahead of it.
+            logged = self._ledger.state.code.of(checkout).files
+            space.unread = saved.unread | differing(saved.view.keys, logged)
         if saved.past and not self._ledger.state.history.partial:
             space.file_history = FileHistory.resumed(saved.past)
         return space
 
     def save(self, checkout: str, space: Workspace) -> None:
         with self._ledger.reading():
-            state, view, unsaved = self._ledger.state, space.view, space.unsaved
-            links, past = (
-                view.links.found(),
-                space.file_history.saved() if space.file_history.is_whole else None,
-            )
+            state, past, unsaved = self._ledger.state, space.file_history, space.unsaved
             saved = _Saved(
-                state.position, state.chain, view.keys, links, view.layer_names, view.drift, past
+                state.position,
+                state.chain,
+                space.view.saved(),
+                past.saved() if past.is_whole else None,
+                space.rules,
+                space.own_trees,
+                space.own_trees_at,
+                space.blobs,
+                # Read last, as a scan notes what is unread before it changes the others.
+                {*space.unread, *space.overlay.keys, *space.overlay.skipped},
             )
-            body = msgspec.msgpack.encode(saved)
+            body = _encode(saved)
         self._write(checkout, _HEADER + zlib.crc32(body).to_bytes(4) + body)
         space.unsaved -= unsaved
 

@@ -3,28 +3,35 @@
 import itertools
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, MutableMapping, Sequence
 
 import msgspec
 
 from loregraph.events.types.code_facts import FileFacts
+from loregraph.projections.code.content import Content
 from loregraph.projections.code.linking.edges import Edge, FileLinker
 from loregraph.projections.code.linking.index import Index, describe
 from loregraph.projections.code.linking.loose_ends import ByName, LooseEnd
 from loregraph.projections.code.linking.resolvers import RESOLVERS
+from loregraph.projections.support.lazy import LazyMap, SavedMap, as_stored, copied, lazily
 
 
 class FoundLinks(msgspec.Struct, frozen=True):
-    """By file, all that linking found. Nothing in it is ever changed, so it can be shared."""
+    """All that linking found. No value in it is ever changed, so they can be shared."""
 
-    edges: dict[str, tuple[Edge, ...]]
-    asked: dict[str, bytes]
+    edges: SavedMap[tuple[Edge, ...]]
+    asked: dict[str, msgspec.Raw]
     """Encoded, as only a change needs it."""
-    loose_ends: dict[str, ByName]
+    loose_ends: SavedMap[ByName]
+    users: dict[str, msgspec.Raw]
+    """By file, the files with an edge to it."""
+    loose_in: dict[str, msgspec.Raw]
 
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode_asked = msgspec.msgpack.Decoder(list[str]).decode
+_decode_names = msgspec.msgpack.Decoder(list[str]).decode
+_decode_edges = msgspec.msgpack.Decoder(tuple[Edge, ...]).decode
+_decode_ends = msgspec.msgpack.Decoder(ByName).decode
 
 
 class Linker:
@@ -38,38 +45,52 @@ class Linker:
         self._resolvers = {language: made(self._index) for language, made in RESOLVERS.items()}
         self._facts: dict[str, FileFacts] = {}
         self._asked: dict[str, frozenset[str]] = {}
-        self._outgoing: dict[str, tuple[Edge, ...]] = {}
+        self._outgoing: MutableMapping[str, tuple[Edge, ...]] = {}
         # By target file, then by source file.
-        self._incoming: dict[str, dict[str, list[Edge]]] = {}
-        self._loose_ends: dict[str, ByName] = {}
+        self._incoming: MutableMapping[str, dict[str, list[Edge]]] = {}
+        self._loose_ends: MutableMapping[str, ByName] = {}
         # The files that have a loose end, by its name.
-        self._loose_in: dict[str, set[str]] = {}
-        self._unindexed: dict[str, FileFacts] = {}
-        self._packed_asked: dict[str, bytes] = {}
+        self._loose_in: MutableMapping[str, set[str]] = {}
+        self._unindexed: list[str] = []
+        """Resumed files, the next one last."""
+        self._resumed: Mapping[str, Content] = {}
+        self._packed_asked: dict[str, msgspec.Raw] = {}
         self.lock = threading.RLock()
         """Guards all but the edges."""
 
-    def resume(self, facts: Mapping[str, FileFacts], links: FoundLinks) -> None:
-        """A new linker then gives edges at once. What an update needs is left to `prepare`."""
-        self._unindexed, self._packed_asked = dict(facts), dict(links.asked)
-        for path, edges in links.edges.items():
-            self._keep(path, edges, links.loose_ends[path])
+    def resume(self, files: Mapping[str, Content], links: FoundLinks) -> None:
+        """A new linker then gives edges at once. What an update needs is left to `prepare`.
+
+        Both arguments are its own from now on.
+        """
+        self._resumed, self._unindexed, self._packed_asked = files, list(files)[::-1], links.asked
+        self._outgoing = lazily(links.edges, _decode_edges)
+        self._loose_ends = lazily(links.loose_ends, _decode_ends)
+        self._incoming = LazyMap(links.users, self._edges_by_user)
+        self._loose_in = LazyMap(links.loose_in, lambda _, paths: set(_decode_names(paths)))
 
     def found(self) -> FoundLinks:
         with self.lock:
             for path in self._asked.keys() - self._packed_asked.keys():
-                self._packed_asked[path] = _encode(self._asked[path])
+                self._packed_asked[path] = msgspec.Raw(_encode(self._asked[path]))
             return FoundLinks(
-                dict(self._outgoing), dict(self._packed_asked), dict(self._loose_ends)
+                copied(self._outgoing),
+                dict(self._packed_asked),
+                copied(self._loose_ends),
+                _paths_in(self._incoming),
+                _paths_in(self._loose_in),
             )
 
     def prepare(self, most_files: int | None = None) -> bool:
         """Returns whether more is left to do."""
         with self.lock:
-            for path in list(itertools.islice(self._unindexed, most_files)):
-                self._put(path, self._unindexed.pop(path))
+            for _ in range(min(most_files or sys.maxsize, len(self._unindexed))):
+                if facts := self._resumed[path := self._unindexed.pop()].facts:
+                    self._put(path, facts)
                 if packed := self._packed_asked.get(path):
-                    self._asked[path] = frozenset(map(sys.intern, _decode_asked(packed)))
+                    self._asked[path] = frozenset(map(sys.intern, _decode_names(packed)))
+            if not self._unindexed:
+                self._resumed = {}
             return bool(self._unindexed)
 
     def update(self, changes: Mapping[str, FileFacts | None]) -> None:
@@ -120,6 +141,12 @@ class Linker:
         """Return the edges that end in `path`, by source path and in no order."""
         return self._incoming.get(path, {})
 
+    def _edges_by_user(self, path: str, users: msgspec.Raw) -> dict[str, list[Edge]]:
+        return {
+            user: [edge for edge in self._outgoing[user] if edge.target_path == path]
+            for user in _decode_names(users)
+        }
+
     def _reindex(self, changes: Mapping[str, FileFacts | None]) -> list[str]:
         """Return the other files whose edges may now differ."""
         self.prepare()
@@ -156,7 +183,16 @@ class Linker:
             self._loose_in[name].discard(path)
             if not self._loose_in[name]:
                 del self._loose_in[name]
-        for target in {edge.target_path for edge in self._outgoing.pop(path, ())}:
+        for target in {edge.target_path for edge in self._outgoing.get(path, ())}:
             del self._incoming[target][path]
             if not self._incoming[target]:
                 del self._incoming[target]
+        # Only now, as the users that were still encoded are worked out from it.
+        self._outgoing.pop(path, None)
+
+
+def _paths_in(table: Mapping[str, Collection[str]]) -> dict[str, msgspec.Raw]:
+    return {
+        key: paths if isinstance(paths, msgspec.Raw) else msgspec.Raw(_encode(list(paths)))
+        for key, paths in as_stored(table).items()
+    }

@@ -61,14 +61,13 @@ def why_change_is_unread(path: str, old: Content | None, new: Content | None) ->
     return (why := why_unread(path, old)) and f"of its earlier version, {why}"
 
 
-def possible_hiders(files: Mapping[str, Content], skipped: Mapping[str, str]) -> dict[str, str]:
+def possible_hiders(code: CodeView, skipped: Mapping[str, str]) -> dict[str, str]:
     """The files in which a use would be in no edge, each with the reason."""
-    unsure = {p: c for p, c in files.items() if not c.facts or c.facts.partly_parsed}
-    unsure |= {path: Content(skipped=why) for path, why in skipped.items()}
     return {
         path: why
-        for path, content in unsure.items()
+        for path in {**code.unparsed, **skipped}
         if _kind(path) == "code" and role_of(path, is_code=True) != "docs"
+        for content in [Content(skipped[path]) if path in skipped else code.files[path]]
         if (why := why_unread(path, content))
     }
 

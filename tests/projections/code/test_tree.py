@@ -13,7 +13,7 @@ paths = st.builds(
 
 @given(st.lists(paths))
 def test_it_answers_as_a_look_at_every_path_would(toggled):
-    tree, held = FileTree([]), set()
+    tree, held = FileTree(), set()
     for path in toggled:
         (tree.remove if path in held else tree.add)(path)
         held ^= {path}
