@@ -79,10 +79,14 @@ class Indexer(Source):
             try:
                 return query(self._index)
             except sqlite3.DatabaseError as error:
-                logger.warning("The search index is damaged: %s", error)
-                self._unfit = True
-                self.worker.request()
-                raise IndexUnfit from error
+                raise self.found_damaged(error) from error
+
+    def found_damaged(self, cause: Exception) -> IndexUnfit:
+        """Have it built anew. Returns what to raise meanwhile."""
+        logger.warning("The search index is damaged: %s", cause)
+        self._unfit = True
+        self.worker.request()
+        return IndexUnfit()
 
     def discard(self) -> None:
         """Delete the files: FTS5 keeps the words of deleted rows. The next run builds anew."""

@@ -160,7 +160,8 @@ class FileHistory:
         return list(map(touches.__getitem__, numbers))
 
     def _of_file(self, file: int) -> list[Touch]:
-        if not isinstance(its := self._by_file[file], list):
+        its: list[Touch] | msgspec.Raw = self._by_file[file]
+        if not isinstance(its, list):
             its = self._by_file[file] = self._numbered(_decode_numbers(its))
         return its
 

@@ -5,6 +5,8 @@ is for the state to say, and its text is in the log.
 """
 
 import contextlib
+import itertools
+import json
 import sqlite3
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -162,9 +164,18 @@ class SearchIndex(IndexReader):
 
     def contents(self, keys: Iterable[str]) -> dict[str, bytes]:
         """For the thread that adds."""
-        query = f"SELECT key, packed FROM contents WHERE key {AMONG}"
-        rows = self._writer.execute(query, (json_list(keys),))
-        return {key: _plain(frame) for key, frame in rows}
+        return {key: plain_content(frame) for key, frame in self.frames(keys).items()}
+
+    def frames(self, keys: Iterable[str]) -> dict[str, bytes]:
+        """As `contents`, but still compressed."""
+        # One row comes back, so this takes the GIL once and not once a file.
+        found, sizes, joined = self._writer.execute(
+            "SELECT json_group_array(key), json_group_array(length(CAST(packed AS BLOB))),"
+            f" CAST(group_concat(packed, '') AS BLOB) FROM contents WHERE key {AMONG}",
+            (json_list(keys),),
+        ).fetchone()
+        ends = itertools.pairwise(itertools.accumulate(json.loads(sizes), initial=0))
+        return dict(zip(json.loads(found), (joined[a:b] for a, b in ends), strict=True))
 
     def add_pieces(self, rows: Sequence[tuple[int, int, int]], embedded: int) -> None:
         """Each is a document's id, a line in it, and the key of that piece's vector."""
@@ -299,8 +310,8 @@ class SearchIndex(IndexReader):
         return [d for d in found if not d.recurs or recurring.get((d.kind, d.key)) is d], known
 
 
-def _plain(frame: object) -> bytes:
-    if not isinstance(frame, bytes) or (plain := decompressed(frame)) is None:
+def plain_content(frame: bytes | memoryview) -> bytes:
+    if (plain := decompressed(frame)) is None:
         raise sqlite3.DatabaseError("a file's content cannot be decompressed")
     return plain
 

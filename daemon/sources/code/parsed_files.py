@@ -1,5 +1,6 @@
 """Contents by key: from the cache, or else read from git or the disk and parsed, once."""
 
+import sqlite3
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import BrokenExecutor
 
@@ -17,7 +18,7 @@ from loregraph.events.types.code_facts import Symbol
 from loregraph.events.types.derived import BlobParsed
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import IndexedContent
-from loregraph.projections.search.index import SearchIndex
+from loregraph.projections.search.index import SearchIndex, plain_content
 from loregraph.projections.support.lazy import LazyMap
 
 # Below this, starting more processes costs more than they save.
@@ -123,12 +124,18 @@ class ParsedFiles:
 
     def unopened(self, keys: Mapping[str, str]) -> LazyMap[Content] | None:
         """By path, each decoded when it is first read. None unless the cache has them all."""
-        packed = self._indexer.write(lambda index: index.contents(keys.values()))
+        packed = self._indexer.write(lambda index: index.frames(keys.values()))
         try:
             stored = {path: msgspec.Raw(packed[key]) for path, key in keys.items()}
         except KeyError:
             return None
-        return LazyMap(stored, lambda _, raw: _decode(raw))
+        return LazyMap(stored, lambda _, frame: self._opened(frame))
+
+    def _opened(self, frame: msgspec.Raw) -> Content:
+        try:
+            return _decode(plain_content(memoryview(frame)))
+        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+            raise self._indexer.found_damaged(error) from error
 
     def symbols(self, path: str, blob: str, raw: bytes) -> Sequence[Symbol]:
         """Of an old version. It is not stored: the index would grow with each question."""

@@ -5,7 +5,7 @@ import zlib
 import msgspec
 
 from loregraph import __version__
-from loregraph.daemon.analysers.code.reader import ANALYSER_VERSION
+from loregraph.daemon.analysers.code.languages import ANALYSER_VERSION
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.sources.code.overlay import Overlay

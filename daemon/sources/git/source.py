@@ -123,7 +123,7 @@ class GitSource(Source):
         tags = Counter(ref.target for name, ref in refs.items() if name.startswith("refs/tags/"))
         held = [ref.target for name, ref in refs.items() if not name.startswith("refs/tags/")]
         held += [checkout.head for checkout in state.checkouts.values()]
-        held += [sha for sha, n in tags.items() if sha in commits and commits[sha].holders == n]
+        held += [sha for sha, n in tags.items() if (c := commits.get(sha or "")) and c.holders == n]
         return {sha for sha in held if sha is not None and sha in commits}
 
     def _compare_refs(self, git: Git, moves: Moves) -> list[Problem]:
