@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 
 from harness import git, heading, report, report_under, row, scratch_repository, warm_up
-from speed_parts import idling, indexing, knowledge, queries
+from speed_parts import idling, indexing, knowledge, queries, year
+from speed_parts.checkouts import measure_checkouts
 from speed_parts.generated import generated_repository
 from speed_parts.installed import measure_installed
 from speed_parts.peers import PEERS, measure_peers
@@ -27,6 +28,8 @@ PARTS = {
     "restart": "from no daemon to an answer",
     "sharing": "a teammate's pull, and a query at an old position",
     "idle": "CPU and memory at rest; the other parts run meanwhile",
+    "checkouts": "memory and the store after many checkouts across the history",
+    "year": "a year of daily use, by quarter and beside a fresh index",
     "transcripts": "ten times the transcripts",
     "entities": "an import of many entities, and a write after it",
     "installed": "the size of an installation",
@@ -50,6 +53,10 @@ class Run:
             self._generated()
         for source in options.repositories:
             self._given(source)
+            if "checkouts" in self._parts:
+                measure_checkouts(source, options.checkouts)
+            if "year" in self._parts:
+                year.measure_year(source, options.days, options.seed)
         if self._parts & {"transcripts", "entities"}:
             heading("Generated chats and knowledge")
         if "transcripts" in self._parts:
@@ -151,6 +158,8 @@ def main() -> None:
     add("--skip", choices=PARTS, action="append", metavar="PART", default=[])
     add("--keep", type=Path, metavar="DIR", help="where generated repositories are kept")
     add("--commits", type=int, default=250_000, help="of the generated repository; 0 for none")
+    add("--checkouts", type=int, default=60)
+    add("--days", type=int, default=year.DAYS, help="working days of the year; at least 4")
     add("--transcripts", type=int, default=1000)
     add("--entities", type=int, default=100_000)
     add("--queries", type=int, default=200, help="for each verb")
