@@ -24,6 +24,7 @@ from loregraph.daemon.sources.knowledge.source import KnowledgeSource
 from loregraph.daemon.sources.lessons import LessonSource
 from loregraph.daemon.sources.links.source import LinkSource
 from loregraph.daemon.sources.snapshots import Snapshots
+from loregraph.daemon.sources.store_upkeep import StoreUpkeep
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.daemon.workflows.stale_findings import StaleFindings
 from loregraph.events.support.paths import Project
@@ -49,6 +50,7 @@ SOURCES: tuple[type[Source], ...] = (
     Upkeep,
     Pruning,
     Snapshots,
+    StoreUpkeep,
 )
 
 

@@ -341,6 +341,8 @@ class Status(msgspec.Struct):
     """The user has joined an organisation, so `org` queries work."""
     chats: Tally = {}
     """`counts.sessions` by agent. One whose chats are looked for is listed even with none."""
+    store_bytes: int = 0
+    """Of all the files in `store`."""
 
 
 class Stats(msgspec.Struct, rename="camel"):

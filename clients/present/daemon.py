@@ -41,7 +41,7 @@ def status(_: GetStatus, reply: Status) -> Page:
             "Pending": work_left(reply.pending),
             "Model": model_state(reply.model),
             "Daemon": f"pid {daemon.pid}, version {daemon.version}, {watching}",
-            "Store": Code(reply.store),
+            "Store": (Code(reply.store), f", {reply.store_bytes / 1e6:,.1f} MB"),
         },
         Section("Knowledge to commit", unshared),
         *problems(reply.problems),

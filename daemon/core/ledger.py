@@ -16,15 +16,16 @@ from loregraph.daemon.core.locks import ReadWriteLock
 from loregraph.daemon.core.log_head import LogHead
 from loregraph.daemon.core.log_swap import refuse_half_repaired
 from loregraph.events.log.chain import GENESIS, Record
-from loregraph.events.log.database import damaged
+from loregraph.events.log.database import LOG_FORMAT, damaged
 from loregraph.events.log.drafts import Draft, draft, without_secrets
 from loregraph.events.log.erased_fragments import FragmentEraser
 from loregraph.events.log.erasure import Eraser
 from loregraph.events.log.growth import growth
+from loregraph.events.log.migration import migrate
 from loregraph.events.log.reader import EventFilter, LogReader
 from loregraph.events.log.writer import LogWriter, create_log
 from loregraph.events.secrets import mask_secrets
-from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError, explain
 from loregraph.events.support.files import signature, write_atomically
 from loregraph.events.support.ordering import ordered_json
 from loregraph.events.support.paths import Store
@@ -63,6 +64,16 @@ def _refuse_to_lose_knowledge(store: Store) -> None:
         raise damaged(f"{store.log} is gone, but its snapshot holds private knowledge or erasures.")
 
 
+def _try_to_migrate(store: Store) -> str | None:
+    try:
+        if migrate(store.log):
+            logger.info("Migrated the log to format %d", LOG_FORMAT)
+    except (LoregraphError, OSError) as error:
+        logger.warning("The log was not migrated: %s", error)
+        return explain(error).message
+    return None
+
+
 class Ledger:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -73,8 +84,11 @@ class Ledger:
             self._head.forget()
             create_log(store.log)
         self._writing = threading.Lock()
+        with LogReader(store.log) as log:
+            self._head.check(log)
+        self.unmigrated = _try_to_migrate(store)
+        """Why the log is still in an older format."""
         self.log = LogReader(store.log)
-        self._head.check(self.log)
         self._lock = ReadWriteLock()
         self.reading = self._lock.reading
         """Hold this to read `state`, except for a part that only the calling source changes."""
@@ -265,6 +279,10 @@ class Ledger:
         self._saved_position = position
         return True
 
+    def shrink(self) -> None:
+        with self._writing:
+            self._writer.shrink()
+
     def close(self) -> None:
         # The writer goes last, as only it can fold the WAL into the log's one file.
         self.log.close()
@@ -279,7 +297,8 @@ def _masked_bodies(
     bodies: dict[int, bytes] = {}
     masked_ids: set[str] = set()
     for record in records:
-        stored = record.event()
+        if (stored := record.event()) is None and not record.is_intact():
+            raise BrokenChain(log, record.position, "its body does not match its hash")
         whole = log.event(record) if isinstance(stored, TurnGrew) else None
         value = whole or stored or msgspec.json.decode(record.body)
         masked = mask(value)

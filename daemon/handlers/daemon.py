@@ -13,6 +13,7 @@ from loregraph.daemon.sources.knowledge.sharing import Sharing
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events import replies
 from loregraph.events.requests.daemon import FollowJob, GetStatus, Shutdown
+from loregraph.events.support.files import bytes_under
 from loregraph.events.wire.daemon_lock import Presence
 
 
@@ -31,6 +32,7 @@ def status(
 ) -> replies.Status:
     pending, freshness = scheduler.pending(), call.freshness()
     is_joined = member.settings() is not None
+    store_bytes = bytes_under(call.project.store.path)
     daemon = replies.DaemonInfo(
         presence.pid, presence.endpoint, presence.announce, presence.version, folders.mode
     )
@@ -49,6 +51,7 @@ def status(
             unshared=sharing.unshared(),
             problems=problems.all(),
             store=str(call.project.store.path),
+            store_bytes=store_bytes,
             daemon=daemon,
             model=embedder.describe(),
             joined=is_joined,

@@ -7,30 +7,37 @@ The layout is in https://sqlite.org/fileformat2.html.
 """
 
 import contextlib
+import functools
 import os
 import re
 from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from loregraph.events.log.chain import Record
-from loregraph.events.log.database import PAGE_BYTES, wal_of
+from loregraph.events.log.database import FORMER_PAGE_BYTES, PAGE_BYTES, wal_of
+from loregraph.events.log.packs import line_in, lines_of
+from loregraph.events.support.compression import FRAME_START
 
 Page = tuple[int, int]
 """A file's descriptor, and an offset in it."""
 Cell = tuple[Page, int]
+Header = re.Match[bytes]
 
 # The serial types of a row: no position, a 32-character id, the type, three integers, the
-# visibility, a body of any length, a salt or none, and two hashes.
+# visibility, a body of any length or its line in a pack, a salt or none, and two hashes.
 _ROW_HEADER = re.compile(
     rb"[\x0c-\x10]\x00\x4d([\x0f-\x7f])([\x01-\x06\x08\x09]{3})([\x19\x1b])"
     rb"([\x80-\xff]{0,4}[\x00-\x7f])([\x0c\x2c])\x4c\x4c"
 )
+# Those of a pack: no position, and a frame of any length.
+_PACK_HEADER = re.compile(
+    rb"[\x03-\x07]\x00([\x80-\xff]{0,4}[\x00-\x7f])(?=%s)" % re.escape(FRAME_START)
+)
 _INTEGER_BYTES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8, 8: 0, 9: 0}
 _WAL_HEADER_BYTES, _FRAME_HEADER_BYTES = 32, 24
 _POINTER_BYTES = 4
-_MOST_LOCAL_BYTES = PAGE_BYTES - 35
-_LEAST_LOCAL_BYTES = (PAGE_BYTES - 12) * 32 // 255 - 23
+_PAGE_SIZE_OFFSET = 16
 
 
 class CarvedRows(contextlib.ExitStack):
@@ -38,55 +45,132 @@ class CarvedRows(contextlib.ExitStack):
 
     def __init__(self, log: Path) -> None:
         super().__init__()
-        in_file = dict(enumerate(self._pages(log, 0, 0), start=1))
-        frames = self._pages(wal_of(log), _WAL_HEADER_BYTES, _FRAME_HEADER_BYTES)
-        # A long body goes on in other pages, and which of their versions is its own is not known.
-        self._views: list[Mapping[int, Page]] = [
-            *(ChainMap(pages, in_file) for pages in _by_generation(frames)),
-            in_file,
-        ]
-        self._cells: dict[int, list[Cell]] = defaultdict(list)
-        self._held: tuple[Page | None, bytes] = (None, b"")
-        for page in (*in_file.values(), *frames):
-            content = self._read(page)
-            for header in _ROW_HEADER.finditer(content):
-                if position := _position(content, header.start(), _size(header)):
-                    self._cells[position].append((page, header.start()))
+        file, wal = self._opened(log), self._opened(wal_of(log))
+        sizes: tuple[int, ...] = (PAGE_BYTES, FORMER_PAGE_BYTES)
+        said = 0 if file is None else int.from_bytes(_read_at(file, _PAGE_SIZE_OFFSET, 2))
+        # Where the header no longer tells, both are tried.
+        pages = [_Pages(file, wal, size) for size in ([said] if said in sizes else sizes)]
+        self._rows = [_Table(each, _ROW_HEADER, _row_size) for each in pages]
+        self._packs = [_Table(each, _PACK_HEADER, _pack_size) for each in pages]
+        self._lines = functools.lru_cache(4)(self.pack_versions)
 
     def positions(self) -> list[int]:
-        return sorted(self._cells)
+        return sorted({position for table in self._rows for position in table.cells})
 
     def versions(self, position: int) -> list[Record]:
         """Each different row that claims the position."""
         found = (
-            row for cell in self._cells.get(position, ()) for row in self._rows(position, cell)
+            row
+            for table in self._rows
+            for header, payload in table.payloads(position)
+            for row in self._records(position, header, payload)
         )
         return list(dict.fromkeys(found))
 
-    def _pages(self, path: Path, start: int, header_bytes: int) -> list[Page]:
+    def pack_positions(self) -> list[int]:
+        return sorted({position for table in self._packs for position in table.cells})
+
+    def pack_versions(self, position: int) -> list[list[bytes]]:
+        """The lines of each different pack that claims the position."""
+        found = (each for table in self._packs for each in table.payloads(position))
+        frames = dict.fromkeys(payload[len(header[0]) :] for header, payload in found)
+        return list(map(lines_of, frames))
+
+    def _opened(self, path: Path) -> int | None:
         if not path.exists():
-            return []
+            return None
         descriptor = os.open(path, os.O_RDONLY)
         self.callback(os.close, descriptor)
-        offsets = range(start + header_bytes, path.stat().st_size, header_bytes + PAGE_BYTES)
-        return [(descriptor, offset) for offset in offsets]
+        return descriptor
 
-    def _read(self, page: Page) -> bytes:
+    def _records(self, position: int, header: Header, payload: bytes) -> Iterator[Record]:
+        columns, start = [], len(header[0])
+        for width in _widths(header):
+            columns.append(payload[start : start + width])
+            start += width
+        event_id, kind, visibility = (columns[n].decode(errors="replace") for n in (0, 1, 5))
+        version, occurred_ms, recorded_ms = map(_integer, header[2], columns[2:5])
+        bodies = [columns[6]]
+        if (serial := _varint(header[4])) in _INTEGER_BYTES:
+            number = _integer(serial, columns[6])
+            bodies = [line_in(lines, number) for lines in self._lines(position - number) or [[]]]
+        described = (position, event_id, kind, version, occurred_ms, recorded_ms, visibility)
+        return (Record(*described, body, *columns[7:]) for body in bodies)
+
+
+class _Pages:
+    """Those of a database and its WAL, if they are of that size."""
+
+    def __init__(self, file: int | None, wal: int | None, page_bytes: int) -> None:
+        self._bytes = page_bytes
+        in_file = dict(enumerate(self._pages(file, 0, 0), start=1))
+        frames = self._pages(wal, _WAL_HEADER_BYTES, _FRAME_HEADER_BYTES)
+        self.all = [*in_file.values(), *frames]
+        # A long row goes on in other pages, and which of their versions is its own is not known.
+        self._views: list[Mapping[int, Page]] = [
+            *(ChainMap(pages, in_file) for pages in _by_generation(frames)),
+            in_file,
+        ]
+        self._held: tuple[Page | None, bytes] = (None, b"")
+
+    def read(self, page: Page) -> bytes:
         if self._held[0] != page:
-            self._held = (page, _read_at(*page, PAGE_BYTES))
+            self._held = (page, _read_at(*page, self._bytes))
         return self._held[1]
 
-    def _rows(self, position: int, cell: Cell) -> Iterator[Record]:
-        page, start = cell
-        content = self._read(page)
-        if (header := _ROW_HEADER.match(content, start)) is None:
-            return
-        size = _size(header)
-        end = start + _local_bytes(size)
+    def payloads(self, content: bytes, start: int, size: int) -> Iterator[bytes]:
+        """What the row that starts there may be."""
+        end = start + self._local_bytes(size)
         following = int.from_bytes(content[end : end + _POINTER_BYTES])
         for pages in self._views if end - start < size else self._views[:1]:
-            payload = _with_overflow(content[start:end], size, following, pages)
-            yield _record(position, header, payload)
+            yield self._with_overflow(content[start:end], size, following, pages)
+
+    def _pages(self, descriptor: int | None, start: int, header_bytes: int) -> list[Page]:
+        if descriptor is None:
+            return []
+        end, step = os.fstat(descriptor).st_size, header_bytes + self._bytes
+        return [(descriptor, offset) for offset in range(start + header_bytes, end, step)]
+
+    def _with_overflow(
+        self, local: bytes, size: int, following: int, pages: Mapping[int, Page]
+    ) -> bytes:
+        payload, seen = bytearray(local), set()
+        while len(payload) < size and following in pages and following not in seen:
+            seen.add(following)
+            content = _read_at(*pages[following], self._bytes)
+            payload += content[_POINTER_BYTES:]
+            following = int.from_bytes(content[:_POINTER_BYTES])
+        return bytes(payload[:size])
+
+    def _local_bytes(self, size: int) -> int:
+        """How much of a row is in its own page."""
+        least, most = (self._bytes - 12) * 32 // 255 - 23, self._bytes - 35
+        if size <= most:
+            return size
+        fitting = least + (size - least) % (self._bytes - _POINTER_BYTES)
+        return fitting if fitting <= most else least
+
+
+class _Table:
+    """The rows that begin with that header."""
+
+    def __init__(
+        self, pages: _Pages, header: re.Pattern[bytes], size: Callable[[Header], int]
+    ) -> None:
+        self._pages, self._header, self._size = pages, header, size
+        self.cells: dict[int, list[Cell]] = defaultdict(list)
+        for page in pages.all:
+            content = pages.read(page)
+            for found in header.finditer(content):
+                if position := _position(content, found.start(), size(found)):
+                    self.cells[position].append((page, found.start()))
+
+    def payloads(self, position: int) -> Iterator[tuple[Header, bytes]]:
+        for page, start in self.cells.get(position, ()):
+            content = self._pages.read(page)
+            if header := self._header.match(content, start):
+                for payload in self._pages.payloads(content, start, self._size(header)):
+                    yield header, payload
 
 
 def _read_at(descriptor: int, offset: int, size: int) -> bytes:
@@ -105,32 +189,26 @@ def _by_generation(frames: list[Page]) -> list[dict[int, Page]]:
     return list(generations.values())
 
 
-def _with_overflow(local: bytes, size: int, following: int, pages: Mapping[int, Page]) -> bytes:
-    payload, seen = bytearray(local), set()
-    while len(payload) < size and following in pages and following not in seen:
-        seen.add(following)
-        content = _read_at(*pages[following], PAGE_BYTES)
-        payload += content[_POINTER_BYTES:]
-        following = int.from_bytes(content[:_POINTER_BYTES])
-    return bytes(payload[:size])
-
-
-def _local_bytes(size: int) -> int:
-    """How much of a row is in its own page."""
-    if size <= _MOST_LOCAL_BYTES:
-        return size
-    fitting = _LEAST_LOCAL_BYTES + (size - _LEAST_LOCAL_BYTES) % (PAGE_BYTES - _POINTER_BYTES)
-    return fitting if fitting <= _MOST_LOCAL_BYTES else _LEAST_LOCAL_BYTES
-
-
-def _widths(header: re.Match[bytes]) -> list[int]:
+def _widths(header: Header) -> list[int]:
     """Of the columns from `id` on."""
-    kind, visibility, body, salt = (max(_varint(header[n]) - 12, 0) // 2 for n in (1, 3, 4, 5))
-    return [32, kind, *(_INTEGER_BYTES[n] for n in header[2]), visibility, body, salt, 32, 32]
+    serials = [_varint(header[1]), *header[2], *(_varint(header[n]) for n in (3, 4, 5))]
+    return [32, *map(_width, serials), 32, 32]
 
 
-def _size(header: re.Match[bytes]) -> int:
+def _width(serial: int) -> int:
+    return _INTEGER_BYTES.get(serial, max(serial - 12, 0) // 2)
+
+
+def _row_size(header: Header) -> int:
     return len(header[0]) + sum(_widths(header))
+
+
+def _pack_size(header: Header) -> int:
+    return len(header[0]) + _width(_varint(header[1]))
+
+
+def _integer(serial: int, raw: bytes) -> int:
+    return int.from_bytes(raw, signed=True) if raw else serial - 8
 
 
 def _varint(raw: bytes) -> int:
@@ -147,19 +225,4 @@ def _position(content: bytes, start: int, size: int) -> int | None:
         first -= 1
     return (
         _varint(content[first:start]) if first > 0 and content[first - 1] == size & 0x7F else None
-    )
-
-
-def _record(position: int, header: re.Match[bytes], payload: bytes) -> Record:
-    columns, start = [], len(header[0])
-    for width in _widths(header):
-        columns.append(payload[start : start + width])
-        start += width
-    event_id, kind, visibility = (columns[n].decode(errors="replace") for n in (0, 1, 5))
-    version, occurred_ms, recorded_ms = (
-        int.from_bytes(raw, signed=True) if raw else serial - 8
-        for serial, raw in zip(header[2], columns[2:5], strict=True)
-    )
-    return Record(
-        position, event_id, kind, version, occurred_ms, recorded_ms, visibility, *columns[6:]
     )

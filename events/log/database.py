@@ -1,4 +1,4 @@
-"""The log's SQLite file: its table and version, opening it, and what its errors mean."""
+"""The log's SQLite file: its tables and version, opening it, and what its errors mean."""
 
 import contextlib
 import sqlite3
@@ -8,13 +8,15 @@ from pathlib import Path
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.sql import is_busy, is_storage_fault
 
-LOG_FORMAT = 1
+LOG_FORMAT = 2
+FIRST_PACKED_FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LORE")
-PAGE_BYTES = 16384
+# A pack leaves part of a page unused. Format 1 had larger ones.
+PAGE_BYTES, FORMER_PAGE_BYTES = 4096, 16384
 _SMALLEST_PAGE_BYTES = 512
 REPAIR_ADVICE = "`loregraph doctor --repair` sets it aside and saves what can be read."
 
-_TABLE = """
+_EVENTS = """
 CREATE TABLE events (
     position INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -23,21 +25,29 @@ CREATE TABLE events (
     occurred_ms INTEGER NOT NULL,
     recorded_ms INTEGER NOT NULL,
     visibility TEXT NOT NULL,
-    body TEXT NOT NULL,
+    body NOT NULL,
     salt BLOB NOT NULL,
     body_hash BLOB NOT NULL,
     chain BLOB NOT NULL
 )"""
+_PACKS = "CREATE TABLE packs (position INTEGER PRIMARY KEY, lines BLOB NOT NULL)"
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END"
-NO_UPDATE_TRIGGER = f"CREATE TRIGGER no_update BEFORE UPDATE ON events {_REFUSE}"
+NO_UPDATE = {"events": "no_update", "packs": "no_pack_update"}
+"""By table, the trigger that an erasure lifts."""
 _TRIGGERS = (
-    NO_UPDATE_TRIGGER,
+    f"CREATE TRIGGER no_pack_delete BEFORE DELETE ON packs {_REFUSE}",
+    "CREATE TRIGGER no_pack_replace BEFORE INSERT ON packs"
+    f" WHEN NEW.position <= (SELECT max(position) FROM packs) {_REFUSE}",
     f"CREATE TRIGGER no_delete BEFORE DELETE ON events {_REFUSE}",
     # REPLACE deletes without firing the delete trigger.
     "CREATE TRIGGER no_replace BEFORE INSERT ON events"
     " WHEN NEW.position <= (SELECT max(position) FROM events)"
     f" OR EXISTS (SELECT 1 FROM events WHERE id = NEW.id) {_REFUSE}",
 )
+
+
+def no_update_trigger(table: str) -> str:
+    return f"CREATE TRIGGER {NO_UPDATE[table]} BEFORE UPDATE ON {table} {_REFUSE}"
 
 
 def wal_of(path: Path) -> Path:
@@ -60,7 +70,7 @@ def create_schema(connection: sqlite3.Connection) -> None:
     database = sqlite_utils.Database(connection, execute_plugins=False)
     database.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     with database.atomic():
-        for statement in (_TABLE, *_TRIGGERS):
+        for statement in (_EVENTS, _PACKS, *map(no_update_trigger, NO_UPDATE), *_TRIGGERS):
             database.execute(statement)
         database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         database.execute(f"PRAGMA user_version = {LOG_FORMAT}")
@@ -114,6 +124,10 @@ def explained(path: Path) -> Iterator[None]:
         raise damaged(f"{path} is damaged: {error}.") from error
 
 
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     try:
         is_ours = connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
@@ -123,8 +137,7 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
         is_ours = False
     if not is_ours:
         raise damaged(f"{path} is damaged at its start, or is not a loregraph log.")
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > LOG_FORMAT:
+    if (version := format_of(connection)) > LOG_FORMAT:
         raise LoregraphError(
             "format_too_new",
             f"{path} uses format {version}; this loregraph reads up to {LOG_FORMAT}. "

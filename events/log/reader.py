@@ -1,5 +1,6 @@
 """Reads the event log."""
 
+import contextlib
 import functools
 import os
 import sqlite3
@@ -11,8 +12,15 @@ from typing import Any, Self
 import msgspec
 
 from loregraph.events.log.chain import GENESIS, Record
-from loregraph.events.log.database import explained, open_log, wal_of
+from loregraph.events.log.database import (
+    FIRST_PACKED_FORMAT,
+    explained,
+    format_of,
+    open_log,
+    wal_of,
+)
 from loregraph.events.log.growth import grown
+from loregraph.events.log.packs import PackReader
 from loregraph.events.support.dates import as_position, date_argument
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.limits import MB
@@ -22,8 +30,9 @@ from loregraph.events.types.observed import TurnGrew, TurnSeen
 
 _SELECT = (
     "SELECT position, id, type, version, occurred_ms, recorded_ms, visibility,"
-    " CAST(body AS BLOB), salt, body_hash, chain FROM events"
+    " iif(typeof(body) = 'integer', body, CAST(body AS BLOB)), salt, body_hash, chain FROM events"
 )
+_BODY = "iif(typeof(body) = 'integer', CAST(packed_body(position, body) AS TEXT), body)"
 _PLACE_IN_TIME = "SELECT occurred_ms, position FROM events WHERE position = ?"
 _PAGE_EVENTS = 2000
 _PAGE_BYTES = 4 * MB
@@ -47,7 +56,7 @@ class EventFilter(msgspec.Struct, frozen=True):
     """The position of an event."""
 
     def as_sql(self) -> tuple[str, list[object]]:
-        field = "iif(json_valid(body), json_extract(body, '$.%s'), NULL)"
+        field = f"iif(json_valid({_BODY}), json_extract({_BODY}, '$.%s'), NULL)"
         types = json_list(self.types) if self.types else None
         tests: dict[str, object] = {
             f"type {AMONG}": types,
@@ -55,7 +64,7 @@ class EventFilter(msgspec.Struct, frozen=True):
             f"type = 'entity.edited' AND {field % 'key'} = ?": self.entity_key,
             "occurred_ms >= ?": self.after_ms,
             "occurred_ms <= ?": self.before_ms,
-            "instr(casefold(body), casefold(?))": self.text and _as_in_json(self.text),
+            f"instr(casefold({_BODY}), casefold(?))": self.text and _as_in_json(self.text),
             f"(occurred_ms, position) < ({_PLACE_IN_TIME})": self.older_than,
         }
         given = {test: value for test, value in tests.items() if value is not None}
@@ -75,6 +84,10 @@ class LogReader:
         # A WAL database in a folder we cannot write to opens only as immutable.
         frozen = not os.access(path.parent, os.W_OK) and not wal_of(path).exists()
         self._connection = open_log(path, "immutable=1" if frozen else "mode=ro")
+        self._packs = PackReader(self._connection)
+        self._connection.create_function("packed_body", 2, self._packs.body)
+        with self._asking():
+            self.format = format_of(self._connection)
 
     def __enter__(self) -> Self:
         return self
@@ -93,8 +106,8 @@ class LogReader:
     def chain_at(self, position: int) -> bytes | None:
         if position == 0:
             return GENESIS
-        rows = self._select("WHERE position = ?", [position])
-        return rows[0].chain if rows else None
+        found = self._column("SELECT chain FROM events WHERE position = ?", position)
+        return found[0] if found else None
 
     def at(self, positions: Iterable[int]) -> dict[int, Record]:
         rows = self._select(f"WHERE position {AMONG}", [json_list(positions)])
@@ -128,6 +141,7 @@ class LogReader:
     def forget_turns(self) -> None:
         """For when bodies have been replaced."""
         self._grown = {}
+        self._packs.forget()
 
     def page(
         self, after: int, until: int, only: EventFilter | None = None, most: int = _PAGE_EVENTS
@@ -147,7 +161,7 @@ class LogReader:
             f"SELECT position, count(*) OVER () FROM events WHERE position <= ? {conditions}"
             " ORDER BY occurred_ms DESC, position DESC LIMIT ?"
         )
-        with self._lock, explained(self.path):
+        with self._asking():
             rows = self._connection.execute(query, [until, *values, most]).fetchall()
         return [position for position, _ in rows], rows[0][1] if rows else 0
 
@@ -172,25 +186,42 @@ class LogReader:
 
     def positions_holding(self, text: str, limit: int) -> list[int]:
         """The newest events whose body holds `text` to the letter. Reads the whole log."""
-        query = "SELECT position FROM events WHERE instr(body, ?) ORDER BY position DESC LIMIT ?"
-        return self._column(query, _as_in_json(text), limit)
+        query = (
+            "SELECT position FROM events WHERE typeof(body) != 'integer' AND instr(body, ?)"
+            " ORDER BY position DESC LIMIT ?"
+        )
+        found = self._column(query, spelled := _as_in_json(text), limit)
+        if self.format >= FIRST_PACKED_FORMAT:
+            with self._asking():
+                found += self._packs.holding(spelled.encode(), limit)
+        return sorted(found, reverse=True)[:limit]
 
     def structural_fault(self) -> str | None:
         """SQLite's first complaint about the file itself, which also covers the id index."""
         verdict = self._column("PRAGMA integrity_check(1)")[0]
         return None if verdict == "ok" else " ".join(verdict.split())
 
-    def _column(self, query: str, *values: object) -> list[Any]:
+    @contextlib.contextmanager
+    def _asking(self) -> Iterator[None]:
         with self._lock, explained(self.path):
+            try:
+                yield
+            finally:
+                self._packs.release()
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        with self._asking():
             return [value for (value,) in self._connection.execute(query, values)]
 
     def _select(self, clause: str, values: list[object], budget_bytes: int = 0) -> list[Record]:
         records: list[Record] = []
         size = 0
-        with self._lock, explained(self.path):
+        with self._asking():
             cursor = self._connection.execute(f"{_SELECT} {clause}", values)
             try:
                 for row in cursor:
+                    if isinstance(row[7], int):
+                        row = (*row[:7], self._packs.body(row[0], row[7]), *row[8:])
                     records.append(Record(*row))
                     size += len(row[7] or b"")
                     if budget_bytes and size > budget_bytes:

@@ -2,21 +2,22 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
-from loregraph.events.log import database
+from loregraph.events.log import database, packs
 from loregraph.events.log.chain import GENESIS, SALT_BYTES, Record, hash_body
 from loregraph.events.log.database import connect, delete_log, explained, open_log
 from loregraph.events.log.drafts import Draft
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import sync_folder
 from loregraph.events.support.limits import MB
-from loregraph.events.support.sql import AMONG, insert_rows, json_list, transaction
+from loregraph.events.support.sequences import grouped_by
+from loregraph.events.support.sql import AMONG, insert_rows, json_list, shrink_wal, transaction
 
-_ROW = "(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)"
+_ROW = "(?, ?, ?, ?, ?, ?, ?, coalesce(?, CAST(? AS TEXT)), ?, ?, ?)"
 # EXTRA is FULL under a WAL, and stays durable where the file system allows none.
 _DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
 
@@ -63,8 +64,10 @@ class LogWriter:
             self._connection.executescript(
                 f"{_DURABLE} PRAGMA secure_delete = ON; PRAGMA cache_size = -16384;"
                 f"PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = {4 * MB};"
-                "PRAGMA wal_autocheckpoint = 256;"
+                "PRAGMA wal_autocheckpoint = 1024;"
             )
+            # A log that could not be migrated goes on in its own format.
+            self._has_packs = database.format_of(self._connection) >= database.FIRST_PACKED_FORMAT
 
     def close(self) -> None:
         self._connection.close()
@@ -87,12 +90,16 @@ class LogWriter:
         The salt goes with the body, so the hash that stays in the chain confirms no guess.
         """
         with explained(self.path), transaction(self._connection):
-            self._connection.execute("DROP TRIGGER IF EXISTS no_update")
-            self._connection.executemany(
-                "UPDATE events SET body = CAST(? AS TEXT), salt = x'' WHERE position = ?",
-                [(body, position) for position, body in bodies.items()],
-            )
-            self._connection.execute(database.NO_UPDATE_TRIGGER)
+            with self._updating("events"):
+                self._connection.executemany(
+                    "UPDATE events SET salt = x'',"
+                    " body = iif(typeof(body) = 'integer', body, CAST(? AS TEXT))"
+                    " WHERE position = ?",
+                    [(body, position) for position, body in bodies.items()],
+                )
+            if self._has_packs:
+                with self._updating("packs"):
+                    self._replace_lines(bodies)
             self._insert(self._chain([erasure], now_ms))
 
     def scrub(self) -> None:
@@ -116,8 +123,40 @@ class LogWriter:
         with explained(self.path):
             return not self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
 
+    def shrink(self) -> None:
+        with explained(self.path):
+            shrink_wal(self._connection)
+
     def _insert(self, records: Sequence[Record]) -> None:
-        insert_rows(self._connection, "events", _ROW, [astuple(row) for row in records])
+        frames, lines = packs.pack(records) if self._has_packs else ([], {})
+        rows = []
+        for record in records:
+            row, line = astuple(record), lines.get(record.position)
+            rows.append((*row[:7], line, record.body if line is None else None, *row[8:]))
+        insert_rows(self._connection, "packs", "(?, ?)", frames)
+        insert_rows(self._connection, "events", _ROW, rows)
+
+    @contextlib.contextmanager
+    def _updating(self, table: str) -> Iterator[None]:
+        """Within a transaction, whose rollback brings the trigger back."""
+        self._connection.execute(f"DROP TRIGGER IF EXISTS {database.NO_UPDATE[table]}")
+        yield
+        self._connection.execute(database.no_update_trigger(table))
+
+    def _replace_lines(self, bodies: dict[int, bytes]) -> None:
+        places = self._connection.execute(
+            "SELECT position - body, body FROM events"
+            f" WHERE position {AMONG} AND typeof(body) = 'integer'",
+            [json_list(bodies)],
+        ).fetchall()
+        reader = packs.PackReader(self._connection)
+        for first, within in grouped_by(places, lambda place: place[0]).items():
+            lines = list(reader.lines(first))
+            for _, number in within:
+                lines[number] = bodies[first + number]
+            self._connection.execute(
+                "UPDATE packs SET lines = ? WHERE position = ?", (packs.frame_of(lines), first)
+            )
 
     def _unseen(self, drafts: Sequence[Draft]) -> list[Draft]:
         by_id = {draft.id: draft for draft in drafts}

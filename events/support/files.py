@@ -105,6 +105,16 @@ def write_atomically(
         raise
 
 
+def bytes_under(folder: Path) -> int:
+    """The size of all its files, of which some may come and go meanwhile."""
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total
+
+
 def sync_folder(folder: Path) -> None:
     """Make the names in it durable."""
     descriptor = os.open(folder, os.O_RDONLY)

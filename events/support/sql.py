@@ -38,6 +38,15 @@ def insert_rows(
         )
 
 
+def shrink_wal(connection: sqlite3.Connection) -> None:
+    """A WAL stays as long as it once had to be. This waits only briefly for a reader."""
+    (patience_ms,) = connection.execute("PRAGMA busy_timeout").fetchone()
+    try:
+        connection.executescript("PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        connection.executescript(f"PRAGMA busy_timeout = {patience_ms}")
+
+
 def json_list(values: Iterable[object]) -> str:
     """One parameter for `AMONG`, however many the values."""
     return msgspec.json.encode(list(values)).decode()

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from loregraph.events.log.chain import GENESIS, Record
 from loregraph.events.log.reader import LogReader
 from loregraph.events.support.compression import compressed, decompressed
-from loregraph.events.support.sql import AMONG, insert_rows, json_list, transaction
+from loregraph.events.support.sql import AMONG, insert_rows, json_list, shrink_wal, transaction
 from loregraph.events.types.base import Event
 from loregraph.projections.search.contents import IndexedContent, IndexedSection
 from loregraph.projections.search.documents import Document, documents, file_documents
@@ -162,6 +162,11 @@ class SearchIndex(IndexReader):
             self._has_dropped = False
         return self._is_merging
 
+    def shrink(self) -> None:
+        """Give the disk the pages that merging and deleting have freed."""
+        self._writer.executescript("PRAGMA incremental_vacuum")
+        shrink_wal(self._writer)
+
     def contents(self, keys: Iterable[str]) -> dict[str, bytes]:
         """For the thread that adds."""
         return {key: plain_content(frame) for key, frame in self.frames(keys).items()}
@@ -223,6 +228,7 @@ class SearchIndex(IndexReader):
             import sqlite_utils
 
             database = sqlite_utils.Database(self._writer, execute_plugins=False)
+            database.execute("PRAGMA auto_vacuum = INCREMENTAL")
             database.enable_wal()
             with database.atomic():
                 for statement in _SCHEMA:

@@ -2,6 +2,7 @@ import sqlite3
 
 import pytest
 
+from loregraph.events.log.database import PAGE_BYTES
 from loregraph.events.log.drafts import Draft, draft
 from loregraph.events.log.reader import LogReader
 from loregraph.events.types.observed import RefMoved
@@ -45,11 +46,17 @@ def test_any_flipped_byte_of_a_row_names_its_position(path, records):
 
 def test_no_flipped_byte_anywhere_changes_what_verifies(path, records):
     whole = path.read_bytes()
-    pages = range(0, len(whole), 16384)
+    pages = range(0, len(whole), PAGE_BYTES)
     for offset in [*range(0, len(whole), 997), *(page + n for page in pages for n in range(24))]:
         path.write_bytes(whole[:offset] + bytes([whole[offset] ^ 0x10]) + whole[offset + 1 :])
         verified = audit.verify(path, expect=records[-1].chain.hex())
         assert not verified.ok or verified.chain == records[-1].chain.hex()
+
+
+@pytest.mark.parametrize("lines", ["x''", "'text'", "7", "substr(lines, 1, 50)"])
+def test_a_damaged_pack_is_named_by_its_first_event(path, records, lines):
+    tamper(path, f"DROP TRIGGER no_pack_update; UPDATE packs SET lines = {lines} WHERE rowid = 33")
+    assert (audit.verify(path).ok, audit.verify(path).position) == (False, 33)
 
 
 def test_a_removed_event_is_named(path, records):

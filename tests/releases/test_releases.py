@@ -37,7 +37,9 @@ def test_its_store_opens_with_the_same_digests(release, shop):
     export = shop.root / ".data/knowledge-export/shop.json"
     exported = json.loads(export.read_text())
     with Client(shop, timeout=60) as lore:
-        replayed = lore.replay(log=shop.store / "events.db")
+        stored = (log := shop.store / "events.db").read_bytes()
+        replayed = lore.replay(log=log)
+        assert lore.verify(log=log, expect=then["chain"]).ok and log.read_bytes() == stored
         assert replayed.chain == then["chain"]
         for part in ("counts", "digests"):
             now = {name: getattr(getattr(replayed, part), name) for name in then[part]}

@@ -15,6 +15,7 @@ from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.repair.carving import CarvedRows
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge.sharing import Sharing
@@ -54,7 +55,9 @@ def stored_bytes(store):
     frames = [view[found.start() :] for found in re.finditer(re.escape(FRAME_START), raw)]
     # A long one lies in several pages.
     frames += _blobs(store / "cache/search.db", "SELECT packed FROM contents")
-    return b"".join([raw, *filter(None, map(decompressed, frames))])
+    with CarvedRows(store / "events.db") as carved:
+        packs = [lines for at in carved.pack_positions() for lines in carved.pack_versions(at)]
+    return b"".join([raw, *map(b"".join, packs), *filter(None, map(decompressed, frames))])
 
 
 def _blobs(database, query):

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import random
 import resource
@@ -15,6 +16,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.repair.procedure import repair
 from loregraph.events.log.database import PAGE_BYTES
 from loregraph.events.log.reader import LogReader
+from loregraph.events.support.compression import decompressed
 from loregraph.events.support.paths import find_project
 from loregraph.projections import audit
 from loregraph.projections.snapshot import SNAPSHOT_NAME
@@ -96,24 +98,43 @@ def page_of(raw, text):
     return raw.index(text) // PAGE_BYTES * PAGE_BYTES
 
 
+def row_with(records, text):
+    """What its row starts with."""
+    row = next(row for row in records if text in row.body)
+    return f"{row.id}{row.type}".encode()
+
+
+def pack_with(repo, text):
+    """The first bytes of the pack that holds it."""
+    with contextlib.closing(sqlite3.connect(repo.store / "events.db")) as connection:
+        frames = [frame for (frame,) in connection.execute("SELECT lines FROM packs")]
+    return next(frame for frame in frames if text in decompressed(frame))[:40]
+
+
+def damage_log(repo, damage):
+    """It is given the file's bytes, and where a commit's row and the long turn's pack start."""
+    row, pack = row_with(records_of(repo), b"bulk change 60"), pack_with(repo, b"word3000")
+    edit_bytes(repo.store / "events.db", lambda raw: damage(raw, row, pack))
+
+
 NOISE = random.Random(1).randbytes(PAGE_BYTES)
 HARMLESS = {
-    "header": lambda raw: overwritten(raw, 0, NOISE[:100]),
-    "root page": lambda raw: overwritten(raw, PAGE_BYTES, bytes(PAGE_BYTES)),
-    "page header": lambda raw: overwritten(raw, page_of(raw, b"bulk change 60"), NOISE[:12]),
+    "header": lambda raw, *_: overwritten(raw, 0, NOISE[:100]),
+    "root page": lambda raw, *_: overwritten(raw, PAGE_BYTES, bytes(PAGE_BYTES)),
+    "page header": lambda raw, row, _: overwritten(raw, page_of(raw, row), NOISE[:12]),
 }
 HARMFUL = {
-    "zeroed": lambda raw: overwritten(raw, page_of(raw, b"bulk change 60"), bytes(PAGE_BYTES)),
-    "garbled": lambda raw: overwritten(raw, page_of(raw, b"last private note"), NOISE),
-    "long body": lambda raw: overwritten(raw, raw.index(b"word3000"), b"x"),
-    "halved": lambda raw: raw[: len(raw) // 2 + 7],
-    "empty": lambda raw: b"",
+    "zeroed": lambda raw, row, _: overwritten(raw, page_of(raw, row), bytes(PAGE_BYTES)),
+    "garbled": lambda raw, *_: overwritten(raw, page_of(raw, b"last private note"), NOISE),
+    "long body": lambda raw, _, pack: overwritten(raw, raw.index(pack) + 10, NOISE[:20]),
+    "halved": lambda raw, *_: raw[: len(raw) // 2 + 7],
+    "empty": lambda raw, *_: b"",
 }
 
 
 @pytest.mark.parametrize("damage", HARMLESS)
 def test_damage_around_the_rows_loses_nothing(original, repo, damage):
-    edit_bytes(repo.store / "events.db", HARMLESS[damage])
+    damage_log(repo, HARMLESS[damage])
     report = repair(store_of(repo))
     assert (report.lost, report.redone, report.knowledge_at_risk) == (0, 0, False)
     assert records_of(repo)[:-1] == original[1]
@@ -122,7 +143,7 @@ def test_damage_around_the_rows_loses_nothing(original, repo, damage):
 @pytest.mark.parametrize("damage", HARMFUL)
 def test_what_is_lost_comes_back_and_what_was_erased_does_not(original, repo, damage):
     log = repo.store / "events.db"
-    edit_bytes(log, HARMFUL[damage])
+    damage_log(repo, HARMFUL[damage])
     damaged = log.read_bytes()
     report = repair(store_of(repo))
     assert report.lost and not (report.knowledge_at_risk or report.erasure_lost)
@@ -212,7 +233,7 @@ def test_a_damaged_wal_is_refused_then_repaired_from_the_command_line(repo, lore
 
 
 def test_a_repair_stops_the_daemon_of_a_damaged_log(repo, lore):
-    edit_bytes(repo.store / "events.db", lambda raw: raw.replace(b"change 60", b"change 6O"))
+    damage_log(repo, lambda raw, row, _: raw.replace(row, b"x" + row[1:]))
     pid = lore.daemon("start").pid
     said = repo.cli("doctor", "--repair").stdout
     assert "Lost 1 event" in said and "No knowledge was lost." in said and "FAIL" not in said
@@ -244,7 +265,7 @@ class Killed(BaseException):
 
 def test_a_repair_may_be_cut_off_at_any_rename(original, repo, monkeypatch):
     log, store = repo.store / "events.db", store_of(repo)
-    edit_bytes(log, HARMLESS["header"])
+    damage_log(repo, HARMLESS["header"])
     damaged, renames = log.read_bytes(), []
 
     def then_die(rename):
@@ -274,11 +295,11 @@ def test_a_repair_may_be_cut_off_at_any_rename(original, repo, monkeypatch):
 
 def test_a_repair_on_a_full_disk_changes_nothing(repo):
     log = repo.store / "events.db"
-    edit_bytes(log, HARMLESS["header"])
+    damage_log(repo, HARMLESS["header"])
     damaged = log.read_bytes()
     done = subprocess.run(
         [sys.executable, "-m", "loregraph.daemon.repair", repo.root],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
         capture_output=True,
         text=True,
     )

@@ -39,6 +39,9 @@ def test_an_event_keeps_when_it_occurred_and_when_it_was_recorded(path):
     [
         "UPDATE events SET body = '{}'",
         "DELETE FROM events",
+        "UPDATE packs SET lines = x''",
+        "DELETE FROM packs",
+        "REPLACE INTO packs SELECT * FROM packs",
         "INSERT OR REPLACE INTO events SELECT * FROM events WHERE position = 1",
         "REPLACE INTO events SELECT 3, id, type, version, 0, 0, visibility, body, salt,"
         " body_hash, chain FROM events WHERE position = 1",
