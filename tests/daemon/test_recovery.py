@@ -75,10 +75,12 @@ def test_the_cache_may_be_deleted_under_a_running_daemon(repo, lore):
 def test_verify_names_the_position_of_a_flipped_byte(repo, lore, with_cache):
     for message in ("first", "the zeppelin", "third"):
         repo.commit(message)
-    [position] = [e.position for e in lore.log().events if "zeppelin" in str(e.body)]
+    [(position, event_id)] = [
+        (e.position, e.id.encode()) for e in lore.log().events if "zeppelin" in str(e.body)
+    ]
     lore.daemon("stop")
     log = repo.store / "events.db"
-    log.write_bytes(log.read_bytes().replace(b"zeppelin", b"zeppelIn"))
+    log.write_bytes(log.read_bytes().replace(event_id, b"x" + event_id[1:]))
     if not with_cache:
         shutil.rmtree(repo.store / "cache")
     verified = repo.json("verify", status=1)

@@ -1,4 +1,5 @@
 import sqlite3
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -7,6 +8,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.events.log.drafts import Draft
 from loregraph.events.log.erasure import rules_for
 from loregraph.events.log.reader import EventFilter, LogReader
+from loregraph.events.support.compression import zstd
 from loregraph.events.support.paths import Store
 from loregraph.events.types.authored import ChatForgotten
 from loregraph.projections import audit
@@ -36,6 +38,14 @@ def test_bodies_come_back_as_they_were_from_a_fraction_of_the_room(path):
         assert [log.at([r.position])[r.position] for r in records[::-1]] == records[::-1]
     assert path.stat().st_size < sum(len(record.body) for record in records) / 3
     assert b"a session that was forgotten" in path.read_bytes()
+
+
+def test_the_program_in_the_docs_reads_every_body(path):
+    records, names = write_log(path, EVENTS), {"zstd": zstd}
+    docs = (Path(__file__).parents[3] / "docs/formats.md").read_text()
+    exec(docs.split("```python")[1].split("```")[0], names)
+    database = sqlite3.connect(path)
+    assert all(names["body_of"](database, r.position) == r.body for r in records)
 
 
 def test_filters_look_inside_packs(path):

@@ -7,6 +7,7 @@ from loregraph.events.run_replies import Candidate
 from support import chats, histories, troubles
 from support.benches import finding
 from support.llm import LlmServer
+from support.watching import stored_bytes
 
 WORKFLOW = """version: 1
 steps:
@@ -120,9 +121,7 @@ def test_only_founded_claims_are_kept_and_no_teammate_pays_again(team, personal_
         assert [shown["name"] for shown in request.material["candidates"]] == [later]
         assert f"Decision: {TRUE}" in bob.said(SOCKETS)
         assert not bob.lore.curate().candidates
-    assert b"loopback-key" not in b"".join(
-        p.read_bytes() for p in ann.store.glob("*.*") if p.is_file()
-    )
+    assert b"loopback-key" not in stored_bytes(ann.store)
 
 
 def test_private_findings_have_prompts_of_their_own_once_allowed(repo, lore, personal_settings):
