@@ -8,6 +8,7 @@ import pytest
 
 from loregraph.clients import LoregraphError
 from loregraph.events.log.drafts import Draft
+from loregraph.events.log.reader import LogReader
 from support import chats
 from support.logs import write_log
 from support.repos import HISTORY
@@ -75,12 +76,12 @@ def test_the_cache_may_be_deleted_under_a_running_daemon(repo, lore):
 def test_verify_names_the_position_of_a_flipped_byte(repo, lore, with_cache):
     for message in ("first", "the zeppelin", "third"):
         repo.commit(message)
-    [(position, event_id)] = [
-        (e.position, e.id.encode()) for e in lore.log().events if "zeppelin" in str(e.body)
-    ]
+    [position] = [e.position for e in lore.log().events if "zeppelin" in str(e.body)]
     lore.daemon("stop")
     log = repo.store / "events.db"
-    log.write_bytes(log.read_bytes().replace(event_id, b"x" + event_id[1:]))
+    with LogReader(log) as reader:
+        salt = reader.at([position])[position].salt
+    log.write_bytes(log.read_bytes().replace(salt, bytes([salt[0] ^ 1]) + salt[1:]))
     if not with_cache:
         shutil.rmtree(repo.store / "cache")
     verified = repo.json("verify", status=1)
