@@ -4,11 +4,13 @@ import contextlib
 import ctypes
 import functools
 import gc
+import importlib
 import logging
 import os
 import signal
 import socket
 import sys
+from typing import Any
 
 from loregraph import __version__
 from loregraph.daemon import assembly
@@ -39,6 +41,8 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
     forget_git_environment()
     _tune_interpreter()
     start_logging(project.store, also_stderr=not detached)
+    if not project.store.log.exists():
+        _load_sqlite_utils()
     parts = assembly.assemble(project, is_served=is_served)
     ledger, scheduler, edits = parts.get(Ledger), parts.get(Scheduler), parts.get(Edits)
     mask_logs_with(ledger.as_stored)
@@ -98,7 +102,7 @@ def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) 
 def _tune_interpreter() -> None:
     # A query waits this long for the GIL, several times over, while a source is at work.
     sys.setswitchinterval(0.0002)
-    # Else numpy, which sqlite-utils loads too, starts threads that only spin.
+    # Else numpy starts threads that only spin.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Folds make many objects and no cycles; the default would scan them all again and again.
     gc.set_threshold(50_000, 20, 100)
@@ -106,6 +110,17 @@ def _tune_interpreter() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 2)
         mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+
+
+def _load_sqlite_utils() -> None:
+    """Without two slow libraries that it loads only to know their types. No thread runs yet."""
+    hidden: dict[str, Any] = dict.fromkeys({"numpy", "pandas"} - sys.modules.keys())
+    sys.modules.update(hidden)
+    try:
+        importlib.import_module("sqlite_utils")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 class _Notifier:

@@ -31,7 +31,7 @@ from loregraph.projections.runs.fold import LlmReplies, RunRows
 
 # Raise this when a fold or its structs change, or more secrets are recognised: snapshots with
 # another number are replayed, and what a replay reads is masked again.
-PROJECTION_VERSION = 17
+PROJECTION_VERSION = 18
 
 
 class State(msgspec.Struct):

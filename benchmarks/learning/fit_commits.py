@@ -15,7 +15,6 @@ from pathlib import Path
 from corpus import LABELS, labelled, mark_of
 from fitting import Example, fit, held_out, report, save
 
-from loregraph.daemon.analysers.commits.changed_files import changed_files
 from loregraph.daemon.analysers.commits.messages import (
     ROLES,
     CommitMessage,
@@ -23,8 +22,12 @@ from loregraph.daemon.analysers.commits.messages import (
     commit_sentences,
     role_features,
 )
-from loregraph.daemon.analysers.history.commit_findings import choice_features, is_worth_keeping
-from loregraph.daemon.analysers.lessons.commits import told_fix
+from loregraph.daemon.analysers.history.commit_findings import (
+    choice_features,
+    gives_reason,
+    least_to_keep,
+)
+from loregraph.daemon.analysers.lessons.commits import is_lesson, told_fix
 from loregraph.events.types.observed import PathChange
 from loregraph.projections.learned.classifier import Features, classifier
 from loregraph.projections.learned.subjects import subject_features
@@ -119,22 +122,29 @@ def main(clones: Path) -> None:
         else list(itertools.islice(rated, len(each)))
         for commit, each in zip(commits, features, strict=True)
     ]
-    changed = [changed_files(commit.changes) for commit in commits]
-    seen = map(commit_features, sentences, features, announced, roles, changed)
-    told = list(map(CommitMessage, (said[0].text for said in sentences), sentences, roles, seen))
+    told = [CommitMessage(commit.message, commit.changes) for commit in commits]
+    for one, own, subject, its_roles in zip(told, features, announced, roles, strict=True):
+        one.roles = its_roles
+        one.features = commit_features(one.sentences, own, subject, its_roles, one.changed)
 
     def wholes(each: Iterable[Features]) -> list[Example]:
         pairs = zip(commits, each, strict=True)
         return [Example(commit.repository, own, set(commit.row["labels"])) for commit, own in pairs]
 
     lessons = learn("commit_lessons", wholes(one.features for one in told), ["lesson"], 0.15)
-    report_found("lesson", commits, list(map(bool, map(told_fix, told, lessons))))
+    judged = zip(told, lessons, strict=True)
+    report_found(
+        "lesson", commits, [is_lesson(*pair) and bool(told_fix(pair[0])) for pair in judged]
+    )
 
     early = [commit.repository.startswith(WRITTEN) for commit in commits]
     seen = (choice_features(one, is_early=is_new) for one, is_new in zip(told, early, strict=True))
     choices = learn("commit_choices", wholes(seen), ["keep", *CHOICES], 0.15)
-    judged = zip(told, changed, choices, early, strict=True)
-    kept = [is_worth_keeping(*one, is_early=is_new) for *one, is_new in judged]
+    kept = [
+        gives_reason(one, is_early=is_new)
+        and chances["keep"] >= least_to_keep(one, is_early=is_new)
+        for one, chances, is_new in zip(told, choices, early, strict=True)
+    ]
     report_found("keep", commits, kept)
 
 

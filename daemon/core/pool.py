@@ -1,6 +1,9 @@
 """Worker processes for parsing: they use the other cores, and their crash is not the daemon's."""
 
+import atexit
 import collections
+import contextlib
+import gc
 import os
 import signal
 import threading
@@ -89,6 +92,33 @@ class Pool:
             yield oldest()
 
 
+class _SharedPool:
+    """One set of processes for all long work, as each takes as long to start as 30 files to parse.
+
+    They end when their last user leaves.
+    """
+
+    def __init__(self) -> None:
+        self._pool, self._users, self._lock = Pool(), 0, threading.Lock()
+
+    @contextlib.contextmanager
+    def __call__(self) -> Iterator[Pool]:
+        with self._lock:
+            self._users, pool = self._users + 1, self._pool
+        try:
+            yield pool
+        finally:
+            with self._lock:
+                self._users -= 1
+                if is_last := not self._users:
+                    self._pool = Pool()
+            if is_last:
+                pool.close()
+
+
+shared_pool = _SharedPool()
+
+
 def _patiently(work: Callable[[Item], Result], item: Item) -> Result:
     # With no handler, the alarm ends even a process that is stuck in C.
     signal.alarm(_ITEM_PATIENCE_S)
@@ -103,6 +133,9 @@ def _begin() -> None:
     import multiprocessing
 
     os.nice(_NICENESS)
+    # The work makes many objects and few cycles, and leaves nothing to be put away at the end.
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(os._exit, 0)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

@@ -35,6 +35,7 @@ class Scheduler:
         """The awaited ones. Each stage follows only those before it."""
         self._inputs: dict[str, object] = {}
         self._comparing = threading.Lock()
+        self._is_hurrying = False
 
     def start(self, sources: Sequence[Source]) -> None:
         def depth(source: Source) -> int:
@@ -101,6 +102,15 @@ class Scheduler:
                 source.worker.wait_to_end(ticket)
 
     @contextlib.contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """Somebody waits for one long job, so work that nobody waits for gives way to it."""
+        self._is_hurrying = True
+        try:
+            yield
+        finally:
+            self._is_hurrying = False
+
+    @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
         with contextlib.ExitStack() as held:
             for source in self._sources:
@@ -137,6 +147,8 @@ class Scheduler:
                 other.worker.run_within(other.pace.settle_s)
 
     def _must_give_way(self, source: Source) -> bool:
+        if self._is_hurrying and not source.is_awaited:
+            return source.gives_way
         ahead = (
             o for o in itertools.chain(*self._stages) if not (source.is_awaited and o.gives_way)
         )

@@ -1,11 +1,15 @@
 """`init` and `update`, which catch up, analyse and publish; and the runs that do it."""
 
+import contextlib
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.jobs import Jobs, LiveRun
 from loregraph.daemon.core.ledger import now_ms
+from loregraph.daemon.core.pool import shared_pool
+from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.ignore_rules import set_rules
 from loregraph.daemon.git.working_tree import is_ignored, is_tracked
 from loregraph.daemon.handlers.analysis import Analysis, run_row
@@ -14,6 +18,7 @@ from loregraph.daemon.handlers.curate import Curator
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.export import renew_checkpoint
 from loregraph.daemon.handlers.problems import Problems
+from loregraph.daemon.services.llm.providers import chain_of
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.knowledge import checkpoint
@@ -44,10 +49,11 @@ class Updater:
     indexer: Indexer
     embedder: Embedder
     problems: Problems
+    scheduler: Scheduler
 
     def run(self, request: Update, spared: list[str]) -> replies.Updated:
         call, ledger, sharing, began = self.call, self.call.ledger, self.sharing, time.monotonic()
-        with self.analysis.live.turn:
+        with self.analysis.live.turn, self._at_full_speed():
             workflow = self.analysis.workflow_for(request)
             found = checkpoint.read_checkpoint(call.project)
             faults = [f"Not read, and not overwritten: {found.fault}."] if found.fault else []
@@ -112,6 +118,15 @@ class Updater:
             checkpoint=CHECKPOINT,
             chats=chats,
         )
+
+    @contextlib.contextmanager
+    def _at_full_speed(self) -> Iterator[None]:
+        """Its stages hand the workers on, and upkeep waits. Not so where an LLM takes minutes."""
+        with contextlib.ExitStack() as held:
+            if not chain_of(self.analysis.settings.llm):
+                held.enter_context(shared_pool())
+                held.enter_context(self.scheduler.hurrying())
+            yield
 
     def _conclude(
         self,

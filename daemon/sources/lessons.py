@@ -3,12 +3,13 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from loregraph.daemon.analysers.lessons.lesson import ANALYSER, PlacedLesson
+from loregraph.daemon.analysers.lessons.lesson import ANALYSER, LEAST_BODY_CHARS, PlacedLesson
 from loregraph.daemon.batches import batched
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
@@ -26,10 +27,11 @@ from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, Stretch
 from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.rows import Transcript, transcript_key
+from loregraph.projections.git.history import Commit
 from loregraph.projections.lessons.fold import Study
 
 _LONG_WORK_CHARS = 2 * MB
-_COMMIT_CHARS = 500
+_COMMIT_CHARS = 1500
 _EMBEDDING_COST = 100
 _COMMITS_PER_ORDER = 2000
 _BATCH_EVENTS = 200
@@ -128,13 +130,14 @@ class LessonSource(Source):
         if version == self._studied:
             return []
         changed = state.history.changed_after(after).values()
-        positions = sorted(commit.position for commit in changed if commit.position > after)
-        orders, self._studied = [], None if positions else version
-        for some in batched(positions, _COMMITS_PER_ORDER):
-            studied = CommitsStudied(ANALYSER, after, some[-1], ())
-            chars = len(some) * _COMMIT_CHARS
-            orders.append(_StudyOrder(self._ledger.log.path, some, chars, studied))
-            after = some[-1]
+        # git lists the newest first, so they have the lowest positions.
+        new = sorted((c for c in changed if c.position > after), key=attrgetter("position"))
+        orders, self._studied = [], None if new else version
+        for some in batched(new, _COMMITS_PER_ORDER):
+            studied = CommitsStudied(ANALYSER, after, after := some[-1].position, ())
+            telling = [commit.position for commit in some if _may_tell(commit)]
+            chars = len(telling) * _COMMIT_CHARS
+            orders.append(_StudyOrder(self._ledger.log.path, telling, chars, studied))
         return orders
 
     def _events(self, studied: Studied, found: list[PlacedLesson]) -> list[Event | Draft]:
@@ -156,6 +159,12 @@ class LessonSource(Source):
         while (drafted := draft(lesson)).id in self._ledger.state.lessons.blank:
             lesson = replace(lesson, previous=drafted.id)
         return drafted
+
+
+def _may_tell(commit: Commit) -> bool:
+    return bool(commit.reverts) or (
+        len(commit.parents) < 2 and commit.body_chars >= LEAST_BODY_CHARS
+    )
 
 
 def _is_sound(known: Study) -> bool:

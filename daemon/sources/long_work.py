@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable
 
-from loregraph.daemon.core.pool import Item, Pool, Result
+from loregraph.daemon.core.pool import Item, Result, shared_pool
 from loregraph.daemon.core.worker import Worker
 
 
@@ -14,7 +14,7 @@ def results_of(
         yield from map(work, items)
         return
     worker.report(0, total)
-    with Pool() as pool:
+    with shared_pool() as pool:
         for done, result in enumerate(pool.map(work, items, on_crash=work), start=1):
             yield result
             worker.report(done, total)

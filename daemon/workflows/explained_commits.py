@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from loregraph.daemon.analysers.commits.changed_files import changed_files
-from loregraph.daemon.analysers.commits.messages import commit_sentences, read_commit
+from loregraph.daemon.analysers.commits.messages import CommitMessage
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.learned.classifier import classifier
@@ -38,12 +37,12 @@ class ExplainedCommits:
 
 def _score(commit: CommitSeen) -> float:
     """0 if it changes no source, or gives neither a cause nor a reason."""
-    body = commit_sentences(commit.message)[1:] if commit.message[_FEWEST_BODY_CHARS:] else []
+    told = CommitMessage(commit.message, commit.changes)
+    body = told.sentences[1:] if commit.message[_FEWEST_BODY_CHARS:] else []
     if sum(len(sentence.text) for sentence in body) < _FEWEST_BODY_CHARS:
         return 0
-    if not (changed := changed_files(commit.changes)).source:
+    if not told.changed.source:
         return 0
-    told = read_commit(commit.message, changed)
     why = max(max(roles["reason"], roles["cause"]) for roles in told.roles)
     keep = classifier("commit_choices").chances(told.features)["keep"]
     lesson = classifier("commit_lessons").chances(told.features)["lesson"]

@@ -44,6 +44,8 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     """Left encoded, because most commits' changes are never read."""
     detail: Detail
     reverts: tuple[str, ...]
+    body_chars: int = 0
+    """Analysers pass over most commits by this, and need not read them from the log."""
     holders: int = 0
     periods: Periods = ()
 
@@ -144,16 +146,17 @@ class CommitHistory(msgspec.Struct, dict=True):
         return self.content.hex(mapped)
 
     def fold_commit(self, event: CommitSeen, record: Record) -> None:
-        message = event.message
+        subject, _, body = (message := event.message).partition("\n")
         commit = Commit(
             record.position,
             event.parents,
             event.author,
             event.committed_ms,
-            message.partition("\n")[0][:200],
+            subject[:200],
             _pack_changes(event.changes),
             event.detail,
             reverted_by(message),
+            len(body),
         )
         if REDACTED in message:
             self.masked.add(event.sha)

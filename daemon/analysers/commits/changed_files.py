@@ -1,5 +1,6 @@
 """What a commit did to the project's source files."""
 
+import functools
 import posixpath
 from collections import Counter
 from collections.abc import Iterable
@@ -77,22 +78,30 @@ class ChangedFiles(msgspec.Struct, frozen=True):
 def changed_files(changes: Iterable[PathChange]) -> ChangedFiles:
     source, manifests, others = [], [], []
     changes = list(changes)
-    trees = doubtful_trees(change.path for change in changes)
+    trees = doubtful_trees(change.path for change in changes if _kind_of(change.path)[1])
     own = {tree for tree, files in trees.items() if is_worked_on(tree, files, [changes])}
     for change in changes:
-        name = change.path.rpartition("/")[2]
-        role = role_of(change.path, posixpath.splitext(name)[1][1:] in _CODE)
-        is_product = role in ("source", "other", "tooling") or change.path in _MANIFESTS
-        is_built = name.endswith(".min.js") or "/dist/" in f"/{change.path}"
-        if not is_product or is_built or vendored_tree(change.path, own):
+        kind, may_be_vendored = _kind_of(change.path)
+        if not kind or (may_be_vendored and vendored_tree(change.path, own)):
             continue
-        if name in _MANIFESTS or name.endswith(".csproj"):
+        if kind == "manifest":
             manifests.append(change.path)
-        elif role == "source":
+        elif kind == "source":
             source.append(change)
         else:
             others.append(change.path)
     return ChangedFiles(tuple(source), tuple(manifests), tuple(others))
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _kind_of(path: str) -> tuple[str, bool]:
+    """Empty unless it is of the product; and whether its folder is named like a vendored one."""
+    name = path.rpartition("/")[2]
+    role = role_of(path, posixpath.splitext(name)[1][1:] in _CODE)
+    is_product = role in ("source", "other", "tooling") or path in _MANIFESTS
+    is_built = name.endswith(".min.js") or "/dist/" in f"/{path}"
+    kind = "manifest" if name in _MANIFESTS or name.endswith(".csproj") else role
+    return kind if is_product and not is_built else "", bool(vendored_tree(path, ()))
 
 
 def _folder_name(folder: str) -> str:

@@ -1,12 +1,13 @@
 """Reads a commit: what each sentence of its message does, and what a classifier sees of it."""
 
+import functools
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-import msgspec
-
-from loregraph.daemon.analysers.commits.changed_files import ChangedFiles
+from loregraph.daemon.analysers.commits.changed_files import ChangedFiles, changed_files
 from loregraph.daemon.analysers.commits.titles import title_of
+from loregraph.events.types.observed import PathChange
 from loregraph.projections.learned.classifier import Chances, Features, classifier
 from loregraph.projections.learned.features import sentence_features, tokens_of
 from loregraph.projections.learned.subjects import subject_chances, subject_features
@@ -25,14 +26,46 @@ _WRAPPED_CHARS = 55
 _OF_CODE = frozenset("_/`(")
 
 
-class CommitMessage(msgspec.Struct, frozen=True):
-    subject: str
-    sentences: list[Sentence]
-    """The subject, and then those of the body."""
-    roles: list[Chances]
-    """For each sentence."""
-    features: Features
-    """Of the whole, with its changed files."""
+@dataclass
+class CommitMessage:
+    """Most commits are ruled out early, so each part is worked out when it is asked for."""
+
+    message: str
+    changes: Sequence[PathChange]
+
+    @functools.cached_property
+    def sentences(self) -> list[Sentence]:
+        """The subject, and then those of the body."""
+        return commit_sentences(self.message)
+
+    @property
+    def subject(self) -> str:
+        return self.sentences[0].text
+
+    @functools.cached_property
+    def changed(self) -> ChangedFiles:
+        return changed_files(self.changes)
+
+    @functools.cached_property
+    def roles(self) -> list[Chances]:
+        """For each sentence."""
+        return list(map(classifier("commit_sentences").chances, self._role_features))
+
+    @functools.cached_property
+    def features(self) -> Features:
+        """Of the whole, with its changed files."""
+        announced = subject_chances(self.subject)
+        return commit_features(
+            self.sentences, self._role_features, announced, self.roles, self.changed
+        )
+
+    @functools.cached_property
+    def _role_features(self) -> list[Features]:
+        return role_features(self.sentences, subject_chances(self.subject))
+
+    @property
+    def has_prose(self) -> bool:
+        return any(map(self._is_quotable, range(len(self.sentences))))
 
     @property
     def title(self) -> str:
@@ -63,16 +96,6 @@ class CommitMessage(msgspec.Struct, frozen=True):
         text, form = self.sentences[number].text, self.sentences[number].form
         is_prose = form in ("text", "item") and text.count(" ") + 1 >= _FEWEST_WORDS
         return is_prose and len(text) <= _QUOTED_CHARS and text.rstrip(".") not in self.subject
-
-
-def read_commit(message: str, changed: ChangedFiles) -> CommitMessage:
-    sentences = commit_sentences(message)
-    subject = sentences[0].text
-    announced = subject_chances(subject)
-    features = role_features(sentences, announced)
-    roles = list(map(classifier("commit_sentences").chances, features))
-    whole = commit_features(sentences, features, announced, roles, changed)
-    return CommitMessage(subject, sentences, roles, whole)
 
 
 def commit_sentences(message: str) -> list[Sentence]:

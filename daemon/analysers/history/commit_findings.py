@@ -1,7 +1,6 @@
 """Words a commit that tells a choice and its reason, judged by its own message and changes."""
 
-from loregraph.daemon.analysers.commits.changed_files import ChangedFiles, changed_files
-from loregraph.daemon.analysers.commits.messages import CommitMessage, read_commit
+from loregraph.daemon.analysers.commits.messages import CommitMessage
 from loregraph.daemon.analysers.commits.titles import reverted_subject, title_of
 from loregraph.daemon.analysers.history.naming import (
     NAME_CHARS,
@@ -12,7 +11,7 @@ from loregraph.daemon.analysers.history.naming import (
 from loregraph.events.types.findings import Finding
 from loregraph.events.types.observed import CommitSeen
 from loregraph.events.types.values import Evidence
-from loregraph.projections.learned.classifier import Chances, Features, classifier
+from loregraph.projections.learned.classifier import Features, classifier
 from loregraph.projections.learned.subjects import split_labels, subject_chances
 from loregraph.projections.text.shortening import cut
 from loregraph.projections.text.words import word_list
@@ -48,34 +47,35 @@ def choice_features(told: CommitMessage, *, is_early: bool) -> Features:
     return {**told.features, "early": 1.0, "early reason": told.features["choice with reason"]}
 
 
-def is_worth_keeping(
-    told: CommitMessage, changed: ChangedFiles, chances: Chances, *, is_early: bool
-) -> bool:
+def gives_reason(told: CommitMessage, *, is_early: bool) -> bool:
+    is_spared = is_early and told.is_brief
+    if not (is_spared or told.changed.source or told.changed.manifests):
+        return False
     reason = max(told.roles[n]["reason"] for n in (0, *told.best(1, 0, "reason")))
+    return reason >= (_LEAST_REASON if is_spared else _SURE_REASON)
+
+
+def least_to_keep(told: CommitMessage, *, is_early: bool) -> float:
     if is_early and told.is_brief:
-        return chances["keep"] >= _LEAST_KEEP_EARLY and reason >= _LEAST_REASON
-    if changed.manifests:
-        least = _LEAST_KEEP_OF_DEPENDENCY
-    elif len(told.sentences) >= _FEWEST_ARGUING_SENTENCES:
-        least = _LEAST_KEEP_ARGUED
-    else:
-        least = _LEAST_KEEP
-    in_product = bool(changed.source or changed.manifests)
-    return in_product and chances["keep"] >= least and reason >= _SURE_REASON
+        return _LEAST_KEEP_EARLY
+    if told.changed.manifests:
+        return _LEAST_KEEP_OF_DEPENDENCY
+    return _LEAST_KEEP_ARGUED if len(told.sentences) >= _FEWEST_ARGUING_SENTENCES else _LEAST_KEEP
 
 
 def commit_finding(commit: CommitSeen, *, is_early: bool = False) -> Finding | None:
     """Its `about` are all the paths that it could be about, as they were, the central first."""
     if not (is_early or "\n" in commit.message.strip()):
         return None
-    changed = changed_files(commit.changes)
-    if not (changed.source or changed.manifests or changed.others):
+    told = CommitMessage(commit.message, commit.changes)
+    if not ((changed := told.changed).source or changed.manifests or changed.others):
         return None
-    told = read_commit(commit.message, changed)
     # A subject that leaves no doubt needs no more words than an early one.
     is_early |= subject_chances(told.subject)["choice"] >= _SURE_CHOICE
+    if not gives_reason(told, is_early=is_early) or " " not in told.title:
+        return None
     chances = classifier("commit_choices").chances(choice_features(told, is_early=is_early))
-    if not is_worth_keeping(told, changed, chances, is_early=is_early) or " " not in told.title:
+    if chances["keep"] < least_to_keep(told, is_early=is_early):
         return None
     name, sureness = _name(told), chances["keep"]
     reasons = told.best(_MOST_REASONS, _LEAST_REASON, "reason")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from loregraph.daemon.analysers.commits.changed_files import changed_files
-from loregraph.daemon.analysers.commits.messages import CommitMessage, read_commit
+from loregraph.daemon.analysers.commits.messages import CommitMessage
 from loregraph.daemon.analysers.commits.titles import reverted_subject, title_of
 from loregraph.daemon.analysers.lessons.lesson import (
     ANALYSER,
+    LEAST_BODY_CHARS,
     MOST_FILES,
     PlacedLesson,
     is_ci_only,
@@ -35,7 +35,6 @@ _SURE_CAUSE = 0.5
 _FEWEST_TOPICS = 2
 _TITLE_CHARS = 120
 _MESSAGE_CHARS = 4000
-_LEAST_BODY_CHARS = 40
 _TEXT_CHARS = 520
 
 
@@ -51,16 +50,14 @@ def commit_lessons(
 def commit_lesson(commit: CommitSeen, event_id: str) -> LessonDrawn | None:
     subject, _, body = commit.message[:_MESSAGE_CHARS].partition("\n")
     reverted = reverted_by(commit.message)
-    if len(commit.parents) > 1 or len(body) < _LEAST_BODY_CHARS:
+    if len(commit.parents) > 1 or len(body) < LEAST_BODY_CHARS:
         return None
     if not reverted and not may_be_fix(subject):
         return None
-    message = read_commit(commit.message, changed_files(commit.changes))
-    if reverted:
-        told = _revert(message)
-    else:
-        told = told_fix(message, classifier("commit_lessons").chances(message.features))
-    if told is None:
+    message = CommitMessage(commit.message, commit.changes)
+    if (told := _revert(message) if reverted else told_fix(message)) is None:
+        return None
+    if not (reverted or is_lesson(message, classifier("commit_lessons").chances(message.features))):
         return None
     title, problem, fix = (cut(text, _TEXT_CHARS) for text in told)
     written = tuple(change.path for change in commit.changes[:MOST_FILES])
@@ -105,16 +102,22 @@ def _revert(message: CommitMessage) -> tuple[str, str, str] | None:
     )
 
 
-def told_fix(message: CommitMessage, chances: Chances) -> tuple[str, str, str] | None:
+def is_lesson(message: CommitMessage, chances: Chances) -> bool:
+    return chances["lesson"] >= (_LEAST_BRIEF_LESSON if message.is_brief else _LEAST_LESSON)
+
+
+def told_fix(message: CommitMessage) -> tuple[str, str, str] | None:
     """Its title, problem and fix, if it tells a problem with its cause or its remedy."""
-    if chances["lesson"] < (_LEAST_BRIEF_LESSON if message.is_brief else _LEAST_LESSON):
+    if not message.has_prose:
         return None
-    roles, title = message.roles, finished(message.title)
+    roles = message.roles
     least = _LEAST_EXPECTED_ROLE if message.is_brief else _LEAST_ROLE
     remedies = _remedies(message, 2, _SURE_ROLE) or _remedies(message, 1, least)
     faults = {*message.best(1, _LEAST_ROLE, "problem"), *message.best(2, _LEAST_ROLE, "cause")}
     faults.difference_update(remedies)
-    problem = message.quoted(faults, without=remedies)
+    if not (faults or remedies):
+        return None
+    problem, title = message.quoted(faults, without=remedies), finished(message.title)
     if not problem and remedies and roles[0]["problem"] >= _SURE_ROLE:
         problem = title
     signs = (remedies or roles[0]["fix"] >= _LEAST_ROLE, message.best(1, _SURE_CAUSE, "cause"))

@@ -10,6 +10,8 @@ from loregraph.events.types.lessons import LessonDrawn
 
 # Raise this when the analyser would draw other lessons: everything is then studied again.
 ANALYSER = 6
+LEAST_BODY_CHARS = 40
+"""A commit that says less below its subject tells no lesson."""
 MOST_FILES = 20
 
 _DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt)$", re.I)

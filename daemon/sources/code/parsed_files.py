@@ -10,7 +10,7 @@ from loregraph.daemon.analysers.code import reader
 from loregraph.daemon.batches import batched_by_bytes
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.pool import Pool
+from loregraph.daemon.core.pool import Pool, shared_pool
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.events.support import limits
@@ -40,9 +40,16 @@ class ParsedFiles:
         """How many committed versions were added to the cache."""
         self._spare: dict[str, bool] = {}
         """The cached keys that nothing shows, the one that was shown longest ago first."""
+        self._is_standby_due = False
 
     def close(self) -> None:
         self._standby.close()
+
+    def stand_by(self) -> None:
+        """After many files, which other processes parsed, get ready for the next edit."""
+        if self._is_standby_due:
+            self._is_standby_due = False
+            self._standby.submit(reader.warm_up, None)
 
     def contents(
         self,
@@ -77,11 +84,11 @@ class ParsedFiles:
         if len(missing) > _MANY_FILES:
             known = len(found)
             report(0, len(missing))
-            with Pool() as pool:
+            with shared_pool() as pool:
                 for readings in pool.map(reader.read_batch, batches, self._read_one_by_one):
                     store(readings)
                     report(len(found) - known, len(missing))
-            self._standby.submit(reader.warm_up, None)
+            self._is_standby_due = True
         else:
             for batch in batches:
                 is_prose = all(reader.language_for(*file) == TEXT for file in batch[0])

@@ -11,7 +11,8 @@ from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
-from loregraph.daemon.git.runner import Git
+from loregraph.daemon.git.runner import Git, GitFailed
+from loregraph.daemon.git.tips import list_tree
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
 from loregraph.daemon.sources.code.other_views import OtherViews
@@ -135,6 +136,7 @@ class CodeSource(Source):
 
     def scan(self) -> None:
         if not self.worker.scans:
+            self._read_ahead()
             self._load()
         if self.git.heads is None:
             return  # History goes first.
@@ -162,6 +164,19 @@ class CodeSource(Source):
                 loaded[name] = self.saved.load(name)
         # Or the edited files would be linked as they were committed, and then again.
         self.edits.worker.wait_briefly(time.monotonic() + _EDITS_PATIENCE_S)
+
+    def _read_ahead(self) -> None:
+        """While a first index reads history, the other cores parse what is sure to be wanted."""
+        if self.ledger.state.code.checkouts or self.git.heads is not None:
+            return
+        for project in self.worktrees.all()[:1]:
+            # The git source reports a checkout that is broken.
+            with contextlib.suppress(GitFailed):
+                blobs = list_tree(git := Git(project.root), "HEAD")
+                selection = Selection(project, self.team.current().exclude, frozenset())
+                paths = blobs.keys() - selection.skipped(blobs).keys()
+                keys = (key_for(path, blobs[path]) for path in paths)
+                self.library.contents(git, keys, report=self.worker.report)
 
     def _drop_old_drafts(self) -> None:
         """Take out of the cache the uncommitted versions that have been saved over."""

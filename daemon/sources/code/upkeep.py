@@ -25,6 +25,7 @@ class Upkeep(Source):
         self._code, self._ledger, self._indexer = code, ledger, indexer
 
     def scan(self) -> None:
+        self._code.library.stand_by()
         for space in self._code.workspaces.values():
             view, is_left = space.view, True
             while is_left:

@@ -1,28 +1,27 @@
 """Architectural changes, decisions, and how the code evolved."""
 
 import heapq
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import pydantic
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.findings.remarks import Reverts
-from loregraph.daemon.analysers.history.commit_findings import (
-    ID_PREFIX,
-    commit_finding,
-    may_be_choice,
-)
+from loregraph.daemon.analysers.history.commit_findings import ID_PREFIX
 from loregraph.daemon.analysers.history.outdated import HeadCode, superseded
 from loregraph.daemon.batches import batched
+from loregraph.daemon.core.pool import shared_pool
+from loregraph.daemon.workflows.commit_reading import ToRead, findings_in
 from loregraph.daemon.workflows.task import Agent, Task, mean, present_files
 from loregraph.events.support.limits import MB
 from loregraph.events.support.wording import counted
 from loregraph.events.types.findings import Finding, Output
-from loregraph.events.types.observed import CommitSeen
 from loregraph.projections.git.history import Commit
 from loregraph.projections.view import View
 
 _COMMITS_A_READ = 250
+# Fewer are read sooner than other processes could start.
+_MANY_COMMITS = 2000
 _EARLY_COMMITS = 100
 _MOST_TERSE_WORDS = 2
 
@@ -64,9 +63,17 @@ def _first_commits(task: Task) -> set[str]:
 
 
 def _findings(task: Task, commits: Mapping[str, Commit], early: set[str]) -> list[Finding]:
-    events = _promising(task, commits, early)
-    found = (commit_finding(event, is_early=event.sha in early) for event in events)
-    return list(filter(None, found))
+    wanted, log = _to_read(task, commits, early), task.world.ledger.log.path
+    orders = [(log, some) for some in batched(wanted, _COMMITS_A_READ)]
+    found: list[Finding] = []
+    with shared_pool() as pool:
+        is_long = len(wanted) > _MANY_COMMITS
+        for some in (
+            pool.map(findings_in, orders, findings_in) if is_long else map(findings_in, orders)
+        ):
+            task.world.check_cancelled()
+            found += some
+    return found
 
 
 def _in_question(task: Task) -> tuple[dict[str, Commit], dict[str, str]]:
@@ -107,31 +114,25 @@ def _dead(task: Task, findings: list[Finding]) -> dict[str, str]:
     return head.outlived(findings, now) | superseded(findings)
 
 
-def _promising(task: Task, commits: Mapping[str, Commit], early: set[str]) -> Iterator[CommitSeen]:
-    """Subjects are at hand, and rule most commits out before the log is read."""
-    plain = ((sha, c) for sha, c in commits.items() if len(c.parents) <= 1)
-    likely = [c for sha, c in plain if may_be_choice(c.subject, is_early=sha in early)]
-    yield from _events(task, likely)
-    merges = [commit for commit in commits.values() if len(commit.parents) == 2]
+def _to_read(task: Task, commits: Mapping[str, Commit], early: set[str]) -> list[ToRead]:
+    wanted = [
+        ToRead(commit.position, commit.subject, sha in early)
+        for sha, commit in commits.items()
+        if len(commit.parents) <= 1 and (commit.body_chars or sha in early)
+    ]
+    merges = {sha: commit for sha, commit in commits.items() if len(commit.parents) == 2}
     with task.world.reading() as view:
-        known = view.state.history.commits
-        tips = {merge.parents[1]: known.get(merge.parents[1]) for merge in merges}
-    terse = {sha: tip for sha, tip in tips.items() if tip and _is_terse(tip.subject)}
+        tips = [view.state.history.commits.get(merge.parents[1]) for merge in merges.values()]
     # Where a branch's own commit says nothing, its merge holds the only description.
-    for merge in _events(task, [merge for merge in merges if merge.parents[1] in terse]):
-        said = merge.message
-        if message := said.partition("\n")[2].strip() if said.startswith("Merge ") else said:
-            yield replace(merge, message=message, changes=terse[merge.parents[1]].changes)
+    return wanted + [
+        ToRead(merge.position, merge.subject, sha in early, tip.changes)
+        for (sha, merge), tip in zip(merges.items(), tips, strict=True)
+        if tip and _is_terse(tip.subject)
+    ]
 
 
 def _is_terse(subject: str) -> bool:
     return len(subject.split()) <= _MOST_TERSE_WORDS
-
-
-def _events(task: Task, commits: list[Commit]) -> Iterator[CommitSeen]:
-    for batch in batched(commits, _COMMITS_A_READ):
-        task.world.check_cancelled()
-        yield from task.world.ledger.events_at([commit.position for commit in batch], CommitSeen)
 
 
 def _as_it_is_now(view: View, finding: Finding) -> Finding:
