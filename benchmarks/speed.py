@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from harness import git, heading, report, report_under, row, scratch_repository, warm_up
-from speed_parts import idling, indexing, knowledge, queries, year
+from speed_parts import idling, indexing, knowledge, queries, whole_init, year
 from speed_parts.checkouts import measure_checkouts
 from speed_parts.generated import generated_repository
 from speed_parts.installed import measure_installed
@@ -22,6 +22,8 @@ from speed_parts.transcripts import measure_transcripts
 
 PARTS = {
     "index": "the first index, beside the peers; on the generated repository, against a tenth",
+    "init": "the whole of `init`, beside code-review-graph's build",
+    "history": "the whole of `init` on history alone, beside `git log`",
     "queries": "search, explain and impact, and the command line",
     "busy": "the same queries during a first index",
     "commit": "from a commit or a saved edit to an answer",
@@ -84,6 +86,10 @@ class Run:
 
     def _given(self, source: Path) -> None:
         index, update_s = self._alone(source.resolve().name, source, is_generated=False)
+        if "history" in self._parts:
+            whole_init.measure_history(source, self._options.rounds)
+        if "init" in self._parts and self._options.peers:
+            whole_init.measure_beside_peer(source, self._options.peers, self._options.rounds)
         if "index" in self._parts:
             measure_peers(source, self._options.peers, self._peers, index, update_s)
 
@@ -104,8 +110,6 @@ class Run:
                 row("First index: code and all history answerable", str(index.answerable))
                 row("First index: the whole of `init`", str(index.whole))
                 row("Embedding model", indexing.await_idle(lore).model.state)
-            if "index" in parts and not is_generated:
-                indexing.report_history(clone, index)
             if "queries" in parts:
                 queries.measure_idle(lore, asked)
                 queries.measure_command_line(clone, asked, 4 * options.rounds)

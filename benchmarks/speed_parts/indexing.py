@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import LOREGRAPH, git, medians, report, report_under, run, seconds
+from harness import LOREGRAPH, git, medians, report_under
 
 from loregraph.clients import Client, LoregraphError
 from loregraph.events.replies import Status
@@ -26,7 +26,6 @@ _numbers = itertools.count()
 
 
 class FirstIndex(NamedTuple):
-    history_s: float
     answerable: Cost
     whole: Cost
 
@@ -56,24 +55,17 @@ def is_answerable(status: Status) -> bool:
 
 
 def first_index(repository: Path) -> FirstIndex:
-    commits, history_s = int(git(repository, "rev-list", "--all", "--count")), 0.0
+    commits = int(git(repository, "rev-list", "--all", "--count"))
     with Meter() as meter, start_init(repository) as init, client(repository) as lore:
         while True:
             status = lore.status()
             is_logged = status.counts.commits == commits
-            if not history_s and is_logged and not status.pending.keys() & {"git", "index"}:
-                history_s = meter.so_far().wall_s
             if (is_logged and is_answerable(status)) or init.poll() is not None:
                 break
             time.sleep(_LOOK_EVERY_S)
         answerable = meter.so_far()
         assert init.wait() == 0 and lore.status().counts.commits == commits
-        return FirstIndex(history_s or answerable.wall_s, answerable, meter.so_far())
-
-
-def report_history(repository: Path, index: FirstIndex) -> None:
-    floor_s = seconds(lambda: run("git", "log", "--all", "--raw", "-M", cwd=repository))
-    report("First index: history alone", index.history_s, "`git log --all --raw -M`", floor_s, 3)
+        return FirstIndex(answerable, meter.so_far())
 
 
 def _seconds_until(is_answered: Callable[[], object]) -> float:

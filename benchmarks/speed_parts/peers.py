@@ -51,10 +51,10 @@ def measure_peers(
     for name in names:
         with scratch_repository(source) as repository:
             try:
-                indexes[name] = _run(PEERS[name].index, repository, folder / name)
+                indexes[name] = run_peer(PEERS[name].index, repository, folder / name)
                 _compare("Code and all history", ours.answerable, name, indexes[name], None)
                 commit_function(repository, typical_files(repository)[0])
-                update = _run(PEERS[name].update, repository, folder / name)
+                update = run_peer(PEERS[name].update, repository, folder / name)
             except (subprocess.CalledProcessError, FileNotFoundError) as error:
                 row("Failed", "", f"{name}: {error}")
                 lines = getattr(error, "output", "").strip().splitlines()[-_LAST_LINES:]
@@ -68,7 +68,6 @@ def measure_peers(
         name = min(indexes, key=lambda name: indexes[name].wall_s)
         fastest = f"the fastest, {name}"
         _compare("Code and all history", ours.answerable, fastest, indexes[name], 0.5)
-        _compare("The whole of `init`", ours.whole, fastest, indexes[name], None)
 
 
 def _compare(what: str, ours: Cost, peer: str, theirs: Cost, most: float | None) -> None:
@@ -77,7 +76,7 @@ def _compare(what: str, ours: Cost, peer: str, theirs: Cost, most: float | None)
     )
 
 
-def _run(command: str, repository: Path, environment: Path) -> Cost:
+def run_peer(command: str, repository: Path, environment: Path) -> Cost:
     # They write agents' configs and report usage unless told not to.
     (home := repository.parent / "home").mkdir(exist_ok=True)
     path = f"{environment.resolve() / 'bin'}:{os.environ['PATH']}"

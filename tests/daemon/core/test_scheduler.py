@@ -6,7 +6,7 @@ import pytest
 
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.source import Source
-from loregraph.daemon.core.worker import Pace
+from loregraph.daemon.core.worker import Pace, Worker
 from loregraph.daemon.settings import Settings
 from support.watching import wait_until
 
@@ -67,6 +67,18 @@ def test_a_query_waits_for_what_a_changed_file_sets_off_and_no_more(running):
     assert running.scheduler.pending() == {"files": 1}
     running.scheduler.settle(None)
     assert (running.scanned, running.scheduler.pending()) == (["files", "derived"], {})
+
+
+def test_upkeep_waits_for_the_end_of_a_job_that_somebody_waits_for(running, monkeypatch):
+    scheduler, put_off = running.scheduler, threading.Event()
+    monkeypatch.setattr(Background, "gives_way", True)
+    monkeypatch.setattr(Worker, "put_off", lambda *_: put_off.set())
+    with scheduler.hurrying():
+        scheduler.catch_up()
+        wait_until(put_off.is_set)
+        assert running.scanned == ["files", "derived", "last"]
+    scheduler.catch_up()
+    wait_until(lambda: "background" in running.scanned)
 
 
 def test_what_gives_way_to_long_work_stays_pending_and_is_done_for_the_next_query(running):
