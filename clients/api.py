@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, overload
 
-from loregraph.clients.client.client import DaemonClient
+from loregraph.clients.client.client import DEFAULT_TIMEOUT_S, DaemonClient
 from loregraph.events import replies
 from loregraph.events.requests.audit import Replay, Verify
 from loregraph.events.requests.base import Moment, Texts, several
@@ -90,7 +90,7 @@ class Client(DaemonClient):
         """To the daemon that runs, and to those that an agent or systemd starts later."""
         with contextlib.suppress(OSError):
             self.project.store.path.mkdir(mode=0o700)
-        environment.remember(self.project.store)
+        environment.remember(self.project.store, is_set_up=True)
         presence = self._connection.running_daemon()
         if presence and presence.environment != environment.fingerprint():
             self._connection.stop(presence)
@@ -106,6 +106,7 @@ class Client(DaemonClient):
         if purge:
             notes += purge_all(self.project)
         elif not names:
+            environment.remember(self.project.store, is_set_up=False)
             notes += remove_rules(self.project)
             if self.project.store.log.exists():
                 notes.append(f"All knowledge is kept, in .data and {self.project.store.path}.")
@@ -166,6 +167,7 @@ class Client(DaemonClient):
     def daemon(self, action: DaemonAction = "status") -> replies.DaemonState:
         """`status` and `stop` start nothing."""
         if action == "start":
+            self._connection.keeps_daemon = True
             # It is asked, as a killed daemon's child can hold its lock for a moment longer.
             return replies.DaemonState(running=True, pid=self.status().daemon.pid)
         if action in ("install", "uninstall"):
@@ -186,7 +188,20 @@ class Client(DaemonClient):
             self.stop_daemon()
             return replies.DaemonState(running=False, pid=None)
         presence = self._connection.running_daemon()
-        return replies.DaemonState(running=bool(presence), pid=presence.pid if presence else None)
+        if presence is None:
+            return replies.DaemonState(running=False)
+        return replies.DaemonState(running=True, pid=presence.pid, resting=presence.resting)
+
+    @staticmethod
+    def all_daemons(
+        action: Literal["status", "stop"] = "status", *, timeout: float = DEFAULT_TIMEOUT_S
+    ) -> replies.Daemons:
+        """Those of every repository, and the model process. It starts and wakes none."""
+        from loregraph.clients.everywhere import all_daemons
+
+        if action not in ("status", "stop"):
+            raise bad_request("--all goes with `status` and `stop`.")
+        return all_daemons(timeout, stop=action == "stop")
 
     def stop_daemon(self) -> None:
         """For a program whose environment may not be the user's."""

@@ -1,4 +1,4 @@
-"""`python -m loregraph.daemon ROOT [--detached] [--served]`, as clients and `org serve` run it."""
+"""`python -m loregraph.daemon ROOT [--detached] [--kept] [--served]`, as others run it."""
 
 import logging
 import os
@@ -6,23 +6,29 @@ import sys
 
 from loregraph.events.support.paths import find_project
 from loregraph.events.wire import environment
-from loregraph.events.wire.daemon_lock import ALREADY_RUNNING_STATUS, WriterLock
+from loregraph.events.wire.daemon_lock import ALREADY_RUNNING_STATUS, RESUME, WriterLock
 
 
 def main(arguments: list[str]) -> int:
-    detached = "--detached" in arguments[1:]
+    resumed = arguments[arguments.index(RESUME) + 1 :] if RESUME in arguments else []
+    handover = int(resumed[1]) if resumed[1:] else None
     try:
         project = find_project(arguments[0])
         # Hold no folder busy, and resolve nothing against the checkout by accident.
         os.chdir("/")
-        if (lock := WriterLock.acquire(project.store)) is None:
+        if resumed:
+            lock = WriterLock.resume(project.store, int(resumed[0]))
+        else:
+            lock = WriterLock.acquire(project.store)
+        if lock is None:
             print(f"A daemon already serves {project.root}.", file=sys.stderr)
             return ALREADY_RUNNING_STATUS
         environment.restore(project.store)
         # Imported under the lock, so that the losers of a race to start cost little.
         from loregraph.daemon.lifecycle import run
+        from loregraph.daemon.post import Options
 
-        run(project, lock, detached=detached, is_served="--served" in arguments[1:])
+        run(project, lock, Options.among(arguments[1:]), handover)
     except Exception as cause:
         from loregraph.daemon.core.diagnostics import last_line, log_and_explain
 

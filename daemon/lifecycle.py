@@ -1,102 +1,74 @@
-"""From taking the writer lock to letting it go."""
+"""From taking the writer lock to letting it go. It loads only what a daemon at rest needs."""
 
-import contextlib
 import ctypes
-import functools
 import gc
 import importlib
 import logging
 import os
-import signal
-import socket
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from loregraph import __version__
-from loregraph.daemon import assembly
-from loregraph.daemon.core.diagnostics import mask_logs_with, start_logging
-from loregraph.daemon.core.jobs import Jobs
-from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.scheduler import Scheduler
-from loregraph.daemon.core.server import Server
-from loregraph.daemon.core.sockets import make_private, socket_stem
-from loregraph.daemon.git.runner import forget_git_environment
-from loregraph.daemon.handlers.dispatch import respond
-from loregraph.daemon.org.member import Member
-from loregraph.daemon.sources.embeddings import Embedder
-from loregraph.daemon.sources.git.edits import Edits
+from loregraph.daemon.core.diagnostics import start_logging
+from loregraph.daemon.post import Options, Post
 from loregraph.events.support.paths import Project
-from loregraph.events.wire.daemon_lock import Presence, WriterLock
-from loregraph.events.wire.environment import fingerprint
+from loregraph.events.wire.daemon_lock import WriterLock
+
+if TYPE_CHECKING:
+    from loregraph.daemon.rest.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 
-_JOB_PATIENCE_S = 5.0
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
-def run(project: Project, lock: WriterLock, *, detached: bool, is_served: bool) -> None:
+def run(project: Project, lock: WriterLock, options: Options, handover: int | None) -> None:
     """Serve until stopped. The lock goes with the process."""
-    notifier = _Notifier()
-    forget_git_environment()
     _tune_interpreter()
-    start_logging(project.store, also_stderr=not detached)
+    start_logging(project.store, also_stderr=not options.detached)
     if not project.store.log.exists():
         _load_sqlite_utils()
-    parts = assembly.assemble(project, is_served=is_served)
-    ledger, scheduler, edits = parts.get(Ledger), parts.get(Scheduler), parts.get(Edits)
-    mask_logs_with(ledger.as_stored)
-    stem = socket_stem(project.store)
-    server = Server(stem)
-    presence = Presence(
-        os.getpid(), __version__, server.endpoint, server.announce, environment=fingerprint()
-    )
-    parts.add(server, presence)
-    answer = functools.partial(respond, parts)
-
-    def is_needed() -> bool:
-        if not (lock.is_in_place() and ledger.is_in_place()):
-            return False
-        if not server.is_reachable():
-            if not make_private(stem.parent):
-                return False
-            server.rebind()
-        return True
-
-    def announcement() -> dict[str, int]:
-        uncommitted = {"edits": edits.fingerprint} if edits.fingerprint else {}
-        return {"position": ledger.position, **uncommitted}
-
-    ledger.on_append.append(server.wake)
-    scheduler.on_scan.append(server.wake)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: server.stop())
+    post = Post(project, lock, options)
     try:
-        lock.publish(presence)
-        if detached:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-        notifier.send("READY=1")
-        logger.info("loregraph %s serves %s at %s", __version__, project.root, server.endpoint)
-        assembly.start(parts)
-        if is_served:
-            from loregraph.daemon.org.served import begin_serving
-
-            def catch_up() -> None:
-                scheduler.catch_up()
-                parts.get(Embedder).fetch_model(again=True)
-
-            begin_serving(parts.get(Member), catch_up, answer, server.stop)
-        server.serve(answer, announcement, is_needed)
+        if handover is None:
+            _serve(post, None)
+        else:
+            _rest(post, handover)
     finally:
-        notifier.send("STOPPING=1")
-        lock.withdraw()
-        scheduler.interrupt()
-        server.drain(answer)
-        server.close()
-        parts.get(Jobs).cancel_all(_JOB_PATIENCE_S)
-        if lock.is_in_place() and ledger.is_in_place():
-            assembly.close(parts)
-            logger.info("Stopped")
+        post.leave()
+
+
+def _serve(post: Post, watcher: "Watcher | None") -> None:
+    from loregraph.daemon.serving import serve
+
+    serve(post, watcher.awake.set_result if watcher else None)
+
+
+def _rest(post: Post, descriptor: int) -> None:
+    from loregraph.daemon.rest.handover import take
+    from loregraph.daemon.rest.watcher import Watcher
+
+    if (handover := take(descriptor)) is None:
+        _serve(post, None)
+        return
+    watcher = Watcher(post, handover)
+    try:
+        if watcher.wait() and not watcher.is_outdated:
+            if handover.uses_models:
+                from loregraph.daemon.services.embedding.shared import start_early
+
+                start_early()
+            # In this same interpreter, so that no connection is broken.
+            _serve(post, watcher)
+            return
+    finally:
+        if not watcher.awake.done():
+            post.withdraw()
+            watcher.awake.set_result(None)
+            post.server.drain(watcher.respond)
+            post.server.close()
+    post.start_anew(post.project.root, None)
+    post.announce_end()
+    logger.info("Stopped")
 
 
 def _tune_interpreter() -> None:
@@ -121,18 +93,3 @@ def _load_sqlite_utils() -> None:
     finally:
         for name in hidden:
             del sys.modules[name]
-
-
-class _Notifier:
-    """Tells systemd how the daemon is (sd_notify(3))."""
-
-    def __init__(self) -> None:
-        # Taken out of the environment, or our children could speak for us.
-        self._address = os.environ.pop("NOTIFY_SOCKET", "")
-
-    def send(self, state: str) -> None:
-        if not self._address:
-            return
-        address = "\0" + self._address[1:] if self._address[0] == "@" else self._address
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as to:
-            to.sendto(state.encode(), address)

@@ -1,13 +1,16 @@
 """A cache with a bound, which lets go of what was used longest ago."""
 
 import threading
+import weakref
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cachetools import LRUCache
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+_ALL: "weakref.WeakValueDictionary[int, Recent[Any, Any]]" = weakref.WeakValueDictionary()
 
 
 class Recent(Generic[K, V]):
@@ -18,6 +21,7 @@ class Recent(Generic[K, V]):
         self._lock = threading.Lock()
         # One that is larger than the bound is kept alone, as it is likely to be asked for again.
         self._kept: LRUCache[K, V] = LRUCache(most, size and (lambda one: min(size(one), most)))
+        _ALL[id(self)] = self
 
     def __contains__(self, key: K) -> bool:
         """This is no use of it."""
@@ -39,3 +43,9 @@ class Recent(Generic[K, V]):
     def clear(self) -> None:
         with self._lock:
             self._kept.clear()
+
+
+def forget_all() -> None:
+    for reference in _ALL.valuerefs():
+        if (cache := reference()) is not None:
+            cache.clear()

@@ -117,6 +117,8 @@ class OrgSettings(msgspec.Struct, frozen=True, omit_defaults=True):
 class Settings(SettingsFile, frozen=True):
     watch: Annotated[str, _choice("auto", "poll")] = "auto"
     rescan_seconds: Annotated[float, Meta(ge=0.1, le=86_400)] = 60.0
+    rest_after_seconds: Annotated[float, Meta(ge=0.1)] = 300.0
+    exit_after_seconds: Annotated[float, Meta(ge=0.1)] = 3600.0
     web_search: bool = False
     web_search_url: _Url = "https://html.duckduckgo.com/html/"
     embeddings: bool = True

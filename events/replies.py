@@ -430,6 +430,23 @@ class DaemonState(msgspec.Struct):
     pid: int | None = None
     unit: str | None = None
     notes: list[str] = []
+    resting: bool = False
+
+
+class ListedDaemon(msgspec.Struct, frozen=True):
+    root: str
+    pid: int
+    state: str
+    """`awake`, `resting`, `stopped` just now, or `stuck`, of which `message` says more."""
+    message: str = ""
+
+
+class Daemons(msgspec.Struct):
+    ok: bool
+    running: bool
+    daemons: list[ListedDaemon]
+    models: list[int]
+    """The pids of the model processes: one for each version that is in use."""
 
 
 class Named(msgspec.Struct):

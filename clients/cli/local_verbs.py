@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 import sys
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, Literal, NoReturn, cast
 
 import msgspec
 
@@ -75,9 +75,14 @@ class ManageDaemon(Verb, frozen=True):
         Argument("`run` stays in the foreground; `install` sets up a systemd user unit."),
     ]
     replace: Annotated[bool, Option("With `run`: stop a running daemon first.")] = False
+    all: Annotated[bool, Option("With `status` or `stop`: those of every repository.")] = False
 
 
 def _daemon(run: Invocation, given: ManageDaemon) -> int:
+    if given.all:
+        action = cast(Literal["status", "stop"], given.action)
+        found = Client.all_daemons(action, timeout=run.timeout_s)
+        return run.show(found, pages.daemons(found, was_stopped=action == "stop"))
     client = run.client()
     if given.action == "run":
         _become_daemon(client, replace=given.replace)
@@ -122,7 +127,7 @@ def _view(run: Invocation, given: ServeViewer) -> int:
         with contextlib.suppress(KeyboardInterrupt):
             viewing = Viewing(viewer.url)
             run.show(viewing, pages.view(viewing))
-            client.daemon("start")
+            client.status()
             if not given.no_open:
                 viewer.open_browser()
             viewer.wait()

@@ -45,9 +45,11 @@ class _MaybeRunning(msgspec.Struct):
 
 
 class Connection:
-    def __init__(self, project: Project, cwd: Path, timeout_s: float) -> None:
+    def __init__(self, project: Project, cwd: Path | None, timeout_s: float) -> None:
         self.project = project
         self.started_daemon = False
+        self.keeps_daemon = False
+        """One that it starts is to stay, however long it is idle."""
         self._cwd = cwd
         self._timeout_s = timeout_s
         self._lock, self._process = threading.RLock(), os.getpid()
@@ -91,7 +93,7 @@ class Connection:
                 from loregraph.clients.client.launcher import start_daemon
 
                 self.started_daemon = True
-                if presence := start_daemon(self.project):
+                if presence := start_daemon(self.project, is_kept=self.keeps_daemon):
                     return presence
             elif numbers_in(presence.version) < numbers_in(__version__):
                 self.stop(presence)
@@ -107,12 +109,14 @@ class Connection:
             reply = self._exchange(presence, self._frame(Shutdown(pid=presence.pid)))
             _decode(reply, DaemonState)
         except DaemonGone:
-            pass
+            now = self.running_daemon()
+            if now and now.pid == presence.pid and now.opened_ns != presence.opened_ns:
+                self.stop(now)
         self._await_end(presence)
 
     def _await_end(self, presence: Presence) -> None:
         deadline = time.monotonic() + self._timeout_s
-        while self.running_daemon() == presence:
+        while (now := self.running_daemon()) and now.pid == presence.pid:
             if time.monotonic() > deadline:
                 raise self._timeout(presence)
             time.sleep(_LOOK_EVERY_S)
@@ -161,8 +165,9 @@ class Connection:
             given, sent = msgspec.to_builtins(request, enc_hook=_builtin), request.wire_fields()
             arguments = {name: given[name] for name in sent if given.get(name) is not None}
             lent = environment.to_lend() if request.is_job else {}
+            cwd = None if self._cwd is None else str(self._cwd)
             envelope = frames.Envelope(
-                frames.WIRE_VERSION, request.op, arguments, str(self._cwd), request_id, lent
+                frames.WIRE_VERSION, request.op, arguments, cwd, request_id, lent
             )
             frame = msgspec.json.encode(envelope)
         except UnicodeEncodeError as error:
@@ -199,7 +204,9 @@ class Connection:
         sent, is_reached = time.monotonic(), False
         while not self._socket.poll(_ALIVE_CHECK_MS):
             alive, now = look_for_daemon(self.project.store)
-            if not alive or now not in (None, presence):
+            if not alive or (
+                now and (now.pid, now.opened_ns) != (presence.pid, presence.opened_ns)
+            ):
                 if self._socket.poll(0):
                     break
                 raise DaemonGone

@@ -31,12 +31,12 @@ def daemon_command(project: Project) -> list[str]:
     return module_command("loregraph.daemon", str(project.root))
 
 
-def start_daemon(project: Project) -> Presence | None:
+def start_daemon(project: Project, *, is_kept: bool = False) -> Presence | None:
     """Where the new daemon listens; None if another one got there first."""
     check_start(project.store)
     with tempfile.TemporaryFile() as complaints:
         process = subprocess.Popen(
-            [*daemon_command(project), "--detached"],
+            [*daemon_command(project), "--detached", *["--kept"] * is_kept],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=complaints,

@@ -10,7 +10,7 @@ from loregraph.clients.present.wording import (
     model_state,
     work_left,
 )
-from loregraph.events.replies import DaemonState, Diagnosis, Problem, Status, Viewing
+from loregraph.events.replies import Daemons, DaemonState, Diagnosis, Problem, Status, Viewing
 from loregraph.events.requests.daemon import GetStatus
 from loregraph.events.support.wording import counted
 from loregraph.events.wire.pending import lacking
@@ -75,7 +75,19 @@ def daemon(reply: DaemonState, *, was_stopped: bool = False) -> Page:
     state = "The daemon has stopped." if was_stopped else "No daemon is running."
     if reply.running:
         state = f"The daemon is running, pid {reply.pid}."
+    if reply.resting:
+        state += " It is resting, and wakes for a question or a change."
     return Page([reply.unit and ("Unit: ", Code(reply.unit)), *reply.notes, state])
+
+
+def daemons(reply: Daemons, *, was_stopped: bool) -> Page:
+    items = [
+        Item(Code(one.root), OwnWords(f"pid {one.pid}, {one.state}. {one.message}".strip(), 300))
+        for one in reply.daemons
+    ]
+    done = "has stopped" if was_stopped else "is running"
+    models = [f"The model process {done}, pid {pid}." for pid in reply.models]
+    return Page([Section("Daemons", items) if items else "No daemon is running.", *models])
 
 
 def view(reply: Viewing) -> Page:

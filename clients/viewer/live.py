@@ -40,5 +40,8 @@ async def _pass_on(project: Project, daemon: Presence, page: WebSocket) -> None:
         while True:
             if await announcements.poll(_LOOK_EVERY_MS):
                 await page.send_text(await announcements.recv_string())
-            elif look_for_daemon(project.store)[1] != daemon:
+                continue
+            # It has no presence for a moment as it goes to rest, and the socket connects again.
+            is_alive, now = look_for_daemon(project.store)
+            if not is_alive or (now and now.pid != daemon.pid):
                 return

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 
 from loregraph.daemon.core.diagnostics import log_and_explain
@@ -14,6 +15,7 @@ from loregraph.events.support.errors import LoregraphError
 _WAIT_S = 0.25
 _MOST_RUNNING = 32
 _MOST_KEPT = 256
+_KEPT_FOR_ITS_CLIENT_S = 3600
 
 
 class Job:
@@ -25,6 +27,8 @@ class Job:
         self.unwanted = threading.Event()
         """The user has cancelled its run, which may not have begun yet."""
         self.outcome: object = None
+        self.due_until = float("inf")
+        """Until then its client may come for the outcome."""
 
     def report(self, done: int, total: int, what: str = "events") -> None:
         if self.cancelled:
@@ -47,6 +51,12 @@ class Jobs:
         self._scheduler = scheduler
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
+
+    @property
+    def is_due(self) -> bool:
+        """One is running, or its outcome is still to be fetched."""
+        with self._lock:
+            return any(time.monotonic() < job.due_until for job in self._jobs.values())
 
     def start(self, work: Callable[[Job], object], request: object = None) -> object:
         """The work's reply if it comes soon, else `Running`. One `request` starts one job."""
@@ -73,6 +83,7 @@ class Jobs:
             )
         if not job.finished.wait(_WAIT_S):
             return Running(job.id, job.progress or self._scheduler.progress())
+        job.due_until = 0
         if isinstance(job.outcome, LoregraphError):
             raise LoregraphError(job.outcome.code, job.outcome.message)
         return job.outcome
@@ -96,4 +107,5 @@ def _run(job: Job, work: Callable[[Job], object]) -> None:
     except Exception as cause:
         job.outcome = log_and_explain(cause)
     finally:
+        job.due_until = time.monotonic() + _KEPT_FOR_ITS_CLIENT_S
         job.finished.set()

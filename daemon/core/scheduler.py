@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source, Zone
+from loregraph.daemon.core.worker import rescan_delay_s
 from loregraph.daemon.settings import Settings
 from loregraph.events.replies import Problem, Progress
 from loregraph.events.support.paths import Project
@@ -18,10 +19,7 @@ QUERY_PATIENCE_S = 2.0
 _STOP_PATIENCE_S = 10.0
 _FIRST_SCAN_S = 2.0
 _GIVE_WAY_S = 1.0
-_POLL_S = 0.5
-# A timer is at least this many times its scan's cost, which bounds the idle share of a core.
-_RESCAN_COST_RATIO = 2000
-_POLL_COST_RATIO = 20
+_BRIEF_SCAN_S = 0.2
 
 
 class Scheduler:
@@ -77,6 +75,13 @@ class Scheduler:
             if source.watches and source is not but:
                 source.worker.request()
 
+    def patterns(self) -> dict[Zone, list[str]]:
+        """Of the names that any source watches."""
+        found: dict[Zone, list[str]] = {}
+        for zone, some in (one for source in self._sources for one in source.watches.items()):
+            found.setdefault(zone, []).extend(some)
+        return found
+
     def outside_folders(self) -> list[str]:
         return [folder for source in self._sources for folder in source.outside_folders()]
 
@@ -100,6 +105,24 @@ class Scheduler:
             tickets = [source.worker.demand() for source in stage]
             for source, ticket in zip(stage, tickets, strict=True):
                 source.worker.wait_to_end(ticket)
+
+    def finish_background(self) -> None:
+        """Do the work that no query waits for, however long that takes."""
+        for source in self._sources:
+            if not source.is_awaited:
+                source.worker.run_to_end()
+
+    def rest(self) -> None:
+        for source in self._sources:
+            if source.worker.running.acquire(timeout=_BRIEF_SCAN_S):
+                try:
+                    source.rest()
+                finally:
+                    source.worker.running.release()
+
+    def wake(self) -> None:
+        for source in self._sources:
+            source.wake()
 
     @contextlib.contextmanager
     def hurrying(self) -> Iterator[None]:
@@ -162,6 +185,4 @@ class Scheduler:
                     source.worker.request()
 
     def _timer_s(self, cost_s: float) -> float:
-        if self.is_polling:
-            return max(_POLL_S, cost_s * _POLL_COST_RATIO)
-        return min(max(self._rescan_s, cost_s * _RESCAN_COST_RATIO), 5 * self._rescan_s)
+        return rescan_delay_s(cost_s, self._rescan_s, is_polling=self.is_polling)

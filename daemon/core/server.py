@@ -19,6 +19,8 @@ from loregraph.events.support.errors import bad_request, explain
 from loregraph.events.support.files import signature
 from loregraph.events.wire import frames
 
+Respond = Callable[[bytes], bytes]
+
 _HEARTBEAT_S = 1.0
 _HANDLER_THREADS = 16
 _RETRY_S = (0.001, 0.25)
@@ -56,7 +58,9 @@ class Server:
         self._accepted: list[Message] = []
         self._peers = Peers(self._accepted.append, self._send)
         self._retry_s = _RETRY_S[0]
-        self._stopping = False
+        self.is_stopping = self._is_interrupted = self.has_subscribers = False
+        self.requests = 0
+        """How many have come."""
         self._poller = zmq.Poller()
         self._poller.register(self._router, zmq.POLLIN)
         self._poller.register(self._publisher, zmq.POLLIN)
@@ -68,8 +72,16 @@ class Server:
 
     def stop(self) -> None:
         """Safe from any thread, and from a signal handler."""
-        self._stopping = True
+        self.is_stopping = True
         self.wake()
+
+    def interrupt(self) -> None:
+        """Have `serve` return. Requests wait until it is called again."""
+        self._is_interrupted = True
+        self.wake()
+
+    def is_quiet(self) -> bool:
+        return not (self._peers.is_working or self._peers.is_held_up or self._router.poll(0))
 
     def is_reachable(self) -> bool:
         """False once a cleaner of /tmp has removed a socket."""
@@ -77,12 +89,12 @@ class Server:
 
     def serve(
         self,
-        respond: Callable[[bytes], bytes],
+        respond: Respond,
         announcement: Callable[[], dict[str, int]],
         is_needed: Callable[[], bool],
     ) -> None:
         next_beat = 0.0
-        while not self._stopping:
+        while not (self.is_stopping or self._is_interrupted):
             self._exchange(respond, max(next_beat - time.monotonic(), 0))
             if beat := time.monotonic() >= next_beat:
                 next_beat = time.monotonic() + _HEARTBEAT_S
@@ -92,8 +104,9 @@ class Server:
             if (news := announcement()) != self._announced or beat:
                 self._announced = news
                 self._publisher.send(json.dumps(news).encode())
+        self._is_interrupted = False
 
-    def drain(self, respond: Callable[[bytes], bytes]) -> None:
+    def drain(self, respond: Respond) -> None:
         """Answer the requests that were accepted, and refuse newer ones."""
         deadline = time.monotonic() + _DRAIN_PATIENCE_S
         while self._peers.is_working and time.monotonic() < deadline:
@@ -117,7 +130,7 @@ class Server:
             if signature(file) == bound:
                 Path(file).unlink(missing_ok=True)
 
-    def _exchange(self, respond: Callable[[bytes], bytes], timeout_s: float) -> None:
+    def _exchange(self, respond: Respond, timeout_s: float) -> None:
         if self._peers.is_held_up:
             # A ROUTER cannot be polled for one client's room.
             timeout_s = min(timeout_s, self._retry_s)
@@ -125,7 +138,8 @@ class Server:
         if self._wake_read in ready:
             os.read(self._wake_read, 4096)
         if self._publisher in ready:
-            self._publisher.recv()
+            # It tells of leaving only when the last one leaves.
+            self.has_subscribers = not self._publisher.recv().startswith(b"\0")
             self._announced = None
         while self._outbox:
             self._peers.finish(*self._outbox.popleft())
@@ -138,6 +152,7 @@ class Server:
         self._accepted.clear()
 
     def _accept(self, parts: list[bytes]) -> None:
+        self.requests += 1
         # A REQ socket ends its route with an empty frame; a DEALER need not.
         split = parts.index(b"") + 1 if b"" in parts[:-1] else 1
         request = Message(parts[:split], parts[-1])
@@ -145,12 +160,12 @@ class Server:
             self._peers.refuse(request, bad_request("A request is one frame."))
         elif len(request.frame) > limits.REQUEST_BYTES:
             self._peers.refuse(request, frames.too_large_request())
-        elif self._stopping:
+        elif self.is_stopping:
             self._peers.refuse(request, Stopping())
         else:
             self._peers.take(request)
 
-    def _answer(self, respond: Callable[[bytes], bytes], request: Message) -> None:
+    def _answer(self, respond: Respond, request: Message) -> None:
         try:
             reply = respond(request.frame)
         except Exception as cause:  # Memory ran out while it explained a failure.

@@ -69,6 +69,14 @@ class Source(abc.ABC):
     def problems(self, checkout: str) -> Iterable[Problem]:
         return ()
 
+    def rest(self) -> None:
+        """Nothing has happened for long: give back the processes and caches that can be."""
+        return
+
+    def wake(self) -> None:
+        """After a rest, something is happening again."""
+        return
+
     def interrupt(self) -> None:
         self.worker.stop()
 

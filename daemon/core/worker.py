@@ -10,6 +10,16 @@ from loregraph.events.replies import Progress
 from loregraph.events.support.errors import LoregraphError, explain
 
 _FIRST_RETRY_S = 1.0
+_POLL_S = 0.5
+# A timer is at least this many times its scan's cost, which bounds the idle share of a core.
+_RESCAN_COST_RATIO = 2000
+_POLL_COST_RATIO = 20
+
+
+def rescan_delay_s(cost_s: float, rescan_s: float, *, is_polling: bool) -> float:
+    if is_polling:
+        return max(_POLL_S, cost_s * _POLL_COST_RATIO)
+    return min(max(rescan_s, cost_s * _RESCAN_COST_RATIO), 5 * rescan_s)
 
 
 class Stopping(LoregraphError):

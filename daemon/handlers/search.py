@@ -61,7 +61,7 @@ class Here:
 
         def query(matcher: Matcher) -> replies.Found:
             log, index = self.call.ledger.log, matcher.index
-            if vector and index.embedded >= _MOSTLY * index.size():
+            if vector and embedder.documents_done(index) >= _MOSTLY * index.size():
                 return recall_query(
                     matcher, log, phrasings, Judges("meaning"), rerank, request.limit
                 )

@@ -77,6 +77,11 @@ class Member(Source):
                 self.worker.request()
             return self._settings[1]
 
+    @property
+    def is_following(self) -> bool:
+        """The stream may bring a change at any time."""
+        return self._sync is not None
+
     def repository(self) -> str:
         config = signature(self._worktrees.common_dir / "config")
         mark = (config, bool(self._source.reach.default))

@@ -1,16 +1,15 @@
-"""Embeds the search index's documents, in their order, behind all other work."""
+"""Embeds the search index's documents, behind all other work."""
 
 import contextlib
 import functools
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from loregraph.daemon.batches import batched
 from loregraph.daemon.core.indexer import Indexer, IndexUnfit
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
@@ -18,30 +17,29 @@ from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache, v
 from loregraph.daemon.services.embedding.languages import LanguageSurvey
 from loregraph.daemon.services.embedding.model import ModelFolder, Profile
 from loregraph.daemon.services.embedding.models import Models
+from loregraph.daemon.services.embedding.right_of_way import is_init_running
+from loregraph.daemon.services.embedding.shared import ModelsGone, SharedEncoder
 from loregraph.daemon.settings import Settings
 from loregraph.daemon.sources.code.source import CodeSource
+from loregraph.daemon.sources.embedding_order import DOCUMENTS_A_BATCH, EmbeddingOrder
 from loregraph.events.replies import Model
 from loregraph.events.support.paths import Store
 from loregraph.projections.search import pieces
 from loregraph.projections.search.index import SearchIndex
 from loregraph.projections.search.reader import Match
 
-if TYPE_CHECKING:
-    from loregraph.daemon.services.embedding.encoder import Encoder
-
 T = TypeVar("T")
-_DOCUMENTS_A_BATCH = 400
 # So few are embedded sooner than a process could start.
 _FEW_TEXTS = 40
-_TEXTS_A_TASK = 16
-_PROCESSES = 2
+_GIVE_WAY_S = 0.5
+_RETRY_WITHIN_S = 600
 _PATIENCE_S = 3.0
 
 
 @dataclass
 class Embedder(Source):
     name = "embeddings"
-    # Loading the model takes the GIL for a while, so a first answer goes ahead of it.
+    # Loading the vectors takes the GIL for a while, so a first answer goes ahead of it.
     pace = Pace(settle_s=1.0, every_s=600)
     scans_at_start = True
     is_awaited = False
@@ -58,10 +56,12 @@ class Embedder(Source):
         self._survey = LanguageSurvey(self.ledger, self.store.cache)
         self._models = Models(self.settings, self._survey, self._models_changed)
         self._cache = VectorCache(self.store.cache / CACHE_NAME)
-        self._pool = Pool(_PROCESSES)
+        self._order = EmbeddingOrder(self.ledger)
         self._index: SearchIndex | None = None
-        self._encoder: Encoder | None = None
+        self._encoder: SharedEncoder | None = None
         """That of the index's vectors."""
+        self._is_resting = False
+        self._has_loaded, self._awaited_until = threading.Event(), 0.0
 
     def inputs(self) -> object:
         """The index may have new documents after either."""
@@ -73,13 +73,22 @@ class Embedder(Source):
         return left if left and self._models.chosen.is_here else int(self._models.is_downloading)
 
     @property
+    def is_done(self) -> bool:
+        """Unlike `pending`, it does not count a scan that will find nothing."""
+        if self._models.is_downloading or not self._models.chosen.is_here:
+            return not self._models.is_downloading
+        with contextlib.suppress(IndexUnfit):
+            return self.indexer.read(lambda index: index.embedded >= index.size())
+        return False
+
+    @property
     def profile(self) -> Profile:
         """Quick, and right before the model is loaded, so a source may have it in its `inputs`."""
         return folder.profile if (folder := self.fitted_model) else "words"
 
     @property
     def fitted_model(self) -> ModelFolder | None:
-        """What any process passes to `load_encoder`. None if the profile is "words"."""
+        """What any process passes to `SharedEncoder`. None if the profile is "words"."""
         chosen = self._models.chosen
         return chosen.folder if chosen.is_here and chosen.folder.profile != "words" else None
 
@@ -89,8 +98,12 @@ class Embedder(Source):
             self._models_changed()
 
     def describe(self) -> Model:
-        vectors = self._index.vectors if self._index and self._serving() else None
+        is_chosen = self._encoder and self._encoder.folder == self._models.chosen.folder
+        vectors = self._index.vectors if self._index and is_chosen else None
         return self._models.describe(len(vectors or ()))
+
+    def documents_done(self, index: SearchIndex) -> int:
+        return index.embedded + len(self._order.ahead if index is self._index else ())
 
     def fetch_model(self, *, again: bool) -> list[str]:
         """Start the downloads that are due, and return the notice of them. `again` is for those
@@ -109,22 +122,27 @@ class Embedder(Source):
 
     def embed(self, text: str, signed: bytes = b"") -> bytes | None:
         """None until the model is loaded. `signed` is taken for it, if the same model made that."""
+        self._has_loaded.wait(self._awaited_until - time.monotonic())
         if (encoder := self._serving()) is None:
             return None
         given = signed and signed.removeprefix(encoder.identity)
         if given != signed and len(given) == encoder.dimensions:
             return given
-        return encoder.encode(pieces.plain(text))
+        with self._unless_gone():
+            return encoder.encode(pieces.plain(text))
+        return None
 
     def signed(self, text: str) -> bytes:
         """For another daemon's `embed`."""
-        encoder = self._serving()
-        return encoder.identity + encoder.encode(pieces.plain(text)) if encoder else b""
+        vector, encoder = self.embed(text), self._serving()
+        return encoder.identity + vector if encoder and vector else b""
 
     def rerank(self, question: str, passages: Sequence[str]) -> list[float] | None:
         """A logit for each passage. Waits for a reranker that is on disk; None if there is none."""
-        reranker = self._models.reranker.load()
-        return reranker.scores(question, passages) if reranker else None
+        with self._unless_gone():
+            if reranker := self._models.reranker.load():
+                return reranker.scores(question, passages)
+        return None
 
     def vectors(self, texts: Sequence[str], *, keep: bool) -> list[bytes] | None:
         """Waits for a model that is on disk to load. None if there is none."""
@@ -132,74 +150,124 @@ class Embedder(Source):
             return None
         keys = [vector_key(encoder.identity, text) for text in texts]
         known = self._cache.get(keys)
-        made = {k: encoder.encode(t) for k, t in zip(keys, texts, strict=True) if k not in known}
-        if keep and made:
-            self._cache.put(made)
-        return [known.get(key) or made[key] for key in keys]
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+        with self._unless_gone():
+            made = dict(zip(missing, encoder.encode_few([*missing.values()]), strict=True))
+            if keep and made:
+                self._cache.put(made)
+            return [known.get(key) or made[key] for key in keys]
+        return None
 
     def discard(self) -> None:
         """Call it after the index is discarded, so that no batch under way is stored."""
         self._cache.delete()
 
+    def rest(self) -> None:
+        self._is_resting = True
+        self._models.unload()
+
+    def wake(self) -> None:
+        """Queries wait a moment for the model, or a rest would make their answers worse."""
+        self._is_resting = False
+        if self._models.chosen.is_here:
+            self._has_loaded.clear()
+            self._awaited_until = time.monotonic() + _PATIENCE_S
+            self.worker.request()
+            self.worker.run_within(0)
+
     def interrupt(self) -> None:
         self.worker.stop()
-        self._pool.kill()
         self._models.stop()
 
+    def close(self) -> None:
+        self._models.unload()
+
     def scan(self) -> None:
-        if not self.scheduler.progress():
+        if self._is_resting:
+            return
+        if not self._is_in_the_way():
             self.choose_model()
         if not self._models.chosen.is_here:
             return
-        with contextlib.suppress(IndexUnfit), self._pool:
-            if not self.scheduler.progress() and self._catch_up():
-                return
-        self.worker.request()
+        try:
+            with contextlib.suppress(IndexUnfit):
+                if (self._is_awaited() or not self._is_in_the_way()) and self._catch_up():
+                    return
+            self.worker.request()
+        except ModelsGone:
+            self._models.unload()
+            self.worker.put_off(_RETRY_WITHIN_S)
+            raise
+        finally:
+            self._has_loaded.set()
+
+    def _is_awaited(self) -> bool:
+        return not self._has_loaded.is_set() and time.monotonic() < self._awaited_until
+
+    def _is_in_the_way(self, *, anywhere: bool = False) -> bool:
+        return bool(self.scheduler.progress()) or is_init_running(anywhere=anywhere)
+
+    @contextlib.contextmanager
+    def _unless_gone(self) -> Iterator[None]:
+        """Keywords serve until the model process is back."""
+        try:
+            yield
+        except ModelsGone:
+            self._models.unload()
+            self.worker.request()
 
     def _models_changed(self) -> None:
         self.worker.request()
         self.scheduler.compare_inputs()
 
-    def _serving(self) -> "Encoder | None":
+    def _serving(self) -> SharedEncoder | None:
         """None while the index's vectors are of another model than the chosen one."""
-        encoder = self._encoder
-        return encoder if encoder and encoder.folder == self._models.chosen.folder else None
+        return encoder if (encoder := self._encoder) is self._models.chosen.loaded else None
 
     def _catch_up(self) -> bool:
         """False if it must be tried again."""
         if (encoder := self._models.chosen.load()) is None:
             return not self._models.chosen.is_here
-        self._index = index = self.indexer.read(lambda index: index)
-        if self._encoder not in (None, encoder):
+        self._index = index = self.indexer.write(lambda index: index)
+        if self._encoder and self._encoder.folder != encoder.folder:
             index.vectors = self._models.english.loaded = None
         self._encoder = encoder
         if index.vectors is None:
             self._load_vectors(index, encoder)
+        self._has_loaded.set()
         self._models.reranker.load()
         self._on(index, lambda: self._drop_orphans(index), writes=True)
+
+        def describe(ids: Sequence[int]) -> list[Match]:
+            return self._on(index, lambda: index.describe(ids))
+
         while index.embedded < (size := self._on(index, index.size)):
-            if self.scheduler.progress() or not self._serving():
+            if self._is_in_the_way() or not self._serving():
                 return False
-            if self.worker.progress or size - index.embedded > _DOCUMENTS_A_BATCH:
-                self.worker.report(index.embedded, size)
-            self._embed_next(index, min(index.embedded + _DOCUMENTS_A_BATCH, size), encoder)
+            if self.worker.progress or size - index.embedded > DOCUMENTS_A_BATCH:
+                self.worker.report(self.documents_done(index), size)
+            ids, cursor = self._order.next(index.embedded, size, describe)
+            self._embed(index, describe(ids), cursor, encoder)
+            self._order.done(ids, cursor)
         return True
 
-    def _load_vectors(self, index: SearchIndex, encoder: "Encoder") -> None:
+    def _load_vectors(self, index: SearchIndex, encoder: SharedEncoder) -> None:
         from loregraph.projections.search.vectors import Vectors
 
-        vectors, pages = Vectors(), index.pieces()
+        vectors, pages, ahead = Vectors(), index.pieces(), set[int]()
         probe = vector_key(encoder.identity, "")
         is_whole = probe in self._cache.get([probe])
         while is_whole and (page := self._on(index, lambda: next(pages, None))):
             found = self._cache.get({key for _, _, key in page})
             if is_whole := all(key in found for _, _, key in page):
                 vectors.add([row[:2] for row in page], [found[key] for _, _, key in page])
+            ahead.update(row[0] for row in page if row[0] > index.embedded)
         if not is_whole:
             # The cache was lost, or is another model's.
             self._on(index, index.forget_pieces, writes=True)
             self._cache.delete()
             self._cache.put({probe: b""})
+        self._order = EmbeddingOrder(self.ledger, ahead if is_whole else ())
         index.vectors = vectors if is_whole else Vectors()
 
     def _drop_orphans(self, index: SearchIndex) -> None:
@@ -208,8 +276,9 @@ class Embedder(Source):
             index.vectors.remove(documents)
             self._cache.remove(keys)
 
-    def _embed_next(self, index: SearchIndex, last: int, encoder: "Encoder") -> None:
-        documents = self._on(index, lambda: index.describe(range(index.embedded + 1, last + 1)))
+    def _embed(
+        self, index: SearchIndex, documents: list[Match], cursor: int, encoder: SharedEncoder
+    ) -> None:
         rows, texts = [], {}
         for document, line, text in self._pieces(index, documents):
             key = vector_key(encoder.identity, text)
@@ -218,7 +287,7 @@ class Embedder(Source):
         vectors = self._cache.get(texts)
         missing = [key for key in texts if key not in vectors]
         if len(missing) > _FEW_TEXTS:
-            self.worker.report(index.embedded, self._on(index, index.size))
+            self.worker.report(self.documents_done(index), self._on(index, index.size))
         made = dict(zip(missing, self._encode([texts[k] for k in missing], encoder), strict=True))
         vectors |= made
 
@@ -228,7 +297,7 @@ class Embedder(Source):
             kept = [row for row in rows if row[0] in standing]
             self._cache.put({key: made[key] for _, _, key in kept if key in made})
             assert index.vectors is not None
-            index.add_pieces(kept, last)
+            index.add_pieces(kept, cursor)
             index.vectors.add([row[:2] for row in kept], [vectors[key] for _, _, key in kept])
 
         self._on(index, store, writes=True)
@@ -248,19 +317,21 @@ class Embedder(Source):
                 found = by_event.get(doc.position, {}).get((doc.kind, doc.part), [])
             yield from ((doc.id, *piece) for piece in found)
 
-    def _encode(self, texts: Sequence[str], encoder: "Encoder") -> list[bytes]:
-        from loregraph.daemon.services.embedding.encoder import encode_all
-
-        def here(task: tuple[object, list[str]]) -> list[bytes]:
+    def _encode(self, texts: Sequence[str], encoder: SharedEncoder) -> list[bytes]:
+        if len(texts) <= _FEW_TEXTS:
+            return encoder.encode_few(texts)
+        vectors: list[bytes] = []
+        while len(vectors) < len(texts):
             self.worker.check_stopping()
-            return list(map(encoder.encode, task[1]))
-
-        tasks = [(encoder.folder, batch) for batch in batched(texts, _TEXTS_A_TASK)]
-        is_few = len(texts) <= _FEW_TEXTS
-        vectors = []
-        for batch in map(here, tasks) if is_few else self._pool.map(encode_all, tasks, here):
-            self.worker.check_stopping()
-            vectors += batch
+            if self._is_in_the_way(anywhere=True):
+                time.sleep(_GIVE_WAY_S)
+                continue
+            with contextlib.closing(encoder.encode_many(texts[len(vectors) :])) as parts:
+                for part in parts:
+                    vectors += part
+                    self.worker.check_stopping()
+                    if self._is_in_the_way(anywhere=True):
+                        break
         return vectors
 
     def _on(self, index: SearchIndex, work: Callable[[], T], *, writes: bool = False) -> T:

@@ -15,7 +15,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.model import ModelFolder
-from loregraph.daemon.services.embedding.models import load_encoder
+from loregraph.daemon.services.embedding.shared import SharedEncoder
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.source import GitSource
@@ -188,7 +188,8 @@ def _study(order: _StudyOrder) -> Result:
 
     turns = ((event_id, e) for event_id, e in events if isinstance(e, TurnSeen))
     model = order.model
-    embed = (lambda text: load_encoder(model).encode(text)) if model else None
+    encoder = SharedEncoder(model) if model else None
+    embed = (lambda text: encoder.encode_few([text])[0]) if encoder else None
     study = study_chat(turns, order.family, studied.start, embed)
     resume, settled = study.resumption or (studied.resume, studied.settled)
     done = replace(studied, start=study.start, resume=resume, settled=settled)

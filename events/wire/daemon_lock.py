@@ -14,6 +14,9 @@ from loregraph.events.support.paths import Store
 
 ALREADY_RUNNING_STATUS = 3
 """The exit status of a daemon that found the lock taken."""
+RESUME = "--resume"
+"""An argument. Then come the descriptors of the lock and, if there is one, of a handover. A daemon
+says this to whichever release is installed by then, so it must not change."""
 
 # A client that looks holds the lock for a moment, which must not turn a daemon away.
 _ACQUIRE_PATIENCE_S = 0.3
@@ -27,12 +30,15 @@ class Presence(msgspec.Struct, frozen=True):
     format: int = 1
     environment: int = 0
     """Its fingerprint."""
+    opened_ns: int = 0
+    """When it made its sockets, as it does anew to rest. A request just then must be sent again."""
+    resting: bool = False
 
 
 class WriterLock:
     def __init__(self, store: Store, descriptor: int) -> None:
         self._path = store.lock
-        self._descriptor = descriptor
+        self.descriptor = descriptor
 
     @classmethod
     def acquire(cls, store: Store) -> "WriterLock | None":
@@ -49,16 +55,23 @@ class WriterLock:
         os.ftruncate(descriptor, 0)
         return cls(store, descriptor)
 
+    @classmethod
+    def resume(cls, store: Store, descriptor: int) -> "WriterLock | None":
+        """The one that this process held before it started anew, if it is still that store's."""
+        os.set_inheritable(descriptor, False)
+        return lock if (lock := cls(store, descriptor)).is_in_place() else None
+
     def publish(self, presence: Presence) -> None:
-        os.pwrite(self._descriptor, msgspec.json.encode(presence), 0)
+        # It may cover an earlier one that is a little longer.
+        os.pwrite(self.descriptor, msgspec.json.encode(presence) + b" ", 0)
 
     def withdraw(self) -> None:
-        os.ftruncate(self._descriptor, 0)
+        os.ftruncate(self.descriptor, 0)
 
     def is_in_place(self) -> bool:
         """False once the store was deleted or moved from under us."""
         try:
-            return os.path.samestat(os.stat(self._path), os.fstat(self._descriptor))
+            return os.path.samestat(os.stat(self._path), os.fstat(self.descriptor))
         except OSError:
             return False
 

@@ -35,17 +35,25 @@ class _Remembered(msgspec.Struct):
     owner: str
     variables: dict[str, str]
     path: list[str]
+    had_init: bool = True
 
 
-def remember(store: Store) -> None:
+def remember(store: Store, *, is_set_up: bool | None = None) -> None:
     """Call it only where the environment is the user's own. The store must exist."""
     from loregraph.events.support.files import write_atomically
 
     without_login = {name: value for name, value in _own(_ADDRESSES).items() if "@" not in value}
     path = [folder for folder in os.get_exec_path() if os.path.isabs(folder) and _is_text(folder)]
     with contextlib.suppress(OSError):
-        record = _Remembered(_owner(store), _own(_READ_AT_START) | without_login, path)
+        is_set_up = had_init(store) if is_set_up is None else is_set_up
+        record = _Remembered(_owner(store), _own(_READ_AT_START) | without_login, path, is_set_up)
         write_atomically(store.environment, msgspec.json.format(msgspec.json.encode(record)))
+
+
+def had_init(store: Store) -> bool:
+    with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+        return msgspec.json.decode(store.environment.read_bytes(), type=_Remembered).had_init
+    return False
 
 
 def restore(store: Store) -> None:

@@ -1,10 +1,11 @@
-"""Runs the models. Importing this loads ONNX Runtime, so it is imported only when needed."""
+"""Runs the models. Importing this loads ONNX Runtime, so no daemon imports it."""
 
+import contextlib
 import functools
 import os
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 # ONNX Runtime reads these as it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -15,15 +16,12 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
-from loregraph.daemon.services.embedding.model import TOKENIZER, ModelFolder
+from loregraph.daemon.services.embedding.model import MOST_CHARS, TOKENIZER, ModelFolder
 from loregraph.daemon.services.embedding.unigram import Unigram
 
 _MOST_TOKENS = 192
-# Far more than those tokens hold. The tokenizer would read all of a text before cutting it.
-_MOST_CHARS = 4000
 _MOST_RERANKING_THREADS = 4
 _LOWEST_PRIORITY = 19
-_loading = threading.Lock()
 
 
 class _Network:
@@ -43,7 +41,7 @@ class _Network:
     def _run(self, *texts: str) -> NDArray[np.float32]:
         """One text or pair at a time: in a quantised model, a result would depend on its batch."""
         # A lone surrogate is no text to the tokenizer.
-        cut = [text[:_MOST_CHARS].encode(errors="replace").decode() for text in texts]
+        cut = [text[:MOST_CHARS].encode(errors="replace").decode() for text in texts]
         ids, types = (np.array([row], np.int64) for row in self._tokens(cut))
         feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": types}
         return np.asarray(self._session.run(None, {n: feeds[n] for n in self._inputs})[0][0])
@@ -91,17 +89,22 @@ class Reranker(_Network):
         return list(self._threads.map(lambda one: self._run(question, one).item(), passages))
 
 
-def encoder_of(folder: ModelFolder) -> Encoder:
-    """A process loads it once, and lets it go when another is asked for."""
-    with _loading:
-        return _last_encoder(folder)
-
-
-_last_encoder = functools.lru_cache(1)(Encoder)
-
-
 def encode_all(task: tuple[ModelFolder, list[str]]) -> list[bytes]:
     """Run in a worker process, which gives way to all else that the user is doing."""
-    os.nice(_LOWEST_PRIORITY)
+    _give_way()
     folder, texts = task
-    return list(map(encoder_of(folder).encode, texts))
+    return list(map(_encoder_of(folder, folder.identity).encode, texts))
+
+
+@functools.lru_cache(2)
+def _encoder_of(folder: ModelFolder, _identity: bytes) -> Encoder:
+    return Encoder(folder)
+
+
+@functools.cache
+def _give_way() -> None:
+    os.nice(_LOWEST_PRIORITY)
+    # Linux may share the cores among sessions first, and only then heed a process's priority.
+    with contextlib.suppress(OSError):
+        os.setsid()
+        Path("/proc/self/autogroup").write_text(str(_LOWEST_PRIORITY))

@@ -19,6 +19,8 @@ Profile = Literal["words", "english", "multilingual"]
 """Which weights fit the vectors. "words": there are none, or they are an unknown model's."""
 
 TOKENIZER = "tokenizer.json"
+MOST_CHARS = 4000
+"""Far more than a model reads. The tokenizer would read all of a text before cutting it."""
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WEIGHTS = ("config.json", "model.safetensors")
 _MARKED_BYTES = 1 << 20

@@ -2,17 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.services.embedding import model
 from loregraph.daemon.services.embedding.languages import LanguageSurvey
 from loregraph.daemon.services.embedding.provider import ModelProvider
+from loregraph.daemon.services.embedding.shared import SharedEncoder, SharedReranker, let_go
 from loregraph.daemon.settings import Settings
 from loregraph.events.replies import Model
-
-if TYPE_CHECKING:
-    from loregraph.daemon.services.embedding.encoder import Encoder, Reranker
 
 _KEYWORDS = "Until then, keywords alone are searched."
 _FOREIGN = "Some chats here are not in English"
@@ -22,16 +20,16 @@ class Models:
     def __init__(
         self, settings: Settings, survey: LanguageSurvey, on_download: Callable[[], None]
     ) -> None:
-        self.english = ModelProvider(model.ENGLISH, settings, load_encoder)
-        self.multilingual = ModelProvider(model.MULTILINGUAL, settings, load_encoder)
-        self.reranker = ModelProvider(model.RERANKER, settings, _load_reranker)
+        self.english = ModelProvider(model.ENGLISH, settings, SharedEncoder)
+        self.multilingual = ModelProvider(model.MULTILINGUAL, settings, SharedEncoder)
+        self.reranker = ModelProvider(model.RERANKER, settings, SharedReranker)
         self._survey = survey
         self._is_on, self._on_download = settings.embeddings, on_download
         self._pool, self._asking = Pool(1), threading.Lock()
         self._downloading, self._is_stopped = threading.Lock(), False
 
     @property
-    def chosen(self) -> "ModelProvider[Encoder]":
+    def chosen(self) -> ModelProvider[SharedEncoder]:
         """The English one serves until the other has come."""
         is_due = self._survey.has_foreign_chats and self.multilingual.is_here
         return self.multilingual if is_due else self.english
@@ -57,6 +55,10 @@ class Models:
         notice = self._notice(due)
         threading.Thread(None, self._download, "downloads", (due,), daemon=True).start()
         return [notice]
+
+    def unload(self) -> None:
+        self.english.loaded = self.multilingual.loaded = self.reranker.loaded = None
+        let_go()
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -102,16 +104,3 @@ class Models:
                     one.download(self._pool)
                     one.is_downloading = False
                     self._on_download()
-
-
-def load_encoder(folder: model.ModelFolder) -> "Encoder":
-    """For the daemon and its workers alike. Only the first call in a process takes time."""
-    from loregraph.daemon.services.embedding.encoder import encoder_of
-
-    return encoder_of(folder)
-
-
-def _load_reranker(folder: model.ModelFolder) -> "Reranker":
-    from loregraph.daemon.services.embedding.encoder import Reranker
-
-    return Reranker(folder)

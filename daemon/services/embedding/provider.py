@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from loregraph.daemon.core.pool import Pool
 from loregraph.daemon.services.embedding import model
+from loregraph.daemon.services.embedding.shared import BrokenModel, ModelsGone
 from loregraph.daemon.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -60,9 +61,9 @@ class ModelProvider(Generic[Loaded]):
             if self.loaded is None and self.is_here:
                 try:
                     self.loaded = self._loader(self.folder)
-                except Exception as error:
+                except (BrokenModel, ModelsGone) as error:
                     self._fail(f"{self.folder.path} holds no model that runs", str(error))
-                    if self.folder.is_ours and not isinstance(error, ImportError):
+                    if self.folder.is_ours and isinstance(error, BrokenModel):
                         shutil.rmtree(self.folder.path, ignore_errors=True)
             return self.loaded
 

@@ -80,6 +80,9 @@ class CodeSource(Source):
     def has_answers(self) -> bool:
         return bool(self.workspaces)
 
+    def rest(self) -> None:
+        self.library.close()
+
     def close(self) -> None:
         self.library.close()
         with contextlib.suppress(LoregraphError):

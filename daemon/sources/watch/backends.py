@@ -8,6 +8,9 @@ from typing import Protocol
 # (None, "", False) when events were lost.
 OnChange = Callable[[str | None, str, bool], None]
 
+PASSING = {"git": (".lock", "loregraph/"), "refs": (".lock",), "data": (".tmp",)}
+"""By zone, the endings of files on their way to another name, and our own store."""
+
 
 class Backend(Protocol):
     def watch(self, folder: str) -> None:

@@ -4,7 +4,6 @@ import contextlib
 import errno
 import logging
 import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,7 +13,8 @@ from loregraph.daemon.core.startup import Startup
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.worktrees import Worktrees
-from loregraph.daemon.sources.watch.backends import Backend, OnChange, RecursiveBackend
+from loregraph.daemon.sources.watch.backends import PASSING, Backend
+from loregraph.daemon.sources.watch.opening import open_backend
 from loregraph.events.replies import Problem
 from loregraph.events.support.paths import (
     CCKMS_FOLDER,
@@ -29,9 +29,6 @@ from loregraph.events.support.paths import (
 )
 
 logger = logging.getLogger(__name__)
-
-# Files on their way to another name, and our own store.
-_PASSING = {"git": (".lock", "loregraph/"), "refs": (".lock",), "data": (".tmp",)}
 
 
 class Folders(Source):
@@ -52,18 +49,22 @@ class Folders(Source):
         self.histories: list[tuple[Project, str]] | None = None
         self._worktrees, self._scheduler = worktrees, scheduler
         self._scratch = store.lock
-        """A file of ours that may be touched."""
         self._is_served = startup.is_served
         self._fault: str | None = None
         self._backend: Backend | None = None
         self._zones: dict[str, Zone] = {}
         self._walked: set[str] = set()
+        self._inside: dict[str, Zone] = {}
 
     @property
     def mode(self) -> str:
         if self._scheduler.is_polling:
             return "polling"
         return "starting" if self.histories is None else "events"
+
+    def of_the_repository(self) -> dict[str, Zone]:
+        """Those of git and the checkouts, as of the last scan."""
+        return self._inside
 
     def look(self, project: Project) -> None:
         # Only commits change a served mirror, and the look at HEAD finds those.
@@ -88,6 +89,7 @@ class Folders(Source):
             for project in self._worktrees.all()
             for history in self._walk_checkout(project)
         ]
+        self._inside = {folder: self._zones[folder] for folder in self._walked}
         for folder in self._scheduler.outside_folders():
             self._enter(folder, "chats")
         self._zones = {folder: self._zones[folder] for folder in self._walked}
@@ -102,7 +104,7 @@ class Folders(Source):
         name += "/" * is_folder
         if folder is None:
             self._scheduler.files_may_have_changed()
-        elif (zone := self._zones.get(folder)) and not name.endswith(_PASSING.get(zone, ())):
+        elif (zone := self._zones.get(folder)) and not name.endswith(PASSING.get(zone, ())):
             self._scheduler.file_changed(zone, name)
 
     def _walk_git_dirs(self) -> None:
@@ -165,7 +167,7 @@ class Folders(Source):
         if self._scheduler.is_polling:
             return
         try:
-            self._backend = self._backend or _open_backend(self._on_change, self._scratch)
+            self._backend = self._backend or open_backend(self._on_change, self._scratch)
             self._backend.watch(folder)
         except OSError as error:
             if self._backend and error.errno not in (errno.ENOSPC, errno.EMFILE, errno.ENOMEM):
@@ -194,11 +196,3 @@ def _not_ignored(project: Project, folders: list[str]) -> list[str]:
         # One of them was just replaced by a link, which brings another walk; or git is broken.
         return folders if len(folders) < 1000 else []
     return [folder for name, folder in names.items() if name not in ignored]
-
-
-def _open_backend(on_change: OnChange, scratch: Path) -> Backend:
-    if sys.platform == "linux":
-        from loregraph.daemon.sources.watch.inotify import InotifyBackend
-
-        return InotifyBackend(on_change, scratch)
-    return RecursiveBackend(on_change)

@@ -1,6 +1,6 @@
 from loregraph.daemon.core.server import Server
-from loregraph.daemon.core.sockets import socket_stem
 from loregraph.events.support.paths import find_project
+from loregraph.events.wire.sockets import socket_stem
 
 
 def test_a_stop_that_comes_during_a_heartbeat_is_obeyed(repo):

@@ -6,10 +6,11 @@ import psutil
 
 from loregraph.clients import Client
 from loregraph.daemon.services.embedding.cache import CACHE_NAME
+from loregraph.daemon.services.embedding.encoder import Encoder
 from loregraph.daemon.services.embedding.model import ModelFolder
-from loregraph.daemon.services.embedding.models import load_encoder
 from support import troubles
 from support.chats import chat
+from support.repos import Repo
 from support.watching import has_ended, titles, wait_until
 
 SUBJECT = "Throttle sign-in attempts so that passwords cannot be guessed"
@@ -110,7 +111,7 @@ def test_chats_in_another_language_get_the_multilingual_model_for_good(
     personal_settings.write_text(f'model_folder = "{folder}"')
     repo.commit(SUBJECT)
     assert embedded(lore).name == "model"
-    english = load_encoder(ModelFolder(folder))
+    english = Encoder(ModelFolder(folder))
     # As the daemon of another repository sends it.
     signed = english.identity + english.encode(PARAPHRASE)
     assert titles(lore, "quarterly tax forms", embedding=signed) == [SUBJECT]
@@ -157,15 +158,53 @@ def test_meaning_finds_what_words_cannot_and_outlives_damage_but_not_erasure(
     assert titles(lore, PARAPHRASE) == []
 
 
-def test_answers_come_and_the_daemon_stops_while_it_embeds(with_model, repo, lore, cold_start):
+def model_process():
+    (pid,) = Client.all_daemons().models
+    return psutil.Process(pid)
+
+
+def test_answers_come_and_the_daemon_stops_while_it_embeds(
+    with_model, home, repo, lore, cold_start
+):
     talk = [f"Step {n} of the migration " + "moves a table across. " * 30 for n in range(3000)]
     repo.write(".specstory/history/long.md", chat(*talk))
     lore.update()
     daemon = psutil.Process(lore.status().daemon.pid)
-    workers = wait_until(lambda: [child for child in daemon.children() if child.nice() == 19])
+    wait_until(lambda: Client.all_daemons().models)
+    models = model_process()
+    workers = wait_until(lambda: [child for child in models.children() if child.nice() == 19])
     answer = lore.search("step 2999 migration")
     assert answer.results and answer.pending["embeddings"] > 0
     said = repo.cli("recall", "How is the kettle descaled?").stdout
     assert "Nothing is known" not in said and "Still indexing (embeddings" in said
     lore.daemon("stop")
-    wait_until(lambda: all(has_ended(process.pid) for process in (daemon, *workers)))
+    wait_until(lambda: all(has_ended(process.pid) for process in (daemon, models, *workers)))
+
+
+def test_repositories_share_one_model_process_which_comes_back_when_it_is_needed(
+    with_model, home, personal_settings, repo, lore, tmp_path
+):
+    other = Repo.create(tmp_path / "other")
+    with Client(other, timeout=60) as second:
+        for one, client in ((repo, lore), (other, second)):
+            one.commit(SUBJECT)
+            client.update()
+        for client in (lore, second):
+            embedded(client)
+            assert titles(client, PARAPHRASE) == [SUBJECT]
+            mapped = psutil.Process(client.status().daemon.pid).memory_maps()
+            assert not any("onnxruntime" in one.path for one in mapped)
+        (first := model_process()).kill()
+        wait_until(lambda: has_ended(first.pid))
+        assert titles(lore, "throttle passwords") == [SUBJECT]
+        wait_until(lambda: titles(lore, PARAPHRASE) == [SUBJECT])
+    models = model_process()
+    stopped = Client.all_daemons("stop")
+    assert len(stopped.daemons) == 2
+    wait_until(lambda: has_ended(models.pid))
+
+    personal_settings.write_text(personal_settings.read_text() + "rest_after_seconds = 1\n")
+    embedded(lore)
+    models = model_process()
+    wait_until(lambda: lore.daemon().resting and has_ended(models.pid))
+    assert titles(lore, PARAPHRASE) == [SUBJECT]

@@ -1,4 +1,3 @@
-import pickle
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +5,7 @@ from tokenizers import Tokenizer
 
 from loregraph.daemon.services.embedding import model
 from loregraph.daemon.services.embedding.encoder import Reranker
-from loregraph.daemon.services.embedding.models import Models, load_encoder
+from loregraph.daemon.services.embedding.models import Models
 from loregraph.daemon.services.embedding.unigram import Unigram
 from loregraph.daemon.settings import Settings
 from support.watching import wait_until
@@ -34,11 +33,10 @@ def test_our_multilingual_tokenizer_agrees_with_the_published_one(multilingual_m
     assert len(ours.ids("Wort " * 99, 20)) == 20
 
 
-def test_a_copy_is_told_from_other_models_and_can_be_sent_to_a_worker(downloaded_model):
+def test_a_copy_is_told_from_other_models(downloaded_model):
     folder = model.ModelFolder(downloaded_model)
     assert folder.profile == "english"
     assert model.ModelFolder(downloaded_model / "reranker").profile == "words"
-    assert load_encoder(pickle.loads(pickle.dumps(folder))) is load_encoder(folder)
 
 
 @pytest.fixture

@@ -1,0 +1,34 @@
+"""Somebody waits for an `init`, so no repository of theirs embeds in bulk while one runs."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from loregraph.events.wire.sockets import users_file, users_files
+
+
+@contextlib.contextmanager
+def running_init() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            path = users_file(f"{os.getpid()}.init")
+            fcntl.flock(stack.enter_context(open(path, "wb")), fcntl.LOCK_EX)
+            stack.callback(path.unlink, missing_ok=True)
+        yield
+
+
+def is_init_running(*, anywhere: bool) -> bool:
+    own = users_file(f"{os.getpid()}.init")
+    return any(map(_is_held, users_files("*.init") if anywhere else [own]))
+
+
+def _is_held(path: Path) -> bool:
+    """The file of a daemon that was killed is not."""
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
