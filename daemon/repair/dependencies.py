@@ -33,7 +33,7 @@ class KeptEvents:
         match event:
             case observed.CommitSeen():
                 self._kept.add(event.sha)
-            case derived.BlobParsed():
+            case derived.BlobParsed() | derived.BlobEdited():
                 self._kept.add(event.key)
             case runs.StepStarted():
                 self._kept.add((event.run, event.step))
@@ -52,7 +52,7 @@ def _needs(event: Event | None) -> Iterable[object]:
     match event:
         case observed.TranscriptRead():
             return [event.previous, *(placement.turn for placement in event.placed)]
-        case observed.TurnGrew():
+        case observed.TurnGrew() | derived.BlobEdited():
             return [event.base]
         case derived.CodeIndexed():
             return [event.previous, *event.files.values()]

@@ -32,10 +32,13 @@ def draft(event: Event) -> Draft:
     body = ordered_json(event)
     if _is_suspect(body) and _holds_secret(event):
         body = ordered_json(_masked(event))
-    event_id = hashlib.sha256(body).hexdigest()[:32]
     return Draft(
-        event_id, type_of(event), event.version, event.occurred_ms(), event.visibility(), body
+        id_of(body), type_of(event), event.version, event.occurred_ms(), event.visibility(), body
     )
+
+
+def id_of(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()[:32]
 
 
 def without_secrets(value: Any) -> Any:

@@ -29,7 +29,7 @@ def _gist(kind: str, body: dict[str, Any]) -> str:
             fields = dict.fromkeys(write.get("field", "") for write in body.get("writes", ()))
             author = body.get("author", "").partition(" <")[0]
             return f"{body.get('key')} by {author}: {', '.join(fields)}"
-        case "blob.parsed":
+        case "blob.parsed" | "blob.edited":
             key = body.get("key", "")
             return f"{key[:10]} {key.partition(':')[2]}"
         case "code.indexed":

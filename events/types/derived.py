@@ -1,5 +1,7 @@
 """Derived events: what loregraph concluded, recorded so that a replay need not work it out."""
 
+import msgspec
+
 from loregraph.events.types.base import Event
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.events.types.fields import ContentKey, Id
@@ -29,6 +31,32 @@ class BlobParsed(Event, frozen=True, tag="blob.parsed"):
     key: ContentKey
     """The blob, the language that it was read as, and the analyser's version."""
     facts: FileFacts
+
+    def quotes(self) -> bool:
+        return True
+
+
+class KeptRows(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """`count` rows from `start` on, which now begin at row `at`."""
+
+    at: int
+    start: int
+    count: int
+    lines: int
+    """What is added to their lines."""
+    symbols: int
+    """What is added to the number of the symbol that each is in, if it is in one."""
+
+
+class BlobEdited(Event, frozen=True, tag="blob.edited"):
+    """A `BlobParsed`, whose id it has, as what differs from the facts of the key `base`."""
+
+    key: ContentKey
+    base: ContentKey
+    kept: tuple[tuple[KeptRows, ...], ...]
+    """Of the base's symbols, bindings, references and untraced names."""
+    rest: FileFacts
+    """With only the rows that go between those."""
 
     def quotes(self) -> bool:
         return True

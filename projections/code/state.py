@@ -3,7 +3,7 @@
 import msgspec
 
 from loregraph.events.log.chain import Record
-from loregraph.events.types.derived import BlobParsed, CodeIndexed
+from loregraph.events.types.derived import BlobEdited, BlobParsed, CodeIndexed
 from loregraph.events.types.observed import ForeignGraphRead
 from loregraph.projections.support.digest import SetDigest
 
@@ -34,10 +34,13 @@ class CodeState(msgspec.Struct):
     def of(self, checkout: str) -> Indexed:
         return self.checkouts.get(checkout) or Indexed()
 
-    def fold_parsed(self, event: BlobParsed, record: Record) -> None:
-        self.parsed.setdefault(
-            event.key, Parsed(record.id, len(event.facts.symbols), record.position)
-        )
+    def fold_parsed(self, event: BlobParsed | BlobEdited, record: Record) -> None:
+        if isinstance(event, BlobParsed):
+            symbols = len(event.facts.symbols)
+        else:
+            kept = (run.count for runs in event.kept[:1] for run in runs)
+            symbols = len(event.rest.symbols) + sum(kept)
+        self.parsed.setdefault(event.key, Parsed(record.id, symbols, record.position))
 
     def fold_indexed(self, event: CodeIndexed, record: Record) -> None:
         indexed = self.checkouts.setdefault(event.checkout, Indexed())

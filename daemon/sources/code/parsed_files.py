@@ -13,9 +13,9 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.pool import Pool, shared_pool
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.runner import Git
+from loregraph.daemon.sources.code.logged_facts import logged_facts
 from loregraph.events.support import limits
 from loregraph.events.types.code_facts import Symbol
-from loregraph.events.types.derived import BlobParsed
 from loregraph.projections.code.content import TEXT, Content
 from loregraph.projections.search.contents import IndexedContent
 from loregraph.projections.search.index import SearchIndex, plain_content
@@ -124,10 +124,8 @@ class ParsedFiles:
 
     def logged(self, keys: Iterable[str]) -> dict[str, Content]:
         """What the log has of versions that git has lost: their facts, without their words."""
-        parsed = self._ledger.state.code.parsed
-        positions = [parsed[key].position for key in keys if key in parsed]
-        events = self._ledger.events_at(positions, BlobParsed)
-        return {event.key: reader.from_facts(event.key, event.facts) for event in events}
+        found = logged_facts(self._ledger, keys)
+        return {key: reader.from_facts(key, facts) for key, facts in found}
 
     def unopened(self, keys: Mapping[str, str]) -> LazyMap[Content] | None:
         """By path, each decoded when it is first read. None unless the cache has them all."""

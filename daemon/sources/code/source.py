@@ -15,6 +15,7 @@ from loregraph.daemon.git.runner import Git, GitFailed
 from loregraph.daemon.git.tips import list_tree
 from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import TeamSettings
+from loregraph.daemon.sources.code.logged_facts import fact_drafts
 from loregraph.daemon.sources.code.other_views import OtherViews
 from loregraph.daemon.sources.code.overlay import Overlay
 from loregraph.daemon.sources.code.own_trees import own_trees
@@ -23,11 +24,12 @@ from loregraph.daemon.sources.code.selection import VENDORED, Selection
 from loregraph.daemon.sources.code.workspace import SavedWorkspaces, Workspace
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.git.source import GitSource
+from loregraph.events.log.drafts import Draft
 from loregraph.events.replies import Problem
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
 from loregraph.events.types.base import Event
-from loregraph.events.types.derived import BlobParsed, CodeIndexed
+from loregraph.events.types.derived import CodeIndexed
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.file_history import FileHistory
 from loregraph.projections.code.vendoring import vendored_tree
@@ -281,7 +283,10 @@ class CodeSource(Source):
         with self.ledger.changing():
             past = space.file_history.advance(history, head) if space.file_history.head else None
         # Commits are only ever added, so another line's past can be built while queries run.
-        past = past or FileHistory().advanced_to(history, head)
+        if past is None:
+            past = FileHistory().advanced_to(history, head)
+            # It knows what it was fitted on, which two branches mostly share.
+            past.fit = space.file_history.fit
         with self.ledger.changing():
             space.unsaved += past.count - (known if past is space.file_history else 0)
             space.file_history, space.view.head = past, head
@@ -294,12 +299,16 @@ class CodeSource(Source):
         contents: Mapping[str, Content],
     ) -> None:
         code = self.ledger.state.code
-        events: list[Event] = [
-            BlobParsed(key, facts)
-            for key in sorted(set(filter(None, keys.values())))
-            if key not in code.parsed and (facts := contents[key].facts)
-        ]
         logged = code.of(name)
+        bases = {
+            key: logged.files.get(path, "")
+            for path, key in keys.items()
+            if key and key not in code.parsed and contents[key].facts
+        }
+        # What is on show may be an edit, and not what HEAD had.
+        if unread := {base for base in bases.values() if base} - contents.keys():
+            contents = {**contents, **self.library.cached(unread)}
+        events: list[Event | Draft] = [*fact_drafts(self.ledger, bases, contents)]
         if changed := {path: key for path, key in keys.items() if key != logged.files.get(path)}:
             events.append(CodeIndexed(name, head, changed, logged.event_id))
             # They would hold on to the files and edges that this checkout lets go of.

@@ -8,13 +8,18 @@ import weakref
 
 import pytest
 
+from loregraph.daemon.analysers.code.extract import extract
 from loregraph.daemon.analysers.structure.outline import outline_of
 from loregraph.daemon.sources.code import pruning
 from loregraph.daemon.sources.code.upkeep import Upkeep
+from loregraph.events.log.drafts import draft
+from loregraph.events.secrets import mask_secrets
 from loregraph.events.support.paths import find_project
+from loregraph.events.types.derived import BlobParsed
 from support.watching import running_daemon
 
 VERSIONS = 8
+LASTING = "".join(f"def lasting{n}():\n    return heron({n})\n" for n in range(30))
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
@@ -23,7 +28,7 @@ def files(number):
     cell = {"cell_type": "code", "source": [f"def cell():\n    return '{word}'\n"]}
     metadata = {"kernelspec": {"language": "python"}}
     return {
-        "a.py": f"def lasting():\n    return 'heron'\n\n\ndef f():\n    {word}('{SECRET}')\n",
+        "a.py": f"def f():\n    {word}('{SECRET}')\n" + "\n" * number + LASTING,
         "notes.md": f"# Notes\n\nDogs need walks, says {word}.\n",
         "book.ipynb": json.dumps({"nbformat": 4, "metadata": metadata, "cells": [cell]}),
     }
@@ -75,6 +80,8 @@ def test_old_versions_leave_the_index_and_come_back_when_asked_for(repo, aged):
     first = daemon.code.others.at(project, present, positions[0], 0)
     assert holding(daemon, first, "version0marker") == {*files(0)}
 
+    parsed = daemon.ledger.state.code.parsed
+    facts_then = extract(mask_secrets(files(3)["a.py"]), "python")
     # The log still has the facts of a version that git has since lost.
     repo.git("checkout", "-q", "--orphan", "anew")
     repo.commit("Start anew", files(VERSIONS))
@@ -82,7 +89,11 @@ def test_old_versions_leave_the_index_and_come_back_when_asked_for(repo, aged):
     repo.git("reflog", "expire", "--expire=now", "--all")
     repo.git("gc", "-q", "--prune=now")
     lost = daemon.code.others.at(project, present, positions[3], 0)
-    assert [symbol.name for symbol in lost.symbols("a.py")] == ["lasting", "f"]
+    assert lost.files["a.py"].facts == facts_then
+    record = daemon.ledger.log.at([at := parsed[lost.keys["a.py"]].position])[at]
+    whole = draft(BlobParsed(lost.keys["a.py"], facts_then))
+    assert (record.type, record.id) == ("blob.edited", whole.id)
+    assert parsed[lost.keys["a.py"]].symbols == len(facts_then.symbols) == 31
     assert lost.skipped == {"notes.md": "this clone does not have its content"}
     # And what git could not give back stays.
     del being_read, first, lost
