@@ -26,7 +26,7 @@ from loregraph.events.support.dates import parse_date
 from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.support.paths import Project
 from loregraph.projections.git.checkouts import Checkout
-from loregraph.projections.queries.caveats import history_caveats, mark_gone
+from loregraph.projections.queries.caveats import history_caveats, lost_files, mark_gone
 from loregraph.projections.view import AsOf, View
 
 CodeUse = Literal["unused", "wanted", "needed"]
@@ -154,7 +154,7 @@ class Call:
             self.ledger.check_not_erased_since(view.state.last_erasure)
             answer = query(view)
             answer.position = view.state.position if view.at is None else view.at
-            answer.notes += history_caveats(view.state)
+            answer.notes += history_caveats(view.state) + lost_files(view.code.lost)
             mark_gone(answer, view.state.sessions)
         answer.notes += self._scheduler.failures()
         answer.pending, answer.freshness = pending, freshness

@@ -49,7 +49,9 @@ _TABLES = (
     _Table("symbols", _split_symbol, _moved_symbol),
     _Table("bindings", lambda row: ((row.owner, row.name, row.chain), 0, -1), lambda row, _: row),
     _Table("references", _split_reference, _moved_reference),
-    _Table("untraced", lambda row: (*row, -1), lambda row, by: (row[0], row[1] + by.lines)),
+    _Table(
+        "untraced", lambda row: (row[0], row[1], -1), lambda row, by: (row[0], row[1] + by.lines)
+    ),
 )
 
 

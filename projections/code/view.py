@@ -53,6 +53,8 @@ class CodeView:
         self.files: MutableMapping[str, Content] = {}
         self.skipped: dict[str, str] = {}
         """Why each other file is not indexed."""
+        self.lost = 0
+        """Of a view of the past, how many files have a content that this clone lacks."""
         self.unparsed: dict[str, None] = {}
         """The files that have no facts, or only some of them."""
         self.sections: MutableMapping[str, set[Spot]] = {}

@@ -26,6 +26,11 @@ def history_caveats(state: State) -> list[str]:
     return [text.format(count=details[key]) for key, text in _MISSING.items() if details[key]]
 
 
+def lost_files(count: int) -> list[str]:
+    files = counted(count, "file")
+    return [f"git lacks the text of {files} of that time, which was not searched."] * bool(count)
+
+
 def unread_events(state: State) -> list[str]:
     return [
         f"{counted(count, 'event')} of type {name} came from a newer loregraph. What it wrote is "

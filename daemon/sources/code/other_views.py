@@ -138,7 +138,9 @@ class OtherViews:
         paths = differing(wanted, view.keys)
         needed = {wanted[path] for path in paths & wanted.keys()}
         contents = self._library.contents(Git(project.root), needed, drafts=drafts)
-        contents |= self._library.logged(needed - contents.keys())
+        lost = needed - contents.keys()
+        contents |= self._library.logged(lost)
+        view.lost = sum(wanted.get(path) in lost for path in paths)
         view.show(paths, wanted, contents, {})
         view.head = head
         return view

@@ -1,11 +1,12 @@
 """Takes the versions of files that nothing has shown for longest out of the index.
 
-FTS5 can delete a row only if it is told the row's words. They are read from git again, so no
-version goes that git could not give back at that moment.
+FTS5 can delete a row only if it is told the row's words, which are read from git again. So are
+they for a question about the past, which is why a version stays if git has lost it or is about to.
 """
 
 import collections
 import functools
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ FEWEST_SPARE = 200
 _SHARE_LEFT = 0.75
 _BATCH_FILES = 100
 _BATCH_BYTES = 1_000_000
+_ONLY_IN_REFLOGS = "rev-list --objects --no-object-names --missing=allow-any --reflog --not --all"
 
 
 class _Section(msgspec.Struct, array_like=True, gc=False):
@@ -85,6 +87,8 @@ class Pruning(Source):
 
     def __post_init__(self) -> None:
         self._looked_at: object = None
+        self._staying: set[str] = set()
+        """The keys that were found to be of rewritten or lost commits."""
 
     def scan(self) -> None:
         with self.ledger.reading():
@@ -97,14 +101,13 @@ class Pruning(Source):
         with self.code.shown_keys() as shown:
             if shown is None:
                 return
-            spare = self.code.library.note_spare(shown)
+            spare = [k for k in self.code.library.note_spare(shown) if k not in self._staying]
         most = max(FEWEST_SPARE, len(shown))
         if len(spare) > most and (projects := self.worktrees.all()):
-            git = Git(projects[0].root)
-            in_git = look_up(git, list(map(_blob, spare)), fine=(0, 128))
-            if len(spare := [key for key in spare if _blob(key) in in_git]) > most:
-                keys = spare[: len(spare) - round(_SHARE_LEFT * most)]
-                self._drop(git, {key: in_git[_blob(key)].size for key in keys})
+            sizes = _safe_in_git(git := Git(projects[0].root), spare)
+            self._staying.update(key for key in spare if key not in sizes)
+            if (excess := len(sizes) - round(_SHARE_LEFT * most)) > 0:
+                self._drop(git, dict(itertools.islice(sizes.items(), excess)))
         self._looked_at = version
 
     def _drop(self, git: Git, sizes: dict[str, int]) -> None:
@@ -152,6 +155,17 @@ class Pruning(Source):
         index.drop_contents(going, [section for section in words if section.key in unused])
         uses.forget(going)
         return True
+
+
+def _safe_in_git(git: Git, keys: list[str]) -> dict[str, int]:
+    """The size of each whose blob git has, and not only through a reflog."""
+    found = look_up(git, list(map(_blob, keys)), fine=(0, 128))
+    passing = set(git.text(_ONLY_IN_REFLOGS, fine=(0, 128)).split())
+    return {
+        key: found[blob].size
+        for key in keys
+        if (blob := _blob(key)) in found and blob not in passing
+    }
 
 
 def _blob(key: str) -> str:

@@ -5,6 +5,7 @@ import gc
 import json
 import sqlite3
 import weakref
+from unittest import mock
 
 import pytest
 
@@ -40,7 +41,8 @@ def scan(daemon):
 
 
 def prune(daemon):
-    daemon.parts.get(pruning.Pruning).worker.run_to_end()
+    with mock.patch.object(pruning, "FEWEST_SPARE", 0):
+        daemon.parts.get(pruning.Pruning).worker.run_to_end()
 
 
 def holding(daemon, view, word):
@@ -50,7 +52,7 @@ def holding(daemon, view, word):
 
 
 @pytest.fixture
-def aged(repo, monkeypatch):
+def aged(repo):
     """A daemon that has seen each version, and the position after each."""
     with running_daemon(repo) as daemon:
         positions = []
@@ -58,7 +60,6 @@ def aged(repo, monkeypatch):
             repo.commit(f"Step {number}", files(number))
             scan(daemon)
             positions.append(daemon.ledger.position)
-        monkeypatch.setattr(pruning, "FEWEST_SPARE", 0)
         yield daemon, positions
 
 
@@ -95,12 +96,20 @@ def test_old_versions_leave_the_index_and_come_back_when_asked_for(repo, aged):
     assert (record.type, record.id) == ("blob.edited", whole.id)
     assert parsed[lost.keys["a.py"]].symbols == len(facts_then.symbols) == 31
     assert lost.skipped == {"notes.md": "this clone does not have its content"}
-    # And what git could not give back stays.
-    del being_read, first, lost
+    assert lost.lost == 3
+
+
+def test_the_versions_of_rewritten_commits_stay(repo, aged):
+    daemon, positions = aged
+    repo.git("reset", "-q", "--hard", "HEAD~5")
     scan(daemon)
-    before = daemon.indexer.write(lambda index: index.content_keys())
     prune(daemon)
-    assert daemon.indexer.write(lambda index: index.content_keys()) == before
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    project, present = find_project(repo.root), daemon.code.workspaces[""].view
+    for number, position in enumerate(positions):
+        then = daemon.code.others.at(project, present, position, 0)
+        assert holding(daemon, then, f"version{number}marker") == {*files(number)}
 
 
 def test_a_switch_frees_the_former_view_with_no_help_from_the_collector(repo):
