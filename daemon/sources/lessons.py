@@ -76,8 +76,8 @@ class LessonSource(Source):
         model = self._model()
         with self._ledger.reading():
             state = self._ledger.state
-            chats = state.sessions.transcripts.items()
-            keys = [key for key, chat in chats if self._is_behind(chat, model)]
+            chats = [c for c in state.sessions.transcripts.values() if self._is_behind(c, model)]
+            keys = [chat.key for chat in sorted(chats, key=state.sessions.end_ms, reverse=True)]
             commits = self._commit_orders()
         chars = sum(order.chars for order in commits)
         for key in keys:

@@ -149,6 +149,7 @@ class Sessions(ChatRows):
         family.sessions = self._split(name, family)
         for session in family.sessions:
             turn_ids = [transcript.turns[index] for transcript, index in self.turns_of(session)]
+            session.has_turns = bool(turn_ids)
             session.user_turns = sum(self.turns[turn_id].by_person for turn_id in turn_ids)
             paths = sorted({self.transcripts[key].path for key in session.transcripts})
             fullest = self.transcripts[session.transcripts[0]]
@@ -182,6 +183,6 @@ class Sessions(ChatRows):
 
     def _tally(self, family: Family, sign: int) -> None:
         for session in family.sessions:
-            self.total += sign
+            self.total += sign * session.has_turns
             self.user_turns += sign * session.user_turns
             self.content.shift(sign * int.from_bytes(session.hash))

@@ -178,6 +178,8 @@ class Session(msgspec.Struct):
     """The fullest copy first."""
     user_turns: int = 0
     hash: bytes = b""
+    has_turns: bool = False
+    """One that was only opened is no chat to count."""
 
 
 class Family(msgspec.Struct):
@@ -224,6 +226,11 @@ class ChatRows(msgspec.Struct):
             for place in itertools.chain(places[at - 1 : at], reversed(places))
             if place.until is None and place.index == index and place.transcript == key
         )
+
+    def end_ms(self, transcript: Transcript) -> int:
+        """The time of its last turn, or else of its start. 0 if it has neither."""
+        last = self.place_of(transcript, len(transcript.turns) - 1) if transcript.turns else None
+        return (last and last.time_ms) or transcript.started_ms or 0
 
     def placements(self, transcript: Transcript, start: int) -> Iterable[Placement]:
         """What the log says that the file holds, from its turn `start` on."""

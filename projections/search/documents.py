@@ -44,6 +44,8 @@ class Document(msgspec.Struct, frozen=True, gc=False):
     """Counts for little: tool output and an agent's thinking."""
     recurs: bool = False
     """Later events may yield it again, and it is indexed once."""
+    time_ms: int | None = None
+    """Of a turn."""
 
     @property
     def words(self) -> tuple[str, str, str]:
@@ -68,6 +70,7 @@ def documents(record: Record, event: Event | None) -> list[Document]:
                     part,
                     body="\n".join(b.text for b in blocks if b.kind in ("prose", "call")),
                     aside="\n".join(b.text for b in blocks if b.kind in ("output", "thinking")),
+                    time_ms=record.occurred_ms,
                 )
                 for part, blocks in enumerate(passages(event))
             ]

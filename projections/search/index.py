@@ -28,11 +28,11 @@ from loregraph.projections.search.terms import index_text
 
 INDEX_NAME = "search.db"
 # Raise this when documents, passages or terms change: an index with another number is rebuilt.
-INDEX_VERSION = 7
+INDEX_VERSION = 8
 
 _SCHEMA = (
     "CREATE TABLE documents (id INTEGER PRIMARY KEY, kind TEXT, key TEXT, position INTEGER,"
-    " part INTEGER, recurs INTEGER)",
+    " part INTEGER, recurs INTEGER, time_ms INTEGER)",
     "CREATE INDEX recurring ON documents (key) WHERE recurs",
     *(
         f"CREATE VIRTUAL TABLE {table} USING fts5 ({COLUMNS[table]}, content = '',"
@@ -292,8 +292,10 @@ class SearchIndex(IndexReader):
         """Returns each with its id."""
         (last,) = self._writer.execute("SELECT last_id FROM cursor").fetchone()
         numbered = list(enumerate(prepared, start=last + 1))
-        described = [(n, d.kind, d.key, d.position, d.part, d.recurs) for n, d in numbered]
-        insert_rows(self._writer, "documents", "(?, ?, ?, ?, ?, ?)", described)
+        described = [
+            (n, d.kind, d.key, d.position, d.part, d.recurs, d.time_ms) for n, d in numbered
+        ]
+        insert_rows(self._writer, "documents", "(?, ?, ?, ?, ?, ?, ?)", described)
         others = [(n, *doc.words) for n, doc in numbered if doc.kind != "turn"]
         turns = [(n, *doc.words) for n, doc in numbered if doc.kind == "turn"]
         for table, words in zip(TABLES, (others, turns), strict=True):

@@ -28,7 +28,13 @@ _RANKED_OF_KINDS = f"""
 SELECT id AS found, -bm25(words, {_WEIGHTS["words"].format(aside=_ASIDE_WEIGHT)}) AS score
 FROM words JOIN documents ON id = words.rowid
 WHERE words MATCH ? AND words.rowid >= ? AND kind {AMONG} ORDER BY score DESC, found LIMIT ?"""
-_NEWEST_TURNS = "SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?"
+_LAST_TURNS = "SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?"
+# A first index begins with the newest chats, and later turns are added at the other end.
+_NEWEST_TURNS = """
+SELECT id AS rowid FROM (
+    SELECT * FROM (SELECT rowid AS found FROM turn_words({words}) ORDER BY rowid LIMIT {most})
+    UNION SELECT * FROM (SELECT rowid FROM turn_words({words}) ORDER BY rowid DESC LIMIT {most})
+) CROSS JOIN documents ON id = found ORDER BY time_ms DESC, id DESC LIMIT {most}"""
 _FIRST_OF_KIND = """
 SELECT coalesce(
     (SELECT id FROM documents WHERE id >= ? AND kind = ? ORDER BY id LIMIT 1),
@@ -111,12 +117,14 @@ class IndexReader:
         With nothing to rank by, they are the newest. `in_output`: tool output counts in full.
         """
         if not ranked_by:
-            return self.describe(self._ids(_NEWEST_TURNS, expression, limit))[::-1]
+            ids = self._ids(_NEWEST_TURNS.format(words="?1", most="?2"), expression, limit)
+            described = {match.id: match for match in self.describe(ids)}
+            return [described[number] for number in ids]
         most, aside = _RANKED_FOR_EACH_RESULT * limit, 1.0 if in_output else _ASIDE_WEIGHT
         if holders <= most and ranked_by == expression:
             query = _ranked("turn_words", aside)
             return self._matches(query, expression, limit)
-        newest = f"AND +rowid IN ({_NEWEST_TURNS})"
+        newest = f"AND +rowid IN ({_NEWEST_TURNS.format(words='?2', most='?3')})"
         query = _ranked("turn_words", aside, only=newest)
         return self._matches(query, ranked_by, expression, most, limit)
 
@@ -178,7 +186,7 @@ class IndexReader:
         if known and size <= then * (_STILL_TRUE if min(known.others, known.turns) > 20 else 1):
             return known
         (others,) = self._row("SELECT count(*) FROM words WHERE words MATCH ?", expression)
-        sample = f"SELECT count(*), min(rowid) FROM ({_NEWEST_TURNS})"
+        sample = f"SELECT count(*), min(rowid) FROM ({_LAST_TURNS})"
         turns, oldest = self._row(sample, expression, _SAMPLED)
         if turns == _SAMPLED:
             turns = max(turns, turns * self.sizes().turns // (self.size() - oldest + 1))

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from loregraph.daemon.formats.chats.base import UNREAD, AgentFormat, KnownChat, ParsedChat
 from loregraph.daemon.formats.chats.builder import ChatBuilder, ChatContext
-from loregraph.daemon.formats.chats.records import Record
+from loregraph.daemon.formats.chats.records import Record, moment
 from loregraph.daemon.formats.chats.stores import ChatStore
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import decode_text, read_limited, signature
@@ -118,6 +118,10 @@ class _Histories(ChatStore):
 
     def signature(self, location: str) -> tuple[int, ...] | None:
         return self._marks.get(location)
+
+    def time_ms(self, location: str) -> int:
+        name = location.rpartition("/")[2]
+        return moment(f"{name[:10]}T{name[11:19].replace('-', ':')}") or 0
 
     def load(self, location: str) -> bytes:
         file, _, name = location.rpartition("/")

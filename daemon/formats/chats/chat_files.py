@@ -70,6 +70,9 @@ class JoinedStores(ChatStore):
     def signature(self, location: str) -> tuple[int, ...] | None:
         return self._store_of(location).signature(location)
 
+    def time_ms(self, location: str) -> int:
+        return self._store_of(location).time_ms(location)
+
     def load(self, location: str) -> bytes:
         return self._store_of(location).load(location)
 

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
+from loregraph.daemon.formats.chats.records import moment
 from loregraph.daemon.formats.chats.stores import BUSY, ChatStore, is_settled, real_cwd
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import signature
@@ -37,6 +38,9 @@ class ChatDatabases(ChatStore):
 
     The methods that are given a connection may be called again, and may raise `sqlite3.Error`.
     """
+
+    time_query: str
+    """Given a chat's id, it selects when that was last added to."""
 
     def __init__(self) -> None:
         self._contents: dict[str, _Contents] = {}
@@ -81,6 +85,15 @@ class ChatDatabases(ChatStore):
             with contextlib.suppress(LoregraphError):
                 marks[location] = read_database(database, lambda db: self.mark(db, chat_id))
         return marks.get(location)
+
+    def time_ms(self, location: str) -> int:
+        database, chat_id = _parts(location)
+        with contextlib.suppress(LoregraphError):
+            row = read_database(
+                database, lambda db: db.execute(self.time_query, [chat_id]).fetchone()
+            )
+            return (row and moment(row[0])) or 0
+        return 0
 
     def load(self, location: str) -> bytes:
         database, chat_id = _parts(location)

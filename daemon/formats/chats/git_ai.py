@@ -35,6 +35,8 @@ class NotedChat(msgspec.Struct, frozen=True, array_like=True):
     session: str
     tool: str
     messages: int
+    time_ms: int | None = None
+    """Of the last."""
 
 
 class Note:
@@ -47,9 +49,12 @@ class Note:
         records = record_at(metadata, "prompts") | record_at(metadata, "sessions")
         self._records = {key: record_at(records, key) for key in records}
         self.chats = {
-            key: NotedChat(key, session[:128], text_at(agent, "tool")[:40], len(_messages(record)))
+            key: NotedChat(
+                key, session[:128], text_at(agent, "tool")[:40], len(said), _end_ms(said)
+            )
             for key, record in self._records.items()
             if (session := text_at(agent := record_at(record, "agent_id"), "id"))
+            for said in [_messages(record)]
         }
 
     def writers(self, path: str) -> list[tuple[range, NotedChat | None]]:
@@ -107,6 +112,10 @@ def chats_in(raw: bytes) -> list[NotedChat] | None:
     with contextlib.suppress(LoregraphError):
         return list(Note(raw).chats.values())
     return None
+
+
+def _end_ms(messages: list[Record]) -> int | None:
+    return next(filter(None, map(time_of, reversed(messages))), None)
 
 
 def _messages(record: Record) -> list[Record]:

@@ -41,6 +41,8 @@ _LAST_MS = 2**42
 
 
 class _Sessions(ChatDatabases):
+    time_query = "SELECT time_updated FROM session WHERE id = ?"
+
     def __init__(self) -> None:
         super().__init__()
         self._folder = os.path.realpath(

@@ -49,6 +49,10 @@ class ChatStore(ABC):
         """It changes when the chat does, and its second number is the size. None if it is gone."""
         return signature(location)
 
+    def time_ms(self, location: str) -> int:
+        """About when it was last added to, so that the newest are read first. 0 if unknown."""
+        return mark[2] // 10**6 if (mark := signature(location)) else 0
+
     def load(self, location: str) -> bytes:
         """May run in a worker process, on a new store."""
         raw = read_limited(Path(location), TRANSCRIPT_BYTES)

@@ -48,6 +48,7 @@ class SavedChat(TranscriptFile, frozen=True, kw_only=True):
     tool: str
     key: str | None = None
     """Which of a note's chats it is."""
+    saved_ms: int | None = None
 
     def load(self) -> bytes:
         if self.size > TRANSCRIPT_BYTES:
@@ -174,7 +175,7 @@ class _Finder:
         for checkpoint, about, path, blobs in saves:
             said = metadata.get(about, unknown)
             session = said.session or checkpoint
-            chats.append(self._chat(path, tuple(blobs), session, said.agent))
+            chats.append(self._chat(path, tuple(blobs), session, said.agent, said.time_ms))
             # A checkpoint also saves the chats that were merely open.
             if said.has_edits or checkpoint not in edited:
                 self._name(session, Naming(checkpoint, False, said.time_ms))
@@ -202,7 +203,8 @@ class _Finder:
             for one in noted.get(blob) or ():
                 self._name(one.session, Naming(commit, True))
                 path = f"{paths[commit]}#{one.key[:40]}"
-                if one.messages and (chat := self._chat(path, (blob,), one.session, one.tool)):
+                about = (one.session, one.tool, one.time_ms)
+                if one.messages and (chat := self._chat(path, (blob,), *about)):
                     saved = sessions.setdefault(one.session, [])
                     saved.append((one.messages, replace(chat, key=one.key)))
         for saved in sessions.values():
@@ -211,14 +213,15 @@ class _Finder:
             message = f"Skipped {counted(len(bad), 'note')} that git-ai's format does not fit."
             self.found.problems.append(Problem(min(bad), message))
 
-    def _chat(self, path: str, blobs: tuple[str, ...], session: str, tool: str) -> SavedChat | None:
+    def _chat(
+        self, path: str, blobs: tuple[str, ...], session: str, tool: str, saved_ms: int | None
+    ) -> SavedChat | None:
         if not all(blob in self._sizes for blob in blobs):
             self.found.missing.add(path)
             return None
         mark = (int(hash_value(blobs), 16), sum(self._sizes[blob] for blob in blobs))
-        return SavedChat(
-            "", path, path, mark, root=self._root, blobs=blobs, session=session, tool=tool
-        )
+        chat = SavedChat("", path, path, mark, blobs=blobs, session=session, tool=tool)
+        return replace(chat, root=self._root, saved_ms=saved_ms)
 
     def _name(self, session: str, naming: Naming) -> None:
         self.found.namings.setdefault(session, []).append(naming)

@@ -15,7 +15,7 @@ from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.settings import Settings, TeamSettings, exclude_matcher
 from loregraph.daemon.sources.chats.aider_strangers import TrustedLaunches
 from loregraph.daemon.sources.chats.belonging import Belonging
-from loregraph.daemon.sources.chats.in_git import KeptInGit
+from loregraph.daemon.sources.chats.in_git import KeptInGit, SavedChat
 from loregraph.daemon.sources.chats.reader import TranscriptFile
 from loregraph.events.replies import Problem
 from loregraph.events.support.files import signature
@@ -81,6 +81,22 @@ class ChatListing:
         found += self._agents_files() if self._formats else ()
         files = {transcript_key(file.checkout, file.path): file for file in found}
         return dict(sorted(files.items(), reverse=True))
+
+    def newest_first(self, files: dict[str, TranscriptFile]) -> dict[str, TranscriptFile]:
+        """Of any agent: they answer the likeliest questions. Embedding follows the same order."""
+        if len(files) < 2:
+            return files
+        return dict(sorted(files.items(), key=lambda entry: -self._time_ms(entry[1])))
+
+    def _time_ms(self, file: TranscriptFile) -> int:
+        if isinstance(file, SavedChat):
+            return file.saved_ms or 0
+        if file.agent:
+            return self._chosen_stores[file.agent].time_ms(file.location)
+        from loregraph.daemon.formats.chats.specstory.timestamps import time_in_name
+
+        # A committed file's own time is only that of its checkout.
+        return time_in_name(file.path) or (file.signature[2] // 10**6 if file.signature else 0)
 
     def problems(self) -> list[Problem]:
         stores = self._stores()

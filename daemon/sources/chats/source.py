@@ -125,7 +125,7 @@ class TranscriptSource(Source):
             self._noticed_at = self.ledger.state.position
         is_waiting = self._is_in_grace({*shrunk, *lost})
         waiting = set(shrunk) if is_waiting else set()
-        self._take_in({key: files[key] for key in changed if key not in waiting})
+        self._take_in(self.listing.newest_first({k: files[k] for k in changed if k not in waiting}))
 
         missing = MissingChats(self.ledger, self._checkouts, self._branches, self._noticed_at)
         if is_waiting:

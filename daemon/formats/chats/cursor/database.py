@@ -39,6 +39,10 @@ _IN_PANEL = re.compile(r'"workbench\.panel\.aichat\.view\.([^"]+)"')
 
 
 class Composers(ChatDatabases):
+    time_query = f"""
+        SELECT coalesce(json_extract(chat, '$.lastUpdatedAt'), json_extract(chat, '$.createdAt'))
+        FROM (SELECT CAST(value AS TEXT) AS chat FROM cursorDiskKV WHERE key = '{_CHAT}' || ?)"""
+
     def __init__(self, workspaces: editors.Workspaces, transcripts: Transcripts) -> None:
         super().__init__()
         self._workspaces, self._transcripts = workspaces, transcripts
