@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py --peers PEERS FLASK SPHINX
 
-PEERS is a folder with one virtual environment for each peer, named after its package. Everything
-runs on scratch clones. CPU and memory are those of whole process trees, git included.
+PEERS is a folder with one virtual environment for each peer, named after its package, and deja-vu's
+program `deja`. Everything runs on scratch clones. CPU and memory are those of whole process trees,
+git included.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from harness import git, heading, report, report_under, row, scratch_repository, warm_up
 from speed_parts import idling, indexing, knowledge, queries, whole_init, year
+from speed_parts.agents_chats import measure_chats
 from speed_parts.checkouts import measure_checkouts
 from speed_parts.generated import generated_repository
 from speed_parts.installed import measure_installed
@@ -32,6 +34,7 @@ PARTS = {
     "idle": "CPU and memory at rest; the other parts run meanwhile",
     "checkouts": "memory and the store after many checkouts across the history",
     "year": "a year of daily use, by quarter and beside a fresh index",
+    "chats": "`init` on the chats of `--chats`, and their store, beside deja-vu",
     "transcripts": "ten times the transcripts",
     "entities": "an import of many entities, and a write after it",
     "installed": "the size of an installation",
@@ -59,6 +62,9 @@ class Run:
                 measure_checkouts(source, options.checkouts)
             if "year" in self._parts:
                 year.measure_year(source, options.days, options.seed)
+        if "chats" in self._parts and options.chats:
+            deja = options.peers and options.peers.resolve() / "deja"
+            measure_chats(*options.chats, deja, options.rounds)
         if self._parts & {"transcripts", "entities"}:
             heading("Generated chats and knowledge")
         if "transcripts" in self._parts:
@@ -164,6 +170,7 @@ def main() -> None:
     add("--commits", type=int, default=250_000, help="of the generated repository; 0 for none")
     add("--checkouts", type=int, default=60)
     add("--days", type=int, default=year.DAYS, help="working days of the year; at least 4")
+    add("--chats", type=Path, nargs=2, metavar=("CLONE", "QUESTIONS"), help="as for recall.py")
     add("--transcripts", type=int, default=1000)
     add("--entities", type=int, default=100_000)
     add("--queries", type=int, default=200, help="for each verb")

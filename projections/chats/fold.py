@@ -149,7 +149,7 @@ class Sessions(ChatRows):
         family.sessions = self._split(name, family)
         for session in family.sessions:
             turn_ids = [transcript.turns[index] for transcript, index in self.turns_of(session)]
-            session.has_turns = bool(turn_ids)
+            session.has_turns = bool(turn_ids) or any(c.held for c in self.copies_of(session))
             session.user_turns = sum(self.turns[turn_id].by_person for turn_id in turn_ids)
             paths = sorted({self.transcripts[key].path for key in session.transcripts})
             fullest = self.transcripts[session.transcripts[0]]

@@ -83,7 +83,7 @@ class ChatListing:
         return dict(sorted(files.items(), reverse=True))
 
     def newest_first(self, files: dict[str, TranscriptFile]) -> dict[str, TranscriptFile]:
-        """Of any agent: they answer the likeliest questions. Embedding follows the same order."""
+        """Of any agent: they answer the likeliest questions."""
         if len(files) < 2:
             return files
         return dict(sorted(files.items(), key=lambda entry: -self._time_ms(entry[1])))
