@@ -2,11 +2,8 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
 from operator import attrgetter
-from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from loregraph.daemon.analysers.lessons.lesson import ANALYSER, LEAST_BODY_CHARS, PlacedLesson
@@ -15,17 +12,15 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.model import ModelFolder
-from loregraph.daemon.services.embedding.shared import SharedEncoder
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of
+from loregraph.daemon.sources.studying import Studied, StudyOrder, carry_out
 from loregraph.events.log.drafts import Draft, draft
-from loregraph.events.log.reader import LogReader
 from loregraph.events.support.limits import MB
 from loregraph.events.types.base import Event
 from loregraph.events.types.lessons import ChatStudied, CommitsStudied, LessonDrawn, Stretch
-from loregraph.events.types.observed import CommitSeen, TurnSeen
 from loregraph.projections.chats.rows import Transcript, transcript_key
 from loregraph.projections.git.history import Commit
 from loregraph.projections.lessons.fold import Study
@@ -35,22 +30,6 @@ _COMMIT_CHARS = 1500
 _EMBEDDING_COST = 100
 _COMMITS_PER_ORDER = 2000
 _BATCH_EVENTS = 200
-_PAGE_EVENTS = 50
-
-Studied = ChatStudied | CommitsStudied
-Result = tuple[Studied, list[PlacedLesson]]
-
-
-class _StudyOrder(msgspec.Struct, frozen=True):
-    """It says where to read in the log, so that any process can carry it out."""
-
-    log: Path
-    positions: list[int]
-    chars: int
-    studied: Studied
-    """The event that will record it, still without what is found."""
-    family: str = ""
-    model: ModelFolder | None = None
 
 
 class LessonSource(Source):
@@ -86,7 +65,9 @@ class LessonSource(Source):
         is_long, total = chars > _LONG_WORK_CHARS, len(keys) + len(commits)
         orders = itertools.chain((self._chat_order(key, model) for key in keys), commits)
         batch: list[Event | Draft] = []
-        with contextlib.closing(results_of(_study, orders, total, self.worker, is_long)) as studies:
+        with contextlib.closing(
+            results_of(carry_out, orders, total, self.worker, is_long)
+        ) as studies:
             for studied, lessons in studies:
                 batch += self._events(studied, lessons)
                 # A study of commits names the one before it.
@@ -100,7 +81,7 @@ class LessonSource(Source):
         is_current = known and _is_usable(known, model) and known.covered >= transcript.position
         return bool(transcript.turns) and not is_current
 
-    def _chat_order(self, key: str, model: ModelFolder | None) -> _StudyOrder:
+    def _chat_order(self, key: str, model: ModelFolder | None) -> StudyOrder:
         with self._ledger.reading():
             sessions = self._ledger.state.sessions
             transcript = sessions.transcripts[key]
@@ -114,7 +95,7 @@ class LessonSource(Source):
             start, settled = (known.resume, known.settled) if may_resume else (0, 0)
             turns = [sessions.turns[turn_id] for turn_id in transcript.turns[start:]]
             checkout, path, covered = transcript.checkout, transcript.path, transcript.position
-            return _StudyOrder(
+            return StudyOrder(
                 self._ledger.log.path,
                 [turn.position for turn in turns],
                 sum(turn.chars for turn in turns) * (_EMBEDDING_COST if model else 1),
@@ -123,7 +104,7 @@ class LessonSource(Source):
                 model,
             )
 
-    def _commit_orders(self) -> list[_StudyOrder]:
+    def _commit_orders(self) -> list[StudyOrder]:
         state = self._ledger.state
         after = state.lessons.commits.covered if _is_sound(state.lessons.commits) else 0
         version = (after, len(state.history.commits), state.history.content.total)
@@ -137,7 +118,7 @@ class LessonSource(Source):
             studied = CommitsStudied(ANALYSER, after, after := some[-1].position, ())
             telling = [commit.position for commit in some if _may_tell(commit)]
             chars = len(telling) * _COMMIT_CHARS
-            orders.append(_StudyOrder(self._ledger.log.path, telling, chars, studied))
+            orders.append(StudyOrder(self._ledger.log.path, telling, chars, studied))
         return orders
 
     def _events(self, studied: Studied, found: list[PlacedLesson]) -> list[Event | Draft]:
@@ -173,31 +154,3 @@ def _is_sound(known: Study) -> bool:
 
 def _is_usable(known: Study, model: ModelFolder | None) -> bool:
     return _is_sound(known) and (known.multilingual or not model)
-
-
-def _study(order: _StudyOrder) -> Result:
-    # Each analyser loads its weights, which a query after a restart would wait for.
-    studied, events = order.studied, _read(order)
-    if isinstance(studied, CommitsStudied):
-        from loregraph.daemon.analysers.lessons.commits import commit_lessons
-
-        commits = [(event_id, e) for event_id, e in events if isinstance(e, CommitSeen)]
-        lessons, reverted = commit_lessons(commits)
-        return replace(studied, reverted=reverted), lessons
-    from loregraph.daemon.analysers.lessons.chats import study_chat
-
-    turns = ((event_id, e) for event_id, e in events if isinstance(e, TurnSeen))
-    model = order.model
-    encoder = SharedEncoder(model) if model else None
-    embed = (lambda text: encoder.encode_few([text])[0]) if encoder else None
-    study = study_chat(turns, order.family, studied.start, embed)
-    resume, settled = study.resumption or (studied.resume, studied.settled)
-    done = replace(studied, start=study.start, resume=resume, settled=settled)
-    return replace(done, multilingual=bool(model)), study.found
-
-
-def _read(order: _StudyOrder) -> Iterator[tuple[str, Event | None]]:
-    with LogReader(order.log) as log:
-        for page in batched(order.positions, _PAGE_EVENTS):
-            records = log.at(page)
-            yield from ((records[at].id, log.event(records[at])) for at in page)
