@@ -22,7 +22,18 @@ from pathlib import Path
 
 import nats
 import psutil
-from harness import LOREGRAPH, duration, git, prepare, report, row, seconds, verdict
+from harness import (
+    LOREGRAPH,
+    chats_of,
+    duration,
+    git,
+    own_home,
+    prepare,
+    report,
+    row,
+    seconds,
+    verdict,
+)
 from speed_parts.costs import cpu_s, tree
 
 from loregraph.clients import Client
@@ -50,12 +61,12 @@ def report_p95(name: str, spans: list[float], limit_s: float) -> float:
     return p95
 
 
-def new_repository(folder: Path, name: str, chats: list[Path]) -> Path:
+def new_repository(folder: Path, name: str, chats: list[tuple[str, bytes]]) -> Path:
     (history := folder / ".specstory/history").mkdir(parents=True)
     git(folder, "init", "--initial-branch=main")
     git(folder, "remote", "add", "origin", f"git@git.example:acme/{name}.git")
-    for chat in chats:
-        shutil.copy(chat, history)
+    for path, text in chats:
+        (history / Path(path).name).write_bytes(text)
     git(folder, "add", ".")
     git(folder, "commit", "--allow-empty", "-m", f"Begin {name}")
     git(folder, "update-ref", "refs/remotes/origin/main", "HEAD")
@@ -79,16 +90,20 @@ def measure_changes(sender: Client, receiver: Client, server: NatsServer) -> Non
     row("One change in the stream", f"{server.stream()['state']['bytes'] / _CHANGES:,.0f} bytes")
 
 
+def with_models(server: psutil.Process) -> set[psutil.Process]:
+    return tree(server).union(*(tree(psutil.Process(pid)) for pid in Client.all_daemons().models))
+
+
 def measure_recall(lore: Client, questions: list[str], count: int, server: psutil.Process) -> None:
     def ask(question: str) -> None:
         found = lore.recall(question, org=True)
         assert (len(found.repositories), found.unanswered) == (count + 1, []), found.notes
 
     ask("Is everybody there?")
-    before_s = cpu_s(tree(server))
+    before_s = cpu_s(processes := with_models(server))
     spans = [seconds(lambda text=text: ask(text)) for text in questions]
-    spent_s = cpu_s(tree(server)) - before_s
-    report_p95(f"`recall --org` over {count} repositories", spans, 0.3)
+    spent_s = cpu_s(processes) - before_s
+    report_p95(f"`recall --org` over {count} repositories", spans, 0.2)
     row("A server's CPU, for each repository asked", duration(spent_s / len(questions) / count))
     mirror = Client(server.children()[0].cmdline()[4])
     alone = [seconds(lambda text=text: mirror.recall(text)) for text in questions]
@@ -104,7 +119,7 @@ def await_embeddings(server: psutil.Process) -> None:
 
 
 def measure_server(server: psutil.Process, count: int) -> None:
-    held = sum(one.memory_full_info().pss for one in tree(server))
+    held = sum(one.memory_full_info().pss for one in with_models(server))
     row("A server's memory, for each repository", f"{held / count / MB:,.0f} MB")
     before_s = cpu_s(tree(server))
     time.sleep(_IDLE_S)
@@ -147,40 +162,39 @@ async def measure_followers(servers: list[NatsServer], count: int) -> None:
     await asyncio.gather(*(client.close() for client in clients))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path)
-    parser.add_argument("questions", type=Path, help="as for recall.py; their answers are not used")
-    parser.add_argument("--repositories", type=int, default=50)
-    parser.add_argument("--chats", type=int, default=2, help="in each")
-    parser.add_argument("--followers", type=int, default=1500)
-    given = parser.parse_args()
-    count = given.repositories
-    chats = sorted(given.source.glob("**/.specstory/history/*.md"))
-    chats = [chat for chat in chats if chat.stat().st_size < _LARGEST_CHAT]
+def measure_organisation(
+    source: Path, labels: Path, count: int, chats_each: int = 2, followers: int | None = None
+) -> None:
+    """With no `followers`, it measures only `recall --org`."""
+    listed = json.loads(labels.read_text())
+    questions = [item["question"] for item in listed["questions"] + listed["unanswerable"]]
+    chats = [(name, text) for name, _, text in chats_of(source, listed)]
+    chats = sorted((c for c in chats if len(c[1]) < _LARGEST_CHAT), key=lambda c: Path(c[0]))
     random.Random(1).shuffle(chats)
-    labels = json.loads(given.questions.read_text())
-    questions = [item["question"] for item in labels["questions"] + labels["unanswerable"]]
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
         folder = Path(name).resolve()
-        os.environ["XDG_CONFIG_HOME"] = str(folder / "config")
+        stack.enter_context(own_home(folder / "home", []))
         prepare("An organisation")
         servers = cluster(shutil.which("nats-server") or "/usr/sbin/nats-server", folder)
         for server in servers:
             stack.callback(server.kill)
             server.start()
         await_leader(servers)
-        sender, receiver = (Client(new_repository(folder / n, "own", [])) for n in ("ann", "bob"))
-        for lore in (sender, receiver):
+
+        def joined(name: str) -> Client:
+            lore = Client(new_repository(folder / name, "own", []))
             stack.callback(lore.daemon, "stop")
             lore.org("join", *(server.url for server in servers))
-        measure_changes(sender, receiver, servers[0])
-        asyncio.run(measure_followers(servers, given.followers))
+            return lore
 
+        sender = joined("ann")
+        if followers is not None:
+            measure_changes(sender, joined("bob"), servers[0])
+            asyncio.run(measure_followers(servers, followers))
         served = [
-            new_repository(folder / f"r{n}", f"r{n}", chats[n::count][: given.chats])
+            new_repository(folder / f"r{n}", f"r{n}", chats[n::count][:chats_each])
             for n in range(count)
         ]
         # The mirrors go in this folder too, and the model stays where it is.
@@ -201,7 +215,21 @@ def main() -> None:
         row(f"Until {count} repositories are served", duration(took_s))
         await_embeddings(process := psutil.Process(serving.pid))
         measure_recall(sender, questions, count, process)
-        measure_server(process, count)
+        if followers is not None:
+            measure_server(process, count)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("questions", type=Path, help="as for recall.py; their answers are not used")
+    parser.add_argument("--repositories", type=int, default=50)
+    parser.add_argument("--chats", type=int, default=2, help="in each")
+    parser.add_argument("--followers", type=int, default=1500)
+    given = parser.parse_args()
+    measure_organisation(
+        given.source, given.questions, given.repositories, given.chats, given.followers
+    )
 
 
 if __name__ == "__main__":

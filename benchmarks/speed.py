@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from harness import git, heading, report, report_under, row, scratch_repository, warm_up
+from organisation import measure_organisation
 from speed_parts import idling, indexing, knowledge, queries, whole_init, year
 from speed_parts.agents_chats import measure_chats
 from speed_parts.checkouts import measure_checkouts
@@ -31,7 +32,8 @@ PARTS = {
     "commit": "from a commit or a saved edit to an answer",
     "restart": "from no daemon to an answer",
     "sharing": "a teammate's pull, and a query at an old position",
-    "idle": "CPU and memory at rest; the other parts run meanwhile",
+    "idle": "ten repositories at rest, and their waking; the other parts run meanwhile",
+    "org": "`recall --org` over many repositories; needs --org and nats-server",
     "checkouts": "memory and the store after many checkouts across the history",
     "year": "a year of daily use, by quarter and beside a fresh index",
     "chats": "`init` on the chats of `--chats`, and their store, beside deja-vu",
@@ -39,7 +41,7 @@ PARTS = {
     "entities": "an import of many entities, and a write after it",
     "installed": "the size of an installation",
 }
-_NEED_AN_INDEX = {"index", "queries", "commit", "restart", "sharing", "idle"}
+_NEED_AN_INDEX = {"index", "queries", "commit", "restart", "sharing"}
 _COMMITS_PER_FILE = 12.5
 
 
@@ -48,12 +50,16 @@ class Run:
         self._options, self._kept = options, kept
         self._parts = set(options.only or PARTS) - set(options.skip)
         self._peers = (options.peer or list(PEERS)) if options.peers else []
-        self._idlers: list[idling.Idler] = []
+        self._idlers: list[idling.Idler | idling.TenRepositories] = []
         self._commit_s: dict[str, dict[str, float]] = {}
 
     def all(self) -> None:
         options = self._options
-        # The largest goes first, so that its idle time passes during the rest.
+        # These and the largest go first, so that their idle time passes during the rest.
+        if "idle" in self._parts and options.repositories:
+            self._idlers.append(
+                idling.TenRepositories(options.repositories, options.idle, self._kept)
+            )
         if options.commits and self._parts & {*_NEED_AN_INDEX, "busy"} - {"sharing"}:
             self._generated()
         for source in options.repositories:
@@ -71,6 +77,8 @@ class Run:
             measure_transcripts(options.transcripts)
         if "entities" in self._parts:
             knowledge.measure_entities(options.entities, options.rounds)
+        if "org" in self._parts and options.org:
+            measure_organisation(*options.org, options.served)
         if "installed" in self._parts:
             measure_installed(options.peers)
         self._conclude()
@@ -129,8 +137,8 @@ class Run:
             if "sharing" in parts and not is_generated:
                 knowledge.measure_past(lore, options.rounds)
                 knowledge.measure_pull(lore, options.rounds)
-            if "idle" in parts:
-                self._idlers.append(idling.Idler(name, lore, None if is_generated else 400))
+            if "idle" in parts and is_generated and index:
+                self._idlers.append(idling.Idler.of(name, lore, options.idle))
                 self._kept.push(stack.pop_all())
         if "busy" in parts:
             with scratch_repository(source) as clone:
@@ -147,7 +155,7 @@ class Run:
         if self._idlers:
             heading("At rest")
         for idler in self._idlers:
-            idler.report(self._options.idle)
+            idler.report()
         if "index" in self._parts:
             print(f"\n- loregraph's {indexing.WORK}")
             for name in self._peers:
@@ -176,7 +184,9 @@ def main() -> None:
     add("--queries", type=int, default=200, help="for each verb")
     add("--seed", type=int, default=1, help="of the queries")
     add("--rounds", type=int, default=3)
-    add("--idle", type=float, default=idling.SPAN_S, help="the least span, in seconds")
+    add("--idle", type=float, default=idling.SPAN_S, help="the span, in seconds")
+    add("--org", type=Path, nargs=2, metavar=("CHATS", "QUESTIONS"), help="as for organisation.py")
+    add("--served", type=int, default=50, help="how many repositories --org asks")
     options = parser.parse_args()
     warm_up()
     with contextlib.ExitStack() as kept:
