@@ -249,7 +249,18 @@ class Embedder(Source):
             ids, cursor = self._order.next(index.embedded, size, describe)
             self._embed(index, describe(ids), cursor, encoder)
             self._order.done(ids, cursor)
+        self._trim_cache(index, encoder)
         return True
+
+    def _trim_cache(self, index: SearchIndex, encoder: SharedEncoder) -> None:
+        def needed() -> list[int]:
+            keys = self._on(index, lambda: [row[2] for page in index.pieces() for row in page])
+            return [vector_key(encoder.identity, ""), *keys]
+
+        # An index that is still being built will ask for more of them.
+        sources = (self.indexer.worker, self.code.worker)
+        if all(one.scans and not (one.pending or one.error) for one in sources):
+            self._cache.trim(len(index.vectors or ()) * encoder.dimensions, needed)
 
     def _load_vectors(self, index: SearchIndex, encoder: SharedEncoder) -> None:
         from loregraph.projections.search.vectors import Vectors

@@ -4,9 +4,11 @@ import contextlib
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
+from loregraph.events.support.files import signature
+from loregraph.events.support.limits import MB
 from loregraph.events.support.sql import (
     AMONG,
     insert_rows,
@@ -17,6 +19,7 @@ from loregraph.events.support.sql import (
 
 # Raise the number when the table or the vectors' encoding changes.
 CACHE_NAME = "vectors-1.db"
+_SPARE_BYTES = 2 * MB
 
 
 class VectorCache:
@@ -44,6 +47,14 @@ class VectorCache:
     def remove(self, keys: Iterable[int]) -> None:
         with self._opened() as database:
             database.execute(f"DELETE FROM vectors WHERE key {AMONG}", (json_list(keys),))
+
+    def trim(self, needed_bytes: int, needed: Callable[[], Iterable[int]]) -> None:
+        """Keep only the `needed` keys, once others take about as much room as they do."""
+        if (found := signature(self._path)) and found[1] > 2 * needed_bytes + _SPARE_BYTES:
+            keys = json_list(needed())
+            with self._opened() as database:
+                database.execute(f"DELETE FROM vectors WHERE key NOT {AMONG}", (keys,))
+                database.execute("VACUUM")
 
     def delete(self) -> None:
         with self._lock:
