@@ -175,6 +175,8 @@ class Scheduler:
         ahead = (
             o for o in itertools.chain(*self._stages) if not (source.is_awaited and o.gives_way)
         )
+        if self._is_hurrying:
+            ahead = (other for other in ahead if not isinstance(other, source.alongside))
         return source.gives_way and any(other.worker.progress for other in ahead)
 
     def compare_inputs(self) -> None:

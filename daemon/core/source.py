@@ -34,6 +34,8 @@ class Source(abc.ABC):
     """By queries and by `update`. One that is not scans after each scan of those it follows."""
     gives_way: ClassVar[bool] = False
     """It puts its scan off during others' long work, whose answers it would hold up."""
+    alongside: ClassVar[tuple[type["Source"], ...]] = ()
+    """In an `update` it does not give way to these, but takes up what they have so far."""
     is_pausable: ClassVar[bool] = True
     """An erasure waits for its scan to end, and lets no other begin."""
 

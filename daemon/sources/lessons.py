@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from loregraph.daemon.analysers.lessons.lesson import ANALYSER, LEAST_BODY_CHARS, PlacedLesson
 from loregraph.daemon.batches import batched
+from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.model import ModelFolder
 from loregraph.daemon.sources.chats.source import TranscriptSource
+from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.source import GitSource
 from loregraph.daemon.sources.long_work import results_of
@@ -37,6 +39,7 @@ class LessonSource(Source):
     follows = (GitSource, TranscriptSource)
     pace = Pace(settle_s=0.1, rest_s=1.0)
     gives_way = True
+    alongside = (GitSource, CodeSource, Indexer)
 
     def __init__(self, ledger: Ledger, embedder: Embedder) -> None:
         self._ledger, self._embedder = ledger, embedder

@@ -7,7 +7,6 @@ from loregraph.daemon.analysers.findings.quality import specific_words
 from loregraph.daemon.analysers.insights import passages
 from loregraph.daemon.analysers.insights.passages import Piece
 from loregraph.daemon.core.ledger import Ledger
-from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.git.blobs import read_blobs
 from loregraph.daemon.git.hunks import hunks_of
@@ -83,6 +82,8 @@ class Excerpts:
         """As they are committed, if that has all that is cited; and whether they are private."""
         content = None if private else self._committed(chat.path)
         if content is not None:
+            from loregraph.daemon.formats.chats import specstory
+
             parsed = specstory.parse(content, KnownChat(hash=chat.hash))
             if parsed.hash != chat.hash:
                 placed = drafted(parsed)[1]

@@ -31,7 +31,7 @@ _DIAGNOSE = (
 )
 
 
-class StepDiagnosis(pydantic.BaseModel):
+class StepDiagnosis(pydantic.BaseModel, defer_build=True):
     advice: str = pydantic.Field(min_length=10, max_length=400)
     worth_retrying: bool
 

@@ -9,6 +9,8 @@ from loregraph.events.support.paths import CHECKPOINT, EXPORT_FOLDER
 from loregraph.projections.git.history import Commit
 from loregraph.projections.view import View
 
+_IN_BOTH = posixpath.commonprefix([EXPORT_FOLDER, CHECKPOINT]).encode()
+
 
 class Backlog(msgspec.Struct, frozen=True):
     commits: int
@@ -59,5 +61,7 @@ def backlog_of(
 
 def only_publishes(commit: Commit) -> bool:
     """Committing what an `update` wrote must not give the next one something to write."""
+    if _IN_BOTH not in commit.packed_changes:
+        return False
     changes = commit.changes
     return bool(changes) and all(c.path.startswith((EXPORT_FOLDER, CHECKPOINT)) for c in changes)

@@ -39,13 +39,13 @@ REVIEW = (
 
 
 # These names are in the schema, and so in the hash by which a reply is reused.
-class Said(pydantic.BaseModel):
+class Said(pydantic.BaseModel, defer_build=True):
     kind: ClaimKind
     text: str = pydantic.Field(max_length=500)
     quote: str = pydantic.Field(max_length=600)
 
 
-class Answer(pydantic.BaseModel):
+class Answer(pydantic.BaseModel, defer_build=True):
     id: str
     name: str = pydantic.Field("", max_length=100)
     claims: list[Said] = pydantic.Field([], max_length=MOST_CLAIMS)
@@ -53,13 +53,13 @@ class Answer(pydantic.BaseModel):
     reject: str | bool = ""
 
 
-class Pattern(pydantic.BaseModel):
+class Pattern(pydantic.BaseModel, defer_build=True):
     name: str = pydantic.Field(max_length=80)
     text: str = pydantic.Field(max_length=500)
     quotes: list[str] = pydantic.Field(max_length=10)
 
 
-class Review(pydantic.BaseModel):
+class Review(pydantic.BaseModel, defer_build=True):
     answers: list[Answer] = pydantic.Field(max_length=20)
     patterns: list[Pattern] = pydantic.Field([], max_length=2)
 

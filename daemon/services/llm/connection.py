@@ -26,19 +26,19 @@ _MOST_STARTS = 50
 _LOOSER: dict[Format, Format] = {"json_schema": "json_object", "json_object": "text"}
 
 
-class _Completion(pydantic.BaseModel):
+class _Completion(pydantic.BaseModel, defer_build=True):
     message: dict[str, Any] = Field(validation_alias=AliasPath("choices", 0, "message"))
     said: str | None = Field(None, validation_alias=AliasPath("choices", 0, "message", "content"))
     ending: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
     tokens: int = Field(0, ge=0, validation_alias=AliasPath("usage", "total_tokens"))
 
 
-class _Vector(pydantic.BaseModel):
+class _Vector(pydantic.BaseModel, defer_build=True):
     index: int = 0
     embedding: list[pydantic.FiniteFloat] = Field(min_length=1)
 
 
-class _Embeddings(pydantic.BaseModel):
+class _Embeddings(pydantic.BaseModel, defer_build=True):
     data: list[_Vector]
 
 

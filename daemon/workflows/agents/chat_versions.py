@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from loregraph.daemon.analysers.lessons.chats import study_chat
 from loregraph.daemon.batches import batched
-from loregraph.daemon.formats.chats import specstory
 from loregraph.daemon.formats.chats.base import KnownChat
 from loregraph.daemon.sources.chats.reader import drafted
 from loregraph.daemon.workflows.task import World
@@ -88,6 +86,10 @@ def _turn_events(world: World, turns: Sequence[Turn]) -> list[TurnSeen]:
 
 
 def _versions(world: World, chat: ChatVersion, content: bytes) -> list[ChatVersion]:
+    # Imported here because only a committed chat needs them, and each compiles many patterns.
+    from loregraph.daemon.analysers.lessons.chats import study_chat
+    from loregraph.daemon.formats.chats import specstory
+
     parsed = specstory.parse(decode_text(content), KnownChat(hash=chat.transcript.hash))
     if parsed.hash == chat.transcript.hash:
         return [msgspec.structs.replace(chat, private=False)]

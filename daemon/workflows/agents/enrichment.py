@@ -14,7 +14,6 @@ from loregraph.daemon.analysers.findings.topics import web_topic
 from loregraph.daemon.analysers.insights import text
 from loregraph.daemon.analysers.ontology.classifying import Classifier
 from loregraph.daemon.core.indexer import Indexer
-from loregraph.daemon.services import duckduckgo
 from loregraph.daemon.workflows.agents.checks import EntityCards
 from loregraph.daemon.workflows.ontologies import load_ontologies, ontologies_in
 from loregraph.daemon.workflows.task import Agent, Task, mean
@@ -152,6 +151,9 @@ class WebSearch(Agent):
         return "A dry run sends nothing." if task.world.is_dry else super().why_idle(task)
 
     def run(self, task: Task) -> Output:
+        # Imported here because it loads HTTP and TLS, and is off for most.
+        from loregraph.daemon.services import duckduckgo
+
         world, url = task.world, task.world.settings.web_search_url
         shared = [finding for finding in leading(task.findings) if not finding.private]
         earlier = zip(shared, world.read_each(_references, shared), strict=True)
