@@ -1,5 +1,6 @@
 """From taking the writer lock to letting it go. It loads only what a daemon at rest needs."""
 
+import contextlib
 import ctypes
 import gc
 import importlib
@@ -19,17 +20,21 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+# About 100 files.
+_LARGE_INDEX_BYTES = 10_000
 
 
 def run(project: Project, lock: WriterLock, options: Options, handover: int | None) -> None:
     """Serve until stopped. The lock goes with the process."""
     _tune_interpreter()
     start_logging(project.store, also_stderr=not options.detached)
-    if not project.store.log.exists():
+    if is_new := not project.store.log.exists():
         _load_sqlite_utils()
     post = Post(project, lock, options)
     try:
         if handover is None:
+            if is_new:
+                _start_parsers(project)
             _serve(post, None)
         else:
             _rest(post, handover)
@@ -82,6 +87,15 @@ def _tune_interpreter() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 2)
         mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+
+
+def _start_parsers(project: Project) -> None:
+    """If there are many files. The other cores have nothing to do while this process loads."""
+    with contextlib.suppress(OSError):
+        if (project.git_dir / "index").stat().st_size > _LARGE_INDEX_BYTES:
+            from loregraph.daemon.core.pool import shared_pool
+
+            shared_pool.start_with("loregraph.daemon.analysers.code.reader")
 
 
 def _load_sqlite_utils() -> None:

@@ -4,6 +4,7 @@ import atexit
 import collections
 import contextlib
 import gc
+import importlib
 import os
 import signal
 import threading
@@ -101,6 +102,11 @@ class _SharedPool:
     def __init__(self) -> None:
         self._pool, self._users, self._lock = Pool(), 0, threading.Lock()
 
+    def start_with(self, module: str) -> None:
+        """Ahead of a first user, who must come. Each process loads that module meanwhile."""
+        for _ in range(self._pool._size):
+            self._pool.submit(_load, module)
+
     @contextlib.contextmanager
     def __call__(self) -> Iterator[Pool]:
         with self._lock:
@@ -117,6 +123,10 @@ class _SharedPool:
 
 
 shared_pool = _SharedPool()
+
+
+def _load(module: str) -> None:
+    importlib.import_module(module)
 
 
 def _patiently(work: Callable[[Item], Result], item: Item) -> Result:

@@ -41,8 +41,10 @@ class LessonSource(Source):
     gives_way = True
     alongside = (GitSource, CodeSource, Indexer)
 
-    def __init__(self, ledger: Ledger, embedder: Embedder) -> None:
-        self._ledger, self._embedder = ledger, embedder
+    def __init__(
+        self, ledger: Ledger, embedder: Embedder, git: GitSource, code: CodeSource
+    ) -> None:
+        self._ledger, self._embedder, self._git, self._code = ledger, embedder, git, code
         self._studied: object = None
         """How history stood when it last had nothing to study."""
 
@@ -54,6 +56,11 @@ class LessonSource(Source):
         return self._embedder.fitted_model if self._embedder.profile == "multilingual" else None
 
     def scan(self) -> None:
+        if is_busy := bool(self._git.worker.progress or self._code.worker.progress):
+            self.worker.report(0, None)
+            # Parsing goes first: linking then leaves the workers free.
+            with self._code.reading_ahead:
+                pass
         self._embedder.choose_model()
         model = self._model()
         with self._ledger.reading():
@@ -65,7 +72,7 @@ class LessonSource(Source):
         for key in keys:
             if chars <= _LONG_WORK_CHARS:
                 chars += self._chat_order(key, model).chars
-        is_long, total = chars > _LONG_WORK_CHARS, len(keys) + len(commits)
+        is_long, total = is_busy or chars > _LONG_WORK_CHARS, len(keys) + len(commits)
         orders = itertools.chain((self._chat_order(key, model) for key in keys), commits)
         batch: list[Event | Draft] = []
         with contextlib.closing(

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from loregraph.clients.setup.agents import command, json_edits, toml_edits
+from loregraph.clients.setup.agents import command, json_edits
 from loregraph.clients.setup.agents.command import PROGRAM
 from loregraph.clients.setup.agents.known import Server
 from loregraph.clients.setup.agents.part import Found, Wanted, with_table
@@ -16,7 +16,15 @@ class ServerPart:
 
     def __init__(self, server: Server, *, is_toml: bool) -> None:
         self._server, self._path, self._is_toml = server, (server.table, PROGRAM), is_toml
-        self._edits = toml_edits if is_toml else json_edits
+
+    @property
+    def _edits(self) -> Any:
+        if not self._is_toml:
+            return json_edits
+        # Imported here because every `init` would wait for tomlkit to load.
+        from loregraph.clients.setup.agents import toml_edits
+
+        return toml_edits
 
     def split(self, text: str) -> tuple[object, Found | None]:
         rest, entry = self._split(text)
@@ -49,7 +57,7 @@ class ServerPart:
     def by_hand(self, wanted: Wanted) -> str:
         table, entry = self._server.table, self._new(wanted)
         if self._is_toml:
-            return f"{PROGRAM} = {toml_edits.inline(entry).as_string()} under [{table}]"
+            return f"{PROGRAM} = {self._edits.inline(entry).as_string()} under [{table}]"
         return f'"{PROGRAM}": {json.dumps(entry, ensure_ascii=False)} under "{table}"'
 
     def _split(self, text: str) -> tuple[object, dict[str, Any] | None]:

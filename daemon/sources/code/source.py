@@ -1,6 +1,7 @@
 """Keeps a code view for each checkout: HEAD's files, which are logged, under its edits."""
 
 import contextlib
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from loregraph.daemon.analysers.code.reader import MINIFIED, TOO_LARGE, key_for
 from loregraph.daemon.batches import batched
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.pool import shared_pool
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.git.runner import Git, GitFailed
@@ -67,6 +69,7 @@ class CodeSource(Source):
         self._loaded: dict[str, Workspace] = {}
         """From before the start, and not yet compared with their checkouts."""
         self._generation = 0
+        self.reading_ahead = threading.Lock()
         self.indexer.on_discard.append(self._forget)
 
     def _forget(self) -> None:
@@ -141,7 +144,9 @@ class CodeSource(Source):
 
     def scan(self) -> None:
         if not self.worker.scans:
-            self._read_ahead()
+            # Workers that were started with the daemon end here, if nothing else needs them.
+            with self.reading_ahead, shared_pool():
+                self._read_ahead()
             self._load()
         if self.git.heads is None:
             return  # History goes first.
