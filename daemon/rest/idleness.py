@@ -1,10 +1,8 @@
 """Notices that a daemon has been idle, and has it rest: as a watcher if it can, else in place."""
 
 import contextlib
-import ctypes
 import logging
 import os
-import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.scheduler import Scheduler
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.git.worktrees import Worktrees
+from loregraph.daemon.heap import trim_heap
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.post import Post
 from loregraph.daemon.recent import forget_all
@@ -153,7 +152,6 @@ class Idleness:
         self._is_resting = True
         self.scheduler.rest()
         forget_all()
-        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)
+        trim_heap()
         self.post.publish(resting=True)
         logger.info("Resting")

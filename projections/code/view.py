@@ -26,7 +26,7 @@ Spot = tuple[str, int]
 """A path, and the index of a section or symbol in it."""
 _Files = Mapping[str, tuple[str, Content]]
 # A change of more files reaches nearly all the others, so linking anew is the quicker.
-_SHARE_WORTH_RELINKING = 0.2
+_SHARE_WORTH_RELINKING = 0.1
 _decode_spots = msgspec.msgpack.Decoder(set[Spot]).decode
 
 

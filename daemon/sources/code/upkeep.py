@@ -6,6 +6,7 @@ from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
+from loregraph.daemon.heap import trim_heap
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.code.workspace import Workspace
 from loregraph.projections.code.layers import layer_of
@@ -42,6 +43,7 @@ class Upkeep(Source):
         # Or a query would pay for the first look at all that an index has made.
         # A whole collection is slow, and only worth it for a view that a cycle keeps alive.
         gc.collect(2 if self._code.others.has_strays else 1)
+        trim_heap()
 
     def _prepare_ranking(self, space: Workspace) -> None:
         # numpy is slow to load, and a restart needs none.

@@ -1,5 +1,6 @@
 """Keep the edges between files current, relinking only the files that a change can affect."""
 
+import functools
 import itertools
 import sys
 import threading
@@ -66,7 +67,8 @@ class Linker:
         self._resumed, self._unindexed, self._packed_asked = files, list(files)[::-1], links.asked
         self._outgoing = lazily(links.edges, _decode_edges)
         self._loose_ends = lazily(links.loose_ends, _decode_ends)
-        self._incoming = LazyMap(links.users, self._edges_by_user)
+        # Not a method of ours: in a cycle, all of this would outlast its view.
+        self._incoming = LazyMap(links.users, functools.partial(_edges_by_user, self._outgoing))
         self._loose_in = LazyMap(links.loose_in, lambda _, paths: set(_decode_names(paths)))
 
     def found(self) -> FoundLinks:
@@ -141,12 +143,6 @@ class Linker:
         """Return the edges that end in `path`, by source path and in no order."""
         return self._incoming.get(path, {})
 
-    def _edges_by_user(self, path: str, users: msgspec.Raw) -> dict[str, list[Edge]]:
-        return {
-            user: [edge for edge in self._outgoing[user] if edge.target_path == path]
-            for user in _decode_names(users)
-        }
-
     def _reindex(self, changes: Mapping[str, FileFacts | None]) -> list[str]:
         """Return the other files whose edges may now differ."""
         self.prepare()
@@ -189,6 +185,15 @@ class Linker:
                 del self._incoming[target]
         # Only now, as the users that were still encoded are worked out from it.
         self._outgoing.pop(path, None)
+
+
+def _edges_by_user(
+    outgoing: Mapping[str, Sequence[Edge]], path: str, users: msgspec.Raw
+) -> dict[str, list[Edge]]:
+    return {
+        user: [edge for edge in outgoing[user] if edge.target_path == path]
+        for user in _decode_names(users)
+    }
 
 
 def _paths_in(table: Mapping[str, Collection[str]]) -> dict[str, msgspec.Raw]:

@@ -122,14 +122,15 @@ def test_a_switch_frees_the_former_view_with_no_help_from_the_collector(repo):
         space = daemon.code.workspaces[""]
         copy = daemon.code.others.at(find_project(repo.root), space.view, daemon.ledger.position, 0)
         assert outline_of(copy).packages == outline_of(space.view).packages
-        former = list(map(weakref.ref, (copy, space.view, space.file_history)))
-        del copy
+        parts = (copy, copy.links, space.view, space.view.links, space.file_history)
+        former = list(map(weakref.ref, parts))
+        del copy, parts
         # Upkeep would collect what is left.
         with daemon.parts.get(Upkeep).worker.running:
             gc.disable()
             try:
                 repo.git("checkout", "-q", "main")
                 scan(daemon)
-                assert [held() for held in former] == [None] * 3
+                assert [held() for held in former] == [None] * len(former)
             finally:
                 gc.enable()
