@@ -23,7 +23,7 @@ from loregraph.projections.search.contents import IndexedContent, IndexedSection
 from loregraph.projections.search.documents import Document, documents, file_documents
 from loregraph.projections.search.drafts import DRAFT_SCHEMA, Drafts, Words, path_draft
 from loregraph.projections.search.passages import Growth, growth_of
-from loregraph.projections.search.reader import COLUMNS, TABLES, IndexReader
+from loregraph.projections.search.reader import COLUMNS, TABLES, TOKENIZER, IndexReader
 from loregraph.projections.search.terms import index_text
 
 INDEX_NAME = "search.db"
@@ -36,7 +36,7 @@ _SCHEMA = (
     "CREATE INDEX recurring ON documents (key) WHERE recurs",
     *(
         f"CREATE VIRTUAL TABLE {table} USING fts5 ({COLUMNS[table]}, content = '',"
-        " tokenize = 'porter unicode61 remove_diacritics 2')"
+        f" tokenize = '{TOKENIZER}')"
         for table in TABLES
     ),
     "CREATE TABLE contents (key TEXT PRIMARY KEY, packed BLOB)",

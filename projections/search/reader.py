@@ -1,5 +1,6 @@
 """What queries ask of the FTS5 index."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,19 +14,20 @@ from loregraph.events.support.sql import AMONG, json_list
 from loregraph.projections.search.passages import Growth
 
 if TYPE_CHECKING:
+    from loregraph.projections.search.common_words import CommonWords
     from loregraph.projections.search.vectors import Vectors
 
 # Turns can outnumber all else a hundred to one, and must not slow the ranking of the rest.
 TABLES = ("words", "turn_words")
 # FTS5 spends two bytes for each word of a document in any column but the first: the fullest leads.
 COLUMNS = {"words": "body, title, aside", "turn_words": "aside, body, title"}
-_WEIGHTS = {"words": "1.0, 2.5, {aside}", "turn_words": "{aside}, 1.0, 2.5"}
-_ASIDE_WEIGHT = 0.25
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+_WEIGHTS = {"title": 2.5, "body": 1.0, "aside": 0.25}
 _RANKED = """
 SELECT rowid AS found, -bm25({table}, {weights}) AS score FROM {table}
 WHERE {table} MATCH ? {only} ORDER BY score DESC, found LIMIT ?"""
 _RANKED_OF_KINDS = f"""
-SELECT id AS found, -bm25(words, {_WEIGHTS["words"].format(aside=_ASIDE_WEIGHT)}) AS score
+SELECT id AS found, -bm25(words, {{weights}}) AS score
 FROM words JOIN documents ON id = words.rowid
 WHERE words MATCH ? AND words.rowid >= ? AND kind {AMONG} ORDER BY score DESC, found LIMIT ?"""
 _LAST_TURNS = "SELECT rowid FROM turn_words WHERE turn_words MATCH ? ORDER BY rowid DESC LIMIT ?"
@@ -43,6 +45,17 @@ SELECT coalesce(
 _HOLDERS = """
 SELECT rowid FROM turn_words WHERE turn_words MATCH ?1
 UNION ALL SELECT rowid FROM words WHERE words MATCH ?1 LIMIT ?2"""
+_COUNTED_UP_TO = (
+    "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? AND rowid >= ? LIMIT ?)"
+)
+# Only the index's own tokenizer can say what a word's stem is.
+_VOCABULARY = f"""
+PRAGMA temp_store = MEMORY;
+CREATE VIRTUAL TABLE IF NOT EXISTS temp.instances USING fts5vocab (main, words, instance);
+CREATE VIRTUAL TABLE IF NOT EXISTS temp.asked USING fts5 (text, tokenize = '{TOKENIZER}');
+CREATE VIRTUAL TABLE IF NOT EXISTS temp.stems USING fts5vocab (temp, asked, instance);"""
+_PLAIN_TERM = re.compile(r'\("([^\W_]+)"\)')
+_MANY_MATCHES = 500
 _RANKED_FOR_EACH_RESULT = 20
 _SAMPLED = 1000
 _STILL_TRUE = 1.02
@@ -50,8 +63,9 @@ _MOST_COUNTED = 20_000
 _PIECES_A_PAGE = 32_768
 
 
-def _ranked(table: str, aside: float, only: str = "") -> str:
-    return _RANKED.format(table=table, weights=_WEIGHTS[table].format(aside=aside), only=only)
+def _ranked(query: str, table: str, only: str = "", **weights: float) -> str:
+    listed = ", ".join(str((_WEIGHTS | weights)[name]) for name in COLUMNS[table].split(", "))
+    return query.format(table=table, weights=listed, only=only)
 
 
 class Match(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -89,6 +103,7 @@ class IndexReader:
         """For each kind, an id that none of its documents is below."""
         self._growths: dict[str, list[Growth]] = {}
         """By their base."""
+        self._common: CommonWords | None = None
         self.embedded = 0
         """The documents up to this id have had their pieces embedded."""
         self.vectors: Vectors | None = None
@@ -101,13 +116,55 @@ class IndexReader:
     def match(self, expression: str, kinds: Sequence[str], limit: int) -> list[Match]:
         """The best matches first, of any kind but turns."""
         if not kinds:
-            query = _ranked("words", _ASIDE_WEIGHT)
-            return self._matches(query, expression, limit)
+            found = self._of_common_words(expression, kinds, limit)
+            return found or self._matches(_ranked(_RANKED, "words"), expression, limit)
         # Entities mostly come after all the history and code, which can then be skipped.
         for kind in kinds:
             (self._starts[kind],) = self._row(_FIRST_OF_KIND, self._starts.get(kind, 0), kind)
         start = min(self._starts[kind] for kind in kinds)
-        return self._matches(_RANKED_OF_KINDS, expression, start, json_list(kinds), limit)
+        if (found := self._of_common_words(expression, kinds, limit, start)) is not None:
+            return found
+        query = _ranked(_RANKED_OF_KINDS, "words")
+        return self._matches(query, expression, start, json_list(kinds), limit)
+
+    def prepare_ranking(self) -> None:
+        """From now on common words are ranked sooner. It loads numpy, and every length."""
+        if self._common is None and self.sizes().others > _MANY_MATCHES:
+            from loregraph.projections.search.common_words import CommonWords
+
+            with self._reading:
+                self._reader.executescript(_VOCABULARY)
+            self._common = CommonWords(self._row, _WEIGHTS)
+
+    def _of_common_words(
+        self, expression: str, kinds: Sequence[str], limit: int, start: int = 0
+    ) -> list[Match] | None:
+        """None unless it is of plain words, which many documents from `start` on hold."""
+        needs_all = " OR " not in expression
+        terms = map(_PLAIN_TERM.fullmatch, expression.split(" AND " if needs_all else " OR "))
+        words = [term[1] if term else "" for term in terms]
+        if self._common is None or not all(words):
+            return None
+        if self._row(_COUNTED_UP_TO, expression, start, _MANY_MATCHES)[0] < _MANY_MATCHES:
+            return None
+        if len(stems := self._stems(words)) != len(words):
+            return None
+        scores = self._common.best(stems, needs_all, kinds, limit)
+        found = [replace(match, score=scores[match.id]) for match in self.describe(scores)]
+        return sorted(found, key=lambda match: -match.score)
+
+    def _stems(self, words: list[str]) -> list[str]:
+        """Of those that are one token each."""
+        with self._reading:
+            self._reader.execute("BEGIN")
+            try:
+                self._reader.execute(
+                    "INSERT INTO asked SELECT value FROM json_each(?)", (json_list(words),)
+                )
+                query = "SELECT term FROM stems GROUP BY doc HAVING count(*) = 1 ORDER BY doc"
+                return [stem for (stem,) in self._reader.execute(query)]
+            finally:
+                self._reader.rollback()
 
     def match_turns(
         self, expression: str, ranked_by: str, limit: int, holders: int, *, in_output: bool
@@ -120,12 +177,12 @@ class IndexReader:
             ids = self._ids(_NEWEST_TURNS.format(words="?1", most="?2"), expression, limit)
             described = {match.id: match for match in self.describe(ids)}
             return [described[number] for number in ids]
-        most, aside = _RANKED_FOR_EACH_RESULT * limit, 1.0 if in_output else _ASIDE_WEIGHT
+        most, aside = _RANKED_FOR_EACH_RESULT * limit, _WEIGHTS["body" if in_output else "aside"]
         if holders <= most and ranked_by == expression:
-            query = _ranked("turn_words", aside)
+            query = _ranked(_RANKED, "turn_words", aside=aside)
             return self._matches(query, expression, limit)
         newest = f"AND +rowid IN ({_NEWEST_TURNS.format(words='?2', most='?3')})"
-        query = _ranked("turn_words", aside, only=newest)
+        query = _ranked(_RANKED, "turn_words", newest, aside=aside)
         return self._matches(query, ranked_by, expression, most, limit)
 
     def matching(self, expression: str, among: Sequence[int]) -> set[int]:

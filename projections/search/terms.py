@@ -14,6 +14,7 @@ from loregraph.events.support.spelling import ALPHANUMERIC
 from loregraph.projections.support.memo import Memo
 from loregraph.projections.text.words import STOP_WORDS, name_parts, split_humps, stem, word_list
 
+WORD_START, WORD_END = "(?:(?<![A-Za-z0-9])|(?=[A-Z])(?<![A-Z]))", "(?![a-z0-9])"
 _MOST_TERMS = 32
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 2
@@ -115,8 +116,7 @@ class Term(msgspec.Struct, frozen=True):
         body = (r"[a-z]{0,7}?[\W_]{0,3}" if stemmed else r"[\W_]{0,3}").join(map(re.escape, words))
         if not words[0].isascii():
             return re.compile(body, re.IGNORECASE)
-        end = "" if stemmed else "(?![a-z0-9])"
-        return re.compile(f"(?:(?<![A-Za-z0-9])|(?=[A-Z])(?<![A-Z]))(?i:{body}){end}")
+        return re.compile(f"{WORD_START}(?i:{body}){'' if stemmed else WORD_END}")
 
 
 def parse_query(query: str) -> list[Term]:

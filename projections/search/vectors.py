@@ -17,11 +17,15 @@ _FEWEST_COMPARED = 1500
 _COMPARED_FOR_EACH_RESULT = 10
 _SAMPLED = 32_768
 _BLOCK_ROWS = 32_768
+# Of the sixteen values of half a byte.
+_MIDDLE = 7.5
 
 
 class _Block(NamedTuple):
     labels: np.ndarray
     halves: np.ndarray
+    squares: np.ndarray
+    """Of each vector's length."""
     signs: np.ndarray
     """A column for each vector."""
 
@@ -45,12 +49,13 @@ class Vectors:
         if not labels:
             return
         blocks, values = list(self._blocks), _matrix(vectors)
-        new = _Block(np.array(labels, np.int32), _halved(values), _signs(values))
+        new = _Block(np.array(labels, np.int32), _halved(values), _squares(values), _signs(values))
         if blocks and len(blocks[-1].labels) < _BLOCK_ROWS:
             last = blocks.pop()
             new = _Block(
                 np.vstack([last.labels, new.labels]),
                 np.vstack([last.halves, new.halves]),
+                np.hstack([last.squares, new.squares]),
                 np.hstack([last.signs, new.signs]),
             )
         self._blocks = [*blocks, new]
@@ -61,7 +66,8 @@ class Vectors:
             if (kept := ~np.isin(block.labels[:, 0], documents)).all():
                 blocks.append(block)
             elif kept.any():
-                blocks.append(_Block(block.labels[kept], block.halves[kept], block.signs[:, kept]))
+                rows = (block.labels[kept], block.halves[kept], block.squares[kept])
+                blocks.append(_Block(*rows, block.signs[:, kept]))
         self._blocks = blocks
 
     def nearest(self, vector: bytes, limit: int) -> list[tuple[int, int, float]]:
@@ -70,10 +76,11 @@ class Vectors:
             return []
         query = _matrix([vector])
         most = max(_FEWEST_COMPARED, _COMPARED_FOR_EACH_RESULT * limit)
-        rows = _likely_rows(blocks, _signs(query), most)
-        labels = np.vstack([block.labels[kept] for block, kept in zip(blocks, rows, strict=True)])
-        halves = np.vstack([block.halves[kept] for block, kept in zip(blocks, rows, strict=True)])
-        cosines = _cosines(halves, query[0])
+        likely = list(zip(blocks, _likely_rows(blocks, _signs(query), most), strict=True))
+        labels = np.vstack([block.labels.take(rows, axis=0) for block, rows in likely])
+        halves = np.vstack([block.halves.take(rows, axis=0) for block, rows in likely])
+        squares = np.hstack([block.squares[rows] for block, rows in likely])
+        cosines = _cosines(halves, squares, query[0])
         best = np.argsort(-cosines, kind="stable")[:limit]
         documents, lines = labels[best].T.tolist()
         return list(zip(documents, lines, cosines[best].tolist(), strict=True))
@@ -87,12 +94,20 @@ def _likely_rows(blocks: list[_Block], signs: np.ndarray, most: int) -> list[np.
     return [np.flatnonzero(block <= farthest) for block in distances]
 
 
-def _cosines(halves: np.ndarray, query: np.ndarray) -> np.ndarray:
-    rows = np.hstack([halves >> 4, halves & 15]).astype(np.float32) - 7.5
+def _cosines(halves: np.ndarray, squares: np.ndarray, query: np.ndarray) -> np.ndarray:
     asked = query.astype(np.float32)
-    # einsum, unlike a matrix product, starts no threads to spin beside the daemon's own.
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows) * np.square(asked).sum())
-    return np.asarray(np.einsum("ij,j->i", rows, asked) / np.maximum(lengths, 1))
+    first, second = np.hsplit(asked, 2)
+    # einsum, unlike a matrix product, starts no threads to spin beside the daemon's own. It also
+    # converts the bytes a few at a time.
+    products = np.einsum("ij,j->i", halves >> 4, first) + np.einsum("ij,j->i", halves & 15, second)
+    lengths = np.sqrt(squares * np.square(asked).sum())
+    return np.asarray((products - _MIDDLE * asked.sum()) / np.maximum(lengths, 1))
+
+
+def _squares(values: np.ndarray) -> np.ndarray:
+    held = (values >> 4).astype(np.float32)
+    held += 8 - _MIDDLE
+    return np.asarray(np.einsum("ij,ij->i", held, held))
 
 
 def _halved(values: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Does for the code, while nothing else is going on, what a first query or edit would wait for."""
 
+import contextlib
 import gc
 
-from loregraph.daemon.core.indexer import Indexer
+from loregraph.daemon.core.indexer import Indexer, IndexUnfit
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
@@ -27,6 +28,8 @@ class Upkeep(Source):
 
     def scan(self) -> None:
         self._code.library.stand_by()
+        with contextlib.suppress(IndexUnfit):
+            self._indexer.read(lambda index: index.prepare_ranking())
         for space in self._code.workspaces.values():
             view, is_left = space.view, True
             while is_left:
