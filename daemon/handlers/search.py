@@ -1,6 +1,8 @@
 """`search` and `recall`, here or across the organisation."""
 
+import functools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from loregraph.daemon.core.indexer import Indexer
@@ -26,6 +28,7 @@ from loregraph.projections.view import View
 _MOST_ALSO = 3
 _MOSTLY = 0.8
 _KEYWORDS = "Only keywords were searched; `loregraph status` says why."
+_embedding = ThreadPoolExecutor(4, "query embedding")
 
 
 @dataclass
@@ -38,7 +41,9 @@ class Here:
         kinds, context = several(request.kind), self._context(request)
         is_embedded = not kinds or not set(kinds).isdisjoint(EMBEDDED_KINDS)
         wants_vector = is_embedded and has_meaning(request.query)
-        vector = self.embedder.embed(request.query, request.embedding) if wants_vector else None
+        # The words are looked up meanwhile.
+        embed = functools.partial(self.embedder.embed, request.query, request.embedding)
+        vector = _embedding.submit(embed).result if wants_vector else lambda: None
 
         def query(matcher: Matcher) -> replies.Found:
             log = self.call.ledger.log

@@ -29,6 +29,7 @@ from loregraph.projections.support.periods import Periods
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REMEMBERED_CHANGES = 2500
 _REMEMBERED_HEADS = 3
+_SUBJECT_CHARS = 200
 _QUICK_STEPS = 1000
 # Queries run side by side, and fill the caches as they go.
 _filling = threading.Lock()
@@ -52,6 +53,11 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     @property
     def counts(self) -> bool:
         return self.holders > 0
+
+    @property
+    def is_subject_alone(self) -> bool:
+        """Whether `subject` is all of its message."""
+        return not self.body_chars and len(self.subject) < _SUBJECT_CHARS
 
     @property
     def changes(self) -> tuple[PathChange, ...]:
@@ -152,7 +158,7 @@ class CommitHistory(msgspec.Struct, dict=True):
             event.parents,
             event.author,
             event.committed_ms,
-            subject[:200],
+            subject[:_SUBJECT_CHARS],
             _pack_changes(event.changes),
             event.detail,
             reverted_by(message),

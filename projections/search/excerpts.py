@@ -11,6 +11,8 @@ from loregraph.projections.search.terms import WORD_END, WORD_START, Term
 from loregraph.projections.text.shortening import SNIPPET_CHARS, shorten
 from loregraph.projections.text.words import stem
 
+AS_TYPED = 2.2
+"""The greatest exactness of what has no name."""
 _Span = tuple[int, int]
 _WORD_START, _WORD_END = re.compile(WORD_START), re.compile(WORD_END)
 _NAME_END, _SPACES = re.compile(r"(?!\w)"), re.compile(r"\s+")
@@ -42,7 +44,7 @@ class Finder:
             return 5.0 if self._literal in names else 4.0
         if not self._find_whole(text, text.lower()):
             return 1.0
-        return 2.2 if self._literal in text else 2.0
+        return AS_TYPED if self._literal in text else 2.0
 
     def excerpt(self, text: str, *, all_terms: bool) -> Excerpt:
         """`all_terms`: the index found them all here, so one that we miss widens the excerpt."""

@@ -72,7 +72,8 @@ def candidates(
 ) -> Iterator[tuple[Match, HitCandidate]]:
     """Of matches that count."""
     view = matcher.view
-    events = intact_events(log, (m.position for m in matches if m.kind in ("commit", "turn")))
+    logged = [match.position for match in matches if match.kind in ("commit", "turn")]
+    events = intact_events(log, logged) if logged else {}
     for found in matches:
         match matcher.item(found).thing, events.get(found.position):
             case (str(path), int(number)), _:
@@ -151,9 +152,13 @@ def _commit(view: View, event: CommitSeen) -> HitCandidate:
         found.about = [path for path in paths if path in found.snippet]
         return found
 
-    # A merge mostly repeats the words of the commits that it brings.
-    weight = 0.6 if len(event.parents) > 1 else 1.0
+    weight = commit_weight(event.parents)
     return HitCandidate(event.message, hit, weight, time_ms=event.committed_ms)
+
+
+def commit_weight(parents: Sequence[str]) -> float:
+    """A merge mostly repeats the words of the commits that it brings."""
+    return 0.6 if len(parents) > 1 else 1.0
 
 
 def _entity(view: View, entity: Entity) -> HitCandidate:

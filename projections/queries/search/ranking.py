@@ -1,9 +1,9 @@
 """Search over everything: by keywords, joined by what is near in meaning."""
 
+import heapq
 import itertools
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -13,10 +13,9 @@ from loregraph.events.support.spelling import is_commit_id
 from loregraph.projections.queries.lessons.superseded import current_first
 from loregraph.projections.queries.search.hit_candidates import (
     HitCandidate,
-    candidates,
-    recency_weight,
 )
 from loregraph.projections.queries.search.matching import Matcher
+from loregraph.projections.queries.search.rivals import Ranked, Rivals
 from loregraph.projections.search.documents import documents
 from loregraph.projections.search.excerpts import Finder
 from loregraph.projections.search.index import SearchIndex
@@ -32,11 +31,9 @@ _MOST_WRITES_A_TERM = 2000
 _MOST_TURNS_RANKED = 4000
 _SHARE_OF_WEIGHT = 0.6
 _ASKING_WORD_WEIGHT = 0.2
-_SAME_GROUP_DECAY = 0.85
 _CODE_KINDS = ("symbol", "file")
 _CODE_BEFORE_COMMITS = 3
 _MOST_CODE_MATCHES = 200
-_HISTORY = "/history"
 # Cosines. Unrelated texts reach the first, and a match by meaning alone needs the second.
 _UNRELATED, _NEAR = 0.3, 0.5
 _PARTS = re.compile(r"[a-z]{4,}")
@@ -46,11 +43,11 @@ def search(
     matcher: Matcher,
     log: LogReader,
     query: str,
-    vector: bytes | None,
+    vector: Callable[[], bytes | None],
     kinds: Sequence[str],
     limit: int,
 ) -> Found:
-    """`vector` is the query's embedding."""
+    """`vector` gives the query's embedding, if that turns out to be needed."""
     view, index = matcher.view, matcher.index
     terms = parse_query(query)
     wanted = limit + _SPARE_MATCHES
@@ -79,19 +76,19 @@ def search(
         matches = _with_most_terms(matcher, terms, kinds, wanted)
         notes = ["Nothing has all of these words; these have the telling ones."] if matches else []
     is_enough = len(matches) >= wanted and len(terms) <= _KEYWORDS
-    near = [] if is_enough else matcher.by_meaning(vector, kinds, wanted)
+    near = [] if is_enough else matcher.by_meaning(vector(), kinds, wanted)
     fused = _fused(matcher, matcher.counting([*matches[:wanted], *code]), near, limit)
     if fused and not matches:
         notes = ["Nothing has these words; these are near in meaning."]
     finder = Finder(query, terms)
 
-    def hit_of(score: float, found: HitCandidate) -> Hit:
+    def hit_of(score: float, _: Match, found: HitCandidate) -> Hit:
         hit = found.hit(finder.excerpt(found.text, all_terms=not notes))
         hit.score = round(score, 3)
         return hit
 
-    rivals = list(candidates(matcher, log, fused))
-    ranked = _code_first(rivals, code, finder) if code else _ranked(rivals, finder)
+    rivals = Rivals(matcher, log, fused, finder)
+    ranked = _code_first(rivals, code) if code else rivals.all()
     hits = current_first(view, itertools.starmap(hit_of, ranked), limit)
     is_cut = max(len(matches), len(fused)) > limit
     is_approximate, notes = bool(notes), notes + matcher.filter.notes()
@@ -232,36 +229,22 @@ def _literal_matches(log: LogReader, text: str, kinds: Sequence[str], wanted: in
     ]
 
 
-def _code_first(
-    found: list[tuple[Match, HitCandidate]], code: list[Match], finder: Finder
-) -> list[tuple[float, HitCandidate]]:
+def _code_first(rivals: Rivals, code: list[Match]) -> Iterator[Ranked]:
     """Commits give way to each other, and the best source code with the words goes before all.
 
     A subject is short and repeats its topic's words, so by words alone history would always win.
     """
-    worded = {match.id for match in code}
-    source = {id(one) for match, one in found if match.id in worded}
-    grouped = [(m, replace(one, group=_HISTORY) if m.kind == "commit" else one) for m, one in found]
-    ranked = _ranked(grouped, finder)
-    bar = next((score for score, one in ranked if one.group == _HISTORY), 0.0)
-    leading = [n for n, (_, one) in enumerate(ranked) if id(one) in source][:_CODE_BEFORE_COMMITS]
-    for n in leading:
-        ranked[n] = (max(ranked[n][0], 1.01 * bar), ranked[n][1])
-    return sorted(ranked, key=lambda pair: -pair[0])
+    commits, others = rivals.commits(), rivals.but_commits()
+    first = list(itertools.islice(commits, 1))
+    bar, worded = 1.01 * first[0][0] if first else 0.0, {match.id for match in code}
+    best, left = [], _CODE_BEFORE_COMMITS
+    for score, match, found in others:
+        best.append((max(score, bar) if match.id in worded else score, match, found))
+        if not (left := left - (match.id in worded)):
+            break
+    best.sort(key=_falling)
+    return heapq.merge(best, others, first, commits, key=_falling)
 
 
-def _ranked(
-    found: list[tuple[Match, HitCandidate]], finder: Finder
-) -> list[tuple[float, HitCandidate]]:
-    newest_ms = max((one.time_ms or 0 for _, one in found), default=0)
-    scored = []
-    for match, one in found:
-        weight = one.weight * recency_weight(one.time_ms, newest_ms)
-        # A word that most documents hold scores next to zero, which no boost could lift.
-        scored.append(((1 + match.score) * weight * finder.exactness(one.text, one.names), one))
-    seen: Counter[str | None] = Counter()
-    spread = []
-    for score, one in sorted(scored, key=lambda pair: -pair[0]):
-        spread.append((score * _SAME_GROUP_DECAY ** seen[one.group], one))
-        seen[one.group] += one.group is not None
-    return sorted(spread, key=lambda pair: -pair[0])
+def _falling(ranked: Ranked) -> float:
+    return -ranked[0]
