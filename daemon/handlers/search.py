@@ -1,8 +1,7 @@
 """`search` and `recall`, here or across the organisation."""
 
-import functools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from loregraph.daemon.core.indexer import Indexer
@@ -27,6 +26,7 @@ from loregraph.projections.view import View
 
 _MOST_ALSO = 3
 _MOSTLY = 0.8
+_LOCKED_WAIT_S = 0.05
 _KEYWORDS = "Only keywords were searched; `loregraph status` says why."
 _embedding = ThreadPoolExecutor(4, "query embedding")
 
@@ -42,8 +42,11 @@ class Here:
         is_embedded = not kinds or not set(kinds).isdisjoint(EMBEDDED_KINDS)
         wants_vector = is_embedded and has_meaning(request.query)
         # The words are looked up meanwhile.
-        embed = functools.partial(self.embedder.embed, request.query, request.embedding)
-        vector = _embedding.submit(embed).result if wants_vector else lambda: None
+        asked = request.query, request.embedding
+        coming = [_embedding.submit(self.embedder.embed, *asked)] if wants_vector else []
+
+        def vector() -> bytes | None:
+            return coming[0].result(_LOCKED_WAIT_S) if coming else None
 
         def query(matcher: Matcher) -> replies.Found:
             log = self.call.ledger.log
@@ -51,7 +54,13 @@ class Here:
 
         is_codeless = kinds and set(kinds) <= {"commit", "session", "turn"} and not context.files
         code: CodeUse = "unused" if is_codeless else "wanted"
-        return self.call.answer(request, self._matching(context, query), code=code)
+        view = self.call.view(request, code)
+        try:
+            return self.call.answer_from(view, self._matching(context, query))
+        except TimeoutError:
+            # The model is still loading, and no write may wait for that.
+            wait(coming)
+            return self.call.answer_from(view, self._matching(context, query))
 
     def recall(self, request: Recall) -> replies.Found:
         context, embedder, also = self._context(request), self.embedder, several(request.also)

@@ -1,5 +1,6 @@
 """What queries ask of the FTS5 index."""
 
+import functools
 import re
 import sqlite3
 import threading
@@ -56,6 +57,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS temp.asked USING fts5 (text, tokenize = '{TOK
 CREATE VIRTUAL TABLE IF NOT EXISTS temp.stems USING fts5vocab (temp, asked, instance);"""
 _PLAIN_TERM = re.compile(r'\("([^\W_]+)"\)')
 _MANY_MATCHES = 500
+_MOST_STEMMED = 1000
 _RANKED_FOR_EACH_RESULT = 20
 _SAMPLED = 1000
 _STILL_TRUE = 1.02
@@ -104,6 +106,7 @@ class IndexReader:
         self._growths: dict[str, list[Growth]] = {}
         """By their base."""
         self._common: CommonWords | None = None
+        self._stems_of = functools.lru_cache(_MOST_STEMMED)(self._stems)
         self.embedded = 0
         """The documents up to this id have had their pieces embedded."""
         self.vectors: Vectors | None = None
@@ -147,13 +150,13 @@ class IndexReader:
             return None
         if self._row(_COUNTED_UP_TO, expression, start, _MANY_MATCHES)[0] < _MANY_MATCHES:
             return None
-        if len(stems := self._stems(words)) != len(words):
+        if len(stems := self._stems_of(tuple(words))) != len(words):
             return None
         scores = self._common.best(stems, needs_all, kinds, limit)
         found = [replace(match, score=scores[match.id]) for match in self.describe(scores)]
         return sorted(found, key=lambda match: -match.score)
 
-    def _stems(self, words: list[str]) -> list[str]:
+    def _stems(self, words: tuple[str, ...]) -> list[str]:
         """Of those that are one token each."""
         with self._reading:
             self._reader.execute("BEGIN")

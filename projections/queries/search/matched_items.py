@@ -1,5 +1,7 @@
 """What a match of the index stands for in a view, if it still counts there."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from loregraph.projections.chats.rows import Place, Transcript
@@ -42,7 +44,7 @@ def items_of(view: View, match: Match) -> list[MatchedItem]:
     if key == FOREIGN_PREFIX:
         return _in_code(view, _summarised(view, match))
     if match.position == 0 and key.startswith("#"):
-        return _in_code(view, sorted(view.code.sections.get(key, ())))
+        return _in_code(view, view.code.sections.get(key, ()))
     if kind == "turn":
         sessions = view.state.sessions
         return [MatchedItem(sessions.turn_name(place, key), place) for place in view.places(key)]
@@ -62,16 +64,20 @@ def items_of(view: View, match: Match) -> list[MatchedItem]:
     return []
 
 
-def _in_code(view: View, spots: list[Spot]) -> list[MatchedItem]:
-    def id_of(path: str, number: int) -> str:
-        content = view.code.files[path]
-        if 0 <= number < len(content.symbols):
-            return f"symbol:{path}:{content.symbols[number].qualname}"
-        # One hit for each text file is enough: its best passage.
-        return f"file:{path}" if content.facts or number < 0 else f"doc:{path}"
-
-    inside = [spot for spot in spots if view.in_scope(spot[0])]
-    return [MatchedItem(id_of(*spot), spot) for spot in inside[:_MOST_COPIES]]
+def _in_code(view: View, spots: Iterable[Spot]) -> list[MatchedItem]:
+    if view.scope:
+        spots = [spot for spot in spots if view.in_scope(spot[0])]
+    items = []
+    for spot in sorted(spots)[:_MOST_COPIES]:
+        path, number = spot
+        facts = view.code.files[path].facts
+        if facts and 0 <= number < len(facts.symbols):
+            name = f"symbol:{path}:{facts.symbols[number].qualname}"
+        else:
+            # One hit for each text file is enough: its best passage.
+            name = f"file:{path}" if facts or number < 0 else f"doc:{path}"
+        items.append(MatchedItem(name, spot))
+    return items
 
 
 def _summarised(view: View, match: Match) -> list[Spot]:

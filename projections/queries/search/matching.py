@@ -1,8 +1,9 @@
 """Asks the index for matches until it has enough that count."""
 
 import functools
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from loregraph.projections.view import View
 # BM25 counts every holder of a word, which takes too long past this many and tells little.
 _COMMON = 12_000
 _WIDENING = 8
+_FIRST_ASKED = 250
 _MOST_PIECES = 2000
 
 
@@ -26,6 +28,8 @@ class Matcher:
         self.sizes = index.sizes()
         self._count = functools.cache(index.count)
         self._items: dict[tuple[str, str, int, int], list[MatchedItem]] = {}
+        self._every: dict[str, list[Match]] = {}
+        """By expression, its matches of all kinds but turns, where they were few."""
 
     def count(self, term: Term) -> DocumentCount:
         return self._count(term.expression)
@@ -43,6 +47,25 @@ class Matcher:
     def with_all(self, terms: Sequence[Term], kinds: Sequence[str], wanted: int) -> list[Match]:
         """The best first."""
         return self._by_words(" AND ", terms, kinds, wanted, in_output=False)
+
+    def each_with_all(self, terms: Sequence[Term], kinds: Sequence[str]) -> Iterator[Match]:
+        """As `with_all`, for as long as they are asked for. The kinds do not include turns."""
+        expression, seen = " AND ".join(term.expression for term in terms), set[str]()
+        done, asked = 0, _FIRST_ASKED
+        while True:
+            found = self._match(expression, kinds, asked)
+            yield from self._each_counting(found[done:], seen)
+            if len(found) < asked:
+                return
+            done, asked = asked, asked * _WIDENING
+
+    def _match(self, expression: str, kinds: Sequence[str], limit: int) -> list[Match]:
+        if (every := self._every.get(expression)) is not None:
+            return [match for match in every if not kinds or match.kind in kinds][:limit]
+        found = self.index.match(expression, kinds, limit)
+        if not kinds and len(found) < limit:
+            self._every[expression] = found
+        return found
 
     def with_any(
         self,
@@ -70,7 +93,7 @@ class Matcher:
         if self.sizes.turns and (not kinds or "turn" in kinds):
             holders = (sum if joint == " OR " else min)(self.count(term).turns for term in terms)
         while True:
-            others = self.index.match(expression, kinds, asked)
+            others = self._match(expression, kinds, asked)
             turns = []
             if holders:
                 telling = joint.join(t.expression for t in terms if not self.is_common(t))
@@ -115,20 +138,22 @@ class Matcher:
 
     def counting(self, found: Iterable[Match], most: int | None = None) -> list[Match]:
         """The first match of each thing that counts."""
-        best: dict[str, Match] = {}
+        return list(itertools.islice(self._each_counting(found, set()), most))
+
+    def _each_counting(self, found: Iterable[Match], seen: set[str]) -> Iterator[Match]:
+        is_open = self.filter.is_open
         for one in found:
-            for match in self.index.in_later_versions(one) if one.kind == "turn" else [one]:
+            for match in self.index.in_later_versions(one) if one.kind == "turn" else (one,):
                 for place, item in enumerate(self._items_of(match)):
-                    if item.id not in best and self.filter.admits(match.key, item):
-                        best[item.id] = replace(match, place=place)
-                        if len(best) == most:
-                            return list(best.values())
-        return list(best.values())
+                    if item.id not in seen and (is_open or self.filter.admits(match.key, item)):
+                        seen.add(item.id)
+                        yield match if match.place == place else replace(match, place=place)
 
     def _items_of(self, match: Match) -> list[MatchedItem]:
-        if (key := (match.kind, match.key, match.position, match.part)) not in self._items:
-            self._items[key] = items_of(self.view, match)
-        return self._items[key]
+        key = match.kind, match.key, match.position, match.part
+        if (items := self._items.get(key)) is None:
+            items = self._items[key] = items_of(self.view, match)
+        return items
 
 
 def _idf(holders: int, documents: int) -> float:

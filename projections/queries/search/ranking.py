@@ -114,8 +114,8 @@ def _in_source(matcher: Matcher, terms: list[Term], kinds: Sequence[str]) -> lis
         path = thing[0] if isinstance(thing, tuple) else thing
         return isinstance(path, str) and matcher.view.code.role(path) == "source"
 
-    found = matcher.with_all(terms, kinds, _MOST_CODE_MATCHES)
-    return list(filter(is_source, found))[:_SPARE_MATCHES]
+    found = itertools.islice(matcher.each_with_all(terms, kinds), _MOST_CODE_MATCHES)
+    return list(itertools.islice(filter(is_source, found), _SPARE_MATCHES))
 
 
 def _fused(matcher: Matcher, worded: list[Match], near: list[Match], limit: int) -> list[Match]:
