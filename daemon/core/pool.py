@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 # A forked child would hold the writer lock, and the locks of our threads.
 START_METHOD = "spawn"
 _MOST_PROCESSES = 8
+_FEWEST_AHEAD = 8
 _ITEM_PATIENCE_S = 600
 _NICENESS = 10
 
@@ -87,7 +88,8 @@ class Pool:
 
         for item in items:
             ahead.append((item, self.submit(work, item)))
-            if len(ahead) > 2 * self._size:
+            # Enough that one long item leaves no process without work.
+            if len(ahead) > max(2 * self._size, _FEWEST_AHEAD):
                 yield oldest()
         while ahead:
             yield oldest()

@@ -4,6 +4,8 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from loregraph.events.support.spelling import words_in
 from loregraph.projections.text.words import word_list
 
@@ -34,7 +36,7 @@ _BOILERPLATE = word_list(
     permission read received right sh specified stat such system t the to true unable values want
     wanted was winerror zsh cat ls cp mv rm cd python python3"""
 )
-# A log is searched for these with `str.find`, so that patterns see only a few of its lines.
+# A log is searched for these first, so that patterns see only a few of its lines.
 _CUES = (
     "error|err!|fail|fatal|panic|exception|warn|cannot |can't |could not |couldn't |unable to "
     "|not found|no such |denied|refused|undefined|unknown |invalid |timed out|deadline exceeded"
@@ -47,6 +49,9 @@ class _Patterns:
     """Compiled at first use, which a restart need not wait for."""
 
     def __init__(self) -> None:
+        self.cues = BytesAhoCorasick(
+            [cue.encode() for cue in _CUES], implementation=Implementation.DFA
+        )
         self.ansi = re.compile(r"(?:\x1b|\^\[|\ufffd)\[[0-9;?]{0,20}[A-Za-z]")
         clock = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
         moment = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{clock}"
@@ -215,7 +220,10 @@ def _candidates(text: str) -> Iterator[tuple[str, bool]]:
     # Lowering bytes keeps every offset, which lowering text does not.
     data = f"\n{text}".replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace") + b"\n"
     lowered = data.lower()
-    starts = {start for cue in _CUES for start in _lines_with(lowered, cue.encode())}
+    held = {
+        cue for cue, _, _ in _patterns().cues.find_matches_as_indexes(lowered, overlapping=True)
+    }
+    starts = {start for cue in held for start in _lines_with(lowered, _CUES[cue].encode())}
     raised = {end for at in _lines_with(data, b'File "') if (end := _traceback_end(data, at))}
     for start in sorted(starts | raised):
         end = min(data.find(b"\n", start), start + _QUESTION_CHARS)

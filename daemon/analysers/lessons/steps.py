@@ -91,6 +91,8 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
             continue
         unplaced = list(turn.written)
         for block in turn.blocks:
+            if block.kind == "output" and not waiting and turn.role != "user":
+                continue
             where = _where(index, turn_id, turn, block)
             # In some formats a call's output is a turn of its own.
             if block.kind == "output" and waiting:
@@ -100,7 +102,7 @@ def steps_of(turns: Iterable[tuple[str, TurnSeen]], start: int) -> Iterator[Step
                 if waiting:
                     yield Ran(waiting[0], runs.read_run(waiting[1], waiting[2], ""))
                 command, waiting = _command(turn, block.text), None
-                if _OUR_TOOL.search(block.text[:200]) or _OUR_COMMAND.search(command):
+                if _is_ours(block.text[:200], command):
                     yield Consulted(where)
                 elif paths := _written(turn, block.text):
                     unplaced = [path for path in unplaced if path not in paths]
@@ -136,6 +138,11 @@ def _read_prose(where: Where, text: str) -> Iterator[Step]:
         yield Ran(where, runs.read_run(call[2], call[1], call[3]))
 
 
+def _is_ours(call: str, command: str) -> bool:
+    is_tool = "loregraph" in call.lower() and _OUR_TOOL.search(call)
+    return bool(is_tool or ("loregraph" in command and _OUR_COMMAND.search(command)))
+
+
 def _where(index: int, turn_id: str, turn: TurnSeen, block: Block) -> Where:
     last = block.offset + min(block.text.count("\n"), _MOST_CITED_LINES - 1)
     return Where(index, Cited(turn_id, block.offset, last), turn.time_ms is not None)
@@ -159,6 +166,8 @@ def _without_ours(text: str) -> str:
 
 
 def _command(turn: TurnSeen, call: str) -> str:
+    if not turn.commands:
+        return ""
     if len(turn.commands) == 1 and action_of(call[:300]) == "shell":
         return turn.commands[0]
     # A call may spell its command as JSON or HTML, so only its plain beginning is looked for.
