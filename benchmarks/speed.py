@@ -176,7 +176,7 @@ def main() -> None:
     add("--skip", choices=PARTS, action="append", metavar="PART", default=[])
     add("--keep", type=Path, metavar="DIR", help="where generated repositories are kept")
     add("--commits", type=int, default=250_000, help="of the generated repository; 0 for none")
-    add("--checkouts", type=int, default=60)
+    add("--checkouts", type=int, default=60, help="at least 4")
     add("--days", type=int, default=year.DAYS, help="working days of the year; at least 4")
     add("--chats", type=Path, nargs=2, metavar=("CLONE", "QUESTIONS"), help="as for recall.py")
     add("--transcripts", type=int, default=1000)

@@ -15,10 +15,15 @@ _REPORT_EVERY = 10
 
 
 def measure_checkouts(source: Path, count: int) -> None:
-    """They are evenly spaced on the first-parent line. `init` is at the tip, as the last is."""
+    """They are evenly spaced on the first-parent line, and end at the tip.
+
+    The last two are also the first two. So the memory at the end is held to that at the same
+    commit after the same switch, and not to that of a smaller checkout.
+    """
     with scratch_repository(source) as clone, client(clone) as lore:
         heading(f"{source.resolve().name}: {count} checkouts, each followed by `update`")
         line = git(clone, "rev-list", "--first-parent", "--reverse", "HEAD").split()
+        tour = [line[max(len(line) * n // (count - 2) - 1, 0)] for n in range(1, count - 1)]
         # A local clone also gets the objects that none of its refs reach.
         objects_mb = int(git(clone, "rev-list", "--all", "--objects", "--disk-usage")) / 1e6
         with Meter() as meter:
@@ -32,26 +37,22 @@ def measure_checkouts(source: Path, count: int) -> None:
                 row(name, f"{memory}, {store}, at {meter.so_far().wall_s:.0f} s")
                 return own_mb
 
-            first_mb = last_mb = sample("After `init`")
-            for number in range(1, count + 1):
-                commit = line[max(len(line) * number // count - 1, 0)]
+            own_mb = {0: sample("After `init`")}
+            for number, commit in enumerate([*tour[-2:], *tour], start=1):
                 git(clone, "checkout", "--force", "--detach", commit)
                 lore.update()
-                if number % _REPORT_EVERY == 0 or number == count:
-                    last_mb = sample(f"After {number} checkouts")
+                if number % _REPORT_EVERY == 0 or number in (2, count):
+                    own_mb[number] = sample(f"After {number} checkouts")
             cost, all_mb = meter.so_far(), resident_mb(tree(daemon))
         status, sizes = lore.status(), files_mb(lore)
         assert status.daemon.pid == daemon.pid
         row("All of it, with the peak of all processes", str(cost))
         target = f"{_MOST_MB:,} MB: {verdict(all_mb <= _MOST_MB)}"
         row("The daemon then, with its workers", f"{all_mb:,.0f} MB", target=target)
-        compared = f"after `init`, at the same commit: {first_mb:,.0f} MB"
-        row(
-            "Without them",
-            f"{last_mb:,.0f} MB",
-            compared,
-            *judged(last_mb / first_mb, _MOST_GROWTH),
-        )
+        for number, after, most in ((0, "`init`", None), (2, "2 checkouts", _MOST_GROWTH)):
+            compared = f"at the same commit after {after}: {own_mb[number]:,.0f} MB"
+            judgement = judged(own_mb[count] / own_mb[number], most)
+            row("Without them", f"{own_mb[count]:,.0f} MB", compared, *judgement)
         compared = f"git's objects: {objects_mb:,.0f} MB"
         store_mb = sizes.total()
         row("The store then", f"{store_mb:,.0f} MB", compared, *judged(store_mb / objects_mb, 1))

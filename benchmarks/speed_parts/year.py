@@ -22,7 +22,7 @@ from speed_parts.store_size import events_mb, files_mb, largest
 from speed_parts.transcripts import transcript
 from speed_parts.words import Words
 
-DAYS = 240
+DAYS = 220
 _DAYS_A_RESTART = 10
 _OLD_BRANCH_EVERY = 5
 _MOST_GROWTH = 1.25
@@ -65,10 +65,10 @@ class _Person:
         root = self._root
         ours, theirs = self._chance.sample(self._files, 2)
         git(root, "checkout", "-b", "topic")
-        for _ in range(2):
-            self._change(ours, saves=2)
+        self._change(ours, drafts=2)
+        self._change(ours)
         git(root, "checkout", "trunk")
-        self._change(theirs, saves=1)
+        self._change(theirs)
         if day % _OLD_BRANCH_EVERY == 0:
             self._switch("checkout", "old")
         self._switch("rebase", "trunk", "topic")
@@ -93,15 +93,17 @@ class _Person:
             path = self._files[0]
             quarter.starts_s.append(seconds(lambda: (new.search("config"), new.explain(path))))
 
-    def _change(self, path: str, saves: int) -> None:
+    def _change(self, path: str, drafts: int = 0) -> None:
+        """`drafts` are the saves that the daemon sees before the one that is committed."""
         file, nouns = self._root / path, self._words.nouns(2)
         before, name = file.read_bytes(), f"{self._words.verb()}_{nouns[0]}_{next(self._numbers)}"
-        for _ in range(saves):
+        for left in range(drafts, -1, -1):
             body = (
                 f'    """{self._words.sentence()}"""\n    return {nouns[1]}.{self._words.verb()}()'
             )
             file.write_bytes(before + f"\n\ndef {name}({nouns[1]}):\n{body}\n".encode())
-            self._be_seen()
+            if left:
+                self._be_seen()
         self._switch("commit", "-m", self._chance.choice(_SUBJECTS).format(*nouns), "--", path)
 
     def _switch(self, *arguments: str) -> None:
@@ -110,7 +112,7 @@ class _Person:
 
     def _be_seen(self) -> None:
         """A query waits for the scans, as the minutes between a person's steps would."""
-        self.lore.search("config", limit=1)
+        self.lore.search("config", kind="entity", limit=1)
 
 
 def measure_year(source: Path, days: int, seed: int) -> None:

@@ -27,6 +27,7 @@ _BY_NAME = {
     r"|zip|gz|jar|woff2?|ttf|eot|mp[34]|so|exe)$",
 }
 _SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _BY_NAME.values()), re.IGNORECASE)
+_MOST_VERDICTS = 100_000
 _ATTRIBUTES = {b"linguist-vendored": VENDORED, b"linguist-generated": "it is generated"}
 
 
@@ -60,6 +61,8 @@ class Selection:
     def skipped(self, paths: Iterable[str]) -> dict[str, str]:
         """The reason for each path that is left out."""
         paths = list(paths)
+        if len(self._verdicts) > _MOST_VERDICTS:
+            self._verdicts = {}
         if new := [path for path in paths if path not in self._verdicts]:
             marked = self._attributes(new)
             self._verdicts.update({path: self._verdict(path, marked) for path in new})

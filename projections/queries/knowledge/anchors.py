@@ -87,7 +87,10 @@ def uncommitted_files(view: View) -> set[str]:
     if not view.is_now:
         return set()
     code, checkout = view.code, view.checked_out
-    return code.cached(f"new since {checkout.head}", lambda: code.keys.keys() - checkout.files)
+    known: tuple[str | None, set[str]] | None = code.memo.get("uncommitted")
+    if known is None or known[0] != checkout.head:
+        known = code.memo["uncommitted"] = checkout.head, code.keys.keys() - checkout.files
+    return known[1]
 
 
 def symbol_named(content: Content, name: str) -> Symbol | None:
