@@ -170,18 +170,26 @@ class IndexReader:
                 self._reader.rollback()
 
     def match_turns(
-        self, expression: str, ranked_by: str, limit: int, holders: int, *, in_output: bool
+        self,
+        expression: str,
+        ranked_by: str,
+        limit: int,
+        holders: int,
+        afforded: int = 0,
+        *,
+        in_output: bool,
     ) -> list[Match]:
         """The best of the newest matches, of which there are `holders` at most.
 
-        With nothing to rank by, they are the newest. `in_output`: tool output counts in full.
+        Up to `afforded`, all are ranked. With nothing to rank by, they are the newest.
+        `in_output`: tool output counts in full.
         """
         if not ranked_by:
             ids = self._ids(_NEWEST_TURNS.format(words="?1", most="?2"), expression, limit)
             described = {match.id: match for match in self.describe(ids)}
             return [described[number] for number in ids]
         most, aside = _RANKED_FOR_EACH_RESULT * limit, _WEIGHTS["body" if in_output else "aside"]
-        if holders <= most and ranked_by == expression:
+        if holders <= max(most, afforded) and ranked_by == expression:
             query = _ranked(_RANKED, "turn_words", aside=aside)
             return self._matches(query, expression, limit)
         newest = f"AND +rowid IN ({_NEWEST_TURNS.format(words='?2', most='?3')})"

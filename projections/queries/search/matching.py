@@ -46,7 +46,7 @@ class Matcher:
 
     def with_all(self, terms: Sequence[Term], kinds: Sequence[str], wanted: int) -> list[Match]:
         """The best first."""
-        return self._by_words(" AND ", terms, kinds, wanted, in_output=False)
+        return self._by_words(" AND ", terms, kinds, wanted)
 
     def each_with_all(self, terms: Sequence[Term], kinds: Sequence[str]) -> Iterator[Match]:
         """As `with_all`, for as long as they are asked for. The kinds do not include turns."""
@@ -83,10 +83,17 @@ class Matcher:
             if count.total and (not spent or spent + count.turns <= most_turns):
                 kept.append(term)
                 spent += count.turns
-        return self._by_words(" OR ", kept, kinds, wanted, in_output) if kept else []
+        afforded = min(most_turns, _COMMON)
+        return self._by_words(" OR ", kept, kinds, wanted, afforded, in_output) if kept else []
 
     def _by_words(
-        self, joint: str, terms: Sequence[Term], kinds: Sequence[str], wanted: int, in_output: bool
+        self,
+        joint: str,
+        terms: Sequence[Term],
+        kinds: Sequence[str],
+        wanted: int,
+        afforded: int = 0,
+        in_output: bool = False,
     ) -> list[Match]:
         expression = joint.join(term.expression for term in terms)
         asked, holders = 2 * wanted, 0
@@ -98,7 +105,7 @@ class Matcher:
             if holders:
                 telling = joint.join(t.expression for t in terms if not self.is_common(t))
                 turns = self.index.match_turns(
-                    expression, telling, asked, holders, in_output=in_output
+                    expression, telling, asked, holders, afforded, in_output=in_output
                 )
             found = self._on_one_scale(terms, others, turns) if turns else others
             matches = self.counting(found, wanted)

@@ -98,9 +98,11 @@ def test_every_kind_of_chat_takes_its_turn_by_its_time(home, repo, monkeypatch):
         for kind in (TranscriptRead, ChatStudied):
             assert [said[event.path] for event in ledger.events_of(kind)] == names
 
-        def matches(ranked_by, limit):
+        def matches(ranked_by, limit, words="zeppelin*", afforded=0):
             found = daemon.indexer.read(
-                lambda index: index.match_turns("zeppelin*", ranked_by, limit, 99, in_output=False)
+                lambda index: index.match_turns(
+                    words, ranked_by, limit, 99, afforded, in_output=False
+                )
             )
             return [(match.id, sessions.turns[match.key].opening) for match in found]
 
@@ -111,6 +113,10 @@ def test_every_kind_of_chat_takes_its_turn_by_its_time(home, repo, monkeypatch):
         assert [name for _, name in matches("", 3)] == ["zeppelin0", *names[:2]]
         assert [name for _, name in matches(names[0], 1)] == names[:1]
         assert not matches(names[-1], 1)
+        either = f"zeppelin* OR {names[-1]}"
+        for afforded, is_ranked in ((98, False), (99, True)):
+            [(_, best)] = matches(either, 1, either, afforded)
+            assert (best == names[-1]) is is_ranked
 
 
 def test_a_chat_in_which_nothing_was_said_is_not_counted(repo, lore):
