@@ -43,6 +43,11 @@ def run(project: Project, lock: WriterLock, options: Options, handover: int | No
 
 
 def _serve(post: Post, watcher: "Watcher | None") -> None:
+    from loregraph.projections.snapshot_file import SNAPSHOT_NAME, read_ahead
+
+    read_ahead(post.project.store.cache / SNAPSHOT_NAME)
+    # A start makes no garbage. It is switched on again once the state is loaded.
+    gc.disable()
     from loregraph.daemon.serving import serve
 
     serve(post, watcher.awake.set_result if watcher else None)

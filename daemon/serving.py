@@ -1,5 +1,6 @@
 """The whole daemon, from opening the log until it stops or rests."""
 
+import gc
 import logging
 from collections.abc import Callable
 
@@ -28,6 +29,8 @@ def serve(post: Post, on_waking: Callable[[Respond], None] | None) -> None:
     """After a rest, `on_waking` is told how to answer the requests that are waiting."""
     forget_git_environment()
     parts = assembly.assemble(post.project, is_served=post.options.served)
+    gc.freeze()
+    gc.enable()
     ledger, scheduler = parts.get(Ledger), parts.get(Scheduler)
     mask_logs_with(ledger.as_stored)
     post.has_log = ledger.is_in_place

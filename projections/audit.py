@@ -16,7 +16,8 @@ from loregraph.events.types.authored import TextErased
 from loregraph.events.types.base import type_of
 from loregraph.projections.graph import build_graph, graphml
 from loregraph.projections.knowledge.export import render_export
-from loregraph.projections.snapshot import SNAPSHOT_NAME, encode_snapshot
+from loregraph.projections.snapshot import encode_snapshot
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from loregraph.projections.state import State
 
 OnProgress = Callable[[int, int], None]

@@ -8,23 +8,20 @@ from pathlib import Path
 import msgspec
 
 from loregraph.events.log.reader import LogReader
-from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.support.ordering import in_order
 from loregraph.events.types.catalog import EVENT_TYPES
+from loregraph.projections.snapshot_file import seal, unsealed
 from loregraph.projections.state import PROJECTION_VERSION, State
 from loregraph.projections.support.lazy import LazyMap
-
-SNAPSHOT_NAME = "state.snapshot"
 
 # A release that reads more event types must fold those that an older one passed over.
 _VOCABULARY = sorted(
     (name, kind.version, kind.__struct_fields__) for name, kind in EVENT_TYPES.items()
 )
-_HEADER = b"loregraph snapshot %d %08x\n" % (
+_HEADER = b"loregraph snapshot %d %08x" % (
     PROJECTION_VERSION,
     zlib.crc32(msgspec.msgpack.encode(_VOCABULARY)),
 )
-_CHECKSUM_BYTES = 4
 _MAP = b"\xdf"
 _FEW_ITEMS = 32
 _ITEMS_A_PIECE = 1000
@@ -56,8 +53,7 @@ def snapshot_pieces(value: object) -> Iterator[bytes]:
 
 
 def sealed(pieces: list[bytes]) -> bytearray:
-    frame = compressed(b"".join(pieces), level=1)
-    return bytearray().join([_HEADER, zlib.crc32(frame).to_bytes(_CHECKSUM_BYTES), frame])
+    return seal(_HEADER, b"".join(pieces))
 
 
 def _slices(items: Iterable[tuple[object, object]]) -> Iterator[bytes]:
@@ -75,14 +71,8 @@ def load_snapshot(path: Path, log: LogReader) -> State | None:
 
 def read_snapshot(path: Path) -> State | None:
     """The saved state, if it is whole and of this version."""
+    header, body = unsealed(path) or (None, b"")
     try:
-        raw = memoryview(path.read_bytes())
-    except OSError:
-        return None
-    start = len(_HEADER) + _CHECKSUM_BYTES
-    if raw[:start] != _HEADER + zlib.crc32(raw[start:]).to_bytes(_CHECKSUM_BYTES):
-        return None
-    try:
-        return msgspec.msgpack.decode(decompressed(raw[start:]) or b"", type=State)
+        return msgspec.msgpack.decode(body, type=State) if header == _HEADER else None
     except msgspec.DecodeError:
         return None

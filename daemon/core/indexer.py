@@ -46,6 +46,7 @@ class Indexer(Source):
         self._inode: int | None = None
         self._unfit = False
         self._suspect = False
+        self._is_unchecked = False
 
     def inputs(self) -> object:
         return self._ledger.position
@@ -97,13 +98,19 @@ class Indexer(Source):
         """Have the next run check the whole file."""
         self._suspect = True
 
+    def check_after_kill(self) -> None:
+        """SQLite survives a kill, so the first answers do not wait for this."""
+        if self._is_unchecked:
+            self._suspect, self._is_unchecked = True, False
+            self.write(lambda _: None)
+
     def close(self) -> None:
         with self._writing, self._swapping.writing():
             if self._index is None:
                 return
             self._index.close()
             self._index = None
-        if not (self._unfit or self._suspect):
+        if not (self._unfit or self._suspect or self._is_unchecked):
             with contextlib.suppress(OSError):
                 self._seal.write_text(repr(signature(self._path)))
 
@@ -133,7 +140,9 @@ class Indexer(Source):
             if discard:
                 self._delete()
             self._path.parent.mkdir(exist_ok=True)
-            self._suspect = not discard and not self._is_sealed()
+            seal = None if discard else self._take_seal()
+            self._suspect = seal is not None and seal != repr(signature(self._path)).encode()
+            self._is_unchecked = seal is None and not discard
             self._unfit = False
             self._index = SearchIndex(self._path)
             self._inode = _inode(self._path)
@@ -148,12 +157,14 @@ class Indexer(Source):
             listener()
         self.worker.request()
 
-    def _is_sealed(self) -> bool:
-        """True if the file is as a clean shutdown left it, which spares reading all of it."""
+    def _take_seal(self) -> bytes | None:
+        """How a clean shutdown left the file, which spares reading all of it. None after a kill."""
         try:
-            return self._seal.read_bytes() == repr(signature(self._path)).encode()
+            seal = self._seal.read_bytes()
+            self._seal.unlink()
         except OSError:
-            return False
+            return None
+        return seal
 
 
 def _inode(path: Path) -> int | None:

@@ -34,13 +34,8 @@ from loregraph.events.types.base import Event, type_of
 from loregraph.events.types.lessons import blanked
 from loregraph.events.types.observed import TurnGrew, TurnSeen
 from loregraph.projections.audit import BrokenChain, advance
-from loregraph.projections.snapshot import (
-    SNAPSHOT_NAME,
-    load_snapshot,
-    read_snapshot,
-    sealed,
-    snapshot_pieces,
-)
+from loregraph.projections.snapshot import load_snapshot, read_snapshot, sealed, snapshot_pieces
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from loregraph.projections.state import State
 
 logger = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from loregraph.events.replies import Repair
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.files import sync_folder, write_atomically
 from loregraph.events.support.paths import Store
-from loregraph.projections.snapshot import SNAPSHOT_NAME
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 
 _PREFIX = "damaged-"
 _REPORT = "repair.json"

@@ -12,7 +12,8 @@ from loregraph.events.replies import Repair
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Store
 from loregraph.projections import audit
-from loregraph.projections.snapshot import SNAPSHOT_NAME, read_snapshot
+from loregraph.projections.snapshot import read_snapshot
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from loregraph.projections.state import State
 
 

@@ -19,7 +19,7 @@ from loregraph.projections.code.linking.edges import Edge
 from loregraph.projections.code.linking.linker import FoundLinks, Linker
 from loregraph.projections.code.roles import is_runnable_test, role_of
 from loregraph.projections.code.tree import FileTree
-from loregraph.projections.support.lazy import SavedMap, copied, lazily
+from loregraph.projections.support.lazy import SavedMap, lazily
 
 T = TypeVar("T")
 Spot = tuple[str, int]
@@ -71,6 +71,7 @@ class CodeView:
 
     def update(self, changes: Mapping[str, tuple[str, Content] | None]) -> None:
         for path, change in changes.items():
+            self._linker.hold(path)
             former = self.files.pop(path, None)
             self.keys.pop(path, None)
             self.unparsed.pop(path, None)
@@ -124,7 +125,7 @@ class CodeView:
         """With the links that another view of these very files had, in place of linking."""
         view = cls()
         view.update(files)
-        view._linker.resume(copied(view.files), links)
+        view._linker.resume(view.files, links)
         view._unlinked = set()
         return view
 
@@ -153,7 +154,7 @@ class CodeView:
         view.names = lazily(saved.names, _decode_spots)
         view.files, view._tree = files, saved.tree
         view.layer_names, view.drift = saved.layer_names, saved.drift
-        view._linker.resume(copied(files), saved.links)
+        view._linker.resume(files, saved.links)
         return view
 
     def cached(self, name: str, build: Callable[[], T]) -> T:

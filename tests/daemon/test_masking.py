@@ -8,7 +8,7 @@ import pytest
 
 from loregraph.events.support.paths import find_project
 from loregraph.projections.knowledge.authoring import Addition, Author
-from loregraph.projections.snapshot import SNAPSHOT_NAME
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from support import chats
 from support.repos import HISTORY
 from support.watching import running_daemon, stored_bytes

@@ -10,7 +10,7 @@ from datetime import datetime
 from loregraph.clients.client.launcher import daemon_command
 from loregraph.events.support.files import signature
 from loregraph.projections.search.index import INDEX_NAME
-from loregraph.projections.snapshot import SNAPSHOT_NAME
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from simulation import disks, writes
 from simulation.machine import PATIENCE_S
 from simulation.work import WORK, commit

@@ -151,6 +151,8 @@ class CodeSource(Source):
         if self.git.heads is None:
             return  # History goes first.
         self.indexer.write(lambda _: None)  # This finds out if the cache is gone.
+        if self.worker.thorough:
+            self.indexer.check_after_kill()
         state, workspaces, generation = self.ledger.state, {}, self._generation
         for project in self.worktrees.all():
             name = self.ledger.as_stored(project.checkout)

@@ -5,8 +5,10 @@ the keys whose answers may differ. That is the whole of incremental linking, so 
 never go around these methods.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple, TypeVar
+
+import msgspec
 
 from loregraph.events.types.code_facts import (
     ALIASES,
@@ -52,16 +54,29 @@ class File(NamedTuple):
     """The name that it gives its package, if `package` is not that."""
 
 
+_Sets = dict[tuple[str, ...], dict[tuple[str, str], int]]
+"""By a set's key: its members, each with the number of files that put it there."""
+
+
 class Index:
     def __init__(self) -> None:
         self.asked: set[str] = set()
-        self._files: dict[str, File] = {}
-        # By a set's key: its members, each with the number of files that put it there.
-        self._sets: dict[tuple[str, ...], dict[tuple[str, str], int]] = {}
+        self._files: MutableMapping[str, File] = {}
+        self._sets: _Sets = {}
         # By language, then by path.
         self._manifests: dict[str, dict[str, FileFacts]] = {}
         self._from_manifests: dict[object, Any] = {}
         self._remembered: dict[object, tuple[Any, set[str]]] = {}
+
+    def resume(self, files: MutableMapping[str, File], sets: msgspec.Raw) -> None:
+        """In place of putting these files, which gave those `packed_sets`."""
+        self._files, self._sets = files, msgspec.msgpack.decode(sets, type=_Sets)
+
+    def packed_sets(self) -> msgspec.Raw:
+        return msgspec.Raw(msgspec.msgpack.encode(self._sets))
+
+    def manifest_paths(self) -> list[str]:
+        return [path for kind in self._manifests.values() for path in kind]
 
     def put_manifest(self, path: str, facts: FileFacts | None) -> set[str]:
         old = next((kind.pop(path) for kind in self._manifests.values() if path in kind), None)

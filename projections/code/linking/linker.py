@@ -5,16 +5,22 @@ import itertools
 import sys
 import threading
 from collections.abc import Collection, Mapping, MutableMapping, Sequence
+from typing import cast
 
 import msgspec
 
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.linking.edges import Edge, FileLinker
-from loregraph.projections.code.linking.index import Index, describe
+from loregraph.projections.code.linking.index import File, Index, describe
 from loregraph.projections.code.linking.loose_ends import ByName, LooseEnd
 from loregraph.projections.code.linking.resolvers import RESOLVERS
 from loregraph.projections.support.lazy import LazyMap, SavedMap, as_stored, copied, lazily
+
+
+class _PackedIndex(msgspec.Struct, frozen=True):
+    sets: msgspec.Raw
+    manifests: list[str]
 
 
 class FoundLinks(msgspec.Struct, frozen=True):
@@ -27,8 +33,12 @@ class FoundLinks(msgspec.Struct, frozen=True):
     users: dict[str, msgspec.Raw]
     """By file, the files with an edge to it."""
     loose_in: dict[str, msgspec.Raw]
+    index: _PackedIndex
 
 
+# What a file is, by itself, depends on no other.
+_ALONE = {language: made(Index()) for language, made in RESOLVERS.items()}
+_UNREAD = msgspec.Raw()
 _encode = msgspec.msgpack.Encoder().encode
 _decode_names = msgspec.msgpack.Decoder(list[str]).decode
 _decode_edges = msgspec.msgpack.Decoder(tuple[Edge, ...]).decode
@@ -44,7 +54,7 @@ class Linker:
     def __init__(self) -> None:
         self._index = Index()
         self._resolvers = {language: made(self._index) for language, made in RESOLVERS.items()}
-        self._facts: dict[str, FileFacts] = {}
+        self._facts: MutableMapping[str, FileFacts] = {}
         self._asked: dict[str, frozenset[str]] = {}
         self._outgoing: MutableMapping[str, tuple[Edge, ...]] = {}
         # By target file, then by source file.
@@ -52,48 +62,54 @@ class Linker:
         self._loose_ends: MutableMapping[str, ByName] = {}
         # The files that have a loose end, by its name.
         self._loose_in: MutableMapping[str, set[str]] = {}
-        self._unindexed: list[str] = []
-        """Resumed files, the next one last."""
-        self._resumed: Mapping[str, Content] = {}
+        self._packed_index: _PackedIndex | None = None
+        self._unprepared: list[str] = []
         self._packed_asked: dict[str, msgspec.Raw] = {}
         self.lock = threading.RLock()
         """Guards all but the edges."""
 
     def resume(self, files: Mapping[str, Content], links: FoundLinks) -> None:
-        """A new linker then gives edges at once. What an update needs is left to `prepare`.
+        """A new linker then gives edges at once. An update works out only what it needs.
 
-        Both arguments are its own from now on.
+        `links` are its own from now on. Call `hold` before one of the `files` is changed.
         """
-        self._resumed, self._unindexed, self._packed_asked = files, list(files)[::-1], links.asked
+        paths = dict.fromkeys([*links.edges, *links.index.manifests], _UNREAD)
+        self._facts = LazyMap(paths, lambda path, _: cast(FileFacts, files[path].facts))
+        self._packed_index, self._packed_asked = links.index, links.asked
+        self._unprepared = list(links.edges)
         self._outgoing = lazily(links.edges, _decode_edges)
         self._loose_ends = lazily(links.loose_ends, _decode_ends)
         # Not a method of ours: in a cycle, all of this would outlast its view.
         self._incoming = LazyMap(links.users, functools.partial(_edges_by_user, self._outgoing))
         self._loose_in = LazyMap(links.loose_in, lambda _, paths: set(_decode_names(paths)))
 
+    def hold(self, path: str) -> None:
+        """The facts that it was linked with, which tell what a change to it touches."""
+        self._facts.get(path)
+
     def found(self) -> FoundLinks:
         with self.lock:
             for path in self._asked.keys() - self._packed_asked.keys():
                 self._packed_asked[path] = msgspec.Raw(_encode(self._asked[path]))
+            index = self._index
             return FoundLinks(
                 copied(self._outgoing),
                 dict(self._packed_asked),
                 copied(self._loose_ends),
                 _paths_in(self._incoming),
                 _paths_in(self._loose_in),
+                self._packed_index or _PackedIndex(index.packed_sets(), index.manifest_paths()),
             )
 
-    def prepare(self, most_files: int | None = None) -> bool:
-        """Returns whether more is left to do."""
+    def prepare(self, most_files: int) -> bool:
+        """Decode some of what later updates would. Returns whether more is left to do."""
         with self.lock:
-            for _ in range(min(most_files or sys.maxsize, len(self._unindexed))):
-                if facts := self._resumed[path := self._unindexed.pop()].facts:
-                    self._put(path, facts)
-                if packed := self._packed_asked.get(path):
+            self._open_index()
+            for _ in range(min(most_files, len(self._unprepared))):
+                self.hold(path := self._unprepared.pop())
+                if path not in self._asked and (packed := self._packed_asked.get(path)):
                     self._asked[path] = frozenset(map(sys.intern, _decode_names(packed)))
-            if not self._unindexed:
-                self._resumed = {}
-            return bool(self._unindexed)
+            return bool(self._unprepared)
 
     def update(self, changes: Mapping[str, FileFacts | None]) -> None:
         """Take the new facts of each changed path, or None for a path that is gone."""
@@ -112,7 +128,6 @@ class Linker:
 
         broken: dict[str, list[Edge]] = {path: [] for path in former}
         with self.lock:
-            self.prepare()
             present = {path: self._facts.get(path) for path in former}
             try:
                 for path in sorted(self._reindex(former)):
@@ -145,20 +160,34 @@ class Linker:
 
     def _reindex(self, changes: Mapping[str, FileFacts | None]) -> list[str]:
         """Return the other files whose edges may now differ."""
-        self.prepare()
+        self._open_index()
         touched = {key for path, facts in changes.items() for key in self._put(path, facts)}
-        stale = (path for path, asked in self._asked.items() if not asked.isdisjoint(touched))
+        if not touched:
+            return []
+        stale = [path for path, asked in self._asked.items() if not asked.isdisjoint(touched)]
+        for path in self._unprepared:
+            packed = None if path in self._asked else self._packed_asked.get(path)
+            if packed and not touched.isdisjoint(_decode_names(packed)):
+                stale.append(path)
         return [path for path in stale if path not in changes]
 
+    def _open_index(self) -> None:
+        if (packed := self._packed_index) is None:
+            return
+        facts, paths = self._facts, dict.fromkeys(self._outgoing, _UNREAD)
+        self._index.resume(LazyMap(paths, lambda path, _: _file(path, facts[path])), packed.sets)
+        for path in packed.manifests:
+            self._index.put_manifest(path, _manifest(path, facts[path]))
+        self._packed_index = None
+
     def _put(self, path: str, facts: FileFacts | None) -> set[str]:
+        # The index goes first, as it may still have to read the former facts.
+        is_code = facts and facts.language in RESOLVERS
+        touched = self._index.put(path, _file(path, facts) if facts and is_code else None)
         self._facts.pop(path, None)
-        file, manifest = None, facts
         if facts:
             self._facts[path] = facts
-            if resolver := self._resolvers.get(facts.language):
-                file = describe(facts, resolver.family, resolver.package(path, facts))
-                manifest = resolver.manifest(path, facts)
-        return self._index.put(path, file) | self._index.put_manifest(path, manifest)
+        return touched | self._index.put_manifest(path, facts and _manifest(path, facts))
 
     def _links_of(self, path: str) -> tuple[tuple[Edge, ...], ByName]:
         facts, self._index.asked = self._facts[path], set()
@@ -185,6 +214,15 @@ class Linker:
                 del self._incoming[target]
         # Only now, as the users that were still encoded are worked out from it.
         self._outgoing.pop(path, None)
+
+
+def _file(path: str, facts: FileFacts) -> File:
+    resolver = _ALONE[facts.language]
+    return describe(facts, resolver.family, resolver.package(path, facts))
+
+
+def _manifest(path: str, facts: FileFacts) -> FileFacts | None:
+    return resolver.manifest(path, facts) if (resolver := _ALONE.get(facts.language)) else facts
 
 
 def _edges_by_user(

@@ -7,7 +7,8 @@ from loregraph.daemon.core import ledger as module
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.events.support.paths import find_project
 from loregraph.events.types.observed import RefMoved
-from loregraph.projections.snapshot import SNAPSHOT_NAME, encode_snapshot, read_snapshot
+from loregraph.projections.snapshot import encode_snapshot, read_snapshot
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from loregraph.projections.state import State
 from support.watching import wait_until
 

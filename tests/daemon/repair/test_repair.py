@@ -19,7 +19,7 @@ from loregraph.events.log.reader import LogReader
 from loregraph.events.support.compression import decompressed
 from loregraph.events.support.paths import find_project
 from loregraph.projections import audit
-from loregraph.projections.snapshot import SNAPSHOT_NAME
+from loregraph.projections.snapshot_file import SNAPSHOT_NAME
 from support import chats
 from support.repos import HISTORY, Repo
 from support.watching import has_ended, running_daemon, stored_bytes, wait_until

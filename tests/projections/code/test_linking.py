@@ -1,13 +1,16 @@
 from functools import cache
 from textwrap import dedent
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loregraph.daemon.analysers.code.extract import extract
 from loregraph.daemon.analysers.code.languages import language_of
-from loregraph.projections.code.linking.linker import Linker
+from loregraph.projections.code.content import Content
+from loregraph.projections.code.linking.linker import FoundLinks, Linker
+from loregraph.projections.support.lazy import as_stored
 
 
 @cache
@@ -256,6 +259,13 @@ def test_incremental_equals_fresh(language, data):
     paths = [*original, *("moved/" + path for path in original)]
     files, linker = dict(original), link(original)
     for _ in range(data.draw(st.integers(1, 6))):
+        if (prepared := data.draw(st.none() | st.integers(0, 3))) is not None:
+            saved = msgspec.msgpack.encode(linker.found(), enc_hook=as_stored)
+            contents = {at: Content(facts=facts_of(at, text)) for at, text in files.items()}
+            linker = Linker()
+            linker.resume(contents, msgspec.msgpack.decode(saved, type=FoundLinks))
+            if prepared:
+                linker.prepare(prepared)
         path, other = data.draw(st.sampled_from(paths)), data.draw(st.sampled_from(paths))
         text = original[path.removeprefix("moved/")]
         words = text.split(" ")
