@@ -12,13 +12,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.support.dates import DAY_MS
 from loregraph.events.types.observed import PathChange
 from loregraph.projections.git.history import Commit, CommitHistory
 
 # A commit that touches more is a sweep, which says nothing of what belongs together.
 _MOST_FILES = 40
-_TOUCHES_A_LOCK = 1000
+_TOUCHES_A_PAGE = 200
 
 T = TypeVar("T")
 _TIME, _NUMBER = operator.attrgetter("time_ms"), operator.attrgetter("number")
@@ -78,7 +79,9 @@ class Fit(msgspec.Struct, frozen=True):
 
 class SavedFileHistory(msgspec.Struct, frozen=True):
     head: str | None
-    touches: list[msgspec.Raw]
+    count: int
+    touches: list[bytes]
+    """In compressed pages."""
     files: _FileNumbers
     untouching: msgspec.Raw
     """The commits that change no file, such as merges."""
@@ -88,7 +91,7 @@ class SavedFileHistory(msgspec.Struct, frozen=True):
 
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode_touch = msgspec.msgpack.Decoder(Touch).decode
+_decode_touches = msgspec.msgpack.Decoder(list[Touch]).decode
 _decode_numbers = msgspec.msgpack.Decoder(list[int]).decode
 _decode_names = msgspec.msgpack.Decoder(list[str]).decode
 
@@ -106,7 +109,8 @@ class FileHistory:
         """How much was known of each commit that was not known in full."""
         self._activities: dict[float, dict[str, float]] = {}
         self._files = _FileNumbers()
-        # A resumed history holds these three encoded, until each part is read.
+        # A resumed history holds these encoded, until each part is read.
+        self._pages: list[bytes] = []
         self._touches: list[Any] = []
         self._by_file: list[Any] = []
         self._untouching = msgspec.Raw(_encode([]))
@@ -116,8 +120,8 @@ class FileHistory:
     def resumed(cls, saved: SavedFileHistory) -> "FileHistory":
         past = cls()
         past.head, past._files, past.fit = saved.head, saved.files, saved.fit
-        past._touches, past._by_file = saved.touches, saved.by_file
-        past._untouching = saved.untouching
+        past._pages, past._touches = saved.touches, [None] * saved.count
+        past._by_file, past._untouching = saved.by_file, saved.untouching
         return past
 
     def saved(self) -> SavedFileHistory:
@@ -130,13 +134,18 @@ class FileHistory:
             msgspec.Raw(_encode(list(map(_NUMBER, its)))) if isinstance(its, list) else its
             for its in self._by_file
         ]
-        files, touches = self._files, self._touches
-        return SavedFileHistory(self.head, touches, files, untouching, by_file, self.fit)
+        pages = self._pages or [
+            compressed(_encode(self.touches[start : start + _TOUCHES_A_PAGE]), level=1)
+            for start in range(0, self.count, _TOUCHES_A_PAGE)
+        ]
+        files = self._files
+        return SavedFileHistory(self.head, self.count, pages, files, untouching, by_file, self.fit)
 
     @functools.cached_property
     def touches(self) -> list[Touch]:
         """Oldest first."""
-        self._numbered(range(len(self._touches)))
+        self._numbered(range(0, self.count, _TOUCHES_A_PAGE))
+        self._pages = []
         return self._touches
 
     @property
@@ -152,11 +161,12 @@ class FileHistory:
 
     def _numbered(self, numbers: Sequence[int]) -> list[Touch]:
         touches = self._touches
-        for start in range(0, len(numbers), _TOUCHES_A_LOCK):
+        for page in {number // _TOUCHES_A_PAGE for number in numbers if touches[number] is None}:
+            start = page * _TOUCHES_A_PAGE
             with self._decoding:
-                for number in numbers[start : start + _TOUCHES_A_LOCK]:
-                    if type(touch := touches[number]) is msgspec.Raw:
-                        touches[number] = _decode_touch(touch)
+                if touches[start] is None:
+                    opened = _decode_touches(decompressed(self._pages[page]) or b"")
+                    touches[start : start + len(opened)] = opened
         return list(map(touches.__getitem__, numbers))
 
     def _of_file(self, file: int) -> list[Touch]:
@@ -224,8 +234,8 @@ class FileHistory:
         """Ages are counted from the newest commit, so that a resting project keeps its answers."""
         if not self._touches:
             return 0
-        last: Touch | msgspec.Raw = self._touches[-1]
-        return (last if isinstance(last, Touch) else self._numbered([-1])[0]).time_ms
+        last: Touch = self._touches[-1] or self._numbered([self.count - 1])[0]
+        return last.time_ms
 
     def weight(self, touch: Touch, half_life_days: float) -> float:
         age_ms = self.now_ms - touch.time_ms

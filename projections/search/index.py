@@ -169,18 +169,21 @@ class SearchIndex(IndexReader):
 
     def contents(self, keys: Iterable[str]) -> dict[str, bytes]:
         """For the thread that adds."""
-        return {key: plain_content(frame) for key, frame in self.frames(keys).items()}
+        query = f"SELECT key, CAST(packed AS BLOB) FROM contents WHERE key {AMONG}"
+        rows = self._writer.execute(query, (json_list(keys),))
+        return {key: plain_content(frame or b"") for key, frame in rows}
 
     def frames(self, keys: Iterable[str]) -> dict[str, bytes]:
         """As `contents`, but still compressed."""
         # One row comes back, so this takes the GIL once and not once a file.
         found, sizes, joined = self._writer.execute(
-            "SELECT json_group_array(key), json_group_array(length(CAST(packed AS BLOB))),"
+            "SELECT json_group_array(key), json_group_array(coalesce(length(packed), 0)),"
             f" CAST(group_concat(packed, '') AS BLOB) FROM contents WHERE key {AMONG}",
             (json_list(keys),),
         ).fetchone()
-        ends = itertools.pairwise(itertools.accumulate(json.loads(sizes), initial=0))
-        return dict(zip(json.loads(found), (joined[a:b] for a, b in ends), strict=True))
+        ends = list(itertools.accumulate(json.loads(sizes), initial=0))
+        frames = map((joined or b"").__getitem__, map(slice, ends, ends[1:]))
+        return dict(zip(json.loads(found), frames, strict=True))
 
     def add_pieces(self, rows: Sequence[tuple[int, int, int]], embedded: int) -> None:
         """Each is a document's id, a line in it, and the key of that piece's vector."""

@@ -27,8 +27,9 @@ class Upkeep(Source):
         self._code, self._ledger, self._indexer = code, ledger, indexer
 
     def scan(self) -> None:
-        if self._code.has_answers:
-            self._indexer.check_after_kill()
+        if not self._code.has_answers:
+            return  # A restart's first answers go ahead.
+        self._indexer.check_after_kill()
         self._code.library.stand_by()
         with contextlib.suppress(IndexUnfit):
             self._indexer.read(lambda index: index.prepare_ranking())

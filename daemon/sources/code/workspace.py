@@ -16,7 +16,7 @@ from loregraph.projections.code.view import CodeView, SavedView, differing
 from loregraph.projections.support.lazy import as_stored
 
 # Any release may link otherwise.
-_HEADER = f"loregraph code view 5 {__version__} {ANALYSER_VERSION}\n".encode()
+_HEADER = f"loregraph code view 6 {__version__} {ANALYSER_VERSION}\n".encode()
 _encode = msgspec.msgpack.Encoder(enc_hook=as_stored).encode
 
 

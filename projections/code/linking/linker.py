@@ -9,6 +9,7 @@ from typing import cast
 
 import msgspec
 
+from loregraph.events.support.compression import compressed, decompressed
 from loregraph.events.types.code_facts import FileFacts
 from loregraph.projections.code.content import Content
 from loregraph.projections.code.linking.edges import Edge, FileLinker
@@ -18,22 +19,22 @@ from loregraph.projections.code.linking.resolvers import RESOLVERS
 from loregraph.projections.support.lazy import LazyMap, SavedMap, as_stored, copied, lazily
 
 
-class _PackedIndex(msgspec.Struct, frozen=True):
+class _ForUpdates(msgspec.Struct, frozen=True):
     sets: msgspec.Raw
-    manifests: list[str]
+    asked: dict[str, msgspec.Raw]
 
 
 class FoundLinks(msgspec.Struct, frozen=True):
     """All that linking found. No value in it is ever changed, so they can be shared."""
 
     edges: SavedMap[tuple[Edge, ...]]
-    asked: dict[str, msgspec.Raw]
-    """Encoded, as only a change needs it."""
     loose_ends: SavedMap[ByName]
     users: dict[str, msgspec.Raw]
     """By file, the files with an edge to it."""
     loose_in: dict[str, msgspec.Raw]
-    index: _PackedIndex
+    manifests: list[str]
+    for_updates: bytes
+    """Compressed, as only a change needs it."""
 
 
 # What a file is, by itself, depends on no other.
@@ -62,7 +63,8 @@ class Linker:
         self._loose_ends: MutableMapping[str, ByName] = {}
         # The files that have a loose end, by its name.
         self._loose_in: MutableMapping[str, set[str]] = {}
-        self._packed_index: _PackedIndex | None = None
+        self._unopened: FoundLinks | None = None
+        """What it was resumed with, until the index is needed."""
         self._unprepared: list[str] = []
         self._packed_asked: dict[str, msgspec.Raw] = {}
         self.lock = threading.RLock()
@@ -73,10 +75,9 @@ class Linker:
 
         `links` are its own from now on. Call `hold` before one of the `files` is changed.
         """
-        paths = dict.fromkeys([*links.edges, *links.index.manifests], _UNREAD)
+        paths = dict.fromkeys([*links.edges, *links.manifests], _UNREAD)
         self._facts = LazyMap(paths, lambda path, _: cast(FileFacts, files[path].facts))
-        self._packed_index, self._packed_asked = links.index, links.asked
-        self._unprepared = list(links.edges)
+        self._unopened, self._unprepared = links, list(links.edges)
         self._outgoing = lazily(links.edges, _decode_edges)
         self._loose_ends = lazily(links.loose_ends, _decode_ends)
         # Not a method of ours: in a cycle, all of this would outlast its view.
@@ -89,16 +90,20 @@ class Linker:
 
     def found(self) -> FoundLinks:
         with self.lock:
-            for path in self._asked.keys() - self._packed_asked.keys():
-                self._packed_asked[path] = msgspec.Raw(_encode(self._asked[path]))
-            index = self._index
+            if links := self._unopened:
+                manifests, for_updates = links.manifests, links.for_updates
+            else:
+                for path in self._asked.keys() - self._packed_asked.keys():
+                    self._packed_asked[path] = msgspec.Raw(_encode(self._asked[path]))
+                packed = _encode(_ForUpdates(self._index.packed_sets(), self._packed_asked))
+                manifests, for_updates = self._index.manifest_paths(), compressed(packed, level=1)
             return FoundLinks(
                 copied(self._outgoing),
-                dict(self._packed_asked),
                 copied(self._loose_ends),
                 _paths_in(self._incoming),
                 _paths_in(self._loose_in),
-                self._packed_index or _PackedIndex(index.packed_sets(), index.manifest_paths()),
+                manifests,
+                for_updates,
             )
 
     def prepare(self, most_files: int) -> bool:
@@ -172,13 +177,14 @@ class Linker:
         return [path for path in stale if path not in changes]
 
     def _open_index(self) -> None:
-        if (packed := self._packed_index) is None:
+        if (links := self._unopened) is None:
             return
+        packed = msgspec.msgpack.decode(decompressed(links.for_updates) or b"", type=_ForUpdates)
         facts, paths = self._facts, dict.fromkeys(self._outgoing, _UNREAD)
         self._index.resume(LazyMap(paths, lambda path, _: _file(path, facts[path])), packed.sets)
-        for path in packed.manifests:
+        for path in links.manifests:
             self._index.put_manifest(path, _manifest(path, facts[path]))
-        self._packed_index = None
+        self._unopened, self._packed_asked = None, packed.asked
 
     def _put(self, path: str, facts: FileFacts | None) -> set[str]:
         # The index goes first, as it may still have to read the former facts.
