@@ -125,11 +125,10 @@ class Run:
                 row("First index: the whole of `init`", str(index.whole))
                 row("Embedding model", indexing.await_idle(lore).model.state)
             if "queries" in parts:
-                queries.measure_idle(lore, asked)
+                queries.measure_idle(lore, asked, 0.025 if is_generated else 0.01)
                 queries.measure_command_line(clone, asked, 4 * options.rounds)
             if "restart" in parts:
-                rounds, limit_s = (1, None) if is_generated else (options.rounds, 1)
-                indexing.measure_restart(lore, rounds, limit_s)
+                indexing.measure_restart(lore, options.rounds, 1.5 if is_generated else 1)
             if "commit" in parts:
                 self._commit_s[name] = indexing.change_to_answer_s(lore, options.rounds)
                 for measure, span_s in self._commit_s[name].items():

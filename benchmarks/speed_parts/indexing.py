@@ -1,6 +1,8 @@
 """A first index, a restart, and how soon a change shows."""
 
 import itertools
+import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable
@@ -82,24 +84,39 @@ def _seconds_until(is_answered: Callable[[], object]) -> float:
     raise TimeoutError("The awaited answer never came.")
 
 
-def measure_restart(lore: Client, rounds: int, limit_s: float | None) -> None:
-    commits = await_idle(lore).counts.commits
-    query, target = git(lore.cwd, "log", "-1", "--format=%s"), python_files(lore.cwd)[0]
+def measure_restart(lore: Client, rounds: int, limit_s: float) -> None:
+    """Each is a start of its own, up to an answer for which nothing but embeddings is pending."""
+    repository = lore.cwd
+    query, target = git(repository, "log", "-1", "--format=%s"), typical_files(repository)[0]
 
-    def after_a_stop(answers) -> float:
-        await_idle(lore)
+    def is_whole(answer) -> bool:
+        return answer.pending.keys() <= {"embeddings"}
+
+    def searches(new: Client) -> bool:
+        return bool((found := new.search(query)).results) and is_whole(found)
+
+    def explains(new: Client) -> bool:
+        return (found := new.explain(target)).node.path == target and is_whole(found)
+
+    def stop() -> None:
         lore.daemon("stop")
-        with Client(lore.cwd, timeout=600) as new:
+
+    def commit_and_kill() -> None:
+        name = commit_function(repository, target)
+        _seconds_until(lambda: lore.explain(f"{target}:{name}"))
+        os.kill(lore.daemon("status").pid, signal.SIGKILL)
+        _seconds_until(lambda: not lore.daemon("status").running)
+
+    def after(ending: Callable[[], None], answers: Callable[[Client], bool]) -> float:
+        await_idle(lore)
+        ending()
+        with Client(repository, timeout=600) as new:
             return _seconds_until(lambda: answers(new))
 
-    spans = medians(
-        rounds,
-        lambda: after_a_stop(lambda new: new.status().counts.commits == commits),
-        lambda: after_a_stop(lambda new: new.search(query).results),
-        lambda: after_a_stop(lambda new: new.explain(target).node.path == target),
-    )
-    for verb, span_s in zip(("status", "search", "explain"), spans, strict=True):
+    spans = medians(rounds, lambda: after(stop, searches), lambda: after(stop, explains))
+    for verb, span_s in zip(("search", "explain"), spans, strict=True):
         report_under(f"Restart to a first `{verb}`", span_s, limit_s)
+    report_under("The same, after a commit and a kill", after(commit_and_kill, explains), None)
 
 
 def python_files(repository: Path) -> list[str]:

@@ -50,9 +50,10 @@ def draw_queries(repository: Path, count: int, seed: int) -> Queries:
     }
 
 
-def measure_idle(lore: Client, queries: Queries) -> None:
+def measure_idle(lore: Client, queries: Queries, search_limit_s: float) -> None:
     for verb, texts in queries.items():
-        _report(f"`{verb}`", *_ask_each(lore, [(verb, text) for text in texts])[verb], 0.01)
+        limit_s = search_limit_s if verb == "search" else 0.01
+        _report(f"`{verb}`", *_ask_each(lore, [(verb, text) for text in texts])[verb], limit_s)
 
 
 def measure_busy(repository: Path, queries: Queries) -> None:

@@ -205,7 +205,8 @@ class Embedder(Source):
         return not self._has_loaded.is_set() and time.monotonic() < self._awaited_until
 
     def _is_in_the_way(self, *, anywhere: bool = False) -> bool:
-        return bool(self.scheduler.progress()) or is_init_running(anywhere=anywhere)
+        is_starting = not self.code.has_answers and self.code.pending
+        return bool(is_starting or self.scheduler.progress()) or is_init_running(anywhere=anywhere)
 
     @contextlib.contextmanager
     def _unless_gone(self) -> Iterator[None]:
