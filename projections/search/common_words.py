@@ -42,13 +42,15 @@ class CommonWords:
         self._weights = np.zeros(128)
         self._weights[[ord(column[0]) for column in weights]] = list(weights.values())
         self._lock = threading.Lock()
-        self._lengths, self._kinds = np.zeros(1, np.int32), np.zeros(1, np.uint8)
-        """By id."""
+        self._lengths: np.ndarray = np.zeros(1, np.int32)
+        self._kinds: np.ndarray = np.zeros(1, np.uint8)
+        """Both by id."""
         self._kind_numbers: dict[str, int] = {}
         self._version: object = None
         self._kept: dict[str, _Holders] = {}
         """Since the words last changed, the latest used last."""
-        self._catch_up()
+        self.documents, _ = self._catch_up()
+        """How many there were at the last look."""
 
     def best(
         self, stems: Sequence[str], needs_all: bool, kinds: Sequence[str], limit: int
@@ -56,6 +58,7 @@ class CommonWords:
         """Scores by id. Of equals, the oldest are taken."""
         with self._lock:
             documents, tokens = self._catch_up()
+            self.documents = documents
             each = [self._holders(stem) for stem in stems]
             lengths, kind_of = self._lengths, self._kinds
         ids = _among([holders.ids for holders in each], needs_all, len(lengths))
@@ -69,7 +72,7 @@ class CommonWords:
         damping = _K1 * (1 - _B + _B * lengths[ids] / (tokens / documents))
         for holders in each:
             rarity = math.log((documents - len(holders.ids) + 0.5) / (len(holders.ids) + 0.5))
-            often = _frequencies(holders, ids, len(lengths))
+            often = _frequencies(holders, ids)
             scores += (rarity if rarity > 0 else 1e-6) * (often * (_K1 + 1) / (often + damping))
         best = _greatest(scores, limit)
         return dict(zip(ids[best].tolist(), scores[best].tolist(), strict=True))
@@ -117,15 +120,16 @@ def _among(lists: list[np.ndarray], needs_all: bool, size: int) -> np.ndarray:
     counts = np.zeros(size, np.uint8)
     for ids in lists:
         counts[ids] += 1
-    return np.flatnonzero(counts >= (len(lists) if needs_all else 1))
+    return np.flatnonzero(counts >= (len(lists) if needs_all else 1)).astype(np.int32)
 
 
-def _frequencies(holders: _Holders, ids: np.ndarray, size: int) -> np.ndarray:
+def _frequencies(holders: _Holders, ids: np.ndarray) -> np.ndarray:
     if ids is holders.ids:
         return holders.frequencies.astype(np.float64)
-    by_id = np.zeros(size, np.float32)
-    by_id[holders.ids] = holders.frequencies
-    return np.asarray(by_id[ids], np.float64)
+    if not len(holders.ids):
+        return np.zeros(len(ids))
+    places = np.searchsorted(holders.ids, ids).clip(max=len(holders.ids) - 1)
+    return np.where(holders.ids[places] == ids, holders.frequencies[places], 0).astype(np.float64)
 
 
 def _greatest(scores: np.ndarray, limit: int) -> np.ndarray:

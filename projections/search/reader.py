@@ -57,6 +57,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS temp.asked USING fts5 (text, tokenize = '{TOK
 CREATE VIRTUAL TABLE IF NOT EXISTS temp.stems USING fts5vocab (temp, asked, instance);"""
 _PLAIN_TERM = re.compile(r'\("([^\W_]+)"\)')
 _MANY_MATCHES = 500
+_SHARE_WITH_ALL = 0.02
 _MOST_STEMMED = 1000
 _RANKED_FOR_EACH_RESULT = 20
 _SAMPLED = 1000
@@ -148,7 +149,10 @@ class IndexReader:
         words = [term[1] if term else "" for term in terms]
         if self._common is None or not all(words):
             return None
-        if self._row(_COUNTED_UP_TO, expression, start, _MANY_MATCHES)[0] < _MANY_MATCHES:
+        # FTS5 ranks only those that have all the words, and we read the holders of each.
+        share = _SHARE_WITH_ALL if needs_all and len(words) > 1 else 0
+        many = max(_MANY_MATCHES, int(share * self._common.documents))
+        if self._row(_COUNTED_UP_TO, expression, start, many)[0] < many:
             return None
         if len(stems := self._stems_of(tuple(words))) != len(words):
             return None

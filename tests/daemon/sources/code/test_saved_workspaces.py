@@ -90,3 +90,21 @@ def test_a_deepened_clone_gains_its_past(repo, tmp_path):
         clone.git("fetch", "--unshallow")
         lore.update(dry_run=True)
         assert "config/rates.toml" in names(lore.impact(PRICES).results)
+
+
+def test_what_changed_in_the_rules_or_the_log_meanwhile_is_noticed(repo):
+    before = picture(build_shop(repo))
+    (attributes := repo.root / ".git/info/attributes").write_text(f"{PRICES} linguist-generated\n")
+    assert picture(repo).keys() == before.keys() - {PRICES}
+    attributes.unlink()
+    assert picture(repo) == before
+    older = []
+    rewrite_saved(repo, lambda packed: older.append(packed) or packed)
+    repo.commit("more", {"shop/till.py": "import shop\n"})
+    picture(repo)
+    # As after a kill: the log has a commit that the saved view lacks, and that is then undone.
+    rewrite_saved(repo, lambda _: older[0])
+    repo.git("reset", "--hard", "HEAD~")
+    with running_daemon(repo) as daemon:
+        daemon.catch_up()
+        assert daemon.ledger.state.code.of("").files.keys() == before.keys()
