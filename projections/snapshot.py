@@ -52,8 +52,8 @@ def snapshot_pieces(value: object) -> Iterator[bytes]:
         yield _encode(value)
 
 
-def sealed(pieces: list[bytes]) -> bytearray:
-    return seal(_HEADER, b"".join(pieces))
+def sealed(pieces: Iterable[bytes]) -> bytearray:
+    return seal(_HEADER, pieces)
 
 
 def _slices(items: Iterable[tuple[object, object]]) -> Iterator[bytes]:

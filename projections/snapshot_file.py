@@ -4,10 +4,11 @@ It imports next to nothing, so that a start can read the file while it loads the
 """
 
 import zlib
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from loregraph.events.support.compression import compressed, decompressed
+from loregraph.events.support.compression import compressed_pieces, decompressed
 
 SNAPSHOT_NAME = "state.snapshot"
 _CHECKSUM_BYTES = 4
@@ -16,8 +17,8 @@ _Unsealed = tuple[bytes, bytes] | None
 _coming: dict[Path, Future[_Unsealed]] = {}
 
 
-def seal(header: bytes, body: bytes) -> bytearray:
-    frame = compressed(body, level=1)
+def seal(header: bytes, body: Iterable[bytes]) -> bytearray:
+    frame = compressed_pieces(body, level=1)
     return bytearray().join([header, b"\n", zlib.crc32(frame).to_bytes(_CHECKSUM_BYTES), frame])
 
 

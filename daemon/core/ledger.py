@@ -1,5 +1,6 @@
 """The log and its fold, kept in step. Every write in the daemon goes through here."""
 
+import itertools
 import logging
 import threading
 import time
@@ -262,15 +263,14 @@ class Ledger:
 
     def save_snapshot(self) -> bool:
         """False if it gave way to a write, for which a query may be waiting."""
-        pieces = []
         with self.reading():
-            position = self.state.position
-            for piece in snapshot_pieces(self.state):
-                if self._lock.is_wanted:
-                    return False
-                pieces.append(piece)
+            position, pieces = self.state.position, snapshot_pieces(self.state)
+            content = sealed(itertools.takewhile(lambda _: not self._lock.is_wanted, pieces))
+            # A writer that has come is still waiting, as this lock is held.
+            if self._lock.is_wanted:
+                return False
         self._store.cache.mkdir(exist_ok=True)
-        write_atomically(self._store.cache / SNAPSHOT_NAME, sealed(pieces))
+        write_atomically(self._store.cache / SNAPSHOT_NAME, content)
         self._saved_position = position
         return True
 
