@@ -16,6 +16,7 @@ from loregraph.projections.knowledge.change_file import one_line
 from loregraph.projections.knowledge.fold import Knowledge, Totals
 from loregraph.projections.knowledge.merge import Entity, Slot, Stamped
 from loregraph.projections.knowledge.merged_entities import Chooser, MergedEntities, shared_now
+from loregraph.projections.knowledge.rows import to_keep
 
 EXPORT_VERSION = 1
 STAMPS_KEY = "loregraph"
@@ -121,8 +122,8 @@ def _lines(merged: MergedEntities, key: str, changed: int) -> _EntityLines:
     stamps = _stamps(entity, visible)
     return _EntityLines(
         changed,
-        one_line({"key": key, "edits": stamps}) if stamps else b"",
-        one_line(record) if record else b"",
+        to_keep(one_line({"key": key, "edits": stamps})) if stamps else b"",
+        to_keep(one_line(record)) if record else b"",
         b",\n    ".join(relations),
     )
 

@@ -5,6 +5,8 @@ reach, a change of our own that has not landed yet, or a finding of our analysis
 cannot hold what a reverted change file brought, or a revert would never undo anything.
 """
 
+import sys
+
 import msgspec
 
 from loregraph.events.log.chain import Record
@@ -30,6 +32,7 @@ from loregraph.projections.knowledge.rows import (
     EntityRow,
     EntitySummary,
     Standing,
+    to_keep,
 )
 from loregraph.projections.support.digest import SetDigest, hash_of
 from loregraph.projections.support.periods import periods_after
@@ -75,29 +78,31 @@ class Knowledge(msgspec.Struct):
         return MergedEntities(self.entities, self.edits, chosen)
 
     def fold_edit(self, event: EntityEdited, record: Record) -> None:
-        row = self.edits.setdefault(record.id, EditRow())
-        row.key, row.position, row.body = event.key, record.position, record.body
+        # Interned, an id or a key is held once however many rows and batches name it.
+        edit_id, key = sys.intern(record.id), sys.intern(event.key)
+        row = self.edits.setdefault(edit_id, EditRow())
+        row.key, row.position, row.body = key, record.position, to_keep(record.body)
         row.ms, row.private = event.ms, event.private
         row.is_analysis = event.origin == ANALYSIS_ORIGIN
         row.unconditional = event.private and not (
             row.is_analysis or event.origin in FOREIGN_ORIGINS
         )
-        self._entity(event.key).edits.append(record.id)
+        self._entity(key).edits.append(edit_id)
         for write in event.writes:
             match write.field:
                 case registers.RELATION:
-                    self._entity(registers.relation_target(write.key)).sources.add(event.key)
+                    self._entity(registers.relation_target(write.key)).sources.add(key)
                 case registers.TYPE if registers.is_lesson_type(write.value):
-                    self.lessons.add(event.key)
+                    self.lessons.add(key)
                 case registers.EXTRA if write.key == registers.STANDS_FOR and write.value:
-                    self.adopters.setdefault(str(write.value["is"]), set()).add(event.key)
+                    self.adopters.setdefault(str(write.value["is"]), set()).add(key)
                 case registers.ABOUT:
                     for place in write.value or ():
                         for name in (place, place.partition(":")[0]):
-                            self.about.setdefault(name, set()).add(event.key)
+                            self.about.setdefault(name, set()).add(key)
         is_held = row.firm_holders or row.export_holders or row.findings
         if row.unconditional or is_held or row.reverts:
-            self._remerge({event.key}, record.position)
+            self._remerge({key}, record.position)
 
     def fold_kept(self, event: ChangesKept, record: Record) -> None:
         if event.request is not None:
@@ -152,7 +157,7 @@ class Knowledge(msgspec.Struct):
 
     def _put(self, name: str, batch: EditBatch) -> set[str]:
         """Store a batch in place of its former self. Returns the entities that it may change."""
-        former = self.batches.get(name)
+        former, batch.edits = self.batches.get(name), tuple(map(sys.intern, batch.edits))
         touched = (self._tally(former, -1) if former else set()) | self._tally(batch, +1)
         if batch.own and not batch.held:
             self.batches.pop(name, None)

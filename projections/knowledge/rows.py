@@ -12,6 +12,11 @@ Standing = tuple[bool | None, int, str]
 decode_edit = msgspec.json.Decoder(EntityEdited).decode
 
 
+def to_keep(encoded: bytes) -> bytes:
+    """A copy without the spare room that msgspec leaves, which is a third as much again."""
+    return bytes(memoryview(encoded))
+
+
 class EditRow(msgspec.Struct, array_like=True, gc=False):
     key: str | None = None
     """None while it is held but not seen yet."""
