@@ -75,9 +75,10 @@ def serve(post: Post, on_waking: Callable[[Respond], None] | None) -> None:
 
 def _serve_organisation(parts: Parts, answer: Respond, stop: Callable[[], None]) -> None:
     from loregraph.daemon.org.served import begin_serving
+    from loregraph.daemon.org.sounding import Sounder
 
     def catch_up() -> None:
         parts.get(Scheduler).catch_up()
         parts.get(Embedder).fetch_model(again=True)
 
-    begin_serving(parts.get(Member), catch_up, answer, stop)
+    begin_serving(parts.get(Member), catch_up, answer, parts.get(Sounder), stop)

@@ -15,7 +15,7 @@ from loregraph.events.requests.base import several
 from loregraph.events.requests.search import Recall, Search
 from loregraph.events.support.dates import date_argument
 from loregraph.projections.queries.recall.answer import recall as recall_query
-from loregraph.projections.queries.recall.question import read_question
+from loregraph.projections.queries.recall.question import MOST_ALSO, phrasings_of
 from loregraph.projections.queries.recall.ranking import Judges
 from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
@@ -24,8 +24,6 @@ from loregraph.projections.queries.search.ranking import search as search_query
 from loregraph.projections.search.pieces import EMBEDDED_KINDS
 from loregraph.projections.view import View
 
-_MOST_ALSO = 3
-_MOSTLY = 0.8
 _LOCKED_WAIT_S = 0.05
 _KEYWORDS = "Only keywords were searched; `loregraph status` says why."
 _embedding = ThreadPoolExecutor(4, "query embedding")
@@ -64,7 +62,7 @@ class Here:
 
     def recall(self, request: Recall) -> replies.Found:
         context, embedder, also = self._context(request), self.embedder, several(request.also)
-        first, *others = map(read_question, dict.fromkeys([request.text, *also[:_MOST_ALSO]]))
+        first, *others = phrasings_of(request)
         notices = embedder.fetch_model(again=False)
         view = self.call.view(request, "wanted")
         embedder.wait_briefly()
@@ -75,7 +73,7 @@ class Here:
 
         def query(matcher: Matcher) -> replies.Found:
             log, index = self.call.ledger.log, matcher.index
-            if vector and embedder.documents_done(index) >= _MOSTLY * index.size():
+            if vector and embedder.covers(index):
                 return recall_query(
                     matcher, log, phrasings, Judges("meaning"), rerank, request.limit
                 )
@@ -87,8 +85,8 @@ class Here:
 
         answer = self.call.answer_from(view, self._matching(context, query))
         answer.notes += notices
-        if len(also) > _MOST_ALSO:
-            answer.notes.append(f"Only the first {_MOST_ALSO} other phrasings were used.")
+        if len(also) > MOST_ALSO:
+            answer.notes.append(f"Only the first {MOST_ALSO} other phrasings were used.")
         return answer
 
     def _matching(

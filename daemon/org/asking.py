@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import msgspec
 import nats.errors
@@ -12,8 +13,10 @@ from loregraph.daemon.org import streams
 from loregraph.daemon.org.bus import Bus, outcome
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.questions import OrgQuery, question_frame
+from loregraph.daemon.org.shortlist import SOUNDING, Promise, is_worth_sounding, shortlist
 from loregraph.daemon.settings import OrgSettings
 from loregraph.events.replies import Found, OrgStatus, Unanswered
+from loregraph.events.requests.search import Recall
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.wire import frames
 from loregraph.events.wire.merging import EVERY_REPOSITORY, merge
@@ -30,6 +33,19 @@ _REASONS = {
 }
 
 
+class _Refusal(NamedTuple):
+    """Why there is no answer from a server that did reply."""
+
+    reason: str
+
+
+class _Heard(NamedTuple):
+    answers: dict[str, Found]
+    unanswered: list[Unanswered]
+    passed_over: list[str]
+    """They told how near their best match comes, and others came nearer."""
+
+
 class Asker:
     def __init__(self, settings: OrgSettings) -> None:
         self.bus = Bus(settings)
@@ -38,20 +54,23 @@ class Asker:
 
     def ask(self, request: OrgQuery, own: str, ask_own: Callable[[], Found]) -> Found:
         """The asker's `own` repository answers here, with its private knowledge and its edits."""
-        asking = self.bus.start(self._ask_all(request.op, question_frame(request), but=own))
+        asking = self.bus.start(self._ask_all(request, question_frame(request), but=own))
         try:
             here = ask_own()
-            answers, unanswered = outcome(asking)
+            answers, unanswered, passed_over = outcome(asking)
         finally:
             asking.cancel()
         merged = merge({own: here, **answers}, unanswered, request.limit)
+        merged.repositories = sorted([*merged.repositories, *passed_over])
+        if passed_over and all(one.results for one in answers.values()):
+            merged.notes.append("More repositories may know of it. A higher --limit reads more.")
         if not (answers or unanswered):
             merged.notes.append("No other repository is served to you; see `loregraph org serve`.")
         return merged
 
     def status(self) -> OrgStatus:
         """The connection, and who answers."""
-        answers, unanswered = self.bus.run(self._ask_all(ROLL_CALL, b"", but=None))
+        answers, unanswered, _ = self.bus.run(self._ask_all(None, b"", but=None))
         return OrgStatus(
             joined=True,
             servers=list(self.bus.settings.servers),
@@ -62,10 +81,8 @@ class Asker:
             problems=[one.reason for one in unanswered if one.repository == EVERY_REPOSITORY],
         )
 
-    async def _ask_all(
-        self, op: str, question: bytes, but: str | None
-    ) -> tuple[dict[str, Found], list[Unanswered]]:
-        """A repository that the user may not read is not even named."""
+    async def _ask_all(self, request: OrgQuery | None, question: bytes, but: str | None) -> _Heard:
+        """With no request, a roll call. A repository that the user may not read is not named."""
         bus = self.bus
         try:
             await bus.connected()
@@ -73,13 +90,30 @@ class Asker:
                 raise LoregraphError("too_large", "The query is over NATS's `max_payload`.")
             listed = await self._served()
         except Exception as cause:
-            return {}, [Unanswered(EVERY_REPOSITORY, bus.explained(cause).message)]
+            return _Heard({}, [Unanswered(EVERY_REPOSITORY, bus.explained(cause).message)], [])
         now = time.monotonic()
         names = [n for n in listed if n != but and self._forbidden_until.get(n, 0) <= now]
-        replies = await asyncio.gather(*(self._ask_one(name, op, question) for name in names))
-        pairs = list(zip(names, replies, strict=True))
-        answers = {name: reply for name, reply in pairs if isinstance(reply, Found)}
-        return answers, [Unanswered(name, reply) for name, reply in pairs if isinstance(reply, str)]
+        op, replies, passed_over = request.op if request else ROLL_CALL, {}, []
+        if isinstance(request, Recall) and is_worth_sounding(request, len(names)):
+            replies = await self._ask_each(names, op, question_frame(request, SOUNDING), Promise)
+            promises = {name: one for name, one in replies.items() if isinstance(one, Promise)}
+            # One that cannot tell, as a server of an older release cannot, is asked in full.
+            names = [name for name, one in replies.items() if isinstance(one, _Refusal)]
+            names += shortlist(promises, request.limit)
+            passed_over = [name for name in promises if name not in names]
+        replies |= await self._ask_each(names, op, question, Found)
+        answers = {name: reply for name, reply in replies.items() if isinstance(reply, Found)}
+        reasons = {
+            n: one.reason if isinstance(one, _Refusal) else one for n, one in replies.items()
+        }
+        silent = [Unanswered(name, one) for name, one in reasons.items() if isinstance(one, str)]
+        return _Heard(answers, silent, passed_over)
+
+    async def _ask_each(
+        self, names: list[str], op: str, question: bytes, kind: type
+    ) -> dict[str, Any]:
+        asked = (self._ask_one(name, op, question, kind) for name in names)
+        return dict(zip(names, await asyncio.gather(*asked), strict=True))
 
     async def _served(self) -> list[str]:
         """Questions need no JetStream, so the last list serves while that elects a leader."""
@@ -90,15 +124,15 @@ class Asker:
                 self._names = await asyncio.wait_for(streams.served(self.bus), _LISTING_PATIENCE_S)
         return self._names
 
-    async def _ask_one(self, name: str, op: str, question: bytes) -> Found | str | None:
+    async def _ask_one(self, name: str, op: str, question: bytes, kind: type) -> object:
         """Its answer, or why there is none; None if it is forbidden."""
         where = subject("ask", name, op)
         try:
             raw = await self.bus.permitted(where, self._first_reply(where, question))
             reply = msgspec.json.decode(raw, type=frames.Reply)
             if reply.error:
-                return _REASONS.get(reply.error.code, "It failed; see its server's log.")
-            return msgspec.json.decode(reply.result, type=Found)
+                return _Refusal(_REASONS.get(reply.error.code, "It failed; see its server's log."))
+            return msgspec.json.decode(reply.result, type=kind)
         except LoregraphError:
             self._forbidden_until[name] = time.monotonic() + _FORBIDDEN_FOR_S
             return None
@@ -107,7 +141,7 @@ class Asker:
         except (TimeoutError, nats.errors.Error):
             return f"It did not reply in {self.bus.settings.timeout_seconds:g} s."
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return "This loregraph cannot read its reply."
+            return _Refusal("This loregraph cannot read its reply.")
 
     async def _first_reply(self, where: str, question: bytes) -> bytes:
         """Asked again while it is awaited: NATS may have picked a server that hangs."""

@@ -23,7 +23,10 @@ from loregraph.daemon.org.bus import Bus
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.questions import admitted, question_frame
+from loregraph.daemon.org.shortlist import SOUNDING
+from loregraph.daemon.org.sounding import Sounder
 from loregraph.events.replies import Found
+from loregraph.events.requests.base import parse_request
 from loregraph.events.requests.search import Recall, Search
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.wire import frames
@@ -42,6 +45,7 @@ def begin_serving(
     member: Member,
     catch_up: Callable[[], None],
     respond: Callable[[bytes], bytes],
+    sounder: Sounder,
     stop: Callable[[], None],
 ) -> None:
     def await_end() -> None:
@@ -52,7 +56,7 @@ def begin_serving(
 
     def serve() -> None:
         try:
-            _serve(member, catch_up, respond)
+            _serve(member, catch_up, respond, sounder)
         except Exception as cause:
             print(log_and_explain(cause).message, flush=True)
         finally:
@@ -62,10 +66,15 @@ def begin_serving(
         threading.Thread(target=work, name="served", daemon=True).start()
 
 
-def _serve(member: Member, catch_up: Callable[[], None], respond: Callable[[bytes], bytes]) -> None:
+def _serve(
+    member: Member,
+    catch_up: Callable[[], None],
+    respond: Callable[[bytes], bytes],
+    sounder: Sounder,
+) -> None:
     """Returns when the connection's settings change; the supervisor then starts another daemon."""
     bus = member.asker().bus
-    answerer = _Answerer(bus, member.repository(), respond)
+    answerer = _Answerer(bus, member.repository(), respond, sounder)
     catch_up()
     member.settle()
     answerer.listen()
@@ -83,8 +92,10 @@ def _serve(member: Member, catch_up: Callable[[], None], respond: Callable[[byte
 class _Answerer:
     """Servers of one repository are a queue group: NATS gives each question to one of them."""
 
-    def __init__(self, bus: Bus, name: str, respond: Callable[[bytes], bytes]) -> None:
-        self._bus, self._name, self._respond = bus, name, respond
+    def __init__(
+        self, bus: Bus, name: str, respond: Callable[[bytes], bytes], sounder: Sounder
+    ) -> None:
+        self._bus, self._name, self._respond, self._sounder = bus, name, respond, sounder
         self._is_announced = self._is_listening = False
         self._threads = ThreadPoolExecutor(_THREADS, "answer")
         self._waiting: set[asyncio.Task[None]] = set()
@@ -105,7 +116,8 @@ class _Answerer:
         frame = self._answer(question_frame(Search(query="error", limit=1)))
         found = msgspec.json.decode(frame).get("result", {}).get("results", [])
         for text in ("KeyError: 'the test fails'", *(hit["snippet"] for hit in found)):
-            self._answer(question_frame(Recall(text=text)))
+            for op in (None, SOUNDING):
+                self._answer(question_frame(Recall(text=text), op))
 
     async def _announce(self) -> None:
         bus, reconnects = self._bus, self._bus.client.stats["reconnects"]
@@ -164,7 +176,14 @@ class _Answerer:
     def _answer(self, question: bytes) -> bytes:
         """With no notes or messages, which may name this machine's paths."""
         try:
-            reply = msgspec.json.decode(self._respond(admitted(question)), type=frames.Reply)
+            envelope = frames.decode_request(question)
+            if envelope.op == SOUNDING:
+                request = parse_request(Recall, envelope.args)
+                promise = self._sounder.promise(request)
+                return (
+                    frames.encode_reply(promise, msgpack=False) if promise else _refusal("unknown")
+                )
+            reply = msgspec.json.decode(self._respond(admitted(envelope)), type=frames.Reply)
         except Exception as cause:
             return _refusal(log_and_explain(cause).code)
         if reply.error:

@@ -31,6 +31,7 @@ from loregraph.projections.search.reader import Match
 T = TypeVar("T")
 # So few are embedded sooner than a process could start.
 _FEW_TEXTS = 40
+_MOSTLY = 0.8
 _GIVE_WAY_S = 0.5
 _RETRY_WITHIN_S = 600
 _PATIENCE_S = 3.0
@@ -102,7 +103,11 @@ class Embedder(Source):
         vectors = self._index.vectors if self._index and is_chosen else None
         return self._models.describe(len(vectors or ()))
 
-    def documents_done(self, index: SearchIndex) -> int:
+    def covers(self, index: SearchIndex) -> bool:
+        """Whether most of it is embedded."""
+        return self._documents_done(index) >= _MOSTLY * index.size()
+
+    def _documents_done(self, index: SearchIndex) -> int:
         return index.embedded + len(self._order.ahead if index is self._index else ())
 
     def fetch_model(self, *, again: bool) -> list[str]:
@@ -246,7 +251,7 @@ class Embedder(Source):
             if self._is_in_the_way() or not self._serving():
                 return False
             if self.worker.progress or size - index.embedded > DOCUMENTS_A_BATCH:
-                self.worker.report(self.documents_done(index), size)
+                self.worker.report(self._documents_done(index), size)
             ids, cursor = self._order.next(index.embedded, size, describe)
             self._embed(index, describe(ids), cursor, encoder)
             self._order.done(ids, cursor)
@@ -299,7 +304,7 @@ class Embedder(Source):
         vectors = self._cache.get(texts)
         missing = [key for key in texts if key not in vectors]
         if len(missing) > _FEW_TEXTS:
-            self.worker.report(self.documents_done(index), self._on(index, index.size))
+            self.worker.report(self._documents_done(index), self._on(index, index.size))
         made = dict(zip(missing, self._encode([texts[k] for k in missing], encoder), strict=True))
         vectors |= made
 

@@ -55,16 +55,18 @@ def _pieces(text: str) -> Iterator[Piece]:
             yield start, words
 
 
-def piece_spans(lines: list[str]) -> list[tuple[int, int]]:
+def piece_spans(lines: list[str]) -> Iterator[tuple[int, int]]:
     """The lines of each piece, as in a slice."""
-    starts: list[int] = []
-    chars = 0
+    start, chars = None, 0
     for number, line in enumerate(lines):
         is_blank = not line.strip()
         if chars + len(line) > _PIECE_CHARS or (is_blank and chars > 0.6 * _PIECE_CHARS):
             chars = 0
         if not chars and not is_blank:
-            starts.append(number)
+            if start is not None:
+                yield start, number
+            start = number
         if chars or not is_blank:
             chars += len(line) + 1
-    return list(zip(starts, [*starts[1:], len(lines)], strict=False))
+    if start is not None:
+        yield start, len(lines)

@@ -4,6 +4,8 @@ import re
 
 import msgspec
 
+from loregraph.events.requests.base import several
+from loregraph.events.requests.search import Recall
 from loregraph.projections.learned.language import is_foreign
 from loregraph.projections.search.terms import Term, parse_query, phrases_of
 from loregraph.projections.text.error_signatures import (
@@ -14,6 +16,7 @@ from loregraph.projections.text.error_signatures import (
 )
 from loregraph.projections.text.words import word_list
 
+MOST_ALSO = 3
 _MOST_QUESTION_CHARS = 1200
 _MOST_ERRORS = 4
 _LAST_LINES = 10
@@ -51,6 +54,11 @@ class Question(msgspec.Struct, frozen=True):
     def kind(self) -> str:
         """The weights know what the common openings, such as "why", ask for."""
         return "error" if self.errors else self.gist.partition(" ")[0].lower()
+
+
+def phrasings_of(request: Recall) -> list[Question]:
+    texts = dict.fromkeys([request.text, *several(request.also)[:MOST_ALSO]])
+    return list(map(read_question, texts))
 
 
 def read_question(text: str) -> Question:

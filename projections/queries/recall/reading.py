@@ -107,11 +107,13 @@ def _messages(view: View, log: LogReader, topic: Topic) -> Iterator[Message]:
 
 
 def _cosines(message: Message, topic: Topic) -> list[float]:
-    cosines = [topic.asked.faintest] * len(message.sentences)
+    if not (cosines := [topic.asked.faintest] * len(message.sentences)):
+        return []
     numbers, lines = [sentence.line for sentence in message.sentences], message.text.split("\n")
     for offset, cosine in sorted(topic.asked.pieces.get(message.turn_id, {}).items()):
         start = offset - message.offset
-        for _, end in piece_spans(lines[start : start + _PIECE_LINES])[:1] if start >= 0 else ():
-            first, last = (bisect.bisect_left(numbers, n) for n in (start, start + end))
+        # Pieces of a turn's other blocks lie outside these lines.
+        if start >= 0 and (span := next(piece_spans(lines[start : start + _PIECE_LINES]), None)):
+            first, last = (bisect.bisect_left(numbers, n) for n in (start, start + span[1]))
             cosines[first:last] = [cosine] * (last - first)
     return cosines

@@ -114,6 +114,21 @@ def find_topics(
     return topics.described()
 
 
+def best_matches(
+    matcher: Matcher, question: Question, vector: bytes | None
+) -> tuple[bool, float, float]:
+    """Whether a text has one of its phrases; the best score by words; and the best cosine."""
+
+    def best(terms: Sequence[Term], *, in_output: bool) -> list[Match]:
+        return matcher.with_any(terms, EMBEDDED_KINDS, 1, _MOST_TURNS_RANKED, in_output=in_output)
+
+    worded = best(question.terms, in_output=bool(question.errors))
+    # A few are asked for, as the nearest pieces may no longer count.
+    near = matcher.by_meaning(vector, (), 3)
+    has_phrase = bool(best(question.phrases, in_output=True))
+    return has_phrase, worded[0].score if worded else 0.0, near[0].nearness if near else 0.0
+
+
 def _clues(matcher: Matcher, asked: Asked, worded: list[Match], near: list[Match]) -> list[Clue]:
     clues: dict[str, Clue] = {}
 
