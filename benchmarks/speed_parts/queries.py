@@ -9,6 +9,7 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import psutil
 from harness import LOREGRAPH, duration, git, medians, report, row, run, seconds, verdict
 
 from loregraph.clients import Client, LoregraphError
@@ -18,6 +19,7 @@ Queries = dict[str, list[str]]
 """By verb."""
 
 _PAUSE_S = 0.01
+_IDLE_PERCENT = 5
 _LONGEST_BUSY_S = 30
 _SUBJECTS = 20_000
 
@@ -51,6 +53,10 @@ def draw_queries(repository: Path, count: int, seed: int) -> Queries:
 
 
 def measure_idle(lore: Client, queries: Queries, search_limit_s: float) -> None:
+    # The upkeep that follows a first index is never pending.
+    daemon = psutil.Process(lore.daemon("status").pid)
+    while daemon.cpu_percent(interval=1) > _IDLE_PERCENT:
+        pass
     for verb, texts in queries.items():
         limit_s = search_limit_s if verb == "search" else 0.01
         _report(f"`{verb}`", *_ask_each(lore, [(verb, text) for text in texts])[verb], limit_s)
