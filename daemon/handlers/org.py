@@ -43,7 +43,8 @@ class Organisation:
 
     def ask(self, request: OrgQuery, ask_here: Callable[[Any], replies.Found]) -> replies.Found:
         asker, own = self.member.asker(), self.member.repository()
-        return asker.ask(self._for_others(request), own, lambda: ask_here(request))
+        for_others = self._for_others(request)
+        return asker.ask(for_others, own, lambda: ask_here(request), self.embedder.signed)
 
     def _for_others(self, request: OrgQuery) -> OrgQuery:
         """Masked, as a piped log may hold a secret."""

@@ -13,7 +13,7 @@ from loregraph.daemon.org import streams
 from loregraph.daemon.org.bus import Bus, outcome
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.questions import OrgQuery, question_frame
-from loregraph.daemon.org.shortlist import SOUNDING, Promise, is_worth_sounding, shortlist
+from loregraph.daemon.org.shortlist import Promise, Sounding, is_worth_sounding, shortlist
 from loregraph.daemon.settings import OrgSettings
 from loregraph.events.replies import Found, OrgStatus, Unanswered
 from loregraph.events.requests.search import Recall
@@ -52,9 +52,16 @@ class Asker:
         self._names: list[str] | None = None
         self._forbidden_until: dict[str, float] = {}
 
-    def ask(self, request: OrgQuery, own: str, ask_own: Callable[[], Found]) -> Found:
+    def ask(
+        self,
+        request: OrgQuery,
+        own: str,
+        ask_own: Callable[[], Found],
+        signed: Callable[[str], bytes],
+    ) -> Found:
         """The asker's `own` repository answers here, with its private knowledge and its edits."""
-        asking = self.bus.start(self._ask_all(request, question_frame(request), but=own))
+        sounding = Sounding.of(request, signed).frame() if isinstance(request, Recall) else b""
+        asking = self.bus.start(self._ask_all(request, question_frame(request), sounding, but=own))
         try:
             here = ask_own()
             answers, unanswered, passed_over = outcome(asking)
@@ -70,7 +77,7 @@ class Asker:
 
     def status(self) -> OrgStatus:
         """The connection, and who answers."""
-        answers, unanswered, _ = self.bus.run(self._ask_all(None, b"", but=None))
+        answers, unanswered, _ = self.bus.run(self._ask_all(None, b"", b"", but=None))
         return OrgStatus(
             joined=True,
             servers=list(self.bus.settings.servers),
@@ -81,7 +88,9 @@ class Asker:
             problems=[one.reason for one in unanswered if one.repository == EVERY_REPOSITORY],
         )
 
-    async def _ask_all(self, request: OrgQuery | None, question: bytes, but: str | None) -> _Heard:
+    async def _ask_all(
+        self, request: OrgQuery | None, question: bytes, sounding: bytes, but: str | None
+    ) -> _Heard:
         """With no request, a roll call. A repository that the user may not read is not named."""
         bus = self.bus
         try:
@@ -94,8 +103,9 @@ class Asker:
         now = time.monotonic()
         names = [n for n in listed if n != but and self._forbidden_until.get(n, 0) <= now]
         op, replies, passed_over = request.op if request else ROLL_CALL, {}, []
-        if isinstance(request, Recall) and is_worth_sounding(request, len(names)):
-            replies = await self._ask_each(names, op, question_frame(request, SOUNDING), Promise)
+        fits = len(sounding) <= bus.client.max_payload
+        if isinstance(request, Recall) and fits and is_worth_sounding(request, len(names)):
+            replies = await self._ask_each(names, op, sounding, Promise)
             promises = {name: one for name, one in replies.items() if isinstance(one, Promise)}
             # One that cannot tell, as a server of an older release cannot, is asked in full.
             names = [name for name, one in replies.items() if isinstance(one, _Refusal)]

@@ -15,13 +15,13 @@ from loregraph.events.wire import frames
 OrgQuery = Search | Recall
 
 
-def question_frame(request: OrgQuery, op: str | None = None) -> bytes:
+def question_frame(request: OrgQuery) -> bytes:
     if request.at is not None:
         raise bad_request("--at is a place in one log. With --org, give --as-of a date.")
     # A revision means nothing elsewhere, and must not open what is off the default branch.
     as_of = request.as_of and iso(date_argument(request.as_of, now_ms(), day_end=True))
     arguments = msgspec.to_builtins(replace(request, org=False, as_of=as_of))
-    return msgspec.json.encode(frames.Envelope(frames.WIRE_VERSION, op or request.op, arguments))
+    return msgspec.json.encode(frames.Envelope(frames.WIRE_VERSION, request.op, arguments))
 
 
 def admitted(envelope: frames.Envelope) -> bytes:

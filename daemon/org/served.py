@@ -23,12 +23,11 @@ from loregraph.daemon.org.bus import Bus
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.org.names import subject
 from loregraph.daemon.org.questions import admitted, question_frame
-from loregraph.daemon.org.shortlist import SOUNDING
+from loregraph.daemon.org.shortlist import SOUNDING, Sounding
 from loregraph.daemon.org.sounding import Sounder
 from loregraph.events.replies import Found
-from loregraph.events.requests.base import parse_request
 from loregraph.events.requests.search import Recall, Search
-from loregraph.events.support.errors import LoregraphError
+from loregraph.events.support.errors import LoregraphError, bad_request
 from loregraph.events.wire import frames
 
 SERVING = "serving"
@@ -116,8 +115,8 @@ class _Answerer:
         frame = self._answer(question_frame(Search(query="error", limit=1)))
         found = msgspec.json.decode(frame).get("result", {}).get("results", [])
         for text in ("KeyError: 'the test fails'", *(hit["snippet"] for hit in found)):
-            for op in (None, SOUNDING):
-                self._answer(question_frame(Recall(text=text), op))
+            self._answer(question_frame(request := Recall(text=text)))
+            self._answer(Sounding.of(request, lambda _: b"").frame())
 
     async def _announce(self) -> None:
         bus, reconnects = self._bus, self._bus.client.stats["reconnects"]
@@ -178,11 +177,9 @@ class _Answerer:
         try:
             envelope = frames.decode_request(question)
             if envelope.op == SOUNDING:
-                request = parse_request(Recall, envelope.args)
-                promise = self._sounder.promise(request)
-                return (
-                    frames.encode_reply(promise, msgpack=False) if promise else _refusal("unknown")
-                )
+                if (promise := self._sounder.promise(_sounding(envelope))) is None:
+                    return _refusal("unknown")
+                return frames.encode_reply(promise, msgpack=False)
             reply = msgspec.json.decode(self._respond(admitted(envelope)), type=frames.Reply)
         except Exception as cause:
             return _refusal(log_and_explain(cause).code)
@@ -199,6 +196,13 @@ class _Answerer:
             else:
                 break
         return frame
+
+
+def _sounding(envelope: frames.Envelope) -> Sounding:
+    try:
+        return msgspec.convert(envelope.args, Sounding)
+    except msgspec.ValidationError as error:
+        raise bad_request(f"Not a sounding: {error}.") from error
 
 
 def _refusal(code: str) -> bytes:

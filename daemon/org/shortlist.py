@@ -2,17 +2,67 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
 from loregraph.events.requests.base import several
 from loregraph.events.requests.search import Recall
+from loregraph.events.wire import frames
+from loregraph.projections.queries.recall.question import MOST_ALSO, Question, phrasings_of
+from loregraph.projections.search.terms import Term
 
 SOUNDING = "sounding"
-"""The op that asks for a `Promise`. Its arguments are those of `recall`."""
-_FEWEST = 4
-_FOR_EACH_RESULT = 0.4
+"""The op that asks for a `Promise`. Its arguments are a `Sounding`."""
+_ALWAYS_READ = 8
+_FEWEST = 3
+_FOR_EACH_RESULT = 0.3
+
+
+_Terms = Annotated[
+    list[Annotated[list[str], Meta(min_length=1, max_length=8)]], Meta(max_length=32)
+]
+
+
+class Phrasing(msgspec.Struct, frozen=True):
+    """A question as the asker has read it, which spares each repository that work."""
+
+    gist: str
+    embedding: bytes
+    terms: _Terms
+    phrases: _Terms
+    signatures: Annotated[tuple[str, ...], Meta(max_length=200)]
+    errors: list[str]
+
+    def question(self) -> Question:
+        terms, phrases = (list(map(Term.of, some)) for some in (self.terms, self.phrases))
+        return Question(self.gist, terms, self.signatures, self.errors, [], phrases)
+
+
+class Sounding(msgspec.Struct, frozen=True):
+    phrasings: Annotated[list[Phrasing], Meta(min_length=1, max_length=1 + MOST_ALSO)]
+
+    @classmethod
+    def of(cls, request: Recall, signed: Callable[[str], bytes]) -> "Sounding":
+        return cls(
+            [
+                Phrasing(
+                    one.gist,
+                    signed(one.gist) if number else request.embedding,
+                    [term.spellings for term in one.terms],
+                    [term.spellings for term in one.phrases],
+                    one.signatures,
+                    one.errors,
+                )
+                for number, one in enumerate(phrasings_of(request))
+            ]
+        )
+
+    def frame(self) -> bytes:
+        arguments = msgspec.to_builtins(self)
+        return msgspec.json.encode(frames.Envelope(frames.WIRE_VERSION, SOUNDING, arguments))
 
 
 class Promise(msgspec.Struct, frozen=True):
@@ -28,7 +78,7 @@ class Promise(msgspec.Struct, frozen=True):
 
 def is_worth_sounding(request: Recall, repositories: int) -> bool:
     is_narrowed = request.branch or several(request.file) or request.since or request.as_of
-    return not is_narrowed and repositories > 2 * _room(request.limit)
+    return not is_narrowed and repositories > max(_ALWAYS_READ, 2 * _room(request.limit))
 
 
 def shortlist(promises: Mapping[str, Promise], limit: int) -> list[str]:

@@ -5,13 +5,9 @@ from dataclasses import dataclass
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
 from loregraph.daemon.core.scheduler import Scheduler
-from loregraph.daemon.org.shortlist import Promise
+from loregraph.daemon.org.shortlist import Promise, Sounding
 from loregraph.daemon.sources.embeddings import Embedder
-from loregraph.events.requests.base import several
-from loregraph.events.requests.search import Recall
-from loregraph.events.support import limits
 from loregraph.projections.queries.recall.fixes import with_same_error
-from loregraph.projections.queries.recall.question import phrasings_of
 from loregraph.projections.queries.recall.topics import best_matches
 from loregraph.projections.queries.search.filters import SearchContext
 from loregraph.projections.queries.search.matching import Matcher
@@ -26,13 +22,10 @@ class Sounder:
     embedder: Embedder
     scheduler: Scheduler
 
-    def promise(self, request: Recall) -> Promise | None:
+    def promise(self, sounding: Sounding) -> Promise | None:
         """None if it cannot tell, as words alone often miss the repository that knows."""
-        if sum(map(len, (request.text, *several(request.also)))) > limits.QUERY_BYTES:
-            return None
-        first, *others = questions = phrasings_of(request)
-        embed = self.embedder.embed
-        vectors = [embed(first.gist, request.embedding), *(embed(one.gist) for one in others)]
+        questions = [one.question() for one in sounding.phrasings]
+        vectors = [self.embedder.embed(one.gist, one.embedding) for one in sounding.phrasings]
 
         def look(index: SearchIndex) -> Promise | None:
             if not (all(vectors) and self.embedder.covers(index)) or self.scheduler.progress():

@@ -7,6 +7,7 @@ from `C`, and a space around each CJK character, so that any run of them is a ph
 
 import functools
 import re
+from collections.abc import Iterable
 
 import msgspec
 
@@ -24,6 +25,7 @@ _CJK_RUN = functools.cache(lambda: re.compile(f"([{_CJK}]+)"))
 _NAME = re.compile(r"\w+(?:\+\+|#(?!\w))?")
 # Letters, so that the tokenizer keeps them, and ones that no code is written with.
 _SPELLED = str.maketrans({"_": "ǂ", "+": "ǁ", "#": "ǃ"})
+_SPELLING, _UNQUOTABLE = re.compile(r'"([^"]*)"(\*?)'), re.compile(r'["*\0]')
 _LONGEST_NAME = 100
 _LONGEST_WORD = 2000
 _ASCII = bytes(range(128))
@@ -91,6 +93,17 @@ class Term(msgspec.Struct, frozen=True):
     expression: str
     """Its FTS5 expression, in which all text is quoted."""
     words: tuple[str, ...]
+
+    @classmethod
+    def of(cls, spellings: Iterable[str]) -> "Term":
+        """Only good for matching. They may come from anybody."""
+        quoted = (f'"{_UNQUOTABLE.sub(" ", one)}"' + "*" * one.endswith("*") for one in spellings)
+        return cls("", f"({' OR '.join(quoted)})", ())
+
+    @property
+    def spellings(self) -> list[str]:
+        """A text holds it if it has one of them. One that ends in a star is a word's start."""
+        return ["".join(found) for found in _SPELLING.findall(self.expression)]
 
     @property
     def is_asking_word(self) -> bool:
