@@ -1,4 +1,4 @@
-"""From taking the writer lock to letting it go. It loads only what a daemon at rest needs."""
+"""From taking the writer lock to letting it go."""
 
 import contextlib
 import ctypes
@@ -60,6 +60,8 @@ def _rest(post: Post, descriptor: int) -> None:
     if (handover := take(descriptor)) is None:
         _serve(post, None)
         return
+    # Our own modules take little memory, and a fifth of the time that waking may.
+    importlib.import_module("loregraph.daemon.serving")
     watcher = Watcher(post, handover)
     try:
         if watcher.wait() and not watcher.is_outdated:
