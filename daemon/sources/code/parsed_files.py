@@ -58,10 +58,12 @@ class ParsedFiles:
         on_disk: _Readers | None = None,
         report: Callable[[int, int], None] = lambda *_: None,
         drafts: Container[str] = (),
+        meanwhile: Callable[[Mapping[str, Content]], None] = lambda _: None,
     ) -> dict[str, Content]:
         """`on_disk` reads the versions that git does not have. One that is gone is left out.
 
         `drafts` are those that may be in no commit. They are cached only until `drop_drafts_but`.
+        `meanwhile` is given those so far, while workers parse many more.
         """
         wanted = sorted(set(keys))
         last_erasure = self._ledger.state.last_erasure
@@ -88,6 +90,7 @@ class ParsedFiles:
                 for readings in pool.map(reader.read_batch, batches, self._read_one_by_one):
                     store(readings)
                     report(len(found) - known, len(missing))
+                    meanwhile(found)
             self._is_standby_due = True
         else:
             for batch in batches:

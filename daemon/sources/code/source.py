@@ -188,7 +188,16 @@ class CodeSource(Source):
                 selection = Selection(project, self.team.current().exclude, frozenset())
                 paths = blobs.keys() - selection.skipped(blobs).keys()
                 keys = (key_for(path, blobs[path]) for path in paths)
-                self.library.contents(git, keys, report=self.worker.report)
+                self.library.contents(
+                    git, keys, report=self.worker.report, meanwhile=self._log_ahead
+                )
+
+    def _log_ahead(self, contents: Mapping[str, Content]) -> None:
+        if self.git.heads is not None:
+            parsed = self.ledger.state.code.parsed
+            new = {key: "" for key in contents if key not in parsed}
+            for batch in batched(fact_drafts(self.ledger, new, contents), _BATCH_EVENTS):
+                self.ledger.append(batch)
 
     def _drop_old_drafts(self) -> None:
         """Take out of the cache the uncommitted versions that have been saved over."""
