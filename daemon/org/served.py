@@ -27,7 +27,7 @@ from loregraph.daemon.org.shortlist import SOUNDING, Sounding
 from loregraph.daemon.org.sounding import Sounder
 from loregraph.events.replies import Found
 from loregraph.events.requests.search import Recall, Search
-from loregraph.events.support.errors import LoregraphError, bad_request
+from loregraph.events.support.errors import LoregraphError
 from loregraph.events.wire import frames
 
 SERVING = "serving"
@@ -177,7 +177,7 @@ class _Answerer:
         try:
             envelope = frames.decode_request(question)
             if envelope.op == SOUNDING:
-                if (promise := self._sounder.promise(_sounding(envelope))) is None:
+                if (promise := self._sounder.promise(Sounding.sent_in(envelope))) is None:
                     return _refusal("unknown")
                 return frames.encode_reply(promise, msgpack=False)
             reply = msgspec.json.decode(self._respond(admitted(envelope)), type=frames.Reply)
@@ -196,13 +196,6 @@ class _Answerer:
             else:
                 break
         return frame
-
-
-def _sounding(envelope: frames.Envelope) -> Sounding:
-    try:
-        return msgspec.convert(envelope.args, Sounding)
-    except msgspec.ValidationError as error:
-        raise bad_request(f"Not a sounding: {error}.") from error
 
 
 def _refusal(code: str) -> bytes:

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from loregraph.events.requests.base import several
 from loregraph.events.requests.search import Recall
+from loregraph.events.support.errors import bad_request
 from loregraph.events.wire import frames
 from loregraph.projections.queries.recall.question import MOST_ALSO, Question, phrasings_of
 from loregraph.projections.search.terms import Term
@@ -59,6 +60,13 @@ class Sounding(msgspec.Struct, frozen=True):
                 for number, one in enumerate(phrasings_of(request))
             ]
         )
+
+    @classmethod
+    def sent_in(cls, envelope: frames.Envelope) -> "Sounding":
+        try:
+            return msgspec.convert(envelope.args, cls)
+        except msgspec.ValidationError as error:
+            raise bad_request(f"Not a sounding: {error}.") from error
 
     def frame(self) -> bytes:
         arguments = msgspec.to_builtins(self)

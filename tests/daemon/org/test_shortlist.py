@@ -66,6 +66,7 @@ def test_a_repository_promises_more_for_what_it_knows(with_model, repo):
         )
         sounder = daemon.parts.get(Sounder)
         soundings = [Sounding.of(Recall(text=text), daemon.embedder.signed) for text in texts]
+        assert [Sounding.sent_in(frames.decode_request(s.frame())) for s in soundings] == soundings
         near, far, exact = map(sounder.promise, soundings)
         assert near.by_meaning > far.by_meaning + 0.2 and not (near.is_exact or near.by_words)
         assert exact.is_exact and exact.by_words
