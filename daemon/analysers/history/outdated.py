@@ -20,18 +20,27 @@ def _has_number(name: str) -> bool:
     return any(word[0].isdigit() for word in stems(name))
 
 
-def superseded(findings: Iterable[Finding]) -> dict[str, str]:
-    """Of those that differ only in a version or a limit, and share a file, the newest holds."""
+def superseded(findings: Iterable[Finding], depth: Callable[[Finding], int]) -> dict[str, str]:
+    """Of those that differ only in a version or a limit, and share a file, the newest holds.
+
+    `depth` counts a commit's ancestors, as a rebase gives many commits the same second.
+    """
 
     def wording(finding: Finding) -> frozenset[str]:
         return frozenset(word for word in stems(finding.name) if not word[0].isdigit())
 
-    numbered = sorted((f for f in findings if _has_number(f.name)), key=lambda f: (f.time_ms, f.id))
+    def newest_of(group: list[Finding]) -> Finding:
+        last_ms = max(finding.time_ms for finding in group)
+        tied = [finding for finding in group if finding.time_ms == last_ms]
+        return max(tied, key=lambda f: (depth(f), f.id)) if tied[1:] else tied[0]
+
+    numbered = (finding for finding in findings if _has_number(finding.name))
     return {
         finding.id: f"“{newest.name}” supersedes it."
-        for *older, newest in grouped_by(numbered, wording).values()
-        for finding in older
-        if set(finding.about) & set(newest.about)
+        for group in grouped_by(numbered, wording).values()
+        for newest in [newest_of(group)]
+        for finding in group
+        if finding is not newest and set(finding.about) & set(newest.about)
     }
 
 

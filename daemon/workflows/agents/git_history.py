@@ -110,8 +110,10 @@ def _dead(task: Task, findings: list[Finding]) -> dict[str, str]:
     with task.world.reading() as view:
         blobs = dict(view.checked_out.files)
         now = {path: view.file_history.latest_name(path) for f in findings for path in f.about}
+        history = view.state.history
+        replaced = superseded(findings, lambda f: len(history.ancestors(f.evidence[0].commit)))
     head = HeadCode(blobs, lambda names: task.world.contents(names, MB))
-    return head.outlived(findings, now) | superseded(findings)
+    return head.outlived(findings, now) | replaced
 
 
 def _to_read(task: Task, commits: Mapping[str, Commit], early: set[str]) -> list[ToRead]:

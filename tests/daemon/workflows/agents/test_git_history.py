@@ -32,3 +32,13 @@ def test_later_commits_retire_what_they_overtake(repo, lore):
     for is_full in (False, True):
         lore.update(full=is_full)
         assert held() == {"Use Postgres 16 instead of MySQL"}
+
+
+def test_of_choices_committed_in_one_second_the_last_holds(repo, lore):
+    repo.commit("Start", {"shop/db.py": "x = 0\n"})
+    for version in range(11, 19):
+        message = f"Use Postgres {version} instead of MySQL\n\nWe need it because MySQL is slow."
+        repo.commit(message, {"shop/db.py": f"x = {version}\n"}, date="2026-01-01T00:00:00Z")
+    lore.update()
+    held = json.loads((repo.root / ".data/knowledge-export/coding.json").read_text())["entities"]
+    assert [entity["name"] for entity in held] == ["Use Postgres 18 instead of MySQL"]
