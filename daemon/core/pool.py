@@ -104,6 +104,10 @@ class _SharedPool:
     def __init__(self) -> None:
         self._pool, self._users, self._lock = Pool(), 0, threading.Lock()
 
+    @property
+    def is_running(self) -> bool:
+        return self._pool._executor is not None
+
     def start_with(self, module: str) -> None:
         """Ahead of a first user, who must come. Each process loads that module meanwhile."""
         for _ in range(self._pool._size):

@@ -10,6 +10,7 @@ from loregraph.daemon.analysers.lessons.lesson import ANALYSER, LEAST_BODY_CHARS
 from loregraph.daemon.batches import batched
 from loregraph.daemon.core.indexer import Indexer
 from loregraph.daemon.core.ledger import Ledger
+from loregraph.daemon.core.pool import shared_pool
 from loregraph.daemon.core.source import Source
 from loregraph.daemon.core.worker import Pace
 from loregraph.daemon.services.embedding.model import ModelFolder
@@ -28,6 +29,8 @@ from loregraph.projections.git.history import Commit
 from loregraph.projections.lessons.fold import Study
 
 _LONG_WORK_CHARS = 2 * MB
+# Workers that need not start first are worth using for this many times less.
+_RUNNING_GAIN = 10
 _COMMIT_CHARS = 1500
 _EMBEDDING_COST = 100
 _COMMITS_PER_ORDER = 2000
@@ -72,7 +75,10 @@ class LessonSource(Source):
         for key in keys:
             if chars <= _LONG_WORK_CHARS:
                 chars += self._chat_order(key, model).chars
-        is_long, total = is_busy or chars > _LONG_WORK_CHARS, len(keys) + len(commits)
+        most_here = (
+            _LONG_WORK_CHARS // _RUNNING_GAIN if shared_pool.is_running else _LONG_WORK_CHARS
+        )
+        is_long, total = is_busy or chars > most_here, len(keys) + len(commits)
         orders = itertools.chain((self._chat_order(key, model) for key in keys), commits)
         batch: list[Event | Draft] = []
         with contextlib.closing(
