@@ -27,7 +27,7 @@ class Outlook(msgspec.Struct, frozen=True):
     """Of git and the checkouts."""
     patterns: dict[Zone, list[str]]
     ignored: set[str]
-    """Files that no source reads."""
+    """Files that git ignores, and that no source watches by name."""
     roots: list[str]
     agents: list[str]
     chats: list[tuple[str, str]]
@@ -51,7 +51,9 @@ class Marks:
     def counts(self, folder: str, name: str) -> bool:
         """A folder's name ends in a slash."""
         zone = self._outlook.folders[folder]
-        if name.endswith(PASSING.get(zone, ())) or f"{folder}/{name}" in self._outlook.ignored:
+        # Chats, exports and graphs are read whether or not git ignores them.
+        is_ignored = zone == "tree" and f"{folder}/{name}" in self._outlook.ignored
+        if is_ignored or name.endswith(PASSING.get(zone, ())):
             return False
         return bool(self._matchers[zone].match(name))
 

@@ -116,8 +116,9 @@ def test_only_a_passing_querys_daemon_exits_and_all_covers_the_rest(
 @pytest.fixture
 def inside(repo, home):
     """The idleness of a daemon in this process."""
-    repo.commit("base", {"app.py": "def run(): ...\n", ".gitignore": "*.log\n.aider*\n"})
-    for name in ("debug.log", ".aider.chat.history.md"):
+    repo.commit("base", {"app.py": "def run(): ...\n", ".specstory/history/shared.md": ""})
+    repo.commit("ignore", {".gitignore": "*.log\n.aider*\n.specstory/\n"})
+    for name in ("debug.log", ".aider.chat.history.md", ".specstory/history/ignored.md"):
         repo.write(name, "")
     project = find_project(repo.root)
     lock = WriterLock.acquire(project.store)
@@ -160,6 +161,7 @@ def test_only_what_a_source_would_read_leaves_a_mark(inside, repo, home, tmp_pat
     assert is_seen(lambda: repo.write(".aider.chat.history.md", "#### Hello"))
     assert is_seen(lambda: repo.write("app.py", "def walk(): ...\n"))
     assert is_seen(lambda: repo.write(".specstory/history/one.md", "Hello"))
+    assert is_seen(lambda: repo.write(".specstory/history/ignored.md", "Hello"))
     assert is_seen(lambda: repo.git("branch", "feature/one"))
 
 
