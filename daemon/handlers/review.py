@@ -11,7 +11,6 @@ from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.impact import Impacts
 from loregraph.daemon.handlers.shared_view import shared_view
-from loregraph.daemon.recent import Recent
 from loregraph.daemon.sources.code.change import texts_of
 from loregraph.daemon.sources.knowledge.exporter import Exporter
 from loregraph.events.code_replies import Review
@@ -24,6 +23,7 @@ from loregraph.projections.queries.caveats import history_caveats
 from loregraph.projections.queries.review.answer import each_once, review
 from loregraph.projections.queries.review.precedents import FilePast, past_of, threatened
 from loregraph.projections.queries.review.statements import concerned, contradicted
+from loregraph.projections.support.recent import Recent
 from loregraph.projections.view import View
 
 _MOST_LINES_KEPT = 200_000

@@ -9,7 +9,6 @@ from loregraph.daemon.git.runner import GitFailed
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.source_text import as_text, source_bytes
-from loregraph.daemon.recent import Recent
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.events.replies import SymbolSpan
 from loregraph.events.requests.viewer import ReadSource
@@ -17,6 +16,7 @@ from loregraph.events.support.dates import iso
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.viewer_replies import Authorship, SourceText
 from loregraph.projections.queries.by_id import place_named
+from loregraph.projections.support.recent import Recent
 from loregraph.projections.view import View
 
 _MOST_KEPT = 32

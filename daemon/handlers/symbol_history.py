@@ -15,7 +15,6 @@ from loregraph.daemon.git.blobs import look_up, read_blobs
 from loregraph.daemon.git.runner import Git
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.source_text import source_text
-from loregraph.daemon.recent import Recent
 from loregraph.daemon.sources.code.source import CodeSource
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.events.support.files import decode_text
@@ -24,6 +23,7 @@ from loregraph.events.types.code_facts import Symbol
 from loregraph.projections.code.lineage import Sighting, Version, gone_from, likest, same_symbol
 from loregraph.projections.queries.code.own_history import Ending, OwnHistory
 from loregraph.projections.queries.code.targets import Target
+from loregraph.projections.support.recent import Recent
 from loregraph.projections.view import View
 
 PATIENCE_S = 1.5

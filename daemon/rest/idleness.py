@@ -15,7 +15,6 @@ from loregraph.daemon.git.worktrees import Worktrees
 from loregraph.daemon.heap import trim_heap
 from loregraph.daemon.org.member import Member
 from loregraph.daemon.post import Post
-from loregraph.daemon.recent import forget_all
 from loregraph.daemon.rest.handover import Handover, leave
 from loregraph.daemon.rest.marks import Marks, Outlook, matcher
 from loregraph.daemon.settings import Settings
@@ -24,6 +23,7 @@ from loregraph.daemon.sources.embeddings import Embedder
 from loregraph.daemon.sources.git.edits import Edits
 from loregraph.daemon.sources.watch.folders import Folders
 from loregraph.events.support.errors import LoregraphError
+from loregraph.projections.support.recent import forget_all
 
 logger = logging.getLogger(__name__)
 

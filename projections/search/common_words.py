@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from loregraph.projections.support.recent import Recent
+
 _K1, _B = 1.2, 0.75
 _IDS_A_PAGE = 16_384
 _MOST_KEPT_HOLDERS = 1_000_000
@@ -47,8 +49,8 @@ class CommonWords:
         """Both by id."""
         self._kind_numbers: dict[str, int] = {}
         self._version: object = None
-        self._kept: dict[str, _Holders] = {}
-        """Since the words last changed, the latest used last."""
+        self._kept = Recent[str, _Holders](_MOST_KEPT_HOLDERS, lambda kept: len(kept.ids) + 100)
+        """Since the words last changed."""
         self.documents, _ = self._catch_up()
         """How many there were at the last look."""
 
@@ -81,7 +83,8 @@ class CommonWords:
         """Returns how many documents there are, and how many tokens they have."""
         totals, last_id, deleted = self._row(_TOTALS)
         if (totals, deleted) != self._version:
-            self._version, self._kept = (totals, deleted), {}
+            self._version = totals, deleted
+            self._kept.clear()
             self._read_lengths(last_id)
         documents, *tokens = _varints(totals).tolist() or [0]
         return documents, sum(tokens)
@@ -98,7 +101,7 @@ class CommonWords:
         self._lengths, self._kinds = lengths, kinds
 
     def _holders(self, stem: str) -> _Holders:
-        if (found := self._kept.pop(stem, None)) is None:
+        if (found := self._kept.get(stem)) is None:
             instances = _numbers(self._row(_INSTANCES, stem)[0] or "")
             # The index may have grown meanwhile.
             instances = instances[: np.searchsorted(instances >> 7, len(self._lengths))]
@@ -106,10 +109,7 @@ class CommonWords:
             firsts = np.flatnonzero(np.diff(ids, prepend=0))
             weights = self._weights[instances & 127]
             often = np.add.reduceat(weights, firsts) if len(ids) else weights
-            found = _Holders(ids[firsts], often.astype(np.float32))
-            while sum(len(kept.ids) + 100 for kept in self._kept.values()) > _MOST_KEPT_HOLDERS:
-                del self._kept[next(iter(self._kept))]
-        self._kept[stem] = found
+            found = self._kept.put(stem, _Holders(ids[firsts], often.astype(np.float32)))
         return found
 
 

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from loregraph.daemon.analysers.links import CandidateCommit, Change
 from loregraph.daemon.git.patches import patches_of
 from loregraph.daemon.git.runner import Git, decode_name
-from loregraph.daemon.recent import Recent
 from loregraph.projections.chats.edits import bare
 from loregraph.projections.code.patches import Patch
+from loregraph.projections.support.recent import Recent
 
 Diff = dict[str, Change]
 

@@ -1,6 +1,6 @@
 """The one cache with a bound."""
 
-from loregraph.daemon.recent import Recent
+from loregraph.projections.support.recent import Recent
 
 
 def test_what_was_used_longest_ago_makes_room():
