@@ -8,7 +8,7 @@ from loregraph.clients.client.connection import Connection
 from loregraph.events.replies import Daemons, ListedDaemon
 from loregraph.events.support.errors import LoregraphError
 from loregraph.events.support.paths import Project
-from loregraph.events.wire import environment, roster
+from loregraph.events.wire import roster
 from loregraph.events.wire.model_line import Line, Order, Outcome, model_sockets
 
 _AT_ONCE = 16
@@ -24,7 +24,6 @@ def all_daemons(timeout_s: float, *, stop: bool) -> Daemons:
                 if (found := connection.running_daemon()) is None or found.pid != pid:
                     return None
                 if stop:
-                    environment.remember(project.store)
                     connection.stop(found)
             except LoregraphError as error:
                 return ListedDaemon(_shown(project.root), pid, "stuck", error.message)

@@ -106,7 +106,9 @@ def test_only_a_passing_querys_daemon_exits_and_all_covers_the_rest(
         name: pids[name] for name in ("asked for", "set up")
     }
     log = (clients["set up"].project.store.daemon_log).read_text()
-    assert outside.cli("daemon", "stop", "--all").stdout.count("stopped") == 2
+    elsewhere = {"CLAUDE_CONFIG_DIR": "/another/project's"}
+    assert outside.cli("daemon", "stop", "--all", env=elsewhere).stdout.count("stopped") == 2
+    assert "another/project" not in clients["set up"].project.store.environment.read_text()
     assert clients["set up"].project.store.daemon_log.read_text().count("serves") == log.count(
         "serves"
     )
