@@ -255,6 +255,9 @@ class Embedder(Source):
             ids, cursor = self._order.next(index.embedded, size, describe)
             self._embed(index, describe(ids), cursor, encoder)
             self._order.done(ids, cursor)
+            if self.worker.error:
+                # Every answer tells of the last scan's failure until this one ends.
+                return False
         self._trim_cache(index, encoder)
         return True
 

@@ -8,10 +8,13 @@ from loregraph.clients import Client
 from loregraph.daemon.services.embedding.cache import CACHE_NAME
 from loregraph.daemon.services.embedding.encoder import Encoder
 from loregraph.daemon.services.embedding.model import ModelFolder
+from loregraph.daemon.services.embedding.shared import ModelsGone
+from loregraph.daemon.sources import embedding_order
+from loregraph.daemon.sources.embeddings import Embedder
 from support import troubles
 from support.chats import chat
 from support.repos import Repo
-from support.watching import has_ended, titles, wait_until
+from support.watching import has_ended, running_daemon, titles, wait_until
 
 SUBJECT = "Throttle sign-in attempts so that passwords cannot be guessed"
 PARAPHRASE = "limit brute force login tries"
@@ -208,3 +211,23 @@ def test_repositories_share_one_model_process_which_comes_back_when_it_is_needed
     models = model_process()
     wait_until(lambda: lore.daemon().resting and has_ended(models.pid))
     assert titles(lore, PARAPHRASE) == [SUBJECT]
+
+
+def test_a_failure_is_told_only_until_embedding_goes_on(with_model, home, repo, monkeypatch):
+    was_failing = []
+
+    def embed(self, *arguments, real=Embedder._embed):
+        was_failing.append(self.worker.error is not None)
+        if len(was_failing) == 1:
+            raise ModelsGone("it has ended")
+        real(self, *arguments)
+
+    monkeypatch.setattr(embedding_order, "DOCUMENTS_A_BATCH", 1)
+    monkeypatch.setattr(Embedder, "_embed", embed)
+    for number in range(3):
+        repo.commit(f"{SUBJECT}, part {number}")
+    with running_daemon(repo.root) as daemon:
+        daemon.catch_up()
+        worker = daemon.parts.get(Embedder).worker
+        wait_until(lambda: worker.run_within(0) or len(was_failing) >= 3)
+    assert was_failing[:3] == [False, True, False]
