@@ -42,8 +42,15 @@ def resident_mb(processes: set[psutil.Process]) -> float:
     total = 0
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
+            total += 0 if _is_starting(process) else process.memory_info().rss
     return total / 1e6
+
+
+def _is_starting(process: psutil.Process) -> bool:
+    """Between `vfork` and `exec` it shows its parent's memory, and has none of its own."""
+    if any(process.cpu_times()[:2]) or (parent := process.parent()) is None:
+        return False
+    return process.cmdline() == parent.cmdline()
 
 
 class Meter:

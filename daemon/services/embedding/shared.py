@@ -69,7 +69,7 @@ class SharedEncoder(_Shared):
     def encode_many(self, texts: Sequence[str]) -> Generator[list[bytes], None, None]:
         """In parts, some of them empty. Closing it ends the work."""
         order, left = Order("encode_many", _sent(texts), *self._model), len(texts)
-        with _line(may_start=True) as line:
+        with _own_line() as line:
             line.send(order)
             while left:
                 try:
@@ -140,6 +140,17 @@ def _line(*, may_start: bool) -> Iterator[Line]:
         let_go()
         raise ModelsGone(error.strerror or error) from error
     _spare_lines.append(line)
+
+
+@contextlib.contextmanager
+def _own_line() -> Iterator[Line]:
+    """For work that is ended by hanging up, which on a spare line would unload the models."""
+    try:
+        with contextlib.closing(_start(model_socket())) as line:
+            yield line
+    except OSError as error:
+        let_go()
+        raise ModelsGone(error.strerror or error) from error
 
 
 def _start(path: Path) -> Line:

@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import pytest
 from tokenizers import Tokenizer
 
-from loregraph.daemon.services.embedding import model
+from loregraph.daemon.services.embedding import model, shared
 from loregraph.daemon.services.embedding.encoder import Reranker
 from loregraph.daemon.services.embedding.models import Models
 from loregraph.daemon.services.embedding.unigram import Unigram
 from loregraph.daemon.settings import Settings
+from loregraph.events.wire.model_line import model_socket
 from support.watching import wait_until
 
 FOREIGN = SimpleNamespace(has_foreign_chats=True)
@@ -37,6 +38,18 @@ def test_a_copy_is_told_from_other_models(downloaded_model):
     folder = model.ModelFolder(downloaded_model)
     assert folder.profile == "english"
     assert model.ModelFolder(downloaded_model / "reranker").profile == "words"
+
+
+def test_long_work_that_is_given_up_leaves_the_line_for_queries_open(downloaded_model):
+    try:
+        encoder = shared.SharedEncoder(model.ModelFolder(downloaded_model))
+        work = encoder.encode_many(["a text"] * 500)
+        next(work)
+        work.close()
+        model_socket().unlink()
+        assert len(encoder.encode("a question")) == encoder.dimensions
+    finally:
+        shared.let_go()
 
 
 @pytest.fixture
