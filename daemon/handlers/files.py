@@ -12,6 +12,7 @@ from loregraph.daemon.formats.understand_anything import is_graph
 from loregraph.daemon.handlers.call import Call
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.ua_graph import import_ua_graph
+from loregraph.daemon.services.embedding.right_of_way import right_of_way
 from loregraph.daemon.sources.code.ua_graph import GRAPH_NAME, UaGraphSource
 from loregraph.daemon.sources.knowledge.cckms_store import files_in
 from loregraph.daemon.sources.knowledge.own_changes import EDITS_A_FILE
@@ -54,7 +55,7 @@ def import_files(
     for path, inner in _files(call.locate(request.path)):
         read(path, inner)
     sharing.settle(call.project)
-    with sharing.source.lock:
+    with sharing.source.lock, right_of_way():
         _Replay(call, sharing, imported).run(by_entity, job)
     imported.position = call.ledger.state.position
     if damage:

@@ -18,7 +18,7 @@ from loregraph.daemon.handlers.curate import Curator
 from loregraph.daemon.handlers.dispatch import handles
 from loregraph.daemon.handlers.export import renew_checkpoint
 from loregraph.daemon.handlers.problems import Problems
-from loregraph.daemon.services.embedding.right_of_way import running_init
+from loregraph.daemon.services.embedding.right_of_way import right_of_way
 from loregraph.daemon.services.llm.providers import chain_of
 from loregraph.daemon.sources.chats.source import TranscriptSource
 from loregraph.daemon.sources.embeddings import Embedder
@@ -168,7 +168,7 @@ def init(request: Init, call: Call, updater: Updater) -> replies.Updated:
     project, export_path = call.project, updater.sharing.exporter.path
     set_rules(project, export_path, track=request.track_export or None)
     tracked = [path for path in (export_path, CHECKPOINT) if is_tracked(project, path)]
-    with running_init():
+    with right_of_way():
         updated = updater.run(Update(), tracked)
     if listed := " ".join(tracked or [export_path, CHECKPOINT] * request.track_export):
         updated.notes.append(

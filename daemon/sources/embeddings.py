@@ -17,7 +17,7 @@ from loregraph.daemon.services.embedding.cache import CACHE_NAME, VectorCache, v
 from loregraph.daemon.services.embedding.languages import LanguageSurvey
 from loregraph.daemon.services.embedding.model import ModelFolder, Profile
 from loregraph.daemon.services.embedding.models import Models
-from loregraph.daemon.services.embedding.right_of_way import is_init_running
+from loregraph.daemon.services.embedding.right_of_way import is_right_of_way_taken
 from loregraph.daemon.services.embedding.shared import ModelsGone, SharedEncoder
 from loregraph.daemon.settings import Settings
 from loregraph.daemon.sources.code.source import CodeSource
@@ -211,7 +211,9 @@ class Embedder(Source):
 
     def _is_in_the_way(self, *, anywhere: bool = False) -> bool:
         is_starting = not self.code.has_answers and self.code.pending
-        return bool(is_starting or self.scheduler.progress()) or is_init_running(anywhere=anywhere)
+        return bool(is_starting or self.scheduler.progress()) or is_right_of_way_taken(
+            anywhere=anywhere
+        )
 
     @contextlib.contextmanager
     def _unless_gone(self) -> Iterator[None]:

@@ -14,6 +14,7 @@ from loregraph.events.support.limits import MB
 from loregraph.events.support.paths import real_path, stays_inside
 
 # In the names of scratch files, to tell those being written from those of a process that died.
+_BUFFER_BYTES = 1 << 20
 _THIS_PROCESS = os.urandom(4).hex()
 
 
@@ -89,7 +90,8 @@ def write_atomically(
     """Replace `path` in one step. Its folder must exist. `before_replacing` may raise to refuse."""
     scratch = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}{_THIS_PROCESS}.tmp")
     try:
-        with open(scratch, "xb") as file:
+        # Each small write would wait its turn for the GIL anew.
+        with open(scratch, "xb", buffering=_BUFFER_BYTES) as file:
             file.writelines(content if isinstance(content, list) else [content])
             if durable:
                 file.flush()

@@ -1,4 +1,4 @@
-"""Somebody waits for an `init`, so no repository of theirs embeds in bulk while one runs."""
+"""Somebody waits for an `init` or an `import`, so none of their repositories embeds meanwhile."""
 
 import contextlib
 import fcntl
@@ -10,18 +10,18 @@ from loregraph.events.wire.sockets import users_file, users_files
 
 
 @contextlib.contextmanager
-def running_init() -> Iterator[None]:
+def right_of_way() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
-            path = users_file(f"{os.getpid()}.init")
+            path = users_file(f"{os.getpid()}.awaited")
             fcntl.flock(stack.enter_context(open(path, "wb")), fcntl.LOCK_EX)
             stack.callback(path.unlink, missing_ok=True)
         yield
 
 
-def is_init_running(*, anywhere: bool) -> bool:
-    own = users_file(f"{os.getpid()}.init")
-    return any(map(_is_held, users_files("*.init") if anywhere else [own]))
+def is_right_of_way_taken(*, anywhere: bool) -> bool:
+    own = users_file(f"{os.getpid()}.awaited")
+    return any(map(_is_held, users_files("*.awaited") if anywhere else [own]))
 
 
 def _is_held(path: Path) -> bool:

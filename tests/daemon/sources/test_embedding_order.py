@@ -3,7 +3,7 @@
 import contextlib
 from types import SimpleNamespace
 
-from loregraph.daemon.services.embedding.right_of_way import is_init_running, running_init
+from loregraph.daemon.services.embedding.right_of_way import is_right_of_way_taken, right_of_way
 from loregraph.daemon.sources.embedding_order import DOCUMENTS_A_BATCH, EmbeddingOrder
 
 SIZE = 3 * DOCUMENTS_A_BATCH
@@ -31,9 +31,9 @@ def test_the_newest_go_first_and_each_document_once_though_the_daemon_restarts()
 
 
 def test_an_init_has_right_of_way_only_for_its_own_user(monkeypatch, tmp_path):
-    with running_init():
-        assert is_init_running(anywhere=False) and is_init_running(anywhere=True)
+    with right_of_way():
+        assert is_right_of_way_taken(anywhere=False) and is_right_of_way_taken(anywhere=True)
         with monkeypatch.context() as patch:
             patch.setenv("HOME", str(tmp_path))
-            assert not is_init_running(anywhere=True)
-    assert not is_init_running(anywhere=True)
+            assert not is_right_of_way_taken(anywhere=True)
+    assert not is_right_of_way_taken(anywhere=True)
