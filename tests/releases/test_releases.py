@@ -74,6 +74,13 @@ def test_a_client_gets_its_answers_from_an_old_store(shop):
     assert offered_in(shop)
 
 
+@pytest.mark.parametrize("release", [HERE / "0.4.0"], ids=["0.4.0"])
+def test_a_stored_run_keeps_the_counts_that_no_step_makes_any_more(shop):
+    with Client(shop, timeout=60) as lore:
+        runs = [lore.runs(run.id).runs[0] for run in lore.runs().runs]
+    assert {"abstractions", "components"} <= {n for r in runs for s in r.steps for n in s.counts}
+
+
 @pytest.mark.parametrize("release", RELEASES[-1:], ids=["newest"])
 def test_a_client_is_offered_all_that_any_release_offered(shop):
     assert set((HERE / "surface.txt").read_text().splitlines()) - offered_in(shop) == set()
