@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,15 +14,15 @@ from loregraph.events.wire.sockets import users_file, users_files
 def right_of_way() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
-            path = users_file(f"{os.getpid()}.awaited")
+            # A file for each taker, so that none waits for another.
+            path = users_file(f"{os.getpid()}.{threading.get_ident()}.awaited")
             fcntl.flock(stack.enter_context(open(path, "wb")), fcntl.LOCK_EX)
             stack.callback(path.unlink, missing_ok=True)
         yield
 
 
 def is_right_of_way_taken(*, anywhere: bool) -> bool:
-    own = users_file(f"{os.getpid()}.awaited")
-    return any(map(_is_held, users_files("*.awaited") if anywhere else [own]))
+    return any(map(_is_held, users_files("*.awaited" if anywhere else f"{os.getpid()}.*.awaited")))
 
 
 def _is_held(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """The order in which a backlog is embedded."""
 
 import contextlib
+import threading
 from types import SimpleNamespace
 
 from loregraph.daemon.services.embedding.right_of_way import is_right_of_way_taken, right_of_way
@@ -37,3 +38,16 @@ def test_an_init_has_right_of_way_only_for_its_own_user(monkeypatch, tmp_path):
             patch.setenv("HOME", str(tmp_path))
             assert not is_right_of_way_taken(anywhere=True)
     assert not is_right_of_way_taken(anywhere=True)
+
+
+def test_an_import_does_not_wait_for_an_inits_right_of_way_nor_end_it():
+    def take_and_leave():
+        with right_of_way():
+            pass
+
+    with right_of_way():
+        (other := threading.Thread(target=take_and_leave, daemon=True)).start()
+        other.join(10)
+        assert not other.is_alive()
+        assert is_right_of_way_taken(anywhere=False)
+    assert not is_right_of_way_taken(anywhere=False)
