@@ -69,7 +69,8 @@ class SharedEncoder(_Shared):
     def encode_many(self, texts: Sequence[str]) -> Generator[list[bytes], None, None]:
         """In parts, some of them empty. Closing it ends the work."""
         order, left = Order("encode_many", _sent(texts), *self._model), len(texts)
-        with _own_line() as line:
+        # A line of its own, as hanging up on a spare one would unload the models.
+        with _gone_on_failure(), contextlib.closing(_start(model_socket())) as line:
             line.send(order)
             while left:
                 try:
@@ -125,29 +126,23 @@ def _checked(order: Order, outcome: Outcome) -> Outcome:
 
 @contextlib.contextmanager
 def _line(*, may_start: bool) -> Iterator[Line]:
-    try:
-        with contextlib.ExitStack() as unless_done:
-            try:
-                line = _spare_lines.pop()
-            except IndexError:
-                path = model_socket()
-                line = _start(path) if may_start else Line.to(path, _QUERY_PATIENCE_S)
-            # A late reply must never be taken for the next order's.
-            unless_done.callback(line.close)
-            yield line
-            unless_done.pop_all()
-    except OSError as error:
-        let_go()
-        raise ModelsGone(error.strerror or error) from error
+    with _gone_on_failure(), contextlib.ExitStack() as unless_done:
+        try:
+            line = _spare_lines.pop()
+        except IndexError:
+            path = model_socket()
+            line = _start(path) if may_start else Line.to(path, _QUERY_PATIENCE_S)
+        # A late reply must never be taken for the next order's.
+        unless_done.callback(line.close)
+        yield line
+        unless_done.pop_all()
     _spare_lines.append(line)
 
 
 @contextlib.contextmanager
-def _own_line() -> Iterator[Line]:
-    """For work that is ended by hanging up, which on a spare line would unload the models."""
+def _gone_on_failure() -> Iterator[None]:
     try:
-        with contextlib.closing(_start(model_socket())) as line:
-            yield line
+        yield
     except OSError as error:
         let_go()
         raise ModelsGone(error.strerror or error) from error
